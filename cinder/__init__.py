@@ -1,0 +1,82 @@
+"""Cinder, a 3D game engine for Python. What this module exports is the public API; it is imported lazily."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "app.app": "App",
+    "app.context": "Context",
+    "app.game": "Game",
+    "components.model": "Model",
+    "core.clock": "ManualClock",
+    "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
+    "PlatformError StaleHandleError SubsystemError",
+    "core.subsystems": "Subsystem SubsystemContext",
+    "ecs.component": "Component Event Resource",
+    "ecs.entity": "Entity",
+    "ecs.kernel": "kernel",
+    "ecs.transform": "Transform WorldTransform",
+    "ecs.world": "World",
+    "input.subsystem": "Input",
+    "manifest.diagnostics": "ManifestError",
+    "physics.components": "Collider RigidBody",
+    "physics.subsystem": "Physics",
+    "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+if TYPE_CHECKING:
+    from cinder import fields as fields
+    from cinder.app.app import App as App
+    from cinder.app.context import Context as Context
+    from cinder.app.game import Game as Game
+    from cinder.components.model import Model as Model
+    from cinder.core.clock import ManualClock as ManualClock
+    from cinder.core.errors import AccessError as AccessError
+    from cinder.core.errors import AssetError as AssetError
+    from cinder.core.errors import CinderError as CinderError
+    from cinder.core.errors import EcsError as EcsError
+    from cinder.core.errors import FileError as FileError
+    from cinder.core.errors import GameError as GameError
+    from cinder.core.errors import GpuError as GpuError
+    from cinder.core.errors import InputError as InputError
+    from cinder.core.errors import PlatformError as PlatformError
+    from cinder.core.errors import StaleHandleError as StaleHandleError
+    from cinder.core.errors import SubsystemError as SubsystemError
+    from cinder.core.subsystems import Subsystem as Subsystem
+    from cinder.core.subsystems import SubsystemContext as SubsystemContext
+    from cinder.ecs.component import Component as Component
+    from cinder.ecs.component import Event as Event
+    from cinder.ecs.component import Resource as Resource
+    from cinder.ecs.entity import Entity as Entity
+    from cinder.ecs.kernel import kernel as kernel
+    from cinder.ecs.transform import Transform as Transform
+    from cinder.ecs.transform import WorldTransform as WorldTransform
+    from cinder.ecs.world import World as World
+    from cinder.input.subsystem import Input as Input
+    from cinder.manifest.diagnostics import ManifestError as ManifestError
+    from cinder.physics.components import Collider as Collider
+    from cinder.physics.components import RigidBody as RigidBody
+    from cinder.physics.subsystem import Physics as Physics
+    from cinder.render.components import Camera as Camera
+    from cinder.render.components import DirectionalLight as DirectionalLight
+    from cinder.render.components import Environment as Environment
+    from cinder.render.components import Material as Material
+    from cinder.render.components import Mesh as Mesh
+    from cinder.render.components import PointLight as PointLight
+    from cinder.render.components import SpotLight as SpotLight
+else:
+    __all__ = sorted([*_MODULE_OF, "fields"])
+
+    def __getattr__(name: str) -> Any:
+        if name == "fields":
+            return import_module("cinder.fields")
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'cinder' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"cinder.{_MODULE_OF[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,5 @@
+"""`python -m cinder`."""
+
+from cinder.cli.main import main
+
+raise SystemExit(main())

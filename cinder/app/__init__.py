@@ -1,0 +1,1 @@
+"""Projects, the list of subsystems, and the App that owns them."""

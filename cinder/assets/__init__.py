@@ -1,0 +1,1 @@
+"""Importers, and the plain data that they produce."""

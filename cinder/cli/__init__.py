@@ -1,0 +1,1 @@
+"""The `cinder` command, one file per subcommand."""

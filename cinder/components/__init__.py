@@ -1,0 +1,1 @@
+"""The components that more than one feature uses."""

@@ -1,0 +1,57 @@
+"""Small helpers for numpy columns."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def grown(array: Array, length: int, fill: Any = 0) -> Array:
+    """`array` if it has `length` rows, or else a copy with room to spare. New rows hold `fill`."""
+    if length <= len(array):
+        return array
+    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    if np.any(fill):
+        larger[len(array) :] = fill
+    return larger
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def mix(bits: Array) -> Array:
+    """The SplitMix64 finaliser: scrambles uint64 values so that near inputs give unrelated outputs."""
+    with np.errstate(over="ignore"):
+        bits = bits + np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed: Array = bits ^ (bits >> np.uint64(31))
+    return mixed
+
+
+class Slots:
+    """Hands out array indices in bulk, reusing freed ones first. `end` is one past the highest ever used."""
+
+    def __init__(self, first: int = 0) -> None:
+        self.end = first
+        self._free = np.zeros(0, np.int64)
+        self._free_count = 0
+
+    def take(self, count: int) -> Array:
+        reused = min(count, self._free_count)
+        self._free_count -= reused
+        fresh = np.arange(self.end, self.end + count - reused)
+        self.end += len(fresh)
+        return np.concatenate([self._free[self._free_count : self._free_count + reused], fresh]) if reused else fresh
+
+    def release(self, indices: Array) -> None:
+        end = self._free_count + len(indices)
+        self._free = grown(self._free, end)
+        self._free[self._free_count : end] = indices
+        self._free_count = end

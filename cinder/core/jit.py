@@ -1,0 +1,45 @@
+"""Compiling the engine's kernels. Importing this module imports numba, so only run-time modules may.
+
+A kernel is compiled (or loaded from the cache) when its module is imported, for the types in its annotations, so
+none compiles in mid-game. numba's cache notices edits to the kernel's own file only: keep its helpers beside it.
+"""
+
+import os
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast
+
+import platformdirs
+
+from cinder.core.arrays import Array
+
+# numba's default is a folder beside each source file, which may be read-only or the user's own.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(platformdirs.user_cache_path("cinder") / "kernels"))
+
+import numba
+
+__all__ = ["Bits", "Bits2", "Floats", "Floats2", "Floats3", "Ints", "Ints2", "Mask", "compiled", "inline", "numba"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Floats = Annotated[Array, "float32[::1]"]
+Floats2 = Annotated[Array, "float32[:, ::1]"]
+Floats3 = Annotated[Array, "float32[:, :, ::1]"]
+Ints = Annotated[Array, "int64[::1]"]
+Ints2 = Annotated[Array, "int64[:, ::1]"]
+Bits = Annotated[Array, "uint32[::1]"]
+Bits2 = Annotated[Array, "uint32[:, ::1]"]
+Mask = Annotated[Array, "boolean[::1]"]
+
+_SCALARS = {int: "int64", float: "float64", bool: "boolean"}
+
+
+def compiled(function: F) -> F:
+    """Compiles an engine kernel. It releases the GIL and is not bounds-checked."""
+    hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
+    signature = "(" + "".join(f"{_SCALARS.get(hint) or hint.__metadata__[0]}, " for hint in hints) + ")"
+    return cast(F, numba.njit(signature, nogil=True, cache=True, error_model="numpy")(function))
+
+
+def inline(function: F) -> F:
+    """Marks a helper that only kernels call."""
+    return cast(F, numba.njit(inline="always", error_model="numpy")(function))

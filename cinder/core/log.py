@@ -1,0 +1,52 @@
+"""An App's log: a bounded history in memory, echoed to standard error."""
+
+import sys
+from dataclasses import dataclass
+from enum import IntEnum
+
+from cinder.core.ring import Ring
+
+
+class Level(IntEnum):
+    DEBUG = 10
+    INFO = 20
+    WARNING = 30
+    ERROR = 40
+
+
+@dataclass(frozen=True)
+class Record:
+    level: Level
+    message: str
+
+
+class Log:
+    """Keeps every record in `records`, and prints those at or above `console`."""
+
+    def __init__(self, console: Level = Level.INFO, capacity: int = 4096) -> None:
+        self.console = console
+        self.records: Ring[Record] = Ring(capacity)
+        self._said: set[str] = set()
+
+    def write(self, level: Level, message: str, *, labelled: bool = True) -> None:
+        self.records.append(Record(level, message))
+        if level >= self.console:
+            print(f"{level.name.lower()}: {message}" if labelled else message, file=sys.stderr)
+
+    def debug(self, message: str) -> None:
+        self.write(Level.DEBUG, message)
+
+    def info(self, message: str) -> None:
+        self.write(Level.INFO, message)
+
+    def warning(self, message: str) -> None:
+        self.write(Level.WARNING, message)
+
+    def error(self, message: str) -> None:
+        self.write(Level.ERROR, message)
+
+    def warning_once(self, message: str) -> None:
+        """For a condition that would otherwise be reported every frame."""
+        if message not in self._said:
+            self._said.add(message)
+            self.warning(message)

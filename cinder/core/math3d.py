@@ -1,0 +1,108 @@
+"""Quaternions (x, y, z, w), matrices and colour. Right-handed, Y up, -Z forward; matrices act on column vectors.
+
+Every function takes any number of leading batch axes unless it says otherwise.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cinder.core.arrays import Array
+
+
+def normalized(vectors: Array) -> Array:
+    """Unit vectors; a zero vector stays zero."""
+    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    unit: Array = vectors / np.where(lengths > 0, lengths, 1)
+    return unit
+
+
+def quat_from_euler(degrees: ArrayLike) -> Array:
+    """[pitch, yaw, roll] in degrees to the quaternion of R = Ry(yaw) Rx(pitch) Rz(roll)."""
+    half = np.moveaxis(np.radians(np.asarray(degrees, np.float64)) / 2, -1, 0)
+    (sx, sy, sz), (cx, cy, cz) = np.sin(half), np.cos(half)
+    x, y = cy * sx * cz + sy * cx * sz, sy * cx * cz - cy * sx * sz
+    z, w = cy * cx * sz - sy * sx * cz, cy * cx * cz + sy * sx * sz
+    return np.stack([x, y, z, w], axis=-1)
+
+
+def quat_to_matrix(quaternions: Array) -> Array:
+    """(..., 4) to (..., 3, 3)."""
+    x, y, z, w = np.moveaxis(normalized(quaternions), -1, 0)
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def quat_from_matrix(rotations: Array) -> Array:
+    """(..., 3, 3) to (..., 4) with w >= 0. Each row of 4 q q^T is a multiple of q; the largest is the most exact."""
+    (a, b, c), (d, e, f), (g, h, i) = np.moveaxis(rotations, (-2, -1), (0, 1))
+    products = [
+        [1 + a - e - i, b + d, c + g, h - f],
+        [b + d, 1 - a + e - i, f + h, c - g],
+        [c + g, f + h, 1 - a - e + i, d - b],
+        [h - f, c - g, d - b, 1 + a + e + i],
+    ]
+    outer = np.moveaxis(np.array(products), (0, 1), (-2, -1))
+    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(axis=-1)
+    quaternions = normalized(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+    return np.where(quaternions[..., 3:] < 0, -quaternions, quaternions)
+
+
+def basis_looking_along(directions: ArrayLike) -> Array:
+    """The (..., 3, 3) rotation that turns -Z to `directions` with no roll. Straight down, the top is towards -Z."""
+    back = -normalized(np.asarray(directions, np.float64))
+    x, y, z = np.moveaxis(back, -1, 0)
+    flat = np.hypot(x, z)
+    upright = flat < 1e-9
+    right_x = np.where(upright, 1, z / np.where(upright, 1, flat))
+    right_z = np.where(upright, 0, -x / np.where(upright, 1, flat))
+    rows = [[right_x, y * right_z, x], [0 * x, z * right_x - x * right_z, y], [right_z, -y * right_x, z]]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def compose(position: ArrayLike, rotation: ArrayLike, scale: ArrayLike) -> Array:
+    """The (..., 4, 4) matrix T R S."""
+    linear = quat_to_matrix(np.asarray(rotation, np.float64)) * np.asarray(scale)[..., None, :]
+    matrices = np.zeros((*linear.shape[:-2], 4, 4))
+    matrices[..., :3, :3] = linear
+    matrices[..., :3, 3] = position
+    matrices[..., 3, 3] = 1
+    return matrices
+
+
+def decompose(matrices: Array) -> tuple[Array, Array, Array]:
+    """Position, rotation and scale of (..., 3 or 4, 4) matrices. A mirror becomes a negative x scale."""
+    linear = matrices[..., :3, :3].astype(np.float64)
+    scale = np.linalg.norm(linear, axis=-2)
+    scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
+    rotation = quat_from_matrix(linear / np.where(scale == 0, 1, scale)[..., None, :])
+    return matrices[..., :3, 3], rotation, scale
+
+
+def perspective(fov_degrees: float, aspect: float, near: float) -> Array:
+    """One reverse-Z projection with an infinite far plane: depth is near / distance."""
+    focal = 1 / math.tan(math.radians(fov_degrees) / 2)
+    return np.array([[focal / aspect, 0, 0, 0], [0, focal, 0, 0], [0, 0, 0, near], [0, 0, -1, 0]])
+
+
+def srgb_to_linear(encoded: Array) -> Array:
+    """The sRGB transfer function of IEC 61966-2-1, on 0 to 1."""
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
+def linear_to_srgb(linear: Array) -> Array:
+    linear = np.clip(linear, 0, 1)
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def color_from_hex(text: str) -> list[float] | None:
+    """Linear RGBA of one `#rrggbb` or `#rrggbbaa`, or None if the text is neither."""
+    if len(text) not in (7, 9) or text[0] != "#" or text[1:].strip("0123456789abcdefABCDEF"):
+        return None
+    channels = np.array([*bytes.fromhex(text[1:]), 255][:4]) / 255
+    return [*srgb_to_linear(channels[:3]).tolist(), float(channels[3])]

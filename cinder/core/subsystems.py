@@ -1,0 +1,169 @@
+"""Subsystems: the parts of an App that start in dependency order and stop in reverse."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from cinder.core.channels import Channels
+from cinder.core.errors import CinderError, CycleError, GameError, SubsystemError, suggest
+from cinder.core.jobs import JOIN_TIMEOUT, JobSystem, join_all
+from cinder.core.log import Log
+from cinder.core.ordering import topological_order
+from cinder.core.profile import Profiler
+
+T = TypeVar("T")
+
+
+class Subsystem:
+    """Override what you need. A game's subsystem takes its `id` from its table in the project manifest."""
+
+    id: str = ""
+    dependencies: Sequence[str] = ()
+
+    def init(self, context: "SubsystemContext") -> None:
+        """Called once, after every dependency has started. If it raises, `shutdown` is not called."""
+
+    def on_frame(self, dt: float) -> None:
+        """Called at the start of every frame, in start order."""
+
+    def shutdown(self) -> None:
+        """Called once, before any dependency stops."""
+
+
+class SubsystemContext:
+    """What a subsystem is given when it starts. It may keep it."""
+
+    def __init__(self, registry: "SubsystemRegistry", name: str, config: Mapping[str, Any]) -> None:
+        self.config = config
+        """This subsystem's table from the project manifest."""
+        self.jobs = registry.jobs
+        self.channels = registry.channels
+        self.log = registry.log
+        self.stopping = threading.Event()
+        """Set just before `shutdown`. Threads should end when they see it."""
+        self._registry = registry
+        self._name = name
+        self._threads: list[threading.Thread] = []
+
+    def get(self, kind: type[T]) -> T:
+        """A running subsystem, or the `World` or `App`, by its class."""
+        return self._registry.get(kind)
+
+    def start_thread(self, target: Callable[[], object]) -> threading.Thread:
+        """Starts a named thread that is joined, with a timeout, after `shutdown`."""
+        thread = threading.Thread(target=target, name=f"cinder-{self._name}-{len(self._threads) + 1}", daemon=True)
+        thread.start()
+        self._threads.append(thread)
+        return thread
+
+
+def start_order(
+    dependencies: Mapping[str, Sequence[str]], *, disabled: Collection[str] = (), only: Collection[str] | None = None
+) -> list[str]:
+    """The ids to start. What depends on a disabled subsystem is left out; `only` brings in what it depends on."""
+    for name, needs in [*dependencies.items(), ("the subset to start", list(only or ()))]:
+        for need in needs:
+            if need not in dependencies:
+                asker = f"subsystem `{name}` depends on" if name in dependencies else f"{name} names"
+                raise SubsystemError(f"{asker} `{need}`, which does not exist; {suggest(need, dependencies)}")
+    try:
+        order = topological_order(dependencies)
+    except CycleError as cycle:
+        raise SubsystemError(f"subsystems depend on each other: {cycle}") from cycle
+    wanted = set(order if only is None else only)
+    for name in reversed(order):
+        if name in wanted and name not in disabled:
+            wanted.update(dependencies[name])
+    started: list[str] = []
+    for name in order:
+        if name in wanted and name not in disabled and all(need in started for need in dependencies[name]):
+            started.append(name)
+    return started
+
+
+@contextmanager
+def game_code(what: str) -> Iterator[None]:
+    """Turns an exception from Python that may be the game's into a `GameError` that says what was running."""
+    try:
+        yield
+    except CinderError:
+        raise
+    except Exception as error:
+        raise GameError(f"{what} raised {type(error).__name__}: {error}") from error
+
+
+class SubsystemRegistry:
+    def __init__(self, log: Log, profiler: Profiler, *, join_timeout: float = JOIN_TIMEOUT) -> None:
+        self.log = log
+        self.profiler = profiler
+        self.jobs = JobSystem()
+        self.channels = Channels()
+        self.running: dict[str, Subsystem] = {}
+        self._join_timeout = join_timeout
+        self._registered: dict[str, Subsystem] = {}
+        self._contexts: dict[str, SubsystemContext] = {}
+        self._services: list[object] = []
+
+    def add(self, subsystem: Subsystem) -> None:
+        if subsystem.id in self._registered:
+            raise SubsystemError(f"two subsystems have the id `{subsystem.id}`")
+        self._registered[subsystem.id] = subsystem
+
+    def provide(self, service: object) -> None:
+        """Makes something that is not a subsystem available through `get`."""
+        self._services.append(service)
+
+    def find(self, kind: type[T]) -> T | None:
+        return next((item for item in (*self.running.values(), *self._services) if isinstance(item, kind)), None)
+
+    def get(self, kind: type[T]) -> T:
+        found = self.find(kind)
+        if found is None:
+            raise SubsystemError(f"{kind.__name__} is not running; running: {', '.join(self.running) or 'nothing'}")
+        return found
+
+    def start(
+        self,
+        config: Mapping[str, Mapping[str, Any]],
+        *,
+        disabled: Collection[str] = (),
+        only: Collection[str] | None = None,
+    ) -> None:
+        """Starts the subsystems. If one fails, those before it are shut down and the error is raised."""
+        dependencies = {name: subsystem.dependencies for name, subsystem in self._registered.items()}
+        order = start_order(dependencies, disabled=disabled, only=only)
+        self.log.info("starting subsystems: " + ", ".join(order))
+        for name in order:
+            context = self._contexts[name] = SubsystemContext(self, name, config.get(name, {}))
+            try:
+                with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
+                    self._registered[name].init(context)
+            except BaseException:
+                self.shutdown()
+                raise
+            self.running[name] = self._registered[name]
+
+    def on_frame(self, dt: float) -> None:
+        for name, subsystem in self.running.items():
+            if type(subsystem).on_frame is not Subsystem.on_frame:
+                with game_code(f"subsystem `{name}`"):
+                    subsystem.on_frame(dt)
+
+    def shutdown(self) -> list[Exception]:
+        """Stops everything in exact reverse. Failures are logged and returned, and do not stop the rest."""
+        failures = []
+        while self._contexts:
+            name, context = self._contexts.popitem()
+            context.stopping.set()
+            try:
+                if name in self.running:
+                    with game_code(f"stopping subsystem `{name}`"):
+                        self.running[name].shutdown()
+            except CinderError as error:
+                self.log.error(str(error))
+                failures.append(error)
+            self.running.pop(name, None)
+            for thread in join_all(context._threads, self._join_timeout):
+                self.log.warning(f"thread {thread} did not stop within {self._join_timeout:g} s")
+        return list(failures)

@@ -1,0 +1,1 @@
+"""Entities, components in archetype columns, queries, the hierarchy and the schedule."""

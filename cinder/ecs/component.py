@@ -1,0 +1,130 @@
+"""Components, resources and events: classes of fields. An instance is a window on wherever the values live."""
+
+from collections.abc import Iterable, Iterator
+from types import ModuleType
+from typing import Any, ClassVar, Protocol, Self
+
+from cinder.core.arrays import Array
+from cinder.core.errors import EcsError, suggest
+from cinder.ecs.fields import Field
+
+
+class Source(Protocol):
+    """Where an instance's values live: in itself, in one entity's row, or in an archetype's columns."""
+
+    def get(self, field: Field) -> Any: ...
+
+    def set(self, field: Field, value: Any) -> None: ...
+
+    def values(self) -> dict[str, Array]:
+        """The fields that have a value of their own, as stored."""
+
+
+class Detached:
+    """The values of an instance that is in no world yet."""
+
+    def __init__(self, values: dict[str, Array]) -> None:
+        self._values = values
+
+    def get(self, field: Field) -> Any:
+        value = self._values.get(field.name)
+        if value is None:
+            value = self._values[field.name] = field.default.copy()
+        return value if value.ndim else field.to_python(value[()])
+
+    def set(self, field: Field, value: Any) -> None:
+        self._values[field.name] = field.coerce(value)
+
+    def values(self) -> dict[str, Array]:
+        return self._values
+
+
+class Record:
+    _fields: ClassVar[dict[str, Field]] = {}
+    _source: Source
+
+    def __init_subclass__(cls) -> None:
+        members = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
+        cls._fields = {name: value for name, value in members.items() if isinstance(value, Field)}
+        for name in cls._fields:
+            if name.startswith("_"):
+                raise EcsError(f"field `{cls.__name__}.{name}` cannot start with an underscore")
+        for name, hint in vars(cls).get("__annotations__", {}).items():
+            if name not in cls._fields and not name.startswith("_") and "ClassVar" not in str(hint):
+                raise EcsError(f"`{cls.__name__}.{name}` is not a field; write `{name} = fields.Float(0.0)` or the like")
+
+    def __init__(self, **values: Any) -> None:
+        """Each value is for one entity or, with a leading axis, for each of many. Other fields take their defaults."""
+        self.__dict__["_source"] = Detached({name: self._field(name).coerce(value) for name, value in values.items()})
+
+    @classmethod
+    def _over(cls, source: Source) -> Self:
+        instance = cls.__new__(cls)
+        instance.__dict__["_source"] = source
+        return instance
+
+    @classmethod
+    def _field(cls, name: str) -> Field:
+        if name not in cls._fields:
+            raise EcsError(f"{cls.__name__} has no field `{name}`; {suggest(name, cls._fields)}")
+        return cls._fields[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not hasattr(getattr(type(self), name, None), "__set__"):
+            self._field(name)  # a misspelt field must not become a plain attribute
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in self._fields)})"
+
+
+class Component(Record):
+    """Data on an entity. Declare fields from `cinder.fields`; with none it is a tag."""
+
+    _derived: ClassVar[bool] = False
+    """True where the engine works the component out, so that it is neither written in a scene nor saved."""
+
+
+class Resource(Record):
+    """Data of which a world has exactly one."""
+
+
+class Event(Record):
+    """A message between systems."""
+
+
+class Registry:
+    """The components, resources and events that manifests and queries can name."""
+
+    def __init__(self, kinds: Iterable[type[Record]] = ()) -> None:
+        self._kinds: dict[str, type[Record]] = {}
+        for kind in kinds:
+            self.add(kind)
+
+    def add(self, kind: type[Record]) -> None:
+        known = self._kinds.setdefault(kind.__name__, kind)
+        if known is not kind:
+            raise EcsError(f"two classes are called `{kind.__name__}`, in `{known.__module__}` and `{kind.__module__}`")
+
+    def get(self, name: str) -> type[Record] | None:
+        return self._kinds.get(name)
+
+    def names(self, base: type[Record]) -> list[str]:
+        return [name for name, kind in self._kinds.items() if issubclass(kind, base)]
+
+    def hint(self, name: str, base: type[Record]) -> str:
+        """What to say about a name that is not a `base`."""
+        if kind := self.get(name):
+            actual = next(each for each in (Component, Resource, Event) if issubclass(kind, each))
+            return f"`{name}` is of class {actual.__name__}, not {base.__name__}"
+        hint = suggest(name, self.names(base))
+        return hint if hint.endswith("?") else "a game's classes are found in the modules under the project's `code`"
+
+    def __iter__(self) -> Iterator[type[Record]]:
+        return iter(self._kinds.values())
+
+
+def declared_in(module: ModuleType) -> list[type[Record]]:
+    """The component, resource and event classes that a module defines or imports."""
+    bases = (Component, Resource, Event)
+    return [v for v in vars(module).values() if isinstance(v, type) and issubclass(v, bases) and v not in bases]

@@ -1,0 +1,145 @@
+"""One entity as an object. For many, use a query."""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from cinder.core.arrays import Array, read_only
+from cinder.core.errors import EcsError
+from cinder.ecs import fields
+from cinder.ecs.component import Component, Record
+from cinder.ecs.directory import INDEX
+from cinder.ecs.fields import Field
+from cinder.ecs.transform import WorldTransform
+
+if TYPE_CHECKING:
+    from cinder.ecs.archetype import Store
+    from cinder.ecs.world import World
+
+C = TypeVar("C", bound=Component)
+
+
+class Entity:
+    """`entity[Transform].position` reads or writes one field. Using a despawned entity raises `StaleHandleError`."""
+
+    __slots__ = ("_world", "id")
+
+    def __init__(self, world: "World", id: int) -> None:
+        self._world = world
+        self.id = id
+
+    @property
+    def alive(self) -> bool:
+        return bool(self._world._directory.alive(np.array([self.id]))[0])
+
+    @property
+    def name(self) -> str | None:
+        self._world._directory.index(self.id)
+        return self._world._names.of(self.id)
+
+    @property
+    def parent(self) -> "Entity | None":
+        return self._world.entity_at(self._world._hierarchy.parents[self._world._directory.index(self.id)])
+
+    @property
+    def children(self) -> "list[Entity]":
+        directory = self._world._directory
+        indices = self._world._hierarchy.children(directory.index(self.id))
+        return [Entity(self._world, id) for id in directory.ids[indices].tolist()]
+
+    def __contains__(self, kind: type[Component]) -> bool:
+        return kind in self._world._place_of(self.id)[0].stores
+
+    def __getitem__(self, kind: type[C]) -> C:
+        source = _EntityRow(self._world, kind, self.id)
+        source.place()
+        return kind._over(source)
+
+    def __index__(self) -> int:
+        return self.id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entity) and other.id == self.id and other._world is self._world
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        name = self.name if self.alive else None
+        return f"entity `{name}`" if name else f"entity {self.id}"
+
+
+class _LinkedVector(np.ndarray[Any, Any]):
+    """A copy of a vector field, so it keeps its value as the game runs. Setting an item also sets it on the entity."""
+
+    link: "tuple[Row, Field] | None" = None
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if self.link is not None:
+            row, field = self.link
+            current = row.stored(field).copy()
+            current[key] = value
+            row.set(field, current)
+        super().__setitem__(key, value)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+class Row:
+    """The values of a component or resource in one row of a store."""
+
+    def __init__(self, world: "World", kind: type[Record]) -> None:
+        self._world = world
+        self._kind = kind
+
+    def place(self) -> "tuple[Store, int]":
+        return self._world._resources[self._kind], 0
+
+    def stored(self, field: Field) -> Any:
+        store, row = self.place()
+        return store.columns[field.name][row]
+
+    def get(self, field: Field) -> Any:
+        value = field.to_python(self.stored(field))
+        if isinstance(field, fields.Entity):
+            return Entity(self._world, value) if value else None
+        if not field.shape:
+            return value
+        vector = value.view(_LinkedVector)
+        vector.link = (self, field)
+        return vector
+
+    def set(self, field: Field, value: Any) -> None:
+        self._world._check_write(self._kind)
+        array = field.coerce(value)
+        if array.shape != field.shape:
+            raise field.wrong_type(value)
+        store, row = self.place()
+        store.write(field.name, np.array([row]), array[None], self._world._tick)
+
+    def values(self) -> dict[str, Array]:
+        return {name: np.array(self.stored(field), field.dtype) for name, field in self._kind._fields.items()}
+
+
+class _EntityRow(Row):
+    def __init__(self, world: "World", kind: type[Record], id: int) -> None:
+        super().__init__(world, kind)
+        self._id = id
+
+    def place(self) -> "tuple[Store, int]":
+        archetype, row = self._world._place_of(self._id)
+        if self._kind not in archetype.stores:
+            has = ", ".join(kind.__name__ for kind in archetype.stores) or "no components"
+            raise EcsError(f"{Entity(self._world, self._id)} has no {self._kind.__name__}; it has {has}")
+        return archetype.stores[self._kind], row
+
+    def stored(self, field: Field) -> Any:
+        if self._kind is not WorldTransform:
+            return super().stored(field)
+        self.place()
+        self._world._transforms.update_shown()
+        return read_only(self._world._transforms.column(field.name, np.array([self._id & INDEX]))[0])

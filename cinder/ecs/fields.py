@@ -1,0 +1,296 @@
+"""Field types. One declaration gives a column's dtype, the values it accepts and its form in a saved world."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cinder.core import math3d
+from cinder.core.arrays import Array
+from cinder.core.errors import EcsError, suggest
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.schema import describe, type_hint
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+class FieldError(EcsError):
+    """A value does not fit a field. `problem` reads on from the field's name."""
+
+    def __init__(self, field: "Field", code: Code, problem: str, hint: str = "") -> None:
+        self.code = code
+        self.hint = hint
+        self.message = f"`{field.label}` {problem}"
+        super().__init__(self.message + (f"; {hint}" if hint else ""))
+
+
+class Field:
+    """Also the descriptor through which a component's attribute reaches its column."""
+
+    dtype: Any = np.float32
+    shape: tuple[int, ...] = ()
+    expected = "a number"
+    computable = False
+    """Whether a string in a manifest is an expression."""
+
+    def __init__(self, default: Any, doc: str) -> None:
+        self.name = self.label = "default"
+        self.doc = doc
+        self.default = self.coerce(default)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.label = f"{owner.__name__}.{name}"
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else instance._source.get(self)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        instance._source.set(self, value)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        """One value as an array of `shape`, or many as one of `(n, *shape)`. Raises `FieldError`."""
+        raise NotImplementedError
+
+    def to_python(self, stored: Any) -> Any:
+        """One element of the column as Python sees it."""
+        return stored.copy() if self.shape else stored.item() if isinstance(stored, np.generic) else stored
+
+    def dump(self, column: Array) -> list[Any]:
+        """A column as plain data. Floats take their shortest form that reads back exactly."""
+        plain: list[Any] = (column.astype(str).astype(float) if column.dtype == np.float32 else column).tolist()
+        return plain
+
+    def wrong_type(self, value: Any) -> FieldError:
+        shown = f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else describe(value)
+        return FieldError(self, Code.TYPE, f"must be {self.expected}, not {shown}", type_hint(value))
+
+    def _as_array(self, value: Any, kinds: str) -> Array:
+        try:
+            array = np.asarray(value)
+        except ValueError:
+            raise self.wrong_type(value) from None
+        if (array.size and array.dtype.kind not in kinds) or array.ndim > len(self.shape) + 1:
+            raise self.wrong_type(value)
+        return array
+
+
+class _Numeric(Field):
+    computable = True
+
+    def __init__(self, default: Any, min: float | None, max: float | None, doc: str) -> None:
+        self.min = min
+        self.max = max
+        super().__init__(default, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        array = self._shaped(self._as_array(value, "iuf"), value)
+        if in_range and array.size:
+            low, high = array.min(), array.max()
+            if not -_FLOAT32_MAX <= float(low) <= float(high) <= _FLOAT32_MAX:
+                raise FieldError(self, Code.RANGE, "must be finite, and within 3.4e38")
+            if self.min is not None and low < self.min:
+                raise FieldError(self, Code.RANGE, f"must be at least {self.min:g}, not {low:g}")
+            if self.max is not None and high > self.max:
+                raise FieldError(self, Code.RANGE, f"must be at most {self.max:g}, not {high:g}")
+        return array.astype(self.dtype)
+
+    def _shaped(self, array: Array, value: Any) -> Array:
+        if self.shape and array.shape[-len(self.shape) :] != self.shape:
+            raise self.wrong_type(value)
+        return array
+
+
+class Float(_Numeric):
+    """A float32."""
+
+    def __init__(self, default: float = 0.0, *, min: float | None = None, max: float | None = None, doc: str = ""):
+        super().__init__(default, min, max, doc)
+
+
+class Int(_Numeric):
+    """An int64."""
+
+    dtype = np.int64
+    expected = "a whole number"
+
+    def __init__(self, default: int = 0, *, min: int | None = None, max: int | None = None, doc: str = "") -> None:
+        super().__init__(default, min, max, doc)
+
+    def _shaped(self, array: Array, value: Any) -> Array:
+        if array.dtype.kind != "i" and (wrong := ~((array == np.floor(array)) & (np.abs(array) < 2.0**63))).any():
+            raise self.wrong_type(array[wrong].flat[0].item())
+        return array
+
+
+class _Vector(_Numeric):
+    def __init__(
+        self,
+        default: Sequence[float] | float | None = None,
+        *,
+        min: float | None = None,
+        max: float | None = None,
+        doc: str = "",
+    ) -> None:
+        """A vector whose default is one number also accepts one number, for every component."""
+        self._spreads = isinstance(default, int | float)
+        self.expected = f"{'one number or ' if self._spreads else ''}{self.shape[0]} numbers"
+        super().__init__(np.zeros(self.shape) if default is None else default, min, max, doc)
+
+    def _shaped(self, array: Array, value: Any) -> Array:
+        if self._spreads and (array.ndim == 0 or array.shape[1:] == (1,)):
+            return array * np.ones(self.shape)
+        return super()._shaped(array, value)
+
+
+class Vec2(_Vector):
+    """Two float32s."""
+
+    shape = (2,)
+
+
+class Vec3(_Vector):
+    """Three float32s."""
+
+    shape = (3,)
+
+
+class Vec4(_Vector):
+    """Four float32s."""
+
+    shape = (4,)
+
+
+class Matrix(_Numeric):
+    """Four rows of four float32s. Only derived components have one."""
+
+    shape = (4, 4)
+
+    def __init__(self, *, doc: str = "") -> None:
+        super().__init__(np.eye(4), None, None, doc)
+
+
+class Quat(_Numeric):
+    """A rotation, stored as a unit quaternion x, y, z, w. Three numbers are [pitch, yaw, roll] in degrees."""
+
+    shape = (4,)
+    expected = "3 angles in degrees or a quaternion of 4 numbers"
+
+    def __init__(self, default: Sequence[float] = (0, 0, 0, 1), *, doc: str = "") -> None:
+        super().__init__(default, None, None, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        with np.errstate(invalid="ignore"):
+            quaternions = super().coerce(value, in_range=in_range)
+        if not in_range:
+            return quaternions
+        lengths = np.linalg.norm(quaternions.astype(np.float64), axis=-1, keepdims=True)
+        if (lengths == 0).any():
+            raise FieldError(self, Code.RANGE, "cannot be the zero quaternion", "no rotation is [0, 0, 0, 1]")
+        return np.where(np.abs(lengths - 1) > 1e-5, quaternions / lengths, quaternions).astype(np.float32)
+
+    def _shaped(self, array: Array, value: Any) -> Array:
+        return math3d.quat_from_euler(array) if array.shape[-1:] == (3,) else super()._shaped(array, value)
+
+
+class Color(_Numeric):
+    """Linear RGBA. Accepts `"#rrggbb"` or `"#rrggbbaa"` (sRGB), or three or four linear numbers."""
+
+    shape = (4,)
+    expected = '"#rrggbb" or 3 or 4 numbers'
+
+    def __init__(self, default: str | Sequence[float] = (1, 1, 1, 1), *, doc: str = "") -> None:
+        super().__init__(default, 0, None, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        if isinstance(value, str):
+            value = math3d.color_from_hex(value) or value
+        return super().coerce(value, in_range=in_range)
+
+    def _shaped(self, array: Array, value: Any) -> Array:
+        if array.shape[-1:] == (3,):
+            return np.concatenate([array, np.ones_like(array[..., :1])], axis=-1)
+        return super()._shaped(array, value)
+
+
+class Bool(Field):
+    dtype = np.bool_
+    expected = "true or false"
+    computable = True
+
+    def __init__(self, default: bool = False, *, doc: str = "") -> None:
+        super().__init__(default, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        return self._as_array(value, "b").astype(np.bool_)
+
+
+class Enum(Field):
+    """One of a list of words; the first is the default. The column holds the words, so `view.state == "idle"` works."""
+
+    expected = "a string"
+
+    def __init__(self, choices: Sequence[str], default: str | None = None, *, doc: str = "") -> None:
+        if isinstance(choices, str) or not choices:
+            raise EcsError('an Enum takes a list of words, as in Enum(["idle", "walk"])')
+        self.choices = tuple(choices)
+        self.dtype = np.dtype(f"U{max(map(len, choices)) + 1}")  # so that no longer word is cut down to a choice
+        super().__init__(choices[0] if default is None else default, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        words = self._as_array(value, "U")
+        if (wrong := self.codes(words) < 0).any():
+            word = str(words[wrong].flat[0])
+            raise FieldError(self, Code.CHOICE, f"cannot be {describe(word)}", suggest(word, self.choices))
+        return words.astype(self.dtype)
+
+    def codes(self, words: Array) -> Array:
+        """Each word's position in `choices`, or -1."""
+        codes = np.full(words.shape, -1)
+        for code, choice in enumerate(self.choices):
+            codes[words == choice] = code
+        return codes
+
+
+class String(Field):
+    """Any text. The column holds Python strings, so kernels do not see it."""
+
+    dtype = np.object_
+    expected = "a string"
+
+    def __init__(self, default: str = "", *, doc: str = "") -> None:
+        super().__init__(default, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        texts = np.array(value, object)
+        if texts.ndim > 1 or not all(issubclass(kind, str) for kind in set(map(type, texts.flat))):
+            raise self.wrong_type(value)
+        return texts
+
+
+class Asset(String):
+    """The path of a file, or "" for none. A path from a manifest is checked, and is seen as `project:PATH`."""
+
+    expected = "a path"
+
+    def __init__(self, default: str = "", *, doc: str = "") -> None:
+        super().__init__(default, doc=doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        return super().coerce(os.fspath(value) if isinstance(value, os.PathLike) else value)
+
+
+class Entity(Field):
+    """A reference to an entity: its name in a manifest, its id in a column (0 for none), an `Entity` on one entity."""
+
+    dtype = np.int64
+    expected = "an entity"
+
+    def __init__(self, *, doc: str = "") -> None:
+        super().__init__(None, doc)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        if isinstance(value, list | tuple):
+            value = [getattr(item, "id", item or 0) for item in value]
+        return self._as_array(0 if value is None else getattr(value, "id", value), "iu").astype(np.int64)

@@ -1,0 +1,68 @@
+"""Parents and children, by entity index."""
+
+import numpy as np
+
+from cinder.core.arrays import Array, grown
+from cinder.ecs import kernels
+
+
+class Worklist:
+    """A set of entity indices that kernels add to."""
+
+    def __init__(self) -> None:
+        self.queued = np.zeros(0, bool)
+        self.queue = np.zeros(0, np.int64)
+        self.count = 0
+
+    def reserve(self, end: int) -> None:
+        self.queued, self.queue = grown(self.queued, end), grown(self.queue, end)
+
+    @property
+    def items(self) -> Array:
+        return self.queue[: self.count]
+
+    def add(self, indices: Array) -> None:
+        self.count = kernels.enqueue(indices, self.queued, self.queue, self.count)
+
+    def clear(self) -> None:
+        self.queued[self.items] = False
+        self.count = 0
+
+
+class Hierarchy:
+    def __init__(self) -> None:
+        self.links = np.zeros((1, 5), np.int64)
+        self._found = Worklist()
+
+    def reserve(self, end: int) -> None:
+        self.links = grown(self.links, end)
+        self._found.reserve(end)
+
+    @property
+    def parents(self) -> Array:
+        return self.links[:, kernels.PARENT]
+
+    def link(self, children: Array, parents: Array) -> None:
+        kernels.relink(self.links, children, parents)
+
+    def cycle_if_linked(self, children: Array, parents: Array) -> int:
+        """An entity that `link` would make its own ancestor, or 0."""
+        if not self.links[children, kernels.FIRST_CHILD].any() and not np.isin(parents, children).any():
+            return 0
+        proposed = self.parents.copy()
+        proposed[children] = parents
+        return kernels.find_cycle(proposed, children, np.zeros_like(proposed))
+
+    def children(self, index: int) -> list[int]:
+        found, child = [], int(self.links[index, kernels.FIRST_CHILD])
+        while child:
+            found.append(child)
+            child = int(self.links[child, kernels.NEXT])
+        return found
+
+    def with_descendants(self, indices: Array) -> Array:
+        found = self._found
+        found.count = kernels.enqueue_trees(self.links, indices, found.queued, found.queue, 0)
+        items = found.items.copy()
+        found.clear()
+        return items

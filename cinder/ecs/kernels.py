@@ -1,0 +1,212 @@
+"""The ECS's compiled loops. `links` has a row for each entity index, and index 0 means none.
+
+A local transform is 10 floats (position, quaternion, scale). A world matrix is the top three rows of a 4x4.
+"""
+
+import math
+
+from cinder.core.jit import Bits2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
+
+PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
+
+
+@compiled
+def stamp_differences(column: Bits2, shadow: Bits2, changed: Ints, tick: int) -> bool:
+    """Stamps the rows whose bits differ from the shadow copy, and brings that up to date."""
+    found = False
+    for row in range(column.shape[0]):
+        difference = 0
+        for word in range(column.shape[1]):
+            difference |= column[row, word] ^ shadow[row, word]
+        if difference:
+            for word in range(column.shape[1]):
+                shadow[row, word] = column[row, word]
+            changed[row] = tick
+            found = True
+    return found
+
+
+@compiled
+def relink(links: Ints2, children: Ints, parents: Ints) -> None:
+    """Makes each child the last child of its parent."""
+    for position in range(len(children)):
+        child, parent = children[position], parents[position]
+        old, before, after = links[child, PARENT], links[child, PREVIOUS], links[child, NEXT]
+        if before:
+            links[before, NEXT] = after
+        elif old:
+            links[old, FIRST_CHILD] = after
+        if after:
+            links[after, PREVIOUS] = before
+        elif old:
+            links[old, LAST_CHILD] = before
+        last = links[parent, LAST_CHILD]
+        links[child, PARENT], links[child, PREVIOUS], links[child, NEXT] = parent, last, 0
+        if last:
+            links[last, NEXT] = child
+        elif parent:
+            links[parent, FIRST_CHILD] = child
+        if parent:
+            links[parent, LAST_CHILD] = child
+
+
+@compiled
+def find_cycle(parents: Ints, starts: Ints, visits: Ints) -> int:
+    """An index that is its own ancestor, reached from one of `starts`, or 0. `visits` is all zero."""
+    for walk in range(len(starts)):
+        index = starts[walk]
+        while index and not visits[index]:
+            visits[index] = walk + 1
+            index = parents[index]
+        if index and visits[index] == walk + 1:
+            return int(index)
+    return 0
+
+
+@inline
+def _next_in_tree(links: Ints2, index: int, top: int) -> int:
+    """The entity after `index` in a parent-first walk of the tree under `top`, or 0."""
+    if links[index, FIRST_CHILD]:
+        return int(links[index, FIRST_CHILD])
+    while index != top and not links[index, NEXT]:
+        index = links[index, PARENT]
+    return 0 if index == top else int(links[index, NEXT])
+
+
+@compiled
+def enqueue(indices: Ints, queued: Mask, queue: Ints, count: int) -> int:
+    for index in indices:
+        if not queued[index]:
+            queued[index] = True
+            queue[count] = index
+            count += 1
+    return count
+
+
+@compiled
+def enqueue_trees(links: Ints2, tops: Ints, queued: Mask, queue: Ints, count: int) -> int:
+    """Queues each of `tops` with all its descendants, once each."""
+    for top in tops:
+        index = 0 if queued[top] else top
+        while index:
+            if not queued[index]:
+                queued[index] = True
+                queue[count] = index
+                count += 1
+            index = _next_in_tree(links, index, top)
+    return count
+
+
+@inline
+def _take_part(source: Floats2, row: int, local: Floats2, previous: Floats2, index: int, at: int, snap: bool) -> None:
+    differs = False
+    for axis in range(source.shape[1]):
+        differs |= local[index, at + axis] != source[row, axis]
+        local[index, at + axis] = source[row, axis]
+    if differs and snap:
+        for axis in range(source.shape[1]):
+            previous[index, at + axis] = source[row, axis]
+
+
+@compiled
+def take_locals(
+    ids: Ints,
+    changed: Ints,
+    added: Ints,
+    since: int,
+    position: Floats2,
+    rotation: Floats2,
+    scale: Floats2,
+    local: Floats2,
+    previous: Floats2,
+    blend: bool,
+    taken: Ints,
+) -> int:
+    """Copies an archetype's changed transforms into `local`, lists their indices in `taken` and counts them.
+
+    Unless `blend`, the parts that changed also go into `previous`, so that they are shown at once.
+    """
+    count = 0
+    for row in range(len(ids)):
+        if changed[row] > since:
+            index = ids[row] & 0xFFFFFFFF
+            snap = not blend or added[row] > since
+            _take_part(position, row, local, previous, index, 0, snap)
+            _take_part(rotation, row, local, previous, index, 3, snap)
+            _take_part(scale, row, local, previous, index, 7, snap)
+            taken[count] = index
+            count += 1
+    return count
+
+
+@compiled
+def copy_rows(indices: Ints, source: Floats2, target: Floats2) -> None:
+    for index in indices:
+        for column in range(source.shape[1]):
+            target[index, column] = source[index, column]
+
+
+@inline
+def _mixed(previous: Floats2, local: Floats2, index: int, at: int, sign: float, alpha: float) -> float:
+    if alpha == 1.0:
+        return float(local[index, at])
+    return float(sign * previous[index, at] + (local[index, at] - sign * previous[index, at]) * alpha)
+
+
+@inline
+def _place(index: int, parent: int, previous: Floats2, local: Floats2, alpha: float, world: Floats3) -> None:
+    """world[index] = world[parent] T R S, with the rotation blended by normalised lerp along the shorter arc."""
+    agreement = 0.0
+    if alpha != 1.0:
+        for at in range(3, 7):
+            agreement += previous[index, at] * local[index, at]
+    sign = math.copysign(1.0, agreement)
+    tx, ty = _mixed(previous, local, index, 0, 1.0, alpha), _mixed(previous, local, index, 1, 1.0, alpha)
+    tz, x = _mixed(previous, local, index, 2, 1.0, alpha), _mixed(previous, local, index, 3, sign, alpha)
+    y, z = _mixed(previous, local, index, 4, sign, alpha), _mixed(previous, local, index, 5, sign, alpha)
+    w, sx = _mixed(previous, local, index, 6, sign, alpha), _mixed(previous, local, index, 7, 1.0, alpha)
+    sy, sz = _mixed(previous, local, index, 8, 1.0, alpha), _mixed(previous, local, index, 9, 1.0, alpha)
+    two = 2.0 / max(x * x + y * y + z * z + w * w, 1e-30)
+    a, b, c = (1 - two * (y * y + z * z)) * sx, two * (x * y - z * w) * sy, two * (x * z + y * w) * sz
+    d, e, f = two * (x * y + z * w) * sx, (1 - two * (x * x + z * z)) * sy, two * (y * z - x * w) * sz
+    g, h, i = two * (x * z - y * w) * sx, two * (y * z + x * w) * sy, (1 - two * (x * x + y * y)) * sz
+    if not parent:
+        world[index, 0, 0], world[index, 0, 1], world[index, 0, 2], world[index, 0, 3] = a, b, c, tx
+        world[index, 1, 0], world[index, 1, 1], world[index, 1, 2], world[index, 1, 3] = d, e, f, ty
+        world[index, 2, 0], world[index, 2, 1], world[index, 2, 2], world[index, 2, 3] = g, h, i, tz
+        return
+    for row in range(3):
+        p, q, r = world[parent, row, 0], world[parent, row, 1], world[parent, row, 2]
+        world[index, row, 0] = p * a + q * d + r * g
+        world[index, row, 1] = p * b + q * e + r * h
+        world[index, row, 2] = p * c + q * f + r * i
+        world[index, row, 3] = p * tx + q * ty + r * tz + world[parent, row, 3]
+
+
+@compiled
+def propagate(
+    queue: Ints,
+    queued: Mask,
+    links: Ints2,
+    previous: Floats2,
+    local: Floats2,
+    alpha: float,
+    world: Floats3,
+    stamps: Ints,
+    stamp: int,
+) -> None:
+    """Recomputes the tree under each queued entity, from its highest queued ancestor, and empties `queued`."""
+    for start in queue:
+        if not queued[start]:
+            continue
+        top, ancestor = start, links[start, PARENT]
+        while ancestor:
+            if queued[ancestor]:
+                top = ancestor
+            ancestor = links[ancestor, PARENT]
+        index = top
+        while index:
+            _place(index, links[index, PARENT], previous, local, alpha, world)
+            queued[index] = False
+            stamps[index] = stamp
+            index = _next_in_tree(links, index, top)

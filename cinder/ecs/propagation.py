@@ -1,0 +1,129 @@
+"""World matrices for the simulation, and interpolated ones for display. Both are arrays by entity index."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cinder.core import math3d
+from cinder.core.arrays import Array, grown
+from cinder.ecs import kernels
+from cinder.ecs.hierarchy import Worklist
+from cinder.ecs.transform import Transform
+
+if TYPE_CHECKING:
+    from cinder.ecs.world import World
+
+_IDENTITY_LOCAL = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], np.float32)
+_IDENTITY = np.eye(3, 4, dtype=np.float32)
+
+
+class Matrices:
+    """(n, 3, 4) matrices, the change tick of each, and the entities whose trees are out of date."""
+
+    def __init__(self) -> None:
+        self.values = np.zeros((0, 3, 4), np.float32)
+        self.stamps = np.zeros(0, np.int64)
+        self.last_changed = 0
+        self.stale = Worklist()
+
+    def reserve(self, end: int) -> None:
+        self.values, self.stamps = grown(self.values, end, _IDENTITY), grown(self.stamps, end)
+        self.stale.reserve(end)
+
+
+class Propagation:
+    """An entity without a `Transform` counts as having the identity.
+
+    A change made during a tick is blended in over the frames until the next tick. Any other change shows at once.
+    """
+
+    def __init__(self, world: "World", interpolate: bool) -> None:
+        self.simulated = Matrices()
+        self.shown = Matrices() if interpolate else self.simulated
+        self._world = world
+        self._all = [self.simulated, self.shown] if interpolate else [self.simulated]
+        self._local = np.zeros((0, 10), np.float32)
+        self._previous = np.zeros((0, 10), np.float32)
+        self._taken = np.zeros(0, np.int64)
+        self._moving = Worklist()
+        self._blending = False
+        self._alpha = 1.0
+        self._since = 0
+
+    def reserve(self, end: int) -> None:
+        self._local = grown(self._local, end, _IDENTITY_LOCAL)
+        self._previous = grown(self._previous, end, _IDENTITY_LOCAL)
+        self._taken = grown(self._taken, end)
+        for part in (*self._all, self._moving):
+            part.reserve(end)
+
+    def invalidate(self, indices: Array) -> None:
+        for matrices in self._all:
+            matrices.stale.add(indices)
+
+    def reset(self, indices: Array) -> None:
+        """For entities that lose their `Transform`, or are despawned."""
+        self._local[indices] = self._previous[indices] = _IDENTITY_LOCAL
+        self.invalidate(indices)
+
+    def begin_tick(self) -> None:
+        self._take_locals()
+        self._blending = self.shown is not self.simulated
+        if self._moving.count:
+            kernels.copy_rows(self._moving.items, self._local, self._previous)
+            self.shown.stale.add(self._moving.items)
+            self._moving.clear()
+
+    def end_tick(self) -> None:
+        self.update()
+        self._blending = False
+
+    def interpolate(self, alpha: float) -> None:
+        self._alpha = alpha
+        self.shown.stale.add(self._moving.items)
+        self.update_shown()
+
+    def update(self) -> None:
+        """Brings the simulation's matrices up to date."""
+        self._take_locals()
+        self._propagate(self.simulated, 1.0)
+
+    def update_shown(self) -> None:
+        self.update()
+        self._propagate(self.shown, self._alpha)
+
+    def column(self, name: str, indices: Array) -> Array:
+        """A field of `WorldTransform`."""
+        matrices = (self.shown if name == "shown_position" else self.simulated).values[indices]
+        if name == "matrix":
+            last_row = np.broadcast_to(np.float32([0, 0, 0, 1]), (len(indices), 1, 4))  # type: ignore[arg-type]
+            return np.concatenate([matrices, last_row], axis=1)
+        if name in ("rotation", "scale"):
+            return np.ascontiguousarray(math3d.decompose(matrices)[1 if name == "rotation" else 2], np.float32)
+        return np.ascontiguousarray(matrices[:, :, 3])
+
+    def _take_locals(self) -> None:
+        for archetype in self._world._matching((Transform,)):
+            store = archetype.stores[Transform]
+            store.settle()
+            if store.last_changed <= self._since:
+                continue
+            position, rotation, scale = store.columns.values()
+            count = kernels.take_locals(
+                *(archetype.ids, store.changed, store.added, self._since, position, rotation, scale),
+                *(self._local, self._previous, self._blending, self._taken),
+            )
+            self.invalidate(self._taken[:count])
+            if self._blending:
+                self._moving.add(self._taken[:count])
+        self._since = self._world._advance()
+
+    def _propagate(self, matrices: Matrices, alpha: float) -> None:
+        stale = matrices.stale
+        if stale.count:
+            matrices.last_changed = self._world._advance()
+            kernels.propagate(
+                *(stale.items, stale.queued, self._world._hierarchy.links, self._previous, self._local, alpha),
+                *(matrices.values, matrices.stamps, matrices.last_changed),
+            )
+            stale.count = 0

@@ -1,0 +1,90 @@
+"""Runs a job graph's stages on a world."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from cinder.core.errors import AccessError, CinderError, EcsError, GameError, InputError, StaleHandleError
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.context import NO_ENTITIES, SystemContext
+from cinder.ecs.kernel import Kernel, KernelContext, kernel_view
+from cinder.ecs.query import Query
+from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
+
+
+class Runner:
+    """`variables` holds the current values that `when` expressions read."""
+
+    def __init__(
+        self, graph: JobGraph, ctx: SystemContext, subsystems: SubsystemRegistry, variables: Mapping[str, Any]
+    ) -> None:
+        self._ctx = ctx
+        self._world = ctx.world
+        self._subsystems = subsystems
+        self._profiler = subsystems.profiler
+        self._variables = variables
+        systems = [system for stage in graph.stages for wave in stage.waves for system in wave]
+        self._queries = {system.name: Query(ctx.world, system.query) for system in systems if system.query}
+        self._identities = {system.name: (system.name, system.access) for system in systems}
+        self._constant = {system.name: bool(system.when({})) for system in systems if not system.when.names}
+
+    def run(self, stages: Sequence[StagePlan]) -> None:
+        self._world._flush()
+        for stage in stages:
+            for wave in stage.waves:
+                due = [system for system in wave if self._is_due(system)]
+                if due and due[0].is_kernel:
+                    self._run_kernels(due)
+                elif due:
+                    self._guarded(due[0], self._run_python, due[0])
+            if self._ctx.commands._queue:
+                self._ctx.commands._apply()
+
+    def _is_due(self, system: SystemPlan) -> bool:
+        if system.subsystem is not None and system.subsystem not in self._subsystems.running:
+            return False
+        return self._constant[system.name] if system.name in self._constant else bool(system.when(self._variables))
+
+    def _run_python(self, system: SystemPlan) -> None:
+        ctx, query = self._ctx, self._queries.get(system.name)
+        self._world._system = self._identities[system.name]
+        try:
+            if query is None:
+                system.function(ctx)
+            else:
+                for ctx.entities, views in query.run():
+                    system.function(ctx, *views)
+            self._world._flush()
+        finally:
+            self._world._system, ctx.entities = None, NO_ENTITIES
+        if query is not None:
+            query.ignore_changes_so_far()
+
+    def _run_kernels(self, systems: Sequence[SystemPlan]) -> None:
+        """Each archetype of each system is one job. They write disjoint columns, so their order cannot matter."""
+        ctx = KernelContext(self._ctx.dt, self._ctx.time, self._ctx.tick)
+        batches = [(system, batch) for system in systems for batch in self._queries[system.name].run()]
+        jobs = []
+        for system, batch in batches:
+            assert isinstance(system.function, Kernel)
+            views = [None if view is None else kernel_view(type(view), view._source.get) for view in batch.views]
+            jobs.append(partial(self._guarded, system, system.function.compiled, ctx, *views))
+        self._subsystems.jobs.run_all(jobs)
+        self._world._flush()
+        for system in systems:
+            self._queries[system.name].ignore_changes_so_far()
+
+    def _guarded(self, system: SystemPlan, function: Callable[..., Any], *arguments: Any) -> None:
+        """Calls something on a system's behalf, so that any failure names the system."""
+        try:
+            with self._profiler.zone(system.name):
+                function(*arguments)
+        except Exception as error:
+            misuse = isinstance(error, EcsError | StaleHandleError | InputError) and not isinstance(error, AccessError)
+            if isinstance(error, CinderError) and not misuse:
+                raise
+            if isinstance(error, ValueError) and "read-only" in str(error) and system.query:
+                names = [term.kind.__name__ for term in system.query.data if not term.mutable]
+                hint = f"put `mut` before {' or '.join(names)} in its query" if names else "the array is read-only"
+                raise AccessError(f"system `{system.name}` wrote a column without `mut`; {hint}") from error
+            raise GameError(f"system `{system.name}` raised {type(error).__name__}: {error}") from error

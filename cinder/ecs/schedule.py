@@ -1,0 +1,238 @@
+"""Compiles a schedule manifest into a job graph."""
+
+import inspect
+import linecache
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from cinder.core.errors import CycleError
+from cinder.core.files import absolute
+from cinder.core.ordering import topological_order
+from cinder.ecs.component import Record, Registry
+from cinder.ecs.kernel import Kernel, KernelFault
+from cinder.ecs.terms import Access, QuerySpec, parse_access, parse_query
+from cinder.manifest.diagnostics import Code, Diagnostic, Location
+from cinder.manifest.expression import Expression, expression_at
+from cinder.manifest.functions import Kind
+from cinder.manifest.grammar import TextError
+from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.python_code import ProjectCode
+
+DEFAULT_STAGE = "update"
+
+
+@dataclass(frozen=True)
+class SystemPlan:
+    name: str
+    function: Callable[..., Any]
+    query: QuerySpec | None
+    other_access: Access
+    """What it touches besides its query's rows."""
+    when: Expression
+    subsystem: str | None
+    builtin: bool
+    needs: tuple[str, ...] = ()
+    """The systems of its stage that must finish first, by declared order or by conflict."""
+
+    @property
+    def is_kernel(self) -> bool:
+        return isinstance(self.function, Kernel)
+
+    @property
+    def access(self) -> Access:
+        return self.other_access | Access.of(self.query.terms if self.query else ())
+
+
+@dataclass(frozen=True)
+class StagePlan:
+    name: str
+    runs: str
+    """`once`, every `tick` or every `frame`."""
+    waves: tuple[tuple[SystemPlan, ...], ...]
+    """Run one after another. A wave is one Python system, or kernels that run at once."""
+
+
+@dataclass(frozen=True)
+class JobGraph:
+    stages: tuple[StagePlan, ...]
+
+
+def compile_schedule(
+    manifest: Manifest,
+    registry: Registry,
+    code: ProjectCode,
+    variables: Mapping[str, Kind],
+    subsystems: Collection[str],
+) -> JobGraph:
+    stage_names = manifest.placed("stages", "stage")
+    runs = {name: manifest.data["stages"][name].get("runs", "frame") for name in stage_names}
+    _check_ticks_are_adjacent(manifest, runs)
+    tables = manifest.data.get("systems", {})
+    stage_of = {name: table.get("stage", DEFAULT_STAGE) for name, table in tables.items()}
+    systems = {}
+    for name, table in tables.items():
+        if stage_of[name] not in runs and runs:
+            manifest.unknown(("systems", name, "stage"), "stage", stage_of[name], runs)
+        if "subsystem" in table and table["subsystem"] not in subsystems:
+            manifest.unknown(("systems", name, "subsystem"), "subsystem", table["subsystem"], subsystems)
+        if system := _compile_system(manifest, name, registry, code, variables):
+            systems[name] = system
+    if not runs and not manifest.has_fault(("stages",)) and not manifest.has_fault(("extends",)):
+        manifest.fault(Code.MISSING_KEY, ("kind",), "the schedule has no stages", 'add `extends = "cinder:schedule"`')
+    declared = _declared_order(manifest, stage_of, stage_names)
+    stages = []
+    for stage in stage_names:
+        own = {name: needs for name, needs in declared.items() if stage_of[name] == stage}
+        stages.append(StagePlan(stage, runs[stage], _waves(_order_stage(manifest, own, systems))))
+    return JobGraph(tuple(stages))
+
+
+def _check_ticks_are_adjacent(manifest: Manifest, runs: Mapping[str, str]) -> None:
+    repeating = [name for name in runs if runs[name] != "once"]
+    ticks = [index for index, name in enumerate(repeating) if runs[name] == "tick"]
+    between = [name for name in repeating[ticks[0] : ticks[-1]] if runs[name] != "tick"] if ticks else []
+    if between:
+        own = [name for name in repeating if not manifest.is_builtin(("stages", name))]
+        culprit = next((name for name in own if name in between or runs[name] == "tick"), between[0])
+        message = f"the stages that run every tick must be adjacent, but `{between[0]}` runs every frame among them"
+        hint = 'give the stage `runs = "tick"` and place it with `after = "fixed_update"`, or move it out of the tick'
+        manifest.fault(Code.CONFLICT, ("stages", culprit), message, hint, at_key=True)
+
+
+def _compile_system(
+    manifest: Manifest, name: str, registry: Registry, code: ProjectCode, variables: Mapping[str, Kind]
+) -> SystemPlan | None:
+    keys = ("systems", name)
+    table = manifest.data["systems"][name]
+
+    def parsed(key: str, parse: Callable[[str, Registry], Any]) -> Any:
+        try:
+            return parse(table[key], registry) if key in table else None
+        except TextError as error:
+            if code.complete or error.code is not Code.UNKNOWN_COMPONENT:
+                manifest.fault(error.code or Code.QUERY, (*keys, key), str(error), error.hint, inside=error.offset)
+            return None
+
+    query, access = parsed("query", parse_query), parsed("access", parse_access) or Access()
+    when = expression_at(manifest, (*keys, "when"), table.get("when", True), variables, [Kind.BOOL])
+    if not manifest.require(keys, "run", 'name a function, as in `run = "logic:move"`'):
+        return None
+    function = code.attribute(manifest, (*keys, "run"), table["run"])
+    if function is None or (query is None and ("query" in table or manifest.has_fault(keys))):
+        return None
+    if problem := _misfit(function, query, registry):
+        manifest.fault(Code.SIGNATURE, (*keys, "run"), f"system `{name}`: `{table['run']}` {problem[0]}", problem[1])
+        return None
+    if isinstance(function, Kernel):
+        try:
+            function.prepare(query.data if query else ())
+        except KernelFault as fault:
+            text = linecache.getline(fault.file, fault.line).rstrip()
+            where = Location(absolute(Path(fault.file)), fault.line, len(text) - len(text.lstrip()) + 1, text)
+            message = f"system `{name}` does not compile: {fault}"
+            manifest.report.add(Diagnostic(Code.KERNEL, message, where, fault.hint))
+    if when is None:
+        return None
+    return SystemPlan(name, function, query, access, when, table.get("subsystem"), manifest.is_builtin(keys))
+
+
+def _misfit(function: Any, query: QuerySpec | None, registry: Registry) -> tuple[str, str] | None:
+    """Why a function cannot be called with a query's views, and a hint."""
+    terms = query.data if query else ()
+    parameters = ", ".join(["ctx", *(f"{term.kind.__name__.lower()}: {term.kind.__name__}" for term in terms)])
+    hint = f"it should take ({parameters})"
+    if not callable(function) or inspect.isclass(function):
+        return "is not a function", hint
+    if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
+        return "is a generator or a coroutine, whose body would never run", hint
+    if isinstance(function, Kernel) and query is None:
+        return "is a kernel, which needs a `query`", ""
+    signature = inspect.signature(function)
+    try:
+        bound = signature.bind(None, *terms)
+    except TypeError:
+        given = f"its query gives it {1 + len(terms)}" if query else "a system with no `query` gets only ctx"
+        return f"takes {len(signature.parameters)} parameter(s), but {given}", hint
+    for parameter, term in list(bound.arguments.items())[1:]:
+        annotation = signature.parameters[parameter].annotation
+        if isinstance(annotation, str):
+            annotation = registry.get(annotation.removesuffix(" | None").rpartition(".")[2])
+        kind = next(iter(getattr(annotation, "__args__", ())), annotation)
+        is_record = inspect.isclass(kind) and issubclass(kind, Record)
+        if is_record and not isinstance(term, tuple) and not issubclass(term.kind, kind):
+            return f"expects {kind.__name__} as `{parameter}`, but the query gives {term.kind.__name__} there", hint
+    return None
+
+
+def _declared_order(manifest: Manifest, stage_of: Mapping[str, str], stages: list[str]) -> dict[str, list[str]]:
+    """For each system, those of its own stage that `after` and `before` put ahead of it."""
+    needs: dict[str, list[str]] = {name: [] for name in stage_of}
+    for name, table in manifest.data.get("systems", {}).items():
+        for side in ("after", "before"):
+            for index, other in enumerate(as_list(table.get(side, []))):
+                keys = ("systems", name, side, *([index] if isinstance(table[side], list) else []))
+                first, second = (other, name) if side == "after" else (name, other)
+                if other not in needs:
+                    manifest.unknown(keys, "system", other, needs)
+                elif stage_of[other] == stage_of[name]:
+                    needs[second].append(first)
+                elif {stage_of[first], stage_of[second]} <= {*stages} and (
+                    stages.index(stage_of[first]) > stages.index(stage_of[second])
+                ):
+                    message = f"`{name}` cannot run {side} `{other}`, which is in stage `{stage_of[other]}`"
+                    manifest.fault(Code.CONFLICT, keys, message, "stages run in a fixed order; move one of the two")
+    return needs
+
+
+def _conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
+    """The names of the data that one of the two writes and the other touches."""
+    if first.access.exclusive or second.access.exclusive:
+        return ["World"]
+    if first.query and second.query and first.query.is_disjoint_from(second.query):
+        clashes = first.other_access.clashes(second.access) | second.other_access.clashes(first.access)
+    else:
+        clashes = first.access.clashes(second.access)
+    return sorted(kind.__name__ for kind in clashes)
+
+
+def _order_stage(
+    manifest: Manifest, declared: dict[str, list[str]], systems: Mapping[str, SystemPlan]
+) -> list[SystemPlan]:
+    try:
+        order = topological_order(declared)
+    except CycleError as cycle:
+        name = cycle.path[0]
+        side = "after" if "after" in manifest.data["systems"][name] else "before"
+        manifest.fault(Code.CYCLE, ("systems", name, side), f"systems wait for each other in a cycle: {cycle}")
+        return []
+    ancestors: dict[str, set[str]] = {}
+    for name in order:
+        ancestors[name] = set(declared[name]).union(*(ancestors[need] for need in declared[name]))
+    usable = [systems[name] for name in order if name in systems]
+    needs = {system.name: [name for name in ancestors[system.name] if name in systems] for system in usable}
+    for first, second in combinations(usable, 2):
+        if first.name in ancestors[second.name] or not (shared := _conflict(first, second)):
+            continue
+        needs[second.name].append(first.name)
+        if not (first.builtin or second.builtin) and "false" not in (first.when.text, second.when.text):
+            message = f"systems `{first.name}` and `{second.name}` conflict over {', '.join(shared)}, in no set order"
+            hint = f'they run in manifest order; add `after = ["{first.name}"]` to `{second.name}` to say so'
+            manifest.fault(Code.UNORDERED, ("systems", second.name), message, hint, at_key=True)
+    return [replace(system, needs=tuple(sorted(needs[system.name], key=order.index))) for system in usable]
+
+
+def _waves(systems: list[SystemPlan]) -> tuple[tuple[SystemPlan, ...], ...]:
+    """Python systems keep their order. A kernel joins the first wave of kernels after everything that it needs."""
+    waves: list[list[SystemPlan]] = []
+    wave_of: dict[str, int] = {}
+    for system in systems:
+        earliest = max((wave_of[need] + 1 for need in system.needs), default=0)
+        open_waves = [index for index in range(earliest, len(waves)) if system.is_kernel and waves[index][0].is_kernel]
+        if not open_waves:
+            waves.append([])
+        wave_of[system.name] = open_waves[0] if open_waves else len(waves) - 1
+        waves[wave_of[system.name]].append(system)
+    return tuple(map(tuple, waves))

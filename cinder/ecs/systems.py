@@ -1,0 +1,11 @@
+"""The ECS's own entries in the built-in schedule."""
+
+from cinder.ecs.context import SystemContext
+
+
+def interpolate(ctx: SystemContext) -> None:
+    ctx.world._transforms.interpolate(ctx.alpha)
+
+
+def propagate(ctx: SystemContext) -> None:
+    ctx.world._transforms.update_shown()

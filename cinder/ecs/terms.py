@@ -1,0 +1,122 @@
+"""The query language: `mut Transform, Bob, without Frozen`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cinder.core.errors import suggest
+from cinder.ecs.component import Component, Record, Registry
+from cinder.ecs.transform import Transform, WorldTransform
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.grammar import Grammar, TextError
+
+_GRAMMAR = Grammar(
+    "query",
+    r"""
+    start: term ("," term)* ","?
+    term: NAME+
+    NAME: /[^\W\d]\w*/
+    """,
+    "a query looks like `mut Transform, Bob, without Frozen`",
+)
+_FILTERS = ("with", "without", "changed", "added", "optional")
+
+
+@dataclass(frozen=True)
+class Term:
+    kind: type[Record]
+    mutable: bool = False
+    filter: str = ""
+
+    @property
+    def carries_data(self) -> bool:
+        return self.filter not in ("with", "without")
+
+    def __str__(self) -> str:
+        return " ".join(word for word in (self.filter, "mut" * self.mutable, self.kind.__name__) if word)
+
+
+@dataclass(frozen=True)
+class QuerySpec:
+    terms: tuple[Term, ...]
+
+    @property
+    def required(self) -> tuple[type[Record], ...]:
+        return tuple(term.kind for term in self.terms if term.filter not in ("without", "optional"))
+
+    @property
+    def excluded(self) -> tuple[type[Record], ...]:
+        return tuple(term.kind for term in self.terms if term.filter == "without")
+
+    @property
+    def data(self) -> tuple[Term, ...]:
+        return tuple(term for term in self.terms if term.carries_data)
+
+    def is_disjoint_from(self, other: "QuerySpec") -> bool:
+        """Whether no entity can match both."""
+        return bool({*self.required} & {*other.excluded} or {*other.required} & {*self.excluded})
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.terms))
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a system touches. One that is `exclusive` may touch anything, and may change the world's structure."""
+
+    reads: frozenset[type[Record]] = frozenset()
+    writes: frozenset[type[Record]] = frozenset()
+    exclusive: bool = False
+
+    @staticmethod
+    def of(terms: tuple[Term, ...], exclusive: bool = False) -> "Access":
+        reads = {Transform if term.kind is WorldTransform else term.kind for term in terms if term.carries_data}
+        return Access(frozenset(reads), frozenset(term.kind for term in terms if term.mutable), exclusive)
+
+    def __or__(self, other: "Access") -> "Access":
+        return Access(self.reads | other.reads, self.writes | other.writes, self.exclusive or other.exclusive)
+
+    def clashes(self, other: "Access") -> frozenset[type[Record]]:
+        return self.writes & other.reads | other.writes & self.reads
+
+
+def parse_query(text: str, registry: Registry) -> QuerySpec:
+    """Raises `TextError`."""
+    nodes = _GRAMMAR.parse(text).children
+    query = QuerySpec(tuple(_term(node.children, registry, Component) for node in nodes))
+    for node, term in zip(nodes, query.terms, strict=True):
+        if term.filter == "without" and term.kind in query.required:
+            raise TextError(f"the query both needs and excludes `{term.kind.__name__}`", node.meta.start_pos)
+    return query
+
+
+def parse_access(text: str, registry: Registry) -> Access:
+    """An `access` list: components, resources and events, each with or without `mut`, or `mut World`."""
+    terms, exclusive = [], False
+    for node in _GRAMMAR.parse(text).children:
+        if node.children == ["mut", "World"]:
+            exclusive = True
+            continue
+        terms.append(_term(node.children, registry, Record))
+        if terms[-1].filter:
+            raise TextError(f"`{terms[-1].filter}` belongs in a query, not in `access`", node.meta.start_pos)
+    return Access.of(tuple(terms), exclusive)
+
+
+def _term(words: list[Any], registry: Registry, base: type[Record]) -> Term:
+    *modifiers, name = words
+    for word in modifiers:
+        if word != "mut" and word not in _FILTERS:
+            hint = "separate terms with commas" if registry.get(word) else suggest(word, ["mut", *_FILTERS])
+            raise TextError(f"`{word}` is not a query keyword", word.start_pos, hint)
+    kind = registry.get(name)
+    if kind is None or not issubclass(kind, base):
+        raise TextError(f"unknown component `{name}`", name.start_pos, registry.hint(name, base), Code.UNKNOWN_COMPONENT)
+    filters = [word for word in modifiers if word != "mut"]
+    if len(filters) > 1:
+        raise TextError(f"`{filters[0]}` and `{filters[1]}` cannot be combined", filters[1].start_pos)
+    term = Term(kind, "mut" in modifiers, str(filters[0]) if filters else "")
+    if term.mutable and not term.carries_data:
+        raise TextError(f"`{term.filter}` gives no data, so it cannot be `mut`", modifiers[0].start_pos)
+    if term.mutable and kind is WorldTransform:
+        raise TextError("`WorldTransform` is derived and read-only", name.start_pos, "write `mut Transform`")
+    return term

@@ -1,0 +1,47 @@
+"""Where an entity is."""
+
+from typing import Any
+
+from cinder.core import math3d
+from cinder.core.arrays import Array
+from cinder.core.errors import EcsError
+from cinder.ecs import fields
+from cinder.ecs.component import Component
+
+
+class Transform(Component):
+    """Position, rotation and scale relative to the parent. `look_at`, a point, can be given in place of `rotation`."""
+
+    position = fields.Vec3(doc="Metres.")
+    rotation = fields.Quat()
+    scale = fields.Vec3(1.0, doc="A negative scale mirrors.")
+
+    def __init__(self, *, look_at: Any = None, **values: Any) -> None:
+        super().__init__(**values)
+        if look_at is not None:
+            if "rotation" in values:
+                raise EcsError("a Transform takes `rotation` or `look_at`, not both")
+            self.rotation = rotation_towards(self.position, LOOK_AT.coerce(look_at))
+
+
+LOOK_AT = fields.Vec3()
+LOOK_AT.__set_name__(Transform, "look_at")
+
+
+def rotation_towards(position: Array, target: Array) -> Array:
+    """The rotation that points -Z from `position` at `target`."""
+    if (position == target).all(axis=-1).any():
+        raise EcsError("`look_at` is the entity's own position, which gives no direction")
+    return math3d.quat_from_matrix(math3d.basis_looking_along(target.astype(float) - position))
+
+
+class WorldTransform(Component):
+    """The transform with every parent's applied. Each entity with a `Transform` has one, and it is read-only."""
+
+    _derived = True
+
+    matrix = fields.Matrix(doc="Acts on column vectors: `matrix @ [x, y, z, 1]`.")
+    position = fields.Vec3()
+    rotation = fields.Quat()
+    scale = fields.Vec3(1.0)
+    shown_position = fields.Vec3(doc="Where it is drawn this frame, between two ticks. Cameras should follow this.")

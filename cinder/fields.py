@@ -1,0 +1,5 @@
+"""The field types that components, resources and events are declared with."""
+
+from cinder.ecs.fields import Asset, Bool, Color, Entity, Enum, Float, Int, Quat, String, Vec2, Vec3, Vec4
+
+__all__ = ["Asset", "Bool", "Color", "Entity", "Enum", "Float", "Int", "Quat", "String", "Vec2", "Vec3", "Vec4"]

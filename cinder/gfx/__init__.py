@@ -1,0 +1,1 @@
+"""The GPU device, its resources and shaders. Knows nothing of scenes."""

@@ -1,0 +1,1 @@
+"""The binding language and the state of actions."""

@@ -1,0 +1,1 @@
+"""Reading TOML and YAML with positions, checking them, and the expression language."""

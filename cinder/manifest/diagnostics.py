@@ -1,0 +1,117 @@
+"""The one diagnostic type, its codes, and the report that collects them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from cinder.core.errors import CinderError
+from cinder.core.files import display_path
+
+
+class Code(Enum):
+    """Each code with its entry in the manual. Codes that start with W are warnings."""
+
+    UNREADABLE = "E001", "The file cannot be read, or is not UTF-8 text."
+    SYNTAX = "E002", "The file is not valid TOML or YAML."
+    DUPLICATE = "E003", "A key or a name is given twice."
+    LIMIT = "E004", "The input is past one of the stated limits."
+    KIND = "E005", "`kind` is missing, unknown, or not the kind that is needed here."
+    NEWER = "E006", "The file's `format` is newer than the engine, or its `version` is newer than the project."
+    UNKNOWN_KEY = "E101", "A key does not exist in this table."
+    MISSING_KEY = "E102", "A required key is absent."
+    TYPE = "E103", "A value has the wrong type or shape."
+    RANGE = "E104", "A number is out of range or not finite."
+    CHOICE = "E105", "A value is not one of the choices."
+    CONFLICT = "E106", "Two keys cannot be used together, or a key has no meaning where it stands."
+    MISSING_FILE = "E201", "A path names no file."
+    UNKNOWN_NAME = "E202", "A name refers to no entity, pass, system, stage, resource or subsystem."
+    CYCLE = "E203", "Things refer to each other in a circle."
+    EXPRESSION = "E204", "An expression does not parse, or its types do not fit."
+    ASSET = "E205", "A model or an image is damaged, or uses something unsupported."
+    UNKNOWN_COMPONENT = "E301", "No component or resource has this name."
+    UNKNOWN_FIELD = "E302", "The component has no such field."
+    QUERY = "E303", "A `query` or `access` does not parse or contradicts itself."
+    PYTHON = "E304", "A `code`, `game` or `run` key names Python that is missing, or fails when imported."
+    SIGNATURE = "E305", "A system's parameters do not fit its query."
+    KERNEL = "E306", "A kernel system does not compile."
+    NEVER_WRITTEN = "E401", "A pass reads a resource that no earlier pass writes."
+    PASS = "E402", "A pass's resources do not fit its type or each other."
+    SHADER = "E403", "A shader does not compile."
+    BINDING = "E501", "An input binding does not parse, names an unknown control, or does not fit its action."
+    UNORDERED = "W001", "Two of the game's systems touch the same data, one writes it, and no order is declared."
+    UNDECLARED_SETTING = "W002", "`--set` gives a setting that the project does not declare."
+    UNSUPPORTED = "W003", "A model uses an optional extension or feature that is ignored."
+
+    def __str__(self) -> str:
+        return self.value[0]
+
+
+@dataclass(frozen=True)
+class Location:
+    """Lines and columns count from 1, in characters. `text` is the whole line."""
+
+    path: Path
+    line: int = 1
+    column: int = 1
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{display_path(self.path)}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    code: Code
+    message: str
+    location: Location
+    hint: str = ""
+
+    @property
+    def severity(self) -> str:
+        return "warning" if str(self.code).startswith("W") else "error"
+
+    def __str__(self) -> str:
+        where = self.location
+        lines = [f"{where}: {self.severity}[{self.code}]: {self.message}"]
+        if where.text.strip():
+            start = max(where.column - 100, 0)
+            number = f"{where.line:>5}"
+            lines.append(f"{number} | {where.text[start : start + 160].replace(chr(9), ' ')}")
+            lines.append(f"{' ' * len(number)} | {' ' * (where.column - 1 - start)}^")
+        if self.hint:
+            lines.append(f"      = hint: {self.hint}")
+        return "\n".join(_printable(line) for line in lines)
+
+
+def _printable(text: str) -> str:
+    """Content must not be able to start a line of its own or to steer a terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+class ManifestError(CinderError):
+    """Content has faults. `diagnostics` holds them all."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        self.diagnostics = diagnostics
+        super().__init__("\n".join(map(str, diagnostics)))
+
+
+class Report:
+    """The diagnostics of one run, each once, in file and line order."""
+
+    def __init__(self) -> None:
+        self._diagnostics: dict[Diagnostic, None] = {}
+
+    def add(self, *diagnostics: Diagnostic) -> None:
+        self._diagnostics.update(dict.fromkeys(diagnostics))
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(sorted(self._diagnostics, key=lambda d: (d.location.path, d.location.line, d.location.column)))
+
+    def count(self, severity: str) -> int:
+        return sum(diagnostic.severity == severity for diagnostic in self._diagnostics)
+
+    def raise_errors(self) -> None:
+        if self.count("error"):
+            raise ManifestError(*self)

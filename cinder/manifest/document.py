@@ -1,0 +1,84 @@
+"""One parsed file: plain data, and the position of any key or value in it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
+
+MAX_BYTES = 64 * 2**20
+MAX_DEPTH = 64
+
+Keys = tuple[str | int, ...]
+
+
+class Span(NamedTuple):
+    """Character offsets of a key and of its value."""
+
+    key: int
+    value: int
+
+
+class Document:
+    """`find_spans` is called on the first fault only, since a clean file never needs positions."""
+
+    def __init__(
+        self, path: Path, data: Any, text: str = "", find_spans: Callable[[], dict[Keys, Span]] = dict
+    ) -> None:
+        self.path = path
+        self.data = data
+        self.text = text
+        self._find_spans = find_spans
+        self._cursor = (0, 1)  # an offset and its line, so that a run of faults is not quadratic
+
+    @cached_property
+    def _spans(self) -> dict[Keys, Span]:
+        return self._find_spans()
+
+    def depth_of(self, keys: Keys) -> int:
+        """How many of the leading `keys` lead to something in this file."""
+        node = self.data
+        for depth, key in enumerate(keys):
+            if isinstance(node, dict) and key in node:
+                node = node[key]
+            elif isinstance(node, list) and isinstance(key, int) and key < len(node):
+                node = node[key]
+            else:
+                return depth
+        return len(keys)
+
+    def value_at(self, keys: Keys) -> Any:
+        node = self.data
+        for key in keys:
+            node = node[key]
+        return node
+
+    def locate(self, keys: Keys, *, at_key: bool = False, inside: int | None = None) -> Location:
+        """Where `keys` stands, or else its nearest parent. `inside` is an offset within a string value."""
+        while keys and keys not in self._spans:
+            keys, at_key, inside = keys[:-1], True, None
+        span = self._spans.get(keys, Span(0, 0))
+        offset = span.key if at_key else span.value
+        if inside is not None:
+            quotes = self.text[offset : offset + 3]
+            offset += inside + (3 if quotes in ('"""', "'''") else int(quotes[:1] in ('"', "'")))
+        return self.at(offset)
+
+    def at(self, offset: int) -> Location:
+        text = self.text
+        offset = min(offset, len(text))
+        known, line = self._cursor
+        line += text.count("\n", known, offset) - text.count("\n", offset, known)
+        self._cursor = offset, line
+        start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
+        return Location(self.path, line, offset - start + 1, text[start : end if end >= 0 else None])
+
+
+def fault_at(path: Path, text: str, offset: int, code: Code, message: str, hint: str = "") -> ManifestError:
+    """The error for a file that cannot be parsed."""
+    return ManifestError(Diagnostic(code, message, Document(path, None, text).at(offset), hint))
+
+
+def too_deep(path: Path, text: str, offset: int) -> ManifestError:
+    return fault_at(path, text, offset, Code.LIMIT, f"nested deeper than the limit of {MAX_DEPTH} levels")

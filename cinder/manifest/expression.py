@@ -1,0 +1,311 @@
+"""The expression language: parsed by lark, type-checked, and compiled to closures over numpy. It cannot reach Python."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from lark import Token, Tree
+
+from cinder.core.arrays import mix
+from cinder.core.errors import suggest
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.document import MAX_DEPTH, Keys
+from cinder.manifest.functions import FUNCTIONS, NUMERIC, Kind, kind_of
+from cinder.manifest.grammar import Grammar, TextError
+from cinder.manifest.manifest import Manifest
+
+# Chains of one precedence are flat, so a long sum is not a deep tree.
+_GRAMMAR = Grammar(
+    "expression",
+    r"""
+    ?start: choice
+    ?choice: either ("if" either "else" choice)?
+    ?either: both ("or" both)*
+    ?both: negation ("and" negation)*
+    ?negation: comparison | "not" negation -> invert
+    ?comparison: sum (COMPARE sum)*
+    ?sum: product ((PLUS | MINUS) product)*
+    ?product: unary (TIMES unary)*
+    ?unary: power | (PLUS | MINUS) unary -> signed
+    ?power: postfix (POWER unary)?
+    ?postfix: atom | postfix "." NAME -> member | postfix "[" NUMBER "]" -> item
+    ?atom: NUMBER -> number | STRING -> string | NAME -> name | "(" choice ")" -> group
+         | NAME "(" (choice ("," choice)*)? ")" -> call | "[" choice ("," choice)* "]" -> vector
+    COMPARE: "==" | "!=" | "<=" | ">=" | "<" | ">"
+    PLUS: "+"
+    MINUS: "-"
+    POWER.2: "**"
+    TIMES: "//" | "*" | "/" | "%"
+    NAME: /[^\W\d]\w*/
+    NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
+    STRING: /'[^']*'|"[^"]*"/
+    """,
+    "an expression looks like `vec3(i % 10, 0, 2.5)` or `settings.quality > 1 and not settings.retro`",
+)
+
+_OPERATORS: dict[str, Any] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "//": np.floor_divide,
+    "%": np.mod,
+    "**": np.power,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+_CONSTANTS: dict[str, Any] = {"true": True, "false": False, "pi": math.pi, "tau": math.tau}
+_VECTORS = {"vec2": 2, "vec3": 3, "vec4": 4}
+SEED = "<seed>"
+"""The key under which `random` finds its seed among the values. It also depends on `i`, where there is one."""
+
+Values = Mapping[str, Any]
+
+
+class _Term(NamedTuple):
+    kind: Kind
+    run: Callable[[Values], Any]
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    kind: Kind
+    names: frozenset[str]
+    """The variables that it reads."""
+    _run: Callable[[Values], Any] = field(compare=False, repr=False)
+
+    def __call__(self, values: Values) -> Any:
+        """The result may be infinite or NaN; the caller decides what that means."""
+        with np.errstate(all="ignore"):
+            return self._run(values)
+
+
+def kinds_of(values: Values) -> dict[str, Kind]:
+    return {name: kind for name, value in values.items() if (kind := kind_of(value))}
+
+
+def constant(value: Any) -> Expression:
+    kind = kind_of(value)
+    assert kind is not None, f"{value!r} has no type in expressions"
+    held = np.asarray(value, np.float64) if kind.width else value
+    return Expression(str(value).lower() if kind is Kind.BOOL else str(value), kind, frozenset(), lambda _: held)
+
+
+def compile_expression(text: str, variables: Mapping[str, Kind], wanted: Sequence[Kind] = ()) -> Expression:
+    """Raises `TextError`. Dotted names such as `settings.fog` are keys of `variables`."""
+    compiler = _Compiler(variables)
+    term = compiler.term(_GRAMMAR.parse(text), 0)
+    if wanted and term.kind not in wanted:
+        raise TextError(f"the expression gives {term.kind.value}, not {' or '.join(kind.value for kind in wanted)}")
+    return Expression(text, term.kind, frozenset(compiler.names), term.run)
+
+
+def expression_at(
+    manifest: Manifest, keys: Keys, value: Any, variables: Mapping[str, Kind], wanted: Sequence[Kind] = ()
+) -> Expression | None:
+    """A manifest's value, which is an expression if it is a string. Reports a fault and gives None."""
+    if not isinstance(value, str):
+        return constant(value)
+    try:
+        return compile_expression(value, variables, wanted)
+    except TextError as error:
+        manifest.fault(error.code or Code.EXPRESSION, keys, str(error), error.hint, inside=error.offset)
+        return None
+
+
+def _start(node: Any) -> int:
+    return int(node.start_pos if isinstance(node, Token) else node.meta.start_pos)
+
+
+def _dotted(node: Any) -> str | None:
+    parts = []
+    while node.data == "member":
+        parts.append(node.children[1])
+        node = node.children[0]
+    return ".".join([node.children[0], *reversed(parts)]) if node.data == "name" else None
+
+
+def _widened(term: _Term, kind: Kind) -> Callable[[Values], Any]:
+    """Gives a number or a truth value a last axis, so that it spreads over vectors of `kind`."""
+    if kind.width > 1 and term.kind.width <= 1:
+        return lambda values: np.asarray(term.run(values))[..., None]
+    return term.run
+
+
+class _Compiler:
+    """One method for each rule of the grammar."""
+
+    def __init__(self, variables: Mapping[str, Kind]) -> None:
+        self.names: set[str] = set()
+        self._variables = variables
+        self._random_calls = 0
+
+    def term(self, node: Tree[Token], depth: int) -> _Term:
+        if depth > MAX_DEPTH:
+            message = f"the expression is nested deeper than the limit of {MAX_DEPTH} levels"
+            raise TextError(message, _start(node), code=Code.LIMIT)
+        rule: Callable[[Any, int], _Term] = getattr(self, f"_{node.data}")
+        return rule(node, depth + 1)
+
+    def _typed(self, node: Any, depth: int, allowed: Sequence[Kind]) -> _Term:
+        term = self.term(node, depth)
+        if term.kind not in allowed:
+            wanted = "a number or a vector" if allowed == NUMERIC else "a vector" if allowed[1:] else allowed[0].value
+            raise TextError(f"expected {wanted}, not {term.kind.value}", _start(node))
+        return term
+
+    def _numbers(self, nodes: Sequence[Any], depth: int, allowed: Sequence[Kind] = NUMERIC) -> tuple[Kind, list[Any]]:
+        terms = [self._typed(node, depth, allowed) for node in nodes]
+        kind = max((term.kind for term in terms), key=lambda kind: kind.width)
+        for node, term in zip(nodes, terms, strict=True):
+            if term.kind not in (kind, Kind.NUMBER):
+                raise TextError(f"{term.kind.value} cannot be combined with {kind.value}", _start(node))
+        return kind, [_widened(term, kind) for term in terms]
+
+    def _number(self, node: Any, depth: int) -> _Term:
+        value = np.float64(node.children[0])
+        return _Term(Kind.NUMBER, lambda _: value)
+
+    def _string(self, node: Any, depth: int) -> _Term:
+        text = str(node.children[0][1:-1])
+        return _Term(Kind.STRING, lambda _: text)
+
+    def _group(self, node: Any, depth: int) -> _Term:
+        return self.term(node.children[0], depth)
+
+    def _name(self, node: Any, depth: int) -> _Term:
+        name = str(_dotted(node))
+        if name in self._variables:
+            self.names.add(name)
+            kind = self._variables[name]
+            if kind.width:
+                return _Term(kind, lambda values: np.asarray(values[name], np.float64))
+            return _Term(kind, lambda values: values[name])
+        if name in _CONSTANTS:
+            literal = constant(_CONSTANTS[name])
+            return _Term(literal.kind, literal)
+        raise TextError(f"unknown name `{name}`", _start(node), suggest(name, [*self._variables, *_CONSTANTS]))
+
+    def _member(self, node: Any, depth: int) -> _Term:
+        name, member = _dotted(node), node.children[1]
+        parts = name.split(".") if name else []
+        if name in self._variables or (name and not any(".".join(parts[:n]) in self._variables for n in range(1, 9))):
+            return self._name(node, depth)
+        index = max("xyzw".find(member), "rgba".find(member)) if len(member) == 1 else -1
+        return self._component(node, index, depth)
+
+    def _item(self, node: Any, depth: int) -> _Term:
+        return self._component(node, int(node.children[1]) if node.children[1].isdigit() else -1, depth)
+
+    def _component(self, node: Any, index: int, depth: int) -> _Term:
+        vector = self._typed(node.children[0], depth, NUMERIC[1:])
+        if not 0 <= index < vector.kind.width:
+            raise TextError(f"{vector.kind.value} has no component `{node.children[1]}`", _start(node.children[1]))
+        return _Term(Kind.NUMBER, lambda values: vector.run(values)[..., index])
+
+    def _signed(self, node: Any, depth: int) -> _Term:
+        term = self._typed(node.children[1], depth, NUMERIC)
+        return term if node.children[0] == "+" else _Term(term.kind, lambda values: -term.run(values))
+
+    def _sum(self, node: Any, depth: int) -> _Term:
+        kind, runs = self._numbers(node.children[::2], depth)
+        steps = [(_OPERATORS[symbol], run) for symbol, run in zip(node.children[1::2], runs[1:], strict=True)]
+        return _Term(kind, lambda values: reduce(lambda a, step: step[0](a, step[1](values)), steps, runs[0](values)))
+
+    _product = _power = _sum
+
+    def _comparison(self, node: Any, depth: int) -> _Term:
+        terms = [self.term(child, depth) for child in node.children[::2]]
+        links = list(zip(terms, node.children[1::2], terms[1:], strict=False))
+        for left, symbol, right in links:
+            if left.kind is not right.kind or (symbol not in ("==", "!=") and left.kind is not Kind.NUMBER):
+                raise TextError(f"`{symbol}` cannot compare {left.kind.value} with {right.kind.value}", _start(symbol))
+
+        def compare(left: _Term, symbol: str, right: _Term, values: Values) -> Any:
+            result = _OPERATORS[symbol](left.run(values), right.run(values))
+            if left.kind.width > 1:
+                return result.all(axis=-1) if symbol == "==" else result.any(axis=-1)
+            return result
+
+        return _Term(Kind.BOOL, lambda values: reduce(np.logical_and, [compare(*link, values) for link in links]))
+
+    def _both(self, node: Any, depth: int) -> _Term:
+        terms = [self._typed(child, depth, [Kind.BOOL]) for child in node.children]
+        join = np.logical_and if node.data == "both" else np.logical_or
+        return _Term(Kind.BOOL, lambda values: reduce(join, [term.run(values) for term in terms]))
+
+    _either = _both
+
+    def _invert(self, node: Any, depth: int) -> _Term:
+        term = self._typed(node.children[0], depth, [Kind.BOOL])
+        return _Term(Kind.BOOL, lambda values: np.logical_not(term.run(values)))
+
+    def _choice(self, node: Any, depth: int) -> _Term:
+        chosen = self.term(node.children[0], depth)
+        condition = _widened(self._typed(node.children[1], depth, [Kind.BOOL]), chosen.kind)
+        other = self._typed(node.children[2], depth, [chosen.kind])
+        return _Term(chosen.kind, lambda values: np.where(condition(values), chosen.run(values), other.run(values)))
+
+    def _vector(self, node: Any, depth: int) -> _Term:
+        return self._build_vector(node, node.children, len(node.children), depth)
+
+    def _build_vector(self, node: Any, arguments: Sequence[Any], width: int, depth: int) -> _Term:
+        terms = [self._typed(argument, depth, NUMERIC) for argument in arguments]
+        if len(terms) == 1 and terms[0].kind is Kind.NUMBER:
+            terms *= width
+        given = sum(term.kind.width for term in terms)
+        if given != width or not 2 <= width <= 4:
+            wanted = width if 2 <= width <= 4 else "2 to 4"
+            raise TextError(f"the vector needs {wanted} components, not {given}", _start(node))
+
+        def run(values: Values) -> Any:
+            columns = []
+            for term in terms:
+                value = term.run(values)
+                columns += list(np.moveaxis(value, -1, 0)) if term.kind.width > 1 else [value]
+            return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+        return _Term(NUMERIC[width - 1], run)
+
+    def _call(self, node: Any, depth: int) -> _Term:
+        name, *arguments = node.children
+        if name in _VECTORS:
+            return self._build_vector(node, arguments, _VECTORS[name], depth)
+        if name == "random":
+            return self._random(node, arguments, depth)
+        if name not in FUNCTIONS:
+            known = [*FUNCTIONS, *_VECTORS, "random"]
+            raise TextError(f"unknown function `{name}`", _start(node), suggest(name, known))
+        function = FUNCTIONS[name]
+        if not function.least <= len(arguments) <= function.most:
+            wanted = function.least if function.least == function.most else f"{function.least} to {function.most}"
+            raise TextError(f"`{name}` takes {wanted} argument(s), not {len(arguments)}", _start(node))
+        kind, runs = self._numbers(arguments, depth, NUMERIC[1:] if function.vectors_only else NUMERIC)
+        result = Kind.NUMBER if function.reduces else kind
+        return _Term(result, lambda values: function.apply(*[run(values) for run in runs]))
+
+    def _random(self, node: Any, arguments: Sequence[Any], depth: int) -> _Term:
+        if len(arguments) > 2:
+            raise TextError("`random` is `random()`, `random(seed)` or `random(low, high)`", _start(node))
+        bounds = [self._typed(argument, depth, [Kind.NUMBER]).run for argument in arguments]
+        self._random_calls += 1
+        call = self._random_calls
+
+        def run(values: Values) -> Any:
+            if len(bounds) == 1:
+                bits = (np.asarray(bounds[0](values), np.float64) + 0.0).view(np.uint64)
+            else:
+                stream = mix(np.asarray(values.get(SEED, 0) << 16 | call, np.uint64))
+                bits = stream ^ np.asarray(values.get("i", 0)).astype(np.uint64)
+            unit = (mix(bits) >> np.uint64(11)) * 2.0**-53
+            return bounds[0](values) + (bounds[1](values) - bounds[0](values)) * unit if len(bounds) == 2 else unit
+
+        return _Term(Kind.NUMBER, run)

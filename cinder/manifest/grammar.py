@@ -1,0 +1,45 @@
+"""What the small languages (expressions, queries, bindings) share: a lark parser and one kind of fault."""
+
+from functools import cached_property
+from typing import Any
+
+from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from cinder.manifest.diagnostics import Code
+
+MAX_LENGTH = 4096
+
+
+class TextError(Exception):
+    """A fault at `offset` within a string. `code` overrides the code that the caller would give it."""
+
+    def __init__(self, message: str, offset: int | None = 0, hint: str = "", code: Code | None = None) -> None:
+        super().__init__(message)
+        self.offset = offset or 0
+        self.hint = hint
+        self.code = code
+
+
+class Grammar:
+    def __init__(self, noun: str, rules: str, example: str) -> None:
+        self._noun = noun
+        self._rules = rules + "\n%ignore /\\s+/\n"
+        self._example = example
+
+    @cached_property
+    def _parser(self) -> Lark:
+        return Lark(self._rules, parser="lalr", propagate_positions=True, maybe_placeholders=False)
+
+    def parse(self, text: str) -> Any:
+        if len(text) > MAX_LENGTH:
+            raise TextError(f"the {self._noun} is longer than the limit of {MAX_LENGTH} characters", code=Code.LIMIT)
+        try:
+            return self._parser.parse(text)
+        except UnexpectedInput as error:
+            if isinstance(error, UnexpectedCharacters):
+                found, offset = error.char, error.pos_in_stream
+            elif isinstance(error, UnexpectedToken) and error.token.type != "$END":
+                found, offset = str(error.token), error.token.start_pos
+            else:
+                raise TextError(f"the {self._noun} ends too early", len(text), self._example) from error
+            raise TextError(f"unexpected `{found}` in the {self._noun}", offset, self._example) from error

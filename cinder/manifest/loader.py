@@ -1,0 +1,109 @@
+"""From a path to a checked manifest: read, follow `extends`, merge, check the schema."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cinder.core.errors import FileError, suggest
+from cinder.core.files import display_path, read_text
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
+from cinder.manifest.document import MAX_BYTES, MAX_DEPTH, Document
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.schema import KINDS, check_schema
+from cinder.manifest.toml_reader import parse_toml
+
+FORMAT = 1
+SUFFIXES = (".toml", ".yaml", ".yml")
+
+
+def read_document(path: Path, report: Report) -> Document:
+    """Parses a TOML or YAML file. Raises `ManifestError` if that cannot be done."""
+    try:
+        if path.suffix.lower() not in SUFFIXES:
+            raise FileError(f"a manifest's name ends in .toml, .yaml or .yml, but this is `{path.name}`")
+        if path.is_file() and path.stat().st_size > MAX_BYTES:
+            message = f"the file is larger than the limit of {MAX_BYTES >> 20} MB"
+            raise ManifestError(Diagnostic(Code.LIMIT, message, Location(path)))
+        text = read_text(path)
+    except FileError as error:
+        raise ManifestError(Diagnostic(Code.UNREADABLE, str(error), Location(path))) from error
+    if path.suffix.lower() == ".toml":
+        return parse_toml(path, text)
+    from cinder.manifest.yaml_reader import parse_yaml  # ruamel is slow to import
+
+    return parse_yaml(path, text, report)
+
+
+class Loader:
+    """Reads each file once. `documents` holds every file that was asked for, with None where it did not parse."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.documents: dict[Path, Document | None] = {}
+
+    def read(self, path: Path) -> Document | None:
+        if path not in self.documents:
+            try:
+                self.documents[path] = read_document(path, self.report)
+            except ManifestError as error:
+                self.documents[path] = None
+                self.report.add(*error.diagnostics)
+        return self.documents[path]
+
+    def kind_of(self, document: Document) -> str | None:
+        """The file's kind, or None after reporting why it has none."""
+        if not isinstance(document.data, dict) or "kind" not in document.data:
+            message = "the file has no `kind`" if document.data else "the file is empty, so it has no `kind`"
+            hint = "a manifest starts with its kind: " + ", ".join(KINDS)
+            self.report.add(Diagnostic(Code.KIND, message, document.at(0), hint))
+            return None
+        kind, version = document.data["kind"], document.data.get("format", FORMAT)
+        if isinstance(version, int | float) and version > FORMAT:
+            message = f"the file has format {version}, and this engine reads formats up to {FORMAT}"
+            self.report.add(Diagnostic(Code.NEWER, message, document.locate(("format",)), "upgrade Cinder"))
+            return None
+        if kind not in KINDS:
+            name = str(kind)[:80]
+            where = document.locate(("kind",))
+            self.report.add(Diagnostic(Code.KIND, f"unknown kind `{name}`", where, suggest(name, KINDS)))
+            return None
+        return str(kind)
+
+    def load(
+        self, source: Path | Document, kind: str, root: Path, overrides: Sequence[Document] = ()
+    ) -> Manifest | None:
+        """The manifest with every value that breaks the schema reported and left out, or None if it is unusable."""
+        document = self._read_as(source, kind)
+        if document is None:
+            return None
+        layers, complete = [document], True
+        while isinstance(layers[0].data.get("extends"), str):
+            base = self._base_of(layers, kind, root)
+            if base is None:
+                complete = False
+                break
+            layers.insert(0, base)
+        manifest = Manifest([*layers, *overrides], self.report, root)
+        manifest.complete = complete
+        check_schema(manifest, kind)
+        return manifest
+
+    def _read_as(self, source: Path | Document, kind: str) -> Document | None:
+        document = self.read(source) if isinstance(source, Path) else source
+        found = self.kind_of(document) if document else None
+        if document and found not in (None, kind):
+            message = f"this is a manifest of kind `{found}`, used where kind `{kind}` is needed"
+            self.report.add(Diagnostic(Code.KIND, message, document.locate(("kind",))))
+        return document if found == kind else None
+
+    def _base_of(self, layers: list[Document], kind: str, root: Path) -> Document | None:
+        derived = Manifest(layers[:1], self.report, root)
+        path = derived.file(("extends",), derived.data["extends"])
+        chain = [layer.path for layer in reversed(layers)]
+        if path in chain:
+            cycle = " -> ".join(display_path(link) for link in [*chain[chain.index(path) :], path])
+            derived.fault(Code.CYCLE, ("extends",), f"`extends` forms a cycle: {cycle}")
+        elif len(layers) > MAX_DEPTH:
+            derived.fault(Code.LIMIT, ("extends",), f"`extends` goes past the limit of {MAX_DEPTH} levels")
+        elif path is not None:
+            return self._read_as(path, kind)
+        return None

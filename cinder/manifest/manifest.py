@@ -1,0 +1,159 @@
+"""A manifest with its `extends` chain merged, which still knows which file and line set each value."""
+
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from cinder.core.errors import CycleError, suggest
+from cinder.core.files import absolute
+from cinder.core.ordering import anchored_order
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
+from cinder.manifest.document import Document, Keys
+
+BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
+BUILTIN_PREFIX = "cinder:"
+PROJECT_PREFIX = "project:"
+
+
+class MissingFile(Exception):
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+def find_file(text: str, folder: Path, root: Path) -> Path:
+    """The file that a path in content names: relative to `folder`, or `project:PATH`, or `cinder:NAME`."""
+    name = text.replace("\\", "/")
+    if name.startswith(BUILTIN_PREFIX):
+        builtins = {path.stem: path for path in BUILTIN_FOLDER.glob("*.toml")}
+        builtins |= {path.name: path for path in BUILTIN_FOLDER.glob("shaders/*.wgsl")}
+        if found := builtins.get(name.removeprefix(BUILTIN_PREFIX)):
+            return found
+        raise MissingFile(f"there is no built-in `{text}`", suggest(text, [BUILTIN_PREFIX + n for n in builtins]))
+    path = root / name.removeprefix(PROJECT_PREFIX) if name.startswith(PROJECT_PREFIX) else folder / name
+    try:
+        if path.is_file():  # `..` after a linked folder means what the system says it means
+            return absolute(path) if absolute(path).resolve() == path.resolve() else path.resolve()
+        if path.is_dir():
+            raise MissingFile(f"`{text}` is a folder, not a file")
+        while not path.parent.is_dir():
+            path = path.parent
+        hint = suggest(path.name, sorted(entry.name for entry in path.parent.iterdir()))
+    except OSError as error:
+        raise MissingFile(f"cannot open `{text[:200]}`: {error.strerror}") from error
+    raise MissingFile(f"there is no file `{text}`", hint if hint.endswith("?") else f"looked in {absolute(path.parent)}")
+
+
+def merge(base: Any, override: Any) -> Any:
+    """Tables merge key by key; everything else is replaced."""
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return base | {key: merge(base.get(key), value) for key, value in override.items()}
+
+
+class Manifest:
+    """`layers` runs from the furthest base to the file itself. Faults go to `report`."""
+
+    def __init__(self, layers: Sequence[Document], report: Report, root: Path) -> None:
+        self.layers = tuple(layers)
+        self.report = report
+        self.root = root
+        self.data: dict[str, Any] = {}
+        self.complete = True
+        """False if a base could not be read. Names may then be missing through no fault of this file."""
+        self._dropped: set[Keys] = set()
+        for layer in layers:
+            self.data = merge(self.data, layer.data)
+
+    def _layer_of(self, keys: Keys) -> int:
+        return max(range(len(self.layers)), key=lambda index: (self.layers[index].depth_of(keys), index))
+
+    def origin(self, keys: Keys) -> Document:
+        """The file that set this value."""
+        return self.layers[self._layer_of(keys)]
+
+    def is_builtin(self, keys: Keys) -> bool:
+        """Whether one of the engine's own manifests introduced this key."""
+        first = next(layer for layer in self.layers if layer.depth_of(keys) == len(keys))
+        return first.path.is_relative_to(BUILTIN_FOLDER)
+
+    def locate(self, keys: Keys, *, at_key: bool = False, inside: int | None = None) -> Location:
+        return self.origin(keys).locate(keys, at_key=at_key, inside=inside)
+
+    def fault(
+        self, code: Code, keys: Keys, message: str, hint: str = "", *, at_key: bool = False, inside: int | None = None
+    ) -> None:
+        self.report.add(Diagnostic(code, message, self.locate(keys, at_key=at_key, inside=inside), hint))
+
+    def unknown(self, keys: Keys, what: str, name: str, known: Any) -> None:
+        """Reports a reference to a `what` that does not exist."""
+        if self.complete:
+            self.fault(Code.UNKNOWN_NAME, keys, f"unknown {what} `{name}`", suggest(name, known))
+
+    def drop(self, keys: Keys) -> None:
+        """Takes a faulty value out, so that the checks after the schema's can go on without it."""
+        keys = keys[: next((index for index, key in enumerate(keys) if isinstance(key, int)), len(keys))]
+        self._dropped.update(keys[:length] for length in range(1, len(keys) + 1))
+        self.data = _without(self.data, keys)
+
+    def has_fault(self, keys: Keys) -> bool:
+        """Whether something at or under `keys` was dropped, so that its absence needs no second message."""
+        return keys in self._dropped or not self.complete
+
+    def require(self, keys: Keys, name: str, hint: str = "") -> bool:
+        """Whether the table at `keys` holds `name`. Reports it if not."""
+        table: Any = self.data
+        for key in keys:
+            table = table[key]
+        if name not in table and not self.has_fault(keys):
+            self.fault(Code.MISSING_KEY, keys, f"`{keys[-1]}` needs the key `{name}`", hint, at_key=True)
+        return name in table
+
+    def file(self, keys: Keys, text: str) -> Path | None:
+        """The file that the path `text`, found at `keys`, names. Reports it if there is none."""
+        origin = self.origin(keys).path
+        try:
+            return find_file(text, origin.parent if origin.is_absolute() else self.root, self.root)
+        except MissingFile as missing:
+            self.fault(Code.MISSING_FILE, keys, str(missing), missing.hint)
+            return None
+
+    def placed(self, section: str, what: str) -> list[str]:
+        """The names in a section in manifest order, with each that has `after` or `before` moved beside its anchor."""
+        tables = self.data.get(section, {})
+        anchors: dict[str, tuple[str, str]] = {}
+        for name, table in tables.items():
+            sides = {side: self._layer_of((section, name, side)) for side in ("after", "before") if side in table}
+            if not sides:
+                continue
+            if len(set(sides.values())) < len(sides):
+                self.fault(Code.CONFLICT, (section, name, "before"), f"{what} `{name}` has both `after` and `before`")
+            side = max(sides, key=lambda side: sides[side])  # a manifest's `before` overrides its base's `after`
+            if table[side] in tables:
+                anchors[name] = (side, table[side])
+            else:
+                self.unknown((section, name, side), what, table[side], tables)
+        while True:
+            try:
+                return anchored_order(tables, anchors)
+            except CycleError as cycle:
+                keys = (section, cycle.path[0], anchors.pop(cycle.path[0])[0])
+                self.fault(Code.CYCLE, keys, f"`after` and `before` form a cycle: {cycle}")
+
+
+def _without(table: Any, keys: Keys) -> Any:
+    # Copies along the path: the layers keep their data, and YAML aliases share tables.
+    if not isinstance(table, dict) or not keys or keys[0] not in table:
+        return table
+    table = dict(table)
+    if len(keys) == 1:
+        del table[keys[0]]
+    else:
+        table[keys[0]] = _without(table[keys[0]], keys[1:])
+    return table
+
+
+def as_list(value: Any) -> list[Any]:
+    """A key that takes a list also takes its one item bare."""
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,153 @@
+"""The one place where a manifest's `code`, `game` and `run` keys become Python objects."""
+
+import importlib
+import os
+import sys
+import sysconfig
+import traceback
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+from cinder.core.errors import suggest
+from cinder.manifest.diagnostics import Code, Diagnostic, Location
+from cinder.manifest.document import Keys
+from cinder.manifest.manifest import Manifest
+
+_LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]))
+
+
+def is_library(file: str | None) -> bool:
+    """Whether a source file belongs to Python, an installed package or Cinder, and so not to a game."""
+    return file is None or file.startswith("<") or file.startswith(tuple(folder + os.sep for folder in _LIBRARIES))
+
+
+def _source_of(module: ModuleType) -> str | None:
+    spec = getattr(module, "__spec__", None)
+    if spec is None:
+        return None
+    return str(spec.origin) if spec.has_location else next(iter(spec.submodule_search_locations or ()), None)
+
+
+def _stamp(module: ModuleType) -> tuple[int, int] | None:
+    source = Path(_source_of(module) or "")
+    return (source.stat().st_mtime_ns, source.stat().st_size) if source.is_file() else None
+
+
+class ProjectCode:
+    """A project's import folders.
+
+    Its modules keep their real names, so that `from logic import Walker` in a game's own test gives the very class that
+    the App uses. Python has one table of modules, so two projects with a module of the same name take turns in it:
+    `activate` puts this project's in, and sets aside any others of those names.
+    """
+
+    _active: ClassVar[tuple[str, ...]] = ()
+    _set_aside: ClassVar[dict[str, dict[str, ModuleType]]] = {}  # by import folder
+    _stamps: ClassVar[dict[str, tuple[int, int] | None]] = {}  # by source file, as it was when imported
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = tuple(str(folder) for folder in folders)
+        self.complete = True
+        """False if a `code` module failed to import. Components may then be unknown through no fault of a manifest."""
+
+    def activate(self) -> None:
+        if ProjectCode._active != self._folders:
+            self._switch()
+
+    def refresh(self) -> None:
+        """Activates, and forgets this project's modules if any was edited since it was imported."""
+        importlib.invalidate_caches()
+        self._switch()
+        own = self._own_modules()
+        if any(self._stamps.get(str(_source_of(module)), _stamp(module)) != _stamp(module) for module in own.values()):
+            for name, module in own.items():
+                del sys.modules[name]
+                self._stamps.pop(str(_source_of(module)), None)
+
+    def _game_modules(self) -> dict[str, tuple[str, ModuleType]]:
+        """Every imported module that is no library's, with the folder that it was imported from."""
+        found = {}
+        for name, module in list(sys.modules.items()):
+            source = _source_of(module) if isinstance(module, ModuleType) else None
+            if source and not is_library(source) and name != "__main__" and name.partition(".")[0] != "cinder":
+                levels = name.count(".") + (Path(source).stem == "__init__")
+                if levels < len(Path(source).parents):
+                    found[name] = (str(Path(source).parents[levels]), module)
+        return found
+
+    def _own_modules(self) -> dict[str, ModuleType]:
+        return {name: module for name, (folder, module) in self._game_modules().items() if folder in self._folders}
+
+    def _has(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        return any(Path(folder, f"{top}.py").is_file() or any(Path(folder, top).glob("*.py")) for folder in self._folders)
+
+    def _switch(self) -> None:
+        previous, ProjectCode._active = ProjectCode._active, self._folders
+        for folder in previous:
+            if folder in sys.path:
+                sys.path.remove(folder)
+        sys.path[:0] = self._folders
+        for name, (folder, module) in self._game_modules().items():
+            out_of_reach = folder in previous and folder not in sys.path
+            if folder not in self._folders and (out_of_reach or self._has(name)):
+                self._set_aside.setdefault(folder, {})[name] = module
+                del sys.modules[name]
+        for folder in self._folders:
+            for name, module in self._set_aside.pop(folder, {}).items():
+                sys.modules.setdefault(name, module)
+
+    def module(self, manifest: Manifest, keys: Keys, name: str) -> ModuleType | None:
+        """Imports a module. Reports a fault and gives None."""
+        self.activate()
+        top = name.partition(".")[0]
+        try:
+            known = name in sys.modules
+            module = importlib.import_module(name)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+                nearby = [path.stem for folder in self._folders for path in sorted(Path(folder).glob("*.py"))]
+                hint = suggest(name.removesuffix(".py"), nearby)
+                hint = hint if hint.endswith("?") else "modules are found in the project's `python_path`"
+                manifest.fault(Code.PYTHON, keys, f"there is no module `{name}`", hint)
+            else:
+                manifest.report.add(_import_fault(name, error, manifest.locate(keys)))
+            return None
+        if top != "cinder" and is_library(_source_of(module)):
+            own = PathFinder.find_spec(top, self._folders)
+            if own is not None and own.has_location and not is_library(own.origin):
+                manifest.fault(Code.PYTHON, keys, f"`{top}` is also the name of a library", f"rename {own.origin}")
+                return None
+        elif top != "cinder" and not (known and _source_of(module) in self._stamps):
+            for each in self._own_modules().values():
+                self._stamps.setdefault(str(_source_of(each)), _stamp(each))
+        return module
+
+    def attribute(self, manifest: Manifest, keys: Keys, reference: str) -> Any:
+        """What `module:name` names. Reports a fault and gives None."""
+        module_name, _, name = reference.partition(":")
+        module = self.module(manifest, keys, module_name)
+        if module is None:
+            return None
+        if getattr(module, name, None) is None:
+            own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module_name]
+            message = f"module `{module_name}` has no `{name}`"
+            manifest.fault(Code.PYTHON, keys, message, suggest(name, own), inside=len(module_name) + 1)
+        return getattr(module, name, None)
+
+
+def _import_fault(name: str, error: BaseException, reference: Location) -> Diagnostic:
+    """Points at the game's line that failed, with the traceback through the game's files as the hint."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not is_library(frame.filename)]
+    frames = frames[next((index for index, frame in enumerate(frames) if frame.name == "<module>"), 0) :]
+    where = reference
+    if isinstance(error, SyntaxError) and error.filename:
+        where = Location(Path(error.filename), error.lineno or 1, error.offset or 1, (error.text or "").rstrip("\n"))
+    elif frames:
+        where = Location(Path(frames[-1].filename), frames[-1].lineno or 1, 1, frames[-1].line or "")
+    trail = ", then ".join(f"{Path(frame.filename).name} line {frame.lineno} in {frame.name}" for frame in frames)
+    message = f"importing `{name}` raised {type(error).__name__}: {error}"
+    return Diagnostic(Code.PYTHON, message, where, f"traceback: {trail}" if len(frames) > 1 else "")

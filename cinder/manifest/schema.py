@@ -1,0 +1,127 @@
+"""Checks a manifest against its JSON Schema, and words the faults."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import jsonschema_rs
+
+from cinder.core.errors import suggest
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.document import MAX_DEPTH, Keys
+from cinder.manifest.manifest import Manifest
+
+KINDS = ("project", "scene", "pipeline", "schedule", "input", "material")
+
+_TYPE_NAMES = {
+    "object": "a table",
+    "array": "a list",
+    "string": "a string",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+}
+_BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "more than"}
+
+
+@cache
+def schema_of(kind: str) -> dict[str, Any]:
+    schema: dict[str, Any] = json.loads(resources.files("cinder.schemas").joinpath(f"{kind}.json").read_bytes())
+    return schema
+
+
+def describe(value: Any) -> str:
+    """A value as a message names it."""
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
+    if isinstance(value, str):
+        return f'the string "{value[:60]}"'
+    if isinstance(value, list | tuple):
+        return f"a list of {len(value)}"
+    if isinstance(value, dict):
+        return "a table"
+    return "nothing" if value is None else f"`{str(value)[:60]}`"
+
+
+def type_hint(value: Any) -> str:
+    """The likely cause of a value of the wrong type."""
+    if value is None:
+        return "in YAML `#` starts a comment, so put a colour in quotes; an empty table is `{}`"
+    if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
+        return "decimals are written with a point, as in `0.5`"
+    if isinstance(value, str) and value.lower() in ("yes", "no", "on", "off", "true", "false"):
+        return "write `true` or `false`, in lower case and without quotes"
+    return ""
+
+
+def check_schema(manifest: Manifest, kind: str) -> None:
+    """Reports every value that breaks the schema, and drops it from the manifest."""
+    # A scene's fields are checked by their components, which also know when a non-finite number is allowed.
+    plain = {key: value for key, value in manifest.data.items() if key != "entities"} if kind == "scene" else None
+    if plain is not None:
+        plain.pop("resources", None)
+    for keys, code, message in list(_unfit_values(manifest.data if plain is None else plain, ())):
+        manifest.fault(code, keys, message)
+        manifest.drop(keys)
+    try:
+        if jsonschema_rs.is_valid(schema_of(kind), manifest.data):
+            return
+    except ValueError:  # it refuses dates, which the slower checker words properly
+        pass
+    import jsonschema  # slow to import, and needed only for wording
+
+    for error in list(jsonschema.Draft202012Validator(schema_of(kind)).iter_errors(manifest.data)):
+        _report(manifest, error)
+
+
+def _unfit_values(value: Any, keys: Keys) -> Iterator[tuple[Keys, Code, str]]:
+    """Values that JSON Schema cannot speak of."""
+    if len(keys) > MAX_DEPTH:
+        yield keys, Code.LIMIT, f"nested deeper than the limit of {MAX_DEPTH} levels"
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unfit_values(item, (*keys, key))
+    elif isinstance(value, float) and not math.isfinite(value):
+        yield keys, Code.RANGE, f"{_subject(keys)} must be finite, not {value}"
+    elif isinstance(value, int) and abs(value) >= 2**63:
+        yield keys, Code.RANGE, f"{_subject(keys)} does not fit in 64 bits"
+
+
+def _subject(keys: Keys) -> str:
+    name = next((key for key in reversed(keys) if isinstance(key, str)), "the manifest")
+    return f"an item of `{name}`" if keys and isinstance(keys[-1], int) else f"`{name}`"
+
+
+def _report(manifest: Manifest, error: Any) -> None:
+    keys, rule, limit, value = tuple(error.absolute_path), error.validator, error.validator_value, error.instance
+    subject = _subject(keys)
+    if rule == "additionalProperties":
+        known, patterns = error.schema.get("properties", {}), error.schema.get("patternProperties", {})
+        for key in value:
+            if key not in known and not any(re.search(pattern, key) for pattern in patterns):
+                manifest.fault(Code.UNKNOWN_KEY, (*keys, key), f"unknown key `{key}`", suggest(key, known), at_key=True)
+                manifest.drop((*keys, key))
+        return
+    if "propertyNames" in error.schema_path:
+        keys = (*keys, value)
+        manifest.fault(Code.TYPE, keys, f"`{value}` is not {error.schema['title']}", at_key=True)
+    elif rule == "type":
+        wanted = " or ".join(_TYPE_NAMES[name] for name in ([limit] if isinstance(limit, str) else limit))
+        manifest.fault(Code.TYPE, keys, f"{subject} must be {wanted}, not {describe(value)}", type_hint(value))
+    elif rule in ("enum", "const"):
+        choices = [str(choice) for choice in (limit if rule == "enum" else [limit])]
+        manifest.fault(Code.CHOICE, keys, f"{subject} cannot be {describe(value)}", suggest(str(value)[:80], choices))
+    elif rule in _BOUNDS:
+        manifest.fault(Code.RANGE, keys, f"{subject} must be {_BOUNDS[rule]} {limit}, not {value}")
+    elif rule in ("minItems", "maxItems"):
+        bound = "at least" if rule == "minItems" else "at most"
+        manifest.fault(Code.TYPE, keys, f"{subject} must have {bound} {limit} items, not {len(value)}")
+    elif rule == "pattern":
+        manifest.fault(Code.TYPE, keys, f"{subject} must be {error.schema['title']}, not {describe(value)}")
+    else:
+        manifest.fault(Code.TYPE, keys, f"{subject}: {error.message[:200]}")
+    manifest.drop(keys)

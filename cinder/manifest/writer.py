@@ -1,0 +1,28 @@
+"""Writes plain data as a new TOML or YAML manifest."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import toml_rs
+
+from cinder.core.errors import FileError
+from cinder.core.files import write_atomic
+from cinder.manifest.loader import SUFFIXES
+
+
+def write_manifest(path: Path, data: dict[str, Any]) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise FileError(f"cannot write `{path.name}`: the name must end in .toml, .yaml or .yml")
+    if path.suffix.lower() == ".toml":
+        write_atomic(path, toml_rs.dumps(data).encode())
+        return
+    from ruamel.yaml import YAML  # slow to import
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = None
+    yaml.width = 4096
+    yaml.representer.sort_base_mapping_type_on_output = False
+    stream = io.BytesIO()
+    yaml.dump(data, stream)
+    write_atomic(path, stream.getvalue())

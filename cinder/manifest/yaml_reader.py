@@ -1,0 +1,138 @@
+"""YAML 1.2, built from ruamel's events so that depth and alias expansion are limited as they happen."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError, Report
+from cinder.manifest.document import MAX_BYTES, MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
+
+# Plain scalars, by the core schema of YAML 1.2.
+_WORDS: dict[str, Any] = {"": None, "~": None} | {
+    spelling: value
+    for word, value in [("null", None), ("true", True), ("false", False)]
+    for spelling in (word, word.title(), word.upper())
+}
+_INTEGER = re.compile(r"[-+]?[0-9]{1,300}")
+_RADIX = re.compile(r"0x[0-9a-fA-F]{1,200}|0o[0-7]{1,200}")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_NON_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+
+
+class _Node(NamedTuple):
+    value: Any
+    size: int  # about the bytes it would take if written out without aliases
+    depth: int
+
+
+def parse_yaml(path: Path, text: str, report: Report) -> Document:
+    """Duplicate keys go to `report`, since the rest of the file can still be checked."""
+    builder = _Builder(Document(path, None, text), report)
+    try:
+        data = builder.build()
+    except MarkedYAMLError as error:
+        offset = (error.problem_mark or error.context_mark).index
+        hint = "YAML is indented with spaces, not tabs" if text[offset : offset + 1] == "\t" else ""
+        raise fault_at(path, text, offset, Code.SYNTAX, str(error.problem or error.context), hint) from error
+    except ReaderError as error:
+        raise fault_at(path, text, error.position, Code.SYNTAX, "YAML does not allow this character") from error
+    return Document(path, data, text, lambda: builder.spans)
+
+
+def _scalar(text: str) -> Any:
+    if text in _WORDS:
+        return _WORDS[text]
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _RADIX.fullmatch(text):
+        return int(text, 0)
+    if _FLOAT.fullmatch(text):
+        return float(text)
+    return float(text.replace(".", "")) if _NON_FINITE.fullmatch(text) else text
+
+
+class _Builder:
+    def __init__(self, source: Document, report: Report) -> None:
+        self.spans: dict[Keys, Span] = {}
+        self._source = source
+        self._report = report
+        self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(source.text)
+        self._anchors: dict[str, _Node] = {}
+        self._size = 0
+
+    def build(self) -> Any:
+        data = None
+        for event in self._events:
+            if isinstance(event, events.DocumentStartEvent):
+                start = next(self._events)
+                found = self._node(start, (), 0).value
+                if data is not None and found is not None:
+                    raise self._fault(event, Code.SYNTAX, "a manifest holds one YAML document")
+                data = data if found is None else found
+        return {} if data is None else data
+
+    def _fault(self, event: Any, code: Code, message: str) -> ManifestError:
+        return ManifestError(Diagnostic(code, message, self._source.at(event.start_mark.index)))
+
+    def _node(self, event: Any, keys: Keys, key_offset: int) -> _Node:
+        offset, size_before = event.start_mark.index, self._size
+        self.spans[keys] = Span(key_offset, offset)
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._fault(event, Code.SYNTAX, f"no finished anchor is called `{event.anchor}`")
+            value, size, depth = self._anchors[event.anchor]
+            self._size += size
+        elif event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            raise self._fault(event, Code.SYNTAX, f"manifests do not use YAML tags such as `{event.tag}`")
+        elif isinstance(event, events.ScalarEvent):
+            value, depth = event.value if event.style or event.tag else _scalar(event.value), 0
+            self._size += len(event.value) + 2
+        elif len(keys) > MAX_DEPTH:
+            raise too_deep(self._source.path, self._source.text, offset)
+        else:
+            value, depth = (self._list if isinstance(event, events.SequenceStartEvent) else self._table)(keys)
+            self._size += 2
+        if len(keys) + depth > MAX_DEPTH + 1:
+            raise too_deep(self._source.path, self._source.text, offset)
+        if self._size > MAX_BYTES:
+            raise self._fault(event, Code.LIMIT, f"aliases expand the file past the limit of {MAX_BYTES >> 20} MB")
+        node = _Node(value, self._size - size_before, depth)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _list(self, keys: Keys) -> tuple[Any, int]:
+        items: list[Any] = []
+        depth = 0
+        while not isinstance(event := next(self._events), events.SequenceEndEvent):
+            item = self._node(event, (*keys, len(items)), event.start_mark.index)
+            items.append(item.value)
+            depth = max(depth, item.depth)
+        return items, depth + 1
+
+    def _table(self, keys: Keys) -> tuple[Any, int]:
+        table: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        depth = 0
+        while not isinstance(key := next(self._events), events.MappingEndEvent):
+            if not isinstance(key, events.ScalarEvent):
+                raise self._fault(key, Code.SYNTAX, "a key must be plain text")
+            name = str(key.value)
+            self._size += len(name)
+            if name in table:
+                self._report.add(*self._fault(key, Code.DUPLICATE, f"duplicate key `{name}`").diagnostics)
+            item = self._node(next(self._events), (*keys, name), key.start_mark.index)
+            depth = max(depth, item.depth)
+            if name != "<<" or key.style:
+                table[name] = item.value
+                continue
+            for base in item.value if isinstance(item.value, list) else [item.value]:
+                if not isinstance(base, dict):
+                    raise self._fault(key, Code.SYNTAX, "`<<` merges tables only")
+                inherited = base | inherited
+        return inherited | table, depth + 1

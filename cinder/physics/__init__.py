@@ -1,0 +1,1 @@
+"""Rigid bodies, behind a narrow backend interface."""

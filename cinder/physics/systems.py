@@ -1,0 +1,8 @@
+"""Physics' entry in the built-in schedule."""
+
+from cinder.ecs.context import SystemContext
+from cinder.physics.subsystem import Physics
+
+
+def step(ctx: SystemContext) -> None:
+    ctx.get(Physics)._step(ctx.world)

@@ -1,0 +1,51 @@
+"""What a window reports, as plain data, and the names of the controls. This module does not import SDL."""
+
+from dataclasses import dataclass
+from string import ascii_lowercase
+
+Value = float | tuple[float, float]
+
+# Keys are named for their place on a US keyboard. The numbers are USB HID usage ids, which SDL's scancodes follow.
+_KEY_RUNS = {
+    4: f"{' '.join(ascii_lowercase)} 1 2 3 4 5 6 7 8 9 0 enter escape backspace tab space minus equals "
+    "left_bracket right_bracket backslash",
+    51: "semicolon apostrophe grave comma period slash caps_lock f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12 print_screen "
+    "scroll_lock pause insert home page_up delete end page_down right left down up num_lock numpad_divide "
+    "numpad_multiply numpad_minus numpad_plus numpad_enter numpad_1 numpad_2 numpad_3 numpad_4 numpad_5 numpad_6 "
+    "numpad_7 numpad_8 numpad_9 numpad_0 numpad_period iso_backslash menu",
+    224: "left_ctrl left_shift left_alt left_super right_ctrl right_shift right_alt right_super",
+}
+KEYS = {first + n: f"key.{name}" for first, run in _KEY_RUNS.items() for n, name in enumerate(run.split())}
+MOUSE_BUTTONS = {1: "mouse.left", 2: "mouse.middle", 3: "mouse.right", 4: "mouse.back", 5: "mouse.forward"}
+_PAD_BUTTONS = (
+    "a b x y back guide start left_stick_press right_stick_press left_shoulder right_shoulder "
+    "dpad_up dpad_down dpad_left dpad_right"
+)
+PAD_BUTTONS = {number: f"pad.{name}" for number, name in enumerate(_PAD_BUTTONS.split())}
+PAD_STICKS = ("pad.left_stick", "pad.right_stick")
+PAD_TRIGGERS = ("pad.left_trigger", "pad.right_trigger")
+
+
+@dataclass(frozen=True)
+class ControlChanged:
+    """A button's value is 0 or 1. For `mouse.delta` and `mouse.wheel` it is a movement, not a position."""
+
+    control: str
+    value: Value
+    device: int = 0
+    """Tells pads apart. It is never a position in a list."""
+
+
+@dataclass(frozen=True)
+class DeviceLost:
+    """Nothing more will come from a pad that was unplugged, or (0) from the keyboard and mouse after losing focus."""
+
+    device: int
+
+
+@dataclass(frozen=True)
+class CloseRequested:
+    pass
+
+
+Event = ControlChanged | DeviceLost | CloseRequested

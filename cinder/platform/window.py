@@ -1,0 +1,42 @@
+"""The window subsystem. SDL is imported only when it starts."""
+
+from typing import TYPE_CHECKING, Any
+
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.platform.events import Event
+
+if TYPE_CHECKING:
+    from cinder.platform.sdl import SdlWindow
+
+
+class Window(Subsystem):
+    id = "window"
+    _native: "SdlWindow"
+
+    def __init__(self, title: str, size: tuple[int, int]) -> None:
+        self._title = title
+        self._first_size = size
+        self.vsync = True
+
+    def init(self, context: SubsystemContext) -> None:
+        from cinder.platform.sdl import SdlWindow
+
+        self.vsync = context.config.get("vsync", True)
+        self._native = SdlWindow(self._title, *self._first_size)
+
+    def poll(self) -> list[Event]:
+        return self._native.poll()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels; (0, 0) while minimised."""
+        return self._native.size()
+
+    def resize(self, width: int, height: int) -> None:
+        self._native.resize(width, height)
+
+    def surface_info(self) -> dict[str, Any]:
+        return self._native.surface_info()
+
+    def shutdown(self) -> None:
+        self._native.close()

@@ -1,0 +1,1 @@
+"""The frame-graph compiler and the renderer that runs its plans."""

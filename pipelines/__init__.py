@@ -1,0 +1,1 @@
+"""The built-in render graphs and schedule, with their WGSL."""

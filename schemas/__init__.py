@@ -1,0 +1,1 @@
+"""One JSON Schema per manifest kind."""
