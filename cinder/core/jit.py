@@ -15,9 +15,8 @@ from cinder.core.arrays import Array
 # numba's default is a folder beside each source file, which may be read-only or the user's own.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(platformdirs.user_cache_path("cinder") / "kernels"))
 
-import numba
+import numba as numba
 
-__all__ = ["Bits", "Bits2", "Floats", "Floats2", "Floats3", "Ints", "Ints2", "Mask", "compiled", "inline", "numba"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,6 +28,8 @@ Ints2 = Annotated[Array, "int64[:, ::1]"]
 Bits = Annotated[Array, "uint32[::1]"]
 Bits2 = Annotated[Array, "uint32[:, ::1]"]
 Mask = Annotated[Array, "boolean[::1]"]
+Bytes = Annotated[Array, "uint8[::1]"]
+Bytes3 = Annotated[Array, "uint8[:, :, ::1]"]
 
 _SCALARS = {int: "int64", float: "float64", bool: "boolean"}
 

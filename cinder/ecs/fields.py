@@ -171,6 +171,23 @@ class Matrix(_Numeric):
         super().__init__(np.eye(4), None, None, doc)
 
 
+class Weights(_Numeric):
+    """A fixed number of float32s, of which a shorter list sets the first."""
+
+    def __init__(self, count: int, *, doc: str = "") -> None:
+        self.shape = (count,)
+        self.expected = f"a list of up to {count} numbers"
+        super().__init__([], None, None, doc)
+
+    def dump(self, column: Array) -> list[Any]:
+        return super().dump(column[:, : int(np.flatnonzero(column.any(axis=0)).max(initial=0)) + 1])
+
+    def _shaped(self, array: Array, value: Any) -> Array:
+        if array.ndim == 0 or array.shape[-1] > self.shape[0]:
+            raise self.wrong_type(value)
+        return np.concatenate([array, np.zeros((*array.shape[:-1], self.shape[0] - array.shape[-1]))], axis=-1)
+
+
 class Quat(_Numeric):
     """A rotation, stored as a unit quaternion x, y, z, w. Three numbers are [pitch, yaw, roll] in degrees."""
 
@@ -273,6 +290,8 @@ class Asset(String):
     """The path of a file, or "" for none. A path from a manifest is checked, and is seen as `project:PATH`."""
 
     expected = "a path"
+    keywords: tuple[str, ...] = ("",)
+    """Values that are not paths."""
 
     def __init__(self, default: str = "", *, doc: str = "") -> None:
         super().__init__(default, doc=doc)

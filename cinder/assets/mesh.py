@@ -1,0 +1,103 @@
+"""Meshes in the form that the renderer takes, and what is worked out for those that lack it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.math3d import normalized
+
+POSITION, NORMAL, UV0, UV1, TANGENT, COLOR = (slice(*at) for at in [(0, 3), (3, 6), (6, 8), (8, 10), (10, 14), (14, 18)])
+VERTEX_FLOATS = 18
+MAX_LODS = 4
+TRIANGLES, LINES, POINTS = "triangle-list", "line-list", "point-list"
+
+
+class Lod(NamedTuple):
+    indices: Array
+    error: float = 0.0
+    """How far, in the mesh's units, its surface may be from the first level's."""
+
+
+@dataclass(frozen=True, eq=False)
+class MeshData:
+    vertices: Array
+    """(n, VERTEX_FLOATS) float32."""
+    lods: tuple[Lod, ...]
+    topology: str = TRIANGLES
+    has_colors: bool = False
+    has_normals: bool = True
+    skin: Array | None = None
+    """(n, 8) float32: four joints, and their weights."""
+    morphs: Array | None = None
+    """(n, targets, 9) float32: what each target adds to the position, the normal and the tangent."""
+
+    @cached_property
+    def bounds(self) -> Array:
+        """(2, 3): the least and the greatest corner."""
+        positions = self.vertices[:, POSITION]
+        return np.stack([positions.min(axis=0), positions.max(axis=0)])
+
+    @cached_property
+    def morph_reach(self) -> Array:
+        """For each target, the furthest that it moves a vertex."""
+        return np.zeros(0) if self.morphs is None else np.linalg.norm(self.morphs[:, :, :3], axis=-1).max(axis=0)
+
+    def with_rows(self, rows: Array, lods: tuple[Lod, ...]) -> "MeshData":
+        """A mesh whose vertices are copies of these rows."""
+        skin, morphs = (None if array is None else array[rows] for array in (self.skin, self.morphs))
+        return MeshData(self.vertices[rows], lods, self.topology, self.has_colors, self.has_normals, skin, morphs)
+
+
+def blank_vertices(positions: Array) -> Array:
+    vertices = np.zeros((len(positions), VERTEX_FLOATS), np.float32)
+    vertices[:, POSITION], vertices[:, COLOR], vertices[:, TANGENT] = positions, 1, (1, 0, 0, 1)
+    return vertices
+
+
+def _face_normals(corners: Array) -> Array:
+    return normalized(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+
+
+def with_flat_normals(mesh: MeshData) -> MeshData:
+    indices = mesh.lods[0].indices
+    flat = mesh.with_rows(indices, (Lod(np.arange(len(indices), dtype=np.uint32)),))
+    corners = flat.vertices[:, POSITION].astype(np.float64).reshape(-1, 3, 3)
+    normals = _face_normals(corners)
+    flat.vertices[:, NORMAL] = np.repeat(normals, 3, axis=0)
+    for target in range(0 if flat.morphs is None else flat.morphs.shape[1]):
+        assert flat.morphs is not None
+        morphed = _face_normals(corners + flat.morphs[:, target, :3].reshape(-1, 3, 3))
+        flat.morphs[:, target, 3:6] = np.repeat(morphed - normals, 3, axis=0)
+    return flat
+
+
+def with_tangents(mesh: MeshData, uv: slice = UV0) -> MeshData:
+    """Each triangle's direction of rising u, averaged by corner angle. A vertex on a mirror seam is split in two."""
+    indices = np.concatenate([lod.indices for lod in mesh.lods]).astype(np.int64)
+    corners = mesh.vertices[indices].astype(np.float64).reshape(-1, 3, VERTEX_FLOATS)
+    edges = corners[:, 1:] - corners[:, :1]
+    (du1, dv1), (du2, dv2) = edges[:, 0, uv].T, edges[:, 1, uv].T
+    area = du1 * dv2 - du2 * dv1
+    along_u = (edges[:, 0, POSITION] * dv2[:, None] - edges[:, 1, POSITION] * dv1[:, None]) * np.sign(area)[:, None]
+    positions, normals = corners[:, :, POSITION], normalized(corners[:, :, NORMAL])
+    sides = [normalized(np.roll(positions, shift, axis=1) - positions) for shift in (1, -1)]
+    angles = np.arccos(np.clip((sides[0] * sides[1]).sum(axis=-1, keepdims=True), -1, 1))
+    weighted = normalized(_rejected(along_u[:, None], normals)) * angles
+    # glTF's v runs down the image and its bitangent up, so an unmirrored triangle has a negative area in uv.
+    keys, new_indices = np.unique(indices * 2 + np.repeat(area > 0, 3), return_inverse=True)
+    parts = np.split(new_indices.astype(np.uint32), np.cumsum([len(lod.indices) for lod in mesh.lods])[:-1])
+    result = mesh.with_rows(keys // 2, tuple(Lod(p, lod.error) for p, lod in zip(parts, mesh.lods, strict=True)))
+    sums = np.stack([np.bincount(new_indices, column) for column in weighted.reshape(-1, 3).T], axis=-1)
+    normals = normalized(result.vertices[:, NORMAL].astype(np.float64))
+    any_direction = _rejected(np.eye(3)[np.abs(normals).argmin(axis=1)], normals)
+    tangents = normalized(np.where(np.linalg.norm(sums, axis=1, keepdims=True) > 1e-9, sums, any_direction))
+    result.vertices[:, TANGENT] = np.column_stack([tangents, 1 - 2 * (keys % 2)])
+    return result
+
+
+def _rejected(vectors: Array, normals: Array) -> Array:
+    flattened: Array = vectors - normals * (vectors * normals).sum(axis=-1, keepdims=True)
+    return flattened
