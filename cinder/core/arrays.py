@@ -43,12 +43,16 @@ class Slots:
         self._free = np.zeros(0, np.int64)
         self._free_count = 0
 
+    def reuse(self, count: int) -> Array:
+        """Up to `count` of the freed indices."""
+        end, self._free_count = self._free_count, max(self._free_count - count, 0)
+        return self._free[self._free_count : end].copy()
+
     def take(self, count: int) -> Array:
-        reused = min(count, self._free_count)
-        self._free_count -= reused
-        fresh = np.arange(self.end, self.end + count - reused)
+        reused = self.reuse(count)
+        fresh = np.arange(self.end, self.end + count - len(reused))
         self.end += len(fresh)
-        return np.concatenate([self._free[self._free_count : self._free_count + reused], fresh]) if reused else fresh
+        return np.concatenate([reused, fresh]) if len(reused) else fresh
 
     def release(self, indices: Array) -> None:
         end = self._free_count + len(indices)

@@ -1,0 +1,82 @@
+"""Copies by drawing, for where sizes or formats differ: showing frames, making mips and clearing part of a texture."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from cinder.gfx.device import Device, Texture
+
+_WGSL = """
+@group(0) @binding(0) var source: texture_2d<f32>;
+@group(0) @binding(1) var linear_clamp: sampler;
+
+struct Corner {
+    @builtin(position) position: vec4f,
+    @location(0) uv: vec2f,
+}
+
+@vertex
+fn cover(@builtin(vertex_index) index: u32) -> Corner {
+    let uv = vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0;
+    return Corner(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), uv);
+}
+
+@fragment
+fn copy(corner: Corner) -> @location(0) vec4f {
+    return textureSampleLevel(source, linear_clamp, corner.uv, 0.0);
+}
+"""
+
+Rect = tuple[int, int, int, int]
+"""Left, top, width and height in pixels."""
+
+
+class Blitter:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._module = device.raw.create_shader_module(code=_WGSL)
+        self._sampler = device.raw.create_sampler(min_filter="linear", mag_filter="linear")
+        self._layout = device.layout([{"visibility": "FRAGMENT", kind: {}} for kind in ("texture", "sampler")])
+        self._pipelines: dict[str, Any] = {}
+        self._groups: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
+    def copy(self, encoder: Any, source: Texture, target: Texture, rect: Rect) -> None:
+        if (source.spec.format, *source.spec.size_at(0)) == (target.spec.format, *rect[2:]):
+            corner = {"texture": target.raw, "origin": (*rect[:2], 0)}
+            encoder.copy_texture_to_texture({"texture": source.raw}, corner, (*rect[2:], 1))
+        else:
+            self.draw(encoder, source.view(0, 0), target.view(0, 0), target.spec.format, rect)
+
+    def draw(self, encoder: Any, source: Any, target: Any, format: str, rect: Rect | None = None) -> None:
+        """From one texture view to another, or to a part of it."""
+        if source not in self._groups:
+            self._groups[source] = self._device.bind_group(self._layout, [source, self._sampler])
+        attachment = {"view": target, "load_op": "load" if rect else "clear", "store_op": "store"}
+        render_pass = encoder.begin_render_pass(color_attachments=[attachment])
+        if rect:
+            render_pass.set_viewport(*rect, 0, 1)
+        render_pass.set_pipeline(self._pipeline(format))
+        render_pass.set_bind_group(0, self._groups[source])
+        render_pass.draw(3)
+        render_pass.end()
+
+    def make_mips(self, encoder: Any, texture: Texture) -> None:
+        """An sRGB texture is decoded when read and encoded when written, so its levels are averaged in linear light."""
+        for level in range(1, texture.spec.mips):
+            self.draw(encoder, texture.view(level - 1, 0), texture.view(level, 0), texture.spec.format)
+
+    def clear_depth(self, render_pass: Any) -> None:
+        """Sets the viewport of a pass with only a depth attachment to the far plane."""
+        render_pass.set_pipeline(self._pipeline("depth32float"))
+        render_pass.draw(3)
+
+    def _pipeline(self, format: str) -> Any:
+        if format not in self._pipelines:
+            raw, depth = self._device.raw, format.startswith("depth")
+            depth_state = {"format": format, "depth_write_enabled": True, "depth_compare": "always"}
+            self._pipelines[format] = raw.create_render_pipeline(
+                layout=raw.create_pipeline_layout(bind_group_layouts=[] if depth else [self._layout]),
+                vertex={"module": self._module},
+                depth_stencil=depth_state if depth else None,
+                fragment=None if depth else {"module": self._module, "targets": [{"format": format}]},
+            )
+        return self._pipelines[format]

@@ -1,0 +1,245 @@
+"""The GPU, and the buffers and textures on it. Importing this module imports wgpu."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import wgpu
+
+from cinder.core.arrays import Array
+from cinder.core.errors import GpuError
+from cinder.core.handles import Pool
+from cinder.gfx import native
+from cinder.gfx.specs import FORMATS, MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, TextureSpec
+from cinder.platform.machine import native_stderr_muted
+
+# WebGPU's defaults for the limits that a pipeline manifest can reach, so that what runs here runs everywhere.
+_PORTABLE_LIMITS = {
+    "max-bind-groups": 4,
+    "max-buffer-size": 2 * MAX_BUFFER_BYTES,
+    "max-color-attachment-bytes-per-sample": 32,
+    "max-sampled-textures-per-shader-stage": 16,
+    "max-samplers-per-shader-stage": 16,
+    "max-storage-buffer-binding-size": MAX_BUFFER_BYTES,
+    "max-storage-buffers-per-shader-stage": 8,
+    "max-storage-textures-per-shader-stage": 4,
+    "max-texture-array-layers": 256,
+    "max-texture-dimension-2d": MAX_TEXTURE_SIDE,
+    "max-uniform-buffer-binding-size": 65536,
+}
+_OPTIONAL_FEATURES = {"float32-filterable", "timestamp-query"}
+_ROW_ALIGNMENT = 256
+_NO_DRIVER = "on Linux, install Mesa's Vulkan driver (Debian: mesa-vulkan-drivers), or play with --no-render"
+
+
+@contextmanager
+def gpu_errors(doing: str) -> Iterator[None]:
+    """Turns wgpu's errors into `GpuError`."""
+    try:
+        yield
+    except wgpu.GPUError as error:
+        reason = " ".join(str(error.message).split()).removeprefix("Validation Error ").removeprefix("Caused by: ")
+        if isinstance(error, wgpu.GPUOutOfMemoryError) or "not enough memory" in reason.lower():
+            raise GpuError(f"the GPU ran out of memory while {doing}; try a smaller frame or fewer textures") from error
+        if "lost" in reason.lower():
+            raise GpuError(f"the GPU was lost while {doing}; its driver may have been reset: {reason}") from error
+        raise GpuError(f"the GPU refused {doing}: {reason}") from error
+
+
+class _Resource:
+    """A handle to something on the GPU. Using it after `free` raises `StaleHandleError`, where wgpu would abort."""
+
+    def __init__(self, pool: Pool[Any], raw: Any) -> None:
+        self._pool = pool
+        self._handle = pool.add(raw)
+
+    @property
+    def raw(self) -> Any:
+        return self._pool[self._handle]
+
+    def free(self) -> None:
+        self._pool.remove(self._handle).destroy()
+
+
+class Buffer(_Resource):
+    @property
+    def size(self) -> int:
+        return int(self.raw.size)
+
+    def binding(self, size: int | None = None) -> dict[str, Any]:
+        return {"buffer": self.raw, "offset": 0, "size": size or self.size}
+
+
+class Texture(_Resource):
+    def __init__(self, pool: Pool[Any], raw: Any, spec: TextureSpec) -> None:
+        super().__init__(pool, raw)
+        self.spec = spec
+        self._views: dict[tuple[int | None, int | None, str | None], Any] = {}
+
+    def view(self, level: int | None = None, layer: int | None = None, dimension: str | None = None) -> Any:
+        """All of the texture, or one of its levels, or one layer of that."""
+        raw, key = self.raw, (level, layer, dimension)
+        if key not in self._views:
+            self._views[key] = raw.create_view(
+                dimension=dimension or (self.spec.dimension if layer is None else "2d"),
+                base_mip_level=level or 0,
+                mip_level_count=self.spec.mips if level is None else 1,
+                base_array_layer=layer or 0,
+                array_layer_count=self.spec.layers if layer is None else 1,
+            )
+        return self._views[key]
+
+
+class Device:
+    def __init__(self) -> None:
+        native.speed_up_first_calls()
+        logging.getLogger("wgpu").setLevel(logging.CRITICAL)  # it logs each error that it also raises
+        try:
+            with native_stderr_muted():
+                self.adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
+        except (RuntimeError, wgpu.GPUError) as error:
+            raise GpuError(f"there is no graphics adapter; {_NO_DRIVER}") from error
+        if self.adapter.info["backend_type"].startswith("OpenGL"):
+            raise GpuError(f"the only graphics adapter is an OpenGL one, which draws wrongly; {_NO_DRIVER}")
+        self.name = f"{self.adapter.info['device']} ({self.adapter.info['backend_type']})"
+        self.is_software = self.adapter.info["adapter_type"] == "CPU"
+        self.features = _OPTIONAL_FEATURES & set(self.adapter.features)
+        with gpu_errors("opening the device"):
+            self.raw = self.adapter.request_device_sync(
+                required_features=sorted(self.features), required_limits=_PORTABLE_LIMITS
+            )
+        self.queue = self.raw.queue
+        self.buffers: Pool[Any] = Pool("buffer")
+        self.textures: Pool[Any] = Pool("texture")
+        self.created = 0
+        self.uploaded_bytes = 0
+        self._layouts: dict[str, Any] = {}
+
+    def buffer(self, label: str, size: int, usage: str) -> Buffer:
+        """`usage` is wgpu's flag names joined by `|`. The buffer starts zeroed."""
+        if size > MAX_BUFFER_BYTES and "STORAGE" in usage:
+            raise GpuError(f"{label} needs {size >> 20} MB, past the limit of {MAX_BUFFER_BYTES >> 20} MB a buffer")
+        self.created += 1
+        with gpu_errors(f"making the buffer for {label}"):
+            return Buffer(self.buffers, self.raw.create_buffer(label=label, size=max(size + -size % 4, 4), usage=usage))
+
+    def buffer_with(self, label: str, data: Array, usage: str) -> Buffer:
+        buffer = self.buffer(label, data.nbytes, f"{usage}|COPY_DST")
+        self.write(buffer, data)
+        return buffer
+
+    def texture(self, label: str, spec: TextureSpec, usage: str) -> Texture:
+        self.created += 1
+        with gpu_errors(f"making the texture {label}"):
+            raw = self.raw.create_texture(
+                label=label,
+                size=(spec.width, spec.height, spec.layers),
+                format=spec.format,
+                mip_level_count=spec.mips,
+                sample_count=spec.samples,
+                usage=usage,
+            )
+        return Texture(self.textures, raw, spec)
+
+    def layout(self, entries: list[dict[str, Any]]) -> Any:
+        """A bind group layout, shared by all who ask for the same entries. They are numbered in order."""
+        key = repr(entries)
+        if key not in self._layouts:
+            numbered = [{"binding": number, **entry} for number, entry in enumerate(entries)]
+            self._layouts[key] = self.raw.create_bind_group_layout(entries=numbered)
+        return self._layouts[key]
+
+    def bind_group(self, layout: Any, resources: list[Any]) -> Any:
+        self.created += 1
+        entries = [{"binding": number, "resource": resource} for number, resource in enumerate(resources)]
+        return self.raw.create_bind_group(layout=layout, entries=entries)
+
+    def write(self, buffer: Buffer, data: Array, offset: int = 0) -> None:
+        if data.size:
+            self.uploaded_bytes += data.nbytes
+            self.queue.write_buffer(buffer.raw, offset, np.ascontiguousarray(data).reshape(-1).view(np.uint8))
+
+    def write_texture(self, texture: Texture, pixels: Array) -> None:
+        """Fills the first level from (height, width, channels)."""
+        self.uploaded_bytes += pixels.nbytes
+        data, size = np.ascontiguousarray(pixels).view(np.uint8), (texture.spec.width, texture.spec.height, 1)
+        self.queue.write_texture({"texture": texture.raw}, data, {"bytes_per_row": pixels[0].nbytes}, size)
+
+    @contextmanager
+    def commands(self, doing: str) -> Iterator[Any]:
+        """A command encoder, which is submitted at the end of the block."""
+        with gpu_errors(doing):
+            encoder = self.raw.create_command_encoder()
+            yield encoder
+            self.queue.submit([encoder.finish()])
+
+    def wait(self) -> None:
+        with gpu_errors("finishing the frame"):
+            native.wait_for(self.raw)
+
+    def read_buffer(self, buffer: Buffer) -> Array:
+        with gpu_errors("reading a buffer"):
+            return np.frombuffer(self.queue.read_buffer(buffer.raw), np.uint8)
+
+    def read_texture(self, texture: Texture) -> Array:
+        """The first level as stored: (layers, height, width, channels)."""
+        spec, format = texture.spec, FORMATS[texture.spec.format]
+        row = spec.width * format.channels * np.dtype(format.dtype).itemsize
+        stride = row + -row % _ROW_ALIGNMENT
+        with gpu_errors("reading a texture"):
+            staging = self.raw.create_buffer(size=stride * spec.height * spec.layers, usage="MAP_READ|COPY_DST")
+            try:
+                with self.commands("reading a texture") as encoder:
+                    target = {"buffer": staging, "bytes_per_row": stride, "rows_per_image": spec.height}
+                    size = (spec.width, spec.height, spec.layers)
+                    encoder.copy_texture_to_buffer({"texture": texture.raw}, target, size)
+                staging.map_sync("READ")
+                rows = np.frombuffer(staging.read_mapped(copy=False), np.uint8).reshape(-1, stride)[:, :row].copy()
+            finally:
+                staging.destroy()
+        return rows.view(format.dtype).reshape(spec.layers, spec.height, spec.width, format.channels)
+
+    def close(self) -> list[str]:
+        """Frees everything. Returns the labels of the buffers and textures that their owners had not freed."""
+        leaked = [pool.remove(handle) for pool in (self.buffers, self.textures) for handle in pool]
+        for raw in leaked:
+            raw.destroy()
+        self._layouts.clear()
+        self.raw.destroy()
+        return [raw.label for raw in leaked]
+
+
+class GrowingBuffer:
+    """A buffer that is replaced by a larger one, without its content, when it needs more room."""
+
+    def __init__(self, device: Device, label: str, usage: str) -> None:
+        self._device = device
+        self._label = label
+        self._usage = f"{usage}|COPY_DST"
+        self.buffer = device.buffer(label, 256, self._usage)
+
+    def reserve(self, size: int) -> bool:
+        """Whether the buffer had to be replaced."""
+        if size <= self.buffer.size:
+            return False
+        larger = self._device.buffer(self._label, max(size, min(2 * self.buffer.size, MAX_BUFFER_BYTES)), self._usage)
+        self.buffer.free()
+        self.buffer = larger
+        return True
+
+    def fill(self, data: Array) -> None:
+        self.reserve(data.nbytes)
+        self._device.write(self.buffer, data)
+
+    def update(self, data: Array, runs: Array) -> None:
+        """Uploads the rows of `data` in each (start, stop) of `runs`, or all of them to a new buffer."""
+        if self.reserve(data.nbytes):
+            self._device.write(self.buffer, data)
+            return
+        for start, stop in runs.tolist():
+            self._device.write(self.buffer, data[start:stop], start * data.strides[0])
+
+    def free(self) -> None:
+        self.buffer.free()

@@ -1,0 +1,26 @@
+"""The GPU subsystem. wgpu is imported only when it starts."""
+
+from typing import TYPE_CHECKING
+
+from cinder.core.subsystems import Subsystem, SubsystemContext
+
+if TYPE_CHECKING:
+    from cinder.gfx.device import Device
+
+
+class Gpu(Subsystem):
+    id = "gpu"
+    device: "Device"
+
+    def init(self, context: SubsystemContext) -> None:
+        from cinder.gfx.device import Device
+
+        self.device = Device()
+        self.leaked: list[str] = []
+        self._log = context.log
+        self._log.info(f"drawing with {self.device.name}")
+
+    def shutdown(self) -> None:
+        self.leaked = self.device.close()
+        if self.leaked:
+            self._log.warning(f"{len(self.leaked)} GPU resource(s) were never freed: {', '.join(self.leaked[:10])}")

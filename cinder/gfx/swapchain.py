@@ -1,0 +1,34 @@
+"""A window's surface. Its frames are borrowed, never owned."""
+
+from typing import Any
+
+import wgpu
+
+from cinder.gfx import native
+from cinder.gfx.blit import Blitter
+from cinder.gfx.device import Device, Texture, gpu_errors
+from cinder.platform.window import Window
+
+
+class Swapchain:
+    def __init__(self, device: Device, window: Window) -> None:
+        self._device = device
+        with gpu_errors("opening the window's surface"):
+            self._context: Any = wgpu.gpu.get_canvas_context({**window.surface_info(), "vsync": window.vsync})
+            self._context.set_physical_size(*(max(side, 1) for side in window.size))
+            self._format = self._context.get_preferred_format(device.adapter)
+            self._context.configure(device=device.raw, format=self._format)
+
+    def present(self, picture: Texture, blitter: Blitter) -> None:
+        self._context.set_physical_size(picture.spec.width, picture.spec.height)
+        try:
+            with self._device.commands("showing the frame") as encoder:
+                blitter.draw(encoder, picture.view(), self._context.get_current_texture().create_view(), self._format)
+        except wgpu.DrawCancelled:  # the window is hidden, or is being resized
+            return
+        with gpu_errors("showing the frame"):
+            self._context.present()
+
+    def close(self) -> None:
+        self._context.unconfigure()
+        native.release_surface(self._context)

@@ -1,0 +1,221 @@
+"""Assembles WGSL from files, with `#include` and `#if`, and remembers where every line came from. It needs no GPU."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cinder.core.errors import FileError, suggest
+from cinder.core.files import read_text
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
+from cinder.manifest.expression import Expression, compile_expression, kinds_of
+from cinder.manifest.functions import Kind
+from cinder.manifest.grammar import TextError
+from cinder.manifest.manifest import BUILTIN_FOLDER, MissingFile, find_file
+
+MAX_BYTES = 2**20
+MAX_NESTING = 64
+MAX_OPERATORS = 500  # in one statement or `else if` chain; wgpu's compiler recurses over them and can overflow its stack
+
+_DIRECTIVES = ("include", "if", "elif", "else", "endif", "error")
+_FLAG = re.compile(r"\b(?:has|look|mesh)\.\w+")  # the engine's flags, which are false unless set
+_COMMENT_MARK = re.compile(r"//|/\*|\*/")
+_DECLARATION = re.compile(r"[{}]|\b(?:fn|const|override|struct|alias|var(?:\s*<[^>]*>)?)\s+(\w+)")
+_STRUCTURE = re.compile(r"\belse\b|[-+*/%&|^!~.<>(){}\[\];,]")
+
+
+class Line(NamedTuple):
+    code: str
+    """Without comments."""
+    origin: Location
+    exact: bool = True
+    """Whether the line stands at `origin`, and was not only generated from what stands there."""
+    engine: bool = False
+
+
+@dataclass(frozen=True)
+class Generated:
+    """Text that the engine writes. A fault in it is blamed on `origin`; with none it is the engine's own."""
+
+    text: str
+    origin: Location | None = None
+
+
+def builtin(name: str) -> Path:
+    return BUILTIN_FOLDER / "shaders" / name
+
+
+def shader_fault(message: str, where: Location, hint: str = "", code: Code = Code.SHADER) -> ManifestError:
+    return ManifestError(Diagnostic(code, message, where, hint))
+
+
+class ShaderFiles:
+    """Reads each file once, so that every variant is made from the text that was checked. Raises `ManifestError`."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._files: dict[Path, list[Line]] = {}
+        self._outlines: dict[Path, str] = {}
+
+    def outline(self, path: Path) -> str:
+        """The code of a file and of all it may include, whatever the defines."""
+        if path not in self._outlines:
+            lines: list[Line] = []
+            self._expand(path, None, lines, set())
+            _check_limits(lines)
+            self._outlines[path] = "\n".join(line.code for line in lines)
+        return self._outlines[path]
+
+    def assemble(self, parts: Iterable[Path | Generated], defines: Mapping[str, Any]) -> list[Line]:
+        lines: list[Line] = []
+        included: set[Path] = set()
+        for part in parts:
+            if isinstance(part, Path):
+                self._expand(part, defines, lines, included)
+            else:
+                origin = part.origin or Location(BUILTIN_FOLDER)
+                lines += [Line(code, origin, False, part.origin is None) for code in part.text.splitlines()]
+        return _with_engine_names_yielding(lines)
+
+    def lines(self, path: Path) -> list[Line]:
+        if path not in self._files:
+            if path.is_file() and path.stat().st_size > MAX_BYTES:
+                raise _too_large(Location(path))
+            try:
+                texts = read_text(path).split("\n")
+            except FileError as error:
+                raise shader_fault(str(error), Location(path), code=Code.UNREADABLE) from error
+            engine, pairs = path.is_relative_to(BUILTIN_FOLDER), zip(texts, _uncommented(texts, path), strict=True)
+            self._files[path] = [Line(code, Location(path, n, 1, text), True, engine) for n, (text, code) in enumerate(pairs, 1)]
+        return self._files[path]
+
+    def _expand(
+        self, path: Path, defines: Mapping[str, Any] | None, lines: list[Line], included: set[Path], depth: int = 0
+    ) -> None:
+        """A file is included once. With `defines` None, every branch is taken."""
+        if path.resolve() in included:
+            return
+        included.add(path.resolve())
+        branches: list[tuple[Location, bool, bool]] = []  # each open `#if`: whether it is live, and has been
+        for line in self.lines(path):
+            live = defines is None or not branches or branches[-1][1]
+            if not (directive := re.match(r"\s*#\s*(\w*)\s*(.*?)\s*$", line.code)):
+                lines += [line] if live and line.code.strip() else []
+                continue
+            word, rest = directive.groups()
+            where = Location(path, line.origin.line, directive.start(2 if rest else 1) + 1, line.origin.text)
+            if word not in _DIRECTIVES:
+                raise shader_fault(f"unknown directive `#{word}`", line.origin, suggest(word, _DIRECTIVES))
+            if word in ("elif", "else", "endif") and not branches:
+                raise shader_fault(f"`#{word}` has no `#if`", line.origin)
+            if word in ("if", "elif", "else"):
+                start, _, done = (line.origin, False, not live) if word == "if" else branches.pop()
+                taken = not done and (word == "else" or defines is None or _holds(rest, defines, where))
+                branches.append((start, taken, done or taken))
+            elif word == "endif":
+                branches.pop()
+            elif word == "error" and live and defines is not None:
+                raise shader_fault(rest, line.origin)
+            elif word == "include" and live:
+                if depth == MAX_NESTING:
+                    raise shader_fault(f"includes nest past the limit of {MAX_NESTING}", where, code=Code.LIMIT)
+                self._expand(self._find(rest, where), defines, lines, included, depth + 1)
+        if branches:
+            raise shader_fault("this `#if` has no `#endif`", branches[-1][0])
+
+    def _find(self, quoted: str, where: Location) -> Path:
+        if not re.fullmatch(r'"[^"]+"', quoted):
+            raise shader_fault("`#include` takes a path in double quotes", where, 'as in `#include "common.wgsl"`')
+        try:
+            return find_file(quoted[1:-1], where.path.parent, self._root)
+        except MissingFile as missing:
+            raise shader_fault(str(missing), where, missing.hint, Code.MISSING_FILE) from None
+
+
+def declared_names(code: str) -> set[str]:
+    """What is declared outside any function."""
+    names, depth = set(), 0
+    for found in _DECLARATION.finditer(code):
+        depth += {"{": 1, "}": -1}.get(found[0], 0)
+        if found[1] and depth == 0:
+            names.add(found[1])
+    return names
+
+
+@lru_cache(maxsize=1024)
+def _condition(text: str, kinds: tuple[tuple[str, Kind], ...]) -> Expression:
+    return compile_expression(text, dict.fromkeys(_FLAG.findall(text), Kind.BOOL) | dict(kinds), [Kind.BOOL])
+
+
+def _holds(text: str, defines: Mapping[str, Any], where: Location) -> bool:
+    own = kinds_of({name: value for name, value in defines.items() if "." not in name})
+    try:
+        return bool(_condition(text, tuple(own.items()))(defaultdict(bool, defines)))
+    except TextError as error:
+        at = Location(where.path, where.line, where.column + error.offset, where.text)
+        raise shader_fault(str(error), at, error.hint, error.code or Code.EXPRESSION) from None
+
+
+def _uncommented(texts: Sequence[str], path: Path) -> Iterable[str]:
+    """Each line with spaces in place of its comments, so that columns hold. Block comments nest."""
+    opened: list[int] = []
+    for number, text in enumerate(texts, 1):
+        pieces, at = [], 0
+        for mark in _COMMENT_MARK.finditer(text):
+            if not opened and mark[0] != "*/":
+                pieces.append(text[at : mark.start()])
+                at = mark.start()
+                if mark[0] == "//":
+                    at = len(text)
+                    break
+            if mark[0] == "/*":
+                opened.append(number)
+            elif mark[0] == "*/" and opened:
+                opened.pop()
+                pieces.append(" " * (mark.end() - at))
+                at = mark.end()
+        yield "".join(pieces) + ("" if opened else text[at:])
+    if opened:
+        raise shader_fault("this comment is never closed", Location(path, opened[0], 1, texts[opened[0] - 1]))
+
+
+def _too_large(where: Location) -> ManifestError:
+    return shader_fault(f"the shader is larger than the limit of {MAX_BYTES >> 20} MB", where, code=Code.LIMIT)
+
+
+def _check_limits(lines: Sequence[Line]) -> None:
+    size, operators = 0, [0]  # for each open bracket, the operators since the last `;` or `,`
+    for line in lines:
+        size += len(line.code)
+        if size > MAX_BYTES:
+            raise _too_large(line.origin)
+        for mark in _STRUCTURE.findall(re.sub(r"\d\.\d*|\.\d", "0", line.code)):
+            if mark in ")]}" and len(operators) > 1:
+                operators.pop()
+            elif mark in ";,":
+                operators[-1] = 0
+            elif mark != "{" and not (mark == "(" and len(operators) == 1):
+                operators[-1] += 1
+            if mark in "([{":
+                operators.append(0)
+            if mark == "}" and len(operators) == 1:
+                operators[0] = 0
+            if len(operators) > MAX_NESTING or sum(operators) > MAX_OPERATORS:
+                message = f"the shader is past the limit of {MAX_NESTING} levels or {MAX_OPERATORS} operators in a row"
+                raise shader_fault(message, line.origin, "split the statement with `let`", Code.LIMIT)
+
+
+def _with_engine_names_yielding(lines: list[Line]) -> list[Line]:
+    """Renames the engine's declarations that a game's shader also makes, so that no new one can break a game."""
+    theirs, ours = (declared_names("\n".join(x.code for x in lines if x.engine is side)) for side in (False, True))
+    if not (clashes := theirs & ours):
+        return lines
+    name = re.compile(rf"^ +\w+:|(?<![.\w])({'|'.join(clashes)})\b")  # members keep their names
+
+    def renamed(line: Line) -> Line:
+        return line._replace(code=name.sub(lambda found: f"cinder_{found[1]}" if found[1] else found[0], line.code))
+
+    return [renamed(line) if line.engine else line for line in lines]

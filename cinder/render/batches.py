@@ -1,0 +1,128 @@
+"""Batches: the instances that share a mesh and a look, and so a draw."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cinder.assets.material import STANDARD_TEXTURES, Look
+from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
+from cinder.gfx.device import Buffer, Device
+from cinder.render import kernels
+from cinder.render.programs import Programs
+from cinder.render.textures import Textures
+from cinder.render.variant import STANDARD, Variant
+
+
+class GpuMesh:
+    def __init__(self, device: Device, data: MeshData) -> None:
+        self._device = device
+        self._data = data
+        self._buffers: list[Buffer] = []
+        self.vertices = self._upload(data.vertices, "VERTEX")
+        self.indices = self._upload(np.concatenate([lod.indices for lod in data.lods]), "INDEX")
+        self.skin = None if data.skin is None else self._upload(data.skin, "VERTEX")
+        self.morphs = None if data.morphs is None else self._upload(data.morphs, "STORAGE")
+        counts = [len(lod.indices) for lod in data.lods]
+        self.ranges = [(sum(counts[:level]), count) for level, count in enumerate(counts)]
+        """The first index and the number of indices of each level of detail."""
+
+    @cached_property
+    def edges(self) -> Buffer:
+        """Like `indices`, with the two ends of an edge in place of each corner of a triangle."""
+        triangles = np.concatenate([lod.indices for lod in self._data.lods]).reshape(-1, 3)
+        return self._upload(triangles[:, [0, 1, 1, 2, 2, 0]], "INDEX")
+
+    def _upload(self, data: Any, usage: str) -> Buffer:
+        self._buffers.append(self._device.buffer_with("a mesh", data, usage))
+        return self._buffers[-1]
+
+    def free(self) -> None:
+        for buffer in self._buffers:
+            buffer.free()
+
+
+class Batch:
+    def __init__(self, data: MeshData, mesh: GpuMesh, look: Look, skinned: bool) -> None:
+        self.data = data
+        self.mesh = mesh
+        self.look = look
+        self.variant = Variant.of(look, data, skinned)
+        self.depth_variant = self.variant.for_depth()
+
+
+class Batches:
+    """A batch is known by its position in `items`, which is also its row in `flags` and `lod_errors`."""
+
+    def __init__(self, device: Device, textures: Textures, programs: Programs) -> None:
+        self._device = device
+        self._textures = textures
+        self._programs = programs
+        self._numbers: dict[tuple[MeshData, Look, bool], int] = {}
+        self._meshes: dict[MeshData, GpuMesh] = {}
+        self._uniforms: dict[Look, list[Buffer]] = {}
+        self._groups: dict[tuple[Look, Variant, Buffer | None], Any] = {}
+        self._batch_groups: dict[tuple[Batch, bool], Any] = {}
+        self.items: list[Batch] = []
+        self.flags = np.zeros(0, np.int64)
+        self.lod_errors = np.zeros((0, MAX_LODS), np.float32)
+
+    def number(self, data: MeshData, look: Look, skinned: bool) -> int:
+        if (data, look, skinned) not in self._numbers:
+            if data not in self._meshes:
+                self._meshes[data] = GpuMesh(self._device, data)
+            self._numbers[data, look, skinned] = len(self.items)
+            self.items.append(Batch(data, self._meshes[data], look, skinned))
+            flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
+            flags |= kernels.CASTS_SHADOWS * (look.casts_shadows and data.topology == TRIANGLES)
+            flags |= kernels.RESTLESS * (look.max_displacement > 0 or (look.alpha == "mask" and bool(look.shader)))
+            errors = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
+            self.flags = np.append(self.flags, flags)
+            self.lod_errors = np.concatenate([self.lod_errors, np.array([errors], np.float32)])
+        return self._numbers[data, look, skinned]
+
+    def group(self, batch: Batch, depth_only: bool) -> Any:
+        """Bind group 2 for one of the batch's two variants."""
+        if (batch, depth_only) not in self._batch_groups:
+            variant = batch.depth_variant if depth_only else batch.variant
+            look = batch.look if variant is batch.variant else Look()
+            self._batch_groups[batch, depth_only] = self.group_for(look, variant, batch.mesh.morphs)
+        return self._batch_groups[batch, depth_only]
+
+    def group_for(self, look: Look, variant: Variant, morphs: Buffer | None = None) -> Any:
+        if (look, variant, morphs) not in self._groups:
+            resources = [buffer.binding() for buffer in self._uniforms_of(look, variant)]
+            for _, texture in look.textures:
+                resources += [self._textures.of(texture.image, texture.srgb).view(), self._textures.sampler(texture.sampling)]
+            resources += [morphs.binding()] if morphs else []
+            self._groups[look, variant, morphs] = self._device.bind_group(self._programs.material_layout(variant), resources)
+        return self._groups[look, variant, morphs]
+
+    def forget_groups(self) -> None:
+        """For when a texture has been replaced."""
+        self._groups.clear()
+        self._batch_groups.clear()
+
+    def _uniforms_of(self, look: Look, variant: Variant) -> list[Buffer]:
+        if look not in self._uniforms:
+            records = [standard := np.zeros(1, STANDARD.dtype)]
+            for name in ("alpha_cutoff", "normal_scale", "occlusion_strength"):
+                standard[name] = getattr(look, name)
+            for name, texture in look.textures:
+                if name in STANDARD_TEXTURES:
+                    row = 2 * list(STANDARD_TEXTURES).index(name)
+                    rows = np.column_stack([np.reshape(texture.transform, (2, 3)), [texture.uv_set] * 2])
+                    standard["uv_rows"][0, row : row + 2] = rows
+            if look.params:
+                records.append(params := np.zeros(1, variant.params_struct.dtype))
+                for name, numbers in look.params:
+                    params[name] = numbers
+            self._uniforms[look] = [self._device.buffer_with("a material", record, "UNIFORM") for record in records]
+        return self._uniforms[look]
+
+    def close(self) -> None:
+        for mesh in self._meshes.values():
+            mesh.free()
+        for buffers in self._uniforms.values():
+            for buffer in buffers:
+                buffer.free()

@@ -1,0 +1,122 @@
+"""Runs a geometry pass: one instanced draw for each bucket that each of its views sees."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cinder.assets.material import Look
+from cinder.assets.mesh import LINES, TRIANGLES
+from cinder.render import kernels
+from cinder.render.batches import Batch
+from cinder.render.drawlists import DrawList
+from cinder.render.memory import Resource
+from cinder.render.plan import Step
+from cinder.render.shot import Shot
+from cinder.render.stage import Stage
+from cinder.render.steps import ReadyStep
+from cinder.render.variant import Variant
+from cinder.render.views import View
+
+_DEBUG_LINES = Variant(LINES, colored=True, alpha="blend", unlit=True)
+
+
+class GeometryStep(ReadyStep):
+    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
+        super().__init__(step, resources, stage)
+        self._depth_only = not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
+        self._pipelines: dict[tuple[Variant, bool], Any] = {}
+
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        step = self.step
+        shot.draws[step.name] += 0
+        if step.declared.view == "lights":
+            self._encode_tiles(encoder, shot)
+            return
+        from_sun = step.declared.view == "sun"
+        views = shot.cascades[: step.extent.layers] if from_sun else [shot.view]
+        clears = any(planned.clear for planned in filter(None, (*step.colors, step.depth)))
+        for layer, view in enumerate(views):
+            listed = self._list(shot, view, layer)
+            if listed is None or listed.draws or clears:
+                render_pass = self._begin(encoder, shot, 0, layer)
+                self._draw(render_pass, shot, listed, view.matrix if from_sun else shot.matrix, layer)
+                render_pass.end()
+
+    def _encode_tiles(self, encoder: Any, shot: Shot) -> None:
+        """Draws the atlas's tiles or, if its texture is kept, those of them that have changed."""
+        stage, step = self._stage, self.step
+        assert step.depth is not None
+        texture, render_pass = self._texture(step.depth.slot), None
+        for tile in stage.atlas.tiles:
+            selected = shot.frame.select(step.declared.query) if step.declared.query else None
+            sources = (texture, tile.revision, self._inputs, step.choice, shot.lod_error, id(selected))
+            if stage.kept.holds(texture) and stage.drawn.get((step.name, tile.place)) == sources:
+                continue
+            stage.drawn[step.name, tile.place] = sources
+            render_pass = render_pass or self._begin(encoder, shot, 0, 0)
+            left, top, side = tile.place
+            width, height = texture.spec.size_at(0)
+            render_pass.set_viewport(left * width, top * height, side * width, side * height, 0, 1)
+            if step.declared.writes:
+                stage.blitter.clear_depth(render_pass)
+            self._draw(render_pass, shot, self._list(shot, tile.view, tile.place), tile.view.matrix, 0)
+        if render_pass:
+            render_pass.end()
+
+    def _list(self, shot: Shot, view: View, part: object) -> DrawList | None:
+        """None for debug lines, which are not instances."""
+        declared = self.step.declared
+        if declared.draw == "debug":
+            return None
+        key = (declared.view, part, declared.draw, declared.query)
+        if key not in shot.lists:
+            shot.lists[key] = DrawList(self._stage.device)
+        lods = shot.lods if declared.view == "camera" else None
+        selected = shot.frame.select(declared.query) if declared.query else None
+        self._stage.culler.fill(shot.lists[key], view, declared.draw, shot.lod_error, lods, selected)
+        return shot.lists[key]
+
+    def _pipeline(self, variant: Variant, mirrored: bool) -> Any:
+        if (variant, mirrored) not in self._pipelines:
+            self._pipelines[variant, mirrored] = self._stage.programs.pipeline(self.step, variant, mirrored)
+        return self._pipelines[variant, mirrored]
+
+    def _draw(self, render_pass: Any, shot: Shot, listed: DrawList | None, matrix: Any, layer: int) -> None:
+        stage, step = self._stage, self.step
+        render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(matrix, step.extent, 0, layer))
+        render_pass.set_bind_group(1, self._group())
+        if listed is None:
+            self._draw_lines(render_pass, shot)
+            return
+        render_pass.set_vertex_buffer(0, listed.entries.buffer.raw)
+        pipeline = group = last = None
+        for bucket, first, count in listed.draws:
+            number, rest = divmod(bucket, kernels.BUCKETS_PER_BATCH)
+            batch = stage.batches.items[number]
+            variant = batch.depth_variant if self._depth_only else batch.variant
+            if (wanted := self._pipeline(variant, bool(rest % 2))) is not pipeline:
+                render_pass.set_pipeline(pipeline := wanted)
+            if (wanted := stage.batches.group(batch, self._depth_only)) is not group:
+                render_pass.set_bind_group(2, group := wanted)
+            as_edges = step.declared.wireframe and variant.topology == TRIANGLES
+            if batch.mesh is not last:
+                _bind_mesh(render_pass, batch, as_edges)
+                last = batch.mesh
+            first_index, indices = batch.mesh.ranges[rest // 2]
+            render_pass.draw_indexed(indices << as_edges, count, first_index << as_edges, 0, first)
+        shot.draws[step.name] += len(listed.draws)
+
+    def _draw_lines(self, render_pass: Any, shot: Shot) -> None:
+        if len(shot.frame.lines):
+            render_pass.set_pipeline(self._pipeline(_DEBUG_LINES, False))
+            render_pass.set_bind_group(2, self._stage.batches.group_for(Look(), _DEBUG_LINES))
+            render_pass.set_vertex_buffer(0, self._stage.line_instance.raw)
+            render_pass.set_vertex_buffer(1, self._stage.lines.buffer.raw)
+            render_pass.draw(len(shot.frame.lines))
+            shot.draws[self.step.name] += 1
+
+
+def _bind_mesh(render_pass: Any, batch: Batch, as_edges: bool) -> None:
+    render_pass.set_vertex_buffer(1, batch.mesh.vertices.raw)
+    if batch.mesh.skin:
+        render_pass.set_vertex_buffer(2, batch.mesh.skin.raw)
+    render_pass.set_index_buffer((batch.mesh.edges if as_edges else batch.mesh.indices).raw, "uint32")

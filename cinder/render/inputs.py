@@ -1,0 +1,42 @@
+"""What the renderer is given each frame, besides its instances. Nothing here knows of the ECS's storage."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from cinder.assets.panorama import Panorama
+from cinder.core.arrays import Array
+from cinder.ecs.terms import QuerySpec
+from cinder.render.instances import Poses
+from cinder.render.views import CameraView
+
+
+@dataclass(frozen=True, eq=False)
+class Lighting:
+    uniforms: Mapping[str, Any]
+    """The members of `frame` that come from the environment and the suns."""
+    panorama: Panorama | None
+    has_map: bool
+    shine: Array | None
+    """The direction that the sun with shadows shines in."""
+    shadow_distance: float
+    lights: Array
+    """Spot and point lights, as `LIGHT` records."""
+    light_ids: Array
+    shadowed: Array
+    """The rows of `lights` that want shadows."""
+
+
+@dataclass(frozen=True, eq=False)
+class FrameInput:
+    size: tuple[int, int]
+    time: float
+    dt: float
+    poses: Poses
+    cameras: tuple[CameraView, ...]
+    """In the order that they draw."""
+    lighting: Lighting
+    lines: Array
+    """Vertices, two for each debug line."""
+    select: Callable[[QuerySpec], Array]
+    """For each entity index, whether it or an ancestor matches. The same array is returned until that changes."""

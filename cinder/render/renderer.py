@@ -1,0 +1,151 @@
+"""Draws a frame: every camera through the pipeline, into one picture that can be shown or read back."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.errors import GpuError, suggest
+from cinder.core.math3d import srgb_to_linear
+from cinder.gfx.device import Buffer, Device, Texture, gpu_errors
+from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
+from cinder.render.camera import CameraRenderer, ReadyPlan
+from cinder.render.choices import size_variables
+from cinder.render.inputs import FrameInput
+from cinder.render.memory import clear_texture
+from cinder.render.pipeline import Pipeline
+from cinder.render.programs import Programs
+from cinder.render.stage import Stage
+
+_MAP_INPUTS = ("map_is_sky", "map_rotation")
+_SKY_INPUTS = (*_MAP_INPUTS, "sun_count", "sun_directions", "sun_colors")
+
+
+class Renderer:
+    """`variables` is the live table of what expressions read. Statistics and readbacks are those of the main camera:
+    the one with the largest viewport and, of those, the last to draw."""
+
+    def __init__(self, device: Device, programs: Programs, pipeline: Pipeline, variables: Mapping[str, Any]) -> None:
+        self.stage = Stage(device, programs)
+        self.picture: Texture | None = None
+        self.index = -1
+        self.draws: Counter[str] = Counter()
+        self._device = device
+        self._pipeline = pipeline
+        self._variables = variables
+        self._cameras: dict[int, CameraRenderer] = {}
+        self._main = 0
+        self._wanted: frozenset[str] = frozenset()
+        self._frame: FrameInput | None = None
+        self._frame_variables: dict[str, Any] = {}
+        self._map: tuple[Any, int] = (None, 0)
+
+    @property
+    def plan(self) -> ReadyPlan:
+        return self._cameras[self._main].current
+
+    def want(self, name: str) -> None:
+        """From now on, frames keep this resource for `read`."""
+        if name not in self._pipeline.resources:
+            raise GpuError(f"the pipeline has no resource `{name}`; {suggest(name, self._pipeline.resources)}")
+        self._wanted |= {name}
+
+    def draw(self, frame: FrameInput) -> None:
+        if max(frame.size) > MAX_TEXTURE_SIDE:
+            raise GpuError(f"the frame is {frame.size[0]} by {frame.size[1]}; the limit is {MAX_TEXTURE_SIDE} a side")
+        self._frame, self.index = frame, self.index + 1
+        self._frame_variables = {**self._variables, **self._scene_variables(frame)}
+        with gpu_errors("drawing the frame"):
+            self.stage.sync(frame, self._choose_plans(frame))
+            self._draw_cameras(frame)
+
+    def read_picture(self) -> Array:
+        assert self.picture is not None, "nothing has been drawn"
+        pixels: Array = self._device.read_texture(self.picture)[0]
+        pixels[..., 3] = 255
+        return pixels
+
+    def read(self, name: str) -> Array:
+        """A resource's last version. If the last frame did not keep it, that frame is drawn again."""
+        assert self._frame is not None, "nothing has been drawn"
+        self.want(name)
+        if name not in self.plan.plan.outputs:
+            with gpu_errors("drawing the frame"):
+                self.stage.allot_shadows(self._frame, self._choose_plans(self._frame))
+                self._draw_cameras(self._frame)
+        resource, spec = self.plan.output(name), self.plan.plan.slots[self.plan.plan.outputs[name]].spec
+        if isinstance(resource, Buffer):
+            assert isinstance(spec, BufferSpec)
+            return self._device.read_buffer(resource).view(spec.dtype.base).reshape(-1, *spec.dtype.shape).copy()
+        declared, texels = self._pipeline.resources[name], self._device.read_texture(resource)
+        values = texels / np.float32(255) if texels.dtype == np.uint8 else texels
+        if resource.spec.format.endswith("srgb"):
+            values[..., :3] = srgb_to_linear(values[..., :3])
+        values = values[..., : declared.captured_channels].astype(np.uint32 if texels.dtype == np.uint32 else np.float32)
+        values = values[0] if resource.spec.dimension == "2d" else values
+        return values[..., 0] if values.shape[-1] == 1 else values
+
+    def counters(self) -> dict[str, int]:
+        """For the last frame. This waits for the GPU."""
+        stats = [name for name, resource in self._pipeline.resources.items() if resource.stat]
+        found = {name: int(self.read(name).flat[0]) if name in self.plan.plan.outputs else 0 for name in stats}
+        return found | {"lights_without_shadows": self.stage.atlas.unserved}
+
+    def _scene_variables(self, frame: FrameInput) -> dict[str, Any]:
+        lighting, uniforms = frame.lighting, frame.lighting.uniforms
+        names = _SKY_INPUTS if uniforms["map_is_sky"] else _MAP_INPUTS
+        inputs = (lighting.panorama, [np.asarray(uniforms[name]).tobytes() for name in names])
+        self._map = (inputs, self._map[1] + (inputs != self._map[0]))
+        return {
+            "scene.local_lights": len(lighting.lights) > 0,
+            "scene.local_shadows": len(lighting.shadowed) > 0,
+            "scene.environment_map": lighting.has_map,
+            "scene.environment_revision": self._map[1],
+            "scene.fog": uniforms["fog_density"] > 0,
+            "scene.debug_lines": len(frame.lines) > 0,
+        }
+
+    def _choose_plans(self, frame: FrameInput) -> int:
+        """Returns the side of the shadow atlas, or 0 if no plan draws one."""
+        self._main = max(reversed(frame.cameras), key=lambda c: (not c.to_texture, c.size[0] * c.size[1])).id
+        gone = self._cameras.keys() - {camera.id for camera in frame.cameras}
+        dropped, side = bool(gone), 0
+        for id in gone:
+            self._cameras.pop(id).close()
+        for camera in frame.cameras:
+            if camera.id not in self._cameras:
+                self._cameras[camera.id] = CameraRenderer(self.stage, self._pipeline)
+            own, wanted = self._cameras[camera.id], self._wanted if camera.id == self._main else frozenset()
+            variables = self._frame_variables | size_variables(*camera.size)
+            dropped |= own.choose_plan(variables, wanted, frame.lighting.uniforms["background"])
+            if step := own.current.step_from("lights"):
+                side = step.extent.width
+        if dropped:
+            plans = [plan for own in self._cameras.values() for plan in own.plans.values()]
+            self.stage.kept.free_all_but({resource for plan in plans for resource in plan.resources})
+        return side
+
+    def _draw_cameras(self, frame: FrameInput) -> None:
+        if self.picture is None or self.picture.spec.size_at(0) != frame.size:
+            if self.picture is not None:
+                self.picture.free()
+            usage = "RENDER_ATTACHMENT|TEXTURE_BINDING|COPY_SRC|COPY_DST"
+            self.picture = self._device.texture("the frame", TextureSpec("rgba8unorm-srgb", *frame.size), usage)
+        if not any(camera.size == frame.size and not camera.to_texture for camera in frame.cameras):
+            with self._device.commands("clearing the frame") as encoder:
+                clear_texture(encoder, self.picture, (0, 0, 0, 1), ())
+        self.stage.timers.begin_frame()
+        self.draws = Counter()
+        for camera in frame.cameras:
+            target = self.stage.textures.cameras[camera.id] if camera.to_texture else self.picture
+            variables = self._frame_variables | size_variables(*camera.size)
+            self.draws.update(self._cameras[camera.id].draw(frame, camera, variables, self.index, target))
+
+    def close(self) -> None:
+        for camera in self._cameras.values():
+            camera.close()
+        if self.picture is not None:
+            self.picture.free()
+        self.stage.close()

@@ -1,0 +1,59 @@
+"""One camera's part in one frame, as the steps of its plan see it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.errors import GpuError
+from cinder.gfx.device import Device
+from cinder.gfx.specs import TextureSpec
+from cinder.render.drawlists import DrawList
+from cinder.render.inputs import FrameInput
+from cinder.render.uniforms import OUTPUT
+from cinder.render.views import View
+
+_STRIDE = 256  # the alignment of a dynamic offset
+_CAPACITY = 4096
+
+
+class OutputTable:
+    """The `output` uniform of everything that is drawn into in a frame: each level, layer or tile of each step."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._bytes = np.zeros((_CAPACITY, _STRIDE), np.uint8)
+        self._rows = self._bytes[:, : OUTPUT.dtype.itemsize].view(OUTPUT.dtype)[:, 0]
+        self._count = 0
+        self.buffer = device.buffer("outputs", self._bytes.nbytes, "UNIFORM|COPY_DST")
+
+    def add(self, matrix: Array, spec: TextureSpec, level: int, layer: int) -> list[int]:
+        """The dynamic offsets that select it."""
+        if self._count == _CAPACITY:
+            raise GpuError(f"the pipeline draws into more than {_CAPACITY} levels and layers in a frame")
+        self._rows[self._count] = (matrix.T, spec.size_at(level), level, layer, spec.mips)
+        self._count += 1
+        return [(self._count - 1) * _STRIDE]
+
+    def upload(self) -> None:
+        self._device.write(self.buffer, self._bytes[: self._count])
+        self._count = 0
+
+
+@dataclass
+class Shot:
+    frame: FrameInput
+    variables: Mapping[str, Any]
+    view: View
+    matrix: Array
+    """The view's, with any jitter."""
+    cascades: list[View]
+    lod_error: float
+    lods: Array
+    lists: dict[tuple[Any, ...], DrawList]
+    shared_group: Any
+    outputs: OutputTable
+    draws: Counter[str]

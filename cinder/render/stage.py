@@ -1,0 +1,80 @@
+"""What all cameras share on the GPU: the world's instances, lights and materials, and the kept resources."""
+
+from typing import Any
+
+import numpy as np
+
+from cinder.gfx.blit import Blitter
+from cinder.gfx.device import Buffer, Device, GrowingBuffer
+from cinder.gfx.timers import PassTimers
+from cinder.render.atlas import ShadowAtlas
+from cinder.render.batches import Batches
+from cinder.render.drawlists import Culler
+from cinder.render.inputs import FrameInput, Lighting
+from cinder.render.instances import Instances
+from cinder.render.memory import Memory
+from cinder.render.programs import Programs
+from cinder.render.textures import Textures
+from cinder.render.uniforms import SAMPLERS
+
+
+class Stage:
+    def __init__(self, device: Device, programs: Programs) -> None:
+        self.device = device
+        self.programs = programs
+        self.blitter = Blitter(device)
+        self.timers = PassTimers(device)
+        self.textures = Textures(device, self.blitter)
+        self.batches = Batches(device, self.textures, programs)
+        self.instances = Instances(device, self.batches)
+        self.culler = Culler(self.instances, self.batches)
+        self.atlas = ShadowAtlas()
+        self.kept = Memory(device)
+        self.drawn: dict[Any, Any] = {}
+        """What each cached pass, or tile of one, last drew from."""
+        self.runs: dict[str, int] = {}
+        """How often each cached pass has run."""
+        self.lines = GrowingBuffer(device, "debug lines", "VERTEX")
+        self.line_instance = device.buffer("the debug lines' draw list", 4, "VERTEX")
+        self._samplers = [device.raw.create_sampler(**options) for options in SAMPLERS.values()]
+        self._lights = GrowingBuffer(device, "lights", "STORAGE")
+        self._tiles = device.buffer("shadow tiles", self.atlas.records.nbytes, "UNIFORM|COPY_DST")
+        self._sent: tuple[Lighting | None, bytes, bytes] = (None, b"", b"")
+
+    def sync(self, frame: FrameInput, atlas_side: int) -> None:
+        lighting = frame.lighting
+        self.textures.set_environment(lighting.panorama)
+        if self.textures.set_cameras({camera.id: camera.size for camera in frame.cameras if camera.to_texture}):
+            self.batches.forget_groups()
+        self.atlas.disturb(self.instances.sync(frame.poses, self.atlas.spheres))
+        self.lines.fill(frame.lines)
+        self.allot_shadows(frame, atlas_side)
+
+    def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
+        lighting = frame.lighting
+        first_tiles = self.atlas.allot(lighting, frame.cameras, atlas_side)
+        sending = (lighting, first_tiles.tobytes(), self.atlas.records.tobytes())
+        if sending[:2] != self._sent[:2]:
+            lights = lighting.lights.copy()
+            lights["first_tile"] = first_tiles
+            self._lights.fill(lights)
+        if sending[2] != self._sent[2]:
+            self.device.write(self._tiles, np.frombuffer(sending[2], np.uint8))
+        self._sent = sending
+
+    @property
+    def bound(self) -> tuple[Any, ...]:
+        """What `shared_group` depends on."""
+        return *self.instances.buffers, self._lights.buffer, self._tiles, self.textures.environment
+
+    def shared_group(self, frame: Buffer, output: dict[str, Any]) -> Any:
+        """Bind group 0, in the order of `SHARED_BINDINGS`."""
+        *buffers, environment = self.bound
+        resources = [frame.binding(), output, *self._samplers, *(each.binding() for each in buffers), environment.view()]
+        return self.device.bind_group(self.programs.shared_layout, resources)
+
+    def close(self) -> None:
+        for part in (self.timers, self.textures, self.batches, self.instances, self.kept):
+            part.close()
+        for buffer in (self.lines, self.line_instance, self._lights, self._tiles):
+            buffer.free()

@@ -1,0 +1,152 @@
+"""Steps made ready to run: their pipelines, bind groups and parameters. Geometry passes are in `geometry`."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from cinder.gfx.device import Buffer, Texture
+from cinder.gfx.specs import TextureSpec
+from cinder.render import codegen
+from cinder.render.memory import Resource, attachment, clear_texture
+from cinder.render.plan import Attachment, Binding, Step
+from cinder.render.shot import Shot
+from cinder.render.stage import Stage
+
+
+class ReadyStep:
+    """`resources` has one for each slot of the plan."""
+
+    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
+        self.step = step
+        self._resources = resources
+        self._stage = stage
+        self._groups: dict[int | None, Any] = {}
+        self._params = np.zeros(1, codegen.params_struct(step.declared).dtype) if step.declared.params else None
+        self._buffer = None if self._params is None else stage.device.buffer("params", self._params.nbytes, "UNIFORM|COPY_DST")
+        self._reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
+        self._inputs: str | None = None
+
+    def run(self, encoder: Any, shot: Shot) -> None:
+        declared = self.step.declared
+        inputs = repr([shot.variables[name] for name in self._reads])
+        if self._params is not None and self._buffer and inputs != self._inputs:
+            for name, expression in declared.params.items():
+                self._params[name] = expression(shot.variables)
+            self._stage.device.write(self._buffer, self._params)
+            self._inputs = inputs
+        if declared.cache is None or self._is_stale(shot):
+            self._encode(encoder, shot)
+
+    def _is_stale(self, shot: Shot) -> bool:
+        step, stage = self.step, self._stage
+        assert step.declared.cache is not None
+        slots = [each.slot for each in (*step.bindings, *step.colors, *filter(None, [step.depth]))]
+        sources = (
+            str(step.declared.cache(shot.variables)),
+            self._inputs,
+            step.choice,
+            [self._resources[slot] for slot in slots if self._stage.kept.holds(self._resources[slot])],
+            [stage.runs.get(name) for name in step.needs],
+        )
+        if stage.drawn.get(step.name) == sources:
+            return False
+        stage.drawn[step.name], stage.runs[step.name] = sources, stage.runs.get(step.name, 0) + 1
+        return True
+
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        raise NotImplementedError
+
+    def _texture(self, slot: int) -> Texture:
+        texture = self._resources[slot]
+        assert isinstance(texture, Texture)
+        return texture
+
+    def _group(self, source_level: int | None = None) -> Any:
+        """Bind group 1. A step that sweeps a mip chain sees only `source_level` of the texture that it draws into."""
+        if source_level not in self._groups:
+            resources = [self._buffer.binding()] if self._buffer else []
+            resources += [self._bound(binding, source_level) for binding in self.step.bindings]
+            self._groups[source_level] = self._stage.device.bind_group(self._stage.programs.pass_layout(self.step), resources)
+        return self._groups[source_level]
+
+    def _bound(self, binding: Binding, source_level: int | None) -> Any:
+        resource = self._resources[binding.slot]
+        if isinstance(resource, Buffer):
+            return resource.binding()
+        if binding.writable:
+            return resource.view(0, dimension=codegen.storage_dimension(resource.spec))
+        swept = source_level is not None and binding.slot == (self.step.colors or (self.step.depth,))[0].slot  # type: ignore[union-attr]
+        return resource.view(source_level if swept else None)
+
+    def _begin(self, encoder: Any, shot: Shot, level: int, layer: int, *, load: bool = False) -> Any:
+        step, background = self.step, shot.frame.lighting.uniforms["background"]
+
+        def described(planned: Attachment) -> dict[str, Any]:
+            view = self._texture(planned.slot).view(level, layer)
+            return attachment(view, planned._replace(clear=None) if load else planned, background)
+
+        depth = step.depth and described(step.depth)
+        if depth and not step.writes_depth:
+            depth = {"view": depth["view"], "depth_read_only": True}
+        return encoder.begin_render_pass(
+            color_attachments=[described(color) for color in step.colors],
+            depth_stencil_attachment=depth,
+            timestamp_writes=self._stage.timers.writes(step.name),
+        )
+
+    def free(self) -> None:
+        if self._buffer:
+            self._buffer.free()
+
+
+class ClearStep(ReadyStep):
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        for binding in self.step.bindings:
+            encoder.clear_buffer(self._resources[binding.slot].raw)
+        for planned in filter(None, (*self.step.colors, self.step.depth)):
+            assert planned.clear is not None
+            clear_texture(encoder, self._texture(planned.slot), planned.clear, shot.frame.lighting.uniforms["background"])
+
+
+class FullscreenStep(ReadyStep):
+    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
+        self._pipeline = stage.programs.pipeline(step)
+        super().__init__(step, resources, stage)
+        mips = step.extent.mips
+        levels: dict[str, list[tuple[int, int | None]]] = {  # each with the level that it is made from
+            "first": [(0, None)],
+            "each": [(level, None) for level in range(mips)],
+            "down": [(level, level - 1) for level in range(1, mips)],
+            "up": [(level - 1, level) for level in range(mips - 1, 0, -1)],
+        }
+        self._parts = list(product(levels[step.declared.levels], range(step.extent.layers)))
+
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        for (level, source_level), layer in self._parts:
+            render_pass = self._begin(encoder, shot, level, layer)
+            render_pass.set_pipeline(self._pipeline)
+            render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self.step.extent, level, layer))
+            render_pass.set_bind_group(1, self._group(source_level))
+            render_pass.draw(3)
+            render_pass.end()
+        shot.draws[self.step.name] += len(self._parts)
+
+
+class ComputeStep(ReadyStep):
+    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
+        self._pipeline = stage.programs.pipeline(step)
+        super().__init__(step, resources, stage)
+        threads = codegen.thread_counts(step)
+        self._workgroups = [-(-count // size) for count, size in zip(threads, codegen.WORKGROUP[len(threads)], strict=False)]
+        written = (each.spec for each in step.bindings if each.writable and isinstance(each.spec, TextureSpec))
+        self._extent = next(written, TextureSpec("r32float", *(*threads, 1)[:2]))  # type: ignore[arg-type]
+
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        compute_pass = encoder.begin_compute_pass(timestamp_writes=self._stage.timers.writes(self.step.name))
+        compute_pass.set_pipeline(self._pipeline)
+        compute_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self._extent, 0, 0))
+        compute_pass.set_bind_group(1, self._group())
+        compute_pass.dispatch_workgroups(*self._workgroups)
+        compute_pass.end()

@@ -1,0 +1,122 @@
+"""The data that every pass can see, as bind group 0. docs/pipelines.md says what each member of `frame` means."""
+
+from typing import Any
+
+from cinder.gfx.specs import Struct
+
+MAX_SUNS = 4
+MAX_CASCADES = 4
+MAX_TILES = 88
+
+FRAME = Struct(
+    "Frame",
+    {
+        "view": "mat4x4f",
+        "inverse_view": "mat4x4f",
+        "projection": "mat4x4f",
+        "view_projection": "mat4x4f",
+        "steady_view_projection": "mat4x4f",  # without jitter, like the next
+        "previous_view_projection": "mat4x4f",
+        "camera_position": "vec3f",
+        "exposure": "f32",
+        "size": "vec2f",
+        "jitter": "vec2f",
+        "view_scale": "vec2f",  # half the picture's width and height, one metre away
+        "time": "f32",
+        "dt": "f32",
+        "index": "u32",
+        "orthographic": "u32",
+        "near": "f32",
+        "far": "f32",
+        "background": "vec4f",
+        "ambient": "vec3f",
+        "map_intensity": "f32",
+        "fog_color": "vec3f",
+        "fog_density": "f32",
+        "fog_height": "f32",
+        "fog_falloff": "f32",
+        "map_rotation": "f32",
+        "map_is_sky": "u32",
+        "show_map": "u32",
+        "sun_count": "u32",
+        "cascade_count": "u32",
+        "light_count": "u32",
+        "light_reach": "f32",  # how far along the view axis any spot or point light shines
+        "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each; the first casts any shadows
+        "sun_colors": f"array<vec4f, {MAX_SUNS}>",
+        "cascades": f"array<mat4x4f, {MAX_CASCADES}>",
+    },
+)
+OUTPUT = Struct("Output", {"view_projection": "mat4x4f", "size": "vec2f", "level": "u32", "layer": "u32", "levels": "u32"})
+INSTANCE = Struct(
+    "Instance",
+    {
+        "base_color": "vec4f",
+        "emissive": "vec3f",
+        "metallic": "f32",
+        "roughness": "f32",
+        "entity": "u32",
+        "born": "u32",  # the frame in which it has no earlier place to have moved from
+        "first_joint": "u32",
+        "first_weight": "u32",
+        "weight_count": "u32",
+    },
+)
+JOINT = Struct("Joint", {"inverse_bind": "mat3x4f", "entity": "u32"})
+LIGHT = Struct(
+    "Light",
+    {
+        "position": "vec3f",
+        "range": "f32",
+        "color": "vec3f",
+        "first_tile": "i32",  # -1 without shadows
+        "direction": "vec3f",
+        "cone_scale": "f32",  # 0 for a point light
+        "cone_offset": "f32",
+    },
+)
+TILE = Struct("ShadowTile", {"view_projection": "mat4x4f", "corner": "vec2f", "side": "f32", "spread": "f32"})
+
+SAMPLERS: dict[str, dict[str, Any]] = {
+    f"{filter}_{name}": {
+        **dict.fromkeys(("address_mode_u", "address_mode_v"), wrap),
+        **dict.fromkeys(("mag_filter", "min_filter", "mipmap_filter"), filter),
+    }
+    for filter in ("linear", "nearest")
+    for name, wrap in (("clamp", "clamp-to-edge"), ("repeat", "repeat"))
+}
+SAMPLERS["shadow_compare"] = {"mag_filter": "linear", "min_filter": "linear", "compare": "greater-equal"}
+
+_ALL, _LIT = "VERTEX|FRAGMENT|COMPUTE", "FRAGMENT|COMPUTE"
+
+
+def _storage(name: str, element: str, visibility: str) -> tuple[str, dict[str, Any]]:
+    return f"var<storage> {name}: array<{element}>", {"visibility": visibility, "buffer": {"type": "read-only-storage"}}
+
+
+def _sampler(name: str) -> tuple[str, dict[str, Any]]:
+    kind = {"linear": "filtering", "nearest": "non-filtering", "shadow": "comparison"}[name.partition("_")[0]]
+    return f"var {name}: sampler{'_comparison' * (kind == 'comparison')}", {"visibility": _ALL, "sampler": {"type": kind}}
+
+
+SHARED_BINDINGS: list[tuple[str, dict[str, Any]]] = [
+    ("var<uniform> frame: Frame", {"visibility": _ALL, "buffer": {}}),
+    ("var<uniform> output: Output", {"visibility": _ALL, "buffer": {"has_dynamic_offset": True}}),
+    *map(_sampler, SAMPLERS),
+    _storage("transforms", "mat3x4f", "VERTEX"),
+    _storage("previous_transforms", "mat3x4f", "VERTEX"),
+    _storage("instances", "Instance", "VERTEX"),
+    _storage("joints", "Joint", "VERTEX"),
+    _storage("morph_weights", "f32", "VERTEX"),
+    _storage("lights", "Light", _LIT),
+    (f"var<uniform> shadow_tiles: array<ShadowTile, {MAX_TILES}>", {"visibility": _LIT, "buffer": {}}),
+    ("var environment_map: texture_2d<f32>", {"visibility": _LIT, "texture": {}}),
+]
+"""Each declaration with its layout entry."""
+
+
+def declarations(group: int, bindings: list[tuple[str, dict[str, Any]]]) -> str:
+    return "".join(f"@group({group}) @binding({number}) {text};\n" for number, (text, _) in enumerate(bindings))
+
+
+SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, INSTANCE, JOINT, LIGHT, TILE)) + declarations(0, SHARED_BINDINGS)

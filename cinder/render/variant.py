@@ -1,0 +1,78 @@
+"""What a geometry shader is specialised to, and the bindings (group 2) that follow from it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cinder.assets.material import STANDARD_TEXTURES, Look
+from cinder.assets.mesh import TRIANGLES, MeshData
+from cinder.gfx.specs import Struct, float_type
+
+STANDARD = Struct(
+    "StandardMaterial",
+    {
+        "alpha_cutoff": "f32",
+        "normal_scale": "f32",
+        "occlusion_strength": "f32",
+        "uv_rows": f"array<vec4f, {2 * len(STANDARD_TEXTURES)}>",  # two for each texture; w is the uv set
+    },
+)
+_STAGES = "VERTEX|FRAGMENT"
+
+
+class Variant(NamedTuple):
+    topology: str = TRIANGLES
+    colored: bool = False
+    skinned: bool = False
+    morphed: bool = False
+    textures: tuple[str, ...] = ()
+    alpha: str = "opaque"
+    unlit: bool = False
+    double_sided: bool = False
+    shader: Path | None = None
+    params: tuple[tuple[str, int], ...] = ()
+    """Each name with its number of components."""
+
+    @staticmethod
+    def of(look: Look, mesh: MeshData, skinned: bool = False) -> "Variant":
+        return Variant(
+            mesh.topology,
+            mesh.has_colors,
+            skinned,
+            mesh.morphs is not None,
+            tuple(name for name, _ in look.textures),
+            look.alpha or "opaque",
+            look.unlit or not mesh.has_normals,
+            look.double_sided,
+            look.shader,
+            tuple((name, len(numbers)) for name, numbers in look.params),
+        )
+
+    def for_depth(self) -> "Variant":
+        """Without what cannot change the depth, so that most materials share one shader."""
+        if self.alpha == "mask" or self.shader:
+            return self
+        return Variant(self.topology, False, self.skinned, self.morphed, double_sided=self.double_sided)
+
+    @property
+    def params_struct(self) -> Struct:
+        return Struct("CinderMaterial", {name: float_type(width) for name, width in self.params})
+
+    def defines(self) -> dict[str, bool]:
+        mesh = {"colored": self.colored, "skinned": self.skinned, "morphed": self.morphed}
+        look = {"masked": self.alpha == "mask", "blended": self.alpha == "blend", "unlit": self.unlit}
+        look |= {f"{name}_texture": True for name in self.textures}
+        return {f"mesh.{k}": v for k, v in mesh.items()} | {f"look.{k}": v for k, v in look.items()}
+
+    def bindings(self) -> list[tuple[str, dict[str, Any]]]:
+        """Each declaration with its layout entry."""
+        uniform: dict[str, Any] = {"visibility": _STAGES, "buffer": {}}
+        found = [("var<uniform> standard_material: StandardMaterial", uniform)]
+        if self.params:
+            found.append(("var<uniform> material: CinderMaterial", uniform))
+        for name in self.textures:
+            found.append((f"var {name}_texture: texture_2d<f32>", {"visibility": _STAGES, "texture": {}}))
+            found.append((f"var {name}_sampler: sampler", {"visibility": _STAGES, "sampler": {}}))
+        if self.morphed:
+            storage = {"visibility": "VERTEX", "buffer": {"type": "read-only-storage"}}
+            found.append(("var<storage> morph_targets: array<f32>", storage))
+        return found

@@ -1,0 +1,47 @@
+// Helpers for any pass. View space has the camera at the origin, looking along -Z.
+
+const PI = 3.14159265359;
+const NO_HIT = 60000.0;  // metres; the distance of the background, within what a half float holds
+
+fn luminance(color: vec3f) -> f32 {
+    return dot(color, vec3f(0.2126, 0.7152, 0.0722));
+}
+
+fn largest(color: vec3f) -> f32 {
+    return max(color.r, max(color.g, color.b));
+}
+
+fn safe_normalize(vector: vec3f) -> vec3f {
+    return vector * inverseSqrt(max(dot(vector, vector), 1e-30));
+}
+
+// Metres along the view axis, for a value from the depth buffer.
+fn distance_of_depth(value: f32) -> f32 {
+    if frame.orthographic != 0u {
+        return mix(frame.far, frame.near, value);
+    }
+    return frame.near / max(value, frame.near / NO_HIT);
+}
+
+// Metres along the view axis, for a point in the world.
+fn distance_of_point(position: vec3f) -> f32 {
+    return -(frame.view * vec4f(position, 1.0)).z;
+}
+
+fn view_position(uv: vec2f, metres: f32) -> vec3f {
+    let across = (uv - frame.jitter - 0.5) * vec2f(2.0, -2.0) * frame.view_scale;
+    return vec3f(across * select(metres, 1.0, frame.orthographic != 0u), -metres);
+}
+
+fn towards_camera(position: vec3f) -> vec3f {
+    return select(safe_normalize(frame.camera_position - position), frame.inverse_view[2].xyz, frame.orthographic != 0u);
+}
+
+// The width, in metres, of one pixel at this distance along the view axis.
+fn pixel_width(metres: f32) -> f32 {
+    return 2.0 * frame.view_scale.y / frame.size.y * select(metres, 1.0, frame.orthographic != 0u);
+}
+
+fn uv_of_clip(clip: vec4f) -> vec2f {
+    return clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5;
+}

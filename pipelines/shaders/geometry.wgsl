@@ -1,0 +1,238 @@
+// What every geometry pass shares: placing vertices (morphs, skin, transform, hooks) and reading the material.
+
+#include "common.wgsl"
+
+// In world space. A material's `displace` and a pass's `vertex` take one and return it.
+struct Vertex {
+    position: vec3f,
+    normal: vec3f,
+    tangent: vec4f,
+    local_position: vec3f,
+    uv: vec2f,
+    uv1: vec2f,
+    color: vec4f,
+    time: f32,
+}
+
+// `color` is the base colour times the vertex colour. `normal` faces the side that is seen.
+struct Fragment {
+    pixel: vec2f,
+    position: vec3f,
+    previous_position: vec3f,
+    normal: vec3f,
+    tangent: vec4f,
+    uv: vec2f,
+    uv1: vec2f,
+    color: vec4f,
+    emissive: vec3f,
+    metallic: f32,
+    roughness: f32,
+    entity: u32,
+    lod: u32,
+    front: bool,
+}
+
+// With the textures applied.
+struct Surface {
+    base_color: vec4f,
+    normal: vec3f,
+    emissive: vec3f,
+    metallic: f32,
+    roughness: f32,
+    occlusion: f32,
+}
+
+struct MeshVertex {
+    @builtin(vertex_index) index: u32,
+    @location(0) entry: u32,  // the instance, with its level of detail in the top two bits
+    @location(1) position: vec3f,
+    @location(2) normal: vec3f,
+    @location(3) uvs: vec4f,
+    @location(4) tangent: vec4f,
+    @location(5) color: vec4f,
+#if mesh.skinned
+    @location(6) joints: vec4f,
+    @location(7) weights: vec4f,
+#endif
+}
+
+struct Varyings {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uvs: vec4f,
+    @location(3) tangent: vec4f,
+    @location(4) color: vec4f,
+    @location(5) previous_position: vec3f,
+    @location(6) @interpolate(flat) emissive_metallic: vec4f,
+    @location(7) @interpolate(flat) roughness: f32,
+    @location(8) @interpolate(flat) entity_lod: vec2u,
+}
+
+const WIREFRAME_LIFT = 0.002;  // the share of its distance by which an edge is drawn nearer than its faces
+
+// A mat3x4f holds the three rows of an affine matrix, so `vec4f(point, 1.0) * matrix` transforms a point.
+fn transform_of(entity: u32, earlier: bool) -> mat3x4f {
+    if earlier {
+        return previous_transforms[entity];
+    }
+    return transforms[entity];
+}
+
+fn placement(mesh: MeshVertex, instance: Instance, earlier: bool) -> mat3x4f {
+#if mesh.skinned
+    var blended = mat3x4f();
+    for (var influence = 0; influence < 4; influence++) {
+        let joint = joints[instance.first_joint + u32(mesh.joints[influence])];
+        let bind = mat4x4f(joint.inverse_bind[0], joint.inverse_bind[1], joint.inverse_bind[2], vec4f(0.0, 0.0, 0.0, 1.0));
+        blended += bind * transform_of(joint.entity, earlier) * mesh.weights[influence];
+    }
+    return blended;
+#else
+    return transform_of(instance.entity, earlier);
+#endif
+}
+
+#if mesh.morphed
+fn morph_offset(first: u32) -> vec3f {
+    return vec3f(morph_targets[first], morph_targets[first + 1u], morph_targets[first + 2u]);
+}
+
+fn morphed(rest: MeshVertex, instance: Instance) -> MeshVertex {
+    var mesh = rest;
+    for (var number = 0u; number < instance.weight_count; number++) {
+        let weight = morph_weights[instance.first_weight + number];
+        let first = (rest.index * instance.weight_count + number) * 9u;
+        if weight != 0.0 {
+            mesh.position += morph_offset(first) * weight;
+            mesh.normal += morph_offset(first + 3u) * weight;
+            mesh.tangent += vec4f(morph_offset(first + 6u) * weight, 0.0);
+        }
+    }
+    return mesh;
+}
+#endif
+
+fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
+    let rows = placement(mesh, instance, earlier);
+    // The cofactors are the inverse transpose times the determinant, whose sign is all that must be undone.
+    let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let handedness = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
+    var result: Vertex;
+    result.position = vec4f(mesh.position, 1.0) * rows;
+    result.normal = safe_normalize(mesh.normal * cofactors) * handedness;
+    result.tangent = vec4f(safe_normalize(vec4f(mesh.tangent.xyz, 0.0) * rows), mesh.tangent.w * handedness);
+    result.local_position = mesh.position;
+    result.uv = mesh.uvs.xy;
+    result.uv1 = mesh.uvs.zw;
+    result.color = instance.base_color;
+    result.time = frame.time - select(0.0, frame.dt, earlier);
+#if mesh.colored
+    result.color *= mesh.color;
+#endif
+#if look.displace
+    result = displace(result);
+#endif
+#if mesh.adjusted
+    result = vertex(result);
+#endif
+    return result;
+}
+
+@vertex
+fn cinder_vertex(rest: MeshVertex) -> Varyings {
+    let instance = instances[rest.entry & 0x3fffffffu];
+#if mesh.morphed
+    let mesh = morphed(rest, instance);
+#else
+    let mesh = rest;
+#endif
+    let now = placed(mesh, instance, false);
+    var varyings: Varyings;
+    varyings.clip = output.view_projection * vec4f(now.position, 1.0);
+#if mesh.wireframe
+    varyings.clip.z *= 1.0 + select(WIREFRAME_LIFT, WIREFRAME_LIFT / 100.0, frame.orthographic != 0u);
+#endif
+    varyings.position = now.position;
+    varyings.normal = now.normal;
+    varyings.uvs = vec4f(now.uv, now.uv1);
+    varyings.tangent = now.tangent;
+    varyings.color = now.color;
+#if mesh.moving
+    varyings.previous_position = placed(mesh, instance, instance.born != frame.index).position;
+#endif
+    varyings.emissive_metallic = vec4f(instance.emissive, instance.metallic);
+    varyings.roughness = instance.roughness;
+    varyings.entity_lod = vec2u(instance.entity, rest.entry >> 30u);
+    return varyings;
+}
+
+fn fragment_of(varyings: Varyings, front: bool) -> Fragment {
+    var in: Fragment;
+    in.pixel = varyings.clip.xy;
+    in.position = varyings.position;
+    in.previous_position = varyings.previous_position;
+    in.normal = safe_normalize(varyings.normal) * select(-1.0, 1.0, front);
+    in.tangent = varyings.tangent;
+    in.uv = varyings.uvs.xy;
+    in.uv1 = varyings.uvs.zw;
+    in.color = varyings.color;
+    in.emissive = varyings.emissive_metallic.rgb;
+    in.metallic = varyings.emissive_metallic.a;
+    in.roughness = varyings.roughness;
+    in.entity = varyings.entity_lod.x;
+    in.lod = varyings.entity_lod.y;
+    in.front = front;
+    return in;
+}
+
+// `slot` counts glTF's textures: base colour, metallic and roughness, normal, occlusion, emissive.
+fn texture_uv(in: Fragment, slot: i32) -> vec2f {
+    let first = standard_material.uv_rows[2 * slot];
+    let second = standard_material.uv_rows[2 * slot + 1];
+    let uv = vec3f(select(in.uv, in.uv1, first.w > 0.5), 1.0);
+    return vec2f(dot(first.xyz, uv), dot(second.xyz, uv));
+}
+
+// From tangent space to the world. On a back face the whole frame is turned over, as glTF asks.
+fn mapped_normal(in: Fragment, local: vec3f) -> vec3f {
+    let side = select(-1.0, 1.0, in.front);
+    let tangent = safe_normalize(in.tangent.xyz - in.normal * dot(in.normal, in.tangent.xyz));
+    let bitangent = cross(in.normal, tangent) * select(1.0, -1.0, in.tangent.w < 0.0);
+    return safe_normalize(tangent * side * local.x + bitangent * local.y + in.normal * local.z);
+}
+
+fn surface_of(in: Fragment) -> Surface {
+    var result = Surface(in.color, in.normal, in.emissive, in.metallic, in.roughness, 1.0);
+#if look.base_color_texture
+    result.base_color *= textureSample(base_color_texture, base_color_sampler, texture_uv(in, 0));
+#endif
+#if look.metallic_roughness_texture
+    let finish = textureSample(metallic_roughness_texture, metallic_roughness_sampler, texture_uv(in, 1));
+    result.roughness *= finish.g;
+    result.metallic *= finish.b;
+#endif
+#if look.normal_texture
+    let local = textureSample(normal_texture, normal_sampler, texture_uv(in, 2)).xyz * 2.0 - 1.0;
+    result.normal = mapped_normal(in, vec3f(local.xy * standard_material.normal_scale, local.z));
+#endif
+#if look.occlusion_texture
+    let baked = textureSample(occlusion_texture, occlusion_sampler, texture_uv(in, 3)).r;
+    result.occlusion = mix(1.0, baked, standard_material.occlusion_strength);
+#endif
+#if look.emissive_texture
+    result.emissive *= textureSample(emissive_texture, emissive_sampler, texture_uv(in, 4)).rgb;
+#endif
+#if look.surface
+    result = surface(in, result);
+#endif
+#if look.masked
+    if result.base_color.a < standard_material.alpha_cutoff {
+        discard;
+    }
+#endif
+#if not look.blended
+    result.base_color.a = 1.0;
+#endif
+    return result;
+}
