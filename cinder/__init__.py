@@ -9,10 +9,10 @@ _EXPORTS = {
     "app.app": "App",
     "app.context": "Context",
     "app.game": "Game",
-    "components.model": "Model",
+    "components.model": "Model Morph",
     "core.clock": "ManualClock",
     "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
-    "PlatformError StaleHandleError SubsystemError",
+    "PlatformError SettingError StaleHandleError SubsystemError",
     "core.subsystems": "Subsystem SubsystemContext",
     "ecs.component": "Component Event Resource",
     "ecs.entity": "Entity",
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
     from cinder.components.model import Model as Model
+    from cinder.components.model import Morph as Morph
     from cinder.core.clock import ManualClock as ManualClock
     from cinder.core.errors import AccessError as AccessError
     from cinder.core.errors import AssetError as AssetError
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from cinder.core.errors import GpuError as GpuError
     from cinder.core.errors import InputError as InputError
     from cinder.core.errors import PlatformError as PlatformError
+    from cinder.core.errors import SettingError as SettingError
     from cinder.core.errors import StaleHandleError as StaleHandleError
     from cinder.core.errors import SubsystemError as SubsystemError
     from cinder.core.subsystems import Subsystem as Subsystem

@@ -116,7 +116,9 @@ class GltfFile:
         buffer = self.item("buffers", index)
         if index not in self._buffers:
             with self.part(f"buffers[{index}]"):
-                self._buffers[index] = self._binary if "uri" not in buffer and self._binary else self.read_uri(buffer["uri"])
+                self._buffers[index] = (
+                    self._binary if "uri" not in buffer and self._binary else self.read_uri(buffer["uri"])
+                )
         return self._buffers[index]
 
     def _unpack(self, data: bytes) -> bytes:

@@ -82,7 +82,9 @@ class GltfMaterials:
         if index not in self._images:
             with file.part(f"images[{index}]"):
                 path = file.local_path(image["uri"]) if "uri" in image else None
-                data = b"" if path else file.read_uri(image["uri"]) if "uri" in image else file.view(image["bufferView"])
+                data = (
+                    b"" if path else file.read_uri(image["uri"]) if "uri" in image else file.view(image["bufferView"])
+                )
                 try:
                     self._images[index] = self._load_image(path) if path else decode_image("it", bytes(data))
                 except AssetError as error:

@@ -19,7 +19,8 @@ _MOST_BYTES = 2**31
 
 
 def _shared_exponent(words: Array) -> Array:
-    colors: Array = np.ldexp((words >> np.uint32([0, 9, 18]) & 511).astype(np.float32), (words >> 27).astype(int) - 24)  # type: ignore[arg-type]
+    mantissas = words >> np.array([0, 9, 18], np.uint32) & 511
+    colors: Array = np.ldexp(mantissas.astype(np.float32), (words >> 27).astype(int) - 24)
     return colors
 
 

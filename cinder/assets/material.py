@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from cinder.assets.image import Image
 
-STANDARD_TEXTURES = {"base_color": True, "metallic_roughness": False, "normal": False, "occlusion": False, "emissive": True}
+STANDARD_TEXTURES = {
+    "base_color": True,
+    "metallic_roughness": False,
+    "normal": False,
+    "occlusion": False,
+    "emissive": True,
+}
 """glTF's textures, and whether each holds sRGB colours."""
 
 

@@ -9,9 +9,12 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.core.math3d import normalized
 
-POSITION, NORMAL, UV0, UV1, TANGENT, COLOR = (slice(*at) for at in [(0, 3), (3, 6), (6, 8), (8, 10), (10, 14), (14, 18)])
+POSITION, NORMAL, UV0, UV1, TANGENT, COLOR = (
+    slice(*at) for at in [(0, 3), (3, 6), (6, 8), (8, 10), (10, 14), (14, 18)]
+)
 VERTEX_FLOATS = 18
 MAX_LODS = 4
+_BLANK_TANGENT = (1, 0, 0, 1)
 TRIANGLES, LINES, POINTS = "triangle-list", "line-list", "point-list"
 
 
@@ -45,6 +48,12 @@ class MeshData:
         """For each target, the furthest that it moves a vertex."""
         return np.zeros(0) if self.morphs is None else np.linalg.norm(self.morphs[:, :, :3], axis=-1).max(axis=0)
 
+    @cached_property
+    def normal_mappable(self) -> "MeshData":
+        """Itself or, if it was loaded without tangents since its own material needed none, a copy with them."""
+        lacking = self.topology == TRIANGLES and (self.vertices[:, TANGENT] == _BLANK_TANGENT).all()
+        return with_tangents(self) if lacking else self
+
     def with_rows(self, rows: Array, lods: tuple[Lod, ...]) -> "MeshData":
         """A mesh whose vertices are copies of these rows."""
         skin, morphs = (None if array is None else array[rows] for array in (self.skin, self.morphs))
@@ -53,7 +62,7 @@ class MeshData:
 
 def blank_vertices(positions: Array) -> Array:
     vertices = np.zeros((len(positions), VERTEX_FLOATS), np.float32)
-    vertices[:, POSITION], vertices[:, COLOR], vertices[:, TANGENT] = positions, 1, (1, 0, 0, 1)
+    vertices[:, POSITION], vertices[:, COLOR], vertices[:, TANGENT] = positions, 1, _BLANK_TANGENT
     return vertices
 
 

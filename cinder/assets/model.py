@@ -1,6 +1,7 @@
 """A model as the engine sees it, whatever file it came from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -46,6 +47,12 @@ class ModelData:
     nodes: tuple[Node, ...]
     """Parents come before their children, and names are distinct."""
     warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def rest_pose(self) -> dict[str, Array]:
+        """The nodes' `position`, `rotation` and `scale`, as float32 columns."""
+        names = ("position", "rotation", "scale")
+        return {name: np.array([getattr(node, name) for node in self.nodes], np.float32) for name in names}
 
     def rest_matrices(self) -> Array:
         """(nodes, 4, 4), in the model's space."""

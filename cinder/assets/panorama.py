@@ -14,7 +14,7 @@ from cinder.core.math3d import srgb_to_linear
 _WIDEST = 4096
 _BRIGHTEST = 65000.0  # what a half float holds
 
-# For each face of a cube map, the directions of its centre, its right and its bottom (Vulkan, "Cube Map Face Selection").
+# For each face, the directions of its centre, its right and its bottom (Vulkan, "Cube Map Face Selection").
 _FACES = np.array(
     [
         [[1, 0, 0], [0, 0, -1], [0, -1, 0]],

@@ -18,7 +18,9 @@ def with_lods(mesh: MeshData) -> MeshData:
         return mesh
     positions = mesh.vertices[:, POSITION]
     # Vertices in one cell move to one point, so no cracks open, but those that face or map differently stay distinct.
-    attributes = np.column_stack([np.round(mesh.vertices[:, NORMAL]), np.floor(mesh.vertices[:, UV0] * _UV_CELLS)])
+    attributes: Array = np.column_stack(
+        [np.round(mesh.vertices[:, NORMAL]), np.floor(mesh.vertices[:, UV0] * _UV_CELLS)]
+    )
     kind = _numbered(np.clip(attributes, -1000, 1000).astype(np.int64) + 1000, 2001)
     lods, rows, moved = list(mesh.lods), [np.arange(len(positions))], [positions]
     for grid in _GRIDS:

@@ -1,5 +1,6 @@
 """Small helpers for numpy columns."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,20 @@ def mix(bits: Array) -> Array:
     return mixed
 
 
+def distinct(column: Array) -> tuple[list[Any], Array]:
+    """A column's distinct values in order of appearance, and each row's position among them. Good for strings."""
+    items = column.tolist()
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(items))}
+    return list(numbers), np.fromiter(map(numbers.__getitem__, items), np.int64, len(items))
+
+
+def groups(*keys: Array) -> list[Array]:
+    """The positions of the rows that agree in every key, for each combination of keys that occurs."""
+    order = np.lexsort(keys[::-1])
+    differs = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
+    return np.split(order, np.flatnonzero(differs) + 1) if len(order) else []
+
+
 class Slots:
     """Hands out array indices in bulk, reusing freed ones first. `end` is one past the highest ever used."""
 
@@ -59,3 +74,22 @@ class Slots:
         self._free = grown(self._free, end)
         self._free[self._free_count : end] = indices
         self._free_count = end
+
+
+class Runs:
+    """Hands out runs of consecutive indices, reusing freed runs of the same length."""
+
+    def __init__(self) -> None:
+        self.end = 0
+        self._free: dict[int, Slots] = defaultdict(Slots)  # by length
+
+    def take(self, count: int, length: int = 1) -> Array:
+        """The first index of each of `count` runs."""
+        reused = self._free[length].reuse(count)
+        fresh = self.end + length * np.arange(count - len(reused))
+        self.end += length * len(fresh)
+        return np.concatenate([reused, fresh])
+
+    def release(self, firsts: Array, lengths: Array) -> None:
+        for length in np.unique(lengths[lengths > 0]).tolist():
+            self._free[length].release(firsts[lengths == length])

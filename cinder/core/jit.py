@@ -17,7 +17,6 @@ os.environ.setdefault("NUMBA_CACHE_DIR", str(platformdirs.user_cache_path("cinde
 
 import numba as numba
 
-
 F = TypeVar("F", bound=Callable[..., Any])
 
 Floats = Annotated[Array, "float32[::1]"]

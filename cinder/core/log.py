@@ -45,8 +45,8 @@ class Log:
     def error(self, message: str) -> None:
         self.write(Level.ERROR, message)
 
-    def warning_once(self, message: str) -> None:
+    def once(self, message: str, level: Level = Level.WARNING) -> None:
         """For a condition that would otherwise be reported every frame."""
         if message not in self._said:
             self._said.add(message)
-            self.warning(message)
+            self.write(level, message)

@@ -50,6 +50,10 @@ class SubsystemContext:
         """A running subsystem, or the `World` or `App`, by its class."""
         return self._registry.get(kind)
 
+    def find(self, kind: type[T]) -> T | None:
+        """Like `get`, but None for a subsystem that is not running."""
+        return self._registry.find(kind)
+
     def start_thread(self, target: Callable[[], object]) -> threading.Thread:
         """Starts a named thread that is joined, with a timeout, after `shutdown`."""
         thread = threading.Thread(target=target, name=f"cinder-{self._name}-{len(self._threads) + 1}", daemon=True)

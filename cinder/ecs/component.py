@@ -51,7 +51,9 @@ class Record:
                 raise EcsError(f"field `{cls.__name__}.{name}` cannot start with an underscore")
         for name, hint in vars(cls).get("__annotations__", {}).items():
             if name not in cls._fields and not name.startswith("_") and "ClassVar" not in str(hint):
-                raise EcsError(f"`{cls.__name__}.{name}` is not a field; write `{name} = fields.Float(0.0)` or the like")
+                raise EcsError(
+                    f"`{cls.__name__}.{name}` is not a field; write `{name} = fields.Float(0.0)` or the like"
+                )
 
     def __init__(self, **values: Any) -> None:
         """Each value is for one entity or, with a leading axis, for each of many. Other fields take their defaults."""

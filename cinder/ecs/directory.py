@@ -1,4 +1,4 @@
-"""Generational entity ids, and where each entity's row is. An id is `generation << 32 | index`; index 0 is never used."""
+"""Generational entity ids, and where each entity's row is. An id is `generation << 32 | index`; index 0 is none."""
 
 from collections.abc import Iterator
 

@@ -32,6 +32,7 @@ class Worklist:
 class Hierarchy:
     def __init__(self) -> None:
         self.links = np.zeros((1, 5), np.int64)
+        self.revision = 0
         self._found = Worklist()
 
     def reserve(self, end: int) -> None:
@@ -43,6 +44,7 @@ class Hierarchy:
         return self.links[:, kernels.PARENT]
 
     def link(self, children: Array, parents: Array) -> None:
+        self.revision += 1
         kernels.relink(self.links, children, parents)
 
     def cycle_if_linked(self, children: Array, parents: Array) -> int:

@@ -17,7 +17,7 @@ def split_repeat(name: str) -> tuple[str, int] | None:
 
 
 class Names:
-    """A name is `stem`, `stem[n]` for a repeat, or `owner/stem` for a part of another entity, such as a model's node."""
+    """A name is `stem`, `stem[n]` for a repeat, or `owner/stem` for a part of an entity, such as a model's node."""
 
     def __init__(self, directory: Directory) -> None:
         self._directory = directory

@@ -54,8 +54,9 @@ class Propagation:
         self._local = grown(self._local, end, _IDENTITY_LOCAL)
         self._previous = grown(self._previous, end, _IDENTITY_LOCAL)
         self._taken = grown(self._taken, end)
-        for part in (*self._all, self._moving):
-            part.reserve(end)
+        self._moving.reserve(end)
+        for matrices in self._all:
+            matrices.reserve(end)
 
     def invalidate(self, indices: Array) -> None:
         for matrices in self._all:

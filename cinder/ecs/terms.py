@@ -110,7 +110,9 @@ def _term(words: list[Any], registry: Registry, base: type[Record]) -> Term:
             raise TextError(f"`{word}` is not a query keyword", word.start_pos, hint)
     kind = registry.get(name)
     if kind is None or not issubclass(kind, base):
-        raise TextError(f"unknown component `{name}`", name.start_pos, registry.hint(name, base), Code.UNKNOWN_COMPONENT)
+        raise TextError(
+            f"unknown component `{name}`", name.start_pos, registry.hint(name, base), Code.UNKNOWN_COMPONENT
+        )
     filters = [word for word in modifiers if word != "mut"]
     if len(filters) > 1:
         raise TextError(f"`{filters[0]}` and `{filters[1]}` cannot be combined", filters[1].start_pos)

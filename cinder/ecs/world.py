@@ -191,6 +191,9 @@ class World:
             ]
         return [archetype for archetype in self._matches[required, excluded] if archetype.count]
 
+    def _ids_with(self, required: Kinds, excluded: Kinds = ()) -> Array:
+        return np.concatenate([np.zeros(0, np.int64), *(each.ids for each in self._matching(required, excluded))])
+
     def _place_of(self, id: int) -> tuple[Archetype, int]:
         index = self._directory.index(id)
         return self._archetypes[self._directory.archetype[index]], int(self._directory.row[index])

@@ -13,15 +13,14 @@ _CAPACITY = 1024  # passes a frame; later ones are not timed
 
 class PassTimers:
     def __init__(self, device: Device) -> None:
-        self.enabled = False
         self._device = device
-        self._queries: Any = None
         self._names: list[str] = []
+        self._queries: Any = None
+        if "timestamp-query" in device.features:
+            self._queries = device.raw.create_query_set(type="timestamp", count=2 * _CAPACITY)
 
     def begin_frame(self) -> None:
         self._names.clear()
-        if self.enabled and self._queries is None and "timestamp-query" in self._device.features:
-            self._queries = self._device.raw.create_query_set(type="timestamp", count=2 * _CAPACITY)
 
     def writes(self, name: str) -> dict[str, Any] | None:
         """The `timestamp_writes` of one wgpu pass, whose time is added to `name`."""

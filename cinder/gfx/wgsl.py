@@ -18,7 +18,9 @@ from cinder.manifest.manifest import BUILTIN_FOLDER, MissingFile, find_file
 
 MAX_BYTES = 2**20
 MAX_NESTING = 64
-MAX_OPERATORS = 500  # in one statement or `else if` chain; wgpu's compiler recurses over them and can overflow its stack
+MAX_OPERATORS = (
+    500  # in one statement or `else if` chain; wgpu's compiler recurses over them and can overflow its stack
+)
 
 _DIRECTIVES = ("include", "if", "elif", "else", "endif", "error")
 _FLAG = re.compile(r"\b(?:has|look|mesh)\.\w+")  # the engine's flags, which are false unless set
@@ -89,7 +91,9 @@ class ShaderFiles:
             except FileError as error:
                 raise shader_fault(str(error), Location(path), code=Code.UNREADABLE) from error
             engine, pairs = path.is_relative_to(BUILTIN_FOLDER), zip(texts, _uncommented(texts, path), strict=True)
-            self._files[path] = [Line(code, Location(path, n, 1, text), True, engine) for n, (text, code) in enumerate(pairs, 1)]
+            self._files[path] = [
+                Line(code, Location(path, n, 1, text), True, engine) for n, (text, code) in enumerate(pairs, 1)
+            ]
         return self._files[path]
 
     def _expand(

@@ -93,6 +93,7 @@ def parse_binding(text: str) -> Binding:
             raise TextError(f"`{source[0]}(...)` must come last in a chord", source[0].start_pos)
     held = tuple(_control(source[0], single=True) for source in chord)
     name, *parts = last
+    controls: tuple[str, ...]
     if not parts:
         controls, width = (_control(name, single=False),), WIDTHS[name.lower()]
     elif name not in _COMPOSITES:

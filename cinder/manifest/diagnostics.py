@@ -81,10 +81,10 @@ class Diagnostic:
             lines.append(f"{' ' * len(number)} | {' ' * (where.column - 1 - start)}^")
         if self.hint:
             lines.append(f"      = hint: {self.hint}")
-        return "\n".join(_printable(line) for line in lines)
+        return "\n".join(printable(line) for line in lines)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Content must not be able to start a line of its own or to steer a terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 

@@ -40,12 +40,10 @@ class Document:
         """How many of the leading `keys` lead to something in this file."""
         node = self.data
         for depth, key in enumerate(keys):
-            if isinstance(node, dict) and key in node:
-                node = node[key]
-            elif isinstance(node, list) and isinstance(key, int) and key < len(node):
-                node = node[key]
-            else:
+            in_list = isinstance(node, list) and isinstance(key, int) and key < len(node)
+            if not (in_list or (isinstance(node, dict) and key in node)):
                 return depth
+            node = node[key]
         return len(keys)
 
     def value_at(self, keys: Keys) -> Any:

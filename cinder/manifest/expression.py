@@ -1,4 +1,4 @@
-"""The expression language: parsed by lark, type-checked, and compiled to closures over numpy. It cannot reach Python."""
+"""The expression language: parsed by lark, type-checked, and compiled to numpy closures. It cannot reach Python."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -122,7 +122,7 @@ def expression_at(
 
 
 def _start(node: Any) -> int:
-    return int(node.start_pos if isinstance(node, Token) else node.meta.start_pos)
+    return int((node.start_pos if isinstance(node, Token) else node.meta.start_pos) or 0)
 
 
 def _dotted(node: Any) -> str | None:
@@ -300,6 +300,7 @@ class _Compiler:
         call = self._random_calls
 
         def run(values: Values) -> Any:
+            bits: Any
             if len(bounds) == 1:
                 bits = (np.asarray(bounds[0](values), np.float64) + 0.0).view(np.uint64)
             else:

@@ -39,6 +39,14 @@ class Loader:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.documents: dict[Path, Document | None] = {}
+        self.used: set[Path] = set()
+        """The files that were loaded as manifests, or as their bases."""
+
+    def reporting_to(self, report: Report) -> "Loader":
+        """A loader that shares this one's files."""
+        loader = Loader(report)
+        loader.documents = self.documents
+        return loader
 
     def read(self, path: Path) -> Document | None:
         if path not in self.documents:
@@ -82,6 +90,7 @@ class Loader:
                 complete = False
                 break
             layers.insert(0, base)
+        self.used.update(layer.path for layer in layers)
         manifest = Manifest([*layers, *overrides], self.report, root)
         manifest.complete = complete
         check_schema(manifest, kind)

@@ -42,7 +42,9 @@ def find_file(text: str, folder: Path, root: Path) -> Path:
         hint = suggest(path.name, sorted(entry.name for entry in path.parent.iterdir()))
     except OSError as error:
         raise MissingFile(f"cannot open `{text[:200]}`: {error.strerror}") from error
-    raise MissingFile(f"there is no file `{text}`", hint if hint.endswith("?") else f"looked in {absolute(path.parent)}")
+    raise MissingFile(
+        f"there is no file `{text}`", hint if hint.endswith("?") else f"looked in {absolute(path.parent)}"
+    )
 
 
 def merge(base: Any, override: Any) -> Any:

@@ -83,7 +83,9 @@ class ProjectCode:
 
     def _has(self, name: str) -> bool:
         top = name.partition(".")[0]
-        return any(Path(folder, f"{top}.py").is_file() or any(Path(folder, top).glob("*.py")) for folder in self._folders)
+        return any(
+            Path(folder, f"{top}.py").is_file() or any(Path(folder, top).glob("*.py")) for folder in self._folders
+        )
 
     def _switch(self) -> None:
         previous, ProjectCode._active = ProjectCode._active, self._folders

@@ -105,8 +105,8 @@ class Bodies:
         finite = np.isfinite(self._world._transforms.simulated.values[ids & INDEX]).all(axis=(1, 2))
         if not finite.all():
             entity = self._world.entity(ids[~finite][0])
-            self._log.warning_once(f"physics ignores the transform of {entity}, which is not finite")
-        return ids[finite]
+            self._log.once(f"physics ignores the transform of {entity}, which is not finite")
+        return np.asarray(ids[finite])
 
     def _move(self, indices: Array) -> None:
         """Teleports bodies. A kinematic one is also given the velocity of its move, so that it carries its riders."""

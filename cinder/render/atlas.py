@@ -86,7 +86,9 @@ class ShadowAtlas:
         self._tenants = {}
         for row in sides:
             light, old = lights[row], staying.get(row)
-            pose = b"".join(light[name].tobytes() for name in ("position", "range", "direction", "cone_scale", "cone_offset"))
+            pose = b"".join(
+                light[name].tobytes() for name in ("position", "range", "direction", "cone_scale", "cone_offset")
+            )
             if old is None or old.pose != pose:
                 places = [t.place for t in old.tiles] if old else [_take(free, wanted) for wanted in sides[row]]
                 old = _Tenant(pose, np.append(light["position"], light["range"]), self._tiles(light, places, side))

@@ -93,9 +93,14 @@ class Batches:
         if (look, variant, morphs) not in self._groups:
             resources = [buffer.binding() for buffer in self._uniforms_of(look, variant)]
             for _, texture in look.textures:
-                resources += [self._textures.of(texture.image, texture.srgb).view(), self._textures.sampler(texture.sampling)]
+                resources += [
+                    self._textures.of(texture.image, texture.srgb).view(),
+                    self._textures.sampler(texture.sampling),
+                ]
             resources += [morphs.binding()] if morphs else []
-            self._groups[look, variant, morphs] = self._device.bind_group(self._programs.material_layout(variant), resources)
+            self._groups[look, variant, morphs] = self._device.bind_group(
+                self._programs.material_layout(variant), resources
+            )
         return self._groups[look, variant, morphs]
 
     def forget_groups(self) -> None:

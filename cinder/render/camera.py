@@ -84,7 +84,9 @@ class CameraRenderer:
         key = (choose(self._pipeline, variables), wanted)
         crowded = key not in self.plans and (variables["size"] != self._size or len(self.plans) == _MOST_PLANS)
         if key not in self.plans:
-            self.plans[key] = ReadyPlan(make_plan(self._pipeline, key[0], sorted(wanted)), self._memory, self._stage, background)
+            self.plans[key] = ReadyPlan(
+                make_plan(self._pipeline, key[0], sorted(wanted)), self._memory, self._stage, background
+            )
         self.current, self._inputs, self._size = self.plans[key], inputs, variables["size"]
         if crowded:
             for old in self.plans.keys() - {key}:
@@ -99,7 +101,10 @@ class CameraRenderer:
         """Returns each pass's draws. Drawing the same `index` again gives the same picture."""
         stage, ready, is_new = self._stage, self.current, index != self._index
         if is_new:
-            self._matrices = [self._matrices[1] if self._index == index - 1 >= 0 else camera.view.matrix, camera.view.matrix]
+            self._matrices = [
+                self._matrices[1] if self._index == index - 1 >= 0 else camera.view.matrix,
+                camera.view.matrix,
+            ]
         jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self._pipeline.jitter(variables) else np.zeros(2)
         shift = np.eye(4)
         shift[:2, 3] = jitter * (2, -2)
@@ -143,9 +148,13 @@ class CameraRenderer:
         if step is None or lighting.shine is None:
             return []
         count = min(step.extent.layers, MAX_CASCADES)
-        return cascade_views(camera, lighting.shine, lighting.shadow_distance, step.extent, count, self._stage.instances.extent)
+        return cascade_views(
+            camera, lighting.shine, lighting.shadow_distance, step.extent, count, self._stage.instances.extent
+        )
 
-    def _write_uniforms(self, frame: FrameInput, camera: CameraView, cascades: list[View], more: dict[str, Any]) -> None:
+    def _write_uniforms(
+        self, frame: FrameInput, camera: CameraView, cascades: list[View], more: dict[str, Any]
+    ) -> None:
         lights, record = frame.lighting.lights, self._record[0]
         placed = np.eye(4)
         placed[:3, :3], placed[:3, 3] = camera.rotation, camera.position
@@ -166,7 +175,9 @@ class CameraRenderer:
             "far": camera.far,
             "cascade_count": len(cascades),
             "light_count": len(lights),
-            "light_reach": ((camera.position - lights["position"]) @ camera.rotation[:, 2] + lights["range"]).max(initial=1),
+            "light_reach": ((camera.position - lights["position"]) @ camera.rotation[:, 2] + lights["range"]).max(
+                initial=1
+            ),
         }
         for name, value in (values | more | dict(frame.lighting.uniforms)).items():
             record[name] = value
@@ -175,6 +186,10 @@ class CameraRenderer:
         self._stage.device.write(self._uniforms, self._record)
 
     def close(self) -> None:
-        for part in (*self.plans.values(), self._uniforms, self._outputs.buffer, *(x.entries for x in self._lists.values())):
-            part.free()
+        for plan in self.plans.values():
+            plan.free()
+        for listed in self._lists.values():
+            listed.entries.free()
+        self._uniforms.free()
+        self._outputs.buffer.free()
         self._memory.close()

@@ -25,8 +25,11 @@ def params_struct(declared: PassDecl) -> Struct:
 def pass_bindings(step: Step, features: Collection[str]) -> list[tuple[str, dict[str, Any]]]:
     """Each declaration with its layout entry: `params` if there are any, then the step's resources."""
     declared = step.declared
-    stages = "COMPUTE" if declared.type == "compute" else "VERTEX|FRAGMENT" if "vertex" in declared.hooks else "FRAGMENT"
-    found = [("var<uniform> params: CinderParams", {"buffer": {}})] if declared.params else []
+    stages = (
+        "COMPUTE" if declared.type == "compute" else "VERTEX|FRAGMENT" if "vertex" in declared.hooks else "FRAGMENT"
+    )
+    found: list[tuple[str, dict[str, Any]]] = []
+    found += [("var<uniform> params: CinderParams", {"buffer": {}})] if declared.params else []
     found += [_binding(binding, features) for binding in step.bindings]
     return [(text, {"visibility": stages, **entry}) for text, entry in found]
 
@@ -44,10 +47,14 @@ def _binding(binding: Binding, features: Collection[str]) -> tuple[str, dict[str
     if writable:
         dimension = storage_dimension(spec)
         entry = {"access": "write-only", "format": spec.format, "view_dimension": dimension}
-        return f"var {name}: texture_storage_{dimension.replace('-', '_')}<{spec.format}, write>", {"storage_texture": entry}
+        return f"var {name}: texture_storage_{dimension.replace('-', '_')}<{spec.format}, write>", {
+            "storage_texture": entry
+        }
     shape = "multisampled_" * (spec.samples > 1) + spec.dimension.replace("-", "_")
     filters = spec.samples == 1 and ("32" not in spec.format or "float32-filterable" in features)
-    samples = "depth" if spec.is_depth else "uint" if spec.scalar == "u32" else "float" if filters else "unfilterable-float"
+    samples = (
+        "depth" if spec.is_depth else "uint" if spec.scalar == "u32" else "float" if filters else "unfilterable-float"
+    )
     kind = f"texture_depth_{shape}" if spec.is_depth else f"texture_{shape}<{spec.scalar}>"
     layout = {"sample_type": samples, "view_dimension": spec.dimension, "multisampled": spec.samples > 1}
     return f"var {name}: {kind}", {"texture": layout}
@@ -79,7 +86,10 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
     parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
     if variant is not None:
-        defines |= variant.defines() | {"mesh.wireframe": declared.wireframe, "mesh.adjusted": "vertex" in declared.hooks}
+        defines |= variant.defines() | {
+            "mesh.wireframe": declared.wireframe,
+            "mesh.adjusted": "vertex" in declared.hooks,
+        }
         # Last frame's positions double the vertex work. The built-in passes need them only for `motion`.
         moving = not declared.builtin or any(color.name == "motion" for color in step.colors)
         defines["mesh.moving"] = moving and "previous_position" in declared.words
@@ -116,8 +126,9 @@ def _constant(name: str, value: bool | float) -> str:
 def _compute_entry(step: Step, origin: Location) -> list[Generated]:
     counts = thread_counts(step)
     bound = f"vec3u{(*counts, 1, 1)[:3]}" if step.choice.threads else "vec3u(vec2u(output.size), 256u)"
-    head = f"@compute @workgroup_size{WORKGROUP[len(counts)]}\nfn cinder_compute(@builtin(global_invocation_id) id: vec3u) {{\n"
-    return [Generated(f"{head}if all(id < {bound}) {{"), Generated("compute(id);", origin), Generated("}\n}")]
+    head = f"@compute @workgroup_size{WORKGROUP[len(counts)]}\n"
+    head += f"fn cinder_compute(@builtin(global_invocation_id) id: vec3u) {{\nif all(id < {bound}) {{"
+    return [Generated(head), Generated("compute(id);", origin), Generated("}\n}")]
 
 
 def _vector(spec: TextureSpec) -> str:

@@ -21,7 +21,13 @@ _SPHERE = np.concatenate([np.roll(_CIRCLE, shift, axis=-1) for shift in range(3)
 _UPRIGHT = (0, 0, 0, 1)
 _NO_LINES = blank_vertices(np.zeros((0, 3)))
 
-_POINT, _SIZE, _NUMBER, _ROTATION, _COLOR = fields.Vec3(), fields.Vec3(1.0), fields.Float(), fields.Quat(), fields.Color()
+_POINT, _SIZE, _NUMBER, _ROTATION, _COLOR = (
+    fields.Vec3(),
+    fields.Vec3(1.0),
+    fields.Float(),
+    fields.Quat(),
+    fields.Color(),
+)
 _POINT.label, _SIZE.label, _NUMBER.label, _ROTATION.label, _COLOR.label = "point", "size", "size", "rotation", "color"
 
 
@@ -40,7 +46,9 @@ class DebugDraw:
         starts, ends, colors = _together((_POINT, start), (_POINT, end), (_COLOR, color))
         self._add(np.stack([starts, ends], axis=1)[:, None], colors)
 
-    def box(self, center: ArrayLike, size: ArrayLike = 1.0, color: Any = "#ffffff", *, rotation: ArrayLike = _UPRIGHT) -> None:
+    def box(
+        self, center: ArrayLike, size: ArrayLike = 1.0, color: Any = "#ffffff", *, rotation: ArrayLike = _UPRIGHT
+    ) -> None:
         self._shape(_BOX, *_together((_POINT, center), (_ROTATION, rotation), (_SIZE, size), (_COLOR, color)))
 
     def sphere(self, center: ArrayLike, radius: ArrayLike = 0.5, color: Any = "#ffffff") -> None:
@@ -72,7 +80,9 @@ class DebugDraw:
 
     def _shape(self, segments: Array, positions: Array, rotations: Array, scales: Array, colors: Array) -> None:
         scaled = segments * scales.reshape(len(scales), 1, 1, -1)
-        self._add(np.einsum("nij,nsej->nsei", math3d.quat_to_matrix(rotations), scaled) + positions[:, None, None], colors)
+        self._add(
+            np.einsum("nij,nsej->nsei", math3d.quat_to_matrix(rotations), scaled) + positions[:, None, None], colors
+        )
 
     def _add(self, ends: Array, colors: Array) -> None:
         """`ends` is (shapes, segments, 2, 3)."""

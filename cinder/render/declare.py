@@ -126,7 +126,9 @@ class _Declarer:
     def _clear(self, keys: Keys, value: Any) -> Clear | None:
         if value == BACKGROUND:
             return BACKGROUND
-        value = math.inf if value == "infinity" else (color_from_hex(value) or value) if isinstance(value, str) else value
+        value = (
+            math.inf if value == "infinity" else (color_from_hex(value) or value) if isinstance(value, str) else value
+        )
         if isinstance(value, str):
             hint = 'it is numbers, "#rrggbb", "background" or "infinity"'
             self._manifest.fault(Code.CHOICE, keys, f"`clear` cannot be `{value}`", hint)
@@ -147,7 +149,9 @@ class _Declarer:
                 if earlier != resource and self._resources[earlier].type == "buffer":
                     self._manifest.fault(Code.PASS, keys, "a buffer has no previous version", "give it `keep = true`")
                 continue
-            if not self._manifest.complete or any(self._manifest.has_fault(("passes", n, "writes")) for n in self._tables):
+            if not self._manifest.complete or any(
+                self._manifest.has_fault(("passes", n, "writes")) for n in self._tables
+            ):
                 continue
             hint = suggest(earlier, sorted(written))
             if resource in self._writer:
@@ -158,7 +162,9 @@ class _Declarer:
     def _check_frame(self, written: set[str]) -> None:
         frame = self._resources.get(FRAME)
         if frame and (frame.type != "texture" or frame.layers or frame.is_depth or frame.format.endswith("uint")):
-            self._manifest.fault(Code.PASS, ("resources", FRAME), f"`{FRAME}` is the frame, so it is one colour texture")
+            self._manifest.fault(
+                Code.PASS, ("resources", FRAME), f"`{FRAME}` is the frame, so it is one colour texture"
+            )
         elif FRAME not in written and not self._manifest.has_fault(("passes",)):
             message = f"no pass writes `{FRAME}`, which is the frame"
             self._manifest.fault(Code.NEVER_WRITTEN, ("kind",), message, 'add one, or `extends = "cinder:forward"`')
@@ -178,7 +184,9 @@ class _Declarer:
         self._check_keys(keys, table, table["type"], _PASS_KEYS)
         if table.get("cache") is False:
             del values["cache"]
-        values |= {k: table[k] for k in ("depth_test", "blend", "levels", "view", "draw", "cull", "wireframe") if k in table}
+        values |= {
+            k: table[k] for k in ("depth_test", "blend", "levels", "view", "draw", "cull", "wireframe") if k in table
+        }
         for role in ("reads", "optional", "writes", "modifies"):
             values[role] = tuple(dict.fromkeys(as_list(table.get(role, []))))
         own = self._own_key(keys, table)
@@ -191,7 +199,9 @@ class _Declarer:
         problems = list(self._problems(declared, table))
         for key, message, hint in problems:
             manifest.fault(Code.PASS, (*keys, key), f"pass `{name}` {message}", hint)
-        unusable = problems or ("shader" in table and not shader) or len(values["params"]) < len(table.get("params", {}))
+        unusable = (
+            problems or ("shader" in table and not shader) or len(values["params"]) < len(table.get("params", {}))
+        )
         return None if unusable else declared
 
     def _shader(self, keys: Keys, table: dict[str, Any]) -> dict[str, Any]:
@@ -212,7 +222,9 @@ class _Declarer:
             if query and any(term.mutable or term.filter not in ("", "with", "without") for term in query.terms):
                 raise TextError("a pass's query only picks entities", 0, "use `with` and `without` terms")
         except TextError as error:
-            self._manifest.fault(error.code or Code.QUERY, (*keys, "query"), str(error), error.hint, inside=error.offset)
+            self._manifest.fault(
+                error.code or Code.QUERY, (*keys, "query"), str(error), error.hint, inside=error.offset
+            )
             return None
         return query
 
@@ -230,7 +242,11 @@ class _Declarer:
         if each.shader and hook not in each.hooks and (each.type != "geometry" or colors):
             yield "shader", f"has a shader with no function `{hook}`", f"write `{SIGNATURES[each.type]}`"
         for name in {*each.writes} & {*each.modifies}:
-            yield "modifies", f"both writes and modifies `{name}`", "`modifies` alone reads it and writes its next version"
+            yield (
+                "modifies",
+                f"both writes and modifies `{name}`",
+                "`modifies` alone reads it and writes its next version",
+            )
         if each.cache is not None and not all(resource.keep for resource in outputs):
             yield "cache", "is cached, so all that it writes must have `keep = true`", ""
         if each.type == "compute":
@@ -244,12 +260,18 @@ class _Declarer:
         if len(depths) + bool(each.depth_test) > 1:
             yield role, "has two depths", "a depth that it writes is also the one that it tests against"
         if each.depth_test and not self._resources[each.depth_test].is_depth:
-            yield "depth_test", f"tests against `{each.depth_test}`, which is not a depth", 'it needs `format = "depth32float"`'
+            yield (
+                "depth_test",
+                f"tests against `{each.depth_test}`, which is not a depth",
+                'it needs `format = "depth32float"`',
+            )
         if each.type == "fullscreen" and depths and colors:
             yield role, "writes depth and colour, and a fullscreen pass can write only one of the two", ""
         if each.levels in ("down", "up") and (len(each.modifies) != 1 or each.writes):
             yield "levels", f"goes {each.levels} a mip chain, so it must modify one resource and write no other", ""
-        if each.blend != "replace" and any(resource.format.startswith(("r32", "rg32", "rgba32")) for resource in colors):
+        if each.blend != "replace" and any(
+            resource.format.startswith(("r32", "rg32", "rgba32")) for resource in colors
+        ):
             yield "blend", "blends into a 32-bit format, which not every GPU can", "use a 16-bit float format"
         if each.view == "lights" and (colors or len(depths) != 1):
             yield "view", "looks from the lights, so it must write one depth and nothing else", ""

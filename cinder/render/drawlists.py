@@ -72,7 +72,7 @@ class Culler:
         target.entries.fill(entries)
 
     def _back_to_front(self, view: View, entries: Array, buckets: Array) -> tuple[Array, list[tuple[int, int, int]]]:
-        """Exactly, unless that takes too many draws: then in slices of depth, within which buckets are kept together."""
+        """Exactly, unless that takes too many draws: then in slices of depth, within which buckets stay together."""
         centres = self._instances.bounds[entries & ((1 << kernels.LOD_SHIFT) - 1), :3]
         away = view.matrix[3, :3] if view.perspective else -view.matrix[2, :3]
         order = np.argsort(-(centres @ away), kind="stable")

@@ -22,7 +22,9 @@ _DEBUG_LINES = Variant(LINES, colored=True, alpha="blend", unlit=True)
 class GeometryStep(ReadyStep):
     def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
         super().__init__(step, resources, stage)
-        self._depth_only = not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
+        self._depth_only = (
+            not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
+        )
         self._pipelines: dict[tuple[Variant, bool], Any] = {}
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
@@ -33,7 +35,7 @@ class GeometryStep(ReadyStep):
             return
         from_sun = step.declared.view == "sun"
         views = shot.cascades[: step.extent.layers] if from_sun else [shot.view]
-        clears = any(planned.clear for planned in filter(None, (*step.colors, step.depth)))
+        clears = any(planned.clear for planned in step.attachments)
         for layer, view in enumerate(views):
             listed = self._list(shot, view, layer)
             if listed is None or listed.draws or clears:

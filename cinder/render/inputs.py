@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from cinder.assets.panorama import Panorama
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
-from cinder.render.instances import Poses
 from cinder.render.views import CameraView
+
+
+class Poses(NamedTuple):
+    """World matrices by entity index, with the change tick of each and the newest of those."""
+
+    matrices: Array
+    stamps: Array
+    last_changed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +32,16 @@ class Lighting:
     light_ids: Array
     shadowed: Array
     """The rows of `lights` that want shadows."""
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """Those of `SCENE_VARIABLES` that follow from the lighting alone."""
+        return {
+            "scene.local_lights": len(self.lights) > 0,
+            "scene.local_shadows": len(self.shadowed) > 0,
+            "scene.environment_map": self.has_map,
+            "scene.fog": bool(self.uniforms["fog_density"] > 0),
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,31 +1,23 @@
 """Every drawn thing, in arrays on both sides of the bus. Only what changed is recomputed and uploaded."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cinder.assets.material import Look
 from cinder.assets.mesh import POSITION, MeshData
 from cinder.assets.model import Skin
-from cinder.core.arrays import Array, Slots, grown
+from cinder.core.arrays import Array, Runs, grown
 from cinder.gfx.device import Buffer, Device, GrowingBuffer
 from cinder.render import kernels
 from cinder.render.batches import Batches
+from cinder.render.inputs import Poses
 from cinder.render.uniforms import INSTANCE, JOINT
 
 BATCH, ENTITY, FIRST_JOINT, JOINT_COUNT = range(4)
 _FREE = (-1, 0, 0, 0)
 _MOST_RUNS = 32  # uploads to one buffer in a frame
-
-
-class Poses(NamedTuple):
-    """World matrices by entity index, with the change tick of each and the newest of those."""
-
-    matrices: Array
-    stamps: Array
-    last_changed: int
 
 
 def _runs(stamps: Array, since: int) -> Array:
@@ -38,23 +30,23 @@ class _Table:
 
     def __init__(self, device: Device, label: str, dtype: Any) -> None:
         self.rows = np.zeros(0, dtype)
-        self.end = 0
         self.gpu = GrowingBuffer(device, label, "STORAGE")
         self._dirty = np.zeros(0, np.int64)
         self._any_dirty = False
-        self._free: dict[int, Slots] = defaultdict(Slots)  # by the length of the run
+        self._runs = Runs()
+
+    @property
+    def end(self) -> int:
+        return self._runs.end
 
     def take(self, count: int, length: int = 1) -> Array:
         """The first rows of `count` runs."""
-        reused = self._free[length].reuse(count)
-        fresh = self.end + length * np.arange(count - len(reused))
-        self.end += length * len(fresh)
+        firsts = self._runs.take(count, length)
         self.rows, self._dirty = grown(self.rows, self.end), grown(self._dirty, self.end)
-        return np.concatenate([reused, fresh])
+        return firsts
 
     def release(self, firsts: Array, lengths: Array) -> None:
-        for length in np.unique(lengths[lengths > 0]).tolist():
-            self._free[length].release(firsts[lengths == length])
+        self._runs.release(firsts, lengths)
 
     def touch(self, rows: Array) -> None:
         self._dirty[rows], self._any_dirty = 1, True
@@ -66,7 +58,7 @@ class _Table:
 
 
 class Instances:
-    """An instance is one mesh on one entity, and is known by its slot. Slot 0 is for debug lines, and is in no batch."""
+    """An instance is one mesh on one entity, and is known by its slot. Slot 0, in no batch, is for debug lines."""
 
     def __init__(self, device: Device, batches: Batches) -> None:
         self._device = device
@@ -107,7 +99,13 @@ class Instances:
         return self._transforms.buffer, self._previous.buffer, *(table.gpu.buffer for table in tables)
 
     def add(
-        self, entities: Array, mesh: MeshData, look: Look, born: Array, skin: Skin | None = None, joints: Array | None = None
+        self,
+        entities: Array,
+        mesh: MeshData,
+        look: Look,
+        born: Array,
+        skin: Skin | None = None,
+        joints: Array | None = None,
     ) -> Array:
         """One instance for each entity index. `joints` has, for each, the entity indices of the skin's joints."""
         skin = skin if mesh.skin is not None else None
@@ -158,7 +156,9 @@ class Instances:
             extent = np.array([[np.inf] * 3, [-np.inf] * 3], np.float32)
             self.recomputed = kernels.refresh_bounds(
                 *(self.links, self._boxes, self._fresh, self._batches.flags, self._joint_entities, self._joint_boxes),
-                *(poses.matrices, poses.stamps, self._since, self._bounds, spheres, disturbed, extent),
+                *(poses.matrices, poses.stamps),
+                self._since,
+                *(self._bounds, spheres, disturbed, extent),
             )
             self.extent = np.nan_to_num(extent, posinf=0, neginf=0)
             self.revision += self.recomputed > 0
@@ -175,7 +175,11 @@ class Instances:
                 for start, stop in behind:
                     if stop > start:
                         encoder.copy_buffer_to_buffer(source, start * row, target, start * row, (stop - start) * row)
-        runs = _runs(poses.stamps[: self._entities], self._since) if poses.last_changed > self._since else self._last_runs[:0]
+        runs = (
+            _runs(poses.stamps[: self._entities], self._since)
+            if poses.last_changed > self._since
+            else self._last_runs[:0]
+        )
         if len(poses.matrices) > self._entities:
             runs = np.concatenate([runs, [(self._entities, len(poses.matrices))]])
         self._transforms.update(poses.matrices, runs)
@@ -193,7 +197,10 @@ class Instances:
         if (mesh, skin) not in self._skin_boxes:
             self._skin_boxes[mesh, skin] = _joint_boxes(mesh, skin)
         table = self._joints
-        self._joint_entities, self._joint_boxes = grown(self._joint_entities, table.end), grown(self._joint_boxes, table.end)
+        self._joint_entities, self._joint_boxes = (
+            grown(self._joint_entities, table.end),
+            grown(self._joint_boxes, table.end),
+        )
         table.rows["entity"][rows] = self._joint_entities[rows] = entities
         table.rows["inverse_bind"][rows], self._joint_boxes[rows] = skin.inverse_binds, self._skin_boxes[mesh, skin]
         table.touch(rows)

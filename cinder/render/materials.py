@@ -21,7 +21,9 @@ def compile_material(manifest: Manifest, assets: AssetLibrary, files: ShaderFile
     try:
         hooks = declared_names(files.outline(shader)) & {"surface", "displace"} if shader else hooks
         if shader and not hooks:
-            hint = "write `fn surface(in: Fragment, standard: Surface) -> Surface` or `fn displace(v: Vertex) -> Vertex`"
+            hint = (
+                "write `fn surface(in: Fragment, standard: Surface) -> Surface` or `fn displace(v: Vertex) -> Vertex`"
+            )
             manifest.fault(Code.SHADER, ("shader",), "the shader has no function `surface` or `displace`", hint)
     except ManifestError as error:
         manifest.report.add(*error.diagnostics)

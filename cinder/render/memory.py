@@ -35,7 +35,7 @@ class Memory:
         self._resources: dict[tuple[Any, ...], Resource] = {}
 
     def take(self, slot: Slot, ordinal: int, background: Sequence[float]) -> Resource:
-        """`ordinal` tells apart a plan's transient slots of one description. Other slots go by their resource's name."""
+        """`ordinal` tells apart a plan's transient slots of one description. Others go by their resource's name."""
         name = slot.tenants[0].resource
         key = (slot.spec, slot.usage, ordinal) if slot.lifetime == "transient" else (slot.spec, slot.lifetime, name)
         if key not in self._resources:

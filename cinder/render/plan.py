@@ -84,11 +84,13 @@ class Step:
         return self.declared.name
 
     @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return (*self.colors, self.depth) if self.depth else self.colors
+
+    @property
     def extent(self) -> TextureSpec:
         """What a step that draws draws into."""
-        attachment = self.colors[0] if self.colors else self.depth
-        assert attachment is not None, "a step that draws has an attachment"
-        return attachment.spec
+        return self.attachments[0].spec
 
 
 @dataclass(frozen=True, eq=False)

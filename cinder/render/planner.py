@@ -1,10 +1,13 @@
 """The second half of planning: cull what no output needs, share memory, and pick load and store operations."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
+from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.render.choices import choose
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.plan import Attachment, Binding, Choices, FramePlan, Slot, Step, Tenancy
 from cinder.render.versions import Node, Storage, Version, VersionGraph
@@ -39,6 +42,17 @@ def make_plan(pipeline: Pipeline, choices: Choices, wanted: Collection[str] = ()
         {storage.resource.name: slot for storage, slot in slot_of.items() if storage.lifetime == "history"},
         culled,
     )
+
+
+def trial_steps(pipeline: Pipeline, variables: Mapping[str, Any], report: Report) -> list[Step]:
+    """The steps of the plan as it is now, and of one with every pass enabled. Faults go to `report`."""
+    steps: list[Step] = []
+    for enable_all in (True, False) if FRAME in pipeline.resources else ():
+        try:
+            steps += make_plan(pipeline, choose(pipeline, variables, enable_all=enable_all), cull=not enable_all).steps
+        except ManifestError as error:
+            report.add(*error.diagnostics)
+    return steps
 
 
 def _kept_outputs(node: Node, needed: set[Version]) -> dict[str, Version]:

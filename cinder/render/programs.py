@@ -1,6 +1,6 @@
 """The GPU pipeline of each step, or of each step and material, made once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from cinder.assets import mesh
@@ -13,21 +13,23 @@ from cinder.gfx.wgsl import ShaderFiles, builtin, shader_fault
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.manifest import BUILTIN_FOLDER
 from cinder.render import codegen
-from cinder.render.choices import choose
 from cinder.render.declare import SIGNATURES
-from cinder.render.pipeline import Pipeline
 from cinder.render.plan import Step
-from cinder.render.planner import make_plan
 from cinder.render.uniforms import SHARED_BINDINGS
 from cinder.render.variant import Variant
 
-_MATERIAL_HINT = "the functions are `surface(in: Fragment, standard: Surface) -> Surface` and `displace(v: Vertex) -> Vertex`"
+_MATERIAL_HINT = (
+    "the functions are `surface(in: Fragment, standard: Surface) -> Surface` and `displace(v: Vertex) -> Vertex`"
+)
 
 
 def _blend(source: str, target: str) -> dict[str, Any]:
     coverage = {"src_factor": "one", "dst_factor": "one-minus-src-alpha"}
     color = {"src_factor": source, "dst_factor": target}
-    return {"color": color, "alpha": coverage if target == coverage["dst_factor"] else {"src_factor": "zero", "dst_factor": "one"}}
+    return {
+        "color": color,
+        "alpha": coverage if target == coverage["dst_factor"] else {"src_factor": "zero", "dst_factor": "one"},
+    }
 
 
 _BLENDS = {
@@ -48,7 +50,11 @@ def _attributes(first: int, parts: Iterable[slice]) -> list[dict[str, Any]]:
 
 _VERTEX_PARTS = (mesh.POSITION, mesh.NORMAL, slice(mesh.UV0.start, mesh.UV1.stop), mesh.TANGENT, mesh.COLOR)
 _VERTEX_BUFFERS = [
-    {"array_stride": 4, "step_mode": "instance", "attributes": [{"format": "uint32", "offset": 0, "shader_location": 0}]},
+    {
+        "array_stride": 4,
+        "step_mode": "instance",
+        "attributes": [{"format": "uint32", "offset": 0, "shader_location": 0}],
+    },
     {"array_stride": 4 * mesh.VERTEX_FLOATS, "attributes": _attributes(1, _VERTEX_PARTS)},
     {"array_stride": 32, "attributes": _attributes(6, [slice(0, 4), slice(4, 8)])},  # for skinned meshes only
 ]
@@ -78,11 +84,18 @@ class Programs:
         blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", self._files) or declared.origin
         hint = f"the function must be `{SIGNATURES[declared.type]}`" * (len(step.targets) < 2)
         if variant and variant.shader:
-            blame, hint = codegen.hook_location(variant.shader, "surface|displace", self._files) or blame, _MATERIAL_HINT
+            blame, hint = (
+                codegen.hook_location(variant.shader, "surface|displace", self._files) or blame,
+                _MATERIAL_HINT,
+            )
         module = self._compiler.module(lines, blame, hint)
         try:
             with gpu_errors(f"pass `{declared.name}`"):
-                layouts = [self.shared_layout, self.pass_layout(step), *([self.material_layout(variant)] if variant else [])]
+                layouts = [
+                    self.shared_layout,
+                    self.pass_layout(step),
+                    *([self.material_layout(variant)] if variant else []),
+                ]
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
                 key = (module, *layouts, repr(state))
                 if key not in self._pipelines:
@@ -91,42 +104,38 @@ class Programs:
         except GpuError as error:
             if "refused" not in str(error):
                 raise
-            raise shader_fault(str(error), declared.origin if blame.path.is_relative_to(BUILTIN_FOLDER) else blame) from error
+            raise shader_fault(
+                str(error), declared.origin if blame.path.is_relative_to(BUILTIN_FOLDER) else blame
+            ) from error
 
     def _create(self, module: Any, layouts: list[Any], state: dict[str, Any]) -> Any:
         raw = self._device.raw
         self._device.created += 1
         layout = raw.create_pipeline_layout(bind_group_layouts=layouts)
         if not state:
-            return raw.create_compute_pipeline(layout=layout, compute={"module": module, "entry_point": "cinder_compute"})
+            return raw.create_compute_pipeline(
+                layout=layout, compute={"module": module, "entry_point": "cinder_compute"}
+            )
         stages = {
             stage: state[stage] and {"module": module, "entry_point": f"cinder_{stage}", **state[stage]}
             for stage in ("vertex", "fragment")
         }
         return raw.create_render_pipeline(layout=layout, **(state | stages))
 
-    def check(
-        self, pipeline: Pipeline, variables: Mapping[str, Any], looks: Iterable[Look], report: Report, *, builtins: bool = False
-    ) -> None:
-        """Compiles the game's passes, as they are now and as if all were enabled, and its materials' shaders."""
+    def check(self, steps: Iterable[Step], looks: Iterable[Look], report: Report, *, builtins: bool = False) -> None:
+        """Compiles the game's passes and its materials' shaders or, with `builtins`, every pass."""
         materials = [Variant.of(look, shape_mesh("cube")) for look in looks if look.shader]
-        for enable_all in (True, False):
-            try:
-                steps = make_plan(pipeline, choose(pipeline, variables, enable_all=enable_all), cull=not enable_all).steps
-            except ManifestError as error:
-                report.add(*error.diagnostics)
-                continue
-            for step in steps:
-                declared = step.declared
-                own = not declared.builtin or (builtins and declared.type != "clear")
-                variants: list[Variant | None] = [Variant() if declared.type == "geometry" else None] * own
-                if declared.type == "geometry" and (own or declared.shader == builtin("lit.wgsl")):
-                    variants += materials
-                for variant in variants:
-                    try:
-                        self.pipeline(step, variant)
-                    except ManifestError as error:
-                        report.add(*error.diagnostics)
+        for step in steps:
+            declared = step.declared
+            own = not declared.builtin or (builtins and declared.type != "clear")
+            variants: list[Variant | None] = [Variant() if declared.type == "geometry" else None] * own
+            if declared.type == "geometry" and (own or declared.shader == builtin("lit.wgsl")):
+                variants += materials
+            for variant in variants:
+                try:
+                    self.pipeline(step, variant)
+                except ManifestError as error:
+                    report.add(*error.diagnostics)
 
 
 def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[str, Any]:

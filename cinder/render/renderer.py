@@ -83,7 +83,9 @@ class Renderer:
         values = texels / np.float32(255) if texels.dtype == np.uint8 else texels
         if resource.spec.format.endswith("srgb"):
             values[..., :3] = srgb_to_linear(values[..., :3])
-        values = values[..., : declared.captured_channels].astype(np.uint32 if texels.dtype == np.uint32 else np.float32)
+        values = values[..., : declared.captured_channels].astype(
+            np.uint32 if texels.dtype == np.uint32 else np.float32
+        )
         values = values[0] if resource.spec.dimension == "2d" else values
         return values[..., 0] if values.shape[-1] == 1 else values
 
@@ -98,12 +100,8 @@ class Renderer:
         names = _SKY_INPUTS if uniforms["map_is_sky"] else _MAP_INPUTS
         inputs = (lighting.panorama, [np.asarray(uniforms[name]).tobytes() for name in names])
         self._map = (inputs, self._map[1] + (inputs != self._map[0]))
-        return {
-            "scene.local_lights": len(lighting.lights) > 0,
-            "scene.local_shadows": len(lighting.shadowed) > 0,
-            "scene.environment_map": lighting.has_map,
+        return lighting.variables | {
             "scene.environment_revision": self._map[1],
-            "scene.fog": uniforms["fog_density"] > 0,
             "scene.debug_lines": len(frame.lines) > 0,
         }
 

@@ -70,7 +70,13 @@ class Stage:
     def shared_group(self, frame: Buffer, output: dict[str, Any]) -> Any:
         """Bind group 0, in the order of `SHARED_BINDINGS`."""
         *buffers, environment = self.bound
-        resources = [frame.binding(), output, *self._samplers, *(each.binding() for each in buffers), environment.view()]
+        resources = [
+            frame.binding(),
+            output,
+            *self._samplers,
+            *(each.binding() for each in buffers),
+            environment.view(),
+        ]
         return self.device.bind_group(self.programs.shared_layout, resources)
 
     def close(self) -> None:

@@ -24,7 +24,9 @@ class ReadyStep:
         self._stage = stage
         self._groups: dict[int | None, Any] = {}
         self._params = np.zeros(1, codegen.params_struct(step.declared).dtype) if step.declared.params else None
-        self._buffer = None if self._params is None else stage.device.buffer("params", self._params.nbytes, "UNIFORM|COPY_DST")
+        self._buffer = (
+            None if self._params is None else stage.device.buffer("params", self._params.nbytes, "UNIFORM|COPY_DST")
+        )
         self._reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
         self._inputs: str | None = None
 
@@ -42,7 +44,7 @@ class ReadyStep:
     def _is_stale(self, shot: Shot) -> bool:
         step, stage = self.step, self._stage
         assert step.declared.cache is not None
-        slots = [each.slot for each in (*step.bindings, *step.colors, *filter(None, [step.depth]))]
+        slots = [each.slot for each in step.bindings] + [each.slot for each in step.attachments]
         sources = (
             str(step.declared.cache(shot.variables)),
             self._inputs,
@@ -68,7 +70,9 @@ class ReadyStep:
         if source_level not in self._groups:
             resources = [self._buffer.binding()] if self._buffer else []
             resources += [self._bound(binding, source_level) for binding in self.step.bindings]
-            self._groups[source_level] = self._stage.device.bind_group(self._stage.programs.pass_layout(self.step), resources)
+            self._groups[source_level] = self._stage.device.bind_group(
+                self._stage.programs.pass_layout(self.step), resources
+            )
         return self._groups[source_level]
 
     def _bound(self, binding: Binding, source_level: int | None) -> Any:
@@ -77,7 +81,7 @@ class ReadyStep:
             return resource.binding()
         if binding.writable:
             return resource.view(0, dimension=codegen.storage_dimension(resource.spec))
-        swept = source_level is not None and binding.slot == (self.step.colors or (self.step.depth,))[0].slot  # type: ignore[union-attr]
+        swept = source_level is not None and binding.slot == self.step.attachments[0].slot
         return resource.view(source_level if swept else None)
 
     def _begin(self, encoder: Any, shot: Shot, level: int, layer: int, *, load: bool = False) -> Any:
@@ -105,9 +109,11 @@ class ClearStep(ReadyStep):
     def _encode(self, encoder: Any, shot: Shot) -> None:
         for binding in self.step.bindings:
             encoder.clear_buffer(self._resources[binding.slot].raw)
-        for planned in filter(None, (*self.step.colors, self.step.depth)):
+        for planned in self.step.attachments:
             assert planned.clear is not None
-            clear_texture(encoder, self._texture(planned.slot), planned.clear, shot.frame.lighting.uniforms["background"])
+            clear_texture(
+                encoder, self._texture(planned.slot), planned.clear, shot.frame.lighting.uniforms["background"]
+            )
 
 
 class FullscreenStep(ReadyStep):
@@ -127,7 +133,9 @@ class FullscreenStep(ReadyStep):
         for (level, source_level), layer in self._parts:
             render_pass = self._begin(encoder, shot, level, layer)
             render_pass.set_pipeline(self._pipeline)
-            render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self.step.extent, level, layer))
+            render_pass.set_bind_group(
+                0, shot.shared_group, shot.outputs.add(shot.matrix, self.step.extent, level, layer)
+            )
             render_pass.set_bind_group(1, self._group(source_level))
             render_pass.draw(3)
             render_pass.end()
@@ -139,7 +147,9 @@ class ComputeStep(ReadyStep):
         self._pipeline = stage.programs.pipeline(step)
         super().__init__(step, resources, stage)
         threads = codegen.thread_counts(step)
-        self._workgroups = [-(-count // size) for count, size in zip(threads, codegen.WORKGROUP[len(threads)], strict=False)]
+        self._workgroups = [
+            -(-count // size) for count, size in zip(threads, codegen.WORKGROUP[len(threads)], strict=False)
+        ]
         written = (each.spec for each in step.bindings if each.writable and isinstance(each.spec, TextureSpec))
         self._extent = next(written, TextureSpec("r32float", *(*threads, 1)[:2]))  # type: ignore[arg-type]
 

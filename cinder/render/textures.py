@@ -53,7 +53,9 @@ class Textures:
             if self._panorama is not None:
                 self.environment.free()
             self._panorama = panorama
-            self.environment = self._upload("environment map", panorama.pixels, "rgba16float") if panorama else self._black
+            self.environment = (
+                self._upload("environment map", panorama.pixels, "rgba16float") if panorama else self._black
+            )
 
     def set_cameras(self, sizes: dict[int, tuple[int, int]]) -> bool:
         """Makes and frees the cameras' textures. Returns whether any changed."""

@@ -47,7 +47,9 @@ FRAME = Struct(
         "cascades": f"array<mat4x4f, {MAX_CASCADES}>",
     },
 )
-OUTPUT = Struct("Output", {"view_projection": "mat4x4f", "size": "vec2f", "level": "u32", "layer": "u32", "levels": "u32"})
+OUTPUT = Struct(
+    "Output", {"view_projection": "mat4x4f", "size": "vec2f", "level": "u32", "layer": "u32", "levels": "u32"}
+)
 INSTANCE = Struct(
     "Instance",
     {
@@ -96,7 +98,10 @@ def _storage(name: str, element: str, visibility: str) -> tuple[str, dict[str, A
 
 def _sampler(name: str) -> tuple[str, dict[str, Any]]:
     kind = {"linear": "filtering", "nearest": "non-filtering", "shadow": "comparison"}[name.partition("_")[0]]
-    return f"var {name}: sampler{'_comparison' * (kind == 'comparison')}", {"visibility": _ALL, "sampler": {"type": kind}}
+    return f"var {name}: sampler{'_comparison' * (kind == 'comparison')}", {
+        "visibility": _ALL,
+        "sampler": {"type": kind},
+    }
 
 
 SHARED_BINDINGS: list[tuple[str, dict[str, Any]]] = [
@@ -119,4 +124,6 @@ def declarations(group: int, bindings: list[tuple[str, dict[str, Any]]]) -> str:
     return "".join(f"@group({group}) @binding({number}) {text};\n" for number, (text, _) in enumerate(bindings))
 
 
-SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, INSTANCE, JOINT, LIGHT, TILE)) + declarations(0, SHARED_BINDINGS)
+SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, INSTANCE, JOINT, LIGHT, TILE)) + declarations(
+    0, SHARED_BINDINGS
+)

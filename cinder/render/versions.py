@@ -80,7 +80,12 @@ class VersionGraph:
         """A disabled pass hands its first input on, unless what it writes says how it is cleared."""
         source = self._current.get(each.reads[0]) if each.reads and each.type != "geometry" else None
         for name in each.writes:
-            if source and self._resources[name].clear is None and _plain(source.storage.spec) and _plain(self._specs[name]):
+            if (
+                source
+                and self._resources[name].clear is None
+                and _plain(source.storage.spec)
+                and _plain(self._specs[name])
+            ):
                 self._stand_ins[name] = source
 
     def _cleared(self, storage: Storage) -> Version:
@@ -127,7 +132,9 @@ class VersionGraph:
             if name in each.modifies and name in each.words and each.levels not in ("down", "up"):
                 node.inputs[name] = self.latest(name)
             if not (carries_on and (draws_over or resource.keep or name not in node.inputs)):
-                node.outputs[name] = Version(Storage(resource, replace(spec, samples=node.choice.samples)), (each.name,))
+                node.outputs[name] = Version(
+                    Storage(resource, replace(spec, samples=node.choice.samples)), (each.name,)
+                )
                 return node.outputs[name]
             base = self.latest(name, node.choice.samples)
         shown = f"{name}_out" if each.type == "compute" and name in node.inputs else name
@@ -162,7 +169,10 @@ def _check_attachments(node: Node) -> None:
     for version in filter(None, (*node.outputs.values(), node.tested)):
         resource, spec = version.storage.resource, version.storage.spec
         assert isinstance(spec, TextureSpec)
-        shapes[spec.width, spec.height, spec.layers, spec.mips if node.declared.levels != "first" else 1] = (resource, spec)
+        shapes[spec.width, spec.height, spec.layers, spec.mips if node.declared.levels != "first" else 1] = (
+            resource,
+            spec,
+        )
         wide = "32" in spec.format and not spec.is_depth
         if spec.samples > 1 and (wide or spec.dimension != "2d" or spec.mips > 1 or resource.keep):
             raise _misfit(node, f"cannot multisample `{resource.name}`: it is 32-bit, kept, or has layers or mips")

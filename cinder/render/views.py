@@ -35,7 +35,9 @@ class View:
 
     def sees(self, centres: Array, radii: Array) -> Array:
         normals, offsets = self.planes[:, :3], self.planes[:, 3]
-        inside: Array = (centres @ normals.T + offsets + radii[:, None] * np.linalg.norm(normals, axis=1) >= 0).all(axis=1)
+        inside: Array = (centres @ normals.T + offsets + radii[:, None] * np.linalg.norm(normals, axis=1) >= 0).all(
+            axis=1
+        )
         return inside
 
 
@@ -48,7 +50,9 @@ def _inverse_of(rotation: Array, position: Array) -> Array:
 def _orthographic(half_width: float, half_height: float, near: float, far: float) -> Array:
     """Reverse-Z: depth is 1 at `near` and 0 at `far`."""
     depth = max(far - near, 1e-4)
-    return np.array([[1 / half_width, 0, 0, 0], [0, 1 / half_height, 0, 0], [0, 0, 1 / depth, far / depth], [0, 0, 0, 1]])
+    return np.array(
+        [[1 / half_width, 0, 0, 0], [0, 1 / half_height, 0, 0], [0, 0, 1 / depth, far / depth], [0, 0, 0, 1]]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +109,12 @@ def cascade_views(
     spread = math.hypot(*camera.half_extent)
     views, start = [], camera.near
     for number in range(count):
-        end = max(distance * (number + 1) / count if camera.orthographic else distance / _CASCADE_RATIO ** (count - 1 - number), start)
+        end = max(
+            distance * (number + 1) / count
+            if camera.orthographic
+            else distance / _CASCADE_RATIO ** (count - 1 - number),
+            start,
+        )
         middle = (start + end) / 2 if camera.orthographic else min((start + end) / 2 * (1 + spread**2), end)
         radius = math.hypot(end - middle, spread if camera.orthographic else spread * end) * 1.1  # room to blend
         centre = basis.T @ (camera.position - camera.rotation[:, 2] * middle)

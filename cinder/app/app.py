@@ -1,0 +1,240 @@
+"""The App: the single owner of a running game."""
+
+import operator
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from cinder.app.context import Context
+from cinder.app.game import Game
+from cinder.app.launch import PathLike, check_shaders, open_project
+from cinder.app.loop import Loop
+from cinder.app.project import WINDOW_SIZE
+from cinder.app.stats import run_stats
+from cinder.app.subsystems import Gameplay
+from cinder.core.arrays import Array
+from cinder.core.clock import TICK, Clock, RealClock
+from cinder.core.errors import GpuError, PlatformError, SubsystemError
+from cinder.core.init_graph import InitGraph
+from cinder.core.log import Level, Log
+from cinder.core.profile import Profiler
+from cinder.core.subsystems import Subsystem, SubsystemRegistry, game_code, start_order
+from cinder.ecs.world import World
+from cinder.gfx.specs import MAX_TEXTURE_SIDE
+from cinder.input.subsystem import Input
+from cinder.manifest.document import Document
+from cinder.manifest.writer import write_manifest
+from cinder.platform.window import Window
+from cinder.render.subsystem import Shaders
+from cinder.scene.models import Models
+from cinder.scene.rendering import Rendering
+from cinder.scene.save import snapshot
+from cinder.scene.spawn import spawn_scene
+from cinder.scene.state_hash import state_hash
+from cinder.scene.table import SpawnTable
+
+T = TypeVar("T")
+
+HEADLESS_SIZE = (960, 540)
+
+
+class App:
+    """Compiles a scene and its project, and starts it. Use it in a `with` block, or call `close`.
+
+    The arguments are those of `cinder play`; `overrides` is `--set`, as in `{"settings.fog": False}`. Besides those,
+    `game` replaces the project's, `subsystems` starts only these and what they need, `clock` replaces the real or
+    the virtual one, and `verbose` prints progress as well as warnings. Faults in content raise `ManifestError`.
+    """
+
+    def __init__(
+        self,
+        scene: PathLike | Document | None = None,
+        *,
+        headless: bool = False,
+        width: int | None = None,
+        height: int | None = None,
+        title: str | None = None,
+        render: bool = True,
+        project: PathLike | None = None,
+        pipeline: PathLike | None = None,
+        overrides: Mapping[str, Any] | None = None,
+        game: Game | None = None,
+        subsystems: Collection[str] | None = None,
+        clock: Clock | None = None,
+        profile: bool = False,
+        verbose: bool = False,
+    ) -> None:
+        self.log = Log(Level.INFO if verbose else Level.WARNING)
+        self._subsystems = SubsystemRegistry(self.log, Profiler(profile))
+        self._closed = False
+        self._disabled = {"window"} if headless else set()
+        self._disabled |= set() if render else {"window", "gpu"}
+        self._only = subsystems
+        self._clock = clock
+
+        def read_project() -> None:
+            self._project, self._scene = open_project(scene, project, pipeline, overrides)
+
+        graph = InitGraph()
+        graph.add("ReadProject", read_project)
+        graph.add("CompileScene", self._compile_scene, after=["ReadProject"])
+        graph.add("MakeWorld", lambda: self._make_world(width, height, title, game), after=["CompileScene"])
+        graph.add("StartSubsystems", self._start_subsystems, after=["MakeWorld"])
+        graph.add("RunStartup", lambda: self._loop.start(self._clock), after=["StartSubsystems"])
+        try:
+            graph.run(self._subsystems.profiler)
+        except BaseException:
+            self._subsystems.shutdown()
+            raise
+
+    def _compile_scene(self) -> None:
+        project, report = self._project, self._project.loader.report
+        self._table = project.compile_scene(self._scene) if self._scene else SpawnTable()
+        self._disabled |= project.disabled
+        if report.count("error") and "gpu" not in self._disabled:
+            check_shaders([project], report)
+        report.raise_errors()
+        for warning in report:
+            self.log.write(Level.WARNING, str(warning), labelled=False)
+        project.loader.documents.clear()
+
+    def _make_world(self, width: int | None, height: int | None, title: str | None, game: Game | None) -> None:
+        project, content = self._project, self._project.content
+        needs = {name: kind.dependencies for name, kind in project.subsystems.items()}
+        starting = start_order(needs, disabled=self._disabled, only=self._only)
+        self._clock = self._clock or (RealClock() if "window" in starting else None)
+        size = _checked_size(*project.size(width, height, WINDOW_SIZE if "window" in starting else HEADLESS_SIZE))
+        self.world = World(project.registry, interpolate=self._clock is not None)
+        self.settings = project.settings
+        self._ctx = Context(self.world, self._subsystems, self.settings)
+        self.draw, self.events = self._ctx.draw, self._ctx.events
+        self._loop = Loop(project.schedule, self._ctx, self._subsystems)
+        with game_code(f"making `{project.game.__name__}`"):
+            self.game = game or project.game()
+        assert project.pipeline is not None
+        models = Models(self.world, content, self.log)
+        made: list[Subsystem] = [
+            Shaders(content.shaders, project.trial_steps, content.looks),
+            Window(project.name if title is None else title, size),
+            Input(project.input_map),
+            models,
+            Rendering(content, project.pipeline, self.settings._variables, size),
+            Gameplay(self, self.game),
+        ]
+        for name, kind in project.subsystems.items():
+            with game_code(f"making subsystem `{name}`"):
+                subsystem = next((each for each in made if each.id == name), None) or kind()
+            subsystem.id = name
+            self._subsystems.add(subsystem)
+        spawn_scene(self._table, self.world, models if "models" in starting else None)
+        del self._table
+
+    def _start_subsystems(self) -> None:
+        for service in (self, self.world, self.draw):
+            self._subsystems.provide(service)
+        self._subsystems.start(self._project.config, disabled=self._disabled, only=self._only)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        failures = self._stop()
+        if failures and error is None:
+            raise failures[0]
+
+    def close(self) -> None:
+        """Stops every subsystem, then raises the first error that stopping one gave. The world can still be read."""
+        self.__exit__(None, None, None)
+
+    def _stop(self) -> list[Exception]:
+        self._closed = True
+        self._project.code.activate()
+        return self._subsystems.shutdown()
+
+    def get(self, kind: type[T]) -> T:
+        """A running subsystem, by its class."""
+        return self._subsystems.get(kind)
+
+    @property
+    def input(self) -> Input:
+        return self._ctx.input
+
+    @property
+    def state(self) -> str:
+        """What `state` is in `when` expressions."""
+        return self._ctx.state
+
+    @state.setter
+    def state(self, state: str) -> None:
+        self._ctx.state = state
+
+    @property
+    def frames(self) -> int:
+        return self._loop.frames
+
+    @property
+    def ticks(self) -> int:
+        return self._ctx.tick
+
+    def run_frame(self) -> None:
+        if self._closed:
+            raise SubsystemError("the App has been closed")
+        self._project.code.activate()
+        self._loop.run_frame()
+
+    def run(self, frames: int | None = None) -> None:
+        """Runs so many frames, or until `quit` is called or the window is closed."""
+        last = None if frames is None else self.frames + frames
+        window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
+        while not self._ctx._quitting and (last is None or self.frames < last):
+            self.run_frame()
+            if window and (rendering is None or min(window.size) == 0):  # no display to wait for
+                time.sleep(TICK)
+        self._ctx._quitting = False
+
+    def quit(self) -> None:
+        """Ends `run` after this frame."""
+        self._ctx.quit()
+
+    def resize(self, width: int, height: int) -> None:
+        """Resizes the window, or the headless frame. Nothing is drawn while a headless frame has no area."""
+        if window := self._subsystems.find(Window):
+            window.resize(*_checked_size(width, height))
+        else:
+            self.get(Rendering).headless_size = _checked_size(width, height, least=0)
+
+    def read_frame(self, resource: str | None = None) -> Array:
+        """The last frame as (height, width, 4) uint8 sRGB, or a resource of the pipeline as float32 or uint32."""
+        rendering = self.get(Rendering)
+        if rendering.renderer.picture is None:
+            self._settle()
+            rendering.draw(self._ctx.time, self._ctx.dt)
+        if rendering.renderer.picture is None:
+            raise GpuError("nothing has been drawn, since the frame has had no area")
+        return rendering.renderer.read_picture() if resource is None else rendering.renderer.read(resource)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the world as a scene, in TOML or YAML by the name's ending."""
+        self._settle()
+        write_manifest(Path(path), snapshot(self.world, self._project.content, self._subsystems.find(Models)))
+
+    def stats(self) -> dict[str, Any]:
+        """What `--stats` writes."""
+        self._settle()
+        counts = {"frames": self.frames, "ticks": self.ticks, "entities": len(self.world)}
+        fingerprint = {"state_hash": state_hash(self.world, self._project.content)}
+        return counts | fingerprint | run_stats(self._loop, self._subsystems.find(Rendering))
+
+    def _settle(self) -> None:
+        """Does what the end of a frame would have done for changes made since the last."""
+        self.world._flush()
+        if models := self._subsystems.find(Models):
+            models.sync()
+        self.world._transforms.update_shown()
+
+
+def _checked_size(width: int, height: int, least: int = 1) -> tuple[int, int]:
+    if not (least <= min(width, height) and max(width, height) <= MAX_TEXTURE_SIDE):
+        raise PlatformError(f"the frame cannot be {width} by {height}; each side is {least} to {MAX_TEXTURE_SIDE}")
+    return operator.index(width), operator.index(height)

@@ -1,0 +1,42 @@
+"""What a system is given."""
+
+from cinder.core.errors import SettingError
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.context import SystemContext
+from cinder.ecs.world import World
+from cinder.input.subsystem import Input
+from cinder.manifest.settings import Settings
+from cinder.physics.subsystem import Physics
+from cinder.render.debug_draw import DebugDraw
+
+
+class Context(SystemContext):
+    def __init__(self, world: World, subsystems: SubsystemRegistry, settings: Settings) -> None:
+        super().__init__(world, subsystems)
+        self.settings = settings
+        self.draw = DebugDraw()
+        self.log = subsystems.log
+        self._quitting = False
+
+    @property
+    def input(self) -> Input:
+        return self.get(Input)
+
+    @property
+    def physics(self) -> Physics:
+        return self.get(Physics)
+
+    @property
+    def state(self) -> str:
+        """What `state` is in `when` expressions."""
+        return str(self.settings._variables["state"])
+
+    @state.setter
+    def state(self, state: str) -> None:
+        if not isinstance(state, str):
+            raise SettingError(f"the state is a string, not {state!r}")
+        self.settings._variables["state"] = state
+
+    def quit(self) -> None:
+        """Ends `App.run` after this frame."""
+        self._quitting = True

@@ -1,0 +1,62 @@
+"""Finds and compiles everything that playing one scene needs."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from cinder.app.project import Project, compile_project, find_project
+from cinder.core.errors import GpuError
+from cinder.core.files import absolute
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
+from cinder.manifest.document import Document
+from cinder.manifest.loader import Loader
+from cinder.manifest.manifest import BUILTIN_PREFIX, MissingFile, find_file
+
+PathLike = str | os.PathLike[str]
+
+
+def existing(given: PathLike, report: Report) -> Path | None:
+    """A file that a caller named, relative to the working directory, or `cinder:NAME`. Reports it if there is none."""
+    text = os.fspath(given)
+    try:
+        return absolute(text) if Path(text).is_file() else find_file(text, Path.cwd(), Path.cwd())
+    except (MissingFile, OSError) as missing:
+        where = Location(Path(text) if text.startswith(BUILTIN_PREFIX) else absolute(text))
+        report.add(Diagnostic(Code.MISSING_FILE, str(missing), where, getattr(missing, "hint", "")))
+        return None
+
+
+def open_project(
+    scene: PathLike | Document | None,
+    project: PathLike | None,
+    pipeline: PathLike | None,
+    overrides: Mapping[str, Any] | None,
+) -> tuple[Project, Path | Document | None]:
+    """The compiled project, and the scene to compile in it. Faults in content are left in the project's report."""
+    report = Report()
+    source = scene if scene is None or isinstance(scene, Document) else existing(scene, report)
+    named, graph = (None if given is None else existing(given, report) for given in (project, pipeline))
+    report.raise_errors()
+    folder = source.parent if isinstance(source, Path) else source.path.parent if source else Path.cwd()
+    if named is None and isinstance(source, Path):
+        named = find_project(folder, report)
+    return compile_project(named, folder, Loader(report), overrides, {"pipeline": graph} if graph else None), source
+
+
+def check_shaders(projects: list[Project], report: Report) -> str | None:
+    """Compiles the games' own WGSL on a device opened for the purpose. Returns why it could not, if it could not."""
+    if not (projects := [project for project in projects if project.has_shaders]):
+        return None
+    from cinder.gfx.device import Device  # imports wgpu
+
+    try:
+        device = Device()
+    except GpuError as error:
+        return str(error)
+    try:
+        for project in projects:
+            project.check_shaders(device, report)
+    finally:
+        device.close()
+    return None

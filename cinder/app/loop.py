@@ -1,0 +1,65 @@
+"""One frame of the compiled schedule, the same with a window and without."""
+
+import time
+
+from cinder.app.context import Context
+from cinder.core.clock import TICK, Clock, Stepper
+from cinder.core.ring import Ring
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.runner import Runner
+from cinder.ecs.schedule import JobGraph
+from cinder.platform.machine import process_age
+
+_TIMED_FRAMES = 100_000
+
+
+class Loop:
+    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry) -> None:
+        self.frames = 0
+        self.first_frame_s: float | None = None
+        self.timings: Ring[tuple[float, float]] = Ring(_TIMED_FRAMES)
+        """The wall and CPU seconds of the latest frames."""
+        self._ctx = ctx
+        self._subsystems = subsystems
+        self._runner = Runner(graph, ctx, subsystems, ctx.settings._variables)
+        self._stepper = Stepper(None)
+        self._time = 0.0
+        repeating = [stage for stage in graph.stages if stage.runs != "once"]
+        self._once = [stage for stage in graph.stages if stage.runs == "once"]
+        self._tick = [stage for stage in repeating if stage.runs == "tick"]
+        first = repeating.index(self._tick[0]) if self._tick else 0
+        self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
+
+    def start(self, clock: Clock | None) -> None:
+        self._runner.run(self._once)
+        self._stepper = Stepper(clock)
+
+    def run_frame(self) -> None:
+        ctx, started, cpu = self._ctx, time.perf_counter(), self._cpu_seconds()
+        with self._subsystems.profiler.zone("Frame"):
+            dt, ticks = self._stepper.advance()
+            self._time += dt
+            self._set_time(self._time, dt)
+            ctx.events._begin_frame()
+            self._subsystems.on_frame(dt)
+            self._runner.run(self._before)
+            for _ in range(ticks):
+                self._set_time(ctx.tick * TICK, TICK)
+                self._runner.run(self._tick)
+                ctx.tick += 1
+            self._set_time(self._time, dt)
+            ctx.alpha = self._stepper.alpha
+            self._runner.run(self._after)
+            ctx.draw._end_frame()
+        self.frames += 1
+        self.timings.append((time.perf_counter() - started, self._cpu_seconds() - cpu))
+        if self.first_frame_s is None:
+            self.first_frame_s = process_age()
+
+    def _set_time(self, now: float, dt: float) -> None:
+        ctx = self._ctx
+        ctx.time, ctx.dt = now, dt
+        ctx.settings._variables.update(time=now, tick=ctx.tick)
+
+    def _cpu_seconds(self) -> float:
+        return time.thread_time() + self._subsystems.jobs.cpu_seconds

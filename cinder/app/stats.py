@@ -1,0 +1,29 @@
+"""What `--stats` writes."""
+
+from typing import Any
+
+import numpy as np
+
+from cinder.app.loop import Loop
+from cinder.platform.machine import peak_memory_mb
+from cinder.scene.rendering import Rendering
+
+
+def run_stats(loop: Loop, rendering: Rendering | None) -> dict[str, Any]:
+    """The times leave out the first frame, which compiles shaders, unless it is the only one."""
+    timings = list(loop.timings)
+    milliseconds = 1000 * np.array(timings[1:] or timings or [(0.0, 0.0)])
+    stats: dict[str, Any] = {"first_frame_s": round(loop.first_frame_s or 0.0, 3)}
+    stats["peak_rss_mb"] = round(peak_memory_mb(), 1)
+    for name, column in zip(("frame_ms", "cpu_ms"), milliseconds.T, strict=True):
+        stats[name] = {"median": round(float(np.median(column)), 4), "p99": round(float(np.percentile(column, 99)), 4)}
+    if rendering is None or rendering.renderer.picture is None:
+        return stats | {"passes": [], "draws": {}, "gpu_ms": {}, "counters": {}}
+    renderer = rendering.renderer
+    passes, times = renderer.plan.plan.passes, renderer.stage.timers.milliseconds()
+    return stats | {
+        "passes": passes,
+        "draws": {name: renderer.draws[name] for name in passes},
+        "gpu_ms": {name: round(value, 4) for name, value in times.items()},
+        "counters": renderer.counters(),
+    }

@@ -1,0 +1,56 @@
+"""The list of built-in subsystems, and the two that belong to no feature."""
+
+from typing import TYPE_CHECKING
+
+from cinder.app.game import Game
+from cinder.core.errors import GameError
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.gfx.subsystem import Gpu
+from cinder.input.subsystem import Input
+from cinder.physics.subsystem import Physics
+from cinder.platform.machine import physical_cores
+from cinder.platform.window import Window
+from cinder.render.subsystem import Shaders
+from cinder.scene.models import Models
+from cinder.scene.rendering import Rendering
+
+if TYPE_CHECKING:
+    from cinder.app.app import App
+
+
+class Workers(Subsystem):
+    """Without it, jobs run on the thread that waits for them."""
+
+    id = "jobs"
+
+    def init(self, context: SubsystemContext) -> None:
+        self._context = context
+        context.jobs.start(int(context.config.get("workers", physical_cores() - 1)))
+
+    def shutdown(self) -> None:
+        for thread in self._context.jobs.stop():
+            self._context.log.warning(f"thread {thread} did not stop in time")
+
+
+class Gameplay(Subsystem):
+    id = "gameplay"
+
+    def __init__(self, app: "App", game: Game) -> None:
+        self._app = app
+        self._game = game
+
+    def init(self, context: SubsystemContext) -> None:
+        self.call("start")
+
+    def shutdown(self) -> None:
+        self.call("stop")
+
+    def call(self, method: str, *arguments: float) -> None:
+        try:
+            getattr(self._game, method)(self._app, *arguments)
+        except Exception as error:
+            raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
+
+
+BUILTIN: tuple[type[Subsystem], ...] = (Gpu, Workers, Shaders, Window, Input, Physics, Models, Rendering, Gameplay)
+"""In start order. A game's own come before the last."""

@@ -1,0 +1,39 @@
+"""The frame loop's entries in the built-in schedule."""
+
+from cinder.app.context import Context
+from cinder.app.subsystems import Gameplay
+from cinder.input.subsystem import Input
+from cinder.platform.events import CloseRequested
+from cinder.platform.window import Window
+
+
+def poll_events(ctx: Context) -> None:
+    window = ctx._subsystems.find(Window)
+    events = window.poll() if window else []
+    if CloseRequested() in events:
+        ctx.quit()
+    if controls := ctx._subsystems.find(Input):
+        controls._begin_frame(events)
+
+
+def begin_tick(ctx: Context) -> None:
+    ctx.world._transforms.begin_tick()
+    ctx.events._begin_tick()
+    ctx.draw._begin_tick()
+    if controls := ctx._subsystems.find(Input):
+        controls._begin_tick()
+
+
+def end_tick(ctx: Context) -> None:
+    ctx.world._transforms.end_tick()
+    ctx.draw._end_tick()
+    if controls := ctx._subsystems.find(Input):
+        controls._end_tick()
+
+
+def game_fixed_update(ctx: Context) -> None:
+    ctx.get(Gameplay).call("fixed_update", ctx.dt)
+
+
+def game_update(ctx: Context) -> None:
+    ctx.get(Gameplay).call("update", ctx.dt)

@@ -1,0 +1,114 @@
+"""Checks files and folders with the compilers that `play` uses."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cinder.app.launch import PathLike, check_shaders, existing
+from cinder.app.project import Project, compile_project, find_project
+from cinder.core.errors import FileError
+from cinder.core.files import absolute, read_bytes
+from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.document import MAX_BYTES
+from cinder.manifest.loader import SUFFIXES, Loader, read_document
+from cinder.manifest.manifest import BUILTIN_FOLDER
+
+_KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
+_NOT_CONTENT = ("node_modules", "__pycache__", "site-packages")
+_PARTS = ("pipeline", "schedule", "input")
+
+
+@dataclass(frozen=True)
+class Validation:
+    report: Report
+    checked: int
+    skipped: int
+    """Files in folders that have no `kind`, and that nothing refers to."""
+    shaders_unchecked: str | None
+    """Why WGSL could not be compiled."""
+
+
+def validate(
+    paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
+) -> Validation:
+    loader = Loader(report := Report())
+    named = None if project is None else existing(project, report)
+    manifests: dict[Path, None] = {}
+    others: set[Path] = set()
+    for given in paths if project is None or named else ():
+        if Path(given).is_dir():
+            for path in _candidates(absolute(given)):
+                if _has_kind(path, loader):
+                    manifests[path] = None
+                else:
+                    others.add(path)
+        elif found := existing(given, report):
+            manifests[found] = None
+    checker = _Checker(loader, named, overrides)
+    kinds = {path: loader.kind_of(document) for path in manifests if (document := loader.read(path))}
+    for kind in ("project", "scene", "material", *_PARTS):
+        for path in kinds:
+            if kinds[path] == kind:
+                checker.check(path, kind)
+    unchecked = check_shaders(list(checker.projects.values()), report)
+    own = [path for path in loader.documents if path in manifests or not path.is_relative_to(BUILTIN_FOLDER)]
+    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked)
+
+
+class _Checker:
+    def __init__(self, loader: Loader, project: Path | None, overrides: Mapping[str, Any] | None) -> None:
+        self.projects: dict[tuple[Path, Path | None], Project] = {}
+        self._loader = loader
+        self._named = project
+        self._overrides = overrides
+
+    def check(self, path: Path, kind: str) -> None:
+        loader = self._loader
+        manifest = path if kind == "project" else self._named or find_project(path.parent, loader.report)
+        project = self._project(manifest, path.parent)
+        if kind == "scene":
+            project.compile_scene(path)
+        elif kind == "material":
+            try:
+                project.content.look(path)
+            except ManifestError as error:
+                loader.report.add(*error.diagnostics)
+        elif kind in _PARTS and path not in loader.used:  # one that nothing uses is tried in its project
+            self._project(manifest, path.parent, {kind: path})
+
+    def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Project:
+        key = (manifest or folder, next(iter((replaced or {}).values()), None))
+        if key not in self.projects:
+            self.projects[key] = compile_project(manifest, folder, self._loader, self._overrides, replaced)
+        return self.projects[key]
+
+
+def _candidates(folder: Path) -> Iterator[Path]:
+    """Hidden folders and virtual environments are passed over."""
+    for parent, folders, files in os.walk(folder):
+        if "pyvenv.cfg" in files and Path(parent) != folder:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_CONTENT)
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("._"))  # those are macOS's own
+        yield from (path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file())
+
+
+def _has_kind(path: Path, loader: Loader) -> bool:
+    """A file that does not parse counts if it looks as if it has one, so that its fault is reported."""
+    if path.stem == "cinder":
+        return True
+    try:
+        if path.stat().st_size <= MAX_BYTES and not _KIND_KEY.search(read_bytes(path).replace(b"\0", b"")):
+            return False
+        document = read_document(path, report := Report())
+    except (ManifestError, FileError):
+        return True
+    if isinstance(document.data, dict) and "kind" in document.data:
+        loader.documents[path] = document
+        loader.report.add(*report)
+        return True
+    return False

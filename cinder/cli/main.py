@@ -1,0 +1,57 @@
+"""The `cinder` command. A command imports the engine only when it runs, so that `--help` is quick."""
+
+import argparse
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+from cinder import __version__
+from cinder.cli import graph, play, validate, view
+from cinder.core.errors import AccessError, CinderError, GameError
+from cinder.manifest.diagnostics import ManifestError
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 for success and 1 for a fault in content or a failed check. Wrong usage exits with 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    parser = argparse.ArgumentParser(prog="cinder", description="A 3D game engine, driven by manifests.")
+    parser.add_argument("--version", action="version", version=f"cinder {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in (play, view, validate, graph):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, usage_error=command.error)
+    options = parser.parse_args(arguments)
+    try:
+        status = int(options.run(options))
+        sys.stdout.flush()
+        return status
+    except CinderError as error:
+        _report(error)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _report(error: CinderError) -> None:
+    """Only the game's own Python gets a traceback, and that starts at the game's first line."""
+    if isinstance(error, GameError | AccessError):
+        from cinder.manifest.python_code import is_library
+
+        cause = error.__cause__ or error
+        frames = cause.__traceback__
+        while frames and is_library(frames.tb_frame.f_code.co_filename):
+            frames = frames.tb_next
+        if frames:
+            traceback.print_exception(type(cause), cause, frames)
+    print(error if isinstance(error, ManifestError) else f"error: {error}", file=sys.stderr)

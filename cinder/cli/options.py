@@ -1,0 +1,65 @@
+"""The flags that several commands share, and the checks of their values."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+
+def add_project_arguments(parser: argparse.ArgumentParser, *, pipeline: bool = True) -> None:
+    parser.add_argument("--project", metavar="FILE", help="the project manifest; by default the nearest cinder.toml")
+    if pipeline:
+        parser.add_argument("--pipeline", metavar="FILE", help="another render graph, such as cinder:fast")
+    parser.add_argument(
+        "--set",
+        type=pair("KEY=VALUE"),
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a dotted key of the project manifest; repeatable",
+    )
+
+
+def add_size_arguments(parser: argparse.ArgumentParser) -> None:
+    for side in ("width", "height"):
+        parser.add_argument(f"--{side}", type=whole_number(1, 8192), metavar="PIXELS", help=f"the frame's {side}")
+
+
+def overrides(options: argparse.Namespace) -> dict[str, Any]:
+    from cinder.manifest.toml_reader import parse_value
+
+    return {key: parse_value(text) for key, text in options.set}
+
+
+def pair(form: str) -> Callable[[str], tuple[str, str]]:
+    def parse(text: str) -> tuple[str, str]:
+        key, equals, value = text.partition("=")
+        if not equals or not all(part.strip() for part in key.split(".")):
+            raise argparse.ArgumentTypeError(f"expected {form}, not {text!r}")
+        return key.strip(), value.strip()
+
+    return parse
+
+
+def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or len(text) > 18 or int(text) < least or (most is not None and int(text) > most):
+            bounds = f"{least} or more" if most is None else f"from {least} to {most}"
+            raise argparse.ArgumentTypeError(f"expected a whole number {bounds}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def output_file(*suffixes: str) -> Callable[[str], Path]:
+    """Checked before the run, so that a long one does not end with nowhere to write."""
+
+    def parse(text: str) -> Path:
+        path = Path(text)
+        if suffixes and path.suffix.lower() not in suffixes:
+            raise argparse.ArgumentTypeError(f"the name must end in {' or '.join(suffixes)}, not {text!r}")
+        if path.is_dir():
+            raise argparse.ArgumentTypeError(f"{text!r} is a folder")
+        return path
+
+    return parse

@@ -1,0 +1,93 @@
+"""Run a scene in a window, or without one."""
+
+import argparse
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cinder.cli.options import add_project_arguments, add_size_arguments, output_file, overrides, pair, whole_number
+
+if TYPE_CHECKING:
+    from cinder.app.app import App
+    from cinder.app.game import Game
+    from cinder.manifest.document import Document
+
+HEADLESS_FRAMES = 60
+_INTERRUPTED = 130
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scene", metavar="SCENE", help="a scene manifest")
+    add_flags(parser)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--headless", action="store_true", help="no window; each frame is one tick")
+    add("--no-render", action="store_true", help="simulate only, with no GPU and no window")
+    add("--frames", type=whole_number(0), metavar="N", help=f"stop after N frames; headless, {HEADLESS_FRAMES}")
+    add_size_arguments(parser)
+    add("--title", help="the window's title")
+    add("--no-audio", action="store_true", help="open no audio device (the engine has no audio yet)")
+    add("--no-debug-ui", action="store_true", help="draw no debug overlay (the engine has none yet)")
+    add_project_arguments(parser)
+    add("--screenshot", type=output_file(".png"), metavar="FILE.png", help="write the last frame")
+    add(
+        "--capture",
+        type=_capture,
+        action="append",
+        default=[],
+        metavar="RESOURCE=FILE",
+        help="write a pipeline resource of the last frame, as .npy or .png; repeatable",
+    )
+    add("--save", type=output_file(".toml", ".yaml", ".yml"), metavar="FILE", help="write the world at exit")
+    add("--stats", type=output_file(), metavar="FILE.json", help="write counts and timings")
+    add("--profile", action="store_true", help="print where the time went")
+    add("--trace", type=output_file(), metavar="FILE.json", help="write the profile in Chrome's trace format")
+
+
+def _capture(text: str) -> tuple[str, Path]:
+    resource, file = pair("RESOURCE=FILE")(text)
+    return resource, output_file(".npy", ".png")(file)
+
+
+def run(options: argparse.Namespace) -> int:
+    return play(options, options.scene)
+
+
+def play(options: argparse.Namespace, scene: "str | Document", game: "Game | None" = None) -> int:
+    if options.no_render and (options.screenshot or options.capture):
+        options.usage_error("--no-render draws nothing for --screenshot or --capture to write")
+    from cinder.app.app import App
+    from cinder.cli import outputs
+    from cinder.platform.window import Window
+
+    given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
+    given |= {"render": not options.no_render, "profile": options.profile or bool(options.trace)}
+    with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
+        outputs.prepare(app, options)
+        headless = app._subsystems.find(Window) is None
+        frames = HEADLESS_FRAMES if options.frames is None and headless else options.frames
+        interrupted = _run_until_interrupted(app, frames)
+        outputs.write(app, options, summarise=headless)
+    return _INTERRUPTED if interrupted and frames is not None else 0
+
+
+def _run_until_interrupted(app: "App", frames: int | None) -> bool:
+    """The first Ctrl-C lets the frame finish, so that what is saved is whole. A second one stops at once."""
+    interrupted = False
+
+    def stop(*_: Any) -> None:
+        nonlocal interrupted
+        if interrupted:
+            raise KeyboardInterrupt
+        interrupted = True
+        app.quit()
+
+    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        app.run(frames)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    return interrupted

@@ -1,0 +1,20 @@
+"""Show one glTF model, framed and lit. Drag to turn it, and scroll to zoom."""
+
+import argparse
+
+from cinder.cli import play
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a .gltf or .glb file")
+    play.add_flags(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from cinder.app.viewer import Viewer
+
+    viewer = Viewer(options.model)
+    if options.project is None:
+        options.set.insert(0, ("input", "cinder:viewer_input"))
+    options.title = options.title or viewer.path.name
+    return play.play(options, viewer.scene, viewer)

@@ -1,0 +1,35 @@
+"""The shader manager, as a subsystem. It starts before the window, so a faulty shader opens nothing."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cinder.assets.material import Look
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.gfx.subsystem import Gpu
+from cinder.gfx.wgsl import ShaderFiles
+from cinder.manifest.diagnostics import Report
+from cinder.render.plan import Step
+
+if TYPE_CHECKING:
+    from cinder.render.programs import Programs
+
+
+class Shaders(Subsystem):
+    id = "shaders"
+    dependencies = ("gpu",)
+    programs: "Programs"
+
+    def __init__(self, files: ShaderFiles, steps: Sequence[Step], looks: Sequence[Look]) -> None:
+        self._files = files
+        self._steps = steps
+        self._looks = looks
+
+    def init(self, context: SubsystemContext) -> None:
+        from cinder.render.programs import Programs
+
+        self.programs = Programs(context.get(Gpu).device, self._files)
+        self.programs.check(self._steps, self._looks, report := Report())
+        report.raise_errors()
+
+    def shutdown(self) -> None:
+        del self.programs

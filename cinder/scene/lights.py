@@ -1,0 +1,88 @@
+"""The world's lights and environment, as the renderer takes them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.log import Log
+from cinder.core.math3d import normalized
+from cinder.ecs.world import World
+from cinder.render.components import SKY, DirectionalLight, Environment, PointLight, SpotLight
+from cinder.render.inputs import Lighting
+from cinder.render.uniforms import LIGHT, MAX_SUNS
+from cinder.scene.content import Content
+from cinder.scene.mirror import Mirror
+
+
+def _radiant(values: dict[str, Any]) -> Array:
+    return np.asarray(values["color"][:, :3] * values["intensity"][:, None])
+
+
+class Lights:
+    def __init__(self, world: World, content: Content, log: Log) -> None:
+        self._content = content
+        self._log = log
+        self._mirrors = [Mirror(world, kind) for kind in (Environment, DirectionalLight, PointLight, SpotLight)]
+        self._lighting: Lighting | None = None
+
+    def current(self) -> Lighting:
+        """The same object until something changes."""
+        if any([mirror.refresh() for mirror in self._mirrors]) or self._lighting is None:  # noqa: C419 - all must run
+            self._lighting = self._read(*self._mirrors)
+        return self._lighting
+
+    def _read(self, environments: Mirror, suns: Mirror, points: Mirror, spots: Mirror) -> Lighting:
+        if len(environments.ids) > 1:
+            self._log.once("several entities have an Environment; only the first counts")
+        given = {name: column[0] for name, column in environments.values.items() if len(column)}
+        values: dict[str, Any] = {name: field.default[()] for name, field in Environment._fields.items()} | given
+        is_sky, content = values["map"] == SKY, self._content
+        panorama = None if is_sky else content.in_play(content.assets.panorama, values["map"], self._log)
+        uniforms = {name: values[name] for name in ("fog_density", "fog_height", "fog_falloff", "show_map")} | {
+            "background": tuple(np.minimum(values["background"], np.finfo(np.float16).max).tolist()),
+            "ambient": values["ambient"][:3],
+            "fog_color": values["fog_color"][:3],
+            "map_intensity": values["intensity"],
+            "map_rotation": math.radians(values["rotation"]),
+            "map_is_sky": is_sky,
+        }
+        sun_uniforms, shine, shadow_distance = self._suns(suns.values)
+        lights = np.concatenate([_records(points.values), _records(spots.values)])
+        shining = (lights["range"] > 0) & lights["color"].any(axis=1)
+        ids = np.concatenate([points.ids, -spots.ids])  # one entity may have both
+        shadowed = np.concatenate([points.values["shadows"], spots.values["shadows"]])
+        return Lighting(
+            *(uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance),
+            *(lights[shining].astype(LIGHT.dtype), ids[shining], np.flatnonzero(shadowed[shining])),
+        )
+
+    def _suns(self, values: dict[str, Any]) -> tuple[dict[str, Any], Array | None, float]:
+        radiant = _radiant(values)
+        if len(radiant) > MAX_SUNS:
+            self._log.once(f"only {MAX_SUNS} directional lights shine at once; the rest are ignored")
+        order = np.argsort(-radiant.max(axis=1), kind="stable")
+        caster = order[values["shadows"][order]][:1]
+        order = np.concatenate([caster, order[~np.isin(order, caster)]])[:MAX_SUNS]
+        directions, colors = np.zeros((2, MAX_SUNS, 4))
+        directions[: len(order), :3], colors[: len(order), :3] = (
+            normalized(values["matrix"][order, :, 2]),
+            radiant[order],
+        )
+        uniforms = {"sun_count": len(order), "sun_directions": directions, "sun_colors": colors}
+        if not len(caster) or not directions[0].any():
+            return uniforms, None, 0.0
+        return uniforms, -directions[0, :3], float(values["shadow_distance"][caster[0]])
+
+
+def _records(values: dict[str, Any]) -> Array:
+    """A spot's cone is saturate(cosine * scale + offset) squared, as in KHR_lights_punctual."""
+    records = np.zeros(len(values["range"]), LIGHT.dtype)
+    records["position"], records["direction"] = values["matrix"][:, :, 3], -normalized(values["matrix"][:, :, 2])
+    records["range"], records["color"], records["cone_offset"] = values["range"], _radiant(values), 1
+    if "outer_angle" in values:
+        inner, outer = (np.cos(np.radians(values[name].astype(np.float64))) for name in ("inner_angle", "outer_angle"))
+        scale = 1 / np.maximum(inner - outer, 1e-3 * (1 - outer))
+        records["cone_scale"], records["cone_offset"] = scale, -outer * scale
+    return records

@@ -1,0 +1,48 @@
+"""Reads the few entities that have some component, such as lights or cameras, again only when they change."""
+
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.ecs.component import Component
+from cinder.ecs.directory import INDEX
+from cinder.ecs.query import Watcher
+from cinder.ecs.world import World
+
+
+class Mirror:
+    """`values` holds the fields, forced into their ranges, and `matrix`. What has no finite place is left out."""
+
+    def __init__(self, world: World, kind: type[Component]) -> None:
+        self.ids = self._indices = np.zeros(0, np.int64)
+        self.values: dict[str, Any] = {}
+        self._world = world
+        self._kind = kind
+        self._watcher = Watcher(world, kind)
+        self._fields: dict[str, Any] = {}
+        self._since = 0
+
+    def refresh(self) -> bool:
+        """Returns whether anything changed."""
+        world, shown = self._world, self._world._transforms.shown
+        if len(self._watcher.poll()) or not self.values:
+            self._indices = np.sort(world._ids_with((self._kind,)) & INDEX)
+            columns = world._gather(self._kind, world._directory.ids[self._indices])
+            self._fields = {name: self._in_range(name, column) for name, column in columns.items()}
+        elif not len(self._indices) or shown.stamps[self._indices].max() <= self._since:
+            return False
+        self._since, matrices = shown.last_changed, shown.values[self._indices]
+        finite = np.isfinite(matrices).all(axis=(1, 2))
+        self.ids = world._directory.ids[self._indices[finite]]
+        self.values = {name: column[finite] for name, column in (self._fields | {"matrix": matrices}).items()}
+        return True
+
+    def _in_range(self, name: str, column: Array) -> Array:
+        """A system writes columns directly, past the checks that a field makes."""
+        field = self._kind._fields[name]
+        if column.dtype.kind != "f":
+            return column
+        bounds: Any = getattr(field, "min", None), getattr(field, "max", None)
+        clipped: Array = np.nan_to_num(column).clip(*bounds)
+        return clipped

@@ -1,0 +1,89 @@
+"""The render subsystem: it hands the world to the renderer, and the picture to the window."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.ecs.directory import INDEX
+from cinder.ecs.terms import QuerySpec
+from cinder.ecs.world import World
+from cinder.gfx.subsystem import Gpu
+from cinder.platform.window import Window
+from cinder.render.debug_draw import DebugDraw
+from cinder.render.inputs import FrameInput, Poses
+from cinder.render.pipeline import Pipeline
+from cinder.render.subsystem import Shaders
+from cinder.scene.cameras import Cameras
+from cinder.scene.content import Content
+from cinder.scene.drawables import Drawables
+from cinder.scene.lights import Lights
+from cinder.scene.models import Models
+
+if TYPE_CHECKING:
+    from cinder.render.renderer import Renderer
+
+
+class Rendering(Subsystem):
+    id = "render"
+    dependencies = ("shaders",)
+    renderer: "Renderer"
+
+    def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], size: tuple[int, int]):
+        self.headless_size = size
+        self._content = content
+        self.pipeline = pipeline
+        self._variables = variables
+        self._selections: dict[QuerySpec, tuple[tuple[int, int], Array]] = {}
+
+    def init(self, context: SubsystemContext) -> None:
+        from cinder.gfx.swapchain import Swapchain
+        from cinder.render.renderer import Renderer
+
+        world, content, log = context.get(World), self._content, context.log
+        self._world, self._device, self._lines = world, context.get(Gpu).device, context.get(DebugDraw)
+        self._window = context.find(Window)
+        self._swapchain = self._window and Swapchain(self._device, self._window)
+        self.renderer = Renderer(self._device, context.get(Shaders).programs, self.pipeline, self._variables)
+        self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
+        self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._window.size if self._window else self.headless_size
+
+    def draw(self, time: float, dt: float) -> None:
+        """Does nothing while the frame has no area."""
+        world, renderer, size = self._world, self.renderer, self.size
+        if min(size) == 0:
+            return
+        self._drawables.sync(renderer.index + 1)
+        shown, end = world._transforms.shown, world._directory.end
+        poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
+        cameras, lighting = self._cameras.current(size), self._lights.current()
+        renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, self._lines._vertices(), self._select))
+        if self._swapchain and renderer.picture:
+            self._swapchain.present(renderer.picture, renderer.stage.blitter)
+        else:
+            self._device.wait()  # or else frames would queue up without bound
+
+    def _select(self, query: QuerySpec) -> Array:
+        world = self._world
+        revision, selected = self._selections.get(query, (None, np.zeros(0, bool)))
+        if revision != (world._layout, world._hierarchy.revision):
+            fresh = np.zeros(len(world._directory.ids), bool)
+            fresh[world._hierarchy.with_descendants(world._ids_with(query.required, query.excluded) & INDEX)] = True
+            selected = selected if np.array_equal(selected, fresh) else fresh
+            self._selections[query] = (world._layout, world._hierarchy.revision), selected
+        return selected
+
+    def shutdown(self) -> None:
+        try:
+            self._device.wait()
+        finally:
+            self.renderer.close()
+            if self._swapchain:
+                self._swapchain.close()
+            del self.renderer, self._drawables, self._swapchain

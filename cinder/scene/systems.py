@@ -1,0 +1,13 @@
+"""The scene's entries in the built-in schedule."""
+
+from cinder.ecs.context import SystemContext
+from cinder.scene.models import Models
+from cinder.scene.rendering import Rendering
+
+
+def spawn_models(ctx: SystemContext) -> None:
+    ctx.get(Models).sync()
+
+
+def render(ctx: SystemContext) -> None:
+    ctx.get(Rendering).draw(ctx.time, ctx.dt)

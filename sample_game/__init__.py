@@ -1,0 +1,1 @@
+"""The sample game: components and systems, written against the public API only."""
