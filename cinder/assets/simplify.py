@@ -12,7 +12,7 @@ _UV_CELLS = 16
 
 def with_lods(mesh: MeshData) -> MeshData:
     """Adds each coarser level that at least halves the triangles. A mesh that deforms is left alone."""
-    triangles = mesh.lods[0].indices.reshape(-1, 3) if mesh.topology == TRIANGLES else np.zeros((0, 3))
+    triangles = mesh.lods[0].indices.reshape(-1, 3) if mesh.topology == TRIANGLES else np.zeros((0, 3), np.uint32)
     side = float(np.ptp(mesh.bounds, axis=0).max())
     if len(triangles) < _FEWEST_TRIANGLES or mesh.skin is not None or mesh.morphs is not None or side == 0:
         return mesh

@@ -5,7 +5,6 @@ import linecache
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 from cinder.core.errors import CycleError
@@ -130,8 +129,10 @@ def _compile_system(
         try:
             function.prepare(query.data if query else ())
         except KernelFault as fault:
-            text = linecache.getline(fault.file, fault.line).rstrip()
-            where = Location(absolute(Path(fault.file)), fault.line, len(text) - len(text.lstrip()) + 1, text)
+            path = absolute(fault.file)
+            linecache.checkcache(str(path))
+            text = linecache.getline(str(path), fault.line).rstrip()
+            where = Location(path, fault.line, len(text) - len(text.lstrip()) + 1, text)
             message = f"system `{name}` does not compile: {fault}"
             manifest.report.add(Diagnostic(Code.KERNEL, message, where, fault.hint))
     if when is None:

@@ -51,7 +51,7 @@ class Input(Subsystem):
         self._active = dict(input_map.contexts)
         self._controls: dict[str, dict[int, Pair]] = {}  # by control, then device
         self._down: set[str] = set()
-        self._beaten: set[Binding] = set()
+        self._beaten: set[tuple[Binding, str]] = set()  # bindings, each with a control that it cannot see
         self._injected: list[Event] = []
         self._ticks, self._frames = _Timeline(), _Timeline()
         self._now = self._frames
@@ -130,20 +130,21 @@ class Input(Subsystem):
         return [(action, binding) for context, action, binding in self._map.bindings if self._active[context]]
 
     def _strongest(self, action: str, movement: dict[str, Pair]) -> Pair:
-        def read(control: str) -> Pair:
-            return movement.get(control) or self._read(control)
+        def value(binding: Binding) -> Pair:
+            return binding.value(lambda c: ZERO if (binding, c) in self._beaten else movement.get(c) or self._read(c))
 
-        return _longest(each.value(read) for name, each in self._live() if name == action and each not in self._beaten)
+        return _longest(value(binding) for name, binding in self._live() if name == action)
 
     def _find_edges(self, movement: dict[str, Pair]) -> None:
         live = [binding for _, binding in self._live()]
         chords = [each for each in live if each.held and all(self._read(c)[0] >= PRESS_THRESHOLD for c in each.held)]
-        # A binding that lost to a longer chord stays silent until its own control is let go.
-        self._beaten = {each for each in self._beaten if any(self._read(c) != ZERO for c in each.controls)} | {
-            each
+        # A control that went to a longer chord stays hidden from the shorter binding until it is let go.
+        self._beaten = {(each, control) for each, control in self._beaten if self._read(control) != ZERO} | {
+            (each, control)
             for chord in chords
             for each in live
-            if each.controls == chord.controls and {*each.held} < {*chord.held}
+            for control in {*each.controls} & {*chord.controls}
+            if {*each.held} < {*chord.held}
         }
         for action in self._map.widths:
             down = math.hypot(*self._strongest(action, movement)) >= PRESS_THRESHOLD

@@ -1,8 +1,10 @@
 """An SDL window, its events and the gamepads."""
 
 import ctypes
+import locale
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar
 
 from cinder.core.errors import PlatformError
@@ -31,7 +33,8 @@ class SdlWindow:
         place = sdl2.SDL_WINDOWPOS_CENTERED
         self._window, problem = None, "there is no display"
         if sdl2.SDL_GetCurrentVideoDriver() != b"offscreen":
-            self._window = sdl2.SDL_CreateWindow(title.encode(errors="replace"), place, place, width, height, flags)
+            with _plain_locale() if title.isascii() else nullcontext():
+                self._window = sdl2.SDL_CreateWindow(title.encode(errors="replace"), place, place, width, height, flags)
             problem = sdl2.SDL_GetError().decode(errors="replace")
         if not self._window:
             sdl2.SDL_QuitSubSystem(_PARTS)
@@ -130,6 +133,17 @@ class SdlWindow:
                     yield ControlChanged(events.PAD_STICKS[pair], (stick[0], stick[1]), device)
                 else:
                     yield ControlChanged(events.PAD_TRIGGERS[axis], value, device)
+
+
+@contextmanager
+def _plain_locale() -> Iterator[None]:
+    """X11 titles are stored in the locale's encoding, and tools that find windows by name read only ASCII."""
+    previous = locale.setlocale(locale.LC_CTYPE)
+    locale.setlocale(locale.LC_CTYPE, "C")
+    try:
+        yield
+    finally:
+        locale.setlocale(locale.LC_CTYPE, previous)
 
 
 def _no_window(reason: str) -> PlatformError:

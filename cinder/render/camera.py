@@ -25,8 +25,8 @@ from cinder.render.views import CameraView, View, cascade_views
 
 _STEPS = {"clear": ClearStep, "fullscreen": FullscreenStep, "compute": ComputeStep, "geometry": GeometryStep}
 _MOST_PLANS = 16
-# The Halton sequence in bases 2 and 3, as offsets from a pixel's centre.
-_JITTERS = np.array([[8, 9], [4, 18], [12, 3], [2, 12], [10, 21], [6, 6], [14, 15], [1, 24]]) / (16, 27) - 0.5
+# Offsets from a pixel's centre: Vulkan's standard places for eight samples, one in each eighth of either axis.
+_JITTERS = np.array([[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]]) / 16
 
 
 class ReadyPlan:

@@ -15,7 +15,7 @@ from cinder.render.camera import CameraRenderer, ReadyPlan
 from cinder.render.choices import size_variables
 from cinder.render.inputs import FrameInput
 from cinder.render.memory import clear_texture
-from cinder.render.pipeline import Pipeline
+from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.programs import Programs
 from cinder.render.stage import Stage
 
@@ -50,7 +50,7 @@ class Renderer:
         """From now on, frames keep this resource for `read`."""
         if name not in self._pipeline.resources:
             raise GpuError(f"the pipeline has no resource `{name}`; {suggest(name, self._pipeline.resources)}")
-        self._wanted |= {name}
+        self._wanted |= {name} - {FRAME}
 
     def draw(self, frame: FrameInput) -> None:
         if max(frame.size) > MAX_TEXTURE_SIDE:

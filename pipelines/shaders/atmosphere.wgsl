@@ -7,10 +7,11 @@ const AIR_HEIGHT = 8.0;  // over which the density falls by a factor of e
 const HAZE_HEIGHT = 1.2;
 const AIR_SCATTERING = vec3f(0.0058, 0.0135, 0.0331);
 const OZONE_ABSORPTION = vec3f(0.0012, 0.0035, 0.00016);  // taken to follow the air
-const HAZE_SCATTERING = 0.004;
+const HAZE_SCATTERING = 0.012;
 const HAZE_FORWARDNESS = 0.76;
-const LATER_BOUNCES = 3.2;  // a gain that stands in for the light scattered more than once
-const GROUND_COLOR = vec3f(0.16, 0.15, 0.14);
+const BRIGHTNESS = 1.5;  // more than life, so that shade is readable at the exposure that suits sunlight
+const SKYLIGHT = vec3f(0.112, 0.118, 0.13);  // stands in for light scattered more than once, as a share of the sun's
+const GROUND_COLOR = vec3f(0.3, 0.28, 0.25);
 const SKY_STEPS = 16;
 
 // The length of ground-level gas that a ray out to space crosses, by an approximation of Chapman's function.
@@ -37,6 +38,7 @@ fn scattered_light(direction: vec3f, sun: vec3f) -> vec3f {
     let rise = PLANET_RADIUS * direction.y;
     let top = PLANET_RADIUS + 6.0 * AIR_HEIGHT;
     let span = sqrt(rise * rise + top * top - PLANET_RADIUS * PLANET_RADIUS) - rise;
+    let skylight = SKYLIGHT * smoothstep(-0.15, 0.45, sun.y);
     var sum = vec3f(0.0);
     var clearness = vec3f(1.0);
     for (var step = 0; step < SKY_STEPS; step++) {
@@ -48,16 +50,16 @@ fn scattered_light(direction: vec3f, sun: vec3f) -> vec3f {
         let haze = HAZE_SCATTERING * exp(-height / HAZE_HEIGHT);
         let passing = exp(-(air + haze) * (reach.y - reach.x));
         let sunlight = sunlight_through_air(height, dot(normalize(point), sun));
-        sum += clearness * (1.0 - passing) * sunlight * (air * air_phase + haze * haze_phase) / (air + haze);
+        let once = sunlight * (air * air_phase + haze * haze_phase) / (air + haze);
+        sum += clearness * (1.0 - passing) * (once + skylight);
         clearness *= passing;
     }
-    return sum * LATER_BOUNCES;
+    return sum * BRIGHTNESS;
 }
 
 fn sky_radiance(direction: vec3f, sun: vec3f) -> vec3f {
-    // Light that bounces more than once keeps the real horizon from going dull; looking a little up has that effect.
-    let raised = normalize(vec3f(direction.x, max(direction.y, 0.0) + 0.06, direction.z));
+    let raised = normalize(vec3f(direction.x, max(direction.y, 0.0) + 0.02, direction.z));
     let air = scattered_light(raised, sun);
     let ground = GROUND_COLOR * (sunlight_through_air(0.0, sun.y) * max(sun.y, 0.0) / PI + air * 0.4);
-    return mix(air, ground, 1.0 - exp(14.0 * min(direction.y, 0.0)));
+    return mix(air, ground, 1.0 - exp(7.0 * min(direction.y, 0.0)));
 }

@@ -4,7 +4,7 @@
 #include "occlusion.wgsl"
 #include "shadows.wgsl"
 
-const MANY_LIGHTS = 32.0;  // shown as full red
+const MANY_LIGHTS = 128.0;  // shown as full red
 
 // So that the value itself, not its brightness, is what a screenshot holds.
 fn as_stored(value: vec3f) -> vec3f {

@@ -69,7 +69,7 @@ struct Varyings {
     @location(8) @interpolate(flat) entity_lod: vec2u,
 }
 
-const WIREFRAME_LIFT = 0.002;  // the share of its distance by which an edge is drawn nearer than its faces
+const WIREFRAME_LIFT = 0.008;  // the share of its distance by which an edge is drawn nearer than its faces
 
 // A mat3x4f holds the three rows of an affine matrix, so `vec4f(point, 1.0) * matrix` transforms a point.
 fn transform_of(entity: u32, earlier: bool) -> mat3x4f {

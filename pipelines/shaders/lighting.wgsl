@@ -26,6 +26,11 @@ fn reflected(it: Reflector, towards_light: vec3f) -> vec3f {
     return mix(dielectric, metal, it.metallic) * n_dot_l;
 }
 
+// A coarse level of detail may lie up to a pixel inside the mesh that cast the shadows.
+fn footprint_of(in: Fragment, metres: f32) -> f32 {
+    return select(0.0, pixel_width(metres), in.lod > 0u);
+}
+
 fn from_suns(in: Fragment, it: Reflector, footprint: f32) -> vec3f {
     var sum = vec3f(0.0);
     if frame.sun_count > 0u {
@@ -70,7 +75,7 @@ fn from_lights(in: Fragment, it: Reflector, metres: f32) -> vec3f {
         if number < listed {
             index = light_clusters[start + CLUSTER_HEADER + number];
         }
-        sum += from_light(in, it, lights[index], pixel_width(metres));
+        sum += from_light(in, it, lights[index], footprint_of(in, metres));
     }
     return sum;
 }
@@ -122,7 +127,7 @@ fn radiance(in: Fragment, shaded: Surface) -> vec3f {
     it.towards_eye = towards_camera(in.position);
     it.n_dot_v = max(dot(it.normal, it.towards_eye), 1e-4);
     let metres = distance_of_point(in.position);
-    var sum = shaded.emissive + from_suns(in, it, pixel_width(metres));
+    var sum = shaded.emissive + from_suns(in, it, footprint_of(in, metres));
 #if has.light_clusters
     sum += from_lights(in, it, metres);
 #endif

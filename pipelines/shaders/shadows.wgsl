@@ -1,5 +1,5 @@
 // Filtered lookups in the sun's cascades and in the atlas of spot and point lights. Greater depth is nearer the light.
-// `footprint` is the width of a pixel, by which a level of detail may stray from the mesh that cast the shadow.
+// `footprint` is how far the surface may stray from the mesh that cast the shadow.
 
 #include "common.wgsl"
 
@@ -26,7 +26,7 @@ fn cascade_of(position: vec3f) -> f32 {
     var found = f32(frame.cascade_count);
     for (var index = 3; index >= 0; index--) {
         let clip = frame.cascades[index] * vec4f(position, 1.0);
-        let room = min(0.98 - max(abs(clip.x), abs(clip.y)), select(-1.0, 1.0, clip.z > 0.0));
+        let room = min(0.98 - max(abs(clip.x), abs(clip.y)), 2.0 * clip.z);
         if u32(index) < frame.cascade_count && room > 0.0 {
             found = f32(index) + min(saturate(1.0 - room / CASCADE_BLEND), 0.999);
         }

@@ -1,0 +1,72 @@
+import os
+import textwrap
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+import cinder
+from cinder.cli.main import main
+from cinder.gfx.subsystem import Gpu
+from tests.support import SHARED
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CINDER_FAIL_ON_SKIP"):
+        report.outcome, report.longrepr = "failed", f"skipping is not allowed here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def shared():
+    if not (SHARED / "corpus").is_dir():
+        pytest.skip("../shared, which holds the third-party files, is absent")
+    return SHARED
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Writes files into a new working directory. Text is dedented, and starts at its first line that is not empty."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(capsys):
+    def cli(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as exit:
+            status = exit.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return cli
+
+
+@pytest.fixture
+def start():
+    """Starts small headless Apps, and checks afterwards that each freed what it had on the GPU."""
+    apps = []
+
+    def start(scene=None, **options):
+        apps.append(cinder.App(scene, **{"headless": True, "width": 64, "height": 64} | options))
+        return apps[-1]
+
+    yield start
+    for app in apps:
+        gpu = app._subsystems.find(Gpu)
+        app.close()
+        assert gpu is None or gpu.leaked == []

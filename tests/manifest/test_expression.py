@@ -1,0 +1,77 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cinder.manifest.expression import SEED, compile_expression, kinds_of
+from cinder.manifest.grammar import TextError
+
+VALUES = {"i": 7, "state": "playing", "settings.fog": True, "settings.wind": [1, 2, 3]}
+
+
+def evaluate(text, **more):
+    return np.asarray(compile_expression(text, kinds_of(VALUES))(VALUES | more)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1 + 2 * 3 - 4 / 8", 6.5),
+        ("-2 ** 2", -4),
+        ("2 ** 3 ** 2", 512),
+        ("-i % 3 + i // 2", 5),
+        ("1 < i <= 7 and not state == 'paused'", True),
+        ("vec3(i % 3, 0, 1) * 2 if settings.fog else vec3(0)", [2, 0, 2]),
+        ("length(vec2(3, 4)) + settings.wind.z", 8),
+        ("clamp(settings.wind, 1.5, 2.5)", [1.5, 2, 2.5]),
+        ("min(3, i, 5) + sin(pi / 6)", 3 + math.sin(math.pi / 6)),
+    ],
+)
+def test_expression_has_its_arithmetic_value(text, expected):
+    assert evaluate(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "offset"),
+    [
+        ("1 + settings.fgo", "unknown name `settings.fgo`", 4),
+        ("sine(1)", "unknown function", 0),
+        ("1 + state", "not a string", 4),
+        ("vec3(1, 2)", "needs 3 components", 0),
+        ("vec2(1) + vec3(1)", "cannot be combined", 0),
+        ("1 +", "ends too early", 3),
+        ("__import__('os')", "unknown function", 0),
+        ("state.__class__", "expected a vector", 0),
+        ("(" * 100 + "1" + ")" * 100, "64 levels", 65),
+        ("1+" * 2048 + "1", "4096 characters", 0),
+    ],
+)
+def test_faulty_expression_is_located(text, words, offset):
+    with pytest.raises(TextError, match=words) as caught:
+        evaluate(text)
+    assert caught.value.offset == offset
+
+
+def test_random_is_repeatable_even_and_different_in_each_call():
+    def draw(seed):
+        return np.array(evaluate("vec2(random(), random())", i=np.arange(4000.0), **{SEED: seed}))
+
+    assert np.array_equal(draw(1), draw(1))
+    assert not np.array_equal(draw(1), draw(2))
+    assert draw(1).mean(axis=0) == pytest.approx(0.5, abs=0.02)
+    assert abs(np.corrcoef(draw(1).T)[0, 1]) < 0.05
+
+
+_WORDS = [*"1i+-*/(),[].<", " if ", " else ", " and ", "not ", "vec3", "min", "'a'", "true", "**", "x", "random", "=="]
+
+
+@given(st.lists(st.sampled_from(_WORDS), max_size=9).map("".join))
+def test_any_text_is_refused_or_gives_its_declared_kind(text):
+    try:
+        expression = compile_expression(text, kinds_of(VALUES))
+    except TextError as error:
+        assert 0 <= error.offset <= len(text)
+    else:
+        assert np.size(expression(VALUES)) == max(expression.kind.width, 1)

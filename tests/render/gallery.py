@@ -1,0 +1,115 @@
+"""The gallery's pictures, which are also the golden images. To draw them again, and then look at them:
+
+./run python -m tests.render.gallery [NAME...]
+"""
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+import cinder
+from tests.gltf_builder import tentacle
+from tests.support import ROOT
+
+FOLDER = ROOT / "docs" / "gallery"
+
+
+def setting(name, value):
+    return lambda app: app.settings.update({name: value})
+
+
+def plain_materials(app):
+    for (material,) in app.world.query("mut Material"):
+        material.source = ""
+
+
+def debug_shapes(app):
+    app.draw.box((-2.3, 0.5, 0), 1.15, "#ffff00", rotation=(0, 30, 0))
+    app.draw.sphere((-0.7, 0.65, 0.6), 0.8, "#00ffff")
+    app.draw.axes((2.2, 1, 0.3), 1.0)
+    app.draw.line((-3, 0.01, 2), (3, 0.01, 1.5), "#ff00ff")
+    app.draw.frustum((-3, 2.2, 0), "#000000", rotation=(-10, -90, 0), fov=25, near=0.5, far=2.5)
+
+
+class Picture(NamedTuple):
+    scene: str
+    switch_off: Callable = setting("feature", False)
+    settings: tuple = ()
+    frames: int = 1
+    before: Callable = lambda app: None
+
+
+def with_setting(scene, name, on, off, *more, frames=1):
+    return Picture(scene, setting(name, off), ((name, on), *more), frames)
+
+
+_VIEWS = dict.fromkeys(["albedo", "normals", "roughness", "depth", "overdraw", "wireframe"], "shapes")
+_VIEWS |= {"occlusion": "occlusion", "cascades": "avenue", "lods": "avenue", "lights": "lights"}
+
+PICTURES = {
+    "sun_shadows": Picture("avenue"),
+    "lamp_shadows": Picture("lamp_shadows"),
+    "lights": Picture("lights"),
+    "sky": Picture("spheres"),
+    "environment_map": Picture("environment_map"),
+    "fog": Picture("fog"),
+    "textures": Picture("textures", plain_materials),
+    "glass": Picture("glass"),
+    "custom_material": Picture("custom_material", plain_materials),
+    "skinning": Picture("skinning"),
+    "cameras": Picture("cameras"),
+    "gtao": with_setting("occlusion", "gtao", True, False),
+    "bloom": with_setting("glow", "bloom", True, False),
+    **{curve: with_setting("shapes", "render.tonemap", curve, "none") for curve in ("neutral", "agx", "aces")},
+    "grading": with_setting("shapes", "graded", True, False),
+    "fxaa": with_setting("edges", "fxaa", True, False),
+    "msaa": with_setting("edges", "render.msaa", True, False, ("fxaa", False)),
+    "taa": with_setting("edges", "render.taa", True, False, ("fxaa", False), frames=16),
+    "debug_draw": Picture("shapes", lambda app: None, before=debug_shapes),
+    **{f"view_{view}": with_setting(scene, "render.debug_view", view, "none") for view, scene in _VIEWS.items()},
+}
+
+
+def open_app(picture, **settings):
+    overrides = {f"settings.{name}": value for name, value in (dict(picture.settings) | settings).items()}
+    return cinder.App(FOLDER / f"{picture.scene}.toml", headless=True, overrides=overrides)
+
+
+def draw(app, picture):
+    picture.before(app)
+    app.run(picture.frames)
+    return app.read_frame()[..., :3]
+
+
+def make_assets(folder):
+    def save(name, *channels):
+        pixels = np.stack(np.broadcast_arrays(*channels), axis=-1)
+        Image.fromarray((pixels.clip(0, 1) * 255 + 0.5).astype(np.uint8)).save(folder / name, optimize=True)
+
+    v, u = (np.mgrid[:128, :128] + 0.5) / 32
+    height = np.clip(np.minimum(0.5 - np.abs(u % 1 - 0.5), 0.5 - np.abs(v % 1 - 0.5)) * 7, 0, 1)
+    gold = (u // 1 + v // 1) % 2 * (height > 0.3)
+    save("tiles_color.png", *(np.where(gold, a, b) for a, b in zip((1, 0.8, 0.4), (0.15, 0.5, 0.55), strict=True)))
+    save("tiles_finish.png", 0.3 + 0.7 * height, 0.7 - 0.4 * gold, gold)
+    down, across = np.gradient(height * 3)
+    normals = np.array([-across, down, np.ones_like(height)])
+    save("tiles_normal.png", *(normals / np.linalg.norm(normals, axis=0) / 2 + 0.5))
+    save("lattice.png", 1, 1, 1, ((u + v) % 1 < 0.3) | ((u - v) % 1 < 0.3))
+    tentacle(folder / "tentacle.gltf")
+    tilt, turn = (np.mgrid[:64, :128] + 0.5) * 180 / 64
+    light = np.ones((64, 128, 1)) * (0.1, 0.12, 0.16) * (1.5 - tilt[..., None] / 150)
+    for at, up, color in [(50, 55, (18, 12, 6)), (290, 65, (3, 7, 14)), (0, 15, (5, 5, 5))]:
+        light[(np.abs(turn - at) < 18) & (np.abs(tilt - up) < 13)] = color
+    exponent = np.floor(np.log2(light.max(axis=-1, keepdims=True))) + 1
+    texels = np.concatenate([light * 256 / 2**exponent, exponent + 128], axis=-1).astype(np.uint8)
+    (folder / "softboxes.hdr").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 64 +X 128\n" + texels.tobytes())
+
+
+if __name__ == "__main__":
+    make_assets(FOLDER / "assets")
+    for name in sys.argv[1:] or PICTURES:
+        with open_app(PICTURES[name]) as app:
+            Image.fromarray(draw(app, PICTURES[name])).save(FOLDER / "pictures" / f"{name}.png", optimize=True)

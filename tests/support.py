@@ -1,0 +1,35 @@
+"""What several test modules share."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cinder.app.validation import validate
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+
+
+def diagnostics(*paths):
+    return list(validate(paths or ["."]).report)
+
+
+def faults(*paths):
+    """Each as `FILE:LINE CODE`."""
+    return [f"{d.location.path.name}:{d.location.line} {d.code}" for d in diagnostics(*paths)]
+
+
+def only_fault(*paths):
+    found = diagnostics(*paths)
+    assert len(found) == 1, "\n".join(map(str, found))
+    return found[0]
+
+
+def run(app, frames=1):
+    app.run(frames)
+    return app
+
+
+def changed_share(first, second, levels=6):
+    """The share of pixels in which some channel differs by more than so many 8-bit levels."""
+    return float((np.abs(first[..., :3].astype(int) - second[..., :3]).max(axis=-1) > levels).mean())
