@@ -131,7 +131,7 @@ class App:
         del self._table
 
     def _start_subsystems(self) -> None:
-        for service in (self, self.world, self.draw):
+        for service in (self, self.world, self.draw, self.settings, self._project.content.assets):
             self._subsystems.provide(service)
         self._subsystems.start(self._project.config, disabled=self._disabled, only=self._only)
 

@@ -1,5 +1,6 @@
 """What a system is given."""
 
+from cinder.components.debug_draw import DebugDraw
 from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.context import SystemContext
@@ -7,7 +8,6 @@ from cinder.ecs.world import World
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Settings
 from cinder.physics.subsystem import Physics
-from cinder.render.debug_draw import DebugDraw
 
 
 class Context(SystemContext):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from cinder.app.game import Game
 from cinder.app.overrides import SOURCE, override_layers
-from cinder.app.subsystems import BUILTIN
+from cinder.app.subsystems import BUILTIN, FEATURES
 from cinder.components import model
 from cinder.core.errors import CycleError, EcsError, suggest
 from cinder.core.files import absolute
@@ -25,7 +25,6 @@ from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.settings import PREFIX, RESERVED, Settings, flattened
-from cinder.physics import components as physics
 from cinder.render import components as render
 from cinder.render.choices import size_variables
 from cinder.render.declare import declare_pipeline
@@ -40,7 +39,8 @@ T = TypeVar("T")
 
 WINDOW_SIZE = (1280, 720)
 _DEFAULTS = {"kind": "project", "pipeline": "cinder:forward", "schedule": "cinder:schedule"}
-_ENGINE_KINDS = [k for m in (transform, model, render, physics) for k in declared_in(m) if k.__name__[0] != "_"]
+_ENGINE_MODULES = (transform, model, render, *(module for feature in FEATURES for module in feature.components))
+_ENGINE_KINDS = [kind for module in _ENGINE_MODULES for kind in declared_in(module) if kind.__name__[0] != "_"]
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,11 @@ def compile_project(
     readable = manifest is not None or path is None
     manifest = manifest or loader.load(Document(Path("the defaults"), _DEFAULTS), "project", root, layers)
     assert manifest is not None
-    data, content = manifest.data, Content(root, loader)
+    data = manifest.data
+    content = Content(root, loader, FEATURES, data.get("subsystems", {}))
+    for feature in FEATURES:
+        if feature.check_project:
+            feature.check_project(manifest, content.assets)
     code = ProjectCode(_import_folders(manifest))
     code.complete = readable and not manifest.has_fault(("code",))
     code.refresh()

@@ -7,7 +7,7 @@ from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.gfx.subsystem import Gpu
 from cinder.input.subsystem import Input
-from cinder.physics.subsystem import Physics
+from cinder.physics import feature as physics
 from cinder.platform.machine import physical_cores
 from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
@@ -52,5 +52,11 @@ class Gameplay(Subsystem):
             raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 
 
-BUILTIN: tuple[type[Subsystem], ...] = (Gpu, Workers, Shaders, Window, Input, Physics, Models, Rendering, Gameplay)
+FEATURES = (physics.FEATURE,)
+
+BUILTIN: tuple[type[Subsystem], ...] = (
+    *(Gpu, Workers, Shaders, Window, Input, Models),
+    *(feature.subsystem for feature in FEATURES if feature.subsystem),
+    *(Rendering, Gameplay),
+)
 """In start order. A game's own come before the last."""

@@ -49,10 +49,9 @@ def validate(
             manifests[found] = None
     checker = _Checker(loader, named, overrides)
     kinds = {path: loader.kind_of(document) for path in manifests if (document := loader.read(path))}
-    for kind in ("project", "scene", "material", *_PARTS):
-        for path in kinds:
-            if kinds[path] == kind:
-                checker.check(path, kind)
+    for path in sorted(kinds, key=lambda path: (kinds[path] != "project", kinds[path] != "scene")):  # users first
+        if kind := kinds[path]:
+            checker.check(path, kind)
     unchecked = check_shaders(list(checker.projects.values()), report)
     own = [path for path in loader.documents if path in manifests or not path.is_relative_to(BUILTIN_FOLDER)]
     return Validation(report, len(own), len(others - loader.documents.keys()), unchecked)
@@ -71,9 +70,9 @@ class _Checker:
         project = self._project(manifest, path.parent)
         if kind == "scene":
             project.compile_scene(path)
-        elif kind == "material":
+        elif kind in project.content.manifests:
             try:
-                project.content.look(path)
+                project.content.manifests[kind](path)
             except ManifestError as error:
                 loader.report.add(*error.diagnostics)
         elif kind in _PARTS and path not in loader.used:  # one that nothing uses is tried in its project

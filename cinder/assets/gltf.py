@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cinder.assets import mesh as meshes
+from cinder.assets.gltf_clips import import_clips
 from cinder.assets.gltf_file import GltfFile, numbers
 from cinder.assets.gltf_materials import GltfMaterials
 from cinder.assets.image import Image
@@ -59,7 +60,7 @@ class _Importer:
                 while name in nodes:
                     name += f".{index}"
                 nodes[name] = replace(node, name=name)
-        return ModelData(tuple(nodes.values()), tuple(self._warnings))
+        return ModelData(tuple(nodes.values()), tuple(self._warnings), import_clips(file, place))
 
     def _tree(self) -> tuple[dict[int, int], set[int]]:
         """The parent of each node that is needed, parents first; and those in the scene. Joints may be outside it."""

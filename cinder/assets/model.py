@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cinder.assets.clip import Clip
 from cinder.assets.material import Factors, Look
 from cinder.assets.mesh import POSITION, MeshData
 from cinder.core import math3d
@@ -47,6 +48,7 @@ class ModelData:
     nodes: tuple[Node, ...]
     """Parents come before their children, and names are distinct."""
     warnings: tuple[str, ...] = ()
+    clips: tuple[Clip, ...] = ()
 
     @cached_property
     def rest_pose(self) -> dict[str, Array]:

@@ -15,7 +15,7 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Keys
 from cinder.manifest.manifest import Manifest
 
-KINDS = ("project", "scene", "pipeline", "schedule", "input", "material")
+KINDS = sorted(file.name[:-5] for file in resources.files("cinder.schemas").iterdir() if file.name.endswith(".json"))
 
 _TYPE_NAMES = {
     "object": "a table",

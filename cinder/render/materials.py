@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cinder.assets.library import AssetLibrary
 from cinder.assets.material import STANDARD_TEXTURES, Look, Sampling, Texture
+from cinder.assets.server import AssetServer
 from cinder.core.errors import AssetError, FileError
 from cinder.core.math3d import color_from_hex
 from cinder.gfx.wgsl import ShaderFiles, declared_names
@@ -14,7 +14,7 @@ MAX_TEXTURES = 9  # of the 16 that a shader may sample, lighting takes the rest
 _WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
 
 
-def compile_material(manifest: Manifest, assets: AssetLibrary, files: ShaderFiles) -> Look:
+def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles) -> Look:
     data = manifest.data
     shader = manifest.file(("shader",), data["shader"]) if "shader" in data else None
     hooks: set[str] = set()
@@ -65,7 +65,7 @@ def _param(manifest: Manifest, name: str, value: Any) -> tuple[float, ...]:
     return tuple(map(float, numbers or [0]))
 
 
-def _texture(manifest: Manifest, name: str, given: Any, assets: AssetLibrary) -> Texture | None:
+def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> Texture | None:
     keys, table = ("textures", name), given if isinstance(given, dict) else {"file": given}
     if table is given and not manifest.require(keys, "file"):
         return None

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from cinder.components.feature import EntityEntry
 from cinder.components.model import Model
 from cinder.core.errors import CycleError, suggest
 from cinder.core.ordering import topological_order
 from cinder.ecs.component import Component, Record, Registry, Resource
+from cinder.ecs.fields import Field
 from cinder.ecs.names import split_repeat
 from cinder.ecs.values import Values, joined
 from cinder.manifest.diagnostics import Code
@@ -196,6 +198,14 @@ class _SceneCompiler:
             keys = ("entities", name, key)
             if key not in _OWN_KEYS and (kind := self._kind(keys, key, Component)):
                 values[kind] = self._values.record(keys, kind, given, self._runs[name].length)
+
+        def fault(field: Field, code: Code, message: str, hint: str = "") -> None:
+            self._manifest.fault(code, ("entities", name, *field.label.split(".")), message, hint)
+
+        entry = EntityEntry(values, self._content.assets, self._content.config, fault)
+        for feature in self._content.features:
+            if feature.check_entity:
+                feature.check_entity(entry)
         return values
 
     def _resources(self) -> Values:

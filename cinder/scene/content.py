@@ -1,17 +1,18 @@
 """The files that components name: models, images, environment maps and material manifests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cinder.assets.library import AssetLibrary, reference_to
 from cinder.assets.material import Look
+from cinder.assets.server import AssetServer, reference_to
+from cinder.components.feature import Feature
 from cinder.components.model import Model
 from cinder.core.errors import AssetError, CinderError
 from cinder.core.log import Level, Log
 from cinder.ecs import fields
 from cinder.gfx.wgsl import ShaderFiles
-from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import PROJECT_PREFIX
 from cinder.render.components import Environment, Material
@@ -21,9 +22,11 @@ T = TypeVar("T")
 
 
 class Content:
-    def __init__(self, root: Path, loader: Loader) -> None:
+    def __init__(self, root: Path, loader: Loader, features: Sequence[Feature], config: Mapping[str, Any]) -> None:
         self.root = root
-        self.assets = AssetLibrary(root)
+        self.features = features
+        self.config = config
+        self.assets = AssetServer(root, loader)
         self.shaders = ShaderFiles(root)
         self.readers: dict[fields.Field, Callable[[Path], Any]] = {
             Model._fields["source"]: self.assets.model,
@@ -32,24 +35,20 @@ class Content:
             Environment._fields["map"]: self.assets.panorama,
         }
         """How to load the file in each of the engine's own asset fields."""
-        self._loader = loader
+        self.manifests: dict[str, Callable[[Path], Any]] = {"material": self.look}
+        """How to compile each kind of manifest that is an asset."""
+        for feature in features:
+            self.readers |= {field: partial(read, self.assets) for field, read in feature.readers.items()}
+            self.manifests |= {kind: partial(read, self.assets) for kind, read in feature.manifests.items()}
 
     @property
     def looks(self) -> list[Look]:
         """Those of the material manifests read so far."""
-        return self.assets.loaded("look")
+        return self.assets.loaded("material")
 
     def look(self, path: Path) -> Look:
         """Raises `ManifestError`."""
-        return self.assets.load("look", path, self._compile_look)
-
-    def _compile_look(self, path: Path) -> Look:
-        loader = self._loader.reporting_to(Report())
-        manifest = loader.load(path, "material", self.root)
-        look = compile_material(manifest, self.assets, self.shaders) if manifest else None
-        if look is None or loader.report.count("error"):
-            raise ManifestError(*loader.report)
-        return look
+        return self.assets.manifest("material", path, lambda found: compile_material(found, self.assets, self.shaders))
 
     def in_play(self, read: Callable[[Path], T], reference: str, log: Log) -> T | None:
         """Loads a file that a running game named. A failure is logged once, and gives None."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cinder.components.debug_draw import DebugDraw
 from cinder.core.arrays import Array
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.ecs.directory import INDEX
@@ -12,7 +13,6 @@ from cinder.ecs.terms import QuerySpec
 from cinder.ecs.world import World
 from cinder.gfx.subsystem import Gpu
 from cinder.platform.window import Window
-from cinder.render.debug_draw import DebugDraw
 from cinder.render.inputs import FrameInput, Poses
 from cinder.render.pipeline import Pipeline
 from cinder.render.subsystem import Shaders

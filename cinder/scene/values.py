@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cinder.assets.library import reference_to
 from cinder.assets.model import ModelData
+from cinder.assets.server import reference_to
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError, EcsError, FileError, suggest
 from cinder.ecs import fields

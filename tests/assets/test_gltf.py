@@ -6,13 +6,13 @@ from PIL import Image
 
 from cinder import AssetError
 from cinder.assets.gltf import EXTENSIONS
-from cinder.assets.library import AssetLibrary
 from cinder.assets.mesh import NORMAL, TANGENT, TRIANGLES
+from cinder.assets.server import AssetServer
 from tests.gltf_builder import SQUARE, Gltf, square, tentacle
 
 
 def load(path):
-    return AssetLibrary(path.parent).model(path)
+    return AssetServer(path.parent).model(path)
 
 
 @pytest.mark.parametrize(

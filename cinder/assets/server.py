@@ -11,7 +11,9 @@ from cinder.assets.model import ModelData
 from cinder.assets.panorama import Panorama, decode_panorama
 from cinder.core.errors import AssetError, CinderError
 from cinder.core.files import display_path, read_bytes
-from cinder.manifest.manifest import PROJECT_PREFIX, MissingFile, find_file
+from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.loader import Loader
+from cinder.manifest.manifest import PROJECT_PREFIX, Manifest, MissingFile, find_file
 
 T = TypeVar("T")
 
@@ -21,9 +23,10 @@ def reference_to(path: Path, root: Path) -> str:
     return PROJECT_PREFIX + Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
 
 
-class AssetLibrary:
-    def __init__(self, root: Path) -> None:
+class AssetServer:
+    def __init__(self, root: Path, loader: Loader | None = None) -> None:
         self.root = root
+        self._loader = loader or Loader(Report())
         self._loaded: dict[tuple[str, Path], Any] = {}
 
     def path_of(self, reference: str) -> Path:
@@ -48,6 +51,20 @@ class AssetLibrary:
 
     def loaded(self, kind: str) -> list[Any]:
         return [each for key, each in self._loaded.items() if key[0] == kind and not isinstance(each, CinderError)]
+
+    def manifest(self, kind: str, path: Path, compile: Callable[[Manifest], T]) -> T:
+        """What `compile` made of a manifest. Raises `ManifestError` if either reported an error."""
+
+        def read(path: Path) -> T:
+            loader = self._loader.reporting_to(Report())
+            manifest = loader.load(path, kind, self.root)
+            compiled = [compile(manifest)] if manifest else []
+            if not compiled or loader.report.count("error"):
+                raise ManifestError(*loader.report)
+            self._loader.report.add(*loader.report)
+            return compiled[0]
+
+        return self.load(kind, path, read)
 
     def model(self, path: Path) -> ModelData:
         return self.load("model", path, lambda path: import_gltf(path, self.image))

@@ -1,0 +1,44 @@
+"""Imports the animations of a glTF file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cinder.assets.clip import Channel, Clip
+from cinder.assets.gltf_file import GltfFile
+from cinder.assets.model import MAX_MORPH_TARGETS
+
+_WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
+_PARTS = {"STEP": 1, "LINEAR": 1, "CUBICSPLINE": 3}
+
+
+def import_clips(file: GltfFile, place: Mapping[int, int]) -> tuple[Clip, ...]:
+    """`place` maps the file's nodes to the model's. Channels for any other node are left out."""
+    clips = []
+    for index, animation in enumerate(file.json.get("animations", [])):
+        with file.part(f"animations[{index}]"):
+            channels = [
+                _channel(
+                    file, place[each["target"]["node"]], each["target"]["path"], animation["samplers"][each["sampler"]]
+                )
+                for each in animation["channels"]
+                if each["target"].get("node") in place and each["target"]["path"] in _WIDTHS
+            ]
+            clips.append(Clip(str(animation.get("name") or f"clip{index}"), tuple(channels)))
+    return tuple(clips)
+
+
+def _channel(file: GltfFile, node: int, path: str, sampler: Any) -> Channel:
+    interpolation = sampler.get("interpolation", "LINEAR")
+    if interpolation not in _PARTS:
+        raise ValueError(f"there is no interpolation {interpolation}")
+    times = file.accessor(sampler["input"], 1)[:, 0].astype(np.float32)
+    values = file.accessor(sampler["output"], _WIDTHS[path]).astype(np.float32)
+    rows = len(times) * _PARTS[interpolation]
+    if not rows or (np.diff(times) < 0).any():
+        raise ValueError("its times are absent or out of order")
+    if len(values) % rows if path == "weights" else len(values) != rows:
+        raise ValueError(f"it has {len(times)} times and {len(values)} values")
+    values = values.reshape(len(times), _PARTS[interpolation], -1)[:, :, :MAX_MORPH_TARGETS]
+    return Channel(node, path, interpolation, times, values)
