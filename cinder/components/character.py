@@ -1,0 +1,20 @@
+"""The character controller's component. Physics moves it; animation can steer it."""
+
+from cinder.ecs import fields
+from cinder.ecs.component import Component
+
+
+class CharacterController(Component):
+    """An upright capsule that walks: it slides along walls, climbs steps and rides platforms.
+
+    The entity's position is at the feet, and gravity applies. Scale and rotation do not change the capsule.
+    """
+
+    radius = fields.Float(0.3, min=0.01, doc="Metres.")
+    height = fields.Float(1.8, min=0.02, doc="Metres from the feet to the top of the head, and at least two radii.")
+    step_height = fields.Float(0.3, min=0, doc="The tallest ledge that it walks up or down without leaving the ground.")
+    max_slope = fields.Float(45.0, min=0, max=89, doc="The steepest ground that it stands on, in degrees.")
+    move = fields.Vec3(doc="The wanted horizontal velocity, in metres a second in world space. Kept until changed.")
+    jump = fields.Float(0.0, min=0, doc="An upward speed, taken once when grounded, and then set back to 0.")
+    grounded = fields.Bool(False, doc="Whether it stood on something at the end of the last tick.")
+    velocity = fields.Vec3(doc="How fast it really moved in the last tick, not counting the platform under it.")
