@@ -9,6 +9,7 @@ _EXPORTS = {
     "app.app": "App",
     "app.context": "Context",
     "app.game": "Game",
+    "components.character": "CharacterController",
     "components.model": "Model Morph",
     "core.clock": "ManualClock",
     "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from cinder.app.app import App as App
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
+    from cinder.components.character import CharacterController as CharacterController
     from cinder.components.model import Model as Model
     from cinder.components.model import Morph as Morph
     from cinder.core.clock import ManualClock as ManualClock

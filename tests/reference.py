@@ -43,8 +43,8 @@ def components():
 def diagnostics():
     return [
         *("# Diagnostics", "", _MADE, ""),
-        "A diagnostic starts `path:line:column: error[CODE]: message`. Codes that start with W are warnings, which fail",
-        "only `cinder validate --strict`. From Python, faults in content raise one `ManifestError` that holds them all.",
+        "A diagnostic starts `path:line:column: error[CODE]: message`. Codes that start with W are warnings, which",
+        "fail only `cinder validate --strict`. From Python, faults in content raise one `ManifestError` with them all.",
         *("", "| Code | Meaning |", "|---|---|"),
         *(f"| {code} | {code.value[1]} |" for code in sorted(Code, key=str)),
     ]

@@ -1,4 +1,4 @@
-"""Runs the manual. A fence that names a file is written; `sh` lines that start with `cinder`, and `python run`, are run."""
+"""Runs the manual: fences that name a file are written, then `cinder` lines and `python run` fences are run."""
 
 import re
 import shlex

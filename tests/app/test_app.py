@@ -14,12 +14,7 @@ LEVEL = ROOT / "content" / "level1.toml"
 
 
 def test_public_names_are_pinned():
-    assert " ".join(cinder.__all__) == (
-        "AccessError App AssetError Camera CinderError Collider Component Context DirectionalLight EcsError Entity "
-        "Environment Event FileError Game GameError GpuError Input InputError ManifestError ManualClock Material Mesh "
-        "Model Morph Physics PlatformError PointLight Resource RigidBody SettingError SpotLight StaleHandleError "
-        "Subsystem SubsystemContext SubsystemError Transform World WorldTransform fields kernel"
-    )
+    assert cinder.__all__ == (ROOT / "tests" / "app" / "public_names.txt").read_text().split()
     assert all(getattr(cinder, name) for name in cinder.__all__)
 
 
