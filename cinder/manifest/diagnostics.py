@@ -10,14 +10,15 @@ from cinder.core.files import display_path
 
 
 class Code(Enum):
-    """Each code with its entry in the manual. Codes that start with W are warnings."""
+    """Each code with its entry in the manual. Codes that start with W are warnings, and those with N are notes."""
 
-    UNREADABLE = "E001", "The file cannot be read, or is not UTF-8 text."
+    UNREADABLE = "E001", "The file cannot be read, is not UTF-8 text, or is a damaged binary scene."
     SYNTAX = "E002", "The file is not valid TOML or YAML."
     DUPLICATE = "E003", "A key or a name is given twice."
     LIMIT = "E004", "The input is past one of the stated limits."
     KIND = "E005", "`kind` is missing, unknown, or not the kind that is needed here."
     NEWER = "E006", "The file's `format` is newer than the engine, or its `version` is newer than the project."
+    MIGRATION = "E007", "The migrations skip a version, a step does not fit a scene, or a file cannot be rewritten."
     UNKNOWN_KEY = "E101", "A key does not exist in this table."
     MISSING_KEY = "E102", "A required key is absent."
     TYPE = "E103", "A value has the wrong type or shape."
@@ -42,6 +43,10 @@ class Code(Enum):
     UNORDERED = "W001", "Two of the game's systems touch the same data, one writes it, and no order is declared."
     UNDECLARED_SETTING = "W002", "`--set` gives a setting that the project does not declare."
     UNSUPPORTED = "W003", "A model uses an optional extension or feature that is ignored."
+    UNREACHABLE = "W004", "No transition leads to an animation state."
+    UNVERSIONED = "W005", "A scene has no `version` in a project that has migrations, so it is taken to be 0."
+    CLASH = "W501", "Two actions of one input context have the same binding."
+    MIGRATED = "N001", "A scene is older than its project, and was migrated in memory. `cinder migrate` rewrites it."
 
     def __str__(self) -> str:
         return self.value[0]
@@ -69,7 +74,7 @@ class Diagnostic:
 
     @property
     def severity(self) -> str:
-        return "warning" if str(self.code).startswith("W") else "error"
+        return {"E": "error", "W": "warning", "N": "note"}[str(self.code)[0]]
 
     def __str__(self) -> str:
         where = self.location

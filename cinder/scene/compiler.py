@@ -14,7 +14,7 @@ from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.ecs.fields import Field
 from cinder.ecs.names import split_repeat
 from cinder.ecs.values import Values, joined
-from cinder.manifest.diagnostics import Code
+from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
 from cinder.scene.content import Content
@@ -205,7 +205,10 @@ class _SceneCompiler:
         entry = EntityEntry(values, self._content.assets, self._content.config, fault)
         for feature in self._content.features:
             if feature.check_entity:
-                feature.check_entity(entry)
+                try:
+                    feature.check_entity(entry)
+                except ManifestError as error:
+                    self._manifest.report.add(*error.diagnostics)
         return values
 
     def _resources(self) -> Values:
