@@ -44,7 +44,8 @@ def diagnostics():
     return [
         *("# Diagnostics", "", _MADE, ""),
         "A diagnostic starts `path:line:column: error[CODE]: message`. Codes that start with W are warnings, which",
-        "fail only `cinder validate --strict`. From Python, faults in content raise one `ManifestError` with them all.",
+        "fail only `cinder validate --strict`; those with N are notes, which fail nothing. From Python, faults in",
+        "content raise one `ManifestError` with them all.",
         *("", "| Code | Meaning |", "|---|---|"),
         *(f"| {code} | {code.value[1]} |" for code in sorted(Code, key=str)),
     ]

@@ -61,4 +61,5 @@ def _annotation(each: Diagnostic) -> str:
 
     where, message = each.location, each.message + (f" ({each.hint})" if each.hint else "")
     place = f"file={escaped(display_path(where.path), ':,')},line={where.line},col={where.column}"
-    return f"::{each.severity} {place},title={each.code}::{escaped(message)}"
+    level = "notice" if each.severity == "note" else each.severity
+    return f"::{level} {place},title={each.code}::{escaped(message)}"
