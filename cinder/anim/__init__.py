@@ -1,0 +1,1 @@
+"""Animation: clips, and graphs of states that blend them."""

@@ -1,0 +1,108 @@
+"""Sorts a world's animators into crowds, and steps those."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from cinder.anim.compiler import read_graph
+from cinder.anim.components import Animator
+from cinder.anim.crowd import Crowd
+from cinder.anim.graph import Graph, graph_of_clips
+from cinder.anim.motion import apply_root_motion
+from cinder.anim.rig import Rig
+from cinder.assets.model import ModelData
+from cinder.assets.server import AssetServer
+from cinder.components.model import Model, ModelNode
+from cinder.core.arrays import Array, distinct, groups
+from cinder.core.errors import CinderError
+from cinder.core.jobs import JobSystem
+from cinder.core.log import Level, Log
+from cinder.ecs.archetype import Archetype
+from cinder.ecs.directory import INDEX
+from cinder.ecs.events import Events
+from cinder.ecs.query import Watcher
+from cinder.ecs.world import World
+from cinder.manifest.diagnostics import ManifestError
+
+
+class Animators:
+    """An animator waits, at its start, until its model's nodes are there."""
+
+    def __init__(self, world: World, assets: AssetServer, jobs: JobSystem, log: Log) -> None:
+        self._world, self._assets, self._jobs, self._log = world, assets, jobs, log
+        self._new_nodes = Watcher(world, ModelNode, removals=False)
+        self._rigs: WeakKeyDictionary[ModelData, dict[Graph | None, Rig]] = WeakKeyDictionary()
+        self._crowds: list[Crowd] = []
+        self._sorted_from: list[Array] = []
+        self._layout = -1
+
+    def start_new(self) -> None:
+        """Poses the animators that have just got their nodes, so that no frame shows those at rest."""
+        if self._layout != self._world._layout:
+            self._sort()
+            self._pose([new for crowd in self._crowds if (new := crowd.unstarted())], 0.0)
+            self._layout = self._world._layout
+
+    def step(self, dt: float, events: Events) -> None:
+        self._sort()
+        self._pose(self._crowds, dt)
+        for crowd in self._crowds:
+            if crowd.rig.graph.root:
+                apply_root_motion(self._world, crowd.ids, crowd.runs, dt)
+            for event in crowd.events():
+                events.send(event)
+
+    def _pose(self, crowds: list[Crowd], dt: float) -> None:
+        for crowd in crowds:
+            crowd.step(dt, self._jobs)
+        for crowd in crowds:
+            crowd.write_morphs()
+
+    def _sort(self) -> None:
+        world = self._world
+        archetypes, added = world._matching((Animator, Model)), self._new_nodes.poll()
+        columns = [column for each in archetypes for column in (np.array(each.number), each.ids, *_files(each))]
+        same = len(columns) == len(self._sorted_from) and all(map(np.array_equal, columns, self._sorted_from))
+        if same and not (len(added) and world._having(Animator, world._gather(ModelNode, added)["owner"]).any()):
+            return
+        self._sorted_from, self._crowds = [column.copy() for column in columns], []
+        ids = world._ids_with((ModelNode,))
+        nodes = world._gather(ModelNode, ids) | {"id": ids}
+        for archetype in archetypes:
+            self._crowds += self._crowds_of(archetype, nodes)
+
+    def _crowds_of(self, archetype: Archetype, nodes: dict[str, Array]) -> list[Crowd]:
+        directory, crowds = self._world._directory, []
+        own = directory.alive(nodes["owner"]) & (directory.archetype[nodes["owner"] & INDEX] == archetype.number)
+        ids, numbers, owners = nodes["id"][own], nodes["node"][own], directory.row[nodes["owner"][own] & INDEX]
+        sources, graphs = _files(archetype)
+        for picked in groups(distinct(sources)[1][owners], distinct(graphs)[1][owners]):
+            rows, positions = np.unique(owners[picked], return_inverse=True)
+            if rig := self._rig(sources[rows[0]], graphs[rows[0]]):
+                # The nodes of a model that has just been swapped are the old one's until the tick ends.
+                table = np.zeros((len(rows), max(rig.node_count, numbers[picked].max() + 1)), np.int64)
+                table[positions, numbers[picked]] = ids[picked]
+                crowds.append(Crowd(self._world, rig, archetype, rows, table, self._log))
+        return crowds
+
+    def _rig(self, source: str, reference: str) -> Rig | None:
+        """A failure is logged once."""
+        assets = self._assets
+        try:
+            if not source:
+                return None
+            model = assets.model(path := assets.path_of(source))
+            graph = read_graph(assets, assets.path_of(reference)) if reference else None
+            if graph not in (rigs := self._rigs.setdefault(model, {})):
+                if graph and (faults := list(graph.faults_with(model, path.name))):
+                    raise ManifestError(*faults)
+                rigs[graph] = Rig(model, graph or graph_of_clips(model))
+        except CinderError as error:
+            self._log.once(str(error), Level.ERROR)
+            return None
+        return rigs[graph]
+
+
+def _files(archetype: Archetype) -> tuple[Array, Array]:
+    stores = archetype.stores
+    return stores[Model].column(Model._fields["source"]), stores[Animator].column(Animator._fields["graph"])

@@ -1,0 +1,90 @@
+"""The animation subsystem. Its kernels are loaded when the first animator appears."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+import numpy as np
+
+from cinder.anim import parameters
+from cinder.anim.compiler import read_graph
+from cinder.anim.components import Animator
+from cinder.anim.graph import BASE, Graph
+from cinder.anim.tables import LAYER
+from cinder.assets.server import AssetServer
+from cinder.core.arrays import Array, distinct, groups
+from cinder.core.errors import EcsError, suggest
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.ecs.archetype import Store
+from cinder.ecs.values import Entities, as_ids
+from cinder.ecs.world import World
+
+if TYPE_CHECKING:
+    from cinder.anim.animators import Animators
+
+
+class Animation(Subsystem):
+    """`app.get(Animation)`, or `ctx.animation`."""
+
+    id = "animation"
+    dependencies = ("models",)
+
+    def init(self, context: SubsystemContext) -> None:
+        self._context = context
+        self._world, self._assets = context.get(World), context.get(AssetServer)
+        self._animators: Animators | None = None
+        if animators := self._in_use():
+            animators.start_new()
+
+    def set(self, entities: Entities, /, **values: Any) -> None:
+        """Sets graph parameters, each to one value or to one for each entity. A system needs `mut Animator`."""
+        self._world._check_write(Animator)
+        ids, writes = as_ids(entities), []
+        for graph, store, rows, picked in self._by_graph(ids):
+            for name, value in values.items():
+                position, array = parameters.checked(graph, name, value)
+                if array.shape not in ((), ids.shape):
+                    raise EcsError(f"the animation parameter `{name}` has {array.size} values for {len(ids)} entities")
+                writes.append((store, rows, position, array[picked] if array.ndim else array))
+        for store, rows, position, array in writes:
+            parameters.stored(store)["wanted"][rows, position] = array
+            store.lend("stored_parameters", self._world._tick)
+
+    def get(self, entity: SupportsIndex, parameter: str) -> float | bool:
+        """A parameter as the graph sees it: what was last set or, if it has `smoothing`, how far it has got."""
+        ((graph, store, rows, _),) = self._by_graph(as_ids([entity]))
+        record = parameters.stored(store)[rows[0], parameters.position_of(graph, parameter)]
+        declared = graph.parameters[parameter]
+        value = float(record["value" if declared.smoothing else "wanted"])
+        return bool(value) if isinstance(declared.default, bool) else value
+
+    def state(self, entity: SupportsIndex, layer: str = BASE) -> str:
+        """The current state of one of the graph's layers."""
+        ((graph, store, rows, _),) = self._by_graph(as_ids([entity]))
+        names = [each.name for each in graph.layers]
+        if layer not in names:
+            raise EcsError(f"the animation graph has no layer `{layer}`; {suggest(layer, names)}")
+        number = names.index(layer)
+        key = store.columns["stored_layers"].view(LAYER)["key"][rows[0], number, 0]
+        own = graph.layers[number]
+        return next((name for name in own.states if graph.state_keys[layer, name] == key), own.start)
+
+    def _by_graph(self, ids: Array) -> Iterator[tuple[Graph, Store, Array, Array]]:
+        """The entities that share a graph and an archetype: their rows, and their positions in `ids`."""
+        world = self._world
+        indices = world._directory.indices(ids)
+        for number, own in world._directory.by_archetype(indices):
+            store, rows = world._archetypes[number].stores.get(Animator), world._directory.row[indices[own]]
+            references, numbers = distinct(store.columns["graph"][rows] if store else np.full(len(rows), ""))
+            for picked in groups(numbers):
+                if not store or not (reference := references[numbers[picked[0]]]):
+                    raise EcsError(f"{world.entity(ids[own[picked[0]]])} has no Animator with a `graph`")
+                graph = read_graph(self._assets, self._assets.path_of(reference))
+                parameters.adopt(graph, store, rows[picked], self._context.log)
+                yield graph, store, rows[picked], own[picked]
+
+    def _in_use(self) -> "Animators | None":
+        if self._animators is None and self._world._matching((Animator,)):
+            from cinder.anim.animators import Animators
+
+            self._animators = Animators(self._world, self._assets, self._context.jobs, self._context.log)
+        return self._animators

@@ -1,0 +1,14 @@
+"""Animation's entries in the built-in schedule."""
+
+from cinder.anim.subsystem import Animation
+from cinder.ecs.context import SystemContext
+
+
+def animate(ctx: SystemContext) -> None:
+    if animators := ctx.get(Animation)._in_use():
+        animators.step(ctx.dt, ctx.events)
+
+
+def start_new(ctx: SystemContext) -> None:
+    if animators := ctx.get(Animation)._in_use():
+        animators.start_new()
