@@ -13,7 +13,7 @@ def poll_events(ctx: Context) -> None:
     if CloseRequested() in events:
         ctx.quit()
     if controls := ctx._subsystems.find(Input):
-        controls._begin_frame(events)
+        controls._begin_frame([*events, *controls._take_injected()], ctx.dt)
 
 
 def begin_tick(ctx: Context) -> None:

@@ -1,166 +1,116 @@
-"""The binding language, and the compiler from an input manifest to a binding table."""
+"""Compiles an input manifest to a binding table."""
 
-import math
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from cinder.core.errors import suggest
-from cinder.manifest.diagnostics import Code
-from cinder.manifest.grammar import Grammar, TextError
+from cinder.core.errors import FileError
+from cinder.core.files import read_text
+from cinder.input.language import Binding, parse_binding
+from cinder.manifest.diagnostics import Code, Diagnostic, Location
+from cinder.manifest.document import MAX_BYTES, Keys
+from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.platform import events
 
-Pair = tuple[float, float]
-"""Every value is held as two numbers. That of a button or an axis is the first."""
-ZERO: Pair = (0.0, 0.0)
-PRESS_THRESHOLD = 0.5
+Slot = tuple[str, str]
+"""A context, and an action in it."""
+Bindings = Mapping[Slot, tuple[Binding, ...]]
 
-EITHER_SIDE = {f"key.{key}": (f"key.left_{key}", f"key.right_{key}") for key in ("ctrl", "shift", "alt", "super")}
-MOVEMENTS = ("mouse.delta", "mouse.wheel")
-_BUTTONS = [*events.KEYS.values(), *EITHER_SIDE, *events.MOUSE_BUTTONS.values(), *events.PAD_BUTTONS.values()]
-WIDTHS = {
-    **dict.fromkeys([*_BUTTONS, *events.PAD_TRIGGERS, "mouse.wheel"], 1),
-    **dict.fromkeys([*events.PAD_STICKS, "mouse.delta", "mouse.position"], 2),
-}
-"""Every control, with its number of components."""
-
-_GRAMMAR = Grammar(
-    "binding",
-    r"""
-    start: source ("+" source)* ("|" modifier)*
-    source: WORD ("(" WORD ("," WORD)* ")")?
-    modifier: WORD ("(" (NUMBER ("," NUMBER)*)? ")")?
-    WORD: /[^\W\d][\w.]*/
-    NUMBER: /[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
-    """,
-    "a binding looks like `key.ctrl + key.s` or `pad.left_stick | deadzone(0.2)`",
-)
-_COMPOSITES = {"dpad": "up, left, down, right", "axis": "negative, positive"}
-_MODIFIERS = {"deadzone": (1,), "scale": (1, 2), "invert": (0,), "x": (0,), "y": (0,)}  # their numbers of arguments
-
-
-@dataclass(frozen=True)
-class Binding:
-    held: tuple[str, ...]
-    """The other buttons of a chord."""
-    controls: tuple[str, ...]
-    """One control, or the two of an `axis`, or the four of a `dpad`."""
-    modifiers: tuple[tuple[str, tuple[float, ...]], ...]
-    width: int
-
-    def value(self, read: Callable[[str], Pair]) -> Pair:
-        if not all(read(control)[0] >= PRESS_THRESHOLD for control in self.held):
-            return ZERO
-        x, y = read(self.controls[0])
-        if len(self.controls) == 2:
-            x = read(self.controls[1])[0] - x
-        elif len(self.controls) == 4:
-            up, left, down, right = (read(control)[0] for control in self.controls)
-            length = max(math.hypot(right - left, up - down), 1.0)  # a diagonal is no faster
-            x, y = (right - left) / length, (up - down) / length
-        for name, numbers in self.modifiers:
-            x, y = _modified(name, numbers, x, y)
-        return x, y
-
-
-def _modified(name: str, numbers: tuple[float, ...], x: float, y: float) -> Pair:
-    if name == "deadzone":  # radial, and rescaled so that the output rises from 0 and is 1 at full tilt
-        length = math.hypot(x, y)
-        factor = (length - numbers[0]) / (1 - numbers[0]) / length if length > numbers[0] else 0.0
-        return x * factor, y * factor
-    if name == "scale":
-        return x * numbers[0], y * numbers[-1]
-    return (-x, -y) if name == "invert" else (x if name == "x" else y, 0.0)
+_PAD_MAPPING = re.compile(r"(?:[0-9a-fA-F]{32}|xinput|hidapi|default),[^,]+(?:,\s*[-+]?\w+(?:>=|<=)?:[^,]*)+,?")
 
 
 @dataclass(frozen=True)
 class InputMap:
-    bindings: tuple[tuple[str, str, Binding], ...] = ()
-    """Context, action and binding."""
+    bindings: Bindings = field(default_factory=dict)
     widths: Mapping[str, int] = field(default_factory=dict)
     """By action."""
     contexts: Mapping[str, bool] = field(default_factory=dict)
     """Whether each starts active."""
-
-
-def parse_binding(text: str) -> Binding:
-    """Raises `TextError`."""
-    nodes = _GRAMMAR.parse(text).children
-    *chord, last = [node.children for node in nodes if node.data == "source"]
-    for source in chord:
-        if len(source) > 1:
-            raise TextError(f"`{source[0]}(...)` must come last in a chord", source[0].start_pos)
-    held = tuple(_control(source[0], single=True) for source in chord)
-    name, *parts = last
-    controls: tuple[str, ...]
-    if not parts:
-        controls, width = (_control(name, single=False),), WIDTHS[name.lower()]
-    elif name not in _COMPOSITES:
-        raise TextError(f"unknown function `{name}`", name.start_pos, suggest(name, _COMPOSITES))
-    elif len(parts) != len(_COMPOSITES[name].split()):
-        raise TextError(f"`{name}` takes ({_COMPOSITES[name]}), not {len(parts)} control(s)", name.start_pos)
-    else:
-        controls, width = tuple(_control(part, single=True) for part in parts), len(parts) // 2
-    modifiers = []
-    for node in nodes[len(chord) + 1 :]:
-        modifiers.append(_modifier(node.children[0], tuple(map(float, node.children[1:])), width))
-        width = 1 if modifiers[-1][0] in ("x", "y") else width
-    # A dead zone is about the hardware, so it acts on the raw value wherever it is written.
-    return Binding(held, controls, tuple(sorted(modifiers, key=lambda modifier: modifier[0] != "deadzone")), width)
-
-
-def unknown_control(name: str) -> tuple[str, str]:
-    """A message and a hint."""
-    device = name.partition(".")[0]
-    nearby = [control for control in WIDTHS if control.startswith(f"{device}.")]
-    bare = next((control for control in WIDTHS if control.partition(".")[2] == name.lower()), None)
-    return f"unknown control `{name}`", f"did you mean `{bare}`?" if bare else suggest(name, nearby or WIDTHS)
-
-
-def _control(word: Any, *, single: bool) -> str:
-    name = str(word).lower()
-    if name not in WIDTHS:
-        message, hint = unknown_control(str(word))
-        raise TextError(message, word.start_pos, hint)
-    if single and (WIDTHS[name] > 1 or name in MOVEMENTS):
-        raise TextError(f"a button is needed here, and `{word}` is not one", word.start_pos)
-    return name
-
-
-def _modifier(name: Any, numbers: tuple[float, ...], width: int) -> tuple[str, tuple[float, ...]]:
-    if name not in _MODIFIERS:
-        raise TextError(f"unknown modifier `{name}`", name.start_pos, suggest(name, _MODIFIERS))
-    if len(numbers) not in _MODIFIERS[name]:
-        wanted = " or ".join(map(str, _MODIFIERS[name]))
-        raise TextError(f"`{name}` takes {wanted} number(s), not {len(numbers)}", name.start_pos)
-    if width == 1 and (name in ("x", "y") or len(numbers) == 2):
-        raise TextError(f"this `{name}` needs a control with two axes", name.start_pos)
-    if not all(map(math.isfinite, numbers)) or (name == "deadzone" and not 0 <= numbers[0] < 1):
-        limit = "at least 0 and less than 1" if name == "deadzone" else "finite"
-        raise TextError(f"`{name}` must be {limit}", name.start_pos, code=Code.RANGE)
-    return str(name), numbers
+    priorities: Mapping[str, int] = field(default_factory=dict)
+    relative_mouse: bool = False
+    pad_mappings: tuple[str, ...] = ()
 
 
 def compile_input(manifest: Manifest) -> InputMap:
-    contexts = manifest.data.get("contexts", {})
-    bindings = []
+    data = manifest.data
+    contexts = data.get("contexts", {})
+    bindings: dict[Slot, tuple[Binding, ...]] = {}
     widths: dict[str, int] = {}
     for context, actions in contexts.items():
-        for action, texts in actions.items():
-            for index, text in enumerate(as_list(texts)):
-                keys = ("contexts", context, action, *([index] if isinstance(texts, list) else []))
-                try:
-                    binding = parse_binding(text)
-                    if widths.setdefault(action, binding.width) != binding.width:
-                        message = f"action `{action}` mixes bindings of one axis and of two"
-                        raise TextError(message, 0, "`| x` or `| y` takes one axis; `dpad(...)` makes two of buttons")
-                    bindings.append((context, action, binding))
-                except TextError as error:
-                    manifest.fault(error.code or Code.BINDING, keys, str(error), error.hint, inside=error.offset)
-    inactive = as_list(manifest.data.get("inactive", []))
-    for index, name in enumerate(inactive):
+        found = {action: compile_action(manifest, (context, action), widths) for action in actions}
+        bindings |= {(context, action): tuple(own.values()) for action, own in found.items()}
+        _warn_of_clashes(manifest, found)
+    inactive, priorities = as_list(data.get("inactive", [])), data.get("priority", {})
+    named: list[tuple[Keys, str]] = [(("inactive", index), name) for index, name in enumerate(inactive)]
+    for keys, name in [*named, *((("priority", name), name) for name in priorities)]:
         if name not in contexts:
-            manifest.unknown(("inactive", index), "context", name, contexts)
-    unbound = {action: 1 for actions in contexts.values() for action in actions}
-    return InputMap(tuple(bindings), unbound | widths, {name: name not in inactive for name in contexts})
+            manifest.unknown(keys, "context", name, contexts)
+    return InputMap(
+        *(bindings, {action: widths.get(action, 1) for _, action in bindings}),
+        {name: name not in inactive for name in contexts},
+        {name: int(priorities.get(name, 0)) for name in contexts},
+        *(data.get("relative_mouse", False), tuple(_pad_mappings(manifest))),
+    )
+
+
+def compile_action(manifest: Manifest, slot: Slot, widths: dict[str, int]) -> dict[Keys, Binding]:
+    """Its sound bindings, by where each stands. The first sets the action's entry in `widths`."""
+    context, action = slot
+    texts = manifest.data["contexts"][context][action]
+    found = {}
+    for index, text in enumerate(as_list(texts)):
+        keys: Keys = ("contexts", context, action, *([index] if isinstance(texts, list) else []))
+        try:
+            found[keys] = parse_for(action, text, widths)
+        except TextError as error:
+            manifest.fault(error.code or Code.BINDING, keys, str(error), error.hint, inside=error.offset)
+    return found
+
+
+def parse_for(action: str, text: str, widths: dict[str, int]) -> Binding:
+    """Raises `TextError`, also for a binding that does not have the action's number of axes."""
+    binding = parse_binding(text)
+    if widths.setdefault(action, binding.width) != binding.width:
+        message = f"action `{action}` mixes bindings of one axis and of two"
+        raise TextError(message, 0, "`| x` or `| y` takes one axis; `dpad(...)` makes two of buttons")
+    return binding
+
+
+def _warn_of_clashes(manifest: Manifest, actions: Mapping[str, Mapping[Keys, Binding]]) -> None:
+    users: dict[str, dict[Binding, tuple[str, Keys]]] = {}  # by physical control
+    for action, bindings in actions.items():
+        for keys, binding in bindings.items():
+            earlier = ((part, *each) for part in sorted(binding.parts) for each in users.get(part, {}).items())
+            for part, other, (rival, where) in earlier:
+                if rival != action and binding.shares_input_with(other):
+                    gesture = " + ".join([*binding.held, part if binding.composite else binding.controls[0]])
+                    message = f"`{gesture}` sets off both `{rival}` and `{action}`"
+                    hint = f"`{rival}` is bound at {manifest.locate(where)}; if both are meant, give each its context"
+                    manifest.fault(Code.CLASH, keys, message, hint)
+                    break
+        for keys, binding in bindings.items():
+            for part in binding.parts:
+                users.setdefault(part, {}).setdefault(binding, (action, keys))
+
+
+def _pad_mappings(manifest: Manifest) -> Iterator[str]:
+    keys = ("pad_mappings",)
+    path = manifest.file(keys, manifest.data[keys[0]]) if keys[0] in manifest.data else None
+    if path is None:
+        return
+    if path.stat().st_size > MAX_BYTES:
+        manifest.fault(Code.LIMIT, keys, f"the file is larger than the limit of {MAX_BYTES >> 20} MB")
+        return
+    try:
+        lines = read_text(path).split("\n")
+    except FileError as error:
+        manifest.fault(Code.UNREADABLE, keys, str(error))
+        return
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if _PAD_MAPPING.fullmatch(line):
+            yield line
+        elif line and not line.startswith("#"):
+            hint = "a mapping looks like `03000000de280000ff11000001000000,My Pad,a:b0,leftx:a0,platform:Linux,`"
+            where = Location(path, number, 1, line)
+            manifest.report.add(Diagnostic(Code.BINDING, "this line is not an SDL controller mapping", where, hint))
+            return  # one message is enough for a file of another kind

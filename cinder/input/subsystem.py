@@ -1,75 +1,92 @@
-"""Turns the events of keys, the mouse and pads into the state of named actions."""
+"""`ctx.input`: hands the events of keys, the mouse and pads to actions, players, text entry and rebinding."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from numbers import Integral
 
 from cinder.core.errors import InputError, suggest
-from cinder.core.subsystems import Subsystem
-from cinder.input.bindings import (
-    EITHER_SIDE,
-    MOVEMENTS,
-    PRESS_THRESHOLD,
-    WIDTHS,
-    ZERO,
-    Binding,
-    InputMap,
-    Pair,
-    unknown_control,
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.input.actions import Actions, as_pair, is_pressed
+from cinder.input.bindings import Bindings, InputMap, Slot, parse_for
+from cinder.input.language import MOVEMENTS, PARTS, WHEEL, WIDTHS, Binding, parse_binding, unknown_control
+from cinder.input.rebinding import Conflict, Rebinding
+from cinder.input.saved import SavedBindings
+from cinder.input.table import Table
+from cinder.manifest.grammar import TextError
+from cinder.platform.events import (
+    TYPING_KEYS,
+    ControlChanged,
+    DeviceLost,
+    Event,
+    LayoutChanged,
+    PadConnected,
+    TextTyped,
 )
-from cinder.platform.events import ControlChanged, DeviceLost, Event
+from cinder.platform.window import Window
 
-_INJECTED = -1  # the device that `inject` speaks as, which losing focus does not release
-
-
-class _Timeline:
-    """What one kind of reader (ticks, or frames) has yet to see, and what it sees now."""
-
-    def __init__(self) -> None:
-        self.waiting: Counter[tuple[str, bool]] = Counter()  # by action, and whether it is a press
-        self.edges: set[tuple[str, bool]] = set()
-        self.moved: dict[str, Pair] = {}
-        self.movement: dict[str, Pair] = {}
-
-    def advance(self, *, one_each: bool) -> None:
-        self.edges = set(self.waiting)
-        self.waiting = self.waiting - Counter(self.edges) if one_each else Counter()
-        self.movement, self.moved = self.moved, {}
+MAX_PLAYERS = 16
+_LONGEST_RUMBLE = 60.0
+_KEYBOARD = 0  # and the mouse. Pads count up from 1, and what is injected for each player counts down from -1.
+_TYPING = frozenset(TYPING_KEYS.values())
 
 
-class Input(Subsystem):
-    """`ctx.input`. In a fixed stage, edges and mouse movement are those since the last tick; elsewhere, the last frame.
+class PlayerInput(Actions):
+    """The actions as one player's devices drive them."""
 
-    So exactly one tick sees each press and each release, at any frame rate.
-    """
+    def __init__(self, owner: "Input", number: int) -> None:
+        super().__init__(owner._table, owner._time, owner._ticking)
+        self._owner = owner
+        self._number = number
+
+    def inject(self, control: str, value: float | Sequence[float] = 1.0) -> None:
+        self._owner._injected.append(_injection(control, value, self._number))
+
+    def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
+        self._owner._rumble([self._number], low, high, seconds)
+
+
+class Input(Actions, Subsystem):
+    """The actions as every device together drives them, and everything else about input."""
 
     id = "input"
 
-    def __init__(self, input_map: InputMap) -> None:
+    def __init__(
+        self, input_map: InputMap, saved: SavedBindings | None = None, replayed: Bindings | None = None
+    ) -> None:
+        """In a replay, `replayed` holds the recorded user's bindings, and no real device is touched."""
         self._map = input_map
+        self._saved = saved
+        self._replaying = replayed is not None
+        self._overrides = dict(replayed or {})
         self._active = dict(input_map.contexts)
-        self._controls: dict[str, dict[int, Pair]] = {}  # by control, then device
-        self._down: set[str] = set()
-        self._beaten: set[tuple[Binding, str]] = set()  # bindings, each with a control that it cannot see
+        super().__init__(self._make_table())
+        self._window: Window | None = None
+        self._players: dict[int, PlayerInput] = {}
+        self._pads: dict[int, PadConnected] = {}  # by player
+        self._models: dict[int, str] = {}  # of the pad that each player had last
+        self._keyboard_player = 0
         self._injected: list[Event] = []
-        self._ticks, self._frames = _Timeline(), _Timeline()
-        self._now = self._frames
+        self._swallowed: set[tuple[str, int]] = set()  # controls that went to text or to rebinding, with their devices
+        self._rebinding: Rebinding | None = None
+        self._labels: dict[str, str] = {}
+        self._relative_mouse = self._typing = False
+        self._text, self._text_limit = "", 0
 
-    def pressed(self, action: str) -> bool:
-        """Whether the action is held. A tap too short to span a tick counts for one."""
-        return self.just_pressed(action) or action in self._down
+    def init(self, context: SubsystemContext) -> None:
+        self._window = None if self._replaying else context.find(Window)
+        if self._window:
+            self._window.add_pad_mappings(self._map.pad_mappings)
+        self.relative_mouse = self._map.relative_mouse
+        if self._saved:
+            self._overrides = dict(self._saved.load(context.log))
+            self._rebuild()
+        self._first_overrides = dict(self._overrides)
 
-    def just_pressed(self, action: str) -> bool:
-        return (self._known(action), True) in self._now.edges
+    def shutdown(self) -> None:
+        self.relative_mouse = False
+        self._window = None
 
-    def just_released(self, action: str) -> bool:
-        return (self._known(action), False) in self._now.edges
-
-    def value(self, action: str) -> Any:
-        """A float, or (x, y) for an action with two axes, where up is +y. The strongest binding wins."""
-        x, y = self._strongest(self._known(action), self._now.movement)
-        return (x + 0.0, y + 0.0) if self._map.widths[action] == 2 else x + 0.0
+    # Contexts
 
     def enable(self, context: str) -> None:
         self._switch(context, True)
@@ -77,94 +94,267 @@ class Input(Subsystem):
     def disable(self, context: str) -> None:
         self._switch(context, False)
 
-    def inject(self, control: str, value: float | Sequence[float] = 1.0) -> None:
-        """Sets a control from the next frame on, as a device would: `inject("key.w")`, then `inject("key.w", 0)`."""
-        if control not in WIDTHS:
-            raise InputError("; ".join(unknown_control(control)))
-        numbers = [float(number) for number in value] if isinstance(value, Iterable) else [float(value)]
-        if len(numbers) != WIDTHS[control] or not all(map(math.isfinite, numbers)):
-            raise InputError(f"`{control}` takes {WIDTHS[control]} finite number(s), not {value!r}")
-        given = (numbers[0], numbers[1]) if len(numbers) == 2 else numbers[0]
-        self._injected.append(ControlChanged(EITHER_SIDE.get(control, [control])[0], given, _INJECTED))
-
-    def _begin_frame(self, events: Iterable[Event]) -> None:
-        injected, self._injected = self._injected, []
-        for event in (*events, *injected):
-            if isinstance(event, DeviceLost):
-                for control, devices in self._controls.items():
-                    if control != "mouse.position":
-                        devices.pop(event.device, None)
-                self._find_edges({})
-            elif isinstance(event, ControlChanged):
-                self._change(event)
-        self._frames.advance(one_each=False)
-        self._now = self._frames
-
-    def _begin_tick(self) -> None:
-        self._ticks.advance(one_each=True)
-        self._now = self._ticks
-
-    def _end_tick(self) -> None:
-        self._now = self._frames
-
-    def _change(self, event: ControlChanged) -> None:
-        x, y = event.value if isinstance(event.value, tuple) else (event.value, 0.0)
-        if event.control in MOVEMENTS:
-            for timeline in (self._ticks, self._frames):
-                so_far = timeline.moved.get(event.control, ZERO)
-                timeline.moved[event.control] = (so_far[0] + x, so_far[1] + y)
-            if event.control == "mouse.wheel":  # a notch is a press and a release
-                self._find_edges({event.control: (x, y)})
-                self._find_edges({})
-        elif event.control == "mouse.position":
-            self._controls[event.control] = {0: (x, y)}
-        else:
-            self._controls.setdefault(event.control, {})[event.device] = (x, y)
-            self._find_edges({})
-
-    def _read(self, control: str) -> Pair:
-        sides = EITHER_SIDE.get(control, (control,))
-        return _longest(value for side in sides for value in self._controls.get(side, {}).values())
-
-    def _live(self) -> list[tuple[str, Binding]]:
-        return [(action, binding) for context, action, binding in self._map.bindings if self._active[context]]
-
-    def _strongest(self, action: str, movement: dict[str, Pair]) -> Pair:
-        def value(binding: Binding) -> Pair:
-            return binding.value(lambda c: ZERO if (binding, c) in self._beaten else movement.get(c) or self._read(c))
-
-        return _longest(value(binding) for name, binding in self._live() if name == action)
-
-    def _find_edges(self, movement: dict[str, Pair]) -> None:
-        live = [binding for _, binding in self._live()]
-        chords = [each for each in live if each.held and all(self._read(c)[0] >= PRESS_THRESHOLD for c in each.held)]
-        # A control that went to a longer chord stays hidden from the shorter binding until it is let go.
-        self._beaten = {(each, control) for each, control in self._beaten if self._read(control) != ZERO} | {
-            (each, control)
-            for chord in chords
-            for each in live
-            for control in {*each.controls} & {*chord.controls}
-            if {*each.held} < {*chord.held}
-        }
-        for action in self._map.widths:
-            down = math.hypot(*self._strongest(action, movement)) >= PRESS_THRESHOLD
-            if down != (action in self._down):
-                self._down ^= {action}
-                self._ticks.waiting[action, down] += 1
-                self._frames.waiting[action, down] += 1
-
-    def _switch(self, context: str, active: bool) -> None:
+    def is_enabled(self, context: str) -> bool:
         if context not in self._active:
             raise InputError(f"there is no input context `{context}`; {suggest(context, self._active)}")
-        self._active[context] = active
-        self._find_edges({})
+        return self._active[context]
 
-    def _known(self, action: str) -> str:
-        if action not in self._map.widths:
-            hint = suggest(action, self._map.widths) if self._map.widths else "the project's `input` declares none"
-            raise InputError(f"there is no action `{action}`; {hint}")
-        return action
+    def _switch(self, context: str, active: bool) -> None:
+        if self.is_enabled(context) != active:
+            self._active[context] = active
+            self._rebuild()
+
+    def _make_table(self) -> Table:
+        priorities = {name: rank for name, rank in self._map.priorities.items() if self._active[name]}
+        return Table({**self._map.bindings, **self._overrides}, self._map.widths, priorities)
+
+    def _rebuild(self) -> None:
+        table = self._make_table()
+        for view in self._views():
+            view._use(table)
+
+    # Devices and players
+
+    def player(self, number: int) -> PlayerInput:
+        """Players count from 0. One with no device reads as idle."""
+        if not (isinstance(number, Integral) and 0 <= number < MAX_PLAYERS):
+            raise InputError(f"a player is a whole number from 0 to {MAX_PLAYERS - 1}, not {number!r}")
+        if number not in self._players:
+            self._players[int(number)] = PlayerInput(self, int(number))
+        return self._players[number]
+
+    @property
+    def pads(self) -> dict[int, str]:
+        """The name of each connected pad, by player."""
+        return {player: self._pads[player].name for player in sorted(self._pads)}
+
+    @property
+    def keyboard_player(self) -> int:
+        """The player that the keyboard and mouse belong to."""
+        return self._keyboard_player
+
+    @keyboard_player.setter
+    def keyboard_player(self, number: int) -> None:
+        if self.player(number) is not (previous := self.player(self._keyboard_player)):
+            previous._lose(_KEYBOARD)
+            self._keyboard_player = int(number)
+
+    @property
+    def relative_mouse(self) -> bool:
+        """Whether the pointer is hidden and held in the window, so that `mouse.delta` never meets an edge."""
+        return self._relative_mouse
+
+    @relative_mouse.setter
+    def relative_mouse(self, relative: bool) -> None:
+        if self._window and bool(relative) != self._relative_mouse:
+            self._window.set_relative_mouse(bool(relative))
+        self._relative_mouse = bool(relative)
+
+    def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
+        """Shakes every pad's heavy and light motor, each from 0 to 1. It replaces the rumble before it."""
+        self._rumble(self._pads, low, high, seconds)
+
+    def _rumble(self, players: Iterable[int], low: float, high: float | None, seconds: float) -> None:
+        motors = [float(low), float(low if high is None else high)]
+        if any(map(math.isnan, motors)) or not seconds >= 0:
+            raise InputError(f"cannot rumble at {motors[0]} and {motors[1]} for {seconds} seconds")
+        low, high = (min(max(motor, 0.0), 1.0) for motor in motors)
+        for player in players:
+            if self._window and player in self._pads:
+                self._window.rumble(self._pads[player].device, low, high, min(float(seconds), _LONGEST_RUMBLE))
+
+    def inject(self, control: str, value: float | Sequence[float] = 1.0) -> None:
+        """Sets a control from the next frame on, as a device would: `inject("key.w")`, then `inject("key.w", 0)`."""
+        self._injected.append(_injection(control, value, 0))
+
+    # Text
+
+    def start_text(self, text: str = "", *, limit: int = 256) -> None:
+        """Lets the user edit `text`, up to `limit` characters. Meanwhile the keys that type set off no actions."""
+        self._text, self._text_limit = text, limit
+        self._set_typing(True)
+
+    def stop_text(self) -> str:
+        self._set_typing(False)
+        return self._text
+
+    @property
+    def text(self) -> str:
+        """The line as it stands."""
+        return self._text
+
+    @property
+    def typing(self) -> bool:
+        return self._typing
+
+    def inject_text(self, text: str) -> None:
+        """Types text in the next frame. `\\b` is Backspace."""
+        self._injected.append(TextTyped(str(text)))
+
+    def _set_typing(self, on: bool) -> None:
+        self._typing = on
+        if self._window:
+            self._window.set_text_entry(on)
+
+    # Rebinding. `context` is needed only for an action that is in several.
+
+    def bindings(self, action: str, *, context: str | None = None) -> list[str]:
+        return [str(binding) for binding in self._bound(self._slot(action, context))]
+
+    def label(self, binding: str) -> str:
+        """A binding as the user would call it, with the letters on this keyboard: `Ctrl + Z`."""
+        parsed = self._parse(binding)
+        return " + ".join([*map(self._label, parsed.held), " / ".join(map(self._label, parsed.controls))])
+
+    def rebind(self, action: str, bindings: str | Iterable[str], *, context: str | None = None) -> list[Conflict]:
+        """Replaces the action's bindings, and returns those of other actions that they clash with."""
+        slot = self._slot(action, context)
+        parsed = [self._parse(text, action) for text in ([bindings] if isinstance(bindings, str) else bindings)]
+        self._bind(slot, parsed)
+        return self._conflicts(slot, parsed)
+
+    def listen(self, action: str, index: int = 0, *, part: str | None = None, context: str | None = None) -> Rebinding:
+        """Makes the next control pressed the action's binding number `index`, or a new one. Escape cancels."""
+        slot = self._slot(action, context)
+        if not (isinstance(index, Integral) and index >= 0):
+            raise InputError(f"`index` is a whole number from 0, not {index!r}")
+
+        def apply(binding: Binding) -> list[Conflict]:
+            self._bind(slot, [*self._bound(slot)[:index], binding, *self._bound(slot)[index + 1 :]])
+            return self._conflicts(slot, [binding])
+
+        rebinding = Rebinding(next(iter(self._bound(slot)[index:]), None), self._map.widths[action], part, apply)
+        if self._rebinding:
+            self._rebinding.cancel()
+        self._rebinding = rebinding
+        return rebinding
+
+    def reset_bindings(self, action: str | None = None) -> None:
+        """Goes back to the manifest's bindings, for one action or for all."""
+        if action is not None:
+            self._table.known(action)
+        self._overrides = {slot: own for slot, own in self._overrides.items() if action not in (None, slot[1])}
+        self._rebuild()
+
+    def save_bindings(self) -> None:
+        """Writes the bindings that differ from the manifest's to the user's file, if this run has one."""
+        if self._saved:
+            self._saved.save(self._overrides)
+
+    def _slot(self, action: str, context: str | None) -> Slot:
+        self._table.known(action)
+        homes = [slot[0] for slot in self._map.bindings if slot[1] == action]
+        if context not in homes and (context is not None or len(homes) > 1):
+            raise InputError(f"`context` must name a context of `{action}`; {suggest(context or '', homes)}")
+        return homes[0] if context is None else context, action
+
+    def _bound(self, slot: Slot) -> tuple[Binding, ...]:
+        return self._overrides.get(slot, self._map.bindings[slot])
+
+    def _bind(self, slot: Slot, bindings: Sequence[Binding]) -> None:
+        self._overrides[slot] = tuple(bindings)
+        if self._overrides[slot] == self._map.bindings[slot]:
+            del self._overrides[slot]
+        self._rebuild()
+
+    def _conflicts(self, slot: Slot, bindings: Sequence[Binding]) -> list[Conflict]:
+        neighbours = [each for each in self._map.bindings if each[0] == slot[0] and each != slot]
+        others = [(each, other) for each in neighbours for other in self._bound(each)]
+        return [Conflict(*each, str(other)) for each, other in others if any(map(other.shares_input_with, bindings))]
+
+    def _parse(self, text: str, action: str | None = None) -> Binding:
+        try:
+            return parse_for(action, text, dict(self._map.widths)) if action else parse_binding(text)
+        except TextError as error:
+            raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
+
+    def _label(self, control: str) -> str:
+        printed = self._labels.get(control, "")
+        if printed:
+            return printed.upper() if len(printed.upper()) == 1 else printed
+        return control.removeprefix("key.").replace(".", " ").replace("_", " ").title()
+
+    # The frame
+
+    def _take_injected(self) -> list[Event]:
+        injected, self._injected = self._injected, []
+        return injected
+
+    def _begin_frame(self, events: Iterable[Event], dt: float = 0.0) -> None:
+        for view in self._views():
+            view._pass_time(dt)
+        for event in events:
+            self._handle(event)
+        for view in self._views():
+            view._frames.advance(one_each=False)
+            view._ticking = False
+
+    def _begin_tick(self) -> None:
+        for view in self._views():
+            view._ticks.advance(one_each=True)
+            view._ticking = True
+
+    def _end_tick(self) -> None:
+        for view in self._views():
+            view._ticking = False
+
+    def _views(self) -> list[Actions]:
+        return [self, *self._players.values()]
+
+    def _views_of(self, device: int) -> list[Actions]:
+        if device > _KEYBOARD:
+            return [self, *(self.player(player) for player, pad in self._pads.items() if pad.device == device)]
+        return [self, self.player(self._keyboard_player if device == _KEYBOARD else -1 - device)]
+
+    def _handle(self, event: Event) -> None:
+        match event:
+            case ControlChanged() if not self._swallow(event):
+                for view in self._views_of(event.device):
+                    view._change(event)
+            case DeviceLost(device):
+                for view in self._views_of(device):
+                    view._lose(device)
+                self._swallowed = {each for each in self._swallowed if each[1] != device}
+                self._pads = {player: pad for player, pad in self._pads.items() if pad.device != device}
+            case PadConnected() if free := [n for n in range(MAX_PLAYERS) if n not in self._pads]:
+                player = min(free, key=lambda number: self._models.get(number) != event.model)
+                self._pads[player], self._models[player] = event, event.model
+            case TextTyped(text) if self._typing:
+                for character in text:
+                    if character == "\b":
+                        self._text = self._text[:-1]
+                    elif character >= " " and len(self._text) < self._text_limit:
+                        self._text += character
+            case LayoutChanged(labels):
+                self._labels = labels
+
+    def _swallow(self, event: ControlChanged) -> bool:
+        """Whether rebinding or text entry takes the event. What they take stays theirs until it is let go."""
+        control, value, held = event.control, as_pair(event.value), (event.control, event.device)
+        rebinding = self._rebinding if self._rebinding and self._rebinding.waiting else None
+        if control in (*MOVEMENTS, "mouse.position"):
+            if rebinding and control.startswith("mouse.wheel") and value[0]:
+                rebinding._press(control if control in WHEEL else WHEEL[value[0] < 0], value)
+                return True
+            return False
+        if not is_pressed(value):
+            self._swallowed.discard(held)
+            if rebinding:
+                rebinding._release(control)
+        elif held not in self._swallowed and not is_pressed(self._devices.get(control, {}).get(event.device, (0, 0))):
+            shortcut = self._is_down("key.ctrl") or self._is_down("key.super")
+            if rebinding or (self._typing and control in _TYPING and not shortcut):
+                self._swallowed.add(held)
+            if rebinding:
+                rebinding._press(control, value)
+        return held in self._swallowed
 
 
-def _longest(values: Iterable[Pair]) -> Pair:
-    return max(values, key=lambda value: math.hypot(*value), default=ZERO)
+def _injection(control: str, value: float | Sequence[float], player: int) -> ControlChanged:
+    if control not in WIDTHS:
+        raise InputError("; ".join(unknown_control(control)))
+    numbers = [float(number) for number in value] if isinstance(value, Iterable) else [float(value)]
+    if len(numbers) != WIDTHS[control] or not all(map(math.isfinite, numbers)):
+        raise InputError(f"`{control}` takes {WIDTHS[control]} finite number(s), not {value!r}")
+    given = (numbers[0], numbers[1]) if len(numbers) == 2 else numbers[0]
+    return ControlChanged(control if control in MOVEMENTS else PARTS[control][0], given, -1 - player)

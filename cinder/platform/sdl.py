@@ -1,23 +1,21 @@
-"""An SDL window, its events and the gamepads."""
+"""An SDL window and its events."""
 
 import ctypes
 import locale
-import warnings
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar
 
 from cinder.core.errors import PlatformError
 from cinder.platform import events
-from cinder.platform.events import CloseRequested, ControlChanged, DeviceLost, Event
+from cinder.platform.events import CloseRequested, ControlChanged, DeviceLost, Event, LayoutChanged, TextTyped
 from cinder.platform.machine import native_stderr_muted
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")  # pysdl2 announces which binaries it uses
-    import sdl2
+from cinder.platform.pads import Pads, sdl2
 
 _PARTS = sdl2.SDL_INIT_VIDEO | sdl2.SDL_INIT_GAMECONTROLLER
-_AXIS_MAX = 32767
+_KEYS = events.CODED_KEYS | events.KEYS
+_ADDRESSED = {*range(sdl2.SDL_WINDOWEVENT, sdl2.SDL_MOUSEWHEEL + 1)} - {sdl2.SDL_KEYMAPCHANGED}
 
 
 class SdlWindow:
@@ -40,15 +38,14 @@ class SdlWindow:
             sdl2.SDL_QuitSubSystem(_PARTS)
             raise _no_window(problem)
         self._id = sdl2.SDL_GetWindowID(self._window)
-        self._pads: dict[int, Any] = {}
-        self._sticks: dict[tuple[int, int], list[float]] = {}
-        self._waiting: list[Event] = []
+        self.pads = Pads()
+        self._waiting: list[Event] = [self._layout()]
+        self.set_text_entry(False)  # SDL starts with it on, and an input method would then swallow keys
         self._open[self._id] = self
 
     def close(self) -> None:
         del self._open[self._id]
-        for pad in self._pads.values():
-            sdl2.SDL_GameControllerClose(pad)
+        self.pads.close()
         sdl2.SDL_DestroyWindow(self._window)
         sdl2.SDL_QuitSubSystem(_PARTS)
 
@@ -79,9 +76,10 @@ class SdlWindow:
 
     def poll(self) -> list[Event]:
         event = sdl2.SDL_Event()
+        self._waiting += self.pads.open_new()
         while sdl2.SDL_PollEvent(event):
             # Window, keyboard and mouse events all keep the window's id in the same place.
-            addressed = sdl2.SDL_WINDOWEVENT <= event.type <= sdl2.SDL_MOUSEWHEEL and event.window.windowID
+            addressed = event.type in _ADDRESSED and event.window.windowID
             for id, window in self._open.items():
                 if addressed in (False, 0, id):
                     window._waiting += window._translate(event)
@@ -96,8 +94,15 @@ class SdlWindow:
                 yield CloseRequested()
             case sdl2.SDL_WINDOWEVENT if event.window.event == sdl2.SDL_WINDOWEVENT_FOCUS_LOST:
                 yield DeviceLost(0)
-            case sdl2.SDL_KEYDOWN | sdl2.SDL_KEYUP if not event.key.repeat and event.key.keysym.scancode in events.KEYS:
-                yield ControlChanged(events.KEYS[event.key.keysym.scancode], float(event.key.state))
+            case sdl2.SDL_KEYDOWN | sdl2.SDL_KEYUP if event.key.keysym.scancode in _KEYS:
+                if not event.key.repeat:
+                    yield ControlChanged(_KEYS[event.key.keysym.scancode], float(event.key.state))
+                if event.key.state and event.key.keysym.sym == sdl2.SDLK_BACKSPACE and sdl2.SDL_IsTextInputActive():
+                    yield TextTyped("\b")
+            case sdl2.SDL_TEXTINPUT:
+                yield TextTyped(event.text.text.decode(errors="replace"))
+            case sdl2.SDL_KEYMAPCHANGED:
+                yield self._layout()
             case sdl2.SDL_MOUSEBUTTONDOWN | sdl2.SDL_MOUSEBUTTONUP if event.button.button in events.MOUSE_BUTTONS:
                 yield ControlChanged(events.MOUSE_BUTTONS[event.button.button], float(event.button.state))
             case sdl2.SDL_MOUSEMOTION:
@@ -106,33 +111,18 @@ class SdlWindow:
             case sdl2.SDL_MOUSEWHEEL:
                 yield ControlChanged("mouse.wheel", float(event.wheel.preciseY))
             case _:
-                yield from self._translate_pad(event)
+                yield from self.pads.translate(event)
 
-    def _translate_pad(self, event: Any) -> Iterator[Event]:
-        # `which` is a place in SDL's list when a pad is added, and an instance id in every other event.
-        which = event.cdevice.which
-        device = which + 1
-        match event.type:
-            case sdl2.SDL_CONTROLLERDEVICEADDED:
-                instance = sdl2.SDL_JoystickGetDeviceInstanceID(which)
-                if instance not in self._pads and (pad := sdl2.SDL_GameControllerOpen(which)):
-                    self._pads[instance] = pad
-            case sdl2.SDL_CONTROLLERDEVICEREMOVED if which in self._pads:
-                sdl2.SDL_GameControllerClose(self._pads.pop(which))
-                yield DeviceLost(device)
-            case sdl2.SDL_CONTROLLERBUTTONDOWN | sdl2.SDL_CONTROLLERBUTTONUP if (
-                event.cbutton.button in events.PAD_BUTTONS
-            ):
-                yield ControlChanged(events.PAD_BUTTONS[event.cbutton.button], float(event.cbutton.state), device)
-            case sdl2.SDL_CONTROLLERAXISMOTION:
-                pair, axis = divmod(event.caxis.axis, 2)
-                value = max(event.caxis.value / _AXIS_MAX, -1.0)
-                if pair < len(events.PAD_STICKS):
-                    stick = self._sticks.setdefault((which, pair), [0.0, 0.0])
-                    stick[axis] = -value if axis else value  # SDL's y points down
-                    yield ControlChanged(events.PAD_STICKS[pair], (stick[0], stick[1]), device)
-                else:
-                    yield ControlChanged(events.PAD_TRIGGERS[axis], value, device)
+    def _layout(self) -> LayoutChanged:
+        # A keycode below the range of the scancode mask is the character that the key types.
+        symbols = {name: sdl2.SDL_GetKeyFromScancode(code) for code, name in events.TYPING_KEYS.items()}
+        return LayoutChanged({name: chr(symbol) for name, symbol in symbols.items() if 32 < symbol <= sys.maxunicode})
+
+    def set_relative_mouse(self, relative: bool) -> None:
+        sdl2.SDL_SetRelativeMouseMode(relative)
+
+    def set_text_entry(self, on: bool) -> None:
+        (sdl2.SDL_StartTextInput if on else sdl2.SDL_StopTextInput)()
 
 
 @contextmanager

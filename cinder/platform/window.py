@@ -1,5 +1,6 @@
 """The window subsystem. SDL is imported only when it starts."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from cinder.core.subsystems import Subsystem, SubsystemContext
@@ -34,6 +35,18 @@ class Window(Subsystem):
 
     def resize(self, width: int, height: int) -> None:
         self._native.resize(width, height)
+
+    def set_relative_mouse(self, relative: bool) -> None:
+        self._native.set_relative_mouse(relative)
+
+    def set_text_entry(self, on: bool) -> None:
+        self._native.set_text_entry(on)
+
+    def add_pad_mappings(self, lines: Iterable[str]) -> None:
+        self._native.pads.add_mappings(lines)
+
+    def rumble(self, device: int, low: float, high: float, seconds: float) -> None:
+        self._native.pads.rumble(device, low, high, seconds)
 
     def surface_info(self) -> dict[str, Any]:
         return self._native.surface_info()

@@ -10,8 +10,8 @@ from tests.support import ROOT
 
 
 @pytest.fixture(scope="session")
-def display():
-    """The environment of a process that uses a private X server."""
+def display(tmp_path_factory):
+    """The environment of a process that uses a private X server and config folder."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         subprocess.run([ROOT / "run", "--apt", "xvfb", "xdotool"], check=True)
     reader, writer = os.pipe()
@@ -20,7 +20,8 @@ def display():
         os.close(writer)
         with os.fdopen(reader) as announced:
             number = announced.readline().strip()
-        yield os.environ | {"DISPLAY": f":{number}", "SDL_VIDEODRIVER": "x11"}
+        config = str(tmp_path_factory.mktemp("config"))  # a game in a window reads the user's bindings
+        yield os.environ | {"DISPLAY": f":{number}", "SDL_VIDEODRIVER": "x11", "XDG_CONFIG_HOME": config}
         server.terminate()
 
 

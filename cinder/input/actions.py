@@ -1,0 +1,210 @@
+"""The state of every action, as a set of devices drives it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from cinder.input.language import PARTS, PRESS_THRESHOLD, WHEEL, ZERO, Pair
+from cinder.input.table import Entry, Table
+from cinder.platform.events import ControlChanged
+
+_AT_REST = 0.25  # a stick that is let go does not return to exactly 0
+_INSTANT = 1e-9  # so that thirty frames of 1/60 s count as half a second
+_STILL: Mapping[str, Pair] = {}
+
+
+class _Timeline:
+    """What one kind of reader (ticks, or frames) has yet to see, and what it sees now."""
+
+    def __init__(self) -> None:
+        self.waiting: Counter[tuple[str, bool]] = Counter()  # by action, and whether it is a press
+        self.edges: set[tuple[str, bool]] = set()
+        self.moved: dict[str, Pair] = {}
+        self.movement: dict[str, Pair] = {}
+
+    def advance(self, *, one_each: bool) -> None:
+        if self.waiting or self.edges:
+            self.edges = set(self.waiting)
+            self.waiting = self.waiting - Counter(self.edges) if one_each else Counter()
+        self.movement, self.moved = self.moved, {}
+
+
+@dataclass
+class _Progress:
+    """How far one binding has got."""
+
+    hidden: set[str] = field(default_factory=set)
+    """The physical controls that other bindings have taken."""
+    in_chord: set[str] = field(default_factory=set)
+    """Those of them that went to a longer chord. They stay hidden until they are let go."""
+    engaged: bool = False
+    """Whether its controls are down."""
+    since: float | None = None
+    """When the press that is being timed began."""
+    peak: Pair = ZERO
+    passing: bool = False
+    """Whether a timed binding lets its value through."""
+
+    def time(self, kind: str, limit: float, engaged: bool, now: float, *, by_user: bool) -> bool:
+        """Returns whether a tap has just ended. Only a press or release `by_user` counts as part of a gesture."""
+        elapsed = math.nan if self.since is None else now - self.since
+        in_time, changed = elapsed <= limit + _INSTANT, engaged != self.engaged
+        if changed and engaged:
+            self.passing = by_user and kind == "double_tap" and in_time
+            self.since = now if by_user and not self.passing else None  # a third tap starts a new pair
+        elif changed:
+            self.passing = False
+        elif engaged and kind == "hold":
+            self.passing = elapsed >= limit - _INSTANT
+        return changed and not engaged and by_user and kind == "tap" and in_time
+
+
+class Actions:
+    """In a fixed stage, edges and mouse movement are those since the last tick; elsewhere, since the last frame.
+
+    So exactly one tick sees each press and each release, at any frame rate.
+    """
+
+    def __init__(self, table: Table, time: float = 0.0, ticking: bool = False) -> None:
+        self._table = table
+        self._time = time
+        self._ticking = ticking
+        self._ticks, self._frames = _Timeline(), _Timeline()
+        self._devices: dict[str, dict[int, Pair]] = {}  # by physical control, then device
+        self._values: dict[str, Pair] = {}  # the strongest of each
+        self._progress: dict[object, _Progress] = defaultdict(_Progress)  # by the key of an entry
+        self._tapped: dict[str, Pair] = {}  # the value of each action's last press, if that was a `tap`
+        self._used: set[str] = set()  # physical controls that are down, and that a binding has seen
+        self._down: set[str] = set()
+        self._quiet: set[str] = set()  # actions that are down with no press, and so get no release
+
+    def pressed(self, action: str) -> bool:
+        """Whether the action is held. A tap too short to span a tick counts for one."""
+        return self.just_pressed(action) or action in self._down
+
+    def just_pressed(self, action: str) -> bool:
+        return (self._table.known(action), True) in self._now.edges
+
+    def just_released(self, action: str) -> bool:
+        return (self._table.known(action), False) in self._now.edges
+
+    def value(self, action: str) -> Any:
+        """A float, or (x, y) for an action with two axes, where up is +y. The strongest binding wins."""
+        tapped = self._tapped.get(action, ZERO) if self.just_pressed(action) else ZERO
+        passing = [e for e in self._table.entries[action] if not e.binding.timing or self._progress[e.key].passing]
+        x, y = _longest([*(self._value_of(entry, self._now.movement) for entry in passing), tapped])
+        return (x + 0.0, y + 0.0) if self._table.widths[action] == 2 else x + 0.0
+
+    @property
+    def _now(self) -> _Timeline:
+        return self._ticks if self._ticking else self._frames
+
+    def _pass_time(self, seconds: float) -> None:
+        self._time += seconds
+        self._update(self._table.timed)
+
+    def _change(self, event: ControlChanged) -> None:
+        control, value = event.control, as_pair(event.value)
+        if control == "mouse.wheel":
+            control, value = WHEEL[value[0] < 0], (abs(value[0]), 0.0)
+        affected = self._table.affected.get(control, ())
+        if control in ("mouse.delta", *WHEEL):
+            for timeline in (self._ticks, self._frames):
+                so_far = timeline.moved.get(control, ZERO)
+                timeline.moved[control] = (so_far[0] + value[0], so_far[1] + value[1])
+            if control in WHEEL:  # a notch is a press and a release
+                self._update(affected, {control: value})
+                self._update(affected)
+        elif control == "mouse.position":
+            self._values[control] = value
+        else:
+            self._devices.setdefault(control, {})[event.device] = value
+            self._settle(control)
+            self._update(affected)
+
+    def _lose(self, device: int) -> None:
+        for control, devices in self._devices.items():
+            if devices.pop(device, None):
+                self._settle(control)
+        self._update(self._table.entries, by_user=False)
+
+    def _use(self, table: Table) -> None:
+        self._table = table
+        live = {entry.key for entries in table.entries.values() for entry in entries}
+        for key in self._progress.keys() - live:
+            del self._progress[key]
+        self._update(table.entries, by_user=False)
+
+    def _settle(self, control: str) -> None:
+        self._values[control] = _longest(self._devices[control].values())
+        if not self._is_down(control):
+            self._used.discard(control)
+
+    def _is_down(self, control: str) -> bool:
+        return any(is_pressed(self._values.get(part, ZERO)) for part in PARTS[control])
+
+    def _value_of(self, entry: Entry, movement: Mapping[str, Pair]) -> Pair:
+        hidden = self._progress[entry.key].hidden
+
+        def read(control: str) -> Pair:
+            values = [ZERO if p in hidden else movement.get(p) or self._values.get(p, ZERO) for p in PARTS[control]]
+            if control == "mouse.wheel":
+                return values[0][0] - values[1][0], 0.0
+            return _longest(values) if values[1:] else values[0]
+
+        return entry.binding.value(read)
+
+    def _update(self, actions: Iterable[str], movement: Mapping[str, Pair] = _STILL, *, by_user: bool = True) -> None:
+        used = frozenset() if by_user else frozenset(self._used)
+        for action in actions:
+            entries = self._table.entries[action]
+            pressing = [entry for entry in entries if self._advance(action, entry, movement, by_user)]
+            if bool(pressing) == (action in self._down):
+                continue
+            self._down ^= {action}
+            if action in self._quiet or (pressing and all(entry.binding.parts & used for entry in pressing)):
+                self._quiet ^= {action}  # or else the key that opens a menu would also close it
+            else:
+                self._edge(action, bool(pressing))
+
+    def _advance(self, action: str, entry: Entry, movement: Mapping[str, Pair], by_user: bool) -> bool:
+        """Returns whether the binding presses its action."""
+        progress, timing = self._progress[entry.key], entry.binding.timing
+        if entry.claims or progress.hidden:
+            claims = [claim for claim in entry.claims if all(map(self._is_down, claim.held))]
+            kept = {p for p in progress.in_chord if p in self._devices and math.hypot(*self._values[p]) > _AT_REST}
+            progress.in_chord = kept | {claim.part for claim in claims if claim.by_chord}
+            progress.hidden = progress.in_chord | {claim.part for claim in claims}
+        value = self._value_of(entry, movement)
+        engaged = is_pressed(value)
+        if engaged:
+            progress.peak = value
+            self._used.update(filter(self._is_down, entry.binding.parts))
+        if timing:
+            let_go = engaged or not any(map(self._is_down, progress.hidden))
+            if progress.time(*timing, engaged, self._time, by_user=by_user and let_go) and action not in self._down:
+                self._edge(action, True)
+                self._edge(action, False)
+                self._tapped[action] = progress.peak
+        progress.engaged = engaged
+        return progress.passing if timing else engaged
+
+    def _edge(self, action: str, press: bool) -> None:
+        if press:
+            self._tapped.pop(action, None)
+        self._ticks.waiting[action, press] += 1
+        self._frames.waiting[action, press] += 1
+
+
+def as_pair(value: float | Pair) -> Pair:
+    return value if isinstance(value, tuple) else (value, 0.0)
+
+
+def is_pressed(value: Pair) -> bool:
+    return math.hypot(*value) >= PRESS_THRESHOLD
+
+
+def _longest(values: Iterable[Pair]) -> Pair:
+    return max(values, key=lambda value: math.hypot(*value), default=ZERO)

@@ -1,0 +1,66 @@
+"""The bindings of the active contexts, arranged so that an event touches only the actions that it can change."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cinder.core.errors import InputError, suggest
+from cinder.input.bindings import Bindings, Slot
+from cinder.input.language import PARTS, Binding
+
+
+class Claim(NamedTuple):
+    """Another binding takes this physical control whenever these buttons are held."""
+
+    part: str
+    held: tuple[str, ...]
+    by_chord: bool
+    """Whether it wins as the longer chord, not by priority."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: tuple[Slot, Binding]
+    binding: Binding
+    claims: frozenset[Claim]
+
+
+class Table:
+    """`priorities` holds the active contexts."""
+
+    def __init__(self, bindings: Bindings, widths: Mapping[str, int], priorities: Mapping[str, int]) -> None:
+        self.widths = widths
+        self.entries: dict[str, list[Entry]] = {action: [] for action in widths}
+        self.affected: dict[str, dict[str, None]] = defaultdict(dict)
+        """For each physical control, the actions that depend on it."""
+        live = [(slot, binding) for slot, own in bindings.items() if slot[0] in priorities for binding in own]
+        users: dict[str, set[tuple[int, Binding]]] = defaultdict(set)
+        for (context, _), binding in live:
+            for part in binding.parts:
+                users[part].add((priorities[context], binding))
+        for slot, binding in dict.fromkeys(live):
+            rank = priorities[slot[0]]
+            claims = frozenset(
+                Claim(part, other.held, other_rank == rank)
+                for part in binding.parts
+                for other_rank, other in users[part]
+                if other_rank > rank or (other_rank == rank and _extends(other, binding))
+            )
+            self.entries[slot[1]].append(Entry((slot, binding), binding, claims))
+            for control in (*binding.held, *binding.controls, *(each for claim in claims for each in claim.held)):
+                for part in PARTS[control]:
+                    self.affected[part][slot[1]] = None
+        timings = ((slot[1], binding.timing) for slot, binding in live)
+        self.timed = list(dict.fromkeys(action for action, timing in timings if timing and timing[0] == "hold"))
+        """The actions that the passing of time can press."""
+
+    def known(self, action: str) -> str:
+        if action not in self.widths:
+            hint = suggest(action, self.widths) if self.widths else "the project's `input` declares none"
+            raise InputError(f"there is no action `{action}`; {hint}")
+        return action
+
+
+def _extends(longer: Binding, shorter: Binding) -> bool:
+    return len({*longer.held}) > len({*shorter.held}) and longer.holds_all_of(shorter)
