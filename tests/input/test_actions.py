@@ -34,7 +34,7 @@ def test_tap_presses_on_a_quick_release_only(bind):
 
 def test_double_tap_needs_two_presses_in_time_and_a_third_starts_again(bind):
     app = bind('contexts.a.dash = "key.e | double_tap(0.2)"')
-    script = {frame: "key.e -key.e" for frame in (0, 13, 25, 28, 31)}
+    script = dict.fromkeys((0, 13, 25, 28, 31), "key.e -key.e")
     assert frames_pressed(app, "dash", script, 40) == [25, 31]
 
 

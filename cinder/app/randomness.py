@@ -1,0 +1,77 @@
+"""`ctx.random`, whose state lives in the world so that a save carries on with the same numbers."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.ecs import fields
+from cinder.ecs.component import Resource
+from cinder.ecs.world import World
+from cinder.manifest.diagnostics import Code
+
+_STATE = re.compile(r"|pcg64:[0-9a-f]{1,32}:[0-9a-f]{1,32}:[01]:[0-9a-f]{1,8}")
+
+
+class _GeneratorState(fields.String):
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        texts = super().coerce(value)
+        if not all(map(_STATE.fullmatch, texts.flat)):
+            raise fields.FieldError(
+                self, Code.TYPE, "is not a generator's state", "leave it out to start from the seed"
+            )
+        return texts
+
+
+class RandomState(Resource):
+    """Where `ctx.random` has got to. The engine writes it; it is empty until the game first uses the generator."""
+
+    ticks = _GeneratorState(doc="The sequence of the fixed stages, of `startup`, and of code between frames.")
+    frames = _GeneratorState(doc="The sequence of the stages that run once a frame.")
+
+
+class Randomness:
+    """Ticks and frames each have a sequence, so that what a tick draws does not depend on the frame rate."""
+
+    def __init__(self, world: World, seed: int) -> None:
+        self.seed = seed
+        self.stream = "ticks"
+        self._world = world
+        self._generators: dict[str, np.random.Generator] = {}
+        self._agreed: dict[str, str] = {}  # what the resource held when the two were last alike
+
+    def generator(self) -> "np.random.Generator":
+        if not self._generators:
+            self._generators = {name: np.random.Generator(self._seeded(name)) for name in RandomState._fields}
+        self._follow(self.stream)
+        return self._generators[self.stream]
+
+    def store(self) -> None:
+        """Brings the resource up to date."""
+        for name, generator in self._generators.items():
+            self._follow(name)
+            state: Any = generator.bit_generator.state
+            numbers = (state["state"]["state"], state["state"]["inc"], state["has_uint32"], state["uinteger"])
+            text = "pcg64:" + ":".join(f"{number:x}" for number in numbers)
+            if text != self._agreed[name]:
+                self._agreed[name] = text
+                self._world._resources[RandomState].write(
+                    name, np.array([0]), np.array([text], object), self._world._tick
+                )
+
+    def _follow(self, name: str) -> None:
+        """A state that something else put in the resource, as loading a save does, replaces the generator's."""
+        text = getattr(self._world.resource(RandomState), name)
+        if text == self._agreed.get(name):
+            return
+        self._agreed[name], bits = text, self._generators[name].bit_generator
+        if not text:
+            bits.state = self._seeded(name).state
+            return
+        state, step, has_spare, spare = (int(number, 16) for number in text.split(":")[1:])
+        position = {"state": state, "inc": step}
+        bits.state = {"bit_generator": "PCG64", "state": position, "has_uint32": has_spare, "uinteger": spare}
+
+    def _seeded(self, name: str) -> "np.random.PCG64":
+        return np.random.PCG64([self.seed, list(RandomState._fields).index(name)])

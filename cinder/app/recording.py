@@ -1,0 +1,197 @@
+"""The file of `--record`: lines of JSON, added as the game runs, so that whatever a crash leaves can be replayed.
+
+{"kind": "recording", "format": 1, ...}     the header
+["hashes", {...}]                           the world after start-up
+["frame", dt, ticks, alpha]                 then, for each frame: its timing,
+["control", "key.w", 1.0, 0]                its events, one a line,
+["hashes", {...}]                           and the hashes that changed, after each tick and after the frame
+["end"]
+"""
+
+import io
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cinder.core.clock import MAX_TICKS_PER_FRAME
+from cinder.core.errors import CinderError, FileError
+from cinder.core.files import display_path, read_bytes, write_atomic
+from cinder.input.language import WIDTHS
+from cinder.input.subsystem import MAX_PLAYERS
+from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, TextTyped
+
+FORMAT = 1
+MAX_BYTES = 1 << 30
+MAX_SEED = 2**63 - 1
+
+
+class ReplayError(CinderError):
+    """A recording cannot be played, or the game has diverged from it. Then `tick` and `component` say where."""
+
+    def __init__(self, message: str, tick: int | None = None, component: str | None = None) -> None:
+        super().__init__(message)
+        self.tick = tick
+        self.component = component
+
+
+class Header(NamedTuple):
+    scene: str
+    seed: int
+    interpolate: bool
+    versions: dict[str, Any]
+    overrides: dict[str, Any]
+    bindings: dict[str, Any]
+    """The user's own, by context and action."""
+
+
+class Timing(NamedTuple):
+    dt: float
+    ticks: int
+    alpha: float
+
+
+@dataclass
+class Frame:
+    timing: Timing
+    events: list[Event] = field(default_factory=list)
+    hashes: list[dict[str, int]] = field(default_factory=list)
+    """Fewer than the ticks plus one if the frame did not finish."""
+
+
+class Writer:
+    """Every line is handed to the system at once, so the death of the process loses none."""
+
+    def __init__(self, path: Path, header: Header) -> None:
+        self._path = path
+        write_atomic(path, _line({"kind": "recording", "format": FORMAT, **header._asdict()}))
+        self._file = path.open("ab")
+
+    def frame(self, timing: Timing) -> None:
+        self._write([["frame", *timing]])
+
+    def events(self, events: Iterable[Event]) -> None:
+        self._write(filter(None, map(_encoded, events)))
+
+    def hashes(self, hashes: dict[str, int]) -> None:
+        self._write([["hashes", hashes]])
+
+    def close(self) -> None:
+        if not self._file.closed:
+            self._write([["end"]])
+            self._file.close()
+
+    def _write(self, records: Iterable[list[Any]]) -> None:
+        try:
+            self._file.write(b"".join(map(_line, records)))
+            self._file.flush()
+        except OSError as error:
+            self._file.raw.close()  # so that nothing tries to write the rest again
+            raise FileError(f"cannot write {display_path(self._path)}: {error.strerror}") from error
+
+
+class Reader:
+    def __init__(self, path: Path) -> None:
+        self.name = display_path(path)
+        self.whole = False
+        """Whether the line that ends a recording has been met."""
+        if path.is_file() and path.stat().st_size > MAX_BYTES:
+            raise ReplayError(f"{self.name} is larger than the limit of {MAX_BYTES >> 30} GB for a recording")
+        self._lines = io.BytesIO(read_bytes(path))
+        self.header = self._header(_parsed(self._lines.readline()))
+
+    def _header(self, given: Any) -> Header:
+        match given:
+            case {"kind": "recording", "format": int(format)} if format > FORMAT:
+                message = f"has format {format}, and this engine reads formats up to {FORMAT}; upgrade Cinder"
+                raise ReplayError(f"{self.name} {message}")
+            case {
+                "kind": "recording",
+                "format": 1,
+                "scene": str(),
+                "seed": int(seed),
+                "interpolate": bool(),
+                "versions": dict(),
+                "overrides": dict(),
+                "bindings": dict(bindings),
+            } if 0 <= seed <= MAX_SEED and all(map(_is_context, bindings.values())):
+                return Header(*(given[name] for name in Header._fields))
+        raise ReplayError(f"{self.name}:1: this is not a recording, or its first line is damaged; --record writes one")
+
+    def frames(self) -> Iterator[Frame]:
+        """The first stands for start-up."""
+        frame = Frame(Timing(0.0, 0, 1.0))
+        for number, line in enumerate(self._lines, 2):
+            match record := _parsed(line):
+                case ["frame", int() | float() as dt, int(ticks), int() | float() as alpha] if (
+                    0 <= dt <= 1 and 0 <= ticks <= MAX_TICKS_PER_FRAME and 0 <= alpha <= 1
+                ):
+                    yield frame
+                    frame = Frame(Timing(float(dt), ticks, float(alpha)))
+                case ["hashes", dict(hashes)]:
+                    frame.hashes.append(hashes)
+                case ["end"]:
+                    self.whole = True
+                case _ if event := _decoded(record):
+                    frame.events.append(event)
+                case _ if line.strip() and line.endswith(b"\n"):  # a crash may leave half of the last line
+                    raise ReplayError(
+                        f"{self.name}:{number}: the recording is damaged; the lines before this are sound"
+                    )
+        yield frame
+
+
+def _line(record: Any) -> bytes:
+    return json.dumps(record, separators=(",", ":"), default=str).encode() + b"\n"
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_context(actions: Any) -> bool:
+    return isinstance(actions, dict) and all(
+        isinstance(texts, list) and all(isinstance(text, str) for text in texts) for texts in actions.values()
+    )
+
+
+def _encoded(event: Event) -> list[Any] | None:
+    match event:
+        case ControlChanged(control, value, device):
+            return ["control", control, value, device]
+        case DeviceLost(device):
+            return ["lost", device]
+        case PadConnected(device, name, model):
+            return ["pad", device, name, model]
+        case TextTyped(text):
+            return ["text", text]
+        case LayoutChanged(labels):
+            return ["layout", labels]
+    return None
+
+
+def _decoded(record: Any) -> Event | None:
+    match record:
+        case ["control", str(control), value, int(device)] if device >= -MAX_PLAYERS:
+            numbers = value if isinstance(value, list) else [value]
+            if len(numbers) == WIDTHS.get(control) and all(map(_is_number, numbers)):
+                x, y = float(numbers[0]), float(numbers[-1])
+                return ControlChanged(control, (x, y) if numbers[1:] else x, device)
+        case ["lost", int(device)] if device >= 0:
+            return DeviceLost(device)
+        case ["pad", int(device), str(name), str(model)]:
+            return PadConnected(device, name, model)
+        case ["text", str(text)]:
+            return TextTyped(text)
+        case ["layout", dict(labels)] if all(isinstance(label, str) for label in labels.values()):
+            return LayoutChanged(labels)
+    return None
+
+
+def _is_number(value: Any) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and abs(value) <= 2**53
