@@ -9,6 +9,7 @@ _EXPORTS = {
     "app.app": "App",
     "app.context": "Context",
     "app.game": "Game",
+    "app.recording": "ReplayError",
     "components.character": "CharacterController",
     "components.model": "Model Morph",
     "core.clock": "ManualClock",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from cinder.app.app import App as App
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
+    from cinder.app.recording import ReplayError as ReplayError
     from cinder.components.character import CharacterController as CharacterController
     from cinder.components.model import Model as Model
     from cinder.components.model import Morph as Morph

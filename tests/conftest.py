@@ -22,6 +22,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def config_folder(tmp_path, monkeypatch):
+    """No test reads or writes the real user's settings."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+    return tmp_path / ".config"
+
+
 @pytest.fixture
 def shared():
     if not (SHARED / "corpus").is_dir():

@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from cinder.app.context import Context
 from cinder.app.game import Game
 from cinder.app.launch import PathLike, check_shaders, open_project
@@ -13,6 +15,7 @@ from cinder.app.loop import Loop
 from cinder.app.project import WINDOW_SIZE
 from cinder.app.stats import run_stats
 from cinder.app.subsystems import Gameplay
+from cinder.app.tape import Tape
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
 from cinder.core.errors import GpuError, PlatformError, SubsystemError
@@ -44,7 +47,8 @@ class App:
 
     The arguments are those of `cinder play`; `overrides` is `--set`, as in `{"settings.fog": False}`. Besides those,
     `game` replaces the project's, `subsystems` starts only these and what they need, `clock` replaces the real or
-    the virtual one, and `verbose` prints progress as well as warnings. Faults in content raise `ManifestError`.
+    the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as well
+    as warnings. Faults in content raise `ManifestError`.
     """
 
     def __init__(
@@ -62,6 +66,11 @@ class App:
         game: Game | None = None,
         subsystems: Collection[str] | None = None,
         clock: Clock | None = None,
+        record: PathLike | None = None,
+        replay: PathLike | None = None,
+        replay_speed: float = 1.0,
+        seed: int | None = None,
+        bindings: PathLike | None = None,
         profile: bool = False,
         verbose: bool = False,
     ) -> None:
@@ -72,9 +81,12 @@ class App:
         self._disabled |= set() if render else {"window", "gpu"}
         self._only = subsystems
         self._clock = clock
+        self._tape = Tape(
+            scene, overrides or {}, record=record, replay=replay, speed=replay_speed, seed=seed, bindings=bindings
+        )
 
         def read_project() -> None:
-            self._project, self._scene = open_project(scene, project, pipeline, overrides)
+            self._project, self._scene = open_project(scene, project, pipeline, self._tape.overrides)
 
         graph = InitGraph()
         graph.add("ReadProject", read_project)
@@ -85,6 +97,7 @@ class App:
         try:
             graph.run(self._subsystems.profiler)
         except BaseException:
+            self._tape.close()
             self._subsystems.shutdown()
             raise
 
@@ -105,11 +118,12 @@ class App:
         starting = start_order(needs, disabled=self._disabled, only=self._only)
         self._clock = self._clock or (RealClock() if "window" in starting else None)
         size = _checked_size(*project.size(width, height, WINDOW_SIZE if "window" in starting else HEADLESS_SIZE))
-        self.world = World(project.registry, interpolate=self._clock is not None)
+        controls = self._tape.prepare(project, windowed="window" in starting, clock=self._clock)
+        self.world = World(project.registry, interpolate=self._tape.interpolate)
         self.settings = project.settings
-        self._ctx = Context(self.world, self._subsystems, self.settings)
+        self._ctx = Context(self.world, self._subsystems, self.settings, self._tape.seed)
         self.draw, self.events = self._ctx.draw, self._ctx.events
-        self._loop = Loop(project.schedule, self._ctx, self._subsystems)
+        self._loop = Loop(project.schedule, self._ctx, self._subsystems, self._tape)
         with game_code(f"making `{project.game.__name__}`"):
             self.game = game or project.game()
         assert project.pipeline is not None
@@ -117,7 +131,7 @@ class App:
         made: list[Subsystem] = [
             Shaders(content.shaders, project.trial_steps, content.looks),
             Window(project.name if title is None else title, size),
-            Input(project.input_map),
+            controls,
             models,
             Rendering(content, project.pipeline, self.settings._variables, size),
             Gameplay(self, self.game),
@@ -131,7 +145,7 @@ class App:
         del self._table
 
     def _start_subsystems(self) -> None:
-        for service in (self, self.world, self.draw, self.settings, self._project.content.assets):
+        for service in (self, self._tape, self.world, self.draw, self.settings, self._project.content.assets):
             self._subsystems.provide(service)
         self._subsystems.start(self._project.config, disabled=self._disabled, only=self._only)
 
@@ -150,7 +164,9 @@ class App:
     def _stop(self) -> list[Exception]:
         self._closed = True
         self._project.code.activate()
-        return self._subsystems.shutdown()
+        failures = self._subsystems.shutdown()
+        self._tape.close()
+        return failures
 
     def get(self, kind: type[T]) -> T:
         """A running subsystem, by its class."""
@@ -159,6 +175,15 @@ class App:
     @property
     def input(self) -> Input:
         return self._ctx.input
+
+    @property
+    def random(self) -> "np.random.Generator":
+        return self._ctx.random
+
+    @property
+    def replaying(self) -> bool:
+        """Whether frames of a replay remain."""
+        return self._tape.replaying
 
     @property
     def state(self) -> str:
@@ -184,12 +209,12 @@ class App:
         self._loop.run_frame()
 
     def run(self, frames: int | None = None) -> None:
-        """Runs so many frames, or until `quit` is called or the window is closed."""
+        """Runs so many frames, or until `quit` is called, the window is closed or the replay ends."""
         last = None if frames is None else self.frames + frames
         window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
-        while not self._ctx._quitting and (last is None or self.frames < last):
+        while not (self._ctx._quitting or self._tape.ended) and (last is None or self.frames < last):
             self.run_frame()
-            if window and (rendering is None or min(window.size) == 0):  # no display to wait for
+            if window and not self.replaying and (rendering is None or min(window.size) == 0):  # no display to wait for
                 time.sleep(TICK)
         self._ctx._quitting = False
 
@@ -229,6 +254,7 @@ class App:
     def _settle(self) -> None:
         """Does what the end of a frame would have done for changes made since the last."""
         self.world._flush()
+        self._ctx._randomness.store()
         if models := self._subsystems.find(Models):
             models.sync()
         self.world._transforms.update_shown()

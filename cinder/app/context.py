@@ -1,5 +1,8 @@
 """What a system is given."""
 
+import numpy as np
+
+from cinder.app.randomness import Randomness
 from cinder.components.debug_draw import DebugDraw
 from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
@@ -11,11 +14,12 @@ from cinder.physics.subsystem import Physics
 
 
 class Context(SystemContext):
-    def __init__(self, world: World, subsystems: SubsystemRegistry, settings: Settings) -> None:
+    def __init__(self, world: World, subsystems: SubsystemRegistry, settings: Settings, seed: int) -> None:
         super().__init__(world, subsystems)
         self.settings = settings
         self.draw = DebugDraw()
         self.log = subsystems.log
+        self._randomness = Randomness(world, seed)
         self._quitting = False
 
     @property
@@ -25,6 +29,11 @@ class Context(SystemContext):
     @property
     def physics(self) -> Physics:
         return self.get(Physics)
+
+    @property
+    def random(self) -> "np.random.Generator":
+        """Seeded, repeated by a replay, and carried on by a save."""
+        return self._randomness.generator()
 
     @property
     def state(self) -> str:

@@ -3,7 +3,8 @@
 import time
 
 from cinder.app.context import Context
-from cinder.core.clock import TICK, Clock, Stepper
+from cinder.app.tape import Tape
+from cinder.core.clock import TICK, Clock
 from cinder.core.ring import Ring
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.runner import Runner
@@ -14,7 +15,7 @@ _TIMED_FRAMES = 100_000
 
 
 class Loop:
-    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry) -> None:
+    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry, tape: Tape) -> None:
         self.frames = 0
         self.first_frame_s: float | None = None
         self.timings: Ring[tuple[float, float]] = Ring(_TIMED_FRAMES)
@@ -22,7 +23,7 @@ class Loop:
         self._ctx = ctx
         self._subsystems = subsystems
         self._runner = Runner(graph, ctx, subsystems, ctx.settings._variables)
-        self._stepper = Stepper(None)
+        self._tape = tape
         self._time = 0.0
         repeating = [stage for stage in graph.stages if stage.runs != "once"]
         self._once = [stage for stage in graph.stages if stage.runs == "once"]
@@ -32,33 +33,41 @@ class Loop:
 
     def start(self, clock: Clock | None) -> None:
         self._runner.run(self._once)
-        self._stepper = Stepper(clock)
+        self._ctx._randomness.store()
+        self._tape.start(self._ctx.world, self._subsystems, clock)
 
     def run_frame(self) -> None:
+        dt, ticks, alpha = self._tape.begin_frame()
         ctx, started, cpu = self._ctx, time.perf_counter(), self._cpu_seconds()
         with self._subsystems.profiler.zone("Frame"):
-            dt, ticks = self._stepper.advance()
             self._time += dt
-            self._set_time(self._time, dt)
+            self._enter("frames", self._time, dt)
             ctx.events._begin_frame()
             self._subsystems.on_frame(dt)
             self._runner.run(self._before)
             for _ in range(ticks):
-                self._set_time(ctx.tick * TICK, TICK)
+                self._enter("ticks", ctx.tick * TICK, TICK)
                 self._runner.run(self._tick)
+                self._checkpoint("the fixed stages")
                 ctx.tick += 1
-            self._set_time(self._time, dt)
-            ctx.alpha = self._stepper.alpha
+            self._enter("frames", self._time, dt)
+            ctx.alpha = alpha
             self._runner.run(self._after)
             ctx.draw._end_frame()
+            ctx._randomness.stream = "ticks"
+            self._checkpoint("the update stages")
         self.frames += 1
         self.timings.append((time.perf_counter() - started, self._cpu_seconds() - cpu))
         if self.first_frame_s is None:
             self.first_frame_s = process_age()
 
-    def _set_time(self, now: float, dt: float) -> None:
+    def _checkpoint(self, stages: str) -> None:
+        self._ctx._randomness.store()
+        self._tape.check(self._ctx.tick, f"{stages} of frame {self.frames}")
+
+    def _enter(self, stream: str, now: float, dt: float) -> None:
         ctx = self._ctx
-        ctx.time, ctx.dt = now, dt
+        ctx.time, ctx.dt, ctx._randomness.stream = now, dt, stream
         ctx.settings._variables.update(time=now, tick=ctx.tick)
 
     def _cpu_seconds(self) -> float:

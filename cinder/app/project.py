@@ -6,6 +6,7 @@ from inspect import isclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cinder.app import randomness
 from cinder.app.game import Game
 from cinder.app.overrides import SOURCE, override_layers
 from cinder.app.subsystems import BUILTIN, FEATURES
@@ -39,7 +40,13 @@ T = TypeVar("T")
 
 WINDOW_SIZE = (1280, 720)
 _DEFAULTS = {"kind": "project", "pipeline": "cinder:forward", "schedule": "cinder:schedule"}
-_ENGINE_MODULES = (transform, model, render, *(module for feature in FEATURES for module in feature.components))
+_ENGINE_MODULES = (
+    transform,
+    model,
+    render,
+    randomness,
+    *(module for feature in FEATURES for module in feature.components),
+)
 _ENGINE_KINDS = [kind for module in _ENGINE_MODULES for kind in declared_in(module) if kind.__name__[0] != "_"]
 
 

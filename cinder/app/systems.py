@@ -2,6 +2,7 @@
 
 from cinder.app.context import Context
 from cinder.app.subsystems import Gameplay
+from cinder.app.tape import Tape
 from cinder.input.subsystem import Input
 from cinder.platform.events import CloseRequested
 from cinder.platform.window import Window
@@ -13,7 +14,7 @@ def poll_events(ctx: Context) -> None:
     if CloseRequested() in events:
         ctx.quit()
     if controls := ctx._subsystems.find(Input):
-        controls._begin_frame([*events, *controls._take_injected()], ctx.dt)
+        controls._begin_frame(ctx.get(Tape).events([*events, *controls._take_injected()]), ctx.dt)
 
 
 def begin_tick(ctx: Context) -> None:

@@ -41,6 +41,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="write a pipeline resource of the last frame, as .npy or .png; repeatable",
     )
     add("--save", type=output_file(".toml", ".yaml", ".yml"), metavar="FILE", help="write the world at exit")
+    add("--record", type=output_file(), metavar="FILE", help="write the run's input and timing as it goes")
+    add("--replay", metavar="FILE", help="repeat a recorded run, and fail where it differs")
+    add("--replay-speed", type=float, default=1.0, metavar="FACTOR", help="the pace of a replay in a window")
+    add("--seed", type=whole_number(0), metavar="N", help="of ctx.random; by default 0, or a new one in a window")
     add("--stats", type=output_file(), metavar="FILE.json", help="write counts and timings")
     add("--profile", action="store_true", help="print where the time went")
     add("--trace", type=output_file(), metavar="FILE.json", help="write the profile in Chrome's trace format")
@@ -63,11 +67,12 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     from cinder.platform.window import Window
 
     given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
+    given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed")}
     given |= {"render": not options.no_render, "profile": options.profile or bool(options.trace)}
     with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
         outputs.prepare(app, options)
         headless = app._subsystems.find(Window) is None
-        frames = HEADLESS_FRAMES if options.frames is None and headless else options.frames
+        frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
         interrupted = _run_until_interrupted(app, frames)
         outputs.write(app, options, summarise=headless)
     return _INTERRUPTED if interrupted and frames is not None else 0
