@@ -29,6 +29,12 @@ def config_folder(tmp_path, monkeypatch):
     return tmp_path / ".config"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Cooked assets stay out of the user's cache."""
+    os.environ["CINDER_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def shared():
     if not (SHARED / "corpus").is_dir():
