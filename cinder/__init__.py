@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "anim.components": "AnimationEvent Animator",
+    "anim.subsystem": "Animation",
     "app.app": "App",
     "app.context": "Context",
     "app.game": "Game",
@@ -31,6 +33,9 @@ _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in nam
 
 if TYPE_CHECKING:
     from cinder import fields as fields
+    from cinder.anim.components import AnimationEvent as AnimationEvent
+    from cinder.anim.components import Animator as Animator
+    from cinder.anim.subsystem import Animation as Animation
     from cinder.app.app import App as App
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cinder.anim.subsystem import Animation
 from cinder.app.randomness import Randomness
 from cinder.components.debug_draw import DebugDraw
 from cinder.core.errors import SettingError
@@ -25,6 +26,10 @@ class Context(SystemContext):
     @property
     def input(self) -> Input:
         return self.get(Input)
+
+    @property
+    def animation(self) -> Animation:
+        return self.get(Animation)
 
     @property
     def physics(self) -> Physics:
