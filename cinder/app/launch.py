@@ -8,12 +8,13 @@ from typing import Any
 from cinder.app.project import Project, compile_project, find_project
 from cinder.core.errors import GpuError
 from cinder.core.files import absolute
+from cinder.ecs import values
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import BUILTIN_PREFIX, MissingFile, find_file
 
-PathLike = str | os.PathLike[str]
+PathLike = values.PathLike
 
 
 def existing(given: PathLike, report: Report) -> Path | None:

@@ -13,8 +13,9 @@ from cinder.core.errors import FileError
 from cinder.core.files import absolute, read_bytes
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.document import MAX_BYTES
-from cinder.manifest.loader import SUFFIXES, Loader, read_document
+from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import BUILTIN_FOLDER
+from cinder.scene.migrations import compile_steps
 
 _KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
 _NOT_CONTENT = ("node_modules", "__pycache__", "site-packages")
@@ -70,6 +71,9 @@ class _Checker:
         project = self._project(manifest, path.parent)
         if kind == "scene":
             project.compile_scene(path)
+        elif kind == "migration" and path not in loader.used:
+            if unused := loader.load(path, kind, project.content.root):
+                compile_steps(unused, project.code)
         elif kind in project.content.manifests:
             try:
                 project.content.manifests[kind](path)
@@ -93,12 +97,12 @@ def _candidates(folder: Path) -> Iterator[Path]:
             continue
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_CONTENT)
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith("._"))  # those are macOS's own
-        yield from (path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file())
+        yield from (path for path in paths if path.suffix.lower() in (*SUFFIXES, BINARY) and path.is_file())
 
 
 def _has_kind(path: Path, loader: Loader) -> bool:
     """A file that does not parse counts if it looks as if it has one, so that its fault is reported."""
-    if path.stem == "cinder":
+    if path.stem == "cinder" or path.suffix.lower() == BINARY:
         return True
     try:
         if path.stat().st_size <= MAX_BYTES and not _KIND_KEY.search(read_bytes(path).replace(b"\0", b"")):

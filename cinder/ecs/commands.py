@@ -1,5 +1,6 @@
 """Structural changes asked for inside systems, applied in the order asked when the stage ends."""
 
+from collections.abc import Callable
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
@@ -10,7 +11,7 @@ from cinder.core.errors import EcsError
 from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
-from cinder.ecs.values import Entities, as_ids, joined, parents_of, values_of
+from cinder.ecs.values import Entities, PathLike, as_ids, joined, parents_of, values_of
 
 if TYPE_CHECKING:
     from cinder.ecs.world import World
@@ -33,16 +34,27 @@ class Commands:
         self._world = world
         self._queue: list[_Command] = []
 
-    def spawn(self, *components: Component, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
+    def spawn(
+        self,
+        *components: Component,
+        name: str | None = None,
+        parent: SupportsIndex | None = None,
+        prefab: PathLike | None = None,
+    ) -> Entity:
         """The entity can be named in further commands at once, and read once they have been applied."""
-        id = int(self.spawn_many(1, *components, parent=parent)[0])
+        id = int(self.spawn_many(1, *components, parent=parent, prefab=prefab)[0])
         self._queue[-1] = self._queue[-1]._replace(name=name)
         return Entity(self._world, id)
 
-    def spawn_many(self, count: int, *components: Component, parent: Entities | None = None) -> Array:
+    def spawn_many(
+        self, count: int, *components: Component, parent: Entities | None = None, prefab: PathLike | None = None
+    ) -> Array:
         values, parents = values_of(components, count), parents_of(parent, count)
+        insert = self._world._inserter(prefab)
+        # Joining fills in defaults, which must not take the place of a prefab's values.
+        shape = frozenset(values if prefab is None else ((kind, frozenset(given)) for kind, given in values.items()))
         ids = self._world._reserve(count)
-        self._push("spawn", frozenset(values), ids.copy(), values, parents)
+        self._push("spawn", (insert, shape), ids.copy(), values, parents)
         return ids
 
     def add(self, entities: Entities, *components: Component) -> None:
@@ -60,6 +72,9 @@ class Commands:
         ids = as_ids(entities)
         self._push("set_parent", None, ids, None, parents_of(parent, len(ids)))
 
+    def _call(self, action: Callable[[], None]) -> None:
+        self._push("scenes", action, np.zeros(0, np.int64))
+
     def _push(self, verb: str, shape: Any, ids: Array, values: Any = None, parents: Array | None = None) -> None:
         system = self._world._system
         self._queue.append(_Command(system[0] if system else "", verb, shape, ids, values, parents))
@@ -75,8 +90,11 @@ class Commands:
     def _apply_run(self, verb: str, shape: Any, run: list[_Command]) -> None:
         world = self._world
         ids = np.concatenate([command.ids for command in run])
+        if verb == "scenes":
+            shape()
+            return
         if verb == "spawn":
-            world._insert(ids, joined([(len(command.ids), command.values) for command in run]))
+            shape[0](ids, joined([(len(command.ids), command.values) for command in run]))
             for command in run:
                 if command.name is not None:
                     world._check_name(command.name)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from cinder.core.arrays import Array, read_only
-from cinder.core.errors import EcsError
+from cinder.core.errors import EcsError, suggest
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record
 from cinder.ecs.directory import INDEX
@@ -46,6 +46,16 @@ class Entity:
         directory = self._world._directory
         indices = self._world._hierarchy.children(directory.index(self.id))
         return [Entity(self._world, id) for id in directory.ids[indices].tolist()]
+
+    def find(self, name: str) -> "Entity":
+        """An entity of this prefab instance or added scene, or a node of this model, by its name in that file."""
+        names = self._world._names
+        self._world._directory.index(self.id)
+        if id := names.find(name, self.id):
+            return Entity(self._world, id)
+        parts = self._world._directory.ids[names.parts(self.id)[:2000]].tolist()
+        known = [own[1] for part in parts if (own := names.split(part))]
+        raise EcsError(f"{self} has no part called `{name}`; {suggest(name, known)}")
 
     def __contains__(self, kind: type[Component]) -> bool:
         return kind in self._world._place_of(self.id)[0].stores

@@ -9,6 +9,7 @@ import numpy as np
 from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, suggest
+from cinder.manifest.columns import items
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.schema import describe, type_hint
 
@@ -58,9 +59,8 @@ class Field:
         return stored.copy() if self.shape else stored.item() if isinstance(stored, np.generic) else stored
 
     def dump(self, column: Array) -> list[Any]:
-        """A column as plain data. Floats take their shortest form that reads back exactly."""
-        plain: list[Any] = (column.astype(str).astype(float) if column.dtype == np.float32 else column).tolist()
-        return plain
+        """A column as plain data."""
+        return items(column)
 
     def wrong_type(self, value: Any) -> FieldError:
         shown = f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else describe(value)
@@ -180,7 +180,11 @@ class Weights(_Numeric):
         super().__init__([], None, None, doc)
 
     def dump(self, column: Array) -> list[Any]:
-        return super().dump(column[:, : int(np.flatnonzero(column.any(axis=0)).max(initial=0)) + 1])
+        return super().dump(self.trimmed(column))
+
+    def trimmed(self, column: Array) -> Array:
+        """Without the zeros that every row ends in."""
+        return column[:, : int(np.flatnonzero(column.any(axis=0)).max(initial=0)) + 1]
 
     def _shaped(self, array: Array, value: Any) -> Array:
         if array.ndim == 0 or array.shape[-1] > self.shape[0]:

@@ -17,15 +17,14 @@ def split_repeat(name: str) -> tuple[str, int] | None:
 
 
 class Names:
-    """A name is `stem`, `stem[n]` for a repeat, or `owner/stem` for a part of an entity, such as a model's node."""
+    """A name is `stem`, or `stem[n]` for a repeat. That of a part, such as a model's node, follows `owner/`."""
 
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
         self._single: dict[str, int] = {}
         self._repeats: dict[str, Array] = {}
-        self._parts: dict[str, int] = {"": 0}  # numbers for the stems of parts, of which there are few
         self._stem = np.zeros(0, object)
-        self._number = np.zeros(0, np.int32)  # one more than the repeat's; for a part, its stem's
+        self._number = np.zeros(0, np.int32)  # one more than the repeat's
         self._owner = np.zeros(0, np.int64)
 
     def _set(self, ids: Array, stems: object, numbers: Array | int, owners: Array | int) -> None:
@@ -40,44 +39,60 @@ class Names:
         self._single.update(zip(names, ids.tolist(), strict=True))
 
     def name_repeats(self, ids: Array, stem: str) -> None:
-        self._set(ids, stem, np.arange(1, len(ids) + 1), 0)
+        """An id of 0 leaves a gap."""
+        self._set(ids[ids != 0], stem, np.flatnonzero(ids) + 1, 0)
         self._repeats[stem] = ids.copy()
 
-    def name_parts(self, ids: Array, stem: str, owners: Array) -> None:
-        self._set(ids, stem, self._parts.setdefault(stem, len(self._parts)), owners)
+    def name_parts(self, ids: Array, stems: str | Array, owners: Array, numbers: Array | int = 0) -> None:
+        self._set(ids, stems, numbers, owners)
 
     def forget(self, indices: Array) -> None:
         indices = indices[indices < len(self._stem)]
-        single = indices[(self._number[indices] == 0) & (self._stem[indices] != 0)]
+        single = indices[(self._number[indices] == 0) & (self._owner[indices] == 0) & (self._stem[indices] != 0)]
         for name in self._stem[single]:
             self._single.pop(name, None)
         self._stem[indices] = self._number[indices] = self._owner[indices] = 0
 
-    def of(self, id: int) -> str | None:
+    def split(self, id: int) -> tuple[int, str] | None:
+        """An entity's owner, or 0, and its name there. A part that has outlived its owner has no name."""
         index = id & INDEX
         if index >= len(self._stem) or self._stem[index] == 0:
             return None
         stem, number, owner = str(self._stem[index]), self._number[index], int(self._owner[index])
-        if owner:
-            return f"{self.of(owner) or ''}/{stem}"
-        return f"{stem}[{number - 1}]" if number else stem
+        if owner and self._directory.ids[owner & INDEX] != owner:
+            return None
+        return owner, f"{stem}[{number - 1}]" if number else stem
 
-    def part_of(self, id: int) -> tuple[int, str] | None:
-        """The owner and stem of an entity that is a part of another."""
-        index = id & INDEX
-        return (int(self._owner[index]), self._stem[index]) if index < len(self._owner) and self._owner[index] else None
+    def of(self, id: int) -> str | None:
+        owner, name = self.split(id) or (0, None)
+        return f"{self.of(owner) or ''}/{name}" if owner else name
 
-    def find(self, name: str) -> int | None:
-        if name in self._single:
+    def parts(self, owner: int) -> Array:
+        """The indices of an entity's parts."""
+        return np.flatnonzero(self._owner == owner)
+
+    def find(self, name: str, owner: int = 0) -> int | None:
+        if id := self._direct(name, owner):
+            return id
+        for slash in re.finditer("/", name):
+            if (above := self._direct(name[: slash.start()], owner)) and (id := self.find(name[slash.end() :], above)):
+                return id
+        return None
+
+    def _direct(self, name: str, owner: int) -> int | None:
+        if not owner and name in self._single:
             return self._single[name]
-        if (repeat := split_repeat(name)) and repeat[1] < len(ids := self._repeats.get(repeat[0], ())):
+        repeat = split_repeat(name)
+        if owner:
+            parts = self.parts(owner)
+            stems, numbers = self._stem[parts], self._number[parts]
+            found = parts[(stems == name) & (numbers == 0)]
+            if repeat and not len(found):
+                found = parts[(stems == repeat[0]) & (numbers == repeat[1] + 1)]
+            return int(self._directory.ids[found[0]]) if len(found) else None
+        if repeat and repeat[1] < len(ids := self._repeats.get(repeat[0], ())):
             id = ids[repeat[1]]
             return int(id) if self._directory.alive(np.array([id]))[0] else None
-        for slash in re.finditer("/", name):
-            stem = name[slash.end() :]
-            if stem in self._parts and (owner := self.find(name[: slash.start()])):
-                found = np.flatnonzero((self._owner == owner) & (self._number == self._parts[stem]))
-                return int(self._directory.ids[found[0]]) if len(found) else None
         return None
 
     def known(self) -> list[str]:

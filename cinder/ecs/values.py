@@ -1,6 +1,7 @@
 """The arguments of structural changes, in the form that the world stores."""
 
 import operator
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex
 
@@ -10,6 +11,7 @@ from cinder.core.arrays import Array
 from cinder.core.errors import EcsError
 from cinder.ecs.component import Component, Record
 
+PathLike = str | os.PathLike[str]
 Entities = SupportsIndex | Sequence[SupportsIndex] | Array
 Values = Mapping[type[Record], Mapping[str, Array]]
 """For each component, the fields that were given: one value for all the entities, or one each."""

@@ -1,7 +1,7 @@
 """The world: every entity, with its components, and the resources."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
@@ -19,12 +19,14 @@ from cinder.ecs.propagation import Propagation
 from cinder.ecs.query import Matches, Query
 from cinder.ecs.terms import Access, parse_query
 from cinder.ecs.transform import Transform, WorldTransform
-from cinder.ecs.values import Entities, Values, as_ids, parents_of, values_of
+from cinder.ecs.values import Entities, PathLike, Values, as_ids, parents_of, values_of
 from cinder.ecs.view import Columns
 from cinder.manifest.grammar import TextError
 
 R = TypeVar("R", bound=Resource)
 Kinds = tuple[type[Record], ...]
+Insert = Callable[[Array, Values], None]
+"""Makes reserved ids alive, with these values."""
 
 
 class World:
@@ -50,6 +52,7 @@ class World:
         self._tick = 1  # orders changes; it has nothing to do with fixed steps
         self._layout = 0  # counts the times that rows have moved
         self._system: tuple[str, Access] | None = None
+        self._prefabs: Callable[[PathLike], Insert] | None = None
 
     def __len__(self) -> int:
         return sum(archetype.count for archetype in self._archetypes)
@@ -105,23 +108,32 @@ class World:
 
     # Changing structure. Inside a system, `ctx.commands` has the same methods.
 
-    def spawn(self, *components: Component, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
+    def spawn(
+        self,
+        *components: Component,
+        name: str | None = None,
+        parent: SupportsIndex | None = None,
+        prefab: PathLike | None = None,
+    ) -> Entity:
+        """With `prefab`, the entity is that file's root, and the fields given here override its own."""
         self._check_structural("spawn")
         self._check_name(name)
-        ids = self.spawn_many(1, *components, parent=parent)
+        ids = self.spawn_many(1, *components, parent=parent, prefab=prefab)
         if name is not None:
             self._names.name_each(ids, [name])
         return Entity(self, int(ids[0]))
 
-    def spawn_many(self, count: int, *components: Component, parent: Entities | None = None) -> Array:
+    def spawn_many(
+        self, count: int, *components: Component, parent: Entities | None = None, prefab: PathLike | None = None
+    ) -> Array:
         """Spawns `count` entities and returns their ids. A field, or `parent`, can be given one value or `count`."""
         self._check_structural("spawn_many")
-        values = values_of(components, count)
+        values, insert = values_of(components, count), self._inserter(prefab)
         parents = parents_of(parent, count)
         if parents is not None:
             parents = self._directory.indices(parents)
         ids = self._reserve(count)
-        self._insert(ids, values)
+        insert(ids, values)
         if parents is not None:
             self._link(ids & INDEX, parents)
         return ids
@@ -242,6 +254,13 @@ class World:
         self._directory.row[ids & INDEX] = archetype.append_ids(ids)
         for kind, store in archetype.stores.items():
             store.append(len(ids), values.get(kind, {}), self._tick)
+
+    def _inserter(self, prefab: PathLike | None) -> Insert:
+        if prefab is None:
+            return self._insert
+        if self._prefabs is None:
+            raise EcsError("only an App's world can spawn prefabs")
+        return self._prefabs(prefab)
 
     def _add(self, ids: Array, values: Values) -> None:
         indices, first = np.unique(self._directory.indices(ids)[::-1], return_index=True)

@@ -1,6 +1,6 @@
 """One parsed file: plain data, and the position of any key or value in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +35,10 @@ class Document:
     @cached_property
     def _spans(self) -> dict[Keys, Span]:
         return self._find_spans()
+
+    def holding(self, data: Any, moved: Mapping[Keys, Keys] | None = None) -> "Document":
+        """This file with other data. `moved` gives, for keys of that data, where they stand in this."""
+        return _Changed(self, data, moved or {})
 
     def depth_of(self, keys: Keys) -> int:
         """How many of the leading `keys` lead to something in this file."""
@@ -71,6 +75,19 @@ class Document:
         self._cursor = offset, line
         start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
         return Location(self.path, line, offset - start + 1, text[start : end if end >= 0 else None])
+
+
+class _Changed(Document):
+    def __init__(self, before: Document, data: Any, moved: Mapping[Keys, Keys]) -> None:
+        super().__init__(before.path, data, before.text)
+        self._first: Document = before._first if isinstance(before, _Changed) else before
+        self._moves: list[Mapping[Keys, Keys]] = [moved, *(before._moves if isinstance(before, _Changed) else ())]
+
+    def locate(self, keys: Keys, *, at_key: bool = False, inside: int | None = None) -> Location:
+        for moved in self._moves:
+            if length := next((length for length in range(len(keys), 0, -1) if keys[:length] in moved), 0):
+                keys = (*moved[keys[:length]], *keys[length:])
+        return self._first.locate(keys, at_key=at_key)
 
 
 def fault_at(path: Path, text: str, offset: int, code: Code, message: str, hint: str = "") -> ManifestError:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ _OPERATORS: dict[str, Any] = {
     ">": np.greater,
     ">=": np.greater_equal,
 }
-_CONSTANTS: dict[str, Any] = {"true": True, "false": False, "pi": math.pi, "tau": math.tau}
+CONSTANTS: dict[str, Any] = {"true": True, "false": False, "pi": math.pi, "tau": math.tau}
 _VECTORS = {"vec2": 2, "vec3": 3, "vec4": 4}
 SEED = "<seed>"
 """The key under which `random` finds its seed among the values. It also depends on `i`, where there is one."""
@@ -106,6 +106,13 @@ def compile_expression(text: str, variables: Mapping[str, Kind], wanted: Sequenc
     if wanted and term.kind not in wanted:
         raise TextError(f"the expression gives {term.kind.value}, not {' or '.join(kind.value for kind in wanted)}")
     return Expression(text, term.kind, frozenset(compiler.names), term.run)
+
+
+@lru_cache(256)
+def name_spans(text: str) -> tuple[slice, ...]:
+    """Where an expression reads a variable or a constant, in order. Raises `TextError`."""
+    starts = sorted((_start(node), len(node.children[0])) for node in _GRAMMAR.parse(text).find_data("name"))
+    return tuple(slice(start, start + length) for start, length in starts)
 
 
 def expression_at(
@@ -189,10 +196,10 @@ class _Compiler:
             if kind.width:
                 return _Term(kind, lambda values: np.asarray(values[name], np.float64))
             return _Term(kind, lambda values: values[name])
-        if name in _CONSTANTS:
-            literal = constant(_CONSTANTS[name])
+        if name in CONSTANTS:
+            literal = constant(CONSTANTS[name])
             return _Term(literal.kind, literal)
-        raise TextError(f"unknown name `{name}`", _start(node), suggest(name, [*self._variables, *_CONSTANTS]))
+        raise TextError(f"unknown name `{name}`", _start(node), suggest(name, [*self._variables, *CONSTANTS]))
 
     def _member(self, node: Any, depth: int) -> _Term:
         name, member = _dotted(node), node.children[1]

@@ -1,10 +1,10 @@
 """From a path to a checked manifest: read, follow `extends`, merge, check the schema."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cinder.core.errors import FileError, suggest
-from cinder.core.files import display_path, read_text
+from cinder.core.files import display_path, read_bytes, read_text
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import MAX_BYTES, MAX_DEPTH, Document
 from cinder.manifest.manifest import Manifest
@@ -13,11 +13,19 @@ from cinder.manifest.toml_reader import parse_toml
 
 FORMAT = 1
 SUFFIXES = (".toml", ".yaml", ".yml")
+BINARY = ".cscene"
+
+Prepare = Callable[[Document], Document | None]
+"""Changes each file of a manifest before they are merged. None means that it reported why it could not."""
 
 
 def read_document(path: Path, report: Report) -> Document:
-    """Parses a TOML or YAML file. Raises `ManifestError` if that cannot be done."""
+    """Parses a TOML, YAML or binary file. Raises `ManifestError` if that cannot be done."""
     try:
+        if path.suffix.lower() == BINARY:
+            from cinder.manifest.binary import decode
+
+            return decode(path, read_bytes(path))
         if path.suffix.lower() not in SUFFIXES:
             raise FileError(f"a manifest's name ends in .toml, .yaml or .yml, but this is `{path.name}`")
         if path.is_file() and path.stat().st_size > MAX_BYTES:
@@ -77,7 +85,12 @@ class Loader:
         return str(kind)
 
     def load(
-        self, source: Path | Document, kind: str, root: Path, overrides: Sequence[Document] = ()
+        self,
+        source: Path | Document,
+        kind: str,
+        root: Path,
+        overrides: Sequence[Document] = (),
+        prepare: Prepare = lambda document: document,
     ) -> Manifest | None:
         """The manifest with every value that breaks the schema reported and left out, or None if it is unusable."""
         document = self._read_as(source, kind)
@@ -91,7 +104,10 @@ class Loader:
                 break
             layers.insert(0, base)
         self.used.update(layer.path for layer in layers)
-        manifest = Manifest([*layers, *overrides], self.report, root)
+        prepared = [ready for layer in layers if (ready := prepare(layer))]
+        if len(prepared) < len(layers):
+            return None
+        manifest = Manifest([*prepared, *overrides], self.report, root)
         manifest.complete = complete
         check_schema(manifest, kind)
         return manifest

@@ -8,15 +8,23 @@ import toml_rs
 
 from cinder.core.errors import FileError
 from cinder.core.files import write_atomic
+from cinder.manifest.document import MAX_BYTES
 from cinder.manifest.loader import SUFFIXES
 
 
 def write_manifest(path: Path, data: dict[str, Any]) -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise FileError(f"cannot write `{path.name}`: the name must end in .toml, .yaml or .yml")
+        raise FileError(f"cannot write `{path.name}`: the name must end in .toml, .yaml, .yml or .cscene")
     if path.suffix.lower() == ".toml":
-        write_atomic(path, toml_rs.dumps(data).encode())
-        return
+        content = toml_rs.dumps(data).encode()
+    else:
+        content = _yaml(data)
+    if len(content) > MAX_BYTES:
+        raise FileError(f"cannot write `{path.name}`: a text manifest is at most {MAX_BYTES >> 20} MB; use .cscene")
+    write_atomic(path, content)
+
+
+def _yaml(data: dict[str, Any]) -> bytes:
     from ruamel.yaml import YAML  # slow to import
 
     yaml = YAML(typ="safe", pure=True)
@@ -25,4 +33,4 @@ def write_manifest(path: Path, data: dict[str, Any]) -> None:
     yaml.representer.sort_base_mapping_type_on_output = False
     stream = io.BytesIO()
     yaml.dump(data, stream)
-    write_atomic(path, stream.getvalue())
+    return stream.getvalue()

@@ -1,6 +1,5 @@
-"""Compiles a scene manifest into a spawn table."""
+"""Compiles a scene manifest into a spawn table. Entries with the same keys are compiled together, by column."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,208 +7,235 @@ import numpy as np
 
 from cinder.components.feature import EntityEntry
 from cinder.components.model import Model
-from cinder.core.errors import CycleError, suggest
-from cinder.core.ordering import topological_order
-from cinder.ecs.component import Component, Record, Registry, Resource
-from cinder.ecs.fields import Field
-from cinder.ecs.names import split_repeat
-from cinder.ecs.values import Values, joined
+from cinder.core.arrays import Array, distinct, groups
+from cinder.core.errors import CycleError, EcsError, suggest
+from cinder.ecs import fields
+from cinder.ecs.component import Component, Record, Resource
+from cinder.ecs.transform import Transform, rotation_towards
+from cinder.ecs.values import Values
+from cinder.manifest.columns import Block, Columnar, items, records
 from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
-from cinder.scene.content import Content
-from cinder.scene.table import MAX_ENTITIES, Group, Part, Run, SpawnTable
-from cinder.scene.values import ValueCompiler
+from cinder.manifest.schema import describe, type_hint
+from cinder.scene.builder import Builder
+from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
+from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, mapped
+from cinder.scene.values import Scope, ValueCompiler, fields_of
 
-_OWN_KEYS = ("parent", "repeat", "removed")
-_MOST_CYCLES = 20  # that are reported, since finding each takes a sort
+OWN_KEYS = ("parent", "repeat", "prefab", "removed")
+_PARENT = fields.Entity()
+_PARENT.name = _PARENT.label = "parent"
+_MOST_CYCLES = 20
 
 
-def compile_scene(
-    manifest: Manifest, registry: Registry, content: Content, variables: Mapping[str, Any], *, complete: bool = True
-) -> SpawnTable:
-    """Faults go to the manifest's report. `complete` is false where the registry may lack the game's classes."""
-    return _SceneCompiler(manifest, registry, content, variables, complete).table()
+def compile_scene(manifest: Manifest, registry: Any, content: Any, variables: Any, *, complete: bool) -> SpawnTable:
+    from cinder.manifest.columns import columnar
+    from cinder.scene.migrations import Migrations
+
+    scope = Scope(registry, content, variables, Migrations(), complete)
+    return compile_entities(manifest, columnar(manifest.data.get("entities", {})), {}, scope)[0]
+
+
+def compile_entities(
+    manifest: Manifest, entities: Columnar, prefabs: Mapping[str, Prefab | None], scope: Scope
+) -> tuple[SpawnTable, Index]:
+    """Faults go to the manifest's report. `prefabs` is by entry, with None where the file had a fault."""
+    compiler = _SceneCompiler(manifest, entities, prefabs, scope)
+    return compiler.table(), compiler.entries.index
 
 
 class _SceneCompiler:
-    def __init__(
-        self, manifest: Manifest, registry: Registry, content: Content, variables: Mapping[str, Any], complete: bool
-    ) -> None:
+    def __init__(self, manifest: Manifest, entities: Columnar, prefabs: Mapping[str, Prefab | None], scope: Scope):
         self._manifest = manifest
-        self._registry = registry
-        self._content = content
-        self._complete = complete
-        self._values = ValueCompiler(manifest, content, variables, self._resolve)
-        self._tables: dict[str, dict[str, Any]] = manifest.data.get("entities", {})
-        self._runs: dict[str, Run] = {}
-        self._parts: dict[str, Part] = {}
-        self._above: dict[str, str] = {}  # the entry that holds each entry's parent
-        self._nodes: dict[str, dict[str, int]] = {}  # by model
-        self._count = 0
+        self._entities = entities
+        self._scope = scope
+        self._builder = Builder()
+        self.entries: Entries = Entries(manifest, entities, prefabs, self._builder, lambda: self._values)
+        self._values: ValueCompiler = ValueCompiler(manifest, scope, self.entries.resolve, self.entries.index.singles)
+        self._faults = 0  # counts those that checks across components have found
 
     def table(self) -> SpawnTable:
-        manifest = self._manifest
-        if (version := manifest.data.get("version", 0)) > 0:
-            message = f"the scene has version {version:g}, and the project has no migrations, so its version is 0"
-            manifest.fault(Code.NEWER, ("version",), message)
-        if not self._number_entities():
+        if not self.entries.number():
             return SpawnTable()
-        runs: dict[frozenset[type[Record]], list[tuple[Run, Values]]] = {}
-        parents = []
-        for name, table in self._tables.items():
-            if name not in self._runs:
-                continue
-            run, values = self._runs[name], self._components(name, table)
-            if name in self._parts:
-                self._parts[name] = self._parts[name]._replace(values=values, removed=table.get("removed", False))
-            elif run.length:
-                runs.setdefault(frozenset(values), []).append((run, values))
-            if "parent" in table and (parent := self._parent(name, table["parent"])):
-                parents.append((run, parent))
-        self._check_cycles()
+        names, targets, blocks = self._entities.names, self.entries.targets, self._entities.blocks
+        several = [(block, row) for block in blocks for row in np.flatnonzero(targets[block.rows] == SEVERAL)]
+        several.sort(key=lambda each: names[each[0].rows[each[1]]].count("["))  # `a[1]/b` overrides `a/b`
+        for block, row in several:
+            self._entry(block.picked(np.array([row])))
+        for block in blocks:
+            single = np.flatnonzero(targets[block.rows] > 0)
+            if len(single):
+                self._block(block if len(single) == len(block.rows) else block.picked(single))
         resources = self._resources()
-        own = {name: run for name, run in self._runs.items() if name not in self._parts}
-        groups = [
-            Group(np.concatenate([run.numbers for run, _ in each]), joined([(run.length, v) for run, v in each]))
-            for each in runs.values()
-        ]
-        return SpawnTable(
-            self._count,
-            tuple(groups),
-            tuple(self._parts.values()),
-            {name: run.first for name, run in own.items() if "repeat" not in self._tables[name]},
-            {name: run for name, run in own.items() if "repeat" in self._tables[name]},
-            tuple(parents),
-            resources,
-        )
+        self._find_nodes()
+        table = self._builder.table(resources)
+        self._check_cycles(table)
+        return table
 
-    def _number_entities(self) -> bool:
-        """Returns whether the scene is within the limit."""
-        manifest = self._manifest
-        for name in sorted(self._tables, key=lambda name: name.count("/")):  # an owner comes before its parts
-            keys, table = ("entities", name), self._tables[name]
-            repeat = split_repeat(name)
-            if not name:
-                manifest.fault(Code.TYPE, keys, "an entity's name cannot be empty", at_key=True)
-            elif repeat and repeat[1] < self._tables.get(repeat[0], {}).get("repeat", 0):
-                message = f"`{name}` is also one of the repeats of `{repeat[0]}`"
-                manifest.fault(Code.DUPLICATE, keys, message, at_key=True)
-            elif self._is_part(name):
-                if self._part(keys, name) and "repeat" in table:
-                    manifest.fault(Code.CONFLICT, (*keys, "repeat"), "a model's node cannot be repeated", at_key=True)
-            else:
-                self._runs[name] = self._take(int(table.get("repeat", 1)))
-                if "removed" in table:
-                    message = "`removed` is for a model's node, named `OWNER/NODE`"
-                    manifest.fault(Code.CONFLICT, (*keys, "removed"), message, at_key=True)
-            if self._count > MAX_ENTITIES:
-                message = f"the scene has {self._count:,} entities so far; the limit is {MAX_ENTITIES:,}"
-                manifest.fault(Code.LIMIT, (*keys, "repeat"), message)
+    def _block(self, block: Block) -> None:
+        """If anything is amiss, each entry is compiled by itself, which says where."""
+        if len(block.rows) > 1 and self._together(block):
+            return
+        if len(block.rows) <= 8 or "entities" in self._manifest.data:
+            for row in range(len(block.rows)):
+                self._entry(block.picked(np.array([row])))
+            return
+        for half in np.array_split(np.arange(len(block.rows)), 2):  # a binary file's first faults stand for the rest
+            faults = self._manifest.report.count("error")
+            self._block(block.picked(half))
+            if self._manifest.report.count("error") > faults:
+                return
+
+    def _together(self, block: Block) -> bool:
+        names = [self._entities.names[row] for row in block.rows.tolist()]
+        numbers, values, removed = self.entries.targets[block.rows], {}, []
+        for key, given in block.columns.items():
+            if key in OWN_KEYS:
+                continue
+            kind = self._scope.registry.get(key)
+            if kind is None and key[:1].isupper() and not self._scope.complete:
+                continue
+            if kind is None or not issubclass(kind, Component) or kind._derived:
                 return False
+            if not isinstance(given, dict):
+                removed.append(kind)
+                if any(item is not False for item in items(given)):
+                    return False
+                continue
+            known = fields_of(kind)
+            if given.keys() - known.keys() or (kind is Transform and {"look_at", "rotation"} <= given.keys()):
+                return False
+            found = {name: self._values.column(names, (key, name), known[name], each) for name, each in given.items()}
+            values[kind] = {name: column for name, column in found.items() if column is not None}
+            if len(values[kind]) < len(given):
+                return False
+        if "parent" in block.columns:
+            given = block.columns["parent"]
+            parents = None if isinstance(given, dict) else self._values.column(names, ("parent",), _PARENT, given)
+            if parents is None:
+                return False
+            self._builder.rows["parent"][numbers] = parents
+        self._mark_removed(block, numbers)
+        return self._apply(None, numbers, values, removed)
+
+    def _entry(self, block: Block) -> None:
+        name = self._entities.names[block.rows[0]]
+        numbers = self.entries.index.find(name)
+        assert numbers is not None
+        values: dict[type[Record], dict[str, Array]] = {}
+        removed = []
+        for key, column in block.columns.items():
+            keys, given = (
+                ("entities", name, key),
+                (records(column, 1) if isinstance(column, dict) else items(column))[0],
+            )
+            if key == "parent" and (parents := self._values.value(keys, _PARENT, given, len(numbers))) is not None:
+                self._builder.rows["parent"][numbers] = parents
+            if key in OWN_KEYS or not (kind := self._kind(keys, key, Component)):
+                continue
+            if given is False:
+                removed.append(kind)
+            elif isinstance(given, dict):
+                values[kind] = self._values.record(keys, kind, given, len(numbers))
+                if kind is Transform:
+                    self._choose_aim(keys, given, values[kind])
+            else:
+                hint = type_hint(given) if given is None else f"write `{key} = {{}}` for its defaults"
+                self._manifest.fault(Code.TYPE, keys, f"`{key}` must be a table of fields, not {describe(given)}", hint)
+        self._mark_removed(block, numbers)
+        self._apply(name, numbers, values, removed)
+
+    def _mark_removed(self, block: Block, numbers: Array) -> None:
+        if not isinstance(given := block.columns.get("removed", {}), dict):
+            self._builder.rows["removed"][numbers] = [item is True for item in items(given)]
+
+    def _choose_aim(self, keys: Keys, given: dict[str, Any], values: dict[str, Array]) -> None:
+        manifest = self._manifest
+        if "look_at" in given and "rotation" in given:
+            aimed, turned = (manifest.layers.index(manifest.origin((*keys, key))) for key in ("look_at", "rotation"))
+            if aimed == turned:
+                manifest.fault(Code.CONFLICT, (*keys, "look_at"), "a Transform takes `rotation` or `look_at`, not both")
+            values.pop("look_at" if aimed <= turned else "rotation", None)
+        if "position" in given and "position" not in values:
+            values.pop("look_at", None)
+
+    def _apply(self, name: str | None, numbers: Array, values: dict[Any, Any], removed: list[Any]) -> bool:
+        """Sets and checks one entry's components or, with no name, those of many. False if the many have a fault."""
+        transform = values.get(Transform, {})
+        if "look_at" in transform:
+            values[Aim] = {"target": transform.pop("look_at")}
+        elif "rotation" in transform or Transform in removed:
+            removed.append(Aim)
+        merged = self._builder.overridden(Group(numbers, values), removed)
+        faults = self._faults
+        for group in merged:
+            if Aim in group.values:
+                self._aim(name, group.values)
+            if name is None or not {name, without_indices(name)} & self.entries.unknowable:
+                for each in _alike_in_words(group):
+                    self._check(name, each)
+        if name is None and self._faults > faults:
+            return False
+        self._builder.put(merged)
         return True
 
-    def _take(self, count: int) -> Run:
-        self._count += count
-        return Run(self._count - count + 1, count)
+    def _aim(self, name: str | None, values: Any) -> None:
+        try:
+            position = values[Transform].get("position", np.zeros(3, np.float32))
+            values[Transform]["rotation"] = rotation_towards(position, values[Aim]["target"]).astype(np.float32)
+        except EcsError as error:
+            self._fault(name, ("Transform", "look_at"), Code.RANGE, str(error))
 
-    def _entry(self, name: str) -> tuple[str, Run] | None:
-        """The entry that holds the entity or the repeats of this name, and their numbers."""
-        if name in self._runs:
-            return name, self._runs[name]
-        stem, index = split_repeat(name) or ("", 0)
-        if "repeat" in self._tables.get(stem, ()) and stem in self._runs and index < self._runs[stem].length:
-            return stem, Run(self._runs[stem].first + index)
-        return None
+    def _fault(self, name: str | None, keys: Keys, code: Code, message: str, hint: str = "") -> None:
+        self._faults += 1
+        if name is not None:
+            self._manifest.fault(code, ("entities", name, *keys), message, hint)
 
-    def _owners(self, name: str) -> list[tuple[str, Run, str]]:
-        """Each way to read a name as `OWNER/NODE`: the owner's entry and numbers, and the node's name."""
-        found = ((self._entry(name[: slash.start()]), name[slash.end() :]) for slash in re.finditer("/", name))
-        return [(*owner, node) for owner, node in found if owner and "Model" in self._tables.get(owner[0], ())]
+    def _check(self, name: str | None, values: Values) -> None:
+        def fault(field: fields.Field, code: Code, message: str, hint: str = "") -> None:
+            self._fault(name, tuple(field.label.split(".")), code, message, hint)
 
-    def _is_part(self, name: str) -> bool:
-        return "/" in name and bool(self._owners(name))
-
-    def _part(self, keys: Keys, name: str) -> Run | None:
-        known: dict[str, int] = {}
-        for entry, owners, node in self._owners(name):
-            nodes = self._nodes_of(entry)
-            if nodes is None:
-                return None
-            if node in nodes:
-                self._runs[name], self._above[name] = self._take(owners.length), entry
-                self._parts[name] = Part(self._runs[name], owners, nodes[node], {})
-                return self._runs[name]
-            known = nodes
-        message = f"the model of `{entry}` has no node `{node}`"
-        self._manifest.fault(Code.UNKNOWN_NAME, keys, message, suggest(node, known), at_key=len(keys) == 2)
-        return None
-
-    def _nodes_of(self, entry: str) -> dict[str, int] | None:
-        """None where the model has a fault of its own."""
-        model = self._tables[entry]["Model"]
-        source = model.get("source", "") if isinstance(model, dict) else None
-        if not isinstance(source, str) or not source:
-            return {} if source == "" else None
-        reference = self._values.asset(("entities", entry, "Model", "source"), Model._fields["source"], source)
-        if reference and reference not in self._nodes:
-            nodes = self._content.assets.model(self._content.assets.path_of(reference)).nodes
-            self._nodes[reference] = {node.name: number for number, node in enumerate(nodes)}
-        return self._nodes[reference] if reference else None
-
-    def _resolve(self, keys: Keys, name: str, referrers: int) -> Run | None:
-        manifest, entry = self._manifest, self._entry(name)
-        if entry is None and not self._is_part(name):
-            stem = (split_repeat(name) or [""])[0]
-            if "repeat" in self._tables.get(stem, ()) and stem in self._runs:
-                message = f"there is no `{name}`: `{stem}` has {self._runs[stem].length} repeats, counted from 0"
-                manifest.fault(Code.UNKNOWN_NAME, keys, message)
-            elif name not in self._tables and not manifest.has_fault(("entities", name)):
-                manifest.unknown(keys, "entity", name, self._tables)
-            return None
-        run = entry[1] if entry else self._part(keys, name)
-        if run and run.length not in (1, referrers):
-            hint = "name one of them, as in `NAME[0]`, or repeat this entity as often, to pair them off"
-            manifest.fault(Code.CONFLICT, keys, f"`{name}` is {run.length} entities", hint)
-            return None
-        return run
-
-    def _parent(self, name: str, parent: str) -> Run | None:
-        self._above.pop(name, None)
-        run = self._resolve(("entities", name, "parent"), parent, self._runs[name].length) if parent else Run(0)
-        if entry := self._entry(parent):
-            self._above[name] = entry[0]
-        return run
-
-    def _check_cycles(self) -> None:
-        above = self._above
-        for _ in range(_MOST_CYCLES):
+        content = self._scope.content
+        entry = EntityEntry(values, content.assets, content.config, fault)
+        for feature in content.features:
             try:
-                topological_order({name: [] for name in above.values()} | {name: [up] for name, up in above.items()})
-                return
-            except CycleError as cycle:
-                name = next(name for name in cycle.path if "parent" in self._tables.get(name, ()))
-                self._manifest.fault(Code.CYCLE, ("entities", name, "parent"), f"parents form a cycle: {cycle}")
-                del above[name]
-
-    def _components(self, name: str, table: dict[str, Any]) -> Values:
-        values = {}
-        for key, given in table.items():
-            keys = ("entities", name, key)
-            if key not in _OWN_KEYS and (kind := self._kind(keys, key, Component)):
-                values[kind] = self._values.record(keys, kind, given, self._runs[name].length)
-
-        def fault(field: Field, code: Code, message: str, hint: str = "") -> None:
-            self._manifest.fault(code, ("entities", name, *field.label.split(".")), message, hint)
-
-        entry = EntityEntry(values, self._content.assets, self._content.config, fault)
-        for feature in self._content.features:
-            if feature.check_entity:
-                try:
+                if feature.check_entity:
                     feature.check_entity(entry)
-                except ManifestError as error:
-                    self._manifest.report.add(*error.diagnostics)
-        return values
+            except ManifestError as error:
+                self._manifest.report.add(*error.diagnostics)
+
+    def _find_nodes(self) -> None:
+        """Last, since an instance can change the model whose nodes its prefab names."""
+        builder, source = self._builder, Model._fields["source"]
+        rows = builder.rows[: builder.count + 1]
+        numbers = np.flatnonzero(rows["node"])
+        sources, models = distinct(builder.values_of(rows["owner"][numbers], Model, source))
+        for picked in groups(models, rows["stem"][numbers]):
+            first = numbers[picked[0]]
+            stem, nodes = builder.stems[rows["stem"][first]], self._values.nodes(sources[models[picked[0]]])
+            if stem in nodes:
+                rows["node"][numbers[picked]] = nodes[stem] + 1
+            elif not self._manifest.report.count("error"):
+                owner = without_indices(SpawnTable(rows, builder.stems).name_of(rows["owner"][first]))
+                message = f"the model of `{owner}` has no node `{stem}`, which its prefab names"
+                self._manifest.fault(Code.UNKNOWN_NAME, ("entities", owner, "Model"), message, suggest(stem, nodes))
+
+    def _check_cycles(self, table: SpawnTable) -> None:
+        above = np.where(table.rows["parent"] == AS_IN_MODEL, table.rows["owner"], table.rows["parent"])
+        reported: set[str] = set()
+        for number in np.unique(farthest_above(above))[1:][:_MOST_CYCLES].tolist():
+            cycle = [number]
+            while (next_up := int(above[cycle[-1]])) != number:
+                cycle.append(next_up)
+            start = cycle.index(max(cycle))
+            path = [table.name_of(each) for each in [*cycle[start:], *cycle[:start]]]
+            moved = self._entities.given("parent")
+            entries = (each for name in path for each in (name, without_indices(name)) if each in moved)
+            if (entry := next(entries, None)) is not None and entry not in reported:
+                reported.add(entry)
+                message = f"parents form a cycle: {CycleError([*path, path[0]])}"
+                self._manifest.fault(Code.CYCLE, ("entities", entry, "parent"), message)
 
     def _resources(self) -> Values:
         values = {}
@@ -219,20 +245,37 @@ class _SceneCompiler:
         return values
 
     def _kind(self, keys: Keys, name: str, base: type[Record]) -> type[Record] | None:
-        manifest, kind = self._manifest, self._registry.get(name)
+        manifest, registry = self._manifest, self._scope.registry
+        kind = registry.get(name)
         if kind is not None and getattr(kind, "_derived", False):
             manifest.fault(Code.CONFLICT, keys, f"`{name}` is derived by the engine, and cannot be set", at_key=True)
         elif kind is not None and issubclass(kind, base):
             return kind
         elif base is Component and not name[:1].isupper():
             manifest.fault(Code.UNKNOWN_KEY, keys, f"unknown key `{name}`", self._key_hint(name), at_key=True)
-        elif self._complete:
-            message = f"unknown {base.__name__.lower()} `{name}`"
-            manifest.fault(Code.UNKNOWN_COMPONENT, keys, message, self._registry.hint(name, base), at_key=True)
+        elif self._scope.complete:
+            hint = registry.hint(name, base)
+            if kind is None and not hint.endswith("?"):
+                hint += self._scope.migrations.hint("rename_component", {"from": name, "to": "NEW"})
+            manifest.fault(Code.UNKNOWN_COMPONENT, keys, f"unknown {base.__name__.lower()} `{name}`", hint, at_key=True)
         return None
 
     def _key_hint(self, name: str) -> str:
-        owner = next((kind for kind in self._registry if issubclass(kind, Component) and name in kind._fields), None)
-        if owner is not None:
+        kinds = [kind for kind in self._scope.registry if issubclass(kind, Component) and not kind._derived]
+        if owner := next((kind for kind in kinds if name in kind._fields), None):
             return f"did you mean `{owner.__name__}.{name}`?"
-        return suggest(name, [*_OWN_KEYS, *self._registry.names(Component)])
+        return suggest(name, [*OWN_KEYS, *(kind.__name__ for kind in kinds)])
+
+
+def _alike_in_words(group: Group) -> list[Values]:
+    """Features check runs of entities in which each of the engine's text fields has one value."""
+    words = {
+        kind._fields[name]: distinct(value)[1]
+        for kind, given in group.values.items()
+        for name, value in given.items()
+        if kind.__module__.startswith("cinder.") and value.dtype.kind in "OU" and value.ndim
+    }
+    if not words:
+        return [group.values]
+    parts = [group.picked_values(rows) for rows in groups(*words.values())]
+    return [mapped(part, lambda field, value: value[0, ...] if field in words else value) for part in parts]

@@ -1,20 +1,26 @@
-"""A world as a scene manifest, with every field of every component."""
+"""A world as a scene, with every field of every component."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cinder.components.model import ModelNode
-from cinder.core.arrays import Array, distinct
+from cinder.core.arrays import Array, distinct, groups
+from cinder.core.files import write_atomic
 from cinder.ecs import fields
 from cinder.ecs.component import Record, Resource
 from cinder.ecs.directory import INDEX
 from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
-from cinder.manifest.loader import FORMAT
+from cinder.manifest.binary import encode
+from cinder.manifest.columns import Block, Coded, Column, Columnar, records
+from cinder.manifest.loader import BINARY, FORMAT
+from cinder.manifest.writer import write_manifest
 from cinder.scene.content import Content
 from cinder.scene.models import Models
+from cinder.scene.values import Scope
 
 Columns = Mapping[type[Record], Mapping[str, Array]]
 
@@ -40,74 +46,114 @@ def saved_resources(world: World) -> Columns:
     return {kind: {name: v[None] for name, v in world.resource(kind)._source.values().items()} for kind in kinds}
 
 
-def snapshot(world: World, content: Content, models: Models | None) -> dict[str, Any]:
+def save_world(path: Path, world: World, scope: Scope, models: Models | None) -> None:
     """A model's nodes are left to its file, but for those that have changed."""
-    names = _names(world)
-    tables: dict[int, dict[str, Any]] = {}  # by entity index
-    parents = world._hierarchy.parents
-    untouched, removed = _nodes_at_rest(world, names, models)
-    for ids, columns in saved_entities(world):
-        rows = np.flatnonzero(~untouched[ids & INDEX] | (len(columns) != 1))
-        indices = ids[rows] & INDEX
-        records = {kind.__name__: _records(kind, own, rows, world, names, content) for kind, own in columns.items()}
-        is_node = world._having(ModelNode, ids[rows])
-        for row, (index, parent) in enumerate(zip(indices.tolist(), names[parents[indices]], strict=True)):
-            tables[index] = {"parent": parent} if parent or is_node[row] else {}
-            tables[index] |= {name: each[row] for name, each in records.items()}
-    data: dict[str, Any] = {"kind": "scene", "format": FORMAT, "version": 0, "snapshot": True}
+    world._flush()
+    if models is not None:
+        models.sync()
+    snapshot = _Snapshot(world, scope.content, models)
+    data: dict[str, Any] = {"kind": "scene", "format": FORMAT, "version": scope.migrations.version, "snapshot": True}
     if resources := saved_resources(world):
-        first = np.zeros(1, np.int64)
-        data["resources"] = {k.__name__: _records(k, v, first, world, names, content)[0] for k, v in resources.items()}
-    return data | {"entities": {names[index]: tables[index] for index in sorted(tables)} | removed}
+        tables = {kind.__name__: snapshot.columns(kind, given, np.zeros(1, int)) for kind, given in resources.items()}
+        data["resources"] = {name: records(tables[name], 1)[0] for name in sorted(tables)}
+    if path.suffix.lower() == BINARY:
+        write_atomic(path, encode(data, snapshot.entities()))
+    else:
+        write_manifest(path, data | {"entities": snapshot.entities().tables()})
 
 
-def _names(world: World) -> Array:
-    """By entity index. An entity with no name is called `#INDEX`."""
-    names = np.full(world._directory.end, "", object)
-
-    def name_of(id: int) -> str:
-        if not names[id & INDEX]:
-            part = world._names.part_of(id)
-            name = f"{name_of(part[0])}/{part[1]}" if part else world._names.of(id)
-            if name is None:
-                name = f"#{id & INDEX}"
-                while world._names.find(name):
-                    name += "'"
-            names[id & INDEX] = name
-        return str(names[id & INDEX])
-
-    for id in world._ids_with(()).tolist():
-        name_of(id)
-    return names
+def snapshot(world: World, content: Content, models: Models | None) -> dict[str, Any]:
+    taken = _Snapshot(world, content, models)
+    tables = {
+        k.__name__: records(taken.columns(k, v, np.zeros(1, int)), 1)[0] for k, v in saved_resources(world).items()
+    }
+    data = {"kind": "scene", "format": FORMAT, "version": 0, "snapshot": True}
+    return data | {"resources": tables, "entities": taken.entities().tables()}
 
 
-def _nodes_at_rest(world: World, names: Array, models: Models | None) -> tuple[Array, dict[str, Any]]:
-    """By entity index, whether it is a node with the file's transform and parent; and entries for despawned nodes."""
-    untouched, removed = np.zeros(len(names), bool), {}
-    for model, owners in models.instances() if models else ():
-        assert models is not None
-        ids = models.nodes_of(owners, np.arange(len(model.nodes)))
-        alive = world._directory.alive(ids)
-        for row, node in np.argwhere(~alive).tolist():
-            removed[f"{names[owners[row] & INDEX]}/{model.nodes[node].name}"] = {"removed": True}
-        parents = np.column_stack([ids, owners])[:, [node.parent for node in model.nodes]]
-        same = world._directory.ids[world._hierarchy.parents[ids[alive] & INDEX]] == parents[alive]
-        for name, column in world._gather(Transform, ids[alive]).items():
-            same &= (column == model.rest_pose[name][np.nonzero(alive)[1]]).all(axis=1)
-        untouched[ids[alive] & INDEX] = same
-    return untouched, removed
+class _Snapshot:
+    def __init__(self, world: World, content: Content, models: Models | None) -> None:
+        self._world = world
+        self._content = content
+        self._is_node = np.zeros(world._directory.end, bool)  # this and the rest are by entity index
+        self._is_node[world._ids_with((ModelNode,)) & INDEX] = True
+        self._untouched = np.zeros_like(self._is_node)
+        self._despawned: list[tuple[int, str]] = []  # nodes, by owner and name
+        if models is not None:
+            self._compare_nodes(models)
+        self._names = np.full(world._directory.end, "", object)
+        self._taken: set[str] = set()
+        for id in world._ids_with((ModelNode,)).tolist():  # first, since their names cannot give way
+            self._name(id)
+        self._taken.update(f"{self._name(owner)}/{node}" for owner, node in self._despawned)
+        for id in world._ids_with(()).tolist():
+            self._name(id)
 
+    def _compare_nodes(self, models: Models) -> None:
+        """A node is untouched if it has the file's transform and parent."""
+        world = self._world
+        for model, owners in models.instances():
+            ids = models.nodes_of(owners, np.arange(len(model.nodes)))
+            alive = world._directory.alive(ids)
+            self._despawned += [
+                (int(owners[row]), model.nodes[node].name) for row, node in np.argwhere(~alive).tolist()
+            ]
+            parents = np.column_stack([ids, owners])[:, [node.parent for node in model.nodes]]
+            same = world._directory.ids[world._hierarchy.parents[ids[alive] & INDEX]] == parents[alive]
+            for name, column in world._gather(Transform, ids[alive]).items():
+                same &= (column == model.rest_pose[name][np.nonzero(alive)[1]]).all(axis=1)
+            self._untouched[ids[alive] & INDEX] = same
 
-def _records(
-    kind: type[Record], columns: Mapping[str, Array], rows: Array, world: World, names: Array, content: Content
-) -> list[dict[str, Any]]:
-    dumped = {}
-    for name, field in kind._fields.items():
-        column = columns[name][rows]
-        if isinstance(field, fields.Entity):
-            column = names[np.where(world._directory.alive(column), column & INDEX, 0)]
-        elif isinstance(field, fields.Asset):
-            references, numbers = distinct(column)
-            column = np.array([content.portable(field, reference) for reference in references], object)[numbers]
-        dumped[name] = field.dump(column)
-    return [{name: values[row] for name, values in dumped.items()} for row in range(len(rows))]
+    def _name(self, id: int) -> str:
+        """An entity with no name is called `#INDEX`. A name that would mean another entity gets a `'`."""
+        index, names = id & INDEX, self._world._names
+        if not self._names[index]:
+            owner, stem = names.split(id) or (0, "")
+            name = f"{self._name(owner)}/{stem}" if owner else stem or f"#{index}"
+            while not self._is_node[index] and (name in self._taken or (not stem and names.find(name))):
+                name += "'"
+            self._names[index] = name
+            self._taken.add(name)
+        return str(self._names[index])
+
+    def entities(self) -> Columnar:
+        """In the order of their ids, which loading keeps. Parts come after their owners, and nodes last, by name."""
+        world, blocks = self._world, []
+        for ids, columns in saved_entities(world):
+            rows = np.flatnonzero(~self._untouched[ids & INDEX] | (len(columns) != 1))
+            indices = ids[rows] & INDEX
+            parents = world._hierarchy.parents[indices]
+            for picked in groups(((parents != 0) | self._is_node[indices]).astype(int)):
+                linked = parents[picked[0]] or self._is_node[indices[picked[0]]]
+                own: dict[str, Column | dict[str, Column]] = {"parent": self._named(parents[picked])} if linked else {}
+                own |= {kind.__name__: self.columns(kind, given, rows[picked]) for kind, given in columns.items()}
+                blocks.append(Block(indices[picked], own))
+        saved = np.sort(np.concatenate([np.zeros(0, np.int64), *(block.rows for block in blocks)]))
+        own, nodes = saved[~self._is_node[saved]], saved[self._is_node[saved]]
+        depths = [name.count("/") for name in self._names[own]]
+        order = np.concatenate([own[np.argsort(depths, kind="stable")], nodes[np.argsort(self._names[nodes])]])
+        position = np.zeros(len(self._names), np.int64)
+        position[order] = np.arange(len(order))
+        blocks = [Block(position[rows], columns).picked(np.argsort(position[rows])) for rows, columns in blocks]
+        removed = sorted(f"{self._names[owner & INDEX]}/{node}" for owner, node in self._despawned)
+        if removed:
+            blocks.append(Block(len(order) + np.arange(len(removed)), {"removed": np.ones(len(removed), bool)}))
+        return Columnar([*self._names[order].tolist(), *removed], sorted(blocks, key=lambda block: block.rows[0]))
+
+    def _named(self, indices: Array) -> Coded:
+        used, codes = np.unique(indices, return_inverse=True)
+        return Coded(self._names[used].tolist(), codes)
+
+    def columns(self, kind: type[Record], columns: Mapping[str, Array], rows: Array) -> dict[str, Column]:
+        saved: dict[str, Column] = {}
+        for name, field in kind._fields.items():
+            column = columns[name][rows]
+            if isinstance(field, fields.Entity):
+                saved[name] = self._named(np.where(self._world._directory.alive(column), column & INDEX, 0))
+            elif column.dtype.kind in "OU":
+                texts, codes = distinct(column)
+                texts = [self._content.portable(field, t) if isinstance(field, fields.Asset) else str(t) for t in texts]
+                saved[name] = Coded(texts, codes)
+            else:
+                saved[name] = field.trimmed(column) if isinstance(field, fields.Weights) else column
+        return saved

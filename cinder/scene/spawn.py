@@ -1,53 +1,154 @@
 """Puts a spawn table's entities into a world, in bulk."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.components.model import Model
+from cinder.core.arrays import Array, groups
+from cinder.core.errors import EcsError
 from cinder.ecs import fields
-from cinder.ecs.component import Component, Record
+from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
+from cinder.ecs.values import Values
 from cinder.ecs.world import World
+from cinder.scene.entries import Prefab
 from cinder.scene.models import Models
-from cinder.scene.table import Part, SpawnTable
+from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, copies, farthest_above, mapped
 
 
-def spawn_scene(table: SpawnTable, world: World, models: Models | None) -> None:
-    """Without `models` there are no nodes, and what the scene says of them is passed over."""
-    ids = np.zeros(table.count + 1, np.int64)  # by number
-    own = np.sort(np.concatenate([ids[:0], *(group.numbers for group in table.groups)]))
-    ids[own] = world._reserve(len(own))
-    for numbers, values in table.groups:
-        world._insert(ids[numbers], values)
-    world._names.name_each(ids[list(table.names.values())], list(table.names))
-    for stem, run in table.repeats.items():
-        world._names.name_repeats(ids[run.numbers], stem)
+def spawn_scene(
+    table: SpawnTable, world: World, models: Models | None, holder: int = 0, kept: Mapping[int, int] | None = None
+) -> None:
+    """Without `models` there are no nodes, and what the scene says of them is passed over.
+
+    The scene's entities become parts of `holder`, and those with no parent its children. `kept` gives, by number,
+    living entities that take the place of the scene's own.
+    """
+    spawning = _Spawning(table, world, models, holder)
+    numbers = list(kept or ())
+    spawning.leave_out(numbers)
+    spawning.ids[numbers] = list((kept or {}).values())
+    spawning.run({})
+    for kind, given in spawning.resolved(table.resources).items():
+        world._set_resource(kind, {**world.resource(kind)._source.values(), **given})  # type: ignore[type-var]
     if models is not None:
-        for part in table.parts:
-            _override(part, ids, world, models)
         models.sync()
-    for numbers, values in (*table.groups, *((part.run.numbers, part.values) for part in table.parts if models)):
-        for kind, given in values.items():
-            if issubclass(kind, Component) and (references := _references(kind, given, ids)):
-                world._scatter(kind, ids[numbers], {k: np.broadcast_to(v, len(numbers)) for k, v in references.items()})
-    for kind, given in table.resources.items():
-        world._set_resource(kind, {**given, **_references(kind, given, ids)})
-    if table.parents:
-        children = ids[np.concatenate([run.numbers for run, _ in table.parents])]
-        parents = ids[np.concatenate([np.resize(parent.numbers, run.length) for run, parent in table.parents])]
-        world._reparent(children[children != 0] & INDEX, parents[children != 0] & INDEX)
-    if models is not None and (removed := [part.run.numbers for part in table.parts if part.removed]):
-        world.despawn(ids[np.concatenate(removed)])
 
 
-def _override(part: Part, ids: Array, world: World, models: Models) -> None:
-    models.sync()
-    found = ids[part.run.numbers] = models.nodes_of(ids[part.owners.numbers], np.array([part.node]))[:, 0]
-    kinds = [kind for kind in part.values if issubclass(kind, Component)]
-    if kinds:
-        world._add(found, {kind: world._gather(kind, found) | dict(part.values[kind]) for kind in kinds})
+class Instancer:
+    """Spawns a prefab under ids that have been reserved for its roots."""
+
+    def __init__(self, prefab: Prefab, world: World, models: Models | None) -> None:
+        split = [group.picked(np.flatnonzero(at)) for group in prefab.table.groups for at in _apart(group, prefab.root)]
+        self._table = replace(prefab.table, groups=sorted(split, key=lambda group: prefab.root not in group.numbers))
+        self._root = prefab.root
+        self._world = world
+        self._models = models
+
+    def __call__(self, roots: Array, overrides: Values) -> None:
+        inner, count = self._table, len(roots)
+        if "source" in overrides.get(Model, ()) and inner.rows["node"][inner.rows["owner"] == self._root].any():
+            raise EcsError("the prefab names nodes of its root's model, so `Model.source` cannot be overridden")
+        if not count:
+            return
+        rows, (first, *others) = copies(inner, self._root, count, 1)
+        own = {k: {n: v for n, v in each.items() if n not in overrides.get(k, ())} for k, each in first.values.items()}
+        table = SpawnTable(np.concatenate([inner.rows[:1], rows]), inner.stems, [Group(first.numbers, own), *others])
+        spawning = _Spawning(table, self._world, self._models, 0)
+        spawning.leave_out([])
+        spawning.ids[first.numbers] = roots
+        spawning.run(overrides)
 
 
-def _references(kind: type[Record], given: Mapping[str, Array], ids: Array) -> dict[str, Array]:
-    return {name: ids[value] for name, value in given.items() if isinstance(kind._fields[name], fields.Entity)}
+def _apart(group: Group, root: int) -> list[Array]:
+    return [mask for mask in (group.numbers == root, group.numbers != root) if mask.any()]
+
+
+class _Spawning:
+    def __init__(self, table: SpawnTable, world: World, models: Models | None, holder: int) -> None:
+        self.ids = np.zeros(table.count + 1, np.int64)
+        """By number. It is 0 for an entity that is left out."""
+        self._table = table
+        self._rows = table.rows
+        self._world = world
+        self._models = models
+        self._holder = holder
+        self._is_node = table.rows["node"] > 0
+        self._wanted = np.arange(table.count + 1) > 0
+
+    def leave_out(self, numbers: list[int]) -> None:
+        """These entities and the removed ones, with their descendants."""
+        gone = self._rows["removed"] & ~self._is_node
+        gone[numbers] = True
+        if gone.any():
+            farthest_above(np.where(self._is_node, self._rows["owner"], self._rows["parent"]), gone)
+            self._wanted &= ~gone
+
+    def run(self, overrides: Values) -> None:
+        """`overrides` are for the first group, and refer to entities by id."""
+        world, ids, own = self._world, self.ids, self._wanted & ~self._is_node
+        fresh = np.flatnonzero(own & (ids == 0))
+        ids[fresh] = world._reserve(len(fresh))
+        for group in self._groups(own):
+            values = self.resolved(group.values)
+            values |= {kind: {**values.get(kind, {}), **given} for kind, given in overrides.items()}
+            world._insert(ids[group.numbers], values)
+            overrides = {}
+        self._name(np.flatnonzero(own & (self._rows["stem"] > 0)))
+        if self._models is not None and self._is_node.any():
+            self._override_nodes(self._models)
+        present = self._wanted & (ids != 0)
+        parents = self._rows["parent"]
+        moved = np.flatnonzero(
+            present & (parents != AS_IN_MODEL) & ((parents != 0) | self._is_node | bool(self._holder))
+        )
+        if len(moved):
+            world._reparent(ids[moved] & INDEX, np.where(parents[moved], ids[parents[moved]], self._holder) & INDEX)
+        if (removed := present & self._rows["removed"]).any():
+            world.despawn(ids[removed])
+
+    def resolved(self, values: Values) -> dict[type[Component], dict[str, Array]]:
+        found = mapped(values, lambda field, value: self.ids[value, ...] if isinstance(field, fields.Entity) else value)
+        return {kind: given for kind, given in found.items() if kind is not Aim}  # type: ignore[misc]
+
+    def _groups(self, among: Array) -> list[Group]:
+        picks = [(group, among[group.numbers]) for group in self._table.groups]
+        return [group if mask.all() else group.picked(np.flatnonzero(mask)) for group, mask in picks if mask.any()]
+
+    def _name(self, numbers: Array) -> None:
+        if not len(numbers):
+            return
+        names, rows, ids = self._world._names, self._rows[numbers], self.ids[numbers]
+        stems = np.array(self._table.stems, object)[rows["stem"]]
+        owners = np.where(rows["owner"], self.ids[rows["owner"]], self._holder)
+        if (parts := owners != 0).any():
+            names.name_parts(ids[parts], stems[parts], owners[parts], rows["repeat"][parts])
+        top = ~parts & (rows["owner"] == 0)
+        if (single := top & (rows["repeat"] == 0)).any():
+            names.name_each(ids[single], stems[single].tolist())
+        repeats = np.flatnonzero(top & (rows["repeat"] > 0))
+        for each in groups(rows["stem"][repeats]):
+            each = repeats[each]
+            run = np.zeros(rows["repeat"][each].max(), np.int64)
+            run[rows["repeat"][each] - 1] = ids[each]
+            names.name_repeats(run, stems[each[0]])
+
+    def _override_nodes(self, models: Models) -> None:
+        """A node can be given a model of its own, whose nodes then come in the next round."""
+        world, ids, owners = self._world, self.ids, self._rows["owner"]
+        waiting = self._wanted & self._is_node
+        while (ready := waiting & (ids[owners] != 0)).any():
+            models.sync()
+            ids[ready] = models.nodes_of(ids[owners[ready]], self._rows["node"][ready, None] - 1)[:, 0]
+            waiting &= ~ready
+            for group in self._groups(ready):
+                found, values = ids[group.numbers], self.resolved(group.values)
+                if values:
+                    world._add(found, {kind: world._gather(kind, found) | given for kind, given in values.items()})
+        for numbers, given in self._groups(self._wanted & (ids != 0)):  # references to nodes are known only now
+            for kind, values in self.resolved(given).items():
+                for name in (name for name in values if isinstance(kind._fields[name], fields.Entity)):
+                    if self._is_node[given[kind][name]].any():
+                        world._scatter(kind, ids[numbers], {name: np.broadcast_to(values[name], len(numbers))})

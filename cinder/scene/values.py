@@ -1,7 +1,9 @@
 """Turns the fields of a scene's components into column values, reporting each that does not fit."""
 
+import re
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,85 +11,142 @@ import numpy as np
 
 from cinder.assets.model import ModelData
 from cinder.assets.server import reference_to
-from cinder.core.arrays import Array
-from cinder.core.errors import AssetError, EcsError, FileError, suggest
+from cinder.core.arrays import Array, distinct
+from cinder.core.errors import AssetError, FileError, suggest
 from cinder.ecs import fields
-from cinder.ecs.component import Record
+from cinder.ecs.component import Record, Registry
 from cinder.ecs.fields import Field, FieldError
-from cinder.ecs.transform import LOOK_AT, Transform, rotation_towards
+from cinder.ecs.transform import LOOK_AT, Transform
+from cinder.manifest.columns import Coded, Column, as_array, items
 from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
-from cinder.manifest.expression import SEED, expression_at, kinds_of
+from cinder.manifest.expression import SEED, Expression, expression_at, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.content import Content
-from cinder.scene.table import Run
+from cinder.scene.migrations import Migrations
 
-Resolver = Callable[[Keys, str, int], Run | None]
+_COLOUR = re.compile(r"#.*|(?!count$|tau$)[a-zA-Z]{3,}|[0-9a-fA-F]{6,8}", re.DOTALL)  # or a wrong way to write one
+
+Resolver = Callable[[Keys, str, int], Array | None]
 """Finds the entity that a name at some keys means, for so many referrers, or reports that there is none."""
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What a project's scenes are compiled against."""
+
+    registry: Registry
+    content: Content
+    variables: Mapping[str, Any]
+    migrations: Migrations
+    complete: bool
+    """False where the registry may lack the game's classes."""
+
+
+def fields_of(kind: type[Record]) -> Mapping[str, Field]:
+    """Those that a manifest can give."""
+    return kind._fields | {"look_at": LOOK_AT} if kind is Transform else kind._fields
+
+
 class ValueCompiler:
-    def __init__(self, manifest: Manifest, content: Content, variables: Mapping[str, Any], resolve: Resolver) -> None:
+    def __init__(self, manifest: Manifest, scope: Scope, resolve: Resolver, singles: Mapping[str, int]) -> None:
         self._manifest = manifest
-        self._content = content
-        self._variables = variables
-        self._kinds = kinds_of(variables) | {"i": Kind.NUMBER, "count": Kind.NUMBER}
+        self._scope = scope
+        self._content = scope.content
+        self._variables = scope.variables
+        self._kinds = kinds_of(scope.variables) | {"i": Kind.NUMBER, "count": Kind.NUMBER}
         self._resolve = resolve
+        self._singles = singles
         self._in_range = not manifest.data.get("snapshot", False)
         self._literals: dict[tuple[Field, str], Array] = {}
+        self._expressions: dict[tuple[str, bool], Expression] = {}
         self._files: dict[tuple[Field, Path, str], str] = {}
+        self._nodes: dict[str, dict[str, int]] = {"": {}}
 
-    def record(self, keys: Keys, kind: type[Record], table: Any, count: int) -> dict[str, Array]:
-        """The given fields, each with one value or `count`."""
-        manifest = self._manifest
-        if not isinstance(table, dict):
-            hint = f"write `{kind.__name__} = {{}}` for its defaults"
-            message = f"`{kind.__name__}` must be a table of fields, not {describe(table)}"
-            manifest.fault(Code.TYPE, keys, message, type_hint(table) if table is None else hint)
-            return {}
-        known = kind._fields | {"look_at": LOOK_AT} if kind is Transform else kind._fields
-        values = {}
+    def record(self, keys: Keys, kind: type[Record], table: Mapping[str, Any], count: int) -> dict[str, Array]:
+        """The fields of one entry that fit, each with one value or `count`."""
+        known, values = fields_of(kind), {}
         for name, given in table.items():
             if name not in known:
-                message = f"{kind.__name__} has no field `{name}`"
-                manifest.fault(Code.UNKNOWN_FIELD, (*keys, name), message, suggest(name, known), at_key=True)
-                continue
-            try:
-                if (value := self._value((*keys, name), known[name], given, count)) is not None:
-                    values[name] = value
-            except FieldError as error:
-                manifest.fault(error.code, (*keys, name), error.message, error.hint)
-        if kind is Transform and "look_at" in values:
-            self._aim(keys, table, values)
+                self._unknown_field(keys, kind, name, table)
+            elif (value := self.value((*keys, name), known[name], given, count)) is not None:
+                values[name] = value
         return values
 
-    def _aim(self, keys: Keys, table: dict[str, Any], values: dict[str, Array]) -> None:
-        manifest, target = self._manifest, values.pop("look_at")
-        if "rotation" in table:
-            aimed, turned = (manifest.layers.index(manifest.origin((*keys, key))) for key in ("look_at", "rotation"))
-            if aimed == turned:
-                manifest.fault(Code.CONFLICT, (*keys, "look_at"), "a Transform takes `rotation` or `look_at`, not both")
-            if aimed <= turned:
-                return
+    def _unknown_field(self, keys: Keys, kind: type[Record], name: str, table: Mapping[str, Any]) -> None:
+        hint, component = suggest(name, fields_of(kind)), kind.__name__
+        if not kind.__module__.startswith("cinder."):
+            absent = [field for field in kind._fields if field not in table]
+            rename = {
+                "component": component,
+                "from": name,
+                "to": (re.findall("`(.*?)`", suggest(name, absent)) or [""])[0],
+            }
+            step = ("rename_field", rename) if absent else ("remove_field", {"component": component, "field": name})
+            hint += self._scope.migrations.hint(*step)
+        self._manifest.fault(Code.UNKNOWN_FIELD, (*keys, name), f"{component} has no field `{name}`", hint, at_key=True)
+
+    def column(self, names: Sequence[str], keys: Keys, field: Field, given: Column) -> Array | None:
+        """One field of many entries at once: one value, or one each. None if any has a fault, reported or not."""
+        if isinstance(given, list) and set(map(type, given)) == {str} and not self._differs_by_entry(field, given):
+            given = Coded(*distinct(np.array(given, object)))
+        if isinstance(given, Coded):
+            return self._coded(names, keys, field, given)
+        array = as_array(given, mixed=not isinstance(field, fields.Int)) if isinstance(given, list) else given
+        if array is not None and field.computable and array.ndim == len(field.shape) + 1 and array.shape[1:] != (1,):
+            try:
+                return field.coerce(array if array.strides[0] else array[0], in_range=self._in_range)
+            except FieldError:
+                return None
+        return self._each(names, keys, field, items(given))
+
+    def _differs_by_entry(self, field: Field, texts: list[str]) -> bool:
+        """Whether the same text can mean different things: a path in another file, or another random number."""
+        if isinstance(field, fields.Asset):
+            return len(self._manifest.layers) > 1
+        return field.computable and "random" in "".join(texts)
+
+    def _coded(self, names: Sequence[str], keys: Keys, field: Field, given: Coded) -> Array | None:
+        values: Array | None
+        if isinstance(field, fields.Entity) and all(
+            type(v) is str and v in self._singles for v in given.values if v != ""
+        ):
+            values = np.array([self._singles.get(name, 0) for name in given.values])
+        else:
+            first = np.zeros(len(given.values), np.int64)
+            first[given.codes[::-1]] = np.arange(len(names))[::-1]
+            values = self._each([names[row] for row in first.tolist()], keys, field, given.values)
+        return None if values is None else values[0, ...] if len(values) == 1 else values[given.codes]
+
+    def _each(self, names: Sequence[str], keys: Keys, field: Field, given: list[Any]) -> Array | None:
+        column = np.empty((len(names), *field.shape), field.dtype)
+        for row, (name, item) in enumerate(zip(names, given, strict=True)):
+            value = self.value(("entities", name, *keys), field, item, 1)
+            if value is None:
+                return None
+            column[row : row + 1] = value
+        return column
+
+    def value(self, keys: Keys, field: Field, given: Any, count: int) -> Array | None:
         try:
-            if "position" in values or "position" not in table:
-                rotation = rotation_towards(values.get("position", np.zeros(3, np.float32)), target)
-                values["rotation"] = rotation.astype(np.float32)
-        except EcsError as error:
-            manifest.fault(Code.RANGE, (*keys, "look_at"), str(error))
+            return self._value(keys, field, given, count)
+        except FieldError as error:
+            self._manifest.fault(error.code, keys, error.message, error.hint)
+            return None
 
     def _value(self, keys: Keys, field: Field, given: Any, count: int) -> Array | None:
         if isinstance(field, fields.Entity | fields.Asset) and not isinstance(given, str):
             raise field.wrong_type(given)
         if isinstance(field, fields.Entity):
-            run = self._resolve(keys, given, count) if given else Run(0)
-            return run and (np.array(run.first) if run.length == 1 else run.numbers)
+            return self._resolve(keys, given, count) if given else np.array(0)
         if isinstance(field, fields.Asset) and given not in field.keywords:
             reference = self.asset(keys, field, given)
             return field.coerce(reference) if reference else None
-        if field.computable and isinstance(given, str) and not (isinstance(field, fields.Color) and given[:1] == "#"):
+        if isinstance(field, fields.Color) and isinstance(given, str) and _COLOUR.fullmatch(given):
+            return self._literal(field, given)
+        if field.computable and isinstance(given, str):
             return self._computed(keys, field, given, count)
         if field.computable and field.shape and isinstance(given, list) and str in map(type, given):
             return self._computed_items(keys, field, given, count)
@@ -108,10 +167,13 @@ class ValueCompiler:
         if (hint := type_hint(text)) and text not in ("true", "false"):
             self._manifest.fault(Code.TYPE, keys, f"{describe(text)} is not a value or an expression", hint)
             return None
-        expression = expression_at(self._manifest, keys, text, self._kinds, wanted)
+        expression = self._expressions.get((text, bool(wanted)))
+        expression = expression or expression_at(self._manifest, keys, text, self._kinds, wanted)
         if expression is None:
             return None
-        seed = zlib.crc32(repr(keys).encode(errors="replace"))  # so that no two fields draw the same numbers
+        self._expressions[text, bool(wanted)] = expression
+        # No two fields draw the same numbers, and a field draws the same ones after it has been renamed.
+        seed = zlib.crc32(repr(self._scope.migrations.first_keys(keys)).encode(errors="replace"))
         variables = {**self._variables, "i": np.arange(count, dtype=np.float64), "count": count, SEED: seed}
         return expression.kind, np.asarray(expression(variables))
 
@@ -165,3 +227,10 @@ class ValueCompiler:
                 manifest.fault(Code.UNSUPPORTED, keys, f"{path.name}: {warning}")
             self._files[key] = reference_to(path, content.root)
         return self._files[key]
+
+    def nodes(self, reference: str) -> dict[str, int]:
+        """The nodes of a model that `asset` accepted, by name."""
+        if reference not in self._nodes:
+            model = self._content.assets.model(self._content.assets.path_of(reference))
+            self._nodes[reference] = {node.name: number for number, node in enumerate(model.nodes)}
+        return self._nodes[reference]

@@ -1,0 +1,274 @@
+"""Numbers a scene's entries, and finds the entities that a name means: repeats, prefabs' children, models' nodes."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cinder.components.model import Model
+from cinder.core.arrays import Array
+from cinder.core.errors import suggest
+from cinder.ecs.names import split_repeat
+from cinder.manifest.columns import Columnar
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.document import Keys
+from cinder.manifest.manifest import Manifest
+from cinder.scene.builder import Builder
+from cinder.scene.table import AS_IN_MODEL, MAX_ENTITIES, SpawnTable
+from cinder.scene.values import ValueCompiler
+
+SEVERAL = -1
+_INDEX = re.compile(r"\[\d+\](?=/|$)")
+
+
+@dataclass(frozen=True)
+class Prefab:
+    table: SpawnTable
+    index: "Index"
+    root: int
+
+    def find(self, name: str) -> Array | None:
+        """Children that the root has from its own prefab or model need not be named through it."""
+        found = self.index.find(name)
+        if found is None or self.root in found[:1]:
+            return self.index.find(f"{self.table.name_of(self.root)}/{name}")
+        return found
+
+
+class _Instances(NamedTuple):
+    """Some of the `total` copies of a prefab that are numbered from `first`."""
+
+    prefab: Prefab
+    first: int
+    total: int
+    which: Array
+
+    def of(self, inner: Array) -> Array:
+        found: Array = (self.first + (inner - 1) * self.total + self.which[:, None]).ravel()
+        return found
+
+
+class Index:
+    def __init__(self) -> None:
+        self.singles: dict[str, int] = {}
+        self.several: dict[str, Array] = {}
+        self.repeated: set[str] = set()
+        self.instances: dict[str, _Instances] = {}
+
+    def find(self, name: str) -> Array | None:
+        if name in self.singles:
+            return np.array([self.singles[name]])
+        if name in self.several:
+            return self.several[name]
+        if repeat := self.repeat(name):
+            return self.several[repeat[0]][repeat[1] : repeat[1] + 1]
+        for owner, rest in splits(name):
+            if (instances := self.instances_of(owner)) and (inner := instances.prefab.find(rest)) is not None:
+                return instances.of(inner)
+        return None
+
+    def repeat(self, name: str) -> tuple[str, int] | None:
+        repeat = split_repeat(name)
+        return repeat if repeat and repeat[0] in self.repeated and repeat[1] < len(self.several[repeat[0]]) else None
+
+    def instances_of(self, name: str) -> _Instances | None:
+        if (repeat := self.repeat(name)) and (instances := self.instances.get(repeat[0])):
+            return instances._replace(which=instances.which[repeat[1] : repeat[1] + 1])
+        return self.instances.get(name)
+
+
+def splits(name: str) -> list[tuple[str, str]]:
+    """Each way to read a name as `OWNER/PART`."""
+    return [(name[: slash.start()], name[slash.end() :]) for slash in re.finditer("/", name)]
+
+
+def without_indices(name: str) -> str:
+    return _INDEX.sub("", name)
+
+
+class Entries:
+    """`prefabs` has each entry that names one, with None where that had a fault."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        entities: Columnar,
+        prefabs: Mapping[str, Prefab | None],
+        builder: Builder,
+        values: Callable[[], ValueCompiler],
+    ) -> None:
+        self.index = Index()
+        self.targets = np.zeros(len(entities.names), np.int64)
+        """For each entry: its entity, `SEVERAL`, or 0 if it has a fault."""
+        self.unknowable = {name for name, prefab in prefabs.items() if prefab is None}
+        """The entries whose parts cannot be known, through a fault that has been reported."""
+        self._manifest = manifest
+        self._names = entities.names
+        self._prefabs = prefabs
+        self._builder = builder
+        self._values = values
+        self._repeats = entities.given("repeat")
+        self._removed = entities.given("removed")
+        self._sources = entities.given("Model", "source")
+        self._saved = manifest.data.get("snapshot", False)
+
+    def number(self) -> bool:
+        """Returns whether the scene is within the limit."""
+        names, levels = self._names, {0: list(range(len(self._names)))}
+        if "/" in "".join(names):
+            levels = {}
+            for row, name in enumerate(names):
+                levels.setdefault(name.count("/"), []).append(row)
+        for level in sorted(levels):  # an owner comes before its parts
+            if not self._number_level(levels[level], level):
+                return False
+        for name in self._names if self.index.repeated else ():
+            if repeat := self.index.repeat(name):
+                self._fault(Code.DUPLICATE, name, f"`{name}` is also one of the repeats of `{repeat[0]}`")
+        if "" in self.index.singles or "" in self.index.several:
+            self._fault(Code.TYPE, "", "an entity's name cannot be empty")
+        return True
+
+    def _fault(self, code: Code, name: str, message: str, *keys: str) -> None:
+        self._manifest.fault(code, ("entities", name, *keys), message, at_key=True)
+
+    def _number_level(self, rows: list[int], level: int) -> bool:
+        names, builder = self._names, self._builder
+        rows = [row for row in rows if not self._override(row)] if level else rows
+        own = [names[row] for row in rows]
+        counts, sizes = np.ones(len(own), np.int64), np.ones(len(own), np.int64)
+        alike: dict[int, tuple[Prefab, list[int]]] = {}
+        special = self._repeats.keys() | self._prefabs.keys() | self._removed.keys()
+        for position in [position for position, name in enumerate(own) if name in special] if special else ():
+            name = own[position]
+            counts[position] = min(self._repeats.get(name, 1), MAX_ENTITIES + 1)
+            if prefab := self._prefabs.get(name):
+                sizes[position] = prefab.table.count
+                alike.setdefault(id(prefab), (prefab, []))[1].append(position)
+            if name in self._removed and not self._saved and len(self._manifest.layers) == 1:
+                message = "`removed` is for what comes from another file: a prefab's child, a node, or a base's entity"
+                self._fault(Code.CONFLICT, name, message, "removed")
+        if builder.count + int(counts @ sizes) > MAX_ENTITIES:
+            self._fault(Code.LIMIT, own[-1], f"the scene has more entities than the limit of {MAX_ENTITIES:,}")
+            return False
+        plain = counts.copy()
+        for _, positions in alike.values():
+            plain[positions] = 0
+        firsts = builder.count + 1 + np.cumsum(plain) - plain
+        builder.take(int(plain.sum()))
+        for prefab, positions in alike.values():
+            total, starts = int(counts[positions].sum()), np.cumsum(counts[positions]) - counts[positions]
+            first = builder.instantiate(prefab.table, prefab.root, total)
+            firsts[positions] = first + (prefab.root - 1) * total + starts
+            for position, start in zip(positions, starts.tolist(), strict=True):
+                which = np.arange(start, start + counts[position])
+                self.index.instances[own[position]] = _Instances(prefab, first, total, which)
+        self._name(np.array(rows, np.int64), own, firsts, counts, level)
+        return True
+
+    def _name(self, rows: Array, own: list[str], firsts: Array, counts: Array, level: int) -> None:
+        index, table = self.index, self._builder.rows
+        self.targets[rows] = firsts
+        stems = own
+        if level and self._saved:  # so that an instance or an added scene has its parts again
+            owned = [next(((o, s) for o, s in splits(name)[::-1] if o in index.singles), ("", name)) for name in own]
+            table["owner"][firsts] = [index.singles.get(owner, 0) for owner, _ in owned]
+            stems = [stem for _, stem in owned]
+        codes = self._builder.codes(stems)
+        table["stem"][firsts[counts > 0]] = codes[counts > 0]
+        index.singles.update(zip(own, firsts.tolist(), strict=True))
+        for position in (
+            [position for position, name in enumerate(own) if name in self._repeats] if self._repeats else ()
+        ):
+            name, first, count = own[position], firsts[position], counts[position]
+            del index.singles[name]
+            index.several[name] = np.arange(first, first + count)
+            index.repeated.add(name)
+            table["stem"][first : first + count] = codes[position]
+            table["repeat"][first : first + count] = np.arange(1, count + 1)
+            self.targets[rows[position]] = SEVERAL
+
+    def _override(self, row: int) -> bool:
+        """Whether an entry is a part of another, and so makes no entity of its own."""
+        name = self._names[row]
+        numbers = self._part(name)
+        if numbers is None:
+            return not self._saved and self._report_missing_part(("entities", name), name)
+        for key in (key for key, given in [("repeat", self._repeats), ("prefab", self._prefabs)] if name in given):
+            self._fault(Code.CONFLICT, name, f"`{name}` comes from another file, so it cannot take `{key}`", key)
+        if len(numbers) == 1:
+            self.targets[row] = self.index.singles[name] = int(numbers[0])
+        else:
+            self.targets[row], self.index.several[name] = SEVERAL, numbers
+        return True
+
+    def _part(self, name: str) -> Array | None:
+        """A prefab's child, or a model's node, which is given numbers when it is first named."""
+        if (found := self.index.find(name)) is not None:
+            return found
+        for owner, node in splits(name):
+            owners = self.index.find(owner)
+            if owners is not None and node in (self._nodes_of(owner, owners) or ()):
+                if self._builder.count + len(owners) > MAX_ENTITIES:
+                    return None
+                numbers = self.index.several[name] = self._builder.take(len(owners))
+                rows = self._builder.rows
+                rows["stem"][numbers], rows["owner"][numbers] = self._builder.codes([node]), owners
+                rows["parent"][numbers], rows["node"][numbers] = AS_IN_MODEL, 1
+                return numbers
+        return None
+
+    def _nodes_of(self, name: str, numbers: Array) -> Mapping[str, int] | None:
+        """Empty if the entities have no model, and None if it has a fault."""
+        field, values = Model._fields["source"], self._values()
+        for entry in (name, without_indices(name)):
+            if entry in self._sources:
+                source = self._sources[entry]
+                if isinstance(source, str) and source:
+                    source = values.asset(("entities", entry, "Model", "source"), field, source)
+                return values.nodes(source) if isinstance(source, str) else None
+        return values.nodes(self._builder.values_of(numbers[:1], Model, field)[0]) if len(numbers) else None
+
+    def _report_missing_part(self, keys: Keys, name: str) -> bool:
+        """Whether the name leads into an instance or a model, which has no such part."""
+        for owner, part in reversed(splits(name)):
+            if owner in self.unknowable or without_indices(owner) in self.unknowable:
+                return True
+            if (owners := self.index.find(owner)) is None:
+                continue
+            nodes, instances = self._nodes_of(owner, owners), self.index.instances_of(owner)
+            if nodes is None:
+                return True
+            if nodes or instances:
+                inner = instances.prefab if instances else None
+                children = [*inner.index.singles, *inner.index.several] if inner else []
+                known = [each for each in children if inner and each != inner.table.name_of(inner.root)] + [*nodes]
+                message = (
+                    f"the prefab of `{owner}` has no child" if instances else f"the model of `{owner}` has no node"
+                )
+                hint = suggest(part, known)
+                self._manifest.fault(Code.UNKNOWN_NAME, keys, f"{message} `{part}`", hint, at_key=len(keys) == 2)
+                return True
+        return False
+
+    def resolve(self, keys: Keys, name: str, referrers: int) -> Array | None:
+        """The one entity that a reference means, or one for each referrer. Reports a fault and gives None."""
+        manifest, numbers = self._manifest, self._part(name)
+        if numbers is None and not self._report_missing_part(keys, name):
+            stem = (split_repeat(name) or [""])[0]
+            if stem in self.index.repeated:
+                count = len(self.index.several[stem])
+                manifest.fault(
+                    Code.UNKNOWN_NAME, keys, f"there is no `{name}`: `{stem}` has {count} repeats, counted from 0"
+                )
+            elif not manifest.has_fault(("entities", name)):
+                manifest.unknown(keys, "entity", name, self._names[:2000])
+        if numbers is None or len(numbers) == referrers != 1:
+            return numbers
+        if len(numbers) == 1:
+            return numbers.reshape(())
+        hint = "name one of them, as in `NAME[0]`, or repeat this entity as often, to pair them off"
+        manifest.fault(Code.CONFLICT, keys, f"`{name}` is {len(numbers)} entities", hint)
+        return None

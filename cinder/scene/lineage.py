@@ -1,0 +1,80 @@
+"""Finds the entries, in a scene's bases and prefabs, from which one of its entries inherits."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cinder.manifest.binary import BinaryDocument
+from cinder.manifest.document import MAX_DEPTH, Document, Keys
+from cinder.manifest.loader import Loader
+from cinder.manifest.manifest import MissingFile, find_file
+from cinder.scene.entries import splits, without_indices
+
+
+def table_at(data: Any, keys: Keys) -> dict[str, Any]:
+    """Empty where there is no table."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
+class Lineage:
+    """It reads files that have not been checked, and passes over whatever makes no sense."""
+
+    def __init__(self, loader: Loader, root: Path) -> None:
+        self._loader = loader
+        self._root = root
+        self.expanded = cache(self._expanded)
+        self._named = cache(self._find)
+        self._root_of = cache(self._find_root)
+
+    def sources(self, document: Document, keys: Keys, outer: tuple[Path, ...] = ()) -> Iterator[tuple[Document, Keys]]:
+        """The files and keys that give values to ("entities", NAME) or ("resources",), the overriding ones first."""
+        if document.path in outer or len(outer) > MAX_DEPTH:
+            return
+        layers = self._layers(document)
+        if keys[0] == "resources":
+            yield from ((layer, keys) for layer in layers)
+            return
+        name = str(keys[1])
+        yield from self._entries(layers, name)
+        for owner, part in [(name, None), *splits(name)]:
+            given = ((layer, layer.value_at(at).get("prefab")) for layer, at in self._entries(layers, owner))
+            prefab = next((self._named(layer, text) for layer, text in given if isinstance(text, str)), None)
+            if prefab is not None:
+                root = self._root_of(prefab)
+                for inner in [root] if part is None else [part, f"{root}/{part}"]:
+                    yield from self.sources(prefab, ("entities", inner), (*outer, document.path))
+
+    def _entries(self, layers: list[Document], name: str) -> Iterator[tuple[Document, Keys]]:
+        for spelling in dict.fromkeys([name, without_indices(name)]):
+            for layer in layers:
+                if isinstance(table_at(layer.data, ("entities",)).get(spelling), dict):
+                    yield layer, ("entities", spelling)
+
+    def _layers(self, document: Document) -> list[Document]:
+        layers = [self.expanded(document)]
+        while isinstance(text := layers[-1].data.get("extends"), str):
+            if (base := self._named(layers[-1], text)) is None or base in layers:
+                break
+            layers.append(base)
+        return layers
+
+    def _expanded(self, document: Document) -> Document:
+        return document.expanded() if isinstance(document, BinaryDocument) else document
+
+    def _find(self, holder: Document, text: str) -> Document | None:
+        try:
+            document = self._loader.read(find_file(text, holder.path.parent, self._root))
+        except MissingFile:
+            return None
+        return self.expanded(document) if document and isinstance(document.data, dict) else None
+
+    def _find_root(self, prefab: Document) -> str:
+        parents: dict[str, Any] = {}
+        for layer in self._layers(prefab):
+            for name in table_at(layer.data, ("entities",)):
+                if parents.get(name) is None:
+                    parents[name] = table_at(layer.data, ("entities", name)).get("parent")
+        return min((name for name, parent in parents.items() if not parent), key=lambda n: n.count("/"), default="")

@@ -1,0 +1,200 @@
+"""Compiles a project's migration manifests into one chain of steps."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cinder.core.errors import suggest
+from cinder.core.files import absolute
+from cinder.manifest.diagnostics import Code, Location
+from cinder.manifest.document import Document, Keys
+from cinder.manifest.expression import name_spans
+from cinder.manifest.grammar import TextError
+from cinder.manifest.loader import SUFFIXES, Loader
+from cinder.manifest.manifest import PROJECT_PREFIX, Manifest
+from cinder.manifest.python_code import ProjectCode
+
+UPGRADES: tuple[Document, ...] = ()
+"""The engine's own migrations. Their `version` is the `format` that they lead to, and they run before a project's."""
+
+_KEYS = {
+    "rename_component": ("from", "to"),
+    "remove_component": ("component",),
+    "rename_field": ("component", "from", "to"),
+    "remove_field": ("component", "field"),
+    "move_field": ("from", "to"),
+    "set_field": ("component", "field", "value"),
+    "call": ("run",),
+}
+_FIRST = {"version": 0, "format": 1}
+
+
+class Place(NamedTuple):
+    """A component, or a field of one."""
+
+    component: str
+    field: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    counter: str
+    """The scene's key that says whether the step has run: `version` or `format`."""
+    number: int
+    op: str
+    source: Place
+    target: Place | None
+    """Where the source is afterwards. None if it is removed."""
+    given: Mapping[str, Any]
+    function: Callable[[dict[str, Any]], Any] | None
+    locate: Callable[[], Location]
+
+    def has_run_on(self, data: Mapping[str, Any]) -> bool:
+        count = data.get(self.counter, _FIRST[self.counter])
+        return not isinstance(count, int | float) or count >= self.number
+
+
+def followed(place: Place, steps: Iterable[Step]) -> tuple[Place | None, bool]:
+    """What a component or field is called after the steps, if it is still there, and whether its value is the same."""
+    same = True
+    for step in steps:
+        if step.source in (place, Place(place.component)):
+            if step.target is None:
+                return None, False
+            place = Place(step.target.component, step.target.field or place.field)
+            same &= step.op != "set_field"
+    return place, same
+
+
+@dataclass(frozen=True)
+class Migrations:
+    steps: tuple[Step, ...] = ()
+    version: int = 0
+    has_folder: bool = False
+    complete: bool = True
+    """False if a fault was reported. No scene can then be migrated."""
+
+    def first_keys(self, keys: Keys) -> Keys:
+        """The keys of a scene's field, with the names that it had before any migration."""
+        at = 2 if keys[0] == "entities" else 1
+        place = Place(*map(str, keys[at : at + 2]))
+        for step in reversed(self.steps):
+            if step.target in (place, Place(place.component)):
+                place = Place(step.source.component, step.source.field or place.field)
+        return (*keys[:at], place.component, place.field or "", *keys[at + 2 :])
+
+    def hint(self, op: str, keys: Mapping[str, str]) -> str:
+        """Goes on from another hint, with the step that would mend a scene."""
+        step = ", ".join(f'{key} = "{value}"' for key, value in {"op": op, **keys}.items())
+        where = "" if self.has_folder else " in a folder that the project's `migrations` names"
+        return f" (if the code has changed, add migration {self.version + 1}{where}, with the step {{ {step} }})"
+
+
+def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> Migrations:
+    """Faults go to the loader's report."""
+    steps = [
+        step
+        for each in UPGRADES
+        for step in compile_steps(Manifest([each], loader.report, project.root), code, "format") or ()
+    ]
+    paths = _files(project)
+    complete = paths is not None and not project.has_fault(("migrations",))
+    found: dict[int, Manifest] = {}
+    for path in paths or ():
+        manifest = loader.load(path, "migration", project.root)
+        if manifest is None or not _has_version(manifest):
+            complete = False
+        elif (first := found.setdefault(int(manifest.data["version"]), manifest)) is not manifest:
+            message = f"`{first.layers[0].path.name}` also has version {manifest.data['version']:g}"
+            manifest.fault(Code.DUPLICATE, ("version",), message, "there is one file for each version")
+            complete = False
+    all_read, last = complete, 0
+    for version, manifest in sorted(found.items()):
+        if version != last + 1 and all_read:
+            missing = f"version {last + 1}" + (f" to {version - 1}" if version > last + 2 else "")
+            message = f"the chain of migrations has a gap: there is none for {missing}"
+            manifest.fault(Code.MIGRATION, ("version",), message, "restore it; a scene of any age needs every one")
+        own = compile_steps(manifest, code, "version")
+        complete &= own is not None and version == last + 1
+        steps, last = steps + (own or []), version
+    return Migrations(tuple(steps), last, "migrations" in project.data, complete)
+
+
+def _files(project: Manifest) -> list[Path] | None:
+    if (text := project.data.get("migrations")) is None:
+        return []
+    origin, name = project.origin(("migrations",)).path, text.replace("\\", "/")
+    base = origin.parent if origin.is_absolute() and not name.startswith(PROJECT_PREFIX) else project.root
+    try:
+        paths = sorted(absolute(base / name.removeprefix(PROJECT_PREFIX)).iterdir())
+    except (OSError, ValueError):
+        project.fault(Code.MISSING_FILE, ("migrations",), f"there is no folder `{text}`")
+        return None
+    return [path for path in paths if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
+
+
+def _has_version(manifest: Manifest) -> bool:
+    if "version" not in manifest.data and not manifest.has_fault(("version",)):
+        manifest.fault(Code.MISSING_KEY, ("kind",), "a migration needs the key `version`", "the first is `version = 1`")
+    return "version" in manifest.data
+
+
+def compile_steps(manifest: Manifest, code: ProjectCode, counter: str = "version") -> list[Step] | None:
+    """None if a fault was reported."""
+    steps = [_step(manifest, ("steps", index), code, counter) for index in range(len(manifest.data.get("steps", [])))]
+    whole = [step for step in steps if step is not None]
+    return whole if len(whole) == len(steps) and not manifest.has_fault(("steps",)) else None
+
+
+def _step(manifest: Manifest, keys: Keys, code: ProjectCode, counter: str) -> Step | None:
+    given = manifest.data["steps"][keys[1]]
+    if not (_has_its_keys(manifest, keys, given) and _names_fit(manifest, keys, given)):
+        return None
+    op, function, target = given["op"], None, None
+    source = Place(given.get("component", ""), given.get("field"))
+    if op == "rename_field":
+        source, target = (Place(given["component"], given[key]) for key in ("from", "to"))
+    elif "to" in given:
+        source, target = (Place(*given[key].split(".")) for key in ("from", "to"))
+    elif op == "set_field":
+        target = source
+        try:
+            name_spans(given["value"] if isinstance(given.get("value"), str) else "0")
+        except TextError as error:
+            manifest.fault(error.code or Code.EXPRESSION, (*keys, "value"), str(error), error.hint, inside=error.offset)
+            return None
+    elif op == "call" and not callable(function := code.attribute(manifest, (*keys, "run"), given["run"])):
+        if function is not None:
+            manifest.fault(Code.PYTHON, (*keys, "run"), f"`{given['run']}` is not a function")
+        return None
+    number = int(manifest.data.get("version", 0))
+    return Step(counter, number, op, source, target, given, function, lambda: manifest.locate(keys))
+
+
+def _has_its_keys(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> bool:
+    if "op" not in given:
+        manifest.fault(Code.MISSING_KEY, keys, "a step needs the key `op`", suggest("", _KEYS))
+        return False
+    op, wanted = given["op"], _KEYS[given["op"]]
+    hint = f"`{op}` takes " + ", ".join(f"`{key}`" for key in wanted)
+    extra = [key for key in given if key not in ("op", *wanted) and (op, key) != ("set_field", "default")]
+    missing = [key for key in wanted if key not in given and not (key == "value" and "default" in given)]
+    for key in extra:
+        manifest.fault(Code.UNKNOWN_KEY, (*keys, key), f"`{op}` has no key `{key}`", hint, at_key=True)
+    for key in missing:
+        manifest.fault(Code.MISSING_KEY, keys, f"`{op}` needs the key `{key}`", hint)
+    return not (extra or missing)
+
+
+def _names_fit(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> bool:
+    parts = 2 if given["op"] == "move_field" else 1
+    for key in (key for key in ("component", "field", "from", "to") if key in given):
+        if len(names := given[key].split(".")) != parts or not all(name.isidentifier() for name in names):
+            form = "`Component.field`" if parts == 2 else "a single name"
+            manifest.fault(Code.TYPE, (*keys, key), f"`{key}` must be {form}, not `{given[key]}`")
+            return False
+    if "to" in given and given["to"] == given["from"]:
+        manifest.fault(Code.CONFLICT, (*keys, "to"), "`from` and `to` are the same")
+        return False
+    return True
