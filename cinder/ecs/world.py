@@ -216,7 +216,7 @@ class World:
         having: Array = has[self._directory.archetype[ids & INDEX]] & self._directory.alive(ids)
         return having
 
-    def _gather(self, kind: type[Component], ids: Array) -> dict[str, Any]:
+    def _gather(self, kind: type[Record], ids: Array) -> dict[str, Any]:
         """Copies of a component's fields for living entities, with the defaults for those that lack it."""
         indices = ids & INDEX
         found = {name: np.repeat(field.default[None], len(ids), axis=0) for name, field in kind._fields.items()}
@@ -227,7 +227,7 @@ class World:
                     column[picked] = store.columns[name][rows]
         return found
 
-    def _scatter(self, kind: type[Component], ids: Array, values: Mapping[str, Array]) -> None:
+    def _scatter(self, kind: type[Record], ids: Array, values: Mapping[str, Array]) -> None:
         """Writes one value for each living entity that has the component."""
         indices = ids & INDEX
         for number, picked in self._directory.by_archetype(indices):

@@ -15,10 +15,7 @@ from cinder.manifest.loader import SUFFIXES
 def write_manifest(path: Path, data: dict[str, Any]) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise FileError(f"cannot write `{path.name}`: the name must end in .toml, .yaml, .yml or .cscene")
-    if path.suffix.lower() == ".toml":
-        content = toml_rs.dumps(data).encode()
-    else:
-        content = _yaml(data)
+    content = toml_rs.dumps(data).encode() if path.suffix.lower() == ".toml" else _yaml(data)
     if len(content) > MAX_BYTES:
         raise FileError(f"cannot write `{path.name}`: a text manifest is at most {MAX_BYTES >> 20} MB; use .cscene")
     write_atomic(path, content)

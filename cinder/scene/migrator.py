@@ -54,7 +54,8 @@ class Migrator:
             self._fault(document, Code.TYPE, f"`version` must be a whole number from 0, not {describe(version)}")
         elif version > migrations.version:
             last = f"the project's last migration is {migrations.version}"
-            message = f"the scene has version {version}, and {last if migrations.version else 'the project has no migrations'}"
+            last = last if migrations.version else "the project has no migrations"
+            message = f"the scene has version {version}, and {last}"
             self._fault(document, Code.NEWER, message, "it was written by a newer version of the game")
         else:
             try:

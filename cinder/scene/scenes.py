@@ -83,7 +83,7 @@ class Scenes:
         self._when_allowed(lambda: self._world.despawn([scene] if scene.alive else []))
 
     def reload(self, scene: Entity) -> None:
-        """Reads an added scene's file again, and replaces the entities that came from it. Prefabs are read again too."""
+        """Reads an added scene's file and all prefabs again, and replaces the entities that came from the file."""
         table = self._scene(scene[AddedScene].source)
         self._prefabs.clear()
         self._when_allowed(lambda: self._fill(scene, table))

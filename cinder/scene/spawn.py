@@ -9,7 +9,7 @@ from cinder.components.model import Model
 from cinder.core.arrays import Array, groups
 from cinder.core.errors import EcsError
 from cinder.ecs import fields
-from cinder.ecs.component import Component
+from cinder.ecs.component import Record
 from cinder.ecs.directory import INDEX
 from cinder.ecs.values import Values
 from cinder.ecs.world import World
@@ -109,9 +109,9 @@ class _Spawning:
         if (removed := present & self._rows["removed"]).any():
             world.despawn(ids[removed])
 
-    def resolved(self, values: Values) -> dict[type[Component], dict[str, Array]]:
+    def resolved(self, values: Values) -> dict[type[Record], Mapping[str, Array]]:
         found = mapped(values, lambda field, value: self.ids[value, ...] if isinstance(field, fields.Entity) else value)
-        return {kind: given for kind, given in found.items() if kind is not Aim}  # type: ignore[misc]
+        return {kind: given for kind, given in found.items() if kind is not Aim}
 
     def _groups(self, among: Array) -> list[Group]:
         picks = [(group, among[group.numbers]) for group in self._table.groups]
@@ -146,9 +146,8 @@ class _Spawning:
             for group in self._groups(ready):
                 found, values = ids[group.numbers], self.resolved(group.values)
                 if values:
-                    world._add(found, {kind: world._gather(kind, found) | given for kind, given in values.items()})
+                    world._add(found, {kind: {**world._gather(kind, found), **given} for kind, given in values.items()})
         for numbers, given in self._groups(self._wanted & (ids != 0)):  # references to nodes are known only now
-            for kind, values in self.resolved(given).items():
-                for name in (name for name in values if isinstance(kind._fields[name], fields.Entity)):
-                    if self._is_node[given[kind][name]].any():
-                        world._scatter(kind, ids[numbers], {name: np.broadcast_to(values[name], len(numbers))})
+            for kind, name, value in ((k, name, v) for k, each in given.items() for name, v in each.items()):
+                if isinstance(kind._fields[name], fields.Entity) and self._is_node[value].any():
+                    world._scatter(kind, ids[numbers], {name: np.broadcast_to(ids[value], len(numbers))})
