@@ -28,6 +28,8 @@ _EXPORTS = {
     "physics.components": "Collider RigidBody",
     "physics.subsystem": "Physics",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
+    "scene.components": "AddedScene",
+    "scene.scenes": "Scenes",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
@@ -78,6 +80,8 @@ if TYPE_CHECKING:
     from cinder.render.components import Mesh as Mesh
     from cinder.render.components import PointLight as PointLight
     from cinder.render.components import SpotLight as SpotLight
+    from cinder.scene.components import AddedScene as AddedScene
+    from cinder.scene.scenes import Scenes as Scenes
 else:
     __all__ = sorted([*_MODULE_OF, "fields"])
 

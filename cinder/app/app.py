@@ -27,12 +27,12 @@ from cinder.ecs.world import World
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
 from cinder.input.subsystem import Input
 from cinder.manifest.document import Document
-from cinder.manifest.writer import write_manifest
 from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
 from cinder.scene.rendering import Rendering
-from cinder.scene.save import snapshot
+from cinder.scene.save import save_world
+from cinder.scene.scenes import Scenes
 from cinder.scene.spawn import spawn_scene
 from cinder.scene.state_hash import state_hash
 from cinder.scene.table import SpawnTable
@@ -141,11 +141,14 @@ class App:
                 subsystem = next((each for each in made if each.id == name), None) or kind()
             subsystem.id = name
             self._subsystems.add(subsystem)
-        spawn_scene(self._table, self.world, models if "models" in starting else None)
+        nodes = models if "models" in starting else None
+        self.scenes = Scenes(project.library, self.world, self._ctx.commands, nodes, self.log)
+        spawn_scene(self._table, self.world, nodes)
         del self._table
 
     def _start_subsystems(self) -> None:
-        for service in (self, self._tape, self.world, self.draw, self.settings, self._project.content.assets):
+        assets = self._project.content.assets
+        for service in (self, self._tape, self.world, self.draw, self.settings, self.scenes, assets):
             self._subsystems.provide(service)
         self._subsystems.start(self._project.config, disabled=self._disabled, only=self._only)
 
@@ -240,9 +243,9 @@ class App:
         return rendering.renderer.read_picture() if resource is None else rendering.renderer.read(resource)
 
     def save(self, path: PathLike) -> None:
-        """Writes the world as a scene, in TOML or YAML by the name's ending."""
+        """Writes the world as a scene, in TOML, YAML or binary by the name's ending."""
         self._settle()
-        write_manifest(Path(path), snapshot(self.world, self._project.content, self._subsystems.find(Models)))
+        save_world(Path(path), self.world, self._project.library.scope, self._subsystems.find(Models))
 
     def stats(self) -> dict[str, Any]:
         """What `--stats` writes."""

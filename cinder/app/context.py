@@ -12,6 +12,7 @@ from cinder.ecs.world import World
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Settings
 from cinder.physics.subsystem import Physics
+from cinder.scene.scenes import Scenes
 
 
 class Context(SystemContext):
@@ -39,6 +40,10 @@ class Context(SystemContext):
     def random(self) -> "np.random.Generator":
         """Seeded, repeated by a replay, and carried on by a save."""
         return self._randomness.generator()
+
+    @property
+    def scenes(self) -> Scenes:
+        return self.get(Scenes)
 
     @property
     def state(self) -> str:

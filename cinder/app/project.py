@@ -25,15 +25,16 @@ from cinder.manifest.expression import kinds_of
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import ProjectCode
-from cinder.manifest.settings import PREFIX, RESERVED, Settings, flattened
+from cinder.manifest.settings import RESERVED, Settings, flattened
 from cinder.render import components as render
 from cinder.render.choices import size_variables
 from cinder.render.declare import declare_pipeline
 from cinder.render.pipeline import SCENE_VARIABLES, Pipeline
 from cinder.render.plan import Step
 from cinder.render.planner import trial_steps
-from cinder.scene.compiler import compile_scene
+from cinder.scene import components as scene
 from cinder.scene.content import Content
+from cinder.scene.library import Library
 from cinder.scene.table import SpawnTable
 
 T = TypeVar("T")
@@ -44,6 +45,7 @@ _ENGINE_MODULES = (
     transform,
     model,
     render,
+    scene,
     randomness,
     *(module for feature in FEATURES for module in feature.components),
 )
@@ -69,6 +71,9 @@ class Project:
     pipeline: Pipeline | None
     trial_steps: tuple[Step, ...]
     """Every pass, for checking its shader."""
+    library: Library
+    manifests: Mapping[str, Manifest | None]
+    """By kind: the project's own, and its pipeline, schedule and input."""
 
     @property
     def disabled(self) -> set[str]:
@@ -83,11 +88,7 @@ class Project:
         )
 
     def compile_scene(self, source: Path | Document) -> SpawnTable:
-        manifest = self.loader.load(source, "scene", self.content.root)
-        if manifest is None:
-            return SpawnTable()
-        settings = {PREFIX + name: value for name, value in self.settings.items()}
-        return compile_scene(manifest, self.registry, self.content, settings, complete=self.code.complete)
+        return self.library.reading(self.loader).scene(source)
 
     def check_shaders(self, device: Any, report: Report) -> None:
         from cinder.render.programs import Programs  # imports wgpu
@@ -158,6 +159,8 @@ def compile_project(
         compile_schedule(schedule, registry, code, kinds, known) if schedule else JobGraph(()),
         compile_input(bindings) if bindings else InputMap(),
         *(pipeline, tuple(steps)),
+        Library(manifest, loader, registry, content, code, settings),
+        {"project": manifest, "pipeline": pipeline_manifest, "schedule": schedule, "input": bindings},
     )
 
 
