@@ -16,7 +16,7 @@ Slot = tuple[str, str]
 """A context, and an action in it."""
 Bindings = Mapping[Slot, tuple[Binding, ...]]
 
-_PAD_MAPPING = re.compile(r"(?:[0-9a-fA-F]{32}|xinput|hidapi|default),[^,]+(?:,\s*[-+]?\w+(?:>=|<=)?:[^,]*)+,?")
+_PAD_MAPPING = re.compile(r"(?:[0-9a-fA-F]{32}|xinput|hidapi|default),[^,]*,[^,:]+:.*")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,133 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from cinder import InputError
+from cinder.input.saved import user_bindings_path
+from tests.input.driving import step
+
+PLAY = """
+[contexts.play]
+jump = ["key.space", "pad.a"]
+use = "key.e | hold(0.1)"
+move = ["dpad(key.w, key.a, key.s, key.d)", "pad.left_stick | deadzone(0.3)"]
+steer = "pad.right_stick | x"
+back = "key.b"
+[contexts.menu]
+back = "key.b"
+"""
+FROZEN = Path(__file__).with_name("fixtures") / "bindings_format1.toml"
+
+
+def test_rebind_takes_effect_and_reports_conflicts(bind):
+    app = bind(PLAY)
+    assert app.input.rebind("jump", ["key.w", "key.e"]) == [("play", "move", "dpad(key.w, key.a, key.s, key.d)")]
+    assert (step(app, "key.space").pressed("jump"), step(app, "key.e").pressed("jump")) == (False, True)
+    app.input.reset_bindings("jump")
+    assert app.input.bindings("jump") == ["key.space", "pad.a"]
+
+
+@pytest.mark.parametrize(
+    ("action", "index", "part", "changes", "expected"),
+    [
+        ("jump", 0, None, [("pad.left_stick", (1, 0)), ("mouse.delta", (9, 9)), "mouse.right"], "mouse.right"),
+        ("jump", 2, None, ["key.right_ctrl", "key.j"], "key.ctrl + key.j"),
+        ("jump", 0, None, ["key.left_shift", "-key.left_shift"], "key.left_shift"),
+        ("jump", 1, None, [("pad.left_trigger", 0.2), ("pad.right_trigger", 0.8)], "pad.right_trigger"),
+        ("use", 0, None, ["key.f"], "key.f | hold(0.1)"),
+        ("use", 0, None, [("mouse.wheel", -1)], "mouse.wheel_down"),
+        ("move", 0, "up", ["key.i"], "dpad(key.i, key.a, key.s, key.d)"),
+        ("move", 0, "up", ["key.s"], "dpad(key.s, key.a, key.w, key.d)"),
+        ("move", 1, None, ["pad.x", ("pad.right_stick", (0, 1))], "pad.right_stick | deadzone(0.3)"),
+        ("steer", 0, None, [("pad.left_stick", (0.1, -1))], "pad.left_stick | y"),
+    ],
+)
+def test_listening_binds_the_next_control_that_fits(bind, action, index, part, changes, expected):
+    app = bind(PLAY)
+    request = app.input.listen(action, index, part=part)
+    controls = step(app, *changes, frames=10)
+    assert (request.waiting, request.binding, controls.bindings(action)[index]) == (False, expected, expected)
+    assert not any(controls.pressed(each) for each in ("jump", "use", "move", "steer"))
+
+
+def test_listening_reports_conflicts_and_passes_over_what_was_already_held(bind):
+    app = bind(PLAY)
+    request = step(app, "pad.a").listen("back", context="play")
+    assert step(app, "pad.a", "-pad.a").just_released("jump") and request.waiting
+    step(app, "key.space")
+    assert [conflict.action for conflict in request.conflicts] == ["jump"]
+    assert (app.input.bindings("back", context="menu"), app.input.label("key.ctrl + pad.a")) == (
+        ["key.b"],
+        "Ctrl + Pad A",
+    )
+
+
+def test_escape_cancels_listening(bind):
+    app = bind(PLAY)
+    request = app.input.listen("jump")
+    assert step(app, "key.escape", "key.space").pressed("jump") and (request.waiting, request.binding) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda controls: controls.rebind("jump", "key.spcae"), "did you mean `key.space`"),
+        (lambda controls: controls.rebind("jump", "pad.left_stick"), "one axis and of two"),
+        (lambda controls: controls.rebind("back", "key.x"), "`play`, `menu`"),
+        (lambda controls: controls.listen("move"), "`up`, `left`"),
+        (lambda controls: controls.listen("jump", part="up"), "is for a `dpad`"),
+    ],
+)
+def test_wrong_rebinding_says_what_would_be_right(bind, call, words):
+    with pytest.raises(InputError, match=words):
+        call(bind(PLAY).input)
+
+
+def test_only_changes_are_saved_and_they_load_over_new_defaults(bind, tmp_path):
+    controls = bind(PLAY, bindings="my kéys.toml").input
+    controls.rebind("jump", "key.j"), controls.rebind("use", "key.x"), controls.rebind("use", "key.e|hold(.1)")
+    controls.save_bindings()
+    saved = tomllib.loads((tmp_path / "my kéys.toml").read_text())
+    assert saved == {"kind": "input", "format": 1, "contexts": {"play": {"jump": ["key.j"]}}}
+    controls = bind(PLAY.replace("key.e", "key.q"), bindings="my kéys.toml").input
+    assert (controls.bindings("jump"), controls.bindings("use")) == (["key.j"], ["key.q | hold(0.1)"])
+
+
+def test_frozen_format_1_bindings_load(bind):
+    app = bind(PLAY, bindings=FROZEN)
+    controls = step(app, "key.ctrl", "key.j", "key.left", "key.e", frames=10)
+    assert (controls.pressed("jump"), controls.value("move"), controls.pressed("use")) == (True, (-1, 0), False)
+
+
+def test_headless_run_neither_reads_nor_writes_the_users_file(bind, write, config_folder):
+    path = write(user_bindings_path("Cinder"), FROZEN.read_bytes())
+    controls = bind(PLAY).input
+    assert controls.bindings("jump") == ["key.space", "pad.a"] and path.is_relative_to(config_folder)
+    controls.rebind("jump", "key.j"), controls.save_bindings()
+    assert path.read_bytes() == FROZEN.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "back"),
+    [
+        ('kind = "input"\n[contexts.play]\njump = "key.nope"\nback = "key.n"', 3, "key.n"),
+        ('kind = "input"\n[contexts.play]\njump = 3\nback = "key.n"', 3, "key.n"),
+        ('kind = "input"\nformat = 2', 2, "key.b"),
+        ("kind = [", 1, "key.b"),
+    ],
+)
+def test_faulty_file_warns_keeps_the_defaults_and_is_not_lost(bind, write, text, line, back, capsys):
+    path = write("mine.toml", text)
+    controls = bind(PLAY, bindings=path).input
+    assert f"warning: mine.toml:{line}:" in capsys.readouterr().err
+    assert (controls.bindings("jump")[0], controls.bindings("back", context="play")) == ("key.space", [back])
+    controls.save_bindings()
+    assert path.with_name("mine.toml.bak").read_text() == text
+
+
+def test_saving_keeps_the_actions_of_another_version_of_the_game(bind, write):
+    path = write("mine.toml", '\ufeffkind = "input"\r\ncontexts.play = { fly = "key.f", jump = "key.j" }\r\n')
+    controls = bind(PLAY, bindings=path).input
+    controls.reset_bindings(), controls.save_bindings()
+    assert tomllib.loads(path.read_text())["contexts"] == {"play": {"fly": "key.f"}}
