@@ -1,0 +1,1 @@
+"""Sound: decoding, a compiled mixer, and sources that follow transforms."""

@@ -1,0 +1,72 @@
+"""A miniaudio device whose callback is the mixer's kernel."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import miniaudio  # type: ignore[import-untyped]
+from miniaudio import ffi, lib
+
+from cinder.audio import dsp
+from cinder.audio.mixer import Mixer
+from cinder.audio.plan import RATE
+from cinder.core.errors import PlatformError
+
+PERIOD = 480  # 10 ms
+_PATIENCE = 2.0  # seconds without a callback; a wireless headset can take a while to wake
+_LONGEST_FRAME = 0.1  # more than this is the machine sleeping or the game stalling, and not held against the device
+
+
+class Device:
+    def __init__(self, mixer: Mixer, backend: str | None) -> None:
+        """Starts the default device of one backend, or of the first real one that has any. Raises `PlatformError`."""
+        assert ffi.offsetof("ma_device", "pUserData") == 8 * dsp.USER_DATA, "miniaudio's layout has changed"
+        real = set(miniaudio.get_enabled_backends()) - {miniaudio.Backend.NULL, miniaudio.Backend.CUSTOM}
+        backends = sorted(each.value for each in ([miniaudio.Backend[backend.upper()]] if backend else real))
+        config = lib.ma_device_config_init(lib.ma_device_type_playback)
+        config.sampleRate, config.periodSizeInFrames = RATE, PERIOD
+        config.playback.format, config.playback.channels = lib.ma_format_f32, 2
+        config.dataCallback = ffi.cast("void(*)(ma_device *, void *, void *, ma_uint32)", dsp.render.address)
+        config.pUserData = ffi.cast("void *", mixer.address)
+        device = ffi.new("ma_device *")
+        with _without_stderr():
+            result = lib.ma_device_init_ex(backends, len(backends), ffi.NULL, ffi.addressof(config), device)
+        if result != lib.MA_SUCCESS:
+            raise PlatformError("there is no audio device" + (f" on the backend `{backend}`" if backend else ""))
+        self._device, self._mixer = device, mixer
+        self._mixed, self._checked, self._quiet = 0, time.monotonic(), 0.0
+        self.backend: str = ffi.string(lib.ma_get_backend_name(device.pContext.backend)).decode()
+        if lib.ma_device_start(device) != lib.MA_SUCCESS:
+            self.close()
+            raise PlatformError("the audio device would not start")
+
+    def is_lost(self) -> bool:
+        """Call it every frame. Only the lack of callbacks tells: some backends leave a lost device started, and some
+        stop one for a moment while they move to another.
+        """
+        now, mixed = time.monotonic(), int(self._mixer.state["mixed"])
+        self._quiet = self._quiet + min(now - self._checked, _LONGEST_FRAME) if mixed == self._mixed else 0.0
+        self._mixed, self._checked = mixed, now
+        return self._quiet > _PATIENCE
+
+    def close(self) -> None:
+        """When this returns, the kernel is not running and will not be called again."""
+        with _without_stderr():
+            if lib.ma_device_is_started(self._device):
+                lib.ma_device_stop(self._device)
+            lib.ma_device_uninit(self._device)
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """ALSA and JACK print a screenful for each device that they do not find."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

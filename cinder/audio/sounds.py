@@ -1,0 +1,102 @@
+"""Decodes sound files with miniaudio. Samples are float32 at the file's own rate, one row a channel."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import miniaudio  # type: ignore[import-untyped]
+import numpy as np
+from miniaudio import ffi, lib
+
+from cinder.core.arrays import Array
+from cinder.core.errors import AssetError, FileError
+from cinder.core.files import display_path
+
+STREAMED_AFTER = 10
+"""Seconds. A longer file is never held whole."""
+CHUNK = 8192
+_MAX_RATE = 384_000
+_LOUDEST = 16.0  # a float file can hold anything
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    path: Path
+    rate: int
+    channels: int
+    frames: int
+    samples: Array | None
+    """None where it is streamed."""
+
+
+class Decoder:
+    """An open file. More than two channels are mixed down to two. It closes when the last reference goes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._open(0)
+        if self.channels > 2:
+            self._open(2)
+        if not 0 < self.rate <= _MAX_RATE:
+            raise AssetError(f"{display_path(path)} has a rate of {self.rate:,} Hz; the limit is {_MAX_RATE:,}")
+
+    def _open(self, channels: int) -> None:
+        decoder = ffi.new("ma_decoder *")
+        config = ffi.addressof(settings := lib.ma_decoder_config_init(lib.ma_format_f32, channels, 0))
+        if sys.platform == "win32":
+            result = lib.ma_decoder_init_file_w(str(self._path), config, decoder)
+        else:
+            result = lib.ma_decoder_init_file(os.fsencode(self._path), config, decoder)
+        del settings  # `addressof` does not keep it alive
+        if result != lib.MA_SUCCESS:
+            raise _refusal(self._path)
+        self._decoder = ffi.gc(decoder, lib.ma_decoder_uninit)
+        self.rate: int = decoder.outputSampleRate
+        self.channels: int = decoder.outputChannels
+
+    def read(self, frames: int) -> Array:
+        """The next frames. There are fewer only at the end, or where the file is damaged."""
+        samples, count = np.empty((frames, self.channels), np.float32), ffi.new("ma_uint64 *")
+        lib.ma_decoder_read_pcm_frames(self._decoder, ffi.from_buffer(samples), frames, count)
+        return np.asarray(np.nan_to_num(samples[: count[0]].clip(-_LOUDEST, _LOUDEST), copy=False).T)
+
+    def seek(self, frame: int) -> None:
+        lib.ma_decoder_seek_to_pcm_frame(self._decoder, frame)
+
+
+def read_sound(path: Path) -> Sound:
+    decoder = Decoder(path)
+    samples = decoder.read(STREAMED_AFTER * decoder.rate + 1)
+    frames = samples.shape[1]
+    if frames == 0:
+        raise AssetError(f"{display_path(path)} holds no sound: it is empty, or was cut short")
+    if frames <= STREAMED_AFTER * decoder.rate:
+        return Sound(path, decoder.rate, decoder.channels, frames, np.ascontiguousarray(samples))
+    return Sound(path, decoder.rate, decoder.channels, _length(path, decoder, frames), None)
+
+
+def _length(path: Path, decoder: Decoder, frames: int) -> int:
+    """From the header. Where that cannot be read or cannot be right, the frames after the first are counted."""
+    try:
+        header = miniaudio.get_file_info(str(path))
+        if header.sample_rate == decoder.rate and header.num_frames >= frames:
+            return int(header.num_frames)
+    except (miniaudio.MiniaudioError, UnicodeError):  # it goes by the name's ending, and knows fewer kinds of WAV
+        pass
+    while count := decoder.read(CHUNK).shape[1]:
+        frames += count
+    return frames
+
+
+def _refusal(path: Path) -> AssetError | FileError:
+    try:
+        with path.open("rb") as file:
+            start = file.read(64)
+    except OSError as error:
+        return FileError(f"cannot read {display_path(path)}: {error.strerror}")
+    known = {b"OpusHead": "Ogg Opus", b"ftyp": "MP4 or M4A", b"MThd": "MIDI", b"git-lfs": "a Git LFS pointer"}
+    what = next((f"is {name}" for mark, name in known.items() if mark in start), "is damaged, or is not a sound")
+    return AssetError(
+        f"{display_path(path)} {what if start else 'is empty'}; Cinder reads WAV, FLAC, MP3 and Ogg Vorbis"
+    )
