@@ -91,6 +91,12 @@ class Tape:
         path = self._bindings or (user_bindings_path(project.name) if windowed else None)
         return Input(project.input_map, SavedBindings(Path(path), project.input_map) if path else None)
 
+    def configured(self, config: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Mapping[str, Any]]:
+        """The subsystems' tables. If the run is to repeat, assets arrive when asked for and never change."""
+        if self._record is None and self._reader is None:
+            return config
+        return {**config, "assets": {**config.get("assets", {}), "streaming": False, "hot_reload": False}}
+
     def start(self, world: World, subsystems: SubsystemRegistry, clock: Clock | None) -> None:
         """After the `startup` stage."""
         self._log, self._paced = subsystems.log, subsystems.find(Window) is not None

@@ -4,7 +4,9 @@ import json
 import shutil
 import tomllib
 
-from tests.support import ROOT
+from cinder import Model
+from tests import gltf_builder
+from tests.support import ROOT, run
 
 LOGIC = """
 from cinder import Game, Transform, WorldTransform
@@ -61,3 +63,18 @@ def test_replay_in_a_window_keeps_to_the_recorded_times(write, windowed):
     """
     out, err = windowed(write("script.py", script)).communicate(timeout=120)
     assert out == "13 True\n", err
+
+
+def test_model_asked_for_in_a_window_arrives_on_the_same_tick_in_a_replay(write, windowed, start, tmp_path):
+    gltf_builder.tentacle(tmp_path / "arm.gltf")
+    script = """
+        import cinder
+        with cinder.App(overrides={"subsystems.gpu.enabled": False}, record="run.replay") as app:
+            app.world.spawn(cinder.Model(source="arm.gltf"))
+            app.run(1)
+            print(len(app.world))
+    """
+    out, err = windowed(write("script.py", script)).communicate(timeout=120)
+    app = start(render=False, replay="run.replay")
+    app.world.spawn(Model(source="arm.gltf"))
+    assert out == f"{len(run(app).world)}\n" and len(app.world) > 1, err
