@@ -150,7 +150,7 @@ class App:
         assets = self._project.content.assets
         for service in (self, self._tape, self.world, self.draw, self.settings, self.scenes, assets):
             self._subsystems.provide(service)
-        self._subsystems.start(self._project.config, disabled=self._disabled, only=self._only)
+        self._subsystems.start(self._tape.configured(self._project.config), disabled=self._disabled, only=self._only)
 
     def __enter__(self) -> Self:
         return self
