@@ -68,9 +68,11 @@ class Digests:
             self._shape, self._structure = shape, {ENTITIES: _presence(ids), PARENTS: _hash_rows(ids, _words(parents))}
         totals, known = Counter(self._structure), {}
         for store, ids in self._stores():
-            store.watch()
             store.settle()
             last = self._known.get(store)
+            if last is None:
+                world._watch(store.kind)  # every store of a kind, since rows move between them
+                store.watch()  # a resource's is in no archetype
             if last is None or store.last_changed > self._since or (moved and not np.array_equal(last.ids, ids)):
                 last = _Known(ids.copy(), self._hash(store, ids))
             known[store] = last

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cinder import Game, GameError, ManualClock, Mesh, ReplayError, Transform, WorldTransform
+from cinder import Camera, Game, GameError, ManualClock, Material, Mesh, ReplayError, Transform, WorldTransform
+from cinder.app.digests import Digests
 from tests.support import only_fault, run
 
 FROZEN = Path(__file__).with_name("fixtures") / "replay"
@@ -229,3 +230,23 @@ def test_saved_world_carries_on_with_the_same_numbers(start, tmp_path, suffix):
 def test_damaged_random_state_is_located(write):
     write("save.toml", 'kind = "scene"\nresources.RandomState.ticks = "42"')
     assert (only_fault().location.line, "not a generator's state" in only_fault().message) == (2, True)
+
+
+@FAST
+@given(st.integers(0, 1000))
+def test_hashes_kept_through_any_changes_equal_fresh_ones(start, seed):
+    app = start(render=False, seed=seed)
+    world, random = app.world, app.random
+    kept = Digests(world, app._project.content)
+    changes = [
+        lambda ids: world.spawn_many(3, Transform(position=random.random(3)), Camera()),
+        lambda ids: world.add(ids, Mesh(shape="sphere"), Material(texture=f"{random.integers(3)}.png")),
+        lambda ids: world.remove(ids, Mesh),
+        lambda ids: world.set_parent(ids, world.spawn()),
+        lambda ids: [camera.fov.fill(random.uniform(10, 90)) for (camera,) in world.query("mut Camera")],
+        world.despawn,
+    ]
+    for _ in range(12):
+        for change in random.choice(changes, 2):
+            change(random.permutation(world._ids_with((Transform,)))[:2])
+        assert kept.take() == Digests(world, app._project.content).take()
