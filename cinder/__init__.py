@@ -12,6 +12,9 @@ _EXPORTS = {
     "app.context": "Context",
     "app.game": "Game",
     "app.recording": "ReplayError",
+    "audio.components": "AudioListener AudioSource",
+    "audio.handles": "Bus Voice",
+    "audio.subsystem": "Audio",
     "components.character": "CharacterController",
     "components.model": "Model Morph",
     "core.clock": "ManualClock",
@@ -42,6 +45,11 @@ if TYPE_CHECKING:
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
     from cinder.app.recording import ReplayError as ReplayError
+    from cinder.audio.components import AudioListener as AudioListener
+    from cinder.audio.components import AudioSource as AudioSource
+    from cinder.audio.handles import Bus as Bus
+    from cinder.audio.handles import Voice as Voice
+    from cinder.audio.subsystem import Audio as Audio
     from cinder.components.character import CharacterController as CharacterController
     from cinder.components.model import Model as Model
     from cinder.components.model import Morph as Morph

@@ -16,6 +16,7 @@ from cinder.app.project import WINDOW_SIZE
 from cinder.app.stats import run_stats
 from cinder.app.subsystems import Gameplay
 from cinder.app.tape import Tape
+from cinder.audio.subsystem import Audio
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
 from cinder.core.errors import GpuError, PlatformError, SubsystemError
@@ -60,6 +61,7 @@ class App:
         height: int | None = None,
         title: str | None = None,
         render: bool = True,
+        audio: bool = True,
         project: PathLike | None = None,
         pipeline: PathLike | None = None,
         overrides: Mapping[str, Any] | None = None,
@@ -86,7 +88,8 @@ class App:
         )
 
         def read_project() -> None:
-            self._project, self._scene = open_project(scene, project, pipeline, self._tape.overrides)
+            silence = {} if audio else {"subsystems.audio.enabled": False}  # of this run, and not of its recording
+            self._project, self._scene = open_project(scene, project, pipeline, {**self._tape.overrides, **silence})
 
         graph = InitGraph()
         graph.add("ReadProject", read_project)
@@ -128,7 +131,10 @@ class App:
             self.game = game or project.game()
         assert project.pipeline is not None
         models = Models(self.world, content, self.log)
+        self.audio = Audio(self.world, content.assets)
+        self._subsystems.provide(self.audio)  # a game can call it even where it does not start
         made: list[Subsystem] = [
+            self.audio,
             Shaders(content.shaders, project.trial_steps, content.looks),
             Window(project.name if title is None else title, size),
             controls,

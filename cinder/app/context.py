@@ -4,6 +4,7 @@ import numpy as np
 
 from cinder.anim.subsystem import Animation
 from cinder.app.randomness import Randomness
+from cinder.audio.subsystem import Audio
 from cinder.components.debug_draw import DebugDraw
 from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
@@ -44,6 +45,10 @@ class Context(SystemContext):
     @property
     def scenes(self) -> Scenes:
         return self.get(Scenes)
+
+    @property
+    def audio(self) -> Audio:
+        return self.get(Audio)
 
     @property
     def state(self) -> str:

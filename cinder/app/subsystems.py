@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from cinder.anim import feature as animation
 from cinder.app.game import Game
+from cinder.audio import feature as audio
 from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.gfx.subsystem import Gpu
@@ -53,7 +54,7 @@ class Gameplay(Subsystem):
             raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 
 
-FEATURES = (physics.FEATURE, animation.FEATURE)
+FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE)
 
 BUILTIN: tuple[type[Subsystem], ...] = (
     *(Gpu, Workers, Shaders, Window, Input, Models),

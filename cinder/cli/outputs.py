@@ -22,6 +22,8 @@ _PROFILE_LINES = 15
 
 def prepare(app: App, options: argparse.Namespace) -> None:
     """Asks for the captures before the run, so that a wrong name is refused at once."""
+    if options.audio_out:
+        app.audio.record()
     if options.screenshot or options.capture:
         renderer = app.get(Rendering).renderer
         for resource, _ in options.capture:
@@ -36,6 +38,8 @@ def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
     tasks: list[Callable[[], object]] = [partial(_capture, app, name, path) for name, path in options.capture]
     if options.screenshot:
         tasks.append(lambda: write_atomic(options.screenshot, _png(app.read_frame()[..., :3])))
+    if options.audio_out and (recording := app.audio._recording):
+        tasks.append(partial(recording.save, options.audio_out))
     if options.save:
         tasks.append(lambda: app.save(options.save))
     stats = app.stats() if options.stats or summarise else {}

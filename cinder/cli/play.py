@@ -28,7 +28,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--frames", type=whole_number(0), metavar="N", help=f"stop after N frames; headless, {HEADLESS_FRAMES}")
     add_size_arguments(parser)
     add("--title", help="the window's title")
-    add("--no-audio", action="store_true", help="open no audio device (the engine has no audio yet)")
+    add("--no-audio", action="store_true", help="open no audio device, and mix nothing")
+    add("--audio-out", type=output_file(".wav"), metavar="FILE.wav", help="write the mix instead of playing it")
     add("--no-debug-ui", action="store_true", help="draw no debug overlay (the engine has none yet)")
     add_project_arguments(parser)
     add("--screenshot", type=output_file(".png"), metavar="FILE.png", help="write the last frame")
@@ -62,6 +63,8 @@ def run(options: argparse.Namespace) -> int:
 def play(options: argparse.Namespace, scene: "str | Document", game: "Game | None" = None) -> int:
     if options.no_render and (options.screenshot or options.capture):
         options.usage_error("--no-render draws nothing for --screenshot or --capture to write")
+    if options.no_audio and options.audio_out:
+        options.usage_error("--no-audio mixes nothing for --audio-out to write")
     from cinder.app.app import App
     from cinder.cli import outputs
     from cinder.platform.window import Window
@@ -69,6 +72,7 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
     given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed")}
     given |= {"render": not options.no_render, "profile": options.profile or bool(options.trace)}
+    given |= {"audio": not options.no_audio}
     with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
         outputs.prepare(app, options)
         headless = app._subsystems.find(Window) is None
