@@ -8,9 +8,11 @@ import numpy as np
 from cinder.app.app import App
 from cinder.app.game import Game
 from cinder.app.launch import existing
+from cinder.assets.model import ModelData
 from cinder.core import math3d
+from cinder.core.arrays import Array
 from cinder.ecs.transform import Transform
-from cinder.manifest.diagnostics import Report
+from cinder.manifest.diagnostics import Report, printable
 from cinder.manifest.document import Document
 from cinder.render.components import Camera, DirectionalLight
 from cinder.scene.models import Models
@@ -18,15 +20,16 @@ from cinder.scene.rendering import Rendering
 
 _FOV = 35.0
 _MARGIN = 1.1
+_STILLS = 9
 _DEGREES_A_PIXEL, _DEGREES_A_SECOND, _ZOOM_A_NOTCH = 0.3, 90.0, 0.88
 
 
 class Viewer(Game):
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, clip: str | None = None) -> None:
         path = existing(model, report := Report())
         report.raise_errors()
         assert path is not None
-        self.path = path
+        self.path, self._clip = path, clip
         entities: dict[str, Any] = {
             "model": {"Transform": {}, "Model": {"source": f"./{path.name}"}},
             "camera": {"Transform": {}, "Camera": {"fov": _FOV}},
@@ -34,6 +37,7 @@ class Viewer(Game):
             "sky": {"Environment": {"map": "sky", "intensity": 0.6, "ambient": [0.16, 0.15, 0.14]}},
         }
         entities["sky"]["Environment"] |= {"show_map": False, "background": "#59606b"}
+        entities["model"] |= {"Animator": {"clip": clip}} if clip else {}
         self.scene = Document(path, {"kind": "scene", "entities": entities})
         self._angles = np.array([-15.0, 25.0, 0.0])
         self._centre, self._radius, self._distance = np.zeros(3), 1.0, 1.0
@@ -41,7 +45,9 @@ class Viewer(Game):
     def start(self, app: App) -> None:
         """Stands back until every corner of the model's box is in view."""
         models, rendering = app.get(Models).loaded, app._subsystems.find(Rendering)
-        bounds = models[0].bounds() if models else None
+        bounds = self._bounds(models[0]) if models else None
+        if models and models[0].clips and not self._clip:
+            app.log.info("--clip plays one of: " + printable(", ".join(clip.name for clip in models[0].clips)))
         if bounds is None:
             app.log.warning(f"{self.path.name} has nothing to draw")
             bounds = np.array([[-1.0] * 3, [1.0] * 3])
@@ -52,6 +58,16 @@ class Viewer(Game):
         corners = (np.array(list(np.ndindex(2, 2, 2))) * 2 - 1) * half @ self._basis()
         self._distance = float((corners[:, 2] + (np.abs(corners[:, :2]) / spread).max(axis=1)).max()) or 1.0
         self._place(app)
+
+    def _bounds(self, model: ModelData) -> Array | None:
+        """A box round the model at rest, and wherever the clip takes it."""
+        poses = [model]
+        if self._clip:
+            from cinder.anim.baking import stills  # loads the animation kernels
+
+            poses += stills(model, next(clip for clip in model.clips if clip.name == self._clip), _STILLS)
+        boxes = np.array([box for pose in poses if (box := pose.bounds()) is not None])
+        return np.stack([boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))]) if len(boxes) else None
 
     def update(self, app: App, dt: float) -> None:
         if "viewer_drag" in app.input._map.widths:

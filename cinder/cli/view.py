@@ -7,13 +7,14 @@ from cinder.cli import play
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a .gltf or .glb file")
+    parser.add_argument("--clip", metavar="NAME", help="play one of its animations, in a loop")
     play.add_flags(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from cinder.app.viewer import Viewer
 
-    viewer = Viewer(options.model)
+    viewer = Viewer(options.model, options.clip)
     if options.project is None:
         options.set.insert(0, ("input", "cinder:viewer_input"))
     options.title = options.title or viewer.path.name
