@@ -36,6 +36,7 @@ class Crowd:
         self._store = archetype.stores[Animator]
         self._has_graph = rig.graph.manifest is not None
         self._asked = np.full(len(rows), None)  # each `clip` or `state`, as last seen
+        self._stepped = False
         self._inputs = np.zeros((len(rows), len(rig.inputs)), np.float32)
         self._plays = np.zeros((len(rows), rig.most_plays), PLAY)
         self._fired = np.zeros((len(rows), len(rig.event_phases)), np.int64)
@@ -49,10 +50,12 @@ class Crowd:
     def _layers(self) -> Array:
         return self._store.columns["stored_layers"].view(LAYER)
 
+    def _are_new(self) -> Array:
+        return np.asarray(self._layers["key"][self._rows, 0, 0] == 0)
+
     def unstarted(self) -> "Crowd | None":
         """Those that have yet to be given a pose."""
-        new = self._layers["key"][self._rows, 0, 0] == 0
-        if not new.any():
+        if not (new := self._are_new()).any():
             return None
         return Crowd(self._world, self.rig, self._archetype, self._rows[new], self._nodes[new], self._log)
 
@@ -94,14 +97,16 @@ class Crowd:
             runs[name] = columns[name][rows]
         if not self._has_graph:
             runs["mode"] = _MODE.codes(columns["mode"][rows])
-        asked = columns["state" if self._has_graph else "clip"][rows]
-        if len(changed := np.flatnonzero(asked != self._asked)):
+        asked, new = columns["state" if self._has_graph else "clip"][rows], self._are_new()
+        if new.any():  # an Animator can be replaced where it stands
+            parameters.adopt(self.rig.graph, self._store, rows[new], self._log)
+        if len(changed := np.flatnonzero((asked != self._asked) | new)):
             names, numbers = distinct(asked[changed])
-            # A state that is first seen on an animator under way is left from another graph, and is no one's mistake.
-            left = np.equal(self._asked[changed], None) & (self._layers["key"][rows[changed], 0, 0] != 0)  # type: ignore[call-overload]
-            asked_for = set(numbers[~(left & self._has_graph)].tolist())
-            found = [self._state_number(name, complain=number in asked_for) for number, name in enumerate(names)]
+            # The state that an animator under way arrives with may be another graph's, which is no one's mistake.
+            meant = set(numbers[new[changed] | self._stepped | (not self._has_graph)].tolist())
+            found = [self._state_number(name, complain=number in meant) for number, name in enumerate(names)]
             runs["wanted"][changed], self._asked = np.array(found)[numbers], asked
+        self._stepped = True
 
     def _state_number(self, name: str, *, complain: bool) -> int:
         known = list(self.rig.graph.layers[0].states)

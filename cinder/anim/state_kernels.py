@@ -92,7 +92,7 @@ def change_states(
     """Each layer makes at most one change: what the game asked for, or one from any state, or the state's own."""
     for animator in range(len(runs)):
         run = runs[animator]
-        run.waiting = False
+        run.waiting = held = False
         for number in range(len(plans)):
             plan, layer = plans[number], layers[run.row, number]
             count, wanted = _tidy(layer, plan, states), run.wanted if number == 0 else -1
@@ -100,7 +100,7 @@ def change_states(
             if not count:
                 _enter(layer, 0, states[wanted if wanted >= 0 else plan.start], run.mode, 0.0, False)
             elif wanted >= 0 and wanted != current:
-                run.waiting |= not _enter(layer, count, states[wanted], run.mode, np.float64(run.fade), False)
+                held = not _enter(layer, count, states[wanted], run.mode, np.float64(run.fade), False)
             elif dt > 0:
                 due = _due(transitions, plan.first_transition, plan.end_transition, inputs, animator, current)
                 if due < 0:
@@ -115,7 +115,7 @@ def change_states(
                         run.waiting = True
             _fade(layer, dt)
         run.current = _find(states, plans[0], layers[run.row, 0].key[0])
-        if run.wanted == run.current:
+        if not held:
             run.wanted = -1
 
 
