@@ -16,7 +16,7 @@ from cinder.core.jit import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-BLOCK = 160
+BLOCK = 160  # a multiple of `TAPS`
 RAMP = 384  # 8 ms, for a stop or a change of gain
 EDGE = 96  # 2 ms, at the two ends of a sound, so that an attack stays sharp
 TAPS, PHASES = 16, 512
@@ -90,21 +90,35 @@ def _emit_fence(_: Any) -> Any:
     return numba.void(), generate
 
 
-def _emit_dot(_: Any, first: Any, second: Any) -> Any:
-    """The dot product of `TAPS` floats at two addresses. numba would unroll the loop instead of using vectors."""
+def _emit_convolve(_: Any, window: Any, table: Any, place: Any, stride: Any, output: Any) -> Any:
+    """Writes `TAPS` frames, each the dot product of the samples at its place and the filter for that place's phase.
 
-    def generate(_: Any, builder: Any, __: Any, addresses: Any) -> Any:
-        pointer = ir.VectorType(ir.FloatType(), TAPS).as_pointer()
-        sums = builder.fmul(*(builder.load(builder.inttoptr(each, pointer), align=4) for each in addresses))
-        while half := sums.type.count // 2:
-            lanes = [ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half)]
-            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, each) for each in lanes))
-        return builder.extract_element(sums, ir.IntType(32)(0))
+    Places have 32 bits after the point. numba would unroll such short loops, so this is written as LLVM vectors.
+    """
 
-    return numba.float32(numba.int64, numba.int64), generate
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        window, table, place, stride, output = arguments
+        word, pointer = ir.IntType(64), ir.VectorType(ir.FloatType(), TAPS).as_pointer()
+
+        def load(start: Any, index: Any, size: int) -> Any:
+            return builder.load(builder.inttoptr(builder.add(start, builder.mul(index, word(size))), pointer), align=4)
+
+        rows = []
+        for _ in range(TAPS):
+            phase = builder.udiv(builder.and_(place, word(2**32 - 1)), word(2**32 // PHASES))
+            rows.append(builder.fmul(load(window, builder.lshr(place, word(32)), 4), load(table, phase, 4 * TAPS)))
+            place = builder.add(place, stride)
+        evens, odds = (ir.VectorType(ir.IntType(32), TAPS)(list(range(first, 2 * TAPS, 2))) for first in (0, 1))
+        while len(rows) > 1:  # adding neighbours halves each row, until one vector holds every row's sum
+            pairs = zip(rows[::2], rows[1::2], strict=True)
+            rows = [builder.fadd(*(builder.shuffle_vector(*pair, lanes) for lanes in (evens, odds))) for pair in pairs]
+        builder.store(rows[0], builder.inttoptr(output, pointer), align=4)
+        return context.get_dummy_value()
+
+    return numba.void(*[numba.int64] * 5), generate
 
 
-_fence, _dot = numba.extending.intrinsic(_emit_fence), numba.extending.intrinsic(_emit_dot)
+_fence, _convolve = numba.extending.intrinsic(_emit_fence), numba.extending.intrinsic(_emit_convolve)
 
 
 def _native(function: F) -> F:
@@ -173,14 +187,11 @@ def _gather(samples: int, size: int, first: int, count: int, end: int, edge: int
 
 @_native
 def _resample(window: int, offset: float, step: float, filters: int, count: int, output: int) -> None:
-    """Windowed-sinc interpolation by the nearest of `PHASES` filters. Places have 32 bits after the point."""
-    band = (step > 1.25) + (step > 1.75) + (step > 2.8)
-    table, target = filters + 4 * TAPS * PHASES * band, _floats(output, 0)
+    """Windowed-sinc interpolation by the nearest of `PHASES` filters. It may write on to the end of the block."""
+    table = filters + 4 * TAPS * PHASES * ((step > 1.25) + (step > 1.75) + (step > 2.8))
     place, stride = int((offset + 0.5 / PHASES) * 2**32), int(step * 2**32)
-    for frame in range(count):
-        phase = ((place & 0xFFFFFFFF) * PHASES) >> 32
-        target[frame] = _dot(window + 4 * (place >> 32), table + 4 * TAPS * phase)
-        place += stride
+    for frame in range(0, count, TAPS):
+        _convolve(window, table, place + stride * frame, stride, output + 4 * frame)
 
 
 @_native

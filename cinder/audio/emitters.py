@@ -82,9 +82,10 @@ def _hear(emitter: Any, ears: Any) -> tuple[float, float]:
     reach = max(distance, emitter.min_distance, 1e-6)  # inside a source, the sound comes from all around
     gain = _within(4 * (1 - distance / emitter.max_distance), 0.0, 1.0)
     if gain > 0:
-        gain *= (emitter.min_distance / reach) ** emitter.rolloff
+        nearness = emitter.min_distance / reach
+        gain *= nearness if emitter.rolloff == 1 else nearness**emitter.rolloff
     inner = min(emitter.cone_inner, emitter.cone_outer)
-    if inner < 360 and squared * forward_squared > 0:
+    if gain > 0 and inner < 360 and squared * forward_squared > 0:
         angle = 2 * math.degrees(math.acos(_within(facing / math.sqrt(squared * forward_squared), -1.0, 1.0)))
         gain *= 1 + (emitter.cone_volume - 1) * _within((angle - inner) / (emitter.cone_outer - inner), 0.0, 1.0)
     return _within(gain, 0.0, 1.0), _within(rightward / (reach * max(math.sqrt(right_squared), 1e-20)), -1.0, 1.0)
@@ -157,7 +158,7 @@ def appraise(
         else:
             gains[0], gains[1], gains[2], gains[3] = volume, 0.0, 0.0, volume
         emitter.step = _within(emitter.pitch * shift * emitter.rate / RATE, 1e-6, dsp.MAX_STEP)
-        if emitter.loop:
+        if emitter.loop and emitter.cursor >= emitter.frames:
             emitter.cursor %= emitter.frames
         voiced = emitter.voice != NO_VOICE
         if not emitter.dropped and (voiced or (gain > 0 and emitter.playing and emitter.cursor < emitter.frames)):

@@ -66,8 +66,11 @@ def _bus(plan: BusPlan, numbers: dict[str, int]) -> Array:
 
 
 def _filters() -> Array:
-    """(steps, phases, taps): a sinc under a Kaiser window, for each place between two frames. Each sums to 1."""
+    """Steps by phases by taps: a sinc under a Kaiser window, for each place between two frames. Each sums to 1."""
     offsets = np.arange(dsp.TAPS) + 1 - dsp.TAPS // 2 - np.arange(dsp.PHASES)[:, None] / dsp.PHASES
     window = np.i0(_KAISER_BETA * np.sqrt(1 - (2 * offsets / dsp.TAPS) ** 2))
     filters = np.sinc(offsets / np.reshape(dsp.FILTER_STEPS, (-1, 1, 1))) * window
-    return np.asarray(filters / filters.sum(axis=-1, keepdims=True), np.float32)
+    spare = np.empty(filters.size + dsp.TAPS, np.float32)
+    aligned = spare[-spare.ctypes.data % 64 // 4 :][: filters.size]  # so that each filter is one cache line
+    aligned[:] = (filters / filters.sum(axis=-1, keepdims=True)).ravel()
+    return aligned
