@@ -41,5 +41,9 @@ def compiled(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """Marks a helper that only kernels call."""
-    return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+    """Marks a helper that only kernels call. It cannot make or return arrays.
+
+    LLVM inlines it. numba's own inlining counts a reference to each array argument at every call, atomically.
+    """
+    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(forceinline=True, error_model="numpy", **bare)(function))
