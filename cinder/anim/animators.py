@@ -1,5 +1,6 @@
 """Sorts a world's animators into crowds, and steps those."""
 
+from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -30,6 +31,7 @@ class Animators:
 
     def __init__(self, world: World, assets: AssetServer, jobs: JobSystem, log: Log) -> None:
         self._world, self._assets, self._jobs, self._log = world, assets, jobs, log
+        self._path_of = cache(assets.path_of)  # also carries a game over the moment that an editor replaces a file
         self._new_nodes = Watcher(world, ModelNode, removals=False)
         self._rigs: WeakKeyDictionary[ModelData, dict[Graph | None, Rig]] = WeakKeyDictionary()
         self._crowds: list[Crowd] = []
@@ -75,13 +77,16 @@ class Animators:
         directory, crowds = self._world._directory, []
         own = directory.alive(nodes["owner"]) & (directory.archetype[nodes["owner"] & INDEX] == archetype.number)
         ids, numbers, owners = nodes["id"][own], nodes["node"][own], directory.row[nodes["owner"][own] & INDEX]
-        sources, graphs = _files(archetype)
-        for picked in groups(distinct(sources)[1][owners], distinct(graphs)[1][owners]):
-            rows, positions = np.unique(owners[picked], return_inverse=True)
-            if rig := self._rig(sources[rows[0]], graphs[rows[0]]):
+        (sources, graphs), counts = _files(archetype), np.bincount(owners, minlength=archetype.count)
+        for rows in groups(distinct(sources)[1], distinct(graphs)[1]):
+            rows = rows[counts[rows] > 0]
+            if len(rows) and (rig := self._rig(sources[rows[0]], graphs[rows[0]])):
+                positions = np.full(archetype.count, -1)
+                positions[rows] = np.arange(len(rows))
+                picked = np.flatnonzero(positions[owners] >= 0)
                 # The nodes of a model that has just been swapped are the old one's until the tick ends.
                 table = np.zeros((len(rows), max(rig.node_count, numbers[picked].max() + 1)), np.int64)
-                table[positions, numbers[picked]] = ids[picked]
+                table[positions[owners[picked]], numbers[picked]] = ids[picked]
                 crowds.append(Crowd(self._world, rig, archetype, rows, table, self._log))
         return crowds
 
@@ -91,8 +96,8 @@ class Animators:
         try:
             if not source:
                 return None
-            model = assets.model(path := assets.path_of(source))
-            graph = read_graph(assets, assets.path_of(reference)) if reference else None
+            model = assets.model(path := self._path_of(source))
+            graph = read_graph(assets, self._path_of(reference)) if reference else None
             if graph not in (rigs := self._rigs.setdefault(model, {})):
                 if graph and (faults := list(graph.faults_with(model, path.name))):
                     raise ManifestError(*faults)

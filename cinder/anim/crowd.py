@@ -44,7 +44,6 @@ class Crowd:
         self._touched = np.zeros((len(rows), len(rig.clips.targets)), bool)
         self._morphs = np.flatnonzero(rig.clips.targets["path"] == PATHS.index("weights"))
         self._evaluate({}, constants=True)
-        parameters.adopt(rig.graph, self._store, rows, log)
 
     @property
     def _layers(self) -> Array:
@@ -98,8 +97,8 @@ class Crowd:
         if not self._has_graph:
             runs["mode"] = _MODE.codes(columns["mode"][rows])
         asked, new = columns["state" if self._has_graph else "clip"][rows], self._are_new()
-        if new.any():  # an Animator can be replaced where it stands
-            parameters.adopt(self.rig.graph, self._store, rows[new], self._log)
+        if new.any() or not self._stepped:  # an Animator can be replaced where it stands
+            parameters.adopt(self.rig.graph, self._store, rows, self._log)
         if len(changed := np.flatnonzero((asked != self._asked) | new)):
             names, numbers = distinct(asked[changed])
             # The state that an animator under way arrives with may be another graph's, which is no one's mistake.

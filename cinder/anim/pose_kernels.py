@@ -151,7 +151,9 @@ def blend(
     """
     total, covered = np.zeros(len(rest), np.float32), np.zeros(len(targets), np.float32)
     for animator in range(len(runs)):
-        poses[animator], touched[animator] = rest, False
+        for part in range(len(rest)):  # assigning an array takes numba seconds to compile
+            poses[animator, part] = rest[part]
+        touched[animator] = False
         for number in range(runs[animator].plays):
             play = plays[animator, number]
             layer, weight, searched, between = play.layer, play.weight, -1, (0, 0, 0.0, 0.0)

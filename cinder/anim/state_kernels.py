@@ -1,24 +1,19 @@
 """Changing states, and moving them through time. The records are described in `tables`."""
 
 import math
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from cinder.anim.tables import Doubles2, Layers, Nodes, Plans, Plays, Runs, States, Transitions
-from cinder.core.jit import F, Floats, Floats2, Ints2, compiled, numba
+from cinder.core.jit import Floats, Floats2, Ints2, compiled, inline
 
 _LOOP, _ONCE, _PING_PONG = range(3)
 _MOST_PASSES = 64  # through a clip in one tick
 _ROUNDING = 1e-5  # that float32 gathers in a sum of ticks
 
 
-def _helper(function: F) -> F:
-    """Unlike `inline`, it is compiled once however often it is called, and has no wrapper for Python to call."""
-    return cast(F, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
-
-
-@_helper
+@inline
 def _find(states: Any, plan: Any, key: float) -> int:
     for number in range(plan.first_state, plan.end_state):
         if states[number].key == key:
@@ -26,13 +21,13 @@ def _find(states: Any, plan: Any, key: float) -> int:
     return -1
 
 
-@_helper
+@inline
 def _copy_track(layer: Any, source: int, target: int) -> None:
     layer.key[target], layer.phase[target] = layer.key[source], layer.phase[source]
     layer.weight[target], layer.returning[target] = layer.weight[source], layer.returning[source]
 
 
-@_helper
+@inline
 def _tidy(layer: Any, plan: Any, states: Any) -> int:
     """Drops the tracks that have faded out, or whose states the graph no longer has, and counts the rest."""
     count = 0
@@ -46,7 +41,7 @@ def _tidy(layer: Any, plan: Any, states: Any) -> int:
     return count
 
 
-@_helper
+@inline
 def _enter(layer: Any, count: int, state: Any, mode: int, fade: float, sync: bool) -> bool:
     """Gives a state the first track, unless all are in use. A cycle that is still fading out carries on."""
     track, phase, weight, returning = count, layer.phase[0] if sync else np.float32(0), np.float32(0), np.float32(0)
@@ -63,7 +58,7 @@ def _enter(layer: Any, count: int, state: Any, mode: int, fade: float, sync: boo
     return True
 
 
-@_helper
+@inline
 def _fade(layer: Any, dt: float) -> None:
     """The first track gains weight, and the others share the rest as they did: so an interruption makes no jump."""
     others = 0.0
@@ -77,7 +72,7 @@ def _fade(layer: Any, dt: float) -> None:
         layer.weight[track] *= (1 - weight) / others if others else 0.0
 
 
-@_helper
+@inline
 def _due(transitions: Any, first: int, end: int, inputs: Any, animator: int, barred: int) -> int:
     for number in range(first, end):
         if inputs[animator, transitions[number].input] and transitions[number].target != barred:
@@ -99,6 +94,7 @@ def change_states(
             current = _find(states, plan, layer.key[0])
             if not count:
                 _enter(layer, 0, states[wanted if wanted >= 0 else plan.start], run.mode, 0.0, False)
+                run.waiting = True  # the conditions were not worked out for this state
             elif wanted >= 0 and wanted != current:
                 held = not _enter(layer, count, states[wanted], run.mode, np.float64(run.fade), False)
             elif dt > 0:
@@ -119,7 +115,7 @@ def change_states(
             run.wanted = -1
 
 
-@_helper
+@inline
 def _weigh(nodes: Any, state: Any, inputs: Any, animator: int, weights: Any) -> float:
     """Fills in the weights of a state's nodes, and gives the weighted length of its clips.
 
@@ -145,7 +141,7 @@ def _weigh(nodes: Any, state: Any, inputs: Any, animator: int, weights: Any) -> 
     return length
 
 
-@_helper
+@inline
 def _travel(layer: Any, track: int, mode: int, distance: float, forwards: bool, legs: Any) -> int:
     """Moves a track's phase, and counts the `legs` of its way: from, to, and whether `from` itself is new."""
     phase: float = np.float64(layer.phase[track])
@@ -171,12 +167,12 @@ def _travel(layer: Any, track: int, mode: int, distance: float, forwards: bool, 
     return count
 
 
-@_helper
+@inline
 def _own(node: Any, phase: float) -> float:
     return 1 - phase if node.backwards else np.float64(phase)
 
 
-@_helper
+@inline
 def _passed(node: Any, events: Any, phase: float) -> int:
     count = 0
     for event in range(node.first_event, node.end_event):
@@ -184,7 +180,7 @@ def _passed(node: Any, events: Any, phase: float) -> int:
     return count
 
 
-@_helper
+@inline
 def _lead(layer: Any, nodes: Any, state: Any, weights: Any, events: Any) -> int:
     """The node whose events fire, which is the heaviest clip.
 
@@ -205,7 +201,7 @@ def _lead(layer: Any, nodes: Any, state: Any, weights: Any, events: Any) -> int:
     return best
 
 
-@_helper
+@inline
 def _fire(node: Any, events: Any, legs: Any, count: int, fired: Any, animator: int) -> None:
     """An event fires when it is arrived at, and not when it is left."""
     for event in range(node.first_event, node.end_event):
@@ -216,7 +212,7 @@ def _fire(node: Any, events: Any, legs: Any, count: int, fired: Any, animator: i
                 fired[animator, event] += 1
 
 
-@_helper
+@inline
 def _root_at(node: Any, path: Any, phase: float) -> tuple[float, float, float]:
     """Rows of `path` are phase, x, z and yaw."""
     low, high, phase = np.int64(node.first_step), np.int64(node.end_step - 1), _own(node, phase)
@@ -232,7 +228,7 @@ def _root_at(node: Any, path: Any, phase: float) -> tuple[float, float, float]:
     )
 
 
-@_helper
+@inline
 def _move(run: Any, node: Any, path: Any, legs: Any, count: int, weight: float) -> None:
     """Adds a clip's root motion: each leg's, as seen from where the legs before it have left the model facing."""
     turned = 0.0
@@ -246,7 +242,7 @@ def _move(run: Any, node: Any, path: Any, legs: Any, count: int, weight: float) 
     run.yaw += weight * turned
 
 
-@_helper
+@inline
 def _seek(layer: Any, time: float, length: float, mode: int) -> None:
     passes = time / length if length > 0 and 0 < time < math.inf else 0.0
     layer.progress, layer.returning[0] = min(passes, 1e9), mode == _PING_PONG and passes % 2 > 1

@@ -1,6 +1,7 @@
 """The animation subsystem. Its kernels are loaded when the first animator appears."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -31,6 +32,7 @@ class Animation(Subsystem):
     def init(self, context: SubsystemContext) -> None:
         self._context = context
         self._world, self._assets = context.get(World), context.get(AssetServer)
+        self._path_of = cache(self._assets.path_of)
         self._animators: Animators | None = None
         if animators := self._in_use():
             animators.start_new()
@@ -47,7 +49,6 @@ class Animation(Subsystem):
                 writes.append((store, rows, position, array[picked] if array.ndim else array))
         for store, rows, position, array in writes:
             parameters.stored(store)["wanted"][rows, position] = array
-            store.lend("stored_parameters", self._world._tick)
 
     def get(self, entity: SupportsIndex, parameter: str) -> float | bool:
         """A parameter as the graph sees it: what was last set or, if it has `smoothing`, how far it has got."""
@@ -78,8 +79,9 @@ class Animation(Subsystem):
             for picked in groups(numbers):
                 if not store or not (reference := references[numbers[picked[0]]]):
                     raise EcsError(f"{world.entity(ids[own[picked[0]]])} has no Animator with a `graph`")
-                graph = read_graph(self._assets, self._assets.path_of(reference))
+                graph = read_graph(self._assets, self._path_of(reference))
                 parameters.adopt(graph, store, rows[picked], self._context.log)
+                store.lend("stored_parameters", world._tick)
                 yield graph, store, rows[picked], own[picked]
 
     def _in_use(self) -> "Animators | None":

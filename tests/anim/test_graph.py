@@ -268,3 +268,11 @@ def test_animators_coming_and_going_disturb_no_other(play):
         other = busy.world.spawn(Model(source="puppet.gltf"), Animator(graph="graph.toml"))
         assert place(run(busy)).tolist() == place(run(quiet)).tolist()
         busy.world.despawn(other if tick % 2 else [])
+
+
+def test_trigger_set_as_a_graph_is_swapped_in_is_not_lost(play, write):
+    app = run(play(THREE))
+    write("other.toml", 'kind = "animation"\nparameters.go = "trigger"\nstates = { d.to.e = "go", e = {} }')
+    app.animator.graph = "other.toml"
+    app.set(go=True)
+    assert states(app, 2) == ["d", "e"] and not [each for each in app.log.records if "Animator" in each.message]

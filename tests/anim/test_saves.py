@@ -32,9 +32,10 @@ def midway(play):
     return app
 
 
-def test_loaded_save_carries_on_exactly(midway, start):
-    midway.save("save.toml")
-    loaded = start("save.toml", render=False)
+@pytest.mark.parametrize("name", ["save.toml", "save.yaml", "save.cscene"])
+def test_loaded_save_carries_on_exactly(midway, start, name):
+    midway.save(name)
+    loaded = start(name, render=False)
     midway.events.read(AnimationEvent)
     for _ in range(10):
         assert loaded.stats()["state_hash"] == midway.stats()["state_hash"]
@@ -60,3 +61,17 @@ def test_first_stored_form_still_carries_on(files, start, tmp_path):
     assert place(run(app, 3)) == pytest.approx([0.25 * share, share, 7 * (1 - share)], abs=1e-5)
     assert app.get(Animation).get(puppet, "x") == pytest.approx(1 - 2.718282 ** (-39 / 60 / 0.3), abs=1e-5)
     assert app.get(Animation).state(puppet, "top") == "on"
+
+
+@pytest.mark.parametrize("name", ["save.toml", "save.cscene"])
+def test_save_opens_whatever_the_game_put_in_an_animator(play, start, name):
+    app = play(GRAPH, "initial = { x = 0.5, hit = true }")
+    app.animator.clip, app.animator.state = "missing", "gone"
+    app.save(name)
+    assert start(name, render=False).stats()["state_hash"] == app.stats()["state_hash"]
+
+
+def test_recorded_run_replays(files, cli):
+    files(GRAPH, "initial = { x = 0.5, hit = true }")
+    assert cli("play", "scene.toml", "--no-render", "--record", "run.replay").status == 0
+    assert cli("play", "scene.toml", "--no-render", "--replay", "run.replay").status == 0
