@@ -1,21 +1,24 @@
 """A miniaudio device whose callback is the mixer's kernel."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import miniaudio  # type: ignore[import-untyped]
+import numpy as np
 from miniaudio import ffi, lib
 
 from cinder.audio import dsp
 from cinder.audio.mixer import Mixer
-from cinder.audio.plan import RATE
+from cinder.audio.plan import RATE, MixerPlan
 from cinder.core.errors import PlatformError
 
-PERIOD = 480  # 10 ms
+PERIOD = 960  # 20 ms; PulseAudio keeps only one period in hand, and at 10 ms it runs dry on a busy machine
 _PATIENCE = 2.0  # seconds without a callback; a wireless headset can take a while to wake
+_CLOSING_TIME = 1.0
 _LONGEST_FRAME = 0.1  # more than this is the machine sleeping or the game stalling, and not held against the device
 
 
@@ -52,11 +55,18 @@ class Device:
         return self._quiet > _PATIENCE
 
     def close(self) -> None:
-        """When this returns, the kernel is not running and will not be called again."""
-        with _without_stderr():
-            if lib.ma_device_is_started(self._device):
-                lib.ma_device_stop(self._device)
-            lib.ma_device_uninit(self._device)
+        """When this returns, the kernel is not called with this mixer again."""
+        closing = threading.Thread(target=self._uninit, name="cinder-audio-closing", daemon=True)
+        closing.start()
+        closing.join(_CLOSING_TIME)
+        if closing.is_alive():  # a hung sound server must not hang the game; should it wake, it gets silence
+            self._mixer = Mixer(MixerPlan(), np.zeros((len(MixerPlan().buses), 2)))
+            self._device.pUserData = ffi.cast("void *", self._mixer.address)
+
+    def _uninit(self) -> None:
+        if lib.ma_device_is_started(self._device):
+            lib.ma_device_stop(self._device)
+        lib.ma_device_uninit(self._device)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The main thread's kernels: where each sound is, how it is heard, and what to tell the mixer.
 
 An emitter is one playing of one sound. There may be any number; those that rank highest have one of the mixer's
-voices, and the rest only keep their place in time.
+voices, and the rest only keep their place in time. Constants of `dsp` are compiled in: to change one, touch this file.
 """
 
 import math

@@ -10,7 +10,7 @@ from cinder.core.errors import PlatformError
 from cinder.core.subsystems import SubsystemContext
 
 _FEEDING_PERIOD = 0.1
-_DRAIN = 0.06  # a ramp, and the periods that a device holds
+_DRAIN = 0.09  # a ramp, and the periods that a device holds
 
 
 class Output:

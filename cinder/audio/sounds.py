@@ -17,6 +17,7 @@ STREAMED_AFTER = 10
 """Seconds. A longer file is never held whole."""
 CHUNK = 8192
 _MAX_RATE = 384_000
+_COUPLED_RATE = 40_000  # from here libvorbis couples five of 5.1's channels, and stb_vorbis allows for two
 _LOUDEST = 16.0  # a float file can hold anything
 
 
@@ -36,6 +37,8 @@ class Decoder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._open(0)
+        if self.channels == 6 and self.rate >= _COUPLED_RATE and _start_of(path).startswith(b"OggS"):
+            raise AssetError(f"{display_path(path)} is 5.1 Vorbis, which miniaudio garbles; save it as stereo or FLAC")
         if self.channels > 2:
             self._open(2)
         if not 0 < self.rate <= _MAX_RATE:
@@ -89,12 +92,16 @@ def _length(path: Path, decoder: Decoder, frames: int) -> int:
     return frames
 
 
-def _refusal(path: Path) -> AssetError | FileError:
+def _start_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            start = file.read(64)
+            return file.read(64)
     except OSError as error:
-        return FileError(f"cannot read {display_path(path)}: {error.strerror}")
+        raise FileError(f"cannot read {display_path(path)}: {error.strerror}") from error
+
+
+def _refusal(path: Path) -> AssetError:
+    start = _start_of(path)
     known = {b"OpusHead": "Ogg Opus", b"ftyp": "MP4 or M4A", b"MThd": "MIDI", b"git-lfs": "a Git LFS pointer"}
     what = next((f"is {name}" for mark, name in known.items() if mark in start), "is damaged, or is not a sound")
     return AssetError(

@@ -95,6 +95,21 @@ def test_when_the_device_stops_the_game_goes_on_after_one_warning(live, monkeypa
     assert playback.mixer.state["mixed"] == mixed + RATE
 
 
+def test_device_that_will_not_close_holds_up_neither_the_game_nor_its_mixer(live, monkeypatch):
+    app, playback = live()
+    release, uninit = threading.Event(), device.Device._uninit
+    monkeypatch.setattr(device, "_CLOSING_TIME", 0.01)
+    monkeypatch.setattr(device.Device, "_uninit", lambda self: (release.wait(), uninit(self)))
+    hung, recording = playback.output.device, app.audio.record()
+    try:
+        app.run(3)
+        wait_for(lambda: hung._mixer is not playback.mixer and hung._mixer.state["mixed"] > 0)
+    finally:
+        release.set()
+    wait_for(lambda: all(thread.name != "cinder-audio-closing" for thread in threading.enumerate()))
+    assert len(recording.read()) == 2400 and recording.read().any()
+
+
 def test_closing_fades_out_and_leaves_no_thread(live, write):
     write("long.wav", wav(sine(1000, 11, 8000), 8000))
     before = set(threading.enumerate())

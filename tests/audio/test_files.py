@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 from cinder import AssetError, AudioSource
 from cinder.audio import sounds
 from tests.audio.signals import DELAY, RATE, amplitude, largest_jump, listen, own_jump, residue, sine, wav
-from tests.support import faults, only_fault
+from tests.support import ROOT, faults, only_fault
+
+FIXTURES = ROOT / "tests" / "audio" / "fixtures"
+"""Written by libsndfile. Each `tone` is a quarter of a second of 200 Hz at amplitude 0.5, at 44.1 kHz."""
 
 
 @pytest.fixture
@@ -35,6 +38,16 @@ def test_surround_is_mixed_down_with_each_speaker_on_its_side(game, write):
     assert left[0] > 0.02 > left[1] and right[1] > 0.02 > right[0]
     assert centre[0] == pytest.approx(centre[1], abs=0.001) and centre[0] > 0.02
     assert side_left[0] > 0.02 > side_left[1] and side_right[1] > 0.02 > side_right[0]
+
+
+@pytest.mark.parametrize("stream_after", [10, 0])
+@pytest.mark.parametrize(("name", "error"), [("tone.flac", 0.001), ("tone.ogg", 0.03), ("tone.mp3", 0.1)])
+def test_compressed_file_loops_with_no_gap(game, write, monkeypatch, name, error, stream_after):
+    monkeypatch.setattr(sounds, "STREAMED_AFTER", stream_after)
+    write(name, (FIXTURES / name).read_bytes())
+    (app := game()).audio.play(name, loop=True)
+    heard = listen(app, 60, skip=1)
+    assert amplitude(heard, 200) == pytest.approx(0.5, abs=0.01) and residue(heard, 200) < error
 
 
 @pytest.mark.parametrize("name", ["coin.wav", "target.flac", "target.ogg", "jump.ogg", "walking.ogg", "country.mp3"])
@@ -74,8 +87,9 @@ def test_stream_loops_and_seeks_exactly_as_the_whole_file_does(game, write, shar
         (wav(sine(100))[:44], "holds no sound"),
         (b"OggS" + bytes(24) + b"OpusHead" + bytes(99), "is Ogg Opus"),
         (b"version https://git-lfs.example/spec/v1\n", "is a Git LFS pointer"),
+        ((FIXTURES / "surround.ogg").read_bytes(), "is 5.1 Vorbis"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_sound_in_a_scene_is_located(write, content, words):
     write("a.wav", content)
