@@ -17,4 +17,13 @@ class CharacterController(Component):
     move = fields.Vec3(doc="The wanted horizontal velocity, in metres a second in world space. Kept until changed.")
     jump = fields.Float(0.0, min=0, doc="An upward speed, taken once when grounded, and then set back to 0.")
     grounded = fields.Bool(False, doc="Whether it stood on something at the end of the last tick.")
-    velocity = fields.Vec3(doc="How fast it really moved in the last tick, not counting the platform under it.")
+    velocity = fields.Vec3(
+        doc="How fast it really moved in the last tick, apart from `ground_velocity`. Set y to throw it upwards."
+    )
+    ground = fields.Entity(doc="Set by physics: what it stands on.")
+    ground_velocity = fields.Vec3(doc="Set by physics: how fast the ground carries it. A jump keeps that speed.")
+    gravity_scale = fields.Float(1.0, min=0, doc="Multiplies the downward part of gravity.")
+    strength = fields.Float(500.0, min=0, doc="The most force, in newtons, with which it pushes a dynamic body.")
+    layer = fields.String("default", doc="One of the project's `subsystems.physics.layers`.")
+    events = fields.Bool(False, doc="Whether it sends `CollisionEnter` and `CollisionExit`.")
+    touching = fields.Int(0, min=0, doc="Set by physics, with `events`: how many things it touches.")

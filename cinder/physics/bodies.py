@@ -1,159 +1,258 @@
-"""Keeps a backend's bodies and the world's entities in step: changes in, one tick, dynamic bodies out."""
+"""Carries a game's changes to its entities over to the backend's bodies."""
 
 import numpy as np
 
+from cinder.assets.server import AssetServer
+from cinder.components.character import CharacterController
+from cinder.components.model import Model
 from cinder.core import math3d
-from cinder.core.arrays import Array, grown
-from cinder.core.clock import TICK
-from cinder.core.log import Log
+from cinder.core.arrays import Array, distinct, grown, mix
+from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
-from cinder.ecs.transform import Transform
-from cinder.ecs.world import World
-from cinder.physics.backend import Backend, BodySpec
+from cinder.physics.building import Builder
 from cinder.physics.components import Collider, RigidBody
+from cinder.physics.joints import Joints
+from cinder.physics.table import ABSENT, CHARACTER, DYNAMIC, KINEMATIC, NO_INDICES, PART, RECORD, STATIC, Table
+from cinder.physics.vectors import UPRIGHT, inverse, rotated, tamed
 
-_STILL = (0.0, 0.0, 0.0)
-_RECORD = np.dtype(
-    [
-        ("id", np.int64),
-        ("body", np.int64),
-        ("type", "U10"),
-        ("mass", np.float32),
-        ("scale", np.float64, 3),
-        ("matrix", np.float32, (3, 4)),  # the world matrix that the body was last known to agree with
-    ]
-)
+_FAR = 1e9  # metres
+_BUILT_FROM: dict[type[Component], list[str]] = {
+    Collider: [name for name in Collider._fields if name != "touching"],
+    RigidBody: ["type", "mass", "lock_rotation", "can_sleep"],
+    CharacterController: ["radius", "height", "layer", "events"],
+    Model: ["source"],
+}
+"""The fields whose change means a new body."""
 
 
 class Bodies:
-    def __init__(self, world: World, backend: Backend, log: Log) -> None:
-        self.backend = backend
-        self._world = world
-        self._log = log
-        self._table = np.zeros(0, _RECORD)  # by entity index
-        self._members = self._dynamic = self._gliding = np.zeros(0, np.int64)
-        self._colliders = Watcher(world, Collider)
-        self._rigid_bodies = Watcher(world, RigidBody)
+    def __init__(self, table: Table, joints: Joints, assets: AssetServer) -> None:
+        self._table = table
+        self._joints = joints
+        self._world = table.world
+        self._builder = Builder(table, assets)
+        self._watchers = {kind: Watcher(table.world, kind) for kind in _BUILT_FROM}
+        self._words: dict[object, int] = {}
+        self._lost = NO_INDICES  # the ids of those left out for a transform that is not finite
         self._since = 0
 
-    def step(self) -> None:
-        self._world._transforms.update()
-        self._table = grown(self._table, self._world._directory.end)
-        self._take_changes()
-        self.backend.step()
-        if len(self._dynamic):
-            self._write_back()
-            self._rigid_bodies.poll()  # these changes came from the backend, and need not go back to it
-
-    def _take_changes(self) -> None:
-        world, table, simulated = self._world, self._table, self._world._transforms.simulated
-        edited = self._rigid_bodies.poll()
-        stale = [self._colliders.poll()]
-        if len(edited):
-            known = (table["id"][edited & INDEX] == edited) & world._having(RigidBody, edited)
-            values, records = world._gather(RigidBody, edited[known]), table[edited[known] & INDEX]
-            known[known] = (values["type"] == records["type"]) & (values["mass"] == records["mass"])
-            stale.append(edited[~known])
-        moved = self._members[simulated.stamps[self._members] > self._since]
-        moved = moved[(simulated.values[moved] != table["matrix"][moved]).any(axis=(1, 2))]
-        self._since = world._advance()
-        if len(moved):
-            scale = np.linalg.norm(simulated.values[moved][:, :, :3], axis=1)
-            stale.append(table["id"][moved[~np.isclose(scale, table["scale"][moved], rtol=1e-3).all(axis=1)]])
-        rebuilt = np.unique(np.concatenate(stale))
-        if len(rebuilt):
-            self._rebuild(rebuilt)
-            moved = np.setdiff1d(moved, rebuilt & INDEX)
-        if len(moved) or len(self._gliding):
-            self._move(moved)
-        if len(edited) or len(rebuilt) or len(moved):
-            self._send_velocities(np.unique(np.concatenate([edited & INDEX, rebuilt & INDEX, moved])))
-
-    def _rebuild(self, ids: Array) -> None:
+    def sync(self) -> Array:
+        """Returns the indices of the entities that are new to physics."""
         world, table = self._world, self._table
-        old = ids[table["id"][ids & INDEX] == ids] & INDEX
-        for body in table["body"][old].tolist():
-            self.backend.destroy(body)
-        table[old] = np.zeros((), _RECORD)
-        ids = self._finite(ids[world._having(Collider, ids) | world._having(RigidBody, ids)])
-        indices = ids & INDEX
-        collider, rigid = world._gather(Collider, ids), world._gather(RigidBody, ids)
-        matrices = world._transforms.simulated.values[indices]
-        position, rotation, scale = math3d.decompose(matrices)
-        table["id"][indices], table["mass"][indices], table["matrix"][indices] = ids, rigid["mass"], matrices
-        table["type"][indices] = np.where(world._having(RigidBody, ids), rigid["type"], "static")
-        table["scale"][indices] = np.abs(scale)
-        columns = (
-            table["type"][indices].tolist(),
-            np.maximum(rigid["mass"], 1e-6).tolist(),
-            np.where(world._having(Collider, ids), collider["shape"].astype(object), np.array(None)).tolist(),
-            map(tuple, np.abs(scale * collider["size"]).round(5).tolist()),
-            collider["friction"].tolist(),
-            collider["restitution"].tolist(),
-        )
-        groups: dict[BodySpec, list[int]] = {}
-        for row, values in enumerate(zip(*columns, strict=True)):
-            groups.setdefault(BodySpec(*values), []).append(row)
-        for spec, rows in groups.items():
-            table["body"][indices[rows]] = self.backend.create(spec, position[rows], rotation[rows])
-        self._members = np.flatnonzero(table["id"])
-        self._dynamic = self._members[table["type"][self._members] == "dynamic"]
-        self._gliding = np.setdiff1d(self._gliding, old)
+        world._transforms.update()
+        rows = table.rows = grown(table.rows, world._directory.end)
+        touched = {kind: watcher.poll() for kind, watcher in self._watchers.items()}
+        moved = self._stamped(table.members)
+        stale = [self._misbuilt(kind, ids) for kind, ids in touched.items() if len(ids)]
+        stale += [self._reshaped(moved)] if len(moved) else []
+        stale += [self._lost[self._finite(self._lost & INDEX)]] if len(self._lost) else []
+        edited, fresh = touched[RigidBody], NO_INDICES
+        if any(map(len, stale)):
+            fresh = self._rebuild(np.concatenate(stale))
+        if len(jointed := self._joints.review(any(map(len, stale)))):
+            self._rebuild(jointed)
+        if len(edited):
+            self._take_edits(np.setdiff1d(edited[rows["id"][edited & INDEX] == edited] & INDEX, fresh))
+        self._move(moved[rows["id"][moved] != 0])
+        return fresh
 
-    def _finite(self, ids: Array) -> Array:
-        finite = np.isfinite(self._world._transforms.simulated.values[ids & INDEX]).all(axis=(1, 2))
+    def follow(self, written: Array) -> None:
+        """After physics has written these transforms: brings along what hangs from them."""
+        table, parents = self._table, self._world._hierarchy.parents
+        hanging = table.members[parents[table.members] != 0]
+        hanging = np.setdiff1d(self._stamped(hanging), written) if len(hanging) else hanging
+        if (dynamic := table.rows["role"][hanging] == DYNAMIC).any():  # these stay where the simulation has them
+            again = np.union1d(hanging[dynamic], written[table.rows["role"][written] == DYNAMIC])
+            table.write_transforms(again, table.rows["position"][again], table.rows["rotation"][again])
+        self._since = self._world._advance()
+        self._move(hanging[~dynamic])
+
+    def ignore_edits(self, kind: type[Component]) -> None:
+        """For changes that physics itself has just made."""
+        self._watchers[kind].poll()
+
+    def _stamped(self, indices: Array) -> Array:
+        simulated, since = self._world._transforms.simulated, self._since
+        self._since = self._world._advance()
+        return indices[simulated.stamps[indices] > since] if simulated.last_changed > since else NO_INDICES
+
+    def _finite(self, indices: Array) -> Array:
+        return np.asarray((np.abs(self._world._transforms.simulated.values[indices]) < _FAR).all(axis=(1, 2)))
+
+    def _settings(self, kind: type[Component], ids: Array) -> Array:
+        """A hash of what the body is built from, which is 0 without the component."""
+        values, hashes = self._world._gather(kind, ids), np.ones(len(ids), np.uint64)
+        for column in map(values.__getitem__, _BUILT_FROM[kind]):
+            if column.dtype.kind in "OU":
+                texts, numbers = distinct(column)
+                column = np.array([self._words.setdefault(text, len(self._words)) for text in texts])[numbers]
+            for words in column.astype(np.float64).view(np.uint64).reshape(len(ids), -1).T if len(ids) else ():
+                hashes = mix(hashes ^ words)
+        return np.asarray(hashes * self._world._having(kind, ids))
+
+    def _misbuilt(self, kind: type[Component], ids: Array) -> Array:
+        """Those whose body no longer fits this component, and those whose owner it changes."""
+        rows, world = self._table.rows, self._world
+        known, alive = rows["id"][ids & INDEX] == ids, world._directory.alive(ids)
+        stale = known | (alive & (kind is not Model))
+        kept = ids[known & alive]
+        stale[known & alive] = self._settings(kind, kept) != rows["settings"][kept & INDEX, [*_BUILT_FROM].index(kind)]
+        if kind in (RigidBody, CharacterController) and stale.any():
+            members = self._table.members[world._hierarchy.parents[self._table.members] != 0]
+            owners, below = self._owners(members), rows["id"][members]
+            return np.concatenate([ids[stale], below[(owners != rows["owner"][members]) | np.isin(owners, ids[stale])]])
+        return np.asarray(ids[stale])
+
+    def _owners(self, indices: Array) -> Array:
+        world = self._world
+        owners, rows, at = world._directory.ids[indices], np.arange(len(indices)), indices
+        while len(rows):
+            ids = world._directory.ids[at]
+            found = world._having(RigidBody, ids) | world._having(CharacterController, ids)
+            owners[rows[found]] = ids[found]
+            at = np.where(found, 0, world._hierarchy.parents[at])
+            rows, at = rows[at != 0], at[at != 0]
+        return owners
+
+    def _reshaped(self, moved: Array) -> Array:
+        """The ids of those that have been scaled, given another owner, or moved within a compound."""
+        rows, matrices = self._table.rows, self._world._transforms.simulated.values
+        scale, was = np.linalg.norm(matrices[moved][:, :, :3], axis=1), np.abs(rows["scale"][moved])
+        same = (np.abs(scale - was) <= 1e-3 * was).all(axis=1) | (rows["role"][moved] == CHARACTER)
+        same &= self._finite(moved)
+        if self._world._hierarchy.parents[moved].any() or (rows["owner"][moved] != rows["id"][moved]).any():
+            same &= self._owners(moved) == rows["owner"][moved]
+            parts = same & (rows["role"][moved] == PART)
+            same[parts] = (np.abs(self._relative(moved[parts]) - rows["matrix"][moved[parts]]) < 1e-3).all(axis=(1, 2))
+        return np.asarray(rows["id"][moved[~same]])
+
+    def _relative(self, parts: Array) -> Array:
+        matrices = self._world._transforms.simulated.values
+        own, above = matrices[parts].astype(np.float64), matrices[self._table.rows["owner"][parts] & INDEX]
+        own[:, :, 3] -= above[:, :, 3]
+        return np.asarray(math3d.normalized(above[:, :, :3].swapaxes(1, 2)) @ own)
+
+    def _with_compounds(self, ids: Array) -> Array:
+        """Adds the dynamic bodies that these were or will be parts of, and all those bodies' parts."""
+        rows, world, members = self._table.rows, self._world, self._table.members
+        old = ids[(rows["id"][ids & INDEX] == ids) & (rows["role"][ids & INDEX] == PART)]
+        owners = self._owners(ids[world._directory.alive(ids)] & INDEX)
+        ids = np.concatenate([ids, rows["owner"][old & INDEX], owners[self._roles(owners) == DYNAMIC]])
+        parts = members[rows["role"][members] == PART]
+        return np.union1d(ids, rows["id"][parts[np.isin(rows["owner"][parts], ids)]])
+
+    def _roles(self, owners: Array) -> Array:
+        world = self._world
+        types = np.where(world._having(RigidBody, owners), world._gather(RigidBody, owners)["type"], "static")
+        choices = [world._having(CharacterController, owners), types == "dynamic", types == "kinematic"]
+        return np.select(choices, [CHARACTER, DYNAMIC, KINEMATIC], STATIC)
+
+    def _rebuild(self, ids: Array) -> Array:
+        table, rows, world = self._table, self._table.rows, self._world
+        ids = self._with_compounds(ids)
+        old = ids[rows["id"][ids & INDEX] == ids] & INDEX
+        self._lost = np.setdiff1d(self._lost, ids)
+        ids = ids[np.any([world._having(kind, ids) for kind in (Collider, RigidBody, CharacterController)], axis=0)]
+        finite = self._finite(ids & INDEX) & self._finite(self._owners(ids & INDEX) & INDEX)
         if not finite.all():
-            entity = self._world.entity(ids[~finite][0])
-            self._log.once(f"physics ignores the transform of {entity}, which is not finite")
-        return np.asarray(ids[finite])
+            table.log.once(f"physics ignores {world.entity(ids[~finite][0])} while its transform is not finite")
+            ids, self._lost = ids[finite], np.append(self._lost, ids[~finite])
+        indices = ids & INDEX
+        before = rows[indices]
+        kept = before["id"] == ids
+        self._destroy(old)
+        self._describe(ids)
+        for name in ("last_position", "last_rotation"):
+            rows[name][indices[kept]] = before[name][kept]
+        self._builder.build(indices)
+        table.wake_around(indices)
+        table.recount()
+        table.moved += [old, indices]
+        self._take_edits(indices, fresh=~kept)
+        grabbed = kept & (before["role"] == DYNAMIC) & (rows["role"][indices] == KINEMATIC)
+        self._stop(ids[grabbed], before["velocity"][grabbed])
+        return np.asarray(indices[~kept])
+
+    def _destroy(self, indices: Array) -> None:
+        table, rows = self._table, self._table.rows
+        table.wake_around(indices)
+        bodies = np.concatenate([rows["body"][indices], rows["sensor"][indices]])
+        self._joints.release(rows["body"][indices])
+        for body in bodies[bodies >= 0].tolist():
+            table.backend.destroy(body)
+            table.solids.pop(body, None)
+        rows[indices] = np.zeros((), RECORD)
+        table.dynamic_bodies = np.setdiff1d(table.dynamic_bodies, bodies)
+
+    def _describe(self, ids: Array) -> None:
+        """Starts their rows."""
+        world, rows, indices = self._world, self._table.rows, ids & INDEX
+        owners = self._owners(indices)
+        roles, trigger = self._roles(owners), world._gather(Collider, ids)["trigger"]
+        carried = np.where((roles == DYNAMIC) & ~trigger, PART, np.minimum(roles, KINEMATIC))
+        rows["id"][indices], rows["owner"][indices] = ids, owners
+        rows["role"][indices] = np.where(owners == ids, roles, carried)
+        rows["body"][indices] = rows["sensor"][indices] = -1
+        rows["settings"][indices] = np.stack([self._settings(kind, ids) for kind in _BUILT_FROM], axis=1)
+        rows["jointed"][indices] = np.isin(ids, self._joints.members)
+        rows["scale"][indices] = self._take_poses(indices)
+        self._table.remember_poses(indices)
+        parts = indices[rows["role"][indices] == PART]
+        rows["matrix"][parts] = self._relative(parts)
+
+    def _take_poses(self, indices: Array) -> Array:
+        rows = self._table.rows
+        position, rotation, scale = math3d.decompose(self._world._transforms.simulated.values[indices])
+        rotation[rows["role"][indices] == CHARACTER] = UPRIGHT
+        rows["position"][indices], rows["rotation"][indices] = position, rotation
+        return scale
 
     def _move(self, indices: Array) -> None:
-        """Teleports bodies. A kinematic one is also given the velocity of its move, so that it carries its riders."""
         table = self._table
-        indices = self._finite(table["id"][indices]) & INDEX
-        matrices = self._world._transforms.simulated.values[indices]
-        position, rotation, _ = math3d.decompose(matrices)
-        for body, at, facing in zip(table["body"][indices].tolist(), position.tolist(), rotation.tolist(), strict=True):
-            self.backend.place(body, at, facing)
-        for body in table["body"][self._gliding].tolist():
-            self.backend.set_velocity(body, _STILL, _STILL)
-        gliding = table["type"][indices] == "kinematic"
-        self._gliding = indices[gliding]
-        last_position, last_rotation, _ = math3d.decompose(table["matrix"][self._gliding])
-        turn = math3d.quat_to_matrix(rotation[gliding]) @ math3d.quat_to_matrix(last_rotation).swapaxes(1, 2)
-        linear, angular = (position[gliding] - last_position) / TICK, 2 * math3d.quat_from_matrix(turn)[:, :3] / TICK
-        self._set_velocities(self._gliding, linear, angular)
-        table["matrix"][indices] = matrices
+        indices = indices[~np.isin(table.rows["role"][indices], (PART, ABSENT))] if len(indices) else indices
+        if len(indices):
+            indices = indices[self._finite(indices)]
+            walking, before = table.rows["role"][indices] == CHARACTER, table.rows["position"][indices]
+            self._take_poses(indices)
+            indices = indices[~walking | (np.abs(table.rows["position"][indices] - before) > 1e-5).any(axis=1)]
+            table.wake_around(indices)
+            table.place(indices)
+            table.wake(indices)
+            table.wake_around(indices)
+            table.moved.append(indices)
 
-    def _send_velocities(self, indices: Array) -> None:
-        indices = indices[self._table["type"][indices] == "dynamic"]
-        values = self._world._gather(RigidBody, self._table["id"][indices])
-        self._set_velocities(indices, values["velocity"], np.radians(values["angular_velocity"]))
+    def _take_edits(self, indices: Array, fresh: Array | None = None) -> None:
+        """Takes the fields of `RigidBody` that a body can change in place. `fresh` is for bodies just built."""
+        table, rows = self._table, self._table.rows
+        dynamic = rows["role"][indices] == DYNAMIC
+        indices = indices[dynamic]
+        values = self._world._gather(RigidBody, rows["id"][indices])
+        velocities, turning = velocities_of(values), rows["inverse_inertia"][indices] > 0
+        if not turning.all():
+            rotations = rows["rotation"][indices]
+            velocities[:, 3:] = rotated(rotations, rotated(inverse(rotations), velocities[:, 3:]) * turning)
+        rows["velocity"][indices] = velocities
+        damping = tamed(np.stack([values["damping"], values["angular_damping"]], axis=1)).clip(0)
+        free = np.stack([np.char.find(values["lock_position"], axis) < 0 for axis in "xyz"], axis=1)
+        rows["damping"][indices], rows["free"][indices] = damping, free
+        rows["gravity_scale"][indices] = tamed(values["gravity_scale"])
+        rows["adjusted"][indices] = damping.any(axis=1) | ~free.all(axis=1) | (values["gravity_scale"] != 1)
+        asked = ~rows["asleep"][indices] if fresh is None else fresh[dynamic]
+        resting = values["sleeping"] & asked & rows["sleeps"][indices] & ~velocities.any(axis=1)
+        table.wake(indices[~resting])
+        table.send_velocities(indices)
+        rows["asleep"][indices[resting]] = True
+        for body in rows["body"][indices[resting]].tolist():
+            table.backend.set_asleep(body, True)
 
-    def _set_velocities(self, indices: Array, linear: Array, angular: Array) -> None:
-        velocities = np.nan_to_num(np.concatenate([linear, angular], axis=1), posinf=0, neginf=0).tolist()
-        for body, velocity in zip(self._table["body"][indices].tolist(), velocities, strict=True):
-            self.backend.set_velocity(body, velocity[:3], velocity[3:])
+    def _stop(self, ids: Array, velocities: Array) -> None:
+        """A body that is made kinematic does not drift on, unless the game has also given it a new velocity."""
+        same = np.isclose(velocities_of(self._world._gather(RigidBody, ids)), velocities, atol=1e-6).all(axis=1)
+        still = np.zeros((same.sum(), 3))
+        self._world._scatter(RigidBody, ids[same], {"velocity": still, "angular_velocity": still})
 
-    def _write_back(self) -> None:
-        world, indices = self._world, self._dynamic
-        ids, simulated = self._table["id"][indices], world._transforms.simulated
-        state = self.backend.read(self._table["body"][indices].tolist())
-        world._scatter(RigidBody, ids, {"velocity": state[:, 7:10], "angular_velocity": np.degrees(state[:, 10:])})
-        parents = world._hierarchy.parents
-        depth, ancestors = np.zeros(len(indices), np.int64), parents[indices]
-        while ancestors.any():
-            depth += ancestors != 0
-            ancestors = parents[ancestors]
-        for level in np.unique(depth).tolist():  # a body's local transform depends on where its parent has got to
-            rows = np.flatnonzero(depth == level)
-            position, rotation = state[rows, :3], state[rows, 3:7]
-            if level:
-                above = simulated.values[parents[indices[rows]]].astype(np.float64)
-                position = (np.linalg.pinv(above[:, :, :3]) @ (position - above[:, :, 3])[..., None])[..., 0]
-                undo = math3d.quat_to_matrix(math3d.decompose(above)[1]).swapaxes(1, 2)
-                rotation = math3d.quat_from_matrix(undo @ math3d.quat_to_matrix(rotation))
-            world._scatter(Transform, ids[rows], {"position": position, "rotation": rotation})
-            world._transforms.update()
-        self._table["matrix"][indices] = simulated.values[indices]
+
+def velocities_of(values: dict[str, Array]) -> Array:
+    """(n, 6), from the fields of `RigidBody`."""
+    return tamed(np.concatenate([values["velocity"], np.radians(values["angular_velocity"])], axis=1))

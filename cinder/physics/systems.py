@@ -5,4 +5,5 @@ from cinder.physics.subsystem import Physics
 
 
 def step(ctx: SystemContext) -> None:
-    ctx.get(Physics)._step(ctx.world)
+    for event in ctx.get(Physics)._step():
+        ctx.events.send(event)

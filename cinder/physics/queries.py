@@ -1,0 +1,56 @@
+"""Rays, shape casts and overlaps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.ecs.entity import Entity
+from cinder.physics.backend import SENSORS
+from cinder.physics.geometry import Shape
+from cinder.physics.results import Hit, Hits
+from cinder.physics.sweeps import along, sweep
+from cinder.physics.table import Solid, Table
+from cinder.physics.vectors import Vector, plus
+
+
+class Filter(NamedTuple):
+    mask: int
+    ignored: frozenset[int]
+    triggers: bool
+
+    def accepts(self, solid: Solid) -> bool:
+        wanted = self.mask >> solid.layer & 1 and (self.triggers or not solid.sensor)
+        return bool(wanted) and solid.id not in self.ignored and solid.owner not in self.ignored
+
+
+def cast_rays(table: Table | None, origins: Array, ways: Array, limits: Array, wanted: Filter) -> Hits:
+    """`ways` are unit vectors."""
+    entities, normals, distances = np.zeros(len(origins), np.int64), np.zeros_like(origins), limits.copy()
+    if table is not None and len(rows := np.flatnonzero(limits > 0)):
+        solids, mask = table.solids, wanted.mask | SENSORS * wanted.triggers
+        ends = origins[rows] + ways[rows] * limits[rows, None]
+        bodies, fractions, normals[rows] = table.backend.rays(
+            origins[rows], ends, mask, lambda body: wanted.accepts(solids[body])
+        )
+        met, which = np.unique(bodies, return_inverse=True)
+        entities[rows] = np.array([solids[body].id if body >= 0 else 0 for body in met.tolist()])[which]
+        distances[rows] *= fractions
+    return Hits(entities, origins + ways * distances[:, None], normals, np.where(entities, distances, np.inf))
+
+
+def cast_shape(
+    table: Table, shape: Shape, origin: Vector, rotation: Vector, way: Vector, limit: float, wanted: Filter
+) -> Hit | None:
+    solids = list(filter(wanted.accepts, along(table, shape, origin, plus(origin, way, limit))))
+    found = sweep(table.backend, shape, origin, rotation, way, limit, solids)
+    if found is None:
+        return None
+    distance, (_, normal, point, body) = found
+    return Hit(Entity(table.world, table.solids[body].id), np.array(point), np.array(normal), distance)
+
+
+def overlapping(table: Table, shape: Shape, position: Vector, rotation: Vector, wanted: Filter) -> list[Entity]:
+    solids = filter(wanted.accepts, along(table, shape, position, position))
+    ids = {solid.id for solid in solids if table.backend.probe(shape, position, rotation, solid.body, 0.0)}
+    return [Entity(table.world, id) for id in sorted(ids)]

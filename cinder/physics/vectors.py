@@ -1,0 +1,80 @@
+"""Arithmetic on single vectors, which is several times faster with tuples than with numpy, and on quaternion arrays."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cinder.core.arrays import Array
+
+Vector = Sequence[float]
+ZERO = (0.0, 0.0, 0.0)
+UP = (0.0, 1.0, 0.0)
+UPRIGHT = (0.0, 0.0, 0.0, 1.0)
+
+
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def cross(a: Vector, b: Vector) -> Vector:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+def plus(a: Vector, b: Vector, times: float = 1.0) -> Vector:
+    return (a[0] + b[0] * times, a[1] + b[1] * times, a[2] + b[2] * times)
+
+
+def minus(a: Vector, b: Vector) -> Vector:
+    return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
+
+
+def scaled(a: Vector, times: float) -> Vector:
+    return (a[0] * times, a[1] * times, a[2] * times)
+
+
+def length(a: Vector) -> float:
+    return math.hypot(*a)
+
+
+def flat(a: Vector) -> Vector:
+    return (a[0], 0.0, a[2])
+
+
+def turned(rotation: Vector, a: Vector) -> Vector:
+    """`a` turned by a unit quaternion."""
+    return plus(a, cross(rotation, plus(cross(rotation, a), a, rotation[3])), 2)
+
+
+def product(a: Array, b: Array) -> Array:
+    """The Hamilton product of (..., 4) quaternions: b, and then a."""
+    (ax, ay, az, aw), (bx, by, bz, bw) = np.asarray(a).T, np.asarray(b).T
+    x, y = aw * bx + ax * bw + ay * bz - az * by, aw * by + ay * bw + az * bx - ax * bz
+    z, w = aw * bz + az * bw + ax * by - ay * bx, aw * bw - ax * bx - ay * by - az * bz
+    return np.array([x, y, z, w]).T
+
+
+def inverse(rotations: Array) -> Array:
+    return np.asarray(rotations * (-1, -1, -1, 1))
+
+
+def rotated(rotations: Array, vectors: Array) -> Array:
+    """`turned` for (n, 4) and (n, 3) arrays."""
+    return np.array(turned(rotations.T, vectors.T)).T  # type: ignore[arg-type]
+
+
+def to_turns(rotations: Array) -> Array:
+    """(n, 4) quaternions as their axes times their angles in radians, the short way round."""
+    sines = np.linalg.norm(rotations[:, :3], axis=1, keepdims=True)
+    angles = np.copysign(2 * np.arctan2(sines, np.abs(rotations[:, 3:])), rotations[:, 3:])
+    return np.asarray(rotations[:, :3] * angles / np.maximum(sines, 1e-30))
+
+
+def from_turns(turns: Array) -> Array:
+    angles = np.linalg.norm(turns, axis=1, keepdims=True)
+    return np.concatenate([turns * np.sinc(angles / math.tau) / 2, np.cos(angles / 2)], axis=1)
+
+
+def tamed(values: Array, limit: float = 1e4) -> Array:
+    """Numbers from a game's columns, which nothing has checked, made safe for the library."""
+    return np.asarray(np.where(np.isfinite(values), values, 0).astype(np.float64).clip(-limit, limit))
