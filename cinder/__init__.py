@@ -28,7 +28,8 @@ _EXPORTS = {
     "ecs.world": "World",
     "input.subsystem": "Input",
     "manifest.diagnostics": "ManifestError",
-    "physics.components": "Collider RigidBody",
+    "physics.components": "Collider Joint RigidBody",
+    "physics.results": "CollisionEnter CollisionExit Hit Hits PhysicsError TriggerEnter TriggerExit",
     "physics.subsystem": "Physics",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
@@ -79,7 +80,15 @@ if TYPE_CHECKING:
     from cinder.input.subsystem import Input as Input
     from cinder.manifest.diagnostics import ManifestError as ManifestError
     from cinder.physics.components import Collider as Collider
+    from cinder.physics.components import Joint as Joint
     from cinder.physics.components import RigidBody as RigidBody
+    from cinder.physics.results import CollisionEnter as CollisionEnter
+    from cinder.physics.results import CollisionExit as CollisionExit
+    from cinder.physics.results import Hit as Hit
+    from cinder.physics.results import Hits as Hits
+    from cinder.physics.results import PhysicsError as PhysicsError
+    from cinder.physics.results import TriggerEnter as TriggerEnter
+    from cinder.physics.results import TriggerExit as TriggerExit
     from cinder.physics.subsystem import Physics as Physics
     from cinder.render.components import Camera as Camera
     from cinder.render.components import DirectionalLight as DirectionalLight
