@@ -1,5 +1,6 @@
 """A model's animations, as keyframes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Channel(NamedTuple):
 class Clip:
     name: str
     """The file's or, where it has none, `clipINDEX`."""
-    channels: tuple[Channel, ...]
+    channels: Sequence[Channel]
 
     @property
     def duration(self) -> float:

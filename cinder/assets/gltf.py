@@ -1,45 +1,53 @@
-"""Imports the default scene of a glTF file: its node tree, meshes, skins and morph targets."""
+"""Imports one scene of a glTF file: its node tree, meshes, skins and morph targets."""
 
-from collections.abc import Callable
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cinder.assets import mesh as meshes
 from cinder.assets.gltf_clips import import_clips
+from cinder.assets.gltf_compression import DRACO, MESHOPT
 from cinder.assets.gltf_file import GltfFile, numbers
-from cinder.assets.gltf_materials import GltfMaterials
-from cinder.assets.image import Image
-from cinder.assets.material import Look
-from cinder.assets.mesh import Lod, MeshData
-from cinder.assets.model import MAX_MORPH_TARGETS, ModelData, Node, Primitive, Skin
-from cinder.assets.simplify import with_lods
+from cinder.assets.gltf_fittings import INSTANCING, LIGHTS, fittings_of, instances_of
+from cinder.assets.gltf_geometry import GltfGeometry
+from cinder.assets.gltf_materials import IMAGE_EXTENSIONS, GltfMaterials, TextureMaker
+from cinder.assets.model import ModelData, Node, Primitive, Skin
 from cinder.core import math3d
-from cinder.core.arrays import Array
+from cinder.core.errors import suggest
 
+SUFFIXES = (".gltf", ".glb")
 EXTENSIONS = (
-    "EXT_texture_webp",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
+    *(DRACO, *MESHOPT, INSTANCING, LIGHTS, *IMAGE_EXTENSIONS),
+    *("KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"),
 )
+_MOST_NODES = 1_000_000
 
 
-def import_gltf(path: Path, load_image: Callable[[Path], Image]) -> ModelData:
-    """Raises `AssetError`, naming the file and the part."""
-    return _Importer(GltfFile(path), load_image).model()
+def import_gltf(file: GltfFile, make_texture: TextureMaker, scene: str = "") -> ModelData:
+    """`scene` is a name, or "" for the default. Raises `AssetError`, naming the file and the part."""
+    return _Importer(file, make_texture, scene).model()
+
+
+def split_scene(path: Path) -> tuple[Path, str]:
+    """`level.glb#night` names a scene of a file."""
+    found = re.fullmatch(r"(.*\.(?:gltf|glb))#([^/\\]+)", path.name, re.IGNORECASE)
+    return (path.with_name(found[1]), found[2]) if found and not path.is_file() else (path, "")
+
+
+def scene_names(file: GltfFile) -> list[str]:
+    with file.part("scenes"):
+        return [str(each.get("name") or f"scene{index}") for index, each in enumerate(file.json.get("scenes", []))]
 
 
 class _Importer:
-    def __init__(self, file: GltfFile, load_image: Callable[[Path], Image]) -> None:
+    def __init__(self, file: GltfFile, make_texture: TextureMaker, scene: str) -> None:
         self._file = file
-        self._materials = GltfMaterials(file, load_image)
+        self._scene = scene
+        self._materials = GltfMaterials(file, make_texture)
         self._meshes: dict[int, tuple[Primitive, ...]] = {}
         self._skins: dict[int, Skin] = {}
-        self._warnings: dict[str, None] = {}
 
     def model(self) -> ModelData:
         file = self._file
@@ -48,19 +56,33 @@ class _Importer:
                 raise ValueError(f"Cinder does not read {' or '.join(missing)}; export the model without it")
             for name in file.json.get("extensionsUsed", []):
                 if name not in EXTENSIONS:
-                    self._warnings[f"the extension {name} is ignored"] = None
+                    file.warn(f"the extension {name} is ignored")
         with file.part("the node tree"):
             parents, shown = self._tree()
         place = {index: position for position, index in enumerate(parents)}
-        nodes: dict[str, Node] = {}
+        nodes: list[Node] = []
+        copies: list[Node] = []
         for index, parent in parents.items():
             with file.part(f"nodes[{index}]"):
-                node = self._node(file.item("nodes", index), place.get(parent, -1), place, index in shown)
-                name = node.name or f"node{index}"
-                while name in nodes:
-                    name += f".{index}"
-                nodes[name] = replace(node, name=name)
-        return ModelData(tuple(nodes.values()), tuple(self._warnings), import_clips(file, place))
+                source = file.item("nodes", index)
+                node = self._node(source, place.get(parent, -1), place, index in shown)
+                node = replace(node, name=node.name or f"node{index}")
+                if node.primitives and (columns := instances_of(file, source)):
+                    if len(parents) + len(copies) + len(columns[0]) > _MOST_NODES:
+                        raise ValueError(f"its instances take the model past the limit of {_MOST_NODES:,} nodes")
+                    copies += [
+                        Node(f"{node.name}.{n}", len(nodes), at, turn, size, node.primitives, None, node.weights, (), n)
+                        for n, (at, turn, size) in enumerate(zip(*columns, strict=True))
+                    ]
+                    node = replace(node, primitives=(), skin=None, weights=())
+                nodes.append(node)
+        named: dict[str, Node] = {}
+        for index, node in zip([*parents, *range(len(copies))], nodes + copies, strict=True):
+            while node.name in named:
+                node = replace(node, name=f"{node.name}.{index}")
+            named[node.name] = node
+        with file.part("animations"):
+            return ModelData(tuple(named.values()), tuple(file.warnings), import_clips(file, place))
 
     def _tree(self) -> tuple[dict[int, int], set[int]]:
         """The parent of each node that is needed, parents first; and those in the scene. Joints may be outside it."""
@@ -76,8 +98,11 @@ class _Importer:
         everything = self._descend(roots)
         if len(everything) < len(nodes):
             raise ValueError(f"nodes[{min(set(range(len(nodes))) - set(everything))}] is in, or under, a cycle")
+        if self._scene and self._scene not in (names := scene_names(file)):
+            raise ValueError(f"there is no scene `{self._scene}`; {suggest(self._scene, names)}")
         if file.json.get("scenes"):
-            roots = file.item("scenes", file.json.get("scene", 0)).get("nodes", [])
+            chosen = names.index(self._scene) if self._scene else file.json.get("scene", 0)
+            roots = file.item("scenes", chosen).get("nodes", [])
         shown = set(self._descend(roots))
         needed = set(shown)
         for skin in {nodes[index]["skin"] for index in shown if "skin" in nodes[index]}:
@@ -106,6 +131,7 @@ class _Importer:
             rotation = math3d.normalized(np.array(numbers(node.get("rotation", (0, 0, 0, 1)), 4)))
             scale = np.array(numbers(node.get("scale", (1, 1, 1)), 3))
         bare = Node(str(node.get("name") or ""), parent, position, rotation if rotation.any() else np.eye(4)[3], scale)
+        bare = replace(bare, fittings=fittings_of(self._file, node)) if shown else bare
         if "mesh" not in node or not shown:
             return bare
         primitives = self._mesh(node["mesh"])
@@ -137,84 +163,9 @@ class _Importer:
             primitives = []
             for number, primitive in enumerate(source["primitives"]):
                 with self._file.part(f"meshes[{index}].primitives[{number}]"):
-                    look, factors = self._materials.material(primitive.get("material"))
-                    if "POSITION" in primitive["attributes"] and (mesh := self._geometry(primitive, look)):
+                    look, factors, uv_sets = self._materials.material(primitive.get("material"))
+                    drawn = "POSITION" in primitive["attributes"]
+                    if drawn and (mesh := GltfGeometry(self._file, primitive).mesh(look, uv_sets)):
                         primitives.append(Primitive(mesh, look, factors))
             self._meshes[index] = tuple(primitives)
         return self._meshes[index]
-
-    def _geometry(self, primitive: Any, look: Look) -> MeshData | None:
-        attributes = primitive["attributes"]
-        vertices = meshes.blank_vertices(self._file.accessor(attributes["POSITION"], 3))
-
-        def read(table: Any, name: str, *widths: int) -> Array:
-            values = self._file.accessor(table[name], *widths)
-            if len(values) != len(vertices):
-                raise ValueError(f"it has {len(vertices)} positions but {len(values)} of {name}")
-            return values
-
-        slots = {"NORMAL": meshes.NORMAL, "TEXCOORD_0": meshes.UV0, "TEXCOORD_1": meshes.UV1, "TANGENT": meshes.TANGENT}
-        for name, slot in slots.items():
-            if name in attributes:
-                vertices[:, slot] = read(attributes, name, slot.stop - slot.start)
-        if "COLOR_0" in attributes:
-            colors = read(attributes, "COLOR_0", 3, 4)
-            vertices[:, meshes.COLOR][:, : colors.shape[1]] = colors
-        if any(texture.uv_set > 1 for _, texture in look.textures):
-            self._warnings["a texture uses a third set of uvs, and is given the second"] = None
-        topology, indices = self._indices(primitive, len(vertices))
-        if not len(indices):
-            return None
-        flat = topology == meshes.TRIANGLES and "NORMAL" not in attributes
-        has_normals = flat or "NORMAL" in attributes
-        skin, morphs = self._influences(attributes, read), self._morphs(primitive, read, len(vertices))
-        mesh = MeshData(vertices, (Lod(indices),), topology, "COLOR_0" in attributes, has_normals, skin, morphs)
-        if flat:
-            mesh = meshes.with_flat_normals(mesh)
-        normal_map = dict(look.textures).get("normal")
-        if normal_map and topology == meshes.TRIANGLES and (flat or "TANGENT" not in attributes):
-            mesh = meshes.with_tangents(mesh, meshes.UV1 if normal_map.uv_set else meshes.UV0)
-        return with_lods(mesh)
-
-    def _indices(self, primitive: Any, count: int) -> tuple[str, Array]:
-        """Strips, loops and fans become lists."""
-        indices = self._file.accessor(primitive["indices"], 1)[:, 0] if "indices" in primitive else np.arange(count)
-        if len(indices) and not 0 <= indices.min() <= indices.max() < count:
-            raise ValueError(f"it has the index {indices.max()} and only {count} vertices")
-        mode, steps = primitive.get("mode", 4), np.arange(max(len(indices) - 2, 0))
-        if mode not in range(7):
-            raise ValueError(f"there is no primitive mode {mode}")
-        if mode in (1, 4):
-            indices = indices[: len(indices) - len(indices) % (2 if mode == 1 else 3)]
-        elif mode in (2, 3):
-            indices = np.stack([indices, np.roll(indices, -1)], axis=1)[: None if mode == 2 else -1]
-        elif mode == 5:
-            indices = indices[np.stack([steps, steps + 1 + steps % 2, steps + 2 - steps % 2], axis=1)]
-        elif mode == 6:
-            indices = indices[np.stack([steps + 1, steps + 2, 0 * steps], axis=1)]
-        topology = meshes.POINTS if mode == 0 else meshes.LINES if mode < 4 else meshes.TRIANGLES
-        return topology, indices.ravel().astype(np.uint32)
-
-    def _influences(self, attributes: Any, read: Callable[..., Array]) -> Array | None:
-        """The four heaviest joints of each vertex, with weights that total 1."""
-        sets = [number for number in range(4) if f"JOINTS_{number}" in attributes]
-        if not sets:
-            return None
-        joints = np.hstack([read(attributes, f"JOINTS_{number}", 4) for number in sets]).clip(0)
-        weights = np.hstack([read(attributes, f"WEIGHTS_{number}", 4) for number in sets]).astype(np.float32).clip(0)
-        heaviest = np.argsort(-weights, axis=1, kind="stable")[:, :4]
-        joints, weights = np.take_along_axis(joints, heaviest, 1), np.take_along_axis(weights, heaviest, 1)
-        weights[weights[:, 0] == 0, 0] = 1
-        joints = np.where(weights > 0, joints, 0)
-        return np.hstack([joints, weights / weights.sum(axis=1, keepdims=True)]).astype(np.float32)
-
-    def _morphs(self, primitive: Any, read: Callable[..., Array], count: int) -> Array | None:
-        targets = primitive.get("targets", [])
-        if len(targets) > MAX_MORPH_TARGETS:
-            self._warnings[f"morph targets after the first {MAX_MORPH_TARGETS} of a mesh are ignored"] = None
-        morphs = np.zeros((count, min(len(targets), MAX_MORPH_TARGETS), 3, 3), np.float32)
-        for number, target in enumerate(targets[:MAX_MORPH_TARGETS]):
-            for part, name in enumerate(("POSITION", "NORMAL", "TANGENT")):
-                if name in target:
-                    morphs[:, number, part] = read(target, name, 3)
-        return morphs.reshape(count, -1, 9) if targets else None

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,23 +12,34 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from cinder.assets.gltf_compression import MESHOPT, decode_meshopt
+from cinder.assets.image_files import LFS_POINTER
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError, FileError
 from cinder.core.files import absolute, display_path, read_bytes
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_MOST_UNBACKED = 2**24  # elements in an accessor that has no buffer to check its count against
+_MOST_UNBACKED = 2**22  # elements in an accessor that has no buffer to check its count against
+
+
+class _PartError(AssetError):
+    """It already names the innermost part."""
 
 
 class GltfFile:
-    def __init__(self, path: Path) -> None:
+    """`read` is given the model's path, and that of each buffer in a file of its own."""
+
+    def __init__(self, path: Path, read: Callable[[Path], bytes] = read_bytes) -> None:
         self.path = path
+        self.warnings: dict[str, None] = {}
+        self._read = read
+        self._views: dict[int, memoryview] = {}
         self._buffers: dict[int, bytes] = {}
         self._binary: bytes | None = None
-        data = read_bytes(path)
+        data = read(path)
         with self.part("the header"):
-            if data.startswith(b"version https://git-lfs"):
+            if data.startswith(LFS_POINTER):
                 raise ValueError("this is a Git LFS pointer, not the model; run `git lfs pull`")
             if data.startswith(b"glTF"):
                 data = self._unpack(data)
@@ -39,6 +50,9 @@ class GltfFile:
             if not str(version := self.json["asset"]["version"]).startswith("2"):
                 raise ValueError(f"this is glTF {version}, and only 2.0 is read")
 
+    def warn(self, message: str) -> None:
+        self.warnings[message] = None
+
     @contextmanager
     def part(self, name: str) -> Iterator[None]:
         """Anything in the file may have the wrong type. This turns the failure into an error that names the part."""
@@ -46,14 +60,16 @@ class GltfFile:
             with np.errstate(all="ignore"):
                 yield
         except KeyError as error:
-            raise AssetError(f"{display_path(self.path)}: {name}: {error} is missing or not allowed") from error
-        except (ValueError, FileError) as error:
-            raise AssetError(f"{display_path(self.path)}: {name}: {error}") from error
+            raise _PartError(f"{display_path(self.path)}: {name}: {error} is missing or not allowed") from error
+        except _PartError:
+            raise
+        except (ValueError, FileError, AssetError) as error:
+            raise _PartError(f"{display_path(self.path)}: {name}: {error}") from error
         except (TypeError, AttributeError, IndexError, OverflowError, RecursionError, struct.error) as error:
-            raise AssetError(f"{display_path(self.path)}: {name} is malformed ({error})") from error
+            raise _PartError(f"{display_path(self.path)}: {name} is malformed ({error})") from error
 
-    def item(self, section: str, index: Any) -> Any:
-        items = self.json.get(section, [])
+    def item(self, section: str, index: Any, holder: Any = None) -> Any:
+        items = (self.json if holder is None else holder).get(section, [])
         if isinstance(index, bool) or not isinstance(index, int | float) or index not in range(len(items)):
             raise ValueError(f"it refers to {section}[{index}], but there are {len(items)}")
         return items[int(index)]
@@ -64,32 +80,40 @@ class GltfFile:
             return None
         if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:|//", uri):
             raise ValueError(f"`{uri[:100]}` is not a local file, and nothing is fetched")
-        path = absolute(self.path.resolve().parent / unquote(uri).replace("\\", "/"))
-        if not path.is_file():
-            raise ValueError(f"there is no file `{unquote(uri)[:200]}` beside the model")
-        return path
+        return absolute(self.path.resolve().parent / unquote(uri).replace("\\", "/"))
 
     def read_uri(self, uri: str) -> bytes:
         path = self.local_path(uri)
-        return read_bytes(path) if path else base64.b64decode(unquote(uri.partition(",")[2]) + "==")
+        return self._read(path) if path else base64.b64decode(unquote(uri.partition(",")[2]) + "==")
 
     def view(self, index: Any) -> memoryview:
         view = self.item("bufferViews", index)
-        with self.part(f"bufferViews[{index}]"):
-            buffer, start, length = self._buffer(view["buffer"]), int(view.get("byteOffset", 0)), view["byteLength"]
-            if not 0 <= start <= start + length <= len(buffer):
-                raise ValueError(f"it ends at byte {start + length} of a buffer of {len(buffer)}")
-            return memoryview(buffer)[start : start + int(length)]
+        if index not in self._views:
+            with self.part(f"bufferViews[{index}]"):
+                packed = next((table for name, table in view.get("extensions", {}).items() if name in MESHOPT), None)
+                self._views[index] = decode_meshopt(self._span(packed), packed) if packed else self._span(view)
+        return self._views[index]
 
-    def accessor(self, index: Any, *widths: int) -> Array:
-        """(count, width). Normalised integers become floats; the rest keep their type."""
+    def _span(self, view: Any) -> memoryview:
+        buffer, start, length = self._buffer(view["buffer"]), int(view.get("byteOffset", 0)), view["byteLength"]
+        if not 0 <= start <= start + length <= len(buffer):
+            raise ValueError(f"it ends at byte {start + length} of a buffer of {len(buffer)}")
+        return memoryview(buffer)[start : start + int(length)]
+
+    def accessor(self, index: Any, *widths: int, decoded: Array | None = None) -> Array:
+        """(count, width). Normalised integers become floats; the rest keep their type. `decoded` replaces its data."""
         accessor = self.item("accessors", index)
         with self.part(f"accessors[{index}]"):
             dtype, width = np.dtype(_COMPONENTS[accessor["componentType"]]), _WIDTHS[accessor["type"]]
             count = int(accessor["count"])
             if width not in widths:
                 raise ValueError(f"it is {accessor['type']}, where {widths[0]} component(s) are needed")
-            if "bufferView" in accessor:
+            if decoded is not None:
+                values = decoded.reshape(len(decoded), width)
+                if values.dtype.kind == "f":
+                    return np.nan_to_num(values, posinf=0, neginf=0)
+                values = values.astype(dtype)
+            elif "bufferView" in accessor:
                 values = self._elements(accessor, dtype, count, width)
             elif 0 <= count <= _MOST_UNBACKED:
                 values = np.zeros((count, width), dtype)
@@ -145,3 +169,7 @@ def numbers(value: Any, count: int) -> tuple[float, ...]:
     if array.shape != (count,) or not np.isfinite(array).all():
         raise ValueError(f"expected {count} finite number(s), not {str(value)[:60]}")
     return tuple(map(float, value))
+
+
+def number(table: Any, key: str, default: float) -> float:
+    return numbers([(table or {}).get(key, default)], 1)[0]

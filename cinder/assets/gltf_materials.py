@@ -5,11 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cinder.assets.gltf_file import GltfFile, numbers
-from cinder.assets.image import Image, decode_image
+from cinder.assets.gltf_file import GltfFile, number, numbers
+from cinder.assets.image import Image
+from cinder.assets.image_files import decode_image
 from cinder.assets.material import STANDARD_TEXTURES, Factors, Look, Sampling, Texture
-from cinder.core.errors import AssetError
+from cinder.assets.texture import use_of
 
+TextureMaker = Callable[[str, Path | Image, str], Image]
+"""Is given the part that names an image, the image or else its file, and its use."""
+
+IMAGE_EXTENSIONS = ("KHR_texture_basisu", "EXT_texture_webp")
 _WRAPS = {10497: "repeat", 33071: "clamp-to-edge", 33648: "mirror-repeat"}
 _FILTERS = {
     9728: ("nearest", None),
@@ -23,14 +28,13 @@ _ALPHA_MODES = {"OPAQUE": "opaque", "MASK": "mask", "BLEND": "blend"}
 
 
 class GltfMaterials:
-    """`load_image` reads image files, so that models which share one share its texture."""
-
-    def __init__(self, file: GltfFile, load_image: Callable[[Path], Image]) -> None:
+    def __init__(self, file: GltfFile, make_texture: TextureMaker) -> None:
         self._file = file
-        self._load_image = load_image
-        self._images: dict[int, Image] = {}
+        self._make_texture = make_texture
+        self._images: dict[tuple[int, str], Image] = {}
 
-    def material(self, index: Any) -> tuple[Look, Factors]:
+    def material(self, index: Any) -> tuple[Look, Factors, list[int]]:
+        """With the two sets of uvs that the look calls 0 and 1."""
         source = {} if index is None else self._file.item("materials", index)
         with self._file.part(f"materials[{index}]"):
             pbr, extensions = source.get("pbrMetallicRoughness", {}), source.get("extensions", {})
@@ -41,27 +45,36 @@ class GltfMaterials:
                 "occlusion": source.get("occlusionTexture"),
                 "emissive": source.get("emissiveTexture"),
             }
-            textures = {name: self._texture(slot, STANDARD_TEXTURES[name]) for name, slot in slots.items() if slot}
+            textures = {name: found for name, slot in slots.items() if slot and (found := self._texture(slot, name))}
+            sets = sorted(list(dict.fromkeys([*(texture.uv_set for texture in textures.values()), 0, 1]))[:2])
+            for name, texture in textures.items():
+                if texture.uv_set not in sets:
+                    self._file.warn("a material uses more than two sets of uvs, and is given two")
+                textures[name] = texture._replace(uv_set=int(texture.uv_set == sets[1]))
             look = Look(
-                textures=tuple((name, texture) for name, texture in textures.items() if texture),
+                textures=tuple(textures.items()),
                 alpha=_ALPHA_MODES[source.get("alphaMode", "OPAQUE")],
-                alpha_cutoff=_number(source, "alphaCutoff", 0.5),
+                alpha_cutoff=number(source, "alphaCutoff", 0.5),
                 double_sided=bool(source.get("doubleSided")),
                 unlit="KHR_materials_unlit" in extensions,
-                normal_scale=_number(slots["normal"], "scale", 1),
-                occlusion_strength=_number(slots["occlusion"], "strength", 1),
+                normal_scale=number(slots["normal"], "scale", 1),
+                occlusion_strength=number(slots["occlusion"], "strength", 1),
             )
-            strength = _number(extensions.get("KHR_materials_emissive_strength"), "emissiveStrength", 1)
-            return look, Factors(
+            strength = number(extensions.get("KHR_materials_emissive_strength"), "emissiveStrength", 1)
+            factors = Factors(
                 numbers(pbr.get("baseColorFactor", (1, 1, 1, 1)), 4),
                 tuple(strength * part for part in numbers(source.get("emissiveFactor", (0, 0, 0)), 3)),
-                _number(pbr, "metallicFactor", 1),
-                _number(pbr, "roughnessFactor", 1),
+                number(pbr, "metallicFactor", 1),
+                number(pbr, "roughnessFactor", 1),
             )
+            return look, factors, sets
 
-    def _texture(self, slot: Any, srgb: bool) -> Texture | None:
+    def _texture(self, slot: Any, name: str) -> Texture | None:
         texture = self._file.item("textures", slot["index"])
-        source = texture.get("extensions", {}).get("EXT_texture_webp", texture).get("source")
+        required, extensions = self._file.json.get("extensionsRequired", []), texture.get("extensions", {})
+        # An optional Basis Universal image has a plain one beside it, which needs no extra.
+        order = IMAGE_EXTENSIONS if IMAGE_EXTENSIONS[0] in required or "source" not in texture else IMAGE_EXTENSIONS[1:]
+        source = next((extensions[each] for each in order if each in extensions), texture).get("source")
         if source is None:
             return None
         sampler = self._file.item("samplers", texture["sampler"]) if "sampler" in texture else {}
@@ -73,24 +86,18 @@ class GltfMaterials:
         )
         moved = slot.get("extensions", {}).get("KHR_texture_transform", {})
         (x, y), (sx, sy) = numbers(moved.get("offset", (0, 0)), 2), numbers(moved.get("scale", (1, 1)), 2)
-        cos, sin = math.cos(angle := _number(moved, "rotation", 0)), math.sin(angle)
+        cos, sin = math.cos(angle := number(moved, "rotation", 0)), math.sin(angle)
         uv_set = int(moved.get("texCoord", slot.get("texCoord", 0)))
-        return Texture(self._image(source), srgb, sampling, uv_set, (cos * sx, sin * sy, x, -sin * sx, cos * sy, y))
+        image = self._image(source, use_of(name, STANDARD_TEXTURES[name]))
+        return Texture(image, sampling, uv_set, (cos * sx, sin * sy, x, -sin * sx, cos * sy, y))
 
-    def _image(self, index: Any) -> Image:
+    def _image(self, index: Any, use: str) -> Image:
         file, image = self._file, self._file.item("images", index)
-        if index not in self._images:
-            with file.part(f"images[{index}]"):
-                path = file.local_path(image["uri"]) if "uri" in image else None
-                data = (
-                    b"" if path else file.read_uri(image["uri"]) if "uri" in image else file.view(image["bufferView"])
-                )
-                try:
-                    self._images[index] = self._load_image(path) if path else decode_image("it", bytes(data))
-                except AssetError as error:
-                    raise ValueError(error) from error
-        return self._images[index]
-
-
-def _number(table: Any, key: str, default: float) -> float:
-    return numbers([(table or {}).get(key, default)], 1)[0]
+        if (index, use) not in self._images:
+            with file.part(part := f"images[{index}]"):
+                source: Path | Image | None = file.local_path(image["uri"]) if "uri" in image else None
+                if source is None:
+                    data = file.read_uri(image["uri"]) if "uri" in image else file.view(image["bufferView"])
+                    source = decode_image("the image", bytes(data))
+                self._images[index, use] = self._make_texture(part, source, use)
+        return self._images[index, use]

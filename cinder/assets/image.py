@@ -1,8 +1,7 @@
-"""PNG, JPEG and WebP images."""
+"""A picture or a texture in memory, in a format that WebGPU has."""
 
-import io
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,37 +9,98 @@ from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
 MAX_SIDE = 16384
-PORTABLE_SIDE = 8192  # the largest texture that every WebGPU device takes
+BYTES, HALVES = "rgba8unorm", "rgba16float"
+_LARGEST_HALF = 65000.0
+
+# For each format that Pillow can unpack: its mode and the arguments of its decoder.
+_UNPACKERS = {
+    "bc1-rgba-unorm": ("RGBA", 1, "DXT1"),
+    "bc2-rgba-unorm": ("RGBA", 2, "DXT3"),
+    "bc3-rgba-unorm": ("RGBA", 3, "DXT5"),
+    "bc4-r-unorm": ("L", 4, "BC4"),
+    "bc5-rg-unorm": ("RGB", 5, "BC5"),
+    "bc7-rgba-unorm": ("RGBA", 7, "BC7"),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Image:
     name: str
-    pixels: Array
-    """(height, width, 4) uint8, top row first."""
+    format: str
+    """WebGPU's name for it, without `-srgb`: the use decides that."""
+    width: int
+    height: int
+    levels: tuple[Array, ...]
+    """Largest first. Each is (slices, rows, columns, parts) of texels or, in a BC format, of 4x4 blocks; top row first.
+    The slices run through the depth, then the faces, then the layers."""
+    layers: int = 1
+    faces: int = 1
+    depth: int = 1
+    srgb: bool = True
+    """What the file says of its colours. It counts only where the use does not say, as in an environment map."""
+
+    @staticmethod
+    def of(name: str, pixels: Array) -> "Image":
+        """From (height, width, channels) of bytes, or of linear floats."""
+        texels = as_rgba(pixels[None])
+        return Image(name, BYTES if texels.dtype == np.uint8 else HALVES, pixels.shape[1], len(pixels), (texels,))
+
+    @property
+    def in_blocks(self) -> bool:
+        return self.format.startswith("bc")
+
+    @property
+    def dimension(self) -> str:
+        """In WebGPU's words."""
+        return "3d" if self.depth > 1 else ("cube" if self.faces > 1 else "2d") + "-array" * (self.layers > 1)
+
+    @cached_property
+    def pixels(self) -> Array:
+        """The first picture: (height, width, 4) uint8, or float16 from a file of floats."""
+        first: Array = replace(self, levels=(self.levels[0][:1],)).unpacked().levels[0][0]
+        return first
+
+    @property
+    def flat(self) -> "Image":
+        """What can be viewed as a plain picture: itself or, of a volume, the first slice."""
+        return self._first_slice if self.depth > 1 else self
+
+    @cached_property
+    def _first_slice(self) -> "Image":
+        levels = tuple(level[:1] for level in self.levels[: max(self.size_at(0)).bit_length()])
+        return replace(self, levels=levels, depth=1)
+
+    def size_at(self, level: int) -> tuple[int, int]:
+        return max(self.width >> level, 1), max(self.height >> level, 1)
+
+    def unpacked(self) -> "Image":
+        """With texels in place of blocks."""
+        if not self.in_blocks:
+            return self
+        if self.format not in _UNPACKERS:
+            message = "only a GPU with BC textures reads, as a material's texture whose sides are multiples of 4"
+            raise AssetError(f"{self.name} is in {self.format}, which {message}")
+        import PIL.Image  # slow to import
+
+        mode, *decoder = _UNPACKERS[self.format]
+        levels = []
+        for number, level in enumerate(self.levels):
+            pictures = [PIL.Image.frombytes(mode, self.size_at(number), s.tobytes(), "bcn", *decoder) for s in level]
+            levels.append(as_rgba(np.stack([np.atleast_3d(np.asarray(picture)) for picture in pictures])))
+        return replace(self, format=BYTES, levels=tuple(levels))
+
+
+def as_rgba(parts: Array) -> Array:
+    """Fills absent channels as a GPU does. Bytes stay bytes, and anything else becomes finite half floats."""
+    if parts.dtype != np.uint8:
+        parts = np.nan_to_num(parts).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+    if parts.shape[-1] == 4:
+        return parts
+    texels = np.zeros((*parts.shape[:-1], 4), parts.dtype)
+    texels[..., : parts.shape[-1]], texels[..., 3] = parts, 255 if parts.dtype == np.uint8 else 1
+    return texels
 
 
 def check_size(name: str, width: int, height: int) -> None:
     if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-        raise AssetError(f"{name} is {width} by {height} pixels; the limit is 1 to {MAX_SIDE:,} a side")
-
-
-def decode_image(name: str, data: bytes) -> Image:
-    """Colour profiles and EXIF orientation are ignored, as glTF asks."""
-    import PIL.Image  # slow to import
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)
-            picture: PIL.Image.Image = PIL.Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"])
-        check_size(name, *picture.size)
-        if picture.mode == "I;16":  # Pillow would clip 16-bit grey, not scale it
-            picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        picture = picture.convert("RGBA")
-        if max(picture.size) > PORTABLE_SIDE:
-            picture = picture.reduce((1 + (picture.width > PORTABLE_SIDE), 1 + (picture.height > PORTABLE_SIDE)))
-    except PIL.UnidentifiedImageError as error:
-        raise AssetError(f"{name} is not a PNG, JPEG or WebP image") from error
-    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
-        raise AssetError(f"{name} cannot be decoded: {error}") from error
-    return Image(name, np.asarray(picture))
+        raise AssetError(f"{name}: the header says {width} by {height} pixels; the limit is 1 to {MAX_SIDE:,} a side")

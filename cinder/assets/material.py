@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cinder.assets.image import Image
+from cinder.gfx.wgsl import ShaderFiles
 
 STANDARD_TEXTURES = {
     "base_color": True,
@@ -29,7 +30,6 @@ class Sampling(NamedTuple):
 class Texture(NamedTuple):
     image: Image | int
     """An image, or the id of the camera that draws it."""
-    srgb: bool = True
     sampling: Sampling = Sampling()
     uv_set: int = 0
     transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)
@@ -48,9 +48,16 @@ class Look:
     normal_scale: float = 1.0
     occlusion_strength: float = 1.0
     shader: Path | None = None
+    shader_files: ShaderFiles | None = None
+    """The shader's text when the material was loaded, which outlasts a broken edit."""
     params: tuple[tuple[str, tuple[float, ...]], ...] = ()
     max_displacement: float = 0.0
     """Above 0 only where the shader moves vertices."""
+
+
+def dimension_of(slot: str, texture: Texture) -> str:
+    """How shaders see it. A standard texture is the first picture of an array, a cube map or a volume."""
+    return "2d" if slot in STANDARD_TEXTURES or isinstance(texture.image, int) else texture.image.dimension
 
 
 class Factors(NamedTuple):

@@ -84,7 +84,8 @@ def with_flat_normals(mesh: MeshData) -> MeshData:
 
 
 def with_tangents(mesh: MeshData, uv: slice = UV0) -> MeshData:
-    """Each triangle's direction of rising u, averaged by corner angle. A vertex on a mirror seam is split in two."""
+    """MikkTSpace (Mikkelsen, 2008): each triangle's direction of rising u, flattened against the normal and averaged
+    by corner angle over the vertices of one position, normal and uv. A vertex on a mirror seam is split in two."""
     indices = np.concatenate([lod.indices for lod in mesh.lods]).astype(np.int64)
     corners = mesh.vertices[indices].astype(np.float64).reshape(-1, 3, VERTEX_FLOATS)
     edges = corners[:, 1:] - corners[:, :1]
@@ -92,14 +93,16 @@ def with_tangents(mesh: MeshData, uv: slice = UV0) -> MeshData:
     area = du1 * dv2 - du2 * dv1
     along_u = (edges[:, 0, POSITION] * dv2[:, None] - edges[:, 1, POSITION] * dv1[:, None]) * np.sign(area)[:, None]
     positions, normals = corners[:, :, POSITION], normalized(corners[:, :, NORMAL])
-    sides = [normalized(np.roll(positions, shift, axis=1) - positions) for shift in (1, -1)]
+    sides = [normalized(_rejected(np.roll(positions, shift, axis=1) - positions, normals)) for shift in (1, -1)]
     angles = np.arccos(np.clip((sides[0] * sides[1]).sum(axis=-1, keepdims=True), -1, 1))
     weighted = normalized(_rejected(along_u[:, None], normals)) * angles
     # glTF's v runs down the image and its bitangent up, so an unmirrored triangle has a negative area in uv.
     keys, new_indices = np.unique(indices * 2 + np.repeat(area > 0, 3), return_inverse=True)
     parts = np.split(new_indices.astype(np.uint32), np.cumsum([len(lod.indices) for lod in mesh.lods])[:-1])
     result = mesh.with_rows(keys // 2, tuple(Lod(p, lod.error) for p, lod in zip(parts, mesh.lods, strict=True)))
-    sums = np.stack([np.bincount(new_indices, column) for column in weighted.reshape(-1, 3).T], axis=-1)
+    shared = np.column_stack([result.vertices[:, : NORMAL.stop], result.vertices[:, uv], keys % 2]) + 0.0  # no -0
+    welded = np.unique(np.ascontiguousarray(shared).view(f"V{shared[0].nbytes}")[:, 0], return_inverse=True)[1]
+    sums = np.stack([np.bincount(welded[new_indices], part) for part in weighted.reshape(-1, 3).T], axis=-1)[welded]
     normals = normalized(result.vertices[:, NORMAL].astype(np.float64))
     any_direction = _rejected(np.eye(3)[np.abs(normals).argmin(axis=1)], normals)
     tangents = normalized(np.where(np.linalg.norm(sums, axis=1, keepdims=True) > 1e-9, sums, any_direction))

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cinder.assets.clip import Clip
 from cinder.assets.material import Factors, Look
-from cinder.assets.mesh import POSITION, MeshData
+from cinder.assets.mesh import POSITION, TRIANGLES, MeshData
 from cinder.core import math3d
 from cinder.core.arrays import Array
 
 MAX_MORPH_TARGETS = 64
+_MOST_MEASURED = 2**24  # vertices of one node's instances
 
 
 class Primitive(NamedTuple):
@@ -30,6 +31,13 @@ class Skin:
     """(joints, 3, 4)."""
 
 
+class Fitting(NamedTuple):
+    """A light or a camera, as the name of its component and the values of its fields."""
+
+    component: str
+    values: dict[str, Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     name: str
@@ -41,6 +49,9 @@ class Node:
     primitives: tuple[Primitive, ...] = ()
     skin: Skin | None = None
     weights: tuple[float, ...] = ()
+    fittings: tuple[Fitting, ...] = ()
+    instance: int = 0
+    """Its number, if it is one of its parent's GPU instances."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +67,22 @@ class ModelData:
         names = ("position", "rotation", "scale")
         return {name: np.array([getattr(node, name) for node in self.nodes], np.float32) for name in names}
 
+    @cached_property
+    def alike(self) -> Array:
+        """For each node, the first that draws just what it does."""
+        firsts: dict[Any, int] = {}
+        keys = ((id(node.primitives), node.skin, node.weights) for node in self.nodes)
+        return np.array([firsts.setdefault(key, index) for index, key in enumerate(keys)], np.int64)
+
+    @cached_property
+    def distinct_nodes(self) -> list[Node]:
+        return [self.nodes[index] for index in np.unique(self.alike).tolist()]
+
+    def triangles(self, *, instanced: bool) -> int:
+        """Without `instanced`, all the GPU instances of a node count as one."""
+        meshes = [each.mesh for node in self.nodes if instanced or not node.instance for each in node.primitives]
+        return sum(len(mesh.lods[0].indices) // 3 for mesh in meshes if mesh.topology == TRIANGLES)
+
     def rest_matrices(self) -> Array:
         """(nodes, 4, 4), in the model's space."""
         matrices = np.zeros((len(self.nodes), 4, 4))
@@ -65,17 +92,27 @@ class ModelData:
         return matrices
 
     def bounds(self) -> Array | None:
-        """(2, 3): a box round the model at rest, or None if it has nothing to draw."""
+        """(2, 3): the box round the model at rest, or None if it has nothing to draw."""
         matrices, found = self.rest_matrices(), []
         for node, matrix in zip(self.nodes, matrices, strict=True):
             for mesh, _, _ in node.primitives:
-                if node.skin is None or mesh.skin is None:
-                    found.append(np.array(list(product(*mesh.bounds.T))) @ matrix[:3, :3].T + matrix[:3, 3])
-                    continue
-                joints = matrices[node.skin.joints, :3]
-                skinning = joints[:, :, :3] @ node.skin.inverse_binds
-                skinning[:, :, 3] += joints[:, :, 3]
-                blended = (skinning[mesh.skin[:, :4].astype(int)] * mesh.skin[:, 4:, None, None]).sum(axis=1)
-                found.append((blended[:, :, :3] @ mesh.vertices[:, POSITION, None])[..., 0] + blended[:, :, 3])
-        points = np.concatenate(found) if found else None
-        return None if points is None else np.stack([points.min(axis=0), points.max(axis=0)])
+                points = _rest_points(node, mesh, matrix, matrices)
+                found += [points.min(axis=0), points.max(axis=0)]
+        return np.stack([np.min(found, axis=0), np.max(found, axis=0)]) if found else None
+
+
+def _rest_points(node: Node, mesh: MeshData, matrix: Array, matrices: Array) -> Array:
+    """In the model's space: the vertices, or their box's corners where that gives the same or they are too many."""
+    points = mesh.vertices[:, POSITION]
+    if mesh.morphs is not None:
+        points = points + np.array(node.weights[: mesh.morphs.shape[1]]) @ mesh.morphs[:, :, :3]
+    if node.skin is not None and mesh.skin is not None:
+        joints = matrices[node.skin.joints, :3]
+        skinning = joints[:, :, :3] @ node.skin.inverse_binds
+        skinning[:, :, 3] += joints[:, :, 3]
+        blended = (skinning[mesh.skin[:, :4].astype(int)] * mesh.skin[:, 4:, None, None]).sum(axis=1)
+        return np.asarray((blended[:, :, :3] @ points[:, :, None])[..., 0] + blended[:, :, 3])
+    keeps_axes = np.count_nonzero(matrix[:3, :3], axis=1).max() <= 1
+    if mesh.morphs is None and (keeps_axes or node.instance * len(points) > _MOST_MEASURED):
+        points = np.array(list(product(*mesh.bounds.T)))
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])

@@ -1,18 +1,16 @@
 """Environment maps, as equirectangular pictures of linear radiance. The middle is towards -Z and the top is +Y."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from cinder.assets import ktx2
-from cinder.assets.image import decode_image
+from cinder.assets.image import BYTES, Image
+from cinder.assets.texture import with_mips
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 from cinder.core.math3d import srgb_to_linear
 
 _WIDEST = 4096
-_BRIGHTEST = 65000.0  # what a half float holds
 
 # For each face, the directions of its centre, its right and its bottom (Vulkan, "Cube Map Face Selection").
 _FACES = np.array(
@@ -28,31 +26,19 @@ _FACES = np.array(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Panorama:
-    pixels: Array
-    """(height, width, 4) float16."""
-
-
-def decode_panorama(name: str, data: bytes) -> Panorama:
-    if data.startswith(b"#?"):
-        from cinder.assets.radiance import decode_radiance  # it has a kernel
-
-        colors = decode_radiance(name, data)
-    elif data.startswith(ktx2.MAGIC):
-        faces = ktx2.decode_faces(name, data)
-        colors = faces[0] if len(faces) == 1 else _unwrapped(faces)
-    else:
-        try:
-            colors = srgb_to_linear(np.arange(256, dtype=np.float32) / 255)[decode_image(name, data).pixels[..., :3]]
-        except AssetError as error:
-            raise AssetError(f"{error}; an environment map can also be a Radiance .hdr or a KTX2 file") from error
+def as_panorama(image: Image) -> Image:
+    """From one picture or one cube map, to half floats with mips."""
+    if image.depth > 1 or image.layers > 1:
+        raise AssetError(f"{image.name} is neither one picture nor one cube map, as an environment map must be")
+    faces = (image := image.unpacked()).levels[0][..., :3]
+    if image.format == BYTES:
+        shares = np.arange(256, dtype=np.float32) / 255
+        faces = (srgb_to_linear(shares) if image.srgb else shares)[faces]
+    colors = faces[0] if len(faces) == 1 else _unwrapped(faces)
     while max(colors.shape) > _WIDEST and min(colors.shape[:2]) > 1:
         height, width = colors.shape[0] // 2, colors.shape[1] // 2
-        colors = colors[: 2 * height, : 2 * width].reshape(height, 2, width, 2, 3).mean(axis=(1, 3))
-    pixels = np.ones((*colors.shape[:2], 4), np.float16)
-    pixels[..., :3] = np.nan_to_num(colors).clip(0, _BRIGHTEST)
-    return Panorama(pixels)
+        colors = colors[: 2 * height, : 2 * width].reshape(height, 2, width, 2, 3).mean(axis=(1, 3), dtype=np.float32)
+    return with_mips(Image.of(image.name, colors.clip(0)))
 
 
 def _unwrapped(faces: Array) -> Array:

@@ -1,16 +1,28 @@
-"""Loads each asset file once."""
+"""Loads each asset file once, knows what it was made from, and unloads what nothing uses."""
 
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cinder.assets.gltf import import_gltf
-from cinder.assets.image import Image, decode_image
+from cinder.assets.cache import Cache
+from cinder.assets.cooked_model import decode_model
+from cinder.assets.gltf import split_scene
+from cinder.assets.handles import AssetHandle, Attempt, Entry
+from cinder.assets.image import Image
+from cinder.assets.image_files import decode_image
+from cinder.assets.kitchen import Kitchen
+from cinder.assets.ktx2 import decode_ktx2
 from cinder.assets.model import ModelData
-from cinder.assets.panorama import Panorama, decode_panorama
-from cinder.core.errors import AssetError, CinderError
-from cinder.core.files import display_path, read_bytes
+from cinder.assets.recipes import MODEL, PANORAMA, Cooked, Job, cook
+from cinder.assets.sources import stamp_of
+from cinder.assets.texture import COLOR
+from cinder.core.errors import AssetError, CinderError, FileError
+from cinder.core.files import absolute, display_path, read_bytes
+from cinder.core.log import Level, Log
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import PROJECT_PREFIX, Manifest, MissingFile, find_file
@@ -23,11 +35,29 @@ def reference_to(path: Path, root: Path) -> str:
     return PROJECT_PREFIX + Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
 
 
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.reading: dict[Entry, Attempt] = {}  # innermost last
+        self.kitchen: Kitchen | None = None
+
+
 class AssetServer:
-    def __init__(self, root: Path, loader: Loader | None = None) -> None:
+    """Everything here happens at once, on the calling thread. The `Assets` subsystem adds streaming and reloading."""
+
+    def __init__(self, root: Path, loader: Loader | None = None, config: Mapping[str, Any] | None = None) -> None:
         self.root = root
+        self.cache = Cache()
+        self.compress = bool((config or {}).get("compress_textures", False))
+        self.entries: dict[tuple[str, Path], Entry] = {}
+        self.arrivals = 0
+        """Rises whenever some handle's value changes."""
+        self.departures = 0
+        """Rises whenever a value has been unloaded or replaced."""
+        self.stream: Callable[[Entry], None] | None = None
+        """Takes the requests for what is not loaded yet."""
+        self.cooked: Callable[[Job], Cooked] = self._cooked
+        self.thread = _Thread()
         self._loader = loader or Loader(Report())
-        self._loaded: dict[tuple[str, Path], Any] = {}
 
     def path_of(self, reference: str) -> Path:
         """The file that the value of an `Asset` field names. A bare path is relative to the project."""
@@ -36,41 +66,196 @@ class AssetServer:
         except MissingFile as missing:
             raise AssetError("; ".join(filter(None, [str(missing), missing.hint]))) from None
 
-    def load(self, kind: str, path: Path, read: Callable[[Path], T]) -> T:
-        """What `read` made of the file, or the error that it raised, the first time."""
-        key = (kind, path.resolve())
-        if key not in self._loaded:
-            try:
-                self._loaded[key] = read(path)
-            except CinderError as error:
-                self._loaded[key] = error
-        asset: T = self._loaded[key]
-        if isinstance(asset, CinderError):
-            raise asset
-        return asset
+    # Values
 
-    def loaded(self, kind: str) -> list[Any]:
-        return [each for key, each in self._loaded.items() if key[0] == kind and not isinstance(each, CinderError)]
+    def load(self, kind: str, path: Path, read: Callable[[Path], T]) -> T:
+        """What `read` made of the file, or the error that it raised. It stays loaded, and follows the file."""
+        entry = self.entry(kind, path, read)
+        entry.kept = True
+        value: T = self.value_of(entry)
+        return value
+
+    def loaded(self, kind: str | None = None) -> list[Any]:
+        attempts = [entry.latest for entry in list(self.entries.values()) if kind in (None, entry.kind)]
+        return [attempt.value for attempt in attempts if attempt and attempt.successes]
 
     def manifest(self, kind: str, path: Path, compile: Callable[[Manifest], T]) -> T:
         """What `compile` made of a manifest. Raises `ManifestError` if either reported an error."""
-
-        def read(path: Path) -> T:
-            loader = self._loader.reporting_to(Report())
-            manifest = loader.load(path, kind, self.root)
-            compiled = [compile(manifest)] if manifest else []
-            if not compiled or loader.report.count("error"):
-                raise ManifestError(*loader.report)
-            self._loader.report.add(*loader.report)
-            return compiled[0]
-
-        return self.load(kind, path, read)
+        return self.load(kind, path, partial(self.read_manifest, kind, compile))
 
     def model(self, path: Path) -> ModelData:
-        return self.load("model", path, lambda path: import_gltf(path, self.image))
+        model: ModelData = self.value_of(self.model_entry(path))
+        return model
+
+    def texture(self, path: Path, use: str = COLOR) -> Image:
+        """Cooked for the GPU. The use may also be `PANORAMA`."""
+        texture: Image = self.value_of(self.texture_entry(path, use))
+        return texture
 
     def image(self, path: Path) -> Image:
+        """As the file has it."""
         return self.load("image", path, lambda path: decode_image(display_path(path), read_bytes(path)))
 
-    def panorama(self, path: Path) -> Panorama:
-        return self.load("panorama", path, lambda path: decode_panorama(display_path(path), read_bytes(path)))
+    # Entries
+
+    def entry(self, kind: str, path: Path, read: Callable[[Path], Any]) -> Entry:
+        key = (kind, Path(os.path.realpath(path)))
+        entry = self.entries.get(key) or self.entries.setdefault(key, Entry(kind, absolute(path), read, kept=False))
+        entry.idle = 0.0
+        return entry
+
+    def model_entry(self, path: Path) -> Entry:
+        path, scene = split_scene(path)
+        return self.entry(f"{MODEL} {scene}".strip(), path, partial(self._read_model, scene))
+
+    def texture_entry(self, path: Path, use: str = COLOR) -> Entry:
+        return self.entry(use, path, partial(self._read_texture, use))
+
+    def value_of(self, entry: Entry) -> Any:
+        attempt = self.fill(entry)
+        for outer in list(self.thread.reading.values())[-1:]:
+            outer.needs[entry] = attempt.successes
+        if attempt.error and not attempt.successes:
+            raise attempt.error.with_traceback(None)
+        return attempt.value
+
+    def fill(self, entry: Entry, outdated: Attempt | None = None) -> Attempt:
+        """Reads the file if that has not been tried, or not since the attempt that is `outdated`."""
+        reading = self.thread.reading
+        if entry in reading:
+            raise AssetError("assets need each other: " + " -> ".join(display_path(e.path) for e in [*reading, entry]))
+        if (last := entry.latest) is not None and last is not outdated:
+            return last
+        with entry.lock:
+            if (last := entry.latest) is not None and last is not outdated:
+                return last
+            attempt = reading[entry] = Attempt(last and last.value, last.successes if last else 0, None, {}, {})
+            for path in last.files if last else ():
+                self._loader.documents.pop(path, None)
+            try:
+                self.depend_on(entry.path)
+                attempt = attempt._replace(value=entry.read(entry.path), successes=attempt.successes + 1)
+            except CinderError as error:
+                held = {need: need.latest.successes for need in (last.needs if last else ()) if need.latest}
+                attempt = attempt._replace(error=error, needs=held | attempt.needs)
+            finally:
+                del reading[entry]
+            entry.latest = attempt
+            return attempt
+
+    def depend_on(self, path: Path) -> None:
+        """Says that the asset being read comes from this file too, whether it exists or not."""
+        for attempt in list(self.thread.reading.values())[-1:]:
+            attempt.files.setdefault(path, stamp_of(path))
+
+    def request(
+        self,
+        reference: str,
+        entry_at: Callable[[Path], Entry],
+        log: Log,
+        *,
+        wait: bool = False,
+        placeholder: Any = None,
+    ) -> AssetHandle[Any]:
+        """A failure is logged once. A file that is missing is an asset that has failed, and may yet appear."""
+        try:
+            entry = entry_at(self.path_of(reference))
+        except AssetError as missing:
+            entry = entry_at(self.root / reference.removeprefix(PROJECT_PREFIX).replace("\\", "/").replace("\0", ""))
+            entry.latest = entry.latest or Attempt(None, 0, missing, {entry.path: stamp_of(entry.path)}, {})
+        if entry.shown is None and (wait or not entry.pending):
+            if entry.latest is not None or wait or self.stream is None:
+                self.arrive(entry, log, quietly=entry.latest is not None)
+            else:
+                self.stream(entry)
+        return AssetHandle(entry, placeholder)
+
+    def arrive(self, entry: Entry, log: Log, *, quietly: bool = False) -> None:
+        """Shows the latest attempt to the handles. `quietly` is for a file whose warnings its scene has given."""
+        before, attempt = entry.shown, self.fill(entry)
+        if attempt is before:
+            return
+        entry.shown = attempt
+        if attempt.error:
+            if not (before and str(before.error) == str(attempt.error)):
+                log.write(Level.ERROR, str(attempt.error), labelled=not isinstance(attempt.error, ManifestError))
+            return
+        self.arrivals += 1
+        self.departures += attempt.successes > 1
+        if isinstance(attempt.value, ModelData) and not quietly and attempt.successes == 1:
+            for warning in attempt.value.warnings:
+                log.once(f"{display_path(entry.path)}: {warning}")
+
+    def unload(self, elapsed: float, patience: float) -> None:
+        """Unloads what has had no handle for `patience` seconds, unless something that stays needs it."""
+        entries, staying = dict(self.entries), []
+        for entry in entries.values():
+            entry.idle = 0.0 if (held := entry.handles or entry.kept or entry.pending) else entry.idle + elapsed
+            staying += [entry] if held or entry.idle < patience else []
+        reached = set(staying)
+        while staying:
+            entry = staying.pop()
+            needs = {need for attempt in (entry.latest, entry.shown) if attempt for need in attempt.needs} - reached
+            reached |= needs
+            staying += needs
+        for key, entry in entries.items():
+            if entry not in reached:
+                del self.entries[key]
+                self.departures += 1
+                for path in entry.latest.files if entry.latest else ():
+                    self._loader.documents.pop(path, None)
+
+    # Readers
+
+    def read_manifest(self, kind: str, compile: Callable[[Manifest], T], path: Path) -> T:
+        loader = self._loader.reporting_to(Report())
+        manifest = loader.load(path, kind, self.root)
+        for used in loader.used | {each.location.path for each in loader.report}:
+            self.depend_on(used)
+        compiled = [compile(manifest)] if manifest else []
+        if not compiled or loader.report.count("error"):
+            raise ManifestError(*loader.report)
+        self._loader.report.add(*loader.report)
+        return compiled[0]
+
+    def _read_texture(self, use: str, path: Path) -> Image:
+        return decode_ktx2(display_path(path), self.cooked(self.job(use, path)).parts[0])
+
+    def _read_model(self, scene: str, path: Path) -> ModelData:
+        name, cooked = display_path(path), self.cooked(self.job(MODEL, path, scene))
+        images: dict[tuple[str, str, int], Image] = {}
+
+        def image_at(place: Any) -> Image:
+            part, where, number = key = tuple(place)
+            try:
+                if where == "link":
+                    return self.texture(cooked.links[number].path, cooked.links[number].kind)
+            except (AssetError, FileError) as error:
+                raise AssetError(f"{name}: {part}: {error}") from error
+            if key not in images:
+                images[key] = decode_ktx2(f"{part} of {name}", cooked.parts[number])
+            return images[key]
+
+        return decode_model(name, cooked.parts[0], image_at)
+
+    def job(self, kind: str, path: Path, scene: str = "") -> Job:
+        return Job(kind, path.resolve(), self.compress and kind != PANORAMA, scene)
+
+    def _cooked(self, job: Job) -> Cooked:
+        """From the cache, which is filled first if need be. Where it cannot be written, from memory."""
+        cooked = self.cache.find(job)
+        if cooked is None and (kitchen := self.thread.kitchen):
+            with suppress(OSError):
+                reply = kitchen.cook(job)
+                if reply.error:
+                    for source in reply.sources:
+                        self.depend_on(Path(source))
+                    raise AssetError(reply.error)
+                cooked = self.cache.find(job)
+        if cooked is None:
+            cooked = cook(job, self.depend_on)
+            with suppress(FileError):
+                self.cache.write(job, cooked)
+        for path in cooked.sources:
+            self.depend_on(path)
+        return cooked

@@ -8,7 +8,7 @@ from cinder.ecs.component import Component
 class Model(Component):
     """A glTF file. Each of its nodes becomes a descendant entity, called `OWNER/NODE`."""
 
-    source = fields.Asset(doc="A .gltf or .glb file.")
+    source = fields.Asset(doc="A .gltf or .glb file. `FILE#NAME` takes a scene other than its default one.")
 
 
 class Morph(Component):

@@ -29,7 +29,7 @@ _PORTABLE_LIMITS = {
     "max-texture-dimension-2d": MAX_TEXTURE_SIDE,
     "max-uniform-buffer-binding-size": 65536,
 }
-_OPTIONAL_FEATURES = {"float32-filterable", "timestamp-query"}
+_OPTIONAL_FEATURES = {"float32-filterable", "texture-compression-bc", "timestamp-query"}
 _ROW_ALIGNMENT = 256
 _NO_DRIVER = "on Linux, install Mesa's Vulkan driver (Debian: mesa-vulkan-drivers), or play with --no-render"
 
@@ -87,7 +87,7 @@ class Texture(_Resource):
                 base_mip_level=level or 0,
                 mip_level_count=self.spec.mips if level is None else 1,
                 base_array_layer=layer or 0,
-                array_layer_count=self.spec.layers if layer is None else 1,
+                array_layer_count=self.spec.layers if layer is None and self.spec.dimension != "3d" else 1,
             )
         return self._views[key]
 
@@ -137,6 +137,7 @@ class Device:
                 label=label,
                 size=(spec.width, spec.height, spec.layers),
                 format=spec.format,
+                dimension="3d" if spec.dimension == "3d" else "2d",
                 mip_level_count=spec.mips,
                 sample_count=spec.samples,
                 usage=usage,
@@ -148,7 +149,7 @@ class Device:
         key = repr(entries)
         if key not in self._layouts:
             numbered = [{"binding": number, **entry} for number, entry in enumerate(entries)]
-            self._layouts[key] = self.raw.create_bind_group_layout(entries=numbered)
+            self._layouts.setdefault(key, self.raw.create_bind_group_layout(entries=numbered))  # two threads may race
         return self._layouts[key]
 
     def bind_group(self, layout: Any, resources: list[Any]) -> Any:
@@ -161,11 +162,13 @@ class Device:
             self.uploaded_bytes += data.nbytes
             self.queue.write_buffer(buffer.raw, offset, np.ascontiguousarray(data).reshape(-1).view(np.uint8))
 
-    def write_texture(self, texture: Texture, pixels: Array) -> None:
-        """Fills the first level from (height, width, channels)."""
-        self.uploaded_bytes += pixels.nbytes
-        data, size = np.ascontiguousarray(pixels).view(np.uint8), (texture.spec.width, texture.spec.height, 1)
-        self.queue.write_texture({"texture": texture.raw}, data, {"bytes_per_row": pixels[0].nbytes}, size)
+    def write_texture(self, texture: Texture, rows: Array, level: int, layer: int, first: int, block: int) -> None:
+        """Writes whole rows, from the row `first`, of (rows, columns, parts) blocks of `block` texels a side."""
+        self.uploaded_bytes += rows.nbytes
+        target = {"texture": texture.raw, "mip_level": level, "origin": (0, first * block, layer)}
+        data, size = np.ascontiguousarray(rows).view(np.uint8), (rows.shape[1] * block, len(rows) * block, 1)
+        with gpu_errors("uploading a texture"):
+            self.queue.write_texture(target, data, {"bytes_per_row": rows[0].nbytes}, size)
 
     @contextmanager
     def commands(self, doing: str) -> Iterator[Any]:

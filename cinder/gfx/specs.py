@@ -39,7 +39,7 @@ class TextureSpec:
     width: int
     height: int
     dimension: str = "2d"
-    """`2d`, `2d-array` or `cube`."""
+    """`2d`, `2d-array`, `cube`, `cube-array` or `3d`, whose depth is in `layers`."""
     layers: int = 1
     mips: int = 1
     samples: int = 1

@@ -1,8 +1,8 @@
 """Assembles WGSL from files, with `#include` and `#if`, and remembers where every line came from. It needs no GPU."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -57,10 +57,18 @@ def shader_fault(message: str, where: Location, hint: str = "", code: Code = Cod
 class ShaderFiles:
     """Reads each file once, so that every variant is made from the text that was checked. Raises `ManifestError`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, reading: Callable[[Path], None] = lambda path: None) -> None:
         self._root = root
-        self._files: dict[Path, list[Line]] = {}
+        self._reading = reading
+        self._files: MutableMapping[Path, list[Line]] = {}
         self._outlines: dict[Path, str] = {}
+
+    def snapshot(self, path: Path, reading: Callable[[Path], None]) -> "ShaderFiles":
+        """These files, but with one and its includes as they are now. `reading` is told of each before it is read."""
+        fresh = ShaderFiles(self._root, reading)
+        fresh.outline(path)
+        fresh._files, fresh._reading = ChainMap(dict(fresh._files), self._files), self._reading
+        return fresh
 
     def outline(self, path: Path) -> str:
         """The code of a file and of all it may include, whatever the defines."""
@@ -84,6 +92,7 @@ class ShaderFiles:
 
     def lines(self, path: Path) -> list[Line]:
         if path not in self._files:
+            self._reading(path)
             if path.is_file() and path.stat().st_size > MAX_BYTES:
                 raise _too_large(Location(path))
             try:

@@ -1,12 +1,14 @@
 """Batches: the instances that share a mesh and a look, and so a draw."""
 
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cinder.assets.material import STANDARD_TEXTURES, Look
+from cinder.assets.material import STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
+from cinder.core.arrays import Array, Slots, grown
 from cinder.gfx.device import Buffer, Device
 from cinder.render import kernels
 from cinder.render.programs import Programs
@@ -52,7 +54,7 @@ class Batch:
 
 
 class Batches:
-    """A batch is known by its position in `items`, which is also its row in `flags` and `lod_errors`."""
+    """A batch is known by its key in `items`, which is also its row in `flags` and `lod_errors`."""
 
     def __init__(self, device: Device, textures: Textures, programs: Programs) -> None:
         self._device = device
@@ -63,23 +65,47 @@ class Batches:
         self._uniforms: dict[Look, list[Buffer]] = {}
         self._groups: dict[tuple[Look, Variant, Buffer | None], Any] = {}
         self._batch_groups: dict[tuple[Batch, bool], Any] = {}
-        self.items: list[Batch] = []
+        self._slots = Slots()
+        self.items: dict[int, Batch] = {}
         self.flags = np.zeros(0, np.int64)
         self.lod_errors = np.zeros((0, MAX_LODS), np.float32)
 
     def number(self, data: MeshData, look: Look, skinned: bool) -> int:
         if (data, look, skinned) not in self._numbers:
-            if data not in self._meshes:
-                self._meshes[data] = GpuMesh(self._device, data)
-            self._numbers[data, look, skinned] = len(self.items)
-            self.items.append(Batch(data, self._meshes[data], look, skinned))
+            sum(self.upload(data))
+            number = self._numbers[data, look, skinned] = int(self._slots.take(1)[0])
+            self.items[number] = Batch(data, self._meshes[data], look, skinned)
             flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
             flags |= kernels.CASTS_SHADOWS * (look.casts_shadows and data.topology == TRIANGLES)
             flags |= kernels.RESTLESS * (look.max_displacement > 0 or (look.alpha == "mask" and bool(look.shader)))
             errors = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
-            self.flags = np.append(self.flags, flags)
-            self.lod_errors = np.concatenate([self.lod_errors, np.array([errors], np.float32)])
+            self.flags, self.lod_errors = grown(self.flags, number + 1), grown(self.lod_errors, number + 1)
+            self.flags[number], self.lod_errors[number] = flags, errors
         return self._numbers[data, look, skinned]
+
+    def upload(self, data: MeshData) -> Iterator[int]:
+        """Gives the bytes that it wrote, if it had to."""
+        if data not in self._meshes:
+            before, self._meshes[data] = self._device.uploaded_bytes, GpuMesh(self._device, data)
+            yield self._device.uploaded_bytes - before
+
+    def free_all_but(self, numbers: Array, meshes: Container[Any]) -> None:
+        """What the batches with these numbers need stays, and so do these meshes."""
+        gone = self.items.keys() - set(numbers.tolist())
+        self._numbers = {key: number for key, number in self._numbers.items() if number not in gone}
+        self.items = {number: self.items[number] for number in self._numbers.values()}
+        self.flags[list(gone)] = 0
+        self._slots.release(np.array(sorted(gone), np.int64))
+        for data in self._meshes.keys() - {batch.data for batch in self.items.values()}:
+            if data not in meshes:
+                self._meshes.pop(data).free()
+        looks = {Look(), *(batch.look for batch in self.items.values())}
+        for look in self._uniforms.keys() - looks:
+            for buffer in self._uniforms.pop(look):
+                buffer.free()
+        morphs = {None, *(mesh.morphs for mesh in self._meshes.values())}
+        self._groups = {key: group for key, group in self._groups.items() if key[0] in looks and key[2] in morphs}
+        self._batch_groups.clear()
 
     def group(self, batch: Batch, depth_only: bool) -> Any:
         """Bind group 2 for one of the batch's two variants."""
@@ -92,11 +118,10 @@ class Batches:
     def group_for(self, look: Look, variant: Variant, morphs: Buffer | None = None) -> Any:
         if (look, variant, morphs) not in self._groups:
             resources = [buffer.binding() for buffer in self._uniforms_of(look, variant)]
-            for _, texture in look.textures:
-                resources += [
-                    self._textures.of(texture.image, texture.srgb).view(),
-                    self._textures.sampler(texture.sampling),
-                ]
+            for name, texture in look.textures:
+                on_gpu = self._textures.of(texture.image)
+                whole = dimension_of(name, texture) == on_gpu.spec.dimension
+                resources += [on_gpu.view(layer=None if whole else 0), self._textures.sampler(texture.sampling)]
             resources += [morphs.binding()] if morphs else []
             self._groups[look, variant, morphs] = self._device.bind_group(
                 self._programs.material_layout(variant), resources

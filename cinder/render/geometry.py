@@ -77,6 +77,12 @@ class GeometryStep(ReadyStep):
         self._stage.culler.fill(shot.lists[key], view, declared.draw, shot.lod_error, lods, selected)
         return shot.lists[key]
 
+    def prepare(self, variant: Variant) -> None:
+        """Makes now the pipeline that it would make when it first drew the variant."""
+        kinds = ("all", "transparent" if variant.alpha == "blend" else "opaque")
+        if self.step.declared.draw in kinds:
+            self._pipeline(variant.for_depth() if self._depth_only else variant, False)
+
     def _pipeline(self, variant: Variant, mirrored: bool) -> Any:
         if (variant, mirrored) not in self._pipelines:
             self._pipelines[variant, mirrored] = self._stage.programs.pipeline(self.step, variant, mirrored)

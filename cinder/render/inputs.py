@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cinder.assets.panorama import Panorama
+from cinder.assets.image import Image
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
 from cinder.render.views import CameraView
@@ -22,7 +22,7 @@ class Poses(NamedTuple):
 class Lighting:
     uniforms: Mapping[str, Any]
     """The members of `frame` that come from the environment and the suns."""
-    panorama: Panorama | None
+    panorama: Image | None
     has_map: bool
     shine: Array | None
     """The direction that the sun with shadows shines in."""

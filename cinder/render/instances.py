@@ -131,6 +131,11 @@ class Instances:
         self._links[slots] = _FREE
         self._fresh[slots] = self._any_fresh = True
 
+    def forget_meshes(self) -> None:
+        """For when batches have been freed."""
+        self._skin_boxes.clear()
+        self.revision += 1
+
     def set_factors(self, slots: Array, factors: Mapping[str, Any]) -> None:
         for name, values in factors.items():
             self._records.rows[name][slots] = values

@@ -4,6 +4,7 @@ from typing import Any
 
 from cinder.assets.material import STANDARD_TEXTURES, Look, Sampling, Texture
 from cinder.assets.server import AssetServer
+from cinder.assets.texture import use_of
 from cinder.core.errors import AssetError, FileError
 from cinder.core.math3d import color_from_hex
 from cinder.gfx.wgsl import ShaderFiles, declared_names
@@ -19,7 +20,9 @@ def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles
     shader = manifest.file(("shader",), data["shader"]) if "shader" in data else None
     hooks: set[str] = set()
     try:
-        hooks = declared_names(files.outline(shader)) & {"surface", "displace"} if shader else hooks
+        if shader:
+            files = files.snapshot(shader, assets.depend_on)
+            hooks = declared_names(files.outline(shader)) & {"surface", "displace"}
         if shader and not hooks:
             hint = (
                 "write `fn surface(in: Fragment, standard: Surface) -> Surface` or `fn displace(v: Vertex) -> Vertex`"
@@ -38,6 +41,7 @@ def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles
         alpha=data.get("alpha"),
         alpha_cutoff=data.get("alpha_cutoff", 0.5),
         shader=shader if hooks else None,
+        shader_files=files if hooks else None,
         params=tuple(params.items()),
         max_displacement=max(data.get("max_displacement", 1.0), 1e-6) if "displace" in hooks else 0.0,
     )
@@ -73,8 +77,12 @@ def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> 
     path = manifest.file(place, table["file"])
     wrap, filter = _WRAPS[table.get("wrap", "repeat")], table.get("filter", "linear")
     srgb = table.get("srgb", STANDARD_TEXTURES.get(name, True))
+    if path is None:
+        assets.depend_on(manifest.origin(place).path.parent / table["file"])
+        return None
     try:
-        return Texture(assets.image(path), srgb, Sampling(wrap, wrap, filter, filter)) if path else None
+        image = assets.texture(path, use_of(name, srgb))
+        return Texture(image.flat if name in STANDARD_TEXTURES else image, Sampling(wrap, wrap, filter, filter))
     except (AssetError, FileError) as error:
         manifest.fault(Code.ASSET, place, str(error))
         return None

@@ -79,13 +79,13 @@ class Programs:
 
     def pipeline(self, step: Step, variant: Variant | None = None, mirrored: bool = False) -> Any:
         """Raises `ManifestError`."""
-        declared = step.declared
-        lines = codegen.assemble(step, variant, self._files, self._device.features)
+        declared, files = step.declared, (variant and variant.shader_files) or self._files
+        lines = codegen.assemble(step, variant, files, self._device.features)
         blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", self._files) or declared.origin
         hint = f"the function must be `{SIGNATURES[declared.type]}`" * (len(step.targets) < 2)
         if variant and variant.shader:
             blame, hint = (
-                codegen.hook_location(variant.shader, "surface|displace", self._files) or blame,
+                codegen.hook_location(variant.shader, "surface|displace", files) or blame,
                 _MATERIAL_HINT,
             )
         module = self._compiler.module(lines, blame, hint)

@@ -1,7 +1,7 @@
 """Draws a frame: every camera through the pipeline, into one picture that can be shown or read back."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,13 @@ from cinder.gfx.device import Buffer, Device, Texture, gpu_errors
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.render.camera import CameraRenderer, ReadyPlan
 from cinder.render.choices import size_variables
+from cinder.render.geometry import GeometryStep
 from cinder.render.inputs import FrameInput
 from cinder.render.memory import clear_texture
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.programs import Programs
 from cinder.render.stage import Stage
+from cinder.render.variant import Variant
 
 _MAP_INPUTS = ("map_is_sky", "map_rotation")
 _SKY_INPUTS = (*_MAP_INPUTS, "sun_count", "sun_directions", "sun_colors")
@@ -60,6 +62,13 @@ class Renderer:
         with gpu_errors("drawing the frame"):
             self.stage.sync(frame, self._choose_plans(frame))
             self._draw_cameras(frame)
+
+    def prepare(self, variants: Collection[Variant]) -> None:
+        """Compiles what the current plans need to draw these. Any thread may call it. Raises `ManifestError`."""
+        plans = [plan for camera in list(self._cameras.values()) for plan in list(camera.plans.values())[-1:]]
+        for step in (step for plan in plans for step in plan.steps if isinstance(step, GeometryStep)):
+            for variant in variants:
+                step.prepare(variant)
 
     def read_picture(self) -> Array:
         assert self.picture is not None, "nothing has been drawn"

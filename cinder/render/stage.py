@@ -11,7 +11,7 @@ from cinder.render.atlas import ShadowAtlas
 from cinder.render.batches import Batches
 from cinder.render.drawlists import Culler
 from cinder.render.inputs import FrameInput, Lighting
-from cinder.render.instances import Instances
+from cinder.render.instances import BATCH, Instances
 from cinder.render.memory import Memory
 from cinder.render.programs import Programs
 from cinder.render.textures import Textures
@@ -24,7 +24,7 @@ class Stage:
         self.programs = programs
         self.blitter = Blitter(device)
         self.timers = PassTimers(device)
-        self.textures = Textures(device, self.blitter)
+        self.textures = Textures(device)
         self.batches = Batches(device, self.textures, programs)
         self.instances = Instances(device, self.batches)
         self.culler = Culler(self.instances, self.batches)
@@ -49,6 +49,13 @@ class Stage:
         self.atlas.disturb(self.instances.sync(frame.poses, self.atlas.spheres))
         self.lines.fill(frame.lines)
         self.allot_shadows(frame, atlas_side)
+
+    def sweep(self, kept: set[Any]) -> None:
+        """Frees the meshes and images that are not in `kept`, and that no instance uses."""
+        self.batches.free_all_but(np.unique(self.instances.links[:, BATCH]), kept)
+        drawn = {texture.image for batch in self.batches.items.values() for _, texture in batch.look.textures}
+        self.textures.free_all_but(kept | drawn)
+        self.instances.forget_meshes()
 
     def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
         lighting = frame.lighting

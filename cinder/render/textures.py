@@ -1,39 +1,60 @@
 """The textures and samplers of materials, each put on the GPU once."""
 
+from collections.abc import Container, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from cinder.assets.image import Image
 from cinder.assets.material import Sampling
-from cinder.assets.panorama import Panorama
-from cinder.core.arrays import Array
-from cinder.gfx.blit import Blitter
 from cinder.gfx.device import Device, Texture
 from cinder.gfx.specs import TextureSpec, mip_count
 
 _USAGE = "TEXTURE_BINDING|RENDER_ATTACHMENT|COPY_DST"
 _ANISOTROPY = 8
+_STRIP_BYTES = 2**18  # the step in which a texture is uploaded
 
 
 class Textures:
-    def __init__(self, device: Device, blitter: Blitter) -> None:
+    def __init__(self, device: Device) -> None:
         self._device = device
-        self._blitter = blitter
-        self._images: dict[tuple[Image, bool], Texture] = {}
+        self._images: dict[Image, tuple[Texture, Iterator[int]]] = {}  # each with what is left of its upload
         self._samplers: dict[Sampling, Any] = {}
-        self._black = self._upload("black", np.array([[[0, 0, 0, 255]]], np.uint8), "rgba8unorm")
-        self._panorama: Panorama | None = None
-        self.environment = self._black
+        self._black = Image.of("black", np.zeros((1, 1, 3), np.uint8))
+        self._panorama = self._black
+        self.environment = self.of(self._black)
         self.cameras: dict[int, Texture] = {}
         """What each camera that has a `texture_size` draws into, by its id."""
 
-    def of(self, image: Image | int, srgb: bool) -> Texture:
+    def of(self, image: Image | int) -> Texture:
         if isinstance(image, int):
-            return self.cameras.get(image, self._black)
-        if (image, srgb) not in self._images:
-            self._images[image, srgb] = self._upload(image.name, image.pixels, "rgba8unorm" + "-srgb" * srgb)
-        return self._images[image, srgb]
+            return self.cameras.get(image) or self.of(self._black)
+        sum(self.upload(image))
+        return self._images[image][0]
+
+    def upload(self, image: Image) -> Iterator[int]:
+        """Each step writes a strip, and gives its bytes."""
+        if image not in self._images:
+            usable = image if "texture-compression-bc" in self._device.features else image.unpacked()
+            format = usable.format + "-srgb" * (image.srgb and "rgba" in usable.format and "unorm" in usable.format)
+            spec = TextureSpec(format, *image.size_at(0), image.dimension, len(image.levels[0]), len(image.levels))
+            texture = self._device.texture(image.name, spec, "TEXTURE_BINDING|COPY_DST")
+            self._images[image] = texture, self._strips(texture, usable)
+        return self._images[image][1]
+
+    def _strips(self, texture: Texture, image: Image) -> Iterator[int]:
+        for number, level in enumerate(image.levels):
+            step = max(_STRIP_BYTES // level[0, 0].nbytes, 1)
+            for layer, row in product(range(len(level)), range(0, level.shape[1], step)):
+                strip = level[layer, row : row + step]
+                self._device.write_texture(texture, strip, number, layer, row, 4 if image.in_blocks else 1)
+                yield strip.nbytes
+
+    def free_all_but(self, kept: Container[Any]) -> None:
+        for image in self._images.keys() - {self._black, self._panorama}:
+            if image not in kept:
+                self._images.pop(image)[0].free()
 
     def sampler(self, sampling: Sampling) -> Any:
         if sampling not in self._samplers:
@@ -48,14 +69,9 @@ class Textures:
             )
         return self._samplers[sampling]
 
-    def set_environment(self, panorama: Panorama | None) -> None:
-        if panorama is not self._panorama:
-            if self._panorama is not None:
-                self.environment.free()
-            self._panorama = panorama
-            self.environment = (
-                self._upload("environment map", panorama.pixels, "rgba16float") if panorama else self._black
-            )
+    def set_environment(self, panorama: Image | None) -> None:
+        self._panorama = panorama or self._black
+        self.environment = self.of(self._panorama)
 
     def set_cameras(self, sizes: dict[int, tuple[int, int]]) -> bool:
         """Makes and frees the cameras' textures. Returns whether any changed."""
@@ -68,15 +84,6 @@ class Textures:
             self.cameras[id] = self._device.texture("a camera's picture", spec, _USAGE)
         return bool(stale or new)
 
-    def _upload(self, label: str, pixels: Array, format: str) -> Texture:
-        height, width = pixels.shape[:2]
-        texture = self._device.texture(label, TextureSpec(format, width, height, mips=mip_count(width, height)), _USAGE)
-        with self._device.commands(f"uploading {label}") as encoder:
-            self._device.write_texture(texture, pixels)
-            self._blitter.make_mips(encoder, texture)
-        return texture
-
     def close(self) -> None:
-        self.set_environment(None)
-        for texture in (self._black, *self._images.values(), *self.cameras.values()):
+        for texture in (*(texture for texture, _ in self._images.values()), *self.cameras.values()):
             texture.free()

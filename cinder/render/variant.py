@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cinder.assets.material import STANDARD_TEXTURES, Look
+from cinder.assets.material import STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import TRIANGLES, MeshData
 from cinder.gfx.specs import Struct, float_type
+from cinder.gfx.wgsl import ShaderFiles
 
 STANDARD = Struct(
     "StandardMaterial",
@@ -24,11 +25,13 @@ class Variant(NamedTuple):
     colored: bool = False
     skinned: bool = False
     morphed: bool = False
-    textures: tuple[str, ...] = ()
+    textures: tuple[tuple[str, str], ...] = ()
+    """Each name with its dimension."""
     alpha: str = "opaque"
     unlit: bool = False
     double_sided: bool = False
     shader: Path | None = None
+    shader_files: ShaderFiles | None = None
     params: tuple[tuple[str, int], ...] = ()
     """Each name with its number of components."""
 
@@ -39,11 +42,12 @@ class Variant(NamedTuple):
             mesh.has_colors,
             skinned,
             mesh.morphs is not None,
-            tuple(name for name, _ in look.textures),
+            tuple((name, dimension_of(name, texture)) for name, texture in look.textures),
             look.alpha or "opaque",
             look.unlit or not mesh.has_normals,
             look.double_sided,
             look.shader,
+            look.shader_files,
             tuple((name, len(numbers)) for name, numbers in look.params),
         )
 
@@ -60,7 +64,7 @@ class Variant(NamedTuple):
     def defines(self) -> dict[str, bool]:
         mesh = {"colored": self.colored, "skinned": self.skinned, "morphed": self.morphed}
         look = {"masked": self.alpha == "mask", "blended": self.alpha == "blend", "unlit": self.unlit}
-        look |= {f"{name}_texture": True for name in self.textures}
+        look |= {f"{name}_texture": True for name, _ in self.textures}
         return {f"mesh.{k}": v for k, v in mesh.items()} | {f"look.{k}": v for k, v in look.items()}
 
     def bindings(self) -> list[tuple[str, dict[str, Any]]]:
@@ -69,8 +73,9 @@ class Variant(NamedTuple):
         found = [("var<uniform> standard_material: StandardMaterial", uniform)]
         if self.params:
             found.append(("var<uniform> material: CinderMaterial", uniform))
-        for name in self.textures:
-            found.append((f"var {name}_texture: texture_2d<f32>", {"visibility": _STAGES, "texture": {}}))
+        for name, dimension in self.textures:
+            entry = {"visibility": _STAGES, "texture": {"view_dimension": dimension}}
+            found.append((f"var {name}_texture: texture_{dimension.replace('-', '_')}<f32>", entry))
             found.append((f"var {name}_sampler: sampler", {"visibility": _STAGES, "sampler": {}}))
         if self.morphed:
             storage = {"visibility": "VERTEX", "buffer": {"type": "read-only-storage"}}

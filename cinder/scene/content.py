@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from cinder.assets.handles import Entry, TypedField
 from cinder.assets.material import Look
+from cinder.assets.recipes import PANORAMA
 from cinder.assets.server import AssetServer, reference_to
 from cinder.components.feature import Feature
 from cinder.components.model import Model
-from cinder.core.errors import AssetError, CinderError
-from cinder.core.log import Level, Log
+from cinder.core.errors import AssetError
 from cinder.ecs import fields
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.loader import Loader
@@ -18,7 +19,18 @@ from cinder.manifest.manifest import PROJECT_PREFIX
 from cinder.render.components import Environment, Material
 from cinder.render.materials import compile_material
 
-T = TypeVar("T")
+
+class _Readers(dict[fields.Field, Callable[[Path], Any]]):
+    """It also has one for every field that a game's `AssetType` made."""
+
+    def __init__(self, assets: AssetServer) -> None:
+        self._assets = assets
+
+    def __contains__(self, field: object) -> bool:
+        return isinstance(field, TypedField) or super().__contains__(field)
+
+    def __missing__(self, field: TypedField) -> Callable[[Path], Any]:
+        return partial(field.asset_type._load, self._assets)
 
 
 class Content:
@@ -26,13 +38,14 @@ class Content:
         self.root = root
         self.features = features
         self.config = config
-        self.assets = AssetServer(root, loader)
+        self.assets = AssetServer(root, loader, config.get("assets"))
         self.shaders = ShaderFiles(root)
-        self.readers: dict[fields.Field, Callable[[Path], Any]] = {
+        self.readers = _Readers(self.assets)
+        self.readers |= {
             Model._fields["source"]: self.assets.model,
-            Material._fields["texture"]: self.assets.image,
+            Material._fields["texture"]: self.assets.texture,
             Material._fields["source"]: self.look,
-            Environment._fields["map"]: self.assets.panorama,
+            Environment._fields["map"]: partial(self.assets.texture, use=PANORAMA),
         }
         """How to load the file in each of the engine's own asset fields."""
         self.manifests: dict[str, Callable[[Path], Any]] = {"material": self.look}
@@ -48,15 +61,12 @@ class Content:
 
     def look(self, path: Path) -> Look:
         """Raises `ManifestError`."""
-        return self.assets.manifest("material", path, lambda found: compile_material(found, self.assets, self.shaders))
+        look: Look = self.assets.value_of(self.look_entry(path))
+        return look
 
-    def in_play(self, read: Callable[[Path], T], reference: str, log: Log) -> T | None:
-        """Loads a file that a running game named. A failure is logged once, and gives None."""
-        try:
-            return read(self.assets.path_of(reference)) if reference else None
-        except CinderError as error:
-            log.once(str(error), Level.ERROR)
-            return None
+    def look_entry(self, path: Path) -> Entry:
+        compile = partial(compile_material, assets=self.assets, files=self.shaders)
+        return self.assets.entry("material", path, partial(self.assets.read_manifest, "material", compile))
 
     def portable(self, field: fields.Asset, reference: str) -> str:
         """An asset field's value as a saved world holds it."""

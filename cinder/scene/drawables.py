@@ -1,10 +1,12 @@
 """Keeps the renderer's instances in step with the world's meshes, models, materials and morph weights."""
 
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from cinder.assets.handles import AssetHandle
 from cinder.assets.material import Factors, Look, Sampling, Texture
 from cinder.assets.model import Node, Primitive
 from cinder.assets.shapes import SHAPES, shape_mesh
@@ -55,10 +57,13 @@ class Drawables:
         self._log = log
         self._watchers = [Watcher(world, *kinds) for kinds in ((Mesh, ModelNode), (Material,), (Morph,))]
         self._records = np.zeros(0, _RECORD)  # by slot
-        self._sources: list[_Source] = []
+        self._counter = count()
+        self._sources: dict[int, _Source] = {}
         self._numbers: dict[Any, list[int]] = {}  # the sources of each shape, and of each model's node
         self._styles: dict[_Style, int] = {}
-        self._looks: list[Look] = []  # by style
+        self._looks: dict[int, Look] = {}  # by style
+        self._files: dict[_Style, dict[str, AssetHandle[Any]]] = {}  # of the styles that name any
+        self._arrivals = 0
 
     def sync(self, frame: int) -> None:
         """`frame` is the index of the frame about to be drawn."""
@@ -73,6 +78,32 @@ class Drawables:
             records = np.concatenate([self._records[:0], *self._shapes(rebuilt), *self._nodes(rebuilt)])
             records["born"] = frame
             self._add(records)
+        if self._files and (len(rebuilt) or len(restyled)):
+            self._release_files()
+        if self._arrivals != self._content.assets.arrivals:
+            self._arrivals = self._content.assets.arrivals
+            self._follow_files()
+
+    def forget_unused(self) -> None:
+        """Lets go of the models that nothing draws."""
+        used = set(np.unique(self._records["source"][self._records["entity"] != 0]).tolist())
+        self._numbers = {key: numbers for key, numbers in self._numbers.items() if used.intersection(numbers)}
+        self._sources = {number: self._sources[number] for numbers in self._numbers.values() for number in numbers}
+
+    def _release_files(self) -> None:
+        styles = np.array([self._styles[style] for style in self._files])
+        used = np.isin(styles, self._records["style"][self._records["entity"] != 0])
+        for style in [style for style, is_used in zip(self._files, used, strict=True) if not is_used]:
+            del self._looks[self._styles.pop(style)], self._files[style]
+
+    def _follow_files(self) -> None:
+        for style in list(self._files):
+            if (look := self._look(style)) != self._looks[number := self._styles[style]]:
+                self._looks[number] = look
+                slots = np.flatnonzero((self._records["style"] == number) & (self._records["entity"] != 0))
+                records = self._records[slots]
+                self._remove(slots)
+                self._add(records)
 
     def _among(self, ids: Array, column: str) -> Array:
         marked = np.zeros(self._world._directory.end, bool)
@@ -81,8 +112,8 @@ class Drawables:
 
     def _new(self, key: Any, sources: list[_Source], entities: Array, owners: Array | int) -> list[Array]:
         if key not in self._numbers:
-            self._numbers[key] = list(range(len(self._sources), len(self._sources) + len(sources)))
-            self._sources += sources
+            self._numbers[key] = [next(self._counter) for _ in sources]
+            self._sources.update(zip(self._numbers[key], sources, strict=True))
         records = np.zeros((len(sources), len(entities)), _RECORD)
         records["entity"], records["owner"] = entities, owners
         records["source"] = np.array(self._numbers[key])[:, None]
@@ -101,12 +132,14 @@ class Drawables:
     def _nodes(self, ids: Array) -> list[Array]:
         ids = ids[self._world._having(ModelNode, ids)]
         values, found = self._world._gather(ModelNode, ids), []
-        for rows in groups(values["model"], values["node"]):
+        for own in groups(values["model"]):
             assert self._models is not None
-            node = self._models.loaded[values["model"][rows[0]]].nodes[values["node"][rows[0]]]
-            found += self._new(
-                node, [_Source(each, node) for each in node.primitives], ids[rows], values["owner"][rows]
-            )
+            model = self._models.loaded[values["model"][own[0]]]
+            for alike in groups(model.alike[values["node"][own]]):
+                rows = own[alike]
+                node = model.nodes[model.alike[values["node"][rows[0]]]]
+                if sources := [_Source(each, node) for each in node.primitives]:
+                    found += self._new(node, sources, ids[rows], values["owner"][rows])
         return found
 
     def _remove(self, slots: Array) -> None:
@@ -164,22 +197,33 @@ class Drawables:
 
     def _style_number(self, style: _Style) -> int:
         if style not in self._styles:
-            content = self._content
-            look = content.in_play(content.look, style.source, self._log) or Look()
-            textures = dict(look.textures)
-            if style.camera:
-                textures["base_color"] = Texture(style.camera, sampling=_CLAMPED)
-            elif image := content.in_play(content.assets.image, style.texture, self._log):
-                textures["base_color"] = Texture(image)
-            flags = {name: getattr(style, name) for name in ("unlit", "double_sided", "casts_shadows")}
-            alpha = look.alpha or ("blend" if style.translucent else "opaque")
-            self._styles[style] = len(self._looks)
-            self._looks.append(replace(look, textures=tuple(textures.items()), alpha=alpha, **flags))
+            named = {"source": self._content.look_entry, "texture": self._content.assets.texture_entry}
+            files = {
+                name: self._content.assets.request(reference, entry_at, self._log)
+                for name, entry_at in named.items()
+                if (reference := getattr(style, name))
+            }
+            self._files |= {style: files} if files else {}
+            self._styles[style] = next(self._counter)
+            self._looks[self._styles[style]] = self._look(style)
         return self._styles[style]
 
+    def _look(self, style: _Style) -> Look:
+        """A file that has not arrived is left out, so the surface has its plain colour."""
+        files = {name: handle.value for name, handle in self._files.get(style, {}).items()}
+        look: Look = files.get("source") or Look()
+        textures = dict(look.textures)
+        if style.camera:
+            textures["base_color"] = Texture(style.camera, _CLAMPED)
+        elif image := files.get("texture"):
+            textures["base_color"] = Texture(image.flat)
+        flags = {name: getattr(style, name) for name in ("unlit", "double_sided", "casts_shadows")}
+        alpha = look.alpha or ("blend" if style.translucent else "opaque")
+        return replace(look, textures=tuple(textures.items()), alpha=alpha, **flags)
+
     def _set_weights(self, slots: Array) -> None:
-        morphable = np.array([source.primitive.mesh.morphs is not None for source in self._sources], bool)
-        slots = slots[morphable[self._records["source"][slots]]]
+        morphable = [number for number, source in self._sources.items() if source.primitive.mesh.morphs is not None]
+        slots = slots[np.isin(self._records["source"][slots], morphable)]
         for rows in groups(self._records["source"][slots]):
             records = self._records[slots[rows]]
             node = self._sources[records["source"][0]].node

@@ -1,10 +1,14 @@
 """The world's lights and environment, as the renderer takes them."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from cinder.assets.handles import AssetHandle
+from cinder.assets.image import Image
+from cinder.assets.recipes import PANORAMA
 from cinder.core.arrays import Array
 from cinder.core.log import Log
 from cinder.core.math3d import normalized
@@ -22,24 +26,32 @@ def _radiant(values: dict[str, Any]) -> Array:
 
 class Lights:
     def __init__(self, world: World, content: Content, log: Log) -> None:
-        self._content = content
+        self._assets = content.assets
+        self._map: tuple[str, AssetHandle[Image] | None] = ("", None)
         self._log = log
         self._mirrors = [Mirror(world, kind) for kind in (Environment, DirectionalLight, PointLight, SpotLight)]
         self._lighting: Lighting | None = None
 
     def current(self) -> Lighting:
         """The same object until something changes."""
-        if any([mirror.refresh() for mirror in self._mirrors]) or self._lighting is None:  # noqa: C419 - all must run
+        changed = [mirror.refresh() for mirror in self._mirrors]
+        if any(changed) or self._lighting is None or self._lighting.panorama is not self._panorama:
             self._lighting = self._read(*self._mirrors)
         return self._lighting
+
+    @property
+    def _panorama(self) -> Image | None:
+        return self._map[1].value if self._map[1] else None
 
     def _read(self, environments: Mirror, suns: Mirror, points: Mirror, spots: Mirror) -> Lighting:
         if len(environments.ids) > 1:
             self._log.once("several entities have an Environment; only the first counts")
         given = {name: column[0] for name, column in environments.values.items() if len(column)}
         values: dict[str, Any] = {name: field.default[()] for name, field in Environment._fields.items()} | given
-        is_sky, content = values["map"] == SKY, self._content
-        panorama = None if is_sky else content.in_play(content.assets.panorama, values["map"], self._log)
+        is_sky, entry_at = values["map"] == SKY, partial(self._assets.texture_entry, use=PANORAMA)
+        if (reference := "" if is_sky else values["map"]) != self._map[0]:
+            self._map = (reference, self._assets.request(reference, entry_at, self._log) if reference else None)
+        panorama = self._panorama
         uniforms = {name: values[name] for name in ("fog_density", "fog_height", "fog_falloff", "show_map")} | {
             "background": tuple(np.minimum(values["background"], np.finfo(np.float16).max).tolist()),
             "ambient": values["ambient"][:3],

@@ -1,10 +1,14 @@
 """Gives each entity with a `Model` the file's nodes as descendants."""
 
+from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cinder.assets.model import ModelData
+from cinder.assets.handles import AssetHandle
+from cinder.assets.model import Fitting, ModelData
 from cinder.components.model import Model, ModelNode
 from cinder.core.arrays import Array, Runs, distinct, groups, grown
 from cinder.core.log import Log
@@ -12,12 +16,24 @@ from cinder.core.subsystems import Subsystem
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
 from cinder.ecs.transform import Transform
+from cinder.render.components import Camera, DirectionalLight, PointLight, SpotLight
 from cinder.scene.content import Content
 
 if TYPE_CHECKING:
     from cinder.ecs.world import World
 
-_RECORD = np.dtype([("owner", np.int64), ("model", np.int64), ("first", np.int64), ("count", np.int64)])
+_RECORD = np.dtype([(name, np.int64) for name in ("owner", "file", "model", "first", "count")])
+_FITTINGS = {kind.__name__: kind for kind in (Camera, DirectionalLight, PointLight, SpotLight)}
+_EMPTY = ModelData(())
+
+
+@dataclass
+class _File:
+    number: int
+    handle: AssetHandle[ModelData]
+    model: ModelData = _EMPTY
+    """What its owners have."""
+    owners: int = 0
 
 
 class Models(Subsystem):
@@ -27,26 +43,30 @@ class Models(Subsystem):
 
     def __init__(self, world: "World", content: Content, log: Log) -> None:
         self.loaded: list[ModelData] = []
-        """By the number in `ModelNode.model`."""
+        """By the number in `ModelNode.model`, which is never given to another. One that is out of use is empty."""
         self._world = world
-        self._content = content
+        self._assets = content.assets
         self._log = log
         self._watcher = Watcher(world, Model)
         self._owners = np.zeros(0, _RECORD)  # by entity index
         self._nodes = np.zeros(0, np.int64)  # each owner has a run of these ids
         self._runs = Runs()
+        self._files: dict[str, _File] = {}
+        self._file_numbers = count()
+        self._numbers: WeakKeyDictionary[ModelData, int] = WeakKeyDictionary()
+        self._arrivals = 0
 
-    def sync(self) -> None:
-        world = self._world
-        while len(touched := self._watcher.poll()):  # despawning a node can despawn a model that hung from it
-            self._owners = grown(self._owners, world._directory.end)
+    def sync(self, *, wait: bool = True) -> None:
+        """Without `wait`, a file that is not loaded yet may be streamed, and its nodes then come later."""
+        world, changed = self._world, False
+        while len(touched := self._watcher.poll()) or self._arrivals != self._assets.arrivals:
+            self._owners, changed = grown(self._owners, world._directory.end), True
             self._drop(touched[self._owners["owner"][touched & INDEX] == touched] & INDEX)
-            owners = touched[world._having(Model, touched)]
-            sources, numbers = distinct(world._gather(Model, owners)["source"])
-            for rows in groups(numbers):
-                model = self._content.in_play(self._content.assets.model, sources[numbers[rows[0]]], self._log)
-                if model is not None and model.nodes:
-                    self._spawn(owners[rows], model)
+            self._adopt(touched[world._having(Model, touched)], wait)
+            if not len(touched):  # despawning a node can despawn a model that hung from it, so those settle first
+                self._follow_files()
+        if changed:
+            self._release()
 
     def nodes_of(self, owners: Array, nodes: Array) -> Array:
         """(owners, nodes) ids, of which some may have been despawned."""
@@ -55,7 +75,7 @@ class Models(Subsystem):
 
     def instances(self) -> list[tuple[ModelData, Array]]:
         """Each model in use, with the ids of its owners."""
-        records = self._owners[self._owners["owner"] != 0]
+        records = self._owners[self._owners["count"] != 0]
         return [(self.loaded[records["model"][rows[0]]], records["owner"][rows]) for rows in groups(records["model"])]
 
     def _drop(self, indices: Array) -> None:
@@ -63,28 +83,105 @@ class Models(Subsystem):
         for rows in groups(records["count"]):
             ids = self.nodes_of(records["owner"][rows], np.arange(records["count"][rows[0]])).ravel()
             self._world.despawn(ids[self._world._directory.alive(ids)])
+        files = {file.number: file for file in self._files.values()} if len(records) else {}
+        for rows in groups(records["file"]):
+            files[records["file"][rows[0]]].owners -= len(rows)
         self._runs.release(records["first"], records["count"])
         self._owners[indices] = np.zeros((), _RECORD)
 
-    def _spawn(self, owners: Array, model: ModelData) -> None:
-        world, count = self._world, len(model.nodes)
-        if model not in self.loaded:
-            self.loaded.append(model)
-        number = self.loaded.index(model)
-        ids = world._reserve(len(owners) * count).reshape(len(owners), count)
-        which = {
-            "owner": owners.repeat(count),
-            "model": np.array(number),
-            "node": np.resize(np.arange(count), ids.size),
-        }
-        rest = {name: np.tile(column, (len(owners), 1)) for name, column in model.rest_pose.items()}
-        world._insert(ids.ravel(), {Transform: rest, ModelNode: which})
-        parents = np.column_stack([ids, owners])[:, [node.parent for node in model.nodes]]  # -1 is the owner
-        world._link(ids.ravel() & INDEX, parents.ravel() & INDEX)
-        for node, column in zip(model.nodes, ids.T, strict=True):
-            world._names.name_parts(column, node.name, owners)
-        firsts = self._runs.take(len(owners), count)
+    def _adopt(self, owners: Array, wait: bool) -> None:
+        sources, numbers = distinct(self._world._gather(Model, owners)["source"])
+        for rows in groups(numbers):
+            if not (source := sources[numbers[rows[0]]]):
+                continue
+            if source not in self._files or (wait and not self._files[source].handle.ready):
+                handle = self._assets.request(source, self._assets.model_entry, self._log, wait=wait)
+                self._files.setdefault(source, _File(next(self._file_numbers), handle, handle.value or _EMPTY))
+            file, indices = self._files[source], owners[rows] & INDEX
+            file.owners += len(rows)
+            self._owners["owner"][indices], self._owners["file"][indices] = owners[rows], file.number
+            self._grow(owners[rows], _EMPTY, file.model)
+
+    def _follow_files(self) -> None:
+        """One file at a time, as its change may despawn the owners of another."""
+        for file in self._files.values():
+            if (model := file.handle.value or _EMPTY) is not file.model:
+                owners = self._owners["owner"][(self._owners["file"] == file.number) & (self._owners["owner"] != 0)]
+                self._grow(owners, file.model, model)
+                file.model = model
+                return
+        self._arrivals = self._assets.arrivals
+
+    def _release(self) -> None:
+        for key in [key for key, file in self._files.items() if not file.owners]:
+            self._files.pop(key).handle.release()
+        for model in set(self._numbers) - {file.model for file in self._files.values()}:
+            self.loaded[self._numbers[model]] = _EMPTY
+
+    def _grow(self, owners: Array, old: ModelData, model: ModelData) -> None:
+        """Turns the nodes of `old` into those of `model`. One whose name is in both keeps its entity and, where the
+        file has not changed them, its transform and parent. Whatever the game hung from it stays."""
+        if not (len(owners) and (old.nodes or model.nodes)):
+            return
+        world, before = self._world, self.nodes_of(owners, np.arange(len(old.nodes)))
+        places = {node.name: place for place, node in enumerate(old.nodes)}
+        was = np.array([places.pop(node.name, -1) for node in model.nodes], np.int64)
+        ids = np.zeros((len(owners), len(was)), np.int64)
+        ids[:, was >= 0] = before[:, was[was >= 0]]
+        ids[:, was < 0] = world._reserve(len(owners) * int((was < 0).sum())).reshape(len(owners), -1)
+        number = self._numbers.setdefault(model, len(self.loaded))
+        self.loaded[number : number + 1] = [model]
+        self._spawn(ids, np.flatnonzero(was < 0), owners, model, number)
+        self._update(ids, was, old, model, number)
+        parents, parents_before = _parents(ids, owners, model), np.zeros_like(ids)
+        parents_before[:, was >= 0] = _parents(before, owners, old)[:, was[was >= 0]]
+        moved = (parents != parents_before) & world._directory.alive(ids)
+        parents = np.where(world._directory.alive(parents), parents, owners[:, None])
+        if old.nodes and world._hierarchy.cycle_if_linked(ids[moved] & INDEX, parents[moved] & INDEX):
+            moved = world._directory.alive(ids)  # the game's own links and the file's new ones do not go together
+        world._link(ids[moved] & INDEX, parents[moved] & INDEX)
+        self._record(owners, ids, number)
+        if len(gone := before[:, list(places.values())].ravel()):
+            world.despawn(gone[world._directory.alive(gone)])
+
+    def _spawn(self, ids: Array, nodes: Array, owners: Array, model: ModelData, number: int) -> None:
+        if not len(nodes):
+            return
+        world, own = self._world, ids[:, nodes]
+        which = {"owner": owners.repeat(len(nodes)), "model": np.array(number), "node": np.resize(nodes, own.size)}
+        rest = {name: np.tile(column[nodes], (len(owners), 1)) for name, column in model.rest_pose.items()}
+        world._insert(own.ravel(), {Transform: rest, ModelNode: which})
+        chosen = [model.nodes[node] for node in nodes.tolist()]
+        names = np.array([node.name for node in chosen], object)
+        world._names.name_parts(own.ravel(), np.tile(names, len(owners)), which["owner"])
+        for place, node in enumerate(chosen):
+            if node.fittings:
+                self._fit(own[:, place], (), node.fittings)
+
+    def _update(self, ids: Array, was: Array, old: ModelData, model: ModelData, number: int) -> None:
+        world = self._world
+        for node in np.flatnonzero(was >= 0).tolist():
+            own = ids[world._directory.alive(ids[:, node]), node]
+            world._scatter(ModelNode, own, {"model": np.full(len(own), number), "node": np.full(len(own), node)})
+            for name, column in model.rest_pose.items():
+                if (column[node] != old.rest_pose[name][was[node]]).any():
+                    world._scatter(Transform, own, {name: np.tile(column[node], (len(own), 1))})
+            self._fit(own, old.nodes[was[node]].fittings, model.nodes[node].fittings)
+
+    def _fit(self, ids: Array, old: tuple[Fitting, ...], new: tuple[Fitting, ...]) -> None:
+        if old != new and len(ids):
+            self._world.remove(ids, *(_FITTINGS[each.component] for each in old))
+            self._world.add(ids, *(_FITTINGS[each.component](**each.values) for each in new))
+
+    def _record(self, owners: Array, ids: Array, number: int) -> None:
+        records, length = self._owners[owners & INDEX], ids.shape[1]
+        self._runs.release(records["first"], records["count"])
+        firsts = self._runs.take(len(owners), length)
         self._nodes = grown(self._nodes, self._runs.end)
-        self._nodes[firsts[:, None] + np.arange(count)] = ids
-        for name, values in {"owner": owners, "model": number, "first": firsts, "count": count}.items():
+        self._nodes[firsts[:, None] + np.arange(length)] = ids
+        for name, values in {"model": number, "first": firsts, "count": length}.items():
             self._owners[name][owners & INDEX] = values
+
+
+def _parents(ids: Array, owners: Array, model: ModelData) -> Array:
+    return np.column_stack([ids, owners])[:, [node.parent for node in model.nodes]]  # -1 is the owner

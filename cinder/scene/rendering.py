@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cinder.assets.subsystem import Assets, Stager
 from cinder.components.debug_draw import DebugDraw
 from cinder.core.arrays import Array
 from cinder.core.subsystems import Subsystem, SubsystemContext
@@ -21,6 +22,7 @@ from cinder.scene.content import Content
 from cinder.scene.drawables import Drawables
 from cinder.scene.lights import Lights
 from cinder.scene.models import Models
+from cinder.scene.staging import Staging
 
 if TYPE_CHECKING:
     from cinder.render.renderer import Renderer
@@ -49,6 +51,13 @@ class Rendering(Subsystem):
         self.renderer = Renderer(self._device, context.get(Shaders).programs, self.pipeline, self._variables)
         self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
+        self._staging, self._streamer, self._departures = (
+            Staging(self.renderer, content.assets),
+            context.find(Assets),
+            0,
+        )
+        if self._streamer:
+            self._streamer._stager = self._staging
 
     @property
     def size(self) -> tuple[int, int]:
@@ -64,6 +73,10 @@ class Rendering(Subsystem):
         poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
         cameras, lighting = self._cameras.current(size), self._lights.current()
         renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, self._lines._vertices(), self._select))
+        if self._departures != self._content.assets.departures:
+            self._departures = self._content.assets.departures
+            self._drawables.forget_unused()
+            self._staging.sweep()
         if self._swapchain and renderer.picture:
             self._swapchain.present(renderer.picture, renderer.stage.blitter)
         else:
@@ -80,10 +93,12 @@ class Rendering(Subsystem):
         return selected
 
     def shutdown(self) -> None:
+        if self._streamer:
+            self._streamer._stager = Stager()
         try:
             self._device.wait()
         finally:
             self.renderer.close()
             if self._swapchain:
                 self._swapchain.close()
-            del self.renderer, self._drawables, self._swapchain
+            del self.renderer, self._drawables, self._swapchain, self._staging

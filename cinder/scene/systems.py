@@ -6,7 +6,7 @@ from cinder.scene.rendering import Rendering
 
 
 def spawn_models(ctx: SystemContext) -> None:
-    ctx.get(Models).sync()
+    ctx.get(Models).sync(wait=False)
 
 
 def render(ctx: SystemContext) -> None:

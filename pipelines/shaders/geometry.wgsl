@@ -213,7 +213,10 @@ fn surface_of(in: Fragment) -> Surface {
     result.metallic *= finish.b;
 #endif
 #if look.normal_texture
-    let local = textureSample(normal_texture, normal_sampler, texture_uv(in, 2)).xyz * 2.0 - 1.0;
+    var local = textureSample(normal_texture, normal_sampler, texture_uv(in, 2)).xyz * 2.0 - 1.0;
+    if local.z == -1.0 {  // a texture of two channels leaves z to be worked out
+        local.z = sqrt(max(1.0 - dot(local.xy, local.xy), 0.0));
+    }
     result.normal = mapped_normal(in, vec3f(local.xy * standard_material.normal_scale, local.z));
 #endif
 #if look.occlusion_texture

@@ -1,0 +1,136 @@
+"""The folder of cooked assets. Nothing in it is precious: what is damaged or outdated is cooked again.
+
+An entry is its parts, and a record of the sources that they came from and of their checksums. Every file is written
+atomically and the record last, and cooking is deterministic, so no lock is needed.
+"""
+
+import hashlib
+import json
+import mmap
+import os
+import time
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+
+from cinder.assets.recipes import MODEL, Cooked, Job
+from cinder.assets.sources import Fingerprint
+from cinder.core import math3d
+from cinder.core.errors import AssetError
+from cinder.core.files import write_atomic
+
+_LEAST_MAPPED = 4 * 2**20  # a map keeps a file descriptor, of which there are few, so smaller parts are read
+_TAG = "CACHEDIR.TAG"  # the convention that tells backup tools, and `cinder cook`, to pass a folder over
+_ORPHAN_SECONDS = 600  # a file with no record may belong to a cook that is still running
+
+
+@cache
+def cooker_version() -> str:
+    """Follows the code, so that no change to it can leave old output in use."""
+    files = [*sorted(Path(__file__).parent.glob("*.py")), Path(math3d.__file__)]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("CINDER_CACHE_DIR") or platformdirs.user_cache_path("cinder")).absolute() / "cooked"
+
+
+class Cache:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or default_folder()
+
+    def read(self, job: Job) -> Cooked | None:
+        """None if it is absent or outdated. Raises `AssetError` if it is damaged."""
+        path = self._record_of(job)
+        if not os.path.exists(path):  # noqa: PTH110 - this never raises
+            return None
+        record = _read_record(path)
+        sources = {Path(source): Fingerprint(*known) for source, known in record["sources"].items()}
+        if not all(known.matches(source) for source, known in sources.items()):
+            return None
+        parts = [_read_part(self.folder / name, checksum) for name, checksum in record["parts"].items()]
+        return Cooked(parts, sources, [job_from(link) for link in record["links"]])
+
+    def find(self, job: Job) -> Cooked | None:
+        """None if it is absent, outdated or damaged."""
+        with suppress(AssetError):
+            return self.read(job)
+        return None
+
+    def write(self, job: Job, cooked: Cooked) -> None:
+        """Raises `FileError`."""
+        path, parts = self._record_of(job), {}
+        if not os.path.exists(self.folder / _TAG):  # noqa: PTH110
+            write_atomic(self.folder / _TAG, b"Signature: 8a477f597d28d172789f06886806bc55\n")
+        for number, part in enumerate(cooked.parts):
+            name = f"{path.stem}.{number}.{'model' if (job.kind, number) == (MODEL, 0) else 'ktx2'}"
+            write_atomic(self.folder / name, part.tobytes())
+            parts[name] = zlib.crc32(part)
+        sources = {str(source): known for source, known in cooked.sources.items()}
+        record = {"version": cooker_version(), "job": job, "sources": sources, "parts": parts, "links": cooked.links}
+        text = json.dumps(record, default=str).encode()
+        write_atomic(path, b"%08x\n" % zlib.crc32(text) + text)
+
+    def prune(self, wanted: Collection[Job]) -> int:
+        """Removes what is outdated or damaged, and what `wanted` has with other settings. Returns how many entries."""
+        superseded = {job._replace(compress=not job.compress) for job in wanted} - set(wanted)
+        kept: dict[str, Collection[str]] = {}  # by stem, the files that stay
+        for path in self.folder.glob("*.record"):
+            kept[path.stem] = ()
+            with suppress(AssetError):
+                record = _read_record(path)
+                current = record["version"] == cooker_version() and job_from(record["job"]) not in superseded
+                if current and all(Fingerprint(*known).matches(Path(at)) for at, known in record["sources"].items()):
+                    kept[path.stem] = {path.name, *record["parts"]}
+        for path in self.folder.glob("*"):
+            with suppress(OSError):
+                names = kept.get(path.name.partition(".")[0])
+                orphaned = names is None and path.suffix in (".tmp", ".model", ".ktx2")
+                if (orphaned and path.stat().st_mtime < time.time() - _ORPHAN_SECONDS) or (
+                    names is not None and path.name not in names
+                ):
+                    path.unlink()
+        return sum(not names for names in kept.values())
+
+    def _record_of(self, job: Job) -> Path:
+        key = json.dumps([cooker_version(), *job], default=str).encode()
+        return self.folder / f"{hashlib.sha256(key).hexdigest()[:32]}.record"
+
+
+def job_from(items: Any) -> Job:
+    """From the list that JSON makes of one."""
+    return Job(items[0], Path(items[1]), *items[2:])
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise AssetError(f"the cooked file {path} is damaged: {error}") from error
+
+
+def _read_record(path: Path) -> Any:
+    with _reading(path):
+        checksum, _, text = path.read_bytes().partition(b"\n")
+        if checksum != b"%08x" % zlib.crc32(text):
+            raise ValueError("the record does not match its checksum")
+        return json.loads(text)
+
+
+def _read_part(path: Path, checksum: int) -> memoryview:
+    """Writable, as kernels need; no write reaches the file."""
+    with _reading(path), path.open("rb") as file:
+        mapped = os.fstat(file.fileno()).st_size >= _LEAST_MAPPED
+        data = (
+            memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)) if mapped else np.fromfile(file, "u1").data
+        )
+        if zlib.crc32(data) != checksum:
+            raise ValueError("the data does not match its checksum")
+        return data

@@ -1,0 +1,91 @@
+"""Cooks many assets at once, in processes."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Self
+
+import numpy as np
+
+from cinder.assets.cache import Cache
+from cinder.assets.image import Image
+from cinder.assets.kitchen import Kitchen
+from cinder.assets.ktx2_writer import encode_ktx2
+from cinder.assets.recipes import MODEL, Cooked, Job
+from cinder.core.errors import AssetError, FileError
+
+
+class Cooker:
+    """Use it in a `with` block. `show` is told how many jobs are done, and of how many."""
+
+    def __init__(self, processes: int, show: Callable[[int, int], None] = lambda done, total: None) -> None:
+        self.jobs: dict[Job, Future[None]] = {}
+        self.cooked: list[Job] = []
+        self.fresh: list[Job] = []
+        self.errors: dict[Job, str] = {}
+        self._cache = Cache()
+        self._show = show
+        self._lock = threading.Lock()  # over `jobs`
+        self._threads = ThreadPoolExecutor(processes, "cinder-cook")
+        self._kitchens = [Kitchen(self._cache) for _ in range(processes)]
+        self._idle: queue.LifoQueue[Kitchen] = queue.LifoQueue()
+        for kitchen in self._kitchens:
+            self._idle.put(kitchen)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for kitchen in self._kitchens:
+            kitchen.close()
+        self._threads.shutdown()
+
+    def add(self, job: Job) -> Future[None]:
+        with self._lock:
+            if job not in self.jobs:
+                self.jobs[job] = self._threads.submit(self._run, job)
+            return self.jobs[job]
+
+    def finish(self) -> None:
+        """Waits for every job, and for those that they add. Raises `FileError` if the cache cannot be written."""
+        waited: set[Future[None]] = set()
+        while waiting := set(self.jobs.copy().values()) - waited:
+            waited |= wait(waiting).done
+        for future in waited:
+            future.result()
+
+    def stand_in(self, job: Job) -> Cooked:
+        """For compiling a scene, which needs a model's nodes but need not wait for any texture."""
+        future = self.add(job)
+        if job.kind != MODEL:
+            return Cooked([memoryview(encode_ktx2(Image.of("", np.zeros((1, 1, 4), np.uint8))))], {}, [])
+        future.result()
+        if cooked := self._cache.find(job):
+            return cooked
+        raise AssetError(self.errors.get(job, f"{job.path} changed while it was being cooked"))
+
+    def prune(self) -> int:
+        return self._cache.prune(self.jobs)
+
+    def _run(self, job: Job) -> None:
+        if cooked := self._cache.find(job):
+            self.fresh.append(job)
+        elif error := self._cook(job):
+            self.errors[job] = error
+        else:
+            self.cooked.append(job)
+            cooked = self._cache.find(job) if job.kind == MODEL else None
+        for link in cooked.links if cooked else ():
+            self.add(link._replace(path=link.path.resolve()))
+        self._show(len(self.fresh) + len(self.cooked) + len(self.errors), len(self.jobs))
+
+    def _cook(self, job: Job) -> str:
+        kitchen = self._idle.get()
+        try:
+            return kitchen.cook(job).error
+        except OSError as error:
+            raise FileError(f"{error}; CINDER_CACHE_DIR can name another folder") from error
+        finally:
+            self._idle.put(kitchen)

@@ -1,0 +1,150 @@
+"""The types of asset, and handles to loaded ones."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
+from weakref import WeakSet
+
+from cinder.core.errors import AssetError, CinderError, StaleHandleError
+from cinder.core.files import absolute, display_path, read_bytes
+from cinder.ecs import fields
+
+if TYPE_CHECKING:
+    from cinder.assets.server import AssetServer
+
+T = TypeVar("T")
+
+
+class Attempt(NamedTuple):
+    """One reading of a file. After a failure, `value` is still that of the last success."""
+
+    value: Any
+    successes: int
+    error: CinderError | None
+    files: dict[Path, tuple[int, ...]]
+    """Each with its stamp from before it was read."""
+    needs: "dict[Entry, int]"
+    """The assets that it loaded, each with its count of successes then."""
+
+
+@dataclass(eq=False)
+class Entry:
+    """One file, read in one way. Any thread may replace `latest` under `lock`; the rest is the main thread's."""
+
+    kind: str
+    path: Path
+    read: Callable[[Path], Any]
+    kept: bool
+    """Whether a feature loaded it with no handle, so that it must stay, and be read on the main thread."""
+    lock: Any = field(default_factory=threading.RLock)
+    latest: Attempt | None = None
+    shown: Attempt | None = None
+    """What handles see. It catches up with `latest` when that arrives."""
+    handles: "WeakSet[AssetHandle[Any]]" = field(default_factory=WeakSet)
+    idle: float = 0.0
+    pending: bool = False
+
+
+class AssetSource:
+    """The file that an `AssetType` is reading. What is read through it is watched for changes too."""
+
+    def __init__(self, server: "AssetServer", path: Path) -> None:
+        self.path = path
+        self._server = server
+
+    def read_bytes(self, name: str | None = None) -> bytes:
+        """The file's content, or that of another, named relative to it."""
+        path = self.path if name is None else self._beside(name)
+        self._server.depend_on(path)
+        return read_bytes(path)
+
+    def load(self, name: str, type: "AssetType[T]") -> T:
+        """Another asset, named relative to this one. It stays loaded while this does."""
+        return type._load(self._server, self._beside(name))
+
+    def _beside(self, name: str) -> Path:
+        return absolute(self.path.parent / name.replace("\\", "/"))
+
+
+class AssetType(Generic[T]):
+    """A game's own kind of file. `read` may run on another thread, and `placeholder` stands in until it has."""
+
+    def __init__(self, name: str, read: Callable[[AssetSource], T], *, placeholder: T | None = None) -> None:
+        self.name = name
+        self.placeholder = placeholder
+        self._read = read
+        self._kind = f"{name}@{id(self)}"
+
+    def field(self, default: str = "", *, doc: str = "") -> fields.Asset:
+        """A component's field that names such a file. Compiling a scene reads it, and reports its faults."""
+        made = TypedField(default, doc=doc)
+        made.asset_type = self
+        return made
+
+    def _load(self, server: "AssetServer", path: Path) -> T:
+        value: T = server.value_of(self._entry(server, path))
+        return value
+
+    def _entry(self, server: "AssetServer", path: Path) -> Entry:
+        def read(path: Path) -> T:
+            try:
+                return self._read(AssetSource(server, path))
+            except CinderError:
+                raise
+            except Exception as error:  # most likely its parser's verdict on the file
+                what = f"{type(error).__name__}: {error}"
+                raise AssetError(f"{display_path(path)} cannot be read as {self.name}: {what}") from error
+
+        return server.entry(self._kind, path, read)
+
+
+class TypedField(fields.Asset):
+    asset_type: AssetType[Any]
+
+
+class AssetHandle(Generic[T]):
+    """Keeps an asset loaded until it is released or dropped. It follows the file: a reload changes its `value`."""
+
+    def __init__(self, entry: Entry, placeholder: T | None = None) -> None:
+        self.path = entry.path
+        self._entry: Entry | None = entry
+        self._placeholder = placeholder
+        entry.handles.add(self)
+
+    @property
+    def value(self) -> T | None:
+        """The last version that loaded or, until one has, the placeholder."""
+        shown = self._shown()
+        return shown.value if shown and shown.successes else self._placeholder
+
+    @property
+    def version(self) -> int:
+        """0 until it has loaded. It rises with each reload."""
+        return shown.successes if (shown := self._shown()) else 0
+
+    @property
+    def ready(self) -> bool:
+        return self.version > 0
+
+    @property
+    def error(self) -> CinderError | None:
+        """Why the latest attempt to load it failed."""
+        return shown.error if (shown := self._shown()) else None
+
+    def release(self) -> None:
+        if self._entry is not None:
+            self._entry.handles.discard(self)
+        self._entry = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def _shown(self) -> Attempt | None:
+        if self._entry is None:
+            raise StaleHandleError(f"the handle to {display_path(self.path)} was used after it was released")
+        return self._entry.shown

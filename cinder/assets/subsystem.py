@@ -1,0 +1,192 @@
+"""The assets subsystem: streaming, hot reload and unloading, a little in each frame."""
+
+import os
+import queue
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from time import monotonic
+from typing import Any, TypeVar, overload
+
+from cinder.assets.handles import AssetHandle, AssetType, Attempt, Entry
+from cinder.assets.kitchen import Kitchen
+from cinder.assets.recipes import MODEL, kind_by_name
+from cinder.assets.server import AssetServer
+from cinder.assets.sources import stamp_of
+from cinder.core.errors import AssetError, CinderError
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.platform.window import Window
+
+T = TypeVar("T")
+
+_WATCHED_A_FRAME = 8  # assets, whose files are looked at in turn
+_SETTLE_SECONDS = 0.25  # a changed file is read once it has stayed the same for so long
+_SWEEP_SECONDS = 0.5
+
+
+class Stager:
+    """Where assets go before they arrive. With no renderer there is nothing to do."""
+
+    def warm(self, asset: Any) -> None:
+        """Called on the loading thread."""
+
+    def upload(self, asset: Any) -> Iterator[float]:
+        """Gives, after each step, the bytes that it uploaded."""
+        return iter(())
+
+
+class Assets(Subsystem):
+    """Loads files in the background, reloads those that change, and unloads those that nothing holds."""
+
+    id = "assets"
+
+    def init(self, context: SubsystemContext) -> None:
+        config = context.config
+        self._context, self._server = context, context.get(AssetServer)
+        self._budget = float(config.get("upload_budget", 1)) * 2**20
+        self._patience = float(config.get("unload_after", 10))
+        self._watching = bool(config.get("hot_reload", True))
+        self._stager = Stager()
+        self._kitchen = Kitchen(self._server.cache)
+        self._requests: queue.SimpleQueue[tuple[Entry, Attempt | None] | None] | None = None
+        self._read: queue.SimpleQueue[tuple[Entry, BaseException | None]] = queue.SimpleQueue()
+        self._staging: deque[tuple[Entry, Iterator[float]]] = deque()
+        self._pending = 0
+        self._unwatched: list[Entry] = []
+        self._changing: dict[Entry, tuple[list[tuple[int, ...]], float]] = {}
+        self._unswept = 0.0
+        self.streaming = bool(config.get("streaming", context.find(Window) is not None))
+
+    @property
+    def streaming(self) -> bool:
+        """While it is false, whatever is asked for is loaded on the spot, so that runs repeat exactly."""
+        return self._server.stream is not None
+
+    @streaming.setter
+    def streaming(self, streaming: bool) -> None:
+        self._server.stream = self._start if streaming else None
+        if not streaming:
+            self.wait()
+
+    @property
+    def pending(self) -> int:
+        """How many assets are on their way."""
+        return self._pending
+
+    @overload
+    def load(self, path: str | os.PathLike[str]) -> AssetHandle[object]: ...
+
+    @overload
+    def load(self, path: str | os.PathLike[str], type: AssetType[T]) -> AssetHandle[T]: ...
+
+    def load(self, path: str | os.PathLike[str], type: AssetType[Any] | None = None) -> AssetHandle[Any]:
+        """The path is relative to the project. With no type it is a model, a colour texture or an environment map."""
+        server, reference = self._server, os.fspath(path)
+        entry_at = self._builtin(reference) if type is None else partial(type._entry, server)
+        return server.request(reference, entry_at, self._context.log, placeholder=type and type.placeholder)
+
+    def wait(self) -> None:
+        """Returns once nothing is on its way."""
+        while self._pending:
+            if not self._staging:
+                self._stage(*self._read.get())
+            self._upload(float("inf"))
+
+    def unload_unused(self) -> None:
+        """Unloads now what would be unloaded later."""
+        self.wait()
+        self._server.unload(0, 0)
+        self._unwatched.clear()
+
+    def on_frame(self, dt: float) -> None:
+        if self._watching:
+            self._watch()
+        while not self._read.empty():
+            self._stage(*self._read.get())
+        self._upload(self._budget)
+        self._unswept += dt
+        if self._unswept >= min(_SWEEP_SECONDS, self._patience) and not self._pending:
+            self._server.unload(self._unswept, self._patience)
+            self._unswept = 0.0
+
+    def shutdown(self) -> None:
+        self._server.stream = None
+        self._kitchen.close()
+        self._staging.clear()
+        if self._requests is not None:
+            self._requests.put(None)
+
+    def _builtin(self, reference: str) -> Callable[[Path], Entry]:
+        if (kind := kind_by_name(Path(reference))) is None:
+            raise AssetError(f"`{reference}` is not named as a model or an image is, so it needs an AssetType")
+        return self._server.model_entry if kind == MODEL else partial(self._server.texture_entry, use=kind)
+
+    def _start(self, entry: Entry) -> None:
+        """Reads it, for the first time or again."""
+        if entry.pending:
+            return
+        if not self.streaming or entry.kept:
+            self._server.fill(entry, entry.latest)
+            self._pending, entry.pending = self._pending + 1, True
+            self._stage(entry, None)
+            self._upload(self._budget if self.streaming else float("inf"))
+            return
+        if self._requests is None:
+            self._requests = queue.SimpleQueue()
+            self._context.start_thread(self._serve)
+        self._pending, entry.pending = self._pending + 1, True
+        self._requests.put((entry, entry.latest))
+
+    def _serve(self) -> None:
+        assert self._requests is not None
+        self._server.thread.kitchen = self._kitchen
+        while (request := self._requests.get()) and not self._context.stopping.is_set():
+            try:
+                self._stager.warm(self._server.fill(*request).value)
+                self._read.put((request[0], None))
+            except BaseException as error:  # raised again on the main thread
+                self._read.put((request[0], error))
+            del request
+
+    def _stage(self, entry: Entry, error: BaseException | None) -> None:
+        if error is not None:
+            self._pending, entry.pending = self._pending - 1, False
+            raise error
+        assert entry.latest is not None
+        self._staging.append((entry, iter(()) if entry.latest.error else self._stager.upload(entry.latest.value)))
+
+    def _upload(self, budget: float) -> None:
+        """An asset arrives once all of it is on the GPU."""
+        while self._staging and budget > 0:
+            entry, steps = self._staging[0]
+            try:
+                budget -= next(steps)
+                continue
+            except CinderError as error:
+                assert entry.latest is not None
+                last = entry.shown or Attempt(None, 0, None, {}, {})
+                needs = last.needs | entry.latest.needs
+                entry.latest = last._replace(error=error, files=entry.latest.files, needs=needs)
+            except StopIteration:
+                pass
+            self._staging.popleft()
+            self._pending, entry.pending = self._pending - 1, False
+            self._server.arrive(entry, self._context.log)
+
+    def _watch(self) -> None:
+        """Polling sees a rename, a new folder or a network drive as it sees any write, and needs no thread."""
+        self._unwatched = self._unwatched or list(self._server.entries.values())
+        turn, self._unwatched = self._unwatched[-_WATCHED_A_FRAME:], self._unwatched[:-_WATCHED_A_FRAME]
+        for entry in dict.fromkeys([*turn, *self._changing]):
+            seen, since = self._changing.pop(entry, ([], 0.0))
+            if entry.pending or (attempt := entry.latest) is None:
+                continue
+            stamps = [stamp_of(path) for path in attempt.files]
+            if stamps == list(attempt.files.values()):
+                if any(not n.pending and n.latest and n.latest.successes != was for n, was in attempt.needs.items()):
+                    self._start(entry)
+            elif stamps != seen or monotonic() < since + _SETTLE_SECONDS:
+                self._changing[entry] = (stamps, since if stamps == seen else monotonic())
+            elif stamps[0]:  # a file that has been moved away keeps its last version until it is back
+                self._start(entry)
