@@ -12,6 +12,8 @@ _EXPORTS = {
     "app.context": "Context",
     "app.game": "Game",
     "app.recording": "ReplayError",
+    "assets.handles": "AssetHandle AssetSource AssetType",
+    "assets.subsystem": "Assets",
     "audio.components": "AudioListener AudioSource",
     "audio.handles": "Bus Voice",
     "audio.subsystem": "Audio",
@@ -46,6 +48,10 @@ if TYPE_CHECKING:
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
     from cinder.app.recording import ReplayError as ReplayError
+    from cinder.assets.handles import AssetHandle as AssetHandle
+    from cinder.assets.handles import AssetSource as AssetSource
+    from cinder.assets.handles import AssetType as AssetType
+    from cinder.assets.subsystem import Assets as Assets
     from cinder.audio.components import AudioListener as AudioListener
     from cinder.audio.components import AudioSource as AudioSource
     from cinder.audio.handles import Bus as Bus

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from cinder.anim import feature as animation
 from cinder.app.game import Game
+from cinder.assets.subsystem import Assets
 from cinder.audio import feature as audio
 from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
@@ -57,7 +58,7 @@ class Gameplay(Subsystem):
 FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE)
 
 BUILTIN: tuple[type[Subsystem], ...] = (
-    *(Gpu, Workers, Shaders, Window, Input, Models),
+    *(Gpu, Workers, Shaders, Window, Input, Assets, Models),
     *(feature.subsystem for feature in FEATURES if feature.subsystem),
     *(Rendering, Gameplay),
 )
