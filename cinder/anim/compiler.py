@@ -1,5 +1,6 @@
 """Compiles an animation manifest into a graph."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -79,9 +80,13 @@ class _Compiler:
         return parameters
 
     def _expression(self, keys: Keys, value: Any, kind: Kind = Kind.NUMBER) -> Expression:
-        if self._manifest.has_fault(("parameters",)):  # a name may be unknown through no fault of this one
+        if any(self._is_lost(("parameters",), self._parameters, word) for word in re.findall(r"\w+", str(value))):
             return ONE
         return expression_at(self._manifest, keys, value, self._kinds, [kind]) or ONE
+
+    def _is_lost(self, keys: Keys, known: Table, name: str) -> bool:
+        """Whether a name may be missing from the table at `keys` through a fault that has been reported."""
+        return name not in known and self._manifest.has_fault((*keys, name) if known else keys)
 
     def _layer(self, keys: Keys, name: str, table: Table) -> Layer:
         manifest, tables = self._manifest, table.get("states", {})
@@ -118,7 +123,9 @@ class _Compiler:
         keys, table = (*layer_keys, "states", name), layer["states"][name]
         if not name:
             self._manifest.fault(Code.TYPE, keys, "a state's name cannot be empty", at_key=True)
-        if "root_motion" in table and "root_motion" not in self._manifest.data:
+        if "root_motion" in table and not (
+            self._manifest.has_fault(("root_motion",)) or "root_motion" in self._manifest.data
+        ):
             self._conflict((*keys, "root_motion"), "the manifest has no `[root_motion]` for this to switch")
         if "scripted" in table and layer_keys:
             self._conflict((*keys, "scripted"), "`Animator.state` sets only the states of the base layer")
@@ -182,7 +189,7 @@ class _Compiler:
                 self._unknown_state(layer_keys, (*keys, target), target, layer.get("states", {}), at_key=True)
 
     def _unknown_state(self, layer_keys: Keys, keys: Keys, name: str, known: Table, *, at_key: bool) -> None:
-        if not self._manifest.has_fault((*layer_keys, "states", name)):
+        if not self._is_lost((*layer_keys, "states"), known, name):
             self._manifest.fault(
                 Code.UNKNOWN_NAME, keys, f"unknown state `{name}`", suggest(name, known), at_key=at_key
             )

@@ -100,3 +100,8 @@ def test_view_plays_a_clip_and_names_the_nearest_to_a_wrong_one(files, cli, tmp_
     assert "time = 0.49999" in (text := (tmp_path / "s.toml").read_text()) or "time = 0.5" in text
     result = cli("view", "puppet.gltf", "--clip", "slo", "--no-render")
     assert result.status == 1 and "did you mean `slow`?" in result.err
+
+
+def test_faulty_parameter_hides_only_the_faults_that_it_causes(files):
+    files('parameters = { speed = "fast", x = 1 }\nstates.a.to.b = "speed > 1"\nstates.b.to.a = "y > 1"')
+    assert faults() == ["graph.toml:2 E105", "graph.toml:4 E204"]
