@@ -16,6 +16,7 @@ from cinder.manifest.document import MAX_BYTES
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import BUILTIN_FOLDER
 from cinder.scene.migrations import compile_steps
+from cinder.scene.rewrites import Rewrite, rewrite_of
 
 _KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
 _NOT_CONTENT = ("node_modules", "__pycache__", "site-packages")
@@ -36,7 +37,41 @@ def validate(
     paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Validation:
     loader = Loader(report := Report())
-    named = None if project is None else existing(project, report)
+    named, kinds, others = _search(paths, project, loader)
+    checker = _Checker(loader, named, overrides)
+    for path in sorted(kinds, key=lambda path: (kinds[path] != "project", kinds[path] != "scene")):  # users first
+        if kind := kinds[path]:
+            checker.check(path, kind)
+    unchecked = check_shaders(list(checker.projects.values()), report)
+    own = [path for path in loader.documents if path in kinds or not path.is_relative_to(BUILTIN_FOLDER)]
+    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked)
+
+
+def out_of_date(
+    paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
+) -> tuple[list[Rewrite], int]:
+    """The scenes that need migrating, and how many there are in all. Raises `ManifestError` if any has a fault."""
+    loader = Loader(report := Report())
+    named, kinds, _ = _search(paths, project, loader)
+    checker = _Checker(loader, named, overrides)
+    projects = {path: checker.check(path, kind) for path, kind in kinds.items() if kind in ("project", "scene")}
+    scenes = [document for path in projects if kinds[path] == "scene" and (document := loader.read(path))]
+    rewrites = []
+    for scene in () if report.count("error") else scenes:
+        try:
+            rewrites.append(rewrite_of(scene, projects[scene.path].library.reading(loader).migrator))
+        except ManifestError as error:
+            report.add(*error.diagnostics)
+    if report.count("error"):
+        raise ManifestError(*(each for each in report if each.severity == "error"))
+    return [each for each in rewrites if each], len(scenes)
+
+
+def _search(
+    paths: Sequence[PathLike], project: PathLike | None, loader: Loader
+) -> tuple[Path | None, dict[Path, str | None], set[Path]]:
+    """The project's file, each manifest with its kind, and the files in folders that have no `kind`."""
+    named = None if project is None else existing(project, loader.report)
     manifests: dict[Path, None] = {}
     others: set[Path] = set()
     for given in paths if project is None or named else ():
@@ -46,16 +81,9 @@ def validate(
                     manifests[path] = None
                 else:
                     others.add(path)
-        elif found := existing(given, report):
-            manifests[found] = None
-    checker = _Checker(loader, named, overrides)
-    kinds = {path: loader.kind_of(document) for path in manifests if (document := loader.read(path))}
-    for path in sorted(kinds, key=lambda path: (kinds[path] != "project", kinds[path] != "scene")):  # users first
-        if kind := kinds[path]:
-            checker.check(path, kind)
-    unchecked = check_shaders(list(checker.projects.values()), report)
-    own = [path for path in loader.documents if path in manifests or not path.is_relative_to(BUILTIN_FOLDER)]
-    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked)
+        elif file := existing(given, loader.report):
+            manifests[file] = None
+    return named, {path: loader.kind_of(found) if (found := loader.read(path)) else None for path in manifests}, others
 
 
 class _Checker:
@@ -65,7 +93,7 @@ class _Checker:
         self._named = project
         self._overrides = overrides
 
-    def check(self, path: Path, kind: str) -> None:
+    def check(self, path: Path, kind: str) -> Project:
         loader = self._loader
         manifest = path if kind == "project" else self._named or find_project(path.parent, loader.report)
         project = self._project(manifest, path.parent)
@@ -81,6 +109,7 @@ class _Checker:
                 loader.report.add(*error.diagnostics)
         elif kind in _PARTS and path not in loader.used:  # one that nothing uses is tried in its project
             self._project(manifest, path.parent, {kind: path})
+        return project
 
     def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Project:
         key = (manifest or folder, next(iter((replaced or {}).values()), None))

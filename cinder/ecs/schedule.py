@@ -188,7 +188,7 @@ def _declared_order(manifest: Manifest, stage_of: Mapping[str, str], stages: lis
     return needs
 
 
-def _conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
+def conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
     """The names of the data that one of the two writes and the other touches."""
     if first.access.exclusive or second.access.exclusive:
         return ["World"]
@@ -215,7 +215,7 @@ def _order_stage(
     usable = [systems[name] for name in order if name in systems]
     needs = {system.name: [name for name in ancestors[system.name] if name in systems] for system in usable}
     for first, second in combinations(usable, 2):
-        if first.name in ancestors[second.name] or not (shared := _conflict(first, second)):
+        if first.name in ancestors[second.name] or not (shared := conflict(first, second)):
             continue
         needs[second.name].append(first.name)
         if not (first.builtin or second.builtin) and "false" not in (first.when.text, second.when.text):

@@ -44,7 +44,7 @@ def parse_toml(path: Path, text: str) -> Document:
         raise too_deep(path, text, 0) from error
     except ValueError as error:  # a date or an integer that Python cannot hold
         raise fault_at(path, text, 0, Code.SYNTAX, str(error)) from error
-    return Document(path, data, text, lambda: _Scanner(text).scan())
+    return Document(path, data, text, lambda: Scanner(text).scan())
 
 
 def parse_value(text: str) -> Any:
@@ -69,7 +69,7 @@ def _refuse_deep_nesting(path: Path, text: str) -> None:
             raise too_deep(path, text, bracket.start())
 
 
-class _Scanner:
+class Scanner:
     """Finds the offset of every key and value in text that is known to be valid."""
 
     def __init__(self, text: str) -> None:
@@ -113,11 +113,14 @@ class _Scanner:
         while True:
             match = self._take(_KEY)
             keys = (*keys, parse_value(match[1]) if match[1][0] in "\"'" else match[1])
-            self._spans.setdefault(keys, Span(match.start(1), match.start(1)))
+            self._key(keys, match)
             if not match[2]:
                 return keys
             if keys in self._last_item:
                 keys = (*keys, self._last_item[keys])
+
+    def _key(self, keys: Keys, match: re.Match[str]) -> None:
+        self._spans.setdefault(keys, Span(match.start(1), match.start(1)))
 
     def _pair(self, table: Keys) -> None:
         keys = self._keys(table)

@@ -29,14 +29,6 @@ _PARENT.name = _PARENT.label = "parent"
 _MOST_CYCLES = 20
 
 
-def compile_scene(manifest: Manifest, registry: Any, content: Any, variables: Any, *, complete: bool) -> SpawnTable:
-    from cinder.manifest.columns import columnar
-    from cinder.scene.migrations import Migrations
-
-    scope = Scope(registry, content, variables, Migrations(), complete)
-    return compile_entities(manifest, columnar(manifest.data.get("entities", {})), {}, scope)[0]
-
-
 def compile_entities(
     manifest: Manifest, entities: Columnar, prefabs: Mapping[str, Prefab | None], scope: Scope
 ) -> tuple[SpawnTable, Index]:

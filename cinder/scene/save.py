@@ -62,15 +62,6 @@ def save_world(path: Path, world: World, scope: Scope, models: Models | None) ->
         write_manifest(path, data | {"entities": snapshot.entities().tables()})
 
 
-def snapshot(world: World, content: Content, models: Models | None) -> dict[str, Any]:
-    taken = _Snapshot(world, content, models)
-    tables = {
-        k.__name__: records(taken.columns(k, v, np.zeros(1, int)), 1)[0] for k, v in saved_resources(world).items()
-    }
-    data = {"kind": "scene", "format": FORMAT, "version": 0, "snapshot": True}
-    return data | {"resources": tables, "entities": taken.entities().tables()}
-
-
 class _Snapshot:
     def __init__(self, world: World, content: Content, models: Models | None) -> None:
         self._world = world

@@ -46,6 +46,7 @@ class Scenes:
         self._models = models
         self._log = log
         self._prefabs: dict[str, Instancer] = {}
+        self._settle: Callable[[], None] = world._flush  # puts into the world whatever state is kept outside it
         world._prefabs = self._prefab
 
     def load(self, path: PathLike) -> None:
@@ -97,11 +98,14 @@ class Scenes:
         return self._world._system is None or self._world._system[1].exclusive
 
     def _when_allowed(self, action: Callable[[], None]) -> None:
-        if self._is_allowed():
-            self._world._flush()
+        def settled() -> None:
+            self._settle()
             action()
+
+        if self._is_allowed():
+            settled()
         else:
-            self._commands._call(action)
+            self._commands._call(settled)
 
     def _fill(self, holder: Entity, table: SpawnTable) -> None:
         if holder.alive:

@@ -1,0 +1,35 @@
+"""Start a project: a small game to play, with editor schemas and a CI workflow."""
+
+import argparse
+import json
+import shlex
+from importlib import resources
+
+from cinder.core.errors import FileError
+from cinder.core.files import absolute, display_path, write_atomic
+
+_PLACES = {"validate.yml": ".github/workflows/validate.yml", "gitignore": ".gitignore"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="made if it does not exist; no file in it is overwritten")
+
+
+def run(options: argparse.Namespace) -> int:
+    from cinder.app.launch import open_project
+    from cinder.cli.schema import FOLDER, write_schemas
+
+    folder, name = absolute(options.folder), "".join(filter(str.isprintable, absolute(options.folder).name))
+    templates = resources.files("cinder.cli").joinpath("starter").iterdir()
+    files = {each.name.removesuffix(".txt"): each.read_text("utf-8") for each in templates}
+    files["cinder.toml"] = files["cinder.toml"].replace('"NAME"', json.dumps(name, ensure_ascii=False))
+    paths = {folder / _PLACES.get(file, file): text for file, text in sorted(files.items())}
+    if taken := [path for path in [*paths, folder / "cinder.yaml", folder / "cinder.yml"] if path.exists()]:
+        raise FileError(f"{display_path(taken[0])} already exists, so nothing was written; choose another folder")
+    for path, text in paths.items():
+        write_atomic(path, text.encode())
+    project, _ = open_project(None, folder / "cinder.toml", None, None)
+    write_schemas(folder / FOLDER, project.registry)
+    print(f"Made {name}. Roll up the coins with W, A, S and D:\n")
+    print(f"    cinder play {shlex.quote(display_path(folder / 'main.toml'))}")
+    return 0

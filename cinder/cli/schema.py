@@ -1,0 +1,49 @@
+"""Write JSON Schemas, with the game's components, for editors to complete and check manifests."""
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cinder.cli.options import add_project_arguments, overrides
+from cinder.core.files import absolute, display_path, write_atomic
+
+if TYPE_CHECKING:
+    from cinder.ecs.component import Registry
+
+FOLDER = "schemas"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", metavar="DIR", help=f"where to write them; by default the project's {FOLDER}")
+    add_project_arguments(parser, pipeline=False)
+
+
+def run(options: argparse.Namespace) -> int:
+    from cinder.app.launch import open_project
+    from cinder.app.project import find_project
+    from cinder.manifest.diagnostics import Report
+
+    folder, report = absolute(options.folder or "."), Report()
+    found = options.project or find_project(Path.cwd(), report) or find_project(folder, report)
+    report.raise_errors()
+    with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
+        project, _ = open_project(None, found, None, overrides(options))
+    if not project.code.complete:  # other faults are what the schemas help to mend
+        project.loader.report.raise_errors()
+    for path in write_schemas(folder if options.folder else project.content.root / FOLDER, project.registry):
+        print(display_path(path))
+    return 0
+
+
+def write_schemas(folder: Path, registry: "Registry") -> list[Path]:
+    from cinder.manifest.schema import KINDS, schema_of
+    from cinder.scene.editor_schema import scene_schema
+
+    paths = [folder / f"{kind}.schema.json" for kind in KINDS]
+    for kind, path in zip(KINDS, paths, strict=True):
+        schema = scene_schema(registry) if kind == "scene" else schema_of(kind)
+        write_atomic(path, (json.dumps(schema, indent=2) + "\n").encode())
+    return paths

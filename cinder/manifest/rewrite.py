@@ -1,0 +1,248 @@
+"""Changes a TOML or YAML text so that it holds other data. What it need not touch stays as it is, byte for byte.
+
+tomlkit cannot rename a key where it stands, and ruamel's round trip lays a file out anew, so this edits the text
+itself, and parses it again until it holds what is wanted.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
+from cinder.manifest.document import Keys
+from cinder.manifest.layout import Layout, Mention, Pair, toml_layout, yaml_layout
+from cinder.manifest.toml_reader import parse_toml
+
+Change = tuple[Any, Mapping[Keys, Keys]]
+"""The data that is wanted, and those of its keys that had other names, with what they were."""
+
+_MOST_PASSES = 64
+_ABSENT = object()
+_MERGE = "<<"
+_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(?<!\w)(#[^\r\n]*)""")
+_COMMA_AFTER = re.compile(r"[ \t]*,[ \t]*")
+_REST_OF_LINE = re.compile(r"[^\r\n]*")
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class _Stuck(Exception):
+    pass
+
+
+def rewritten(path: Path, text: str, changes: Iterable[Change]) -> str:
+    """`text` has its own line ends and BOM. Raises `ManifestError` if the result would not hold the data exactly."""
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
+    if "\r" in text and "\n" not in text:
+        return rewritten(path, text.replace("\r", "\n"), changes).replace("\n", "\r")
+    changes = list(changes)
+    for keep_aliases in (True, False):  # an alias cannot outlive its anchor
+        try:
+            editor = _Editor(path, text[len(bom) :])
+            if not keep_aliases:
+                editor.expand_aliases()
+            for data, moved in changes:
+                editor.change(data, moved)
+            return bom + editor.text
+        except (_Stuck, ManifestError):
+            continue
+    message = "the file cannot be rewritten in its own layout"
+    raise ManifestError(Diagnostic(Code.MIGRATION, message, Location(path), "make the changes by hand, and set `version`"))
+
+
+def _differences(old: Any, new: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any, Any]]:
+    if repr(old) == repr(new):  # which tells 1 from true, and takes NaN for NaN
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key, _ABSENT), new.get(key, _ABSENT), (*keys, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            yield from _differences(before, after, (*keys, index))
+    else:
+        yield keys, old, new
+
+
+def _at(data: Any, keys: Keys) -> Any:
+    return reduce(getitem, keys, data)
+
+
+class _Editor:
+    def __init__(self, path: Path, text: str) -> None:
+        self._path = path
+        self._is_toml = path.suffix.lower() == ".toml"
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._read(text)
+
+    def _read(self, text: str) -> None:
+        self.text = text
+        self._found: Layout | None = None
+        if self._is_toml:
+            self._data = parse_toml(self._path, text.replace("\r\n", "\n")).data
+        else:
+            from cinder.manifest.yaml_reader import parse_yaml  # ruamel is slow to import
+
+            self._data = parse_yaml(self._path, text.replace("\r\n", "\n"), report := Report()).data
+            report.raise_errors()
+
+    @property
+    def _layout(self) -> Layout:
+        if self._found is None:
+            layout = (toml_layout if self._is_toml else yaml_layout)(self.text)
+            self._under: dict[Keys, list[Pair | Mention]] = {}  # the outermost pairs and the headers that a key is in
+            for item in sorted([*layout.pairs.values(), *layout.headers], key=lambda item: item.start):
+                within = len(item.table) if isinstance(item, Pair) and (item.inline or not self._is_toml) else 0
+                for length in range(within + 1, len(item.keys) + 1):
+                    self._under.setdefault(item.keys[:length], []).append(item)
+            self._found = layout
+        return self._found
+
+    def _apply(self, edits: list[_Edit]) -> None:
+        """An edit that overlaps an earlier one is left to the next pass."""
+        parts, done = [], 0
+        for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
+            if start >= done:
+                parts += [self.text[done:start], text]
+                done = end
+        if edits:
+            self._read("".join([*parts, self.text[done:]]))
+
+    def change(self, wanted: Any, moved: Mapping[Keys, Keys]) -> None:
+        if renames := {old: new[-1] for new, old in moved.items() if new[:-1] == old[:-1]}:
+            names = self._layout.names
+            self._apply([_Edit(start, end, self._key(renames[keys])) for keys, start, end in names if keys in renames])
+        for _ in range(_MOST_PASSES):
+            if not (differences := list(_differences(self._data, wanted))):
+                return
+            self._apply(self._edits(differences, wanted))
+        raise _Stuck
+
+    def _edits(self, differences: list[tuple[Keys, Any, Any]], wanted: Any) -> list[_Edit]:
+        """New keys go in before old ones go, since they are placed by their neighbours. Aliases come last, since
+        most follow their anchors."""
+        pairs, direct, removed, indirect = self._layout.pairs, [], [], []
+        for keys, old, new in differences:
+            pair = pairs.get(keys)
+            if self._alias_over(keys) or (old is not _ABSENT and keys not in self._under):
+                indirect.append(keys)
+            elif new is _ABSENT or (pair is None and old is not _ABSENT):
+                removed.append(keys)
+            elif pair is None:
+                direct.append(self._insert(keys, wanted))
+            else:
+                direct.append(self._replace(pair, new))
+        emptied: set[Keys] = set()
+        edits = direct or [edit for keys in removed for edit in self._remove(keys, wanted, emptied)]
+        edits = edits or [self._expand(pair) for keys in indirect if (pair := self._alias_over(keys, merged=True))]
+        if not edits:
+            raise _Stuck
+        return edits
+
+    def _alias_over(self, keys: Keys, *, merged: bool = False) -> Pair | None:
+        pairs = self._layout.pairs
+        for length in range(len(keys), -1, -1):
+            if (pair := pairs.get(keys[:length])) and pair.alias:
+                return pair
+            if merged and (*keys[:length], _MERGE) in pairs:
+                return pairs[(*keys[:length], _MERGE)]
+        return None
+
+    def expand_aliases(self) -> None:
+        pairs = self._layout.pairs
+        aliases = [pair for keys, pair in pairs.items() if pair.alias and _MERGE not in keys]
+        self._apply([self._expand(pair) for pair in [*aliases, *(pairs[keys] for keys in pairs if keys[-1:] == (_MERGE,))]])
+
+    def _expand(self, pair: Pair) -> _Edit:
+        if pair.keys[-1] != _MERGE:
+            return self._replace(pair, _at(self._data, pair.keys))
+        table = _at(self._data, pair.table)
+        merged = [self._pair([key], table[key]) for key in table if (*pair.table, key) not in self._layout.pairs]
+        return _Edit(pair.start, pair.end, self._separator(pair).join(merged)) if merged else self._cut(pair)
+
+    def _replace(self, pair: Pair, value: Any) -> _Edit:
+        return _Edit(pair.value, pair.end, " " * (self.text[pair.value - 1] == ":") + self._value(value))
+
+    def _insert(self, keys: Keys, wanted: Any) -> _Edit:
+        parent, value = keys[:-1], _at(wanted, keys)
+        siblings = list(_at(wanted, parent))
+        place = siblings.index(keys[-1])
+        for sibling in [*siblings[:place][::-1], *_at(self._data, parent), _MERGE]:
+            for item in reversed(self._under.get((*parent, sibling), [])):
+                if isinstance(item, Pair) and len(item.table) <= len(parent):
+                    at = item.end if item.inline else self._line_end(item.end)
+                    return _Edit(at, at, self._separator(item) + self._pair(keys[len(item.table) :], value))
+        line = self._pair(keys[-1:], value)
+        if pair := self._layout.pairs.get(parent):  # an empty table between braces
+            return _Edit(pair.value, pair.end, self._value({keys[-1]: value}))
+        first = self._under[parent][0]
+        if header := next((item for item in self._under[parent] if item.keys == parent), None):
+            return _Edit(self._line_end(header.end), self._line_end(header.end), self._newline + line)
+        return _Edit(first.start, first.start, self._newline.join([f"[{self._keys(parent)}]", line, "", ""]))
+
+    def _remove(self, keys: Keys, wanted: Any, emptied: set[Keys]) -> list[_Edit]:
+        """A TOML table that is only implied by what is removed must not go with it."""
+        parent, (first, *others) = keys[:-1], self._under[keys]
+        edits = [self._cut(item) for item in others]
+        stays = not self._is_toml or not parent or any(item.keys == parent for item in self._under[parent])
+        if stays or _at(wanted, parent) or parent in emptied:
+            return [self._cut(first), *edits]
+        emptied.add(parent)
+        text = self._pair(parent[len(first.table) :], {}) if isinstance(first, Pair) else f"[{self._keys(parent)}]"
+        return [_Edit(first.start, first.end, text), *edits]
+
+    def _cut(self, item: Pair | Mention) -> _Edit:
+        """Comments in and beside what is cut are kept."""
+        text = self.text
+        if isinstance(item, Pair) and item.inline:
+            if comma := _COMMA_AFTER.match(text, item.end):
+                return _Edit(item.start, comma.end(), "")
+            start = item.start
+            while text[start - 1] in " \t":
+                start -= 1
+            closes = text[start - 1] == "{" and text[item.end : item.end + 2] == " }"
+            return _Edit(start - (text[start - 1] == ","), item.end + closes, "")
+        indent, end = self._indent(item.start), self._line_end(item.end)
+        comments = [indent + found for found in _COMMENT.findall(text, item.start, end) if found]
+        start = item.start - len(indent)
+        if comments:
+            return _Edit(start, end, self._newline.join(comments))
+        return _Edit(start, (text.find("\n", end) + 1) or len(text), "")
+
+    def _indent(self, offset: int) -> str:
+        return self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
+
+    def _line_end(self, offset: int) -> int:
+        match = _REST_OF_LINE.match(self.text, offset)
+        return match.end() if match else offset
+
+    def _separator(self, pair: Pair) -> str:
+        return ", " if pair.inline else self._newline + self._indent(pair.start)
+
+    def _key(self, key: str | int) -> str:
+        return str(key) if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]*", str(key)) else self._value(key)
+
+    def _keys(self, keys: Iterable[str | int]) -> str:
+        return ".".join(map(self._key, keys))
+
+    def _pair(self, keys: Iterable[str | int], value: Any) -> str:
+        return f"{self._keys(keys)}{' = ' if self._is_toml else ': '}{self._value(value)}"
+
+    def _value(self, value: Any) -> str:
+        if isinstance(value, dict):
+            inside = ", ".join(self._pair([key], item) for key, item in value.items())
+            return f"{{ {inside} }}" if inside and self._is_toml else f"{{{inside}}}"
+        if isinstance(value, list):
+            return f"[{', '.join(map(self._value, value))}]"
+        if isinstance(value, float) and not math.isfinite(value):
+            return str(value) if self._is_toml else str(value).replace("inf", ".inf").replace("nan", ".nan")
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)

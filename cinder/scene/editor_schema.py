@@ -1,0 +1,59 @@
+"""The scene's JSON Schema with a project's components in it, for editors."""
+
+from copy import deepcopy
+from inspect import cleandoc
+from typing import Any
+
+from cinder.ecs import fields
+from cinder.ecs.component import Component, Record, Registry, Resource
+from cinder.manifest.schema import schema_of
+from cinder.scene.values import fields_of
+
+
+def scene_schema(registry: Registry) -> dict[str, Any]:
+    schema = deepcopy(schema_of("scene"))
+    entity, resources = schema["properties"]["entities"]["additionalProperties"], schema["properties"]["resources"]
+    resources |= {"properties": {}, "additionalProperties": False}
+    entity["additionalProperties"] = False
+    for kind in registry:
+        if issubclass(kind, Resource):
+            resources["properties"][kind.__name__] = _record(kind)
+        elif issubclass(kind, Component) and not kind._derived:  # `false` takes it away
+            entity["properties"][kind.__name__] = _record(kind) | {"type": ["object", "boolean"], "not": {"const": True}}
+    return schema
+
+
+def _record(kind: type[Record]) -> dict[str, Any]:
+    properties = {name: _described(field) | _accepted(field) for name, field in fields_of(kind).items()}
+    described = {"description": cleandoc(kind.__doc__)} if kind.__doc__ else {}
+    return described | {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def _described(field: fields.Field) -> dict[str, Any]:
+    form = f"Takes {field.expected}{', or an expression' if field.computable else ''}."
+    default = "" if isinstance(field, fields.Entity) else field.dump(field.default[None])[0]
+    return {"description": f"{field.doc} {form}".strip(), "default": default}
+
+
+def _accepted(field: fields.Field) -> dict[str, Any]:
+    if isinstance(field, fields.Enum):
+        return {"enum": list(field.choices)}
+    if not field.computable:
+        return {"type": ["string", "object"] if "table" in field.expected else "string"}
+    if isinstance(field, fields.Bool):
+        return {"type": ["boolean", "string"]}
+    limits = {"minimum": getattr(field, "min", None), "maximum": getattr(field, "max", None)}
+    number: dict[str, Any] = {"type": ["integer" if isinstance(field, fields.Int) else "number", "string"]}
+    number |= {rule: limit for rule, limit in limits.items() if limit is not None}
+    if not field.shape:
+        return number
+    lengths = [length for length in range(field.shape[0] + 1) if _takes(field, [1] * length)]
+    types = ["array", "string", *(["number"] if _takes(field, 1) else [])]
+    return number | {"type": types, "items": number, "minItems": lengths[0], "maxItems": lengths[-1]}
+
+
+def _takes(field: fields.Field, value: Any) -> bool:
+    try:
+        return field.coerce(value, in_range=False).shape == field.shape
+    except fields.FieldError:
+        return False
