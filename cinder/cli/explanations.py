@@ -99,7 +99,9 @@ class Explainer:
         for length in range(len(parts), max(len(parts) - 3, 0), -1):
             name, rest = ".".join(parts[:length]), ".".join(parts[length:])
             sources = self._sources(("entities", name))
-            id = self._world._names.find(name) or self._world._names.find(re.sub(r"(?<!\])(?=/|$)", "[0]", name, count=1))
+            id = self._world._names.find(name) or self._world._names.find(
+                re.sub(r"(?<!\])(?=/|$)", "[0]", name, count=1)
+            )
             if not (sources or id):
                 continue
             entity = self._world.entity(id) if id else None
@@ -158,7 +160,11 @@ class Explainer:
         steps = [step for step in plan["steps"] if step["name"] == name]
         readers = [step["name"] for step in plan["steps"] if name in step["needs"]]
         lists = {word: [item for step in steps for item in step[word]] for word in ("reads", "writes", "needs")}
-        yield from (f"  {word} {', '.join(dict.fromkeys(each))}" for word, each in (lists | {"needed by": readers}).items() if each)
+        yield from (
+            f"  {word} {', '.join(dict.fromkeys(each))}"
+            for word, each in (lists | {"needed by": readers}).items()
+            if each
+        )
 
     def _system(self, name: str) -> Iterator[str]:
         for stage in self._project.schedule.stages:

@@ -29,10 +29,11 @@ def run(options: argparse.Namespace) -> int:
     for each in rewrites:
         name = display_path(each.path)
         if options.diff and each.path.suffix.lower() != BINARY:
-            old, new = (content.decode().splitlines() for content in (each.old, each.new))
-            print("\n".join(difflib.unified_diff(old, new, name, name, lineterm="")))
+            before, after = (content.decode().splitlines() for content in (each.old, each.new))
+            print("\n".join(difflib.unified_diff(before, after, name, name, lineterm="")))
         else:
-            print(f"{'migrated' if writing else 'would migrate'} {name} from version {each.versions[0]} to {each.versions[1]}")
+            old, new = each.versions
+            print(f"{'migrated' if writing else 'would migrate'} {name} from version {old} to {new}")
     summary = f"{len(rewrites)} of {count} scene{'s' * (count != 1)} {'migrated' if writing else 'out of date'}"
     print(summary, file=sys.stderr if options.diff else sys.stdout)
     return int(options.check and bool(rewrites))

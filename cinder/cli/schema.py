@@ -17,7 +17,9 @@ FOLDER = "schemas"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", metavar="DIR", help=f"where to write them; by default the project's {FOLDER}")
+    parser.add_argument(
+        "folder", nargs="?", metavar="DIR", help=f"where to write them; by default the project's {FOLDER}"
+    )
     add_project_arguments(parser, pipeline=False)
 
 

@@ -37,7 +37,7 @@ class BinaryDocument(Document):
 
     def locate(self, keys: Keys, *, at_key: bool = False, inside: int | None = None) -> Location:
         """There are no lines, so the keys are shown in place of one."""
-        return Location(self.path, text=".".join(map(str, keys)))
+        return Location(self.path, text=".".join(map(str, keys)) if len(keys) > 1 else "")
 
     def expanded(self) -> Document:
         return self.holding(self.data | {"entities": self.entities.tables()})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.core.arrays import Array, distinct
 
 
 class Coded(NamedTuple):
@@ -102,6 +102,6 @@ def _picked(column: Any, positions: Array) -> Any:
     if isinstance(column, dict):
         return {name: _picked(each, positions) for name, each in column.items()}
     if isinstance(column, Coded):
-        used, codes = np.unique(column.codes[positions], return_inverse=True)
-        return Coded([column.values[code] for code in used.tolist()], codes)
+        used, codes = distinct(column.codes[positions])
+        return Coded([column.values[code] for code in used], codes)
     return [column[position] for position in positions.tolist()] if isinstance(column, list) else column[positions]

@@ -56,7 +56,9 @@ def rewritten(path: Path, text: str, changes: Iterable[Change]) -> str:
         except (_Stuck, ManifestError):
             continue
     message = "the file cannot be rewritten in its own layout"
-    raise ManifestError(Diagnostic(Code.MIGRATION, message, Location(path), "make the changes by hand, and set `version`"))
+    raise ManifestError(
+        Diagnostic(Code.MIGRATION, message, Location(path), "make the changes by hand, and set `version`")
+    )
 
 
 def _differences(old: Any, new: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any, Any]]:
@@ -99,7 +101,8 @@ class _Editor:
         if self._found is None:
             layout = (toml_layout if self._is_toml else yaml_layout)(self.text)
             self._under: dict[Keys, list[Pair | Mention]] = {}  # the outermost pairs and the headers that a key is in
-            for item in sorted([*layout.pairs.values(), *layout.headers], key=lambda item: item.start):
+            items: list[Pair | Mention] = [*layout.pairs.values(), *layout.headers]
+            for item in sorted(items, key=lambda item: item.start):
                 within = len(item.table) if isinstance(item, Pair) and (item.inline or not self._is_toml) else 0
                 for length in range(within + 1, len(item.keys) + 1):
                     self._under.setdefault(item.keys[:length], []).append(item)
@@ -159,7 +162,9 @@ class _Editor:
     def expand_aliases(self) -> None:
         pairs = self._layout.pairs
         aliases = [pair for keys, pair in pairs.items() if pair.alias and _MERGE not in keys]
-        self._apply([self._expand(pair) for pair in [*aliases, *(pairs[keys] for keys in pairs if keys[-1:] == (_MERGE,))]])
+        self._apply(
+            [self._expand(pair) for pair in [*aliases, *(pairs[keys] for keys in pairs if keys[-1:] == (_MERGE,))]]
+        )
 
     def _expand(self, pair: Pair) -> _Edit:
         if pair.keys[-1] != _MERGE:

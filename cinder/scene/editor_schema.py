@@ -19,7 +19,10 @@ def scene_schema(registry: Registry) -> dict[str, Any]:
         if issubclass(kind, Resource):
             resources["properties"][kind.__name__] = _record(kind)
         elif issubclass(kind, Component) and not kind._derived:  # `false` takes it away
-            entity["properties"][kind.__name__] = _record(kind) | {"type": ["object", "boolean"], "not": {"const": True}}
+            entity["properties"][kind.__name__] = _record(kind) | {
+                "type": ["object", "boolean"],
+                "not": {"const": True},
+            }
     return schema
 
 

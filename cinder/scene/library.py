@@ -124,7 +124,9 @@ class Reading:
 
     def _prefab(self, source: _Source) -> Prefab | None:
         if source not in self._prefabs:
-            self._prefabs[source] = self._rooted(source.manifest, self._compiled(source))
+            prefab = self._rooted(source.manifest, self._compiled(source))
+            is_whole = all(each and self._prefabs[each] for each in source.prefabs.values())
+            self._prefabs[source] = prefab if is_whole else None
         return self._prefabs[source]
 
     def _rooted(self, manifest: Manifest, compiled: Prefab) -> Prefab | None:

@@ -70,9 +70,9 @@ class Migrator:
         return None
 
     def _stamped(self, data: dict[str, Any]) -> dict[str, Any]:
-        stamp = {"format": max([FORMAT, *(s.number for s in self.scope.migrations.steps if s.counter == "format")])}
-        stamp = stamp if "format" in data or stamp["format"] > 1 else {}
-        return {"kind": "scene", **stamp, "version": 0} | data | stamp | {"version": self.scope.migrations.version}
+        stamp = {"format": FORMAT} if "format" in data or FORMAT > 1 else {}
+        stamp["version"] = self.scope.migrations.version
+        return {"kind": "scene", **stamp} | data | stamp
 
     def _note(self, document: Document) -> None:
         latest = self.scope.migrations.version

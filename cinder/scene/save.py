@@ -101,7 +101,7 @@ class _Snapshot:
         if not self._names[index]:
             owner, stem = names.split(id) or (0, "")
             name = f"{self._name(owner)}/{stem}" if owner else stem or f"#{index}"
-            while not self._is_node[index] and (name in self._taken or (not stem and names.find(name))):
+            while not self._is_node[index] and (name in self._taken or (not (owner or stem) and names.find(name))):
                 name += "'"
             self._names[index] = name
             self._taken.add(name)

@@ -90,7 +90,8 @@ class _Spawning:
         """`overrides` are for the first group, and refer to entities by id."""
         world, ids, own = self._world, self.ids, self._wanted & ~self._is_node
         fresh = np.flatnonzero(own & (ids == 0))
-        ids[fresh] = world._reserve(len(fresh))
+        reserved = world._reserve(len(fresh))
+        ids[fresh] = reserved[np.argsort(reserved & INDEX)]  # so that the next save is in this order too
         for group in self._groups(own):
             values = self.resolved(group.values)
             values |= {kind: {**values.get(kind, {}), **given} for kind, given in overrides.items()}

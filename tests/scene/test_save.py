@@ -19,7 +19,7 @@ def state(app):
     return app.stats()["state_hash"]
 
 
-@pytest.mark.parametrize("suffix", ["toml", "yaml"])
+@pytest.mark.parametrize("suffix", ["toml", "yaml", "cscene"])
 def test_frozen_format_1_save_opens_whole(start, suffix):
     world = start(FIXTURES / f"format1.{suffix}", render=False).world
     crate, score = world.entity("crates[1]"), world._registry.get("Score")
