@@ -69,8 +69,8 @@ class Bodies:
         self._move(hanging[~dynamic])
 
     def ignore_edits(self, kind: type[Component]) -> None:
-        """For changes that physics itself has just made."""
-        self._watchers[kind].poll()
+        """For changes that physics itself has just made. A poll would list them, only for them to be dropped."""
+        self._watchers[kind]._since = self._world._advance()
 
     def _stamped(self, indices: Array) -> Array:
         simulated, since = self._world._transforms.simulated, self._since

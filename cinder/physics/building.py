@@ -95,6 +95,7 @@ class Builder:
             row["sleeps"] = rigid["can_sleep"] and not row["jointed"]
             parts = tuple(part._replace(position=tuple(minus(part.position, mass.center))) for part in parts)
             found |= {"mass": rigid["mass"], "inertia": inertia, "can_sleep": bool(row["sleeps"])}
+        row["off_center"] = row["center"].any()
         return BodySpec(kind, parts, **found)
 
     def _colliders(self, indices: Array) -> list[tuple[int, Piece]]:

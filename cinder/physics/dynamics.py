@@ -63,11 +63,11 @@ def step_bodies(table: Table, gravity: Vector) -> tuple[Array, list[tuple[Solid,
         table.place(gliding)
     if len(sleepers):  # the backend wakes what is touched, and tells nobody
         awake = np.append(awake, sleepers[table.backend.moving(rows["body"][sleepers].tolist())])
-    crossed = _read(table, awake)
-    velocities, ids = rows["velocity"][awake], rows["id"][awake]
-    values = {"velocity": velocities[:, :3], "angular_velocity": np.degrees(velocities[:, 3:])}
+    ids, state = rows["id"][awake], table.backend.read(rows["body"][awake].tolist())
+    crossed = _settle(table, awake, state)
+    values = {"velocity": state[:, 7:10], "angular_velocity": state[:, 10:] * (180 / np.pi)}
     table.world._scatter(RigidBody, ids, values | {"sleeping": rows["asleep"][awake]})
-    table.write_transforms(awake, rows["position"][awake], rows["rotation"][awake])
+    table.write_transforms(awake, state[:, :3], state[:, 3:7])
     table.place_sensors(awake)
     table.moved.append(awake)
     return awake, crossed
@@ -100,13 +100,13 @@ def _glide(table: Table) -> Array:
     return np.asarray(indices)
 
 
-def _read(table: Table, indices: Array) -> list[tuple[Solid, Solid]]:
+def _settle(table: Table, indices: Array, state: Array) -> list[tuple[Solid, Solid]]:
+    """Corrects what the backend made of a tick, turns its centres into the entities' positions, and notes it all."""
     rows = table.rows
-    state = table.backend.read(rows["body"][indices].tolist())
     starts, before = table.centers(indices), rows["velocity"][indices]
     centers, rotations, velocities = state[:, :3], state[:, 3:7], state[:, 7:]
     wrong = rows["jointed"][indices] | (_squares(velocities - before) > _JOLT**2)
-    if (locked := ~rows["free"][indices]).any():
+    if rows["adjusted"][indices].any() and (locked := ~rows["free"][indices]).any():
         centers[locked], velocities[:, :3][locked] = starts[locked], 0
         wrong |= locked.any(axis=1)
     distances, crossed = _squares(centers - starts), []
@@ -117,9 +117,9 @@ def _read(table: Table, indices: Array) -> list[tuple[Solid, Solid]]:
         crossed += sensors
         if share < 1:
             centers[row], wrong[row] = starts[row] + (centers[row] - starts[row]) * share, True
-    offsets = rows["center"][indices]
-    rows["position"][indices] = centers - rotated(rotations, offsets) if offsets.any() else centers
-    rows["rotation"][indices], rows["velocity"][indices] = rotations, velocities
+    if (off := rows["off_center"][indices]).any():
+        centers[off] -= rotated(rotations[off], rows["center"][indices[off]])
+    rows["position"][indices], rows["rotation"][indices], rows["velocity"][indices] = centers, rotations, velocities
     still = (_squares(velocities) + _squares(before) == 0) & (distances < 1e-12)
     rows["asleep"][indices] = still & rows["sleeps"][indices]
     if wrong.any():

@@ -52,6 +52,7 @@ RECORD = np.dtype(
         ("gravity_scale", np.float64),
         ("free", np.bool_, 3),  # the world's axes that it may move along
         ("adjusted", np.bool_),  # whether any of the last three differs from what the backend does
+        ("off_center", np.bool_),
         ("solid", np.bool_),
         ("events", np.bool_),
         ("jointed", np.bool_),
@@ -143,8 +144,10 @@ class Table:
             self.wake(np.array(found) & INDEX)
 
     def centers(self, indices: Array, position: str = "position", rotation: str = "rotation") -> Array:
-        centers, offsets = self.rows[position][indices], self.rows["center"][indices]
-        return np.asarray(centers + rotated(self.rows[rotation][indices], offsets) if offsets.any() else centers)
+        centers: Array = self.rows[position][indices]
+        if (off := self.rows["off_center"][indices]).any():
+            centers[off] += rotated(self.rows[rotation][indices[off]], self.rows["center"][indices[off]])
+        return centers
 
     def place(self, indices: Array) -> None:
         """Puts their bodies where the table says."""
@@ -170,11 +173,12 @@ class Table:
         """Gives entities these world poses. Parents go first, since a local transform depends on theirs."""
         world, parents = self.world, self.world._hierarchy.parents
         depth, ancestors = np.zeros(len(indices), np.int64), parents[indices]
+        nested = ancestors.any()
         while ancestors.any():
             depth += ancestors != 0
             ancestors = parents[ancestors]
         for level in np.flatnonzero(np.bincount(depth)).tolist():
-            rows = np.flatnonzero(depth == level)
+            rows = np.flatnonzero(depth == level) if nested else slice(None)
             values = {"position": positions[rows]} | ({} if rotations is None else {"rotation": rotations[rows]})
             if level:
                 distinct, which = np.unique(parents[indices[rows]], return_inverse=True)

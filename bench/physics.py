@@ -1,0 +1,58 @@
+"""A whole tick with 1,000 boxes resting on a floor, awake and asleep, against pybullet's own step.
+
+    ./run python bench/physics.py
+
+The bare step is that of the very same world, with the same solver settings. Ticks and steps take turns, so that
+both meet the same noise. Times are the main thread's CPU time.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+import cinder
+from cinder import Collider, RigidBody, Transform
+
+COUNT, SIDE, SAMPLES = 1000, 32, 200
+MOST_OVER_BARE, MOST_ASLEEP = 2.2, 1 / 3
+
+
+def milliseconds(*calls: Callable[[], object]) -> list[float]:
+    """The median of each."""
+    samples: list[list[float]] = [[] for _ in calls]
+    for _ in range(SAMPLES):
+        for call, own in zip(calls, samples, strict=True):
+            started = time.thread_time()
+            call()
+            own.append(time.thread_time() - started)
+    return [1000 * statistics.median(own) for own in samples]
+
+
+def main() -> int:
+    with cinder.App(render=False) as app:
+        number = np.arange(COUNT)
+        positions = np.column_stack([number % SIDE * 1.5, np.full(COUNT, 0.5), number // SIDE * 1.5])
+        app.world.spawn(Transform(position=(0, -0.5, 0), scale=(200, 1, 200)), Collider())
+        boxes = app.world.spawn_many(COUNT, Transform(position=positions), Collider(), RigidBody(can_sleep=False))
+        app.run(30)
+        awake, bare = milliseconds(app.run_frame, app.get(cinder.Physics)._simulation.table.backend.step)
+        app.world.add(boxes, RigidBody())
+        app.run(180)
+        assert all(app.world.entity(box)[RigidBody].sleeping for box in boxes)
+        (asleep,) = milliseconds(app.run_frame)
+        app.world.spawn(Transform(position=(-9, 0.5, -9)), Collider(), RigidBody(can_sleep=False))
+        (stirring,) = milliseconds(app.run_frame)
+    print(f"{'bare step':28}{bare:7.2f} ms")
+    print(f"{'tick, all awake':28}{awake:7.2f} ms{awake / bare:7.2f} of the bare step (at most {MOST_OVER_BARE})")
+    print(f"{'tick, all asleep':28}{asleep:7.2f} ms{asleep / awake:7.2f} of the awake tick (at most {MOST_ASLEEP:.2f})")
+    print(f"{'tick, all asleep but one':28}{stirring:7.2f} ms{stirring / awake:7.2f} of the awake tick")
+    met = awake / bare <= MOST_OVER_BARE and asleep / awake <= MOST_ASLEEP
+    print("met" if met else "MISSED")
+    return int(not met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,12 @@
+import pytest
+
+
+@pytest.fixture
+def app(start):
+    return start(render=False)
+
+
+@pytest.fixture
+def layered(start):
+    layers = {"ghost": {"ignores": ["default", "ghost"]}, "net": {}}
+    return start(render=False, overrides={"subsystems.physics.layers": layers})

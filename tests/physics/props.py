@@ -1,0 +1,64 @@
+"""Things to put in a world."""
+
+import math
+
+import numpy as np
+
+from cinder import CharacterController, Collider, Model, RigidBody, Transform
+from tests.gltf_builder import Gltf
+
+G = 9.81
+CUBE = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
+_FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
+CUBE_TRIANGLES = CUBE[_FACES[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)]
+
+
+def block(app, position, scale=1, rotation=(0, 0, 0), parent=None, **collider):
+    placed = Transform(position=position, scale=scale, rotation=rotation)
+    return app.world.spawn(placed, Collider(**collider), parent=parent)
+
+
+def floor(app, **collider):
+    return block(app, (0, -0.5, 0), (40, 1, 40), **collider)
+
+
+def ramp(app, degrees, **collider):
+    """Its top goes through the origin and rises towards +X."""
+    turn = math.radians(degrees)
+    return block(app, (math.sin(turn) / 2, -math.cos(turn) / 2, 0), (40, 1, 40), (0, 0, degrees), **collider)
+
+
+def body(app, position, shape="box", scale=1, parent=None, rotation=(0, 0, 0), collider=None, **rigid):
+    placed = Transform(position=position, scale=scale, rotation=rotation)
+    return app.world.spawn(placed, Collider(shape=shape, **collider or {}), RigidBody(**rigid), parent=parent)
+
+
+def character(app, position=(0, 0, 0), parent=None, **fields):
+    return app.world.spawn(Transform(position=position), CharacterController(**fields), parent=parent)
+
+
+def at(entity):
+    return np.array(entity[Transform].position, float)
+
+
+def trace(app, ticks, read):
+    """What `read` gives after each tick."""
+    return np.array([app.run_frame() or read() for _ in range(ticks)])
+
+
+def terrain(heights, width):
+    """Triangles over a square grid of heights, whose rows run along Z."""
+    x, z = np.meshgrid(*(np.linspace(-width / 2, width / 2, count) for count in heights.shape[::-1]))
+    points = np.stack([x, heights, z], axis=-1)
+    a, b, c, d = points[:-1, :-1], points[:-1, 1:], points[1:, :-1], points[1:, 1:]
+    return np.stack([a, c, b, b, c, d], axis=2).reshape(-1, 3, 3)
+
+
+def model_file(path, triangles, **node):
+    gltf = Gltf()
+    gltf.add("nodes", mesh=gltf.mesh({"POSITION": np.reshape(triangles, (-1, 3))}, None), **node)
+    return gltf.write(path)
+
+
+def modelled(app, path, *more, shape="mesh", **transform):
+    return app.world.spawn(Transform(**transform), Model(source=path), Collider(shape=shape), *more)
