@@ -149,6 +149,7 @@ class App:
             self._subsystems.add(subsystem)
         nodes = models if "models" in starting else None
         self.scenes = Scenes(project.library, self.world, self._ctx.commands, nodes, self.log)
+        self.scenes._settle = self._settle
         spawn_scene(self._table, self.world, nodes)
         del self._table
 
