@@ -3,9 +3,11 @@
 import os
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import miniaudio  # type: ignore[import-untyped]
 import numpy as np
@@ -39,6 +41,7 @@ class Device:
         if result != lib.MA_SUCCESS:
             raise PlatformError("there is no audio device" + (f" on the backend `{backend}`" if backend else ""))
         self._device, self._mixer = device, mixer
+        self._uninit = weakref.finalize(self, _uninit, device, mixer)  # also for an App that is never closed
         self._mixed, self._checked, self._quiet = 0, time.monotonic(), 0.0
         self.backend: str = ffi.string(lib.ma_get_backend_name(device.pContext.backend)).decode()
         if lib.ma_device_start(device) != lib.MA_SUCCESS:
@@ -56,17 +59,20 @@ class Device:
 
     def close(self) -> None:
         """When this returns, the kernel is not called with this mixer again."""
-        closing = threading.Thread(target=self._uninit, name="cinder-audio-closing", daemon=True)
+        # The thread keeps `self`, and so whichever mixer the device has, alive.
+        closing = threading.Thread(target=lambda: self._uninit(), name="cinder-audio-closing", daemon=True)
         closing.start()
         closing.join(_CLOSING_TIME)
         if closing.is_alive():  # a hung sound server must not hang the game; should it wake, it gets silence
             self._mixer = Mixer(MixerPlan(), np.zeros((len(MixerPlan().buses), 2)))
             self._device.pUserData = ffi.cast("void *", self._mixer.address)
 
-    def _uninit(self) -> None:
-        if lib.ma_device_is_started(self._device):
-            lib.ma_device_stop(self._device)
-        lib.ma_device_uninit(self._device)
+
+def _uninit(device: Any, _: Mixer) -> None:
+    """It is given the mixer to keep that alive for as long as the device may call back."""
+    if lib.ma_device_is_started(device):
+        lib.ma_device_stop(device)
+    lib.ma_device_uninit(device)
 
 
 @contextmanager

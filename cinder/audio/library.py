@@ -1,7 +1,8 @@
 """Finds a project's sounds and its mixer, through the asset server."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from cinder.assets.server import AssetServer
 from cinder.audio.plan import MixerPlan, compile_mixer
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
     from cinder.audio.sounds import Sound
 
 
+class _Choice(NamedTuple):
+    mixer: MixerPlan | None = MixerPlan()
+    enabled: bool = True
+
+
+_CHOICES: WeakKeyDictionary[AssetServer, _Choice] = WeakKeyDictionary()
+"""What each project's manifest chose. Its server is all that the later checks and the running game have in common."""
+
+
 def load_sound(assets: AssetServer, path: Path) -> "Sound":
     from cinder.audio.sounds import read_sound  # imports miniaudio
 
@@ -20,7 +30,7 @@ def load_sound(assets: AssetServer, path: Path) -> "Sound":
 
 def check_sound(assets: AssetServer, path: Path) -> None:
     """For a scene's files. With audio switched off they only have to exist."""
-    if assets.load("audio is on", assets.root, lambda _: True):
+    if _CHOICES.get(assets, _Choice()).enabled:
         load_sound(assets, path)
 
 
@@ -32,17 +42,15 @@ def choose_mixer(project: Manifest, assets: AssetServer) -> None:
     """Compiles the mixer that a project names. Only its manifest knows which folder that path is relative to."""
     keys, table = ("subsystems", "audio", "mixer"), project.data.get("subsystems", {}).get("audio", {})
     text = table.get("mixer")
-    assets.load("audio is on", assets.root, lambda _: table.get("enabled", True))
     plan = MixerPlan() if text is None and not project.has_fault(keys) else None
     if text is not None and (path := project.file(keys, text)):
         try:
             plan = load_mixer(assets, path)
         except ManifestError as error:
             project.report.add(*error.diagnostics)
-    assets.load("chosen mixer", assets.root, lambda _: plan)
+    _CHOICES[assets] = _Choice(plan, table.get("enabled", True))
 
 
 def chosen_mixer(assets: AssetServer) -> MixerPlan | None:
     """None where it has faults, which have been reported."""
-    plan: MixerPlan | None = assets.load("chosen mixer", assets.root, lambda _: MixerPlan())
-    return plan
+    return _CHOICES.get(assets, _Choice()).mixer

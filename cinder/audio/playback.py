@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ class Playback:
         self._busy = np.zeros(len(self.mixer.voices), bool)
         self._listener = np.stack([np.eye(3, 4, dtype=np.float32)] * 2)
         self._sounds: list[Sound] = []  # the kernel holds their addresses, so they stay
-        self._blanks: dict[str, Array] = {}
+        self._blanks: dict[Sound | None, Array] = {}
+        self._paths: dict[str, Path] = {}
 
     def play(
         self,
@@ -101,21 +103,26 @@ class Playback:
         return slots
 
     def _blank(self, reference: str) -> Array:
-        """An emitter at the start of a sound. A failure is logged once, and gives one with no frames."""
-        if reference not in self._blanks:
-            blank = self._blanks[reference] = np.zeros((), EMITTER)
+        """An emitter at the start of a sound. With no sound it has no frames."""
+        if (sound := self._load(reference)) not in self._blanks:
+            blank = self._blanks[sound] = np.zeros((), EMITTER)
             blank["live"], blank["voice"], blank["shifts"], blank["fade"] = True, NO_VOICE, 1, 1 / dsp.EDGE
-            try:
-                sound = load_sound(self._assets, self._assets.path_of(reference)) if reference else None
-            except CinderError as error:
-                self._log.once(str(error), Level.ERROR)
-                sound = None
             if sound is not None:
                 blank["sound"], blank["rate"], blank["channels"] = len(self._sounds), sound.rate, sound.channels
                 blank["frames"], blank["size"], blank["streamed"] = sound.frames, sound.frames, sound.samples is None
                 blank["samples"] = 0 if sound.samples is None else sound.samples.ctypes.data
                 self._sounds.append(sound)
-        return self._blanks[reference]
+        return self._blanks[sound]
+
+    def _load(self, reference: str) -> Sound | None:
+        """Asks the server each time, which may have a newer version. A failure is logged once."""
+        try:
+            if reference and reference not in self._paths:
+                self._paths[reference] = self._assets.path_of(reference)
+            return load_sound(self._assets, self._paths[reference]) if reference else None
+        except CinderError as error:
+            self._log.once(str(error), Level.ERROR)
+            return None
 
     def _follow(self, archetype: Archetype, cues: Array) -> None:
         """Copies sources to their emitters. An emitter that no source claims, as after a seek, fades out."""

@@ -97,10 +97,10 @@ def test_when_the_device_stops_the_game_goes_on_after_one_warning(live, monkeypa
 
 def test_device_that_will_not_close_holds_up_neither_the_game_nor_its_mixer(live, monkeypatch):
     app, playback = live()
-    release, uninit = threading.Event(), device.Device._uninit
+    hung, release = playback.output.device, threading.Event()
     monkeypatch.setattr(device, "_CLOSING_TIME", 0.01)
-    monkeypatch.setattr(device.Device, "_uninit", lambda self: (release.wait(), uninit(self)))
-    hung, recording = playback.output.device, app.audio.record()
+    hung._uninit = lambda uninit=hung._uninit: (release.wait(), uninit())
+    recording = app.audio.record()
     try:
         app.run(3)
         wait_for(lambda: hung._mixer is not playback.mixer and hung._mixer.state["mixed"] > 0)
@@ -108,6 +108,12 @@ def test_device_that_will_not_close_holds_up_neither_the_game_nor_its_mixer(live
         release.set()
     wait_for(lambda: all(thread.name != "cinder-audio-closing" for thread in threading.enumerate()))
     assert len(recording.read()) == 2400 and recording.read().any()
+
+
+def test_device_that_is_dropped_stops_before_its_memory_goes(live):
+    _, playback = live()
+    native, playback.output.device = playback.output.device._device, None
+    assert not lib.ma_device_is_started(native)
 
 
 def test_closing_fades_out_and_leaves_no_thread(live, write):

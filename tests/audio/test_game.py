@@ -8,6 +8,7 @@ import pytest
 
 from cinder import AudioListener, AudioSource
 from tests.audio.signals import DELAY, FRAME, RATE, amplitude, listen, sine, wav
+from tests.support import ROOT
 
 QUIET = ("--headless", "--no-render")
 
@@ -103,6 +104,14 @@ def test_saved_game_goes_on_from_where_its_sounds_were(game, slope):
     app.save("over.toml")
     assert listen(game(scene="half.toml"), 10)[-1, 0] == pytest.approx(0.6, abs=0.002)
     assert not listen(game(scene="over.toml"), 10).any()
+
+
+def test_mixer_and_save_of_format_1_sound_the_same_in_every_release(game, write):
+    write("slope.wav", wav(np.linspace(0, 0.9, RATE)))
+    for name in ("format1.mixer.toml", "format1.toml"):
+        write(name, (ROOT / "tests" / "audio" / "fixtures" / name).read_bytes())
+    heard = listen(game('extends = "format1.mixer.toml"', scene="format1.toml"), 10)
+    assert heard[-1] == pytest.approx((0, 0.6 * 0.8 * 0.5 * 2 / 4), abs=0.001)  # the sound, source, bus and distance
 
 
 def test_time_counts_the_sound_played_and_setting_it_replays(game, slope):
