@@ -43,14 +43,14 @@ class File:
         return nodes
 
     def vertices(self, clip, time):
-        """For each primitive: its node's index, and its vertices at rest and as they are placed in the world."""
+        """Those of each primitive of each node, in the world."""
         nodes = self.nodes_at(clip, time)
         world = world_matrices(nodes)
         for index, node in enumerate(nodes):
             mesh = self.json["meshes"][node["mesh"]] if "mesh" in node else {"primitives": []}
             for primitive in mesh["primitives"]:
                 attributes = primitive["attributes"]
-                points = rest = self.read(attributes["POSITION"])
+                points = self.read(attributes["POSITION"])
                 weights = node.get("weights", mesh.get("weights", []))
                 for weight, target in zip(weights, primitive.get("targets", []), strict=False):
                     points = points + weight * self.read(target["POSITION"])
@@ -60,7 +60,7 @@ class File:
                     binds = self.read(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)
                     joints = (world[skin["joints"]] @ binds)[self.read(attributes["JOINTS_0"]).astype(int)]
                     matrices = np.einsum("vi,vijk->vjk", self.read(attributes["WEIGHTS_0"]), joints)
-                yield index, rest, (matrices[..., :3, :3] @ points[:, :, None])[:, :, 0] + matrices[..., :3, 3]
+                yield (matrices[..., :3, :3] @ points[:, :, None])[:, :, 0] + matrices[..., :3, 3]
 
 
 def sample(times, values, interpolation, is_rotation, time):
