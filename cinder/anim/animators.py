@@ -64,6 +64,7 @@ class Animators:
         world = self._world
         archetypes, added = world._matching((Animator, Model)), self._new_nodes.poll()
         columns = [column for each in archetypes for column in (np.array(each.number), each.ids, *_files(each))]
+        columns.append(np.array(self._assets.arrivals))  # a graph may have been reloaded
         same = len(columns) == len(self._sorted_from) and all(map(np.array_equal, columns, self._sorted_from))
         if same and not (len(added) and world._having(Animator, world._gather(ModelNode, added)["owner"]).any()):
             return
