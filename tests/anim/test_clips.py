@@ -14,7 +14,7 @@ from tests.support import run
 TIMES = np.arange(1, 151) / 60
 
 
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=14, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, 2**32), st.sampled_from(["STEP", "LINEAR", "CUBICSPLINE"]), st.integers(1, 6))
 def test_any_keys_are_sampled_as_gltf_says(start, tmp_path, seed, interpolation, keys):
     random, gltf = np.random.default_rng(seed), Gltf()

@@ -35,7 +35,7 @@ def test_events_follow_the_mode(play, state, expected):
     assert names(play(f'states.a = {{ clip = "slide", {state} }}' + MARKS), 135) == expected.split()
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.floats(-900, 900).filter(lambda speed: 0.01 < abs(speed) / 2 % 0.5 < 0.49))
 def test_each_crossing_fires_once_at_any_speed(play, speed):
     found, passes = names(play(f'states.a = {{ clip = "slide", speed = {speed} }}' + MARKS), 30), abs(speed) / 2

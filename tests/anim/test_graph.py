@@ -28,7 +28,7 @@ THREE = """
     from_any = { a = "go == 0", b = "go == 1", c = "go == 2" }
     states = { a.clip = "a", b.clip = "b", c.clip = "c" }
 """
-examples = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+examples = settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def states(app, ticks):

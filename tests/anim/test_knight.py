@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from cinder import Animation, AnimationEvent, Animator, Model, Transform
+from cinder import Animation, AnimationEvent, Animator, CharacterController, Collider, Model, Transform
 from tests.anim.puppet import matrix
 from tests.anim.reference import File, world_matrices
 from tests.support import ROOT, faults, run
@@ -21,9 +21,7 @@ def knight(shared, write, tmp_path):
             shared / "corpus" / "game" / folder, tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile
         )
         tmp_path.chmod(0o700)
-    for name, text in re.findall(
-        r"```toml\n# (\S+)\n(.*?)```", (ROOT / "docs" / "animation.md").read_text(), re.DOTALL
-    ):
+    for name, text in re.findall(r"```\w+\n# (\S+)\n(.*?)```", (ROOT / "docs" / "animation.md").read_text(), re.DOTALL):
         write(name, text)
     return File(tmp_path / "Knight.glb")
 
@@ -69,3 +67,13 @@ def test_dodge_carries_the_knight_as_far_as_its_clip(knight, start):
     (travel,) = joints_at(knight, "Dodge_Forward", 1, ["root"]) - joints_at(knight, "Dodge_Forward", 0, ["root"])
     assert run(app, 45).world.entity("hero")[Transform].position == pytest.approx(travel, abs=1e-4)
     assert travel[2] > 0.1 and hero[Animator].state == "idle"
+
+
+def test_systems_of_the_manual_follow_a_controller_and_hear_its_steps(knight, write, start, capsys):
+    write("cinder.toml", 'kind = "project"\nschedule = "schedule.toml"')
+    app = start("yard.toml", render=False)
+    app.world.spawn(Transform(position=(0, -0.5, 0), scale=(40, 1, 40)), Collider())
+    app.world.add(hero := app.world.entity("hero"), CharacterController(move=(0, 0, 4)))
+    run(app, 90), capsys.readouterr()
+    assert run(app, 96).get(Animation).get(hero, "speed") == pytest.approx(4, abs=0.01)
+    assert capsys.readouterr().out == "entity `hero` footstep Running_A\n" * 4  # two cycles of 0.8 s
