@@ -35,6 +35,9 @@ def find_file(text: str, folder: Path, root: Path) -> Path:
     try:
         if path.is_file():  # `..` after a linked folder means what the system says it means
             return absolute(path) if absolute(path).resolve() == path.resolve() else path.resolve()
+        file, _, scene = path.name.rpartition("#")  # a scene of a model
+        if scene and file.lower().endswith((".gltf", ".glb")):
+            return find_file(name.removesuffix(f"#{scene}"), folder, root).with_name(path.name)
         if path.is_dir():
             raise MissingFile(f"`{text}` is a folder, not a file")
         while not path.parent.is_dir():
