@@ -101,7 +101,7 @@ def yaml_layout(text: str) -> Layout:
             start = key.start_mark.index
             if is_empty or (is_collection and not event.flow_style):
                 value = _matched(_COLON, text, key.end_mark.index)
-        end = value if is_empty else _trimmed(text, end)
+        end = value if is_empty and not event.anchor else _trimmed(text, end)
         layout.pairs[keys] = Pair(keys, keys[:-1], start, value, end, inline, isinstance(event, events.AliasEvent))
         return end
 

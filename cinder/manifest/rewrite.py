@@ -24,7 +24,7 @@ Change = tuple[Any, Mapping[Keys, Keys]]
 _MOST_PASSES = 64
 _ABSENT = object()
 _MERGE = "<<"
-_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(?<!\w)(#[^\r\n]*)""")
+_COMMENT = re.compile(r""""{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(#[^\r\n]*)""")
 _COMMA_AFTER = re.compile(r"[ \t]*,[ \t]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
@@ -135,7 +135,8 @@ class _Editor:
         pairs, direct, removed, indirect = self._layout.pairs, [], [], []
         for keys, old, new in differences:
             pair = pairs.get(keys)
-            if self._alias_over(keys) or (old is not _ABSENT and keys not in self._under):
+            written = keys[:-1] if old is _ABSENT else keys
+            if self._alias_over(keys) or (written and written not in self._under):
                 indirect.append(keys)
             elif new is _ABSENT or (pair is None and old is not _ABSENT):
                 removed.append(keys)
@@ -174,7 +175,15 @@ class _Editor:
         return _Edit(pair.start, pair.end, self._separator(pair).join(merged)) if merged else self._cut(pair)
 
     def _replace(self, pair: Pair, value: Any) -> _Edit:
-        return _Edit(pair.value, pair.end, " " * (self.text[pair.value - 1] == ":") + self._value(value))
+        """Comments in the old value go above the key."""
+        comments = [] if pair.inline or isinstance(pair.keys[-1], int) else self._comments(pair.value, pair.end)
+        key = self.text[pair.start : pair.value] + " " * (self.text[pair.value - 1] == ":")
+        return _Edit(
+            pair.start, pair.end, "".join(each + self._separator(pair) for each in comments) + key + self._value(value)
+        )
+
+    def _comments(self, start: int, end: int) -> list[str]:
+        return [found for found in _COMMENT.findall(self.text, start, end) if found]
 
     def _insert(self, keys: Keys, wanted: Any) -> _Edit:
         parent, value = keys[:-1], _at(wanted, keys)
@@ -216,7 +225,7 @@ class _Editor:
             closes = text[start - 1] == "{" and text[item.end : item.end + 2] == " }"
             return _Edit(start - (text[start - 1] == ","), item.end + closes, "")
         indent, end = self._indent(item.start), self._line_end(item.end)
-        comments = [indent + found for found in _COMMENT.findall(text, item.start, end) if found]
+        comments = [indent + found for found in self._comments(item.start, end)]
         start = item.start - len(indent)
         if comments:
             return _Edit(start, end, self._newline.join(comments))

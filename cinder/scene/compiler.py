@@ -20,7 +20,7 @@ from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.builder import Builder
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
-from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, mapped
+from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
 from cinder.scene.values import Scope, ValueCompiler, fields_of
 
 OWN_KEYS = ("parent", "repeat", "prefab", "removed")
@@ -154,6 +154,8 @@ class _SceneCompiler:
 
     def _apply(self, name: str | None, numbers: Array, values: dict[Any, Any], removed: list[Any]) -> bool:
         """Sets and checks one entry's components or, with no name, those of many. False if the many have a fault."""
+        if self._builder.rows["node"][numbers].any():
+            values, removed = values | {lack_of(kind): {} for kind in removed}, [*removed, *map(lack_of, values)]
         transform = values.get(Transform, {})
         if "look_at" in transform:
             values[Aim] = {"target": transform.pop("look_at")}

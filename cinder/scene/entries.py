@@ -229,6 +229,8 @@ class Entries:
                 if isinstance(source, str) and source:
                     source = values.asset(("entities", entry, "Model", "source"), field, source)
                 return values.nodes(source) if isinstance(source, str) else None
+        if not self._prefabs:
+            return {}
         return values.nodes(self._builder.values_of(numbers[:1], Model, field)[0]) if len(numbers) else None
 
     def _report_missing_part(self, keys: Keys, name: str) -> bool:

@@ -57,9 +57,9 @@ def save_world(path: Path, world: World, scope: Scope, models: Models | None) ->
         tables = {kind.__name__: snapshot.columns(kind, given, np.zeros(1, int)) for kind, given in resources.items()}
         data["resources"] = {name: records(tables[name], 1)[0] for name in sorted(tables)}
     if path.suffix.lower() == BINARY:
-        write_atomic(path, encode(data, snapshot.entities()))
+        write_atomic(path, encode(data, snapshot.entities(blanks=True)))
     else:
-        write_manifest(path, data | {"entities": snapshot.entities().tables()})
+        write_manifest(path, data | {"entities": snapshot.entities(blanks=False).tables()})
 
 
 class _Snapshot:
@@ -70,6 +70,7 @@ class _Snapshot:
         self._is_node[world._ids_with((ModelNode,)) & INDEX] = True
         self._untouched = np.zeros_like(self._is_node)
         self._despawned: list[tuple[int, str]] = []  # nodes, by owner and name
+        self._lacking: dict[str, Array] = {}  # whether a node has lost what its file gave it, by component
         if models is not None:
             self._compare_nodes(models)
         self._names = np.full(world._directory.end, "", object)
@@ -94,6 +95,16 @@ class _Snapshot:
             for name, column in world._gather(Transform, ids[alive]).items():
                 same &= (column == model.rest_pose[name][np.nonzero(alive)[1]]).all(axis=1)
             self._untouched[ids[alive] & INDEX] = same
+            self._note_losses("Transform", ids[alive])
+            for number, node in enumerate(model.nodes):
+                for fitting in node.fittings:
+                    self._note_losses(fitting.component, ids[alive[:, number], number])
+
+    def _note_losses(self, component: str, ids: Array) -> None:
+        kind: Any = self._world._registry.get(component)
+        if len(lost := ids[~self._world._having(kind, ids)] & INDEX):
+            self._lacking.setdefault(component, np.zeros_like(self._is_node))[lost] = True
+            self._untouched[lost] = False
 
     def _name(self, id: int) -> str:
         """An entity with no name is called `#INDEX`. A name that would mean another entity gets a `'`."""
@@ -107,17 +118,24 @@ class _Snapshot:
             self._taken.add(name)
         return str(self._names[index])
 
-    def entities(self) -> Columnar:
-        """In the order of their ids, which loading keeps. Parts come after their owners, and nodes last, by name."""
+    def entities(self, *, blanks: bool) -> Columnar:
+        """In the order of their ids, which loading keeps. Parts come after their owners, and nodes last, by name.
+
+        With `blanks`, no parent is "", which keeps an archetype in one block.
+        """
         world, blocks = self._world, []
         for ids, columns in saved_entities(world):
             rows = np.flatnonzero(~self._untouched[ids & INDEX] | (len(columns) != 1))
             indices = ids[rows] & INDEX
             parents = world._hierarchy.parents[indices]
-            for picked in groups(((parents != 0) | self._is_node[indices]).astype(int)):
-                linked = parents[picked[0]] or self._is_node[indices[picked[0]]]
+            has_key = (parents != 0) | self._is_node[indices] | (blanks and parents.any())
+            for picked in groups(
+                *(each.astype(int) for each in [has_key, *(v[indices] for v in self._lacking.values())])
+            ):
+                linked = has_key[picked[0]]
                 own: dict[str, Column | dict[str, Column]] = {"parent": self._named(parents[picked])} if linked else {}
                 own |= {kind.__name__: self.columns(kind, given, rows[picked]) for kind, given in columns.items()}
+                own |= {key: np.zeros(len(picked), bool) for key, v in self._lacking.items() if v[indices[picked[0]]]}
                 blocks.append(Block(indices[picked], own))
         saved = np.sort(np.concatenate([np.zeros(0, np.int64), *(block.rows for block in blocks)]))
         own, nodes = saved[~self._is_node[saved]], saved[self._is_node[saved]]

@@ -46,6 +46,7 @@ class Scenes:
         self._models = models
         self._log = log
         self._prefabs: dict[str, Instancer] = {}
+        self._departures = 0
         self._settle: Callable[[], None] = world._flush  # puts into the world whatever state is kept outside it
         world._prefabs = self._prefab
 
@@ -136,6 +137,9 @@ class Scenes:
         return self._read(lambda reading: reading.scene(self._file(path)))
 
     def _prefab(self, path: PathLike) -> Insert:
+        if self._departures != self._content.assets.departures:  # a model has changed, and its nodes may have
+            self._departures = self._content.assets.departures
+            self._prefabs.clear()
         if (key := str(path)) not in self._prefabs:
             prefab = self._read(lambda reading: reading.prefab(self._file(path)))
             assert prefab is not None

@@ -15,7 +15,7 @@ from cinder.ecs.values import Values
 from cinder.ecs.world import World
 from cinder.scene.entries import Prefab
 from cinder.scene.models import Models
-from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, copies, farthest_above, mapped
+from cinder.scene.table import AS_IN_MODEL, Aim, Group, Lack, SpawnTable, copies, farthest_above, mapped
 
 
 def spawn_scene(
@@ -112,7 +112,7 @@ class _Spawning:
 
     def resolved(self, values: Values) -> dict[type[Record], Mapping[str, Array]]:
         found = mapped(values, lambda field, value: self.ids[value, ...] if isinstance(field, fields.Entity) else value)
-        return {kind: given for kind, given in found.items() if kind is not Aim}
+        return {kind: given for kind, given in found.items() if not issubclass(kind, Aim | Lack)}
 
     def _groups(self, among: Array) -> list[Group]:
         picks = [(group, among[group.numbers]) for group in self._table.groups]
@@ -146,6 +146,8 @@ class _Spawning:
             waiting &= ~ready
             for group in self._groups(ready):
                 found, values = ids[group.numbers], self.resolved(group.values)
+                if lacking := [kind._of for kind in group.values if issubclass(kind, Lack)]:
+                    world.remove(found, *lacking)
                 if values:
                     world._add(found, {kind: {**world._gather(kind, found), **given} for kind, given in values.items()})
         for numbers, given in self._groups(self._wanted & (ids != 0)):  # references to nodes are known only now

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cache
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,17 @@ class Aim(Component):
     """Keeps a `look_at`, so that an instance which moves the entity turns it too. It is never spawned."""
 
     target = fields.Vec3()
+
+
+class Lack(Component):
+    """Stands, among a node's values, for a component that the model gives it and the scene takes away."""
+
+    _of: ClassVar[type[Component]]
+
+
+@cache
+def lack_of(kind: type[Component]) -> type[Lack]:
+    return type(f"No{kind.__name__}", (Lack,), {"_of": kind})
 
 
 class Group(NamedTuple):

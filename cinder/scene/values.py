@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -109,16 +110,19 @@ class ValueCompiler:
         return field.computable and "random" in "".join(texts)
 
     def _coded(self, names: Sequence[str], keys: Keys, field: Field, given: Coded) -> Array | None:
-        values: Array | None
-        if isinstance(field, fields.Entity) and all(
-            type(v) is str and v in self._singles for v in given.values if v != ""
-        ):
-            values = np.array([self._singles.get(name, 0) for name in given.values])
-        else:
+        values = self._known_entities(given.values) if isinstance(field, fields.Entity) else None
+        if values is None:
             first = np.zeros(len(given.values), np.int64)
             first[given.codes[::-1]] = np.arange(len(names))[::-1]
             values = self._each([names[row] for row in first.tolist()], keys, field, given.values)
         return None if values is None else values[0, ...] if len(values) == 1 else values[given.codes]
+
+    def _known_entities(self, names: list[Any]) -> Array | None:
+        """None unless each name is an entry's own, or ""."""
+        if set(map(type, names)) != {str}:
+            return None
+        numbers = np.fromiter(map(self._singles.get, names, repeat(0)), np.int64, len(names))
+        return numbers if np.count_nonzero(numbers) == len(names) - names.count("") else None
 
     def _each(self, names: Sequence[str], keys: Keys, field: Field, given: list[Any]) -> Array | None:
         column = np.empty((len(names), *field.shape), field.dtype)

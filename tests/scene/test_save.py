@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -82,3 +83,14 @@ def test_hash_ignores_ids_and_order_but_sees_values_and_links(start):
 
     assert build([0, 1, 2]) == build([2, 0, 1])
     assert len({build([0, 1, 2]), build([0, 1, 2], height=1.0000001), build([0, 1, 2], linked=False)}) == 3
+
+
+@pytest.mark.parametrize("suffix", ["toml", "cscene"])
+def test_camera_taken_from_a_models_node_stays_away(start, write, suffix):
+    camera = {"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}
+    nodes = {"scenes": [{"nodes": [0]}], "nodes": [{"name": "eye", "camera": 0}], "cameras": [camera]}
+    write("rig.gltf", json.dumps({"asset": {"version": "2.0"}} | nodes))
+    app = start(write("a.toml", 'kind = "scene"\nentities.a = { repeat = 2, Model.source = "rig.gltf" }'), render=False)
+    app.world.remove(app.world.entity("a[0]/eye"), Camera)
+    app.save(f"save.{suffix}")
+    assert start(f"save.{suffix}", render=False).world.single(Camera).name == "a[1]/eye"
