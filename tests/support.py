@@ -8,6 +8,7 @@ from cinder.app.validation import validate
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+TERRACE = ROOT / "tests" / "terrace"
 
 
 def diagnostics(*paths):

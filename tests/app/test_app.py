@@ -8,9 +8,9 @@ import pytest
 import cinder
 from cinder import App, Game, GameError, Mesh, Physics, SubsystemError, Transform
 from cinder.gfx.subsystem import Gpu
-from tests.support import ROOT, faults, run
+from tests.support import ROOT, TERRACE, faults, run
 
-LEVEL = ROOT / "content" / "level1.toml"
+LEVEL = TERRACE / "level1.toml"
 
 
 def test_public_names_are_pinned():

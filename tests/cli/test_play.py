@@ -6,9 +6,9 @@ from PIL import Image
 
 from cinder import Transform
 from tests import gltf_builder
-from tests.support import ROOT, run
+from tests.support import TERRACE, run
 
-LEVEL = ROOT / "content" / "level1.toml"
+LEVEL = TERRACE / "level1.toml"
 SMALL = ("--headless", "--width", 96, "--height", 54)
 
 

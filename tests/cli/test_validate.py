@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, TERRACE
 
 FAULTY = 'kind = "scene"\nentities.a.Mesh.shape = "100%\\n::error::x"'
 
@@ -64,8 +64,7 @@ def test_the_projects_own_content_is_clean(cli):
 )
 def test_graph_prints_in_every_format(cli, graph, word):
     out = {
-        f: cli("graph", graph, ROOT / "content/level1.toml", "--format", f).out
-        for f in ("text", "dot", "mermaid", "json")
+        f: cli("graph", graph, TERRACE / "level1.toml", "--format", f).out for f in ("text", "dot", "mermaid", "json")
     }
     assert word in out["text"] and json.loads(out["json"])
     assert out["dot"].count(" -> ") == out["mermaid"].count(" --> ") > 0

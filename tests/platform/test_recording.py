@@ -6,7 +6,7 @@ import tomllib
 
 from cinder import Model
 from tests import gltf_builder
-from tests.support import ROOT, run
+from tests.support import TERRACE, run
 
 LOGIC = """
 from cinder import Game, Transform, WorldTransform
@@ -22,8 +22,8 @@ class Following(Game):
 
 
 def test_windowed_run_replays_headless_with_any_workers(write, windowed, display, xdotool, wait_for, cli, tmp_path):
-    shutil.copytree(ROOT / "content", tmp_path, dirs_exist_ok=True)
-    project = (tmp_path / "cinder.toml").read_text().replace('[".."]', f'[".", "{ROOT}"]')
+    shutil.copytree(TERRACE, tmp_path, dirs_exist_ok=True)
+    project = (tmp_path / "cinder.toml").read_text()
     write("cinder.toml", 'game = "logic:Following"\n' + project.replace('"Cinder"', '"My Game!"'))
     write("logic.py", LOGIC)
     saved = write(

@@ -11,7 +11,7 @@ from cinder import Camera, Material, Mesh, Model, Morph, RigidBody, Transform, W
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import read_document
 from tests import gltf_builder
-from tests.support import ROOT, run
+from tests.support import TERRACE, run
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -34,7 +34,7 @@ def test_frozen_format_1_save_opens_whole(start, suffix):
 
 @pytest.mark.parametrize("suffix", ["toml", "yaml"])
 def test_saved_level_loads_to_the_same_state_and_holds_every_field(start, tmp_path, suffix):
-    project, path = ROOT / "content" / "cinder.toml", tmp_path / f"save.{suffix}"
+    project, path = TERRACE / "cinder.toml", tmp_path / f"save.{suffix}"
     played = run(start(project.with_name("level1.toml"), render=False), 45)
     played.save(path)
     assert state(start(path, render=False, project=project)) == state(played)
