@@ -45,13 +45,13 @@ class Bodies:
         touched = {kind: watcher.poll() for kind, watcher in self._watchers.items()}
         moved = self._stamped(table.members)
         stale = [self._misbuilt(kind, ids) for kind, ids in touched.items() if len(ids)]
-        stale += [self._reshaped(moved)] if len(moved) else []
+        stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
         stale += [self._lost[self._finite(self._lost & INDEX)]] if len(self._lost) else []
         edited, fresh = touched[RigidBody], NO_INDICES
         if any(map(len, stale)):
             fresh = self._rebuild(np.concatenate(stale))
         if len(jointed := self._joints.review(any(map(len, stale)))):
-            self._rebuild(jointed)
+            self._rebuild(jointed, waking=False)
         if len(edited):
             self._take_edits(np.setdiff1d(edited[rows["id"][edited & INDEX] == edited] & INDEX, fresh))
         self._move(moved[rows["id"][moved] != 0])
@@ -148,7 +148,7 @@ class Bodies:
         choices = [world._having(CharacterController, owners), types == "dynamic", types == "kinematic"]
         return np.select(choices, [CHARACTER, DYNAMIC, KINEMATIC], STATIC)
 
-    def _rebuild(self, ids: Array) -> Array:
+    def _rebuild(self, ids: Array, *, waking: bool = True) -> Array:
         table, rows, world = self._table, self._table.rows, self._world
         ids = self._with_compounds(ids)
         old = ids[rows["id"][ids & INDEX] == ids] & INDEX
@@ -161,12 +161,13 @@ class Bodies:
         indices = ids & INDEX
         before = rows[indices]
         kept = before["id"] == ids
+        table.wake_around(old if waking else NO_INDICES)
         self._destroy(old)
         self._describe(ids)
         for name in ("last_position", "last_rotation"):
             rows[name][indices[kept]] = before[name][kept]
         self._builder.build(indices)
-        table.wake_around(indices)
+        table.wake_around(indices if waking else NO_INDICES)
         table.recount()
         table.moved += [old, indices]
         self._take_edits(indices, fresh=~kept)
@@ -176,7 +177,6 @@ class Bodies:
 
     def _destroy(self, indices: Array) -> None:
         table, rows = self._table, self._table.rows
-        table.wake_around(indices)
         bodies = np.concatenate([rows["body"][indices], rows["sensor"][indices]])
         self._joints.release(rows["body"][indices])
         for body in bodies[bodies >= 0].tolist():

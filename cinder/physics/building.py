@@ -15,10 +15,10 @@ from cinder.core.errors import CinderError
 from cinder.core.log import Level
 from cinder.ecs.directory import INDEX
 from cinder.physics.backend import BodySpec
-from cinder.physics.checks import surface_for
+from cinder.physics.checks import misfit
 from cinder.physics.components import Collider, RigidBody
-from cinder.physics.geometry import PRIMITIVES, Mass, Part, mass_of, shape_of
-from cinder.physics.table import CHARACTER, DYNAMIC, KINEMATIC, PART, Solid, Table
+from cinder.physics.geometry import PRIMITIVES, Mass, Part, Surface, mass_of, read_surface, shape_of
+from cinder.physics.table import CHARACTER, DYNAMIC, KINEMATIC, NO_INDICES, PART, Solid, Table
 from cinder.physics.vectors import UPRIGHT, inverse, minus, product, rotated, tamed
 from cinder.physics.walking import capsule_of
 
@@ -40,6 +40,29 @@ class Builder:
         self._table = table
         self._assets = assets
         self._masses: dict[tuple[Part, ...], Mass] = {}
+        self._surfaces: dict[str, Surface | str] = {}  # by source: what was read, or why it could not be
+        self._arrivals = assets.arrivals
+
+    def reloaded(self) -> Array:
+        """The ids of the colliders whose file has changed since the last call."""
+        if self._arrivals == self._assets.arrivals:
+            return NO_INDICES
+        self._arrivals, before, self._surfaces = self._assets.arrivals, self._surfaces, {}
+        changed = [source for source, surface in before.items() if self._surface(source) != surface]
+        ids = self._table.world._ids_with((Collider,)) if changed else NO_INDICES
+        return np.asarray(ids[np.isin(self._sources(ids), changed)])
+
+    def _sources(self, ids: Array) -> Array:
+        own, model = (self._table.world._gather(kind, ids)["source"] for kind in (Collider, Model))
+        return np.where(own != "", own, model)
+
+    def _surface(self, source: str) -> Surface | str:
+        if source not in self._surfaces:
+            try:
+                self._surfaces[source] = read_surface(self._assets, self._assets.path_of(source))
+            except CinderError as error:
+                self._surfaces[source] = str(error)
+        return self._surfaces[source]
 
     def build(self, indices: Array) -> None:
         """Their rows already hold the role, the owner and the pose. A dynamic body comes with all its parts."""
@@ -114,7 +137,7 @@ class Builder:
             positions[part], rotations[part] = rotated(undo, apart)[part], product(undo, own["rotation"])[part]
         columns = (
             *(own["id"], holders["id"], holders["role"] == DYNAMIC, values["shape"]),
-            np.where(values["source"] != "", values["source"], world._gather(Model, own["id"])["source"]),
+            self._sources(own["id"]),
             tamed(own["scale"] * values["size"], 1e5).round(5),
             *(positions.round(5), math3d.normalized(rotations.round(6)), tamed(values["friction"])),
             *(tamed(values["restitution"]), values["layer"], values["events"], values["trigger"]),
@@ -124,10 +147,9 @@ class Builder:
             *(column.tolist() for column in columns), strict=True
         ):
             friction, restitution, layer, events, trigger = rest
-            try:
-                surface = None if kind in PRIMITIVES else surface_for(self._assets, kind, source, dynamic, trigger)
-            except CinderError as error:
-                self._table.log.once(f"physics ignores the Collider of {world.entity(id)}: {error}", Level.ERROR)
+            surface = None if kind in PRIMITIVES else misfit(kind, source, dynamic, trigger) or self._surface(source)
+            if isinstance(surface, str):
+                self._table.log.once(f"physics ignores the Collider of {world.entity(id)}: {surface}", Level.ERROR)
                 continue
             shape = shape_of("hull" if kind == "mesh" and (dynamic or trigger) else kind, scale, surface)
             placed = Part(shape, tuple(position), tuple(rotation))

@@ -7,15 +7,14 @@ from cinder.components.character import CharacterController
 from cinder.components.feature import EntityEntry
 from cinder.components.model import Model
 from cinder.core.arrays import Array
-from cinder.core.errors import CinderError
+from cinder.core.errors import AssetError
 from cinder.ecs.component import Component
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.physics.backend import MAX_LAYERS
 from cinder.physics.components import Collider, Joint, RigidBody
-from cinder.physics.geometry import IMAGE_SUFFIXES, PRIMITIVES, Surface, read_surface
+from cinder.physics.geometry import IMAGE_SUFFIXES, PRIMITIVES, read_surface
 from cinder.physics.layers import Layers
-from cinder.physics.results import PhysicsError
 
 
 def check_project(manifest: Manifest, assets: AssetServer) -> None:
@@ -30,15 +29,15 @@ def check_project(manifest: Manifest, assets: AssetServer) -> None:
                 manifest.unknown((*keys, name, "ignores", *[index] * isinstance(given, list)), "layer", other, names)
 
 
-def surface_for(assets: AssetServer, kind: str, source: str, dynamic: bool, trigger: bool) -> Surface:
-    """What a hull, a mesh or a heightfield is made from."""
-    if kind == "heightfield" and (dynamic or trigger):
-        raise PhysicsError(f"a heightfield cannot be {'a trigger' if trigger else 'part of a dynamic body'}")
-    if kind == "heightfield" and not source.lower().endswith(IMAGE_SUFFIXES):
-        raise PhysicsError("a heightfield needs a grey image in `Collider.source`")
-    if kind != "heightfield" and (not source or source.lower().endswith(IMAGE_SUFFIXES)):
-        raise PhysicsError(f"a {kind} collider needs a `Model` on its entity, or a model in `Collider.source`")
-    return read_surface(assets, assets.path_of(source))
+def misfit(kind: str, source: str, dynamic: bool, trigger: bool) -> str:
+    """Why a hull, a mesh or a heightfield cannot be made, or nothing."""
+    image = source.lower().endswith(IMAGE_SUFFIXES)
+    if kind != "heightfield":
+        lack = f"a {kind} collider needs a `Model` on its entity, or a model in `Collider.source`"
+        return lack if image or not source else ""
+    if dynamic or trigger:
+        return f"a heightfield cannot be {'a trigger' if trigger else 'part of a dynamic body'}"
+    return "" if image else "a heightfield needs a grey image in `Collider.source`"
 
 
 def check_entity(entry: EntityEntry) -> None:
@@ -70,12 +69,15 @@ def _check_surface(entry: EntityEntry) -> None:
         return
     source = own or _given(entry, Model, "source")[0]
     dynamic = RigidBody in entry.values and (_given(entry, RigidBody, "type") == "dynamic").any()
+    if not source and Model in entry.values:  # it has a fault of its own, or the game will fill it in
+        return
+    if problem := misfit(kind, source, bool(dynamic), bool(_given(entry, Collider, "trigger").any())):
+        entry.fault(Collider._fields["shape"], Code.CONFLICT, problem)
+        return
     try:
-        if source or Model not in entry.values:  # or else the Model has a fault of its own
-            surface_for(entry.assets, kind, source, dynamic, bool(_given(entry, Collider, "trigger").any()))
-    except CinderError as error:
-        code = Code.CONFLICT if isinstance(error, PhysicsError) else Code.ASSET
-        entry.fault(Collider._fields["shape"], code, str(error))
+        read_surface(entry.assets, entry.assets.path_of(source))
+    except AssetError as error:
+        entry.fault(Collider._fields["shape"], Code.ASSET, str(error))
 
 
 def _check_character(entry: EntityEntry) -> None:

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import PIL.Image
 import pytest
@@ -54,6 +56,17 @@ def test_heightfield_lies_like_its_image_seen_from_above(app, tmp_path, dtype):
     assert found == pytest.approx(1 + 5 * heights, abs=0.01)
     ball = body(app, (10, 4, 0), "sphere", 0.2)
     assert run(app, 36) and at(ball)[1] > 2.3
+
+
+def test_mesh_follows_its_file(app, tmp_path):
+    path = model_file(tmp_path / "flat.gltf", terrain(np.zeros((2, 2)), 9))
+    modelled(app, path)
+    assert height_at(run(app), 1, 0) == pytest.approx(0)
+    model_file(path, terrain(np.full((3, 3), 2), 9))
+    deadline = time.monotonic() + 10
+    while height_at(run(app), 1, 0) < 1 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert height_at(app, 1, 0) == pytest.approx(2)
 
 
 def test_offset_moves_the_collider_alone(app):
