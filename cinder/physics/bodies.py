@@ -118,8 +118,10 @@ class Bodies:
     def _reshaped(self, moved: Array) -> Array:
         """The ids of those that have been scaled, given another owner, or moved within a compound."""
         rows, matrices = self._table.rows, self._world._transforms.simulated.values
-        scale, was = np.linalg.norm(matrices[moved][:, :, :3], axis=1), np.abs(rows["scale"][moved])
-        same = (np.abs(scale - was) <= 1e-3 * was).all(axis=1) | (rows["role"][moved] == CHARACTER)
+        linear, was = tamed(matrices[moved][:, :, :3], _FAR), rows["scale"][moved]
+        scale = np.linalg.norm(linear, axis=1)
+        scale[np.linalg.det(linear) < 0, 0] *= -1  # a mirror, as `decompose` has it
+        same = (np.abs(scale - was) <= 1e-3 * np.abs(was)).all(axis=1) | (rows["role"][moved] == CHARACTER)
         same &= self._finite(moved)
         if self._world._hierarchy.parents[moved].any() or (rows["owner"][moved] != rows["id"][moved]).any():
             same &= self._owners(moved) == rows["owner"][moved]

@@ -54,7 +54,7 @@ class Builder:
 
     def _sources(self, ids: Array) -> Array:
         own, model = (self._table.world._gather(kind, ids)["source"] for kind in (Collider, Model))
-        return np.where(own != "", own, model)
+        return np.asarray(np.where(own != "", own, model))
 
     def _surface(self, source: str) -> Surface | str:
         if source not in self._surfaces:

@@ -25,7 +25,8 @@ def test_hull_wraps_the_model_and_turns_about_its_middle(app, tmp_path):
 
 def test_mesh_is_concave_and_takes_its_scale_and_mirror(app, tmp_path):
     valley = terrain(np.array([[1.0, 0, 2]] * 2), 2)
-    modelled(app, model_file(tmp_path / "valley.gltf", valley), scale=(-2, 1, 2))
+    ground = modelled(app, model_file(tmp_path / "valley.gltf", valley), scale=(2, 1, 2))
+    run(app).world.add(ground, Transform(scale=(-2, 1, 2)))
     ball = body(app, (0.1, 1, 0), "sphere", 0.2, angular_damping=9)
     assert (height_at(app, 1, 0), height_at(app, -1, 0)) == pytest.approx((0.5, 1), abs=1e-3)
     assert run(app, 120) and 0.1 < at(ball)[1] < 0.15
