@@ -105,7 +105,7 @@ def _sampler(name: str) -> tuple[str, dict[str, Any]]:
 
 
 SHARED_BINDINGS: list[tuple[str, dict[str, Any]]] = [
-    ("var<uniform> frame: Frame", {"visibility": _ALL, "buffer": {}}),
+    ("var<storage> frame: Frame", {"visibility": _ALL, "buffer": {"type": "read-only-storage"}}),
     ("var<uniform> output: Output", {"visibility": _ALL, "buffer": {"has_dynamic_offset": True}}),
     *map(_sampler, SAMPLERS),
     _storage("transforms", "mat3x4f", "VERTEX"),
