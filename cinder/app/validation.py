@@ -1,12 +1,12 @@
 """Checks files and folders with the compilers that `play` uses."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, check_shaders, existing
 from cinder.app.project import Project, compile_project, find_project
 from cinder.core.errors import FileError
@@ -19,7 +19,6 @@ from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, rewrite_of
 
 _KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
-_NOT_CONTENT = ("node_modules", "__pycache__", "site-packages")
 _PARTS = ("pipeline", "schedule", "input")
 
 
@@ -76,7 +75,7 @@ def _search(
     others: set[Path] = set()
     for given in paths if project is None or named else ():
         if Path(given).is_dir():
-            for path in _candidates(absolute(given)):
+            for path in content_files(absolute(given), (*SUFFIXES, BINARY)):
                 if _has_kind(path, loader):
                     manifests[path] = None
                 else:
@@ -116,17 +115,6 @@ class _Checker:
         if key not in self.projects:
             self.projects[key] = compile_project(manifest, folder, self._loader, self._overrides, replaced)
         return self.projects[key]
-
-
-def _candidates(folder: Path) -> Iterator[Path]:
-    """Hidden folders and virtual environments are passed over."""
-    for parent, folders, files in os.walk(folder):
-        if "pyvenv.cfg" in files and Path(parent) != folder:
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_CONTENT)
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("._"))  # those are macOS's own
-        yield from (path for path in paths if path.suffix.lower() in (*SUFFIXES, BINARY) and path.is_file())
 
 
 def _has_kind(path: Path, loader: Loader) -> bool:
