@@ -4,7 +4,7 @@
 #include "common.wgsl"
 
 const CASCADE_BLEND = 0.08;  // the share of a cascade's half width over which it fades into the next
-const STEEPEST_RECEIVER = 4.0;
+const STEEPEST_RECEIVER = 16.0;
 
 // A tent filter along one axis, as bilinear taps (offset in texels, weight) about the nearest texel corner. `past` is
 // how far the point is beyond the texel centre before that corner. Each tap reads two texels in the ratio needed.
