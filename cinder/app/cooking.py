@@ -1,11 +1,11 @@
 """Finds what `cinder cook` has to cook: the assets in some files and folders, and those that their manifests use."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, existing
 from cinder.app.project import Project, compile_project, find_project
 from cinder.assets import gltf, image_files
@@ -16,7 +16,7 @@ from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestErro
 from cinder.manifest.loader import SUFFIXES, Loader
 
 _MANIFESTS = (*SUFFIXES, ".cscene")
-_NOT_CONTENT = ("node_modules", "__pycache__", "site-packages")
+_ALL = (*_MANIFESTS, *gltf.SUFFIXES, *image_files.SUFFIXES)
 
 
 def cook_paths(
@@ -39,7 +39,7 @@ def cook_paths(
         return compiled(manifest, (manifest or path).parent if needs_root else Path.cwd())
 
     given = [path for each in paths if not Path(each).is_dir() and (path := existing(each, report))]
-    files = [*given, *(path for each in paths if Path(each).is_dir() for path in _walk(absolute(each)))]
+    files = [*given, *(path for each in paths if Path(each).is_dir() for path in content_files(absolute(each), _ALL))]
     for path in files:
         if kind_by_name(path) == MODEL:
             cooker.add(project_of(path).content.assets.job(MODEL, *gltf.split_scene(path)))
@@ -72,16 +72,3 @@ def _compile(path: Path, loader: Loader, project: Project) -> None:
             project.content.look(path)
     except ManifestError as error:
         project.loader.report.add(*error.diagnostics)
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    """Hidden folders and virtual environments are passed over."""
-    suffixes = (*_MANIFESTS, *gltf.SUFFIXES, *image_files.SUFFIXES)
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not (name.startswith(".") or name in _NOT_CONTENT or Path(parent, name, "pyvenv.cfg").exists())
-        )
-        if "CACHEDIR.TAG" not in files:
-            yield from (Path(parent, n) for n in sorted(files) if n.lower().endswith(suffixes) and n[0] != ".")
