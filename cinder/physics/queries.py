@@ -42,12 +42,18 @@ def cast_rays(table: Table | None, origins: Array, ways: Array, limits: Array, w
 def cast_shape(
     table: Table, shape: Shape, origin: Vector, rotation: Vector, way: Vector, limit: float, wanted: Filter
 ) -> Hit | None:
-    solids = list(filter(wanted.accepts, along(table, shape, origin, plus(origin, way, limit))))
-    found = sweep(table.backend, shape, origin, rotation, way, limit, solids)
-    if found is None:
-        return None
-    distance, (_, normal, point, body) = found
-    return Hit(Entity(table.world, table.solids[body].id), np.array(point), np.array(normal), distance)
+    """Goes in stretches, since the box round a long slanting path would hold most of the world."""
+    travelled, stretch = 0.0, 2 * max(shape.size)
+    while True:
+        start, reach = plus(origin, way, travelled), min(stretch, limit - travelled)
+        solids = list(filter(wanted.accepts, along(table, shape, start, plus(start, way, reach))))
+        if found := sweep(table.backend, shape, start, rotation, way, reach, solids):
+            distance, (_, normal, point, body) = found
+            entity = Entity(table.world, table.solids[body].id)
+            return Hit(entity, np.array(point), np.array(normal), travelled + distance)
+        travelled, stretch = travelled + stretch, max(stretch, travelled / 8)
+        if travelled >= limit:
+            return None
 
 
 def overlapping(table: Table, shape: Shape, position: Vector, rotation: Vector, wanted: Filter) -> list[Entity]:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -73,6 +74,16 @@ def test_save_loads_to_the_same_state_and_carries_on_without_repeating_events(st
     assert loaded.world.entity("crate")[RigidBody].sleeping
     loaded.world.despawn(loaded.world.entity("crate"))
     assert len(run(loaded).events.read(TriggerExit)) == 1
+
+
+def test_frozen_save_carries_on(start):
+    """The fixture is the playground after 40 ticks, as first released. Never write it again."""
+    app = run(start(Path(__file__).with_name("fixtures") / "save1.toml", render=False))
+    assert (app.events.read(TriggerEnter), app.events.read(CollisionEnter)) == ([], [])
+    crate, lift, rider, jumper, bob = map(run(app, 19).world.entity, ("crate", "lift", "rider", "jumper", "bob"))
+    assert crate[RigidBody].sleeping and rider[CharacterController].ground == lift
+    assert [*at(lift), *at(jumper)] == pytest.approx([10, 1.5, 0, -9, 7 - 9.81 / 2, 2], abs=1e-3)
+    assert np.linalg.norm(at(bob) - (0, 5, -9)) == pytest.approx(2, abs=0.03)
 
 
 def test_another_process_reaches_the_same_state(start, write):
