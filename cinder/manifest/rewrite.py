@@ -200,7 +200,8 @@ class _Editor:
         first = self._under[parent][0]
         if header := next((item for item in self._under[parent] if item.keys == parent), None):
             return _Edit(self._line_end(header.end), self._line_end(header.end), self._newline + line)
-        return _Edit(first.start, first.start, self._newline.join([f"[{self._keys(parent)}]", line, "", ""]))
+        # This covers the next header's bracket, so that a second key waits for the next pass and finds the new one.
+        return _Edit(first.start, first.start + 1, self._newline.join([f"[{self._keys(parent)}]", line, "", "["]))
 
     def _remove(self, keys: Keys, wanted: Any, emptied: set[Keys]) -> list[_Edit]:
         """A TOML table that is only implied by what is removed must not go with it."""

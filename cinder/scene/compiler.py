@@ -130,6 +130,8 @@ class _SceneCompiler:
                 removed.append(kind)
             elif isinstance(given, dict):
                 values[kind] = self._values.record(keys, kind, given, len(numbers))
+                if any(isinstance(kind._fields.get(each), fields.Asset) for each in given.keys() - values[kind].keys()):
+                    self.entries.unknowable.add(name)  # a feature would take the file for one that is not given
                 if kind is Transform:
                     self._choose_aim(keys, given, values[kind])
             else:

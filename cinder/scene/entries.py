@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from cinder.core.errors import suggest
 from cinder.ecs.names import split_repeat
 from cinder.manifest.columns import Columnar
 from cinder.manifest.diagnostics import Code
-from cinder.manifest.document import Keys
+from cinder.manifest.document import MAX_DEPTH, Keys
 from cinder.manifest.manifest import Manifest
 from cinder.scene.builder import Builder
 from cinder.scene.table import AS_IN_MODEL, MAX_ENTITIES, SpawnTable
 from cinder.scene.values import ValueCompiler
 
 SEVERAL = -1
+_SLASH = re.compile("/")
 _INDEX = re.compile(r"\[\d+\](?=/|$)")
 
 
@@ -81,7 +83,7 @@ class Index:
 
 def splits(name: str) -> list[tuple[str, str]]:
     """Each way to read a name as `OWNER/PART`."""
-    return [(name[: slash.start()], name[slash.end() :]) for slash in re.finditer("/", name)]
+    return [(name[: slash.start()], name[slash.end() :]) for slash in islice(_SLASH.finditer(name), MAX_DEPTH)]
 
 
 def without_indices(name: str) -> str:
@@ -112,6 +114,7 @@ class Entries:
         self._repeats = entities.given("repeat")
         self._removed = entities.given("removed")
         self._sources = entities.given("Model", "source")
+        self._owners = set(map(without_indices, self._sources))
         self._saved = manifest.data.get("snapshot", False)
 
     def number(self) -> bool:
@@ -136,7 +139,8 @@ class Entries:
 
     def _number_level(self, rows: list[int], level: int) -> bool:
         names, builder = self._names, self._builder
-        rows = [row for row in rows if not self._override(row)] if level else rows
+        if level and (self._sources or self._prefabs):
+            rows = [row for row in rows if not self._override(row)]
         own = [names[row] for row in rows]
         counts, sizes = np.ones(len(own), np.int64), np.ones(len(own), np.int64)
         alike: dict[int, tuple[Prefab, list[int]]] = {}
@@ -173,7 +177,7 @@ class Entries:
         self.targets[rows] = firsts
         stems = own
         if level and self._saved:  # so that an instance or an added scene has its parts again
-            owned = [next(((o, s) for o, s in splits(name)[::-1] if o in index.singles), ("", name)) for name in own]
+            owned = [self._owned(name) for name in own]
             table["owner"][firsts] = [index.singles.get(owner, 0) for owner, _ in owned]
             stems = [stem for _, stem in owned]
         codes = self._builder.codes(stems)
@@ -190,9 +194,18 @@ class Entries:
             table["repeat"][first : first + count] = np.arange(1, count + 1)
             self.targets[rows[position]] = SEVERAL
 
+    def _owned(self, name: str) -> tuple[str, str]:
+        """A name as the nearest entry that it starts with, or "", and the rest."""
+        owner, _, stem = name.rpartition("/")
+        if owner in self.index.singles:
+            return owner, stem
+        return next((each for each in reversed(splits(name)) if each[0] in self.index.singles), ("", name))
+
     def _override(self, row: int) -> bool:
         """Whether an entry is a part of another, and so makes no entity of its own."""
         name = self._names[row]
+        if not self._prefabs and name.count("/") == 1 and without_indices(name).partition("/")[0] not in self._owners:
+            return False
         numbers = self._part(name)
         if numbers is None:
             return not self._saved and self._report_missing_part(("entities", name), name)
