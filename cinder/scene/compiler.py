@@ -1,5 +1,6 @@
 """Compiles a scene manifest into a spawn table. Entries with the same keys are compiled together, by column."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,7 @@ from cinder.scene.values import Scope, ValueCompiler, fields_of
 OWN_KEYS = ("parent", "repeat", "prefab", "removed")
 _PARENT = fields.Entity()
 _PARENT.name = _PARENT.label = "parent"
+_FEATURES_SEE = re.compile(r"cinder\.(?!render\.)")  # no feature may import the renderer's components
 _MOST_CYCLES = 20
 
 
@@ -264,12 +266,12 @@ class _SceneCompiler:
 
 
 def _alike_in_words(group: Group) -> list[Values]:
-    """Features check runs of entities in which each of the engine's text fields has one value."""
+    """Features check runs of entities in which each text field that they can read has one value."""
     words = {
         kind._fields[name]: distinct(value)[1]
         for kind, given in group.values.items()
         for name, value in given.items()
-        if kind.__module__.startswith("cinder.") and value.dtype.kind in "OU" and value.ndim
+        if value.dtype.kind in "OU" and value.ndim and _FEATURES_SEE.match(kind.__module__)
     }
     if not words:
         return [group.values]
