@@ -1,5 +1,6 @@
 """From a scene's file to its spawn table: migrate it, merge its bases, compile its prefabs and then itself."""
 
+import gc
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -66,8 +67,14 @@ class Reading:
         self._prefabs: dict[_Source, Prefab | None] = {}
 
     def scene(self, file: Path | Document) -> SpawnTable:
-        source = self._source(file, ())
-        return self._compiled(source).table if source else SpawnTable()
+        was_collecting = gc.isenabled()
+        gc.disable()  # it would walk a large file's tables again and again, and none of them is garbage
+        try:
+            source = self._source(file, ())
+            return self._compiled(source).table if source else SpawnTable()
+        finally:
+            if was_collecting:
+                gc.enable()
 
     def prefab(self, path: Path) -> Prefab | None:
         source = self._source(path, ())
