@@ -12,6 +12,8 @@ _EXPORTS = {
     "app.context": "Context",
     "app.game": "Game",
     "app.recording": "ReplayError",
+    "app.saves": "Saves",
+    "app.timers": "GameTimer",
     "assets.handles": "AssetHandle AssetSource AssetType",
     "assets.subsystem": "Assets",
     "audio.components": "AudioListener AudioSource",
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
     from cinder.app.recording import ReplayError as ReplayError
+    from cinder.app.saves import Saves as Saves
+    from cinder.app.timers import GameTimer as GameTimer
     from cinder.assets.handles import AssetHandle as AssetHandle
     from cinder.assets.handles import AssetSource as AssetSource
     from cinder.assets.handles import AssetType as AssetType

@@ -12,7 +12,10 @@ from cinder.app.context import Context
 from cinder.app.game import Game
 from cinder.app.launch import PathLike, check_shaders, open_project
 from cinder.app.loop import Loop
+from cinder.app.preferences import Preferences
 from cinder.app.project import WINDOW_SIZE
+from cinder.app.saves import Saves
+from cinder.app.states import States
 from cinder.app.stats import run_stats
 from cinder.app.subsystems import Gameplay
 from cinder.app.tape import Tape
@@ -20,12 +23,14 @@ from cinder.audio.subsystem import Audio
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
 from cinder.core.errors import GpuError, PlatformError, SubsystemError
+from cinder.core.files import absolute
 from cinder.core.init_graph import InitGraph
 from cinder.core.log import Level, Log
 from cinder.core.profile import Profiler
 from cinder.core.subsystems import Subsystem, SubsystemRegistry, game_code, start_order
 from cinder.ecs.world import World
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
+from cinder.input.saved import user_folder_of
 from cinder.input.subsystem import Input
 from cinder.manifest.document import Document
 from cinder.platform.window import Window
@@ -48,8 +53,8 @@ class App:
 
     The arguments are those of `cinder play`; `overrides` is `--set`, as in `{"settings.fog": False}`. Besides those,
     `game` replaces the project's, `subsystems` starts only these and what they need, `clock` replaces the real or
-    the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as well
-    as warnings. Faults in content raise `ManifestError`.
+    the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as
+    well as warnings. Faults in content raise `ManifestError`.
     """
 
     def __init__(
@@ -73,6 +78,7 @@ class App:
         replay_speed: float = 1.0,
         seed: int | None = None,
         bindings: PathLike | None = None,
+        user_folder: PathLike | None = None,
         profile: bool = False,
         verbose: bool = False,
     ) -> None:
@@ -83,6 +89,7 @@ class App:
         self._disabled |= set() if render else {"window", "gpu"}
         self._only = subsystems
         self._clock = clock
+        self._preferences: Preferences | None = None
         self._tape = Tape(
             scene, overrides or {}, record=record, replay=replay, speed=replay_speed, seed=seed, bindings=bindings
         )
@@ -93,9 +100,11 @@ class App:
 
         graph = InitGraph()
         graph.add("ReadProject", read_project)
-        graph.add("CompileScene", self._compile_scene, after=["ReadProject"])
+        graph.add("ReadSettings", lambda: self._read_settings(user_folder, replay is not None), after=["ReadProject"])
+        graph.add("CompileScene", self._compile_scene, after=["ReadSettings"])
         graph.add("MakeWorld", lambda: self._make_world(width, height, title, game), after=["CompileScene"])
-        graph.add("StartSubsystems", self._start_subsystems, after=["MakeWorld"])
+        graph.add("FindSaves", lambda: self._find_saves(record, replay), after=["MakeWorld"])
+        graph.add("StartSubsystems", self._start_subsystems, after=["FindSaves"])
         graph.add("RunStartup", lambda: self._loop.start(self._clock), after=["StartSubsystems"])
         try:
             graph.run(self._subsystems.profiler)
@@ -103,6 +112,27 @@ class App:
             self._tape.close()
             self._subsystems.shutdown()
             raise
+
+    def _read_settings(self, given: PathLike | None, replaying: bool) -> None:
+        """Only a run in a window touches the user's own folder, and a replay touches none."""
+        project, overrides = self._project, self._tape.overrides
+        windowed = "window" not in self._disabled | project.disabled and "window" in (self._only or ["window"])
+        folder = absolute(given) if given is not None else user_folder_of(project.name) if windowed else None
+        self._folder = None if replaying else folder
+        if self._folder and project.persistent:
+            self._preferences = Preferences(
+                self._folder / "settings.toml", project.settings, project.persistent, self.log
+            )
+            applied = self._preferences.load([name for name in project.persistent if f"settings.{name}" in overrides])
+            overrides |= {f"settings.{name}": value for name, value in applied.items()}  # for the recording
+
+    def _find_saves(self, record: PathLike | None, replay: PathLike | None) -> None:
+        self.saves = Saves(self.scenes, self._folder and self._folder / "saves")
+        self._subsystems.provide(self.saves)
+        if replay is not None:
+            self.saves._bring_from(Path(replay))
+        if record is not None:
+            self.saves._leave_with(Path(record))
 
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
@@ -121,10 +151,12 @@ class App:
         starting = start_order(needs, disabled=self._disabled, only=self._only)
         self._clock = self._clock or (RealClock() if "window" in starting else None)
         size = _checked_size(*project.size(width, height, WINDOW_SIZE if "window" in starting else HEADLESS_SIZE))
-        controls = self._tape.prepare(project, windowed="window" in starting, clock=self._clock)
+        controls = self._tape.prepare(project, self._folder, windowed="window" in starting, clock=self._clock)
         self.world = World(project.registry, interpolate=self._tape.interpolate)
         self.settings = project.settings
-        self._ctx = Context(self.world, self._subsystems, self.settings, self._tape.seed)
+        variables = self.settings._variables
+        states = States(self.world, self._subsystems, variables, project.states, project.schedule)
+        self._ctx = Context(self.world, self._subsystems, self.settings, self._tape.seed, states)
         self.draw, self.events = self._ctx.draw, self._ctx.events
         self._loop = Loop(project.schedule, self._ctx, self._subsystems, self._tape)
         with game_code(f"making `{project.game.__name__}`"):
@@ -136,7 +168,7 @@ class App:
         made: list[Subsystem] = [
             self.audio,
             Shaders(content.shaders, project.trial_steps, content.looks),
-            Window(project.name if title is None else title, size),
+            Window(project.name if title is None else title, size, lambda: bool(project.fullscreen(variables))),
             controls,
             models,
             Rendering(content, project.pipeline, self.settings._variables, size),
@@ -176,6 +208,9 @@ class App:
         self._project.code.activate()
         failures = self._subsystems.shutdown()
         self._tape.close()
+        self.saves._close()
+        if self._preferences:
+            self._preferences.flush()
         return failures
 
     def get(self, kind: type[T]) -> T:
@@ -205,6 +240,11 @@ class App:
         self._ctx.state = state
 
     @property
+    def paused(self) -> bool:
+        """Whether this is a state in which no ticks run."""
+        return self._ctx.paused
+
+    @property
     def frames(self) -> int:
         return self._loop.frames
 
@@ -217,6 +257,8 @@ class App:
             raise SubsystemError("the App has been closed")
         self._project.code.activate()
         self._loop.run_frame()
+        if self._preferences:
+            self._preferences.poll()
 
     def run(self, frames: int | None = None) -> None:
         """Runs so many frames, or until `quit` is called, the window is closed or the replay ends."""
@@ -265,6 +307,7 @@ class App:
         """Does what the end of a frame would have done for changes made since the last."""
         self.world._flush()
         self._ctx._randomness.store()
+        self._ctx._states.store()
         if models := self._subsystems.find(Models):
             models.sync()
         self.world._transforms.update_shown()

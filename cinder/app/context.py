@@ -4,9 +4,10 @@ import numpy as np
 
 from cinder.anim.subsystem import Animation
 from cinder.app.randomness import Randomness
+from cinder.app.saves import Saves
+from cinder.app.states import States
 from cinder.audio.subsystem import Audio
 from cinder.components.debug_draw import DebugDraw
-from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.context import SystemContext
 from cinder.ecs.world import World
@@ -17,12 +18,15 @@ from cinder.scene.scenes import Scenes
 
 
 class Context(SystemContext):
-    def __init__(self, world: World, subsystems: SubsystemRegistry, settings: Settings, seed: int) -> None:
+    def __init__(
+        self, world: World, subsystems: SubsystemRegistry, settings: Settings, seed: int, states: States
+    ) -> None:
         super().__init__(world, subsystems)
         self.settings = settings
         self.draw = DebugDraw()
         self.log = subsystems.log
         self._randomness = Randomness(world, seed)
+        self._states = states
         self._quitting = False
 
     @property
@@ -47,19 +51,36 @@ class Context(SystemContext):
         return self.get(Scenes)
 
     @property
+    def saves(self) -> Saves:
+        return self.get(Saves)
+
+    @property
     def audio(self) -> Audio:
         return self.get(Audio)
 
     @property
     def state(self) -> str:
         """What `state` is in `when` expressions."""
-        return str(self.settings._variables["state"])
+        return self._states.name
 
     @state.setter
     def state(self, state: str) -> None:
-        if not isinstance(state, str):
-            raise SettingError(f"the state is a string, not {state!r}")
-        self.settings._variables["state"] = state
+        self._states.name = state
+
+    @property
+    def previous_state(self) -> str:
+        """The state that was last left, or ""."""
+        return self._states.previous
+
+    @property
+    def state_time(self) -> float:
+        """Seconds of ticks that have passed in this state."""
+        return self._states.seconds
+
+    @property
+    def paused(self) -> bool:
+        """Whether this is a state in which no ticks run."""
+        return self._states.paused
 
     def quit(self) -> None:
         """Ends `App.run` after this frame."""

@@ -1,6 +1,7 @@
 """One frame of the compiled schedule, the same with a window and without."""
 
 import time
+from collections.abc import Sequence
 
 from cinder.app.context import Context
 from cinder.app.tape import Tape
@@ -8,7 +9,7 @@ from cinder.core.clock import TICK, Clock
 from cinder.core.ring import Ring
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.runner import Runner
-from cinder.ecs.schedule import JobGraph
+from cinder.ecs.schedule import JobGraph, StagePlan
 from cinder.platform.machine import process_age
 
 _TIMED_FRAMES = 100_000
@@ -25,15 +26,18 @@ class Loop:
         self._runner = Runner(graph, ctx, subsystems, ctx.settings._variables)
         self._tape = tape
         self._time = 0.0
-        repeating = [stage for stage in graph.stages if stage.runs != "once"]
+        repeating = [stage for stage in graph.stages if stage.runs in ("tick", "frame")]
         self._once = [stage for stage in graph.stages if stage.runs == "once"]
         self._tick = [stage for stage in repeating if stage.runs == "tick"]
         first = repeating.index(self._tick[0]) if self._tick else 0
         self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
 
     def start(self, clock: Clock | None) -> None:
+        self._ctx._states._follow()
         self._runner.run(self._once)
+        self._run(())
         self._ctx._randomness.store()
+        self._ctx._states.store()
         self._tape.start(self._ctx.world, self._subsystems, clock)
 
     def run_frame(self) -> None:
@@ -44,15 +48,19 @@ class Loop:
             self._enter("frames", self._time, dt)
             ctx.events._begin_frame()
             self._subsystems.on_frame(dt)
-            self._runner.run(self._before)
+            self._run(self._before)
             for _ in range(ticks):
+                if ctx.paused:
+                    break
                 self._enter("ticks", ctx.tick * TICK, TICK)
-                self._runner.run(self._tick)
+                state = ctx.state
+                self._run(self._tick)
+                ctx._states.end_tick(state)
                 self._checkpoint("the fixed stages")
                 ctx.tick += 1
             self._enter("frames", self._time, dt)
-            ctx.alpha = alpha
-            self._runner.run(self._after)
+            ctx.alpha = 1.0 if ctx.paused else alpha
+            self._run(self._after)
             ctx.draw._end_frame()
             ctx._randomness.stream = "ticks"
             self._checkpoint("the update stages")
@@ -61,7 +69,15 @@ class Loop:
         if self.first_frame_s is None:
             self.first_frame_s = process_age()
 
+    def _run(self, stages: Sequence[StagePlan]) -> None:
+        run, settle = self._runner.run, self._ctx._states.settle
+        settle(run)
+        for stage in stages:
+            run((stage,))
+            settle(run)
+
     def _checkpoint(self, stages: str) -> None:
+        self._ctx._states.store()
         self._ctx._randomness.store()
         self._tape.check(self._ctx.tick, f"{stages} of frame {self.frames}")
 

@@ -6,9 +6,11 @@ from inspect import isclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from cinder.app import randomness
+from cinder.app import randomness, state_rules, timers
 from cinder.app.game import Game
 from cinder.app.overrides import SOURCE, override_layers
+from cinder.app.preferences import persistent_names
+from cinder.app.state_rules import STATE_VARIABLES, StateRule, compile_states
 from cinder.app.subsystems import BUILTIN, FEATURES
 from cinder.components import model
 from cinder.core.errors import CycleError, EcsError, suggest
@@ -21,7 +23,8 @@ from cinder.ecs.schedule import JobGraph, compile_schedule
 from cinder.input.bindings import InputMap, compile_input
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document, Keys
-from cinder.manifest.expression import kinds_of
+from cinder.manifest.expression import Expression, constant, expression_at, kinds_of
+from cinder.manifest.functions import Kind
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import ProjectCode
@@ -47,6 +50,8 @@ _ENGINE_MODULES = (
     render,
     scene,
     randomness,
+    state_rules,
+    timers,
     *(module for feature in FEATURES for module in feature.components),
 )
 _ENGINE_KINDS = [kind for module in _ENGINE_MODULES for kind in declared_in(module) if kind.__name__[0] != "_"]
@@ -74,6 +79,10 @@ class Project:
     library: Library
     manifests: Mapping[str, Manifest | None]
     """By kind: the project's own, and its pipeline, schedule and input."""
+    states: Mapping[str, StateRule]
+    persistent: tuple[str, ...]
+    """The names of the settings that are kept for the user."""
+    fullscreen: Expression
 
     @property
     def disabled(self) -> set[str]:
@@ -152,15 +161,21 @@ def compile_project(
         pipeline = declare_pipeline(pipeline_manifest, kinds_of(variables), registry, content.shaders)
         steps = trial_steps(pipeline, variables, loader.report)
     known = [*subsystems, *data.get("subsystems", {})]
+    input_map = compile_input(bindings) if bindings else InputMap()
+    fullscreen = data.get("subsystems", {}).get("window", {}).get("fullscreen", False)
     return Project(
         *(data.get("name", "Cinder"), loader, content, code, registry, settings),
         (_subclass(manifest, code, ("game",), data["game"], Game) if "game" in data else None) or Game,
         *(subsystems, data.get("subsystems", {})),
         compile_schedule(schedule, registry, code, kinds, known) if schedule else JobGraph(()),
-        compile_input(bindings) if bindings else InputMap(),
+        input_map,
         *(pipeline, tuple(steps)),
         Library(manifest, loader, registry, content, code, settings),
         {"project": manifest, "pipeline": pipeline_manifest, "schedule": schedule, "input": bindings},
+        compile_states(manifest, schedule, input_map if bindings or "input" not in data else None),
+        persistent_names(manifest, settings),
+        expression_at(manifest, ("subsystems", "window", "fullscreen"), fullscreen, kinds, [Kind.BOOL])
+        or constant(False),
     )
 
 
@@ -206,7 +221,7 @@ def _settings(manifest: Manifest, pipeline: Manifest | None) -> Settings:
             message = f"the project declares no setting `{name}`"
             manifest.fault(Code.UNDECLARED_SETTING, ("settings", *keys), message, suggest(name, declared), at_key=True)
     settings._declare(manifest)
-    settings._variables |= {"state": manifest.data.get("state", "playing"), "time": 0.0, "tick": 0}
+    settings._variables |= {"state": manifest.data.get("state", "playing"), "time": 0.0, "tick": 0} | STATE_VARIABLES
     return settings
 
 

@@ -22,7 +22,7 @@ from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.world import World
 from cinder.input.bindings import Bindings, InputMap, parse_for
-from cinder.input.saved import SavedBindings, as_contexts, user_bindings_path
+from cinder.input.saved import SavedBindings, as_contexts
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
@@ -60,6 +60,8 @@ class Tape:
         self._reader = None if replay is None else Reader(Path(replay))
         self._writer: Writer | None = None
         self._digests: Digests | None = None
+        self.checks = True
+        """Whether the world is hashed after every tick. A recording without hashes replays unchecked."""
         self._hashes: dict[str, int] = {}
         self._expected: dict[str, int] = {}
         self._frame: Frame | None = None
@@ -78,7 +80,7 @@ class Tape:
     def ended(self) -> bool:
         return self._reader is not None and not self.replaying
 
-    def prepare(self, project: Project, *, windowed: bool, clock: Clock | None) -> Input:
+    def prepare(self, project: Project, folder: Path | None, *, windowed: bool, clock: Clock | None) -> Input:
         """Settles `seed` and `interpolate`, and makes the input subsystem."""
         self._project = project
         if self._reader:
@@ -88,7 +90,7 @@ class Tape:
             return Input(project.input_map, replayed=_recorded_bindings(self._reader, project.input_map))
         self.seed = int(self._seed) if self._seed is not None else secrets.randbits(32) if windowed else 0
         self.interpolate = clock is not None
-        path = self._bindings or (user_bindings_path(project.name) if windowed else None)
+        path = self._bindings or (folder and folder / "bindings.toml")
         return Input(project.input_map, SavedBindings(Path(path), project.input_map) if path else None)
 
     def configured(self, config: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Mapping[str, Any]]:
@@ -139,7 +141,7 @@ class Tape:
 
     def check(self, tick: int, when: str) -> None:
         """Records the world's hashes, or compares them with the recording's."""
-        if self._digests is None:
+        if self._digests is None or not self.checks:
             return
         hashes = self._digests.take()
         if self._writer:

@@ -46,6 +46,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--replay", metavar="FILE", help="repeat a recorded run, and fail where it differs")
     add("--replay-speed", type=float, default=1.0, metavar="FACTOR", help="the pace of a replay in a window")
     add("--seed", type=whole_number(0), metavar="N", help="of ctx.random; by default 0, or a new one in a window")
+    add(
+        "--user-folder", metavar="DIR", help="for settings, bindings and saves; by default the user's, or none headless"
+    )
     add("--stats", type=output_file(), metavar="FILE.json", help="write counts and timings")
     add("--profile", action="store_true", help="print where the time went")
     add("--trace", type=output_file(), metavar="FILE.json", help="write the profile in Chrome's trace format")
@@ -70,7 +73,7 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     from cinder.platform.window import Window
 
     given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
-    given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed")}
+    given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed", "user_folder")}
     given |= {"render": not options.no_render, "profile": options.profile or bool(options.trace)}
     given |= {"audio": not options.no_audio}
     with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:

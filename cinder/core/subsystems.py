@@ -134,9 +134,9 @@ class SubsystemRegistry:
         disabled: Collection[str] = (),
         only: Collection[str] | None = None,
     ) -> None:
-        """Starts the subsystems. If one fails, those before it are shut down and the error is raised."""
+        """Starts those that are not running. If one fails, those before it are shut down and the error is raised."""
         dependencies = {name: subsystem.dependencies for name, subsystem in self._registered.items()}
-        order = start_order(dependencies, disabled=disabled, only=only)
+        order = [name for name in start_order(dependencies, disabled=disabled, only=only) if name not in self.running]
         self.log.info("starting subsystems: " + ", ".join(order))
         for name in order:
             context = self._contexts[name] = SubsystemContext(self, name, config.get(name, {}))

@@ -21,6 +21,7 @@ from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import ProjectCode
 
 DEFAULT_STAGE = "update"
+ENTER_STAGE, EXIT_STAGE = "enter_state", "exit_state"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class SystemPlan:
     builtin: bool
     needs: tuple[str, ...] = ()
     """The systems of its stage that must finish first, by declared order or by conflict."""
+    states: tuple[str, ...] = ()
+    """Those that its `enter` or `exit` names."""
+    on_load: bool = False
 
     @property
     def is_kernel(self) -> bool:
@@ -49,7 +53,7 @@ class SystemPlan:
 class StagePlan:
     name: str
     runs: str
-    """`once`, every `tick` or every `frame`."""
+    """`once`, or every `tick`, `frame` or `transition` between states."""
     waves: tuple[tuple[SystemPlan, ...], ...]
     """Run one after another. A wave is one Python system, or kernels that run at once."""
 
@@ -69,8 +73,12 @@ def compile_schedule(
     stage_names = manifest.placed("stages", "stage")
     runs = {name: manifest.data["stages"][name].get("runs", "frame") for name in stage_names}
     _check_ticks_are_adjacent(manifest, runs)
+    for name in runs:
+        if (runs[name] == "transition") != (name in (ENTER_STAGE, EXIT_STAGE)):
+            message = f'`runs = "transition"` is for the stages `{ENTER_STAGE}` and `{EXIT_STAGE}`, and only those'
+            manifest.fault(Code.CONFLICT, ("stages", name, "runs"), message)
     tables = manifest.data.get("systems", {})
-    stage_of = {name: table.get("stage", DEFAULT_STAGE) for name, table in tables.items()}
+    stage_of = {name: _stage_of(manifest, name, table) for name, table in tables.items()}
     systems = {}
     for name, table in tables.items():
         if stage_of[name] not in runs and runs:
@@ -89,8 +97,20 @@ def compile_schedule(
     return JobGraph(tuple(stages))
 
 
+def _stage_of(manifest: Manifest, name: str, table: Mapping[str, Any]) -> str:
+    given = [key for key in ("enter", "exit", "stage") if key in table]
+    if given[1:]:
+        message = f"system `{name}` has both `{given[0]}` and `{given[1]}`"
+        hint = "each says when it runs; declare it twice to run it at both"
+        manifest.fault(Code.CONFLICT, ("systems", name, given[1]), message, hint, at_key=True)
+    stage = ENTER_STAGE if "enter" in table else EXIT_STAGE if "exit" in table else table.get("stage", DEFAULT_STAGE)
+    if "on_load" in table and stage not in (ENTER_STAGE, EXIT_STAGE):
+        manifest.fault(Code.CONFLICT, ("systems", name, "on_load"), "`on_load` needs `enter` or `exit`", at_key=True)
+    return str(stage)
+
+
 def _check_ticks_are_adjacent(manifest: Manifest, runs: Mapping[str, str]) -> None:
-    repeating = [name for name in runs if runs[name] != "once"]
+    repeating = [name for name in runs if runs[name] in ("tick", "frame")]
     ticks = [index for index, name in enumerate(repeating) if runs[name] == "tick"]
     between = [name for name in repeating[ticks[0] : ticks[-1]] if runs[name] != "tick"] if ticks else []
     if between:
@@ -137,7 +157,9 @@ def _compile_system(
             manifest.report.add(Diagnostic(Code.KERNEL, message, where, fault.hint))
     if when is None:
         return None
-    return SystemPlan(name, function, query, access, when, table.get("subsystem"), manifest.is_builtin(keys))
+    plan = SystemPlan(name, function, query, access, when, table.get("subsystem"), manifest.is_builtin(keys))
+    states = tuple(as_list(table.get("enter", table.get("exit", []))))
+    return replace(plan, states=states, on_load=table.get("on_load", False))
 
 
 def _misfit(function: Any, query: QuerySpec | None, registry: Registry) -> tuple[str, str] | None:
@@ -190,6 +212,8 @@ def _declared_order(manifest: Manifest, stage_of: Mapping[str, str], stages: lis
 
 def conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
     """The names of the data that one of the two writes and the other touches."""
+    if first.states and second.states and {*first.states}.isdisjoint(second.states):
+        return []
     if first.access.exclusive or second.access.exclusive:
         return ["World"]
     if first.query and second.query and first.query.is_disjoint_from(second.query):

@@ -30,6 +30,11 @@ class _Timeline:
             self.waiting = self.waiting - Counter(self.edges) if one_each else Counter()
         self.movement, self.moved = self.moved, {}
 
+    def skip(self) -> None:
+        """Forgets what is waiting, but for the release of whatever the reader last saw held."""
+        releases = [edge for edge, count in self.waiting.items() if count > self.waiting[edge[0], True]]
+        self.waiting, self.moved = Counter(releases), {}
+
 
 @dataclass
 class _Progress:

@@ -14,9 +14,9 @@ from cinder.manifest.loader import FORMAT, Loader
 from cinder.manifest.writer import write_manifest
 
 
-def user_bindings_path(game: str) -> Path:
+def user_folder_of(game: str) -> Path:
     folder = "-".join(re.findall(r"\w+", game.casefold()))[:60] or "game"
-    return platformdirs.user_config_path("cinder", appauthor=False) / folder / "bindings.toml"
+    return platformdirs.user_config_path("cinder", appauthor=False) / folder
 
 
 def as_contexts(bindings: Bindings) -> dict[str, dict[str, list[str]]]:

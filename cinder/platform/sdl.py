@@ -59,6 +59,9 @@ class SdlWindow:
     def resize(self, width: int, height: int) -> None:
         sdl2.SDL_SetWindowSize(self._window, width, height)
 
+    def set_fullscreen(self, on: bool) -> None:
+        sdl2.SDL_SetWindowFullscreen(self._window, sdl2.SDL_WINDOW_FULLSCREEN_DESKTOP if on else 0)
+
     def surface_info(self) -> dict[str, Any]:
         """The native handles that wgpu makes a surface from."""
         info = sdl2.SDL_SysWMinfo()

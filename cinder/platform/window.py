@@ -1,6 +1,6 @@
 """The window subsystem. SDL is imported only when it starts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from cinder.core.subsystems import Subsystem, SubsystemContext
@@ -14,7 +14,8 @@ class Window(Subsystem):
     id = "window"
     _native: "SdlWindow"
 
-    def __init__(self, title: str, size: tuple[int, int]) -> None:
+    def __init__(self, title: str, size: tuple[int, int], fullscreen: Callable[[], bool] = bool) -> None:
+        self._wants_fullscreen, self._fullscreen = fullscreen, False
         self._title = title
         self._first_size = size
         self.vsync = True
@@ -24,6 +25,12 @@ class Window(Subsystem):
 
         self.vsync = context.config.get("vsync", True)
         self._native = SdlWindow(self._title, *self._first_size)
+        self.on_frame(0.0)
+
+    def on_frame(self, dt: float) -> None:
+        if self._wants_fullscreen() != self._fullscreen:
+            self._fullscreen = not self._fullscreen
+            self._native.set_fullscreen(self._fullscreen)
 
     def poll(self) -> list[Event]:
         return self._native.poll()

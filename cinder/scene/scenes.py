@@ -52,8 +52,9 @@ class Scenes:
 
     def load(self, path: PathLike) -> None:
         """Replaces every entity and every resource with those of a scene or a save."""
-        table = self._scene(path)
+        self._load(self._scene(path))
 
+    def _load(self, table: SpawnTable) -> None:
         def load() -> None:
             for kind in self._world._registry:
                 if issubclass(kind, Resource):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cinder import InputError
-from cinder.input.saved import user_bindings_path
+from cinder.input.saved import user_folder_of
 from tests.input.driving import step
 
 PLAY = """
@@ -101,7 +101,7 @@ def test_frozen_format_1_bindings_load(bind):
 
 
 def test_headless_run_neither_reads_nor_writes_the_users_file(bind, write, config_folder):
-    path = write(user_bindings_path("Cinder"), FROZEN.read_bytes())
+    path = write(user_folder_of("Cinder") / "bindings.toml", FROZEN.read_bytes())
     controls = bind(PLAY).input
     assert controls.bindings("jump") == ["key.space", "pad.a"] and path.is_relative_to(config_folder)
     controls.rebind("jump", "key.j"), controls.save_bindings()
