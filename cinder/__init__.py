@@ -32,6 +32,8 @@ _EXPORTS = {
     "ecs.world": "World",
     "input.subsystem": "Input",
     "manifest.diagnostics": "ManifestError",
+    "particles.components": "ParticleEmitter",
+    "particles.subsystem": "Particles",
     "physics.components": "Collider Joint RigidBody",
     "physics.results": "CollisionEnter CollisionExit Hit Hits PhysicsError TriggerEnter TriggerExit",
     "physics.subsystem": "Physics",
@@ -89,6 +91,8 @@ if TYPE_CHECKING:
     from cinder.ecs.world import World as World
     from cinder.input.subsystem import Input as Input
     from cinder.manifest.diagnostics import ManifestError as ManifestError
+    from cinder.particles.components import ParticleEmitter as ParticleEmitter
+    from cinder.particles.subsystem import Particles as Particles
     from cinder.physics.components import Collider as Collider
     from cinder.physics.components import Joint as Joint
     from cinder.physics.components import RigidBody as RigidBody

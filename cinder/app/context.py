@@ -13,6 +13,7 @@ from cinder.ecs.context import SystemContext
 from cinder.ecs.world import World
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Settings
+from cinder.particles.subsystem import Particles
 from cinder.physics.subsystem import Physics
 from cinder.scene.scenes import Scenes
 
@@ -36,6 +37,10 @@ class Context(SystemContext):
     @property
     def animation(self) -> Animation:
         return self.get(Animation)
+
+    @property
+    def particles(self) -> Particles:
+        return self.get(Particles)
 
     @property
     def physics(self) -> Physics:

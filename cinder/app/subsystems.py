@@ -10,6 +10,7 @@ from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.gfx.subsystem import Gpu
 from cinder.input.subsystem import Input
+from cinder.particles import feature as particles
 from cinder.physics import feature as physics
 from cinder.platform.machine import physical_cores
 from cinder.platform.window import Window
@@ -55,7 +56,7 @@ class Gameplay(Subsystem):
             raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 
 
-FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE)
+FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE, particles.FEATURE)
 
 BUILTIN: tuple[type[Subsystem], ...] = (
     *(Gpu, Workers, Shaders, Window, Input, Assets, Models),

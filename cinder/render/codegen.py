@@ -8,6 +8,7 @@ from typing import Any
 from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
 from cinder.gfx.wgsl import Generated, Line, ShaderFiles, builtin, declared_names
 from cinder.manifest.diagnostics import Location
+from cinder.render import particle_data
 from cinder.render.pipeline import PassDecl
 from cinder.render.plan import Binding, Step
 from cinder.render.uniforms import SHARED_WGSL, declarations
@@ -61,8 +62,8 @@ def _binding(binding: Binding, features: Collection[str]) -> tuple[str, dict[str
 
 
 def thread_counts(step: Step) -> tuple[int, ...]:
-    if step.choice.threads:
-        return step.choice.threads
+    if step.choice.threads or step.declared.per_particle:
+        return step.choice.threads or (1,)
     spec = next(each.spec for each in step.bindings if each.writable and isinstance(each.spec, TextureSpec))
     return spec.width, spec.height, spec.layers
 
@@ -101,6 +102,9 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
             parts += [Generated(struct, Location(variant.shader)), variant.shader]
     elif declared.type == "fullscreen":
         parts.append(builtin("fullscreen.wgsl"))
+    elif declared.per_particle:
+        parts.append(Generated(particle_data.wgsl(declared.type == "compute")))
+        parts += [builtin("particle_sprite.wgsl")] * (declared.type == "particles")
     parts += [declared.shader] if declared.shader else []
     if declared.type == "compute":
         parts += _compute_entry(step, hook_location(declared.shader, "compute", files) or declared.origin)
@@ -126,6 +130,7 @@ def _constant(name: str, value: bool | float) -> str:
 def _compute_entry(step: Step, origin: Location) -> list[Generated]:
     counts = thread_counts(step)
     bound = f"vec3u{(*counts, 1, 1)[:3]}" if step.choice.threads else "vec3u(vec2u(output.size), 256u)"
+    bound = "vec3u(pool.count, 1u, 1u)" if step.declared.per_particle else bound
     head = f"@compute @workgroup_size{WORKGROUP[len(counts)]}\n"
     head += f"fn cinder_compute(@builtin(global_invocation_id) id: vec3u) {{\nif all(id < {bound}) {{"
     return [Generated(head), Generated("compute(id);", origin), Generated("}\n}")]
@@ -150,7 +155,10 @@ def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> li
         members, values = ["@builtin(frag_depth) depth: f32"], ["result.x"]
     returns = "-> CinderResult " * bool(members)
     head = f"struct CinderResult {{ {', '.join(members)} }}\n" * bool(members)
-    if variant is None:
+    if step.declared.per_particle:
+        head += f"@fragment\nfn cinder_fragment(in: Sprite) {returns}{{"
+        call = "fragment(in)"
+    elif variant is None:
         head += f"@fragment\nfn cinder_fragment(@builtin(position) pixel: vec4f) {returns}{{"
         head += "\nlet uv = pixel.xy / output.size;"
         call = "fragment(uv)"

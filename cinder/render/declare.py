@@ -22,6 +22,7 @@ from cinder.render.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl,
 _PASS_KEYS = {
     "fullscreen": {"blend", "depth_test", "samples", "levels"},
     "compute": {"threads"},
+    "particles": {"blend", "depth_test", "samples"},
     "geometry": {"blend", "depth_test", "samples", "view", "draw", "query", "cull", "wireframe"},
 }
 _RESOURCE_KEYS = {
@@ -33,6 +34,7 @@ _TAKEN_NAMES = ("frame", "params", "output", "material", "fragment", "vertex", "
 SIGNATURES = {
     "fullscreen": "fn fragment(uv: vec2f) -> vec4f",
     "compute": "fn compute(id: vec3u)",
+    "particles": "fn fragment(in: Sprite) -> vec4f",
     "geometry": "fn fragment(in: Fragment, surface: Surface) -> vec4f",
 }
 
@@ -172,9 +174,11 @@ class _Declarer:
     def _pass(self, name: str) -> PassDecl | None:
         manifest, keys, table = self._manifest, ("passes", name), self._tables[name]
         nearest = suggest(name, [other for other in self._tables if "type" in self._tables[other]])
-        hint = nearest if nearest.endswith("?") else "it is `fullscreen`, `compute` or `geometry`"
-        values: dict[str, Any] = self._expressions(
-            keys, table, when=[Kind.BOOL], samples=[Kind.NUMBER], threads=NUMERIC[:3], cache=list(Kind)
+        hint = nearest if nearest.endswith("?") else "it is `fullscreen`, `compute`, `geometry` or `particles`"
+        per_particle = "particles" in (table.get("type"), table.get("threads"))
+        threads = {} if per_particle else {"threads": NUMERIC[:3]}
+        values: dict[str, Any] = {"per_particle": per_particle} | self._expressions(
+            keys, table, when=[Kind.BOOL], samples=[Kind.NUMBER], cache=list(Kind), **threads
         )
         for key, kinds in (("params", [Kind.BOOL, *NUMERIC]), ("defines", [Kind.BOOL, Kind.NUMBER, Kind.STRING])):
             given = table.get(key, {})
@@ -265,6 +269,8 @@ class _Declarer:
                 f"tests against `{each.depth_test}`, which is not a depth",
                 'it needs `format = "depth32float"`',
             )
+        if each.type == "particles" and depths:
+            yield role, "draws particles, which write no depth", "use `depth_test`"
         if each.type == "fullscreen" and depths and colors:
             yield role, "writes depth and colour, and a fullscreen pass can write only one of the two", ""
         if each.levels in ("down", "up") and (len(each.modifies) != 1 or each.writes):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cinder.assets.image import Image
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
+from cinder.particles.releases import ParticleFrame
 from cinder.render.views import CameraView
 
 
@@ -53,6 +54,7 @@ class FrameInput:
     cameras: tuple[CameraView, ...]
     """In the order that they draw."""
     lighting: Lighting
+    particles: ParticleFrame
     lines: Array
     """Vertices, two for each debug line."""
     select: Callable[[QuerySpec], Array]

@@ -22,6 +22,8 @@ SCENE_VARIABLES = {
     "scene.environment_revision": 0,
     "scene.fog": False,
     "scene.debug_lines": False,
+    "scene.particles": False,
+    "scene.particle_revision": 0,
 }
 """What a pipeline's expressions can know of the world, as for an empty one."""
 
@@ -85,6 +87,7 @@ class PassDecl:
     query: QuerySpec | None = None
     cull: str = "material"
     wireframe: bool = False
+    per_particle: bool = False
 
     @property
     def outputs(self) -> tuple[str, ...]:

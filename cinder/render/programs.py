@@ -12,7 +12,7 @@ from cinder.gfx.shaders import ShaderCompiler
 from cinder.gfx.wgsl import ShaderFiles, builtin, shader_fault
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.manifest import BUILTIN_FOLDER
-from cinder.render import codegen
+from cinder.render import codegen, particle_data
 from cinder.render.declare import SIGNATURES
 from cinder.render.plan import Step
 from cinder.render.uniforms import SHARED_BINDINGS
@@ -96,6 +96,8 @@ class Programs:
                     self.pass_layout(step),
                     *([self.material_layout(variant)] if variant else []),
                 ]
+                if declared.per_particle:
+                    layouts.append(self._layout(particle_data.bindings(declared.type == "compute")))
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
                 key = (module, *layouts, repr(state))
                 if key not in self._pipelines:

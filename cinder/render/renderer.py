@@ -58,7 +58,8 @@ class Renderer:
         if max(frame.size) > MAX_TEXTURE_SIDE:
             raise GpuError(f"the frame is {frame.size[0]} by {frame.size[1]}; the limit is {MAX_TEXTURE_SIDE} a side")
         self._frame, self.index = frame, self.index + 1
-        self._frame_variables = {**self._variables, **self._scene_variables(frame)}
+        self.stage.particles.sync(frame.particles)
+        self._frame_variables = {**self._variables, **self._scene_variables(frame), **self.stage.particles.variables}
         with gpu_errors("drawing the frame"):
             self.stage.sync(frame, self._choose_plans(frame))
             self._draw_cameras(frame)

@@ -13,6 +13,7 @@ from cinder.render.drawlists import Culler
 from cinder.render.inputs import FrameInput, Lighting
 from cinder.render.instances import BATCH, Instances
 from cinder.render.memory import Memory
+from cinder.render.particle_pools import Pools
 from cinder.render.programs import Programs
 from cinder.render.textures import Textures
 from cinder.render.uniforms import SAMPLERS
@@ -29,6 +30,7 @@ class Stage:
         self.instances = Instances(device, self.batches)
         self.culler = Culler(self.instances, self.batches)
         self.atlas = ShadowAtlas()
+        self.particles = Pools(device)
         self.kept = Memory(device)
         self.drawn: dict[Any, Any] = {}
         """What each cached pass, or tile of one, last drew from."""
@@ -87,7 +89,7 @@ class Stage:
         return self.device.bind_group(self.programs.shared_layout, resources)
 
     def close(self) -> None:
-        for part in (self.timers, self.textures, self.batches, self.instances, self.kept):
+        for part in (self.timers, self.textures, self.batches, self.instances, self.particles, self.kept):
             part.close()
         for buffer in (self.lines, self.line_instance, self._lights, self._tiles):
             buffer.free()

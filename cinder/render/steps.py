@@ -158,5 +158,8 @@ class ComputeStep(ReadyStep):
         compute_pass.set_pipeline(self._pipeline)
         compute_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self._extent, 0, 0))
         compute_pass.set_bind_group(1, self._group())
-        compute_pass.dispatch_workgroups(*self._workgroups)
+        self._dispatch(compute_pass)
         compute_pass.end()
+
+    def _dispatch(self, compute_pass: Any) -> None:
+        compute_pass.dispatch_workgroups(*self._workgroups)

@@ -128,7 +128,9 @@ class VersionGraph:
         elif each.type == "compute":
             base = self._storable(node, resource, spec)
         else:
-            draws_over = each.type == "geometry" or each.blend != "replace" or each.depth_test or each.levels != "first"
+            draws_over = (
+                each.type != "fullscreen" or each.blend != "replace" or each.depth_test or each.levels != "first"
+            )
             if name in each.modifies and name in each.words and each.levels not in ("down", "up"):
                 node.inputs[name] = self.latest(name)
             if not (carries_on and (draws_over or resource.keep or name not in node.inputs)):

@@ -7,6 +7,7 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
+from cinder.ecs.fields import Field
 from cinder.ecs.query import Watcher
 from cinder.ecs.world import World
 
@@ -29,7 +30,7 @@ class Mirror:
         if len(self._watcher.poll()) or not self.values:
             self._indices = np.sort(world._ids_with((self._kind,)) & INDEX)
             columns = world._gather(self._kind, world._directory.ids[self._indices])
-            self._fields = {name: self._in_range(name, column) for name, column in columns.items()}
+            self._fields = {name: in_range(self._kind._fields[name], column) for name, column in columns.items()}
         elif not len(self._indices) or shown.stamps[self._indices].max() <= self._since:
             return False
         self._since, matrices = shown.last_changed, shown.values[self._indices]
@@ -38,11 +39,11 @@ class Mirror:
         self.values = {name: column[finite] for name, column in (self._fields | {"matrix": matrices}).items()}
         return True
 
-    def _in_range(self, name: str, column: Array) -> Array:
-        """A system writes columns directly, past the checks that a field makes."""
-        field = self._kind._fields[name]
-        if column.dtype.kind != "f":
-            return column
-        bounds: Any = getattr(field, "min", None), getattr(field, "max", None)
-        clipped: Array = np.nan_to_num(column).clip(*bounds)
-        return clipped
+
+def in_range(field: Field, column: Array) -> Array:
+    """A system writes columns directly, past the checks that a field makes."""
+    if column.dtype.kind != "f":
+        return column
+    bounds: Any = getattr(field, "min", None), getattr(field, "max", None)
+    clipped: Array = np.nan_to_num(column).clip(*bounds)
+    return clipped

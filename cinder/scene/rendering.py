@@ -13,6 +13,8 @@ from cinder.ecs.directory import INDEX
 from cinder.ecs.terms import QuerySpec
 from cinder.ecs.world import World
 from cinder.gfx.subsystem import Gpu
+from cinder.particles.releases import ParticleFrame
+from cinder.particles.subsystem import Particles
 from cinder.platform.window import Window
 from cinder.render.inputs import FrameInput, Poses
 from cinder.render.pipeline import Pipeline
@@ -20,8 +22,10 @@ from cinder.render.subsystem import Shaders
 from cinder.scene.cameras import Cameras
 from cinder.scene.content import Content
 from cinder.scene.drawables import Drawables
+from cinder.scene.emitters import Emitters
 from cinder.scene.lights import Lights
 from cinder.scene.models import Models
+from cinder.scene.scenes import Scenes
 from cinder.scene.staging import Staging
 
 if TYPE_CHECKING:
@@ -51,6 +55,8 @@ class Rendering(Subsystem):
         self.renderer = Renderer(self._device, context.get(Shaders).programs, self.pipeline, self._variables)
         self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
+        particles = context.find(Particles)
+        self._emitters = particles and Emitters(world, particles, context.get(Scenes), content.assets, log)
         self._staging, self._streamer, self._departures = (
             Staging(self.renderer, content.assets),
             context.find(Assets),
@@ -72,7 +78,8 @@ class Rendering(Subsystem):
         shown, end = world._transforms.shown, world._directory.end
         poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
         cameras, lighting = self._cameras.current(size), self._lights.current()
-        renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, self._lines._vertices(), self._select))
+        particles, lines = self._emitters.current() if self._emitters else ParticleFrame(), self._lines._vertices()
+        renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, particles, lines, self._select))
         if self._departures != self._content.assets.departures:
             self._departures = self._content.assets.departures
             self._drawables.forget_unused()

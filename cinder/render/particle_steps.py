@@ -1,0 +1,45 @@
+"""Runs the passes over particles: one dispatch, or one draw, for each pool that holds any."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cinder.gfx.device import Buffer
+from cinder.render.codegen import WORKGROUP
+from cinder.render.memory import Resource
+from cinder.render.plan import Step
+from cinder.render.shot import Shot
+from cinder.render.stage import Stage
+from cinder.render.steps import ComputeStep, ReadyStep
+
+_SPRITE_VERTICES = 6
+
+
+class SimulationStep(ComputeStep):
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        for binding in self.step.bindings:  # a count starts from 0, even though it is kept for the other cameras
+            if binding.name in self.step.declared.writes and isinstance(found := self._resources[binding.slot], Buffer):
+                encoder.clear_buffer(found.raw)
+        super()._encode(encoder, shot)
+
+    def _dispatch(self, compute_pass: Any) -> None:
+        for pool in self._stage.particles.live:
+            compute_pass.set_bind_group(2, pool.group(True, self._stage.textures))
+            compute_pass.dispatch_workgroups(-(-pool.count // WORKGROUP[1][0]))
+
+
+class SpriteStep(ReadyStep):
+    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
+        self._pipeline = stage.programs.pipeline(step)
+        super().__init__(step, resources, stage)
+
+    def _encode(self, encoder: Any, shot: Shot) -> None:
+        stage = self._stage
+        render_pass = self._begin(encoder, shot, 0, 0)
+        render_pass.set_pipeline(self._pipeline)
+        render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self.step.extent, 0, 0))
+        render_pass.set_bind_group(1, self._group())
+        for pool in stage.particles.live:
+            render_pass.set_bind_group(2, pool.group(False, stage.textures))
+            render_pass.draw(_SPRITE_VERTICES * pool.count)
+        render_pass.end()
+        shot.draws[self.step.name] += len(stage.particles.live)

@@ -1,0 +1,101 @@
+"""The world's particle emitters and the game's bursts, as the renderer takes them. It only reads the world."""
+
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+
+from cinder.assets.handles import AssetHandle
+from cinder.assets.server import AssetServer
+from cinder.core.arrays import Array, distinct, groups, grown
+from cinder.core.log import Log
+from cinder.ecs.directory import INDEX
+from cinder.ecs.world import World
+from cinder.particles.components import ParticleEmitter
+from cinder.particles.effect import Effect, effect_entry
+from cinder.particles.releases import PLACE, ParticleFrame, Release, bursts, streams
+from cinder.particles.subsystem import Particles, Request
+from cinder.scene.mirror import in_range
+from cinder.scene.scenes import Scenes
+
+_MEMORY = np.dtype([("id", "i8"), ("start", "i8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
+"""An emitter as the last frame left it. `clock` is the ticks that it has run for, each weighted by its `rate`."""
+
+
+class Emitters:
+    def __init__(self, world: World, particles: Particles, scenes: Scenes, assets: AssetServer, log: Log) -> None:
+        self._world = world
+        self._particles = particles
+        self._scenes = scenes
+        self._scene = scenes._replacements
+        self._request = partial(assets.request, entry_at=partial(effect_entry, assets), log=log, wait=True)
+        self._effects: dict[str, AssetHandle[Effect]] = {}
+        self._memory = np.zeros(0, _MEMORY)
+
+    def current(self) -> ParticleFrame:
+        """What has been released since the last call."""
+        if self._scene != self._scenes._replacements:
+            self._scene, self._memory = self._scenes._replacements, np.zeros(0, _MEMORY)
+        ids = self._world._ids_with((ParticleEmitter,))
+        releases = self._of_entities(ids[np.argsort(ids & INDEX)]) if len(ids) else []
+        return ParticleFrame(self._particles._now, (*releases, *self._of_requests()), self._scene)
+
+    def _of_requests(self) -> list[Release]:
+        by_effect: dict[Effect, list[Request]] = defaultdict(list)
+        while self._particles._requests:
+            request = self._particles._requests.popleft()
+            by_effect[request.effect].append(request)
+        releases = []
+        for effect, requests in by_effect.items():
+            places = np.concatenate([each.places for each in requests])
+            ticks = np.repeat([each.tick for each in requests], [len(each.places) for each in requests])
+            for emitter in effect:
+                releases += bursts(emitter, places, np.maximum(self._particles._now - ticks, 0))
+        return releases
+
+    def _of_entities(self, ids: Array) -> list[Release]:
+        world, now = self._world, self._particles._now
+        columns, matrices = world._gather(ParticleEmitter, ids), world._transforms.shown.values[ids & INDEX]
+        active = columns["emitting"] & np.isfinite(matrices).all(axis=(1, 2))
+        values = {name: in_range(ParticleEmitter._fields[name], column[active]) for name, column in columns.items()}
+        places, paces = _places(matrices[active], values), values["rate"].astype(np.float64)
+        starts = self._particles._ticks - np.maximum(values["age"], 0)
+        fresh, before, after = self._advance(ids[active], starts, paces, places)
+        references, numbers = distinct(values["effect"])
+        releases = []
+        for rows in groups(numbers):
+            own, started = places[rows], rows[fresh[rows]]
+            for emitter in self._effect(references[numbers[rows[0]]]):
+                since = np.where(fresh[rows], -np.inf, before[rows]) if emitter.prewarm else before[rows]
+                releases += streams(emitter, own, since, after[rows], paces[rows])
+                if len(started):
+                    releases += bursts(emitter, places[started], np.maximum(now - starts[started], 0))
+        return releases
+
+    def _advance(self, ids: Array, starts: Array, paces: Array, places: Array) -> tuple[Array, Array, Array]:
+        """Sets the places' velocities. Returns which have just started, and each one's clock before and now."""
+        self._memory = grown(self._memory, self._world._directory.end)
+        last, positions = self._memory[ids & INDEX], places["matrix"][:, :, 3]
+        fresh = (last["id"] != ids) | (last["start"] != starts)
+        seen = np.maximum(self._particles._now, starts)
+        elapsed, before = seen - np.where(fresh, starts, last["seen"]), np.where(fresh, 0, last["clock"])
+        moved = ~fresh & (elapsed > 0)
+        places["velocity"][moved] = (positions - last["position"])[moved] / elapsed[moved, None]
+        last["id"], last["start"], last["seen"], last["position"] = ids, starts, seen, positions
+        last["clock"] = before + elapsed * paces
+        self._memory[ids & INDEX] = last
+        return fresh, before, last["clock"]
+
+    def _effect(self, reference: str) -> Effect:
+        if reference and reference not in self._effects:
+            self._effects[reference] = self._request(reference)
+        return (self._effects[reference].value or ()) if reference else ()
+
+
+def _places(matrices: Array, values: dict[str, Array]) -> Array:
+    places = np.zeros(len(matrices), PLACE)
+    lengths = np.linalg.norm(matrices[:, :, :3].astype(np.float64), axis=1, keepdims=True)
+    places["matrix"] = matrices
+    places["matrix"][:, :, :3] = np.where(lengths > 0, matrices[:, :, :3] / np.maximum(lengths, 1e-45), np.eye(3))
+    places["scale"], places["tint"] = values["scale"], values["tint"]
+    return places
