@@ -1,0 +1,41 @@
+"""Every asset, by its path under content/assets."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from sample_game.art import masonry, nature, props
+from sample_game.art.gltf import Figure, encode_glb
+from sample_game.art.hero import hero
+from sample_game.art.sentinel import sentinel
+from sample_game.art.shapes import Random, Shape
+
+Maker = Callable[[Random], Shape | Figure]
+
+_PLAIN: list[Maker] = [
+    *(hero, sentinel, masonry.bridge, masonry.lift, masonry.stairs, masonry.ramp, masonry.block, masonry.rubble),
+    *(masonry.wall, masonry.wall_broken, masonry.parapet, masonry.arch, masonry.gate_frame, masonry.gate_door),
+    *(masonry.column, masonry.column_broken, masonry.column_fallen, masonry.tower),
+    *(props.crate, props.spikes, props.torch, props.lantern, props.statue, props.flame, props.ember, props.banner),
+    *(nature.tree, nature.tree_dead, nature.pine, nature.bush, nature.grass, nature.rock),
+    *(nature.island, nature.cliff, nature.cloud),
+]
+MODELS: dict[str, Maker] = {
+    **{maker.__name__: maker for maker in _PLAIN},
+    **{f"platform_{side}": partial(masonry.platform, width=side, depth=side) for side in (2, 4, 8, 12)},
+    "platform_4x8": partial(masonry.platform, width=4, depth=8),
+    "brazier": partial(props.brazier, lit=False),
+    "brazier_lit": partial(props.brazier, lit=True),
+    "shrine": partial(props.shrine, lit=False),
+    "shrine_lit": partial(props.shrine, lit=True),
+}
+
+
+def _seeded(name: str) -> Random:
+    """Each asset has its own numbers, so that editing one leaves the rest alone. A lit one shares its twin's."""
+    return Random(zlib.crc32(name.removesuffix("_lit").encode()))
+
+
+def assets() -> Iterator[tuple[str, bytes]]:
+    for name, model in MODELS.items():
+        yield f"models/{name}.glb", encode_glb(model(_seeded(name)))

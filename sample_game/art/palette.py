@@ -1,0 +1,40 @@
+"""The few colours that everything is painted with, as linear RGB, and the lights that surfaces can give off."""
+
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def linear(code: str) -> Array:
+    """From sRGB, written as RRGGBB."""
+    shares = np.array(list(bytes.fromhex(code))) / 255
+    return np.asarray(np.where(shares < 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4))
+
+
+def mix(first: ArrayLike, second: ArrayLike, share: ArrayLike) -> Array:
+    return np.asarray(np.add(first, np.subtract(second, first) * np.clip(share, 0, 1)))
+
+
+STONE, PALE, SLATE = linear("aaa196"), linear("cfc3ae"), linear("85858f")
+ROCK, DEEP_ROCK, EARTH = linear("857a7c"), linear("4c4a64"), linear("3d4036")
+MOSS, GRASS, PINE = linear("5f7c45"), linear("a3ad5c"), linear("35605a")
+AMBER, RUST = linear("e8a23c"), linear("b9502e")
+WOOD, BARK, ROPE = linear("a2744a"), linear("59423a"), linear("c2a878")
+IRON, BRONZE, GOLD, SOOT = linear("464a58"), linear("8a6238"), linear("e6b450"), linear("16131a")
+CRIMSON, CREAM, TEAL, LEATHER = linear("c23a32"), linear("f2e2bd"), linear("2f6672"), linear("6b4630")
+CLOUD = linear("d9c3d6")
+
+
+class Glow(Enum):
+    """A material, by its emissive colour and strength."""
+
+    MATTE = ("000000", 1.0)
+    FIRE = ("ff5a12", 3.5)
+    HEART = ("ffa838", 5.0)
+    SPIRIT = ("3fe0ff", 3.0)
+    MENACE = ("ff1c14", 5.0)
+    HAZE = ("6f5a80", 1.0)
