@@ -4,11 +4,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from sample_game.art import masonry, nature, props
+from sample_game.art import masonry, nature, props, sounds
 from sample_game.art.gltf import Figure, encode_glb
 from sample_game.art.hero import hero
+from sample_game.art.music import music
+from sample_game.art.palette import SLATE
+from sample_game.art.pictures import encode_png, icon, sky
 from sample_game.art.sentinel import sentinel
 from sample_game.art.shapes import Random, Shape
+from sample_game.art.synth import encode_ogg, encode_wav
 
 Maker = Callable[[Random], Shape | Figure]
 
@@ -29,6 +33,11 @@ MODELS: dict[str, Maker] = {
     "shrine": partial(props.shrine, lit=False),
     "shrine_lit": partial(props.shrine, lit=True),
 }
+_EFFECTS = [
+    *(sounds.jump, sounds.land, sounds.pickup, sounds.checkpoint, sounds.click, sounds.ignite),
+    *(sounds.fire, sounds.gate, sounds.death, sounds.win, sounds.sentinel),
+]
+SOUNDS = {effect.__name__: effect for effect in _EFFECTS} | {f"step_{take}": sounds.step for take in range(1, 5)}
 
 
 def _seeded(name: str) -> Random:
@@ -36,6 +45,19 @@ def _seeded(name: str) -> Random:
     return Random(zlib.crc32(name.removesuffix("_lit").encode()))
 
 
+def _icons(random: Random) -> dict[str, Shape]:
+    brazier = props.brazier(random, lit=False)
+    ember, flame = (figure(random).parts[0][0] for figure in (props.ember, props.flame))
+    return {"ember": ember, "brazier": brazier.tinted(SLATE / 2, 0.7), "brazier_lit": brazier + flame.at(0, 1)}
+
+
 def assets() -> Iterator[tuple[str, bytes]]:
     for name, model in MODELS.items():
         yield f"models/{name}.glb", encode_glb(model(_seeded(name)))
+    for name, effect in SOUNDS.items():
+        yield f"sounds/{name}.wav", encode_wav(effect(_seeded(name)))
+    for name, track in {"music": music, "wind": sounds.wind}.items():
+        yield f"sounds/{name}.ogg", encode_ogg(track(_seeded(name)))
+    for name, shape in _icons(_seeded("icons")).items():
+        yield f"icons/{name}.png", encode_png(icon(shape))
+    yield "sky.png", encode_png(sky(_seeded("sky")))
