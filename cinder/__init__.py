@@ -40,6 +40,8 @@ _EXPORTS = {
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
     "scene.scenes": "Scenes",
+    "ui.events": "UiEvent",
+    "ui.subsystem": "Ui UiError",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
@@ -113,6 +115,9 @@ if TYPE_CHECKING:
     from cinder.render.components import SpotLight as SpotLight
     from cinder.scene.components import AddedScene as AddedScene
     from cinder.scene.scenes import Scenes as Scenes
+    from cinder.ui.events import UiEvent as UiEvent
+    from cinder.ui.subsystem import Ui as Ui
+    from cinder.ui.subsystem import UiError as UiError
 else:
     __all__ = sorted([*_MODULE_OF, "fields"])
 

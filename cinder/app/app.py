@@ -42,6 +42,7 @@ from cinder.scene.scenes import Scenes
 from cinder.scene.spawn import spawn_scene
 from cinder.scene.state_hash import state_hash
 from cinder.scene.table import SpawnTable
+from cinder.ui.subsystem import Ui
 
 T = TypeVar("T")
 
@@ -165,13 +166,17 @@ class App:
         models = Models(self.world, content, self.log)
         self.audio = Audio(self.world, content.assets)
         self._subsystems.provide(self.audio)  # a game can call it even where it does not start
+        rendering = Rendering(content, project.pipeline, self.settings._variables, size)
+        self.ui = Ui(self._ctx, content.assets, lambda: rendering.size)
+        self._subsystems.provide(self.ui)
         made: list[Subsystem] = [
             self.audio,
+            self.ui,
             Shaders(content.shaders, project.trial_steps, content.looks),
             Window(project.name if title is None else title, size, lambda: bool(project.fullscreen(variables))),
             controls,
             models,
-            Rendering(content, project.pipeline, self.settings._variables, size),
+            rendering,
             Gameplay(self, self.game),
         ]
         for name, kind in project.subsystems.items():

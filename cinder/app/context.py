@@ -16,6 +16,7 @@ from cinder.manifest.settings import Settings
 from cinder.particles.subsystem import Particles
 from cinder.physics.subsystem import Physics
 from cinder.scene.scenes import Scenes
+from cinder.ui.subsystem import Ui
 
 
 class Context(SystemContext):
@@ -62,6 +63,10 @@ class Context(SystemContext):
     @property
     def audio(self) -> Audio:
         return self.get(Audio)
+
+    @property
+    def ui(self) -> Ui:
+        return self.get(Ui)
 
     @property
     def state(self) -> str:

@@ -13,6 +13,7 @@ from cinder.app.preferences import persistent_names
 from cinder.app.state_rules import STATE_VARIABLES, StateRule, compile_states
 from cinder.app.subsystems import BUILTIN, FEATURES
 from cinder.components import model
+from cinder.components.feature import ProjectNames
 from cinder.core.errors import CycleError, EcsError, suggest
 from cinder.core.files import absolute
 from cinder.core.ordering import topological_order
@@ -21,6 +22,7 @@ from cinder.ecs import transform
 from cinder.ecs.component import Registry, declared_in
 from cinder.ecs.schedule import JobGraph, compile_schedule
 from cinder.input.bindings import InputMap, compile_input
+from cinder.input.language import COMPOSITES
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document, Keys
 from cinder.manifest.expression import Expression, constant, expression_at, kinds_of
@@ -28,7 +30,7 @@ from cinder.manifest.functions import Kind
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import ProjectCode
-from cinder.manifest.settings import RESERVED, Settings, flattened
+from cinder.manifest.settings import PREFIX, RESERVED, Settings, flattened
 from cinder.render import components as render
 from cinder.render.choices import size_variables
 from cinder.render.declare import declare_pipeline
@@ -160,6 +162,10 @@ def compile_project(
         variables = settings._variables | size_variables(*WINDOW_SIZE) | SCENE_VARIABLES
         pipeline = declare_pipeline(pipeline_manifest, kinds_of(variables), registry, content.shaders)
         steps = trial_steps(pipeline, variables, loader.report)
+    input_map = compile_input(bindings) if bindings else InputMap()
+    for feature in FEATURES:
+        if feature.check_names:
+            feature.check_names(manifest, content.assets, _names(registry, settings, input_map))
     known = [*subsystems, *data.get("subsystems", {})]
     input_map = compile_input(bindings) if bindings else InputMap()
     fullscreen = data.get("subsystems", {}).get("window", {}).get("fullscreen", False)
@@ -177,6 +183,12 @@ def compile_project(
         expression_at(manifest, ("subsystems", "window", "fullscreen"), fullscreen, kinds, [Kind.BOOL])
         or constant(False),
     )
+
+
+def _names(registry: Registry, settings: Settings, input_map: InputMap) -> ProjectNames:
+    choices = {PREFIX + name: allowed for name, allowed in settings._choices.items()}
+    parts = {slot: [COMPOSITES.get(b.composite or "", ()) for b in own] for slot, own in input_map.bindings.items()}
+    return ProjectNames(registry, settings._variables, choices, parts)
 
 
 def _items(manifest: Manifest, key: str, default: list[str]) -> list[tuple[Keys, str]]:

@@ -21,7 +21,7 @@ from cinder.core.errors import CinderError, FileError
 from cinder.core.files import display_path, read_bytes, write_atomic
 from cinder.input.language import WIDTHS
 from cinder.input.subsystem import MAX_PLAYERS
-from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, TextTyped
+from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, Resized, TextTyped
 
 FORMAT = 1
 MAX_BYTES = 1 << 30
@@ -172,6 +172,8 @@ def _encoded(event: Event) -> list[Any] | None:
             return ["text", text]
         case LayoutChanged(labels):
             return ["layout", labels]
+        case Resized(width, height):
+            return ["size", width, height]
     return None
 
 
@@ -190,6 +192,8 @@ def _decoded(record: Any) -> Event | None:
             return TextTyped(text)
         case ["layout", dict(labels)] if all(isinstance(label, str) for label in labels.values()):
             return LayoutChanged(labels)
+        case ["size", int(width), int(height)] if min(width, height) > 0 and max(width, height) < 1 << 16:
+            return Resized(width, height)
     return None
 
 

@@ -17,6 +17,7 @@ from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
 from cinder.scene.rendering import Rendering
+from cinder.ui import feature as ui
 
 if TYPE_CHECKING:
     from cinder.app.app import App
@@ -56,7 +57,7 @@ class Gameplay(Subsystem):
             raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 
 
-FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE, particles.FEATURE)
+FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE, particles.FEATURE, ui.FEATURE)
 
 BUILTIN: tuple[type[Subsystem], ...] = (
     *(Gpu, Workers, Shaders, Window, Input, Assets, Models),

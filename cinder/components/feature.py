@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from cinder.assets.server import AssetServer
 from cinder.core.subsystems import Subsystem
+from cinder.ecs.component import Registry
 from cinder.ecs.fields import Field
 from cinder.ecs.values import Values
 from cinder.manifest.diagnostics import Code
@@ -33,6 +34,19 @@ class EntityEntry:
 
 
 @dataclass(frozen=True)
+class ProjectNames:
+    """What a project declares, for manifests that refer to it."""
+
+    registry: Registry
+    variables: Mapping[str, Any]
+    """What expressions read."""
+    choices: Mapping[str, list[Any]]
+    """For those variables that have them."""
+    bindings: Mapping[tuple[str, str], list[tuple[str, ...]]]
+    """By context and action: each binding's parts, which it has if it is a `dpad` or an `axis`."""
+
+
+@dataclass(frozen=True)
 class Feature:
     components: tuple[ModuleType, ...]
     """The modules that declare its components, resources and events."""
@@ -43,4 +57,6 @@ class Feature:
     manifests: Mapping[str, Reader] = field(default_factory=dict)
     """For each of its kinds of manifest, so that one can be checked by itself."""
     check_project: Callable[[Manifest, AssetServer], None] | None = None
+    check_names: Callable[[Manifest, AssetServer, ProjectNames], None] | None = None
+    """Like `check_project`, but once the code, settings and input are known."""
     check_entity: Callable[[EntityEntry], None] | None = None

@@ -1,14 +1,14 @@
 """`ctx.input`: hands the events of keys, the mouse and pads to actions, players, text entry and rebinding."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 
 from cinder.core.errors import InputError, suggest
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.input.actions import Actions, as_pair, is_pressed
 from cinder.input.bindings import Bindings, InputMap, Slot, parse_for
-from cinder.input.language import MOVEMENTS, PARTS, WHEEL, WIDTHS, Binding, parse_binding, unknown_control
+from cinder.input.language import COMPOSITES, MOVEMENTS, PARTS, WHEEL, WIDTHS, Binding, parse_binding, unknown_control
 from cinder.input.rebinding import Conflict, Rebinding
 from cinder.input.saved import SavedBindings
 from cinder.input.table import Table
@@ -69,7 +69,8 @@ class Input(Actions, Subsystem):
         self._swallowed: set[tuple[str, int]] = set()  # controls that went to text or to rebinding, with their devices
         self._rebinding: Rebinding | None = None
         self._labels: dict[str, str] = {}
-        self._relative_mouse = self._typing = False
+        self._interceptor: Callable[[Event], bool] | None = None  # the UI's: whether it takes an event for itself
+        self._relative_mouse = self._pointer_is_free = self._typing = False
         self._text, self._text_limit = "", 0
 
     def init(self, context: SubsystemContext) -> None:
@@ -146,9 +147,16 @@ class Input(Actions, Subsystem):
 
     @relative_mouse.setter
     def relative_mouse(self, relative: bool) -> None:
-        if self._window and bool(relative) != self._relative_mouse:
-            self._window.set_relative_mouse(bool(relative))
-        self._relative_mouse = bool(relative)
+        self._set_pointer(bool(relative), self._pointer_is_free)
+
+    def _free_pointer(self, free: bool) -> None:
+        """A menu needs the pointer, whatever the game has asked for."""
+        self._set_pointer(self._relative_mouse, free)
+
+    def _set_pointer(self, relative: bool, free: bool) -> None:
+        if self._window and (relative and not free) != (self._relative_mouse and not self._pointer_is_free):
+            self._window.set_relative_mouse(relative and not free)
+        self._relative_mouse, self._pointer_is_free = relative, free
 
     def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
         """Shakes every pad's heavy and light motor, each from 0 to 1. It replaces the rumble before it."""
@@ -203,8 +211,7 @@ class Input(Actions, Subsystem):
 
     def label(self, binding: str) -> str:
         """A binding as the user would call it, with the letters on this keyboard: `Ctrl + Z`."""
-        parsed = self._parse(binding)
-        return " + ".join([*map(self._label, parsed.held), " / ".join(map(self._label, parsed.controls))])
+        return self._label_of(self._parse(binding))
 
     def rebind(self, action: str, bindings: str | Iterable[str], *, context: str | None = None) -> list[Conflict]:
         """Replaces the action's bindings, and returns those of other actions that they clash with."""
@@ -268,6 +275,17 @@ class Input(Actions, Subsystem):
         except TextError as error:
             raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
 
+    def _caption(self, action: str, index: int, part: str | None, context: str | None) -> str:
+        """The label of one binding, or of one of its parts, or "" if there is none."""
+        slot = next(each for each in self._map.bindings if each[1] == action and context in (None, each[0]))
+        for binding in self._bound(slot)[index : index + 1]:
+            parts = dict(zip(COMPOSITES.get(binding.composite or "", ()), binding.controls, strict=False))
+            return self._label(parts[part]) if part and part in parts else self._label_of(binding)
+        return ""
+
+    def _label_of(self, binding: Binding) -> str:
+        return " + ".join([*map(self._label, binding.held), " / ".join(map(self._label, binding.controls))])
+
     def _label(self, control: str) -> str:
         printed = self._labels.get(control, "")
         if printed:
@@ -307,8 +325,12 @@ class Input(Actions, Subsystem):
         return [self, self.player(self._keyboard_player if device == _KEYBOARD else -1 - device)]
 
     def _handle(self, event: Event) -> None:
+        if isinstance(event, ControlChanged) and self._swallow(event):
+            return
+        if self._interceptor and self._interceptor(event):
+            return
         match event:
-            case ControlChanged() if not self._swallow(event):
+            case ControlChanged():
                 for view in self._views_of(event.device):
                     view._change(event)
             case DeviceLost(device):

@@ -46,6 +46,7 @@ class Code(Enum):
     UNREACHABLE = "W004", "No transition leads to an animation state."
     UNVERSIONED = "W005", "A scene has no `version` in a project that has migrations, so it is taken to be 0."
     CLASH = "W501", "Two actions of one input context have the same binding."
+    MISSING_GLYPH = "W601", "A text in a UI has a character that its font lacks."
     MIGRATED = "N001", "A scene is older than its project, and was migrated in memory. `cinder migrate` rewrites it."
 
     def __str__(self) -> str:

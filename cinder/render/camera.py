@@ -13,6 +13,7 @@ from cinder.render.drawlists import DrawList
 from cinder.render.geometry import GeometryStep
 from cinder.render.inputs import FrameInput
 from cinder.render.memory import Memory, Resource
+from cinder.render.overlay import OverlayStep
 from cinder.render.particle_steps import SimulationStep, SpriteStep
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.plan import Choices, FramePlan, Step
@@ -26,6 +27,7 @@ from cinder.render.views import CameraView, View, cascade_views
 
 _STEPS = {"clear": ClearStep, "fullscreen": FullscreenStep, "compute": ComputeStep, "geometry": GeometryStep}
 _PARTICLE_STEPS = {"compute": SimulationStep, "particles": SpriteStep}
+_STEPS["overlay"] = OverlayStep
 _MOST_PLANS = 16
 # Offsets from a pixel's centre: Vulkan's standard places for eight samples, one in each eighth of either axis.
 _JITTERS = np.array([[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]]) / 16

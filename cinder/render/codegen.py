@@ -84,6 +84,8 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     defines = {"SOFT_SHADOWS": False, "FOG": False} | defines  # so that any pass can include the lighting
     defines["has.params"] = bool(declared.params)
     own = "".join(_constant(name, value) for name, value in step.choice.defines if not isinstance(value, str))
+    if declared.type == "overlay" and declared.shader:  # it declares its own bindings and entry points
+        return files.assemble([Generated(own, declared.origin), declared.shader], defines)
     own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
     parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
     if variant is not None:

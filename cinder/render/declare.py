@@ -23,6 +23,7 @@ _PASS_KEYS = {
     "fullscreen": {"blend", "depth_test", "samples", "levels"},
     "compute": {"threads"},
     "particles": {"blend", "depth_test", "samples"},
+    "overlay": set(),
     "geometry": {"blend", "depth_test", "samples", "view", "draw", "query", "cull", "wireframe"},
 }
 _RESOURCE_KEYS = {
@@ -35,6 +36,7 @@ SIGNATURES = {
     "fullscreen": "fn fragment(uv: vec2f) -> vec4f",
     "compute": "fn compute(id: vec3u)",
     "particles": "fn fragment(in: Sprite) -> vec4f",
+    "overlay": "@fragment fn fragment(corner: Corner) -> @location(0) vec4f",
     "geometry": "fn fragment(in: Fragment, surface: Surface) -> vec4f",
 }
 
@@ -60,7 +62,7 @@ class _Declarer:
 
     def pipeline(self) -> Pipeline:
         manifest = self._manifest
-        order = manifest.placed("passes", "pass")
+        order = sorted(manifest.placed("passes", "pass"), key=self._is_overlay)
         for name, table in manifest.data.get("resources", {}).items():
             self._resources[name] = self._resource(name, table)
         for name in order:
@@ -84,6 +86,9 @@ class _Declarer:
         given = self._expressions((), manifest.data, jitter=[Kind.BOOL], lod_error=[Kind.NUMBER])
         jitter, lod_error = given.get("jitter", constant(False)), given.get("lod_error", constant(1))
         return Pipeline(manifest.layers[-1].at(0), self._resources, tuple(passes), jitter, lod_error)
+
+    def _is_overlay(self, name: str | None) -> bool:
+        return bool(self._tables.get(name or "", {}).get("type") == "overlay")
 
     def _where(self, keys: Keys) -> Location:
         """Finding a position means scanning the file, which the built-in manifests can be spared."""
@@ -253,6 +258,13 @@ class _Declarer:
             )
         if each.cache is not None and not all(resource.keep for resource in outputs):
             yield "cache", "is cached, so all that it writes must have `keep = true`", ""
+        if each.type == "overlay":
+            for key in table.keys() & {"reads", "optional", "writes", "params"}:
+                yield key, f"is an overlay, which takes no `{key}`", ""
+            if each.modifies != (FRAME,):
+                yield "modifies", f"is an overlay, so it modifies `{FRAME}` alone", ""
+        elif self._is_overlay(table.get("after")):
+            yield "after", f"cannot follow `{table['after']}`", "overlays come last, once all cameras have drawn"
         if each.type == "compute":
             if depths:
                 yield role, f"is a compute pass, which cannot write the depth `{depths[0].name}`", ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cinder.assets.image import Image
+from cinder.components.overlay import Overlay
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
 from cinder.particles.releases import ParticleFrame
@@ -59,3 +60,4 @@ class FrameInput:
     """Vertices, two for each debug line."""
     select: Callable[[QuerySpec], Array]
     """For each entity index, whether it or an ancestor matches. The same array is returned until that changes."""
+    overlay: Overlay | None = None

@@ -21,6 +21,7 @@ SCENE_VARIABLES = {
     "scene.environment_map": False,
     "scene.environment_revision": 0,
     "scene.fog": False,
+    "scene.ui": False,
     "scene.debug_lines": False,
     "scene.particles": False,
     "scene.particle_revision": 0,

@@ -58,6 +58,10 @@ _VERTEX_BUFFERS = [
     {"array_stride": 4 * mesh.VERTEX_FLOATS, "attributes": _attributes(1, _VERTEX_PARTS)},
     {"array_stride": 32, "attributes": _attributes(6, [slice(0, 4), slice(4, 8)])},  # for skinned meshes only
 ]
+OVERLAY_BINDINGS: list[dict[str, Any]] = [  # as in ui.wgsl
+    {"visibility": "VERTEX|FRAGMENT", "buffer": {"type": "read-only-storage"}},
+    *({"visibility": "VERTEX|FRAGMENT", kind: {}} for kind in ("buffer", "texture", "sampler")),
+]
 
 
 class Programs:
@@ -98,6 +102,7 @@ class Programs:
                 ]
                 if declared.per_particle:
                     layouts.append(self._layout(particle_data.bindings(declared.type == "compute")))
+                layouts = [self._device.layout(OVERLAY_BINDINGS)] if declared.type == "overlay" else layouts
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
                 key = (module, *layouts, repr(state))
                 if key not in self._pipelines:
@@ -142,6 +147,10 @@ class Programs:
 
 def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[str, Any]:
     declared = step.declared
+    if declared.type == "overlay":
+        target = {"format": "rgba8unorm-srgb", "blend": _BLENDS["premultiplied"]}  # the picture, whatever `ldr` is
+        stages = {"vertex": {"entry_point": "vertex"}, "fragment": {"entry_point": "fragment", "targets": [target]}}
+        return stages | {"primitive": {"topology": "triangle-strip"}}
     primitive = {}
     if variant is not None:
         topology = mesh.LINES if declared.wireframe and variant.topology == mesh.TRIANGLES else variant.topology

@@ -16,6 +16,7 @@ from cinder.render.choices import size_variables
 from cinder.render.geometry import GeometryStep
 from cinder.render.inputs import FrameInput
 from cinder.render.memory import clear_texture
+from cinder.render.overlay import OverlayDrawer, OverlayStep
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.programs import Programs
 from cinder.render.stage import Stage
@@ -39,6 +40,7 @@ class Renderer:
         self._variables = variables
         self._cameras: dict[int, CameraRenderer] = {}
         self._main = 0
+        self._overlay: OverlayDrawer | None = None
         self._wanted: frozenset[str] = frozenset()
         self._frame: FrameInput | None = None
         self._frame_variables: dict[str, Any] = {}
@@ -112,6 +114,7 @@ class Renderer:
         self._map = (inputs, self._map[1] + (inputs != self._map[0]))
         return lighting.variables | {
             "scene.environment_revision": self._map[1],
+            "scene.ui": frame.overlay is not None,
             "scene.debug_lines": len(frame.lines) > 0,
         }
 
@@ -150,10 +153,17 @@ class Renderer:
             target = self.stage.textures.cameras[camera.id] if camera.to_texture else self.picture
             variables = self._frame_variables | size_variables(*camera.size)
             self.draws.update(self._cameras[camera.id].draw(frame, camera, variables, self.index, target))
+        if frame.overlay and len(frame.overlay.quads):
+            steps = [step for step in self.plan.steps if isinstance(step, OverlayStep)]
+            self._overlay = self._overlay or OverlayDrawer(self._device)
+            self._overlay.draw(frame.overlay, steps, self.picture, self.stage)
+            self.draws.update(step.step.name for step in steps)
 
     def close(self) -> None:
         for camera in self._cameras.values():
             camera.close()
         if self.picture is not None:
             self.picture.free()
+        if self._overlay:
+            self._overlay.close()
         self.stage.close()

@@ -7,6 +7,7 @@ import numpy as np
 
 from cinder.assets.subsystem import Assets, Stager
 from cinder.components.debug_draw import DebugDraw
+from cinder.components.overlay import OverlaySource
 from cinder.core.arrays import Array
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.ecs.directory import INDEX
@@ -42,6 +43,7 @@ class Rendering(Subsystem):
         self._content = content
         self.pipeline = pipeline
         self._variables = variables
+        self._window: Window | None = None
         self._selections: dict[QuerySpec, tuple[tuple[int, int], Array]] = {}
 
     def init(self, context: SubsystemContext) -> None:
@@ -50,7 +52,7 @@ class Rendering(Subsystem):
 
         world, content, log = context.get(World), self._content, context.log
         self._world, self._device, self._lines = world, context.get(Gpu).device, context.get(DebugDraw)
-        self._window = context.find(Window)
+        self._window, self._ui = context.find(Window), context.get(OverlaySource)
         self._swapchain = self._window and Swapchain(self._device, self._window)
         self.renderer = Renderer(self._device, context.get(Shaders).programs, self.pipeline, self._variables)
         self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
@@ -79,7 +81,8 @@ class Rendering(Subsystem):
         poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
         cameras, lighting = self._cameras.current(size), self._lights.current()
         particles, lines = self._emitters.current() if self._emitters else ParticleFrame(), self._lines._vertices()
-        renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, particles, lines, self._select))
+        overlay = self._ui._compose(size)
+        renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, particles, lines, self._select, overlay))
         if self._departures != self._content.assets.departures:
             self._departures = self._content.assets.departures
             self._drawables.forget_unused()

@@ -1,0 +1,1 @@
+"""The game's own interface: a HUD and menus from a manifest."""

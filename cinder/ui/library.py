@@ -1,0 +1,40 @@
+"""Finds a project's UI, through the asset server."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from cinder.assets.server import AssetServer
+from cinder.components.feature import ProjectNames
+from cinder.manifest.diagnostics import ManifestError
+from cinder.manifest.manifest import Manifest
+from cinder.ui.plan import UiPlan
+
+
+class _Choice(NamedTuple):
+    names: ProjectNames
+    path: Path | None
+
+
+_CHOICES: WeakKeyDictionary[AssetServer, _Choice] = WeakKeyDictionary()
+
+
+def load_ui(assets: AssetServer, path: Path) -> UiPlan:
+    from cinder.ui.compiler import compile_ui
+
+    return assets.manifest("ui", path, partial(compile_ui, _CHOICES[assets].names, assets))
+
+
+def choose_ui(project: Manifest, assets: AssetServer, names: ProjectNames) -> None:
+    path = project.file(("ui",), project.data["ui"]) if "ui" in project.data else None
+    _CHOICES[assets] = _Choice(names, path)
+    try:
+        chosen_ui(assets)
+    except ManifestError as error:
+        project.report.add(*error.diagnostics)
+
+
+def chosen_ui(assets: AssetServer) -> UiPlan | None:
+    path = _CHOICES[assets].path
+    return load_ui(assets, path) if path else None

@@ -1,0 +1,74 @@
+// The game's UI: rounded boxes, their shadows, and text and images from an atlas. Lengths are the frame's pixels.
+
+struct Quad {
+    rect: vec4f,    // left, top, right, bottom
+    sprite: vec4f,  // x, y, width and height in the atlas
+    fill: vec4f,    // linear, not premultiplied
+    border: vec4f,
+    clip: vec4f,    // like `rect`
+    radius: f32,
+    border_width: f32,
+    softness: f32,  // how far the edge is blurred
+    textured: f32,
+}
+
+@group(0) @binding(0) var<storage> quads: array<Quad>;
+@group(0) @binding(1) var<uniform> frame_size: vec4f;
+@group(0) @binding(2) var atlas: texture_2d<f32>;
+@group(0) @binding(3) var linear_clamp: sampler;
+
+const GAMMA = 2.2;
+
+struct Corner {
+    @builtin(position) position: vec4f,
+    @location(0) @interpolate(flat) quad: u32,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) number: u32) -> Corner {
+    let quad = quads[number];
+    let low = max(quad.rect.xy - quad.softness, quad.clip.xy);
+    let high = max(min(quad.rect.zw + quad.softness, quad.clip.zw), low);
+    let uv = mix(low, high, vec2f(f32(index & 1u), f32(index >> 1u))) / frame_size.xy;
+    return Corner(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), number);
+}
+
+// Negative inside.
+fn distance_to_edge(quad: Quad, pixel: vec2f) -> f32 {
+    let half_size = (quad.rect.zw - quad.rect.xy) / 2.0;
+    let radius = min(quad.radius, min(half_size.x, half_size.y));
+    let beyond = abs(pixel - quad.rect.xy - half_size) - half_size + radius;
+    return length(max(beyond, vec2f(0.0))) + min(max(beyond.x, beyond.y), 0.0) - radius;
+}
+
+fn texel(quad: Quad, pixel: vec2f) -> vec4f {
+    let inside = (pixel - quad.rect.xy) / (quad.rect.zw - quad.rect.xy) * quad.sprite.zw;
+    let place = quad.sprite.xy + clamp(inside, vec2f(0.5), quad.sprite.zw - 0.5);
+    return textureSampleLevel(atlas, linear_clamp, place / vec2f(textureDimensions(atlas)), 0.0);
+}
+
+// The frame is blended in linear light, where pale text looks swollen and a dark veil thin. This gives the opacity that
+// looks as the stated one does in a drawing program, for a pale colour over a dark ground and a dark one over any.
+fn premultiplied(color: vec3f, opacity: f32) -> vec4f {
+    let paleness = sqrt(max(color.r, max(color.g, color.b)));
+    let over_dark = (pow(mix(0.15, 1.0, opacity), GAMMA) - pow(0.15, GAMMA)) / (1.0 - pow(0.15, GAMMA));
+    let darkening = 1.0 - pow(max(1.0 - opacity, 1e-6), GAMMA);
+    return vec4f(color, 1.0) * saturate(mix(darkening, over_dark, smoothstep(0.2, 0.7, paleness)));
+}
+
+@fragment
+fn fragment(corner: Corner) -> @location(0) vec4f {
+    let quad = quads[corner.quad];
+    let distance = distance_to_edge(quad, corner.position.xy);
+    var coverage = saturate(0.5 - distance);
+    var fill = quad.fill;
+    if quad.softness > 0.0 {
+        coverage = smoothstep(-quad.softness, quad.softness, -distance);
+    }
+    if quad.textured > 0.0 {
+        fill *= texel(quad, corner.position.xy);
+    }
+    let rim = coverage - saturate(0.5 - distance - quad.border_width);
+    let border = premultiplied(quad.border.rgb, quad.border.a * saturate(rim));
+    return border + premultiplied(fill.rgb, fill.a * coverage) * (1.0 - border.a);
+}
