@@ -9,7 +9,7 @@ from sample_game.art.gltf import Figure, encode_glb
 from sample_game.art.hero import hero
 from sample_game.art.music import music
 from sample_game.art.palette import SLATE
-from sample_game.art.pictures import encode_png, icon, sky
+from sample_game.art.pictures import DUSK, NIGHT, encode_png, icon, sky
 from sample_game.art.sentinel import sentinel
 from sample_game.art.shapes import Random, Shape
 from sample_game.art.synth import encode_ogg, encode_wav
@@ -22,7 +22,7 @@ _PLAIN: list[Maker] = [
     *(masonry.column, masonry.column_broken, masonry.column_fallen, masonry.tower),
     *(props.crate, props.spikes, props.torch, props.lantern, props.statue, props.flame, props.ember, props.banner),
     *(nature.tree, nature.tree_dead, nature.pine, nature.bush, nature.grass, nature.rock),
-    *(nature.island, nature.cliff, nature.cloud),
+    *(nature.island, nature.cliff, nature.cloud, nature.cloud_sea),
 ]
 MODELS: dict[str, Maker] = {
     **{maker.__name__: maker for maker in _PLAIN},
@@ -60,4 +60,5 @@ def assets() -> Iterator[tuple[str, bytes]]:
         yield f"sounds/{name}.ogg", encode_ogg(track(_seeded(name)))
     for name, shape in _icons(_seeded("icons")).items():
         yield f"icons/{name}.png", encode_png(icon(shape))
-    yield "sky.png", encode_png(sky(_seeded("sky")))
+    for name, hour in {"sky": DUSK, "sky_night": NIGHT}.items():
+        yield f"{name}.png", encode_png(sky(_seeded(name), hour))

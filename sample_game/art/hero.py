@@ -35,8 +35,9 @@ def _joints() -> dict[str, tuple[str, Vector]]:
 def _head() -> list[tuple[Shape, str]]:
     """The hood is a tube from the dark of the face to the back of the head, with a peak over the brow."""
     levels = [(0.125, -0.1), (0.15, -0.19), (0.18, -0.2), (0.195, -0.155), (0.215, 0), (0.175, 0.13), (0.09, 0.2)]
-    rings = np.array([circle(radius, z, 8) for radius, z in levels])
+    rings = np.array([circle(radius, z, 10) for radius, z in levels])
     rings[1:4, :, 1] += np.minimum(rings[1:4, :, 2], 0) * 0.35
+    rings[1:5, :, 2] -= np.maximum(0.075 - np.abs(rings[1:5, :, 0]), 0) * (rings[1:5, :, 2] < 0)
     hood = loft(rings, [SOOT, GOLD, GOLD, CRIMSON, CRIMSON, CRIMSON]).turned(x=90).scaled(0.95, 1, 1).at(0, 1.5)
     eyes = gem(0.028, 0.085, GOLD, 6).scaled(1, 1, 0.5).at(0.055, 1.495, -0.115).mirrored().glowing(Glow.HEART)
     point = tube(
@@ -46,11 +47,11 @@ def _head() -> list[tuple[Shape, str]]:
 
 
 def _clothes() -> list[tuple[Shape, str]]:
-    profile = [(0.235, 0.66), (0.225, 0.7), (0.16, 0.9), (0.17, 0.9), (0.165, 0.97), (0.15, 0.97), (0.18, 1.2)]
-    tunic = lathe(profile, 8, [CREAM, TEAL, LEATHER, LEATHER, LEATHER, TEAL]).scaled(1, 1, 0.82)
-    tunic += box(0.07, 0.06, 0.03, GOLD).at(0, 0.935, -0.13) + box(0.07, 0.13, 0.13, LEATHER).at(-0.19, 0.86, 0.03)
+    profile = [(0.26, 0.69), (0.245, 0.73), (0.16, 0.9), (0.17, 0.9), (0.165, 0.97), (0.15, 0.97), (0.18, 1.2)]
+    tunic = lathe(profile, 8, [CREAM, TEAL, LEATHER, LEATHER, LEATHER, TEAL]).scaled(0.95, 1, 0.88)
+    tunic += box(0.07, 0.06, 0.03, GOLD).at(0, 0.935, -0.14) + box(0.07, 0.13, 0.13, LEATHER).at(-0.19, 0.86, 0.03)
     mantle = lathe([(0.315, 1.09), (0.305, 1.12), (0.26, 1.25), (0.11, 1.34)], 10, [GOLD, CRIMSON, CRIMSON])
-    collar = lathe([(0.13, 1.26), (0.195, 1.3), (0.185, 1.36), (0.1, 1.39)], 7, CREAM)
+    collar = lathe([(0.13, 1.26), (0.195, 1.3), (0.185, 1.35), (0.1, 1.37)], 7, CREAM)
     across = np.array([1, 0.5, 0, -0.5, -1, 0])  # five points along the back, and one inside
     bulge = np.array([-0.1, 0, -0.01, 0, -0.1, -0.04])
     levels = [(0.29, 0.68, 0.25), (0.285, 0.73, 0.245), (0.25, 0.95, 0.21), (0.2, 1.2, 0.16)]
@@ -85,7 +86,7 @@ def _limbs() -> list[tuple[Shape, str]]:
         (tube([(0.23, 0.98, 0, 0.052), (0.2, 1.22, 0, 0.062)], 6, TEAL), "arm"),
         (tube(cuff, 6, [CREAM, CREAM, TEAL]), "forearm"),
         (lathe([(0.03, 0.7), (0.058, 0.74), (0.045, 0.82)], 5, LEATHER).at(0.24), "hand"),
-        (lathe([(0.05, KNEE - 0.04), (0.075, KNEE + 0.03), (0.092, HIP)], 6, IRON).at(0.1), "thigh"),
+        (lathe([(0.05, KNEE - 0.04), (0.075, KNEE + 0.03), (0.078, HIP)], 6, IRON).at(0.1), "thigh"),
         (lathe(boot, 6, [LEATHER, LEATHER * 1.7, LEATHER * 1.7, LEATHER, IRON]).at(0.1), "shin"),
         (loft(sole, [SOOT, LEATHER, LEATHER]), "foot"),
     ]

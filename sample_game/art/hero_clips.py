@@ -51,7 +51,11 @@ def _cloth(angle: float, lift: float, flutter: float) -> Pose:
     pose["cape_1"] = (-0.2 * lift + 0.8 * flutter * sin(angle - 1.2), 0, 0)
     for link, share in enumerate((0.85, 0.12, 0.1, 0.05)):
         wave = flutter * (0.4 + 0.45 * link)
-        pose[f"scarf_{link}"] = (-share * lift + wave * sin(angle - 1.2 * link), 0, 0.6 * wave * cos(angle - link))
+        pose[f"scarf_{link}"] = (
+            -share * lift + wave * sin(angle - 1.2 * link),
+            0,
+            0.6 * wave * cos(angle - link) - share * lift / 4,
+        )
     return pose
 
 
@@ -84,7 +88,7 @@ def run(phase: float) -> Pose:
     left, right = (_step(phase + lag, RUN_SPEED * RUN_SECONDS, 0.2, 0.28, 0.33) for lag in (0, 0.5))
     swing = cos(tau * (phase + 0.1))
     pose = _legs(0.055 + 0.045 * cos(2 * tau * (phase - 0.08)), left, right) | _arms(0, 55 * swing, 14, 80)
-    return pose | _trunk(20, 0, 13 * swing) | _cloth(2 * tau * phase, 58, 12)
+    return pose | _trunk(20, 0, 13 * swing) | _cloth(2 * tau * phase, 52, 13)
 
 
 def jump(phase: float) -> Pose:

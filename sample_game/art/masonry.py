@@ -1,5 +1,6 @@
 """The ruins: floors, with their origin on top, and what is built on them, with its origin underneath."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -67,17 +68,14 @@ def paving(random: Random, width: float, depth: float) -> Shape:
 
 
 def platform(random: Random, width: float, depth: float) -> Shape:
-    parts, rim = [paving(random, width, depth)], list[Array]()
+    parts = [paving(random, width, depth)]
     for side, (length, out) in enumerate([(depth, width / 2), (width, depth / 2)] * 2):
         for x, wide in _spans(random, length - 0.02, max(2, round(length / 1.4))):
             face = slab(random, wide, 0.3, 0.55, mix(_hue(random), SLATE, 0.6)).turned(x=90)
             if random.rand() < 0.4:
                 face += vine(random, random.uniform(0.7, 1.9)).at(0, 0.26, 0.16)
             parts.append(face.at(x, -0.335, out - 0.15).turned(y=90 + 90 * side))
-    corners = rectangle(width - 0.1, -0.6, depth - 0.1)
-    for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
-        rim.extend(np.linspace(start, end, 2 + int(np.linalg.norm(end - start) / 3), endpoint=False))
-    return join([*parts, crag(random, np.array(rim), 0.6 + 0.35 * (width + depth))])
+    return join([*parts, crag(random, _rim(width, -0.6, depth), 0.6 + 0.35 * (width + depth))])
 
 
 def bridge(random: Random) -> Shape:
@@ -113,29 +111,37 @@ def courses(
     return join(stones).graded(mix(EARTH, MOSS, 0.5), 0.8, -0.9).mossy(random, 0.1)
 
 
-def _footing(random: Random) -> Shape:
-    base = slab(random, 3.96, 1, 3.96, SLATE).at(0, -0.5)
-    return base + crag(random, circle(2, -1, 8), 2.2)
+def _rim(width: float, y: float, depth: float) -> Array:
+    """Points round a rectangle, for a crag to hang from."""
+    corners = rectangle(width - 0.1, y, depth - 0.1)
+    sides = zip(corners, np.roll(corners, -1, axis=0), strict=True)
+    return np.vstack([np.linspace(*side, 2 + int(math.dist(*side) / 3), endpoint=False) for side in sides])
+
+
+def _footing(random: Random, clearance: float) -> Shape:
+    """What carries a slope: stones on four sides, cut off so far below it, over a crag."""
+    sides = [courses(random, 3.96, 6, 0.3, lambda x: 2.8 + x / 2).turned(y=90).at(x) for x in (-1.81, 1.81)]
+    sides += [courses(random, 3.34, rows, 0.3).at(z=z) for rows, z in [(2, 1.82), (6, -1.82)]]
+    stones = join(sides).at(0, -1)
+    stones.points[..., 1] = np.minimum(stones.points[..., 1], 1 - clearance - stones.points[..., 2] / 2)
+    return stones + crag(random, _rim(4, -0.98, 4), 2.4)
 
 
 def stairs(random: Random) -> Shape:
-    steps = []
-    for step in range(8):
-        y, z = 0.25 * step, 1.75 - 0.5 * step
-        for x, wide in _spans(random, 4, 2 + step % 2):
-            steps.append(slab(random, wide, 0.25, 0.5, _hue(random), 0.035).at(x, y + 0.125, z))
-        if step < 7:
-            steps.append(box(3.9 + 0.04 * (step % 2), 0.25, z + 1.75, SLATE * random.uniform(0.8, 1.1)))
-            steps[-1] = steps[-1].at(0, y + 0.125, (z - 2.25) / 2)
-    return join(steps).mossy(random, -0.08) + _footing(random)
+    steps = [
+        slab(random, wide, 0.3, 0.56, mix(_hue(random), PALE, 0.5), 0.035)
+        .graded(EARTH, 0.12, -0.2)
+        .at(x, 0.25 * step + 0.1, 1.75 - 0.5 * step)
+        for step in range(8)
+        for x, wide in _spans(random, 4.04, 2 + step % 2)
+    ]
+    return join(steps).mossy(random, -0.08) + _footing(random, 0.01)
 
 
 def ramp(random: Random) -> Shape:
     floor = paving(random, 4, 4)
     floor.points[..., 1] += 1 - floor.points[..., 2] / 2
-    top = rectangle(3.94, 0, 3.94)
-    top[:, 1] = 0.94 - top[:, 2] / 2
-    return floor + loft([rectangle(3.94, -0.1, 3.94), top], SLATE) + _footing(random)
+    return floor + _footing(random, 0.055)
 
 
 def _coping(random: Random, y: float) -> Shape:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sample_game.art import palette
-from sample_game.art.palette import AMBER, BARK, DEEP_ROCK, GRASS, MOSS, PINE, ROCK, RUST, Array, Glow
+from sample_game.art.palette import AMBER, BARK, CLOUD, DEEP_ROCK, GRASS, MOSS, PINE, ROCK, RUST, Array, Glow
 from sample_game.art.shapes import Random, Shape, circle, faces, join, loft, lump, tube
 
 
@@ -75,7 +74,7 @@ def tree(random: Random) -> Shape:
     places += [(1.55, 2.45, -0.3, 0.45), (0.1, 3.2, 0.95, 0.65)]
     boughs = (lump(random, size, RUST).scaled(1, 0.8, 1).graded(AMBER, -size / 2, size / 2) for *_, size in places)
     crown = join(bough.at(x, y, z) for bough, (x, y, z, _) in zip(boughs, places, strict=True))
-    return tree_dead(random) + crown.speckled(random)
+    return tree_dead(random) + crown.speckled(random).glowing(Glow.LEAF, painted=True)
 
 
 def pine(random: Random) -> Shape:
@@ -113,5 +112,17 @@ def cliff(random: Random) -> Shape:
 
 def cloud(random: Random) -> Shape:
     places = [(0, 0, 6), (6, 2, 4.5), (-6, -1, 4.8), (10, -1, 2.6), (-10, 1, 2.8), (1, -4, 3.5), (-2, 4, 3.5)]
-    puffs = join(lump(random, size, palette.CLOUD, 7).scaled(1, 0.42, 1).at(x, size / 4, z) for x, z, size in places)
-    return puffs.glowing(Glow.HAZE).tinted(palette.CLOUD * 0.6, 1)
+    puffs = join(lump(random, size, CLOUD, 7).scaled(1, 0.42, 1).at(x, size / 4, z) for x, z, size in places)
+    return puffs.graded(DEEP_ROCK, 3, -3).glowing(Glow.HAZE, painted=True)
+
+
+def cloud_sea(random: Random) -> Shape:
+    """Billows out to the horizon, coarser with distance."""
+    rings = np.array([circle(radius, 0, 44) for radius in [*np.geomspace(520, 14, 24), 0]])
+    rings[1::2] = (rings[1::2] + np.roll(rings[1::2], 1, axis=1)) / 2
+    reach = np.linalg.norm(rings, axis=2, keepdims=True)
+    rings += random.uniform(-0.04, 0.04, rings.shape) * reach * (1, 0, 1)
+    billows = np.abs(np.sin(rings @ random.normal(0, 0.06, (3, 3)) + random.uniform(0, 7, 3))).mean(axis=2)
+    rings[..., 1] = 16 * billows - 12 + random.uniform(-1, 1, billows.shape) * np.minimum(reach[..., 0] / 40, 3)
+    sea = loft(rings, CLOUD, base=False, top=False).graded(DEEP_ROCK, 2, -8)
+    return sea.glowing(Glow.HAZE, painted=True)

@@ -33,8 +33,9 @@ class Glow(Enum):
     """A material, by its emissive colour and strength."""
 
     MATTE = ("000000", 1.0)
-    FIRE = ("ff5a12", 3.5)
-    HEART = ("ffa838", 5.0)
-    SPIRIT = ("3fe0ff", 3.0)
-    MENACE = ("ff1c14", 5.0)
-    HAZE = ("6f5a80", 1.0)
+    FIRE = ("ff5410", 2.6)
+    HEART = ("ff9a28", 3.6)
+    SPIRIT = ("20c8ff", 2.6)
+    MENACE = ("ff0810", 2.0)
+    LEAF = ("3c1606", 1.0)  # stands in for the light that comes through a crown
+    HAZE = ("585484", 1.0)

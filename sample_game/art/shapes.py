@@ -50,8 +50,11 @@ class Shape:
         """So many copies, in a circle about Y."""
         return join(self.turned(y=360 * index / count) for index in range(count))
 
-    def glowing(self, glow: Glow) -> Shape:
-        return Shape(self.points, np.broadcast_to(SOOT, self.colors.shape), np.full(len(self.points), glow.name))
+    def glowing(self, glow: Glow, *, painted: bool = False) -> Shape:
+        """Unless it stays painted, it shows nothing but its own light."""
+        return Shape(
+            self.points, self.colors if painted else self.tinted(SOOT, 1).colors, np.full(len(self.points), glow.name)
+        )
 
     def tinted(self, color: Array, share: ArrayLike) -> Shape:
         """`share` is one number, or one for each corner."""
