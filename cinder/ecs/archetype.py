@@ -44,6 +44,8 @@ class Store:
 
     def settle(self) -> None:
         """Stamps the rows that differ in the columns that were lent."""
+        if not self._lent:
+            return
         count = self.count
         for name, tick in sorted(self._lent.items(), key=lambda item: item[1]) if count else ():
             tick = max(tick, self.last_changed)
@@ -62,7 +64,12 @@ class Store:
         """Sets some rows of a column, and stamps those that differ."""
         column = self.columns[name]
         column[rows] = values
-        if self._shadows and len(rows):
+        if self._shadows and len(rows) == 1:  # for one row, lists compare several times faster than arrays
+            own, shadow = slice(rows[0], rows[0] + 1), self._shadows[name]
+            if column[own].tolist() != shadow[own].tolist():
+                shadow[own] = column[own]
+                self.changed[own] = self.last_changed = tick
+        elif self._shadows and len(rows):
             shadow = self._shadows[name]
             differs = (column[rows] != shadow[rows]).reshape(len(rows), -1).any(axis=1)
             if differs.any():

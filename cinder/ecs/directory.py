@@ -60,5 +60,8 @@ class Directory:
     def by_archetype(self, indices: Array) -> Iterator[tuple[int, Array]]:
         """Each archetype's number, with the positions in `indices` of its entities."""
         numbers = self.archetype[indices]
+        if len(numbers) == 1:
+            yield int(numbers[0]), np.zeros(1, np.int64)
+            return
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
             yield number, np.flatnonzero(numbers == number)

@@ -1,5 +1,6 @@
 """Field types. One declaration gives a column's dtype, the values it accepts and its form in a saved world."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -76,6 +77,13 @@ class Field:
         return array
 
 
+def _extremes(array: Array) -> tuple[Any, Any]:
+    """The least and the greatest, or NaN if one is. For one entity's value, Python is several times faster."""
+    if array.size <= 4 and math.isfinite(sum(numbers := array.ravel().tolist())):
+        return min(numbers), max(numbers)
+    return array.min(), array.max()
+
+
 class _Numeric(Field):
     computable = True
 
@@ -87,7 +95,7 @@ class _Numeric(Field):
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
         array = self._shaped(self._as_array(value, "iuf"), value)
         if in_range and array.size:
-            low, high = array.min(), array.max()
+            low, high = _extremes(array)
             if not -_FLOAT32_MAX <= float(low) <= float(high) <= _FLOAT32_MAX:
                 raise FieldError(self, Code.RANGE, "must be finite, and within 3.4e38")
             if self.min is not None and low < self.min:
@@ -205,6 +213,8 @@ class Quat(_Numeric):
         with np.errstate(invalid="ignore"):
             quaternions = super().coerce(value, in_range=in_range)
         if not in_range:
+            return quaternions
+        if quaternions.ndim == 1 and abs(math.hypot(*quaternions.tolist()) - 1) < 1e-6:
             return quaternions
         lengths = np.linalg.norm(quaternions.astype(np.float64), axis=-1, keepdims=True)
         if (lengths == 0).any():

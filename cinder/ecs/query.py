@@ -129,4 +129,6 @@ class Watcher:
                 if store.last_changed > self._since:
                     touched.append(archetype.ids[store.changed[: store.count] > self._since])
         self._since = self._world._advance()
+        if len(touched) == 1 and len(touched[0]) == 1:
+            return touched[0]
         return np.unique(np.concatenate(touched)) if touched else np.zeros(0, np.int64)

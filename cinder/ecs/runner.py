@@ -11,6 +11,8 @@ from cinder.ecs.kernel import Kernel, KernelContext, kernel_view
 from cinder.ecs.query import Query
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
 
+_FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
+
 
 class Runner:
     """`variables` holds the current values that `when` expressions read."""
@@ -69,7 +71,11 @@ class Runner:
             assert isinstance(system.function, Kernel)
             views = [None if view is None else kernel_view(type(view), view._source.get) for view in batch.views]
             jobs.append(partial(self._guarded, system, system.function.compiled, ctx, *views))
-        self._subsystems.jobs.run_all(jobs)
+        if len(systems) == 1 and sum(len(batch.entities) for _, batch in batches) < _FEW_ROWS:
+            for job in jobs:
+                job()
+        else:
+            self._subsystems.jobs.run_all(jobs)
         self._world._flush()
         for system in systems:
             self._queries[system.name].ignore_changes_so_far()

@@ -219,10 +219,12 @@ class World:
     def _gather(self, kind: type[Record], ids: Array) -> dict[str, Any]:
         """Copies of a component's fields for living entities, with the defaults for those that lack it."""
         indices = ids & INDEX
-        found = {name: np.repeat(field.default[None], len(ids), axis=0) for name, field in kind._fields.items()}
+        found = {name: field.default[None].repeat(len(ids), axis=0) for name, field in kind._fields.items()}
         for number, picked in self._directory.by_archetype(indices):
             if store := self._archetypes[number].stores.get(kind):
                 rows = self._directory.row[indices[picked]]
+                if len(rows) == len(ids) == 1:
+                    return {name: column[rows] for name, column in store.columns.items()}
                 for name, column in found.items():
                     column[picked] = store.columns[name][rows]
         return found
@@ -232,8 +234,9 @@ class World:
         indices = ids & INDEX
         for number, picked in self._directory.by_archetype(indices):
             if store := self._archetypes[number].stores.get(kind):
+                rows = self._directory.row[indices[picked]]
                 for name, column in values.items():
-                    store.write(name, self._directory.row[indices[picked]], column[picked], self._tick)
+                    store.write(name, rows, column[picked], self._tick)
 
     def _set_resource(self, kind: type[Record], values: Mapping[str, Array]) -> None:
         self._registry.add(kind)

@@ -212,8 +212,8 @@ class Bodies:
 
     def _move(self, indices: Array) -> None:
         table = self._table
-        indices = indices[~np.isin(table.rows["role"][indices], (PART, ABSENT))] if len(indices) else indices
-        if len(indices):
+        roles = table.rows["role"][indices]
+        if len(indices := indices[(roles != PART) & (roles != ABSENT)]):
             indices = indices[self._finite(indices)]
             walking, before = table.rows["role"][indices] == CHARACTER, table.rows["position"][indices]
             self._take_poses(indices)

@@ -77,4 +77,4 @@ def from_turns(turns: Array) -> Array:
 
 def tamed(values: Array, limit: float = 1e4) -> Array:
     """Numbers from a game's columns, which nothing has checked, made safe for the library."""
-    return np.asarray(np.where(np.isfinite(values), values, 0).astype(np.float64).clip(-limit, limit))
+    return np.asarray(np.minimum(np.maximum(np.where(np.isfinite(values), values, 0), -limit, dtype=np.float64), limit))
