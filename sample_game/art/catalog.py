@@ -4,6 +4,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from PIL.Image import Image
+
 from sample_game.art import masonry, nature, props, sounds
 from sample_game.art.gltf import Figure, encode_glb
 from sample_game.art.hero import hero
@@ -45,10 +47,11 @@ def _seeded(name: str) -> Random:
     return Random(zlib.crc32(name.removesuffix("_lit").encode()))
 
 
-def _icons(random: Random) -> dict[str, Shape]:
+def _icons(random: Random) -> dict[str, Image]:
     brazier = props.brazier(random, lit=False)
     ember, flame = (figure(random).parts[0][0] for figure in (props.ember, props.flame))
-    return {"ember": ember, "brazier": brazier.tinted(SLATE / 2, 0.7), "brazier_lit": brazier + flame.at(0, 1)}
+    lit = brazier + flame.at(0, 1)
+    return {"ember": icon(ember), "brazier": icon(brazier.tinted(SLATE, 0.7), lit), "brazier_lit": icon(lit)}
 
 
 def assets() -> Iterator[tuple[str, bytes]]:
@@ -58,7 +61,7 @@ def assets() -> Iterator[tuple[str, bytes]]:
         yield f"sounds/{name}.wav", encode_wav(effect(_seeded(name)))
     for name, track in {"music": music, "wind": sounds.wind}.items():
         yield f"sounds/{name}.ogg", encode_ogg(track(_seeded(name)))
-    for name, shape in _icons(_seeded("icons")).items():
-        yield f"icons/{name}.png", encode_png(icon(shape))
+    for name, picture in _icons(_seeded("icons")).items():
+        yield f"icons/{name}.png", encode_png(picture)
     for name, hour in {"sky": DUSK, "sky_night": NIGHT}.items():
         yield f"{name}.png", encode_png(sky(_seeded(name), hour))

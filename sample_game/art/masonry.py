@@ -43,6 +43,12 @@ def _brick(random: Random, width: float, height: float, depth: float, color: Arr
     return slab(random, width, depth, height, color, 0.045).turned(x=90)
 
 
+def _facing(random: Random, width: float, height: float, color: Array) -> Shape:
+    """A stone that is seen only from +Z, at a third of a brick's triangles. Its face is at z = 0."""
+    face = rectangle(width - 0.09, 0, height - 0.09) + random.uniform(-0.025, 0.025, (4, 3))
+    return loft([rectangle(width, -0.06, height), face], color * random.uniform(0.82, 1.1), base=False).turned(x=90)
+
+
 def _flagstone(random: Random, width: float, depth: float) -> Shape:
     outline = rectangle(width - 0.03, -0.06, depth - 0.03)
     if random.rand() < 0.4:  # a corner has broken off
@@ -68,13 +74,13 @@ def paving(random: Random, width: float, depth: float) -> Shape:
 
 
 def platform(random: Random, width: float, depth: float) -> Shape:
-    parts = [paving(random, width, depth)]
+    parts = [paving(random, width, depth), box(width - 0.06, 0.55, depth - 0.06, EARTH).at(0, -0.335)]
     for side, (length, out) in enumerate([(depth, width / 2), (width, depth / 2)] * 2):
-        for x, wide in _spans(random, length - 0.02, max(2, round(length / 1.4))):
-            face = slab(random, wide, 0.3, 0.55, mix(_hue(random), SLATE, 0.6)).turned(x=90)
+        for x, wide in _spans(random, length - 0.06, max(2, round(length / 1.4))):
+            face = _facing(random, wide, 0.55, mix(_hue(random), SLATE, 0.6))
             if random.rand() < 0.4:
-                face += vine(random, random.uniform(0.7, 1.9)).at(0, 0.26, 0.16)
-            parts.append(face.at(x, -0.335, out - 0.15).turned(y=90 + 90 * side))
+                face += vine(random, random.uniform(0.7, 1.9)).at(0, 0.26, 0.02)
+            parts.append(face.at(x, -0.335, out + 0.03).turned(y=90 + 90 * side))
     return join([*parts, crag(random, _rim(width, -0.6, depth), 0.6 + 0.35 * (width + depth))])
 
 
@@ -120,10 +126,17 @@ def _rim(width: float, y: float, depth: float) -> Array:
 
 def _footing(random: Random, clearance: float) -> Shape:
     """What carries a slope: stones on four sides, cut off so far below it, over a crag."""
-    sides = [courses(random, 3.96, 6, 0.3, lambda x: 2.8 + x / 2).turned(y=90).at(x) for x in (-1.81, 1.81)]
-    sides += [courses(random, 3.34, rows, 0.3).at(z=z) for rows, z in [(2, 1.82), (6, -1.82)]]
-    stones = join(sides).at(0, -1)
-    stones.points[..., 1] = np.minimum(stones.points[..., 1], 1 - clearance - stones.points[..., 2] / 2)
+    parts = [box(3.86, 3, 3.86, EARTH).at(0, 0.5)]
+    for side, row in np.ndindex(4, 6):
+        for x, wide in _spans(random, 3.86, 3 + row % 2):
+            stone = _facing(random, wide, 0.5, _hue(random)).at(x, row / 2 - 0.75, 1.98).turned(y=90 * side)
+            if (stone.points[..., 1] < 0.9 - stone.points[..., 2] / 2).any():
+                parts.append(stone)
+    stones = join(parts).mossy(random)
+    slope = 1 - clearance - stones.points[..., 2] / 2
+    stones.points[..., 1] -= 0.98 * np.maximum(
+        stones.points[..., 1] - slope, 0
+    )  # not quite flat, so faces keep an area
     return stones + crag(random, _rim(4, -0.98, 4), 2.4)
 
 
@@ -135,13 +148,13 @@ def stairs(random: Random) -> Shape:
         for step in range(8)
         for x, wide in _spans(random, 4.04, 2 + step % 2)
     ]
-    return join(steps).mossy(random, -0.08) + _footing(random, 0.01)
+    return join(steps).mossy(random, -0.08) + _footing(random, 0.06)
 
 
 def ramp(random: Random) -> Shape:
     floor = paving(random, 4, 4)
     floor.points[..., 1] += 1 - floor.points[..., 2] / 2
-    return floor + _footing(random, 0.055)
+    return floor + _footing(random, 0.12)
 
 
 def _coping(random: Random, y: float) -> Shape:

@@ -125,11 +125,11 @@ def sky(random: Random, hour: Hour) -> Image.Image:
     return Image.fromarray(_bytes(radiance / HEADROOM).astype(np.uint8))
 
 
-def icon(model: Shape) -> Image.Image:
+def icon(model: Shape, framed_like: Shape | None = None) -> Image.Image:
     """Paints its faces from back to front at four times the size, inside a dark outline."""
-    shape, size = model.turned(y=20).turned(x=14), 4 * ICON_SIZE
-    flat = shape.points[..., :2] * (1, -1)
-    low, high = flat.min(axis=(0, 1)), flat.max(axis=(0, 1))
+    shape, frame = (each.turned(y=20).turned(x=14) for each in (model, framed_like or model))
+    flat, extent = (each.points[..., :2] * (1, -1) for each in (shape, frame))
+    size, low, high = 4 * ICON_SIZE, extent.min(axis=(0, 1)), extent.max(axis=(0, 1))
     flat = size * (0.5 + 0.88 * (flat - (low + high) / 2) / (high - low).max())
     light = 0.9 + 0.7 * shape.normals @ np.array([[-0.7], [0.5], [0.4]])
     glows = np.array([linear(Glow[name].value[0]) for name in shape.glows])

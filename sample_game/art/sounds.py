@@ -27,7 +27,11 @@ def _chime(random: Random, notes: str, apart: float, seconds: float) -> Array:
 
 def step(random: Random) -> Array:
     heel, toe = _hiss(random, 0.07, 300, random.uniform(1200, 1900)), _hiss(random, 0.11, 1200, 4000, 0.01)
-    parts = [(0, _thud(random.uniform(150, 190), 0.09)), (0, 0.4 * heel), (random.uniform(0.02, 0.04), 0.13 * toe)]
+    parts = [
+        (0, 0.6 * _thud(random.uniform(190, 240), 0.09)),
+        (0, 0.4 * heel),
+        (random.uniform(0.02, 0.04), 0.13 * toe),
+    ]
     return levelled(arrange(0.16, parts), 0.4)
 
 
@@ -37,7 +41,12 @@ def jump(random: Random) -> Array:
 
 
 def land(random: Random) -> Array:
-    parts = [(0, _thud(130, 0.22)), (0, step(random)), (0.035, step(random)), (0, 0.12 * _hiss(random, 0.3, 300, 2500))]
+    parts = [
+        (0, 0.5 * _thud(170, 0.22)),
+        (0, step(random)),
+        (0.035, step(random)),
+        (0, 0.12 * _hiss(random, 0.3, 300, 2500)),
+    ]
     return levelled(arrange(0.32, parts), 0.6)
 
 
@@ -67,7 +76,7 @@ def fire(random: Random) -> Array:
 
 
 def gate(random: Random) -> Array:
-    grind = noise(random, 2.5, 40, 170) + 0.25 * noise(random, 2.5, 300, 1100) * (1 + 0.6 * noise(random, 2.5, 8, 25))
+    grind = noise(random, 2.5, 40, 170) + 0.5 * noise(random, 2.5, 300, 1100) * (1 + 0.6 * noise(random, 2.5, 8, 25))
     links = [(0.2 + 0.17 * link, struck(random.uniform(380, 430), 0.15, [(1, 0.6), (2.4, 0.5)])) for link in range(12)]
     slam = 5 * _thud(90, 0.75) + 1.5 * _hiss(random, 0.75, 80, 700)
     return levelled(arrange(3, [(0, 0.5 * slam), (0, grind * swell(2.5) ** 0.3 * 0.7), (2.24, slam), *links]), 0.85)
@@ -89,9 +98,9 @@ def win(random: Random) -> Array:
 def sentinel(random: Random) -> Array:
     """A growl of whole cycles, so that it loops, under the ticking of six feet."""
     angle = 2 * np.pi * times(2)
-    growl = np.tanh(2 * np.sin(73.5 * angle) + np.sin(110 * angle)) * (0.7 + 0.3 * np.sin(4 * angle))
+    growl = np.tanh(3 * np.sin(147 * angle) + 2 * np.sin(220 * angle)) * (0.7 + 0.3 * np.sin(4 * angle))
     ticks = [(tick / 8 + random.uniform(0, 0.02), _hiss(random, 0.04, 900, 2500)) for tick in range(16)]
-    return levelled(0.6 * growl + 0.5 * arrange(2, ticks), 0.45)
+    return levelled(0.35 * growl + 0.5 * arrange(2, ticks), 0.45)
 
 
 def wind(random: Random) -> Array:
