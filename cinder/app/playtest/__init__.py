@@ -1,0 +1,1 @@
+"""Playtests: compiled from manifests, and played through the real bindings."""

@@ -1,0 +1,162 @@
+"""Plays a playtest's steps on an App."""
+
+import math
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cinder.app.app import App
+from cinder.app.playtest.checks import Check, shown
+from cinder.app.playtest.pictures import Pictures, differing, read_png, write_png
+from cinder.app.playtest.plan import QUITTING, Playtest, Step
+from cinder.app.playtest.steering import Target, position_of
+from cinder.core.arrays import Array
+from cinder.core.errors import CinderError, FileError
+from cinder.core.files import display_path
+from cinder.ecs.transform import WorldTransform
+from cinder.input.language import MOVEMENTS, WIDTHS
+from cinder.platform.events import Value
+
+
+class StepFailed(CinderError):
+    """`key` is the step's key at fault, and `details` are lines to go under the message."""
+
+    def __init__(self, key: str, message: str, *details: str) -> None:
+        super().__init__(message)
+        self.key = key
+        self.details = details
+
+
+class Player:
+    def __init__(self, app: App, playtest: Playtest, artifacts: Path, *, update: bool) -> None:
+        self.app = app
+        self.pictures = Pictures(app)
+        self._steering, self._artifacts, self._update = playtest.steering, artifacts, update
+        self._down: dict[str, Value] = {}
+        self._pressed: Mapping[str, Value] = {}  # of those, the ones that must come up before they go down again
+
+    def play(self, step: Step) -> None:
+        self._step, self._passed = step, 0
+        pictured = bool(step.screenshot or step.compare)
+        for number, target in enumerate(step.route, 1):
+            self._go_to(target, step.until if number == len(step.route) else None)
+        if step.until and not step.route:
+            self._wait(step.until)
+        with self.pictures.drawing() if pictured and self._passed < step.ticks else nullcontext():
+            picture, drawn = None, self._passed < step.ticks
+            while self._passed < step.ticks:
+                self._tick({})
+            if pictured and drawn:
+                picture = self.app.read_frame()[..., :3]
+        if pictured:
+            self._keep(self.pictures.take() if picture is None else picture)
+        for check in step.expect:
+            self._require(check, "expect", f"expected `{check.text}`")
+        if not self._passed:
+            self._check_always()
+
+    def _wait(self, until: Check) -> None:
+        while self._passed < self._step.ticks or not self._holds(until):
+            if self._passed >= self._step.within:
+                self._require(until, "until", f"`{until.text}` was not true within {self._passed} ticks")
+            self._tick({})
+
+    def _go_to(self, target: Target, until: Check | None) -> None:
+        """With `until`, that ends the leg in place of arrival, and the entity stays by the target meanwhile."""
+        app, step, name, began = self.app, self._step, self._steering.entity, self._passed
+        for each in (name, target):
+            if isinstance(each, str):
+                app.world.entity(each)[WorldTransform]  # so that a wrong name is not taken for something collected
+        while True:
+            here, there = position_of(app.world, name), position_of(app.world, target)
+            gap = math.inf if here is None or there is None else math.hypot(*(there - here)[::2])
+            arrived = there is None or gap <= step.radius
+            if self._passed >= step.ticks and (self._holds(until) if until else arrived):
+                return
+            if self._passed - began >= step.within:
+                places = [_place(name, here), *([_place(target, there)] if isinstance(target, str) else [])]
+                if until:
+                    self._require(until, "until", f"`{until.text}` was not true within {step.within} ticks", *places)
+                goal = f"`{target}`" if isinstance(target, str) else shown(target)
+                message = f"`{name}` did not reach {goal} within {step.within} ticks"
+                raise StepFailed("go_to", message, *places, f"the gap is {gap:.3g} m, and `radius` is {step.radius:g}")
+            if arrived or here is None or there is None:
+                self._tick({})
+            else:
+                self._tick(self._steering.controls(app.world, app.input, there - here))
+
+    def _tick(self, steered: Mapping[str, Value]) -> None:
+        step, first = self._step, not self._passed
+        if self.app._ctx._quitting:
+            raise StepFailed("", "the game has quit", "`restart` starts it again")
+        self._set_controls({**steered, **step.hold}, step.press if first else {})
+        if first and step.text:
+            self.app.input.inject_text(step.text)
+        self.app.run_frame()
+        self._passed += 1
+        self._check_always()
+
+    def _set_controls(self, held: Mapping[str, Value], pressed: Mapping[str, Value]) -> None:
+        """Sends what has changed, so that a control which two steps in a row hold stays down."""
+        wanted = {**held, **pressed}
+        for control in [*self._down]:
+            if control not in wanted or control in pressed or control in self._pressed:
+                del self._down[control]
+                self.app.input.inject(control, [0.0] * WIDTHS[control])
+        for control, value in wanted.items():
+            if self._down.get(control) != value:
+                self.app.input.inject(control, value)
+            if control not in (*MOVEMENTS, "mouse.position"):  # these have no rest to go back to
+                self._down[control] = value
+        self._pressed = pressed
+
+    def _check_always(self) -> None:
+        for check in self._step.always:
+            self._require(check, "always", f"`{check.text}` must always be true")
+
+    def _variables(self) -> dict[str, Any]:
+        app = self.app
+        return app.settings._variables | {"state": app.state, "tick": app.ticks, QUITTING: app._ctx._quitting}
+
+    def _holds(self, check: Check) -> bool:
+        return check.holds(self.app.world, self._variables())
+
+    def _require(self, check: Check, key: str, message: str, *details: str) -> None:
+        if not self._holds(check):
+            raise StepFailed(key, message, *check.values(self.app.world, self._variables()), *details)
+
+    def _keep(self, picture: Array) -> None:
+        step = self._step
+        if step.screenshot:
+            write_png(self._artifacts / step.screenshot, picture)
+        if step.compare is None:
+            return
+        try:
+            self._compare(picture, step.compare)
+        except StepFailed:
+            if not self._update:
+                raise
+            write_png(step.compare, picture)
+            self.app.log.warning(f"wrote {display_path(step.compare)}")
+
+    def _compare(self, picture: Array, path: Path) -> None:
+        hint = "if this frame is right, --update makes it the reference"
+        try:
+            wrong = differing(picture, read_png(path, (picture.shape[1], picture.shape[0])))
+        except FileError as error:
+            raise StepFailed("compare", str(error), hint) from None
+        if wrong.mean() > self._step.tolerance:
+            write_png(marked := self._artifacts / "difference.png", np.where(wrong[..., None], _RED, picture // 3))
+            message = f"{wrong.mean():.2%} of the frame differs from {display_path(path)}"
+            allowed = f"`tolerance` allows {self._step.tolerance:.2%}"
+            raise StepFailed("compare", message, allowed, hint, f"difference: {display_path(marked)}")
+
+
+_RED = np.array([255, 0, 0], np.uint8)
+
+
+def _place(name: str, position: Array | None) -> str:
+    return f"`{name}` is gone" if position is None else f"`{name}` is at {shown(position.round(2))}"
