@@ -51,6 +51,7 @@ class World:
         self._lent: dict[Columns, None] = {}  # the views that may have been written
         self._tick = 1  # orders changes; it has nothing to do with fixed steps
         self._layout = 0  # counts the times that rows have moved
+        self._replacements = 0  # counts the times that one scene has taken the place of another
         self._system: tuple[str, Access] | None = None
         self._prefabs: Callable[[PathLike], Insert] | None = None
 

@@ -25,6 +25,7 @@ _POSITION.label, _DIRECTION.label = "position", "direction"
 class Request(NamedTuple):
     effect: Effect
     places: Array
+    scene: int
     tick: int
     last_tick: float
     """When its last particle dies."""
@@ -66,7 +67,8 @@ class Particles(Subsystem):
             *(_POSITION.coerce(position).reshape(-1, 3), _DIRECTION.coerce(direction).reshape(-1, 3)),
             *(known["scale"].coerce(scale).reshape(-1), known["tint"].coerce(tint).reshape(-1, 4)),
         )
-        self._requests.append(Request(loaded, places, self._ticks, self._ticks + max(lifetimes) * TICK_RATE))
+        last_tick = self._ticks + max(lifetimes) * TICK_RATE
+        self._requests.append(Request(loaded, places, self._world._replacements, self._ticks, last_tick))
 
     def _tick(self) -> None:
         self._ticks += 1

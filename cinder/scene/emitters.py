@@ -16,26 +16,24 @@ from cinder.particles.effect import Effect, effect_entry
 from cinder.particles.releases import PLACE, ParticleFrame, Release, bursts, streams
 from cinder.particles.subsystem import Particles, Request
 from cinder.scene.mirror import in_range
-from cinder.scene.scenes import Scenes
 
 _MEMORY = np.dtype([("id", "i8"), ("start", "i8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
 """An emitter as the last frame left it. `clock` is the ticks that it has run for, each weighted by its `rate`."""
 
 
 class Emitters:
-    def __init__(self, world: World, particles: Particles, scenes: Scenes, assets: AssetServer, log: Log) -> None:
+    def __init__(self, world: World, particles: Particles, assets: AssetServer, log: Log) -> None:
         self._world = world
         self._particles = particles
-        self._scenes = scenes
-        self._scene = scenes._replacements
+        self._scene = world._replacements
         self._request = partial(assets.request, entry_at=partial(effect_entry, assets), log=log, wait=True)
         self._effects: dict[str, AssetHandle[Effect]] = {}
         self._memory = np.zeros(0, _MEMORY)
 
     def current(self) -> ParticleFrame:
         """What has been released since the last call."""
-        if self._scene != self._scenes._replacements:
-            self._scene, self._memory = self._scenes._replacements, np.zeros(0, _MEMORY)
+        if self._scene != self._world._replacements:
+            self._scene, self._memory = self._world._replacements, np.zeros(0, _MEMORY)
         ids = self._world._ids_with((ParticleEmitter,))
         releases = self._of_entities(ids[np.argsort(ids & INDEX)]) if len(ids) else []
         return ParticleFrame(self._particles._now, (*releases, *self._of_requests()), self._scene)
@@ -44,7 +42,8 @@ class Emitters:
         by_effect: dict[Effect, list[Request]] = defaultdict(list)
         while self._particles._requests:
             request = self._particles._requests.popleft()
-            by_effect[request.effect].append(request)
+            if request.scene == self._scene:
+                by_effect[request.effect].append(request)
         releases = []
         for effect, requests in by_effect.items():
             places = np.concatenate([each.places for each in requests])

@@ -26,7 +26,6 @@ from cinder.scene.drawables import Drawables
 from cinder.scene.emitters import Emitters
 from cinder.scene.lights import Lights
 from cinder.scene.models import Models
-from cinder.scene.scenes import Scenes
 from cinder.scene.staging import Staging
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ class Rendering(Subsystem):
         self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
         particles = context.find(Particles)
-        self._emitters = particles and Emitters(world, particles, context.get(Scenes), content.assets, log)
+        self._emitters = particles and Emitters(world, particles, content.assets, log)
         self._staging, self._streamer, self._departures = (
             Staging(self.renderer, content.assets),
             context.find(Assets),

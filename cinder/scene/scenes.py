@@ -47,7 +47,6 @@ class Scenes:
         self._log = log
         self._prefabs: dict[str, Instancer] = {}
         self._departures = 0
-        self._replacements = 0
         self._settle: Callable[[], None] = world._flush  # puts into the world whatever state is kept outside it
         world._prefabs = self._prefab
 
@@ -117,7 +116,7 @@ class Scenes:
 
     def _replace(self, table: SpawnTable, keep: Array) -> None:
         world, directory = self._world, self._world._directory
-        self._replacements += 1
+        world._replacements += 1
         kept = world._hierarchy.with_descendants(keep[directory.alive(keep)] & INDEX)
         tops = kept[~np.isin(world._hierarchy.parents[kept], kept)]
         world._link(tops, np.zeros_like(tops))

@@ -58,6 +58,7 @@ PICTURES = {
     "fog": Picture("fog"),
     "textures": Picture("textures", plain_materials),
     "glass": Picture("glass"),
+    "particles": Picture("particles", frames=20),
     "custom_material": Picture("custom_material", plain_materials),
     "skinning": Picture("skinning"),
     "cameras": Picture("cameras"),
