@@ -8,6 +8,7 @@ from typing import Any
 
 from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, check_shaders, existing
+from cinder.app.playtest.plan import compile_playtest
 from cinder.app.project import Project, compile_project, find_project
 from cinder.core.errors import FileError
 from cinder.core.files import absolute, read_bytes
@@ -90,14 +91,19 @@ class _Checker:
         self.projects: dict[tuple[Path, Path | None], Project] = {}
         self._loader = loader
         self._named = project
+        self._scenes: set[Path] = set()
         self._overrides = overrides
 
     def check(self, path: Path, kind: str) -> Project:
         loader = self._loader
         manifest = path if kind == "project" else self._named or find_project(path.parent, loader.report)
         project = self._project(manifest, path.parent)
-        if kind == "scene":
+        if kind == "scene" and path not in self._scenes:
+            self._scenes.add(path)
             project.compile_scene(path)
+        elif kind == "playtest":
+            if playtest := loader.load(path, kind, project.content.root):
+                compile_playtest(playtest, lambda scene: self.check(scene, "scene"))
         elif kind == "migration" and path not in loader.used:
             if unused := loader.load(path, kind, project.content.root):
                 compile_steps(unused, project.code)

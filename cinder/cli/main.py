@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 
 from cinder import __version__
-from cinder.cli import cook, explain, graph, inspect, migrate, new, play, schema, validate, view
+from cinder.cli import cook, explain, graph, inspect, migrate, new, play, playtest, schema, validate, view
 from cinder.core.errors import AccessError, CinderError, GameError
 from cinder.manifest.diagnostics import ManifestError
 
@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="cinder", description="A 3D game engine, driven by manifests.")
     parser.add_argument("--version", action="version", version=f"cinder {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (new, play, view, validate, migrate, cook, inspect, graph, explain, schema):
+    for module in (new, play, view, validate, playtest, migrate, cook, inspect, graph, explain, schema):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
