@@ -42,6 +42,8 @@ class Devices:
             case ControlChanged("mouse.position", (x, y)):
                 self._pointer = (x, y)
                 self._hover()
+            case ControlChanged("mouse.delta"):
+                return self._session.menu is not None
             case ControlChanged(control, float() | int() as notches) if control in _WHEEL:
                 return self._turn_wheel(_WHEEL[control] * notches)
             case ControlChanged(control) if control in ("mouse.left", "pad.left_stick", *self._session.plan.controls):

@@ -57,12 +57,12 @@ class Font:
     def wrapped(self, text: str, width: float) -> list[str]:
         """Breaks at spaces and, in a word that is too long by itself, between characters."""
         lines: list[str] = []
-        for paragraph in text.split("\n"):
+        for paragraph in (each.rstrip(" ") for each in text.split("\n")):
             while (fitting := self._fitting(paragraph, width)) < len(paragraph):
                 space = paragraph.rfind(" ", 1, fitting + 1)
                 lines.append(paragraph[: space if space > 0 else fitting])
                 paragraph = paragraph[len(lines[-1]) :].lstrip(" ")
-            lines += [paragraph] if paragraph or not lines or "\n" in text else []
+            lines.append(paragraph)
         return lines
 
     def shortened(self, line: str, width: float) -> str:
