@@ -111,13 +111,15 @@ class Pools:
         self._pools: dict[Emitter, Pool] = {}
         self._last = ParticleFrame()
         self._revision = 0
+        self._lingering = False  # the passes run once more after the last particle, to count none
 
     @property
     def variables(self) -> dict[str, Any]:
-        return {"scene.particles": bool(self.live), "scene.particle_revision": self._revision}
+        return {"scene.particles": bool(self.live) or self._lingering, "scene.particle_revision": self._revision}
 
     def sync(self, frame: ParticleFrame) -> None:
         last, self._last = self._last, frame._replace(releases=())
+        self._lingering = bool(self.live)
         if not frame.releases and (frame == last or not self._pools):
             return
         releases: dict[Emitter, list[Release]] = defaultdict(list)
