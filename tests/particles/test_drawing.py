@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from cinder import Camera, Material, Mesh, Particles, Transform
+from tests.support import run
+
+STILL = "burst = 1\nspeed = 0\nsize = 4\n"
+Y, X = (np.mgrid[:64, :64] + 0.5 - 32) / 8 * np.array([-1, 1])[:, None, None]
+"""Each pixel's centre, in metres."""
+
+
+def dot(width=4.0, height=4.0):
+    return np.maximum(1 - (2 * X / width) ** 2 - (2 * Y / height) ** 2, 0)[..., None] ** 2
+
+
+def hdr(app, frames=1):
+    return run(app, frames).read_frame("hdr")[..., :3]
+
+
+def near(picture):
+    return pytest.approx(picture * np.ones(3), rel=0.004, abs=0.004)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "settings"),
+    [("fast", ""), ("fast", "msaa"), ("forward", ""), ("forward", "msaa"), ("forward", "taa"), ("forward", "msaa taa")],
+)
+def test_sprite_is_a_soft_dot_that_a_wall_hides(play, pipeline, settings):
+    overrides = {f"settings.render.{name}": True for name in settings.split()} | {"settings.render.shadow_size": 16}
+    app = play(STILL + "softness = 0", pipeline=f"cinder:{pipeline}", overrides=overrides)
+    app.world.spawn(
+        Transform(position=(-2, 0, 2), scale=(4, 8, 1)), Mesh(shape="cube"), Material(base_color=(0, 0, 0), metallic=1)
+    )
+    picture = hdr(app)
+    assert picture[:, 33:] == near(dot()[:, 33:]) and picture[:, :31].max() < 0.02
+
+
+def test_size_and_colour_follow_their_stops(play):
+    app = play(
+        """
+        burst = 1
+        speed = 0
+        lifetime = 0.4
+        size = [2, 6]
+        color = [[1, 0, 0], "#00ff00", [0, 0, 1, 0.5]]
+        brightness = [10, 50]
+        opacity = [1, 1, 0.5, 0.5, 0]
+        """,
+        fields={"tint": (1, 0.5, 1)},
+    )
+    assert hdr(app, 6) == near(dot(3, 3) * (0.5, 0.25, 0) * 20)
+    assert hdr(app, 12) == near(dot(5, 5) * (0, 0.25, 0.5) * 40 * 0.75 * 0.5)
+
+
+@pytest.mark.parametrize(("blend", "covering"), [("add", 0), ("alpha", 1)])
+def test_blending_follows_its_formula(play, blend, covering):
+    app = play(STILL + f'color = [1, 0, 0, 0.5]\nblend = "{blend}"', environment={"background": (0, 0, 1)})
+    assert hdr(app) == near(dot() / 2 * (1, 0, 0) + (1 - covering * dot() / 2) * (0, 0, 1))
+
+
+def test_light_is_drawn_over_smoke(play):
+    app = play(STILL + f'[emitters.smoke]\n{STILL}color = "#000000"\nblend = "alpha"')
+    assert hdr(app) == near(dot())
+
+
+@pytest.mark.parametrize(("blend", "covering"), [("add", 0), ("alpha", 1)])
+def test_fog_dims_light_and_colours_smoke(play, blend, covering):
+    fog = {"fog_density": 0.2, "fog_falloff": 0, "fog_color": (0, 1, 0)}
+    app = play(STILL + f'color = [1, 0, 0]\nblend = "{blend}"', environment=fog, fields={"emitting": False})
+    behind, clear = hdr(app), np.exp(-0.2 * 5)
+    app.get(Particles).burst("effect.toml", (0, 0, 0))
+    assert hdr(app) == near(behind * (1 - covering * dot()) + dot() * (clear, covering * (1 - clear), 0))
+
+
+def test_sprite_fades_near_the_surface_behind_it(play):
+    app = play(STILL + "softness = 2")
+    app.world.spawn(
+        Transform(position=(0, 0, -1), scale=(9, 9, 1)), Mesh(shape="cube"), Material(base_color=(0, 0, 0), metallic=1)
+    )
+    assert hdr(app) == near(dot() * 0.5 / 2)
+
+
+def test_stretch_lengthens_a_sprite_along_its_motion(play):
+    app = play("burst = 1\nsize = 2\nspeed = 6\ndirection = [1, 0, 0]\noffset = [-0.1, 0, 0]\nstretch = 0.5")
+    assert hdr(app) == near(dot(5, 2))
+
+
+@pytest.mark.parametrize(("keys", "turns"), [("", 0), ("angle = 90", 1), ("angle = 90\nspin = 5400", 2)])
+def test_texture_is_upright_and_turns_anticlockwise(play, tmp_path, keys, turns):
+    texels = np.array([[(255, 0, 0, 255), (0, 255, 0, 255)], [(0, 0, 255, 255), (255, 255, 255, 51)]], np.uint8)
+    Image.fromarray(texels).save(tmp_path / "four.png")
+    corners = hdr(play(STILL + f'texture = "four.png"\n{keys}'))[18::27, 18::27]
+    assert corners == near(np.rot90(texels[..., :3] / 255 * texels[..., 3:] / 255, turns))
+
+
+def test_size_variation_is_even_about_the_size(play):
+    app = play("burst = 1000\nspeed = 0\nsize = 2\nsize_variation = 0.5\nopacity = 0.01")
+    picture, radii = hdr(app)[..., 0], np.hypot(X, Y)
+    assert picture[radii > 1.5].max() == 0 < picture[(radii > 1.2) & (radii < 1.3)].min()
+
+
+def test_tiny_sprite_keeps_its_share_of_light(play):
+    app = play("burst = 1\nspeed = 0\nsize = 0.02\nbrightness = 1000\noffset = [0.03, 0.05, 0]")
+    assert hdr(app)[..., 0].sum() / 64 == pytest.approx(1000 * np.pi * 0.01**2 / 3, rel=0.15)
+
+
+def test_sprite_faces_a_perspective_camera_from_any_side(play):
+    app = play(STILL)
+    app.world.add(
+        app.world.entity("camera"),
+        Transform(position=(4, 0, 0), rotation=(0, 90, 0)),
+        Camera(fov=90, projection="perspective"),
+    )
+    assert hdr(app) == near(dot())
+
+
+def test_game_can_shade_particles_itself(play, write):
+    write("own.toml", 'kind = "pipeline"\nextends = "cinder:fast"\npasses.particles.shader = "own.wgsl"')
+    write("own.wgsl", "fn fragment(in: Sprite) -> vec4f { let pool = in.life; return vec4f(in.uv, pool, 1.0); }")
+    picture = hdr(play(STILL, pipeline="own.toml"), 15)[16:48, 16:48]
+    assert picture == near(np.stack([0.5 + X / 4, 0.5 - Y / 4, 0 * X + 0.25], axis=-1)[16:48, 16:48])
