@@ -9,6 +9,7 @@ from cinder.app.project import Project
 from cinder.core.log import Log
 from cinder.core.subsystems import start_order
 from cinder.ecs.world import World
+from cinder.particles.components import ParticleEmitter
 from cinder.render.choices import choose, size_variables
 from cinder.render.pipeline import SCENE_VARIABLES
 from cinder.render.plan import FramePlan, Step
@@ -38,6 +39,7 @@ def frame_graph(project: Project, table: SpawnTable, size: tuple[int, int]) -> G
     world._transforms.update_shown()
     lighting = Lights(world, project.content, Log()).current()
     variables = project.settings._variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
+    variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query(ParticleEmitter.__name__))
     plan = make_plan(project.pipeline, choose(project.pipeline, variables))
     steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)
     used, saved = _megabytes(plan.bytes), _megabytes(plan.bytes_saved)

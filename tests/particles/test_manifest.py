@@ -1,4 +1,5 @@
 import dataclasses
+import json
 
 import pytest
 
@@ -82,3 +83,12 @@ def test_format_1_still_loads():
     stream, puff = load_effect(AssetServer(FIXTURES), FIXTURES / "format1.toml")
     assert stream.color == ((1, 0, 0, 1), (0, 2, 0, 1), (0, 0, 1, 0.5)) and stream.spin == (45, 45)
     assert (puff.burst, puff.lifetime, puff.texture.size_at(0)) == (12, (1, 1), (2, 2))
+
+
+@pytest.mark.parametrize("emitting", [True, False])
+def test_frame_graph_has_the_passes_if_the_scene_emits(effect, write, cli, emitting):
+    effect("rate = 1")
+    fields = f'{{ effect = "effect.toml", emitting = {str(emitting).lower()} }}'
+    write("scene.toml", f'kind = "scene"\nentities.fire.ParticleEmitter = {fields}')
+    passes = json.loads(cli("graph", "frame", "scene.toml", "--format", "json").out)["passes"]
+    assert [name for name in passes if "particles" in name] == ["simulate_particles", "particles"] * emitting
