@@ -23,8 +23,8 @@ HUD = "\n".join(
 )
 CASES = {  # with the most that each may cost, in frames of an empty scene
     "a still HUD": (HUD, 0.5),
-    "a HUD with a moving bar": (HUD + 'moving = { type = "bar", value = "fract(time)" }', 2.0),
-    "a HUD with a new text each frame": (HUD + 'clock = { type = "text", text = "{time:.2f}" }', 3.0),
+    "a HUD with a moving bar": (HUD + 'moving = { type = "bar", value = "fract(time)" }', 1.0),
+    "a HUD with a new text each frame": (HUD + 'clock = { type = "text", text = "{time:.2f}" }', 2.0),
 }
 
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from cinder.ui import defaults
 from cinder.ui.fonts import LINE_HEIGHT
 from cinder.ui.formulas import clamped, shown
-from cinder.ui.names import Absent
+from cinder.ui.names import Absent, Memo
 from cinder.ui.plan import CONTAINERS, CONTROLS, INHERITED, MOST_ELEMENTS, Element, Share, UiPlan
 
 SCROLL_BAR = 12.0
-_ROOT_MARGIN = (24.0, 24.0)
+_ROOT_MARGIN = 24.0
 _BAR_SIZE = (200.0, 16.0)
 _WIDGET_WIDTHS = {"slider": 12.0, "choice": 9.0, "binding": 7.0, "toggle": 2.0, "button": 0.0}  # in font sizes
 _SIDES = {"left": 0.0, "top": 0.0, "center": 0.5, "right": 1.0, "bottom": 1.0}
@@ -127,18 +128,35 @@ def is_shown(element: Element, values: Mapping[Any, Any]) -> bool:
         return False
 
 
-def lay_out(plan: UiPlan, size: tuple[int, int], warn: Callable[[str], None], values: Mapping[Any, Any]) -> Tree:
-    scale = max(min(size[0] / plan.size[0], size[1] / plan.size[1]), 1e-6)
-    screen = Box(0, 0, size[0] / scale, size[1] / scale)
-    roots = _Evaluator(plan, values, warn).nodes(plan.roots, None)
+class Layout:
+    """For one size of frame. Each element with no parent is laid out again only when a value that it read changes."""
+
+    def __init__(
+        self, plan: UiPlan, read: Callable[[Any], Any], warn: Callable[[str], None], size: tuple[int, int]
+    ) -> None:
+        scale = max(min(size[0] / plan.size[0], size[1] / plan.size[1]), 1e-6)
+        screen = Box(0, 0, size[0] / scale, size[1] / scale)
+        self._roots = [Memo(read, partial(_root, plan, element, screen, warn)) for element in plan.roots]
+        self._tree = Tree([], {}, scale)
+
+    def tree(self) -> Tree:
+        roots = [node for memo in self._roots for node in memo()]
+        if roots != self._tree.roots:
+            self._tree = Tree(roots, {node.key: node for root in roots for node in root.walk()}, self._tree.scale)
+        return self._tree
+
+
+def _root(
+    plan: UiPlan, element: Element, screen: Box, warn: Callable[[str], None], values: Mapping[Any, Any]
+) -> list[Node]:
+    """Empty while it is hidden."""
+    roots = _Evaluator(plan, values, warn).nodes((element,), None)
     for root in roots:
+        whole = [isinstance(root.look.get(key), Share) and root[key].fraction >= 1 for key in ("width", "height")]
+        root.look.setdefault("margin", [0.0 if fills else _ROOT_MARGIN for fills in whole])
         root.look.setdefault("anchor", "center" if root.type == "menu" else "top_left")
-        shares = [isinstance(root.look.get(key), Share) and root[key].fraction >= 1 for key in ("width", "height")]
-        root.look.setdefault(
-            "margin", [0.0 if whole else each for whole, each in zip(shares, _ROOT_MARGIN, strict=True)]
-        )
         _anchor(root, screen, screen)
-    return Tree(roots, {node.key: node for root in roots for node in root.walk()}, scale)
+    return roots
 
 
 class _Evaluator:

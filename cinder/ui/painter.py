@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cinder.assets.image import Image
 from cinder.components.overlay import QUAD_PARTS, Overlay
+from cinder.core.arrays import Array
 from cinder.core.math3d import linear_to_srgb
 from cinder.ui.atlas import LARGEST_SIDE, Atlas, Picture, Sprite
 from cinder.ui.defaults import CLEAR
@@ -21,6 +23,7 @@ _DISABLED = 0.4
 _LARGEST_IMAGE = 2048  # pixels a side in the atlas; the GPU stretches it from there
 _LARGEST_TEXT = 1024
 _NOWHERE = (0, 0, 0, 0)
+_NO_QUADS = np.zeros((0, QUAD_PARTS, 4), np.float32)
 
 
 class Marks(NamedTuple):
@@ -51,25 +54,30 @@ class Painter:
         self._warn = warn
         self._atlas = Atlas()
         self._quads: list[Any] = []
+        self._painted: dict[Node, Array] = {}
+        self._marks = Marks(None, None, None, None)
         self._opacity = 1.0
         self._clip: tuple[float, ...] = _NOWHERE
 
     def paint(self, tree: Tree, marks: Marks) -> Overlay:
-        self._scale, self._marks, atlas, crowded = tree.scale, marks, self._atlas, False
-        while True:
-            self._quads = []
-            for node in tree.nodes.values():
-                self._node(node)
+        kept = self._painted if marks == self._marks else {}
+        self._scale, self._marks, atlas = tree.scale, marks, self._atlas
+        for attempt in count():
+            self._painted = {root: kept[root] if root in kept else self._root(root) for root in tree.roots}
             if not atlas.full:
                 break
-            if not atlas.make_room(grow=crowded):
-                self._warn(
-                    f"the UI's text and images need more than {LARGEST_SIDE} pixels square, so some are left out"
-                )
+            if not atlas.make_room(grow=attempt > 0):
+                self._warn(f"the UI's text and images need over {LARGEST_SIDE} pixels square, so some are left out")
                 break
-            crowded = True
+            kept = {}
         atlas.settle()
-        return Overlay(np.array(self._quads, np.float32).reshape(-1, QUAD_PARTS, 4), atlas.pixels, atlas.stamps)
+        return Overlay(np.concatenate([_NO_QUADS, *self._painted.values()]), atlas.pixels, atlas.stamps)
+
+    def _root(self, root: Node) -> Array:
+        self._quads = []
+        for node in root.walk():
+            self._node(node)
+        return np.array(self._quads, np.float32).reshape(-1, QUAD_PARTS, 4)
 
     def _node(self, node: Node) -> None:
         self._opacity = node["opacity"] * (_DISABLED if node.type in CONTROLS and not node["enabled"] else 1)

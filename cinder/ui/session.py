@@ -10,7 +10,7 @@ from cinder.core.log import Log
 from cinder.ui.events import UiEvent
 from cinder.ui.formulas import clamped
 from cinder.ui.host import Host, Listening
-from cinder.ui.layout import Key, Node, Scroll, Tree, is_shown, lay_out
+from cinder.ui.layout import Key, Layout, Node, Scroll, Tree, is_shown
 from cinder.ui.names import Absent, Memo
 from cinder.ui.navigation import DIRECTIONS, neighbour
 from cinder.ui.plan import Element, UiPlan
@@ -38,7 +38,7 @@ class Session:
         self.plan = plan
         self._menus = [root for root in reversed(plan.roots) if root.type == "menu"]
         self._top_menu = Memo(self._read, self._find_menu)
-        self._layouts = lru_cache(2)(lambda size: Memo(self._read, partial(lay_out, plan, size, self._log.once)))
+        self._layouts = lru_cache(2)(partial(Layout, plan, self._read, self._log.once))
 
     def _read(self, name: Any) -> Any:
         if isinstance(name, Scroll):
@@ -49,7 +49,7 @@ class Session:
         return next((menu.name for menu in self._menus if is_shown(menu, values)), None)
 
     def tree(self, size: tuple[int, int] | None = None) -> Tree:
-        return self._layouts(size or self.size)()
+        return self._layouts(size or self.size).tree()
 
     def refresh(self) -> None:
         """Follows the game's values. With no menu open, nothing is laid out."""

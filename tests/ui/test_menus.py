@@ -1,6 +1,7 @@
 """Working a UI through the input system, with no GPU."""
 
 import time
+from pathlib import Path
 
 import pytest
 
@@ -236,3 +237,11 @@ def test_misuse_from_python_names_the_cause(paused):
         paused.ui.values["page"] = 3
     with pytest.raises(cinder.SettingError, match="did you mean `saves`"):
         paused.ui.values["save"] = []
+
+
+def test_stored_recording_of_a_click_still_replays(project, start):
+    """The file was made in a frame of 800 by 400, with a click on `more`. It is never made again."""
+    project(PAUSE, HEAD)
+    app = start("scene.toml", render=False, replay=Path(__file__).parent / "fixtures" / "click1.replay")
+    app.run()
+    assert app.ui.menu == "second"
