@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from cinder.assets.server import AssetServer
@@ -33,6 +33,15 @@ def choose_ui(project: Manifest, assets: AssetServer, names: ProjectNames) -> No
         chosen_ui(assets)
     except ManifestError as error:
         project.report.add(*error.diagnostics)
+
+
+def first_variables(assets: AssetServer) -> dict[str, Any]:
+    """What a playtest can read of the project's UI, as for one with no menu open."""
+    try:
+        plan = chosen_ui(assets)
+    except ManifestError:  # reported with the project
+        plan = None
+    return {"menu": "", "focus": ""} | {f"ui.{name}": value for name, value in (plan.values if plan else {}).items()}
 
 
 def chosen_ui(assets: AssetServer) -> UiPlan | None:

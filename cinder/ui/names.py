@@ -6,8 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from cinder.core.errors import suggest
+from cinder.ecs import fields
 from cinder.ecs.component import Component, Record, Registry, Resource
-from cinder.ecs.fields import Field
 from cinder.ecs.world import World
 from cinder.manifest.functions import Kind, kind_of
 
@@ -23,7 +23,18 @@ class Place(NamedTuple):
 
     entity: str | None
     kind: type[Record]
-    field: Field
+    field: fields.Field
+
+    @property
+    def value_kind(self) -> Kind | None:
+        return None if isinstance(self.field, fields.Entity) else kind_of(plain(self.field.default))
+
+    def read(self, world: World) -> Any:
+        """By way of the shortest decimal, so that a float32 that was set to 0.1 equals 0.1."""
+        value = getattr(self.record(world), self.field.name)
+        if self.field.dtype == np.float32:
+            value = np.asarray(value, np.float32).astype(str).astype(float)
+        return plain(value)
 
     def record(self, world: World) -> Any:
         if self.entity is None:
@@ -55,7 +66,7 @@ class Names(Mapping[str, Kind]):
 
     def __getitem__(self, name: str) -> Kind:
         place = place_of(name, self._registry)
-        kind = self._kinds.get(name) or (place and kind_of(plain(place.field.default)))
+        kind = self._kinds.get(name) or (place and place.value_kind)
         if kind is None:
             raise KeyError(name)
         return kind

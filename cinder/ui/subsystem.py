@@ -94,6 +94,11 @@ class Ui(Subsystem, OverlaySource):
         (x, y), scale = self._node(name, index).box.center, self._fresh().tree(self._frame_size()).scale
         return x * scale, y * scale
 
+    def _variables(self) -> dict[str, Any]:
+        """Those of `first_variables`, as they are now."""
+        own = {f"ui.{name}": value for name, value in self.values.items()}
+        return {"menu": self.menu or "", "focus": self.focus or ""} | own
+
     def _node(self, name: str, index: int | None) -> Node:
         node = self._fresh(name).tree(self._frame_size()).nodes.get((name, index))
         if node is None:

@@ -77,7 +77,7 @@ class GameValues:
             value = host.settings._variables[name]
             return list(value) if isinstance(value, list) else value  # a copy, so that a change in place shows
         if place := self._place(name):
-            return plain(getattr(place.record(host.world), place.field.name))
+            return place.read(host.world)
         group, _, rest = name.partition(".")
         return self._own[rest] if group == "ui" else self.read(Slot(rest))
 

@@ -161,6 +161,12 @@ def test_toggle_and_choices_write_what_they_are_bound_to(menu_with):
     assert score(app).mode == "hard"
 
 
+def test_choice_finds_its_option_in_a_field_of_single_precision(menu_with):
+    app = menu_with(("life", 'type = "choice", bind = "hero.Health.current", options = [0.1, 0.2, 0.3]'))
+    press(app, "key.right", "key.right")
+    assert app.ui.text("life") == "0.2"
+
+
 def test_set_works_out_every_value_before_writing_any(menu_with):
     app = menu_with(
         (
