@@ -99,6 +99,12 @@ class Ui(Subsystem, OverlaySource):
         own = {f"ui.{name}": value for name, value in self.values.items()}
         return {"menu": self.menu or "", "focus": self.focus or ""} | own
 
+    def _click_point(self, name: str) -> tuple[float, float]:
+        node = self._node(name, None)
+        if node.key not in self._fresh().usable() or not node.clip.holds(*node.box.center):
+            raise UiError(f"`{name}` cannot be clicked: it is no control, or is disabled, out of view or behind a menu")
+        return self.center(name)
+
     def _node(self, name: str, index: int | None) -> Node:
         node = self._fresh(name).tree(self._frame_size()).nodes.get((name, index))
         if node is None:
