@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import tomllib
 
 import numpy as np
 import pytest
@@ -16,6 +17,11 @@ LEVEL = TERRACE / "level1.toml"
 def test_public_names_are_pinned():
     assert cinder.__all__ == (ROOT / "tests" / "app" / "public_names.txt").read_text().split()
     assert all(getattr(cinder, name) for name in cinder.__all__)
+
+
+def test_every_package_is_shipped():
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "cinder").rglob("__init__.py")}
+    assert found <= set(tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"])
 
 
 def test_shutdown_leaves_no_gpu_resource_and_no_thread():
