@@ -17,6 +17,7 @@ from cinder.render.planner import make_plan
 from cinder.scene.lights import Lights
 from cinder.scene.spawn import spawn_scene
 from cinder.scene.table import SpawnTable
+from cinder.ui.library import chosen_ui
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def frame_graph(project: Project, table: SpawnTable, size: tuple[int, int]) -> G
     lighting = Lights(world, project.content, Log()).current()
     variables = project.settings._variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
     variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query(ParticleEmitter.__name__))
+    variables["scene.ui"] = "ui" not in project.disabled and chosen_ui(project.content.assets) is not None
     plan = make_plan(project.pipeline, choose(project.pipeline, variables))
     steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)
     used, saved = _megabytes(plan.bytes), _megabytes(plan.bytes_saved)
