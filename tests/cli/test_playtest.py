@@ -296,3 +296,29 @@ def test_validate_locates_a_faulty_step(playtest, step, code, said):
 def test_validate_checks_steering_and_settings(playtest):
     playtest('go_to = "gems[0]"', more='steering.action = "jump"\nsettings.volume = "loud"', run=False)
     assert faults() == ["run.toml:8 E202", "run.toml:9 E103"]
+
+
+def test_menus_are_clicked_read_and_drawn(playtest, write):
+    write("cinder.toml", Path("cinder.toml").read_text() + 'ui = "ui.toml"')
+    write(
+        "ui.toml",
+        """
+        kind = "ui"
+        size = [480, 320]
+        values.clicks = 0
+        [elements]
+        gems = { type = "text", anchor = "top_left", text = "Gems {Tally.gems}" }
+        box = { type = "menu", when = "paused", backdrop = "#00ff00" }
+        resume = { type = "button", parent = "box", text = "Go", set = { state = "playing", ui.clicks = 1 } }
+        """,
+    )
+    steps = [
+        """press = "key.p", expect = "ui.menu == 'box' and ui.focus == 'resume' and text(gems) == 'Gems 0'" """,
+        'screenshot = "menu.png"',
+        'click = "resume", expect = "not paused and ui.clicks == 1 and not visible(box)"',
+    ]
+    passes(playtest(*steps))
+    assert (np.asarray(Image.open("playtest-results/run/menu.png"))[..., 1] > 240).any()
+    assert "`resume` is not shown" in playtest('click = "resume"').out
+    playtest('click = "resmue"', 'expect = "visible(bax)"', run=False)
+    assert faults() == ["run.toml:4 E202", "run.toml:5 E202"]

@@ -25,6 +25,7 @@ from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import is_library
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
+from cinder.ui.library import chosen_ui
 
 QUITTING = "quitting"
 """The variable that says whether the game has asked to quit."""
@@ -40,6 +41,7 @@ class Step:
     hold: Mapping[str, Value]
     press: Mapping[str, Value]
     text: str
+    click: str | None
     ticks: int
     """The least that it lasts."""
     until: Check | None
@@ -88,6 +90,10 @@ class _Compiler:
         self._manifest, self._scene, self._project_of = manifest, scene, project_of
         self._project = project_of(scene)
         self._variables = kinds_of(self._project.settings._variables) | {QUITTING: Kind.BOOL}
+        ui = chosen_ui(self._project.content.assets)
+        self._elements = list(ui.elements) if ui else []
+        if ui:
+            self._variables |= kinds_of({f"ui.{name}": v for name, v in {"menu": "", "focus": "", **ui.values}.items()})
 
     def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
         self._check_keys(keys, table)
@@ -95,6 +101,7 @@ class _Compiler:
         until = self.checks((*keys, "until"), table.get("until", []))
         return Step(
             *(keys, self._restart((*keys, "restart"), table.get("restart", False)), hold, press, table.get("type", "")),
+            table.get("click"),
             int(table.get("ticks", bool(hold or press or "type" in table))),
             until[0] if until else None,
             self._route((*keys, "go_to"), table.get("go_to", [])),
@@ -110,7 +117,9 @@ class _Compiler:
         checks = []
         for index, text in enumerate(as_list(given)):
             try:
-                checks.append(compile_check(text, self._project.registry, self._variables, self._name_hint))
+                checks.append(
+                    compile_check(text, self._project.registry, self._variables, self._name_hint, self._elements)
+                )
             except TextError as error:
                 if self._project.code.complete or error.code is not Code.UNKNOWN_COMPONENT:
                     where = (*keys, index) if isinstance(given, list) else keys
@@ -155,6 +164,8 @@ class _Compiler:
         for key, needs in _NEEDS.items():
             if key in table and not any(need in table for need in needs):
                 fault(Code.CONFLICT, (*keys, key), f"`{key}` needs `{'` or `'.join(needs)}`", at_key=True)
+        if "click" in table and table["click"] not in self._elements:
+            self._manifest.unknown((*keys, "click"), "UI element", table["click"], self._elements)
         if "ticks" in table and ("until" in table or "go_to" in table):
             hint = "`within` limits how long it may take"
             fault(Code.CONFLICT, (*keys, "ticks"), "`ticks` cannot go with `until` or `go_to`", hint, at_key=True)

@@ -41,6 +41,9 @@ class Player:
     def play(self, step: Step) -> None:
         self._step, self._passed = step, 0
         pictured = bool(step.screenshot or step.compare)
+        if step.click:
+            self._tick({"mouse.position": self.app.ui.center(step.click), "mouse.left": 1.0})
+            self._tick({})
         for number, target in enumerate(step.route, 1):
             self._go_to(target, step.until if number == len(step.route) else None)
         if step.until and not step.route:
@@ -70,6 +73,7 @@ class Player:
         for each in (name, target):
             if isinstance(each, str):
                 app.world.entity(each)[WorldTransform]  # so that a wrong name is not taken for something collected
+        app.world._transforms.update()
         while True:
             here, there = position_of(app.world, name), position_of(app.world, target)
             gap = math.inf if here is None or there is None else math.hypot(*(there - here)[::2])
@@ -117,16 +121,20 @@ class Player:
         for check in self._step.always:
             self._require(check, "always", f"`{check.text}` must always be true")
 
-    def _variables(self) -> dict[str, Any]:
+    def _variables(self, check: Check) -> dict[str, Any]:
         app = self.app
-        return app.settings._variables | {"state": app.state, "tick": app.ticks, QUITTING: app._ctx._quitting}
+        own = {"state": app.state, "tick": app.ticks, QUITTING: app._ctx._quitting}
+        if check.reads_ui:
+            values = {"menu": app.ui.menu or "", "focus": app.ui.focus or "", **app.ui.values}
+            own |= {f"ui.{name}": value for name, value in values.items()}
+        return app.settings._variables | own
 
     def _holds(self, check: Check) -> bool:
-        return check.holds(self.app.world, self._variables())
+        return check.holds(self.app, self._variables(check))
 
     def _require(self, check: Check, key: str, message: str, *details: str) -> None:
         if not self._holds(check):
-            raise StepFailed(key, message, *check.values(self.app.world, self._variables()), *details)
+            raise StepFailed(key, message, *check.values(self.app, self._variables(check)), *details)
 
     def _keep(self, picture: Array) -> None:
         step = self._step

@@ -8,7 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.errors import EcsError, InputError
+from cinder.core.errors import InputError
+from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
 from cinder.ecs.transform import WorldTransform
 from cinder.ecs.world import World
@@ -43,7 +44,7 @@ class Steering:
         camera = world.entity(self.camera) if isinstance(self.camera, str) else self.camera and _active_camera(world)
         if not isinstance(camera, Entity):
             return 1.0, 0.0
-        x, _, z = camera[WorldTransform].matrix[:3, 0].tolist()
+        x, _, z = _matrix(world, camera.id)[:, 0].tolist()
         return x, z
 
 
@@ -56,15 +57,22 @@ def usable_bindings(bindings: Iterable[Binding], device: str | None) -> list[Bin
 
 def position_of(world: World, target: Target) -> Array | None:
     """None for an entity that is gone."""
-    try:
-        return np.array(world.entity(target)[WorldTransform].position if isinstance(target, str) else target, float)
-    except EcsError:
-        return None
+    if not isinstance(target, str):
+        return np.array(target, float)
+    id = world._names.find(target)
+    return None if id is None else _matrix(world, id)[:, 3]
+
+
+def _matrix(world: World, id: int) -> Array:
+    """As the last frame left it. `WorldTransform` would first look for changes, at the cost of a small tick."""
+    return np.array(world._transforms.simulated.values[id & INDEX], float)
 
 
 def _active_camera(world: World) -> Entity | None:
-    """The first that draws to the frame."""
+    """The only one, or else the first that draws to the frame."""
     ids = world._ids_with((Camera, WorldTransform))
+    if len(ids) == 1:
+        return Entity(world, int(ids[0]))
     cameras = world._gather(Camera, ids)
     rows = np.flatnonzero(cameras["active"] & ~cameras["texture_size"].all(axis=1))
     return Entity(world, int(ids[rows[np.argmin(cameras["order"][rows])]])) if len(rows) else None
