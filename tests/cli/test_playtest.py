@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from cinder.gfx.subsystem import Gpu
+from cinder.scene.rendering import Rendering
 from tests.support import faults, only_fault
 
 LOGIC = """
@@ -313,7 +314,7 @@ def test_menus_are_clicked_read_and_drawn(playtest, write):
         """,
     )
     steps = [
-        """press = "key.p", expect = "ui.menu == 'box' and ui.focus == 'resume' and text(gems) == 'Gems 0'" """,
+        """press = "key.p", expect = "menu == 'box' and focus == 'resume' and text(gems) == 'Gems 0'" """,
         'screenshot = "menu.png"',
         'click = "resume", expect = "not paused and ui.clicks == 1 and not visible(box)"',
     ]
@@ -322,3 +323,12 @@ def test_menus_are_clicked_read_and_drawn(playtest, write):
     assert "`resume` is not shown" in playtest('click = "resume"').out
     playtest('click = "resmue"', 'expect = "visible(bax)"', run=False)
     assert faults() == ["run.toml:4 E202", "run.toml:5 E202"]
+
+
+def test_only_the_last_ticks_before_a_picture_are_drawn(playtest, monkeypatch):
+    draw, times = Rendering.draw, []
+    monkeypatch.setattr(
+        Rendering, "draw", lambda self, time, dt: (times.append(round(time * 60)), draw(self, time, dt))
+    )
+    passes(playtest("ticks = 5", 'ticks = 40, screenshot = "a.png"', "ticks = 30"))
+    assert times == [40, 41, 42, 43, 44, 45]

@@ -50,7 +50,7 @@ class Check:
 
     @property
     def reads_ui(self) -> bool:
-        return any(name.startswith("ui.") for name in self._expression.names)
+        return any(name.partition(".")[0] in ("ui", "menu", "focus") for name in self._expression.names)
 
     def holds(self, app: "App", variables: Mapping[str, Any]) -> bool:
         """False while an entity, a component or a text that it reads is absent."""

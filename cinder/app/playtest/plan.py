@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -15,7 +16,7 @@ from cinder.app.project import Project
 from cinder.core.errors import SettingError, suggest
 from cinder.core.files import absolute, display_path, read_bytes
 from cinder.input.language import WIDTHS, unknown_control
-from cinder.manifest.diagnostics import Code, Location
+from cinder.manifest.diagnostics import Code, Location, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import kinds_of
 from cinder.manifest.functions import NUMERIC, Kind, kind_of
@@ -25,7 +26,7 @@ from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import is_library
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
-from cinder.ui.library import chosen_ui
+from cinder.ui.library import chosen_ui, first_variables
 
 QUITTING = "quitting"
 """The variable that says whether the game has asked to quit."""
@@ -90,10 +91,10 @@ class _Compiler:
         self._manifest, self._scene, self._project_of = manifest, scene, project_of
         self._project = project_of(scene)
         self._variables = kinds_of(self._project.settings._variables) | {QUITTING: Kind.BOOL}
-        ui = chosen_ui(self._project.content.assets)
-        self._elements = list(ui.elements) if ui else []
-        if ui:
-            self._variables |= kinds_of({f"ui.{name}": v for name, v in {"menu": "", "focus": "", **ui.values}.items()})
+        self._elements: list[str] = []
+        with suppress(ManifestError):  # reported with the project
+            self._elements += ui.elements if (ui := chosen_ui(self._project.content.assets)) else ()
+        self._variables |= kinds_of(first_variables(self._project.content.assets))
 
     def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
         self._check_keys(keys, table)
@@ -102,7 +103,7 @@ class _Compiler:
         return Step(
             *(keys, self._restart((*keys, "restart"), table.get("restart", False)), hold, press, table.get("type", "")),
             table.get("click"),
-            int(table.get("ticks", bool(hold or press or "type" in table))),
+            int(table.get("ticks", bool(hold or press or "type" in table or "click" in table))),
             until[0] if until else None,
             self._route((*keys, "go_to"), table.get("go_to", [])),
             *(table.get("radius", 0.5), int(table.get("within", _WITHIN))),

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,10 @@ from cinder.core.files import display_path
 from cinder.ecs.transform import WorldTransform
 from cinder.input.language import MOVEMENTS, WIDTHS
 from cinder.platform.events import Value
+
+DRAWN_TICKS = 6
+"""The last of a step with a picture, for passes that blend frames."""
+_RED = np.array([255, 0, 0], np.uint8)
 
 
 class StepFailed(CinderError):
@@ -41,25 +44,24 @@ class Player:
     def play(self, step: Step) -> None:
         self._step, self._passed = step, 0
         pictured = bool(step.screenshot or step.compare)
-        if step.click:
-            self._tick({"mouse.position": self.app.ui.center(step.click), "mouse.left": 1.0})
-            self._tick({})
         for number, target in enumerate(step.route, 1):
             self._go_to(target, step.until if number == len(step.route) else None)
         if step.until and not step.route:
             self._wait(step.until)
-        with self.pictures.drawing() if pictured and self._passed < step.ticks else nullcontext():
-            picture, drawn = None, self._passed < step.ticks
-            while self._passed < step.ticks:
-                self._tick({})
-            if pictured and drawn:
-                picture = self.app.read_frame()[..., :3]
+        while self._passed < step.ticks - pictured * DRAWN_TICKS:
+            self._tick({})
         if pictured:
-            self._keep(self.pictures.take() if picture is None else picture)
+            self._keep(self._finish_drawing() if self._passed < step.ticks else self.pictures.take())
         for check in step.expect:
             self._require(check, "expect", f"expected `{check.text}`")
         if not self._passed:
             self._check_always()
+
+    def _finish_drawing(self) -> Array:
+        with self.pictures.drawing():
+            while self._passed < self._step.ticks:
+                self._tick({})
+            return self.app.read_frame()[..., :3]
 
     def _wait(self, until: Check) -> None:
         while self._passed < self._step.ticks or not self._holds(until):
@@ -97,6 +99,10 @@ class Player:
         if self.app._ctx._quitting:
             raise StepFailed("", "the game has quit", "`restart` starts it again")
         self._set_controls({**steered, **step.hold}, step.press if first else {})
+        if first and step.click is not None:
+            self.app.input.inject("mouse.position", self.app.ui._click_point(step.click))
+            for value in (1, 0):
+                self.app.input.inject("mouse.left", value)
         if first and step.text:
             self.app.input.inject_text(step.text)
         self.app.run_frame()
@@ -124,10 +130,7 @@ class Player:
     def _variables(self, check: Check) -> dict[str, Any]:
         app = self.app
         own = {"state": app.state, "tick": app.ticks, QUITTING: app._ctx._quitting}
-        if check.reads_ui:
-            values = {"menu": app.ui.menu or "", "focus": app.ui.focus or "", **app.ui.values}
-            own |= {f"ui.{name}": value for name, value in values.items()}
-        return app.settings._variables | own
+        return app.settings._variables | (app.ui._variables() if check.reads_ui else {}) | own
 
     def _holds(self, check: Check) -> bool:
         return check.holds(self.app, self._variables(check))
@@ -161,9 +164,6 @@ class Player:
             message = f"{wrong.mean():.2%} of the frame differs from {display_path(path)}"
             allowed = f"`tolerance` allows {self._step.tolerance:.2%}"
             raise StepFailed("compare", message, allowed, hint, f"difference: {display_path(marked)}")
-
-
-_RED = np.array([255, 0, 0], np.uint8)
 
 
 def _place(name: str, position: Array | None) -> str:
