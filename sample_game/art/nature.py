@@ -71,8 +71,8 @@ def tree_dead(random: Random) -> Shape:
 
 def tree(random: Random) -> Shape:
     places = [(0.15, 3.85, 0, 1.15), (1.2, 3, 0.3, 0.85), (-1.1, 3.15, 0.4, 0.9), (-0.2, 3.2, -1, 0.85)]
-    places += [(1.55, 2.45, -0.3, 0.45), (0.1, 3.2, 0.95, 0.65)]
-    boughs = (lump(random, size, RUST).scaled(1, 0.8, 1).graded(AMBER, -size / 2, size / 2) for *_, size in places)
+    places += [(1.55, 2.45, -0.3, 0.45), (0.1, 3.2, 0.95, 0.65), (-1.7, 2.7, 0, 0.42), (0.9, 3.7, -0.7, 0.6)]
+    boughs = (lump(random, size, RUST, 7).scaled(1, 0.8, 1).graded(AMBER, -size / 2, size / 2) for *_, size in places)
     crown = join(bough.at(x, y, z) for bough, (x, y, z, _) in zip(boughs, places, strict=True))
     return tree_dead(random) + crown.speckled(random).glowing(Glow.LEAF, painted=True)
 

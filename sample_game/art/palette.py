@@ -20,10 +20,10 @@ def mix(first: ArrayLike, second: ArrayLike, share: ArrayLike) -> Array:
 
 
 STONE, PALE, SLATE = linear("aaa196"), linear("cfc3ae"), linear("85858f")
-ROCK, DEEP_ROCK, EARTH = linear("857a7c"), linear("4c4a64"), linear("3d4036")
+ROCK, DEEP_ROCK, EARTH = linear("988a88"), linear("63607e"), linear("3d4036")
 MOSS, GRASS, PINE = linear("5f7c45"), linear("a3ad5c"), linear("35605a")
 AMBER, RUST = linear("e8a23c"), linear("b9502e")
-WOOD, BARK, ROPE = linear("a2744a"), linear("59423a"), linear("c2a878")
+WOOD, BARK, ROPE = linear("c08e58"), linear("82634f"), linear("c2a878")
 IRON, BRONZE, GOLD, SOOT = linear("464a58"), linear("8a6238"), linear("e6b450"), linear("16131a")
 CRIMSON, CREAM, TEAL, LEATHER = linear("c23a32"), linear("f2e2bd"), linear("2f6672"), linear("6b4630")
 CLOUD = linear("d9c3d6")
@@ -35,7 +35,7 @@ class Glow(Enum):
     MATTE = ("000000", 1.0)
     FIRE = ("ff5410", 2.6)
     HEART = ("ff9a28", 3.6)
-    SPIRIT = ("20c8ff", 2.6)
+    SPIRIT = ("08b4ff", 1.8)
     MENACE = ("ff0810", 2.0)
     LEAF = ("3c1606", 1.0)  # stands in for the light that comes through a crown
     HAZE = ("585484", 1.0)

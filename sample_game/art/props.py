@@ -12,7 +12,7 @@ from sample_game.art.shapes import Random, Shape, box, circle, gem, join, lathe,
 
 
 def crate(random: Random) -> Shape:
-    planks = join(box(0.04, 0.9, 0.26, WOOD * random.uniform(0.7, 1)).at(0.44, 0, z) for z in (-0.28, 0, 0.28))
+    planks = join(box(0.04, 0.9, 0.26, WOOD * random.uniform(0.45, 0.65)).at(0.44, 0, z) for z in (-0.28, 0, 0.28))
     frame = join(box(0.12, 0.12, 0.76, WOOD * 1.2).at(0.435, y) for y in (-0.435, 0.435))
     frame += box(0.12, 0.76, 0.12, WOOD * 1.2).at(0.435, 0, 0.435) + box(0.04, 1.1, 0.12, WOOD).turned(x=45).at(0.47)
     corners = join(box(0.16, 0.16, 0.16, IRON).at(0.42, y, 0.42) for y in (-0.42, 0.42))
