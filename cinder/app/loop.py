@@ -3,10 +3,12 @@
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
 from cinder.app.context import Context
 from cinder.app.tape import Tape
+from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock
-from cinder.core.ring import Ring
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.runner import Runner
 from cinder.ecs.schedule import JobGraph, StagePlan
@@ -19,8 +21,7 @@ class Loop:
     def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry, tape: Tape) -> None:
         self.frames = 0
         self.first_frame_s: float | None = None
-        self.timings: Ring[tuple[float, float]] = Ring(_TIMED_FRAMES)
-        """The wall and CPU seconds of the latest frames."""
+        self._timings = np.zeros((_TIMED_FRAMES, 2))
         self._ctx = ctx
         self._subsystems = subsystems
         self._runner = Runner(graph, ctx, subsystems, ctx.settings._variables)
@@ -31,6 +32,11 @@ class Loop:
         self._tick = [stage for stage in repeating if stage.runs == "tick"]
         first = repeating.index(self._tick[0]) if self._tick else 0
         self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
+
+    @property
+    def timings(self) -> Array:
+        """The wall and CPU seconds of the latest frames, oldest first."""
+        return self._timings[np.arange(max(0, self.frames - _TIMED_FRAMES), self.frames) % _TIMED_FRAMES]
 
     def start(self, clock: Clock | None) -> None:
         self._ctx._states._follow()
@@ -64,8 +70,8 @@ class Loop:
             ctx.draw._end_frame()
             ctx._randomness.stream = "ticks"
             self._checkpoint("the update stages")
+        self._timings[self.frames % _TIMED_FRAMES] = time.perf_counter() - started, self._cpu_seconds() - cpu
         self.frames += 1
-        self.timings.append((time.perf_counter() - started, self._cpu_seconds() - cpu))
         if self.first_frame_s is None:
             self.first_frame_s = process_age()
 
