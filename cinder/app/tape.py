@@ -17,7 +17,7 @@ from cinder import __version__
 from cinder.app.launch import PathLike
 from cinder.app.project import Project
 from cinder.app.recording import MAX_SEED, Frame, Header, Reader, ReplayError, Timing, Writer
-from cinder.core.clock import Clock, Stepper
+from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper
 from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.world import World
@@ -51,8 +51,8 @@ class Tape:
     ) -> None:
         if seed is not None and not (isinstance(seed, Integral) and 0 <= seed <= MAX_SEED):
             raise SettingError(f"the seed is a whole number from 0 to {MAX_SEED}, not {seed!r}")
-        if not 0.01 <= speed <= math.inf:
-            raise ReplayError(f"the speed of a replay is at least 0.01, not {speed}")
+        if not SLOWEST_REPLAY <= speed <= math.inf:
+            raise ReplayError(f"the speed of a replay is at least {SLOWEST_REPLAY}, not {speed}")
         if record is not None and replay is not None and Path(record).resolve() == Path(replay).resolve():
             raise ReplayError("recording would overwrite the file that is being replayed; give it another name")
         self._scene = Path(getattr(scene, "path", scene) or "").name  # type: ignore[arg-type]

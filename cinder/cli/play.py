@@ -2,10 +2,12 @@
 
 import argparse
 import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cinder.cli.options import add_project_arguments, add_size_arguments, output_file, overrides, pair, whole_number
+from cinder.core.clock import SLOWEST_REPLAY
 
 if TYPE_CHECKING:
     from cinder.app.app import App
@@ -44,7 +46,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--save", type=output_file(".toml", ".yaml", ".yml", ".cscene"), metavar="FILE", help="write the world at exit")
     add("--record", type=output_file(), metavar="FILE", help="write the run's input and timing as it goes")
     add("--replay", metavar="FILE", help="repeat a recorded run, and fail where it differs")
-    add("--replay-speed", type=float, default=1.0, metavar="FACTOR", help="the pace of a replay in a window")
+    add("--replay-speed", type=_pace, default=1.0, metavar="FACTOR", help="the pace of a replay in a window")
     add("--seed", type=whole_number(0), metavar="N", help="of ctx.random; by default 0, or a new one in a window")
     add(
         "--user-folder", metavar="DIR", help="for settings, bindings and saves; by default the user's, or none headless"
@@ -57,6 +59,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def _capture(text: str) -> tuple[str, Path]:
     resource, file = pair("RESOURCE=FILE")(text)
     return resource, output_file(".npy", ".png")(file)
+
+
+def _pace(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) >= SLOWEST_REPLAY:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number that is {SLOWEST_REPLAY} or more, not {text!r}")
 
 
 def run(options: argparse.Namespace) -> int:

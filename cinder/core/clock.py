@@ -6,6 +6,7 @@ from typing import Protocol
 TICK_RATE = 60
 TICK = 1 / TICK_RATE
 MAX_TICKS_PER_FRAME = 8
+SLOWEST_REPLAY = 0.01
 
 
 class Clock(Protocol):

@@ -44,6 +44,8 @@ def test_level_has_falling_bodies_and_a_player_that_steers(start):
     [
         ["--frames", "-1"],
         ["--width", "0"],
+        ["--replay-speed", "nan"],
+        ["--replay-speed", "0"],
         ["--set", "novalue"],
         ["--screenshot", "a.jpg"],
         ["--no-render", "--screenshot", "a.png"],
