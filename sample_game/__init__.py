@@ -1,1 +1,1 @@
-"""The sample game: components and systems, written against the public API only."""
+"""Emberfall, the sample game, written against the public API only. content/schedule.toml says when each system runs."""
