@@ -25,6 +25,10 @@ def notify(ctx: Context, text: str, seconds: float = 3.0) -> None:
     notice.text, notice.seconds = text, seconds
 
 
+def sparkle(ctx: Context, entity: Entity, scale: float, tint: str = "#ffffff") -> None:
+    ctx.particles.burst("effects/sparks.toml", entity[WorldTransform].position, scale=scale, tint=tint)
+
+
 def key_of(ctx: Context, action: str) -> str:
     """What to call an action's control: its first binding is for the keyboard, and its last for a pad."""
     return ctx.input.label(ctx.input.bindings(action)[-1 if ctx.input.pads else 0])
@@ -58,6 +62,7 @@ def gather(ctx: Context, runner: Entity, ember: Entity) -> None:
     ctx.audio.play("assets/sounds/pickup.wav", pitch=2 ** (min(journey.embers, 6) / 6))
     journey.embers += 1
     journey.found += 1
+    sparkle(ctx, ember, 0.6)
     ctx.commands.despawn(ember)
 
 
@@ -85,6 +90,7 @@ def meet_hazard(ctx: Context, runner: Entity, hazard: Entity) -> None:
     above = runner[Transform].position[1] - hazard[WorldTransform].position[1]
     if Sentinel in hazard and above > 0.45 and runner[CharacterController].velocity[1] < 0:
         ctx.audio.play("assets/sounds/land.wav", pitch=0.6, volume=2)
+        sparkle(ctx, hazard, 1.3, "#ff5040")
         ctx.commands.despawn(hazard)
         leap(ctx, runner)
     else:
@@ -132,6 +138,7 @@ def die(ctx: Context, runner: Entity) -> None:
     runner[Player].dead = True
     ctx.world.resource(Journey).deaths += 1
     ctx.audio.play("assets/sounds/death.wav")
+    sparkle(ctx, runner, 1, "#ff5040")
     ctx.input.rumble(0.7)
 
 
