@@ -26,7 +26,8 @@ def follow(ctx: Context) -> None:
     """Sweeps a ball from the target's head back to where the camera would like to be, and stops where that does."""
     camera = ctx.world.single(OrbitCamera)
     orbit, transform = camera[OrbitCamera], camera[Transform]
-    orbit.yaw += orbit.drift * ctx.dt
+    if orbit.drift:
+        orbit.yaw += orbit.drift * ctx.dt
     yaw, pitch = math.radians(orbit.yaw), math.radians(orbit.pitch)
     head = orbit.target[WorldTransform].shown_position + np.array((0, orbit.height, 0))
     # The aim trails a jump or a stair, but never by enough to lose the target.

@@ -22,8 +22,8 @@ def steer(ctx: Context) -> None:
     if gap := math.hypot(x - now_x, z - now_z):
         share = min(1.0, (player.grip if grounded else player.air_grip) * ctx.dt / gap)
         body.move = (now_x + (x - now_x) * share, 0, now_z + (z - now_z) * share)
-    if x or z:
-        turn = math.remainder(math.atan2(-x, -z) - player.heading, math.tau)
+    turn = math.remainder(math.atan2(-x, -z) - player.heading, math.tau) if x or z else 0.0
+    if abs(turn) > 1e-3:
         player.heading = heading = player.heading + turn * min(1.0, TURN_RATE * ctx.dt)
         runner[Transform].rotation = (0, math.sin(heading / 2), 0, math.cos(heading / 2))
     ctx.animation.set(runner, speed=math.hypot(now_x, now_z), grounded=grounded, dead=player.dead)
