@@ -50,10 +50,10 @@ class OrbitCamera(Component):
     """Circles a target, and comes closer where something is in the way."""
 
     target = fields.Entity()
-    height = fields.Float(1.45, doc="Of the point that it looks at, above the target.")
+    height = fields.Float(2.0, doc="Of the point that it circles: above the head, so that a wall never puts it inside.")
     distance = fields.Float(6.5, min=2)
     yaw = fields.Float(0.0, doc="Degrees.")
-    pitch = fields.Float(-14.0, min=-70, max=30, doc="Degrees. Below 0 it looks down.")
+    pitch = fields.Float(-13.0, min=-70, max=30, doc="Degrees. Below 0 it looks down.")
     drift = fields.Float(0.0, doc="Degrees a second that it turns by itself.")
     reach = fields.Float(1000.0, min=0, doc="How far out it has got since it was last pushed in.")
     aim = fields.Float(0.0, doc="The height that it looks at now, which trails the target's.")
