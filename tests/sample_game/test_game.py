@@ -4,12 +4,11 @@ import gc
 import json
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
 
-from cinder import CharacterController, Physics, RigidBody, Transform
+from cinder import Camera, CharacterController, DirectionalLight, Physics, RigidBody, Transform
 from cinder.gfx.subsystem import Gpu
 from tests.support import ROOT, run
 
@@ -38,7 +37,8 @@ def test_playtest_passes(cli, playtest, tmp_path):
 def test_crates_fall_at_the_start(game):
     crate = game.world.entity("crates[2]")
     height = crate[Transform].position[1]
-    assert run(game, 30) and crate[Transform].position[1] < height - 1 and crate[RigidBody].velocity[1] < 0
+    run(game, 30)
+    assert crate[Transform].position[1] < height - 1 and crate[RigidBody].velocity[1] < 0
 
 
 @pytest.mark.parametrize(("ticks_late", "jumps"), [(4, True), (10, False)])
@@ -46,7 +46,8 @@ def test_jump_works_for_a_moment_after_a_ledge(game, ticks_late, jumps):
     body = game.world.entity("player")[CharacterController]
     game.input.inject("key.s")
     for _ in range(120):
-        if not run(game) or not body.grounded:
+        game.run_frame()
+        if not body.grounded:
             break
     tap(run(game, ticks_late), "key.space", 2)
     assert (body.velocity[1] > 0) == jumps
@@ -75,8 +76,12 @@ def test_camera_stays_out_of_walls_and_floors(game):
 
 def test_memory_and_gpu_resources_stay_flat_over_2000_frames(start):
     cheap = {"settings.quality": "low", "settings.render.shadow_cascades": 1, "settings.render.lod_error": 8}
-    app = run(start(LEVEL, width=32, height=18, overrides=cheap), 300)
-    device = app.get(Gpu).device
+    app = start(LEVEL, width=32, height=18, overrides=cheap)
+    # The whole level runs, but the camera looks down at the runner alone, to spare a software rasteriser.
+    app.world.entity("camera")[Camera].fov = 20
+    app.world.entity("sun")[DirectionalLight].shadow_distance = 8
+    app.input.inject("mouse.delta", (0, -1000))
+    device = run(app, 320).get(Gpu).device  # by when the crates have settled, and the opening words have faded
 
     def counts():
         gc.collect()
