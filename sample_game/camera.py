@@ -23,7 +23,7 @@ def look(ctx: Context) -> None:
 
 
 def follow(ctx: Context) -> None:
-    """Sweeps a ball from above the target's head back to where the camera would like to be, and stops where that does."""
+    """Sweeps a ball from above the target back to where the camera would like to be, and stops where that does."""
     camera = ctx.world.single(OrbitCamera)
     orbit, transform = camera[OrbitCamera], camera[Transform]
     if orbit.drift:
