@@ -88,6 +88,9 @@ class Renderer:
                 self.stage.allot_shadows(self._frame, self._choose_plans(self._frame))
                 self._draw_cameras(self._frame)
         resource, spec = self.plan.output(name), self.plan.plan.slots[self.plan.plan.outputs[name]].spec
+        whole = [camera.size for camera in self._frame.cameras if not camera.to_texture] == [self._frame.size]
+        if name == FRAME and self.picture and (self._frame.overlay or not whole):  # no one camera holds the frame
+            resource = self.picture
         if isinstance(resource, Buffer):
             assert isinstance(spec, BufferSpec)
             return self._device.read_buffer(resource).view(spec.dtype.base).reshape(-1, *spec.dtype.shape).copy()

@@ -207,6 +207,7 @@ def test_viewports_split_the_frame_and_a_camera_can_draw_a_texture(start):
     world.spawn(Transform(position=(18, 0, 0)), Mesh(), GREEN)
     pixels = app.read_frame()[[32, 48, 16], [16, 48, 48], :3]
     assert np.abs(pixels - np.array([[255, 0, 0], [0, 255, 0], [0, 0, 0]])).max() <= 1
+    assert app.read_frame("ldr")[[32, 48], [16, 48], :3] == pytest.approx(np.eye(3)[:2], abs=0.01)
 
 
 def test_debug_lines_are_one_draw_for_one_frame(facing):
