@@ -1,6 +1,6 @@
 """What the buttons of content/ui.toml do, where setting a value is not enough."""
 
-from cinder import Context, UiEvent
+from cinder import CinderError, Context, UiEvent
 from sample_game.components import OrbitCamera, Player
 from sample_game.rules import notify
 
@@ -44,12 +44,20 @@ def press(ctx: Context, action: str) -> None:
             ctx.ui.values["has_save"] = True
             notify(ctx, "Saved", 2)
         case "load":
-            ctx.saves.load(SLOT)
+            load(ctx)
         case "reset_controls":
             ctx.input.reset_bindings()
             ctx.input.save_bindings()
         case "quit":
             ctx.quit()
+
+
+def load(ctx: Context) -> None:
+    try:
+        ctx.saves.load(SLOT)
+    except CinderError as error:  # a damaged save changes nothing, so the game can go on
+        ctx.log.warning(str(error))
+        notify(ctx, "The saved game cannot be read")
 
 
 def celebrate(ctx: Context) -> None:

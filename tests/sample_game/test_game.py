@@ -74,8 +74,15 @@ def test_camera_stays_out_of_walls_and_floors(game):
     assert min(distances) < 2.5 and max(distances) > 6
 
 
+def test_damaged_save_is_reported_and_the_game_goes_on(start, write, tmp_path):
+    write("saves/journey.cscene", b"not a save")
+    app = run(start(CONTENT / "title.toml", render=False, audio=False, user_folder=tmp_path), 3)
+    tap(app, "key.enter", 3)
+    assert (app.state, app.ui.text("notice")) == ("title", "The saved game cannot be read")
+
+
 def test_memory_and_gpu_resources_stay_flat_over_2000_frames(start):
-    cheap = {"settings.quality": "low", "settings.render.shadow_cascades": 1, "settings.render.lod_error": 8}
+    cheap = {"settings.quality": "low", "settings.render.shadow_cascades": 1}
     app = start(LEVEL, width=32, height=18, overrides=cheap)
     # The whole level runs, but the camera looks down at the runner alone, to spare a software rasteriser.
     app.world.entity("camera")[Camera].fov = 20
