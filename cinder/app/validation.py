@@ -10,9 +10,12 @@ from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, check_shaders, existing
 from cinder.app.playtest.plan import compile_playtest
 from cinder.app.project import Project, compile_project, find_project
-from cinder.core.errors import FileError
+from cinder.assets.gltf import split_scene
+from cinder.assets.inspection import describe
+from cinder.assets.recipes import kind_by_name
+from cinder.core.errors import AssetError, FileError
 from cinder.core.files import absolute, read_bytes
-from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import MAX_BYTES
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import BUILTIN_FOLDER
@@ -31,20 +34,34 @@ class Validation:
     """Files in folders that have no `kind`, and that nothing refers to."""
     shaders_unchecked: str | None
     """Why WGSL could not be compiled."""
+    assets: int
+    """Models and images that were named by themselves."""
 
 
 def validate(
     paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Validation:
     loader = Loader(report := Report())
-    named, kinds, others = _search(paths, project, loader)
+    assets = [path for path in paths if kind_by_name(Path(path)) and not Path(path).is_dir()]
+    for asset in assets:
+        _check_asset(asset, report)
+    named, kinds, others = _search([path for path in paths if path not in assets], project, loader)
     checker = _Checker(loader, named, overrides)
     for path in sorted(kinds, key=lambda path: (kinds[path] != "project", kinds[path] != "scene")):  # users first
         if kind := kinds[path]:
             checker.check(path, kind)
     unchecked = check_shaders(list(checker.projects.values()), report)
     own = [path for path in loader.documents if path in kinds or not path.is_relative_to(BUILTIN_FOLDER)]
-    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked)
+    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets))
+
+
+def _check_asset(given: PathLike, report: Report) -> None:
+    if path := existing(split_scene(Path(given))[0], report):
+        try:
+            warnings = describe(Path(given)).get("warnings", ())
+            report.add(*(Diagnostic(Code.UNSUPPORTED, warning, Location(path)) for warning in warnings))
+        except (AssetError, FileError) as error:
+            report.add(Diagnostic(Code.ASSET, str(error), Location(path)))
 
 
 def out_of_date(

@@ -82,7 +82,8 @@ class _Importer:
                 node = replace(node, name=f"{node.name}.{index}")
             named[node.name] = node
         with file.part("animations"):
-            return ModelData(tuple(named.values()), tuple(file.warnings), import_clips(file, place))
+            clips = import_clips(file, place)
+        return ModelData(tuple(named.values()), tuple(file.warnings), clips)
 
     def _tree(self) -> tuple[dict[int, int], set[int]]:
         """The parent of each node that is needed, parents first; and those in the scene. Joints may be outside it."""
@@ -125,7 +126,10 @@ class _Importer:
 
     def _node(self, node: Any, parent: int, place: dict[int, int], shown: bool) -> Node:
         if "matrix" in node:
-            position, rotation, scale = math3d.decompose(np.reshape(numbers(node["matrix"], 16), (4, 4)).T)
+            matrix = np.reshape(numbers(node["matrix"], 16), (4, 4)).T
+            position, rotation, scale = math3d.decompose(matrix)
+            if (np.abs(np.triu(matrix[:3, :3].T @ matrix[:3, :3], 1)) > 0.01 * np.abs(np.outer(scale, scale))).any():
+                self._file.warn("a node's matrix has a shear, which is lost; apply the transforms before exporting")
         else:
             position = np.array(numbers(node.get("translation", (0, 0, 0)), 3))
             rotation = math3d.normalized(np.array(numbers(node.get("rotation", (0, 0, 0, 1)), 4)))

@@ -13,20 +13,30 @@ _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 _PARTS = {"STEP": 1, "LINEAR": 1, "CUBICSPLINE": 3}
 
 
+def clip_names(file: GltfFile) -> list[str]:
+    return [str(each.get("name") or f"clip{index}") for index, each in enumerate(file.json.get("animations", []))]
+
+
 def import_clips(file: GltfFile, place: Mapping[int, int]) -> tuple[Clip, ...]:
     """`place` maps the file's nodes to the model's. Channels for any other node are left out."""
-    clips = []
-    for index, animation in enumerate(file.json.get("animations", [])):
+    clips: dict[str, Clip] = {}
+    for index, (name, animation) in enumerate(zip(clip_names(file), file.json.get("animations", []), strict=True)):
         with file.part(f"animations[{index}]"):
+            for each in animation["channels"]:
+                if each["target"].get("node") is not None:
+                    file.item("nodes", each["target"]["node"])
             channels = [
-                _channel(
-                    file, place[each["target"]["node"]], each["target"]["path"], animation["samplers"][each["sampler"]]
-                )
+                _channel(file, place[node], each["target"]["path"], file.item("samplers", each["sampler"], animation))
                 for each in animation["channels"]
-                if each["target"].get("node") in place and each["target"]["path"] in _WIDTHS
+                if (node := each["target"].get("node")) in place and each["target"]["path"] in _WIDTHS
             ]
-            clips.append(Clip(str(animation.get("name") or f"clip{index}"), tuple(channels)))
-    return tuple(clips)
+            unique = name
+            while unique in clips:
+                unique += f".{index}"
+            if unique != name:
+                file.warn(f"several animations are called `{name}`, so animations[{index}] is played as `{unique}`")
+            clips[unique] = Clip(unique, tuple(channels))
+    return tuple(clips.values())
 
 
 def _channel(file: GltfFile, node: int, path: str, sampler: Any) -> Channel:

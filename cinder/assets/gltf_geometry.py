@@ -64,6 +64,8 @@ class GltfGeometry:
             mode = 4  # Draco gives a list, whatever went in
         else:
             indices = self._file.accessor(primitive["indices"], 1)[:, 0] if "indices" in primitive else np.arange(count)
+        if indices.dtype.kind == "f":
+            raise ValueError("its indices are not whole numbers")
         if len(indices) and not 0 <= indices.min() <= indices.max() < count:
             raise ValueError(f"it has the index {indices.max()} and only {count} vertices")
         if mode not in range(7):

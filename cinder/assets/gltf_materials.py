@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cinder.assets.gltf_file import GltfFile, number, numbers
 from cinder.assets.image import Image
@@ -11,6 +11,7 @@ from cinder.assets.image_files import decode_image
 from cinder.assets.material import STANDARD_TEXTURES, Factors, Look, Sampling, Texture
 from cinder.assets.texture import use_of
 
+T = TypeVar("T")
 TextureMaker = Callable[[str, Path | Image, str], Image]
 """Is given the part that names an image, the image or else its file, and its use."""
 
@@ -53,7 +54,7 @@ class GltfMaterials:
                 textures[name] = texture._replace(uv_set=int(texture.uv_set == sets[1]))
             look = Look(
                 textures=tuple(textures.items()),
-                alpha=_ALPHA_MODES[source.get("alphaMode", "OPAQUE")],
+                alpha=_chosen(source, "alphaMode", _ALPHA_MODES, "OPAQUE"),
                 alpha_cutoff=number(source, "alphaCutoff", 0.5),
                 double_sided=bool(source.get("doubleSided")),
                 unlit="KHR_materials_unlit" in extensions,
@@ -79,10 +80,10 @@ class GltfMaterials:
             return None
         sampler = self._file.item("samplers", texture["sampler"]) if "sampler" in texture else {}
         sampling = Sampling(
-            _WRAPS[sampler.get("wrapS", 10497)],
-            _WRAPS[sampler.get("wrapT", 10497)],
-            _FILTERS[sampler.get("magFilter", 9729)][0],
-            *_FILTERS[sampler.get("minFilter", 9987)],
+            _chosen(sampler, "wrapS", _WRAPS, 10497),
+            _chosen(sampler, "wrapT", _WRAPS, 10497),
+            _chosen(sampler, "magFilter", _FILTERS, 9729)[0],
+            *_chosen(sampler, "minFilter", _FILTERS, 9987),
         )
         moved = slot.get("extensions", {}).get("KHR_texture_transform", {})
         (x, y), (sx, sy) = numbers(moved.get("offset", (0, 0)), 2), numbers(moved.get("scale", (1, 1)), 2)
@@ -101,3 +102,9 @@ class GltfMaterials:
                     source = decode_image("the image", bytes(data))
                 self._images[index, use] = self._make_texture(part, source, use)
         return self._images[index, use]
+
+
+def _chosen(table: Any, key: str, choices: dict[Any, T], default: Any) -> T:
+    if (given := table.get(key, default)) not in choices:
+        raise ValueError(f"`{key}` is {given}, and glTF allows {', '.join(map(str, choices))}")
+    return choices[given]

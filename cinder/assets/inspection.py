@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cinder.assets import gltf, image_files
+from cinder.assets.gltf_clips import clip_names
 from cinder.assets.gltf_file import GltfFile
 from cinder.assets.image import Image
 from cinder.assets.image_files import decode_image
@@ -42,7 +43,7 @@ def _describe_model(file: GltfFile, scene: str) -> dict[str, Any]:
         "triangles": model.triangles(instanced=False),
         "triangles_instanced": model.triangles(instanced=True),
         "bounds": None if bounds is None else {"min": bounds[0].tolist(), "max": bounds[1].tolist()},
-        "animations": [clip.name for clip in model.clips],
+        "animations": clip_names(file),
         "scenes": gltf.scene_names(file),
         "nodes": [node.name for node in model.nodes if not node.instance],
         "cameras": [name for is_camera, name in fitted if is_camera],

@@ -18,6 +18,7 @@ from cinder.ecs.schedule import SystemPlan, conflict
 from cinder.ecs.world import World
 from cinder.manifest.document import Document, Keys
 from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.schema import schema_of
 from cinder.manifest.settings import flattened
 from cinder.scene.compiler import OWN_KEYS
 from cinder.scene.lineage import table_at
@@ -44,7 +45,7 @@ class Explainer:
         key = re.sub(r"""(^|(?<=\.))(["'])(.*?)\2(?=\.|$)""", r"\3", key)
         lines = [*self._pass(key.removeprefix("passes.")), *self._system(key.removeprefix("systems."))]
         lines += [*self._entity(key.removeprefix("entities.")), *self._resource(key.removeprefix("resources."))]
-        lines = lines or list(self._values(key))
+        lines = lines or list(self._values(key)) or _unset(key)
         if not lines:
             hint = suggest(key, self._known(key))
             hint = hint if hint.endswith("?") else "a key looks like `crate.Transform.position` or `passes.bloom`"
@@ -189,6 +190,19 @@ class Explainer:
             yield f"  {name} = {_shown(table[name])}, at {manifest.locate((*keys, name), at_key=True)}"
             for setting in re.findall(r"settings\.[\w.]+", str(table[name])) if name == "when" else ():
                 yield from (f"    {line}" for line in self._values(setting))
+
+
+def _unset(key: str) -> list[str]:
+    """For a key that the project could give, and does not."""
+    schema = schema_of("project")
+    for part in key.removeprefix("project.").split("."):
+        if part not in schema.get("properties", {}):
+            return []
+        schema = schema["properties"][part]
+    return [
+        f"{key} is set nowhere, so it has its default",
+        *(f"  {line}" for line in schema.get("description", "").splitlines()),
+    ]
 
 
 def _kinds(entity: Entity) -> list[Any]:

@@ -2,6 +2,8 @@
 
 import argparse
 import difflib
+import io
+import os
 import sys
 from contextlib import redirect_stdout
 
@@ -29,11 +31,18 @@ def run(options: argparse.Namespace) -> int:
     for each in rewrites:
         name = display_path(each.path)
         if options.diff and each.path.suffix.lower() != BINARY:
-            before, after = (content.decode().splitlines() for content in (each.old, each.new))
-            print("\n".join(difflib.unified_diff(before, after, name, name, lineterm="")))
+            _print_diff(name, each.old, each.new)
         else:
             old, new = each.versions
             print(f"{'migrated' if writing else 'would migrate'} {name} from version {old} to {new}")
     summary = f"{len(rewrites)} of {count} scene{'s' * (count != 1)} {'migrated' if writing else 'out of date'}"
     print(summary, file=sys.stderr if options.diff else sys.stdout)
     return int(options.check and bool(rewrites))
+
+
+def _print_diff(name: str, old: bytes, new: bytes) -> None:
+    """With the file's own bytes, whatever the locale, so that `patch` can apply it."""
+    before, after, path = io.BytesIO(old).readlines(), io.BytesIO(new).readlines(), os.fsencode(name)
+    lines = difflib.diff_bytes(difflib.unified_diff, before, after, path, path)
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(line + b"\n\\ No newline at end of file\n" * (line[-1:] != b"\n") for line in lines)

@@ -43,7 +43,8 @@ def _summary(result: "Validation", errors: int, warnings: int) -> str:
     def counted(count: int, noun: str) -> str:
         return f"{count} {noun}{'s' * (count != 1)}"
 
-    text = f"{counted(result.checked, 'manifest')} checked: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    checked = counted(result.checked, "manifest") + (f" and {counted(result.assets, 'asset')}" if result.assets else "")
+    text = f"{checked} checked: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
     text += f"; {counted(result.skipped, 'file')} with no `kind` skipped" if result.skipped else ""
     return text + (f"\nWGSL was not compiled: {result.shaders_unchecked}" if result.shaders_unchecked else "")
 

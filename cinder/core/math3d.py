@@ -80,8 +80,12 @@ def decompose(matrices: Array) -> tuple[Array, Array, Array]:
     linear = matrices[..., :3, :3].astype(np.float64)
     scale = np.linalg.norm(linear, axis=-2)
     scale[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
-    rotation = quat_from_matrix(linear / np.where(scale == 0, 1, scale)[..., None, :])
-    return matrices[..., :3, 3], rotation, scale
+    axes = linear / np.where(scale == 0, 1, scale)[..., None, :]
+    if (flat := (scale == 0).any(axis=-1) & np.isfinite(scale).all(axis=-1)).any():  # the lost axes follow the others
+        left, _, right = np.linalg.svd(axes[flat])
+        left[..., 2] *= np.linalg.det(left @ right)[:, None]
+        axes[flat] = left @ right
+    return matrices[..., :3, 3], quat_from_matrix(axes), scale
 
 
 def perspective(fov_degrees: float, aspect: float, near: float) -> Array:

@@ -81,7 +81,8 @@ class _Builder:
 
     def _node(self, event: Any, keys: Keys, key_offset: int) -> _Node:
         offset, size_before = event.start_mark.index, self._size
-        self.spans[keys] = Span(key_offset, offset)
+        is_blank = isinstance(event, events.ScalarEvent) and not (event.value or event.style)  # its mark is the next's
+        self.spans[keys] = Span(key_offset, key_offset if is_blank else offset)
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._fault(event, Code.SYNTAX, f"no finished anchor is called `{event.anchor}`")

@@ -1,6 +1,7 @@
 """Compiles a project's migration manifests into one chain of steps."""
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from cinder.manifest.grammar import TextError
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import PROJECT_PREFIX, Manifest
 from cinder.manifest.python_code import ProjectCode
+from cinder.manifest.schema import schema_of
 
 UPGRADES: tuple[Document, ...] = ()
 """The engine's own migrations. Their `version` is the `format` that they lead to, and they run before a project's."""
@@ -198,3 +200,19 @@ def _names_fit(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> bool
         manifest.fault(Code.CONFLICT, (*keys, "to"), "`from` and `to` are the same")
         return False
     return True
+
+
+def migration_schema() -> dict[str, Any]:
+    """For editors: with the keys that each `op` takes, for which the engine has messages of its own."""
+    schema = deepcopy(schema_of("migration"))
+    schema["required"].append("version")
+    step = schema["properties"]["steps"]["items"]
+    step |= {"required": ["op"], "allOf": []}
+    for op, keys in _KEYS.items():
+        rules: dict[str, Any] = {"required": list(keys), "propertyNames": {"enum": ["op", *keys]}}
+        if op == "set_field":
+            rules["required"].remove("value")
+            rules["propertyNames"]["enum"].append("default")
+            rules["anyOf"] = [{"required": ["value"]}, {"required": ["default"]}]
+        step["allOf"].append({"if": {"properties": {"op": {"const": op}}, "required": ["op"]}, "then": rules})
+    return schema

@@ -129,6 +129,14 @@ class _Surroundings:
     def inherits(self, keys: Keys, component: str) -> bool:
         return any(now and now.component in table for table, now, _ in self._inherited(keys, Place(component)))
 
+    def inherits_field(self, keys: Keys, place: Place) -> bool:
+        found = self._inherited(keys, place)
+        return any(now and now.field in table_at(table, (now.component,)) for table, now, _ in found)
+
+    def inherits_besides(self, keys: Keys, place: Place) -> bool:
+        found = ((table, now) for table, now, _ in self._inherited(keys, place) if now and now.component in table)
+        return any(table_at(table, (now.component,)).keys() != {now.field} for table, now in found)
+
     def fallback(self, keys: Keys, place: Place) -> Any:
         where, reads = (*keys, place.component), f"it reads `{place.component}.{place.field}`, which is not given here"
         for table, now, same in self._inherited(keys, place):

@@ -43,6 +43,11 @@ class Surroundings(Protocol):
     def inherits(self, keys: Keys, component: str) -> bool:
         """Whether the entry has the component from a prefab or a base."""
 
+    def inherits_field(self, keys: Keys, place: Place) -> bool: ...
+
+    def inherits_besides(self, keys: Keys, place: Place) -> bool:
+        """Whether the entry would inherit the component even without this field."""
+
     def fallback(self, keys: Keys, place: Place) -> Any:
         """The value of a field that the entry does not hold. Raises `StepFault`."""
 
@@ -99,6 +104,8 @@ class _Job:
         fields = table[source.component]
         if isinstance(fields, dict) and self.step.op == "set_field":
             return table | {source.component: self._set(keys, source.field, fields)}
+        if fields is False and target is not None and target.component != source.component:
+            return self._without_moved(keys, table, target)
         if not isinstance(fields, dict) or source.field not in fields:
             return table
         if target is None or target.field is None:
@@ -110,6 +117,17 @@ class _Job:
             return table | {source.component: _renamed(fields, source.field, target.field)}
         arrived = there | {target.field: fields[source.field]}
         return table | {source.component: _renamed(fields, source.field, None), target.component: arrived}
+
+    def _without_moved(self, keys: Keys, table: Table, target: Place) -> Table:
+        """An override that takes a component away must not get a field of it back in another."""
+        source, there = self.step.source, table.get(target.component)
+        is_settled = there is False or (isinstance(there, dict) and target.field in there)
+        if is_settled or not self.around.inherits_field(keys, source):
+            return table
+        if there is not None or self.around.inherits_besides(keys, target):
+            message = f"`{source.component}` is taken away here, but its `{source.field}` would come back"
+            raise StepFault((*keys, source.component), f"{message} as `{target.component}.{target.field}`; give that")
+        return table | {target.component: False}
 
     def _move(self, keys: Keys, old: tuple[str, ...], new: tuple[str, ...], taken: bool) -> None:
         if taken:

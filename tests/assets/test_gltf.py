@@ -241,3 +241,53 @@ def test_corpus_models_match_their_published_facts(shared):
         assert all(found[key] == fact[key] for key in ("triangles", "triangles_instanced")), fact["path"]
         for corner in ("min", "max") if fact["bbox_tight"] else ():
             assert found["bounds"][corner] == pytest.approx(fact["bbox"][corner], abs=1e-4), fact["path"]
+
+
+def edited(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+    return path
+
+
+def with_matrix(folder, *axes):
+    matrix = [number for axis in axes for number in (*axis, 0)] + [0, 0, 0, 1]
+    return edited(square(folder / "a.gltf"), lambda content: content["nodes"][0].update(matrix=matrix))
+
+
+@pytest.mark.parametrize("axes", [[(0, 0, 0), (0, 0, 3), (0, -1, 0)], [(0, 0, 0), (2, 0, 0), (0, 0, 0)]])
+def test_matrix_that_flattens_a_node_keeps_its_other_axes(tmp_path, axes):
+    found, points = describe(with_matrix(tmp_path, *axes)), np.array(SQUARE["POSITION"]) @ axes
+    assert np.allclose([*found["bounds"].values()], [points.min(axis=0), points.max(axis=0)], atol=1e-5)
+    assert not found["warnings"]
+
+
+def test_sheared_matrix_gets_a_warning(tmp_path):
+    assert "shear" in describe(with_matrix(tmp_path, (1, 0, 0), (1, 1, 0), (0, 0, 1)))["warnings"][0]
+
+
+def test_animations_of_one_name_can_each_be_played(tmp_path):
+    clips = [{"name": "mixamo.com", "channels": [], "samplers": []}] * 2
+    path = edited(square(tmp_path / "a.gltf"), lambda content: content.update(animations=clips))
+    assert [clip.name for clip in load(path).clips] == ["mixamo.com", "mixamo.com.1"]
+    assert "`mixamo.com.1`" in describe(path)["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"animations": [{"channels": [{"sampler": 0, "target": {"node": 9, "path": "scale"}}]}]}, r"nodes\[9\]"),
+        ({"materials": [{"alphaMode": "blend"}]}, "`alphaMode` is blend, and glTF allows OPAQUE"),
+    ],
+)
+def test_value_that_gltf_does_not_allow_is_named(tmp_path, change, words):
+    with pytest.raises(AssetError, match=words):
+        describe(edited(square(tmp_path / "a.gltf"), lambda content: content.update(change)))
+
+
+def test_indices_that_are_floats_are_refused(tmp_path):
+    def normalise(content):
+        content["accessors"][content["meshes"][0]["primitives"][0]["indices"]]["normalized"] = True
+
+    with pytest.raises(AssetError, match="indices are not whole numbers"):
+        describe(edited(square(tmp_path / "a.gltf"), normalise))

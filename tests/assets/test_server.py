@@ -226,6 +226,17 @@ def test_reloaded_model_keeps_its_entities_and_what_hangs_from_them(app, tmp_pat
     assert (sword[WorldTransform].position[1], head[Transform].position[0]) == (2, 5)
 
 
+def test_prefab_overrides_the_same_node_after_its_model_is_reordered(app, write, tmp_path, pass_time):
+    write("hero.toml", 'kind = "scene"\n[entities]\nhero.Model.source = "a.gltf"\n"hero/hand".Transform.scale = 3')
+    for names in (["head", "hand"], ["hand", "wing", "head"], ["hand"]):
+        gltf = Gltf()
+        for name in names:
+            gltf.add("nodes", name=name)
+        gltf.write(tmp_path / "a.gltf")
+        hero = pass_time(app).world.spawn(prefab="hero.toml")
+        assert [name for name in names if hero.find(name)[Transform].scale[0] == 3] == ["hand"]
+
+
 def test_loading_and_unloading_leaves_nothing_behind(drawing, write, tmp_path):
     write("a.png", png(RED)), write("b.png", png(GREEN))
     sources, app, counts = [tentacle(tmp_path / "a.gltf"), square(tmp_path / "b.gltf", texture="a.png")], drawing(), []

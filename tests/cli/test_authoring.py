@@ -43,6 +43,12 @@ def test_check_and_diff_write_nothing(old, cli):
     assert "\n-Purse.gold = 3\n+Purse.coins = 3\n" in diff.out
 
 
+def test_diff_keeps_line_ends_and_marks_a_missing_last_one(old, write, cli):
+    write("a.toml", b'kind = "scene"\r\n[entities]\r\n[resources]\r\nPurse.gold = 3')
+    end = "\n\\ No newline at end of file\n"
+    assert cli("migrate", "--diff", "a.toml").out.endswith(f" [resources]\r\n-Purse.gold = 3{end}+Purse.coins = 3{end}")
+
+
 def test_migrate_changes_nothing_if_any_file_has_a_fault(old, write, cli):
     write("zoo.toml", 'kind = "scene"\nentities.a.Life.luck = 1')
     before, result = files(), cli("migrate")
@@ -94,6 +100,15 @@ def test_schemas_accept_the_new_project_and_the_sample_level(new, cli):
     jsonschema.validate(level, json.loads(Path("other/scene.schema.json").read_text()))
 
 
+def test_migration_schema_knows_the_keys_of_each_step(old, cli):
+    cli("schema")
+    checker = jsonschema.Draft202012Validator(json.loads(Path("schemas/migration.schema.json").read_text()))
+    field = {"op": "set_field", "component": "A", "field": "b"}
+    steps = [field | {"value": 1}, field | {"default": 1}, field, field | {"value": 1, "to": "c"}, {"op": "call"}, {}]
+    verdicts = [checker.is_valid({"kind": "migration", "version": 1, "steps": [step]}) for step in steps]
+    assert verdicts == [True, True, False, False, False, False]
+
+
 def test_schema_follows_the_games_components(new, cli):
     with Path("logic.py").open("a") as code:
         code.write('class Door(Component):\n    state = fields.Enum(["shut", "open"], doc="Whether it blocks.")\n')
@@ -117,6 +132,7 @@ def test_schema_follows_the_games_components(new, cli):
         ("camera.Transform.rotation", ["main.toml:6:38: look_at"]),
         ("settings.vignette --set settings.vignette=false", ["= false\n  set at --set", "overrides cinder.toml:10:1"]),
         ("passes.vignette.params.strength", ["= 0.9", "pipeline.toml:11:12"]),
+        ("subsystems.physics.gravity", ["is set nowhere", "-9.81"]),
         ("contexts.gameplay.quit", ["input.toml:10:1"]),
         ("vignette", ["after tonemap", 'after = "tonemap", at pipeline.toml:8:1', "writes ldr"]),
         ("passes.vignette --set settings.vignette=false", ["is culled: `when = settings.vignette` is false", "--set"]),

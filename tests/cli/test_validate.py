@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.assets.files import png
+from tests.gltf_builder import square
 from tests.support import ROOT, TERRACE
 
 FAULTY = 'kind = "scene"\nentities.a.Mesh.shape = "100%\\n::error::x"'
@@ -76,3 +78,17 @@ def test_names_stay_text_in_graphs(cli, write):
     write("logic.py", "def f(ctx): pass")
     assert '"a\\"];<b>\\\\";' in cli("graph", "jobs", "scene.toml", "--format", "dot").out
     assert '["a#34;#93;#59;#60;b#62;#92;"]' in cli("graph", "jobs", "scene.toml", "--format", "mermaid").out
+
+
+def test_yaml_key_with_no_value_is_reported_on_its_own_line(cli, write):
+    write("a.yaml", "kind: scene\nentities:\n  a:\n    Mesh:\n\n  b: {}\n")
+    assert cli("validate").out.startswith("a.yaml:4:5: error[E103]")
+
+
+@pytest.mark.parametrize("name", ["a.gltf", "a.png"])
+def test_named_model_or_image_is_checked_as_one(cli, write, tmp_path, name):
+    write("a.png", png([[[1, 2, 3, 255]]])), square(tmp_path / "a.gltf", texture="a.png")
+    assert cli("validate", name).out == "0 manifests and 1 asset checked: 0 errors, 0 warnings\n"
+    write("a.png", (tmp_path / "a.png").read_bytes()[:45])
+    result = cli("validate", name)
+    assert (result.status, result.out.startswith(f"{name}:1:1: error[E205]")) == (1, True)

@@ -225,3 +225,25 @@ def test_migrating_on_load_equals_migrating_on_disk(game, play, cli, root, entri
     on_load = play(path).stats()["state_hash"]
     assert cli("migrate", path, "p.toml").out.endswith("2 of 2 scenes migrated\n")
     assert (play(path).stats()["state_hash"], diagnostics(path)) == (on_load, [])
+
+
+MOVE = '{ op = "move_field", from = "Mover.hp", to = "Health.current" }'
+
+
+@pytest.mark.parametrize("first", ["steps", "orc.toml", "level.toml"])
+def test_component_that_an_override_takes_away_does_not_return_through_a_moved_field(game, scene, play, cli, first):
+    game(MOVE)
+    scene("orc.toml", "orc.Mover.hp = 7")
+    level = scene("level.toml", 'orc.prefab = "orc.toml"\nstatue = { prefab = "orc.toml", Mover = false }')
+    assert cli("migrate", first).status == 0
+    world = play(level).world
+    assert world.single(world._registry.get("Health")).name == "orc"
+
+
+def test_override_must_give_a_moved_field_that_it_cannot_take_away(game, scene, play, read):
+    game(MOVE)
+    scene("orc.toml", "orc = { Mover.hp = 7, Health.maximum = 9 }")
+    level = scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false }')
+    assert error(level).message.endswith("its `hp` would come back as `Health.current`; give that")
+    scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false, Health.current = 1 }')
+    assert read(play(level), "statue.Health.current") == 1
