@@ -1,0 +1,67 @@
+"""What the benchmarks share: a measured comparison, and ways to take one."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Row:
+    """Cinder's cost beside another's for the same work. Less is better, so "4 times faster" is `most=1 / 4`."""
+
+    work: str
+    ours: float
+    against: str
+    theirs: float
+    most: float
+    """The target for `ratio`."""
+    unit: str = "ms"
+
+    @property
+    def key(self) -> str:
+        return f"{self.work} / {self.against}"
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs
+
+    @property
+    def met(self) -> bool:
+        return self.ratio <= self.most
+
+
+def shown(ratio: float) -> str:
+    return f"1/{1 / ratio:.3g}" if 0 < ratio < 0.45 else f"{ratio:.3g}"
+
+
+def report(rows: Iterable[Row]) -> int:
+    """Prints the rows, and returns an exit status: 1 if any misses its target."""
+    status = 0
+    for row in rows:
+        figures = f"{row.ours:.4g} {row.unit} against {row.theirs:.4g} for {row.against}"
+        print(f"{row.work}: {figures}: {shown(row.ratio)}, at most {shown(row.most)}{'' if row.met else '  MISSED'}")
+        status |= not row.met
+    return status
+
+
+def isolated(function: Callable[..., T], *arguments: Any) -> T:
+    """Calls a module's function in a new process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def timed(work: Callable[[], object], times: int, warm_up: int = 2) -> dict[str, float]:
+    """The medians of the wall time, `frame_ms`, and of this thread's CPU time, `cpu_ms`."""
+    samples = []
+    for _ in range(warm_up + times):
+        wall, cpu = time.perf_counter(), time.thread_time()
+        work()
+        samples.append((time.perf_counter() - wall, time.thread_time() - cpu))
+    walls, cpus = zip(*samples[warm_up:], strict=True)
+    return {"frame_ms": 1000 * statistics.median(walls), "cpu_ms": 1000 * statistics.median(cpus)}
