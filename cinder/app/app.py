@@ -275,6 +275,13 @@ class App:
                 time.sleep(TICK)
         self._ctx._quitting = False
 
+    def restart(self, subsystem: str) -> None:
+        """Stops the subsystem with this id and those that depend on it, and starts them again."""
+        self._subsystems.restart(subsystem)
+
+    def _restart_refusal(self, subsystem: str) -> str | None:
+        return self._subsystems.refusal(subsystem)
+
     def quit(self) -> None:
         """Ends `run` after this frame."""
         self._ctx.quit()

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from cinder.core.channels import Channels
 from cinder.core.errors import CinderError, CycleError, GameError, SubsystemError, suggest
+from cinder.core.faults import Faults
 from cinder.core.jobs import JOIN_TIMEOUT, JobSystem, join_all
 from cinder.core.log import Log
 from cinder.core.ordering import topological_order
@@ -20,15 +21,17 @@ class Subsystem:
 
     id: str = ""
     dependencies: Sequence[str] = ()
+    restartable: bool = True
+    """Whether `App.restart` may call `shutdown`, and then `init` again."""
 
     def init(self, context: "SubsystemContext") -> None:
-        """Called once, after every dependency has started. If it raises, `shutdown` is not called."""
+        """Called after every dependency has started. If it raises, `shutdown` is not called."""
 
     def on_frame(self, dt: float) -> None:
         """Called at the start of every frame, in start order."""
 
     def shutdown(self) -> None:
-        """Called once, before any dependency stops."""
+        """Called before any dependency stops."""
 
 
 class SubsystemContext:
@@ -40,6 +43,7 @@ class SubsystemContext:
         self.jobs = registry.jobs
         self.channels = registry.channels
         self.log = registry.log
+        self.faults = registry.faults
         self.stopping = threading.Event()
         """Set just before `shutdown`. Threads should end when they see it."""
         self._registry = registry
@@ -103,7 +107,12 @@ class SubsystemRegistry:
         self.profiler = profiler
         self.jobs = JobSystem()
         self.channels = Channels()
+        self.faults = Faults()
         self.running: dict[str, Subsystem] = {}
+        self.resting: Collection[str] = ()
+        """Those whose `on_frame` is not called."""
+        self._order: list[str] = []  # those that were started, though a failed restart may have left some stopped
+        self._config: Mapping[str, Mapping[str, Any]] = {}
         self._join_timeout = join_timeout
         self._registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
@@ -138,27 +147,71 @@ class SubsystemRegistry:
         dependencies = {name: subsystem.dependencies for name, subsystem in self._registered.items()}
         order = [name for name in start_order(dependencies, disabled=disabled, only=only) if name not in self.running]
         self.log.info("starting subsystems: " + ", ".join(order))
-        for name in order:
-            context = self._contexts[name] = SubsystemContext(self, name, config.get(name, {}))
-            try:
-                with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
-                    self._registered[name].init(context)
-            except BaseException:
-                self.shutdown()
-                raise
-            self.running[name] = self._registered[name]
+        self._config, self._order = config, [*self.running, *order]
+        try:
+            for name in order:
+                self._start(name)
+        except BaseException:
+            self.shutdown()
+            raise
+
+    def _start(self, name: str) -> None:
+        context = self._contexts[name] = SubsystemContext(self, name, self._config.get(name, {}))
+        with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
+            self._registered[name].init(context)
+        self.running[name] = self._registered[name]
+
+    def with_dependants(self, name: str) -> list[str]:
+        """In start order."""
+        found = [name]
+        for other in self._order:
+            found += [other] * any(need in found for need in self._registered[other].dependencies)
+        return found
+
+    def refusal(self, name: str) -> str | None:
+        """Why a subsystem cannot be restarted, if it cannot."""
+        if name not in self._order:
+            return f"no subsystem `{name}` was started; {suggest(name, self._order)}"
+        for each in self.with_dependants(name):
+            if not self._registered[each].restartable:
+                why = "" if each == name else f", since `{each}` depends on it and cannot be"
+                return f"subsystem `{name}` cannot be restarted{why}"
+        return None
+
+    def restart(self, name: str) -> None:
+        """If one fails to start, it and those after it stay stopped until the next restart."""
+        if refusal := self.refusal(name):
+            raise SubsystemError(refusal)
+        names = self.with_dependants(name)
+        for need in self._registered[name].dependencies:
+            if need not in self.running:
+                raise SubsystemError(f"subsystem `{name}` depends on `{need}`, which has stopped; restart that")
+        self.log.info("restarting subsystems: " + ", ".join(names))
+        self._stop(names)
+        try:
+            for each in names:
+                self._start(each)
+        except BaseException:
+            self._stop([each])
+            raise
+        finally:
+            self.running = {each: self.running[each] for each in self._order if each in self.running}
 
     def on_frame(self, dt: float) -> None:
         for name, subsystem in self.running.items():
-            if type(subsystem).on_frame is not Subsystem.on_frame:
+            if type(subsystem).on_frame is not Subsystem.on_frame and name not in self.resting:
                 with game_code(f"subsystem `{name}`"):
                     subsystem.on_frame(dt)
 
     def shutdown(self) -> list[Exception]:
         """Stops everything in exact reverse. Failures are logged and returned, and do not stop the rest."""
-        failures = []
-        while self._contexts:
-            name, context = self._contexts.popitem()
+        return self._stop(self._order)
+
+    def _stop(self, names: Sequence[str]) -> list[Exception]:
+        failures: list[Exception] = []
+        for name in reversed(names):
+            if (context := self._contexts.pop(name, None)) is None:
+                continue
             context.stopping.set()
             try:
                 if name in self.running:
@@ -170,4 +223,4 @@ class SubsystemRegistry:
             self.running.pop(name, None)
             for thread in join_all(context._threads, self._join_timeout):
                 self.log.warning(f"thread {thread} did not stop within {self._join_timeout:g} s")
-        return list(failures)
+        return failures
