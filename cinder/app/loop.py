@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cinder.app.context import Context
 from cinder.app.tape import Tape
 from cinder.core.arrays import Array
-from cinder.core.clock import TICK, Clock
+from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
+from cinder.core.hold import GameClock, Hold
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.runner import Runner
 from cinder.ecs.schedule import JobGraph, StagePlan
+from cinder.input.language import MOVEMENTS
+from cinder.platform.events import CloseRequested, ControlChanged, Event, TextTyped
 from cinder.platform.machine import process_age
 
 _TIMED_FRAMES = 100_000
@@ -24,14 +28,25 @@ class Loop:
         self._timings = np.zeros((_TIMED_FRAMES, 2))
         self._ctx = ctx
         self._subsystems = subsystems
-        self._runner = Runner(graph, ctx, subsystems, ctx.settings._variables)
         self._tape = tape
         self._time = 0.0
+        self._clock: GameClock | None = None
+        self._in_tick = False
+        self._withheld: dict[object, Event] = {}
+        self.hold = Hold()
+        subsystems.provide(self.hold)
+        subsystems.provide(self)
+        self.use(graph)
+
+    def use(self, graph: JobGraph) -> None:
+        """Runs this graph from the next frame on. Its `startup` stage is not run again."""
+        self._runner = Runner(graph, self._ctx, self._subsystems, self._ctx.settings._variables)
         repeating = [stage for stage in graph.stages if stage.runs in ("tick", "frame")]
         self._once = [stage for stage in graph.stages if stage.runs == "once"]
         self._tick = [stage for stage in repeating if stage.runs == "tick"]
         first = repeating.index(self._tick[0]) if self._tick else 0
         self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
+        self._while_held = [_engine_part(stage) for stage in repeating if stage.runs == "frame"]
 
     @property
     def timings(self) -> Array:
@@ -44,36 +59,78 @@ class Loop:
         self._run(())
         self._ctx._randomness.store()
         self._ctx._states.store()
-        self._tape.start(self._ctx.world, self._subsystems, clock)
+        self._clock = GameClock(clock) if clock else None
+        self._tape.start(self._ctx.world, self._subsystems, self._clock)
+
+    def for_game(self, events: list[Event]) -> list[Event] | None:
+        """The input that the game is to have now, or None in a held frame.
+
+        Afterwards it gets the last value of each control, so that no key stays down and no tap is acted on late.
+        """
+        if not self.hold.active:
+            withheld, self._withheld = self._withheld, {}
+            return [*withheld.values(), *events]
+        for event in events:
+            if isinstance(event, TextTyped | CloseRequested) or getattr(event, "control", "") in MOVEMENTS:
+                continue
+            control = event.control if isinstance(event, ControlChanged) else type(event)
+            key = control, getattr(event, "device", None)
+            self._withheld.pop(key, None)
+            self._withheld[key] = event
+        return None
 
     def run_frame(self) -> None:
-        dt, ticks, alpha = self._tape.begin_frame()
-        ctx, started, cpu = self._ctx, time.perf_counter(), self._cpu_seconds()
+        stepping, held = self.hold.begin_frame(), self.hold.active
+        elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else TICK
+        timing = None if held else self._tape.begin_frame()
+        started, cpu = time.perf_counter(), self._cpu_seconds()
         with self._subsystems.profiler.zone("Frame"):
-            self._time += dt
-            self._enter("frames", self._time, dt)
-            ctx.events._begin_frame()
-            self._subsystems.on_frame(dt)
-            self._run(self._before)
-            for _ in range(ticks):
-                if ctx.paused:
-                    break
-                self._enter("ticks", ctx.tick * TICK, TICK)
-                state = ctx.state
-                self._run(self._tick)
-                ctx._states.end_tick(state)
-                self._checkpoint("the fixed stages")
-                ctx.tick += 1
-            self._enter("frames", self._time, dt)
-            ctx.alpha = 1.0 if ctx.paused else alpha
-            self._run(self._after)
-            ctx.draw._end_frame()
-            ctx._randomness.stream = "ticks"
-            self._checkpoint("the update stages")
+            if timing is None:
+                self._run_held(min(max(elapsed, 0.0), MAX_TICKS_PER_FRAME * TICK))
+            else:
+                self._run_game(*timing)
         self._timings[self.frames % _TIMED_FRAMES] = time.perf_counter() - started, self._cpu_seconds() - cpu
         self.frames += 1
         if self.first_frame_s is None:
             self.first_frame_s = process_age()
+
+    def _run_game(self, dt: float, ticks: int, alpha: float) -> None:
+        ctx = self._ctx
+        self._time += dt
+        self._enter("frames", self._time, dt)
+        ctx.events._begin_frame()
+        self._subsystems.on_frame(dt)
+        self._run(self._before)
+        for _ in range(ticks):
+            if ctx.paused:
+                break
+            self._enter("ticks", ctx.tick * TICK, TICK)
+            state, self._in_tick = ctx.state, True
+            self._run(self._tick)
+            self._in_tick = False
+            ctx._states.end_tick(state)
+            self._checkpoint("the fixed stages")
+            ctx.tick += 1
+        self._enter("frames", self._time, dt)
+        ctx.alpha = 1.0 if ctx.paused else alpha
+        self._run(self._after)
+        ctx.draw._end_frame()
+        ctx._randomness.stream = "ticks"
+        self._checkpoint("the update stages")
+
+    def _run_held(self, dt: float) -> None:
+        """Game time stands still, and a recording gets no frame."""
+        ctx = self._ctx
+        if self._in_tick:  # a system raised
+            self._in_tick = False
+            ctx.world._transforms.end_tick()
+            ctx.draw._end_tick()
+        ctx.time, ctx.dt, ctx.alpha = self._time, dt, 1.0
+        for subsystem in list(self._subsystems.running.values()):
+            if type(subsystem).__module__.startswith("cinder."):
+                subsystem.on_frame(dt)
+        self._runner.run(self._while_held)
+        ctx.draw._end_frame()
 
     def _run(self, stages: Sequence[StagePlan]) -> None:
         run, settle = self._runner.run, self._ctx._states.settle
@@ -94,3 +151,8 @@ class Loop:
 
     def _cpu_seconds(self) -> float:
         return time.thread_time() + self._subsystems.jobs.cpu_seconds
+
+
+def _engine_part(stage: StagePlan) -> StagePlan:
+    waves = (tuple(each for each in wave if each.builtin and each.subsystem != "gameplay") for wave in stage.waves)
+    return replace(stage, waves=tuple(wave for wave in waves if wave))
