@@ -17,7 +17,7 @@ from cinder.app.project import WINDOW_SIZE
 from cinder.app.saves import Saves
 from cinder.app.states import States
 from cinder.app.stats import run_stats
-from cinder.app.subsystems import Gameplay
+from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
 from cinder.audio.subsystem import Audio
 from cinder.core.arrays import Array
@@ -42,6 +42,7 @@ from cinder.scene.scenes import Scenes
 from cinder.scene.spawn import spawn_scene
 from cinder.scene.state_hash import state_hash
 from cinder.scene.table import SpawnTable
+from cinder.tools.subsystem import DebugUi
 from cinder.ui.subsystem import Ui
 
 T = TypeVar("T")
@@ -55,7 +56,8 @@ class App:
     The arguments are those of `cinder play`; `overrides` is `--set`, as in `{"settings.fog": False}`. Besides those,
     `game` replaces the project's, `subsystems` starts only these and what they need, `clock` replaces the real or
     the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as
-    well as warnings. Faults in content raise `ManifestError`.
+    well as warnings. `debug_ui` is False for no overlay, and True or the names of panels to start with it shown.
+    Faults in content raise `ManifestError`.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class App:
         title: str | None = None,
         render: bool = True,
         audio: bool = True,
+        debug_ui: bool | Collection[str] | None = None,
         project: PathLike | None = None,
         pipeline: PathLike | None = None,
         overrides: Mapping[str, Any] | None = None,
@@ -88,6 +91,8 @@ class App:
         self._closed = False
         self._disabled = {"window"} if headless else set()
         self._disabled |= set() if render else {"window", "gpu"}
+        self._disabled |= {DebugUi.id} if debug_ui is False else set()
+        self._debug_ui = debug_ui or False
         self._only = subsystems
         self._clock = clock
         self._preferences: Preferences | None = None
@@ -177,6 +182,7 @@ class App:
             controls,
             models,
             rendering,
+            DebugUi(AppParts(self), self._debug_ui),
             Gameplay(self, self.game),
         ]
         for name, kind in project.subsystems.items():
@@ -301,7 +307,8 @@ class App:
             rendering.draw(self._ctx.time, self._ctx.dt)
         if rendering.renderer.picture is None:
             raise GpuError("nothing has been drawn, since the frame has had no area")
-        return rendering.renderer.read_picture() if resource is None else rendering.renderer.read(resource)
+        renderer = rendering.renderer
+        return renderer.read_picture(rendering.covered) if resource is None else renderer.read(resource)
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene, in TOML, YAML or binary by the name's ending."""

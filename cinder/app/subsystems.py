@@ -6,8 +6,10 @@ from cinder.anim import feature as animation
 from cinder.app.game import Game
 from cinder.assets.subsystem import Assets
 from cinder.audio import feature as audio
+from cinder.core.arrays import Array
 from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.ecs.schedule import JobGraph
 from cinder.gfx.subsystem import Gpu
 from cinder.input.subsystem import Input
 from cinder.particles import feature as particles
@@ -17,6 +19,7 @@ from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
 from cinder.scene.rendering import Rendering
+from cinder.tools.subsystem import DebugUi
 from cinder.ui import feature as ui
 
 if TYPE_CHECKING:
@@ -57,11 +60,27 @@ class Gameplay(Subsystem):
             raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 
 
+class AppParts:
+    """The App as the overlay sees it. Each part is read afresh, since a reload replaces some."""
+
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self.subsystems = app._subsystems
+        self.restart, self.restart_refusal = app.restart, app._restart_refusal
+
+    @property
+    def schedule(self) -> JobGraph:
+        return self._app._project.schedule
+
+    def timings(self, count: int) -> Array:
+        return self._app._loop.timings[-count:]
+
+
 FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE, particles.FEATURE, ui.FEATURE)
 
 BUILTIN: tuple[type[Subsystem], ...] = (
     *(Gpu, Workers, Shaders, Window, Input, Assets, Models),
     *(feature.subsystem for feature in FEATURES if feature.subsystem),
-    *(Rendering, Gameplay),
+    *(Rendering, DebugUi, Gameplay),
 )
 """In start order. A game's own come before the last."""

@@ -6,6 +6,7 @@ from cinder.app.tape import Tape
 from cinder.input.subsystem import Input
 from cinder.platform.events import CloseRequested
 from cinder.platform.window import Window
+from cinder.tools.subsystem import DebugUi
 
 
 def poll_events(ctx: Context) -> None:
@@ -13,8 +14,12 @@ def poll_events(ctx: Context) -> None:
     events = window.poll() if window else []
     if CloseRequested() in events:
         ctx.quit()
-    if controls := ctx._subsystems.find(Input):
-        controls._begin_frame(ctx.get(Tape).events([*events, *controls._take_injected()]), ctx.dt)
+    controls = ctx._subsystems.find(Input)
+    events += controls._take_injected() if controls else []
+    if isinstance(overlay := ctx._subsystems.running.get(DebugUi.id), DebugUi):
+        events = overlay.filter(events)
+    if controls:
+        controls._begin_frame(ctx.get(Tape).events(events), ctx.dt)
 
 
 def begin_tick(ctx: Context) -> None:

@@ -32,7 +32,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--title", help="the window's title")
     add("--no-audio", action="store_true", help="open no audio device, and mix nothing")
     add("--audio-out", type=output_file(".wav"), metavar="FILE.wav", help="write the mix instead of playing it")
-    add("--no-debug-ui", action="store_true", help="draw no debug overlay (the engine has none yet)")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--debug-ui", nargs="?", const="", metavar="PANEL,...", help="start with the overlay shown; F1 toggles it")
+    either("--no-debug-ui", action="store_true", help="have no debug overlay, and never import ImGui")
     add_project_arguments(parser)
     add("--screenshot", type=output_file(".png"), metavar="FILE.png", help="write the last frame")
     add(
@@ -75,6 +77,8 @@ def run(options: argparse.Namespace) -> int:
 def play(options: argparse.Namespace, scene: "str | Document", game: "Game | None" = None) -> int:
     if options.no_render and (options.screenshot or options.capture):
         options.usage_error("--no-render draws nothing for --screenshot or --capture to write")
+    if options.no_render and options.debug_ui is not None:
+        options.usage_error("--no-render draws no frame for --debug-ui to show in")
     if options.no_audio and options.audio_out:
         options.usage_error("--no-audio mixes nothing for --audio-out to write")
     from cinder.app.app import App
@@ -84,7 +88,9 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
     given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed", "user_folder")}
     given |= {"render": not options.no_render, "profile": options.profile or bool(options.trace)}
-    given |= {"audio": not options.no_audio}
+    given |= {"audio": not options.no_audio, "debug_ui": False if options.no_debug_ui else None}
+    if options.debug_ui is not None:
+        given["debug_ui"] = options.debug_ui.replace(",", " ").split() or True
     with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
         outputs.prepare(app, options)
         headless = app._subsystems.find(Window) is None

@@ -1,6 +1,7 @@
 """An App's log: a bounded history in memory, echoed to standard error."""
 
 import sys
+import time
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -18,6 +19,8 @@ class Level(IntEnum):
 class Record:
     level: Level
     message: str
+    seconds: float = 0.0
+    """Since the log was made."""
 
 
 class Log:
@@ -26,10 +29,14 @@ class Log:
     def __init__(self, console: Level = Level.INFO, capacity: int = 4096) -> None:
         self.console = console
         self.records: Ring[Record] = Ring(capacity)
+        self.written = 0
+        """Counts also the records that `records` has dropped."""
+        self._began = time.perf_counter()
         self._said: set[str] = set()
 
     def write(self, level: Level, message: str, *, labelled: bool = True) -> None:
-        self.records.append(Record(level, message))
+        self.records.append(Record(level, message, time.perf_counter() - self._began))
+        self.written += 1
         if level >= self.console:
             print(f"{level.name.lower()}: {message}" if labelled else message, file=sys.stderr)
 

@@ -19,10 +19,14 @@ class Window(Subsystem):
         self._title = title
         self._first_size = size
         self.vsync = True
+        self._game_holds_pointer = self._game_types = False
+        self._lent = (False, False)
 
     def init(self, context: SubsystemContext) -> None:
+        from cinder.platform import desktop
         from cinder.platform.sdl import SdlWindow
 
+        self._desktop, self._cursor = desktop, desktop.Cursor()
         self.vsync = context.config.get("vsync", True)
         self._native = SdlWindow(self._title, *self._first_size)
         self.on_frame(0.0)
@@ -44,10 +48,34 @@ class Window(Subsystem):
         self._native.resize(width, height)
 
     def set_relative_mouse(self, relative: bool) -> None:
-        self._native.set_relative_mouse(relative)
+        self._game_holds_pointer = relative
+        self._native.set_relative_mouse(relative and not self._lent[0])
 
     def set_text_entry(self, on: bool) -> None:
-        self._native.set_text_entry(on)
+        self._game_types = on
+        self._native.set_text_entry(on or self._lent[1])
+
+    def lend(self, *, pointer: bool, text: bool, cursor: str) -> None:
+        """Frees the pointer, or turns on text entry, for the debug overlay, whatever the game has asked for."""
+        before, self._lent = self._lent, (pointer, text)
+        if pointer != before[0]:
+            self.set_relative_mouse(self._game_holds_pointer)
+        if text != before[1]:
+            self.set_text_entry(self._game_types)
+        self._cursor.show(cursor)
+
+    @property
+    def density(self) -> float:
+        """Pixels in one of the points that `mouse.position` counts."""
+        return float(self._desktop.pixel_density(self._native._window))
+
+    @property
+    def clipboard(self) -> str:
+        return str(self._desktop.read_clipboard())
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self._desktop.write_clipboard(text)
 
     def add_pad_mappings(self, lines: Iterable[str]) -> None:
         self._native.pads.add_mappings(lines)

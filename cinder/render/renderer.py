@@ -73,9 +73,9 @@ class Renderer:
             for variant in variants:
                 step.prepare(variant)
 
-    def read_picture(self) -> Array:
+    def read_picture(self, instead: Texture | None = None) -> Array:
         assert self.picture is not None, "nothing has been drawn"
-        pixels: Array = self._device.read_texture(self.picture)[0]
+        pixels: Array = self._device.read_texture(instead or self.picture)[0]
         pixels[..., 3] = 255
         return pixels
 

@@ -1,6 +1,6 @@
 """The render subsystem: it hands the world to the renderer, and the picture to the window."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from cinder.scene.models import Models
 from cinder.scene.staging import Staging
 
 if TYPE_CHECKING:
+    from cinder.gfx.device import Texture
     from cinder.render.renderer import Renderer
 
 
@@ -36,6 +37,10 @@ class Rendering(Subsystem):
     id = "render"
     dependencies = ("shaders",)
     renderer: "Renderer"
+    cover: "Callable[[Texture, float], Texture] | None" = None
+    """Given the finished picture and `dt`, it returns a copy with the debug overlay, or the picture itself."""
+    covered: "Texture | None" = None
+    """What `cover` last returned."""
 
     def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], size: tuple[int, int]):
         self.headless_size = size
@@ -86,8 +91,10 @@ class Rendering(Subsystem):
             self._departures = self._content.assets.departures
             self._drawables.forget_unused()
             self._staging.sweep()
+        if self.cover and renderer.picture:
+            self.covered = self.cover(renderer.picture, dt)
         if self._swapchain and renderer.picture:
-            self._swapchain.present(renderer.picture, renderer.stage.blitter)
+            self._swapchain.present(self.covered or renderer.picture, renderer.stage.blitter)
         else:
             self._device.wait()  # or else frames would queue up without bound
 

@@ -1,0 +1,79 @@
+"""The debug overlay as a subsystem. ImGui is imported only when there is first something to show."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.input.subsystem import Input
+from cinder.platform.events import Event
+from cinder.platform.window import Window
+from cinder.scene.rendering import Rendering
+from cinder.tools.gate import Gate
+from cinder.tools.panel import Engine, Tools
+
+if TYPE_CHECKING:
+    from cinder.gfx.device import Texture
+    from cinder.tools.desk import Desk
+
+
+class DebugUi(Subsystem):
+    id = "debug_ui"
+    dependencies = ("render",)
+
+    def __init__(self, engine: Engine, shown: bool | Collection[str] = False) -> None:
+        """`shown` may name the panels to open."""
+        self.tools = Tools(engine)
+        self.desk: Desk | None = None
+        self._names = None if isinstance(shown, bool) else [shown] if isinstance(shown, str) else list(shown)
+        self._gate = Gate(shown is not False)
+        self._layout = ""
+
+    @property
+    def visible(self) -> bool:
+        return self._gate.visible
+
+    @visible.setter
+    def visible(self, visible: bool) -> None:
+        self._gate.visible = visible
+
+    def init(self, context: SubsystemContext) -> None:
+        self.tools.context = context
+        self._window, self._rendering = context.find(Window), context.get(Rendering)
+        if self.visible:
+            self._open()
+        self._rendering.cover = self._cover
+
+    def filter(self, events: list[Event]) -> list[Event]:
+        """The events that are left for the game."""
+        while self.tools.deferred:
+            self.tools.deferred.pop(0)()
+        if not (events or self._drawing):
+            return events
+        controls = self.tools.find(Input)
+        return self._gate.filter(
+            events,
+            self.desk.bridge if self.desk else None,
+            bool(controls and controls.relative_mouse and not controls._pointer_is_free),
+        )
+
+    @property
+    def _drawing(self) -> bool:
+        return self.visible or bool(self.tools.context.faults)
+
+    def _open(self) -> "Desk":
+        from cinder.tools.desk import Desk
+
+        self.desk = Desk(self.tools, self._window, self._names, self._layout)
+        return self.desk
+
+    def _cover(self, picture: "Texture", dt: float) -> "Texture":
+        if self._drawing:
+            return (self.desk or self._open()).draw(picture, dt, self._gate)
+        if self.desk:
+            self.desk.rest()
+        return picture
+
+    def shutdown(self) -> None:
+        self._rendering.cover = self._rendering.covered = None
+        if desk := self.desk:
+            self.desk, self._names, self._layout = None, desk.open_names, desk.close()
