@@ -125,14 +125,20 @@ class Entries:
             for row, name in enumerate(names):
                 levels.setdefault(name.count("/"), []).append(row)
         for level in sorted(levels):  # an owner comes before its parts
-            if not self._number_level(levels[level], level):
+            picks = [row for row in levels[level] if self._picks_repeat(names[row])] if self._repeats else []
+            others = sorted({*levels[level]} - {*picks}) if picks else levels[level]
+            if not self._number_level(others, level):
                 return False
-        for name in self._names if self.index.repeated else ():
-            if repeat := self.index.repeat(name):
-                self._fault(Code.DUPLICATE, name, f"`{name}` is also one of the repeats of `{repeat[0]}`")
+            for row in picks:
+                self._take_over(row, self.index.find(names[row]))
         if "" in self.index.singles or "" in self.index.several:
             self._fault(Code.TYPE, "", "an entity's name cannot be empty")
         return True
+
+    def _picks_repeat(self, name: str) -> bool:
+        """Whether an entry, as `posts[3]` does, overrides one of another's repeats."""
+        repeat = split_repeat(name)
+        return repeat is not None and repeat[1] < self._repeats.get(repeat[0], 0)
 
     def _fault(self, code: Code, name: str, message: str, *keys: str) -> None:
         self._manifest.fault(code, ("entities", name, *keys), message, at_key=True)
@@ -152,7 +158,7 @@ class Entries:
                 sizes[position] = prefab.table.count
                 alike.setdefault(id(prefab), (prefab, []))[1].append(position)
             if name in self._removed and not self._saved and len(self._manifest.layers) == 1:
-                message = "`removed` is for what comes from another file: a prefab's child, a node, or a base's entity"
+                message = "`removed` is for one repeat, or what comes from another file: a prefab, a model or a base"
                 self._fault(Code.CONFLICT, name, message, "removed")
         if builder.count + int(counts @ sizes) > MAX_ENTITIES:
             self._fault(Code.LIMIT, own[-1], f"the scene has more entities than the limit of {MAX_ENTITIES:,}")
@@ -209,13 +215,19 @@ class Entries:
         numbers = self._part(name)
         if numbers is None:
             return not self._saved and self._report_missing_part(("entities", name), name)
+        self._take_over(row, numbers)
+        return True
+
+    def _take_over(self, row: int, numbers: Array | None) -> None:
+        name = self._names[row]
+        if numbers is None:  # the entry that it overrides had a fault
+            return
         for key in (key for key, given in [("repeat", self._repeats), ("prefab", self._prefabs)] if name in given):
-            self._fault(Code.CONFLICT, name, f"`{name}` comes from another file, so it cannot take `{key}`", key)
+            self._fault(Code.CONFLICT, name, f"`{name}` is made by another entry, so it cannot take `{key}`", key)
         if len(numbers) == 1:
             self.targets[row] = self.index.singles[name] = int(numbers[0])
         else:
             self.targets[row], self.index.several[name] = SEVERAL, numbers
-        return True
 
     def _part(self, name: str) -> Array | None:
         """A prefab's child, or a model's node, which is given numbers when it is first named."""

@@ -28,6 +28,16 @@ def test_repeat_evaluates_expressions_for_each_index(load):
     assert np.abs(one[Transform].rotation) == pytest.approx([0, 0.5**0.5, 0, 0.5**0.5])
 
 
+def test_entry_named_as_one_repeat_overrides_or_removes_it(load):
+    world = load("""
+        "a[1]".Transform.scale = 5
+        a = { repeat = 3, Transform.position = "vec3(i, 0, 0)" }
+        "a[2]".removed = true
+    """).world
+    one = world.entity("a[1]")[Transform]
+    assert (len(world), one.position[0], one.scale[0], world.entity("a[0]")[Transform].scale[0]) == (2, 1, 5, 1)
+
+
 def test_three_repeats_of_a_number_are_not_taken_for_one_vector(load):
     world = load('a = { repeat = 3, Transform.scale = "i + 1" }').world
     assert world.entity("a[2]")[Transform].scale.tolist() == [3, 3, 3]
@@ -110,7 +120,7 @@ def test_missing_model_in_play_is_logged_once(load):
         ('a.parent = "a"', "E203", "a -> a"),
         ("a.repeat = 10000001", "E004", "10,000,000"),
         ("a.repeat = -1", "E104", "at least 0"),
-        ('a.repeat = 2\n"a[1]" = {}', "E003", "repeats of `a`"),
+        ('a.repeat = 2\n"a[1]".repeat = 2', "E106", "another entry"),
     ],
 )
 def test_faulty_entity_has_its_code_line_and_words(write, line, code, words):
