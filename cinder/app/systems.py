@@ -1,6 +1,7 @@
 """The frame loop's entries in the built-in schedule."""
 
 from cinder.app.context import Context
+from cinder.app.loop import Loop
 from cinder.app.subsystems import Gameplay
 from cinder.app.tape import Tape
 from cinder.input.subsystem import Input
@@ -18,8 +19,8 @@ def poll_events(ctx: Context) -> None:
     events += controls._take_injected() if controls else []
     if isinstance(overlay := ctx._subsystems.running.get(DebugUi.id), DebugUi):
         events = overlay.filter(events)
-    if controls:
-        controls._begin_frame(ctx.get(Tape).events(events), ctx.dt)
+    if controls and (live := ctx.get(Loop).for_game(events)) is not None:
+        controls._begin_frame(ctx.get(Tape).events(live), ctx.dt)
 
 
 def begin_tick(ctx: Context) -> None:

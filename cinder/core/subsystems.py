@@ -1,9 +1,12 @@
 """Subsystems: the parts of an App that start in dependency order and stop in reverse."""
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
+
+import psutil
 
 from cinder.core.channels import Channels
 from cinder.core.errors import CinderError, CycleError, GameError, SubsystemError, suggest
@@ -109,6 +112,8 @@ class SubsystemRegistry:
         self.channels = Channels()
         self.faults = Faults()
         self.running: dict[str, Subsystem] = {}
+        self.start_costs: dict[str, tuple[float, int]] = {}
+        """The seconds that each took to start, and the bytes by which the process grew meanwhile."""
         self.resting: Collection[str] = ()
         """Those whose `on_frame` is not called."""
         self._order: list[str] = []  # those that were started, though a failed restart may have left some stopped
@@ -157,9 +162,12 @@ class SubsystemRegistry:
 
     def _start(self, name: str) -> None:
         context = self._contexts[name] = SubsystemContext(self, name, self._config.get(name, {}))
+        process = psutil.Process()
+        began, resident = time.perf_counter(), process.memory_info().rss
         with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
             self._registered[name].init(context)
         self.running[name] = self._registered[name]
+        self.start_costs[name] = time.perf_counter() - began, process.memory_info().rss - resident
 
     def with_dependants(self, name: str) -> list[str]:
         """In start order."""

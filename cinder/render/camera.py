@@ -21,6 +21,7 @@ from cinder.render.planner import make_plan
 from cinder.render.shot import OutputTable, Shot
 from cinder.render.stage import Stage
 from cinder.render.steps import ClearStep, ComputeStep, FullscreenStep, ReadyStep
+from cinder.render.tuning import TUNING
 from cinder.render.uniforms import FRAME as FRAME_STRUCT
 from cinder.render.uniforms import MAX_CASCADES, OUTPUT
 from cinder.render.views import CameraView, View, cascade_views
@@ -83,7 +84,7 @@ class CameraRenderer:
 
     def choose_plan(self, variables: Mapping[str, Any], wanted: frozenset[str], background: Sequence[float]) -> bool:
         """Sets `current`. Returns whether older plans were dropped."""
-        inputs = (wanted, repr([variables[name] for name in self._pipeline.variables]))
+        inputs = (wanted, variables[TUNING].switches, repr([variables[name] for name in self._pipeline.variables]))
         if inputs == self._inputs:
             return False
         key = (choose(self._pipeline, variables), wanted)

@@ -10,6 +10,7 @@ from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
 from cinder.manifest.expression import Expression
 from cinder.render.pipeline import PassDecl, Pipeline, ResourceDecl
 from cinder.render.plan import Choices, PassChoice, Spec
+from cinder.render.tuning import TUNING, UNTUNED
 
 _MOST_THREADS = 65535 * 8
 
@@ -22,9 +23,10 @@ def choose(pipeline: Pipeline, variables: Mapping[str, Any], *, enable_all: bool
     """Raises `ManifestError` if a value is out of range."""
     values = dict(variables)
     specs = tuple(_spec(resource, values) for resource in pipeline.resources.values())
-    passes = []
+    passes, switches = [], values.get(TUNING, UNTUNED).switches
     for each in pipeline.passes:
-        passes.append(_pass(each, values) if enable_all or each.when(values) else PassChoice(False))
+        enabled = enable_all or switches.get(each, each.when(values))
+        passes.append(_pass(each, values) if enabled else PassChoice(False))
         values[f"passes.{each.name}"] = passes[-1].enabled
     return Choices(specs, tuple(passes))
 

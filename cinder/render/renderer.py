@@ -20,6 +20,7 @@ from cinder.render.overlay import OverlayDrawer, OverlayStep
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.programs import Programs
 from cinder.render.stage import Stage
+from cinder.render.tuning import TUNING, UNTUNED
 from cinder.render.variant import Variant
 
 _MAP_INPUTS = ("map_is_sky", "map_rotation")
@@ -34,6 +35,7 @@ class Renderer:
         self.stage = Stage(device, programs)
         self.picture: Texture | None = None
         self.index = -1
+        self.tuning = UNTUNED
         self.draws: Counter[str] = Counter()
         self._device = device
         self._pipeline = pipeline
@@ -62,6 +64,7 @@ class Renderer:
         self._frame, self.index = frame, self.index + 1
         self.stage.particles.sync(frame.particles)
         self._frame_variables = {**self._variables, **self._scene_variables(frame), **self.stage.particles.variables}
+        self._frame_variables[TUNING] = self.tuning
         with gpu_errors("drawing the frame"):
             self.stage.sync(frame, self._choose_plans(frame))
             self._draw_cameras(frame)
@@ -126,12 +129,13 @@ class Renderer:
         self._main = max(reversed(frame.cameras), key=lambda c: (not c.to_texture, c.size[0] * c.size[1])).id
         gone = self._cameras.keys() - {camera.id for camera in frame.cameras}
         dropped, side = bool(gone), 0
+        kept = self._wanted | (self.tuning.previewed & self._pipeline.resources.keys() - {FRAME})
         for id in gone:
             self._cameras.pop(id).close()
         for camera in frame.cameras:
             if camera.id not in self._cameras:
                 self._cameras[camera.id] = CameraRenderer(self.stage, self._pipeline)
-            own, wanted = self._cameras[camera.id], self._wanted if camera.id == self._main else frozenset()
+            own, wanted = self._cameras[camera.id], kept if camera.id == self._main else frozenset()
             variables = self._frame_variables | size_variables(*camera.size)
             dropped |= own.choose_plan(variables, wanted, frame.lighting.uniforms["background"])
             if step := own.current.step_from("lights"):

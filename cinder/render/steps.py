@@ -13,6 +13,7 @@ from cinder.render.memory import Resource, attachment, clear_texture
 from cinder.render.plan import Attachment, Binding, Step
 from cinder.render.shot import Shot
 from cinder.render.stage import Stage
+from cinder.render.tuning import TUNING
 
 
 class ReadyStep:
@@ -32,10 +33,11 @@ class ReadyStep:
 
     def run(self, encoder: Any, shot: Shot) -> None:
         declared = self.step.declared
-        inputs = repr([shot.variables[name] for name in self._reads])
+        tuned = shot.variables[TUNING].params.get(declared, {})
+        inputs = repr([tuned, *(shot.variables[name] for name in self._reads)])
         if self._params is not None and self._buffer and inputs != self._inputs:
             for name, expression in declared.params.items():
-                self._params[name] = expression(shot.variables)
+                self._params[name] = tuned[name] if name in tuned else expression(shot.variables)
             self._stage.device.write(self._buffer, self._params)
             self._inputs = inputs
         if declared.cache is None or self._is_stale(shot):
