@@ -19,6 +19,7 @@ from cinder.app.states import States
 from cinder.app.stats import run_stats
 from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
+from cinder.assets.watching import stamped
 from cinder.audio.subsystem import Audio
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
@@ -37,9 +38,7 @@ from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
 from cinder.scene.rendering import Rendering
-from cinder.scene.save import save_world
 from cinder.scene.scenes import Scenes
-from cinder.scene.spawn import spawn_scene
 from cinder.scene.state_hash import state_hash
 from cinder.scene.table import SpawnTable
 from cinder.tools.subsystem import DebugUi
@@ -142,7 +141,9 @@ class App:
 
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
+        began, others = time.time_ns(), set(project.loader.used)
         self._table = project.compile_scene(self._scene) if self._scene else SpawnTable()
+        self._scene_files = stamped(project.loader.used - others, began)
         self._disabled |= project.disabled
         if report.count("error") and "gpu" not in self._disabled:
             check_shaders([project], report)
@@ -193,7 +194,7 @@ class App:
         nodes = models if "models" in starting else None
         self.scenes = Scenes(project.library, self.world, self._ctx.commands, nodes, self.log)
         self.scenes._settle = self._settle
-        spawn_scene(self._table, self.world, nodes)
+        self.scenes._begin(self._table, self._scene if isinstance(self._scene, Path) else None, self._scene_files)
         del self._table
 
     def _start_subsystems(self) -> None:
@@ -313,7 +314,7 @@ class App:
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene, in TOML, YAML or binary by the name's ending."""
         self._settle()
-        save_world(Path(path), self.world, self._project.library.scope, self._subsystems.find(Models))
+        self.scenes._save(Path(path))
 
     def stats(self) -> dict[str, Any]:
         """What `--stats` writes."""

@@ -39,7 +39,7 @@ class Saves:
         """Replaces the world, and the state, with a save's."""
         if name not in self:
             raise FileError(f"there is no save called `{name}`; {suggest(name, self.names())}")
-        self._scenes._load(self._scenes._read(lambda reading: reading.scene(self._path(name))))
+        self._scenes._load(self._scenes._read(lambda reading: reading.scene(self._path(name)))[0])
 
     def delete(self, name: str) -> None:
         """Does nothing if there is no such save."""

@@ -20,10 +20,11 @@ from cinder.assets.model import ModelData
 from cinder.assets.recipes import MODEL, PANORAMA, Cooked, Job, cook
 from cinder.assets.sources import stamp_of
 from cinder.assets.texture import COLOR
+from cinder.assets.watching import folders_in
 from cinder.core.errors import AssetError, CinderError, FileError
 from cinder.core.files import absolute, display_path, read_bytes
 from cinder.core.log import Level, Log
-from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.diagnostics import Code, ManifestError, Report
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import PROJECT_PREFIX, Manifest, MissingFile, find_file
 
@@ -213,6 +214,9 @@ class AssetServer:
         for used in loader.used | {each.location.path for each in loader.report}:
             self.depend_on(used)
         compiled = [compile(manifest)] if manifest else []
+        if any(each.code is Code.MISSING_FILE for each in loader.report):
+            for folder in folders_in(self.root):
+                self.depend_on(folder)
         if not compiled or loader.report.count("error"):
             raise ManifestError(*loader.report)
         self._loader.report.add(*loader.report)

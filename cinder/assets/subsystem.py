@@ -14,14 +14,13 @@ from cinder.assets.kitchen import Kitchen
 from cinder.assets.recipes import MODEL, kind_by_name
 from cinder.assets.server import AssetServer
 from cinder.assets.sources import stamp_of
+from cinder.assets.watching import Stamps, Watch
 from cinder.core.errors import AssetError, CinderError
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.platform.window import Window
 
 T = TypeVar("T")
 
-_WATCHED_A_FRAME = 8  # assets, whose files are looked at in turn
-_SETTLE_SECONDS = 0.25  # a changed file is read once it has stayed the same for so long
 _SWEEP_SECONDS = 0.5
 
 
@@ -41,20 +40,24 @@ class Assets(Subsystem):
 
     id = "assets"
 
+    def __init__(self) -> None:
+        self._stager = Stager()
+        self._reloads = 0  # how often a file has loaded that had been tried before
+
     def init(self, context: SubsystemContext) -> None:
         config = context.config
         self._context, self._server = context, context.get(AssetServer)
         self._budget = float(config.get("upload_budget", 1)) * 2**20
         self._patience = float(config.get("unload_after", 10))
         self._watching = bool(config.get("hot_reload", True))
-        self._stager = Stager()
         self._kitchen = Kitchen(self._server.cache)
         self._requests: queue.SimpleQueue[tuple[Entry, Attempt | None] | None] | None = None
         self._read: queue.SimpleQueue[tuple[Entry, BaseException | None]] = queue.SimpleQueue()
         self._staging: deque[tuple[Entry, Iterator[float]]] = deque()
         self._pending = 0
-        self._unwatched: list[Entry] = []
-        self._changing: dict[Entry, tuple[list[tuple[int, ...]], float]] = {}
+        self._watch = Watch(lambda: list(self._server.entries.values()), _files_of)
+        self._again: set[Entry] = set()
+        self._faulty: dict[Entry, str] = {}
         self._unswept = 0.0
         self.streaming = bool(config.get("streaming", context.find(Window) is not None))
 
@@ -97,25 +100,32 @@ class Assets(Subsystem):
         """Unloads now what would be unloaded later."""
         self.wait()
         self._server.unload(0, 0)
-        self._unwatched.clear()
+        self._forget_unloaded()
 
     def on_frame(self, dt: float) -> None:
         if self._watching:
-            self._watch()
+            self._follow_files()
         while not self._read.empty():
             self._stage(*self._read.get())
         self._upload(self._budget)
         self._unswept += dt
         if self._unswept >= min(_SWEEP_SECONDS, self._patience) and not self._pending:
             self._server.unload(self._unswept, self._patience)
+            self._forget_unloaded()
             self._unswept = 0.0
 
     def shutdown(self) -> None:
         self._server.stream = None
         self._kitchen.close()
         self._staging.clear()
+        for source in self._faulty.values():
+            self._context.faults.clear(source)
         if self._requests is not None:
             self._requests.put(None)
+
+    def _now(self) -> float:
+        """The clock by which files are watched."""
+        return monotonic()
 
     def _builtin(self, reference: str) -> Callable[[Path], Entry]:
         if (kind := kind_by_name(Path(reference))) is None:
@@ -126,6 +136,8 @@ class Assets(Subsystem):
         """Reads it, for the first time or again."""
         if entry.pending:
             return
+        if entry.latest is not None:
+            self._again.add(entry)
         if not self.streaming or entry.kept:
             self._server.fill(entry, entry.latest)
             self._pending, entry.pending = self._pending + 1, True
@@ -173,20 +185,34 @@ class Assets(Subsystem):
             self._staging.popleft()
             self._pending, entry.pending = self._pending - 1, False
             self._server.arrive(entry, self._context.log)
+            if entry in self._again:
+                self._again.remove(entry)
+                self._reloads += not (entry.shown and entry.shown.error)
 
-    def _watch(self) -> None:
-        """Polling sees a rename, a new folder or a network drive as it sees any write, and needs no thread."""
-        self._unwatched = self._unwatched or list(self._server.entries.values())
-        turn, self._unwatched = self._unwatched[-_WATCHED_A_FRAME:], self._unwatched[:-_WATCHED_A_FRAME]
-        for entry in dict.fromkeys([*turn, *self._changing]):
-            seen, since = self._changing.pop(entry, ([], 0.0))
+    def _follow_files(self) -> None:
+        for entry, changed in self._watch.poll(monotonic()):
             if entry.pending or (attempt := entry.latest) is None:
                 continue
-            stamps = [stamp_of(path) for path in attempt.files]
-            if stamps == list(attempt.files.values()):
-                if any(not n.pending and n.latest and n.latest.successes != was for n, was in attempt.needs.items()):
+            if changed:
+                if stamp_of(entry.path):  # a file that has been moved away keeps its last version until it is back
                     self._start(entry)
-            elif stamps != seen or monotonic() < since + _SETTLE_SECONDS:
-                self._changing[entry] = (stamps, since if stamps == seen else monotonic())
-            elif stamps[0]:  # a file that has been moved away keeps its last version until it is back
+            elif any(not n.pending and n.latest and n.latest.successes != was for n, was in attempt.needs.items()):
                 self._start(entry)
+            self._show_fault(entry)
+
+    def _show_fault(self, entry: Entry) -> None:
+        source = f"{entry.kind} {entry.path}"
+        if entry.shown and entry.shown.error:
+            self._context.faults.report(source, str(entry.shown.error))
+            self._faulty[entry] = source
+        elif self._faulty.pop(entry, None):
+            self._context.faults.clear(source)
+
+    def _forget_unloaded(self) -> None:
+        self._watch.forget_others()
+        for entry in self._faulty.keys() - self._server.entries.values() if self._faulty else ():
+            self._context.faults.clear(self._faulty.pop(entry))
+
+
+def _files_of(entry: Entry) -> Stamps:
+    return entry.latest.files if entry.latest and not entry.pending else {}

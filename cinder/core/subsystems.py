@@ -26,6 +26,7 @@ class Subsystem:
     dependencies: Sequence[str] = ()
     restartable: bool = True
     """Whether `App.restart` may call `shutdown`, and then `init` again."""
+    _restarts_with: Sequence[str] = ()  # subsystems that it does not need, but whose state it holds if they run
 
     def init(self, context: "SubsystemContext") -> None:
         """Called after every dependency has started. If it raises, `shutdown` is not called."""
@@ -114,10 +115,8 @@ class SubsystemRegistry:
         self.running: dict[str, Subsystem] = {}
         self.start_costs: dict[str, tuple[float, int]] = {}
         """The seconds that each took to start, and the bytes by which the process grew meanwhile."""
-        self.resting: Collection[str] = ()
-        """Those whose `on_frame` is not called."""
         self._order: list[str] = []  # those that were started, though a failed restart may have left some stopped
-        self._config: Mapping[str, Mapping[str, Any]] = {}
+        self.config: Mapping[str, Mapping[str, Any]] = {}
         self._join_timeout = join_timeout
         self._registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
@@ -152,7 +151,7 @@ class SubsystemRegistry:
         dependencies = {name: subsystem.dependencies for name, subsystem in self._registered.items()}
         order = [name for name in start_order(dependencies, disabled=disabled, only=only) if name not in self.running]
         self.log.info("starting subsystems: " + ", ".join(order))
-        self._config, self._order = config, [*self.running, *order]
+        self.config, self._order = config, [*self.running, *order]
         try:
             for name in order:
                 self._start(name)
@@ -161,7 +160,7 @@ class SubsystemRegistry:
             raise
 
     def _start(self, name: str) -> None:
-        context = self._contexts[name] = SubsystemContext(self, name, self._config.get(name, {}))
+        context = self._contexts[name] = SubsystemContext(self, name, self.config.get(name, {}))
         process = psutil.Process()
         began, resident = time.perf_counter(), process.memory_info().rss
         with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
@@ -173,7 +172,8 @@ class SubsystemRegistry:
         """In start order."""
         found = [name]
         for other in self._order:
-            found += [other] * any(need in found for need in self._registered[other].dependencies)
+            subsystem = self._registered[other]
+            found += [other] * any(need in found for need in (*subsystem.dependencies, *subsystem._restarts_with))
         return found
 
     def refusal(self, name: str) -> str | None:
@@ -191,31 +191,36 @@ class SubsystemRegistry:
         if refusal := self.refusal(name):
             raise SubsystemError(refusal)
         names = self.with_dependants(name)
-        for need in self._registered[name].dependencies:
-            if need not in self.running:
-                raise SubsystemError(f"subsystem `{name}` depends on `{need}`, which has stopped; restart that")
+        for need in (need for each in names for need in self._registered[each].dependencies):
+            if need not in self.running and need not in names:
+                raise SubsystemError(f"restarting `{name}` needs `{need}`, which has stopped; restart that first")
         self.log.info("restarting subsystems: " + ", ".join(names))
-        self._stop(names)
+        self.stop(names)
+        self.start_again(names)
+
+    def start_again(self, names: Sequence[str]) -> None:
+        """`names` are in start order."""
         try:
             for each in names:
                 self._start(each)
         except BaseException:
-            self._stop([each])
+            self.stop([each])
             raise
         finally:
             self.running = {each: self.running[each] for each in self._order if each in self.running}
 
     def on_frame(self, dt: float) -> None:
         for name, subsystem in self.running.items():
-            if type(subsystem).on_frame is not Subsystem.on_frame and name not in self.resting:
+            if type(subsystem).on_frame is not Subsystem.on_frame:
                 with game_code(f"subsystem `{name}`"):
                     subsystem.on_frame(dt)
 
     def shutdown(self) -> list[Exception]:
         """Stops everything in exact reverse. Failures are logged and returned, and do not stop the rest."""
-        return self._stop(self._order)
+        return self.stop(self._order)
 
-    def _stop(self, names: Sequence[str]) -> list[Exception]:
+    def stop(self, names: Sequence[str]) -> list[Exception]:
+        """`names` are in start order."""
         failures: list[Exception] = []
         for name in reversed(names):
             if (context := self._contexts.pop(name, None)) is None:

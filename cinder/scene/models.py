@@ -16,6 +16,7 @@ from cinder.core.subsystems import Subsystem
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
 from cinder.ecs.transform import Transform
+from cinder.ecs.values import Values, values_of
 from cinder.render.components import Camera, DirectionalLight, PointLight, SpotLight
 from cinder.scene.content import Content
 
@@ -72,6 +73,19 @@ class Models(Subsystem):
         """(owners, nodes) ids, of which some may have been despawned."""
         found: Array = self._nodes[self._owners["first"][owners & INDEX, None] + nodes]
         return found
+
+    def values_of(self, model: int, node: int) -> Values:
+        """The components that a model's file gives one of its nodes."""
+        data = self.loaded[model]
+        fittings = [_FITTINGS[each.component](**each.values) for each in data.nodes[node].fittings]
+        return {Transform: {name: column[node] for name, column in data.rest_pose.items()}, **values_of(fittings, 1)}
+
+    def parents_in_model(self, nodes: Array) -> Array:
+        which, parents = self._world._gather(ModelNode, nodes), np.zeros_like(nodes)
+        for rows in groups(which["model"], which["node"]):
+            above, owners = self.loaded[which["model"][rows[0]]].nodes[which["node"][rows[0]]].parent, which["owner"]
+            parents[rows] = owners[rows] if above < 0 else self.nodes_of(owners[rows], np.array([above]))[:, 0]
+        return parents
 
     def instances(self) -> list[tuple[ModelData, Array]]:
         """Each model in use, with the ids of its owners."""

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from time import time_ns
 from typing import SupportsIndex, TypeVar
 
 import numpy as np
 
 from cinder.assets.server import reference_to
+from cinder.assets.watching import Stamps, stamped
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError
 from cinder.core.log import Level, Log
@@ -19,15 +22,16 @@ from cinder.ecs.names import split_repeat
 from cinder.ecs.transform import Transform
 from cinder.ecs.values import Entities, PathLike, as_ids
 from cinder.ecs.world import Insert, World
-from cinder.manifest.diagnostics import Report
-from cinder.manifest.loader import Loader
+from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.loader import BINARY, Loader
 from cinder.manifest.manifest import PROJECT_PREFIX
 from cinder.scene.components import AddedScene
 from cinder.scene.entries import splits
 from cinder.scene.library import Library, Reading
 from cinder.scene.models import Models
+from cinder.scene.placed import PlacedPrefab, PlacedScene
 from cinder.scene.save import save_world
-from cinder.scene.spawn import Instancer, spawn_scene
+from cinder.scene.spawn import spawn_scene
 from cinder.scene.table import SpawnTable
 
 T = TypeVar("T")
@@ -45,21 +49,28 @@ class Scenes:
         self._commands = commands
         self._models = models
         self._log = log
-        self._prefabs: dict[str, Instancer] = {}
+        self._current: PlacedScene | None = None  # None for a save
+        self._added: dict[int, PlacedScene] = {}  # by holder
+        self._prefabs: dict[str, PlacedPrefab] = {}
+        self._outdated: set[str] = set()  # prefabs that are read again before they are next spawned
         self._departures = 0
         self._settle: Callable[[], None] = world._flush  # puts into the world whatever state is kept outside it
         world._prefabs = self._prefab
 
     def load(self, path: PathLike) -> None:
         """Replaces every entity and every resource with those of a scene or a save."""
-        self._load(self._scene(path))
+        table, files = self._scene(path)
+        self._load(table, self._file(path), files)
 
-    def _load(self, table: SpawnTable) -> None:
+    def _load(self, table: SpawnTable, path: Path | None = None, files: Stamps | None = None) -> None:
+        """Without `files`, those of the current scene are watched on if `path` is its path."""
+
         def load() -> None:
             for kind in self._world._registry:
                 if issubclass(kind, Resource):
                     self._world._set_resource(kind, {})
-            self._replace(table, np.zeros(0, np.int64))
+            same = self._current.files if self._current and self._current.path == path else {}
+            self._replace(table, np.zeros(0, np.int64), path, files or same or ({path: ()} if path else {}))
 
         self._when_allowed(load)
 
@@ -68,17 +79,17 @@ class Scenes:
 
         A kept entity takes the place of the scene's entity of the same name.
         """
-        table, kept = self._scene(path), as_ids(keep)
+        (table, files), file, kept = self._scene(path), self._file(path), as_ids(keep)
         self._world._directory.indices(kept)
-        self._when_allowed(lambda: self._replace(table, kept))
+        self._when_allowed(lambda: self._replace(table, kept, file, files))
 
     def add(self, path: PathLike, *, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
         """Spawns a scene under a new entity, and returns that. The scene's `door` is its `find("door")`."""
-        table, world = self._scene(path), self._world
-        source = reference_to(self._file(path), self._content.root)
+        (table, files), file, world = self._scene(path), self._file(path), self._world
+        source = reference_to(file, self._content.root)
         spawner = world if self._is_allowed() else self._commands
         holder = spawner.spawn(Transform(), AddedScene(source=source), name=name, parent=parent)
-        self._when_allowed(lambda: self._fill(holder, table))
+        self._when_allowed(lambda: self._fill(holder, table, file, files))
         return holder
 
     def unload(self, scene: Entity) -> None:
@@ -87,14 +98,42 @@ class Scenes:
 
     def reload(self, scene: Entity) -> None:
         """Reads an added scene's file and all prefabs again, and replaces the entities that came from the file."""
-        table = self._scene(scene[AddedScene].source)
-        self._prefabs.clear()
-        self._when_allowed(lambda: self._fill(scene, table))
+        (table, files), file = self._scene(scene[AddedScene].source), self._file(scene[AddedScene].source)
+        self._outdated.update(self._prefabs)
+        self._when_allowed(lambda: self._fill(scene, table, file, files))
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene: TOML, YAML or binary, by the name's ending."""
         target = self._content.root / os.fspath(path).removeprefix(PROJECT_PREFIX)
-        self._when_allowed(lambda: save_world(target, self._world, self._library.scope, self._models))
+        self._when_allowed(lambda: self._save(target))
+
+    def _save(self, target: Path) -> None:
+        """A scene that the world is saved over is followed no longer, or each save would turn the game back."""
+        save_world(target, self._world, self._library.scope, self._models)
+        for scene in self._placed():
+            if isinstance(scene, PlacedScene) and scene.path.resolve() == target.resolve():
+                scene.files = {}
+
+    def _begin(self, table: SpawnTable, path: Path | None, files: Stamps) -> None:
+        """Spawns the first scene."""
+        self._current = self._remembered(path, files, table, spawn_scene(table, self._world, self._models), 0)
+
+    def _patch(self, table: SpawnTable) -> None:
+        """Makes the changes between the current scene's table and this one."""
+        assert self._current is not None, "a save cannot be patched"
+        self._settle()
+        self._current.patch(table)
+
+    def _placed(self) -> list[PlacedScene | PlacedPrefab]:
+        self._added = {holder: each for holder, each in self._added.items() if Entity(self._world, holder).alive}
+        return [*filter(None, [self._current]), *self._added.values(), *self._prefabs.values()]
+
+    def _remembered(
+        self, path: Path | None, files: Stamps, table: SpawnTable, ids: Array, holder: int
+    ) -> PlacedScene | None:
+        if path is None or path.suffix.lower() == BINARY:
+            return None
+        return PlacedScene(path, files, table, ids, holder, self._world, self._models)
 
     def _is_allowed(self) -> bool:
         return self._world._system is None or self._world._system[1].exclusive
@@ -109,12 +148,15 @@ class Scenes:
         else:
             self._commands._call(settled)
 
-    def _fill(self, holder: Entity, table: SpawnTable) -> None:
+    def _fill(self, holder: Entity, table: SpawnTable, path: Path, files: Stamps) -> None:
         if holder.alive:
             self._world.despawn(self._world._directory.ids[self._world._names.parts(holder.id)])
-            spawn_scene(table, self._world, self._models, holder.id)
+            ids = spawn_scene(table, self._world, self._models, holder.id)
+            self._placed()  # lets go of those that have been unloaded
+            if scene := self._remembered(path, files, table, ids, holder.id):
+                self._added[holder.id] = scene
 
-    def _replace(self, table: SpawnTable, keep: Array) -> None:
+    def _replace(self, table: SpawnTable, keep: Array, path: Path | None, files: Stamps) -> None:
         world, directory = self._world, self._world._directory
         world._replacements += 1
         kept = world._hierarchy.with_descendants(keep[directory.alive(keep)] & INDEX)
@@ -128,30 +170,36 @@ class Scenes:
         stems = {(split_repeat(part) or [part])[0] for name in names for part in [name, *(p for _, p in splits(name))]}
         alike = np.flatnonzero(np.array([stem in stems for stem in table.stems])[table.rows["stem"]]).tolist()
         same = {number: names[name] for number in alike if (name := table.name_of(number)) in names}
-        spawn_scene(table, world, self._models, kept=same)
+        self._current = self._remembered(path, files, table, spawn_scene(table, world, self._models, kept=same), 0)
 
     def _file(self, path: PathLike) -> Path:
         if not isinstance(path, str | os.PathLike):
             raise EcsError(f"expected the path of a scene, not {path!r}")
         return self._content.assets.path_of(os.fspath(path))
 
-    def _scene(self, path: PathLike) -> SpawnTable:
+    def _scene(self, path: PathLike) -> tuple[SpawnTable, Stamps]:
         return self._read(lambda reading: reading.scene(self._file(path)))
 
     def _prefab(self, path: PathLike) -> Insert:
         if self._departures != self._content.assets.departures:  # a model has changed, and its nodes may have
             self._departures = self._content.assets.departures
-            self._prefabs.clear()
+            self._outdated.update(self._prefabs)
         if (key := str(path)) not in self._prefabs:
-            prefab = self._read(lambda reading: reading.prefab(self._file(path)))
+            prefab, files = self._read(lambda reading: reading.prefab(self._file(path)))
             assert prefab is not None
-            self._prefabs[key] = Instancer(prefab, self._world, self._models)
+            self._prefabs[key] = PlacedPrefab(self._file(path), files, prefab, self._world, self._models)
+        elif key in self._outdated:
+            self._outdated.remove(key)
+            with suppress(ManifestError):  # the last good version stays
+                prefab, _ = self._read(self._prefabs[key].compile)
+                assert prefab is not None
+                self._prefabs[key].spawn_from(prefab)
         return self._prefabs[key]
 
-    def _read(self, compile: Callable[[Reading], T]) -> T:
-        loader = Loader(report := Report())
+    def _read(self, compile: Callable[[Reading], T]) -> tuple[T, Stamps]:
+        loader, began = Loader(report := Report()), time_ns()
         compiled = compile(self._library.reading(loader))
         report.raise_errors()
         for warning in report:
             self._log.write(Level.WARNING, str(warning), labelled=False)
-        return compiled
+        return compiled, stamped(loader.documents, began)

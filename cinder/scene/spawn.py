@@ -20,13 +20,13 @@ from cinder.scene.table import AS_IN_MODEL, Aim, Group, Lack, SpawnTable, copies
 
 def spawn_scene(
     table: SpawnTable, world: World, models: Models | None, holder: int = 0, kept: Mapping[int, int] | None = None
-) -> None:
-    """Without `models` there are no nodes, and what the scene says of them is passed over.
+) -> Array:
+    """Returns the ids by number. Without `models`, what the scene says of nodes is passed over.
 
     The scene's entities become parts of `holder`, and those with no parent its children. `kept` gives, by number,
     living entities that take the place of the scene's own.
     """
-    spawning = _Spawning(table, world, models, holder)
+    spawning = Spawning(table, world, models, holder)
     numbers = list(kept or ())
     spawning.leave_out(numbers)
     spawning.ids[numbers] = list((kept or {}).values())
@@ -35,14 +35,29 @@ def spawn_scene(
         world._set_resource(kind, {**world.resource(kind)._source.values(), **given})  # type: ignore[type-var]
     if models is not None:
         models.sync()
+    return spawning.ids
+
+
+def instances(prefab: Prefab, count: int) -> SpawnTable:
+    """So many copies. The first group is their roots, which have no names."""
+    return _instances(_root_first(prefab), prefab.root, count)
+
+
+def _instances(table: SpawnTable, root: int, count: int) -> SpawnTable:
+    rows, copied = copies(table, root, count, 1)
+    return SpawnTable(np.concatenate([table.rows[:1], rows]), table.stems, copied)
+
+
+def _root_first(prefab: Prefab) -> SpawnTable:
+    split = [group.picked(np.flatnonzero(at)) for group in prefab.table.groups for at in _apart(group, prefab.root)]
+    return replace(prefab.table, groups=sorted(split, key=lambda group: prefab.root not in group.numbers))
 
 
 class Instancer:
     """Spawns a prefab under ids that have been reserved for its roots."""
 
     def __init__(self, prefab: Prefab, world: World, models: Models | None) -> None:
-        split = [group.picked(np.flatnonzero(at)) for group in prefab.table.groups for at in _apart(group, prefab.root)]
-        self._table = replace(prefab.table, groups=sorted(split, key=lambda group: prefab.root not in group.numbers))
+        self._table = _root_first(prefab)
         self._root = prefab.root
         self._world = world
         self._models = models
@@ -53,10 +68,11 @@ class Instancer:
             raise EcsError("the prefab names nodes of its root's model, so `Model.source` cannot be overridden")
         if not count:
             return
-        rows, (first, *others) = copies(inner, self._root, count, 1)
+        table = _instances(inner, self._root, count)
+        first, *others = table.groups
         own = {k: {n: v for n, v in each.items() if n not in overrides.get(k, ())} for k, each in first.values.items()}
-        table = SpawnTable(np.concatenate([inner.rows[:1], rows]), inner.stems, [Group(first.numbers, own), *others])
-        spawning = _Spawning(table, self._world, self._models, 0)
+        table = replace(table, groups=[Group(first.numbers, own), *others])
+        spawning = Spawning(table, self._world, self._models, 0)
         spawning.leave_out([])
         spawning.ids[first.numbers] = roots
         spawning.run(overrides)
@@ -66,7 +82,7 @@ def _apart(group: Group, root: int) -> list[Array]:
     return [mask for mask in (group.numbers == root, group.numbers != root) if mask.any()]
 
 
-class _Spawning:
+class Spawning:
     def __init__(self, table: SpawnTable, world: World, models: Models | None, holder: int) -> None:
         self.ids = np.zeros(table.count + 1, np.int64)
         """By number. It is 0 for an entity that is left out."""
@@ -76,7 +92,7 @@ class _Spawning:
         self._models = models
         self._holder = holder
         self._is_node = table.rows["node"] > 0
-        self._wanted = np.arange(table.count + 1) > 0
+        self.wanted = np.arange(table.count + 1) > 0
 
     def leave_out(self, numbers: list[int]) -> None:
         """These entities and the removed ones, with their descendants."""
@@ -84,23 +100,23 @@ class _Spawning:
         gone[numbers] = True
         if gone.any():
             farthest_above(np.where(self._is_node, self._rows["owner"], self._rows["parent"]), gone)
-            self._wanted &= ~gone
+            self.wanted &= ~gone
 
     def run(self, overrides: Values) -> None:
         """`overrides` are for the first group, and refer to entities by id."""
-        world, ids, own = self._world, self.ids, self._wanted & ~self._is_node
+        world, ids, own = self._world, self.ids, self.wanted & ~self._is_node
         fresh = np.flatnonzero(own & (ids == 0))
         reserved = world._reserve(len(fresh))
         ids[fresh] = reserved[np.argsort(reserved & INDEX)]  # so that the next save is in this order too
-        for group in self._groups(own):
+        for group in self.groups(own):
             values = self.resolved(group.values)
             values |= {kind: {**values.get(kind, {}), **given} for kind, given in overrides.items()}
             world._insert(ids[group.numbers], values)
             overrides = {}
-        self._name(np.flatnonzero(own & (self._rows["stem"] > 0)))
+        self.name(np.flatnonzero(own & (self._rows["stem"] > 0)))
         if self._models is not None and self._is_node.any():
             self._override_nodes(self._models)
-        present = self._wanted & (ids != 0)
+        present = self.wanted & (ids != 0)
         parents = self._rows["parent"]
         moved = np.flatnonzero(
             present & (parents != AS_IN_MODEL) & ((parents != 0) | self._is_node | bool(self._holder))
@@ -114,11 +130,11 @@ class _Spawning:
         found = mapped(values, lambda field, value: self.ids[value, ...] if isinstance(field, fields.Entity) else value)
         return {kind: given for kind, given in found.items() if not issubclass(kind, Aim | Lack)}
 
-    def _groups(self, among: Array) -> list[Group]:
+    def groups(self, among: Array) -> list[Group]:
         picks = [(group, among[group.numbers]) for group in self._table.groups]
         return [group if mask.all() else group.picked(np.flatnonzero(mask)) for group, mask in picks if mask.any()]
 
-    def _name(self, numbers: Array) -> None:
+    def name(self, numbers: Array) -> None:
         if not len(numbers):
             return
         names, rows, ids = self._world._names, self._rows[numbers], self.ids[numbers]
@@ -139,18 +155,18 @@ class _Spawning:
     def _override_nodes(self, models: Models) -> None:
         """A node can be given a model of its own, whose nodes then come in the next round."""
         world, ids, owners = self._world, self.ids, self._rows["owner"]
-        waiting = self._wanted & self._is_node
+        waiting = self.wanted & self._is_node
         while (ready := waiting & (ids[owners] != 0)).any():
             models.sync()
             ids[ready] = models.nodes_of(ids[owners[ready]], self._rows["node"][ready, None] - 1)[:, 0]
             waiting &= ~ready
-            for group in self._groups(ready):
+            for group in self.groups(ready):
                 found, values = ids[group.numbers], self.resolved(group.values)
                 if lacking := [kind._of for kind in group.values if issubclass(kind, Lack)]:
                     world.remove(found, *lacking)
                 if values:
                     world._add(found, {kind: {**world._gather(kind, found), **given} for kind, given in values.items()})
-        for numbers, given in self._groups(self._wanted & (ids != 0)):  # references to nodes are known only now
+        for numbers, given in self.groups(self.wanted & (ids != 0)):  # references to nodes are known only now
             for kind, name, value in ((k, name, v) for k, each in given.items() for name, v in each.items()):
                 if isinstance(kind._fields[name], fields.Entity) and self._is_node[value].any():
                     world._scatter(kind, ids[numbers], {name: np.broadcast_to(ids[value], len(numbers))})
