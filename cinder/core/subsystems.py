@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -113,6 +114,8 @@ class SubsystemRegistry:
         self.channels = Channels()
         self.faults = Faults()
         self.running: dict[str, Subsystem] = {}
+        self.system_seconds: deque[tuple[str, float]] | None = None
+        """While a tool has put a queue here, each call of a system adds its name and how long it took."""
         self.start_costs: dict[str, tuple[float, int]] = {}
         """The seconds that each took to start, and the bytes by which the process grew meanwhile."""
         self._order: list[str] = []  # those that were started, though a failed restart may have left some stopped

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 from cinder.core.errors import AccessError, CinderError, EcsError, GameError, InputError, StaleHandleError
@@ -82,9 +83,13 @@ class Runner:
 
     def _guarded(self, system: SystemPlan, function: Callable[..., Any], *arguments: Any) -> None:
         """Calls something on a system's behalf, so that any failure names the system."""
+        timed = self._subsystems.system_seconds
         try:
+            began = 0.0 if timed is None else perf_counter()
             with self._profiler.zone(system.name):
                 function(*arguments)
+            if timed is not None:
+                timed.append((system.name, perf_counter() - began))
         except Exception as error:
             misuse = isinstance(error, EcsError | StaleHandleError | InputError) and not isinstance(error, AccessError)
             if isinstance(error, CinderError) and not misuse:
