@@ -27,6 +27,7 @@ class Context(SystemContext):
         self.settings = settings
         self.draw = DebugDraw()
         self.log = subsystems.log
+        world._finite.report = self.log.error
         self._randomness = Randomness(world, seed)
         self._states = states
         self._quitting = False

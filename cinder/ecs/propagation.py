@@ -114,6 +114,7 @@ class Propagation:
                 *(archetype.ids, store.changed, store.added, self._since, position, rotation, scale),
                 *(self._local, self._previous, self._blending, self._taken),
             )
+            self._world._finite.transforms(self._taken[:count], self._local)
             self.invalidate(self._taken[:count])
             if self._blending:
                 self._moving.add(self._taken[:count])

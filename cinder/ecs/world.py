@@ -13,6 +13,7 @@ from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.ecs.directory import INDEX, NOWHERE, Directory
 from cinder.ecs.entity import Entity, Row
 from cinder.ecs.fields import Field
+from cinder.ecs.finite import FiniteCheck
 from cinder.ecs.hierarchy import Hierarchy
 from cinder.ecs.names import Names
 from cinder.ecs.propagation import Propagation
@@ -41,6 +42,7 @@ class World:
         self._hierarchy = Hierarchy()
         self._names = Names(self._directory)
         self._transforms = Propagation(self, interpolate)
+        self._finite = FiniteCheck(self)
         self._archetypes: list[Archetype] = []
         self._archetype_of: dict[frozenset[type[Component]], Archetype] = {}
         self._matches: dict[tuple[Kinds, Kinds], list[Archetype]] = {}

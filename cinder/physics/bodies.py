@@ -43,6 +43,9 @@ class Bodies:
         world._transforms.update()
         rows = table.rows = grown(table.rows, world._directory.end)
         touched = {kind: watcher.poll() for kind, watcher in self._watchers.items()}
+        for kind, ids in touched.items():
+            if len(ids) and len(ids := ids[world._having(kind, ids)]):
+                world._finite.fields(kind, ids, world._gather(kind, ids))
         moved = self._stamped(table.members)
         stale = [self._misbuilt(kind, ids) for kind, ids in touched.items() if len(ids)]
         stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
@@ -158,7 +161,6 @@ class Bodies:
         ids = ids[np.any([world._having(kind, ids) for kind in (Collider, RigidBody, CharacterController)], axis=0)]
         finite = self._finite(ids & INDEX) & self._finite(self._owners(ids & INDEX) & INDEX)
         if not finite.all():
-            table.log.once(f"physics ignores {world.entity(ids[~finite][0])} while its transform is not finite")
             ids, self._lost = ids[finite], np.append(self._lost, ids[~finite])
         indices = ids & INDEX
         before = rows[indices]
