@@ -24,6 +24,7 @@ _EXPORTS = {
     "core.clock": "ManualClock",
     "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
     "PlatformError SettingError StaleHandleError SubsystemError",
+    "core.profile": "Profiler",
     "core.subsystems": "Subsystem SubsystemContext",
     "ecs.component": "Component Event Resource",
     "ecs.entity": "Entity",
@@ -81,6 +82,7 @@ if TYPE_CHECKING:
     from cinder.core.errors import SettingError as SettingError
     from cinder.core.errors import StaleHandleError as StaleHandleError
     from cinder.core.errors import SubsystemError as SubsystemError
+    from cinder.core.profile import Profiler as Profiler
     from cinder.core.subsystems import Subsystem as Subsystem
     from cinder.core.subsystems import SubsystemContext as SubsystemContext
     from cinder.ecs.component import Component as Component

@@ -16,7 +16,7 @@ from cinder.app.preferences import Preferences
 from cinder.app.project import WINDOW_SIZE
 from cinder.app.saves import Saves
 from cinder.app.states import States
-from cinder.app.stats import run_stats
+from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
 from cinder.assets.watching import stamped
@@ -29,6 +29,7 @@ from cinder.core.init_graph import InitGraph
 from cinder.core.log import Level, Log
 from cinder.core.profile import Profiler
 from cinder.core.subsystems import Subsystem, SubsystemRegistry, game_code, start_order
+from cinder.core.tracy import load_tracy
 from cinder.ecs.world import World
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
 from cinder.input.saved import user_folder_of
@@ -83,10 +84,12 @@ class App:
         bindings: PathLike | None = None,
         user_folder: PathLike | None = None,
         profile: bool = False,
+        tracy: PathLike | None = None,
         verbose: bool = False,
     ) -> None:
         self.log = Log(Level.INFO if verbose else Level.WARNING)
-        self._subsystems = SubsystemRegistry(self.log, Profiler(profile))
+        self.profiler = Profiler(profile) if tracy is None else Profiler(True, tracy=load_tracy(tracy))
+        self._subsystems = SubsystemRegistry(self.log, self.profiler)
         self._closed = False
         self._disabled = {"window"} if headless else set()
         self._disabled |= set() if render else {"window", "gpu"}
@@ -269,6 +272,8 @@ class App:
             raise SubsystemError("the App has been closed")
         self._project.code.activate()
         self._loop.run_frame()
+        if self.profiler.enabled:
+            profile_frame(self._subsystems, len(self.world))
         if self._preferences:
             self._preferences.poll()
 

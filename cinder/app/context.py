@@ -28,6 +28,7 @@ class Context(SystemContext):
         self.draw = DebugDraw()
         self.log = subsystems.log
         world._finite.report = self.log.error
+        self.profiler = subsystems.profiler
         self._randomness = Randomness(world, seed)
         self._states = states
         self._quitting = False

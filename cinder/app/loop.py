@@ -106,7 +106,8 @@ class Loop:
                 break
             self._enter("ticks", ctx.tick * TICK, TICK)
             state, self._in_tick = ctx.state, True
-            self._run(self._tick)
+            with self._subsystems.profiler.zone("Tick"):
+                self._run(self._tick)
             self._in_tick = False
             ctx._states.end_tick(state)
             self._checkpoint("the fixed stages")

@@ -1,12 +1,24 @@
-"""What `--stats` writes."""
+"""What `--stats` writes, and the counters that the profiler gets each frame."""
 
 from typing import Any
 
 import numpy as np
 
 from cinder.app.loop import Loop
+from cinder.assets.subsystem import Assets
+from cinder.core.subsystems import SubsystemRegistry
 from cinder.platform.machine import peak_memory_mb
 from cinder.scene.rendering import Rendering
+
+
+def profile_frame(subsystems: SubsystemRegistry, entities: int) -> None:
+    profiler = subsystems.profiler
+    profiler.count("entities", entities)
+    if rendering := subsystems.find(Rendering):
+        profiler.count("draws", rendering.renderer.draws.total())
+    if assets := subsystems.find(Assets):
+        profiler.count("assets pending", assets.pending)
+    profiler._end_frame()
 
 
 def run_stats(loop: Loop, rendering: Rendering | None) -> dict[str, Any]:

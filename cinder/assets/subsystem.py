@@ -155,7 +155,8 @@ class Assets(Subsystem):
         self._server.thread.kitchen = self._kitchen
         while (request := self._requests.get()) and not self._context.stopping.is_set():
             try:
-                self._stager.warm(self._server.fill(*request).value)
+                with self._context.profiler.zone(f"Load::{request[0].path.name}"):
+                    self._stager.warm(self._server.fill(*request).value)
                 self._read.put((request[0], None))
             except BaseException as error:  # raised again on the main thread
                 self._read.put((request[0], error))

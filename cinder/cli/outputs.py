@@ -15,9 +15,9 @@ from cinder.core.arrays import Array, mix
 from cinder.core.errors import CinderError, FileError, GpuError
 from cinder.core.files import write_atomic
 from cinder.core.math3d import linear_to_srgb
+from cinder.core.profile_reports import chrome_trace, costliest
+from cinder.manifest.diagnostics import printable
 from cinder.scene.rendering import Rendering
-
-_PROFILE_LINES = 15
 
 
 def prepare(app: App, options: argparse.Namespace) -> None:
@@ -45,17 +45,16 @@ def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
     stats = app.stats() if options.stats or summarise else {}
     if options.stats:
         tasks.append(lambda: write_atomic(options.stats, f"{json.dumps(stats, indent=2)}\n".encode()))
-    profiler = app._subsystems.profiler
     if options.trace:
-        tasks.append(lambda: write_atomic(options.trace, profiler.chrome_trace().encode()))
+        tasks.append(lambda: write_atomic(options.trace, chrome_trace(app.profiler)))
     failures = []
     for task in tasks:
         try:
             task()
         except CinderError as error:
             failures.append(error)
-    for name, nanoseconds in profiler.costliest(_PROFILE_LINES) if options.profile else ():
-        print(f"{nanoseconds / 1e6:10.1f} ms  {name}")
+    if options.profile:
+        print(*map(printable, costliest(app.profiler).splitlines()), sep="\n")
     if summarise:
         print(_summary(stats))
     for failure in failures[:-1]:

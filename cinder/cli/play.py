@@ -56,6 +56,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--stats", type=output_file(), metavar="FILE.json", help="write counts and timings")
     add("--profile", action="store_true", help="print where the time went")
     add("--trace", type=output_file(), metavar="FILE.json", help="write the profile in Chrome's trace format")
+    add("--tracy", metavar="LIBRARY", help="load this Tracy client library, and stream the profile through it")
 
 
 def _capture(text: str) -> tuple[str, Path]:
@@ -87,7 +88,11 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
 
     given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
     given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed", "user_folder")}
-    given |= {"render": not options.no_render, "profile": options.profile or bool(options.trace)}
+    given |= {
+        "render": not options.no_render,
+        "profile": options.profile or bool(options.trace),
+        "tracy": options.tracy,
+    }
     given |= {"audio": not options.no_audio, "debug_ui": False if options.no_debug_ui else None}
     if options.debug_ui is not None:
         given["debug_ui"] = options.debug_ui.replace(",", " ").split() or True

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from cinder.core.profile import Profiler
+
 JOIN_TIMEOUT = 5.0
 
 
@@ -22,7 +24,8 @@ class JobSystem:
     A thread that waits runs jobs meanwhile, so everything also works with no workers, and jobs may wait on jobs.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, profiler: Profiler | None = None) -> None:
+        self._profiler = profiler or Profiler()
         self._queues: list[deque[Job]] = [deque()]  # the first belongs to every thread that is not a worker
         self._threads: list[threading.Thread] = []
         self._cpu_seconds: list[float] = [0.0]
@@ -78,11 +81,18 @@ class JobSystem:
             self.wait([self.submit(item) for item in work])
         else:
             for item in work:
-                item()
+                self._run(item)
 
     def parallel_for(self, count: int, body: Callable[[int, int], object], *, grain: int) -> None:
         """Calls `body(start, stop)` over `range(count)`. The pieces depend on `grain`, never on the workers."""
         self.run_all([partial(body, start, min(start + grain, count)) for start in range(0, count, grain)])
+
+    def _run(self, work: Callable[[], object]) -> None:
+        if self._profiler.enabled:
+            with self._profiler.zone(f"Job::{_name_of(work)}"):
+                work()
+        else:
+            work()
 
     def _work(self, number: int) -> None:
         self._local.number = number
@@ -98,7 +108,7 @@ class JobSystem:
                 own = self._queues[number]
                 job = own.pop() if own else max(self._queues, key=len).popleft()
             try:
-                job.work()
+                self._run(job.work)
             except BaseException as error:  # raised again by whoever waits for the job
                 job.error = error
             if number:
@@ -106,6 +116,13 @@ class JobSystem:
             with self._changed:
                 job.done = True
                 self._changed.notify_all()
+
+
+def _name_of(work: object) -> str:
+    """A lambda takes the name of the function that made it."""
+    while isinstance(work, partial):
+        work = work.func
+    return getattr(work, "__qualname__", type(work).__name__).replace(".<locals>", "").removesuffix(".<lambda>")
 
 
 def join_all(threads: Sequence[threading.Thread], timeout: float) -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -33,10 +34,13 @@ class Log:
         """Counts also the records that `records` has dropped."""
         self._began = time.perf_counter()
         self._said: set[str] = set()
+        self._listeners: list[Callable[[Record], None]] = []
 
     def write(self, level: Level, message: str, *, labelled: bool = True) -> None:
-        self.records.append(Record(level, message, time.perf_counter() - self._began))
+        self.records.append(record := Record(level, message, time.perf_counter() - self._began))
         self.written += 1
+        for listener in self._listeners:
+            listener(record)
         if level >= self.console:
             print(f"{level.name.lower()}: {message}" if labelled else message, file=sys.stderr)
 

@@ -48,6 +48,7 @@ class SubsystemContext:
         self.jobs = registry.jobs
         self.channels = registry.channels
         self.log = registry.log
+        self.profiler = registry.profiler
         self.faults = registry.faults
         self.stopping = threading.Event()
         """Set just before `shutdown`. Threads should end when they see it."""
@@ -110,7 +111,8 @@ class SubsystemRegistry:
     def __init__(self, log: Log, profiler: Profiler, *, join_timeout: float = JOIN_TIMEOUT) -> None:
         self.log = log
         self.profiler = profiler
-        self.jobs = JobSystem()
+        log._listeners.append(profiler._log)
+        self.jobs = JobSystem(profiler)
         self.channels = Channels()
         self.faults = Faults()
         self.running: dict[str, Subsystem] = {}
@@ -215,7 +217,7 @@ class SubsystemRegistry:
     def on_frame(self, dt: float) -> None:
         for name, subsystem in self.running.items():
             if type(subsystem).on_frame is not Subsystem.on_frame:
-                with game_code(f"subsystem `{name}`"):
+                with self.profiler.zone(f"Update::{name}"), game_code(f"subsystem `{name}`"):
                     subsystem.on_frame(dt)
 
     def shutdown(self) -> list[Exception]:

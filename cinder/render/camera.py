@@ -128,7 +128,8 @@ class CameraRenderer:
             if is_new:
                 self._keep_history(encoder)
             for step in ready.steps:
-                step.run(encoder, shot)
+                with stage.profiler.zone(step.zone):
+                    step.run(encoder, shot)
             picture = ready.output(FRAME)
             assert isinstance(picture, Texture)
             stage.blitter.copy(encoder, picture, target, camera.rect)

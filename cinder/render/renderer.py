@@ -9,6 +9,7 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError, suggest
 from cinder.core.math3d import srgb_to_linear
+from cinder.core.profile import Profiler
 from cinder.gfx.device import Buffer, Device, Texture, gpu_errors
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.render.camera import CameraRenderer, ReadyPlan
@@ -31,8 +32,10 @@ class Renderer:
     """`variables` is the live table of what expressions read. Statistics and readbacks are those of the main camera:
     the one with the largest viewport and, of those, the last to draw."""
 
-    def __init__(self, device: Device, programs: Programs, pipeline: Pipeline, variables: Mapping[str, Any]) -> None:
-        self.stage = Stage(device, programs)
+    def __init__(
+        self, device: Device, programs: Programs, pipeline: Pipeline, variables: Mapping[str, Any], profiler: Profiler
+    ) -> None:
+        self.stage = Stage(device, programs, profiler)
         self.picture: Texture | None = None
         self.index = -1
         self.tuning = UNTUNED
@@ -66,7 +69,8 @@ class Renderer:
         self._frame_variables = {**self._variables, **self._scene_variables(frame), **self.stage.particles.variables}
         self._frame_variables[TUNING] = self.tuning
         with gpu_errors("drawing the frame"):
-            self.stage.sync(frame, self._choose_plans(frame))
+            with self.stage.profiler.zone("Render::Upload"):
+                self.stage.sync(frame, self._choose_plans(frame))
             self._draw_cameras(frame)
 
     def prepare(self, variants: Collection[Variant]) -> None:
@@ -163,7 +167,8 @@ class Renderer:
         if frame.overlay and len(frame.overlay.quads):
             steps = [step for step in self.plan.steps if isinstance(step, OverlayStep)]
             self._overlay = self._overlay or OverlayDrawer(self._device)
-            self._overlay.draw(frame.overlay, steps, self.picture, self.stage)
+            with self.stage.profiler.zone("Render::Ui"):
+                self._overlay.draw(frame.overlay, steps, self.picture, self.stage)
             self.draws.update(step.step.name for step in steps)
 
     def close(self) -> None:

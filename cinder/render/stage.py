@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.core.profile import Profiler
 from cinder.gfx.blit import Blitter
 from cinder.gfx.device import Buffer, Device, GrowingBuffer
 from cinder.gfx.timers import PassTimers
@@ -20,7 +21,8 @@ from cinder.render.uniforms import SAMPLERS
 
 
 class Stage:
-    def __init__(self, device: Device, programs: Programs) -> None:
+    def __init__(self, device: Device, programs: Programs, profiler: Profiler) -> None:
+        self.profiler = profiler
         self.device = device
         self.programs = programs
         self.blitter = Blitter(device)

@@ -21,6 +21,7 @@ class ReadyStep:
 
     def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
         self.step = step
+        self.zone = f"Pass::{step.name}"
         self._resources = resources
         self._stage = stage
         self._groups: dict[int | None, Any] = {}

@@ -58,7 +58,8 @@ class Rendering(Subsystem):
         self._world, self._device, self._lines = world, context.get(Gpu).device, context.get(DebugDraw)
         self._window, self._ui = context.find(Window), context.get(OverlaySource)
         self._swapchain = self._window and Swapchain(self._device, self._window)
-        self.renderer = Renderer(self._device, context.get(Shaders).programs, self.pipeline, self._variables)
+        programs = context.get(Shaders).programs
+        self.renderer = Renderer(self._device, programs, self.pipeline, self._variables, context.profiler)
         self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
         particles = context.find(Particles)
@@ -93,10 +94,11 @@ class Rendering(Subsystem):
             self._staging.sweep()
         if self.cover and renderer.picture:
             self.covered = self.cover(renderer.picture, dt)
-        if self._swapchain and renderer.picture:
-            self._swapchain.present(self.covered or renderer.picture, renderer.stage.blitter)
-        else:
-            self._device.wait()  # or else frames would queue up without bound
+        with renderer.stage.profiler.zone("Render::Present"):
+            if self._swapchain and renderer.picture:
+                self._swapchain.present(self.covered or renderer.picture, renderer.stage.blitter)
+            else:
+                self._device.wait()  # or else frames would queue up without bound
 
     def _select(self, query: QuerySpec) -> Array:
         world = self._world
