@@ -16,6 +16,7 @@ from cinder.assets.server import AssetServer
 from cinder.components.model import Model, ModelNode
 from cinder.core.arrays import Array, distinct, groups
 from cinder.core.errors import CinderError
+from cinder.core.faults import Faults
 from cinder.core.jobs import JobSystem
 from cinder.core.log import Level, Log
 from cinder.ecs.archetype import Archetype
@@ -29,11 +30,13 @@ from cinder.manifest.diagnostics import ManifestError
 class Animators:
     """An animator waits, at its start, until its model's nodes are there."""
 
-    def __init__(self, world: World, assets: AssetServer, jobs: JobSystem, log: Log) -> None:
+    def __init__(self, world: World, assets: AssetServer, jobs: JobSystem, log: Log, faults: Faults) -> None:
         self._world, self._assets, self._jobs, self._log = world, assets, jobs, log
         self._path_of = cache(assets.path_of)  # also carries a game over the moment that an editor replaces a file
         self._new_nodes = Watcher(world, ModelNode, removals=False)
         self._rigs: WeakKeyDictionary[ModelData, dict[Graph | None, Rig]] = WeakKeyDictionary()
+        self._faults = faults
+        self._last_good: WeakKeyDictionary[ModelData, dict[str, Rig]] = WeakKeyDictionary()
         self._crowds: list[Crowd] = []
         self._sorted_from: list[Array] = []
         self._layout = -1
@@ -92,8 +95,8 @@ class Animators:
         return crowds
 
     def _rig(self, source: str, reference: str) -> Rig | None:
-        """A failure is logged once."""
-        assets = self._assets
+        """A failure is logged once. An edited graph that does not fit the model leaves the last that did."""
+        assets, model, about = self._assets, None, f"animating {source} with {reference}"
         try:
             if not source:
                 return None
@@ -105,8 +108,15 @@ class Animators:
                 rigs[graph] = Rig(model, graph or graph_of_clips(model))
         except CinderError as error:
             self._log.once(str(error), Level.ERROR)
-            return None
-        return rigs[graph]
+            if last := self._last_good.get(model, {}).get(reference) if model else None:
+                self._faults.report(about, str(error))
+            return last
+        self._faults.clear(about)
+        good = self._last_good.setdefault(model, {})
+        good[reference] = rigs[graph]
+        for unused in [each for each, rig in rigs.items() if rig not in good.values()]:
+            del rigs[unused]
+        return good[reference]
 
 
 def _files(archetype: Archetype) -> tuple[Array, Array]:

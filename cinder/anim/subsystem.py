@@ -88,5 +88,6 @@ class Animation(Subsystem):
         if self._animators is None and self._world._matching((Animator,)):
             from cinder.anim.animators import Animators
 
-            self._animators = Animators(self._world, self._assets, self._context.jobs, self._context.log)
+            context = self._context
+            self._animators = Animators(self._world, self._assets, context.jobs, context.log, context.faults)
         return self._animators

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class _Choice(NamedTuple):
     mixer: MixerPlan | None = MixerPlan()
     enabled: bool = True
+    path: Path | None = None
 
 
 _CHOICES: WeakKeyDictionary[AssetServer, _Choice] = WeakKeyDictionary()
@@ -43,14 +44,15 @@ def choose_mixer(project: Manifest, assets: AssetServer) -> None:
     keys, table = ("subsystems", "audio", "mixer"), project.data.get("subsystems", {}).get("audio", {})
     text = table.get("mixer")
     plan = MixerPlan() if text is None and not project.has_fault(keys) else None
-    if text is not None and (path := project.file(keys, text)):
+    if path := None if text is None else project.file(keys, text):
         try:
             plan = load_mixer(assets, path)
         except ManifestError as error:
             project.report.add(*error.diagnostics)
-    _CHOICES[assets] = _Choice(plan, table.get("enabled", True))
+    _CHOICES[assets] = _Choice(plan, table.get("enabled", True), path)
 
 
 def chosen_mixer(assets: AssetServer) -> MixerPlan | None:
-    """None where it has faults, which have been reported."""
-    return _CHOICES.get(assets, _Choice()).mixer
+    """Its last good version. None where it has faults, which have been reported."""
+    choice = _CHOICES.get(assets, _Choice())
+    return load_mixer(assets, choice.path) if choice.path and choice.mixer else choice.mixer

@@ -33,6 +33,7 @@ class Playback:
         self, world: World, assets: AssetServer, context: SubsystemContext, plan: MixerPlan, settings: Array
     ) -> None:
         self._world, self._assets, self._log, self._plan, self._settings = world, assets, context.log, plan, settings
+        self._context = context
         self.mixer = Mixer(plan, settings)
         self.output = Output(self.mixer, context)
         self._emitters, self._slots = np.zeros(1, EMITTER), Slots()
@@ -75,6 +76,16 @@ class Playback:
         for slot in [slot for slot in self.output.streams if emitters[slot]["voice"] == NO_VOICE]:
             del self.output.streams[slot]
         return self.output.run(frames, live)
+
+    def use(self, plan: MixerPlan, settings: Array) -> None:
+        """Changes to another mixer, in which each emitter takes a new voice from where it has got to."""
+        self.close()
+        emitters = self._emitters
+        emitters["bus"] = np.array([plan.numbers.get(bus.name, 0) for bus in self._plan.buses])[emitters["bus"]]
+        emitters["voice"], emitters["dropped"] = NO_VOICE, False
+        self._owners[[isinstance(owner, str) for owner in self._owners]] = None  # a source's bus is looked up again
+        self._plan, self._settings, self.mixer = plan, settings, Mixer(plan, settings)
+        self.output, self._busy = Output(self.mixer, self._context), np.zeros(len(self.mixer.voices), bool)
 
     def close(self) -> None:
         if self.output.device is not None and (head := self.mixer.begin()) is not None:

@@ -53,11 +53,32 @@ class Audio(Subsystem):
         self._recording: Recording | None = None
         self._music: Voice | None = None
         self._owed = 0.0
+        self._arrivals = assets.arrivals
 
     def init(self, context: SubsystemContext) -> None:
         self._context = context
+        self._follow_mixer()
         if "mixer" in context.config or self._assets.loaded("sound"):  # better now than in mid-game
             self._started()
+
+    def on_frame(self, dt: float) -> None:
+        if self._arrivals != self._assets.arrivals:
+            self._arrivals = self._assets.arrivals
+            self._follow_mixer()
+
+    def _follow_mixer(self) -> None:
+        """Sounds play on, and what the game has set on a bus stays unless the file has changed it."""
+        old, plan = self._plan, chosen_mixer(self._assets) or self._plan
+        if plan == old:
+            return
+        buses = {bus.name: self._buses.get(bus.name) or Bus(bus, self._update_settings) for bus in plan.buses}
+        for bus in (bus for bus in plan.buses if bus.name in self._buses):
+            was, values = old.buses[old.numbers[bus.name]], buses[bus.name]._values
+            values |= {name: getattr(bus, name) for name in values if getattr(bus, name) != getattr(was, name)}
+        self._plan, self._buses, self._settings = plan, buses, np.zeros((len(buses), 3))
+        self._update_settings()
+        if self._playback is not None:
+            self._playback.use(plan, self._settings)
 
     def shutdown(self) -> None:
         if self._playback is not None:

@@ -1,5 +1,6 @@
 """A query bound to a world: the archetypes that it matches, and the rows that its filters pick."""
 
+import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -105,6 +106,10 @@ class Query:
         return None if passing.all() else np.flatnonzero(passing)
 
 
+def _stop_logging(logs: dict[type[Record], list[list[Array]]], kind: type[Record], log: list[Array]) -> None:
+    logs[kind] = [each for each in logs[kind] if each is not log]
+
+
 class Watcher:
     """For subsystems that mirror components: which entities had any of them added, changed or removed."""
 
@@ -117,6 +122,7 @@ class Watcher:
             world._watch(kind)
             if removals:
                 world._removal_logs.setdefault(kind, []).append(self._removed)
+                weakref.finalize(self, _stop_logging, world._removal_logs, kind, self._removed).atexit = False
 
     def poll(self) -> Array:
         """The distinct ids touched since the last poll, sorted. Some may have been despawned."""

@@ -1,7 +1,7 @@
 """Compiles assembled WGSL, once for each distinct text, and words wgpu's errors at the line that the user wrote."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,12 +25,15 @@ class ShaderCompiler:
     def module(self, lines: Sequence[Line], blame: Location, hint: str = "") -> Any:
         """Raises `ManifestError`. A fault that shows only in the engine's own lines goes to `blame`, with `hint`."""
         code = "\n".join(line.code for line in lines)
-        if code not in self._modules:
+        if (module := self._modules.get(code)) is None:
             try:
-                self._modules[code] = self._device.raw.create_shader_module(code=code)
+                module = self._modules[code] = self._device.raw.create_shader_module(code=code)
             except wgpu.GPUValidationError as error:
                 raise _located(str(error.message), lines, blame, hint) from error
-        return self._modules[code]
+        return module
+
+    def keep_only(self, modules: Container[Any]) -> None:
+        self._modules = {code: module for code, module in list(self._modules.items()) if module in modules}
 
 
 def _located(text: str, lines: Sequence[Line], blame: Location, blame_hint: str) -> ManifestError:

@@ -70,6 +70,22 @@ class ShaderFiles:
         fresh._files, fresh._reading = ChainMap(dict(fresh._files), self._files), self._reading
         return fresh
 
+    @property
+    def paths(self) -> list[Path]:
+        """Those read so far."""
+        return list(self._files)
+
+    def agrees_with(self, other: "ShaderFiles") -> bool:
+        """Whether it has read every file that the other has, and found the same."""
+        return all(self._files.get(path) == lines for path, lines in other._files.items())
+
+    def exchange(self, other: "ShaderFiles") -> None:
+        """Swaps the texts of the two. Snapshots of this one follow, but for their own files."""
+        own = dict(self._files)
+        self._files.clear()
+        self._files.update(other._files)
+        other._files, self._outlines, other._outlines = own, other._outlines, self._outlines
+
     def outline(self, path: Path) -> str:
         """The code of a file and of all it may include, whatever the defines."""
         if path not in self._outlines:

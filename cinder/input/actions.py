@@ -140,6 +140,8 @@ class Actions:
         live = {entry.key for entries in table.entries.values() for entry in entries}
         for key in self._progress.keys() - live:
             del self._progress[key]
+        self._down &= table.entries.keys()
+        self._quiet &= table.entries.keys()
         self._update(table.entries, by_user=False)
 
     def _settle(self, control: str) -> None:

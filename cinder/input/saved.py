@@ -31,7 +31,7 @@ class SavedBindings:
 
     def __init__(self, path: Path, defaults: InputMap) -> None:
         self._path = absolute(path)
-        self._defaults = defaults
+        self.defaults = defaults
 
     def load(self, log: Log) -> Bindings:
         bindings, _, report = self._read()
@@ -59,11 +59,11 @@ class SavedBindings:
             manifest.fault(Code.CONFLICT, (key,), f"`{key}` is the game's to set", at_key=True)
         for context, actions in manifest.data.get("contexts", {}).items():
             for action, texts in actions.items():
-                if (context, action) not in self._defaults.bindings:
+                if (context, action) not in self.defaults.bindings:
                     foreign.setdefault(context, {})[action] = texts
                     continue
                 faults = report.count("error")
-                found = compile_action(manifest, (context, action), dict(self._defaults.widths))
+                found = compile_action(manifest, (context, action), dict(self.defaults.widths))
                 if report.count("error") == faults:
                     bindings[context, action] = tuple(found.values())
         return bindings, foreign, report

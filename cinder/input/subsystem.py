@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 
 from cinder.core.errors import InputError, suggest
+from cinder.core.log import Level, Log
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.input.actions import Actions, as_pair, is_pressed
 from cinder.input.bindings import Bindings, InputMap, Slot, parse_for
@@ -104,6 +105,32 @@ class Input(Actions, Subsystem):
         if self.is_enabled(context) != active:
             self._active[context] = active
             self._rebuild()
+
+    def _reload(self, input_map: InputMap) -> None:
+        """The user's bindings stay where they still fit, and contexts stay as the game has switched them."""
+        old, self._map = self._map, input_map
+        self._active = {
+            name: self._active[name] if old.contexts.get(name) == first else first
+            for name, first in input_map.contexts.items()
+        }
+        self._overrides = {
+            slot: own
+            for slot, own in self._overrides.items()
+            if slot in input_map.bindings and old.widths[slot[1]] == input_map.widths[slot[1]]
+        }
+        if self._saved:
+            self._saved.defaults = input_map
+            regained = input_map.bindings.keys() - old.bindings.keys()
+            self._overrides |= {
+                slot: own for slot, own in self._saved.load(Log(Level.ERROR)).items() if slot in regained
+            }
+        if self._rebinding:
+            self._rebinding.cancel()
+        if input_map.relative_mouse != old.relative_mouse:
+            self.relative_mouse = input_map.relative_mouse
+        if self._window:
+            self._window.add_pad_mappings(input_map.pad_mappings)
+        self._rebuild()
 
     def _make_table(self) -> Table:
         priorities = {name: rank for name, rank in self._map.priorities.items() if self._active[name]}

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 class Window(Subsystem):
     id = "window"
+    restartable = False
     _native: "SdlWindow"
 
     def __init__(self, title: str, size: tuple[int, int], fullscreen: Callable[[], bool] = bool) -> None:

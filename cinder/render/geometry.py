@@ -1,6 +1,6 @@
 """Runs a geometry pass: one instanced draw for each bucket that each of its views sees."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from cinder.assets.material import Look
@@ -82,6 +82,13 @@ class GeometryStep(ReadyStep):
         kinds = ("all", "transparent" if variant.alpha == "blend" else "opaque")
         if self.step.declared.draw in kinds:
             self._pipeline(variant.for_depth() if self._depth_only else variant, False)
+
+    def forget_materials(self, kept: Container[Any]) -> bool:
+        """Drops the pipelines of materials whose `shader_files` are not `kept`. Returns whether there were any."""
+        gone = [key for key in list(self._pipelines) if key[0].shader_files and key[0].shader_files not in kept]
+        for key in gone:
+            del self._pipelines[key]
+        return bool(gone)
 
     def _pipeline(self, variant: Variant, mirrored: bool) -> Any:
         if (variant, mirrored) not in self._pipelines:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from cinder.assets import mesh
 from cinder.assets.material import Look
@@ -105,15 +106,19 @@ class Programs:
                 layouts = [self._device.layout(OVERLAY_BINDINGS)] if declared.type == "overlay" else layouts
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
                 key = (module, *layouts, repr(state))
-                if key not in self._pipelines:
-                    self._pipelines[key] = self._create(module, layouts, state)
-                return self._pipelines[key]
+                return self._pipelines.get(key) or self._pipelines.setdefault(key, self._create(module, layouts, state))
         except GpuError as error:
             if "refused" not in str(error):
                 raise
             raise shader_fault(
                 str(error), declared.origin if blame.path.is_relative_to(BUILTIN_FOLDER) else blame
             ) from error
+
+    def sweep(self) -> None:
+        """Frees the pipelines that no step holds, as reloading leaves them."""
+        held, self._pipelines = WeakValueDictionary(self._pipelines.copy()), {}
+        self._pipelines.update(held)
+        self._compiler.keep_only({key[0] for key in held})
 
     def _create(self, module: Any, layouts: list[Any], state: dict[str, Any]) -> Any:
         raw = self._device.raw

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.assets.material import Look
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError, suggest
 from cinder.core.math3d import srgb_to_linear
@@ -80,6 +81,37 @@ class Renderer:
             for variant in variants:
                 step.prepare(variant)
 
+    def use(self, pipeline: Pipeline, variables: Mapping[str, Any]) -> None:
+        """Changes to another pipeline or, if that could not draw the last frame with these variables, raises."""
+        before = self._pipeline, self._cameras, self._wanted, self._frame_variables
+        self._pipeline, self._cameras, self._wanted = pipeline, {}, self._wanted & frozenset(pipeline.resources)
+        self._frame_variables, unused = {**self._frame_variables, **variables}, before[1]
+        try:
+            with gpu_errors("changing the pipeline"):
+                if self._frame:
+                    self._choose_plans(self._frame)
+                self.prepare({batch.variant for batch in self.stage.batches.items.values()})
+            self.stage.drawn.clear()
+        except BaseException:
+            unused = self._cameras
+            self._pipeline, self._cameras, self._wanted, self._frame_variables = before
+            raise
+        finally:
+            while unused:
+                unused.popitem()[1].close()
+            self.stage.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
+            self.stage.programs.sweep()
+
+    def forget_materials(self, kept: Collection[Look]) -> None:
+        """Frees the shaders of the materials that are neither these nor drawn."""
+        looks = [*kept, *(batch.look for batch in self.stage.batches.items.values())]
+        steps = [step for plan in self._plans() for step in plan.steps if isinstance(step, GeometryStep)]
+        if sum(step.forget_materials({look.shader_files for look in looks}) for step in steps):
+            self.stage.programs.sweep()
+
+    def _plans(self) -> list[ReadyPlan]:
+        return [plan for camera in self._cameras.values() for plan in camera.plans.values()]
+
     def read_picture(self, instead: Texture | None = None) -> Array:
         assert self.picture is not None, "nothing has been drawn"
         pixels: Array = self._device.read_texture(instead or self.picture)[0]
@@ -145,8 +177,7 @@ class Renderer:
             if step := own.current.step_from("lights"):
                 side = step.extent.width
         if dropped:
-            plans = [plan for own in self._cameras.values() for plan in own.plans.values()]
-            self.stage.kept.free_all_but({resource for plan in plans for resource in plan.resources})
+            self.stage.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
         return side
 
     def _draw_cameras(self, frame: FrameInput) -> None:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 class Rendering(Subsystem):
     id = "render"
     dependencies = ("shaders",)
+    _restarts_with = ("particles",)
     renderer: "Renderer"
     cover: "Callable[[Texture, float], Texture] | None" = None
     """Given the finished picture and `dt`, it returns a copy with the debug overlay, or the picture itself."""

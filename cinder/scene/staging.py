@@ -38,6 +38,7 @@ class Staging(Stager):
         """Frees what is neither drawn nor part of a loaded asset."""
         parts = {part for asset in self._assets.loaded() for part in _parts(asset)}
         self._renderer.stage.sweep(parts | {shape_mesh(shape) for shape in SHAPES})
+        self._renderer.forget_materials(self._assets.loaded("material"))
 
 
 def _parts(asset: Any) -> Iterator[Image | MeshData]:

@@ -1,0 +1,1 @@
+"""Hot reload: takes up changes to a running game's manifests, shaders and Python."""
