@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cinder.anim import feature as animation
 from cinder.app.game import Game
 from cinder.assets.subsystem import Assets
@@ -73,7 +75,8 @@ class AppParts:
         return self._app._project.schedule
 
     def timings(self, count: int) -> Array:
-        return self._app._loop.timings[-count:]
+        loop = self._app._loop
+        return loop._timings[np.arange(max(loop.frames - count, 0), loop.frames) % len(loop._timings)]
 
 
 FEATURES = (physics.FEATURE, animation.FEATURE, audio.FEATURE, particles.FEATURE, ui.FEATURE)

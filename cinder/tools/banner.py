@@ -13,7 +13,8 @@ _FLAGS |= imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_saved_settings
 _FLAGS |= imgui.WindowFlags_.no_focus_on_appearing
 
 
-def draw_banner(tools: Tools) -> None:
+def draw_banner(tools: Tools, *, clickable: bool) -> None:
+    """It must not be `clickable` by a pointer that the game holds hidden."""
     faults = list(tools.context.faults)
     if not faults:
         return
@@ -23,7 +24,7 @@ def draw_banner(tools: Tools) -> None:
     imgui.set_next_window_size_constraints(ImVec2(width, 0), ImVec2(width, max((bottom - top) * _TALLEST, 60)))
     imgui.push_style_color(imgui.Col_.window_bg, theme.color("#1f1214", 0.96))
     imgui.push_style_color(imgui.Col_.border, theme.faded(theme.RED, 0.7))
-    if imgui.begin("Faults", None, _FLAGS)[0]:
+    if imgui.begin("Faults", None, _FLAGS | (0 if clickable else imgui.WindowFlags_.no_mouse_inputs))[0]:
         imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
         for number, fault in enumerate(sorted(faults, key=lambda fault: not fault.halts)):
             imgui.push_id(number)

@@ -75,9 +75,12 @@ class Desk:
             unsettled, self._resting = self._resting or (gate.visible and not self._arranged), False
             for _ in range(_SETTLING_FRAMES if unsettled else 1):
                 self._build(gate.visible)
-            halted = any(fault.halts for fault in self._tools.context.faults)
-            self.bridge.end_frame(self._covered(gate.visible), lend_pointer=gate.visible or halted)
+            self.bridge.end_frame(self._covered(gate.visible), lend_pointer=gate.visible or self._halted)
             return self._tools.painter.paint(imgui.get_draw_data(), picture)
+
+    @property
+    def _halted(self) -> bool:
+        return any(fault.halts for fault in self._tools.context.faults)
 
     def _build(self, visible: bool) -> None:
         tools, before, self._seen = self._tools, self._seen, set()
@@ -91,7 +94,7 @@ class Desk:
                 self._windows()
             else:
                 imgui.dock_space(_DOCKS, flags=imgui.DockNodeFlags_.keep_alive_only)
-            draw_banner(tools)
+            draw_banner(tools, clickable=visible or self._halted or not tools.game_holds_pointer)
         finally:
             imgui.render()
             for panel in before - self._seen:
@@ -151,13 +154,17 @@ class Desk:
                 if not still_open:
                     self.open_names.remove(name)
         for name in [*self._first, *wanted]:
-            self._raise(name)
+            if name in self.open_names:
+                self._raise(name)
         self._first = []
 
     def _raise(self, name: str) -> None:
         window = imgui.internal.find_window_by_name(self.panels[name].title)
         if window.dock_node and window.dock_node.tab_bar:
             window.dock_node.tab_bar.next_selected_tab_id = window.tab_id
+        focused = imgui.get_current_context().nav_window
+        if not window.dock_node or (focused and focused.root_window.dock_id == window.dock_id):  # or it stays in front
+            imgui.internal.focus_window(window)
 
     def _draw(self, panel: Panel) -> None:
         """In a window, a panel that raises shows why, and the game goes on."""

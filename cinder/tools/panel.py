@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeVar, cas
 from cinder.core.arrays import Array
 from cinder.core.subsystems import SubsystemContext, SubsystemRegistry
 from cinder.ecs.schedule import JobGraph
+from cinder.input.subsystem import Input
 
 if TYPE_CHECKING:
     from imgui_bundle import imgui
@@ -53,6 +54,12 @@ class Tools:
 
     def find(self, kind: type[T]) -> T | None:
         return self.context.find(kind)
+
+    @property
+    def game_holds_pointer(self) -> bool:
+        """Whether the game has asked for a relative mouse, which the overlay overrules while it is shown."""
+        controls = self.find(Input)
+        return controls is not None and controls.relative_mouse and not controls._pointer_is_free
 
     def shared(self, make: Callable[["Tools"], T]) -> T:
         """The one `make(tools)` of this App, for state that several panels use."""

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from cinder.core.subsystems import Subsystem, SubsystemContext
-from cinder.input.subsystem import Input
 from cinder.platform.events import Event
 from cinder.platform.window import Window
 from cinder.scene.rendering import Rendering
@@ -49,12 +48,7 @@ class DebugUi(Subsystem):
             self.tools.deferred.pop(0)()
         if not (events or self._drawing):
             return events
-        controls = self.tools.find(Input)
-        return self._gate.filter(
-            events,
-            self.desk.bridge if self.desk else None,
-            bool(controls and controls.relative_mouse and not controls._pointer_is_free),
-        )
+        return self._gate.filter(events, self.desk.bridge if self.desk else None, self.tools.game_holds_pointer)
 
     @property
     def _drawing(self) -> bool:

@@ -1,7 +1,9 @@
 """Small pieces that panels share."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
@@ -70,6 +72,66 @@ def size(count: float) -> str:
         if abs(count) >= bytes:
             return f"{count / bytes:.1f} {unit}"
     return f"{count:.0f} B"
+
+
+def milliseconds(time: float | None) -> str:
+    return "" if time is None else f"{time:.{2 if time < 10 else 1 if time < 100 else 0}f}"
+
+
+def row(name: str, selected: bool, id: object = None, color: ImVec4 = theme.TEXT) -> bool:
+    """The first cell of a table's row. Returns whether the row was clicked."""
+    imgui.push_style_color(imgui.Col_.text, color)
+    flags = imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_overlap
+    clicked = imgui.selectable(label(name, id), selected, flags)[0]
+    imgui.pop_style_color()
+    return bool(clicked)
+
+
+def fact(name: str, value: str) -> None:
+    """A dim name and its value, unless that is empty."""
+    if value:
+        text(name, theme.DIM)
+        imgui.same_line(max(76, imgui.calc_text_size(name).x + 8))
+        note(value, theme.TEXT)
+
+
+def choice(id: str, current: str, options: Iterable[str], width: float = -1) -> str:
+    imgui.set_next_item_width(width)
+    if imgui.begin_combo(f"##{id}", label(current), imgui.ComboFlags_.height_large):
+        for option in options:
+            if imgui.selectable(label(option), option == current)[0]:
+                current = option
+        imgui.end_combo()
+    return current
+
+
+def numbers(id: str, value: Any) -> Any:
+    """Edits a number or a list of two to four. Returns the new value, or None. Dragging keeps whole numbers whole."""
+    single = not isinstance(value, list | tuple)
+    old = [value] if single else list(value)
+    whole = all(isinstance(each, int) for each in old)
+    drag = getattr(imgui, f"drag_float{'' if single else len(old)}")
+    speed = max(*map(abs, old), 20 if whole else 0.5) / 200
+    imgui.set_next_item_width(-1)
+    shown = [float(each) for each in old]
+    changed, result = drag(f"##{id}", shown[0] if single else shown, speed, format="%.0f" if whole else "%.3f")
+    new = [float(f"{each:.7g}") for each in ([result] if single else result)]  # ImGui's floats have 32 bits
+    if not changed or not all(map(math.isfinite, new)):
+        return None
+    kept = [int(each) if whole and each.is_integer() else each for each in new]
+    return kept[0] if single else type(value)(kept)
+
+
+class Every:
+    """Says when a costly reading is due again: at once, and then four times in each of ImGui's seconds."""
+
+    def __init__(self) -> None:
+        self._last = -math.inf
+
+    def due(self) -> bool:
+        if due := imgui.get_time() - self._last >= 0.25:
+            self._last = imgui.get_time()
+        return bool(due)
 
 
 @contextmanager
