@@ -1,17 +1,30 @@
 """Storage: entities with the same set of components share an archetype, with one contiguous column per field."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from operator import itemgetter
 
 import numpy as np
 
 from cinder.core.arrays import Array, grown
 from cinder.ecs import kernels
-from cinder.ecs.component import Component, Record
+from cinder.ecs.component import Record
 from cinder.ecs.fields import Field
 
 
-def _words(column: Array) -> Array:
-    return column.reshape(len(column), -1).view(np.uint32)
+class Changes:
+    """What all the stores of one component share, so that a reader learns in one step that nothing is new."""
+
+    def __init__(self) -> None:
+        self.lent: dict[Store, None] = {}
+        self.last = 0
+        self.last_added = 0
+        self.last_by_field: dict[str, int] = {}
+
+    def latest(self) -> int:
+        """The tick of the last change or addition."""
+        while self.lent:
+            self.lent.popitem()[0].settle()
+        return self.last
 
 
 class Store:
@@ -21,14 +34,16 @@ class Store:
     changed has `settle` compare it with a shadow copy. A component that nothing watches has no shadow and no such cost.
     """
 
-    def __init__(self, kind: type[Record]) -> None:
+    def __init__(self, kind: type[Record], changes: Changes) -> None:
         self.kind = kind
         self.count = 0
         self.columns = {name: np.zeros((0, *field.shape), field.dtype) for name, field in kind._fields.items()}
         self.added = np.zeros(0, np.int64)
         self.changed = np.zeros(0, np.int64)
         self.last_changed = 0
+        self._changes = changes
         self._shadows: dict[str, Array] = {}
+        self._words: dict[str, tuple[Array, Array]] = {}  # numeric columns and their shadows, as kernels compare them
         self._lent: dict[str, int] = {}
 
     def column(self, field: Field) -> Array:
@@ -37,44 +52,52 @@ class Store:
     def watch(self) -> None:
         if not self._shadows:
             self._shadows = {name: column.copy() for name, column in self.columns.items()}
+            self._view_words()
 
     def lend(self, name: str, tick: int) -> None:
         if self._shadows:
             self._lent[name] = tick
+            self._changes.lent[self] = None
 
     def settle(self) -> None:
         """Stamps the rows that differ in the columns that were lent."""
         if not self._lent:
             return
         count = self.count
-        for name, tick in sorted(self._lent.items(), key=lambda item: item[1]) if count else ():
+        for name, tick in sorted(self._lent.items(), key=itemgetter(1)) if count else ():
             tick = max(tick, self.last_changed)
+            if words := self._words.get(name):
+                if kernels.stamp_differences(*words, count, self.changed, tick):
+                    self._note(name, tick)
+                continue
             column, shadow = self.columns[name][:count], self._shadows[name][:count]
-            if column.dtype.kind in "bO":
-                rows = np.flatnonzero(column != shadow)
-                shadow[rows], self.changed[rows] = column[rows], tick
-                found = len(rows) > 0
-            else:
-                found = kernels.stamp_differences(_words(column), _words(shadow), self.changed, tick)
-            if found:
-                self.last_changed = tick
+            if column.tobytes() != shadow.tobytes():  # of strings, these are the addresses
+                rows = (column != shadow).nonzero()[0]
+                shadow[:] = column
+                self._stamp(name, rows, tick)
         self._lent.clear()
 
     def write(self, name: str, rows: Array, values: Array, tick: int) -> None:
         """Sets some rows of a column, and stamps those that differ."""
         column = self.columns[name]
         column[rows] = values
-        if self._shadows and len(rows) == 1:  # for one row, lists compare several times faster than arrays
-            own, shadow = slice(rows[0], rows[0] + 1), self._shadows[name]
-            if column[own].tolist() != shadow[own].tolist():
-                shadow[own] = column[own]
-                self.changed[own] = self.last_changed = tick
-        elif self._shadows and len(rows):
-            shadow = self._shadows[name]
-            differs = (column[rows] != shadow[rows]).reshape(len(rows), -1).any(axis=1)
-            if differs.any():
-                shadow[rows] = values
-                self.changed[rows[differs]] = self.last_changed = tick
+        if words := self._words.get(name):
+            if kernels.stamp_rows(*words, rows, self.changed, tick):
+                self._note(name, tick)
+        elif self._shadows:
+            shadow, written = self._shadows[name], column[rows]
+            differing = rows[written != shadow[rows]]
+            shadow[rows] = written
+            self._stamp(name, differing, tick)
+
+    def write_one(self, name: str, row: int, value: Array, tick: int) -> None:
+        """`write` for one row, at a fraction of its cost."""
+        cell = self.columns[name][row, ...]
+        cell[...] = value
+        if self._shadows and cell.tolist() != (shadow := self._shadows[name][row, ...]).tolist():
+            shadow[...] = cell
+            self.changed[row] = tick
+            self._note(name, tick)
 
     def append(self, count: int, values: Mapping[str, Array], tick: int) -> None:
         """Adds rows. Fields absent from `values` take their defaults."""
@@ -83,20 +106,43 @@ class Store:
             self.columns[name][rows] = values.get(name, field.default)
         for name, shadow in self._shadows.items():
             shadow[rows] = self.columns[name][rows]
-        self.added[rows] = self.changed[rows] = self.last_changed = tick
+        self.added[rows] = self.changed[rows] = tick
+        self.last_changed = self._changes.last = self._changes.last_added = tick
+
+    def append_one(self, values: Mapping[str, Array], tick: int) -> None:
+        """`append` for one row, at a fraction of its cost."""
+        row = self.count
+        self.count = row + 1
+        if row == len(self.added):
+            self._grow()
+        for name, field in self.kind._fields.items():
+            self.columns[name][row, ...] = values.get(name, field.default)
+        for name, shadow in self._shadows.items():
+            shadow[row] = self.columns[name][row]
+        self.added[row] = self.changed[row] = tick
+        self.last_changed = self._changes.last = self._changes.last_added = tick
 
     def append_from(self, other: "Store", picked: Array) -> None:
         """Adds copies of another store's rows, with their ticks."""
         other.settle()
         rows = self._extend(len(picked))
         for target, source in zip(self._arrays(), other._arrays(), strict=True):
-            target[rows] = source[picked]
+            source.take(picked, 0, target[rows], "clip")  # the default mode goes through a buffer
         self.last_changed = max(self.last_changed, other.last_changed)
 
     def compact(self, holes: Array, fillers: Array, count: int) -> None:
-        for array in self._arrays():
-            array[holes] = array[fillers]
+        for array in self._arrays() if len(holes) else ():
+            array[holes] = array.take(fillers, 0)
         self.count = count
+
+    def _stamp(self, name: str, rows: Array, tick: int) -> None:
+        if len(rows):
+            self.changed[rows] = tick
+            self._note(name, tick)
+
+    def _note(self, name: str, tick: int) -> None:
+        changes, self.last_changed = self._changes, tick
+        changes.last = changes.last_by_field[name] = max(tick, changes.last)
 
     def _arrays(self) -> list[Array]:
         return [self.added, self.changed, *self.columns.values(), *self._shadows.values()]
@@ -104,16 +150,31 @@ class Store:
     def _extend(self, count: int) -> slice:
         start, self.count = self.count, self.count + count
         if self.count > len(self.added):
-            self.added, self.changed = grown(self.added, self.count), grown(self.changed, self.count)
-            for arrays in (self.columns, self._shadows):
-                arrays.update({name: grown(array, self.count) for name, array in arrays.items()})
+            self._grow()
         return slice(start, self.count)
+
+    def _grow(self) -> None:
+        self.added, self.changed = grown(self.added, self.count), grown(self.changed, self.count)
+        for arrays in (self.columns, self._shadows):
+            arrays.update({name: grown(array, self.count) for name, array in arrays.items()})
+        self._view_words()
+
+    def _view_words(self) -> None:
+        self._words = {
+            name: (_words(self.columns[name]), _words(shadow))
+            for name, shadow in self._shadows.items()
+            if len(shadow) and shadow.dtype.kind not in "bO"
+        }
+
+
+def _words(column: Array) -> Array:
+    return column.reshape(len(column), -1).view(np.uint32)
 
 
 class Archetype:
-    def __init__(self, number: int, kinds: Iterable[type[Component]]) -> None:
+    def __init__(self, number: int, stores: dict[type[Record], Store]) -> None:
         self.number = number
-        self.stores: dict[type[Record], Store] = {kind: Store(kind) for kind in kinds}
+        self.stores = stores
         self.count = 0
         self._ids = np.zeros(0, np.int64)
 
@@ -127,6 +188,14 @@ class Archetype:
         self._ids = grown(self._ids, self.count)
         self._ids[start : self.count] = ids
         return np.arange(start, self.count)
+
+    def append_id(self, id: int) -> int:
+        row = self.count
+        self.count = row + 1
+        if row == len(self._ids):
+            self._ids = grown(self._ids, self.count)
+        self._ids[row] = id
+        return row
 
     def remove(self, rows: Array) -> Array:
         """Removes distinct rows by moving the last ones into their places. Returns the rows that were refilled."""

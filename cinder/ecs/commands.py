@@ -11,7 +11,7 @@ from cinder.core.errors import EcsError
 from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
-from cinder.ecs.values import Entities, PathLike, as_ids, joined, parents_of, values_of
+from cinder.ecs.values import Entities, PathLike, Values, as_ids, joined, parents_of, values_of
 
 if TYPE_CHECKING:
     from cinder.ecs.world import World
@@ -42,19 +42,17 @@ class Commands:
         prefab: PathLike | None = None,
     ) -> Entity:
         """The entity can be named in further commands at once, and read once they have been applied."""
-        id = int(self.spawn_many(1, *components, parent=parent, prefab=prefab)[0])
-        self._queue[-1] = self._queue[-1]._replace(name=name)
+        values, parents = values_of(components, 1), parents_of(parent, 1)
+        shape, id = self._shape(values, prefab), self._world._reserve_one()
+        self._push("spawn", shape, np.array([id]), values, parents, name)
         return Entity(self._world, id)
 
     def spawn_many(
         self, count: int, *components: Component, parent: Entities | None = None, prefab: PathLike | None = None
     ) -> Array:
         values, parents = values_of(components, count), parents_of(parent, count)
-        insert = self._world._inserter(prefab)
-        # Joining fills in defaults, which must not take the place of a prefab's values.
-        shape = frozenset(values if prefab is None else ((kind, frozenset(given)) for kind, given in values.items()))
-        ids = self._world._reserve(count)
-        self._push("spawn", (insert, shape), ids.copy(), values, parents)
+        shape, ids = self._shape(values, prefab), self._world._reserve(count)
+        self._push("spawn", shape, ids.copy(), values, parents)
         return ids
 
     def add(self, entities: Entities, *components: Component) -> None:
@@ -75,9 +73,22 @@ class Commands:
     def _call(self, action: Callable[[], None]) -> None:
         self._push("scenes", action, np.zeros(0, np.int64))
 
-    def _push(self, verb: str, shape: Any, ids: Array, values: Any = None, parents: Array | None = None) -> None:
+    def _shape(self, values: Values, prefab: PathLike | None) -> tuple[Any, ...]:
+        # Joining fills in defaults, which must not take the place of a prefab's values.
+        kinds = values if prefab is None else ((kind, frozenset(given)) for kind, given in values.items())
+        return self._world._inserter(prefab), frozenset(kinds)
+
+    def _push(
+        self,
+        verb: str,
+        shape: Any,
+        ids: Array,
+        values: Any = None,
+        parents: Array | None = None,
+        name: str | None = None,
+    ) -> None:
         system = self._world._system
-        self._queue.append(_Command(system[0] if system else "", verb, shape, ids, values, parents))
+        self._queue.append(_Command(system[0] if system else "", verb, shape, ids, values, parents, name))
 
     def _apply(self) -> None:
         queue, self._queue = self._queue, []

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from cinder.core.arrays import Array, read_only
+from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, suggest
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record
@@ -61,9 +61,7 @@ class Entity:
         return kind in self._world._place_of(self.id)[0].stores
 
     def __getitem__(self, kind: type[C]) -> C:
-        source = _EntityRow(self._world, kind, self.id)
-        source.place()
-        return kind._over(source)
+        return kind._over((_WorldRow if kind is WorldTransform else _EntityRow)(self._world, kind, self.id))
 
     def __index__(self) -> int:
         return self.id
@@ -114,14 +112,15 @@ class Row:
         return store.columns[field.name][row]
 
     def get(self, field: Field) -> Any:
-        value = field.to_python(self.stored(field))
+        if field.shape:
+            vector = self.stored(field).view(_LinkedVector).copy()
+            vector.link = (self, field)
+            return vector
+        store, row = self.place()
+        value = store.columns[field.name].item(row)
         if isinstance(field, fields.Entity):
             return Entity(self._world, value) if value else None
-        if not field.shape:
-            return value
-        vector = value.view(_LinkedVector)
-        vector.link = (self, field)
-        return vector
+        return value
 
     def set(self, field: Field, value: Any) -> None:
         self._world._check_write(self._kind)
@@ -129,7 +128,7 @@ class Row:
         if array.shape != field.shape:
             raise field.wrong_type(value)
         store, row = self.place()
-        store.write(field.name, np.array([row]), array[None], self._world._tick)
+        store.write_one(field.name, row, array, self._world._tick)
 
     def values(self) -> dict[str, Array]:
         return {name: np.array(self.stored(field), field.dtype) for name, field in self._kind._fields.items()}
@@ -137,19 +136,24 @@ class Row:
 
 class _EntityRow(Row):
     def __init__(self, world: "World", kind: type[Record], id: int) -> None:
-        super().__init__(world, kind)
-        self._id = id
+        self._world, self._kind, self._id = world, kind, id
+        self._find()
 
     def place(self) -> "tuple[Store, int]":
+        if self._layout != self._world._layout:
+            self._find()
+        return self._place
+
+    def _find(self) -> None:
         archetype, row = self._world._place_of(self._id)
         if self._kind not in archetype.stores:
             has = ", ".join(kind.__name__ for kind in archetype.stores) or "no components"
             raise EcsError(f"{Entity(self._world, self._id)} has no {self._kind.__name__}; it has {has}")
-        return archetype.stores[self._kind], row
+        self._place, self._layout = (archetype.stores[self._kind], row), self._world._layout
 
+
+class _WorldRow(_EntityRow):
     def stored(self, field: Field) -> Any:
-        if self._kind is not WorldTransform:
-            return super().stored(field)
         self.place()
         self._world._transforms.update_shown()
-        return read_only(self._world._transforms.column(field.name, np.array([self._id & INDEX]))[0])
+        return self._world._transforms.column(field.name, np.array([self._id & INDEX]))[0]

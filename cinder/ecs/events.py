@@ -36,7 +36,8 @@ class Events:
         """The events of this class that the calling system has not read yet."""
         reader = (self._world._system[0] if self._world._system else "", kind)
         seen, self._read[reader] = self._read.get(reader, 0), self._sent
-        return [event for number, _, _, event in self._queues.get(kind, ()) if number > seen]
+        queue = self._queues.get(kind)
+        return [event for number, _, _, event in queue if number > seen] if queue else []
 
     def _begin_tick(self) -> None:
         self._ticks += 1

@@ -1,28 +1,55 @@
 """The ECS's compiled loops. `links` has a row for each entity index, and index 0 means none.
 
 A local transform is 10 floats (position, quaternion, scale). A world matrix is the top three rows of a 4x4.
+The hot loops assert their shapes and use unsigned indices, which makes the compiler's address arithmetic constant.
 """
 
 import math
+from typing import Any
+
+import numpy as np
 
 from cinder.core.jit import Bits2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
 
 PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
 
 
-@compiled
-def stamp_differences(column: Bits2, shadow: Bits2, changed: Ints, tick: int) -> bool:
-    """Stamps the rows whose bits differ from the shadow copy, and brings that up to date."""
+@inline
+def _stamp_row(column: Bits2, shadow: Bits2, row: Any, width: int, changed: Ints, tick: int) -> bool:
+    difference = np.uint32(0)
+    for word in range(width):
+        difference |= column[row, word] ^ shadow[row, word]
+    if difference:
+        for word in range(width):
+            shadow[row, word] = column[row, word]
+        changed[row] = tick
+    return bool(difference)
+
+
+@inline
+def _stamp_first(column: Bits2, shadow: Bits2, count: int, width: int, changed: Ints, tick: int) -> bool:
     found = False
-    for row in range(column.shape[0]):
-        difference = 0
-        for word in range(column.shape[1]):
-            difference |= column[row, word] ^ shadow[row, word]
-        if difference:
-            for word in range(column.shape[1]):
-                shadow[row, word] = column[row, word]
-            changed[row] = tick
-            found = True
+    for row in range(count):
+        found |= _stamp_row(column, shadow, np.uint64(row), width, changed, tick)
+    return found
+
+
+@compiled
+def stamp_differences(column: Bits2, shadow: Bits2, count: int, changed: Ints, tick: int) -> bool:
+    """Stamps those of the first `count` rows whose bits differ from the shadow copy, and brings that up to date."""
+    if column.shape[1] == 3:  # a width that the compiler knows is unrolled
+        return _stamp_first(column, shadow, count, 3, changed, tick)
+    if column.shape[1] == 4:
+        return _stamp_first(column, shadow, count, 4, changed, tick)
+    return _stamp_first(column, shadow, count, column.shape[1], changed, tick)
+
+
+@compiled
+def stamp_rows(column: Bits2, shadow: Bits2, rows: Ints, changed: Ints, tick: int) -> bool:
+    """`stamp_differences` for some rows."""
+    found = False
+    for row in rows:
+        found |= _stamp_row(column, shadow, row, column.shape[1], changed, tick)
     return found
 
 
@@ -98,13 +125,13 @@ def enqueue_trees(links: Ints2, tops: Ints, queued: Mask, queue: Ints, count: in
 
 
 @inline
-def _take_part(source: Floats2, row: int, local: Floats2, previous: Floats2, index: int, at: int, snap: bool) -> None:
+def _take_part(source: Floats2, row: Any, local: Floats2, previous: Floats2, index: Any, at: int, snap: bool) -> None:
     differs = False
-    for axis in range(source.shape[1]):
-        differs |= local[index, at + axis] != source[row, axis]
+    for axis in range(4 if at == 3 else 3):
+        differs |= snap and local[index, at + axis] != source[row, axis]
         local[index, at + axis] = source[row, axis]
-    if differs and snap:
-        for axis in range(source.shape[1]):
+    if differs:
+        for axis in range(4 if at == 3 else 3):
             previous[index, at + axis] = source[row, axis]
 
 
@@ -121,15 +148,16 @@ def take_locals(
     previous: Floats2,
     blend: bool,
     taken: Ints,
+    count: int,
 ) -> int:
-    """Copies an archetype's changed transforms into `local`, lists their indices in `taken` and counts them.
+    """Copies an archetype's changed transforms into `local`, and adds their indices to the `count` in `taken`.
 
     Unless `blend`, the parts that changed also go into `previous`, so that they are shown at once.
     """
-    count = 0
+    assert local.shape[1] == 10 and previous.shape[1] == 10
     for row in range(len(ids)):
         if changed[row] > since:
-            index = ids[row] & 0xFFFFFFFF
+            index = np.uint64(ids[row] & 0xFFFFFFFF)
             snap = not blend or added[row] > since
             _take_part(position, row, local, previous, index, 0, snap)
             _take_part(rotation, row, local, previous, index, 3, snap)
@@ -140,21 +168,22 @@ def take_locals(
 
 
 @compiled
-def copy_rows(indices: Ints, source: Floats2, target: Floats2) -> None:
+def copy_locals(indices: Ints, source: Floats2, target: Floats2) -> None:
+    assert source.shape[1] == 10 and target.shape[1] == 10
     for index in indices:
-        for column in range(source.shape[1]):
-            target[index, column] = source[index, column]
+        for column in range(10):
+            target[np.uint64(index), column] = source[np.uint64(index), column]
 
 
 @inline
-def _mixed(previous: Floats2, local: Floats2, index: int, at: int, sign: float, alpha: float) -> float:
+def _mixed(previous: Floats2, local: Floats2, index: Any, at: int, sign: float, alpha: float) -> float:
     if alpha == 1.0:
         return float(local[index, at])
     return float(sign * previous[index, at] + (local[index, at] - sign * previous[index, at]) * alpha)
 
 
 @inline
-def _place(index: int, parent: int, previous: Floats2, local: Floats2, alpha: float, world: Floats3) -> None:
+def _place(index: Any, parent: Any, previous: Floats2, local: Floats2, alpha: float, world: Floats3) -> None:
     """world[index] = world[parent] T R S, with the rotation blended by normalised lerp along the shorter arc."""
     agreement = 0.0
     if alpha != 1.0:
@@ -196,6 +225,8 @@ def propagate(
     stamp: int,
 ) -> None:
     """Recomputes the tree under each queued entity, from its highest queued ancestor, and empties `queued`."""
+    assert local.shape[1] == 10 and previous.shape[1] == 10 and links.shape[1] == 5
+    assert world.shape[1] == 3 and world.shape[2] == 4
     for start in queue:
         if not queued[start]:
             continue
@@ -206,7 +237,7 @@ def propagate(
             ancestor = links[ancestor, PARENT]
         index = top
         while index:
-            _place(index, links[index, PARENT], previous, local, alpha, world)
-            queued[index] = False
-            stamps[index] = stamp
+            own = np.uint64(index)
+            _place(own, np.uint64(links[own, PARENT]), previous, local, alpha, world)
+            queued[own], stamps[own] = False, stamp
             index = _next_in_tree(links, index, top)

@@ -41,6 +41,7 @@ class Propagation:
         self.simulated = Matrices()
         self.shown = Matrices() if interpolate else self.simulated
         self._world = world
+        self._changes = world._changes[Transform]
         self._all = [self.simulated, self.shown] if interpolate else [self.simulated]
         self._local = np.zeros((0, 10), np.float32)
         self._previous = np.zeros((0, 10), np.float32)
@@ -71,7 +72,7 @@ class Propagation:
         self._take_locals()
         self._blending = self.shown is not self.simulated
         if self._moving.count:
-            kernels.copy_rows(self._moving.items, self._local, self._previous)
+            kernels.copy_locals(self._moving.items, self._local, self._previous)
             self.shown.stale.add(self._moving.items)
             self._moving.clear()
 
@@ -81,21 +82,24 @@ class Propagation:
 
     def interpolate(self, alpha: float) -> None:
         self._alpha = alpha
-        self.shown.stale.add(self._moving.items)
+        if self._moving.count:
+            self.shown.stale.add(self._moving.items)
         self.update_shown()
 
     def update(self) -> None:
         """Brings the simulation's matrices up to date."""
         self._take_locals()
-        self._propagate(self.simulated, 1.0)
+        if self.simulated.stale.count:
+            self._propagate(self.simulated, 1.0)
 
     def update_shown(self) -> None:
         self.update()
-        self._propagate(self.shown, self._alpha)
+        if self.shown.stale.count:
+            self._propagate(self.shown, self._alpha)
 
     def column(self, name: str, indices: Array) -> Array:
         """A field of `WorldTransform`."""
-        matrices = (self.shown if name == "shown_position" else self.simulated).values[indices]
+        matrices = (self.shown if name == "shown_position" else self.simulated).values.take(indices, 0)
         if name == "matrix":
             last_row = np.broadcast_to(np.float32([0, 0, 0, 1]), (len(indices), 1, 4))  # type: ignore[arg-type]
             return np.concatenate([matrices, last_row], axis=1)
@@ -104,28 +108,26 @@ class Propagation:
         return np.ascontiguousarray(matrices[:, :, 3])
 
     def _take_locals(self) -> None:
+        since, count = self._since, 0
+        if self._changes.latest() <= since:
+            return
         for archetype in self._world._matching((Transform,)):
             store = archetype.stores[Transform]
-            store.settle()
-            if store.last_changed <= self._since:
-                continue
-            position, rotation, scale = store.columns.values()
-            count = kernels.take_locals(
-                *(archetype.ids, store.changed, store.added, self._since, position, rotation, scale),
-                *(self._local, self._previous, self._blending, self._taken),
-            )
-            self._world._finite.transforms(self._taken[:count], self._local)
-            self.invalidate(self._taken[:count])
-            if self._blending:
-                self._moving.add(self._taken[:count])
+            if store.last_changed > since:
+                position, rotation, scale = store.columns.values()
+                count = kernels.take_locals(
+                    *(archetype.ids, store.changed, store.added, since, position, rotation, scale),
+                    *(self._local, self._previous, self._blending, self._taken, count),
+                )
+        self.invalidate(self._taken[:count])
+        if self._blending:
+            self._moving.add(self._taken[:count])
         self._since = self._world._advance()
 
     def _propagate(self, matrices: Matrices, alpha: float) -> None:
-        stale = matrices.stale
-        if stale.count:
-            matrices.last_changed = self._world._advance()
-            kernels.propagate(
-                *(stale.items, stale.queued, self._world._hierarchy.links, self._previous, self._local, alpha),
-                *(matrices.values, matrices.stamps, matrices.last_changed),
-            )
-            stale.count = 0
+        stale, matrices.last_changed = matrices.stale, self._world._advance()
+        kernels.propagate(
+            *(stale.items, stale.queued, self._world._hierarchy.links, self._previous, self._local, alpha),
+            *(matrices.values, matrices.stamps, matrices.last_changed),
+        )
+        stale.count = 0

@@ -1,7 +1,7 @@
 """A query bound to a world: the archetypes that it matches, and the rows that its filters pick."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,14 @@ from cinder.ecs.component import Record
 from cinder.ecs.directory import INDEX
 from cinder.ecs.terms import QuerySpec, Term
 from cinder.ecs.transform import WorldTransform
+from cinder.ecs.values import sorted_set
 from cinder.ecs.view import Columns
 
 if TYPE_CHECKING:
-    from cinder.ecs.archetype import Archetype
+    from cinder.ecs.archetype import Archetype, Changes
     from cinder.ecs.world import World
+
+_NO_IDS = read_only(np.zeros(0, np.int64))
 
 
 class Batch(NamedTuple):
@@ -29,7 +32,7 @@ class Matches:
     """What a query found. Iterating gives a tuple of views for each archetype."""
 
     def __init__(self, batches: list[Batch]) -> None:
-        self.batches = batches
+        self.batches = batches.copy()
         """For each archetype, `(entities, views)`."""
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
@@ -58,14 +61,22 @@ class Query:
         self._filters = [term for term in spec.terms if term.filter in ("changed", "added")]
         self._reads_world_transform = any(term.kind is WorldTransform for term in self._data)
         self._since = 0
+        self._batches: list[Batch] = []
+        self._layout = -1  # for which the batches hold, if they are the columns themselves
         for term in self._filters:
             if term.filter == "changed":
                 world._watch(term.kind)
 
     def run(self) -> list[Batch]:
+        """Gives the very same list for as long as that holds."""
         world = self._world
+        if self._layout == world._layout:
+            return self._batches
         if self._reads_world_transform:
             world._transforms.update_shown()
+        if any(map(self._is_quiet, self._filters)):
+            self._since = world._advance()
+            return []
         batches = []
         for archetype in world._matching(self._required, self._excluded):
             rows = self._pick(archetype) if self._filters else None
@@ -73,15 +84,21 @@ class Query:
                 entities = archetype.ids if rows is None else archetype.ids[rows]
                 batches.append(Batch(read_only(entities), tuple(self._view(archetype, t, rows) for t in self._data)))
         self._since = world._advance()
+        if not (self._filters or self._reads_world_transform):
+            self._batches, self._layout = batches, world._layout
         return batches
 
     def ignore_changes_so_far(self) -> None:
         """Called after a system has run, so that its own writes do not wake it."""
         if self._filters:
-            for archetype in self._world._matching(self._required, self._excluded):
-                for term in self._filters:
-                    archetype.stores[term.kind].settle()
+            for term in self._filters:
+                self._world._changes[term.kind].latest()
             self._since = self._world._advance()
+
+    def _is_quiet(self, term: Term) -> bool:
+        if term.kind is WorldTransform and term.filter == "changed":
+            return self._world._transforms.simulated.last_changed <= self._since
+        return self._world._changes[term.kind].latest() <= self._since
 
     def _view(self, archetype: "Archetype", term: Term, rows: Array | None) -> Record | None:
         if term.kind not in archetype.stores:
@@ -111,11 +128,17 @@ def _stop_logging(logs: dict[type[Record], list[list[Array]]], kind: type[Record
 
 
 class Watcher:
-    """For subsystems that mirror components: which entities had any of them added, changed or removed."""
+    """For subsystems that mirror components: which entities had any of them added, changed or removed.
 
-    def __init__(self, world: "World", *kinds: type[Record], removals: bool = True) -> None:
+    With `fields`, it reports nothing while only other fields change.
+    """
+
+    def __init__(
+        self, world: "World", *kinds: type[Record], removals: bool = True, fields: Collection[str] | None = None
+    ) -> None:
         self._world = world
         self._kinds = kinds
+        self._fields = fields
         self._since = 0
         self._removed: list[Array] = []
         for kind in kinds:
@@ -126,15 +149,22 @@ class Watcher:
 
     def poll(self) -> Array:
         """The distinct ids touched since the last poll, sorted. Some may have been despawned."""
-        touched = self._removed.copy()
-        self._removed.clear()
+        world, since, touched = self._world, self._since, self._removed.copy()
         for kind in self._kinds:
-            for archetype in self._world._matching((kind,)):
-                store = archetype.stores[kind]
-                store.settle()
-                if store.last_changed > self._since:
-                    touched.append(archetype.ids[store.changed[: store.count] > self._since])
-        self._since = self._world._advance()
-        if len(touched) == 1 and len(touched[0]) == 1:
-            return touched[0]
-        return np.unique(np.concatenate(touched)) if touched else np.zeros(0, np.int64)
+            changes = world._changes[kind]
+            if changes.latest() <= since:
+                continue
+            self._since = world._advance()
+            if self._fields is None or self._concerns(changes, since):
+                for archetype in world._matching((kind,)):
+                    store = archetype.stores[kind]
+                    if store.last_changed > since:
+                        touched.append(archetype.ids[store.changed[: store.count] > since])
+        if not touched:
+            return _NO_IDS
+        self._removed.clear()
+        return touched[0] if len(touched) == 1 and len(touched[0]) == 1 else sorted_set(np.concatenate(touched))
+
+    def _concerns(self, changes: "Changes", since: int) -> bool:
+        changed = [name for name, tick in changes.last_by_field.items() if tick > since]
+        return changes.last_added > since or any(name in changed for name in self._fields or ())

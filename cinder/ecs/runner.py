@@ -2,17 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import is_
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from cinder.core.errors import AccessError, CinderError, EcsError, GameError, InputError, StaleHandleError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.context import NO_ENTITIES, SystemContext
 from cinder.ecs.kernel import Kernel, KernelContext, kernel_view
-from cinder.ecs.query import Query
+from cinder.ecs.query import Batch, Query
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
+from cinder.ecs.view import Columns
 
 _FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
+
+
+class _Calls(NamedTuple):
+    """A kernel's arguments, which hold for as long as its query gives the same batches."""
+
+    batches: list[Batch]
+    views: list[list[Any]]
+    lent: dict[Columns, None]
+    rows: int
 
 
 class Runner:
@@ -30,23 +41,30 @@ class Runner:
         self._queries = {system.name: Query(ctx.world, system.query) for system in systems if system.query}
         self._identities = {system.name: (system.name, system.access) for system in systems}
         self._constant = {system.name: bool(system.when({})) for system in systems if not system.when.names}
+        self._verdicts: dict[str, tuple[list[Any], bool]] = {}  # what each `when` last read, and its result
+        self._calls: dict[str, _Calls] = {}
 
     def run(self, stages: Sequence[StagePlan]) -> None:
         self._world._flush()
         for stage in stages:
             for wave in stage.waves:
-                due = [system for system in wave if self._is_due(system)]
-                if due and due[0].is_kernel:
-                    self._run_kernels(due)
-                elif due:
-                    self._guarded(due[0], self._run_python, due[0])
+                if wave and wave[0].is_kernel:
+                    if due := list(filter(self._is_due, wave)):
+                        self._run_kernels(due)
+                elif wave and self._is_due(wave[0]):
+                    self._guarded(wave[0], self._run_python, wave[0])
             if self._ctx.commands._queue:
                 self._ctx.commands._apply()
 
     def _is_due(self, system: SystemPlan) -> bool:
         if system.subsystem is not None and system.subsystem not in self._subsystems.running:
             return False
-        return self._constant[system.name] if system.name in self._constant else bool(system.when(self._variables))
+        if system.name in self._constant:
+            return self._constant[system.name]
+        values, last = [self._variables[name] for name in system.when.names], self._verdicts.get(system.name)
+        if last is None or not all(map(is_, values, last[0])):
+            last = self._verdicts[system.name] = values, bool(system.when(self._variables))
+        return last[1]
 
     def _run_python(self, system: SystemPlan) -> None:
         ctx, query = self._ctx, self._queries.get(system.name)
@@ -66,13 +84,14 @@ class Runner:
     def _run_kernels(self, systems: Sequence[SystemPlan]) -> None:
         """Each archetype of each system is one job. They write disjoint columns, so their order cannot matter."""
         ctx = KernelContext(self._ctx.dt, self._ctx.time, self._ctx.tick)
-        batches = [(system, batch) for system in systems for batch in self._queries[system.name].run()]
-        jobs = []
-        for system, batch in batches:
+        jobs, rows = [], 0
+        for system in systems:
             assert isinstance(system.function, Kernel)
-            views = [None if view is None else kernel_view(type(view), view._source.get) for view in batch.views]
-            jobs.append(partial(self._guarded, system, system.function.compiled, ctx, *views))
-        if len(systems) == 1 and sum(len(batch.entities) for _, batch in batches) < _FEW_ROWS:
+            calls = self._calls_of(system)
+            jobs += [partial(self._guarded, system, system.function.compiled, ctx, *views) for views in calls.views]
+            self._world._lent.update(calls.lent)
+            rows += calls.rows
+        if len(systems) == 1 and rows < _FEW_ROWS:
             for job in jobs:
                 job()
         else:
@@ -80,6 +99,18 @@ class Runner:
         self._world._flush()
         for system in systems:
             self._queries[system.name].ignore_changes_so_far()
+
+    def _calls_of(self, system: SystemPlan) -> _Calls:
+        batches, calls = self._queries[system.name].run(), self._calls.get(system.name)
+        if calls is None or calls.batches is not batches:
+            views = [
+                [None if view is None else kernel_view(type(view), view._source.get) for view in batch.views]
+                for batch in batches
+            ]
+            sources = [view._source for batch in batches for view in batch.views if view is not None]
+            lent = {source: None for source in sources if source.mutable}
+            calls = self._calls[system.name] = _Calls(batches, views, lent, sum(len(ids) for ids, _ in batches))
+        return calls
 
     def _guarded(self, system: SystemPlan, function: Callable[..., Any], *arguments: Any) -> None:
         """Calls something on a system's behalf, so that any failure names the system."""

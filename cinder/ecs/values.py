@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -22,13 +22,22 @@ def as_ids(entities: Any) -> Array:
     if isinstance(entities, np.ndarray) and entities.dtype.kind in "iu":
         return entities.astype(np.int64).ravel()
     try:
-        many = entities if isinstance(entities, Iterable) else [entities]
-        return np.array([operator.index(entity) for entity in many], np.int64)
+        if hasattr(entities, "__index__") and not isinstance(entities, np.ndarray):
+            return np.array([operator.index(entities)], np.int64)
+        return np.array([operator.index(entity) for entity in entities], np.int64)
     except TypeError:
         raise EcsError(f"expected entities or their ids, not {str(entities)[:60]!r}") from None
 
 
-def values_of(components: Sequence[Any], count: int) -> Values:
+def sorted_set(numbers: Array) -> Array:
+    """`np.unique`, which is ten times slower for ids, as they mostly come in order."""
+    numbers = np.sort(numbers, kind="stable")
+    repeated = numbers[1:] == numbers[:-1]
+    return numbers[np.append(True, ~repeated)] if np.count_nonzero(repeated) else numbers
+
+
+def values_of(components: Sequence[Any], count: int, *, copy: bool = True) -> Values:
+    """Without `copy`, they are the components' own arrays, to be stored at once."""
     if count < 0:
         raise EcsError(f"cannot spawn {count} entities")
     values: dict[type[Record], Mapping[str, Array]] = {}
@@ -39,8 +48,9 @@ def values_of(components: Sequence[Any], count: int) -> Values:
         kind = type(component)
         if kind._derived or kind in values:
             raise EcsError(f"{kind.__name__} is {'derived by the engine' if kind._derived else 'given twice'}")
-        values[kind] = {name: value.copy() for name, value in component._source.values().items()}
-        for name, value in values[kind].items():
+        given = component._source.values()
+        values[kind] = {name: value.copy() for name, value in given.items()} if copy else given
+        for name, value in given.items():
             if value.shape != kind._fields[name].shape and len(value) != count:
                 raise EcsError(f"`{kind.__name__}.{name}` has {len(value)} values for {count} entities")
     return values

@@ -25,6 +25,7 @@ class Columns:
         self._archetype = archetype
         self._store = archetype.stores[term.kind]
         self._term = term
+        self.mutable = term.mutable
         self._rows = rows
         self._taken: dict[Field, Array] = {}
         self._as_taken: dict[Field, Array] = {}
@@ -33,26 +34,26 @@ class Columns:
     def get(self, field: Field) -> Array:
         if self._layout != self._world._layout:
             raise EcsError(f"this view of {self._term.kind.__name__} was kept while entities changed; query again")
-        if field not in self._taken:
-            self._taken[field] = self._take(field)
-        if self._term.mutable:
+        if (column := self._taken.get(field)) is None:
+            column = self._taken[field] = self._take(field)
+        if self.mutable:
             self._world._lent[self] = None
             self._store.lend(field.name, self._world._tick)
-        return self._taken[field]
+        return column
 
     def _take(self, field: Field) -> Array:
         rows = slice(None) if self._rows is None else self._rows
         if self._term.kind is WorldTransform:
             return read_only(self._world._transforms.column(field.name, self._archetype.ids[rows] & INDEX))
         column = self._store.column(field)[rows]
-        if not self._term.mutable:
+        if not self.mutable:
             return read_only(column)
         if self._rows is not None:
             self._as_taken[field] = column.copy()
         return column
 
     def set(self, field: Field, value: Any) -> None:
-        if not self._term.mutable:
+        if not self.mutable:
             raise self._world._write_refused(self._term.kind, "its query")
         column = self.get(field)
         if value is not column:  # as it is after `view.field += x`

@@ -1,6 +1,7 @@
 """The world: every entity, with its components, and the resources."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.errors import AccessError, EcsError, suggest
-from cinder.ecs.archetype import Archetype, Store
+from cinder.ecs.archetype import Archetype, Changes, Store
 from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.ecs.directory import INDEX, NOWHERE, Directory
 from cinder.ecs.entity import Entity, Row
@@ -20,7 +21,7 @@ from cinder.ecs.propagation import Propagation
 from cinder.ecs.query import Matches, Query
 from cinder.ecs.terms import Access, parse_query
 from cinder.ecs.transform import Transform, WorldTransform
-from cinder.ecs.values import Entities, PathLike, Values, as_ids, parents_of, values_of
+from cinder.ecs.values import Entities, PathLike, Values, as_ids, parents_of, sorted_set, values_of
 from cinder.ecs.view import Columns
 from cinder.manifest.grammar import TextError
 
@@ -38,6 +39,7 @@ class World:
 
     def __init__(self, kinds: Iterable[type[Record]] = (), *, interpolate: bool = False) -> None:
         self._registry = Registry([Transform, WorldTransform, *kinds])
+        self._changes: dict[type[Record], Changes] = defaultdict(Changes)
         self._directory = Directory()
         self._hierarchy = Hierarchy()
         self._names = Names(self._directory)
@@ -46,11 +48,13 @@ class World:
         self._archetypes: list[Archetype] = []
         self._archetype_of: dict[frozenset[type[Component]], Archetype] = {}
         self._matches: dict[tuple[Kinds, Kinds], list[Archetype]] = {}
+        self._occupied: dict[tuple[Kinds, Kinds], list[Archetype]] = {}  # of those, until rows next move
         self._resources: dict[type[Record], Store] = {}
         self._queries: dict[tuple[str, str], Query] = {}
         self._watched: set[type[Record]] = {Transform}
         self._removal_logs: dict[type[Record], list[list[Array]]] = {}
         self._lent: dict[Columns, None] = {}  # the views that may have been written
+        self._capacity = 0  # the length of the arrays by entity index
         self._tick = 1  # orders changes; it has nothing to do with fixed steps
         self._layout = 0  # counts the times that rows have moved
         self._replacements = 0  # counts the times that one scene has taken the place of another
@@ -81,9 +85,10 @@ class World:
     def single(self, kind: type[Component]) -> Entity:
         """The one entity that has this component."""
         archetypes = self._matching((kind,))
-        if (count := sum(archetype.count for archetype in archetypes)) != 1:
+        if len(archetypes) != 1 or archetypes[0].count != 1:
+            count = sum(archetype.count for archetype in archetypes)
             raise EcsError(f"expected exactly one entity with {kind.__name__}, but there are {count}")
-        return Entity(self, int(archetypes[0].ids[0]))
+        return Entity(self, archetypes[0].ids.item())
 
     def query(self, text: str) -> Matches:
         """`changed` and `added` mean since the same system last ran the same query."""
@@ -121,17 +126,21 @@ class World:
         """With `prefab`, the entity is that file's root, and the fields given here override its own."""
         self._check_structural("spawn")
         self._check_name(name)
-        ids = self.spawn_many(1, *components, parent=parent, prefab=prefab)
+        if parent is None and prefab is None:
+            values = values_of(components, 1, copy=False)
+            self._insert_one(id := self._reserve_one(), values)
+        else:
+            id = int(self.spawn_many(1, *components, parent=parent, prefab=prefab)[0])
         if name is not None:
-            self._names.name_each(ids, [name])
-        return Entity(self, int(ids[0]))
+            self._names.name_each(np.array([id]), [name])
+        return Entity(self, id)
 
     def spawn_many(
         self, count: int, *components: Component, parent: Entities | None = None, prefab: PathLike | None = None
     ) -> Array:
         """Spawns `count` entities and returns their ids. A field, or `parent`, can be given one value or `count`."""
         self._check_structural("spawn_many")
-        values, insert = values_of(components, count), self._inserter(prefab)
+        values, insert = values_of(components, count, copy=prefab is not None), self._inserter(prefab)
         parents = parents_of(parent, count)
         if parents is not None:
             parents = self._directory.indices(parents)
@@ -153,7 +162,7 @@ class World:
         if WorldTransform in kinds or not all(isinstance(kind, type) and issubclass(kind, Component) for kind in kinds):
             raise EcsError("`remove` takes component classes, other than WorldTransform")
         removed = {*kinds, *([WorldTransform] if Transform in kinds else [])}
-        indices = np.unique(self._directory.indices(as_ids(entities)))
+        indices = sorted_set(self._directory.indices(as_ids(entities)))
         for number, picked in self._directory.by_archetype(indices):
             source = self._archetypes[number]
             if lost := removed & source.stores.keys():
@@ -186,9 +195,10 @@ class World:
         return self._tick - 1
 
     def _flush(self) -> None:
-        lent, self._lent = self._lent, {}
-        for columns in lent:
-            columns.flush()
+        if self._lent:
+            lent, self._lent = self._lent, {}
+            for columns in lent:
+                columns.flush()
 
     def _watch(self, kind: type[Record]) -> None:
         self._watched.add(kind)
@@ -197,21 +207,24 @@ class World:
                 archetype.stores[kind].watch()
 
     def _matching(self, required: Kinds, excluded: Kinds = ()) -> list[Archetype]:
-        """The archetypes that have entities, all of `required` and none of `excluded`."""
+        """The archetypes that have entities, all of `required` and none of `excluded`. Do not change the list."""
+        if (found := self._occupied.get((required, excluded))) is not None:
+            return found
         if (required, excluded) not in self._matches:
             self._matches[required, excluded] = [
                 archetype
                 for archetype in self._archetypes
                 if archetype.stores.keys() >= set(required) and archetype.stores.keys().isdisjoint(excluded)
             ]
-        return [archetype for archetype in self._matches[required, excluded] if archetype.count]
+        found = self._occupied[required, excluded] = [each for each in self._matches[required, excluded] if each.count]
+        return found
 
     def _ids_with(self, required: Kinds, excluded: Kinds = ()) -> Array:
         return np.concatenate([np.zeros(0, np.int64), *(each.ids for each in self._matching(required, excluded))])
 
     def _place_of(self, id: int) -> tuple[Archetype, int]:
         index = self._directory.index(id)
-        return self._archetypes[self._directory.archetype[index]], int(self._directory.row[index])
+        return self._archetypes[self._directory.archetype.item(index)], self._directory.row.item(index)
 
     def _having(self, kind: type[Component], ids: Array) -> Array:
         """For each id, whether it is alive and has the component."""
@@ -219,47 +232,71 @@ class World:
         having: Array = has[self._directory.archetype[ids & INDEX]] & self._directory.alive(ids)
         return having
 
-    def _gather(self, kind: type[Record], ids: Array) -> dict[str, Any]:
+    def _gather(self, kind: type[Record], ids: Array, names: Iterable[str] | None = None) -> dict[str, Any]:
         """Copies of a component's fields for living entities, with the defaults for those that lack it."""
-        indices = ids & INDEX
-        found = {name: field.default[None].repeat(len(ids), axis=0) for name, field in kind._fields.items()}
-        for number, picked in self._directory.by_archetype(indices):
-            if store := self._archetypes[number].stores.get(kind):
-                rows = self._directory.row[indices[picked]]
-                if len(rows) == len(ids) == 1:
-                    return {name: column[rows] for name, column in store.columns.items()}
-                for name, column in found.items():
-                    column[picked] = store.columns[name][rows]
+        names, places = kind._fields if names is None else names, self._places(kind, ids)
+        if places and len(places[0][1]) == len(ids):
+            store, rows, _ = places[0]
+            return {name: store.columns[name].take(rows, 0) for name in names}
+        found = {name: kind._fields[name].default[None].repeat(len(ids), axis=0) for name in names}
+        for store, rows, picked in places:
+            for name, column in found.items():
+                column[picked] = store.columns[name].take(rows, 0)
         return found
 
     def _scatter(self, kind: type[Record], ids: Array, values: Mapping[str, Array]) -> None:
         """Writes one value for each living entity that has the component."""
-        indices = ids & INDEX
-        for number, picked in self._directory.by_archetype(indices):
-            if store := self._archetypes[number].stores.get(kind):
-                rows = self._directory.row[indices[picked]]
-                for name, column in values.items():
-                    store.write(name, rows, column[picked], self._tick)
+        for store, rows, picked in self._places(kind, ids):
+            for name, column in values.items():
+                store.write(name, rows, column if len(rows) == len(column) == len(ids) else column[picked], self._tick)
+
+    def _places(self, kind: type[Record], ids: Array) -> list[tuple[Store, Array, Array]]:
+        """Each store that holds some of the entities, their rows there, and their positions in `ids`."""
+        indices, directory = ids & INDEX, self._directory
+        return [
+            (store, directory.row[indices[picked]], picked)
+            for number, picked in directory.by_archetype(indices)
+            if (store := self._archetypes[number].stores.get(kind))
+        ]
 
     def _set_resource(self, kind: type[Record], values: Mapping[str, Array]) -> None:
         self._registry.add(kind)
-        self._resources[kind] = Store(kind)
+        self._resources[kind] = Store(kind, self._changes[kind])
         self._resources[kind].append(1, values, self._tick)
 
     def _reserve(self, count: int) -> Array:
         ids = self._directory.reserve(count)
-        self._hierarchy.reserve(self._directory.end)
-        self._transforms.reserve(self._directory.end)
+        self._keep_up()
         return ids
+
+    def _reserve_one(self) -> int:
+        id = self._directory.reserve_one()
+        self._keep_up()
+        return id
+
+    def _keep_up(self) -> None:
+        if self._capacity < len(self._directory.ids):
+            self._capacity = len(self._directory.ids)
+            self._hierarchy.reserve(self._capacity)
+            self._transforms.reserve(self._capacity)
 
     def _insert(self, ids: Array, values: Values) -> None:
         """Makes reserved ids alive."""
         self._begin_layout_change()
         archetype = self._archetype(values)
-        self._directory.archetype[ids & INDEX] = archetype.number
-        self._directory.row[ids & INDEX] = archetype.append_ids(ids)
+        indices = ids & INDEX
+        self._directory.archetype[indices] = archetype.number
+        self._directory.row[indices] = archetype.append_ids(ids)
         for kind, store in archetype.stores.items():
             store.append(len(ids), values.get(kind, {}), self._tick)
+
+    def _insert_one(self, id: int, values: Values) -> None:
+        self._begin_layout_change()
+        archetype = self._archetype(values)
+        self._directory.archetype[id & INDEX] = archetype.number
+        self._directory.row[id & INDEX] = archetype.append_id(id)
+        for kind, store in archetype.stores.items():
+            store.append_one(values.get(kind, {}), self._tick)
 
     def _inserter(self, prefab: PathLike | None) -> Insert:
         if prefab is None:
@@ -300,9 +337,11 @@ class World:
         if key not in self._archetype_of:
             for kind in key:
                 self._registry.add(kind)
-            archetype = Archetype(len(self._archetypes), sorted(key, key=lambda kind: kind.__name__))
-            if WorldTransform in key:
-                archetype.stores[WorldTransform] = Store(Component)  # only its ticks: the values are derived
+            stores = {  # WorldTransform's has only its ticks: the values are derived
+                kind: Store(Component if kind is WorldTransform else kind, self._changes[kind])
+                for kind in sorted(key, key=lambda kind: kind.__name__)
+            }
+            archetype = Archetype(len(self._archetypes), stores)
             for kind in self._watched & key:
                 archetype.stores[kind].watch()
             self._archetypes.append(archetype)
@@ -330,6 +369,7 @@ class World:
     def _begin_layout_change(self) -> None:
         self._flush()
         self._layout += 1
+        self._occupied.clear()
 
     def _note_removal(self, kinds: Iterable[type[Record]], indices: Array) -> None:
         for kind in kinds:
