@@ -40,6 +40,7 @@ class Randomness:
         self._world = world
         self._generators: dict[str, np.random.Generator] = {}
         self._agreed: dict[str, str] = {}  # what the resource held when the two were last alike
+        self._stored: dict[str, Any] = {}  # the same, as the generators give it
 
     def generator(self) -> "np.random.Generator":
         if not self._generators:
@@ -52,19 +53,21 @@ class Randomness:
         for name, generator in self._generators.items():
             self._follow(name)
             state: Any = generator.bit_generator.state
+            if state == self._stored.get(name):
+                continue
+            self._stored[name] = state
             numbers = (state["state"]["state"], state["state"]["inc"], state["has_uint32"], state["uinteger"])
             text = "pcg64:" + ":".join(f"{number:x}" for number in numbers)
             if text != self._agreed[name]:
                 self._agreed[name] = text
-                self._world._resources[RandomState].write(
-                    name, np.array([0]), np.array([text], object), self._world._tick
-                )
+                self._world._resources[RandomState].write_one(name, 0, np.array(text, object), self._world._tick)
 
     def _follow(self, name: str) -> None:
         """A state that something else put in the resource, as loading a save does, replaces the generator's."""
         text = getattr(self._world.resource(RandomState), name)
         if text == self._agreed.get(name):
             return
+        self._stored.pop(name, None)
         self._agreed[name], bits = text, self._generators[name].bit_generator
         if not text:
             bits.state = self._seeded(name).state

@@ -63,7 +63,9 @@ class Runner:
             return self._constant[system.name]
         values, last = [self._variables[name] for name in system.when.names], self._verdicts.get(system.name)
         if last is None or not all(map(is_, values, last[0])):
-            last = self._verdicts[system.name] = values, bool(system.when(self._variables))
+            last = values, bool(system.when(self._variables))
+            if all(isinstance(value, str | int | float) for value in values):  # a list could change in place
+                self._verdicts[system.name] = last
         return last[1]
 
     def _run_python(self, system: SystemPlan) -> None:
