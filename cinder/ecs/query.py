@@ -165,6 +165,10 @@ class Watcher:
         self._removed.clear()
         return touched[0] if len(touched) == 1 and len(touched[0]) == 1 else sorted_set(np.concatenate(touched))
 
+    def skip(self) -> None:
+        """Forgets the changes so far, though not the removals: for those that the watcher's owner has just made."""
+        self._since = self._world._advance()
+
     def _concerns(self, changes: "Changes", since: int) -> bool:
         changed = [name for name, tick in changes.last_by_field.items() if tick > since]
         return changes.last_added > since or any(name in changed for name in self._fields or ())

@@ -6,17 +6,16 @@ from cinder.assets.server import AssetServer
 from cinder.components.character import CharacterController
 from cinder.components.model import Model
 from cinder.core import math3d
-from cinder.core.arrays import Array, distinct, grown, mix
+from cinder.core.arrays import Array, distinct, mix
 from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
 from cinder.physics.building import Builder
 from cinder.physics.components import Collider, RigidBody
 from cinder.physics.joints import Joints
-from cinder.physics.table import ABSENT, CHARACTER, DYNAMIC, KINEMATIC, NO_INDICES, PART, RECORD, STATIC, Table
+from cinder.physics.table import CHARACTER, DYNAMIC, FAR, KINEMATIC, NO_INDICES, PART, RECORD, STATIC, Table
 from cinder.physics.vectors import UPRIGHT, inverse, rotated, tamed
 
-_FAR = 1e9  # metres
 _BUILT_FROM: dict[type[Component], list[str]] = {
     Collider: [name for name in Collider._fields if name != "touching"],
     RigidBody: ["type", "mass", "lock_rotation", "can_sleep"],
@@ -32,39 +31,40 @@ class Bodies:
         self._joints = joints
         self._world = table.world
         self._builder = Builder(table, assets)
-        self._watchers = {kind: Watcher(table.world, kind) for kind in _BUILT_FROM}
+        self._watchers = {kind: Watcher(table.world, kind, fields=names) for kind, names in _BUILT_FROM.items()}
+        self._edits = Watcher(table.world, RigidBody, removals=False)
         self._words: dict[object, int] = {}
         self._lost = NO_INDICES  # the ids of those left out for a transform that is not finite
         self._since = 0
+        self._linked = -1  # the hierarchy's revision at the last sync
 
     def sync(self) -> Array:
         """Returns the indices of the entities that are new to physics."""
         world, table = self._world, self._table
         world._transforms.update()
-        rows = table.rows = grown(table.rows, world._directory.end)
-        touched = {kind: watcher.poll() for kind, watcher in self._watchers.items()}
-        for kind, ids in touched.items():
-            if len(ids) and len(ids := ids[world._having(kind, ids)]):
-                world._finite.fields(kind, ids, world._gather(kind, ids))
-        moved = self._stamped(table.members)
-        stale = [self._misbuilt(kind, ids) for kind, ids in touched.items() if len(ids)]
+        table.reserve(world._directory.end)
+        rows, edited, moved, fresh = table.rows, self._edits.poll(), self._stamped(table.members), NO_INDICES
+        stale = [self._misbuilt(kind, ids) for kind, watcher in self._watchers.items() if len(ids := watcher.poll())]
         stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
         stale += [self._lost[self._finite(self._lost & INDEX)]] if len(self._lost) else []
-        edited, fresh = touched[RigidBody], NO_INDICES
-        if any(map(len, stale)):
+        self._linked = world._hierarchy.revision
+        if rebuilt := any(map(len, stale)):
             fresh = self._rebuild(np.concatenate(stale))
-        if len(jointed := self._joints.review(any(map(len, stale)))):
+        if len(jointed := self._joints.review(rebuilt)):
             self._rebuild(jointed, waking=False)
         if len(edited):
-            self._take_edits(np.setdiff1d(edited[rows["id"][edited & INDEX] == edited] & INDEX, fresh))
-        self._move(moved[rows["id"][moved] != 0])
+            edited = edited[rows["id"][edited & INDEX] == edited] & INDEX
+            self._take_edits(np.sort(edited[~table.among(edited, fresh)]))
+        if len(moved):
+            self._move(moved)
         return fresh
 
     def follow(self, written: Array) -> None:
         """After physics has written these transforms: brings along what hangs from them."""
-        table, parents = self._table, self._world._hierarchy.parents
-        hanging = table.members[parents[table.members] != 0]
-        hanging = np.setdiff1d(self._stamped(hanging), written) if len(hanging) else hanging
+        table, hanging = self._table, self._stamped(self._table.members)
+        hanging = hanging[self._world._hierarchy.parents[hanging] != 0]
+        if not len(hanging) or not len(hanging := hanging[~table.among(hanging, written)]):
+            return
         if (dynamic := table.rows["role"][hanging] == DYNAMIC).any():  # these stay where the simulation has them
             again = np.union1d(hanging[dynamic], written[table.rows["role"][written] == DYNAMIC])
             table.write_transforms(again, table.rows["position"][again], table.rows["rotation"][again])
@@ -73,7 +73,9 @@ class Bodies:
 
     def ignore_edits(self, kind: type[Component]) -> None:
         """For changes that physics itself has just made. A poll would list them, only for them to be dropped."""
-        self._watchers[kind]._since = self._world._advance()
+        self._watchers[kind].skip()
+        if kind is RigidBody:
+            self._edits.skip()
 
     def _stamped(self, indices: Array) -> Array:
         simulated, since = self._world._transforms.simulated, self._since
@@ -81,7 +83,7 @@ class Bodies:
         return indices[simulated.stamps[indices] > since] if simulated.last_changed > since else NO_INDICES
 
     def _finite(self, indices: Array) -> Array:
-        return np.asarray((np.abs(self._world._transforms.simulated.values[indices]) < _FAR).all(axis=(1, 2)))
+        return np.asarray((np.abs(self._world._transforms.simulated.values[indices]) < FAR).all(axis=(1, 2)))
 
     def _settings(self, kind: type[Component], ids: Array) -> Array:
         """A hash of what the body is built from, which is 0 without the component."""
@@ -120,15 +122,11 @@ class Bodies:
 
     def _reshaped(self, moved: Array) -> Array:
         """The ids of those that have been scaled, given another owner, or moved within a compound."""
-        rows, matrices = self._table.rows, self._world._transforms.simulated.values
-        linear, was = tamed(matrices[moved][:, :, :3], _FAR), rows["scale"][moved]
-        scale = np.linalg.norm(linear, axis=1)
-        scale[np.linalg.det(linear) < 0, 0] *= -1  # a mirror, as `decompose` has it
-        same = (np.abs(scale - was) <= 1e-3 * np.abs(was)).all(axis=1) | (rows["role"][moved] == CHARACTER)
-        same &= self._finite(moved)
-        if self._world._hierarchy.parents[moved].any() or (rows["owner"][moved] != rows["id"][moved]).any():
+        table, rows = self._table, self._table.rows
+        same = table.kernels.keep_scale(rows, moved, self._world._transforms.simulated.values)
+        if self._linked != self._world._hierarchy.revision:
             same &= self._owners(moved) == rows["owner"][moved]
-            parts = same & (rows["role"][moved] == PART)
+        if np.count_nonzero(parts := same & (rows["role"][moved] == PART)):
             same[parts] = (np.abs(self._relative(moved[parts]) - rows["matrix"][moved[parts]]) < 1e-3).all(axis=(1, 2))
         return np.asarray(rows["id"][moved[~same]])
 
@@ -171,6 +169,7 @@ class Bodies:
         for name in ("last_position", "last_rotation"):
             rows[name][indices[kept]] = before[name][kept]
         self._builder.build(indices)
+        table.measure(indices)
         table.wake_around(indices if waking else NO_INDICES)
         table.recount()
         table.moved += [old, indices]
@@ -214,13 +213,11 @@ class Bodies:
 
     def _move(self, indices: Array) -> None:
         table = self._table
-        roles = table.rows["role"][indices]
-        if len(indices := indices[(roles != PART) & (roles != ABSENT)]):
-            indices = indices[self._finite(indices)]
-            walking, before = table.rows["role"][indices] == CHARACTER, table.rows["position"][indices]
+        indices, flat, shift = table.kernels.take_poses(table.rows, indices, self._world._transforms.simulated.values)
+        if flat:
             self._take_poses(indices)
-            indices = indices[~walking | (np.abs(table.rows["position"][indices] - before) > 1e-5).any(axis=1)]
-            table.wake_around(indices)
+        if len(indices):
+            table.wake_around(indices, shift)
             table.place(indices)
             table.wake(indices)
             table.wake_around(indices)
@@ -229,6 +226,7 @@ class Bodies:
     def _take_edits(self, indices: Array, fresh: Array | None = None) -> None:
         """Takes the fields of `RigidBody` that a body can change in place. `fresh` is for bodies just built."""
         table, rows = self._table, self._table.rows
+        rows["driven"][indices] = rows["role"][indices] == KINEMATIC
         dynamic = rows["role"][indices] == DYNAMIC
         indices = indices[dynamic]
         values = self._world._gather(RigidBody, rows["id"][indices])

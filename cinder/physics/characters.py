@@ -27,7 +27,6 @@ from cinder.physics.vectors import (
     plus,
     product,
     scaled,
-    tamed,
     turned,
 )
 from cinder.physics.walking import Walker, capsule_of
@@ -54,6 +53,25 @@ class _Character:
     grounded: bool
     ground: int
 
+    def tame(self) -> None:
+        """Nothing has checked what a system wrote to the columns."""
+        self.move, self.velocity, self.ground_velocity = (
+            [_tamed(speed, -_FASTEST, _FASTEST) for speed in vector]
+            for vector in (self.move, self.velocity, self.ground_velocity)
+        )
+        self.jump = _tamed(self.jump, -_FASTEST, _FASTEST)
+        self.gravity_scale = _tamed(self.gravity_scale, -_FASTEST, _FASTEST)
+        self.radius, self.height = _tamed(self.radius, 0.0, 1e4), _tamed(self.height, 0.0, 1e4)
+        self.step_height, self.max_slope = _tamed(self.step_height, 0.0, _FASTEST), _tamed(self.max_slope, 0.0, 89.0)
+        self.strength = _tamed(self.strength, 0.0, 1e9)
+
+
+_READ = [field.name for field in dataclass_fields(_Character)]
+
+
+def _tamed(value: float, low: float, high: float) -> float:
+    return value if low <= value <= high else min(max(value, low), high) if math.isfinite(value) else 0.0
+
 
 class Characters:
     def __init__(self, table: Table) -> None:
@@ -66,51 +84,46 @@ class Characters:
         indices, values = self._restless()
         if not len(indices):
             return NO_INDICES
-        for name in ("move", "velocity", "ground_velocity", "jump", "gravity_scale", "step_height"):
-            values[name] = tamed(values[name], _FASTEST)
-        for name in ("radius", "height", "strength"):
-            values[name] = tamed(values[name], 1e9 if name == "strength" else 1e4).clip(0)
-        values["max_slope"], values["step_height"] = (
-            tamed(values["max_slope"], 89).clip(0),
-            values["step_height"].clip(0),
-        )
-        columns = [values[field.name].tolist() for field in dataclass_fields(_Character)]
-        characters = [_Character(*row) for row in zip(*columns, strict=True)]
-        before = rows["position"][indices]
-        yaws = np.array([self._move(*each, gravity) for each in zip(indices.tolist(), characters, strict=True)])
+        characters = [_Character(*row) for row in zip(*(column.tolist() for column in values.values()), strict=True)]
+        moved, yaws = [], []
+        for index, character in zip(indices.tolist(), characters, strict=True):
+            character.tame()
+            if (yaw := self._move(index, character, gravity)) is not None:
+                moved.append(index)
+                yaws.append(yaw)
         written = {name: np.array([getattr(character, name) for character in characters]) for name in _WRITTEN}
         table.world._scatter(CharacterController, rows["id"][indices], written)
-        self._watcher.poll()
-        moved = (rows["position"][indices] != before).any(axis=1) | (yaws != 0)
-        if moved.any():
-            self._write_poses(indices[moved], yaws[moved])
-        return np.asarray(indices[moved])
+        self._watcher.skip()
+        if moved:
+            self._write_poses(np.array(moved), yaws)
+        return np.array(moved, np.int64)
 
     def _restless(self) -> tuple[Array, dict[str, Array]]:
         """Those with something to do, and their fields. One that stands still where nothing moves costs nothing."""
         table, indices = self._table, self._table.characters
-        values, moved = table.world._gather(CharacterController, table.rows["id"][indices]), table.all_moved()
-        moving = np.concatenate([values[name] for name in ("move", "velocity", "ground_velocity")], axis=1).any(axis=1)
-        busy = moving | ~values["grounded"] | (values["jump"] != 0)
-        edited = self._watcher.poll()
-        if not busy.all():
-            pairs = table.neighbours(table.rows["body"][indices[~busy]], table.bodies_of(moved), 0.05)
-            disturbed = np.array([own.id for own, _ in pairs], np.int64)
-            busy |= np.isin(indices, np.concatenate([moved, disturbed & INDEX, edited & INDEX]))
-            busy |= np.isin(values["ground"] & INDEX, moved)
-        return indices[busy], {name: column[busy] for name, column in values.items()}
+        values = table.world._gather(CharacterController, table.rows["id"][indices], _READ)
+        busy = table.kernels.restless(*map(values.get, ("move", "velocity", "ground_velocity", "jump", "grounded")))
+        if np.count_nonzero(busy) == len(busy):
+            return indices, values
+        moved, edited = table.all_moved(), self._watcher.poll()
+        pairs = table.neighbours(table.rows["body"][indices[~busy]], table.bodies_of(moved), 0.05)
+        disturbed = np.array([own.id for own, _ in pairs], np.int64)
+        busy |= table.among(indices, np.concatenate([moved, disturbed & INDEX, edited & INDEX]))
+        busy |= table.among(values["ground"] & INDEX, moved)
+        rows = busy.nonzero()[0]
+        return indices[rows], {name: column.take(rows, 0) for name, column in values.items() if len(rows)}
 
-    def _write_poses(self, indices: Array, yaws: Array) -> None:
+    def _write_poses(self, indices: Array, yaws: list[float]) -> None:
         table = self._table
         rotations = None
-        if yaws.any():
+        if any(yaws):
             facing = math3d.decompose(table.world._transforms.simulated.values[indices])[1]
             rotations = product(from_turns(np.outer(yaws, UP)), facing)
         table.write_transforms(indices, table.rows["position"][indices], rotations)
         table.moved.append(indices)
 
-    def _move(self, index: int, character: _Character, gravity: float) -> float:
-        """Returns how far the ground has turned it."""
+    def _move(self, index: int, character: _Character, gravity: float) -> float | None:
+        """Returns how far the ground has turned it, or None if it has neither moved nor turned."""
         table, row = self._table, self._table.rows[index]
         start, pull = tuple(row["position"].tolist()), gravity * character.gravity_scale * TICK
         carry, yaw, carrier = self._ride(index, character, start)
@@ -128,7 +141,8 @@ class Characters:
             table.wake_around(own)
             row["position"] = end
             table.backend.place(int(row["body"]), plus(end, row["center"].tolist()), (0, 0, 0, 1))
-        return yaw
+            return yaw
+        return yaw or None
 
     def _walker(self, index: int, character: _Character, feet: Vector, travel: float) -> Walker:
         table = self._table

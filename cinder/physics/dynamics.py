@@ -24,7 +24,6 @@ from cinder.physics.vectors import (
 )
 
 _CORE_SHARE = 0.8  # of a body's inner radius: further in a tick is fast, and a ball this size is swept along the way
-_JOLT = 1.0  # metres a second. A body whose velocity changes more has left the bounds that the backend foresaw
 
 
 def kick(table: Table, indices: Array, linear: Array, angular: Array) -> None:
@@ -41,8 +40,11 @@ def kick(table: Table, indices: Array, linear: Array, angular: Array) -> None:
 def drive_kinematics(table: Table) -> bool:
     """Moves the kinematic bodies that have a velocity. Returns whether any does."""
     rows = table.rows
-    velocities = velocities_of(table.world._gather(RigidBody, rows["id"][table.kinematic]))
-    indices, velocities = table.kinematic[driven := velocities.any(axis=1)], velocities[driven]
+    if not len(indices := table.kinematic[rows["driven"][table.kinematic]]):
+        return False
+    velocities = velocities_of(table.world._gather(RigidBody, rows["id"][indices], ("velocity", "angular_velocity")))
+    driven = rows["driven"][indices] = velocities.any(axis=1)
+    indices, velocities = indices[driven], velocities[driven]
     if len(indices):
         rotations = product(from_turns(velocities[:, 3:] * TICK), rows["rotation"][indices])
         table.write_transforms(indices, rows["position"][indices] + velocities[:, :3] * TICK, rotations)
@@ -53,9 +55,9 @@ def step_bodies(table: Table, gravity: Vector) -> tuple[Array, list[tuple[Solid,
     """Returns the bodies that moved, and each sensor that a fast one went through, with that body."""
     rows = table.rows
     asleep = rows["asleep"][table.dynamic]
-    awake, sleepers = table.dynamic[~asleep], table.dynamic[asleep]
-    if not len(awake):
+    if np.count_nonzero(asleep) == len(asleep):
         return NO_INDICES, []
+    awake, sleepers = table.dynamic[~asleep], table.dynamic[asleep]
     _adjust(table, awake[rows["adjusted"][awake]], gravity)
     gliding = _glide(table)
     table.backend.step()
@@ -63,7 +65,7 @@ def step_bodies(table: Table, gravity: Vector) -> tuple[Array, list[tuple[Solid,
         table.place(gliding)
     if len(sleepers):  # the backend wakes what is touched, and tells nobody
         awake = np.append(awake, sleepers[table.backend.moving(rows["body"][sleepers].tolist())])
-    ids, state = rows["id"][awake], table.backend.read(rows["body"][awake].tolist())
+    ids, state = rows["id"][awake], np.ascontiguousarray(table.backend.read(rows["body"][awake].tolist()), np.float64)
     crossed = _settle(table, awake, state)
     values = {"velocity": state[:, 7:10], "angular_velocity": state[:, 10:] * (180 / np.pi)}
     table.world._scatter(RigidBody, ids, values | {"sleeping": rows["asleep"][awake]})
@@ -90,6 +92,8 @@ def _glide(table: Table) -> Array:
         return NO_INDICES
     rows, moved = table.rows, table.all_moved()
     indices = moved[(rows["role"][moved] == KINEMATIC) & (rows["body"][moved] >= 0)]
+    if not len(indices):
+        return NO_INDICES
     starts = table.centers(indices, "last_position", "last_rotation")
     shifts = table.centers(indices) - starts
     near = np.linalg.norm(shifts, axis=1) < TELEPORT
@@ -102,33 +106,18 @@ def _glide(table: Table) -> Array:
 
 def _settle(table: Table, indices: Array, state: Array) -> list[tuple[Solid, Solid]]:
     """Corrects what the backend made of a tick, turns its centres into the entities' positions, and notes it all."""
-    rows = table.rows
-    starts, before = table.centers(indices), rows["velocity"][indices]
-    centers, rotations, velocities = state[:, :3], state[:, 3:7], state[:, 7:]
-    wrong = rows["jointed"][indices] | (_squares(velocities - before) > _JOLT**2)
-    if rows["adjusted"][indices].any() and (locked := ~rows["free"][indices]).any():
-        centers[locked], velocities[:, :3][locked] = starts[locked], 0
-        wrong |= locked.any(axis=1)
-    distances, crossed = _squares(centers - starts), []
-    fast = (distances > (_CORE_SHARE * rows["core"][indices]) ** 2) & rows["solid"][indices]
-    racing = set(rows["body"][indices[fast]].tolist())
-    for row in np.flatnonzero(fast).tolist():
-        share, sensors = _first_blow(table, indices[row], starts[row].tolist(), centers[row].tolist(), racing)
-        crossed += sensors
-        if share < 1:
-            centers[row], wrong[row] = starts[row] + (centers[row] - starts[row]) * share, True
-    if (off := rows["off_center"][indices]).any():
-        centers[off] -= rotated(rotations[off], rows["center"][indices[off]])
-    rows["position"][indices], rows["rotation"][indices], rows["velocity"][indices] = centers, rotations, velocities
-    still = (_squares(velocities) + _squares(before) == 0) & (distances < 1e-12)
-    rows["asleep"][indices] = still & rows["sleeps"][indices]
-    if wrong.any():
+    rows, wrong, crossed = table.rows, np.empty(len(indices), bool), []
+    if len(fast := table.kernels.review_step(rows, indices, state, _CORE_SHARE, wrong)):
+        racing = set(rows["body"][indices[fast]].tolist())
+        for row, start in zip(fast.tolist(), table.centers(indices[fast]), strict=True):
+            share, sensors = _first_blow(table, indices[row], start.tolist(), state[row, :3].tolist(), racing)
+            crossed += sensors
+            if share < 1:
+                state[row, :3], wrong[row] = start + (state[row, :3] - start) * share, True
+    table.kernels.take_step(rows, indices, state)
+    if np.count_nonzero(wrong):
         table.place(indices[wrong])
     return crossed
-
-
-def _squares(vectors: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->i", vectors, vectors))
 
 
 def _first_blow(

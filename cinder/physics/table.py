@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from cinder.core import math3d
-from cinder.core.arrays import Array
+from cinder.core.arrays import Array, grown
 from cinder.core.log import Log
 from cinder.ecs.directory import INDEX
 from cinder.ecs.transform import Transform
+from cinder.ecs.values import sorted_set
 from cinder.physics.backend import Backend, BodySpec
 from cinder.physics.layers import Layers
 from cinder.physics.vectors import Vector, inverse, product, rotated
@@ -20,7 +21,11 @@ if TYPE_CHECKING:
 NO_INDICES = np.zeros(0, np.int64)
 TELEPORT = 2.0
 """Metres. What a game moves further in one tick has jumped there, and carries and pushes nothing."""
+FAR = 1e9
+"""Metres. A transform with a larger number in it counts as not finite."""
 _WAKING_GAP = 0.05
+_BOUNDS_SLACK = 0.5  # metres: more than a backend pads its bounds by
+_MOST_SIFTED = 2000  # comparing a body with more others than this takes longer than asking the backend
 
 ABSENT, STATIC, KINEMATIC, DYNAMIC, CHARACTER, PART = range(6)
 """An entity's role. A PART's collider belongs to the dynamic body above it."""
@@ -48,10 +53,12 @@ RECORD = np.dtype(
         ("mass", np.float64),
         ("core", np.float64),
         ("reach", np.float64),
+        ("extent", np.float64),  # the furthest from `position` that its bounds reach along an axis, however it turns
         ("damping", np.float64, 2),
         ("gravity_scale", np.float64),
-        ("free", np.bool_, 3),  # the world's axes that it may move along
+        ("free", np.uint8, 3),  # 1 for each of the world's axes that it may move along
         ("adjusted", np.bool_),  # whether any of the last three differs from what the backend does
+        ("driven", np.bool_),  # whether it may be a kinematic body with a velocity
         ("off_center", np.bool_),
         ("solid", np.bool_),
         ("events", np.bool_),
@@ -78,6 +85,9 @@ class Table:
     """`rows` is by entity index, and the methods take arrays of indices."""
 
     def __init__(self, world: "World", backend: Backend, layers: Layers, log: Log) -> None:
+        from cinder.physics import kernels  # imports numba, which checking a project does without
+
+        self.kernels = kernels
         self.world = world
         self.backend = backend
         self.layers = layers
@@ -89,6 +99,29 @@ class Table:
         self.dynamic_bodies = NO_INDICES
         self.moved: list[Array] = []
         """What has been moved, made or removed since the last tick ended."""
+        self._holders = NO_INDICES  # by body: its entity's index
+        self._marks = np.zeros(0, bool)
+
+    def reserve(self, end: int) -> None:
+        if end > len(self.rows):
+            self.rows, self._marks = grown(self.rows, end), grown(self._marks, end)
+
+    def measure(self, indices: Array) -> None:
+        """For bodies that have just been made."""
+        for name in ("body", "sensor"):
+            own = indices[self.rows[name][indices] >= 0]
+            if len(bodies := self.rows[name][own]):
+                self._holders = grown(self._holders, bodies.max() + 1)
+                self._holders[bodies] = own
+                bounds = np.array(list(map(self.backend.bounds, bodies.tolist())))
+                corners = np.abs(bounds - self.rows["position"][own, None]).max(axis=1)
+                # A backend may bound a turned shape by turning the box round it.
+                extents = np.sqrt(3) * np.linalg.norm(corners, axis=1)
+                self.rows["extent"][own] = np.maximum(self.rows["extent"][own], extents)
+
+    def among(self, indices: Array, others: Array) -> Array:
+        """`np.isin`, for `others` that have rows."""
+        return np.asarray(self.kernels.among(indices, others, self._marks))
 
     def recount(self) -> None:
         self.members = np.flatnonzero(self.rows["id"])
@@ -100,18 +133,19 @@ class Table:
 
     def all_moved(self) -> Array:
         if len(self.moved) != 1:
-            self.moved = [np.unique(np.concatenate([NO_INDICES, *self.moved]))]
+            self.moved = [sorted_set(np.concatenate(self.moved)) if self.moved else NO_INDICES]
         return self.moved[0]
 
     def remember_poses(self, indices: Array) -> None:
-        for name in ("position", "rotation"):
-            self.rows[f"last_{name}"][indices] = self.rows[name][indices]
+        self.kernels.remember_poses(self.rows, indices)
 
     def bodies_of(self, indices: Array, *, sensors: bool = False) -> Array:
         """Those of their bodies that have a shape."""
-        bodies = self.rows["body"][indices[self.rows["solid"][indices]]]
-        found = np.concatenate([bodies, self.rows["sensor"][indices]]) if sensors else bodies
-        return np.asarray(found[found >= 0])
+        return np.asarray(self.kernels.bodies_of(self.rows, indices, True, sensors))
+
+    def watchers_of(self, indices: Array) -> Array:
+        """Their sensors, and those of their bodies that send events."""
+        return np.asarray(self.kernels.bodies_of(self.rows, indices, False, True))
 
     def within(self, low: Vector, high: Vector, margin: float) -> list[Solid]:
         """What may reach into a box."""
@@ -119,10 +153,17 @@ class Table:
         high = (high[0] + margin, high[1] + margin, high[2] + margin)
         return [self.solids[body] for body in self.backend.near(low, high) if body in self.solids]
 
-    def neighbours(self, first: Array, second: Array, margin: float) -> Iterator[tuple[Solid, Solid]]:
-        """The pairs of bodies, one from each list, that may be this close. It costs a call for each of the fewer."""
+    def neighbours(
+        self, first: Array, second: Array, margin: float, shift: float = 0.0
+    ) -> Iterator[tuple[Solid, Solid]]:
+        """The pairs of bodies, one from each list, that may be this close. It costs a call for each of the fewer.
+
+        `shift` is how far the backend may still have any of them from where the table does.
+        """
         swap = len(second) < len(first)
         few, many = (second, first) if swap else (first, second)
+        if len(few) and len(many) <= _MOST_SIFTED:
+            few = self.kernels.near_any(self.rows, self._holders, few, many, margin + shift + _BOUNDS_SLACK)
         if not len(few):
             return
         wanted = np.zeros(many.max() + 1, bool)
@@ -133,13 +174,14 @@ class Table:
                     yield (other, self.solids[body]) if swap else (self.solids[body], other)
 
     def wake(self, indices: Array) -> None:
-        indices = indices[self.rows["sleeps"][indices]]
+        if not len(indices := indices[self.rows["sleeps"][indices]]):
+            return
         self.rows["asleep"][indices] = False
         for body in self.rows["body"][indices].tolist():
             self.backend.set_asleep(body, False)
 
-    def wake_around(self, indices: Array) -> None:
-        pairs = self.neighbours(self.bodies_of(indices), self.dynamic_bodies, _WAKING_GAP)
+    def wake_around(self, indices: Array, shift: float = 0.0) -> None:
+        pairs = self.neighbours(self.bodies_of(indices), self.dynamic_bodies, _WAKING_GAP, shift)
         if found := sorted({other.id for _, other in pairs}):
             self.wake(np.array(found) & INDEX)
 
@@ -151,10 +193,10 @@ class Table:
 
     def place(self, indices: Array) -> None:
         """Puts their bodies where the table says."""
-        solid = indices[self.rows["body"][indices] >= 0]
-        self.place_each(self.rows["body"][solid], self.centers(solid), self.rows["rotation"][solid])
-        self.send_velocities(solid[self.rows["role"][solid] == DYNAMIC])
-        self.place_sensors(indices)
+        bodies, poses, dynamic = self.kernels.placements(self.rows, indices)
+        self.place_each(bodies, poses[:, :3], poses[:, 3:])
+        if len(dynamic):
+            self.send_velocities(dynamic)
 
     def place_sensors(self, indices: Array) -> None:
         if len(sensing := indices[self.rows["sensor"][indices] >= 0]):
@@ -173,11 +215,11 @@ class Table:
         """Gives entities these world poses. Parents go first, since a local transform depends on theirs."""
         world, parents = self.world, self.world._hierarchy.parents
         depth, ancestors = np.zeros(len(indices), np.int64), parents[indices]
-        nested = ancestors.any()
-        while ancestors.any():
+        nested = np.count_nonzero(ancestors)
+        while np.count_nonzero(ancestors):
             depth += ancestors != 0
             ancestors = parents[ancestors]
-        for level in np.flatnonzero(np.bincount(depth)).tolist():
+        for level in np.flatnonzero(np.bincount(depth)).tolist() if nested else [0]:
             rows = np.flatnonzero(depth == level) if nested else slice(None)
             values = {"position": positions[rows]} | ({} if rotations is None else {"rotation": rotations[rows]})
             if level:
