@@ -39,6 +39,7 @@ class Animators:
         self._last_good: WeakKeyDictionary[ModelData, dict[str, Rig]] = WeakKeyDictionary()
         self._crowds: list[Crowd] = []
         self._sorted_from: list[Array] = []
+        self._numbers: list[int] = []
         self._layout = -1
 
     def start_new(self) -> None:
@@ -66,12 +67,12 @@ class Animators:
     def _sort(self) -> None:
         world = self._world
         archetypes, added = world._matching((Animator, Model)), self._new_nodes.poll()
-        columns = [column for each in archetypes for column in (np.array(each.number), each.ids, *_files(each))]
-        columns.append(np.array(self._assets.arrivals))  # a graph may have been reloaded
-        same = len(columns) == len(self._sorted_from) and all(map(np.array_equal, columns, self._sorted_from))
+        columns = [column for each in archetypes for column in (each.ids, *_files(each))]
+        numbers = [self._assets.arrivals, *(each.number for each in archetypes)]  # a graph may have been reloaded
+        same = numbers == self._numbers and all(map(_same, columns, self._sorted_from))
         if same and not (len(added) and world._having(Animator, world._gather(ModelNode, added)["owner"]).any()):
             return
-        self._sorted_from, self._crowds = [column.copy() for column in columns], []
+        self._numbers, self._sorted_from, self._crowds = numbers, [column.copy() for column in columns], []
         ids = world._ids_with((ModelNode,))
         nodes = world._gather(ModelNode, ids) | {"id": ids}
         for archetype in archetypes:
@@ -117,6 +118,11 @@ class Animators:
         for unused in [each for each, rig in rigs.items() if rig not in good.values()]:
             del rigs[unused]
         return good[reference]
+
+
+def _same(column: Array, copy: Array) -> bool:
+    """The bytes of a column of strings are their addresses, which are quicker to compare."""
+    return column.tobytes() == copy.tobytes() or np.array_equal(column, copy)
 
 
 def _files(archetype: Archetype) -> tuple[Array, Array]:

@@ -1,12 +1,14 @@
 """The animators of one archetype that share a rig, stepped together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from cinder.anim import parameters, pose_kernels, state_kernels
+from cinder.anim import crowd_kernels, parameters, pose_kernels, state_kernels
 from cinder.anim.components import AnimationEvent, Animator
+from cinder.anim.graph import Graph
 from cinder.anim.rig import Rig
 from cinder.anim.tables import LAYER, PATHS, PLAY, RUN
 from cinder.assets.model import MAX_MORPH_TARGETS
@@ -22,7 +24,26 @@ from cinder.ecs.world import World
 
 _LEAST_GRAIN, _MOST_JOBS = 256, 32
 _WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers")
+_STATE_FIELDS = {"state.time": "elapsed", "state.progress": "progress", "state.finished": "finished"}
 _MODE: Any = Animator._fields["mode"]
+
+
+class _Parameters:
+    """A graph's parameters, as its expressions see them in a crowd."""
+
+    def __init__(self, graph: Graph, count: int) -> None:
+        self.graph = graph
+        self.positions = {name: position for position, name in enumerate(graph.parameters)}
+        self.values = np.full((len(self.positions), count), np.nan, np.float32)
+        self.triggers = self.bits(name for name, parameter in graph.parameters.items() if parameter.trigger)
+        self.kept = cache(partial(parameters.kept_shares, graph))
+
+    def bits(self, names: Iterable[str]) -> int:
+        return sum(1 << self.positions[name] for name in names if name in self.positions)
+
+    def __getitem__(self, name: str) -> Array:
+        values: Array = self.values[self.positions[name]]
+        return values != 0 if isinstance(self.graph.parameters[name].default, bool) else values
 
 
 class Crowd:
@@ -36,20 +57,32 @@ class Crowd:
         self._store = archetype.stores[Animator]
         self._has_graph = rig.graph.manifest is not None
         self._asked = np.full(len(rows), None)  # each `clip` or `state`, as last seen
+        self._modes = b""  # likewise
         self._stepped = False
+        self._viewed: Array | None = None
+        self._parameters = _Parameters(rig.graph, len(rows))
+        self._state_seen: dict[int, list[bytes]] = {}  # by input: the `state.` variables that it last read
+        self._evaluated = np.zeros((len(rows), len(rig.inputs)))
         self._inputs = np.zeros((len(rows), len(rig.inputs)), np.float32)
         self._plays = np.zeros((len(rows), rig.most_plays), PLAY)
         self._fired = np.zeros((len(rows), len(rig.event_phases)), np.int64)
         self._poses = np.zeros((len(rows), len(rig.clips.rest)), np.float32)
         self._touched = np.zeros((len(rows), len(rig.clips.targets)), bool)
         self._morphs = np.flatnonzero(rig.clips.targets["path"] == PATHS.index("weights"))
-        self._evaluate({}, constants=True)
+        self._varying = []  # each input that is not constant: its column, its parameters' bits, its other variables
+        for column, (expression, _) in enumerate(rig.inputs):
+            if names := expression.names:
+                self._varying.append((column, self._parameters.bits(names), [*names - rig.graph.parameters.keys()]))
+            else:
+                self._evaluated[:, column] = expression({})
+        crowd_kernels.limit_inputs(self._evaluated, self._inputs)
 
-    @property
-    def _layers(self) -> Array:
-        return self._store.columns["stored_layers"].view(LAYER)
+    def _view_columns(self) -> None:
+        if (column := self._store.columns["stored_layers"]) is not self._viewed:
+            self._viewed, self._layers, self._table = column, column.view(LAYER), parameters.stored(self._store)
 
     def _are_new(self) -> Array:
+        self._view_columns()
         return np.asarray(self._layers["key"][self._rows, 0, 0] == 0)
 
     def unstarted(self) -> "Crowd | None":
@@ -60,9 +93,10 @@ class Crowd:
 
     def step(self, dt: float, jobs: JobSystem) -> None:
         """Writes the animators, and their nodes' transforms."""
-        world, graph = self._world, self.rig.graph
+        world, own = self._world, self._parameters
+        self._view_columns()
         self._read()
-        self._evaluate(parameters.advance(graph, self._store, self._rows, dt), constants=False)
+        self._evaluate(crowd_kernels.advance_parameters(self.runs, self._table, own.kept(dt), own.values))
         stores = {each.number: each.stores[Transform] for each in world._matching((ModelNode, Transform))}
         columns = [(number, *store.columns.values()) for number, store in stores.items()]
         grain = max(_LEAST_GRAIN, len(self.runs) // _MOST_JOBS)
@@ -70,19 +104,16 @@ class Crowd:
         for store in stores.values():
             for name in store.columns:
                 store.lend(name, world._tick)
-        self._write()
-        if dt:
-            parameters.clear_triggers(graph, self._store, self._rows[self.runs["waiting"] == 0])
+        self._write(own.triggers if dt else 0)
 
     def _run(self, part: slice, columns: list[Any], dt: float) -> None:
         rig, clips, directory = self.rig, self.rig.clips, self._world._directory
         runs, inputs, plays = self.runs[part], self._inputs[part], self._plays[part]
         machine, posed = (self._layers, rig.plans, rig.states), (self._poses[part], self._touched[part], clips.targets)
-        self._fired[part] = 0
+        fired = self._fired[part]
+        fired.fill(0)
         state_kernels.change_states(runs, inputs, *machine, rig.transitions, dt)
-        state_kernels.advance(
-            runs, inputs, plays, self._fired[part], *machine, rig.nodes, rig.event_phases, rig.path, dt
-        )
+        state_kernels.advance(runs, inputs, plays, fired, *machine, rig.nodes, rig.event_phases, rig.path, dt)
         keys = clips.firsts, clips.channels, clips.times, clips.values
         pose_kernels.blend(runs, plays, *posed, clips.rest, rig.masks, rig.additive, *keys)
         for transforms in columns:
@@ -92,20 +123,22 @@ class Crowd:
 
     def _read(self) -> None:
         columns, rows, runs = self._store.columns, self._rows, self.runs
-        for name in ("speed", "fade", "time"):
-            runs[name] = columns[name][rows]
-        if not self._has_graph:
-            runs["mode"] = _MODE.codes(columns["mode"][rows])
-        asked, new = columns["state" if self._has_graph else "clip"][rows], self._are_new()
-        if new.any() or not self._stepped:  # an Animator can be replaced where it stands
+        any_new = crowd_kernels.read(runs, self._layers, columns["speed"], columns["fade"], columns["time"])
+        if not self._has_graph and (modes := columns["mode"][rows]).tobytes() != self._modes:
+            runs["mode"], self._modes = _MODE.codes(modes), modes.tobytes()
+        asked = columns["state" if self._has_graph else "clip"][rows]
+        if self._stepped and not any_new and asked.tobytes() == self._asked.tobytes():  # the very same strings
+            return
+        new = self._are_new()
+        if any_new or not self._stepped:  # an Animator can be replaced where it stands
             parameters.adopt(self.rig.graph, self._store, rows, self._log)
         if len(changed := np.flatnonzero((asked != self._asked) | new)):
             names, numbers = distinct(asked[changed])
             # The state that an animator under way arrives with may be another graph's, which is no one's mistake.
             meant = set(numbers[new[changed] | self._stepped | (not self._has_graph)].tolist())
             found = [self._state_number(name, complain=number in meant) for number, name in enumerate(names)]
-            runs["wanted"][changed], self._asked = np.array(found)[numbers], asked
-        self._stepped = True
+            runs["wanted"][changed] = np.array(found)[numbers]
+        self._stepped, self._asked = True, asked
 
     def _state_number(self, name: str, *, complain: bool) -> int:
         known = list(self.rig.graph.layers[0].states)
@@ -116,22 +149,28 @@ class Crowd:
             self._log.once(f"an Animator's {what} `{name}`; {suggest(str(name), filter(None, known))}", Level.ERROR)
         return -1
 
-    def _evaluate(self, variables: dict[str, Array], *, constants: bool) -> None:
-        for column, (expression, layer) in enumerate(self.rig.inputs):
-            if constants != bool(expression.names):
-                values = expression({name: self._variable(name, layer, variables) for name in expression.names})
-                self._inputs[:, column] = np.fmin(np.where(values == values, values, 0), 1e30).clip(-1e30)
+    def _evaluate(self, changed: int) -> None:
+        """Works out the inputs that read a parameter with a bit in `changed`, or a `state.` variable that differs."""
+        evaluated = False
+        for column, bits, others in self._varying:
+            if not (bits & changed or others):
+                continue
+            expression, layer = self.rig.inputs[column]
+            variables = {name: self._state_variable(name, layer) for name in others}
+            seen = [values.tobytes() for values in variables.values()]
+            if bits & changed or seen != self._state_seen.get(column):
+                variables |= {name: self._parameters[name] for name in expression.names if name not in variables}
+                self._evaluated[:, column], self._state_seen[column], evaluated = expression(variables), seen, True
+        if evaluated:
+            crowd_kernels.limit_inputs(self._evaluated, self._inputs)
 
-    def _variable(self, name: str, layer: int, parameters: dict[str, Array]) -> Array:
-        if name in parameters:
-            return parameters[name]
-        field = {"state.time": "elapsed", "state.progress": "progress", "state.finished": "finished"}[name]
-        values: Array = self._layers[field][self._rows, layer]
-        return values != 0 if field == "finished" else values
+    def _state_variable(self, name: str, layer: int) -> Array:
+        values: Array = self._layers[_STATE_FIELDS[name]][self._rows, layer]
+        return values != 0 if name == "state.finished" else values
 
-    def _write(self) -> None:
+    def _write(self, triggers: int) -> None:
         columns, rows, runs = self._store.columns, self._rows, self.runs
-        columns["time"][rows], columns["finished"][rows] = runs["time"], self._layers["finished"][rows, 0] != 0
+        crowd_kernels.write(runs, self._layers, columns["time"], columns["finished"], self._table, triggers)
         if self._has_graph:
             self._asked = np.where(runs["wanted"] < 0, self.rig.state_names[runs["current"]], self._asked)
             columns["state"][rows] = self._asked
@@ -149,6 +188,6 @@ class Crowd:
         world._add(ids[animators, morphs], {Morph: {"weights": self._poses[animators[:, None], places[morphs]]}})
 
     def events(self) -> Iterator[AnimationEvent]:
-        for animator, event in np.argwhere(self._fired).tolist():
+        for animator, event in np.argwhere(self._fired).tolist() if np.count_nonzero(self._fired) else ():
             entity = Entity(self._world, int(self.ids[animator]))
             yield from [AnimationEvent(entity, *self.rig.event_names[event])] * self._fired[animator, event]

@@ -32,6 +32,8 @@ def checked(graph: Graph, name: str, value: Any) -> tuple[int, Array]:
     """A parameter's position, and one value or many for it. Raises `EcsError`."""
     position, is_flag = position_of(graph, name), isinstance(graph.parameters[name].default, bool)
     array = np.asarray(value)
+    if type(value) is (bool if is_flag else float) and abs(value) <= _LARGEST:
+        return position, array
     if array.dtype.kind not in ("b" if is_flag else "iuf") or not (np.abs(array.astype(float)) <= _LARGEST).all():
         wanted = "true or false" if is_flag else "a finite number"
         raise EcsError(f"the animation parameter `{name}` must be {wanted}, not {describe(value)}")
@@ -41,9 +43,9 @@ def checked(graph: Graph, name: str, value: Any) -> tuple[int, Array]:
 def adopt(graph: Graph, store: Store, rows: Array, log: Log) -> None:
     """Lays the rows out as this graph does. A parameter that a row already holds, by its name, keeps its value."""
     table, count = stored(store), len(graph.parameters)
-    rows = rows[(table["key"][rows, :count] != graph.parameter_keys).any(axis=1)]
-    if not len(rows):
+    if not np.count_nonzero(differing := table["key"][rows, :count] != graph.parameter_keys):
         return
+    rows = rows[differing.any(axis=1)]
     before, after = table[rows], np.zeros((len(rows), table.shape[1]), PARAMETER)
     after["key"][:, :count] = graph.parameter_keys
     after["wanted"][:, :count] = [each.default for each in graph.parameters.values()]
@@ -62,21 +64,6 @@ def adopt(graph: Graph, store: Store, rows: Array, log: Log) -> None:
     table[rows] = after
 
 
-def advance(graph: Graph, store: Store, rows: Array, dt: float) -> dict[str, Array]:
-    """Moves each value towards what the game last set, and gives them as variables for expressions."""
-    table, variables = stored(store), {}
-    for position, (name, parameter) in enumerate(graph.parameters.items()):
-        values = wanted = table["wanted"][rows, position]
-        if parameter.smoothing:
-            values = wanted + (table["value"][rows, position] - wanted) * np.float32(np.exp(-dt / parameter.smoothing))
-            values = np.where(np.abs(values - wanted) > 1e-4, values, wanted)  # so that `speed == 0` comes true
-        table["value"][rows, position] = values
-        variables[name] = values != 0 if isinstance(parameter.default, bool) else values
-    return variables
-
-
-def clear_triggers(graph: Graph, store: Store, rows: Array) -> None:
-    table = stored(store)
-    for position, parameter in enumerate(graph.parameters.values()):
-        if parameter.trigger:
-            table["wanted"][rows, position] = table["value"][rows, position] = 0
+def kept_shares(graph: Graph, dt: float) -> Array:
+    """For each parameter, the share of the way to what the game last set that is left after this long."""
+    return np.array([each.smoothing and np.exp(-dt / each.smoothing) for each in graph.parameters.values()], np.float32)

@@ -33,6 +33,8 @@ class Animation(Subsystem):
         self._context = context
         self._world, self._assets = context.get(World), context.get(AssetServer)
         self._path_of = cache(self._assets.path_of)
+        self._graphs: dict[str, Graph] = {}  # by reference, until an asset arrives
+        self._arrivals = self._assets.arrivals
         self._animators: Animators | None = None
         if animators := self._in_use():
             animators.start_new()
@@ -42,13 +44,14 @@ class Animation(Subsystem):
         self._world._check_write(Animator)
         ids, writes = as_ids(entities), []
         for graph, store, rows, picked in self._by_graph(ids):
+            wanted = parameters.stored(store)["wanted"]
             for name, value in values.items():
                 position, array = parameters.checked(graph, name, value)
                 if array.shape not in ((), ids.shape):
                     raise EcsError(f"the animation parameter `{name}` has {array.size} values for {len(ids)} entities")
-                writes.append((store, rows, position, array[picked] if array.ndim else array))
-        for store, rows, position, array in writes:
-            parameters.stored(store)["wanted"][rows, position] = array
+                writes.append((wanted, rows, position, array[picked] if array.ndim else array))
+        for wanted, rows, position, array in writes:
+            wanted[rows, position] = array
 
     def get(self, entity: SupportsIndex, parameter: str) -> float | bool:
         """A parameter as the graph sees it: what was last set or, if it has `smoothing`, how far it has got."""
@@ -76,13 +79,20 @@ class Animation(Subsystem):
         for number, own in world._directory.by_archetype(indices):
             store, rows = world._archetypes[number].stores.get(Animator), world._directory.row[indices[own]]
             references, numbers = distinct(store.columns["graph"][rows] if store else np.full(len(rows), ""))
-            for picked in groups(numbers):
+            for picked in groups(numbers) if len(references) > 1 else [np.arange(len(rows))]:
                 if not store or not (reference := references[numbers[picked[0]]]):
                     raise EcsError(f"{world.entity(ids[own[picked[0]]])} has no Animator with a `graph`")
-                graph = read_graph(self._assets, self._path_of(reference))
+                graph = self._graph(reference)
                 parameters.adopt(graph, store, rows[picked], self._context.log)
                 store.lend("stored_parameters", world._tick)
                 yield graph, store, rows[picked], own[picked]
+
+    def _graph(self, reference: str) -> Graph:
+        if self._arrivals != self._assets.arrivals:
+            self._arrivals, self._graphs = self._assets.arrivals, {}
+        if reference not in self._graphs:
+            self._graphs[reference] = read_graph(self._assets, self._path_of(reference))
+        return self._graphs[reference]
 
     def _in_use(self) -> "Animators | None":
         if self._animators is None and self._world._matching((Animator,)):

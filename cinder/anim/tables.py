@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from cinder.core.arrays import Array
+from cinder.core.records import spelled
 
 MAX_LAYERS, MAX_PARAMETERS, TRACKS = 8, 32, 6
 MODES = ("loop", "once", "ping_pong")
@@ -14,15 +15,6 @@ INTERPOLATIONS = ("STEP", "LINEAR", "CUBICSPLINE")
 
 def _record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
-
-
-def _spelled(dtype: np.dtype[Any], axes: str = "::1") -> str:
-    """An array of these records, as `cinder.core.jit.compiled` wants its type."""
-    parts = []
-    for name, (part, offset, *_) in (dtype.fields or {}).items():
-        kind = f"NestedArray({part.base}, {part.shape})" if part.shape else str(part)
-        parts.append(f"('{name}', dict(type={kind}, offset={offset}))")
-    return f"Record([{', '.join(parts)}], {dtype.itemsize}, True)[{axes}]"
 
 
 _INT, _FLOAT = np.int32, np.float32
@@ -102,15 +94,16 @@ RUN = _record(
 )
 PLAY = _record(layer=_INT, layer_weight=_FLOAT, clip=_INT, time=_FLOAT, weight=_FLOAT)
 
-Layers = Annotated[Array, _spelled(LAYER, ":, ::1")]
-Plans = Annotated[Array, _spelled(PLAN)]
-States = Annotated[Array, _spelled(STATE)]
-Transitions = Annotated[Array, _spelled(TRANSITION)]
-Nodes = Annotated[Array, _spelled(NODE)]
-Targets = Annotated[Array, _spelled(TARGET)]
-Channels = Annotated[Array, _spelled(CHANNEL)]
-Runs = Annotated[Array, _spelled(RUN)]
-Plays = Annotated[Array, _spelled(PLAY, ":, ::1")]
+Layers = Annotated[Array, spelled(LAYER, ":, ::1")]
+Parameters = Annotated[Array, spelled(PARAMETER, ":, ::1")]
+Plans = Annotated[Array, spelled(PLAN)]
+States = Annotated[Array, spelled(STATE)]
+Transitions = Annotated[Array, spelled(TRANSITION)]
+Nodes = Annotated[Array, spelled(NODE)]
+Targets = Annotated[Array, spelled(TARGET)]
+Channels = Annotated[Array, spelled(CHANNEL)]
+Runs = Annotated[Array, spelled(RUN)]
+Plays = Annotated[Array, spelled(PLAY, ":, ::1")]
 Doubles2 = Annotated[Array, "float64[:, ::1]"]
 Mask2 = Annotated[Array, "boolean[:, ::1]"]
 Numbers = Annotated[Array, "int32[::1]"]
