@@ -17,7 +17,8 @@ class Changes:
     def __init__(self) -> None:
         self.lent: dict[Store, None] = {}
         self.last = 0
-        self.last_added = 0
+        self.last_unchecked = 0
+        """When rows were last added, or given a number that is not finite."""
         self.last_by_field: dict[str, int] = {}
 
     def latest(self) -> int:
@@ -67,8 +68,8 @@ class Store:
         for name, tick in sorted(self._lent.items(), key=itemgetter(1)) if count else ():
             tick = max(tick, self.last_changed)
             if words := self._words.get(name):
-                if kernels.stamp_differences(*words, count, self.changed, tick):
-                    self._note(name, tick)
+                if found := kernels.stamp_differences(*words, count, self.changed, tick):
+                    self._note(name, tick, found)
                 continue
             column, shadow = self.columns[name][:count], self._shadows[name][:count]
             if column.tobytes() != shadow.tobytes():  # of strings, these are the addresses
@@ -82,8 +83,8 @@ class Store:
         column = self.columns[name]
         column[rows] = values
         if words := self._words.get(name):
-            if kernels.stamp_rows(*words, rows, self.changed, tick):
-                self._note(name, tick)
+            if found := kernels.stamp_rows(*words, rows, self.changed, tick):
+                self._note(name, tick, found)
         elif self._shadows:
             shadow, written = self._shadows[name], column[rows]
             differing = rows[written != shadow[rows]]
@@ -107,7 +108,7 @@ class Store:
         for name, shadow in self._shadows.items():
             shadow[rows] = self.columns[name][rows]
         self.added[rows] = self.changed[rows] = tick
-        self.last_changed = self._changes.last = self._changes.last_added = tick
+        self.last_changed = self._changes.last = self._changes.last_unchecked = tick
 
     def append_one(self, values: Mapping[str, Array], tick: int) -> None:
         """`append` for one row, at a fraction of its cost."""
@@ -120,7 +121,7 @@ class Store:
         for name, shadow in self._shadows.items():
             shadow[row] = self.columns[name][row]
         self.added[row] = self.changed[row] = tick
-        self.last_changed = self._changes.last = self._changes.last_added = tick
+        self.last_changed = self._changes.last = self._changes.last_unchecked = tick
 
     def append_from(self, other: "Store", picked: Array) -> None:
         """Adds copies of another store's rows, with their ticks."""
@@ -140,9 +141,11 @@ class Store:
             self.changed[rows] = tick
             self._note(name, tick)
 
-    def _note(self, name: str, tick: int) -> None:
+    def _note(self, name: str, tick: int, found: int = kernels.CHANGED) -> None:
         changes, self.last_changed = self._changes, tick
         changes.last = changes.last_by_field[name] = max(tick, changes.last)
+        if found & kernels.NOT_FINITE:
+            changes.last_unchecked = changes.last
 
     def _arrays(self) -> list[Array]:
         return [self.added, self.changed, *self.columns.values(), *self._shadows.values()]

@@ -12,31 +12,37 @@ import numpy as np
 from cinder.core.jit import Bits2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
 
 PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
+CHANGED, NOT_FINITE = 1, 1 << 31
 
 
 @inline
-def _stamp_row(column: Bits2, shadow: Bits2, row: Any, width: int, changed: Ints, tick: int) -> bool:
-    difference = np.uint32(0)
+def _stamp_row(column: Bits2, shadow: Bits2, row: Any, width: int, changed: Ints, tick: int) -> int:
+    difference, found = np.uint32(0), CHANGED
     for word in range(width):
         difference |= column[row, word] ^ shadow[row, word]
-    if difference:
-        for word in range(width):
-            shadow[row, word] = column[row, word]
-        changed[row] = tick
-    return bool(difference)
+    if not difference:
+        return 0
+    for word in range(width):
+        shadow[row, word] = bits = column[row, word]
+        found |= (bits & 0x7F800000) + 0x00800000  # only an exponent of all ones carries into the sign
+    changed[row] = tick
+    return found
 
 
 @inline
-def _stamp_first(column: Bits2, shadow: Bits2, count: int, width: int, changed: Ints, tick: int) -> bool:
-    found = False
+def _stamp_first(column: Bits2, shadow: Bits2, count: int, width: int, changed: Ints, tick: int) -> int:
+    found = 0
     for row in range(count):
         found |= _stamp_row(column, shadow, np.uint64(row), width, changed, tick)
     return found
 
 
 @compiled
-def stamp_differences(column: Bits2, shadow: Bits2, count: int, changed: Ints, tick: int) -> bool:
-    """Stamps those of the first `count` rows whose bits differ from the shadow copy, and brings that up to date."""
+def stamp_differences(column: Bits2, shadow: Bits2, count: int, changed: Ints, tick: int) -> int:
+    """Stamps those of the first `count` rows whose bits differ from the shadow copy, and brings that up to date.
+
+    The result has the bit `CHANGED` if any did, and `NOT_FINITE` if one of those has a NaN or an infinity.
+    """
     if column.shape[1] == 3:  # a width that the compiler knows is unrolled
         return _stamp_first(column, shadow, count, 3, changed, tick)
     if column.shape[1] == 4:
@@ -45,9 +51,9 @@ def stamp_differences(column: Bits2, shadow: Bits2, count: int, changed: Ints, t
 
 
 @compiled
-def stamp_rows(column: Bits2, shadow: Bits2, rows: Ints, changed: Ints, tick: int) -> bool:
+def stamp_rows(column: Bits2, shadow: Bits2, rows: Ints, changed: Ints, tick: int) -> int:
     """`stamp_differences` for some rows."""
-    found = False
+    found = 0
     for row in rows:
         found |= _stamp_row(column, shadow, row, column.shape[1], changed, tick)
     return found

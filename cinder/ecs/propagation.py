@@ -119,6 +119,8 @@ class Propagation:
                     *(archetype.ids, store.changed, store.added, since, position, rotation, scale),
                     *(self._local, self._previous, self._blending, self._taken, count),
                 )
+        if self._changes.last_unchecked > since:
+            self._world._finite.transforms(self._taken[:count], self._local)
         self.invalidate(self._taken[:count])
         if self._blending:
             self._moving.add(self._taken[:count])

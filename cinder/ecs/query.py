@@ -130,7 +130,7 @@ def _stop_logging(logs: dict[type[Record], list[list[Array]]], kind: type[Record
 class Watcher:
     """For subsystems that mirror components: which entities had any of them added, changed or removed.
 
-    With `fields`, it reports nothing while only other fields change.
+    With `fields`, it reports nothing while only other fields change, to finite values.
     """
 
     def __init__(
@@ -171,4 +171,4 @@ class Watcher:
 
     def _concerns(self, changes: "Changes", since: int) -> bool:
         changed = [name for name, tick in changes.last_by_field.items() if tick > since]
-        return changes.last_added > since or any(name in changed for name in self._fields or ())
+        return changes.last_unchecked > since or any(name in changed for name in self._fields or ())

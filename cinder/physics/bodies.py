@@ -99,6 +99,8 @@ class Bodies:
     def _misbuilt(self, kind: type[Component], ids: Array) -> Array:
         """Those whose body no longer fits this component, and those whose owner it changes."""
         rows, world = self._table.rows, self._world
+        having = ids[world._having(kind, ids)]
+        world._finite.fields(kind, having, world._gather(kind, having))
         known, alive = rows["id"][ids & INDEX] == ids, world._directory.alive(ids)
         stale = known | (alive & (kind is not Model))
         kept = ids[known & alive]
