@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from cinder.input.subsystem import Input
 MAX_CHANGES = 16
 """In a row, by `enter` and `exit` systems that set the state themselves."""
 _ANY = StateRule()
-_ONLY_ROW = np.zeros(1, np.int64)
+_ONLY_VALUE = itemgetter(0)
 
 Run = Callable[[Sequence[StagePlan]], None]
 
@@ -95,13 +96,12 @@ class States:
         now = (self.name, self._entered, self.previous, self._ticks)
         if now != self._agreed and (self._in_use or self._entered not in ("", now[0])):
             for (name, field), value in zip(CurrentState._fields.items(), now, strict=True):
-                column = np.array([value], field.dtype)
-                self._world._resources[CurrentState].write(name, _ONLY_ROW, column, self._world._tick)
+                self._world._resources[CurrentState].write_one(name, 0, np.array(value, field.dtype), self._world._tick)
             self._agreed = now
 
     def _follow(self) -> None:
         """Takes up what something else has put in the resource, as loading a scene or a save does."""
-        held = tuple(column[0] for column in self._world._resources[CurrentState].columns.values())
+        held = tuple(map(_ONLY_VALUE, self._world._resources[CurrentState].columns.values()))
         if held == self._agreed:
             return
         name, entered, previous, ticks = self._agreed = held

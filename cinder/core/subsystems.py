@@ -137,7 +137,10 @@ class SubsystemRegistry:
         self._services.append(service)
 
     def find(self, kind: type[T]) -> T | None:
-        return next((item for item in (*self.running.values(), *self._services) if isinstance(item, kind)), None)
+        for item in (*self.running.values(), *self._services):
+            if isinstance(item, kind):
+                return item
+        return None
 
     def get(self, kind: type[T]) -> T:
         found = self.find(kind)

@@ -57,7 +57,9 @@ class Record:
 
     def __init__(self, **values: Any) -> None:
         """Each value is for one entity or, with a leading axis, for each of many. Other fields take their defaults."""
-        self.__dict__["_source"] = Detached({name: self._field(name).coerce(value) for name, value in values.items()})
+        for name, value in values.items():
+            values[name] = (self._fields.get(name) or self._field(name)).coerce(value)
+        self.__dict__["_source"] = Detached(values)
 
     @classmethod
     def _over(cls, source: Source) -> Self:
@@ -72,6 +74,9 @@ class Record:
         return cls._fields[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if field := self._fields.get(name):
+            self._source.set(field, value)
+            return
         if not hasattr(getattr(type(self), name, None), "__set__"):
             self._field(name)  # a misspelt field must not become a plain attribute
         super().__setattr__(name, value)

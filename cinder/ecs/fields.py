@@ -15,6 +15,7 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.schema import describe, type_hint
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+_EXACT = 2.0**53  # up to here, a whole number is the same as a float
 
 
 class FieldError(EcsError):
@@ -90,9 +91,13 @@ class _Numeric(Field):
     def __init__(self, default: Any, min: float | None, max: float | None, doc: str) -> None:
         self.min = min
         self.max = max
+        self._low = -_EXACT if min is None else min
+        self._high = _EXACT if max is None else max
         super().__init__(default, doc)
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        if self._is_plain(value):
+            return np.array(value, self.dtype)
         array = self._shaped(self._as_array(value, "iuf"), value)
         if in_range and array.size:
             low, high = _extremes(array)
@@ -103,6 +108,21 @@ class _Numeric(Field):
             if self.max is not None and high > self.max:
                 raise FieldError(self, Code.RANGE, f"must be at most {self.max:g}, not {high:g}")
         return array.astype(self.dtype)
+
+    def _is_plain(self, value: Any) -> bool:
+        """Whether it is one value that fits as it is. For that, Python's checks are ten times faster than numpy's."""
+        kind = type(value)
+        if kind is np.ndarray and value.shape == self.shape and value.dtype.kind == "f":
+            kind = type(value := value.tolist())
+        if not self.shape:
+            return (kind is int or (kind is float and self.dtype is np.float32)) and self._low <= value <= self._high
+        if (kind is not tuple and kind is not list) or (len(value),) != self.shape:
+            return False
+        low, high = self._low, self._high
+        for number in value:
+            if (type(number) is not float and type(number) is not int) or not low <= number <= high:
+                return False
+        return True
 
     def _shaped(self, array: Array, value: Any) -> Array:
         if self.shape and array.shape[-len(self.shape) :] != self.shape:
@@ -210,8 +230,13 @@ class Quat(_Numeric):
         super().__init__(default, None, None, doc)
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
-        with np.errstate(invalid="ignore"):
-            quaternions = super().coerce(value, in_range=in_range)
+        if type(value) is tuple and len(value) == 3 and self._is_plain((*value, 0)):
+            value = math3d.one_quat_from_euler(*value)
+        if self._is_plain(value):
+            quaternions = np.array(value, np.float32)
+        else:
+            with np.errstate(invalid="ignore"):
+                quaternions = super().coerce(value, in_range=in_range)
         if not in_range:
             return quaternions
         if quaternions.ndim == 1 and abs(math.hypot(*quaternions.tolist()) - 1) < 1e-6:
@@ -254,7 +279,7 @@ class Bool(Field):
         super().__init__(default, doc)
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
-        return self._as_array(value, "b").astype(np.bool_)
+        return np.array(value) if type(value) is bool else self._as_array(value, "b").astype(np.bool_)
 
 
 class Enum(Field):

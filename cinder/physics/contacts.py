@@ -58,7 +58,7 @@ class Contacts:
         table = self._table
         if not (len(table.watching) or self._pairs) or not len(moved := table.all_moved()):
             return []
-        suspects = self._involved[np.isin(self._involved & INDEX, moved)].tolist()
+        suspects = self._involved[table.among(self._involved & INDEX, moved)].tolist()
         before = {pair for id in suspects for pair in self._pairs[id]}
         now: dict[Pair, Contact | None] = {Pair(sensor.id, other.id, True): None for sensor, other in crossed}
         for own, other in self._candidates(moved):
@@ -72,13 +72,8 @@ class Contacts:
         return [*events, *(self._enter(pair, now[pair]) for pair in met)]
 
     def _candidates(self, moved: Array) -> set[tuple[Solid, Solid]]:
-        table, rows = self._table, self._table.rows
-
-        def watchers(indices: Array) -> Array:
-            sensors = rows["sensor"][indices]
-            return np.append(table.bodies_of(indices[rows["events"][indices]]), sensors[sensors >= 0])
-
-        stirred = np.isin(table.watching, moved)
+        table, watchers = self._table, self._table.watchers_of
+        stirred = table.among(table.watching, moved)
         found = set(table.neighbours(watchers(table.watching[~stirred]), table.bodies_of(moved), _NEAR))
         for body in watchers(table.watching[stirred]).tolist():
             found.update((table.solids[body], other) for other in table.within(*table.backend.bounds(body), _NEAR))
