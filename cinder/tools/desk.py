@@ -20,8 +20,12 @@ from cinder.tools.panel import Panel, Tools
 from cinder.tools.panels import PANELS
 
 _DOCKS = 0xC1DE
-_SIDES = {"bottom": (imgui.Dir.down, 0.40), "left": (imgui.Dir.left, 0.21), "right": (imgui.Dir.right, 0.35)}
-"""Each takes a share of what those before it leave."""
+_SIDES = {
+    "bottom": (imgui.Dir.down, 0.41, 236),
+    "left": (imgui.Dir.left, 0.21, 230),
+    "right": (imgui.Dir.right, 0.35, 310),
+}
+"""Each takes a share of what those before it leave, up to so many points."""
 _SPLITTER = 4  # how far into the scene a dock's edge can be dragged
 _WINDOWS = [kind.name for kind in PANELS if kind.place in _SIDES]
 _SETTLING_FRAMES = 3  # ImGui sizes docks and tables by what the frame before held
@@ -127,8 +131,9 @@ class Desk:
             docking.dock_builder_remove_node(_DOCKS)
             rest = docking.dock_builder_add_node(_DOCKS, docking.DockNodeFlagsPrivate_.dock_space)
             docking.dock_builder_set_node_size(rest, imgui.get_main_viewport().size)
-            for place, (direction, share) in _SIDES.items():
-                split = docking.dock_builder_split_node(rest, direction, share)
+            for place, (direction, share, most) in _SIDES.items():
+                room = docking.dock_builder_get_node(rest).size[place == "bottom"]
+                split = docking.dock_builder_split_node(rest, direction, min(share, most / max(room, 1)))
                 rest = split.id_at_opposite_dir
                 for panel in self.panels.values():
                     if panel.place == place:

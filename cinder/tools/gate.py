@@ -44,16 +44,18 @@ class Gate:
         return left
 
     def _passes(self, event: Event, taker: Taker | None, game_holds_pointer: bool) -> bool:
+        if isinstance(event, ControlChanged):
+            control = event.control
+            if event.device not in _DESK_DEVICES or control.startswith("pad."):
+                return True
+            if control == "mouse.position" and isinstance(event.value, tuple):
+                self.pointer = event.value
+            if control == "mouse.delta" and self.visible and game_holds_pointer:
+                return self._dragging(self._games)  # or else the way to a panel would turn the camera
+            if control.startswith(("mouse.position", "mouse.delta", "mouse.wheel")):
+                return taker is None or not self._wants_mouse(taker)
+            return self._press(event, taker) if event.value else self._release(event)
         match event:
-            case ControlChanged(control, value, device) if device in _DESK_DEVICES:
-                if control == "mouse.position" and isinstance(value, tuple):
-                    self.pointer = value
-                if control == "mouse.delta" and self.visible and game_holds_pointer:
-                    return self._dragging(self._games)  # or else the way to a panel would turn the camera
-                if control.startswith(("mouse.position", "mouse.delta", "mouse.wheel")):
-                    return not self._wants_mouse(taker)
-                if control.startswith(("key.", "mouse.")):
-                    return self._press(event, taker) if value else self._release(event)
             case TextTyped():
                 return not (taker and taker.wants_keyboard)
             case LayoutChanged(labels):

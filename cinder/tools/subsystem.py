@@ -46,8 +46,8 @@ class DebugUi(Subsystem):
         """The events that are left for the game."""
         while self.tools.deferred:
             self.tools.deferred.pop(0)()
-        if not (events or self._drawing):
-            return events
+        if not self._drawing:
+            return self._gate.filter(events, None, False) if events else events
         return self._gate.filter(events, self.desk.bridge if self.desk else None, self.tools.game_holds_pointer)
 
     @property

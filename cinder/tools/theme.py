@@ -21,7 +21,7 @@ def faded(base: ImVec4, alpha: float) -> ImVec4:
 TEXT, DIM = color("#e6e3df"), color("#8e9099")
 EMBER, RED, YELLOW = color("#ff8a3d"), color("#ff6b6b"), color("#f2c94c")
 GREEN, BLUE, VIOLET = color("#7ed491"), color("#6cb6ff"), color("#b79cff")
-DEEP, PANEL, RAISED, HOVERED, LINE = map(color, ("#111216", "#1a1b20", "#292b33", "#383b46", "#31333c"))
+DEEP, PANEL, RAISED, HOVERED, LINE = map(color, ("#111216", "#1a1b20", "#2e303a", "#3d404c", "#31333c"))
 _CLEAR = faded(DEEP, 0)
 
 _COLORS = {
