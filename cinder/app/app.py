@@ -10,20 +10,23 @@ import numpy as np
 
 from cinder.app.context import Context
 from cinder.app.game import Game
-from cinder.app.launch import PathLike, check_shaders, open_project
+from cinder.app.launch import PathLike, check_shaders, find_origin
 from cinder.app.loop import Loop
 from cinder.app.preferences import Preferences
 from cinder.app.project import WINDOW_SIZE
+from cinder.app.reloading.reloader import Reloader
+from cinder.app.reloading.restarts import Restarts
 from cinder.app.saves import Saves
 from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
+from cinder.assets.subsystem import Assets
 from cinder.assets.watching import stamped
 from cinder.audio.subsystem import Audio
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
-from cinder.core.errors import GpuError, PlatformError, SubsystemError
+from cinder.core.errors import CinderError, GpuError, PlatformError, SubsystemError
 from cinder.core.files import absolute
 from cinder.core.init_graph import InitGraph
 from cinder.core.log import Level, Log
@@ -34,6 +37,7 @@ from cinder.ecs.world import World
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
 from cinder.input.saved import user_folder_of
 from cinder.input.subsystem import Input
+from cinder.manifest.diagnostics import Report
 from cinder.manifest.document import Document
 from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
@@ -91,6 +95,9 @@ class App:
         self.profiler = Profiler(profile) if tracy is None else Profiler(True, tracy=load_tracy(tracy))
         self._subsystems = SubsystemRegistry(self.log, self.profiler)
         self._closed = False
+        self._in_frame = True  # or starting, which a restart must not interrupt either
+        self._restarts = Restarts(self)
+        self._reloader: Reloader | None = None
         self._disabled = {"window"} if headless else set()
         self._disabled |= set() if render else {"window", "gpu"}
         self._disabled |= {DebugUi.id} if debug_ui is False else set()
@@ -104,7 +111,9 @@ class App:
 
         def read_project() -> None:
             silence = {} if audio else {"subsystems.audio.enabled": False}  # of this run, and not of its recording
-            self._project, self._scene = open_project(scene, project, pipeline, {**self._tape.overrides, **silence})
+            changes, report = {**self._tape.overrides, **silence}, Report()
+            self._origin, self._scene = find_origin(scene, project, pipeline, changes, report)
+            self._project = self._origin.open(report)
 
         graph = InitGraph()
         graph.add("ReadProject", read_project)
@@ -113,6 +122,7 @@ class App:
         graph.add("MakeWorld", lambda: self._make_world(width, height, title, game), after=["CompileScene"])
         graph.add("FindSaves", lambda: self._find_saves(record, replay), after=["MakeWorld"])
         graph.add("StartSubsystems", self._start_subsystems, after=["FindSaves"])
+        graph.add("WatchFiles", self._watch_files, after=["StartSubsystems"])
         graph.add("RunStartup", lambda: self._loop.start(self._clock), after=["StartSubsystems"])
         try:
             graph.run(self._subsystems.profiler)
@@ -120,6 +130,7 @@ class App:
             self._tape.close()
             self._subsystems.shutdown()
             raise
+        self._in_frame = False
 
     def _read_settings(self, given: PathLike | None, replaying: bool) -> None:
         """Only a run in a window touches the user's own folder, and a replay touches none."""
@@ -175,13 +186,14 @@ class App:
         models = Models(self.world, content, self.log)
         self.audio = Audio(self.world, content.assets)
         self._subsystems.provide(self.audio)  # a game can call it even where it does not start
-        rendering = Rendering(content, project.pipeline, self.settings._variables, size)
+        self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
+        rendering = self._rendering = Rendering(content, project.pipeline, self.settings._variables, size)
         self.ui = Ui(self._ctx, content.assets, lambda: rendering.size)
         self._subsystems.provide(self.ui)
         made: list[Subsystem] = [
             self.audio,
             self.ui,
-            Shaders(content.shaders, project.trial_steps, content.looks),
+            self._shaders,
             Window(project.name if title is None else title, size, lambda: bool(project.fullscreen(variables))),
             controls,
             models,
@@ -205,6 +217,10 @@ class App:
         for service in (self, self._tape, self.world, self.draw, self.settings, self.scenes, assets):
             self._subsystems.provide(service)
         self._subsystems.start(self._tape.configured(self._project.config), disabled=self._disabled, only=self._only)
+
+    def _watch_files(self) -> None:
+        if (assets := self._subsystems.find(Assets)) and assets._watching:
+            self._reloader = Reloader(self, self._origin, assets)
 
     def __enter__(self) -> Self:
         return self
@@ -271,14 +287,27 @@ class App:
         if self._closed:
             raise SubsystemError("the App has been closed")
         self._project.code.activate()
-        self._loop.run_frame()
+        if self._reloader:
+            self._reloader.poll()
+        self._restarts.run_requested()
+        try:
+            self._in_frame = True
+            self._loop.run_frame()
+        except CinderError as error:
+            if not (self._reloader and self._reloader.halt(error)):
+                raise
+        finally:
+            self._in_frame = False
         if self.profiler.enabled:
             profile_frame(self._subsystems, len(self.world))
         if self._preferences:
             self._preferences.poll()
 
     def run(self, frames: int | None = None) -> None:
-        """Runs so many frames, or until `quit` is called, the window is closed or the replay ends."""
+        """Runs so many frames, or until `quit` is called, the window is closed or the replay ends.
+
+        If the game then still stands paused for an exception, that is raised.
+        """
         last = None if frames is None else self.frames + frames
         window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
         while not (self._ctx._quitting or self._tape.ended) and (last is None or self.frames < last):
@@ -286,10 +315,19 @@ class App:
             if window and not self.replaying and (rendering is None or min(window.size) == 0):  # no display to wait for
                 time.sleep(TICK)
         self._ctx._quitting = False
+        if self._reloader and self._reloader.error:
+            raise self._reloader.error
 
     def restart(self, subsystem: str) -> None:
-        """Stops the subsystem with this id and those that depend on it, and starts them again."""
-        self._subsystems.restart(subsystem)
+        """Stops the subsystem with this id and those that depend on it, and starts them again.
+
+        During a frame, it happens before the next. Raises `SubsystemError` for one that cannot be restarted.
+        """
+        if self._closed:
+            raise SubsystemError("the App has been closed")
+        if refusal := self._restart_refusal(subsystem):
+            raise SubsystemError(refusal)
+        (self._restarts.request if self._in_frame else self._restarts.restart)(subsystem)
 
     def _restart_refusal(self, subsystem: str) -> str | None:
         return self._subsystems.refusal(subsystem)

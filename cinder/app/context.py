@@ -1,5 +1,7 @@
 """What a system is given."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from cinder.anim.subsystem import Animation
@@ -18,6 +20,8 @@ from cinder.physics.subsystem import Physics
 from cinder.scene.scenes import Scenes
 from cinder.ui.subsystem import Ui
 
+T = TypeVar("T")
+
 
 class Context(SystemContext):
     def __init__(
@@ -32,6 +36,10 @@ class Context(SystemContext):
         self._randomness = Randomness(world, seed)
         self._states = states
         self._quitting = False
+
+    def get(self, kind: type[T]) -> T:
+        """A running subsystem, by its class."""
+        return self._subsystems.get(kind, self.world._system and f"system `{self.world._system[0]}`")
 
     @property
     def input(self) -> Input:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
+from time import time_ns
 from typing import Any
 
 from cinder.app.project import Project, compile_project, find_project
@@ -13,6 +15,7 @@ from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import BUILTIN_PREFIX, MissingFile, find_file
+from cinder.manifest.python_code import ProjectCode
 
 PathLike = values.PathLike
 
@@ -28,6 +31,28 @@ def existing(given: PathLike, report: Report) -> Path | None:
         return None
 
 
+class Origin:
+    """Where a project is compiled from, and what it was made of when it first was."""
+
+    def __init__(self, path: Path | None, folder: Path, pipeline: Path | None, overrides: Mapping[str, Any]) -> None:
+        self._path, self._folder, self._overrides = path, folder, dict(overrides)
+        self._replacements = {"pipeline": pipeline} if pipeline else None
+
+    def open(self, report: Report) -> Project:
+        self.began = time_ns()
+        project = self.compile(Loader(report))
+        self.files, self.settings = self.files_of(project), deepcopy(dict(project.settings))
+        return project
+
+    def compile(self, loader: Loader, code: ProjectCode | None = None) -> Project:
+        return compile_project(self._path, self._folder, loader, self._overrides, self._replacements, code)
+
+    @staticmethod
+    def files_of(project: Project) -> list[Path]:
+        """Its manifests and shaders, before any scene has been compiled in it."""
+        return [path for path in (*project.loader.used, *project.content.shaders.paths) if path.is_absolute()]
+
+
 def open_project(
     scene: PathLike | Document | None,
     project: PathLike | None,
@@ -35,14 +60,24 @@ def open_project(
     overrides: Mapping[str, Any] | None,
 ) -> tuple[Project, Path | Document | None]:
     """The compiled project, and the scene to compile in it. Faults in content are left in the project's report."""
-    report = Report()
+    origin, source = find_origin(scene, project, pipeline, overrides or {}, report := Report())
+    return origin.open(report), source
+
+
+def find_origin(
+    scene: PathLike | Document | None,
+    project: PathLike | None,
+    pipeline: PathLike | None,
+    overrides: Mapping[str, Any],
+    report: Report,
+) -> tuple[Origin, Path | Document | None]:
     source = scene if scene is None or isinstance(scene, Document) else existing(scene, report)
     named, graph = (None if given is None else existing(given, report) for given in (project, pipeline))
     report.raise_errors()
     folder = source.parent if isinstance(source, Path) else source.path.parent if source else Path.cwd()
     if named is None and isinstance(source, Path):
         named = find_project(folder, report)
-    return compile_project(named, folder, Loader(report), overrides, {"pipeline": graph} if graph else None), source
+    return Origin(named, folder, graph, overrides), source
 
 
 def check_shaders(projects: list[Project], report: Report) -> str | None:

@@ -87,6 +87,13 @@ class Project:
     fullscreen: Expression
 
     @property
+    def manifest(self) -> Manifest:
+        """Its own."""
+        own = self.manifests["project"]
+        assert own is not None
+        return own
+
+    @property
     def disabled(self) -> set[str]:
         return {name for name, table in self.config.items() if not table.get("enabled", True)}
 
@@ -130,8 +137,12 @@ def compile_project(
     loader: Loader,
     overrides: Mapping[str, Any] | None = None,
     replacements: Mapping[str, Path] | None = None,
+    running: ProjectCode | None = None,
 ) -> Project:
-    """Without `path` the defaults apply, in `folder`. `replacements` are by kind: pipeline, schedule or input."""
+    """Without `path` the defaults apply, in `folder`. `replacements` are by kind: pipeline, schedule or input.
+
+    With the code of a `running` game, the modules that are imported already stay.
+    """
     root, layers = path.parent if path else folder, override_layers(overrides or {})
     manifest = loader.load(path, "project", root, layers) if path else None
     readable = manifest is not None or path is None
@@ -142,9 +153,10 @@ def compile_project(
     for feature in FEATURES:
         if feature.check_project:
             feature.check_project(manifest, content.assets)
-    code = ProjectCode(_import_folders(manifest))
+    code = running or ProjectCode(_import_folders(manifest))
     code.complete = readable and not manifest.has_fault(("code",))
-    code.refresh()
+    if running is None:
+        code.refresh()
     registry = _registry(manifest, code)
 
     def part(kind: str) -> Manifest | None:

@@ -36,11 +36,8 @@ class States:
     ) -> None:
         self.previous = ""
         self._world, self._subsystems, self._variables, self._rules = world, subsystems, variables, rules
-        self._stages = {stage.name: stage for stage in graph.stages if stage.runs == "transition"}
-        systems = [system for stage in graph.stages for wave in stage.waves for system in wave]
-        # A game with no use for states keeps an empty resource, so that a world at rest saves the same at any tick.
-        self._in_use = bool(rules) or any("state_time" in system.when.names for system in systems)
-        self._in_use |= any(stage.waves for stage in self._stages.values())
+        self._in_use = False
+        self._take(graph)
         self._entered = ""
         self._ticks = 0
         self._assigned = False  # since the last `settle`; it then wins over a scene's or a save's state
@@ -48,6 +45,26 @@ class States:
         self._agreed: tuple[Any, ...] = ("", "", "", 0)  # what the resource held when the two were last alike
         world.resource(CurrentState)
         self._show(variables["state"])
+
+    def _take(self, graph: JobGraph) -> None:
+        self._stages = {stage.name: stage for stage in graph.stages if stage.runs == "transition"}
+        systems = [system for stage in graph.stages for wave in stage.waves for system in wave]
+        # A game with no use for states keeps an empty resource, so that a world at rest saves the same at any tick.
+        self._in_use |= bool(self._rules) or any("state_time" in system.when.names for system in systems)
+        self._in_use |= any(stage.waves for stage in self._stages.values())
+
+    def use(self, rules: Mapping[str, StateRule], graph: JobGraph) -> None:
+        """After a reload. The state stays, and no system runs."""
+        changed, self._rules = rules != self._rules, rules
+        self._take(graph)
+        self._show(self.name)
+        if changed:
+            self.set_input()
+
+    def set_input(self) -> None:
+        """Gives input what the present state asks of it."""
+        if controls := self._subsystems.find(Input):
+            self._set_input(controls, _ANY, self._rules.get(self._entered, _ANY))
 
     @property
     def name(self) -> str:

@@ -123,6 +123,12 @@ class Assets(Subsystem):
         if self._requests is not None:
             self._requests.put(None)
 
+    def _retry_failures(self) -> None:
+        """For when something that they were checked against has changed."""
+        for entry in list(self._server.entries.values()):
+            if entry.shown and entry.shown.error and stamp_of(entry.path):
+                self._start(entry)
+
     def _now(self) -> float:
         """The clock by which files are watched."""
         return monotonic()

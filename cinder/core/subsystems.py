@@ -58,7 +58,7 @@ class SubsystemContext:
 
     def get(self, kind: type[T]) -> T:
         """A running subsystem, or the `World` or `App`, by its class."""
-        return self._registry.get(kind)
+        return self._registry.get(kind, f"subsystem `{self._name}`")
 
     def find(self, kind: type[T]) -> T | None:
         """Like `get`, but None for a subsystem that is not running."""
@@ -142,10 +142,13 @@ class SubsystemRegistry:
                 return item
         return None
 
-    def get(self, kind: type[T]) -> T:
+    def get(self, kind: type[T], asker: str | None = None) -> T:
         found = self.find(kind)
         if found is None:
-            raise SubsystemError(f"{kind.__name__} is not running; running: {', '.join(self.running) or 'nothing'}")
+            asked = f", and {asker} asked for it" if asker else ""
+            raise SubsystemError(
+                f"{kind.__name__} is not running{asked}; running: {', '.join(self.running) or 'nothing'}"
+            )
         return found
 
     def start(

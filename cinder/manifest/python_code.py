@@ -5,7 +5,7 @@ import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -22,6 +22,15 @@ _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "plat
 def is_library(file: str | None) -> bool:
     """Whether a source file belongs to Python, an installed package or Cinder, and so not to a game."""
     return file is None or file.startswith("<") or file.startswith(tuple(folder + os.sep for folder in _LIBRARIES))
+
+
+def game_traceback(error: BaseException) -> str:
+    """Of the exception behind an error, from the game's first line on. Empty if it never passed through the game."""
+    cause = error.__cause__ or error
+    frames = cause.__traceback__
+    while frames and is_library(frames.tb_frame.f_code.co_filename):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(cause), cause, frames)) if frames else ""
 
 
 def _source_of(module: ModuleType) -> str | None:
@@ -52,6 +61,8 @@ class ProjectCode:
         self._folders = tuple(str(folder) for folder in folders)
         self.complete = True
         """False if a `code` module failed to import. Components may then be unknown through no fault of a manifest."""
+        self.named: set[str] = set()
+        """The modules that manifests have asked for."""
 
     def activate(self) -> None:
         if ProjectCode._active != self._folders:
@@ -61,11 +72,25 @@ class ProjectCode:
         """Activates, and forgets this project's modules if any was edited since it was imported."""
         importlib.invalidate_caches()
         self._switch()
-        own = self._own_modules()
+        own = self.own_modules()
         if any(self._stamps.get(str(_source_of(module)), _stamp(module)) != _stamp(module) for module in own.values()):
             for name, module in own.items():
                 del sys.modules[name]
                 self._stamps.pop(str(_source_of(module)), None)
+
+    def file_of(self, name: str) -> Path | None:
+        """The source of a module, if it is the project's own."""
+        for folder in self._folders if name.partition(".")[0] != "cinder" else ():
+            stem = Path(folder, *name.split("."))
+            for file in (stem / "__init__.py", Path(f"{stem}.py")):
+                if file.is_file() and not is_library(str(file)):
+                    return file
+        return None
+
+    def note_stamps(self, names: Collection[str]) -> None:
+        """These modules have just been imported again, so `refresh` can leave them."""
+        for module in (sys.modules[name] for name in names if name in sys.modules):
+            self._stamps[str(_source_of(module))] = _stamp(module)
 
     def _game_modules(self) -> dict[str, tuple[str, ModuleType]]:
         """Every imported module that is no library's, with the folder that it was imported from."""
@@ -78,7 +103,7 @@ class ProjectCode:
                     found[name] = (str(Path(source).parents[levels]), module)
         return found
 
-    def _own_modules(self) -> dict[str, ModuleType]:
+    def own_modules(self) -> dict[str, ModuleType]:
         return {name: module for name, (folder, module) in self._game_modules().items() if folder in self._folders}
 
     def _has(self, name: str) -> bool:
@@ -105,6 +130,7 @@ class ProjectCode:
     def module(self, manifest: Manifest, keys: Keys, name: str) -> ModuleType | None:
         """Imports a module. Reports a fault and gives None."""
         self.activate()
+        self.named.add(name)
         top = name.partition(".")[0]
         try:
             known = name in sys.modules
@@ -124,7 +150,7 @@ class ProjectCode:
                 manifest.fault(Code.PYTHON, keys, f"`{top}` is also the name of a library", f"rename {own.origin}")
                 return None
         elif top != "cinder" and not (known and _source_of(module) in self._stamps):
-            for each in self._own_modules().values():
+            for each in self.own_modules().values():
                 self._stamps.setdefault(str(_source_of(each)), _stamp(each))
         return module
 

@@ -1,6 +1,6 @@
 """The shader manager, as a subsystem. It starts before the window, so a faulty shader opens nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from cinder.assets.material import Look
@@ -19,16 +19,16 @@ class Shaders(Subsystem):
     dependencies = ("gpu",)
     programs: "Programs"
 
-    def __init__(self, files: ShaderFiles, steps: Sequence[Step], looks: Sequence[Look]) -> None:
+    def __init__(self, files: ShaderFiles, steps: Sequence[Step], looks: Callable[[], Sequence[Look]]) -> None:
+        self.steps = steps
         self._files = files
-        self._steps = steps
         self._looks = looks
 
     def init(self, context: SubsystemContext) -> None:
         from cinder.render.programs import Programs
 
         self.programs = Programs(context.get(Gpu).device, self._files)
-        self.programs.check(self._steps, self._looks, report := Report())
+        self.programs.check(self.steps, self._looks(), report := Report())
         report.raise_errors()
 
     def shutdown(self) -> None:

@@ -1,8 +1,10 @@
 """From a scene's file to its spawn table: migrate it, merge its bases, compile its prefabs and then itself."""
 
 import gc
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,9 +42,9 @@ class Library:
         self.scope = Scope(registry, content, {}, compile_migrations(project, loader, code), code.complete)
         self._settings = settings
 
-    def reading(self, loader: Loader) -> "Reading":
-        """Expressions see the settings as they are now. Faults go to the loader's report."""
-        variables = {PREFIX + name: value for name, value in self._settings.items()}
+    def reading(self, loader: Loader, settings: Mapping[str, Any] | None = None) -> "Reading":
+        """Expressions see the settings as they are now, or else these. Faults go to the loader's report."""
+        variables = {PREFIX + name: value for name, value in (settings or self._settings).items()}
         return Reading(replace(self.scope, variables=variables), loader)
 
 

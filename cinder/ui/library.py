@@ -1,6 +1,5 @@
 """Finds a project's UI, through the asset server."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -23,7 +22,7 @@ _CHOICES: WeakKeyDictionary[AssetServer, _Choice] = WeakKeyDictionary()
 def load_ui(assets: AssetServer, path: Path) -> UiPlan:
     from cinder.ui.compiler import compile_ui
 
-    return assets.manifest("ui", path, partial(compile_ui, _CHOICES[assets].names, assets))
+    return assets.manifest("ui", path, lambda manifest: compile_ui(_CHOICES[assets].names, assets, manifest))
 
 
 def choose_ui(project: Manifest, assets: AssetServer, names: ProjectNames) -> None:
@@ -33,6 +32,14 @@ def choose_ui(project: Manifest, assets: AssetServer, names: ProjectNames) -> No
         chosen_ui(assets)
     except ManifestError as error:
         project.report.add(*error.diagnostics)
+
+
+def follow_choice(assets: AssetServer, reloaded: AssetServer) -> None:
+    """Takes over the UI that a project has been compiled with anew, and the names that it may use."""
+    _CHOICES[assets] = _CHOICES[reloaded]
+    for entry in [entry for entry in list(assets.entries.values()) if entry.kind == "ui"]:
+        assets.fill(entry, entry.latest)
+        entry.shown = entry.shown and entry.latest
 
 
 def first_variables(assets: AssetServer) -> dict[str, Any]:

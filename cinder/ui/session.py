@@ -22,7 +22,6 @@ _SLIDER_STEPS = 20
 class Session:
     def __init__(self, plan: UiPlan, host: Host, values: GameValues, log: Log, size: tuple[int, int]) -> None:
         self._host = host
-        self._values = values
         self._log = log
         self.size = size
         """Of the frame that the pointer's position is in. In a replay it is the recorded one."""
@@ -32,10 +31,10 @@ class Session:
         self.clashing: Key | None = None
         self.scrolls: dict[str, float] = {}
         self._trail: dict[str, Key | None] = {}  # the menus that led to this one, with the focus that each had
-        self.use(plan)
+        self.use(plan, values)
 
-    def use(self, plan: UiPlan) -> None:
-        self.plan = plan
+    def use(self, plan: UiPlan, values: GameValues) -> None:
+        self.plan, self._values = plan, values
         self._menus = [root for root in reversed(plan.roots) if root.type == "menu"]
         self._top_menu = Memo(self._read, self._find_menu)
         self._layouts = lru_cache(2)(partial(Layout, plan, self._read, self._log.once))

@@ -41,20 +41,32 @@ class Ui(Subsystem, OverlaySource):
             self.values._declare(plan.values)
 
     def init(self, context: SubsystemContext) -> None:
-        self._log, self._arrivals, host = context.log, self._assets.arrivals, self._host
-        if plan := chosen_ui(self._assets):
-            self._session = Session(plan, host, GameValues(host, self.values), context.log, self._frame_size())
+        self._log, self._arrivals, self._session = context.log, self._assets.arrivals, None
+        self._renew()
+
+    def _renew(self) -> None:
+        """Binds the chosen UI to the game's classes as they are now. The open menu and the focus stay."""
+        host, plan = self._host, chosen_ui(self._assets)
+        if plan is None:
+            if self._session is not None:
+                self._session, host.input._interceptor = None, None
+                host.input._free_pointer(False)
+            return
+        self.values._declare(plan.values)
+        if self._session is None:
+            self._session = Session(plan, host, GameValues(host, self.values), self._log, self._frame_size())
             self._devices = Devices(self._session, lambda: host.input.relative_mouse)
             host.input._interceptor = self._devices.intercept
+        else:
+            self._session.use(plan, GameValues(host, self.values))
 
     def on_frame(self, dt: float) -> None:
         if (session := self._session) is None:
             return
         if self._arrivals != self._assets.arrivals:
             self._arrivals = self._assets.arrivals
-            if (plan := chosen_ui(self._assets)) and plan is not session.plan:
-                self.values._declare(plan.values)
-                session.use(plan)
+            if chosen_ui(self._assets) is not session.plan:
+                self._renew()
         if (size := self._frame_size()) != self._announced and min(size) > 0:
             self._announced = size  # it goes the way of input, so that a replay's clicks land where they did
             self._host.input._injected.insert(0, Resized(*size))

@@ -1,0 +1,69 @@
+"""Lays a world's columns out anew for classes whose fields have changed, keeping each value that still fits."""
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.ecs import fields
+from cinder.ecs.archetype import Store
+from cinder.ecs.component import Record
+from cinder.ecs.world import World
+from cinder.scene.patching import Declared
+
+
+def differs(old: Declared, kind: type[Record]) -> bool:
+    """Whether the class would read a scene otherwise than it did."""
+
+    def described(own: dict[str, fields.Field]) -> str:
+        return repr([(type(each), {**vars(each), "doc": "", "asset_type": ""}) for each in own.values()])
+
+    return kind not in old or (old[kind] is not kind._fields and described(dict(old[kind])) != described(kind._fields))
+
+
+def refit(world: World, old: Declared) -> list[str]:
+    """Returns a warning for each field that has lost values."""
+    world._begin_layout_change()
+    stores = [*world._resources.values(), *(store for each in world._archetypes for store in each.stores.values())]
+    changed = {kind for kind in old if differs(old, kind)}
+    lost: dict[str, None] = {}
+    for store in (store for store in stores if store.kind in changed):
+        lost |= dict.fromkeys(_refit(store, dict(old[store.kind]), world))
+    return list(lost)
+
+
+def _refit(store: Store, old: dict[str, fields.Field], world: World) -> list[str]:
+    store.settle()
+    before, count, warnings = store.columns, store.count, []
+    store.columns = {}
+    for name, field in store.kind._fields.items():
+        column = store.columns[name] = np.zeros((len(store.added), *field.shape), field.dtype)
+        column[...] = field.default
+        if name in before and count:
+            rows, values = _carried(before[name][:count], old[name], field)
+            column[rows] = values
+            if len(rows) < count:
+                kind = type(field).__name__
+                warnings.append(f"`{field.label}` had values that do not fit its new {kind}; they are now its default")
+    if count and (gone := before.keys() - store.columns.keys()) and store.columns.keys() - before.keys():
+        listed = ", ".join(f"`{store.kind.__name__}.{name}`" for name in sorted(gone))
+        warnings.append(f"the values of {listed} are dropped; a field with a new name starts from its default")
+    store._shadows = {}
+    if store.kind in world._watched:
+        store.watch()
+    return warnings
+
+
+def _carried(values: Array, old: fields.Field, new: fields.Field) -> tuple[Array, Array]:
+    """The rows whose values the new field can hold, and those values."""
+    rows = np.arange(len(values))
+    if isinstance(new, fields.Enum) and values.dtype.kind in "OU":
+        rows = rows[new.codes(values) >= 0]
+        return rows, values[rows]
+    if isinstance(old, fields.Entity) == isinstance(new, fields.Entity) and len(old.shape) == len(new.shape):
+        try:
+            converted = new.coerce(values.astype(object) if values.dtype.kind == "U" else values, in_range=False)
+        except fields.FieldError:
+            pass
+        else:
+            if converted.shape == (len(values), *new.shape):
+                return rows, converted
+    return rows[:0], new.default
