@@ -40,7 +40,9 @@ def spelt_out(table: SpawnTable, then: Declared) -> SpawnTable:
 
 
 def _is_alike(old: fields.Field, new: fields.Field | None) -> bool:
-    return new is not None and type(old) is type(new) and (old.shape, old.dtype) == (new.shape, new.dtype)
+    """Whether their values can be compared."""
+    refers = isinstance(old, fields.Entity), isinstance(new, fields.Entity)
+    return new is not None and old.shape == new.shape and refers[0] == refers[1]
 
 
 def patch_resources(old: Values, new: Values, then: Declared, world: World, ids: Array, *, defaults: bool) -> None:
