@@ -121,7 +121,7 @@ def test_init_tasks_are_profiled(start):
 
 def test_python_work_in_a_frame_does_not_grow_with_entities(start):
     def lines_run(count):
-        app = start()
+        app = start(overrides={"subsystems.assets.hot_reload": False})
         app.world.spawn_many(count, Transform(scale=0.01), Mesh(), cinder.Material())
 
         def frame():
