@@ -4,6 +4,7 @@ import inspect
 import linecache
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -20,6 +21,7 @@ from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import ProjectCode
 
+MAX_SYSTEMS = 1024
 DEFAULT_STAGE = "update"
 ENTER_STAGE, EXIT_STAGE = "enter_state", "exit_state"
 
@@ -44,7 +46,7 @@ class SystemPlan:
     def is_kernel(self) -> bool:
         return isinstance(self.function, Kernel)
 
-    @property
+    @cached_property
     def access(self) -> Access:
         return self.other_access | Access.of(self.query.terms if self.query else ())
 
@@ -70,6 +72,8 @@ def compile_schedule(
     variables: Mapping[str, Kind],
     subsystems: Collection[str],
 ) -> JobGraph:
+    if not (manifest.within_limit("stages", MAX_SYSTEMS) and manifest.within_limit("systems", MAX_SYSTEMS)):
+        return JobGraph(())
     stage_names = manifest.placed("stages", "stage")
     runs = {name: manifest.data["stages"][name].get("runs", "frame") for name in stage_names}
     _check_ticks_are_adjacent(manifest, runs)
@@ -238,15 +242,19 @@ def _order_stage(
         ancestors[name] = set(declared[name]).union(*(ancestors[need] for need in declared[name]))
     usable = [systems[name] for name in order if name in systems]
     needs = {system.name: [name for name in ancestors[system.name] if name in systems] for system in usable}
+    unordered: dict[str, tuple[str, list[str]]] = {}  # only the nearest for each, or they would be quadratic
     for first, second in combinations(usable, 2):
         if first.name in ancestors[second.name] or not (shared := conflict(first, second)):
             continue
         needs[second.name].append(first.name)
         if not (first.builtin or second.builtin) and "false" not in (first.when.text, second.when.text):
-            message = f"systems `{first.name}` and `{second.name}` conflict over {', '.join(shared)}, in no set order"
-            hint = f'they run in manifest order; add `after = ["{first.name}"]` to `{second.name}` to say so'
-            manifest.fault(Code.UNORDERED, ("systems", second.name), message, hint, at_key=True)
-    return [replace(system, needs=tuple(sorted(needs[system.name], key=order.index))) for system in usable]
+            unordered[second.name] = first.name, shared
+    for name, (rival, shared) in unordered.items():
+        message = f"systems `{rival}` and `{name}` conflict over {', '.join(shared)}, in no set order"
+        hint = f'they run in manifest order; add `after = ["{rival}"]` to `{name}` to say so'
+        manifest.fault(Code.UNORDERED, ("systems", name), message, hint, at_key=True)
+    places = {name: place for place, name in enumerate(order)}
+    return [replace(system, needs=tuple(sorted(needs[system.name], key=places.__getitem__))) for system in usable]
 
 
 def _waves(systems: list[SystemPlan]) -> tuple[tuple[SystemPlan, ...], ...]:

@@ -25,7 +25,7 @@ MAX_OPERATORS = (
 _DIRECTIVES = ("include", "if", "elif", "else", "endif", "error")
 _FLAG = re.compile(r"\b(?:has|look|mesh)\.\w+")  # the engine's flags, which are false unless set
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
-_DECLARATION = re.compile(r"[{}]|\b(?:fn|const|override|struct|alias|var(?:\s*<[^>]*>)?)\s+(\w+)")
+_DECLARATION = re.compile(r"[{}]|\b(?:fn|const|override|struct|alias|var(?:\s*+<[^<>]*+>)?)\s+(\w+)")
 _STRUCTURE = re.compile(r"\belse\b|[-+*/%&|^!~.<>(){}\[\];,]")
 
 
@@ -95,6 +95,12 @@ class ShaderFiles:
             self._outlines[path] = "\n".join(line.code for line in lines)
         return self._outlines[path]
 
+    def mentions(self, path: Path) -> set[str]:
+        """Every word in a file and in all it may include, with those of its directives."""
+        included: set[Path] = set()
+        self._expand(path, None, [], included)
+        return {word for each in included for line in self.lines(each) for word in re.findall(r"\w+", line.code)}
+
     def assemble(self, parts: Iterable[Path | Generated], defines: Mapping[str, Any]) -> list[Line]:
         lines: list[Line] = []
         included: set[Path] = set()
@@ -131,7 +137,7 @@ class ShaderFiles:
         branches: list[tuple[Location, bool, bool]] = []  # each open `#if`: whether it is live, and has been
         for line in self.lines(path):
             live = defines is None or not branches or branches[-1][1]
-            if not (directive := re.match(r"\s*#\s*(\w*)\s*(.*?)\s*$", line.code)):
+            if not (directive := re.match(r"\s*+#\s*(\w*)\s*(.*)", line.code.rstrip())):
                 lines += [line] if live and line.code.strip() else []
                 continue
             word, rest = directive.groups()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cinder.core.errors import FileError
 from cinder.core.files import read_text
-from cinder.input.language import Binding, parse_binding
+from cinder.input.language import PARTS, Binding, parse_binding
 from cinder.manifest.diagnostics import Code, Diagnostic, Location
 from cinder.manifest.document import MAX_BYTES, Keys
 from cinder.manifest.grammar import TextError
@@ -16,6 +16,7 @@ Slot = tuple[str, str]
 """A context, and an action in it."""
 Bindings = Mapping[Slot, tuple[Binding, ...]]
 
+MAX_BINDINGS = 2048
 _PAD_MAPPING = re.compile(r"(?:[0-9a-fA-F]{32}|xinput|hidapi|default),[^,]*,[^,:]+:.*")
 
 
@@ -34,11 +35,17 @@ class InputMap:
 def compile_input(manifest: Manifest) -> InputMap:
     data = manifest.data
     contexts = data.get("contexts", {})
+    if (count := sum(len(as_list(texts)) for each in contexts.values() for texts in each.values())) > MAX_BINDINGS:
+        message = f"there are {count:,} bindings; the limit is {MAX_BINDINGS:,}"
+        manifest.fault(Code.LIMIT, ("contexts",), message, at_key=True)
+        return InputMap()
     bindings: dict[Slot, tuple[Binding, ...]] = {}
     widths: dict[str, int] = {}
     for context, actions in contexts.items():
         found = {action: compile_action(manifest, (context, action), widths) for action in actions}
         bindings |= {(context, action): tuple(own.values()) for action, own in found.items()}
+        for keys, binding in (each for own in found.values() for each in own.items()):
+            _check_buttons_differ(manifest, keys, binding)
         _warn_of_clashes(manifest, found)
     inactive, priorities = as_list(data.get("inactive", [])), data.get("priority", {})
     named: list[tuple[Keys, str]] = [(("inactive", index), name) for index, name in enumerate(inactive)]
@@ -74,6 +81,15 @@ def parse_for(action: str, text: str, widths: dict[str, int]) -> Binding:
         message = f"action `{action}` mixes bindings of one axis and of two"
         raise TextError(message, 0, "`| x` or `| y` takes one axis; `dpad(...)` makes two of buttons")
     return binding
+
+
+def _check_buttons_differ(manifest: Manifest, keys: Keys, binding: Binding) -> None:
+    """A user's own bindings are spared this, since swapping two keys passes through it."""
+    taken: set[str] = set()
+    for control in (*binding.held, *binding.controls):
+        if not taken.isdisjoint(PARTS[control]):
+            manifest.fault(Code.BINDING, keys, f"the binding uses `{control}` twice")
+        taken.update(PARTS[control])
 
 
 def _warn_of_clashes(manifest: Manifest, actions: Mapping[str, Mapping[Keys, Binding]]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.grammar import Grammar, TextError
+from cinder.manifest.slips import POINT
 from cinder.platform import events
 
 Pair = tuple[float, float]
@@ -110,7 +111,7 @@ class Binding:
             length = max(math.hypot(right - left, up - down), 1.0)  # a diagonal is no faster
             x, y = (right - left) / length, (up - down) / length
         for name, numbers in self.modifiers:
-            x, y = _modified(name, numbers, x, y)
+            x, y = (min(max(part, -_LARGEST), _LARGEST) for part in _modified(name, numbers, x, y))
         return x, y
 
 
@@ -186,11 +187,12 @@ def _control(word: Any, *, single: bool) -> str:
 def _modifier(name: Any, numbers: tuple[float, ...], width: int) -> Modifier:
     if name not in _MODIFIERS:
         raise TextError(f"unknown modifier `{name}`", name.start_pos, suggest(name, _MODIFIERS))
+    hint = POINT if len(numbers) > 1 and all(number.is_integer() for number in numbers) else ""
     if len(numbers) not in _MODIFIERS[name]:
         wanted = " or ".join(map(str, _MODIFIERS[name]))
-        raise TextError(f"`{name}` takes {wanted} number(s), not {len(numbers)}", name.start_pos)
+        raise TextError(f"`{name}` takes {wanted} number(s), not {len(numbers)}", name.start_pos, hint)
     if width == 1 and (name in ("x", "y") or len(numbers) == 2):
-        raise TextError(f"this `{name}` needs a control with two axes", name.start_pos)
+        raise TextError(f"this `{name}` needs a control with two axes", name.start_pos, hint)
     if not all(map(math.isfinite, numbers)) or (name == "deadzone" and not 0 <= numbers[0] < 1):
         limit = "at least 0 and less than 1" if name == "deadzone" else "finite"
         raise TextError(f"`{name}` must be {limit}", name.start_pos, code=Code.RANGE)

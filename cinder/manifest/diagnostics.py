@@ -1,5 +1,6 @@
 """The one diagnostic type, its codes, and the report that collects them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -45,6 +46,8 @@ class Code(Enum):
     UNSUPPORTED = "W003", "A model uses an optional extension or feature that is ignored."
     UNREACHABLE = "W004", "No transition leads to an animation state."
     UNVERSIONED = "W005", "A scene has no `version` in a project that has migrations, so it is taken to be 0."
+    DECIMAL_COMMA = "W006", "A comma between two digits may have been meant as a decimal point."
+    UNUSED = "W401", "A pipeline declares a resource that no pass uses."
     CLASH = "W501", "Two actions of one input context have the same binding."
     MISSING_GLYPH = "W601", "A text in a UI has a character that its font lacks."
     MIGRATED = "N001", "A scene is older than its project, and was migrated in memory. `cinder migrate` rewrites it."
@@ -80,7 +83,7 @@ class Diagnostic:
     def __str__(self) -> str:
         where = self.location
         lines = [f"{where}: {self.severity}[{self.code}]: {self.message}"]
-        if where.text.strip():
+        if where.text and not where.text.isspace():
             start = max(where.column - 100, 0)
             number = f"{where.line:>5}"
             lines.append(f"{number} | {where.text[start : start + 160].replace(chr(9), ' ')}")
@@ -108,15 +111,18 @@ class Report:
 
     def __init__(self) -> None:
         self._diagnostics: dict[Diagnostic, None] = {}
+        self._counts: Counter[str] = Counter()
 
     def add(self, *diagnostics: Diagnostic) -> None:
-        self._diagnostics.update(dict.fromkeys(diagnostics))
+        fresh = dict.fromkeys(each for each in diagnostics if each not in self._diagnostics)
+        self._diagnostics.update(fresh)
+        self._counts.update(each.severity for each in fresh)
 
     def __iter__(self) -> Iterator[Diagnostic]:
         return iter(sorted(self._diagnostics, key=lambda d: (d.location.path, d.location.line, d.location.column)))
 
     def count(self, severity: str) -> int:
-        return sum(diagnostic.severity == severity for diagnostic in self._diagnostics)
+        return self._counts[severity]
 
     def raise_errors(self) -> None:
         if self.count("error"):

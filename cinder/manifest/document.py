@@ -31,6 +31,7 @@ class Document:
         self.text = text
         self._find_spans = find_spans
         self._cursor = (0, 1)  # an offset and its line, so that a run of faults is not quadratic
+        self._lines: dict[int, tuple[int, str]] = {}  # offsets and texts, which the faults on one long line share
 
     @cached_property
     def _spans(self) -> dict[Keys, Span]:
@@ -73,8 +74,11 @@ class Document:
         known, line = self._cursor
         line += text.count("\n", known, offset) - text.count("\n", offset, known)
         self._cursor = offset, line
-        start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
-        return Location(self.path, line, offset - start + 1, text[start : end if end >= 0 else None])
+        if line not in self._lines:
+            start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset)
+            self._lines[line] = start, text[start : end if end >= 0 else None]
+        start, whole = self._lines[line]
+        return Location(self.path, line, offset - start + 1, whole)
 
 
 class _Changed(Document):

@@ -148,7 +148,7 @@ def _widened(term: _Term, kind: Kind) -> Callable[[Values], Any]:
 
 
 class _Compiler:
-    """One method for each rule of the grammar."""
+    """One method for each rule of the grammar. Each runs a term once, or nesting would take exponential time."""
 
     def __init__(self, variables: Mapping[str, Kind]) -> None:
         self.names: set[str] = set()
@@ -231,23 +231,26 @@ class _Compiler:
 
     def _comparison(self, node: Any, depth: int) -> _Term:
         terms = [self.term(child, depth) for child in node.children[::2]]
-        links = list(zip(terms, node.children[1::2], terms[1:], strict=False))
-        for left, symbol, right in links:
+        symbols = node.children[1::2]
+        for left, symbol, right in zip(terms, symbols, terms[1:], strict=False):
             if left.kind is not right.kind or (symbol not in ("==", "!=") and left.kind is not Kind.NUMBER):
                 raise TextError(f"`{symbol}` cannot compare {left.kind.value} with {right.kind.value}", _start(symbol))
 
-        def compare(left: _Term, symbol: str, right: _Term, values: Values) -> Any:
-            result = _OPERATORS[symbol](left.run(values), right.run(values))
-            if left.kind.width > 1:
-                return result.all(axis=-1) if symbol == "==" else result.any(axis=-1)
-            return result
+        def run(values: Values) -> Any:
+            holds, left = np.True_, terms[0].run(values)
+            for symbol, term in zip(symbols, terms[1:], strict=True):
+                result = _OPERATORS[symbol](left, right := term.run(values))
+                if term.kind.width > 1:
+                    result = result.all(axis=-1) if symbol == "==" else result.any(axis=-1)
+                holds, left = holds & result, right
+            return holds
 
-        return _Term(Kind.BOOL, lambda values: reduce(np.logical_and, [compare(*link, values) for link in links]))
+        return _Term(Kind.BOOL, run)
 
     def _both(self, node: Any, depth: int) -> _Term:
         terms = [self._typed(child, depth, [Kind.BOOL]) for child in node.children]
         join = np.logical_and if node.data == "both" else np.logical_or
-        return _Term(Kind.BOOL, lambda values: reduce(join, [term.run(values) for term in terms]))
+        return _Term(Kind.BOOL, lambda values: reduce(join, (term.run(values) for term in terms)))
 
     _either = _both
 
@@ -266,9 +269,8 @@ class _Compiler:
 
     def _build_vector(self, node: Any, arguments: Sequence[Any], width: int, depth: int) -> _Term:
         terms = [self._typed(argument, depth, NUMERIC) for argument in arguments]
-        if len(terms) == 1 and terms[0].kind is Kind.NUMBER:
-            terms *= width
-        given = sum(term.kind.width for term in terms)
+        copies = width if len(terms) == 1 and terms[0].kind is Kind.NUMBER else 1
+        given = copies * sum(term.kind.width for term in terms)
         if given != width or not 2 <= width <= 4:
             wanted = width if 2 <= width <= 4 else "2 to 4"
             raise TextError(f"the vector needs {wanted} components, not {given}", _start(node))
@@ -277,7 +279,7 @@ class _Compiler:
             columns = []
             for term in terms:
                 value = term.run(values)
-                columns += list(np.moveaxis(value, -1, 0)) if term.kind.width > 1 else [value]
+                columns += list(np.moveaxis(value, -1, 0)) if term.kind.width > 1 else [value] * copies
             return np.stack(np.broadcast_arrays(*columns), axis=-1)
 
         return _Term(NUMERIC[width - 1], run)
@@ -308,12 +310,13 @@ class _Compiler:
 
         def run(values: Values) -> Any:
             bits: Any
+            given = [bound(values) for bound in bounds]
             if len(bounds) == 1:
-                bits = (np.asarray(bounds[0](values), np.float64) + 0.0).view(np.uint64)
+                bits = (np.asarray(given[0], np.float64) + 0.0).view(np.uint64)
             else:
                 stream = mix(np.asarray(values.get(SEED, 0) << 16 | call, np.uint64))
                 bits = stream ^ np.asarray(values.get("i", 0)).astype(np.uint64)
             unit = (mix(bits) >> np.uint64(11)) * 2.0**-53
-            return bounds[0](values) + (bounds[1](values) - bounds[0](values)) * unit if len(bounds) == 2 else unit
+            return given[0] + (given[1] - given[0]) * unit if len(bounds) == 2 else unit
 
         return _Term(Kind.NUMBER, run)

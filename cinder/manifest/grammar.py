@@ -1,11 +1,13 @@
 """What the small languages (expressions, queries, bindings) share: a lark parser and one kind of fault."""
 
+import unicodedata
 from functools import cached_property
 from typing import Any
 
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from cinder.manifest.diagnostics import Code
+from cinder.manifest.slips import DECIMAL, POINT
 
 MAX_LENGTH = 4096
 
@@ -42,4 +44,7 @@ class Grammar:
                 found, offset = str(error.token), error.token.start_pos
             else:
                 raise TextError(f"the {self._noun} ends too early", len(text), self._example) from error
-            raise TextError(f"unexpected `{found}` in the {self._noun}", offset, self._example) from error
+            hint = POINT if DECIMAL.fullmatch(text[(offset or 0) - 1 : (offset or 0) + 2]) else self._example
+            if len(found) == 1 and not (found.isascii() or found.isalpha()):
+                hint = f"that is a {unicodedata.name(found, 'special character').lower()}; type it again, plainly"
+            raise TextError(f"unexpected `{found}` in the {self._noun}", offset, hint) from error

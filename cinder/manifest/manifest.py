@@ -1,7 +1,9 @@
 """A manifest with its `extends` chain merged, which still knows which file and line set each value."""
 
+import unicodedata
 from collections.abc import Sequence
 from importlib import resources
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from cinder.manifest.document import Document, Keys
 BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
 BUILTIN_PREFIX = "cinder:"
 PROJECT_PREFIX = "project:"
+_MOST_SUGGESTIONS = 100  # each searches all the names
 
 
 class MissingFile(Exception):
@@ -31,10 +34,13 @@ def find_file(text: str, folder: Path, root: Path) -> Path:
         if found := builtins.get(name.removeprefix(BUILTIN_PREFIX)):
             return found
         raise MissingFile(f"there is no built-in `{text}`", suggest(text, [BUILTIN_PREFIX + n for n in builtins]))
-    path = root / name.removeprefix(PROJECT_PREFIX) if name.startswith(PROJECT_PREFIX) else folder / name
+    path = _joined(name, folder, root)
     try:
         if path.is_file():  # `..` after a linked folder means what the system says it means
             return absolute(path) if absolute(path).resolve() == path.resolve() else path.resolve()
+        for form in ("NFC", "NFD"):  # an accent is one character or two, as the system that named the file liked
+            if (other := unicodedata.normalize(form, name)) != name and _joined(other, folder, root).is_file():
+                return find_file(other, folder, root)
         file, _, scene = path.name.rpartition("#")  # a scene of a model
         if scene and file.lower().endswith((".gltf", ".glb")):
             return find_file(name.removesuffix(f"#{scene}"), folder, root).with_name(path.name)
@@ -43,11 +49,15 @@ def find_file(text: str, folder: Path, root: Path) -> Path:
         while not path.parent.is_dir():
             path = path.parent
         hint = suggest(path.name, sorted(entry.name for entry in path.parent.iterdir()))
+        cause = "; letter case counts" * (f"`{path.name.casefold()}`?" in hint.casefold())
     except OSError as error:
         raise MissingFile(f"cannot open `{text[:200]}`: {error.strerror}") from error
-    raise MissingFile(
-        f"there is no file `{text}`", hint if hint.endswith("?") else f"looked in {absolute(path.parent)}"
-    )
+    hint = hint if hint.endswith("?") else f"looked in {absolute(path.parent)}"
+    raise MissingFile(f"there is no file `{text}`{cause}", hint)
+
+
+def _joined(name: str, folder: Path, root: Path) -> Path:
+    return root / name.removeprefix(PROJECT_PREFIX) if name.startswith(PROJECT_PREFIX) else folder / name
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -94,13 +104,21 @@ class Manifest:
     def unknown(self, keys: Keys, what: str, name: str, known: Any) -> None:
         """Reports a reference to a `what` that does not exist."""
         if self.complete:
-            self.fault(Code.UNKNOWN_NAME, keys, f"unknown {what} `{name}`", suggest(name, known))
+            hint = suggest(name, known) if self.report.count("error") < _MOST_SUGGESTIONS else ""
+            self.fault(Code.UNKNOWN_NAME, keys, f"unknown {what} `{name}`", hint)
 
-    def drop(self, keys: Keys) -> None:
-        """Takes a faulty value out, so that the checks after the schema's can go on without it."""
-        keys = keys[: next((index for index, key in enumerate(keys) if isinstance(key, int)), len(keys))]
-        self._dropped.update(keys[:length] for length in range(1, len(keys) + 1))
-        self.data = _without(self.data, keys)
+    def drop(self, *faulty: Keys) -> None:
+        """Takes faulty values out, so that the checks after the schema's can go on without them. A list goes whole."""
+        dropped = [tuple(takewhile(lambda key: isinstance(key, str), keys)) for keys in faulty]
+        self._dropped.update(keys[:length] for keys in dropped for length in range(1, len(keys) + 1))
+        self.data = _without(self.data, dropped)
+
+    def within_limit(self, section: str, most: int) -> bool:
+        """Whether a table has at most so many entries. Reports it if not."""
+        if (count := len(self.data.get(section, ()))) > most:
+            self.fault(Code.LIMIT, (section,), f"there are {count:,} {section}; the limit is {most:,}", at_key=True)
+            self.drop((section,))
+        return count <= most
 
     def has_fault(self, keys: Keys) -> bool:
         """Whether something at or under `keys` was dropped, so that its absence needs no second message."""
@@ -147,16 +165,15 @@ class Manifest:
                 self.fault(Code.CYCLE, keys, f"`after` and `before` form a cycle: {cycle}")
 
 
-def _without(table: Any, keys: Keys) -> Any:
-    # Copies along the path: the layers keep their data, and YAML aliases share tables.
-    if not isinstance(table, dict) or not keys or keys[0] not in table:
+def _without(table: Any, dropped: Sequence[Keys]) -> Any:
+    # Copies along the paths: the layers keep their data, and YAML aliases share tables.
+    if not isinstance(table, dict):
         return table
-    table = dict(table)
-    if len(keys) == 1:
-        del table[keys[0]]
-    else:
-        table[keys[0]] = _without(table[keys[0]], keys[1:])
-    return table
+    inner: dict[str | int, list[Keys]] = {}
+    for keys in filter(None, dropped):
+        inner.setdefault(keys[0], []).append(keys[1:])
+    kept = {key: value for key, value in table.items() if () not in inner.get(key, ())}
+    return kept | {key: _without(kept[key], rest) for key, rest in inner.items() if key in kept}
 
 
 def as_list(value: Any) -> list[Any]:

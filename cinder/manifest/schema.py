@@ -14,6 +14,7 @@ from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Keys
 from cinder.manifest.manifest import Manifest
+from cinder.manifest.slips import DECIMAL, POINT, decimal_commas
 
 KINDS = sorted(file.name[:-5] for file in resources.files("cinder.schemas").iterdir() if file.name.endswith(".json"))
 
@@ -51,8 +52,8 @@ def type_hint(value: Any) -> str:
     """The likely cause of a value of the wrong type."""
     if value is None:
         return "in YAML `#` starts a comment, so put a colour in quotes; an empty table is `{}`"
-    if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
-        return "decimals are written with a point, as in `0.5`"
+    if isinstance(value, str) and DECIMAL.fullmatch(value):
+        return POINT
     if isinstance(value, str) and value.lower() in ("yes", "no", "on", "off", "true", "false"):
         return "write `true` or `false`, in lower case and without quotes"
     return ""
@@ -64,9 +65,12 @@ def check_schema(manifest: Manifest, kind: str) -> None:
     plain = {key: value for key, value in manifest.data.items() if key != "entities"} if kind == "scene" else None
     if plain is not None:
         plain.pop("resources", None)
-    for keys, code, message in list(_unfit_values(manifest.data if plain is None else plain, ())):
-        manifest.fault(code, keys, message)
-        manifest.drop(keys)
+    unfit = list(_unfit_values(manifest.data if plain is None else plain, ()))
+    for keys, code, message in unfit:
+        manifest.fault(code, keys, message, at_key=keys[-1] == "")
+    manifest.drop(*(keys for keys, _, _ in unfit))
+    for layer in manifest.layers if not unfit else ():
+        manifest.report.add(*decimal_commas(layer))
     try:
         if jsonschema_rs.is_valid(schema_of(kind), manifest.data):
             return
@@ -74,14 +78,16 @@ def check_schema(manifest: Manifest, kind: str) -> None:
         pass
     import jsonschema  # slow to import, and needed only for wording
 
-    for error in list(jsonschema.Draft202012Validator(schema_of(kind)).iter_errors(manifest.data)):
-        _report(manifest, error)
+    errors = jsonschema.Draft202012Validator(schema_of(kind)).iter_errors(manifest.data)
+    manifest.drop(*[keys for error in errors for keys in _report(manifest, error)])
 
 
 def _unfit_values(value: Any, keys: Keys) -> Iterator[tuple[Keys, Code, str]]:
     """Values that JSON Schema cannot speak of."""
     if len(keys) > MAX_DEPTH:
         yield keys, Code.LIMIT, f"nested deeper than the limit of {MAX_DEPTH} levels"
+    elif keys[-1:] == ("",):
+        yield keys, Code.TYPE, "a name cannot be empty"
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _unfit_values(item, (*keys, key))
@@ -96,27 +102,34 @@ def _subject(keys: Keys) -> str:
     return f"an item of `{name}`" if keys and isinstance(keys[-1], int) else f"`{name}`"
 
 
-def _report(manifest: Manifest, error: Any) -> None:
+def _report(manifest: Manifest, error: Any) -> Iterator[Keys]:
+    """Gives the keys of what is at fault."""
     keys, rule, limit, value = tuple(error.absolute_path), error.validator, error.validator_value, error.instance
     subject = _subject(keys)
+    unquote = "a number has no quotes" if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value) else ""
     if rule == "additionalProperties":
         known, patterns = error.schema.get("properties", {}), error.schema.get("patternProperties", {})
         for key in value:
             if key not in known and not any(re.search(pattern, key) for pattern in patterns):
                 manifest.fault(Code.UNKNOWN_KEY, (*keys, key), f"unknown key `{key}`", suggest(key, known), at_key=True)
-                manifest.drop((*keys, key))
+                yield (*keys, key)
         return
     if "propertyNames" in error.schema_path:
         keys = (*keys, value)
         manifest.fault(Code.TYPE, keys, f"`{value}` is not {error.schema['title']}", at_key=True)
     elif rule == "type":
         wanted = " or ".join(_TYPE_NAMES[name] for name in ([limit] if isinstance(limit, str) else limit))
-        manifest.fault(Code.TYPE, keys, f"{subject} must be {wanted}, not {describe(value)}", type_hint(value))
+        manifest.fault(
+            Code.TYPE, keys, f"{subject} must be {wanted}, not {describe(value)}", unquote or type_hint(value)
+        )
     elif rule in ("enum", "const"):
         choices = [str(choice) for choice in (limit if rule == "enum" else [limit])]
-        manifest.fault(Code.CHOICE, keys, f"{subject} cannot be {describe(value)}", suggest(str(value)[:80], choices))
+        hint = unquote if value in choices else suggest(str(value)[:80], choices)
+        manifest.fault(Code.CHOICE, keys, f"{subject} cannot be {describe(value)}", hint)
     elif rule in _BOUNDS:
         manifest.fault(Code.RANGE, keys, f"{subject} must be {_BOUNDS[rule]} {limit}, not {value}")
+    elif rule in ("minItems", "minProperties") and not value:
+        manifest.fault(Code.TYPE, keys, f"{subject} cannot be empty")
     elif rule in ("minItems", "maxItems"):
         bound = "at least" if rule == "minItems" else "at most"
         manifest.fault(Code.TYPE, keys, f"{subject} must have {bound} {limit} items, not {len(value)}")
@@ -124,4 +137,4 @@ def _report(manifest: Manifest, error: Any) -> None:
         manifest.fault(Code.TYPE, keys, f"{subject} must be {error.schema['title']}, not {describe(value)}")
     else:
         manifest.fault(Code.TYPE, keys, f"{subject}: {error.message[:200]}")
-    manifest.drop(keys)
+    yield keys

@@ -1,6 +1,7 @@
 """TOML, parsed by toml-rs. Its own metadata has no positions for tables, so a small scanner finds them."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,14 @@ import toml_rs
 
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
+from cinder.manifest.slips import POINT, cause_near
 
 _STRING = r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|'{3}(?:[^']++|'(?!''))*+'{3,5}|"(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+\''''
-_TEXT = re.compile(rf"{_STRING}|#[^\n]*+", re.DOTALL)
+_TEXT = re.compile(  # a string may be left open, so that no quote starts a second search through the same text
+    r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|'{3}(?:[^']++|'(?!''))*+'{0,5}'''
+    r"""|"(?:[^"\\\n]++|\\[^\n])*+"?|'[^'\n]*+'?|#[^\n]*+""",
+    re.DOTALL,
+)
 _BRACKET = re.compile(r"[\[\]{}]")
 _LONG_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{MAX_DEPTH}}}")
 _SPACE = re.compile(r"(?:[\s,]++|#[^\n]*+)*+")
@@ -18,7 +24,7 @@ _KEY = re.compile(rf"[ \t]*+({_STRING}|[\w-]++)[ \t]*+(\.?)", re.DOTALL)
 _SCALAR = re.compile(rf"{_STRING}|[^,\]}}#\n]++", re.DOTALL)
 
 _HINTS = [
-    (r"\d,\d", "decimals are written with a point, as in `0.5`"),
+    (r"\d,\d", POINT),
     (r'"[^"]*\\[^"]*"', "a backslash in double quotes starts an escape; write paths with `/`"),
     (r"[\u201c\u201d\u2018\u2019]", "use straight quotes, not typographic ones"),
     (r"=\s*(True|False)\b", "write `true` and `false` in lower case"),
@@ -38,12 +44,14 @@ def parse_toml(path: Path, text: str) -> Document:
         if message.startswith("duplicate key") and (key := _KEY.match(text, offset)):
             raise fault_at(path, text, offset, Code.DUPLICATE, f"duplicate key `{key[1]}`") from error
         line = Document(path, None, text).at(offset).text[:1000]
-        hint = next((hint for pattern, hint in _HINTS if re.search(pattern, line)), "")
+        hint = cause_near(text, offset) or next((hint for pattern, hint in _HINTS if re.search(pattern, line)), "")
         raise fault_at(path, text, offset, Code.SYNTAX, message, hint) from error
     except RecursionError as error:
         raise too_deep(path, text, 0) from error
     except ValueError as error:  # a date or an integer that Python cannot hold
         raise fault_at(path, text, 0, Code.SYNTAX, str(error)) from error
+    if _is_too_deep(data):
+        raise too_deep(path, text, 0)
     return Document(path, data, text, lambda: Scanner(text).scan())
 
 
@@ -67,6 +75,15 @@ def _refuse_deep_nesting(path: Path, text: str) -> None:
         depth = depth + 1 if bracket[0] in "[{" else max(depth - 1, 0)
         if depth > MAX_DEPTH:
             raise too_deep(path, text, bracket.start())
+
+
+def _is_too_deep(data: dict[str, Any]) -> bool:
+    """Headers, dotted keys and brackets add up, though each is within the limit."""
+    level: list[Any] = [data]
+    for _ in range(MAX_DEPTH + 1):
+        inner = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+        level = [each for each in inner if type(each) in (dict, list)]
+    return bool(level)
 
 
 class Scanner:

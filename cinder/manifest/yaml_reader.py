@@ -11,6 +11,7 @@ from ruamel.yaml.reader import ReaderError
 
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError, Report
 from cinder.manifest.document import MAX_BYTES, MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
+from cinder.manifest.slips import NO_BREAK, cause_near
 
 # Plain scalars, by the core schema of YAML 1.2.
 _WORDS: dict[str, Any] = {"": None, "~": None} | {
@@ -37,10 +38,13 @@ def parse_yaml(path: Path, text: str, report: Report) -> Document:
         data = builder.build()
     except MarkedYAMLError as error:
         offset = (error.problem_mark or error.context_mark).index
-        hint = "YAML is indented with spaces, not tabs" if text[offset : offset + 1] == "\t" else ""
+        hint = (
+            "YAML is indented with spaces, not tabs" if text[offset : offset + 1] == "\t" else cause_near(text, offset)
+        )
         raise fault_at(path, text, offset, Code.SYNTAX, str(error.problem or error.context), hint) from error
     except ReaderError as error:
-        raise fault_at(path, text, error.position, Code.SYNTAX, "YAML does not allow this character") from error
+        hint = cause_near(text, error.position)
+        raise fault_at(path, text, error.position, Code.SYNTAX, "YAML does not allow this character", hint) from error
     return Document(path, data, text, lambda: builder.spans)
 
 
@@ -76,8 +80,8 @@ class _Builder:
                 data = data if found is None else found
         return {} if data is None else data
 
-    def _fault(self, event: Any, code: Code, message: str) -> ManifestError:
-        return ManifestError(Diagnostic(code, message, self._source.at(event.start_mark.index)))
+    def _fault(self, event: Any, code: Code, message: str, hint: str = "") -> ManifestError:
+        return ManifestError(Diagnostic(code, message, self._source.at(event.start_mark.index), hint))
 
     def _node(self, event: Any, keys: Keys, key_offset: int) -> _Node:
         offset, size_before = event.start_mark.index, self._size
@@ -91,6 +95,8 @@ class _Builder:
         elif event.tag not in (None, "!", "tag:yaml.org,2002:str"):
             raise self._fault(event, Code.SYNTAX, f"manifests do not use YAML tags such as `{event.tag}`")
         elif isinstance(event, events.ScalarEvent):
+            if not event.style and (event.value.startswith("\xa0") or ":\xa0" in event.value):
+                raise self._fault(event, Code.SYNTAX, "YAML takes this space for a part of the text", NO_BREAK)
             value, depth = event.value if event.style or event.tag else _scalar(event.value), 0
             self._size += len(event.value) + 2
         elif len(keys) > MAX_DEPTH:
@@ -118,7 +124,7 @@ class _Builder:
 
     def _table(self, keys: Keys) -> tuple[Any, int]:
         table: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
+        merged: list[dict[str, Any]] = []
         depth = 0
         while not isinstance(key := next(self._events), events.MappingEndEvent):
             if not isinstance(key, events.ScalarEvent):
@@ -132,8 +138,9 @@ class _Builder:
             if name != "<<" or key.style:
                 table[name] = item.value
                 continue
-            for base in item.value if isinstance(item.value, list) else [item.value]:
+            bases = item.value if isinstance(item.value, list) else [item.value]
+            for base in bases:
                 if not isinstance(base, dict):
                     raise self._fault(key, Code.SYNTAX, "`<<` merges tables only")
-                inherited = base | inherited
-        return inherited | table, depth + 1
+            merged += bases
+        return {name: value for base in reversed(merged) for name, value in base.items()} | table, depth + 1

@@ -18,6 +18,7 @@ from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import BUILTIN_FOLDER, Manifest, as_list
 from cinder.render.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl, Pipeline, ResourceDecl
 
+MAX_PASSES = 1024
 # The keys that only some types take.
 _PASS_KEYS = {
     "fullscreen": {"blend", "depth_test", "samples", "levels"},
@@ -45,6 +46,8 @@ def declare_pipeline(
     manifest: Manifest, variables: Mapping[str, Kind], registry: Registry, files: ShaderFiles
 ) -> Pipeline:
     """Faults go to the manifest's report. If there are any, the result is good only for finding more."""
+    for section in ("passes", "resources"):
+        manifest.within_limit(section, MAX_PASSES)
     return _Declarer(manifest, variables, registry, files).pipeline()
 
 
@@ -82,6 +85,7 @@ class _Declarer:
                 passes.append(declared)
             self._variables[f"passes.{name}"] = Kind.BOOL
         self._check_frame(written)
+        self._check_resources_are_used()
         self._variables = {name: kind for name, kind in self._variables.items() if not name.startswith("passes.")}
         given = self._expressions((), manifest.data, jitter=[Kind.BOOL], lod_error=[Kind.NUMBER])
         jitter, lod_error = given.get("jitter", constant(False)), given.get("lod_error", constant(1))
@@ -100,7 +104,7 @@ class _Declarer:
         paths = {key: self._manifest.origin((*keys, key)).path for key in table}
         return next(((*keys, key) for key, path in paths.items() if not path.is_relative_to(BUILTIN_FOLDER)), None)
 
-    def _expressions(self, keys: Keys, table: Mapping[str, Any], **wanted: Sequence[Kind]) -> dict[str, Expression]:
+    def _expressions(self, keys: Keys, table: Mapping[str, Any], /, **wanted: Sequence[Kind]) -> dict[str, Expression]:
         found = {}
         for key in wanted.keys() & table.keys():
             value = table[key]
@@ -176,10 +180,29 @@ class _Declarer:
             message = f"no pass writes `{FRAME}`, which is the frame"
             self._manifest.fault(Code.NEVER_WRITTEN, ("kind",), message, 'add one, or `extends = "cinder:forward"`')
 
+    def _check_resources_are_used(self) -> None:
+        """A base may declare some for others to use."""
+        manifest, roles = self._manifest, ("reads", "optional", "writes", "modifies", "depth_test")
+        used = {each.removeprefix(PREVIOUS) for name in self._tables for _, each in self._named(name, *roles)}
+        for name in manifest.data.get("resources", {}).keys() - used if not manifest.has_fault(("passes",)) else ():
+            if all(layer.depth_of(("resources", name)) < 2 for layer in manifest.layers[:-1]):
+                hint = suggest(name, sorted(used))
+                manifest.fault(Code.UNUSED, ("resources", name), f"no pass uses `{name}`", hint, at_key=True)
+
+    def _check_values_are_used(self, each: PassDecl, table: Mapping[str, Any]) -> None:
+        """In a game's own shader a misspelt name does not compile, but a built-in one would keep its default."""
+        if each.builtin or ("shader" in table and not (each.shader and each.shader.is_relative_to(BUILTIN_FOLDER))):
+            return
+        words = self._files.mentions(each.shader) if each.shader else set()
+        for key in ("params", "defines"):
+            for name in table.get(key, {}).keys() - words:
+                if not self._manifest.is_builtin(keys := ("passes", each.name, key, name)):
+                    message = f"pass `{each.name}` has no shader that reads `{name}`"
+                    hint = suggest(name, [other for other in table[key] if other in words])
+                    self._manifest.fault(Code.UNKNOWN_KEY, keys, message, hint, at_key=True)
+
     def _pass(self, name: str) -> PassDecl | None:
         manifest, keys, table = self._manifest, ("passes", name), self._tables[name]
-        nearest = suggest(name, [other for other in self._tables if "type" in self._tables[other]])
-        hint = nearest if nearest.endswith("?") else "it is `fullscreen`, `compute`, `geometry` or `particles`"
         per_particle = "particles" in (table.get("type"), table.get("threads"))
         threads = {} if per_particle else {"threads": NUMERIC[:3]}
         values: dict[str, Any] = {"per_particle": per_particle} | self._expressions(
@@ -188,7 +211,10 @@ class _Declarer:
         for key, kinds in (("params", [Kind.BOOL, *NUMERIC]), ("defines", [Kind.BOOL, Kind.NUMBER, Kind.STRING])):
             given = table.get(key, {})
             values[key] = self._expressions((*keys, key), given, **dict.fromkeys(given, kinds))
-        if not manifest.require(keys, "type", hint):
+        if "type" not in table:
+            nearest = suggest(name, [other for other in self._tables if "type" in self._tables[other]])
+            types = "it is `fullscreen`, `compute`, `geometry` or `particles`"
+            manifest.require(keys, "type", nearest if nearest.endswith("?") else types)
             return None
         self._check_keys(keys, table, table["type"], _PASS_KEYS)
         if table.get("cache") is False:
@@ -205,6 +231,7 @@ class _Declarer:
         named = {each.removeprefix(PREVIOUS) for _, each in self._named(name, "reads", "optional", "depth_test")}
         if manifest.has_fault(keys) or not {*named, *declared.outputs} <= self._resources.keys():
             return None
+        self._check_values_are_used(declared, table)
         problems = list(self._problems(declared, table))
         for key, message, hint in problems:
             manifest.fault(Code.PASS, (*keys, key), f"pass `{name}` {message}", hint)
@@ -281,6 +308,8 @@ class _Declarer:
                 f"tests against `{each.depth_test}`, which is not a depth",
                 'it needs `format = "depth32float"`',
             )
+        if each.blend != "replace" and outputs and not colors:
+            yield "blend", "writes no colour, so it has nothing to blend", ""
         if each.type == "particles" and depths:
             yield role, "draws particles, which write no depth", "use `depth_test`"
         if each.type == "fullscreen" and depths and colors:

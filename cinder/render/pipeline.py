@@ -109,8 +109,12 @@ class Pipeline:
         for each in self.passes:
             yield from (each.when, each.samples, each.threads, *each.defines.values())
 
+    @property
+    def names(self) -> set[str]:
+        """What the expressions that shape a plan read."""
+        return {name for expression in self._structural() if expression for name in expression.names}
+
     @cached_property
     def variables(self) -> tuple[str, ...]:
         """The variables that can change the plan."""
-        names = {name for expression in self._structural() if expression for name in expression.names}
-        return tuple(sorted(name for name in names | {"size"} if not name.startswith("passes.")))
+        return tuple(sorted(name for name in self.names | {"size"} if not name.startswith("passes.")))

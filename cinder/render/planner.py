@@ -8,6 +8,7 @@ from typing import Any
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.render.choices import choose
+from cinder.render.limits import check_limits
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.plan import Attachment, Binding, Choices, FramePlan, Slot, Step, Tenancy
 from cinder.render.versions import Node, Storage, Version, VersionGraph
@@ -35,18 +36,21 @@ def make_plan(pipeline: Pipeline, choices: Choices, wanted: Collection[str] = ()
         for each, choice in zip(pipeline.passes, choices.passes, strict=True)
         if each.name not in running
     }
-    return FramePlan(
+    plan = FramePlan(
         tuple(_step(node, needed, slot_of) for node in nodes),
         slots,
         {name: slot_of[version.storage] for name, version in outputs.items()},
         {storage.resource.name: slot for storage, slot in slot_of.items() if storage.lifetime == "history"},
         culled,
     )
+    check_limits(pipeline, plan)
+    return plan
 
 
 def trial_steps(pipeline: Pipeline, variables: Mapping[str, Any], report: Report) -> list[Step]:
     """The steps of the plan as it is now, and of one with every pass enabled. Faults go to `report`."""
     steps: list[Step] = []
+    variables = {**dict.fromkeys(pipeline.names, False), **variables}  # a pass with a fault is absent
     for enable_all in (True, False) if FRAME in pipeline.resources else ():
         try:
             steps += make_plan(pipeline, choose(pipeline, variables, enable_all=enable_all), cull=not enable_all).steps

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.components.character import CharacterController
 from cinder.components.feature import EntityEntry
 from cinder.components.model import Model
 from cinder.core.arrays import Array, distinct, groups
@@ -19,8 +20,10 @@ from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import describe, type_hint
+from cinder.physics.components import RigidBody
 from cinder.scene.builder import Builder
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
+from cinder.scene.rules import misfits
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
 from cinder.scene.values import Scope, ValueCompiler, fields_of
 
@@ -29,6 +32,7 @@ _PARENT = fields.Entity()
 _PARENT.name = _PARENT.label = "parent"
 _FEATURES_SEE = re.compile(r"cinder\.(?!render\.)")  # no feature may import the renderer's components
 _MOST_CYCLES = 20
+_MOVED = {RigidBody, CharacterController}
 
 
 def compile_entities(
@@ -47,6 +51,7 @@ class _SceneCompiler:
         self._builder = Builder()
         self.entries: Entries = Entries(manifest, entities, prefabs, self._builder, lambda: self._values)
         self._values: ValueCompiler = ValueCompiler(manifest, scope, self.entries.resolve, self.entries.index.singles)
+        self._saved = manifest.data.get("snapshot", False)
         self._faults = 0  # counts those that checks across components have found
 
     def table(self) -> SpawnTable:
@@ -165,7 +170,7 @@ class _SceneCompiler:
             values[Aim] = {"target": transform.pop("look_at")}
         elif "rotation" in transform or Transform in removed:
             removed.append(Aim)
-        merged = self._builder.overridden(Group(numbers, values), removed)
+        merged = [self._placed(group) for group in self._builder.overridden(Group(numbers, values), removed)]
         faults = self._faults
         for group in merged:
             if Aim in group.values:
@@ -177,6 +182,13 @@ class _SceneCompiler:
             return False
         self._builder.put(merged)
         return True
+
+    def _placed(self, group: Group) -> Group:
+        """Physics moves a body by its `Transform`, so one that has none is given one. A model's node has its own."""
+        if self._saved or Transform in group.values or _MOVED.isdisjoint(group.values):
+            return group
+        is_node = self._builder.rows["node"][group.numbers].any()
+        return group if is_node else Group(group.numbers, {Transform: {}, **group.values})
 
     def _aim(self, name: str | None, values: Any) -> None:
         try:
@@ -192,8 +204,11 @@ class _SceneCompiler:
 
     def _check(self, name: str | None, values: Values) -> None:
         def fault(field: fields.Field, code: Code, message: str, hint: str = "") -> None:
-            self._fault(name, tuple(field.label.split(".")), code, message, hint)
+            if not self._saved or code in (Code.UNKNOWN_NAME, Code.ASSET):  # a save opens, whatever a game put in it
+                self._fault(name, tuple(field.label.split(".")), code, message, hint)
 
+        for misfit in misfits(values):
+            fault(*misfit)
         content = self._scope.content
         entry = EntityEntry(values, content.assets, content.config, fault)
         for feature in content.features:

@@ -1,4 +1,4 @@
-"""The scene's JSON Schema with a project's components in it, for editors."""
+"""JSON Schemas for editors, which also say what the engine checks in its own words, such as a scene's components."""
 
 from copy import deepcopy
 from inspect import cleandoc
@@ -8,6 +8,14 @@ from cinder.ecs import fields
 from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.manifest.schema import schema_of
 from cinder.scene.values import fields_of
+
+
+def project_schema() -> dict[str, Any]:
+    """A subsystem that is not built in names its class, unless a base may have."""
+    schema = deepcopy(schema_of("project"))
+    builtin = dict.fromkeys(schema["properties"]["subsystems"]["properties"], True)
+    subsystems = {"properties": builtin, "additionalProperties": {"required": ["run"]}}
+    return schema | {"if": {"required": ["extends"]}, "else": {"properties": {"subsystems": subsystems}}}
 
 
 def scene_schema(registry: Registry) -> dict[str, Any]:

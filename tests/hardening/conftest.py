@@ -1,0 +1,14 @@
+from unittest import mock
+
+import pytest
+
+from cinder.app import validation
+from tests.hardening.sampler import copy_to
+
+
+@pytest.fixture
+def sampler(tmp_path, monkeypatch):
+    """A copy of the project as the working directory. `validate` leaves its WGSL alone, which takes a GPU and time."""
+    monkeypatch.chdir(root := copy_to(tmp_path / "jeu d'été"))
+    with mock.patch.object(validation, "check_shaders"):
+        yield root
