@@ -123,7 +123,8 @@ class Project:
 def find_project(folder: Path, report: Report) -> Path | None:
     """The nearest project manifest at or above a folder."""
     for candidate in (folder, *folder.parents):
-        if found := [path for suffix in SUFFIXES if (path := candidate / f"cinder{suffix}").is_file()]:
+        named = sorted(candidate.glob("[Cc][Ii][Nn][Dd][Ee][Rr].*"))  # as Windows and macOS would find it
+        if found := [path for path in named if path.name.lower()[len("cinder") :] in SUFFIXES and path.is_file()]:
             if len(found) > 1:
                 message = f"`{found[0].name}` and `{found[1].name}` are both here, so the project is ambiguous"
                 report.add(Diagnostic(Code.DUPLICATE, message, Location(found[1]), "remove one, or use --project"))

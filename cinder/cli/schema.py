@@ -42,10 +42,10 @@ def run(options: argparse.Namespace) -> int:
 
 def write_schemas(folder: Path, registry: "Registry") -> list[Path]:
     from cinder.manifest.schema import KINDS, schema_of
-    from cinder.scene.editor_schema import scene_schema
+    from cinder.scene.editor_schema import project_schema, scene_schema
     from cinder.scene.migrations import migration_schema
 
-    fuller = {"scene": scene_schema(registry), "migration": migration_schema()}
+    fuller = {"scene": scene_schema(registry), "migration": migration_schema(), "project": project_schema()}
     paths = [folder / f"{kind}.schema.json" for kind in KINDS]
     for kind, path in zip(KINDS, paths, strict=True):
         schema = fuller.get(kind) or schema_of(kind)

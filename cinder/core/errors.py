@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from unicodedata import normalize
 
 
 class CinderError(Exception):
@@ -67,6 +68,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """A hint for a name that is not known: the nearest one, or else the choices."""
     names = list(known)
     folded = {name.casefold(): name for name in names[:2000]}  # the search is quadratic over a file of faults
+    plain = {normalize("NFKC", name): name for name in folded.values()} if not word.isascii() else {}
+    if (same := plain.get(normalize("NFKC", word), word)) != word:
+        return f"the letters look the same but are other characters; did you mean `{same}`?"
     if close := get_close_matches(word.casefold()[:200], folded, n=1):
         return f"did you mean `{folded[close[0]]}`?"
     if not names:

@@ -25,6 +25,7 @@ _MOST_PASSES = 64
 _ABSENT = object()
 _MERGE = "<<"
 _COMMENT = re.compile(r""""{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(#[^\r\n]*)""")
+_JSON_START = re.compile(r'(?:\s|#.*+|---)*+\{\s*"')
 _COMMA_AFTER = re.compile(r"[ \t]*,[ \t]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
@@ -82,6 +83,7 @@ class _Editor:
     def __init__(self, path: Path, text: str) -> None:
         self._path = path
         self._is_toml = path.suffix.lower() == ".toml"
+        self._is_json = not self._is_toml and bool(_JSON_START.match(text))  # whose keys are all in quotes
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._read(text)
 
@@ -243,7 +245,8 @@ class _Editor:
         return ", " if pair.inline else self._newline + self._indent(pair.start)
 
     def _key(self, key: str | int) -> str:
-        return str(key) if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]*", str(key)) else self._value(key)
+        is_bare = not self._is_json and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]*", str(key))
+        return str(key) if is_bare else self._value(key)
 
     def _keys(self, keys: Iterable[str | int]) -> str:
         return ".".join(map(self._key, keys))

@@ -137,6 +137,9 @@ def _check(manifest: Manifest, emitter: Emitter, table: dict[str, Any]) -> None:
         if key in table and emitter.shape not in shapes and not _is_overridden(manifest, keys, key):
             message = f"`{key}` is not for the shape `{emitter.shape}`"
             manifest.fault(Code.CONFLICT, (*keys, key), message, f"set `shape` to {' or '.join(shapes)}", at_key=True)
+    for key, need in (("eddy_size", "turbulence"), ("prewarm", "rate")):
+        if table.get(key) and need not in table:
+            manifest.fault(Code.CONFLICT, (*keys, key), f"`{key}` has no effect without `{need}`", at_key=True)
     if (alive := emitter.rate * emitter.lifetime[1] + emitter.burst) > MAX_PARTICLES:
         message = f"emitter `{emitter.name}` would have {alive:,.0f} particles at once; the limit is {MAX_PARTICLES:,}"
         manifest.fault(Code.LIMIT, keys, message, "lower its `rate`, `burst` or `lifetime`", at_key=True)
