@@ -9,7 +9,8 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.physics.geometry import Part, Shape, hull_points
-from cinder.physics.vectors import UPRIGHT, ZERO, Vector, product, rotated
+from cinder.physics.part_points import corners_of, heights_of, placed
+from cinder.physics.vectors import UPRIGHT, ZERO, Vector, product
 from cinder.platform.machine import native_stderr_muted
 
 with native_stderr_muted():
@@ -54,10 +55,10 @@ class BulletShapes:
             frame |= {"collisionFrameOrientation": tuple(_standing(shape, part.rotation))}
             return [self._create(_KINDS[shape.kind], **_dimensions(shape), **frame)]
         if shape.kind == "hull":
-            return [self._create(pybullet.GEOM_MESH, vertices=_placed(part, hull_points(shape)).tolist())]
+            return [self._create(pybullet.GEOM_MESH, vertices=placed(part, hull_points(shape)).tolist())]
         if shape.kind == "heightfield":
-            return [self._heightfield(part, shape.surface.values)]
-        points = _placed(part, shape.surface.values.reshape(-1, 3) * shape.size)
+            return [self._heightfield(shape)]
+        points = corners_of(part)
         return [
             self._create(
                 pybullet.GEOM_MESH,
@@ -68,9 +69,9 @@ class BulletShapes:
             for piece in np.split(points, range(3 * _MOST_TRIANGLES, len(points), 3 * _MOST_TRIANGLES))
         ]
 
-    def _heightfield(self, part: Part, samples: Array) -> int:
-        x, y, z = part.shape.size
-        heights = samples[:: -1 if z > 0 else 1, :: 1 if x > 0 else -1] * y  # its own Y becomes the world's -Z
+    def _heightfield(self, shape: Shape) -> int:
+        x, _, z = shape.size
+        heights = heights_of(shape)[::-1]  # its own Y becomes the world's -Z
         rows, columns = heights.shape
         return self._create(
             pybullet.GEOM_HEIGHTFIELD,
@@ -93,7 +94,7 @@ class BulletShapes:
         kinds, radii, halves, lengths, positions, rotations = map(list, zip(*rows, strict=True))
         with tempfile.TemporaryDirectory() as folder:
             name = f"cinder-hulls-{len(self._made)}.obj"
-            Path(folder, name).write_text(_wavefront([_placed(part, hull_points(part.shape)) for part in hulls]))
+            Path(folder, name).write_text(_wavefront([placed(part, hull_points(part.shape)) for part in hulls]))
             pybullet.setAdditionalSearchPath(folder, self._client)  # a name that is not ASCII would crash it
             made = pybullet.createCollisionShapeArray(
                 *(kinds, radii, halves, lengths, [name] * len(rows)),
@@ -109,7 +110,7 @@ def heightfield_frame(part: Part) -> Part:
     assert part.shape.surface is not None
     samples = part.shape.surface.values
     middle = (samples.min() + samples.max()) / 2 * part.shape.size[1]
-    position = _placed(part, np.array([[0, middle, 0]]))[0].tolist()
+    position = placed(part, np.array([[0, middle, 0]]))[0].tolist()
     return Part(part.shape, tuple(position), tuple(_standing(part.shape, part.rotation)))
 
 
@@ -123,10 +124,6 @@ def _standing(shape: Shape, rotation: Vector) -> Vector:
     if shape.kind in ("box", "sphere"):
         return rotation
     return _Z_TO_Y if rotation == UPRIGHT else tuple(product(np.array(rotation), np.array(_Z_TO_Y)).tolist())
-
-
-def _placed(part: Part, points: Array) -> Array:
-    return np.asarray(rotated(np.array([part.rotation]), points) + part.position)
 
 
 def _wavefront(hulls: list[Array]) -> str:

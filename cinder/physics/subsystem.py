@@ -17,7 +17,7 @@ from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.ecs import fields
 from cinder.ecs.entity import Entity
 from cinder.ecs.values import Entities, as_ids
-from cinder.physics import queries
+from cinder.physics import libraries, queries
 from cinder.physics.components import Collider, RigidBody
 from cinder.physics.dynamics import kick
 from cinder.physics.geometry import PRIMITIVES, Shape, shape_of
@@ -199,9 +199,8 @@ class Physics(Subsystem):
     def _started(self) -> Simulation | None:
         world = self._world
         if self._simulation is None and any(world._matching((k,)) for k in (RigidBody, Collider, CharacterController)):
-            from cinder.physics.bullet import BulletBackend
-
-            table = Table(world, BulletBackend(), self._layers, self._context.log)
+            backend = libraries.open_backend(libraries.chosen(self._context.config), self._context.log.once)
+            table = Table(world, backend, self._layers, self._context.log)
             table.backend.set_gravity(self._gravity)
             self._simulation = Simulation(table, self._context.get(AssetServer))
         return self._simulation

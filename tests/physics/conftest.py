@@ -1,5 +1,9 @@
 import pytest
 
+from cinder.physics.libraries import installed
+
+collect_ignore = [] if "jolt" in installed() else ["test_jolt.py"]
+
 
 @pytest.fixture
 def app(start):

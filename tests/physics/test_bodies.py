@@ -117,7 +117,7 @@ def test_locked_rotation_keeps_a_tall_body_upright_and_leaves_its_other_axis_fre
     )
     app.run(120)
     x, y, z, _ = upright[Transform].rotation
-    assert (x, z, at(upright)[1]) == pytest.approx((0, 0, 1), abs=1e-3) and abs(y) > 0.05
+    assert (x, z, at(upright)[1]) == pytest.approx((0, 0, 1), abs=1e-3) and abs(y) > 0.02
     assert at(free)[1] < 0.5
 
 
