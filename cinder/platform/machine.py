@@ -31,6 +31,9 @@ def peak_memory_mb() -> float:
 @contextmanager
 def native_stderr_muted() -> Iterator[None]:
     """For C libraries that print a banner, or complain about a display that nobody asked for."""
+    if sys.stderr is None:  # Windows gives none to a program without a console
+        yield
+        return
     sys.stderr.flush()
     saved = os.dup(2)
     try:

@@ -16,6 +16,9 @@ from cinder.platform.pads import Pads, sdl2
 _PARTS = sdl2.SDL_INIT_VIDEO | sdl2.SDL_INIT_GAMECONTROLLER
 _KEYS = events.CODED_KEYS | events.KEYS
 _ADDRESSED = {*range(sdl2.SDL_WINDOWEVENT, sdl2.SDL_MOUSEWHEEL + 1)} - {sdl2.SDL_KEYMAPCHANGED}
+# Unless told otherwise, these drivers load OpenGL and give the window a surface of their own.
+_NOT_OPENGL = {b"cocoa": sdl2.SDL_WINDOW_METAL, b"wayland": sdl2.SDL_WINDOW_VULKAN}
+_NO_DISPLAY = "there is no display (start it from a desktop, or set DISPLAY or WAYLAND_DISPLAY to a running one)"
 
 
 class SdlWindow:
@@ -23,14 +26,16 @@ class SdlWindow:
 
     def __init__(self, title: str, width: int, height: int) -> None:
         sdl2.SDL_SetHint(sdl2.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")  # Ctrl-C stays Python's
+        sdl2.SDL_SetHint(b"SDL_WINDOWS_DPI_SCALING", b"1")  # sizes are points, as elsewhere, and nothing is blurred
         with native_stderr_muted():
             failed = sdl2.SDL_InitSubSystem(_PARTS)
         if failed:
             raise _no_window(sdl2.SDL_GetError().decode(errors="replace"))
-        flags = sdl2.SDL_WINDOW_RESIZABLE | sdl2.SDL_WINDOW_ALLOW_HIGHDPI
+        driver = sdl2.SDL_GetCurrentVideoDriver()
+        flags = sdl2.SDL_WINDOW_RESIZABLE | sdl2.SDL_WINDOW_ALLOW_HIGHDPI | _NOT_OPENGL.get(driver, 0)
         place = sdl2.SDL_WINDOWPOS_CENTERED
-        self._window, problem = None, "there is no display"
-        if sdl2.SDL_GetCurrentVideoDriver() != b"offscreen":
+        self._window, problem = None, _NO_DISPLAY
+        if driver not in (b"offscreen", b"KMSDRM"):
             with _plain_locale() if title.isascii() else nullcontext():
                 self._window = sdl2.SDL_CreateWindow(title.encode(errors="replace"), place, place, width, height, flags)
             problem = sdl2.SDL_GetError().decode(errors="replace")
