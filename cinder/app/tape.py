@@ -17,6 +17,7 @@ from cinder import __version__
 from cinder.app.launch import PathLike
 from cinder.app.project import Project
 from cinder.app.recording import MAX_SEED, Frame, Header, Reader, ReplayError, Timing, Writer
+from cinder.components.character import CharacterController
 from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper
 from cinder.core.errors import SettingError
 from cinder.core.subsystems import SubsystemRegistry
@@ -26,6 +27,9 @@ from cinder.input.saved import SavedBindings, as_contexts
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
+from cinder.physics import libraries
+from cinder.physics.components import RigidBody
+from cinder.physics.results import PhysicsError
 from cinder.platform.events import Event
 from cinder.platform.window import Window
 
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
     from cinder.app.digests import Digests
 
 _LIBRARIES = ("numpy", "numba", "pybullet", "culverin")
+_SIMULATED = (RigidBody, CharacterController)
 _NAMED_DIFFERENCES = 6
 _MOST_CATCHING_UP = 0.25
 
@@ -105,12 +110,14 @@ class Tape:
         if self._record is not None:
             controls = subsystems.find(Input)
             bindings = as_contexts(controls._first_overrides) if controls else {}
-            header = Header(self._scene, self.seed, self.interpolate, _versions(), self.overrides, bindings)
+            header = Header(self._scene, self.seed, self.interpolate, self._versions(), self.overrides, bindings)
             self._writer = Writer(Path(self._record), header)
         if self._reader:
             self._upcoming = self._reader.frames()
             self._next = next(self._upcoming)
             self._advance()
+            if (change := self._change_of_physics()) and any(world._matching((kind,)) for kind in _SIMULATED):
+                self._log.warning(change)
         if self._reader or self._writer:
             from cinder.app.digests import Digests  # compiles a kernel
 
@@ -173,6 +180,22 @@ class Tape:
         self._due = max(self._due + seconds, now - _MOST_CATCHING_UP if self._due else now)
         time.sleep(max(self._due - now, 0.0))
 
+    def _versions(self) -> dict[str, str]:
+        try:
+            return _versions() | {"physics": libraries.chosen(self._project.config.get("physics", {}))}
+        except PhysicsError:  # a game with no bodies needs no library
+            return _versions()
+
+    def _change_of_physics(self) -> str:
+        assert self._reader
+        recorded, now = self._reader.header.versions, self._versions().get("physics")
+        then = recorded.get("physics", "bullet" if "pybullet" in recorded else None)
+        if then in (None, now) or now is None:
+            return ""
+        return printable(
+            f"{self._reader.name} was recorded with the `{then}` physics backend; `{now}` moves bodies differently"
+        )
+
     def _divergence(self, differing: list[str], tick: int, when: str) -> ReplayError:
         from cinder.app.digests import ENTITIES, PARENTS
 
@@ -184,11 +207,12 @@ class Tape:
         shown = [whole.get(name, name if "." in name else f"which entities have {name}") for name in names]
         listed = ", ".join(shown[:_NAMED_DIFFERENCES]) + (", ..." if shown[_NAMED_DIFFERENCES:] else "")
         lines = [f"the replay diverges from {self._reader.name} at tick {tick} ({when}), in {listed}"]
+        lines += [f"  {change}"] if (change := self._change_of_physics()) else []
         then = self._reader.header
         recorded = {"scene": then.scene, "seed": then.seed, **then.versions, **then.overrides}
-        present = {"scene": self._scene, "seed": self.seed, **_versions(), **self.overrides}
+        present = {"scene": self._scene, "seed": self.seed, **self._versions(), **self.overrides}
         for name in dict.fromkeys([*recorded, *present]):
-            if recorded.get(name) != present.get(name) and not name.startswith(_HARMLESS):
+            if recorded.get(name) != present.get(name) and name != "physics" and not name.startswith(_HARMLESS):
                 lines.append(f"  {name} was {recorded.get(name, 'not set')}, and is {present.get(name, 'not set')}")
         component = None if names[0] in whole else names[0].partition(".")[0]
         return ReplayError("\n".join(map(printable, lines)), tick, component)

@@ -8,12 +8,11 @@ import os
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast
 
-import platformdirs
-
 from cinder.core.arrays import Array
+from cinder.core.kernel_cache import kernel_folder
 
 # numba's default is a folder beside each source file, which may be read-only or the user's own.
-os.environ.setdefault("NUMBA_CACHE_DIR", str(platformdirs.user_cache_path("cinder") / "kernels"))
+os.environ["NUMBA_CACHE_DIR"] = os.environ.get("NUMBA_CACHE_DIR") or str(kernel_folder())
 
 import numba as numba
 

@@ -12,8 +12,8 @@ from cinder.core.arrays import Array
 from cinder.core.errors import GpuError
 from cinder.core.handles import Pool
 from cinder.gfx import native
+from cinder.gfx.adapter import choose_adapter
 from cinder.gfx.specs import FORMATS, MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, TextureSpec
-from cinder.platform.machine import native_stderr_muted
 
 # WebGPU's defaults for the limits that a pipeline manifest can reach, so that what runs here runs everywhere.
 _PORTABLE_LIMITS = {
@@ -31,7 +31,6 @@ _PORTABLE_LIMITS = {
 }
 _OPTIONAL_FEATURES = {"float32-filterable", "texture-compression-bc", "timestamp-query"}
 _ROW_ALIGNMENT = 256
-_NO_DRIVER = "on Linux, install Mesa's Vulkan driver (Debian: mesa-vulkan-drivers), or play with --no-render"
 
 
 @contextmanager
@@ -96,13 +95,7 @@ class Device:
     def __init__(self) -> None:
         native.speed_up_first_calls()
         logging.getLogger("wgpu").setLevel(logging.CRITICAL)  # it logs each error that it also raises
-        try:
-            with native_stderr_muted():
-                self.adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
-        except (RuntimeError, wgpu.GPUError) as error:
-            raise GpuError(f"there is no graphics adapter; {_NO_DRIVER}") from error
-        if self.adapter.info["backend_type"].startswith("OpenGL"):
-            raise GpuError(f"the only graphics adapter is an OpenGL one, which draws wrongly; {_NO_DRIVER}")
+        self.adapter = choose_adapter()
         self.name = f"{self.adapter.info['device']} ({self.adapter.info['backend_type']})"
         self.is_software = self.adapter.info["adapter_type"] == "CPU"
         self.features = _OPTIONAL_FEATURES & set(self.adapter.features)
