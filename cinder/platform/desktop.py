@@ -15,7 +15,7 @@ def write_clipboard(text: str) -> None:
 
 
 def pixel_density(window: Any) -> float:
-    """Pixels in one of the points that `mouse.position` counts."""
+    """Pixels in one of the desktop's points."""
     points, pixels = ctypes.c_int(), ctypes.c_int()
     sdl2.SDL_GetWindowSize(window, points, None)
     sdl2.SDL_GetWindowSizeInPixels(window, pixels, None)

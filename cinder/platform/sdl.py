@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from cinder.core.errors import PlatformError
 from cinder.platform import events
+from cinder.platform.desktop import pixel_density
 from cinder.platform.events import CloseRequested, ControlChanged, DeviceLost, Event, LayoutChanged, TextTyped
 from cinder.platform.machine import native_stderr_muted
 from cinder.platform.pads import Pads, sdl2
@@ -114,7 +115,8 @@ class SdlWindow:
             case sdl2.SDL_MOUSEBUTTONDOWN | sdl2.SDL_MOUSEBUTTONUP if event.button.button in events.MOUSE_BUTTONS:
                 yield ControlChanged(events.MOUSE_BUTTONS[event.button.button], float(event.button.state))
             case sdl2.SDL_MOUSEMOTION:
-                yield ControlChanged("mouse.position", (float(event.motion.x), float(event.motion.y)))
+                density = pixel_density(self._window)  # SDL counts points, and the frame pixels
+                yield ControlChanged("mouse.position", (event.motion.x * density, event.motion.y * density))
                 yield ControlChanged("mouse.delta", (float(event.motion.xrel), float(-event.motion.yrel)))
             case sdl2.SDL_MOUSEWHEEL:
                 yield ControlChanged("mouse.wheel", float(event.wheel.preciseY))

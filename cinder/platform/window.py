@@ -67,7 +67,7 @@ class Window(Subsystem):
 
     @property
     def density(self) -> float:
-        """Pixels in one of the points that `mouse.position` counts."""
+        """Pixels in one of the desktop's points."""
         return float(self._desktop.pixel_density(self._native._window))
 
     @property

@@ -46,17 +46,21 @@ class Bridge:
 
     def wants_mouse(self, pointer: tuple[float, float]) -> bool:
         """ImGui's own answer is for where the pointer was a frame ago, and a quick click would fall through."""
-        x, y = pointer
+        x, y = self._in_points(*pointer)
         return any(left <= x < right and top <= y < bottom for left, top, right, bottom in self._covered)
+
+    def _in_points(self, x: float, y: float) -> tuple[float, float]:
+        density = self._window.density if self._window else 1.0
+        return x / density, y / density
 
     def begin_frame(self, gate: Gate) -> None:
         io = imgui.get_io()
         if not self._listening and gate.pointer:
-            io.add_mouse_pos_event(*gate.pointer)
+            io.add_mouse_pos_event(*self._in_points(*gate.pointer))
         for event in self._events:
             match event:
                 case ControlChanged("mouse.position", (x, y)):
-                    io.add_mouse_pos_event(x, y)
+                    io.add_mouse_pos_event(*self._in_points(x, y))
                 case ControlChanged(control, float() | int() as value):
                     self._change(io, control, value, gate.labels.get(control, ""))
                 case TextTyped(text):
