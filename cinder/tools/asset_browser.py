@@ -117,7 +117,8 @@ class AssetBrowser(Panel):
         for name, value in _facts(_value(entry)).items():
             widgets.fact(name, value)
         widgets.fact("Version", str(attempt.successes if attempt else 0))
-        holders = [f"{len(entry.handles)} handle(s)"] * bool(entry.handles) + ["the engine"] * entry.kept
+        count = len(entry.handles)
+        holders = [f"{count} handle{'s' * (count > 1)}"] * bool(count) + ["the engine"] * entry.kept
         widgets.fact("Held by", ", ".join(holders))
         for heading, others in {"Used by": self._users[entry], "Needs": [*attempt.needs] if attempt else []}.items():
             for number, other in enumerate(others):
@@ -194,7 +195,7 @@ def _facts(value: Any) -> dict[str, str]:
         return {"Triangles": f"{value.triangles(instanced=False):,}", "Nodes": f"{len(value.nodes):,}", "Clips": clips}
     if type(value).__module__ == "cinder.audio.sounds":  # which imports miniaudio
         length = f"{value.frames / value.rate:.2f} s" + ", streamed" * (value.samples is None)
-        return {"Length": length, "Format": f"{value.rate} Hz, {value.channels} channel(s)"}
+        return {"Length": length, "Format": f"{value.rate} Hz, {'mono' if value.channels == 1 else 'stereo'}"}
     return {}
 
 

@@ -94,6 +94,20 @@ def test_click_goes_to_the_panel_under_it_or_else_to_the_game(game, drive):
         assert not app.input.pressed("fire")
 
 
+def test_dock_is_resized_by_its_edge_unseen_by_the_game(game, drive):
+    ui = drive(app := game(debug_ui=["log"]))
+    edge = ui.overlay.tools.view[3]
+    ui.drag((100, edge - 1), (0, -40))
+    assert ui.overlay.tools.view[3] == edge - 40 and "mouse.left" not in app.input._devices
+
+
+def test_panels_menu_opens_and_closes_a_panel(game, drive):
+    ui = drive(game(debug_ui=["log"]))
+    for title in ("Input", "Log"):
+        ui.click("Panels"), ui.click(title), ui.frames()
+    assert "walk" in ui.texts("Input") and not ui.texts("Log")
+
+
 def test_typing_takes_the_keys_and_leaves_none_stuck(game, drive):
     ui = drive(app := game(debug_ui=["log"]))
     ui.send("key.w")

@@ -8,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from cinder.assets.image import Image as Texels
+from cinder.assets.server import AssetServer
 from cinder.assets.subsystem import Assets
+from cinder.audio.sounds import Sound
 from cinder.gfx.subsystem import Gpu
 from cinder.render.tuning import Tuning
 from cinder.scene.rendering import Rendering
@@ -193,6 +196,22 @@ def test_asset_is_previewed_and_reloaded(opened, tmp_path):
     assert "stale" in ui.texts("Assets/list")
     handle.release(), ui.app.get(Assets).unload_unused(), ui.frames(2)
     assert "Reload" not in ui.texts("Assets")
+
+
+def test_volume_sound_and_manifest_have_previews(opened, tmp_path):
+    ui = opened("assets")
+    server, slices = ui.app.get(AssetServer), np.full((2, 1, 1, 4), 255, np.uint8)
+    slices[1, ..., 0] = 0
+    server.load("image", tmp_path / "fog.ktx2", lambda _: Texels("fog", "rgba8unorm", 1, 1, (slices,), depth=2))
+    server.load("sound", tmp_path / "hum.wav", lambda path: Sound(path, 100, 1, 50, np.ones((1, 50), np.float32)))
+    server.load("notes", tmp_path / "input.toml", lambda _: None)
+    ui.frames(2), ui.click("fog.ktx2"), ui.click("layer", across=0.9)
+    assert color_at(ui, "picture") == [0, 255, 255]
+    x, y = map(int, ui.point("picture"))
+    ui.click("hum.wav")
+    assert "0.50 s" in ui.texts("Assets") and ui.app.read_frame()[y - 30, x, :3].tolist() == [0x7E, 0xD4, 0x91]
+    ui.click("input.toml")
+    assert ui.texts("Assets/preview") == [FILES["input.toml"]]
 
 
 def test_model_preview_turns_and_is_freed(opened):
