@@ -7,7 +7,7 @@ from cinder.tools import theme, widgets
 from cinder.tools.panel import Tools
 
 _MARGIN, _WIDEST, _TALLEST = 10, 900, 0.75
-_MOST_LINES = 200
+_FEW_LINES, _MOST_LINES = 8, 200
 _FLAGS = imgui.WindowFlags_.no_title_bar | imgui.WindowFlags_.no_move | imgui.WindowFlags_.always_auto_resize
 _FLAGS |= imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_saved_settings
 _FLAGS |= imgui.WindowFlags_.no_focus_on_appearing
@@ -48,6 +48,8 @@ def _draw_fault(tools: Tools, fault: Fault) -> None:
         if imgui.button("Resume"):
             tools.context.faults.clear(fault.source)
     lines = fault.text.splitlines()
+    if fault.halts and len(lines) > _FEW_LINES:  # a traceback ends with its point, which may be scrolled out of view
+        widgets.note(lines[-1], theme.YELLOW)
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES // 2 : -_MOST_LINES // 2] = [f"... {len(lines) - _MOST_LINES} more lines are in the log ..."]
     with widgets.font(tools.mono):

@@ -163,7 +163,9 @@ def test_fault_is_shown_while_the_overlay_is_hidden_until_mended(game, drive):
     ui.frames(2)
     assert {"a.toml:1:1: error: 100%s ## wrong", "Traceback\n  boom"} <= set(ui.texts("Faults"))
     assert not np.array_equal(app.read_frame(), bare)
-    ui.click("Resume")
+    ui.press("f1")
+    assert ui.texts("Log") and ui.overlay.tools.view[3] < 300
+    ui.press("f1"), ui.click("Resume")
     assert "b" not in faults
     faults.clear("a")
     ui.frames()
