@@ -6,10 +6,12 @@ import re
 import types
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
 from functools import cached_property, update_wrapper
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -20,6 +22,12 @@ from cinder.ecs.terms import Term
 from cinder.manifest.python_code import is_library
 
 _VIEW_PREFIX = "View"
+_IN_USE: WeakValueDictionary[bytes, Any] = WeakValueDictionary()
+"""Compiled kernels by what they mean, so that reloading a module compiles only those that have changed."""
+
+
+class _FileText(bytes):
+    """An ingredient that changes with any edit of a file."""
 
 
 class KernelContext(NamedTuple):
@@ -69,10 +77,15 @@ class Kernel:
         # on everything that the function uses.
         source: Any = self.function
         clone = types.FunctionType(source.__code__, source.__globals__, None, source.__defaults__, source.__closure__)
-        digest = hashlib.sha256(b"\0".join(_ingredients(source, set()))).hexdigest()[:16]
+        parts = list(_ingredients(source, set()))
+        meaning = b"\0".join(part for part in parts if not isinstance(part, _FileText))
+        if (known := _IN_USE.get(meaning)) is not None:
+            return known
+        digest = hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
         clone.__qualname__ = f"{source.__name__}_{digest}"
         cache = Path(source.__code__.co_filename).is_file()
-        return numba.njit(nogil=True, cache=cache, boundscheck=True, error_model="numpy")(clone)
+        made = _IN_USE[meaning] = numba.njit(nogil=True, cache=cache, boundscheck=True, error_model="numpy")(clone)
+        return made
 
     @property
     def _numba_type_(self) -> Any:
@@ -121,18 +134,25 @@ def _names_in(code: types.CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
+def _described(code: types.CodeType) -> str:
+    """All but where it stands in its file."""
+    constants = [_described(each) if inspect.iscode(each) else each for each in code.co_consts]
+    return repr((code.co_code, code.co_argcount, code.co_names, code.co_varnames, constants))
+
+
 def _ingredients(value: Any, seen: set[int], names: Sequence[str] = ()) -> Iterator[bytes]:
     """The source of a function, and of the functions and the constants that numba would freeze into it."""
     value = value.function if isinstance(value, Kernel) else getattr(value, "py_func", value)
     if inspect.isfunction(value) or inspect.ismodule(value):
         file = value.__code__.co_filename if inspect.isfunction(value) else getattr(value, "__file__", None)
         if is_library(file) or (inspect.isfunction(value) and id(value) in seen):
+            yield value.__name__.encode()
             return
         scope = vars(value)
         if inspect.isfunction(value):
             seen.add(id(value))
-            yield value.__code__.co_code + repr([c for c in value.__code__.co_consts if not inspect.iscode(c)]).encode()
-            yield Path(str(file)).read_bytes() if Path(str(file)).is_file() else b""
+            yield f"{file} {value.__name__} {_described(value.__code__)} {value.__defaults__}".encode()
+            yield _FileText(Path(str(file)).read_bytes() if Path(str(file)).is_file() else b"")
             names, scope = _names_in(value.__code__), {**value.__globals__, **inspect.getclosurevars(value).nonlocals}
             names += value.__code__.co_freevars
         for name in names:
@@ -140,5 +160,9 @@ def _ingredients(value: Any, seen: set[int], names: Sequence[str] = ()) -> Itera
                 yield from _ingredients(scope[name], seen, [other for other in names if other != name])
     elif isinstance(value, np.ndarray):
         yield repr((value.shape, value.dtype)).encode() + value.tobytes()
-    elif isinstance(value, int | float | complex | str | tuple | np.generic):
+    elif isinstance(value, int | float | complex | str | tuple | np.generic | np.dtype | Enum):
         yield repr(value).encode()
+    elif isinstance(value, type):
+        yield repr((value, [*(value if issubclass(value, Enum) else getattr(value, "_fields", ()))])).encode()
+    else:  # such as a ufunc
+        yield str(getattr(value, "__name__", "")).encode()

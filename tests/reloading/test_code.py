@@ -124,3 +124,14 @@ def test_ui_reads_a_field_through_a_code_reload_and_holds_back_its_removal(game,
     assert edit(app, "logic.py", "Float(1.0)", 'String("fast")').ui.text("note") == "fast"
     assert edit(app, "logic.py", "speed", "pace").ui.text("note") == "fast" and "ui.toml:2" in shown(app)
     assert edit(app, "ui.toml", "speed}", "pace}!").ui.text("note") == "fast!" and not shown(app)
+
+
+def test_only_the_kernel_whose_meaning_changed_is_compiled_again(game, edit):
+    logic = WALKER.replace("def walk", "STRIDE = 1\n@kernel\ndef walk").replace(
+        "walker.steps += 1", "walker.steps[0] += STRIDE"
+    )
+    app = game("a.Walker = {}", logic, WALK)
+    compiled, walker = sys.modules["logic"].walk.compiled, app.world.entity("a")[sys.modules["logic"].Walker]
+    edit(app, "logic.py", "STRIDE = 1", "OTHER = 5\nSTRIDE = 1")
+    assert sys.modules["logic"].OTHER == 5 and sys.modules["logic"].walk.compiled is compiled
+    assert edit(app, "logic.py", "STRIDE = 1", "STRIDE = 1000") and walker.steps > 1000
