@@ -1,6 +1,6 @@
 """Finds what `cinder cook` has to cook: the assets in some files and folders, and those that their manifests use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,24 @@ def cook_paths(
             cooker.add(project_of(path).content.assets.job(kind, path))
     cooker.finish()
     return report
+
+
+def belongs_with(paths: Sequence[PathLike], project: PathLike | None) -> Callable[[Path], bool]:
+    """Whether a file is of the same project as one of these paths or, having no project, is in one of them."""
+    places = [Path(path).resolve() for path in paths]
+    project_above = cache(lambda folder: find_project(folder, Report()))
+    projects = {project_above(place if place.is_dir() else place.parent) for place in places}
+    projects |= {
+        path for place in places for path in content_files(place, SUFFIXES) if path == project_above(path.parent)
+    }
+    if project is not None:
+        projects.add(Path(project).resolve())
+
+    def belongs(file: Path) -> bool:
+        owner = project_above(file.parent)
+        return owner in projects if owner else any(map(file.is_relative_to, places))
+
+    return belongs
 
 
 def _compile(path: Path, loader: Loader, project: Project) -> None:

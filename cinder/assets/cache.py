@@ -10,11 +10,11 @@ import mmap
 import os
 import time
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import platformdirs
@@ -42,8 +42,14 @@ def default_folder() -> Path:
 
 
 class Cache:
-    def __init__(self, folder: Path | None = None) -> None:
+    """With a `base`, sources are known by their paths from there, so that the two can be moved."""
+
+    shipped: ClassVar["Cache | None"] = None
+    """In a packed game, what was cooked when it was packed. It is looked in first, and never written."""
+
+    def __init__(self, folder: Path | None = None, base: Path | None = None) -> None:
         self.folder = folder or default_folder()
+        self._base = base
 
     def read(self, job: Job) -> Cooked | None:
         """None if it is absent or outdated. Raises `AssetError` if it is damaged."""
@@ -51,16 +57,20 @@ class Cache:
         if not os.path.exists(path):  # noqa: PTH110 - this never raises
             return None
         record = _read_record(path)
-        sources = {Path(source): Fingerprint(*known) for source, known in record["sources"].items()}
+        base = self._base or Path()
+        sources = {base / source: Fingerprint(*known) for source, known in record["sources"].items()}
         if not all(known.matches(source) for source, known in sources.items()):
             return None
         parts = [_read_part(self.folder / name, checksum) for name, checksum in record["parts"].items()]
-        return Cooked(parts, sources, [job_from(link) for link in record["links"]])
+        links = map(job_from, record["links"])
+        return Cooked(parts, sources, [link._replace(path=base / link.path) for link in links])
 
     def find(self, job: Job) -> Cooked | None:
         """None if it is absent, outdated or damaged."""
-        with suppress(AssetError):
-            return self.read(job)
+        for each in (self.shipped, self):
+            with suppress(AssetError):
+                if each and (cooked := each.read(job)):
+                    return cooked
         return None
 
     def write(self, job: Job, cooked: Cooked) -> None:
@@ -72,21 +82,25 @@ class Cache:
             name = f"{path.stem}.{number}.{'model' if (job.kind, number) == (MODEL, 0) else 'ktx2'}"
             write_atomic(self.folder / name, part.tobytes())
             parts[name] = zlib.crc32(part)
-        sources = {str(source): known for source, known in cooked.sources.items()}
+        sources = {self._stored(source): known for source, known in cooked.sources.items()}
         record = {"version": cooker_version(), "job": job, "sources": sources, "parts": parts, "links": cooked.links}
-        text = json.dumps(record, default=str).encode()
+        text = json.dumps(record, default=self._stored).encode()
         write_atomic(path, b"%08x\n" % zlib.crc32(text) + text)
 
-    def prune(self, wanted: Collection[Job]) -> int:
-        """Removes what is outdated or damaged, and what `wanted` has with other settings. Returns how many entries."""
+    def prune(self, wanted: Collection[Job], is_own: Callable[[Path], bool] = lambda source: True) -> int:
+        """Removes what is outdated or damaged, and what `wanted` has with other settings. Returns how many entries.
+
+        Another project's entries stay: it may use another version of Cinder, or be on a disk that is not there now.
+        """
         superseded = {job._replace(compress=not job.compress) for job in wanted} - set(wanted)
         kept: dict[str, Collection[str]] = {}  # by stem, the files that stay
         for path in self.folder.glob("*.record"):
             kept[path.stem] = ()
             with suppress(AssetError):
                 record = _read_record(path)
-                current = record["version"] == cooker_version() and job_from(record["job"]) not in superseded
-                if current and all(Fingerprint(*known).matches(Path(at)) for at, known in record["sources"].items()):
+                job, sources = job_from(record["job"]), record["sources"].items()
+                current = record["version"] == cooker_version() and job not in superseded
+                if not is_own(job.path) or (current and all(Fingerprint(*f).matches(Path(at)) for at, f in sources)):
                     kept[path.stem] = {path.name, *record["parts"]}
         for path in self.folder.glob("*"):
             with suppress(OSError):
@@ -98,8 +112,11 @@ class Cache:
                     path.unlink()
         return sum(not names for names in kept.values())
 
+    def _stored(self, path: Path) -> str:
+        return path.relative_to(self._base).as_posix() if self._base and path.is_relative_to(self._base) else str(path)
+
     def _record_of(self, job: Job) -> Path:
-        key = json.dumps([cooker_version(), *job], default=str).encode()
+        key = json.dumps([cooker_version(), *job], default=self._stored).encode()
         return self.folder / f"{hashlib.sha256(key).hexdigest()[:32]}.record"
 
 

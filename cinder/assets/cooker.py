@@ -4,6 +4,7 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -66,8 +67,8 @@ class Cooker:
             return cooked
         raise AssetError(self.errors.get(job, f"{job.path} changed while it was being cooked"))
 
-    def prune(self) -> int:
-        return self._cache.prune(self.jobs)
+    def prune(self, is_own: Callable[[Path], bool]) -> int:
+        return self._cache.prune(self.jobs, is_own)
 
     def _run(self, job: Job) -> None:
         if cooked := self._cache.find(job):

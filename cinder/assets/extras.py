@@ -5,7 +5,7 @@ from typing import Any
 
 from cinder.core.errors import AssetError
 
-_EXTRAS = {
+EXTRAS = {
     "DracoPy": "draco",
     "OpenEXR": "exr",
     "ispc_texcomp": "compress",
@@ -18,5 +18,5 @@ def codec(module: str, need: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        extra = _EXTRAS[module]
+        extra = EXTRAS[module]
         raise AssetError(f"{need} needs the extra `{extra}`: pip install 'cinder-engine[{extra}]'") from error

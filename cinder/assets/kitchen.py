@@ -13,6 +13,7 @@ from cinder.assets.cache import Cache, job_from
 from cinder.assets.recipes import Job, cook
 from cinder.core.errors import CinderError
 from cinder.core.files import display_path
+from cinder.platform.processes import python_command
 
 
 class Reply(NamedTuple):
@@ -33,7 +34,7 @@ class Kitchen:
     def cook(self, job: Job) -> Reply:
         """Raises `OSError` if the cache cannot be written."""
         if self._process is None and not self._closed:
-            command = [sys.executable, "-P", "-m", "cinder.assets.kitchen", str(self._cache.folder)]
+            command = [*python_command("cinder.assets.kitchen"), str(self._cache.folder)]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         process, line = self._process, b""
         if process is not None and process.stdin and process.stdout:

@@ -18,7 +18,7 @@ def run(options: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import Progress
 
-    from cinder.app.cooking import cook_paths
+    from cinder.app.cooking import belongs_with, cook_paths
     from cinder.assets.cooker import Cooker
     from cinder.core.files import display_path
     from cinder.manifest.diagnostics import printable
@@ -37,5 +37,6 @@ def run(options: argparse.Namespace) -> int:
     for text in [*map(str, report), *(printable(f"error: {error}") for error in errors)]:
         print(text, file=sys.stderr)
     failed = len(errors) + report.count("error")
-    print(f"{len(cooker.cooked)} cooked, {len(cooker.fresh)} up to date, {cooker.prune()} pruned, {failed} failed")
+    pruned = cooker.prune(belongs_with(options.paths, options.project))
+    print(f"{len(cooker.cooked)} cooked, {len(cooker.fresh)} up to date, {pruned} pruned, {failed} failed")
     return int(failed > 0)

@@ -5,10 +5,10 @@ import io
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cinder import __version__
-from cinder.cli import cook, explain, graph, inspect, migrate, new, play, playtest, schema, validate, view
+from cinder.cli import cook, doctor, explain, graph, inspect, migrate, new, pack, play, playtest, schema, validate, view
 from cinder.core.errors import AccessError, CinderError, GameError
 from cinder.manifest.diagnostics import ManifestError
 
@@ -17,20 +17,28 @@ _INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 for success and 1 for a fault in content or a failed check. Wrong usage exits with 2."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     parser = argparse.ArgumentParser(prog="cinder", description="A 3D game engine, driven by manifests.")
     parser.add_argument("--version", action="version", version=f"cinder {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (new, play, view, validate, playtest, migrate, cook, inspect, graph, explain, schema):
+    for module in (new, play, view, validate, playtest, migrate, cook, inspect, graph, explain, schema, pack, doctor):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(run=module.run, usage_error=command.error)
     options = parser.parse_args(arguments)
+    return run_reporting(lambda: options.run(options))
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def run_reporting(command: Callable[[], int]) -> int:
     try:
-        status = int(options.run(options))
+        status = int(command())
         sys.stdout.flush()
         return status
     except CinderError as error:

@@ -17,6 +17,7 @@ from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
 
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]))
+_LIBRARIES += (sys._MEIPASS,) if hasattr(sys, "_MEIPASS") else ()  # where a packed game has them all
 
 
 def is_library(file: str | None) -> bool:

@@ -55,6 +55,13 @@ def test_cook_does_only_what_has_changed(project, cli, write, cache, tmp_path):
     assert len(files_in(cache)) == len(before) - 2
 
 
+def test_cook_prunes_only_its_own_projects_entries(write, cli, cache, tmp_path):
+    for name in ("one", "one/inner", "two"):
+        write(f"{name}/cinder.toml", 'kind = "project"')
+        square(path := tmp_path / name / "a.gltf"), load(path), path.unlink()
+    assert [cli("cook", path).out.split(", ")[2] for path in ("one/cinder.toml", "one", ".")] == ["1 pruned"] * 3
+
+
 def test_play_fills_the_cache_that_cook_uses(project, cli, start):
     start("s.toml", render=False)
     assert cli("cook", "s.toml").out == "0 cooked, 4 up to date, 0 pruned, 0 failed\n"

@@ -1,0 +1,41 @@
+"""Report what this machine has that games need, and what to do about anything missing."""
+
+import argparse
+import json
+from collections import Counter
+
+from cinder.cli.options import whole_number
+from cinder.core.errors import suggest
+from cinder.manifest.diagnostics import printable
+
+PATIENCE = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("topics", nargs="*", metavar="TOPIC", help="such as adapter or audio; by default all")
+    add("--json", action="store_true", help="print the findings as JSON")
+    add("--timeout", type=whole_number(1, 3600), default=PATIENCE, metavar="SECONDS", help="for each check")
+
+
+def run(options: argparse.Namespace) -> int:
+    from cinder.app.examination import examine
+    from cinder.app.probes import PROBES
+
+    for topic in options.topics:
+        if topic not in PROBES:
+            options.usage_error(f"there is no topic {topic!r}; {suggest(topic, PROBES)}")
+    findings = []
+    for finding in examine(list(dict.fromkeys(options.topics or PROBES)), options.timeout):
+        findings.append(finding)
+        if not options.json:
+            print(printable(f"{finding.status:8} {finding.topic:8} {finding.detail}"), flush=True)
+            if finding.remedy:
+                print(printable(f"{'':17} -> {finding.remedy}"))
+    counts = Counter(finding.status for finding in findings)
+    if options.json:
+        totals = {"errors": counts["error"], "warnings": counts["warning"]}
+        print(json.dumps({"findings": [finding._asdict() for finding in findings], **totals}, indent=2))
+    else:
+        print(f"errors: {counts['error']}, warnings: {counts['warning']}")
+    return int(counts["error"] > 0)

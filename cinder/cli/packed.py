@@ -1,0 +1,57 @@
+"""The program of a packed game: `cinder play`, on the pack that it is in."""
+
+import argparse
+import runpy
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from cinder.cli import doctor, play
+from cinder.cli.main import prepare_streams, run_reporting
+from cinder.pack.description import COOKED, GAME, KERNELS, Description, file_name_of, read_description
+from cinder.pack.kernels import keep_kernels_in, writable_copy
+from cinder.platform.processes import RUN_MODULE
+
+_HELPERS = ("cinder.assets.kitchen", "cinder.app.examination", "cinder.pack.rehearsal")
+_PLAYERS_TOPICS = ["engine", "adapter", "display", "audio", "pads", "physics"]
+
+
+def main() -> int:
+    prepare_streams()
+    return run_reporting(lambda: run(Path(sys.executable).resolve().parent, sys.argv[1:]))
+
+
+def run(pack: Path, arguments: list[str]) -> int:
+    from cinder.assets.cache import Cache
+
+    Cache.shipped = Cache(pack / COOKED, pack / GAME)
+    if arguments[:2] in ([RUN_MODULE, module] for module in _HELPERS):
+        sys.argv = arguments[1:]
+        runpy.run_module(arguments[1], run_name="__main__")
+        return 0
+    description = read_description(pack)
+    options = parse(pack, description, arguments)
+    games = platformdirs.user_cache_path("cinder", appauthor=False) / "games"
+    keep_kernels_in(writable_copy(pack / KERNELS, games / f"{file_name_of(description.name)}-{description.build}"))
+    if options.doctor:
+        return doctor.run(argparse.Namespace(topics=_PLAYERS_TOPICS, json=False, timeout=doctor.PATIENCE))
+    return play.play(options, str(options.scene))
+
+
+def parse(pack: Path, description: Description, arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog=description.program, allow_abbrev=False)
+    parser.add_argument("--scene", metavar="FILE", help="start at another of the game's scenes")
+    parser.add_argument("--doctor", action="store_true", help="report on this machine, and play nothing")
+    play.add_flags(parser)
+    project = pack / GAME / description.project
+    parser.set_defaults(project=str(project), usage_error=parser.error)
+    options = parser.parse_args(arguments)
+    options.scene = project.parent / options.scene if options.scene else pack / GAME / description.scene
+    if not description.debug_ui:
+        if options.debug_ui is not None:
+            parser.error("this game was packed without the debug overlay")
+        options.no_debug_ui = True
+    if options.user_folder is None and not (options.headless or options.no_render):
+        options.user_folder = platformdirs.user_data_path("cinder", appauthor=False) / file_name_of(description.name)
+    return options

@@ -1,0 +1,59 @@
+"""A pack's layout, and the file that describes it and marks the folder as one."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from cinder.app.content_files import PACK_DESCRIPTION
+from cinder.core.errors import CinderError
+from cinder.core.files import display_path, read_text, write_atomic
+
+FORMAT = 1
+GAME, COOKED, KERNELS, RUNTIME, LICENSES = FOLDERS = "_game", "_cooked", "_kernels", "_runtime", "licenses"
+
+
+class PackError(CinderError):
+    """A pack cannot be made, or is damaged."""
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    program: str
+    """The file that players start."""
+    project: str
+    scene: str
+    """Like `project`, relative to the folder `GAME`, with forward slashes."""
+    engine: str
+    platform: str
+    build: str
+    """A digest of the engine's and the game's code."""
+    debug_ui: bool
+    hot_reload: bool
+
+    def write(self, folder: Path) -> None:
+        data = {"kind": "pack", "format": FORMAT, **asdict(self)}
+        write_atomic(folder / PACK_DESCRIPTION, f"{json.dumps(data, indent=2)}\n".encode())
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / PACK_DESCRIPTION
+    try:
+        data = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise PackError(f"{display_path(path)} is damaged: {error}") from error
+    if not isinstance(data, dict) or data.get("kind") != "pack" or not isinstance(data.get("format"), int):
+        raise PackError(f"{display_path(path)} does not describe a pack")
+    if data["format"] > FORMAT:
+        raise PackError(f"{display_path(path)} has format {data['format']}, and this engine reads up to {FORMAT}")
+    for field in fields(Description):
+        if type(data.get(field.name)) is not field.type:
+            raise PackError(f"{display_path(path)} is damaged: `{field.name}` is missing or of the wrong type")
+    return Description(**{field.name: data[field.name] for field in fields(Description)})
+
+
+def file_name_of(game: str) -> str:
+    """Fit for any file system, and never that of one of `FOLDERS`."""
+    name = "-".join(re.findall(r"[^\W_]+", game.casefold()))[:60]
+    return "game" if name in ("", LICENSES) else name

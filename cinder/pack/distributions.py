@@ -1,0 +1,87 @@
+"""Which installed distributions a pack may hold, and what it imports from them."""
+
+import sys
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from cinder.assets.extras import EXTRAS
+from cinder.pack import python_files
+from cinder.pack.contents import Contents
+from cinder.pack.python_files import Import
+from cinder.pack.staging import engine_files
+from cinder.physics import libraries
+
+ENGINE = "cinder-engine"
+OVERLAY = "imgui_bundle"
+_NEVER = ("cinder", "tkinter", "_tkinter", "readline", "curses")  # libraries try these; readline is under the GPL
+
+
+@dataclass(frozen=True)
+class Needs:
+    imports: tuple[str, ...]
+    """As statements."""
+    distributions: tuple[str, ...]
+    excluded: tuple[str, ...]
+    """The modules of every other distribution, which some library's optional import would otherwise drag in."""
+
+
+@cache
+def owners() -> Mapping[str, set[str]]:
+    """The distributions that have each top-level module."""
+    found: dict[str, set[str]] = {}
+    for distribution in metadata.distributions():  # `packages_distributions` misses lone extension modules
+        code = (file for file in distribution.files or () if file.suffix in (".py", ".so", ".pyd"))
+        declared = (distribution.read_text("top_level.txt") or "").split()
+        name = canonicalize_name(distribution.name)
+        for module in {*declared, *(file.parts[0].partition(".")[0] for file in code)} - {""}:
+            found.setdefault(module, set()).add(name)
+    return found
+
+
+def needs_of(contents: Contents, *, debug_ui: bool) -> Needs:
+    project = contents.project
+    physics = None if "physics" in project.disabled else libraries.chosen(project.config.get("physics", {}))
+    unused = {library for name, library in libraries.LIBRARIES.items() if name != physics}
+    unused |= set() if debug_ui else {OVERLAY}
+    game = {each for each in contents.imports if each.top in sys.stdlib_module_names or find_spec(each.top)}
+    wanted = {each.top for each in game} | ({libraries.LIBRARIES[physics]} if physics else set())
+    dropped = _owners_of(unused) - _owners_of(wanted)
+    allowed = required_by([f"{ENGINE}[codecs]", *_owners_of(wanted)], dropped) - {ENGINE}
+    excluded = {module for module, names in owners().items() if module.isidentifier() and names.isdisjoint(allowed)}
+    excluded = (excluded - sys.stdlib_module_names | {*_NEVER}) - wanted
+    imports = game | {each for each in _engine_imports() if each.top in sys.stdlib_module_names or each.top in owners()}
+    statements = sorted(str(each) for each in imports if each.top not in {*excluded, "__future__"})
+    return Needs(tuple(statements), tuple(sorted(allowed)), tuple(sorted(excluded)))
+
+
+@cache
+def _engine_imports() -> set[Import]:
+    sources = (file for file, _ in engine_files() if file.suffix == ".py")
+    found = {each for file in sources for each in python_files.imports_in(python_files.parse(file))}
+    return found | set(map(Import, EXTRAS))
+
+
+def _owners_of(modules: Iterable[str]) -> set[str]:
+    return {name for module in modules for name in owners().get(module, ())}
+
+
+def required_by(requirements: Iterable[str], dropped: Collection[str] = ()) -> set[str]:
+    """Those that are installed, with all that they require here."""
+    seen: set[tuple[str, str]] = set()
+    waiting = list(map(Requirement, requirements))
+    while waiting:
+        requirement = waiting.pop()
+        name = canonicalize_name(requirement.name)
+        installed = None if name in dropped else next(iter(metadata.distributions(name=name)), None)
+        for extra in ("", *requirement.extras):
+            if installed and (name, extra) not in seen:
+                seen.add((name, extra))
+                own = map(Requirement, installed.requires or ())
+                waiting += [each for each in own if not each.marker or each.marker.evaluate({"extra": extra})]
+    return {name for name, _ in seen}

@@ -1,0 +1,82 @@
+"""Puts a pack together, step by step."""
+
+import hashlib
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from cinder import __version__
+from cinder.core.log import Log
+from cinder.pack import licenses
+from cinder.pack.contents import Contents
+from cinder.pack.description import GAME, LICENSES, RUNTIME, Description, PackError, file_name_of
+from cinder.pack.destination import replacing
+from cinder.pack.distributions import ENGINE, Needs, needs_of, owners
+from cinder.pack.freezing import PROGRAM, Runtime, freeze
+from cinder.pack.staging import engine_files, stage_engine, stage_game
+from cinder.pack.workshop import workshop
+from cinder.platform.processes import RUN_MODULE
+
+
+def name_of(contents: Contents) -> str:
+    """Games with no name must not share one folder of saves."""
+    declared = contents.project.manifests["project"]
+    return str((declared and declared.data.get("name")) or contents.project.content.root.name)
+
+
+def write_pack(
+    contents: Contents, output: Path, overrides: Mapping[str, Any], log: Log, *, debug_ui: bool, hot_reload: bool
+) -> Description:
+    name, needs = name_of(contents), needs_of(contents, debug_ui=debug_ui)
+    engine = [file for file, _ in engine_files() if file.suffix == ".py"]
+    switches = {"name": name, "subsystems.assets.hot_reload": hot_reload}
+    switches |= {} if debug_ui else {"subsystems.debug_ui.enabled": False}
+    with replacing(output, file_name_of(name)) as pack:
+        project = stage_game(contents, {**overrides, **switches}, pack)
+        description = Description(
+            name=name,
+            program=file_name_of(name) + Path(PROGRAM).suffix,
+            project=project.relative_to(pack / GAME).as_posix(),
+            scene=contents.scene.relative_to(contents.base).as_posix(),
+            engine=__version__,
+            platform=sysconfig.get_platform(),
+            build=_digest([*engine, *(file for file in contents.files if file.suffix == ".py")]),
+            debug_ui=debug_ui,
+            hot_reload=hot_reload,
+        )
+        description.write(pack)
+        log.info("bundling Python and the libraries")
+        runtime = freeze(needs)
+        shutil.copytree(runtime.folder / RUNTIME, pack / RUNTIME, symlinks=True)
+        shutil.copy(runtime.folder / PROGRAM, pack / description.program)
+        stage_engine(pack / RUNTIME)
+        if without := licenses.write_notices(notices_of(contents, runtime), pack / LICENSES):
+            log.warning(f"no licence text came with {', '.join(without)}; see {LICENSES}/index.txt")
+        log.info("compiling kernels")
+        below_commands = (file for file in engine if file.parent.name not in ("cli", "pack", "tools"))
+        _rehearse(pack, description, workshop("kernels", _digest(below_commands)), needs)
+    return description
+
+
+def notices_of(contents: Contents, runtime: Runtime) -> list[licenses.Notice]:
+    """PyInstaller's loader is the program itself."""
+    names = {name for module in runtime.modules for name in owners().get(module, ())} | {ENGINE, "pyinstaller"}
+    notices = [licenses.of_distribution(name) for name in names if any(metadata.distributions(name=name))]
+    notices += [licenses.of_python(), *map(licenses.of_system_library, runtime.system_libraries)]
+    return [*notices, game] if (game := licenses.of_game(contents)).texts else notices
+
+
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def _rehearse(pack: Path, description: Description, kernels: Path, needs: Needs) -> None:
+    command = [pack / description.program, RUN_MODULE, "cinder.pack.rehearsal", pack, kernels, *needs.excluded]
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", cwd=pack)
+    if result.returncode:
+        advice = "name a file that is missing in `pack.include`, and a library in an `import` statement"
+        raise PackError(f"the packed game does not start; {advice}:\n{result.stderr.strip()}")

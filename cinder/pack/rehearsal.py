@@ -1,0 +1,44 @@
+"""Run by a new pack's own program: it compiles the game as a player's start would, and keeps the kernels."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from cinder.core.errors import CinderError
+from cinder.pack.description import GAME, KERNELS, read_description
+from cinder.pack.kernels import keep_kernels_in
+
+
+def rehearse(pack: Path, kernels: Path) -> None:
+    """`kernels` is where they are compiled, and may hold those of earlier packs."""
+    keep_kernels_in(kernels)
+    from cinder.app.launch import open_project  # these import numba
+    from cinder.pack.staging import copy, engine_files
+
+    description = read_description(pack)
+    project, _ = open_project(scene := pack / GAME / description.scene, pack / GAME / description.project, None, {})
+    project.compile_scene(scene)
+    project.loader.report.raise_errors()
+    for file, place in engine_files():
+        if file.suffix == ".py" and b"\nfrom cinder.core.jit import" in file.read_bytes():
+            _import(".".join(place.with_suffix("").parts))
+    seen = import_module("cinder.pack.locator").ContentLocator.seen
+    for file in kernels.glob("*.nb[ic]"):
+        if file.name.split("-")[-2] in seen:
+            copy(file, pack / KERNELS / file.name)
+
+
+def _import(module: str) -> None:
+    """An engine kernel compiles when its module is imported."""
+    try:
+        import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name not in sys.argv[3:]:  # those are left out on purpose
+            raise
+
+
+if __name__ == "__main__":
+    try:
+        rehearse(Path(sys.argv[1]), Path(sys.argv[2]))
+    except CinderError as error:
+        sys.exit(str(error))

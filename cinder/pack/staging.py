@@ -1,0 +1,77 @@
+"""Writes the game's own part of a pack: its files, its project as packed, and its cooked assets."""
+
+import compileall
+import shutil
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
+from py_compile import PycInvalidationMode
+from typing import Any
+
+import cinder
+from cinder.app.overrides import override_layers
+from cinder.assets.cache import Cache
+from cinder.assets.recipes import Cooked
+from cinder.assets.sources import Fingerprint
+from cinder.core.files import display_path
+from cinder.manifest.manifest import BUILTIN_FOLDER, merge
+from cinder.manifest.writer import write_manifest
+from cinder.pack.contents import Contents, beside
+from cinder.pack.description import COOKED, GAME, PackError
+
+_PROJECT = "packed.cinder.toml"
+
+
+def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path) -> Path:
+    """Returns the project to play with. It extends the game's with `overrides`, which as `--set` would outrank the
+    player's settings.
+    """
+    base, game = contents.base, pack / GAME
+    for folder in contents.folders:
+        (game / folder.relative_to(base)).mkdir(parents=True, exist_ok=True)
+    for file in contents.files:
+        copy(file, game / file.relative_to(base))
+    compile_python(game)
+    _stage_cooked(contents, Cache(pack / COOKED, base))
+    head = {"kind": "project"} | ({"extends": contents.manifest.name} if contents.manifest else {})
+    project = game / contents.project.content.root.relative_to(base) / _PROJECT
+    write_manifest(project, reduce(merge, (layer.data for layer in override_layers(overrides)), head))
+    return project
+
+
+def _stage_cooked(contents: Contents, shipped: Cache) -> None:
+    cache = Cache()
+    for job in contents.jobs:
+        if (cooked := cache.find(job._replace(path=job.path.resolve()))) is None:
+            raise PackError(f"{display_path(job.path)} changed while it was being packed")
+        sources = {beside(job.path, path): Fingerprint(known.digest, ()) for path, known in cooked.sources.items()}
+        if job.path.is_symlink():  # its copy has the link's name
+            sources[job.path] = sources.pop(beside(job.path, job.path.resolve()))
+        links = [link._replace(path=beside(job.path, link.path)) for link in cooked.links]
+        shipped.write(job, Cooked(cooked.parts, sources, links))
+
+
+def engine_files() -> Iterator[tuple[Path, Path]]:
+    """Each of Cinder's own files, and its place in an installation."""
+    package, schemas = Path(cinder.__file__).parent, BUILTIN_FOLDER.with_name("schemas")
+    apart = [folder for folder in (BUILTIN_FOLDER, schemas) if folder.parent != package]  # as in a checkout
+    for folder, place in [(package, Path("cinder")), *((folder, Path("cinder", folder.name)) for folder in apart)]:
+        files = (file for file in sorted(folder.rglob("*")) if file.is_file() and "__pycache__" not in file.parts)
+        yield from ((file, place / file.relative_to(folder)) for file in files)
+
+
+def stage_engine(folder: Path) -> None:
+    """As source, and not frozen: kernels and cooked assets are known by the source that made them."""
+    for file, place in engine_files():
+        copy(file, folder / place)
+    compile_python(folder / "cinder")
+
+
+def copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def compile_python(folder: Path) -> None:
+    """Checked by hash, since unpacking and copying change files' times."""
+    compileall.compile_dir(folder, quiet=2, stripdir=str(folder), invalidation_mode=PycInvalidationMode.CHECKED_HASH)

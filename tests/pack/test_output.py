@@ -1,0 +1,129 @@
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+from cinder.cli import pack as command
+from cinder.cli.packed import parse
+from cinder.pack.description import Description, PackError, file_name_of, read_description
+from cinder.pack.destination import replacing
+from cinder.pack.distributions import needs_of
+from cinder.pack.freezing import Runtime
+from cinder.pack.licenses import write_notices
+from cinder.pack.packing import notices_of
+from cinder.physics import libraries
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format1"
+DESCRIBED = Description(
+    *("Emberfall", "emberfall", "content/packed.cinder.toml", "content/title.toml"),
+    *("0.1.0", "linux-x86_64", "a3830c7a9da08f66", False, False),
+)
+
+
+def make(path, text):
+    with replacing(path, "emberfall") as folder:
+        DESCRIBED.write(folder)
+        (folder / "emberfall").write_text(text)
+        (folder / "emberfall").chmod(0o755)
+
+
+def test_description_of_format_1_is_read():
+    assert read_description(FORMAT_1) == DESCRIBED
+
+
+@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "reads up to 1"), ({"scene": 1}, "`scene`")])
+def test_newer_or_damaged_description_is_refused(write, tmp_path, change, message):
+    write("cinder-pack.json", json.dumps(json.loads((FORMAT_1 / "cinder-pack.json").read_text()) | change))
+    with pytest.raises(PackError, match=message):
+        read_description(tmp_path)
+
+
+def test_names_are_fit_for_files():
+    assert list(map(file_name_of, ["Élan: Vital 2", "../..", "_game", "Licenses"])) == ["élan-vital-2", *["game"] * 3]
+
+
+@pytest.mark.parametrize("name", ["out", "out.zip", "out.tar.gz"])
+def test_pack_replaces_a_pack_and_a_failure_keeps_it(tmp_path, name):
+    make(path := tmp_path / "dist" / name, "first"), make(path, "second")
+    with pytest.raises(KeyboardInterrupt), replacing(path, "emberfall"):
+        raise KeyboardInterrupt
+    assert list(path.parent.iterdir()) == [path]
+    if name == "out.zip":
+        assert zipfile.ZipFile(path).getinfo("emberfall/emberfall").external_attr >> 16 & 0o111
+    if name != "out":
+        shutil.unpack_archive(path, tmp_path)
+    assert ((path if name == "out" else tmp_path / "emberfall") / "emberfall").read_text() == "second"
+
+
+def test_what_is_not_only_a_pack_is_never_replaced(write, cli, tmp_path):
+    write("main.toml", 'kind = "scene"'), write("notes/a.txt", "mine"), write("notes.zip", "mine")
+    make(tmp_path / "added", ""), write("added/notes.txt", "mine")
+    shutil.make_archive("photos", "zip", ".", "notes")
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    for output in ("notes", "notes.zip", "photos.zip", "added", ".", "main.toml"):
+        result = cli("pack", "-o", output)
+        assert result.status == 1 and "is left as it is" in result.err
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_validate_passes_over_a_pack(write, cli, tmp_path):
+    make(tmp_path / "dist", ""), write("dist/_game/broken.toml", 'kind = "scene"\nbroken = 1')
+    write("main.toml", 'kind = "scene"')
+    assert cli("validate").status == 0
+
+
+def test_missing_freezer_is_named(cli, monkeypatch):
+    monkeypatch.setattr(command, "find_spec", lambda name: None)
+    assert "pip install 'cinder-engine[pack]'" in cli("pack").err
+
+
+def test_only_needed_libraries_may_be_bundled(write, collected):
+    write("cinder.toml", 'kind = "project"\ncode = "logic"'), write("main.toml", 'kind = "scene"')
+    write("logic.py", "def later():\n    import sqlite3, absent_library\n    from hypothesis import given")
+    needs = needs_of(collected(), debug_ui=False)
+    physics = libraries.LIBRARIES[libraries.chosen()]
+    assert {"numba", "llvmlite", "hypothesis", "sortedcontainers", physics} <= set(needs.distributions)
+    assert {"import sqlite3", "from hypothesis import given", "import OpenEXR"} <= set(needs.imports)
+    assert {"pytest", "mypy", "PyInstaller", "imgui_bundle"} <= set(needs.excluded)
+    other = needs_of(collected(**{"subsystems.physics.enabled": False}), debug_ui=True)
+    assert "imgui-bundle" in other.distributions and physics in other.excluded
+
+
+def test_licences_of_the_game_python_and_each_bundled_library_go_in(write, collected, tmp_path):
+    write("game/main.toml", 'kind = "scene"\nextends = "art/a.toml"'), write("game/art/a.toml", 'kind = "scene"')
+    write("game/LICENSE.md", "mine"), write("game/art/credits.txt", "theirs"), write("game/unused/LICENSE", "")
+    runtime = Runtime(tmp_path, ["json", "lark", "PIL", "OpenEXR"], [tmp_path / "libunheard.so.1"])
+    without = write_notices(notices_of(collected("game/main.toml"), runtime), folder := tmp_path / "licenses")
+    assert "libunheard.so.1" in without and {"lark", "pillow", "openexr", "python", "pyinstaller"}.isdisjoint(without)
+    assert "Permission is hereby granted" in (folder / "lark/LICENSE").read_text()
+    assert "PYTHON SOFTWARE FOUNDATION" in (folder / "python/LICENSE.txt").read_text()
+    assert sorted(path.name for path in (folder / "game").rglob("*.*")) == ["LICENSE.md", "credits.txt"]
+    assert f"pillow {metadata.version('pillow')}" in (folder / "index.txt").read_text()
+
+
+def test_packed_game_has_no_overlay_and_saves_in_the_data_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    options = parse(FORMAT_1, DESCRIBED, [])
+    assert (options.user_folder, options.no_debug_ui) == (tmp_path / "cinder/emberfall", True)
+    assert parse(FORMAT_1, DESCRIBED, ["--headless"]).user_folder is None
+    with pytest.raises(SystemExit):
+        parse(FORMAT_1, DESCRIBED, ["--debug-ui"])
+
+
+def test_kernel_is_loaded_after_its_source_has_moved(write, tmp_path):
+    script = """
+        import pathlib, sys
+        from cinder.pack.kernels import keep_kernels_in, writable_copy
+        keep_kernels_in(writable_copy(pathlib.Path("shipped"), pathlib.Path(sys.argv[1]).absolute()))
+        import numba
+        double = numba.njit("(int64,)", cache=True)(lambda x: 2 * x)
+        print(double(21), len(double.stats.cache_hits))
+    """
+    write("author/game.py", script), write("player/game.py", script), write("read only", "")
+    runs = [("author/game.py", "shipped"), ("player/game.py", "read only/cache")]
+    assert [subprocess.check_output([sys.executable, *run], text=True) for run in runs] == ["42 0\n", "42 1\n"]
