@@ -44,11 +44,12 @@ class KernelFault(Exception):
 
 def __getattr__(name: str) -> Any:
     """Makes the named tuples that kernels get as views. numba's cache finds a class again by its module and name."""
-    prefix, *field_names = name.split("-")
+    prefix, *parts = name.split("-")
     if prefix != _VIEW_PREFIX:
         raise AttributeError(name)
+    field_names = [part.split(":")[0] for part in parts]
     view: Any = namedtuple(_VIEW_PREFIX, field_names or ["no_fields"], module=__name__)  # type: ignore[misc]
-    view.__qualname__ = name
+    view.__qualname__, view._shapes = name, [tuple(map(int, part.split(":")[1:])) for part in parts]
     globals()[name] = view
     return view
 
@@ -56,7 +57,7 @@ def __getattr__(name: str) -> Any:
 def kernel_view(kind: type[Record], column: Callable[[Field], Any]) -> Any:
     """A component's columns as a kernel sees them. Those that hold Python strings are left out."""
     visible = [field for field in kind._fields.values() if field.dtype is not np.object_]
-    name = "-".join([_VIEW_PREFIX, *(field.name for field in visible)])
+    name = "-".join([_VIEW_PREFIX, *(":".join([field.name, *map(str, field.shape)]) for field in visible)])
     return (globals().get(name) or __getattr__(name))._make([column(field) for field in visible] or [0])
 
 
@@ -71,26 +72,34 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Any:
+        """Takes a `KernelContext`, the number of rows, and a tuple of views."""
         from cinder.core.jit import numba
+        from cinder.ecs import kernel_entry
 
         # numba names cache files after the function and notices edits to its file only. So the name is made to depend
         # on everything that the function uses.
         source: Any = self.function
-        clone = types.FunctionType(source.__code__, source.__globals__, None, source.__defaults__, source.__closure__)
         parts = list(_ingredients(source, set()))
         meaning = b"\0".join(part for part in parts if not isinstance(part, _FileText))
         if (known := _IN_USE.get(meaning)) is not None:
             return known
+        entry = types.FunctionType(kernel_entry.enter.__code__, vars(kernel_entry) | {"system": self._inner})
         digest = hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
-        clone.__qualname__ = f"{source.__name__}_{digest}"
-        cache = Path(source.__code__.co_filename).is_file()
-        made = _IN_USE[meaning] = numba.njit(nogil=True, cache=cache, boundscheck=True, error_model="numpy")(clone)
+        entry.__qualname__ = f"{source.__name__}_{digest}"
+        made = _IN_USE[meaning] = numba.njit(nogil=True, cache=Path(source.__code__.co_filename).is_file())(entry)
         return made
+
+    @cached_property
+    def _inner(self) -> Any:
+        from cinder.core.jit import numba
+
+        bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+        return numba.njit(boundscheck=True, error_model="numpy", **bare)(self.function)
 
     @property
     def _numba_type_(self) -> Any:
         """Lets one kernel call another."""
-        return self.compiled._numba_type_
+        return self._inner._numba_type_
 
     def prepare(self, terms: Sequence[Term]) -> None:
         """Compiles for every way that a query can call it, so that none compiles in mid-game. Raises `KernelFault`."""
@@ -99,7 +108,7 @@ class Kernel:
         choices = [[_empty_view(term), *([None] if term.filter == "optional" else [])] for term in terms]
         for views in product(*choices):
             try:
-                self.compiled.compile(tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), *views))))
+                self.compiled.compile(tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), 0, views))))
             except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
                 raise self._fault(re.sub(r"\x1b\[[0-9;]*m", "", str(error))) from error
 

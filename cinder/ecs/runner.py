@@ -21,9 +21,13 @@ class _Calls(NamedTuple):
     """A kernel's arguments, which hold for as long as its query gives the same batches."""
 
     batches: list[Batch]
-    views: list[list[Any]]
+    arguments: list[tuple[int, tuple[Any, ...]]]
     lent: dict[Columns, None]
     rows: int
+
+
+def _for_kernel(view: Any) -> Any:
+    return None if view is None else kernel_view(type(view), view._source.get)
 
 
 class Runner:
@@ -90,7 +94,7 @@ class Runner:
         for system in systems:
             assert isinstance(system.function, Kernel)
             calls = self._calls_of(system)
-            jobs += [partial(self._guarded, system, system.function.compiled, ctx, *views) for views in calls.views]
+            jobs += [partial(self._guarded, system, system.function.compiled, ctx, *each) for each in calls.arguments]
             self._world._lent.update(calls.lent)
             rows += calls.rows
         if len(systems) == 1 and rows < _FEW_ROWS:
@@ -105,13 +109,10 @@ class Runner:
     def _calls_of(self, system: SystemPlan) -> _Calls:
         batches, calls = self._queries[system.name].run(), self._calls.get(system.name)
         if calls is None or calls.batches is not batches:
-            views = [
-                [None if view is None else kernel_view(type(view), view._source.get) for view in batch.views]
-                for batch in batches
-            ]
+            arguments = [(len(batch.entities), tuple(map(_for_kernel, batch.views))) for batch in batches]
             sources = [view._source for batch in batches for view in batch.views if view is not None]
             lent = {source: None for source in sources if source.mutable}
-            calls = self._calls[system.name] = _Calls(batches, views, lent, sum(len(ids) for ids, _ in batches))
+            calls = self._calls[system.name] = _Calls(batches, arguments, lent, sum(count for count, _ in arguments))
         return calls
 
     def _guarded(self, system: SystemPlan, function: Callable[..., Any], *arguments: Any) -> None:
