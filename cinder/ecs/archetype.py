@@ -1,6 +1,6 @@
 """Storage: entities with the same set of components share an archetype, with one contiguous column per field."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from operator import itemgetter
 
 import numpy as np
@@ -58,6 +58,11 @@ class Store:
     def lend(self, name: str, tick: int) -> None:
         if self._shadows:
             self._lent[name] = tick
+            self._changes.lent[self] = None
+
+    def lend_all(self, names: Iterable[str], tick: int) -> None:
+        if self._shadows:
+            self._lent.update(dict.fromkeys(names, tick))
             self._changes.lent[self] = None
 
     def settle(self) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cinder.core.jit import Bits2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
+from cinder.ecs.lanes import lanes, load, parts, store
 
 PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
 CHANGED, NOT_FINITE = 1, 1 << 31
@@ -97,9 +98,9 @@ def find_cycle(parents: Ints, starts: Ints, visits: Ints) -> int:
 
 
 @inline
-def _next_in_tree(links: Ints2, index: int, top: int) -> int:
+def _next_in_tree(links: Ints2, index: int, top: int, descend: bool) -> int:
     """The entity after `index` in a parent-first walk of the tree under `top`, or 0."""
-    if links[index, FIRST_CHILD]:
+    if descend and links[index, FIRST_CHILD]:
         return int(links[index, FIRST_CHILD])
     while index != top and not links[index, NEXT]:
         index = links[index, PARENT]
@@ -126,7 +127,7 @@ def enqueue_trees(links: Ints2, tops: Ints, queued: Mask, queue: Ints, count: in
                 queued[index] = True
                 queue[count] = index
                 count += 1
-            index = _next_in_tree(links, index, top)
+            index = _next_in_tree(links, index, top, True)
     return count
 
 
@@ -182,40 +183,52 @@ def copy_locals(indices: Ints, source: Floats2, target: Floats2) -> None:
 
 
 @inline
-def _mixed(previous: Floats2, local: Floats2, index: Any, at: int, sign: float, alpha: float) -> float:
-    if alpha == 1.0:
-        return float(local[index, at])
-    return float(sign * previous[index, at] + (local[index, at] - sign * previous[index, at]) * alpha)
+def _all(number: float) -> Any:
+    return lanes(number, number, number, number)
 
 
 @inline
-def _place(index: Any, parent: Any, previous: Floats2, local: Floats2, alpha: float, world: Floats3) -> None:
-    """world[index] = world[parent] T R S, with the rotation blended by normalised lerp along the shorter arc."""
-    agreement = 0.0
+def _mixed(before: Any, now: Any, alpha: float) -> Any:
+    return before + (now - before) * _all(alpha)
+
+
+@inline
+def _row(identity: Any, turn: Any, scale: Any, shift: float) -> Any:
+    a, b, c, _ = parts((identity + turn) * scale)
+    return lanes(a, b, c, shift)
+
+
+@inline
+def _place(index: int, parent: int, previous: Floats2, local: Floats2, alpha: float, world: Floats3) -> None:
+    """world[index] = world[parent] T R S, with the rotation blended by normalised lerp along the shorter arc.
+
+    Adding -0.0 leaves any number as it is, where adding 0.0 would change -0.0.
+    """
+    at = 10 * index
+    position, rotation, scale = load(local, at), load(local, at + 3), load(local, at + 6)
     if alpha != 1.0:
-        for at in range(3, 7):
-            agreement += previous[index, at] * local[index, at]
-    sign = math.copysign(1.0, agreement)
-    tx, ty = _mixed(previous, local, index, 0, 1.0, alpha), _mixed(previous, local, index, 1, 1.0, alpha)
-    tz, x = _mixed(previous, local, index, 2, 1.0, alpha), _mixed(previous, local, index, 3, sign, alpha)
-    y, z = _mixed(previous, local, index, 4, sign, alpha), _mixed(previous, local, index, 5, sign, alpha)
-    w, sx = _mixed(previous, local, index, 6, sign, alpha), _mixed(previous, local, index, 7, 1.0, alpha)
-    sy, sz = _mixed(previous, local, index, 8, 1.0, alpha), _mixed(previous, local, index, 9, 1.0, alpha)
-    two = 2.0 / max(x * x + y * y + z * z + w * w, 1e-30)
-    a, b, c = (1 - two * (y * y + z * z)) * sx, two * (x * y - z * w) * sy, two * (x * z + y * w) * sz
-    d, e, f = two * (x * y + z * w) * sx, (1 - two * (x * x + z * z)) * sy, two * (y * z - x * w) * sz
-    g, h, i = two * (x * z - y * w) * sx, two * (y * z + x * w) * sy, (1 - two * (x * x + y * y)) * sz
+        before = load(previous, at + 3)
+        x, y, z, w = parts(before * rotation)
+        rotation = _mixed(before * _all(math.copysign(1.0, 0.0 + x + y + z + w)), rotation, alpha)
+        position, scale = _mixed(load(previous, at), position, alpha), _mixed(load(previous, at + 6), scale, alpha)
+    (tx, ty, tz, _), (_, sx, sy, sz), (x, y, z, w) = parts(position), parts(scale), parts(rotation)
+    xx, yy, zz, ww = parts(rotation * rotation)
+    two, scale = _all(2.0 / max(xx + yy + zz + ww, 1e-30)), lanes(sx, sy, sz, sz)
+    first = lanes(y, x, x, x) * lanes(-y, y, z, z) + lanes(z, z, y, y) * lanes(-z, -w, w, w)
+    second = lanes(x, x, y, y) * lanes(y, -x, z, z) + lanes(z, z, x, x) * lanes(w, -z, -w, w)
+    third = lanes(x, y, x, x) * lanes(z, z, -x, x) + lanes(y, x, y, y) * lanes(-w, w, -y, y)
+    first = _row(lanes(1.0, -0.0, -0.0, 0.0), two * first, scale, tx)
+    second = _row(lanes(-0.0, 1.0, -0.0, 0.0), two * second, scale, ty)
+    third = _row(lanes(-0.0, -0.0, 1.0, 0.0), two * third, scale, tz)
     if not parent:
-        world[index, 0, 0], world[index, 0, 1], world[index, 0, 2], world[index, 0, 3] = a, b, c, tx
-        world[index, 1, 0], world[index, 1, 1], world[index, 1, 2], world[index, 1, 3] = d, e, f, ty
-        world[index, 2, 0], world[index, 2, 1], world[index, 2, 2], world[index, 2, 3] = g, h, i, tz
+        store(world, 12 * index, first)
+        store(world, 12 * index + 4, second)
+        store(world, 12 * index + 8, third)
         return
     for row in range(3):
-        p, q, r = world[parent, row, 0], world[parent, row, 1], world[parent, row, 2]
-        world[index, row, 0] = p * a + q * d + r * g
-        world[index, row, 1] = p * b + q * e + r * h
-        world[index, row, 2] = p * c + q * f + r * i
-        world[index, row, 3] = p * tx + q * ty + r * tz + world[parent, row, 3]
+        p, q, r, shift = parts(load(world, 12 * parent + 4 * row))
+        product = _all(p) * first + _all(q) * second + _all(r) * third
+        store(world, 12 * index + 4 * row, product + lanes(-0.0, -0.0, -0.0, shift))
 
 
 @compiled
@@ -230,20 +243,24 @@ def propagate(
     stamps: Ints,
     stamp: int,
 ) -> None:
-    """Recomputes the tree under each queued entity, from its highest queued ancestor, and empties `queued`."""
-    assert local.shape[1] == 10 and previous.shape[1] == 10 and links.shape[1] == 5
-    assert world.shape[1] == 3 and world.shape[2] == 4
+    """Recomputes the tree under each queued entity, from its highest queued ancestor, and empties `queued`.
+
+    Where parents are queued before their children, each waits for its own turn, which keeps to the order of memory.
+    """
+    assert links.shape[1] == 5
     for start in queue:
         if not queued[start]:
             continue
         top, ancestor = start, links[start, PARENT]
-        while ancestor:
+        while ancestor and stamps[ancestor] != stamp:
             if queued[ancestor]:
                 top = ancestor
             ancestor = links[ancestor, PARENT]
         index = top
         while index:
             own = np.uint64(index)
-            _place(own, np.uint64(links[own, PARENT]), previous, local, alpha, world)
-            queued[own], stamps[own] = False, stamp
-            index = _next_in_tree(links, index, top)
+            due = index == top or top != start or not queued[own]
+            if due:
+                _place(index, links[own, PARENT], previous, local, alpha, world)
+                queued[own], stamps[own] = False, stamp
+            index = _next_in_tree(links, index, top, due)

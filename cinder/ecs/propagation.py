@@ -7,6 +7,7 @@ import numpy as np
 from cinder.core import math3d
 from cinder.core.arrays import Array, grown
 from cinder.ecs import kernels
+from cinder.ecs.archetype import Store
 from cinder.ecs.hierarchy import Worklist
 from cinder.ecs.transform import Transform
 
@@ -40,7 +41,7 @@ class Propagation:
     def __init__(self, world: "World", interpolate: bool) -> None:
         self.simulated = Matrices()
         self.shown = Matrices() if interpolate else self.simulated
-        self._world = world
+        self._world, self._interpolating = world, interpolate
         self._changes = world._changes[Transform]
         self._all = [self.simulated, self.shown] if interpolate else [self.simulated]
         self._local = np.zeros((0, 10), np.float32)
@@ -50,10 +51,12 @@ class Propagation:
         self._blending = False
         self._alpha = 1.0
         self._since = 0
+        self._stores: list[tuple[Store, Array]] = []  # each with its entities' ids
+        self._layout = -1
 
     def reserve(self, end: int) -> None:
         self._local = grown(self._local, end, _IDENTITY_LOCAL)
-        self._previous = grown(self._previous, end, _IDENTITY_LOCAL)
+        self._previous = grown(self._previous, end, _IDENTITY_LOCAL) if self._interpolating else self._local
         self._taken = grown(self._taken, end)
         self._moving.reserve(end)
         for matrices in self._all:
@@ -70,21 +73,21 @@ class Propagation:
 
     def begin_tick(self) -> None:
         self._take_locals()
-        self._blending = self.shown is not self.simulated
+        self._blending = self._interpolating
         if self._moving.count:
             kernels.copy_locals(self._moving.items, self._local, self._previous)
             self.shown.stale.add(self._moving.items)
             self._moving.clear()
 
     def end_tick(self) -> None:
-        self.update()
+        self._take_locals()
         self._blending = False
 
     def interpolate(self, alpha: float) -> None:
         self._alpha = alpha
         if self._moving.count:
             self.shown.stale.add(self._moving.items)
-        self.update_shown()
+        self.show()
 
     def update(self) -> None:
         """Brings the simulation's matrices up to date."""
@@ -93,9 +96,15 @@ class Propagation:
             self._propagate(self.simulated, 1.0)
 
     def update_shown(self) -> None:
+        """Brings both sets of matrices up to date."""
         self.update()
+        self.show()
+
+    def show(self) -> None:
+        """Brings the matrices for display up to date. The simulation's wait until something reads them."""
+        self._take_locals()
         if self.shown.stale.count:
-            self._propagate(self.shown, self._alpha)
+            self._propagate(self.shown, self._alpha if self._interpolating else 1.0)
 
     def column(self, name: str, indices: Array) -> Array:
         """A field of `WorldTransform`."""
@@ -111,13 +120,15 @@ class Propagation:
         since, count = self._since, 0
         if self._changes.latest() <= since:
             return
-        for archetype in self._world._matching((Transform,)):
-            store = archetype.stores[Transform]
+        if self._layout != self._world._layout:
+            self._layout = self._world._layout
+            self._stores = [(each.stores[Transform], each.ids) for each in self._world._matching((Transform,))]
+        for store, ids in self._stores:
             if store.last_changed > since:
                 position, rotation, scale = store.columns.values()
                 count = kernels.take_locals(
-                    *(archetype.ids, store.changed, store.added, since, position, rotation, scale),
-                    *(self._local, self._previous, self._blending, self._taken, count),
+                    *(ids, store.changed, store.added, since, position, rotation, scale),
+                    *(self._local, self._previous, self._blending or not self._interpolating, self._taken, count),
                 )
         if self._changes.last_unchecked > since:
             self._world._finite.transforms(self._taken[:count], self._local)

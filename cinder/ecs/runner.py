@@ -45,6 +45,8 @@ class Runner:
         self._queries = {system.name: Query(ctx.world, system.query) for system in systems if system.query}
         self._identities = {system.name: (system.name, system.access) for system in systems}
         self._constant = {system.name: bool(system.when({})) for system in systems if not system.when.names}
+        self._always = {system.name for system in systems if self._constant.get(system.name) and not system.subsystem}
+        self._kernels = {system.name for system in systems if system.is_kernel}
         self._verdicts: dict[str, tuple[list[Any], bool]] = {}  # what each `when` last read, and its result
         self._calls: dict[str, _Calls] = {}
 
@@ -52,11 +54,13 @@ class Runner:
         self._world._flush()
         for stage in stages:
             for wave in stage.waves:
-                if wave and wave[0].is_kernel:
+                if not wave:
+                    continue
+                if (system := wave[0]).name in self._kernels:
                     if due := list(filter(self._is_due, wave)):
                         self._run_kernels(due)
-                elif wave and self._is_due(wave[0]):
-                    self._guarded(wave[0], self._run_python, wave[0])
+                elif system.name in self._always or self._is_due(system):
+                    self._guarded(system, self._run_python, system)
             if self._ctx.commands._queue:
                 self._ctx.commands._apply()
 
@@ -73,17 +77,18 @@ class Runner:
         return last[1]
 
     def _run_python(self, system: SystemPlan) -> None:
-        ctx, query = self._ctx, self._queries.get(system.name)
-        self._world._system = self._identities[system.name]
+        ctx, world, query = self._ctx, self._world, self._queries.get(system.name)
+        world._system = self._identities[system.name]
         try:
             if query is None:
                 system.function(ctx)
             else:
                 for ctx.entities, views in query.run():
                     system.function(ctx, *views)
-            self._world._flush()
+            if world._lent:
+                world._flush()
         finally:
-            self._world._system, ctx.entities = None, NO_ENTITIES
+            world._system, ctx.entities = None, NO_ENTITIES
         if query is not None:
             query.ignore_changes_so_far()
 

@@ -8,4 +8,4 @@ def interpolate(ctx: SystemContext) -> None:
 
 
 def propagate(ctx: SystemContext) -> None:
-    ctx.world._transforms.update_shown()
+    ctx.world._transforms.show()

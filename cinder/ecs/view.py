@@ -29,6 +29,8 @@ class Columns:
         self._rows = rows
         self._taken: dict[Field, Array] = {}
         self._as_taken: dict[Field, Array] = {}
+        self._names: list[str] = []  # of those taken
+        self._enums: list[Field] = []
         self._layout = world._layout
 
     def get(self, field: Field) -> Array:
@@ -36,6 +38,8 @@ class Columns:
             raise EcsError(f"this view of {self._term.kind.__name__} was kept while entities changed; query again")
         if (column := self._taken.get(field)) is None:
             column = self._taken[field] = self._take(field)
+            self._names.append(field.name)
+            self._enums += [field] * isinstance(field, fields.Enum)
         if self.mutable:
             self._world._lent[self] = None
             self._store.lend(field.name, self._world._tick)
@@ -69,12 +73,12 @@ class Columns:
 
     def flush(self) -> None:
         """Makes whatever has been written count."""
+        for field in self._enums:
+            field.coerce(self._taken[field])
+        if self._rows is None:
+            self._store.lend_all(self._names, self._world._tick)
+            return
         for field, column in self._taken.items():
-            if isinstance(field, fields.Enum):
-                field.coerce(column)
-            if self._rows is None:
-                self._store.lend(field.name, self._world._tick)
-                continue
             written = np.flatnonzero((column != self._as_taken[field]).reshape(len(column), -1).any(axis=1))
             self._store.write(field.name, self._rows[written], column[written], self._world._tick)
             self._as_taken[field][written] = column[written]
