@@ -17,7 +17,8 @@ from cinder.core.arrays import Array, distinct
 from cinder.core.errors import suggest
 from cinder.core.jobs import JobSystem
 from cinder.core.log import Level, Log
-from cinder.ecs.archetype import Archetype
+from cinder.ecs.archetype import Archetype, Store
+from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
 from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
@@ -59,6 +60,8 @@ class Crowd:
         self._asked = np.full(len(rows), None)  # each `clip` or `state`, as last seen
         self._modes = b""  # likewise
         self._stepped = False
+        self._targets: dict[int, Store] = {}
+        self._layout = -1  # for which the targets hold
         self._viewed: Array | None = None
         self._parameters = _Parameters(rig.graph, len(rows))
         self._state_seen: dict[int, list[bytes]] = {}  # by input: the `state.` variables that it last read
@@ -97,16 +100,29 @@ class Crowd:
         self._view_columns()
         self._read()
         self._evaluate(crowd_kernels.advance_parameters(self.runs, self._table, own.kept(dt), own.values))
-        stores = {each.number: each.stores[Transform] for each in world._matching((ModelNode, Transform))}
-        columns = [(number, *store.columns.values()) for number, store in stores.items()]
-        grain = max(_LEAST_GRAIN, len(self.runs) // _MOST_JOBS)
-        jobs.parallel_for(len(self.runs), lambda start, stop: self._run(slice(start, stop), columns, dt), grain=grain)
-        for store in stores.values():
-            for name in store.columns:
-                store.lend(name, world._tick)
+        if self._layout != world._layout:
+            self._layout, self._targets = world._layout, self._find_targets()
+        if (count := len(self.runs)) <= _LEAST_GRAIN:
+            self._run(slice(None), dt)
+        else:
+            grain = max(_LEAST_GRAIN, count // _MOST_JOBS)
+            jobs.parallel_for(count, lambda start, stop: self._run(slice(start, stop), dt), grain=grain)
+        for store in self._targets.values():
+            store.lend_all(store.columns, world._tick)
         self._write(own.triggers if dt else 0)
 
-    def _run(self, part: slice, columns: list[Any], dt: float) -> None:
+    def _find_targets(self) -> dict[int, Store]:
+        """The transforms that it writes, by archetype."""
+        world, directory = self._world, self._world._directory
+        nodes = self._nodes[:, self.rig.clips.targets["node"]].ravel()
+        archetypes = [
+            world._archetypes[number] for number, _ in directory.by_archetype(nodes[directory.alive(nodes)] & INDEX)
+        ]
+        return {
+            each.number: each.stores[Transform] for each in archetypes if each.stores.keys() >= {ModelNode, Transform}
+        }
+
+    def _run(self, part: slice, dt: float) -> None:
         rig, clips, directory = self.rig, self.rig.clips, self._world._directory
         runs, inputs, plays = self.runs[part], self._inputs[part], self._plays[part]
         machine, posed = (self._layers, rig.plans, rig.states), (self._poses[part], self._touched[part], clips.targets)
@@ -116,9 +132,15 @@ class Crowd:
         state_kernels.advance(runs, inputs, plays, fired, *machine, rig.nodes, rig.event_phases, rig.path, dt)
         keys = clips.firsts, clips.channels, clips.times, clips.values
         pose_kernels.blend(runs, plays, *posed, clips.rest, rig.masks, rig.additive, *keys)
-        for transforms in columns:
+        for number, store in self._targets.items():
             pose_kernels.write(
-                self._nodes[part], *posed, directory.ids, directory.archetype, directory.row, *transforms
+                self._nodes[part],
+                *posed,
+                directory.ids,
+                directory.archetype,
+                directory.row,
+                number,
+                *store.columns.values(),
             )
 
     def _read(self) -> None:
@@ -174,8 +196,7 @@ class Crowd:
         if self._has_graph:
             self._asked = np.where(runs["wanted"] < 0, self.rig.state_names[runs["current"]], self._asked)
             columns["state"][rows] = self._asked
-        for name in _WRITTEN:
-            self._store.lend(name, self._world._tick)
+        self._store.lend_all(_WRITTEN, self._world._tick)
 
     def write_morphs(self) -> None:
         """Gives a node a `Morph` when its weights are first animated, so rows may move."""

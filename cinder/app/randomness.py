@@ -44,6 +44,7 @@ class Randomness:
 
     def generator(self) -> "np.random.Generator":
         if not self._generators:
+            self._world.resource(RandomState)
             self._generators = {name: np.random.Generator(self._seeded(name)) for name in RandomState._fields}
         self._follow(self.stream)
         return self._generators[self.stream]
@@ -64,7 +65,7 @@ class Randomness:
 
     def _follow(self, name: str) -> None:
         """A state that something else put in the resource, as loading a save does, replaces the generator's."""
-        text = getattr(self._world.resource(RandomState), name)
+        text = self._world._resources[RandomState].columns[name][0]
         if text == self._agreed.get(name):
             return
         self._stored.pop(name, None)

@@ -65,7 +65,7 @@ class Playback:
 
     def update(self, cues: Array, dt: float, frames: int, live: bool) -> Array | None:
         """A frame's work. Returns the next `frames` of the mix, unless a device is playing it."""
-        self._world._transforms.update_shown()
+        self._world._transforms.show()
         for archetype in self._world._matching((AudioSource,)):
             self._follow(archetype, cues)
         emitters = self._emitters[: self._slots.end]

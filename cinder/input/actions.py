@@ -23,8 +23,12 @@ class _Timeline:
         self.edges: set[tuple[str, bool]] = set()
         self.moved: dict[str, Pair] = {}
         self.movement: dict[str, Pair] = {}
+        self.values: dict[str, Any] = {}
+        """Those that have been asked for since anything changed."""
 
     def advance(self, *, one_each: bool) -> None:
+        if self.waiting or self.edges or self.moved or self.movement:
+            self.values.clear()
         if self.waiting or self.edges:
             self.edges = set(self.waiting)
             self.waiting = self.waiting - Counter(self.edges) if one_each else Counter()
@@ -97,6 +101,12 @@ class Actions:
 
     def value(self, action: str) -> Any:
         """A float, or (x, y) for an action with two axes, where up is +y. The strongest binding wins."""
+        values = self._now.values
+        if action not in values:
+            values[action] = self._value(action)
+        return values[action]
+
+    def _value(self, action: str) -> Any:
         tapped = self._tapped.get(action, ZERO) if self.just_pressed(action) else ZERO
         passing = [e for e in self._table.entries[action] if not e.binding.timing or self._progress[e.key].passing]
         x, y = _longest([*(self._value_of(entry, self._now.movement) for entry in passing), tapped])
@@ -108,7 +118,8 @@ class Actions:
 
     def _pass_time(self, seconds: float) -> None:
         self._time += seconds
-        self._update(self._table.timed)
+        if self._table.timed:
+            self._update(self._table.timed)
 
     def _change(self, event: ControlChanged) -> None:
         control, value = event.control, as_pair(event.value)
@@ -124,6 +135,7 @@ class Actions:
                 self._update(affected)
         elif control == "mouse.position":
             self._values[control] = value
+            self._forget_values()
         else:
             self._devices.setdefault(control, {})[event.device] = value
             self._settle(control)
@@ -164,6 +176,7 @@ class Actions:
         return entry.binding.value(read)
 
     def _update(self, actions: Iterable[str], movement: Mapping[str, Pair] = _STILL, *, by_user: bool = True) -> None:
+        self._forget_values()
         used = frozenset() if by_user else frozenset(self._used)
         for action in actions:
             entries = self._table.entries[action]
@@ -175,6 +188,10 @@ class Actions:
                 self._quiet ^= {action}  # or else the key that opens a menu would also close it
             else:
                 self._edge(action, bool(pressing))
+
+    def _forget_values(self) -> None:
+        self._ticks.values.clear()
+        self._frames.values.clear()
 
     def _advance(self, action: str, entry: Entry, movement: Mapping[str, Pair], by_user: bool) -> bool:
         """Returns whether the binding presses its action."""

@@ -99,9 +99,11 @@ class Bodies:
     def _misbuilt(self, kind: type[Component], ids: Array) -> Array:
         """Those whose body no longer fits this component, and those whose owner it changes."""
         rows, world = self._table.rows, self._world
+        known, alive = rows["id"][ids & INDEX] == ids, world._directory.alive(ids)
+        if not alive.any():  # whatever they owned has gone with them
+            return np.asarray(ids[known])
         having = ids[world._having(kind, ids)]
         world._finite.fields(kind, having, world._gather(kind, having))
-        known, alive = rows["id"][ids & INDEX] == ids, world._directory.alive(ids)
         stale = known | (alive & (kind is not Model))
         kept = ids[known & alive]
         stale[known & alive] = self._settings(kind, kept) != rows["settings"][kept & INDEX, [*_BUILT_FROM].index(kind)]
@@ -167,6 +169,10 @@ class Bodies:
         kept = before["id"] == ids
         table.wake_around(old if waking else NO_INDICES)
         self._destroy(old)
+        if not len(ids):
+            table.recount()
+            table.moved.append(old)
+            return NO_INDICES
         self._describe(ids)
         for name in ("last_position", "last_rotation"):
             rows[name][indices[kept]] = before[name][kept]

@@ -55,12 +55,11 @@ class _Character:
 
     def tame(self) -> None:
         """Nothing has checked what a system wrote to the columns."""
-        self.move, self.velocity, self.ground_velocity = (
-            [_tamed(speed, -_FASTEST, _FASTEST) for speed in vector]
-            for vector in (self.move, self.velocity, self.ground_velocity)
-        )
-        self.jump = _tamed(self.jump, -_FASTEST, _FASTEST)
-        self.gravity_scale = _tamed(self.gravity_scale, -_FASTEST, _FASTEST)
+        if not math.hypot(*self.move, *self.velocity, *self.ground_velocity, self.jump, self.gravity_scale) <= _FASTEST:
+            self.move, self.velocity, self.ground_velocity, (self.jump, self.gravity_scale) = (
+                [_tamed(speed, -_FASTEST, _FASTEST) for speed in vector]
+                for vector in (self.move, self.velocity, self.ground_velocity, (self.jump, self.gravity_scale))
+            )
         self.radius, self.height = _tamed(self.radius, 0.0, 1e4), _tamed(self.height, 0.0, 1e4)
         self.step_height, self.max_slope = _tamed(self.step_height, 0.0, _FASTEST), _tamed(self.max_slope, 0.0, 89.0)
         self.strength = _tamed(self.strength, 0.0, 1e9)

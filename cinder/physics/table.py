@@ -151,7 +151,7 @@ class Table:
         """What may reach into a box."""
         low = (low[0] - margin, low[1] - margin, low[2] - margin)
         high = (high[0] + margin, high[1] + margin, high[2] + margin)
-        return [self.solids[body] for body in self.backend.near(low, high) if body in self.solids]
+        return list(filter(None, map(self.solids.get, self.backend.near(low, high))))
 
     def neighbours(
         self, first: Array, second: Array, margin: float, shift: float = 0.0
@@ -166,11 +166,11 @@ class Table:
             few = self.kernels.near_any(self.rows, self._holders, few, many, margin + shift + _BOUNDS_SLACK)
         if not len(few):
             return
-        wanted = np.zeros(many.max() + 1, bool)
+        wanted = np.zeros(len(self._holders), bool)
         wanted[many] = True
         for body in few.tolist():
             for other in self.within(*self.backend.bounds(body), margin):
-                if other.body < len(wanted) and wanted[other.body] and other.body != body:
+                if wanted[other.body] and other.body != body:
                     yield (other, self.solids[body]) if swap else (self.solids[body], other)
 
     def wake(self, indices: Array) -> None:
