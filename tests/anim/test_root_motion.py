@@ -34,7 +34,8 @@ def test_quarter_circles_join_into_a_circle(play, speed, ticks):
 @pytest.mark.parametrize("yaw", ["true", "false"])
 @pytest.mark.parametrize("scale", [2, (-1, 1, 1)])
 def test_joints_go_where_they_would_without_root_motion(play, yaw, scale):
-    apps = [play('states.a.clip = "arc"' + more) for more in (f"{ROOT}\nroot_motion.yaw = {yaw}", "")]
+    fixed = {"subsystems.assets.hot_reload": False}  # the second graph is written over the first
+    apps = [play('states.a.clip = "arc"' + more, overrides=fixed) for more in (f"{ROOT}\nroot_motion.yaw = {yaw}", "")]
     for app in apps:
         app.world.add(app.puppet, Transform(position=(1, 2, 3), rotation=(0, 70, 0), scale=scale))
     moved, plain = (trace(app, 55, lambda app: matrix(app, "puppet/hand")) for app in apps)
