@@ -49,7 +49,8 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(name)
     field_names = [part.split(":")[0] for part in parts]
     view: Any = namedtuple(_VIEW_PREFIX, field_names or ["no_fields"], module=__name__)  # type: ignore[misc]
-    view.__qualname__, view._shapes = name, [tuple(map(int, part.split(":")[1:])) for part in parts]
+    view.__qualname__ = name
+    view._shapes = [tuple(map(int, part.split(":")[1:])) for part in parts]  # type: ignore[attr-defined]
     globals()[name] = view
     return view
 

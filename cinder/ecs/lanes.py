@@ -16,7 +16,7 @@ _DOUBLES, _FLOATS, _INDEX = ir.VectorType(ir.DoubleType(), 4), ir.VectorType(ir.
 _types, _extending = numba.types, numba.extending
 
 
-class _Lanes(numba.types.Type):  # type: ignore[misc, name-defined]
+class _Lanes(numba.types.Type):  # type: ignore[misc]
     pass
 
 
