@@ -126,6 +126,7 @@ class SubsystemRegistry:
         self._registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
         self._services: list[object] = []
+        self._found: dict[type, str] = {}  # the name under which `find` last found each class
 
     def add(self, subsystem: Subsystem) -> None:
         if subsystem.id in self._registered:
@@ -137,9 +138,15 @@ class SubsystemRegistry:
         self._services.append(service)
 
     def find(self, kind: type[T]) -> T | None:
-        for item in (*self.running.values(), *self._services):
-            if isinstance(item, kind):
-                return item
+        if isinstance(last := self.running.get(self._found.get(kind, "")), kind):
+            return last
+        for name, subsystem in self.running.items():
+            if isinstance(subsystem, kind):
+                self._found[kind] = name
+                return subsystem
+        for service in self._services:
+            if isinstance(service, kind):
+                return service
         return None
 
     def get(self, kind: type[T], asker: str | None = None) -> T:

@@ -13,6 +13,8 @@ from cinder.physics.sweeps import along, sweep
 from cinder.physics.table import Solid, Table
 from cinder.physics.vectors import Vector, plus
 
+_SHORT = 8  # stretches. So short a path is first looked at whole, since it is often clear
+
 
 class Filter(NamedTuple):
     mask: int
@@ -44,6 +46,8 @@ def cast_shape(
 ) -> Hit | None:
     """Goes in stretches, since the box round a long slanting path would hold most of the world."""
     travelled, stretch = 0.0, 2 * max(shape.size)
+    if limit < _SHORT * stretch and not any(map(wanted.accepts, along(table, shape, origin, plus(origin, way, limit)))):
+        return None
     while True:
         start, reach = plus(origin, way, travelled), min(stretch, limit - travelled)
         solids = list(filter(wanted.accepts, along(table, shape, start, plus(start, way, reach))))

@@ -1,6 +1,8 @@
 """The physics subsystem, which is all of physics that a game sees. Its library is imported with the first body."""
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -151,7 +153,7 @@ class Physics(Subsystem):
     ) -> Hit | None:
         """The first thing that a box, sphere, capsule or cylinder, sized like a `Collider`, meets as it moves."""
         placed = _shape(shape, size), _one("origin", origin).tolist(), _one("rotation", rotation).tolist()
-        way, limit = _units(_one("direction", direction)).tolist(), min(float(_one("distance", distance)), _FURTHEST)
+        way, limit = _unit(*_one("direction", direction).tolist()), min(float(_one("distance", distance)), _FURTHEST)
         wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
         return queries.cast_shape(simulation.table, *placed, way, limit, wanted) if simulation else None
 
@@ -222,10 +224,14 @@ class Physics(Subsystem):
 
 def _one(name: str, value: Any) -> Array:
     field = _ARGUMENTS[name]
-    array = field.coerce(_FURTHEST if name == "distance" and np.array_equal(value, np.inf) else value)
+    array = field.coerce(_FURTHEST if name == "distance" and _is_infinity(value) else value)
     if array.shape != field.shape:
         raise field.wrong_type(value)
     return array.astype(np.float64)
+
+
+def _is_infinity(value: Any) -> bool:
+    return value == np.inf if isinstance(value, float) else np.array_equal(value, np.inf)
 
 
 def _rows(count: int | None = None, /, **given: Any) -> list[Array]:
@@ -243,7 +249,20 @@ def _units(directions: Array) -> Array:
     return math3d.normalized(directions)
 
 
+def _unit(x: float, y: float, z: float) -> list[float]:
+    """`_units` for one direction, at a fraction of its cost."""
+    size = math.sqrt(x * x + y * y + z * z)
+    return [x / size, y / size, z / size] if size else list(_units(np.zeros(3)))
+
+
 def _shape(kind: str, size: ArrayLike) -> Shape:
     if kind not in PRIMITIVES:
         raise PhysicsError(f"a query cannot use the shape `{kind}`; {suggest(str(kind), PRIMITIVES)}")
+    return (_usual_shape if isinstance(size, float) else _sized_shape)(kind, size)
+
+
+def _sized_shape(kind: str, size: Any) -> Shape:
     return shape_of(kind, _one("size", size).round(3).tolist())
+
+
+_usual_shape = lru_cache(64)(_sized_shape)
