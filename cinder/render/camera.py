@@ -69,7 +69,7 @@ class CameraRenderer:
         self._pipeline = pipeline
         self._memory = Memory(stage.device)
         self._record = np.zeros(1, FRAME_STRUCT.dtype)
-        self._uniforms = stage.device.buffer("frame uniforms", self._record.nbytes, "STORAGE|COPY_DST")
+        self._uniforms = stage.device.buffer("frame uniforms", self._record.nbytes, "STORAGE|UNIFORM|COPY_DST")
         self._outputs = OutputTable(stage.device)
         self._group: tuple[Any, Any] = (None, None)
         self._lists: dict[tuple[Any, ...], DrawList] = {}

@@ -77,6 +77,17 @@ def _filters_depth(step: Step, variant: Variant) -> bool:
     return bool(variant.shader) or ("discard" in step.declared.words and "fragment" in step.declared.hooks)
 
 
+def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
+    """Which parts of a mesh's vertices the shader reads. A game's own shader may read any."""
+    own = bool(variant.shader) or (not step.declared.builtin and step.declared.shader is not None)
+    return {
+        "normals": own or has_fragment(step, variant),
+        "uvs": own or bool(variant.textures),
+        "tangents": own or "normal" in dict(variant.textures),
+        "colored": variant.colored,
+    }
+
+
 def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: Collection[str]) -> list[Line]:
     """The whole shader. `variant` is None but for a geometry pass."""
     declared = step.declared
@@ -89,7 +100,9 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
     parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
     if variant is not None:
+        defines |= {f"mesh.{part}": used for part, used in vertex_parts(step, variant).items()}
         defines |= variant.defines() | {
+            "mesh.shaded": has_fragment(step, variant),
             "mesh.wireframe": declared.wireframe,
             "mesh.adjusted": "vertex" in declared.hooks,
         }

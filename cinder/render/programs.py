@@ -42,23 +42,29 @@ _BLENDS = {
 }
 
 
-def _attributes(first: int, parts: Iterable[slice]) -> list[dict[str, Any]]:
+def _attribute(location: int, part: slice) -> dict[str, Any]:
+    return {"format": f"float32x{part.stop - part.start}", "offset": 4 * part.start, "shader_location": location}
+
+
+_VERTEX_PARTS = {  # as in geometry.wgsl
+    "normals": _attribute(2, mesh.NORMAL),
+    "uvs": _attribute(3, slice(mesh.UV0.start, mesh.UV1.stop)),
+    "tangents": _attribute(4, mesh.TANGENT),
+    "colored": _attribute(5, mesh.COLOR),
+}
+
+
+def _vertex_buffers(step: Step, variant: Variant) -> list[dict[str, Any]]:
+    """The draw list, the vertices and any skin."""
+    entry = {"format": "uint32", "offset": 0, "shader_location": 0}
+    parts = [_VERTEX_PARTS[part] for part, used in codegen.vertex_parts(step, variant).items() if used]
     return [
-        {"format": f"float32x{part.stop - part.start}", "offset": 4 * part.start, "shader_location": first + number}
-        for number, part in enumerate(parts)
-    ]
+        {"array_stride": 4, "step_mode": "instance", "attributes": [entry]},
+        {"array_stride": 4 * mesh.VERTEX_FLOATS, "attributes": [_attribute(1, mesh.POSITION), *parts]},
+        {"array_stride": 32, "attributes": [_attribute(6, slice(0, 4)), _attribute(7, slice(4, 8))]},
+    ][: 2 + variant.skinned]
 
 
-_VERTEX_PARTS = (mesh.POSITION, mesh.NORMAL, slice(mesh.UV0.start, mesh.UV1.stop), mesh.TANGENT, mesh.COLOR)
-_VERTEX_BUFFERS = [
-    {
-        "array_stride": 4,
-        "step_mode": "instance",
-        "attributes": [{"format": "uint32", "offset": 0, "shader_location": 0}],
-    },
-    {"array_stride": 4 * mesh.VERTEX_FLOATS, "attributes": _attributes(1, _VERTEX_PARTS)},
-    {"array_stride": 32, "attributes": _attributes(6, [slice(0, 4), slice(4, 8)])},  # for skinned meshes only
-]
 OVERLAY_BINDINGS: list[dict[str, Any]] = [  # as in ui.wgsl
     {"visibility": "VERTEX|FRAGMENT", "buffer": {"type": "read-only-storage"}},
     *({"visibility": "VERTEX|FRAGMENT", kind: {}} for kind in ("buffer", "texture", "sampler")),
@@ -168,7 +174,7 @@ def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[s
     }
     targets = [{"format": color.spec.format, "blend": _BLENDS[declared.blend]} for color in step.colors]
     return {
-        "vertex": {"buffers": _VERTEX_BUFFERS[: 2 + variant.skinned] if variant else []},
+        "vertex": {"buffers": _vertex_buffers(step, variant) if variant else []},
         "fragment": {"targets": targets} if codegen.has_fragment(step, variant) else None,
         "primitive": primitive,
         "depth_stencil": depth,

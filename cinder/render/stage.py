@@ -83,6 +83,7 @@ class Stage:
         *buffers, environment = self.bound
         resources = [
             frame.binding(),
+            frame.binding(),
             output,
             *self._samplers,
             *(each.binding() for each in buffers),

@@ -106,6 +106,7 @@ def _sampler(name: str) -> tuple[str, dict[str, Any]]:
 
 SHARED_BINDINGS: list[tuple[str, dict[str, Any]]] = [
     ("var<storage> frame: Frame", {"visibility": _ALL, "buffer": {"type": "read-only-storage"}}),
+    ("var<uniform> frame_constants: Frame", {"visibility": _ALL, "buffer": {}}),
     ("var<uniform> output: Output", {"visibility": _ALL, "buffer": {"has_dynamic_offset": True}}),
     *map(_sampler, SAMPLERS),
     _storage("transforms", "mat3x4f", "VERTEX"),

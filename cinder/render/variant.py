@@ -62,7 +62,7 @@ class Variant(NamedTuple):
         return Struct("CinderMaterial", {name: float_type(width) for name, width in self.params})
 
     def defines(self) -> dict[str, bool]:
-        mesh = {"colored": self.colored, "skinned": self.skinned, "morphed": self.morphed}
+        mesh = {"skinned": self.skinned, "morphed": self.morphed}
         look = {"masked": self.alpha == "mask", "blended": self.alpha == "blend", "unlit": self.unlit}
         look |= {f"{name}_texture": True for name, _ in self.textures}
         return {f"mesh.{k}": v for k, v in mesh.items()} | {f"look.{k}": v for k, v in look.items()}

@@ -26,13 +26,13 @@ fn compute(cell: vec3u) {
     );
     let low = min(min(corners[0], corners[1]), min(corners[2], corners[3]));
     let high = max(max(corners[0], corners[1]), max(corners[2], corners[3]));
-    let centre = (frame.inverse_view * vec4f((low + high) / 2.0, 1.0)).xyz;
+    let centre = (frame_constants.inverse_view * vec4f((low + high) / 2.0, 1.0)).xyz;
     let start = start_of(cell);
     var listed = 0u;
     var index = 0u;
     for (; index < frame.light_count; index++) {
         let light = lights[index];
-        let position = (frame.view * vec4f(light.position, 1.0)).xyz;
+        let position = (frame_constants.view * vec4f(light.position, 1.0)).xyz;
         let gap = position - clamp(position, low, high);
         if dot(gap, gap) > light.range * light.range {
             continue;

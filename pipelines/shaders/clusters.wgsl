@@ -8,7 +8,7 @@ const FIRST_SLICE_END = 0.5;  // metres
 
 // How many times deeper each slice ends than the one before, as a power of 2.
 fn slice_growth() -> f32 {
-    return log2(frame.light_reach / FIRST_SLICE_END) / f32(CLUSTERS.z - 1u);
+    return log2(frame_constants.light_reach / FIRST_SLICE_END) / f32(CLUSTERS.z - 1u);
 }
 
 fn slice_end(slice: u32) -> f32 {

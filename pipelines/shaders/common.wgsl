@@ -18,28 +18,28 @@ fn safe_normalize(vector: vec3f) -> vec3f {
 // Metres along the view axis, for a value from the depth buffer.
 fn distance_of_depth(value: f32) -> f32 {
     if frame.orthographic != 0u {
-        return mix(frame.far, frame.near, value);
+        return mix(frame_constants.far, frame_constants.near, value);
     }
-    return frame.near / max(value, frame.near / NO_HIT);
+    return frame_constants.near / max(value, frame_constants.near / NO_HIT);
 }
 
 // Metres along the view axis, for a point in the world.
 fn distance_of_point(position: vec3f) -> f32 {
-    return -(frame.view * vec4f(position, 1.0)).z;
+    return -(frame_constants.view * vec4f(position, 1.0)).z;
 }
 
 fn view_position(uv: vec2f, metres: f32) -> vec3f {
-    let across = (uv - frame.jitter - 0.5) * vec2f(2.0, -2.0) * frame.view_scale;
-    return vec3f(across * select(metres, 1.0, frame.orthographic != 0u), -metres);
+    let across = (uv - frame_constants.jitter - 0.5) * vec2f(2.0, -2.0) * frame_constants.view_scale;
+    return vec3f(across * select(metres, 1.0, frame_constants.orthographic != 0u), -metres);
 }
 
 fn towards_camera(position: vec3f) -> vec3f {
-    return select(safe_normalize(frame.camera_position - position), frame.inverse_view[2].xyz, frame.orthographic != 0u);
+    return select(safe_normalize(frame_constants.camera_position - position), frame_constants.inverse_view[2].xyz, frame_constants.orthographic != 0u);
 }
 
 // The width, in metres, of one pixel at this distance along the view axis.
 fn pixel_width(metres: f32) -> f32 {
-    return 2.0 * frame.view_scale.y / frame.size.y * select(metres, 1.0, frame.orthographic != 0u);
+    return 2.0 * frame_constants.view_scale.y / frame_constants.size.y * select(metres, 1.0, frame_constants.orthographic != 0u);
 }
 
 fn uv_of_clip(clip: vec4f) -> vec2f {

@@ -20,7 +20,7 @@ fn fragment(uv: vec2f) -> vec4f {
     var total = 0.0;
     for (var index = 0; index < 4; index++) {
         let color = textureLoad(source, vec2i(uv * output.size), index);
-        let weight = 1.0 / (1.0 + max(largest(color.rgb), 0.0) * frame.exposure);
+        let weight = 1.0 / (1.0 + max(largest(color.rgb), 0.0) * frame_constants.exposure);
         sum += color * weight;
         total += weight;
     }

@@ -17,7 +17,7 @@ fn cube_direction(face: u32, uv: vec2f) -> vec3f {
 
 // The environment's file. Its middle is towards -Z until it is turned.
 fn panorama(direction: vec3f, level: f32) -> vec3f {
-    let turn = atan2(direction.x, -direction.z) + frame.map_rotation;
+    let turn = atan2(direction.x, -direction.z) + frame_constants.map_rotation;
     let tilt = acos(clamp(direction.y, -1.0, 1.0));
     let edge = 0.5 * exp2(ceil(level)) / f32(textureDimensions(environment_map).y);
     let uv = vec2f(turn / (2.0 * PI) + 0.5, clamp(tilt / PI, edge, 1.0 - edge));

@@ -36,7 +36,7 @@ fn fragment(in: Fragment, shaded: Surface) -> vec4f {
 #elif VIEW == "cascades" and has.sun_shadows
     let cascade = u32(cascade_of(in.position));
     let lit = sun_visibility(in.position, in.normal, pixel_width(metres));
-    color = numbered(select(4u, cascade, cascade < frame.cascade_count)) * relief * mix(0.3, 1.0, lit);
+    color = numbered(select(4u, cascade, cascade < frame_constants.cascade_count)) * relief * mix(0.3, 1.0, lit);
 #elif VIEW == "lights" and has.light_clusters
     let start = cluster_start(in.pixel / output.size, metres);
     let count = f32(light_clusters[start] + frame.light_count - light_clusters[start + 1u]);

@@ -8,8 +8,8 @@ const SUNLESS_LUX = 3.0;
 
 fn fragment(uv: vec2f) -> vec4f {
     if frame.map_is_sky != 0u {
-        let sun = select(SUNLESS_DIRECTION, frame.sun_directions[0].xyz, frame.sun_count > 0u);
-        let lux = select(SUNLESS_LUX, largest(frame.sun_colors[0].rgb), frame.sun_count > 0u);
+        let sun = select(SUNLESS_DIRECTION, frame_constants.sun_directions[0].xyz, frame.sun_count > 0u);
+        let lux = select(SUNLESS_LUX, largest(frame_constants.sun_colors[0].rgb), frame.sun_count > 0u);
         return vec4f(sky_radiance(normalize(cube_direction(output.layer, uv)), sun) * lux, 1.0);
     }
     // Four taps, at the level whose texels they cover, keep a small bright sun's energy.

@@ -42,14 +42,23 @@ struct Surface {
     occlusion: f32,
 }
 
+// Only what the pass and the material use is fetched and handed on, since each member costs every triangle time.
 struct MeshVertex {
     @builtin(vertex_index) index: u32,
     @location(0) entry: u32,  // the instance, with its level of detail in the top two bits
     @location(1) position: vec3f,
+#if mesh.normals
     @location(2) normal: vec3f,
+#endif
+#if mesh.uvs
     @location(3) uvs: vec4f,
+#endif
+#if mesh.tangents
     @location(4) tangent: vec4f,
+#endif
+#if mesh.colored
     @location(5) color: vec4f,
+#endif
 #if mesh.skinned
     @location(6) joints: vec4f,
     @location(7) weights: vec4f,
@@ -58,15 +67,22 @@ struct MeshVertex {
 
 struct Varyings {
     @builtin(position) @invariant clip: vec4f,
+#if mesh.shaded
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
-    @location(2) uvs: vec4f,
-    @location(3) tangent: vec4f,
-    @location(4) color: vec4f,
-    @location(5) previous_position: vec3f,
-    @location(6) @interpolate(flat) emissive_metallic: vec4f,
-    @location(7) @interpolate(flat) roughness: f32,
-    @location(8) @interpolate(flat) entity_lod: vec2u,
+    @location(2) color: vec4f,
+    @location(3) @interpolate(flat) emissive_metallic: vec4f,
+    @location(4) @interpolate(flat) entity_lod_roughness: vec3u,
+#if mesh.uvs
+    @location(5) uvs: vec4f,
+#endif
+#if mesh.tangents
+    @location(6) tangent: vec4f,
+#endif
+#if mesh.moving
+    @location(7) previous_position: vec3f,
+#endif
+#endif
 }
 
 const WIREFRAME_LIFT = 0.008;  // the share of its distance by which an edge is drawn nearer than its faces
@@ -105,8 +121,12 @@ fn morphed(rest: MeshVertex, instance: Instance) -> MeshVertex {
         let first = (rest.index * instance.weight_count + number) * 9u;
         if weight != 0.0 {
             mesh.position += morph_offset(first) * weight;
+#if mesh.normals
             mesh.normal += morph_offset(first + 3u) * weight;
+#endif
+#if mesh.tangents
             mesh.tangent += vec4f(morph_offset(first + 6u) * weight, 0.0);
+#endif
         }
     }
     return mesh;
@@ -120,13 +140,19 @@ fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
     let handedness = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
     var result: Vertex;
     result.position = vec4f(mesh.position, 1.0) * rows;
-    result.normal = safe_normalize(mesh.normal * cofactors) * handedness;
-    result.tangent = vec4f(safe_normalize(vec4f(mesh.tangent.xyz, 0.0) * rows), mesh.tangent.w * handedness);
     result.local_position = mesh.position;
+#if mesh.normals
+    result.normal = safe_normalize(mesh.normal * cofactors) * handedness;
+#endif
+#if mesh.tangents
+    result.tangent = vec4f(safe_normalize(vec4f(mesh.tangent.xyz, 0.0) * rows), mesh.tangent.w * handedness);
+#endif
+#if mesh.uvs
     result.uv = mesh.uvs.xy;
     result.uv1 = mesh.uvs.zw;
+#endif
     result.color = instance.base_color;
-    result.time = frame.time - select(0.0, frame.dt, earlier);
+    result.time = frame_constants.time - select(0.0, frame_constants.dt, earlier);
 #if mesh.colored
     result.color *= mesh.color;
 #endif
@@ -151,40 +177,53 @@ fn cinder_vertex(rest: MeshVertex) -> Varyings {
     var varyings: Varyings;
     varyings.clip = output.view_projection * vec4f(now.position, 1.0);
 #if mesh.wireframe
-    varyings.clip.z *= 1.0 + select(WIREFRAME_LIFT, WIREFRAME_LIFT / 100.0, frame.orthographic != 0u);
+    varyings.clip.z *= 1.0 + select(WIREFRAME_LIFT, WIREFRAME_LIFT / 100.0, frame_constants.orthographic != 0u);
 #endif
+#if mesh.shaded
     varyings.position = now.position;
     varyings.normal = now.normal;
-    varyings.uvs = vec4f(now.uv, now.uv1);
-    varyings.tangent = now.tangent;
     varyings.color = now.color;
+    varyings.emissive_metallic = vec4f(instance.emissive, instance.metallic);
+    varyings.entity_lod_roughness = vec3u(instance.entity, rest.entry >> 30u, bitcast<u32>(instance.roughness));
+#if mesh.uvs
+    varyings.uvs = vec4f(now.uv, now.uv1);
+#endif
+#if mesh.tangents
+    varyings.tangent = now.tangent;
+#endif
 #if mesh.moving
     varyings.previous_position = placed(mesh, instance, instance.born != frame.index).position;
 #endif
-    varyings.emissive_metallic = vec4f(instance.emissive, instance.metallic);
-    varyings.roughness = instance.roughness;
-    varyings.entity_lod = vec2u(instance.entity, rest.entry >> 30u);
+#endif
     return varyings;
 }
 
+#if mesh.shaded
 fn fragment_of(varyings: Varyings, front: bool) -> Fragment {
     var in: Fragment;
     in.pixel = varyings.clip.xy;
     in.position = varyings.position;
-    in.previous_position = varyings.previous_position;
     in.normal = safe_normalize(varyings.normal) * select(-1.0, 1.0, front);
-    in.tangent = varyings.tangent;
-    in.uv = varyings.uvs.xy;
-    in.uv1 = varyings.uvs.zw;
     in.color = varyings.color;
     in.emissive = varyings.emissive_metallic.rgb;
     in.metallic = varyings.emissive_metallic.a;
-    in.roughness = varyings.roughness;
-    in.entity = varyings.entity_lod.x;
-    in.lod = varyings.entity_lod.y;
+    in.entity = varyings.entity_lod_roughness.x;
+    in.lod = varyings.entity_lod_roughness.y;
+    in.roughness = bitcast<f32>(varyings.entity_lod_roughness.z);
     in.front = front;
+#if mesh.uvs
+    in.uv = varyings.uvs.xy;
+    in.uv1 = varyings.uvs.zw;
+#endif
+#if mesh.tangents
+    in.tangent = varyings.tangent;
+#endif
+#if mesh.moving
+    in.previous_position = varyings.previous_position;
+#endif
     return in;
 }
+#endif
 
 // `slot` counts glTF's textures: base colour, metallic and roughness, normal, occlusion, emissive.
 fn texture_uv(in: Fragment, slot: i32) -> vec2f {

@@ -7,8 +7,8 @@ const WIDEST_SEARCH = 0.15;  // a share of the picture's height
 const FLATNESS = 0.12;  // the sine of the angle under which a neighbour counts as the same surface
 
 fn position_at(pixel: vec2f) -> vec3f {
-    let texel = clamp(floor(pixel), vec2f(0.0), frame.size - 1.0);
-    return view_position((texel + 0.5) / frame.size, distance_of_depth(textureLoad(depth, vec2i(texel), 0)));
+    let texel = clamp(floor(pixel), vec2f(0.0), frame_constants.size - 1.0);
+    return view_position((texel + 0.5) / frame_constants.size, distance_of_depth(textureLoad(depth, vec2i(texel), 0)));
 }
 
 // A polynomial fit to acos, within 0.01 radians.
@@ -33,14 +33,14 @@ fn horizon_of(offset: vec3f, eye: vec3f, normal: vec3f, lowest: f32) -> f32 {
 }
 
 fn fragment(uv: vec2f) -> vec4f {
-    let pixel = floor(uv * frame.size - 0.25) + 0.5;
+    let pixel = floor(uv * frame_constants.size - 0.25) + 0.5;
     if textureLoad(depth, vec2i(pixel), 0) == 0.0 {
         return vec4f(1.0, NO_HIT, 0.0, 0.0);
     }
     let centre = position_at(pixel);
-    let normal = safe_normalize((frame.view * vec4f(textureLoad(normals, vec2i(pixel), 0).xyz, 0.0)).xyz);
-    let eye = select(-normalize(centre), vec3f(0.0, 0.0, 1.0), frame.orthographic != 0u);
-    let search = min(params.radius / pixel_width(-centre.z), WIDEST_SEARCH * frame.size.y);
+    let normal = safe_normalize((frame_constants.view * vec4f(textureLoad(normals, vec2i(pixel), 0).xyz, 0.0)).xyz);
+    let eye = select(-normalize(centre), vec3f(0.0, 0.0, 1.0), frame_constants.orthographic != 0u);
+    let search = min(params.radius / pixel_width(-centre.z), WIDEST_SEARCH * frame_constants.size.y);
     let cell = vec2u(uv * output.size) % 4u;
     let turn = (f32((cell.x + cell.y) % 4u * 4u + cell.x) + 0.5) / 16.0;
     let stagger = (f32((cell.y - cell.x) % 4u) + f32(cell.y % 2u) * 0.5 + 0.25) / 4.0;

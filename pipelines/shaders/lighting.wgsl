@@ -34,8 +34,8 @@ fn footprint_of(in: Fragment, metres: f32) -> f32 {
 fn from_suns(in: Fragment, it: Reflector, footprint: f32) -> vec3f {
     var sum = vec3f(0.0);
     if frame.sun_count > 0u {
-        let towards = frame.sun_directions[0].xyz;
-        sum = reflected(it, towards) * frame.sun_colors[0].rgb;
+        let towards = frame_constants.sun_directions[0].xyz;
+        sum = reflected(it, towards) * frame_constants.sun_colors[0].rgb;
 #if has.sun_shadows
         if dot(it.normal, towards) > 0.0 {
             sum *= sun_visibility(in.position, in.normal, footprint);
@@ -43,7 +43,7 @@ fn from_suns(in: Fragment, it: Reflector, footprint: f32) -> vec3f {
 #endif
     }
     for (var index = 1u; index < frame.sun_count; index++) {
-        sum += reflected(it, frame.sun_directions[index].xyz) * frame.sun_colors[index].rgb;
+        sum += reflected(it, frame_constants.sun_directions[index].xyz) * frame_constants.sun_colors[index].rgb;
     }
     return sum;
 }
@@ -93,16 +93,16 @@ fn specular_shares(f0: vec3f, table: vec2f) -> array<vec3f, 2> {
 #endif
 
 fn from_surroundings(it: Reflector, unoccluded: f32) -> vec3f {
-    var diffuse = frame.ambient;
-    var mirrored = frame.ambient;
+    var diffuse = frame_constants.ambient;
+    var mirrored = frame_constants.ambient;
 #if has.irradiance_cube
-    diffuse += textureSampleLevel(irradiance_cube, linear_clamp, it.normal, 0.0).rgb * frame.map_intensity;
+    diffuse += textureSampleLevel(irradiance_cube, linear_clamp, it.normal, 0.0).rgb * frame_constants.map_intensity;
 #endif
 #if has.reflection_cube
     let alpha = it.roughness * it.roughness;
     let direction = mix(reflect(-it.towards_eye, it.normal), it.normal, alpha * alpha);  // a rough lobe leans inwards
     let level = it.roughness * f32(textureNumLevels(reflection_cube) - 1u);
-    mirrored += textureSampleLevel(reflection_cube, linear_clamp, direction, level).rgb * frame.map_intensity;
+    mirrored += textureSampleLevel(reflection_cube, linear_clamp, direction, level).rgb * frame_constants.map_intensity;
 #endif
     diffuse *= unoccluded;
     // Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.

@@ -11,7 +11,7 @@ fn fragment(in: Fragment, shaded: Surface) -> vec4f {
 #endif
 #if FOG
     let towards = towards_camera(in.position);
-    let metres = dot(frame.camera_position - in.position, towards);
+    let metres = dot(frame_constants.camera_position - in.position, towards);
     color = fogged(color, in.position + towards * metres, -towards, metres);
 #endif
     return vec4f(max(color, vec3f(0.0)), saturate(shaded.base_color.a));

@@ -5,7 +5,7 @@
 const OCCLUSION_DEPTH_TOLERANCE = 0.06;  // a share of the distance
 
 fn likeness(metres: f32, other: f32) -> f32 {
-    let tolerance = select(OCCLUSION_DEPTH_TOLERANCE * metres, 16.0 * pixel_width(metres), frame.orthographic != 0u);
+    let tolerance = select(OCCLUSION_DEPTH_TOLERANCE * metres, 16.0 * pixel_width(metres), frame_constants.orthographic != 0u);
     return saturate(1.0 - abs(other - metres) / tolerance);
 }
 
@@ -13,7 +13,7 @@ fn likeness(metres: f32, other: f32) -> f32 {
 fn occlusion_at(pixel: vec2f, metres: f32) -> f32 {
 #if has.screen_occlusion
     let size = vec2f(textureDimensions(screen_occlusion));
-    let at = pixel / frame.size * size - 0.5;
+    let at = pixel / frame_constants.size * size - 0.5;
     let uv = (floor(at) + 1.0) / size;
     let visible = textureGather(0, screen_occlusion, nearest_clamp, uv);
     let distances = textureGather(1, screen_occlusion, nearest_clamp, uv);

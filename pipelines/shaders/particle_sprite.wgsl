@@ -31,7 +31,7 @@ fn color_over_life(life: f32) -> vec4f {
 // Its velocity as the camera sees it, in the plane of the picture.
 fn apparent_velocity(particle: Particle) -> vec2f {
     let towards = towards_camera(particle.position);
-    return (frame.view * vec4f(particle.velocity - towards * dot(particle.velocity, towards), 0.0)).xy;
+    return (frame_constants.view * vec4f(particle.velocity - towards * dot(particle.velocity, towards), 0.0)).xy;
 }
 
 @vertex
@@ -55,8 +55,8 @@ fn cinder_vertex(@builtin(vertex_index) index: u32) -> Sprite {
     let corner = index % 6u - 2u * (index % 6u / 3u);  // 0, 1, 2 and then 1, 2, 3
     sprite.uv = vec2f(f32(corner & 1u), f32(corner >> 1u));
     let offset = (sprite.uv.x - 0.5) * drawn.x * vec2f(up.y, -up.x) + (0.5 - sprite.uv.y) * drawn.y * up;
-    sprite.position = particle.position + (frame.inverse_view * vec4f(offset, 0.0, 0.0)).xyz;
-    sprite.pixel = frame.steady_view_projection * vec4f(sprite.position, 1.0);
+    sprite.position = particle.position + (frame_constants.inverse_view * vec4f(offset, 0.0, 0.0)).xyz;
+    sprite.pixel = frame_constants.steady_view_projection * vec4f(sprite.position, 1.0);
     sprite.color = color_over_life(sprite.life) * particle.tint;
     sprite.color.a = saturate(sprite.color.a) * size.x * size.y / (drawn.x * drawn.y);
     sprite.softness = emitter.softness * particle.scale;

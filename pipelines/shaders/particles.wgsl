@@ -13,7 +13,7 @@ fn picture(uv: vec2f) -> vec4f {
 fn clearance(in: Sprite) -> f32 {
     let metres = distance_of_point(in.position);
     let behind = distance_of_depth(textureLoad(depth, vec2i(in.pixel.xy), 0)) - metres;
-    return select(1.0, saturate(min(behind, metres - frame.near) / in.softness), in.softness > 0.0);
+    return select(1.0, saturate(min(behind, metres - frame_constants.near) / in.softness), in.softness > 0.0);
 }
 
 fn fragment(in: Sprite) -> vec4f {
@@ -21,7 +21,7 @@ fn fragment(in: Sprite) -> vec4f {
     let covering = f32(emitter.additive == 0u);
 #if FOG
     let towards = towards_camera(in.position);
-    let metres = dot(frame.camera_position - in.position, towards);
+    let metres = dot(frame_constants.camera_position - in.position, towards);
     let eye = in.position + towards * metres;
     let haze = fogged(vec3f(0.0), eye, -towards, metres) * (1.0 - covering);  // what is behind it has that already
     color = vec4f(max(fogged(color.rgb, eye, -towards, metres) - haze, vec3f(0.0)), color.a);

@@ -23,9 +23,9 @@ fn tent_of_5(past: f32) -> array<vec2f, 3> {
 #if has.sun_shadows
 // The cascade to use, plus in the fraction how far it has faded into the next. Past the last there is no shadow.
 fn cascade_of(position: vec3f) -> f32 {
-    var found = f32(frame.cascade_count);
+    var found = f32(frame_constants.cascade_count);
     for (var index = 3; index >= 0; index--) {
-        let clip = frame.cascades[index] * vec4f(position, 1.0);
+        let clip = frame_constants.cascades[index] * vec4f(position, 1.0);
         let room = min(0.98 - max(abs(clip.x), abs(clip.y)), 2.0 * clip.z);
         if u32(index) < frame.cascade_count && room > 0.0 {
             found = f32(index) + min(saturate(1.0 - room / CASCADE_BLEND), 0.999);
@@ -35,7 +35,7 @@ fn cascade_of(position: vec3f) -> f32 {
 }
 
 fn cascade_visibility(index: u32, position: vec3f, normal: vec3f, footprint: f32) -> f32 {
-    let matrix = frame.cascades[index];
+    let matrix = frame_constants.cascades[index];
     let size = vec2f(textureDimensions(sun_shadows));
     let rows = transpose(mat3x3f(matrix[0].xyz, matrix[1].xyz, matrix[2].xyz));
     let texel = 2.0 / (length(rows[0]) * size.x);

@@ -4,17 +4,17 @@
 #include "common.wgsl"
 
 fn compressed(color: vec3f) -> vec3f {
-    return color / (1.0 + largest(color) * frame.exposure);
+    return color / (1.0 + largest(color) * frame_constants.exposure);
 }
 
 fn expanded(color: vec3f) -> vec3f {
-    return color / max(1.0 - largest(color) * frame.exposure, 1e-5);
+    return color / max(1.0 - largest(color) * frame_constants.exposure, 1e-5);
 }
 
 // The background has no motion vectors, but it does turn with the camera.
 fn background_motion(uv: vec2f) -> vec2f {
-    let far = frame.inverse_view * vec4f(view_position(uv, NO_HIT), 1.0);
-    return uv - frame.jitter - uv_of_clip(frame.previous_view_projection * far);
+    let far = frame_constants.inverse_view * vec4f(view_position(uv, NO_HIT), 1.0);
+    return uv - frame_constants.jitter - uv_of_clip(frame_constants.previous_view_projection * far);
 }
 
 // Catmull-Rom filtering in five bilinear taps, which keeps a moving picture from going soft.

@@ -52,7 +52,7 @@ fn fragment(uv: vec2f) -> vec4f {
     let glow = textureSampleLevel(bloom_glow, linear_clamp, uv, 0.0);
     light = light * (1.0 - glow.a) + glow.rgb;
 #endif
-    let color = graded(light * frame.exposure * exp2(params.stops));
+    let color = graded(light * frame_constants.exposure * exp2(params.stops));
 #if CURVE == "neutral"
     return vec4f(saturate(neutral(color)), 1.0);
 #elif CURVE == "agx"
