@@ -45,7 +45,9 @@ def start(field: CubeField | None, pipeline: str = "cinder:fast"):
 
     with tempfile.TemporaryDirectory() as folder:
         scene = Path(folder) / "cubes.toml"
-        scene.write_text(scene_of(field) if field else 'kind = "scene"\nentities.camera = { Transform = {}, Camera = {} }')
+        scene.write_text(
+            scene_of(field) if field else 'kind = "scene"\nentities.camera = { Transform = {}, Camera = {} }'
+        )
         app = cinder.App(
             scene,
             project=PROJECT,

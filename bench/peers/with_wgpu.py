@@ -97,7 +97,11 @@ def start(field: CubeField):
     for entry, colors, depth in (("from_sun", [], depths[0]), ("from_camera", [color], depths[1])):
         pipeline = device.create_render_pipeline(
             layout="auto",
-            vertex={"module": module, "entry_point": entry, "buffers": [{"array_stride": 24, "attributes": attributes}]},
+            vertex={
+                "module": module,
+                "entry_point": entry,
+                "buffers": [{"array_stride": 24, "attributes": attributes}],
+            },
             primitive={"cull_mode": "back"},
             depth_stencil={"format": "depth32float", "depth_write_enabled": True, "depth_compare": "less"},
             fragment={"module": module, "targets": [{"format": picture.format}]} if colors else None,

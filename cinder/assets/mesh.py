@@ -14,6 +14,7 @@ POSITION, NORMAL, UV0, UV1, TANGENT, COLOR = (
 )
 VERTEX_FLOATS = 18
 MAX_LODS = 4
+_MOST_HULL_VERTICES = 1024  # small meshes are the ones drawn by the thousand, and take no time to weld
 _BLANK_TANGENT = (1, 0, 0, 1)
 TRIANGLES, LINES, POINTS = "triangle-list", "line-list", "point-list"
 
@@ -22,6 +23,13 @@ class Lod(NamedTuple):
     indices: Array
     error: float = 0.0
     """How far, in the mesh's units, its surface may be from the first level's."""
+
+
+class Hull(NamedTuple):
+    indices: Array
+    """Those of every level of detail, with one vertex for each position."""
+    is_closed: bool
+    """Whether, from outside, every back face is hidden."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +62,30 @@ class MeshData:
         lacking = self.topology == TRIANGLES and (self.vertices[:, TANGENT] == _BLANK_TANGENT).all()
         return with_tangents(self) if lacking else self
 
+    @cached_property
+    def hull(self) -> Hull | None:
+        """A cheaper way to draw the depth alone of a small, rigid mesh."""
+        rigid = self.topology == TRIANGLES and self.skin is None and self.morphs is None
+        if not rigid or len(self.vertices) > _MOST_HULL_VERTICES:
+            return None
+        positions = self.vertices[:, POSITION] + np.float32(0)  # no -0
+        _, firsts, places = np.unique(positions.view("V12")[:, 0], return_index=True, return_inverse=True)
+        levels = [firsts[places[lod.indices]] for lod in self.lods]
+        centred = positions - self.bounds.mean(axis=0)
+        return Hull(np.concatenate(levels).astype(np.uint32), all(_is_closed(centred, each) for each in levels))
+
     def with_rows(self, rows: Array, lods: tuple[Lod, ...]) -> "MeshData":
         """A mesh whose vertices are copies of these rows."""
         skin, morphs = (None if array is None else array[rows] for array in (self.skin, self.morphs))
         return MeshData(self.vertices[rows], lods, self.topology, self.has_colors, self.has_normals, skin, morphs)
+
+
+def _is_closed(positions: Array, indices: Array) -> bool:
+    """Whether each edge is run along once in each direction, and no triangle faces the origin."""
+    starts = indices.reshape(-1, 3)
+    ends = starts[:, [1, 2, 0]]
+    forth, back = (np.sort(a * len(positions) + b, axis=None) for a, b in ((starts, ends), (ends, starts)))
+    return np.array_equal(forth, back) and bool((np.linalg.det(positions[starts]) >= 0).all())
 
 
 def blank_vertices(positions: Array) -> Array:

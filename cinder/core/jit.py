@@ -21,6 +21,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Floats = Annotated[Array, "float32[::1]"]
 Floats2 = Annotated[Array, "float32[:, ::1]"]
 Floats3 = Annotated[Array, "float32[:, :, ::1]"]
+Doubles = Annotated[Array, "float64[::1]"]
+Doubles2 = Annotated[Array, "float64[:, ::1]"]
 Ints = Annotated[Array, "int64[::1]"]
 Ints2 = Annotated[Array, "int64[:, ::1]"]
 Bits = Annotated[Array, "uint32[::1]"]

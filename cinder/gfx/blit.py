@@ -4,6 +4,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from cinder.gfx.device import Device, Texture
+from cinder.gfx.native import PassTarget, RenderPass
 
 _WGSL = """
 @group(0) @binding(0) var source: texture_2d<f32>;
@@ -41,8 +42,7 @@ class Blitter:
 
     def copy(self, encoder: Any, source: Texture, target: Texture, rect: Rect) -> None:
         if (source.spec.format, *source.spec.size_at(0)) == (target.spec.format, *rect[2:]):
-            corner = {"texture": target.raw, "origin": (*rect[:2], 0)}
-            encoder.copy_texture_to_texture({"texture": source.raw}, corner, (*rect[2:], 1))
+            encoder.copy_texture(source.raw, target.raw, (*rect[2:], 1), to=rect[:2])
         else:
             self.draw(encoder, source.view(0, 0), target.view(0, 0), target.spec.format, rect)
 
@@ -51,9 +51,9 @@ class Blitter:
         if source not in self._groups:
             self._groups[source] = self._device.bind_group(self._layout, [source, self._sampler])
         attachment = {"view": target, "load_op": "load" if rect else "clear", "store_op": "store"}
-        render_pass = encoder.begin_render_pass(color_attachments=[attachment])
+        render_pass = RenderPass(encoder, PassTarget([attachment]))
         if rect:
-            render_pass.set_viewport(*rect, 0, 1)
+            render_pass.set_viewport(*rect)
         render_pass.set_pipeline(self._pipeline(format))
         render_pass.set_bind_group(0, self._groups[source])
         render_pass.draw(3)

@@ -1,7 +1,7 @@
 """The GPU, and the buffers and textures on it. Importing this module imports wgpu."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -109,6 +109,7 @@ class Device:
         self.created = 0
         self.uploaded_bytes = 0
         self._layouts: dict[str, Any] = {}
+        self._staging: Any = None
 
     def buffer(self, label: str, size: int, usage: str) -> Buffer:
         """`usage` is wgpu's flag names joined by `|`. The buffer starts zeroed."""
@@ -153,7 +154,7 @@ class Device:
     def write(self, buffer: Buffer, data: Array, offset: int = 0) -> None:
         if data.size:
             self.uploaded_bytes += data.nbytes
-            self.queue.write_buffer(buffer.raw, offset, np.ascontiguousarray(data).reshape(-1).view(np.uint8))
+            native.write_buffer(self.queue, buffer.raw, offset, np.ascontiguousarray(data))
 
     def write_texture(self, texture: Texture, rows: Array, level: int, layer: int, first: int, block: int) -> None:
         """Writes whole rows, from the row `first`, of (rows, columns, parts) blocks of `block` texels a side."""
@@ -167,9 +168,9 @@ class Device:
     def commands(self, doing: str) -> Iterator[Any]:
         """A command encoder, which is submitted at the end of the block."""
         with gpu_errors(doing):
-            encoder = self.raw.create_command_encoder()
+            encoder = native.Encoder(self.raw)
             yield encoder
-            self.queue.submit([encoder.finish()])
+            encoder.submit(self.queue)
 
     def wait(self) -> None:
         with gpu_errors("finishing the frame"):
@@ -179,23 +180,20 @@ class Device:
         with gpu_errors("reading a buffer"):
             return np.frombuffer(self.queue.read_buffer(buffer.raw), np.uint8)
 
-    def read_texture(self, texture: Texture) -> Array:
-        """The first level as stored: (layers, height, width, channels)."""
+    def read_texture(self, texture: Texture, copy: Callable[[Array], Array] = np.copy) -> Array:
+        """The first level as stored: (layers, height, width, channels). `copy` takes it out of the GPU's memory."""
         spec, format = texture.spec, FORMATS[texture.spec.format]
         row = spec.width * format.channels * np.dtype(format.dtype).itemsize
-        stride = row + -row % _ROW_ALIGNMENT
-        with gpu_errors("reading a texture"):
-            staging = self.raw.create_buffer(size=stride * spec.height * spec.layers, usage="MAP_READ|COPY_DST")
-            try:
-                with self.commands("reading a texture") as encoder:
-                    target = {"buffer": staging, "bytes_per_row": stride, "rows_per_image": spec.height}
-                    size = (spec.width, spec.height, spec.layers)
-                    encoder.copy_texture_to_buffer({"texture": texture.raw}, target, size)
-                staging.map_sync("READ")
-                rows = np.frombuffer(staging.read_mapped(copy=False), np.uint8).reshape(-1, stride)[:, :row].copy()
-            finally:
-                staging.destroy()
-        return rows.view(format.dtype).reshape(spec.layers, spec.height, spec.width, format.channels)
+        stride, size = row + -row % _ROW_ALIGNMENT, (spec.width, spec.height, spec.layers)
+        with self.commands("reading a texture") as encoder:
+            if self._staging is None or self._staging.size != stride * spec.height * spec.layers:
+                self._staging = self.raw.create_buffer(
+                    size=stride * spec.height * spec.layers, usage="MAP_READ|COPY_DST"
+                )
+            encoder.copy_to_buffer(texture.raw, self._staging, size, stride)
+        with gpu_errors("reading a texture"), native.mapped(self.raw, self._staging) as memory:
+            rows = np.frombuffer(memory, np.uint8).reshape(spec.layers, spec.height, stride)[..., :row]
+            return copy(rows.view(format.dtype).reshape(spec.layers, spec.height, spec.width, format.channels))
 
     def close(self) -> list[str]:
         """Frees everything. Returns the labels of the buffers and textures that their owners had not freed."""
@@ -203,6 +201,7 @@ class Device:
         for raw in leaked:
             raw.destroy()
         self._layouts.clear()
+        self._staging = None
         self.raw.destroy()
         return [raw.label for raw in leaked]
 

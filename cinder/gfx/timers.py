@@ -16,19 +16,22 @@ class PassTimers:
         self._device = device
         self._names: list[str] = []
         self._queries: Any = None
+        self._writes: list[Any] = []
         if "timestamp-query" in device.features:
             self._queries = device.raw.create_query_set(type="timestamp", count=2 * _CAPACITY)
 
     def begin_frame(self) -> None:
         self._names.clear()
 
-    def writes(self, name: str) -> dict[str, Any] | None:
-        """The `timestamp_writes` of one wgpu pass, whose time is added to `name`."""
-        if self._queries is None or len(self._names) == _CAPACITY:
+    def writes(self, name: str) -> Any:
+        """The timestamps of one pass, whose time is added to `name`; or None."""
+        number = len(self._names)
+        if self._queries is None or number == _CAPACITY:
             return None
         self._names.append(name)
-        last = 2 * len(self._names) - 1
-        return {"query_set": self._queries, "beginning_of_pass_write_index": last - 1, "end_of_pass_write_index": last}
+        if number == len(self._writes):
+            self._writes.append(native.timestamp_writes(self._queries, 2 * number))
+        return self._writes[number]
 
     def milliseconds(self) -> dict[str, float]:
         """For the last frame. This waits for the GPU."""

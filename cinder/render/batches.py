@@ -22,7 +22,11 @@ class GpuMesh:
         self._data = data
         self._buffers: list[Buffer] = []
         self.vertices = self._upload(data.vertices, "VERTEX")
-        self.indices = self._upload(np.concatenate([lod.indices for lod in data.lods]), "INDEX")
+        indices = np.concatenate([lod.indices for lod in data.lods])
+        hull = data.hull
+        self.indices = self._upload(indices if hull is None else np.concatenate([indices, hull.indices]), "INDEX")
+        self.hull_offset = 0 if hull is None else len(indices)
+        """How much later in `indices` those of `MeshData.hull` are."""
         self.skin = None if data.skin is None else self._upload(data.skin, "VERTEX")
         self.morphs = None if data.morphs is None else self._upload(data.morphs, "STORAGE")
         counts = [len(lod.indices) for lod in data.lods]
@@ -64,11 +68,14 @@ class Batches:
         self._meshes: dict[MeshData, GpuMesh] = {}
         self._uniforms: dict[Look, list[Buffer]] = {}
         self._groups: dict[tuple[Look, Variant, Buffer | None], Any] = {}
-        self._batch_groups: dict[tuple[Batch, bool], Any] = {}
         self._slots = Slots()
         self.items: dict[int, Batch] = {}
         self.flags = np.zeros(0, np.int64)
         self.lod_errors = np.zeros((0, MAX_LODS), np.float32)
+        self.kinds = 0
+        """Every flag that any batch has."""
+        self.revision = 0
+        """Rises when a batch's number, buffers or bind groups stop being valid."""
 
     def number(self, data: MeshData, look: Look, skinned: bool) -> int:
         if (data, look, skinned) not in self._numbers:
@@ -81,6 +88,7 @@ class Batches:
             errors = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
             self.flags, self.lod_errors = grown(self.flags, number + 1), grown(self.lod_errors, number + 1)
             self.flags[number], self.lod_errors[number] = flags, errors
+            self.kinds |= flags
         return self._numbers[data, look, skinned]
 
     def upload(self, data: MeshData) -> Iterator[int]:
@@ -95,6 +103,7 @@ class Batches:
         self._numbers = {key: number for key, number in self._numbers.items() if number not in gone}
         self.items = {number: self.items[number] for number in self._numbers.values()}
         self.flags[list(gone)] = 0
+        self.kinds = int(np.bitwise_or.reduce(self.flags))
         self._slots.release(np.array(sorted(gone), np.int64))
         for data in self._meshes.keys() - {batch.data for batch in self.items.values()}:
             if data not in meshes:
@@ -105,15 +114,12 @@ class Batches:
                 buffer.free()
         morphs = {None, *(mesh.morphs for mesh in self._meshes.values())}
         self._groups = {key: group for key, group in self._groups.items() if key[0] in looks and key[2] in morphs}
-        self._batch_groups.clear()
+        self.revision += 1
 
     def group(self, batch: Batch, depth_only: bool) -> Any:
         """Bind group 2 for one of the batch's two variants."""
-        if (batch, depth_only) not in self._batch_groups:
-            variant = batch.depth_variant if depth_only else batch.variant
-            look = batch.look if variant is batch.variant else Look()
-            self._batch_groups[batch, depth_only] = self.group_for(look, variant, batch.mesh.morphs)
-        return self._batch_groups[batch, depth_only]
+        variant = batch.depth_variant if depth_only else batch.variant
+        return self.group_for(batch.look if variant is batch.variant else Look(), variant, batch.mesh.morphs)
 
     def group_for(self, look: Look, variant: Variant, morphs: Buffer | None = None) -> Any:
         if (look, variant, morphs) not in self._groups:
@@ -131,7 +137,7 @@ class Batches:
     def forget_groups(self) -> None:
         """For when a texture has been replaced."""
         self._groups.clear()
-        self._batch_groups.clear()
+        self.revision += 1
 
     def _uniforms_of(self, look: Look, variant: Variant) -> list[Buffer]:
         if look not in self._uniforms:

@@ -11,12 +11,13 @@ from cinder.manifest.diagnostics import Location
 from cinder.render import particle_data
 from cinder.render.pipeline import PassDecl
 from cinder.render.plan import Binding, Step
-from cinder.render.uniforms import SHARED_WGSL, declarations
+from cinder.render.uniforms import MAX_CASCADES, SHARED_WGSL, declarations
 from cinder.render.variant import STANDARD, Variant
 
 WORKGROUP = {1: (64, 1, 1), 2: (8, 8, 1), 3: (8, 8, 1)}
 """By the number of axes that the threads have."""
 _HALF_MAX = 65504.0
+_LIGHTING_DEFAULTS = {"SOFT_SHADOWS": False, "FOG": False, "SUNS": 2, "SUN_SHADOWS": True}  # any pass can include it
 
 
 def params_struct(declared: PassDecl) -> Struct:
@@ -92,9 +93,13 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     """The whole shader. `variant` is None but for a geometry pass."""
     declared = step.declared
     defines: dict[str, Any] = dict(step.choice.defines) | {f"has.{each.name}": True for each in step.bindings}
-    defines = {"SOFT_SHADOWS": False, "FOG": False} | defines  # so that any pass can include the lighting
+    defines = _LIGHTING_DEFAULTS | defines
     defines["has.params"] = bool(declared.params)
     own = "".join(_constant(name, value) for name, value in step.choice.defines if not isinstance(value, str))
+    for name, _, spec, _ in step.bindings:
+        if name == "sun_shadows" and isinstance(spec, TextureSpec):
+            own += _constant("cinder_cascades", min(spec.layers, MAX_CASCADES))
+            defines["has.one_cascade"] = spec.layers == 1
     if declared.type == "overlay" and declared.shader:  # it declares its own bindings and entry points
         return files.assemble([Generated(own, declared.origin), declared.shader], defines)
     own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))

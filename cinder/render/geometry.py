@@ -5,8 +5,8 @@ from typing import Any
 
 from cinder.assets.material import Look
 from cinder.assets.mesh import LINES, TRIANGLES
+from cinder.gfx.draws import DrawTable
 from cinder.render import kernels
-from cinder.render.batches import Batch
 from cinder.render.drawlists import DrawList
 from cinder.render.memory import Resource
 from cinder.render.plan import Step
@@ -25,7 +25,11 @@ class GeometryStep(ReadyStep):
         self._depth_only = (
             not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
         )
+        declared = step.declared
+        self._draws_hulls = self._depth_only and not declared.wireframe
+        self._from_outside = self._draws_hulls and declared.view == "sun" and declared.cull == "none"
         self._pipelines: dict[tuple[Variant, bool], Any] = {}
+        self._table, self._revision = DrawTable(), stage.batches.revision
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
         step = self.step
@@ -38,7 +42,7 @@ class GeometryStep(ReadyStep):
         clears = any(planned.clear for planned in step.attachments)
         for layer, view in enumerate(views):
             listed = self._list(shot, view, layer)
-            if listed is None or listed.draws or clears:
+            if listed is None or len(listed.draws) or clears:
                 render_pass = self._begin(encoder, shot, 0, layer)
                 self._draw(render_pass, shot, listed, view.matrix if from_sun else shot.matrix, layer)
                 render_pass.end()
@@ -57,7 +61,7 @@ class GeometryStep(ReadyStep):
             render_pass = render_pass or self._begin(encoder, shot, 0, 0)
             left, top, side = tile.place
             width, height = texture.spec.size_at(0)
-            render_pass.set_viewport(left * width, top * height, side * width, side * height, 0, 1)
+            render_pass.set_viewport(left * width, top * height, side * width, side * height)
             if step.declared.writes:
                 stage.blitter.clear_depth(render_pass)
             self._draw(render_pass, shot, self._list(shot, tile.view, tile.place), tile.view.matrix, 0)
@@ -82,6 +86,8 @@ class GeometryStep(ReadyStep):
         kinds = ("all", "transparent" if variant.alpha == "blend" else "opaque")
         if self.step.declared.draw in kinds:
             self._pipeline(variant.for_depth() if self._depth_only else variant, False)
+            if self._from_outside and variant.for_depth() is not variant and not (variant.skinned or variant.morphed):
+                self._pipeline(variant.for_depth()._replace(closed=True), False)
 
     def forget_materials(self, kept: Container[Any]) -> bool:
         """Drops the pipelines of materials whose `shader_files` are not `kept`. Returns whether there were any."""
@@ -103,22 +109,26 @@ class GeometryStep(ReadyStep):
             self._draw_lines(render_pass, shot)
             return
         render_pass.set_vertex_buffer(0, listed.entries.buffer.raw)
-        pipeline = group = last = None
-        for bucket, first, count in listed.draws:
-            number, rest = divmod(bucket, kernels.BUCKETS_PER_BATCH)
-            batch = stage.batches.items[number]
-            variant = batch.depth_variant if self._depth_only else batch.variant
-            if (wanted := self._pipeline(variant, bool(rest % 2))) is not pipeline:
-                render_pass.set_pipeline(pipeline := wanted)
-            if (wanted := stage.batches.group(batch, self._depth_only)) is not group:
-                render_pass.set_bind_group(2, group := wanted)
-            as_edges = step.declared.wireframe and variant.topology == TRIANGLES
-            if batch.mesh is not last:
-                _bind_mesh(render_pass, batch, as_edges)
-                last = batch.mesh
-            first_index, indices = batch.mesh.ranges[rest // 2]
-            render_pass.draw_indexed(indices << as_edges, count, first_index << as_edges, 0, first)
+        if self._revision != stage.batches.revision:
+            self._table, self._revision = DrawTable(), stage.batches.revision
+        while (bucket := self._table.first_unknown(listed.draws)) >= 0:
+            self._define(bucket)
+        self._table.encode(render_pass, listed.draws)
         shot.draws[step.name] += len(listed.draws)
+
+    def _define(self, bucket: int) -> None:
+        number, rest = divmod(bucket, kernels.BUCKETS_PER_BATCH)
+        batch = self._stage.batches.items[number]
+        mesh, variant = batch.mesh, batch.depth_variant if self._depth_only else batch.variant
+        (first, count), indices = mesh.ranges[rest // 2], mesh.indices
+        if self.step.declared.wireframe and variant.topology == TRIANGLES:
+            first, count, indices = 2 * first, 2 * count, mesh.edges
+        elif self._draws_hulls and variant is not batch.variant and batch.data.hull:
+            first += mesh.hull_offset
+            variant = variant._replace(closed=self._from_outside and batch.data.hull.is_closed)
+        pipeline, group = self._pipeline(variant, bool(rest % 2)), self._stage.batches.group(batch, self._depth_only)
+        skin = mesh.skin and mesh.skin.raw
+        self._table.define(bucket, pipeline, group, mesh.vertices.raw, skin, indices.raw, (first, count))
 
     def _draw_lines(self, render_pass: Any, shot: Shot) -> None:
         if len(shot.frame.lines):
@@ -128,10 +138,3 @@ class GeometryStep(ReadyStep):
             render_pass.set_vertex_buffer(1, self._stage.lines.buffer.raw)
             render_pass.draw(len(shot.frame.lines))
             shot.draws[self.step.name] += 1
-
-
-def _bind_mesh(render_pass: Any, batch: Batch, as_edges: bool) -> None:
-    render_pass.set_vertex_buffer(1, batch.mesh.vertices.raw)
-    if batch.mesh.skin:
-        render_pass.set_vertex_buffer(2, batch.mesh.skin.raw)
-    render_pass.set_index_buffer((batch.mesh.edges if as_edges else batch.mesh.indices).raw, "uint32")

@@ -23,7 +23,7 @@ class Poses(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Lighting:
     uniforms: Mapping[str, Any]
-    """The members of `frame` that come from the environment and the suns."""
+    """The members of `frame` that come from the environment and the suns. It is replaced when they change."""
     panorama: Image | None
     has_map: bool
     shine: Array | None
@@ -39,6 +39,8 @@ class Lighting:
     def variables(self) -> dict[str, Any]:
         """Those of `SCENE_VARIABLES` that follow from the lighting alone."""
         return {
+            "scene.suns": self.uniforms["sun_count"],
+            "scene.sun_shadows": self.shine is not None,
             "scene.local_lights": len(self.lights) > 0,
             "scene.local_shadows": len(self.shadowed) > 0,
             "scene.environment_map": self.has_map,

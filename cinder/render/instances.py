@@ -157,15 +157,13 @@ class Instances:
         for table in (self._records, self._joints, self._weights):
             table.upload()
         self.recomputed = 0
-        if self._any_fresh or poses.last_changed > self._since or (self._batches.flags & kernels.RESTLESS).any():
-            extent = np.array([[np.inf] * 3, [-np.inf] * 3], np.float32)
+        if self._any_fresh or poses.last_changed > self._since or self._batches.kinds & kernels.RESTLESS:
             self.recomputed = kernels.refresh_bounds(
                 *(self.links, self._boxes, self._fresh, self._batches.flags, self._joint_entities, self._joint_boxes),
                 *(poses.matrices, poses.stamps),
                 self._since,
-                *(self._bounds, spheres, disturbed, extent),
+                *(self._bounds, spheres, disturbed, self.extent),
             )
-            self.extent = np.nan_to_num(extent, posinf=0, neginf=0)
             self.revision += self.recomputed > 0
         self._since, self._any_fresh = poses.last_changed, False
         return disturbed

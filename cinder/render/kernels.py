@@ -5,13 +5,19 @@ and 0 if it has no box. A bucket is what one draw takes: (batch, level of detail
 """
 
 import math
+from typing import Any
 
-from cinder.core.jit import Bits, Floats, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
+import numpy as np
+
+from cinder.core.jit import Bits, Bits2, Doubles, Doubles2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
 
 OPAQUE, TRANSPARENT, CASTS_SHADOWS, RESTLESS = 1, 2, 4, 8
 BUCKETS_PER_BATCH = 8
 LOD_SHIFT = 30  # a draw list's entry is an instance's slot, with its level of detail in the top bits
 _COARSER_BELOW = 0.7  # the share of the allowed error under which a coarser level is taken up
+# Opaque instances are drawn roughly from front to back, by the top bits of their distances as float32: 64 slices for
+# each doubling, from a quarter of a metre.
+_SLICE_SHIFT, _FIRST_SLICE, _SLICE_BITS = 17, 125 << 6, 10
 
 
 @compiled
@@ -28,7 +34,7 @@ def changed_runs(stamps: Ints, since: int, runs: Ints2) -> int:
 
 
 @inline
-def _signed_scale(matrices: Floats3, index: int) -> float:
+def _signed_scale(matrices: Floats3, index: int) -> Any:
     a, b, c = matrices[index, 0, 0], matrices[index, 0, 1], matrices[index, 0, 2]
     d, e, f = matrices[index, 1, 0], matrices[index, 1, 1], matrices[index, 1, 2]
     g, h, i = matrices[index, 2, 0], matrices[index, 2, 1], matrices[index, 2, 2]
@@ -37,11 +43,38 @@ def _signed_scale(matrices: Floats3, index: int) -> float:
 
 
 @inline
-def _span(matrices: Floats3, index: int, boxes: Floats2, row: int, axis: int) -> tuple[float, float]:
+def _span(matrices: Floats3, index: int, boxes: Floats2, row: int, axis: int) -> tuple[Any, Any]:
     """The centre and half size, along one world axis, of a transformed box (Arvo, 1990)."""
     x, y, z = matrices[index, axis, 0], matrices[index, axis, 1], matrices[index, axis, 2]
     centre = x * boxes[row, 0] + y * boxes[row, 1] + z * boxes[row, 2] + matrices[index, axis, 3]
     return centre, abs(x) * boxes[row, 3] + abs(y) * boxes[row, 4] + abs(z) * boxes[row, 5]
+
+
+@inline
+def _skin_scale(matrices: Floats3, entities: Ints, boxes: Floats2, first: int, count: int) -> Any:
+    scale = np.float32(0)
+    for joint in range(first, first + count):
+        scaled = _signed_scale(matrices, entities[joint]) * boxes[joint, 6]
+        scale = scaled if abs(scaled) > abs(scale) else scale
+    return scale
+
+
+@inline
+def _skin_span(matrices: Floats3, entities: Ints, boxes: Floats2, first: int, count: int, axis: int) -> tuple[Any, Any]:
+    low, high = np.float32(np.inf), np.float32(-np.inf)
+    for joint in range(first, first + count):
+        if boxes[joint, 6] != 0:
+            centre, half = _span(matrices, entities[joint], boxes, joint, axis)
+            low, high = min(low, centre - half), max(high, centre + half)
+    return np.float32((low + high) / 2), np.float32((high - low) / 2)
+
+
+@inline
+def _end_of_run(values: Bits, start: int) -> int:
+    stop = start + 1
+    while stop < len(values) and values[stop] == values[start]:
+        stop += 1
+    return stop
 
 
 @inline
@@ -76,6 +109,8 @@ def refresh_bounds(
     `extent` gets the corners of a box round everything.
     """
     changed = 0
+    low_x = low_y = low_z = np.float32(np.inf)
+    high_x = high_y = high_z = np.float32(-np.inf)
     for slot in range(len(links)):
         batch, entity, first, count = links[slot, 0], links[slot, 1], links[slot, 2], links[slot, 3]
         moved = fresh[slot] or (batch >= 0 and (stamps[entity] > since or batch_flags[batch] & RESTLESS != 0))
@@ -83,70 +118,99 @@ def refresh_bounds(
             moved |= stamps[joint_entities[joint]] > since
         if moved:
             changed += 1
-            casts = fresh[slot] or batch_flags[batch] & CASTS_SHADOWS != 0
+            casts = len(spheres) > 0 and (fresh[slot] or batch_flags[batch] & CASTS_SHADOWS != 0)
             fresh[slot] = False
             if casts:
                 _disturb(bounds, slot, spheres, disturbed)
-            scale = _signed_scale(matrices, entity) if count == 0 else 0.0
-            for joint in range(first, first + count):
-                scaled = _signed_scale(matrices, joint_entities[joint]) * joint_boxes[joint, 6]
-                scale = scaled if abs(scaled) > abs(scale) else scale
-            total = 0.0
-            for axis in range(3):
-                centre, half = _span(matrices, entity, boxes, slot, axis)
-                low, high = (centre - half, centre + half) if count == 0 else (math.inf, -math.inf)
-                for joint in range(first, first + count):
-                    if joint_boxes[joint, 6] != 0:
-                        centre, half = _span(matrices, joint_entities[joint], joint_boxes, joint, axis)
-                        low, high = min(low, centre - half), max(high, centre + half)
-                bounds[slot, axis] = (low + high) / 2
-                bounds[slot, 3 + axis] = (high - low) / 2 + boxes[slot, 6] * abs(scale) + boxes[slot, 7]
-                total += bounds[slot, axis] + bounds[slot, 3 + axis]
-            bounds[slot, 6] = scale if batch >= 0 and math.isfinite(total + scale) else 0.0
+            if count == 0:
+                scale = _signed_scale(matrices, entity)
+                x, half_x = _span(matrices, entity, boxes, slot, 0)
+                y, half_y = _span(matrices, entity, boxes, slot, 1)
+                z, half_z = _span(matrices, entity, boxes, slot, 2)
+            else:
+                scale = _skin_scale(matrices, joint_entities, joint_boxes, first, count)
+                x, half_x = _skin_span(matrices, joint_entities, joint_boxes, first, count, 0)
+                y, half_y = _skin_span(matrices, joint_entities, joint_boxes, first, count, 1)
+                z, half_z = _skin_span(matrices, joint_entities, joint_boxes, first, count, 2)
+            padding = boxes[slot, 6] * abs(scale) + boxes[slot, 7]
+            bounds[slot, 0], bounds[slot, 1], bounds[slot, 2] = x, y, z
+            bounds[slot, 3], bounds[slot, 4], bounds[slot, 5] = half_x + padding, half_y + padding, half_z + padding
+            is_finite = math.isfinite(x + y + z + half_x + half_y + half_z + padding)
+            bounds[slot, 6] = scale if batch >= 0 and is_finite else 0
             if casts:
                 _disturb(bounds, slot, spheres, disturbed)
-        for axis in range(3 if bounds[slot, 6] != 0 else 0):
-            extent[0, axis] = min(extent[0, axis], bounds[slot, axis] - bounds[slot, 3 + axis])
-            extent[1, axis] = max(extent[1, axis], bounds[slot, axis] + bounds[slot, 3 + axis])
+        if bounds[slot, 6] != 0:
+            x, y, z = bounds[slot, 0], bounds[slot, 1], bounds[slot, 2]
+            half_x, half_y, half_z = bounds[slot, 3], bounds[slot, 4], bounds[slot, 5]
+            low_x, low_y, low_z = min(low_x, x - half_x), min(low_y, y - half_y), min(low_z, z - half_z)
+            high_x, high_y, high_z = max(high_x, x + half_x), max(high_y, y + half_y), max(high_z, z + half_z)
+    extent[:] = 0
+    if low_x <= high_x:
+        extent[0, 0], extent[0, 1], extent[0, 2] = low_x, low_y, low_z
+        extent[1, 0], extent[1, 1], extent[1, 2] = high_x, high_y, high_z
     return changed
+
+
+@compiled
+def cutting_planes(matrix: Doubles2, reach: float, extent: Floats2, planes: Floats2) -> int:
+    """Counts and writes those planes of a view's frustum (Gribb and Hartmann, 2001) that any of a box lies outside.
+
+    A row (a, b, c, d) has a x + b y + c z + d >= 0 inside. `reach`, if finite, is the far plane of a perspective view.
+    """
+    count = 0
+    for side in range(6):
+        least = 0.0
+        for part in range(4):
+            value = matrix[3, part] + matrix[side // 2, part] * (1 if side % 2 else -1)
+            if side == 5:
+                value = matrix[2, part] if reach == math.inf else (reach if part == 3 else 0.0) - matrix[3, part]
+            planes[count, part] = value
+            least += value if part == 3 else min(value * extent[0, part], value * extent[1, part])
+        count += not least > 0
+    return count
 
 
 @compiled
 def cull(
     links: Ints2,
     bounds: Floats2,
-    wanted: Mask,
+    batch_flags: Ints,
+    kinds: int,
     selected: Mask,
     planes: Floats2,
-    eye: Floats,
+    eye: Doubles,
     detail: float,
     perspective: bool,
     lod_errors: Floats2,
     lods: Ints,
     entries: Bits,
-    buckets: Ints,
-    counts: Ints,
+    buckets: Bits,
 ) -> int:
-    """Lists the instances of `wanted` batches and `selected` entities that are inside `planes`, and counts them.
+    """Lists the instances of `selected` entities that are inside `planes`, and counts them.
 
+    Their batches have any of OPAQUE and TRANSPARENT that is in `kinds`, and CASTS_SHADOWS if that is.
     `detail` is how many allowed errors a metre is worth, one metre from the eye. `lods` holds each instance's last
     level, from which it moves only when clearly past the threshold; it may be empty, as may `selected`.
     """
-    found = 0
+    found, needed, either = 0, kinds & CASTS_SHADOWS, kinds & (OPAQUE | TRANSPARENT)
     for slot in range(len(links)):
         batch, scale = links[slot, 0], bounds[slot, 6]
-        if scale == 0 or not wanted[batch] or (len(selected) and not selected[links[slot, 1]]):
+        if scale == 0 or not batch_flags[batch] & either or batch_flags[batch] & needed != needed:
+            continue
+        if len(selected) and not selected[links[slot, 1]]:
             continue
         x, y, z = bounds[slot, 0], bounds[slot, 1], bounds[slot, 2]
         dx, dy, dz = bounds[slot, 3], bounds[slot, 4], bounds[slot, 5]
-        inside = True
-        for plane in range(len(planes)):
+        plane = 0
+        while plane < len(planes):
             a, b, c = planes[plane, 0], planes[plane, 1], planes[plane, 2]
-            inside &= a * x + b * y + c * z + planes[plane, 3] + abs(a) * dx + abs(b) * dy + abs(c) * dz >= 0
-        if not inside:
+            if not a * x + b * y + c * z + planes[plane, 3] + abs(a) * dx + abs(b) * dy + abs(c) * dz >= 0:
+                break
+            plane += 1
+        if plane < len(planes):
             continue
         lod = 0
-        if math.isfinite(lod_errors[batch, 1]):
+        if lod_errors[batch, 1] < math.inf:
             worth = detail * abs(scale)
             if perspective:
                 gaps = max(abs(x - eye[0]) - dx, 0.0), max(abs(y - eye[1]) - dy, 0.0), max(abs(z - eye[2]) - dz, 0.0)
@@ -160,14 +224,53 @@ def cull(
                 lods[slot] = lod
         entries[found] = slot | lod << LOD_SHIFT
         buckets[found] = batch * BUCKETS_PER_BATCH + lod * 2 + (scale < 0)
-        counts[buckets[found]] += 1
         found += 1
     return found
 
 
 @compiled
-def group_by_bucket(entries: Bits, buckets: Ints, starts: Ints, grouped: Bits) -> None:
-    """A counting sort. `starts` is where each bucket begins, and is used up."""
+def order_by_depth(entries: Bits, buckets: Bits, bounds: Floats2, depth: Doubles, ordered: Bits2) -> None:
+    """A counting sort by each box's far side, so that backdrops come last, into the two first rows of `ordered`.
+
+    `depth` is (a, b, c, d), where a x + b y + c z + d is metres along the view. The third row is scratch.
+    """
+    a, b, c, d = np.float32(depth[0]), np.float32(depth[1]), np.float32(depth[2]), np.float32(depth[3])
+    starts, slices = np.zeros((1 << _SLICE_BITS) + 1, np.uint32), ordered[2]
     for position in range(len(entries)):
-        grouped[starts[buckets[position]]] = entries[position]
-        starts[buckets[position]] += 1
+        box = bounds[entries[position] & ((1 << LOD_SHIFT) - 1)]
+        far = np.float32(a * box[0] + b * box[1] + c * box[2] + d + abs(a) * box[3] + abs(b) * box[4] + abs(c) * box[5])
+        slices[position] = min(max((far.view(np.int32) >> _SLICE_SHIFT) - _FIRST_SLICE, 0), (1 << _SLICE_BITS) - 1)
+        starts[slices[position] + 1] += 1
+    for number in range(1 << _SLICE_BITS):
+        starts[number + 1] += starts[number]
+    for position in range(len(entries)):
+        place = starts[slices[position]]
+        ordered[0, place], ordered[1, place], starts[slices[position]] = entries[position], buckets[position], place + 1
+
+
+@compiled
+def group_by_bucket(entries: Bits, buckets: Bits, grouped: Bits, draws: Ints2) -> int:
+    """A stable counting sort. Counts the rows that it gives `draws`: bucket, first entry and number of entries.
+
+    `draws` has a row for each bucket that there could be. It takes a run of one bucket at a time.
+    """
+    starts, start = np.zeros(len(draws), np.int64), 0
+    while start < len(entries):
+        stop = _end_of_run(buckets, start)
+        starts[buckets[start]] += stop - start
+        start = stop
+    count = first = start = 0
+    for bucket in range(len(draws)):
+        length = starts[bucket]
+        if length:
+            draws[count, 0], draws[count, 1], draws[count, 2] = bucket, first, length
+            starts[bucket] = first
+            count += 1
+            first += length
+    while start < len(entries):
+        stop, place = _end_of_run(buckets, start), starts[buckets[start]]
+        for offset in range(stop - start):
+            grouped[place + offset] = entries[start + offset]
+        starts[buckets[start]] += stop - start
+        start = stop
+    return count

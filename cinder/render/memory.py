@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from cinder.gfx.device import Buffer, Device, Texture
+from cinder.gfx.native import PassTarget, RenderPass
 from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.render.pipeline import BACKGROUND, Clear
 from cinder.render.plan import Attachment, Slot
@@ -26,7 +27,7 @@ def clear_texture(encoder: Any, texture: Texture, value: Clear, background: Sequ
     for level, layer in product(range(spec.mips), range(spec.layers)):
         described = attachment(texture.view(level, layer), Attachment("", 0, spec, value), background)
         colors, depth = ([], described) if spec.is_depth else ([described], None)
-        encoder.begin_render_pass(color_attachments=colors, depth_stencil_attachment=depth).end()
+        RenderPass(encoder, PassTarget(colors, depth)).end()
 
 
 class Memory:

@@ -7,6 +7,7 @@ import numpy as np
 
 from cinder.components.overlay import Overlay
 from cinder.gfx.device import Device, GrowingBuffer, Texture
+from cinder.gfx.native import PassTarget, RenderPass
 from cinder.gfx.specs import TextureSpec
 from cinder.render.memory import Resource
 from cinder.render.plan import Step
@@ -42,12 +43,10 @@ class OverlayDrawer:
     def draw(self, overlay: Overlay, steps: Sequence[OverlayStep], picture: Texture, stage: Stage) -> None:
         if self._sent != (overlay, picture):
             self._upload(overlay, picture)
+        target = PassTarget([{"view": picture.view(), "load_op": "load", "store_op": "store"}])
         with self._device.commands("drawing the UI") as encoder:
             for step in steps:
-                render_pass = encoder.begin_render_pass(
-                    color_attachments=[{"view": picture.view(), "load_op": "load", "store_op": "store"}],
-                    timestamp_writes=stage.timers.writes(step.step.name),
-                )
+                render_pass = RenderPass(encoder, target, stage.timers.writes(step.step.name))
                 render_pass.set_pipeline(step.pipeline)
                 render_pass.set_bind_group(0, self._group[1])
                 render_pass.draw(4, len(overlay.quads))

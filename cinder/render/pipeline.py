@@ -16,6 +16,8 @@ PREVIOUS = "previous_"
 BACKGROUND = "background"
 
 SCENE_VARIABLES = {
+    "scene.suns": 0,
+    "scene.sun_shadows": False,
     "scene.local_lights": False,
     "scene.local_shadows": False,
     "scene.environment_map": False,

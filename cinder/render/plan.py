@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from cinder.gfx.specs import BufferSpec, TextureSpec
@@ -79,15 +80,15 @@ class Step:
     depth: Attachment | None
     writes_depth: bool
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.declared.name
 
-    @property
+    @cached_property
     def attachments(self) -> tuple[Attachment, ...]:
         return (*self.colors, self.depth) if self.depth else self.colors
 
-    @property
+    @cached_property
     def extent(self) -> TextureSpec:
         """What a step that draws draws into."""
         return self.attachments[0].spec

@@ -51,6 +51,7 @@ class Renderer:
         self._frame: FrameInput | None = None
         self._frame_variables: dict[str, Any] = {}
         self._map: tuple[Any, int] = (None, 0)
+        self._uniforms: Mapping[str, Any] = {}
 
     @property
     def plan(self) -> ReadyPlan:
@@ -114,8 +115,7 @@ class Renderer:
 
     def read_picture(self, instead: Texture | None = None) -> Array:
         assert self.picture is not None, "nothing has been drawn"
-        pixels: Array = self._device.read_texture(instead or self.picture)[0]
-        pixels[..., 3] = 255
+        pixels: Array = self._device.read_texture(instead or self.picture, _opaque_copy)[0]
         return pixels
 
     def read(self, name: str) -> Array:
@@ -126,7 +126,7 @@ class Renderer:
             with gpu_errors("drawing the frame"):
                 self.stage.allot_shadows(self._frame, self._choose_plans(self._frame))
                 self._draw_cameras(self._frame)
-        resource, spec = self.plan.output(name), self.plan.plan.slots[self.plan.plan.outputs[name]].spec
+        resource, spec = self.plan.outputs[name], self.plan.plan.slots[self.plan.plan.outputs[name]].spec
         whole = [camera.size for camera in self._frame.cameras if not camera.to_texture] == [self._frame.size]
         if name == FRAME and self.picture and (self._frame.overlay or not whole):  # no one camera holds the frame
             resource = self.picture
@@ -151,9 +151,10 @@ class Renderer:
 
     def _scene_variables(self, frame: FrameInput) -> dict[str, Any]:
         lighting, uniforms = frame.lighting, frame.lighting.uniforms
-        names = _SKY_INPUTS if uniforms["map_is_sky"] else _MAP_INPUTS
-        inputs = (lighting.panorama, [np.asarray(uniforms[name]).tobytes() for name in names])
-        self._map = (inputs, self._map[1] + (inputs != self._map[0]))
+        if uniforms is not self._uniforms:
+            names = _SKY_INPUTS if uniforms["map_is_sky"] else _MAP_INPUTS
+            inputs = (lighting.panorama, [np.asarray(uniforms[name]).tobytes() for name in names])
+            self._map, self._uniforms = (inputs, self._map[1] + (inputs != self._map[0])), uniforms
         return lighting.variables | {
             "scene.environment_revision": self._map[1],
             "scene.ui": frame.overlay is not None,
@@ -174,7 +175,7 @@ class Renderer:
             own, wanted = self._cameras[camera.id], kept if camera.id == self._main else frozenset()
             variables = self._frame_variables | size_variables(*camera.size)
             dropped |= own.choose_plan(variables, wanted, frame.lighting.uniforms["background"])
-            if step := own.current.step_from("lights"):
+            if step := own.current.seen_from.get("lights"):
                 side = step.extent.width
         if dropped:
             self.stage.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
@@ -210,3 +211,7 @@ class Renderer:
         if self._overlay:
             self._overlay.close()
         self.stage.close()
+
+
+def _opaque_copy(texels: Array) -> Array:
+    return (texels.view("<u4") | 0xFF000000).view(np.uint8)

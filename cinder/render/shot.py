@@ -1,7 +1,8 @@
 """One camera's part in one frame, as the steps of its plan see it."""
 
+import operator
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,26 +28,37 @@ class OutputTable:
         self._device = device
         self._bytes = np.zeros((_CAPACITY, _STRIDE), np.uint8)
         self._rows = self._bytes[:, : OUTPUT.dtype.itemsize].view(OUTPUT.dtype)[:, 0]
-        self._count = 0
+        self._matrices: list[Array] = []
+        self._places: list[tuple[TextureSpec, int, int]] = []
+        self._sent = (self._matrices.copy(), self._places.copy())
         self.buffer = device.buffer("outputs", self._bytes.nbytes, "UNIFORM|COPY_DST")
 
     def add(self, matrix: Array, spec: TextureSpec, level: int, layer: int) -> list[int]:
-        """The dynamic offsets that select it."""
-        if self._count == _CAPACITY:
+        """The dynamic offsets that select it. The matrix is never changed afterwards."""
+        number = len(self._places)
+        if number == _CAPACITY:
             raise GpuError(f"the pipeline draws into more than {_CAPACITY} levels and layers in a frame")
-        self._rows[self._count] = (matrix.T, spec.size_at(level), level, layer, spec.mips)
-        self._count += 1
-        return [(self._count - 1) * _STRIDE]
+        self._matrices.append(matrix)
+        self._places.append((spec, level, layer))
+        return [number * _STRIDE]
 
     def upload(self) -> None:
-        self._device.write(self.buffer, self._bytes[: self._count])
-        self._count = 0
+        matrices, places, self._matrices, self._places = self._matrices, self._places, [], []
+        if places != self._sent[1]:
+            for number, (spec, level, layer) in enumerate(places):
+                self._rows[number] = (0, spec.size_at(level), level, layer, spec.mips)
+        elif all(map(operator.is_, matrices, self._sent[0])):
+            return
+        self._rows["view_projection"][: len(places)] = np.array(matrices).reshape(-1, 4, 4).transpose(0, 2, 1)
+        self._device.write(self.buffer, self._bytes[: len(places)])
+        self._sent = (matrices, places)
 
 
 @dataclass
 class Shot:
     frame: FrameInput
     variables: Mapping[str, Any]
+    background: Sequence[float]
     view: View
     matrix: Array
     """The view's, with any jitter."""

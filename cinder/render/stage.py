@@ -51,7 +51,8 @@ class Stage:
         if self.textures.set_cameras({camera.id: camera.size for camera in frame.cameras if camera.to_texture}):
             self.batches.forget_groups()
         self.atlas.disturb(self.instances.sync(frame.poses, self.atlas.spheres))
-        self.lines.fill(frame.lines)
+        if len(frame.lines):
+            self.lines.fill(frame.lines)
         self.allot_shadows(frame, atlas_side)
 
     def sweep(self, kept: set[Any]) -> None:
@@ -63,6 +64,8 @@ class Stage:
 
     def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
         lighting = frame.lighting
+        if lighting is self._sent[0] and not len(lighting.shadowed):
+            return
         first_tiles = self.atlas.allot(lighting, frame.cameras, atlas_side)
         sending = (lighting, first_tiles.tobytes(), self.atlas.records.tobytes())
         if sending[:2] != self._sent[:2]:

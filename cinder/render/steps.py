@@ -1,12 +1,14 @@
 """Steps made ready to run: their pipelines, bind groups and parameters. Geometry passes are in `geometry`."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from cinder.gfx.device import Buffer, Texture
+from cinder.gfx.native import ComputePass, PassTarget, RenderPass
 from cinder.gfx.specs import TextureSpec
 from cinder.render import codegen
 from cinder.render.memory import Resource, attachment, clear_texture
@@ -31,30 +33,32 @@ class ReadyStep:
         )
         self._reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
         self._inputs: str | None = None
+        self._targets: dict[tuple[int, int], PassTarget] = {}
+        self._background: Sequence[float] = ()
 
     def run(self, encoder: Any, shot: Shot) -> None:
         declared = self.step.declared
-        tuned = shot.variables[TUNING].params.get(declared, {})
-        inputs = repr([tuned, *(shot.variables[name] for name in self._reads)])
-        if self._params is not None and self._buffer and inputs != self._inputs:
-            for name, expression in declared.params.items():
-                self._params[name] = tuned[name] if name in tuned else expression(shot.variables)
-            self._stage.device.write(self._buffer, self._params)
-            self._inputs = inputs
+        if self._params is not None and self._buffer:
+            tuned = shot.variables[TUNING].params.get(declared, ())
+            inputs = repr([tuned, *(shot.variables[name] for name in self._reads)]) if tuned or self._reads else ""
+            if inputs != self._inputs:
+                for name, expression in declared.params.items():
+                    self._params[name] = tuned[name] if name in tuned else expression(shot.variables)
+                self._stage.device.write(self._buffer, self._params)
+                self._inputs = inputs
         if declared.cache is None or self._is_stale(shot):
             self._encode(encoder, shot)
+
+    @cached_property
+    def _kept(self) -> list[Resource]:
+        slots = [each.slot for each in self.step.bindings] + [each.slot for each in self.step.attachments]
+        return [self._resources[slot] for slot in slots if self._stage.kept.holds(self._resources[slot])]
 
     def _is_stale(self, shot: Shot) -> bool:
         step, stage = self.step, self._stage
         assert step.declared.cache is not None
-        slots = [each.slot for each in step.bindings] + [each.slot for each in step.attachments]
-        sources = (
-            str(step.declared.cache(shot.variables)),
-            self._inputs,
-            step.choice,
-            [self._resources[slot] for slot in slots if self._stage.kept.holds(self._resources[slot])],
-            [stage.runs.get(name) for name in step.needs],
-        )
+        runs = [stage.runs.get(name) for name in step.needs]
+        sources = (str(step.declared.cache(shot.variables)), self._inputs, step.choice, self._kept, runs)
         if stage.drawn.get(step.name) == sources:
             return False
         stage.drawn[step.name], stage.runs[step.name] = sources, stage.runs.get(step.name, 0) + 1
@@ -87,21 +91,21 @@ class ReadyStep:
         swept = source_level is not None and binding.slot == self.step.attachments[0].slot
         return resource.view(source_level if swept else None)
 
-    def _begin(self, encoder: Any, shot: Shot, level: int, layer: int, *, load: bool = False) -> Any:
-        step, background = self.step, shot.frame.lighting.uniforms["background"]
+    def _begin(self, encoder: Any, shot: Shot, level: int, layer: int) -> RenderPass:
+        if shot.background != self._background:
+            self._background, self._targets = shot.background, {}
+        if (level, layer) not in self._targets:
+            self._targets[level, layer] = self._target(level, layer)
+        return RenderPass(encoder, self._targets[level, layer], self._stage.timers.writes(self.step.name))
 
+    def _target(self, level: int, layer: int) -> PassTarget:
         def described(planned: Attachment) -> dict[str, Any]:
-            view = self._texture(planned.slot).view(level, layer)
-            return attachment(view, planned._replace(clear=None) if load else planned, background)
+            return attachment(self._texture(planned.slot).view(level, layer), planned, self._background)
 
-        depth = step.depth and described(step.depth)
-        if depth and not step.writes_depth:
+        depth = self.step.depth and described(self.step.depth)
+        if depth and not self.step.writes_depth:
             depth = {"view": depth["view"], "depth_read_only": True}
-        return encoder.begin_render_pass(
-            color_attachments=[described(color) for color in step.colors],
-            depth_stencil_attachment=depth,
-            timestamp_writes=self._stage.timers.writes(step.name),
-        )
+        return PassTarget([described(color) for color in self.step.colors], depth)
 
     def free(self) -> None:
         if self._buffer:
@@ -114,9 +118,7 @@ class ClearStep(ReadyStep):
             encoder.clear_buffer(self._resources[binding.slot].raw)
         for planned in self.step.attachments:
             assert planned.clear is not None
-            clear_texture(
-                encoder, self._texture(planned.slot), planned.clear, shot.frame.lighting.uniforms["background"]
-            )
+            clear_texture(encoder, self._texture(planned.slot), planned.clear, shot.background)
 
 
 class FullscreenStep(ReadyStep):
@@ -157,7 +159,7 @@ class ComputeStep(ReadyStep):
         self._extent = next(written, TextureSpec("r32float", *(*threads, 1)[:2]))  # type: ignore[arg-type]
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
-        compute_pass = encoder.begin_compute_pass(timestamp_writes=self._stage.timers.writes(self.step.name))
+        compute_pass = ComputePass(encoder, self._stage.timers.writes(self.step.name))
         compute_pass.set_pipeline(self._pipeline)
         compute_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self._extent, 0, 0))
         compute_pass.set_bind_group(1, self._group())

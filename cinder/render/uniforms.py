@@ -41,7 +41,7 @@ FRAME = Struct(
         "sun_count": "u32",
         "cascade_count": "u32",
         "light_count": "u32",
-        "light_reach": "f32",  # how far along the view axis any spot or point light shines
+        "light_depths": "vec2f",  # the metres where the clusters' first slice ends, and the doublings to the last's end
         "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each; the first casts any shadows
         "sun_colors": f"array<vec4f, {MAX_SUNS}>",
         "cascades": f"array<mat4x4f, {MAX_CASCADES}>",

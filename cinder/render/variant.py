@@ -34,6 +34,8 @@ class Variant(NamedTuple):
     shader_files: ShaderFiles | None = None
     params: tuple[tuple[str, int], ...] = ()
     """Each name with its number of components."""
+    closed: bool = False
+    """Whether back faces can be left out even where the pass asks for them."""
 
     @staticmethod
     def of(look: Look, mesh: MeshData, skinned: bool = False) -> "Variant":

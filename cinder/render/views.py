@@ -2,8 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -20,6 +19,7 @@ class View:
     matrix: Array
     """From the world to clip space."""
     eye: Array
+    """Contiguous float64."""
     pixels_per_metre: float
     """One metre from the eye, if `perspective`."""
     perspective: bool
@@ -33,6 +33,12 @@ class View:
         far = z if self.reach == math.inf else (0, 0, 0, self.reach) - w
         return np.array([w + x, w - x, w + y, w - y, w - z, far], np.float32)
 
+    @cached_property
+    def depth(self) -> Array:
+        """(a, b, c, d), where a x + b y + c z + d is metres along the view axis."""
+        row: Array = self.matrix[3] if self.perspective else (self.matrix[3] - self.matrix[2])
+        return row / math.hypot(*row[:3].tolist())
+
     def sees(self, centres: Array, radii: Array) -> Array:
         normals, offsets = self.planes[:, :3], self.planes[:, 3]
         inside: Array = (centres @ normals.T + offsets + radii[:, None] * np.linalg.norm(normals, axis=1) >= 0).all(
@@ -42,8 +48,8 @@ class View:
 
 
 def _inverse_of(rotation: Array, position: Array) -> Array:
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = rotation.T, -rotation.T @ position
+    matrix = np.zeros((4, 4))
+    matrix[:3, :3], matrix[:3, 3], matrix[3, 3] = rotation.T, -position @ rotation, 1
     return matrix
 
 
@@ -96,7 +102,12 @@ class CameraView:
     @cached_property
     def view(self) -> View:
         pixels = self.rect[3] / (2 * self.half_extent[1])
-        return View(self.projection @ self.view_matrix, self.position, pixels, not self.orthographic)
+        return View(self.projection @ self.view_matrix, self.position.copy(), pixels, not self.orthographic)
+
+
+@lru_cache(1)
+def _axes_looking_along(x: float, y: float, z: float) -> Array:
+    return math3d.basis_looking_along((x, y, z)).T
 
 
 def cascade_views(
@@ -104,8 +115,11 @@ def cascade_views(
 ) -> list[View]:
     """Each covers the sphere round a slice of the camera's view, which keeps its size as the camera turns, and moves
     in whole texels, so that edges do not crawl. Towards the sun it takes in `extent`, the box round the scene."""
-    basis = math3d.basis_looking_along(shine)
-    highest = float((np.array(list(product(*extent.T))) @ basis[:, 2]).max())
+    axes = _axes_looking_along(*shine.tolist())
+    place, back = (axes @ camera.position).tolist(), (axes @ camera.rotation[:, 2]).tolist()
+    highest = sum(
+        max(part * low, part * high) for part, low, high in zip(axes[2].tolist(), *extent.tolist(), strict=True)
+    )
     spread = math.hypot(*camera.half_extent)
     views, start = [], camera.near
     for number in range(count):
@@ -117,12 +131,18 @@ def cascade_views(
         )
         middle = (start + end) / 2 if camera.orthographic else min((start + end) / 2 * (1 + spread**2), end)
         radius = math.hypot(end - middle, spread if camera.orthographic else spread * end) * 1.1  # room to blend
-        centre = basis.T @ (camera.position - camera.rotation[:, 2] * middle)
-        texel = 2 * radius / np.array([spec.width, spec.height])
-        centre[:2] = np.round(centre[:2] / texel) * texel
-        near = -math.ceil(max(highest - centre[2], radius) + 1)
-        matrix = _orthographic(radius, radius, near, 2 * radius) @ _inverse_of(basis, basis @ centre)
-        views.append(View(matrix, basis @ centre, float(1 / texel.max()), False))
+        x, y, z = (at - along * middle for at, along in zip(place, back, strict=True))
+        across, down = 2 * radius / spec.width, 2 * radius / spec.height
+        depth = 2 * radius + math.ceil(max(highest - z, radius) + 1)  # reverse-Z: 0 at twice the radius past the centre
+        matrix = np.zeros((4, 4))
+        matrix[:3, :3] = axes / ((radius,), (radius,), (depth,))
+        matrix[:, 3] = (
+            -round(x / across) * across / radius,
+            -round(y / down) * down / radius,
+            (2 * radius - z) / depth,
+            1,
+        )
+        views.append(View(matrix, camera.view.eye, 1 / max(across, down), False))
         start = end
     return views
 

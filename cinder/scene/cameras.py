@@ -1,5 +1,7 @@
 """The world's cameras, as the renderer takes them."""
 
+import math
+
 import numpy as np
 
 from cinder.core import math3d
@@ -54,9 +56,15 @@ class Cameras:
 
 def _rotation_of(matrix: Array) -> Array:
     """The rotation that keeps the matrix's -Z and, as nearly as it can, its +Y, whatever its scale or shear."""
-    back = math3d.normalized(matrix[:, 2])
-    up = math3d.normalized(matrix[:, 1] - back * (back @ matrix[:, 1]))
-    if not (back.any() and up.any()):
+    _, up, back, _ = matrix.T.tolist()
+    x, y, z = _unit(back)
+    along = x * up[0] + y * up[1] + z * up[2]
+    u, v, w = _unit([up[0] - x * along, up[1] - y * along, up[2] - z * along])
+    if not ((x or y or z) and (u or v or w)):
         return np.eye(3)
-    right = up[[1, 2, 0]] * back[[2, 0, 1]] - up[[2, 0, 1]] * back[[1, 2, 0]]
-    return np.array([right, up, back]).T
+    return np.array([[v * z - w * y, u, x], [w * x - u * z, v, y], [u * y - v * x, w, z]])
+
+
+def _unit(vector: list[float]) -> list[float]:
+    length = math.hypot(*vector) or 1
+    return [part / length for part in vector]

@@ -1,6 +1,7 @@
 """The world's lights and environment, as the renderer takes them."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -34,16 +35,21 @@ class Lights:
 
     def current(self) -> Lighting:
         """The same object until something changes."""
-        changed = [mirror.refresh() for mirror in self._mirrors]
-        if any(changed) or self._lighting is None or self._lighting.panorama is not self._panorama:
-            self._lighting = self._read(*self._mirrors)
+        *distant, points, spots = (mirror.refresh() for mirror in self._mirrors)
+        if any(distant) or self._lighting is None or self._lighting.panorama is not self._panorama:
+            self._lighting = Lighting(*self._surroundings(*self._mirrors[:2]), *self._lamps(*self._mirrors[2:]))
+        elif points or spots:
+            lights, ids, shadowed = self._lamps(*self._mirrors[2:])
+            self._lighting = replace(self._lighting, lights=lights, light_ids=ids, shadowed=shadowed)
         return self._lighting
 
     @property
     def _panorama(self) -> Image | None:
         return self._map[1].value if self._map[1] else None
 
-    def _read(self, environments: Mirror, suns: Mirror, points: Mirror, spots: Mirror) -> Lighting:
+    def _surroundings(
+        self, environments: Mirror, suns: Mirror
+    ) -> tuple[dict[str, Any], Image | None, bool, Array | None, float]:
         if len(environments.ids) > 1:
             self._log.once("several entities have an Environment; only the first counts")
         given = {name: column[0] for name, column in environments.values.items() if len(column)}
@@ -61,14 +67,16 @@ class Lights:
             "map_is_sky": is_sky,
         }
         sun_uniforms, shine, shadow_distance = self._suns(suns.values)
-        lights = np.concatenate([_records(points.values), _records(spots.values)])
+        return uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance
+
+    def _lamps(self, points: Mirror, spots: Mirror) -> tuple[Array, Array, Array]:
+        lights = np.zeros(len(points.ids) + len(spots.ids), LIGHT.dtype)
+        _describe(lights[: len(points.ids)], points.values)
+        _describe(lights[len(points.ids) :], spots.values)
         shining = (lights["range"] > 0) & lights["color"].any(axis=1)
         ids = np.concatenate([points.ids, -spots.ids])  # one entity may have both
         shadowed = np.concatenate([points.values["shadows"], spots.values["shadows"]])
-        return Lighting(
-            *(uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance),
-            *(lights[shining].astype(LIGHT.dtype), ids[shining], np.flatnonzero(shadowed[shining])),
-        )
+        return lights.compress(shining), ids[shining], shadowed[shining].nonzero()[0]
 
     def _suns(self, values: dict[str, Any]) -> tuple[dict[str, Any], Array | None, float]:
         radiant = _radiant(values)
@@ -88,13 +96,14 @@ class Lights:
         return uniforms, -directions[0, :3], float(values["shadow_distance"][caster[0]])
 
 
-def _records(values: dict[str, Any]) -> Array:
+def _describe(records: Array, values: dict[str, Any]) -> None:
     """A spot's cone is saturate(cosine * scale + offset) squared, as in KHR_lights_punctual."""
-    records = np.zeros(len(values["range"]), LIGHT.dtype)
-    records["position"], records["direction"] = values["matrix"][:, :, 3], -normalized(values["matrix"][:, :, 2])
-    records["range"], records["color"], records["cone_offset"] = values["range"], _radiant(values), 1
+    if not len(records):
+        return
+    records["position"], records["range"] = values["matrix"][:, :, 3], values["range"]
+    records["color"], records["cone_offset"] = _radiant(values), 1
     if "outer_angle" in values:
         inner, outer = (np.cos(np.radians(values[name].astype(np.float64))) for name in ("inner_angle", "outer_angle"))
         scale = 1 / np.maximum(inner - outer, 1e-3 * (1 - outer))
+        records["direction"] = -normalized(values["matrix"][:, :, 2])
         records["cone_scale"], records["cone_offset"] = scale, -outer * scale
-    return records

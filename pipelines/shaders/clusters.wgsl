@@ -1,18 +1,21 @@
 // The view is cut into a grid of clusters, in slices that deepen with distance. Each has a list of lights:
 // how many are listed, the first light that there was no room to consider, and then the listed lights' indices.
 
-const CLUSTERS = vec3u(16u, 9u, 24u);
+const CLUSTERS = vec3u(32u, 18u, 24u);
 const CLUSTER_STRIDE = 128u;
 const CLUSTER_HEADER = 2u;
-const FIRST_SLICE_END = 0.5;  // metres
+// A band is a column, a row or a slice of the grid, in that order. It has a bit for each of the first 8,192 lights.
+const BAND_WORDS = 256u;
 
 // How many times deeper each slice ends than the one before, as a power of 2.
 fn slice_growth() -> f32 {
-    return log2(frame_constants.light_reach / FIRST_SLICE_END) / f32(CLUSTERS.z - 1u);
+    return frame_constants.light_depths.y / f32(CLUSTERS.z - 1u);
 }
 
-fn slice_end(slice: u32) -> f32 {
-    return FIRST_SLICE_END * exp2(slice_growth() * f32(slice));
+// The metres at which it starts and ends.
+fn slice_span(slice: u32) -> vec2f {
+    let ends = frame_constants.light_depths.x * exp2(slice_growth() * (f32(slice) - vec2f(1.0, 0.0)));
+    return vec2f(select(ends.x, 0.0, slice == 0u), ends.y);
 }
 
 fn start_of(cell: vec3u) -> u32 {
@@ -20,6 +23,6 @@ fn start_of(cell: vec3u) -> u32 {
 }
 
 fn cluster_start(uv: vec2f, metres: f32) -> u32 {
-    let slice = ceil(log2(max(metres / FIRST_SLICE_END, 1.0)) / slice_growth());
+    let slice = ceil(log2(max(metres / frame_constants.light_depths.x, 1.0)) / slice_growth());
     return start_of(min(vec3u(vec2u(uv * vec2f(CLUSTERS.xy)), u32(slice)), CLUSTERS - 1u));
 }

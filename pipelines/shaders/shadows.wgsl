@@ -21,21 +21,25 @@ fn tent_of_5(past: f32) -> array<vec2f, 3> {
 }
 
 #if has.sun_shadows
-// The cascade to use, plus in the fraction how far it has faded into the next. Past the last there is no shadow.
+// The cascade to use, plus in the fraction how far it has faded into the next. Past the last there is no shadow, nor is
+// there any without a sun that casts one, when the matrices are zero.
 fn cascade_of(position: vec3f) -> f32 {
-    var found = f32(frame_constants.cascade_count);
-    for (var index = 3; index >= 0; index--) {
+    var found = f32(cinder_cascades);
+    for (var index = cinder_cascades - 1; index >= 0; index--) {
         let clip = frame_constants.cascades[index] * vec4f(position, 1.0);
         let room = min(0.98 - max(abs(clip.x), abs(clip.y)), 2.0 * clip.z);
-        if u32(index) < frame.cascade_count && room > 0.0 {
-            found = f32(index) + min(saturate(1.0 - room / CASCADE_BLEND), 0.999);
-        }
+        found = select(found, f32(index) + min(saturate(1.0 - room / CASCADE_BLEND), 0.999), room > 0.0);
     }
     return found;
 }
 
 fn cascade_visibility(index: u32, position: vec3f, normal: vec3f, footprint: f32) -> f32 {
-    let matrix = frame_constants.cascades[index];
+    var matrix = frame_constants.cascades[0];
+    for (var other = 1; other < cinder_cascades; other++) {  // quicker than an index that differs among pixels
+        if u32(other) == index {
+            matrix = frame_constants.cascades[other];
+        }
+    }
     let size = vec2f(textureDimensions(sun_shadows));
     let rows = transpose(mat3x3f(matrix[0].xyz, matrix[1].xyz, matrix[2].xyz));
     let texel = 2.0 / (length(rows[0]) * size.x);
@@ -71,11 +75,15 @@ fn cascade_visibility(index: u32, position: vec3f, normal: vec3f, footprint: f32
 
 fn sun_visibility(position: vec3f, normal: vec3f, footprint: f32) -> f32 {
     let cascade = cascade_of(position);
+#if has.one_cascade
+    return mix(cascade_visibility(0u, position, normal, footprint), 1.0, cascade);
+#else
     var shade = 0.0;
-    for (var index = u32(cascade); index < min(u32(ceil(cascade)) + 1u, frame.cascade_count); index++) {
+    for (var index = u32(cascade); index < min(u32(ceil(cascade)) + 1u, u32(cinder_cascades)); index++) {
         shade += (1.0 - abs(f32(index) - cascade)) * (1.0 - cascade_visibility(index, position, normal, footprint));
     }
     return 1.0 - shade;
+#endif
 }
 #endif
 
