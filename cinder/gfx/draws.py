@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 
 from cinder.core.arrays import Array, grown
 from cinder.core.jit import Ints, Ints2, compiled, numba
@@ -20,6 +19,7 @@ def _call(typing: Any, address: Any, arguments: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         values = [builder.extract_value(given[1], index) for index in range(len(arguments))]
+        ir = numba.core.cgutils.ir
         function = ir.FunctionType(ir.VoidType(), [value.type for value in values])
         builder.call(builder.inttoptr(given[0], function.as_pointer()), values)
         return context.get_dummy_value()

@@ -53,8 +53,8 @@ def timestamp_period(queue: Any) -> float:
     return float(_lib.wgpuQueueGetTimestampPeriod(queue._internal))
 
 
-# wgpu's Python layer describes a pass anew at each use, and wraps each call. That costs several times what the C library
-# does, so what every frame repeats goes straight there. A pass's faults still surface when its encoder finishes.
+# wgpu's Python layer describes a pass anew at each use, and wraps each call. That costs several times what the C
+# library does, so what every frame repeats goes straight there. A pass's faults surface when its encoder finishes.
 
 
 def address(thing: Any) -> int:

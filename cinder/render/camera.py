@@ -18,7 +18,7 @@ from cinder.render.memory import Memory, Resource
 from cinder.render.overlay import OverlayStep
 from cinder.render.particle_steps import SimulationStep, SpriteStep
 from cinder.render.pipeline import FRAME, Pipeline
-from cinder.render.plan import Choices, FramePlan, Step
+from cinder.render.plan import Choices, FramePlan
 from cinder.render.planner import make_plan
 from cinder.render.shot import OutputTable, Shot
 from cinder.render.stage import Stage
@@ -55,6 +55,9 @@ class ReadyPlan:
         except BaseException:
             self.free()
             raise
+
+    def output(self, name: str) -> Resource:
+        return self.outputs[name]
 
     def free(self) -> None:
         for step in self.steps:

@@ -214,4 +214,4 @@ class Renderer:
 
 
 def _opaque_copy(texels: Array) -> Array:
-    return (texels.view("<u4") | 0xFF000000).view(np.uint8)
+    return np.asarray(texels.view("<u4") | 0xFF000000).view(np.uint8)

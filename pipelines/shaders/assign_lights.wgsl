@@ -15,8 +15,12 @@ fn outside_cone(light: Light, centre: vec3f, radius: f32) -> bool {
 
 // A bit for each of 32 lights that is in all three of a cluster's bands.
 fn candidates(cell: vec3u, word: u32) -> u32 {
+#if has.light_bands
     let places = (cell + vec3u(0u, CLUSTERS.x, CLUSTERS.x + CLUSTERS.y)) * BAND_WORDS + word;
     return select(0xffffffffu, light_bands[places.x] & light_bands[places.y] & light_bands[places.z], word < BAND_WORDS);
+#else
+    return 0xffffffffu;
+#endif
 }
 
 // The first candidate from `start` on; there is none if that is past the last light.
