@@ -185,6 +185,15 @@ def test_steering_follows_a_route_while_the_camera_orbits(playtest, device):
     passes(playtest(route, check, more=f'settings.orbit = 140\nsteering.device = "{device}"'))
 
 
+def test_steering_with_ticks_lasts_that_long_whether_it_arrives_or_not(playtest):
+    passes(
+        playtest(
+            'go_to = [2, 0, 0], ticks = 5, expect = "tick == 5 and 0 < player.Transform.position.x < 1"',
+            'go_to = [2, 0, 0], ticks = 85, expect = "tick == 90 and player.Transform.position.x > 1.49"',
+        )
+    )
+
+
 def test_steering_stays_by_its_target_until_the_condition(playtest):
     passes(
         playtest('go_to = [2, 0, 0], until = "tick == 90", expect = "abs(player.Transform.position.x - 1.55) < 0.06"')

@@ -180,6 +180,8 @@ def _field(text: str, kind: type[Record], offset: int, holder: Read) -> _Referen
         return _Reference(text, Kind.BOOL if isinstance(field, fields.Bool) else Kind.STRING, read)
     if field.shape not in ((), (2,), (3,), (4,)):
         raise TextError(f"`{field.label}` has more numbers than an expression can hold", offset)
+    if isinstance(field, fields.Int):
+        return _Reference(text, Kind.NUMBER, read)
     # By way of the shortest decimal, so that a float32 written as 0.1 equals 0.1.
     numeric = NUMERIC[max(field.shape, default=1) - 1]
     return _Reference(text, numeric, lambda app: np.array(read(app), field.dtype).astype(str).astype(float))

@@ -45,6 +45,8 @@ class Step:
     click: str | None
     ticks: int
     """The least that it lasts."""
+    timed: bool
+    """Whether `ticks` was given, and so is also the most."""
     until: Check | None
     route: tuple[Target, ...]
     radius: float
@@ -104,6 +106,7 @@ class _Compiler:
             *(keys, self._restart((*keys, "restart"), table.get("restart", False)), hold, press, table.get("type", "")),
             table.get("click"),
             int(table.get("ticks", bool(hold or press or "type" in table or "click" in table))),
+            "ticks" in table,
             until[0] if until else None,
             self._route((*keys, "go_to"), table.get("go_to", [])),
             *(table.get("radius", 0.5), int(table.get("within", _WITHIN))),
@@ -167,9 +170,9 @@ class _Compiler:
                 fault(Code.CONFLICT, (*keys, key), f"`{key}` needs `{'` or `'.join(needs)}`", at_key=True)
         if "click" in table and table["click"] not in self._elements:
             self._manifest.unknown((*keys, "click"), "UI element", table["click"], self._elements)
-        if "ticks" in table and ("until" in table or "go_to" in table):
-            hint = "`within` limits how long it may take"
-            fault(Code.CONFLICT, (*keys, "ticks"), "`ticks` cannot go with `until` or `go_to`", hint, at_key=True)
+        if "ticks" in table and ("until" in table or ("within" in table and "go_to" in table)):
+            hint = "`ticks` is how long the step lasts, and `within` limits how long it may take"
+            fault(Code.CONFLICT, (*keys, "ticks"), "`ticks` cannot go with `until` or `within`", hint, at_key=True)
 
     def _controls(self, keys: Keys, given: Any) -> dict[str, Value]:
         if isinstance(given, dict):

@@ -45,7 +45,7 @@ class Player:
         self._step, self._passed = step, 0
         pictured = bool(step.screenshot or step.compare)
         for number, target in enumerate(step.route, 1):
-            self._go_to(target, step.until if number == len(step.route) else None)
+            self._go_to(target, number == len(step.route))
         if step.until and not step.route:
             self._wait(step.until)
         while self._passed < step.ticks - pictured * DRAWN_TICKS:
@@ -69,9 +69,10 @@ class Player:
                 self._require(until, "until", f"`{until.text}` was not true within {self._passed} ticks")
             self._tick({})
 
-    def _go_to(self, target: Target, until: Check | None) -> None:
-        """With `until`, that ends the leg in place of arrival, and the entity stays by the target meanwhile."""
+    def _go_to(self, target: Target, last: bool) -> None:
+        """`until` or `ticks` ends the last leg in place of arrival, and the entity stays by the target meanwhile."""
         app, step, name, began = self.app, self._step, self._steering.entity, self._passed
+        until = step.until if last else None
         for each in (name, target):
             if isinstance(each, str):
                 app.world.entity(each)[WorldTransform]  # so that a wrong name is not taken for something collected
@@ -80,9 +81,12 @@ class Player:
             here, there = position_of(app.world, name), position_of(app.world, target)
             gap = math.inf if here is None or there is None else math.hypot(*(there - here)[::2])
             arrived = there is None or gap <= step.radius
-            if self._passed >= step.ticks and (self._holds(until) if until else arrived):
+            if step.timed:
+                if self._passed >= step.ticks or (arrived and not last):
+                    return
+            elif self._passed >= step.ticks and (self._holds(until) if until else arrived):
                 return
-            if self._passed - began >= step.within:
+            elif self._passed - began >= step.within:
                 places = [_place(name, here), *([_place(target, there)] if isinstance(target, str) else [])]
                 if until:
                     self._require(until, "until", f"`{until.text}` was not true within {step.within} ticks", *places)
