@@ -2,8 +2,9 @@
 
     ./run python bench/ecs.py [moving] [hierarchy] [spawning] [tagging] [two_cores]
 
-A system is timed by the whole frame of an App that has no renderer. The contestants take turns, so that all meet the
-same noise, and their results are compared. Times are medians of the wall time. It needs `cc`, and esper.
+A system is timed by the whole frame of an App that has no renderer; for `moving`, less the frame of one that has no
+system. The contestants take turns, so that all meet the same noise, and their results are compared. Times are medians
+of the wall time. It needs `cc`, and esper.
 """
 
 import ctypes
@@ -88,14 +89,20 @@ def _move(archetypes: int, system: str, floor: Callable[..., Callable[[], object
     speeds = np.array_split(np.random.default_rng(0).random((MOVERS, 3), np.float32), archetypes)
     places = [np.zeros_like(each) for each in speeds]
     loops = list(map(floor, places, speeds))
-    with game({"mut Position, Velocity": system}) as (app, own):
+
+    def theirs() -> None:
+        for loop in loops:
+            loop()
+
+    with game({}) as (idle, _), game({"mut Position, Velocity": system}) as (app, own):
         for number, each in enumerate(speeds):
             tag = type(f"Tag{number}", (cinder.Component,), {})
             app.world.spawn_many(len(each), own.Position(), own.Velocity(value=each), tag())
-        times = in_turns(100, app.run_frame, lambda: [loop() for loop in loops])
+        # Each frame follows a floor's loop, so that both find the caches as cold.
+        whole, bare, empty, _ = in_turns(100, app.run_frame, theirs, idle.run_frame, theirs)
         reached = [position.value for (position,) in app.world.query("Position")]
-        np.testing.assert_allclose(np.concatenate(reached), np.concatenate(places), rtol=1e-4)
-    return times
+        np.testing.assert_allclose(2 * np.concatenate(reached), np.concatenate(places), rtol=1e-4)
+    return [whole - empty, bare]
 
 
 def hierarchy() -> Iterator[Row]:

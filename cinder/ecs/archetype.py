@@ -9,6 +9,7 @@ from cinder.core.arrays import Array, grown
 from cinder.ecs import kernels
 from cinder.ecs.component import Record
 from cinder.ecs.fields import Field
+from cinder.ecs.values import fill
 
 
 class Changes:
@@ -109,7 +110,7 @@ class Store:
         """Adds rows. Fields absent from `values` take their defaults."""
         rows = self._extend(count)
         for name, field in self.kind._fields.items():
-            self.columns[name][rows] = values.get(name, field.default)
+            fill(self.columns[name][rows], np.asarray(values.get(name, field.default)))
         for name, shadow in self._shadows.items():
             shadow[rows] = self.columns[name][rows]
         self.added[rows] = self.changed[rows] = tick

@@ -30,6 +30,10 @@ class _FileText(bytes):
     """An ingredient that changes with any edit of a file."""
 
 
+class _FilePath(bytes):
+    """An ingredient that differs between a game's author and its players."""
+
+
 class KernelContext(NamedTuple):
     dt: float
     time: float
@@ -85,7 +89,7 @@ class Kernel:
         if (known := _IN_USE.get(meaning)) is not None:
             return known
         entry = types.FunctionType(kernel_entry.enter.__code__, vars(kernel_entry) | {"system": self._inner})
-        digest = hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+        digest = hashlib.sha256(b"\0".join(part for part in parts if not isinstance(part, _FilePath))).hexdigest()[:16]
         entry.__qualname__ = f"{source.__name__}_{digest}"
         made = _IN_USE[meaning] = numba.njit(nogil=True, cache=Path(source.__code__.co_filename).is_file())(entry)
         return made
@@ -161,7 +165,8 @@ def _ingredients(value: Any, seen: set[int], names: Sequence[str] = ()) -> Itera
         scope = vars(value)
         if inspect.isfunction(value):
             seen.add(id(value))
-            yield f"{file} {value.__name__} {_described(value.__code__)} {value.__defaults__}".encode()
+            yield _FilePath(str(file).encode())
+            yield f"{value.__name__} {_described(value.__code__)} {value.__defaults__}".encode()
             yield _FileText(Path(str(file)).read_bytes() if Path(str(file)).is_file() else b"")
             names, scope = _names_in(value.__code__), {**value.__globals__, **inspect.getclosurevars(value).nonlocals}
             names += value.__code__.co_freevars

@@ -10,12 +10,19 @@ from cinder.ecs import kernels
 from cinder.ecs.archetype import Store
 from cinder.ecs.hierarchy import Worklist
 from cinder.ecs.transform import Transform
+from cinder.ecs.values import fill
 
 if TYPE_CHECKING:
     from cinder.ecs.world import World
 
 _IDENTITY_LOCAL = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], np.float32)
 _IDENTITY = np.eye(3, 4, dtype=np.float32)
+
+
+def _grown(array: Array, end: int, identity: Array) -> Array:
+    larger = grown(array, end)
+    fill(larger[len(array) :], identity)
+    return larger
 
 
 class Matrices:
@@ -28,7 +35,7 @@ class Matrices:
         self.stale = Worklist()
 
     def reserve(self, end: int) -> None:
-        self.values, self.stamps = grown(self.values, end, _IDENTITY), grown(self.stamps, end)
+        self.values, self.stamps = _grown(self.values, end, _IDENTITY), grown(self.stamps, end)
         self.stale.reserve(end)
 
 
@@ -55,8 +62,8 @@ class Propagation:
         self._layout = -1
 
     def reserve(self, end: int) -> None:
-        self._local = grown(self._local, end, _IDENTITY_LOCAL)
-        self._previous = grown(self._previous, end, _IDENTITY_LOCAL) if self._interpolating else self._local
+        self._local = _grown(self._local, end, _IDENTITY_LOCAL)
+        self._previous = _grown(self._previous, end, _IDENTITY_LOCAL) if self._interpolating else self._local
         self._taken = grown(self._taken, end)
         self._moving.reserve(end)
         for matrices in self._all:

@@ -15,19 +15,28 @@ from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
 from cinder.ecs.view import Columns
 
 _FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
+_JOBS_A_THREAD = 2  # for one system. Handing a job over takes as long as a simple kernel over 50,000 rows
+
+_Share = list[tuple[int, tuple[Any, ...]]]
+"""For each archetype of a job, its number of rows and its views."""
 
 
 class _Calls(NamedTuple):
     """A kernel's arguments, which hold for as long as its query gives the same batches."""
 
     batches: list[Batch]
-    arguments: list[tuple[int, tuple[Any, ...]]]
+    shares: list[_Share]
     lent: dict[Columns, None]
     rows: int
 
 
 def _for_kernel(view: Any) -> Any:
     return None if view is None else kernel_view(type(view), view._source.get)
+
+
+def _call_each(compiled: Callable[..., None], ctx: KernelContext, share: _Share) -> None:
+    for count, views in share:
+        compiled(ctx, count, views)
 
 
 class Runner:
@@ -93,13 +102,13 @@ class Runner:
             query.ignore_changes_so_far()
 
     def _run_kernels(self, systems: Sequence[SystemPlan]) -> None:
-        """Each archetype of each system is one job. They write disjoint columns, so their order cannot matter."""
+        """A job is some of one system's archetypes. They write disjoint columns, so their order cannot matter."""
         ctx = KernelContext(self._ctx.dt, self._ctx.time, self._ctx.tick)
         jobs, rows = [], 0
         for system in systems:
             assert isinstance(system.function, Kernel)
-            calls = self._calls_of(system)
-            jobs += [partial(self._guarded, system, system.function.compiled, ctx, *each) for each in calls.arguments]
+            calls, compiled = self._calls_of(system), system.function.compiled
+            jobs += [partial(self._guarded, system, _call_each, compiled, ctx, share) for share in calls.shares]
             self._world._lent.update(calls.lent)
             rows += calls.rows
         if len(systems) == 1 and rows < _FEW_ROWS:
@@ -114,10 +123,15 @@ class Runner:
     def _calls_of(self, system: SystemPlan) -> _Calls:
         batches, calls = self._queries[system.name].run(), self._calls.get(system.name)
         if calls is None or calls.batches is not batches:
-            arguments = [(len(batch.entities), tuple(map(_for_kernel, batch.views))) for batch in batches]
+            rows, before = sum(len(batch.entities) for batch in batches), 0
+            count = 1 if rows < _FEW_ROWS else _JOBS_A_THREAD * (self._subsystems.jobs.workers + 1)
+            shares: dict[int, _Share] = {}
+            for ids, views in batches:
+                shares.setdefault(before * count // rows, []).append((len(ids), tuple(map(_for_kernel, views))))
+                before += len(ids)
             sources = [view._source for batch in batches for view in batch.views if view is not None]
             lent = {source: None for source in sources if source.mutable}
-            calls = self._calls[system.name] = _Calls(batches, arguments, lent, sum(count for count, _ in arguments))
+            calls = self._calls[system.name] = _Calls(batches, list(shares.values()), lent, rows)
         return calls
 
     def _guarded(self, system: SystemPlan, function: Callable[..., Any], *arguments: Any) -> None:

@@ -29,6 +29,15 @@ def as_ids(entities: Any) -> Array:
         raise EcsError(f"expected entities or their ids, not {str(entities)[:60]!r}") from None
 
 
+def fill(rows: Array, values: Array) -> None:
+    """`rows[:] = values`. numpy spreads one short vector slowly, so that is copied in stretches that double."""
+    done = len(rows) if values.ndim in (0, rows.ndim) else 64
+    rows[:done] = values
+    while done < len(rows):
+        rows[done : 2 * done] = rows[: min(done, len(rows) - done)]
+        done *= 2
+
+
 def sorted_set(numbers: Array) -> Array:
     """`np.unique`, which is ten times slower for ids, as they mostly come in order."""
     numbers = np.sort(numbers, kind="stable")

@@ -158,12 +158,35 @@ def test_kernels_without_conflict_share_a_wave_and_workers_change_nothing(game, 
     assert {each["name"]: each["wave"] for each in update["systems"]} == {"sway": 1, "warm": 1, "push": 2}
 
 
-def test_kernel_is_bounds_checked(game):
-    app = game(
-        'oops = { run = "logic:oops", query = "mut Bob" }', "@cinder.kernel\ndef oops(ctx, bob): bob.speed[999] = 1"
-    )
+@pytest.mark.parametrize(
+    "body",
+    [
+        "bob.speed[999] = 1",
+        "for i in range(len(bob.speed)): bob.speed[i + 1] = 1",
+        "for i in range(len(bob.speed)): bob.speed[i] = transform.position[i, 3]",
+    ],
+)
+def test_kernel_is_bounds_checked(game, body):
+    system = 'oops = { run = "logic:oops", query = "mut Bob, Transform" }'
+    app = game(system, f"@cinder.kernel\ndef oops(ctx, bob, transform):\n    {body}")
     with pytest.raises(GameError, match="system `oops` raised IndexError"):
         app.run_frame()
+
+
+def test_kernel_follows_its_rows_through_spawns_and_optional_components(game):
+    code = """
+    @cinder.kernel
+    def lift(ctx, transform, heat):
+        for i in range(len(transform.position)):
+            transform.position[i, 1] += 1 if heat is None else 10
+    """
+    app = run(game('lift = { run = "logic:lift", query = "mut Transform, optional Heat" }', code), 2)
+    new = [app.world.spawn(Transform()) for _ in range(3)]
+    app.world.despawn(app.world.entity("b[0]"))
+    heights = [
+        each[WorldTransform].position[1] for each in (run(app, 1).world.entity("a"), app.world.entity("b[499]"), *new)
+    ]
+    assert heights == [3, 30, 1, 1, 1]
 
 
 def test_kernel_that_writes_without_mut_is_found_by_validate(game):

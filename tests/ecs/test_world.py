@@ -15,6 +15,7 @@ from cinder import (
     fields,
 )
 from cinder.core import math3d
+from cinder.ecs.query import Watcher
 
 
 class Health(Component):
@@ -88,6 +89,29 @@ def test_changed_sees_only_rows_whose_value_differs(world):
     assert world.query("changed Health").entities.tolist() == [ids[2]]
     world.add(ids, Frozen())
     assert world.query("changed Health").count == 0
+
+
+def test_watcher_of_some_fields_sleeps_through_finite_changes_to_others(world):
+    watcher, entity = Watcher(world, Transform, fields=["scale"]), world.spawn(Transform())
+    seen = [len(watcher.poll())]
+    for name, value in (("position", 1), ("scale", 2), ("position", np.nan)):
+        for (transform,) in world.query("mut Transform"):
+            getattr(transform, name)[:] = value
+        seen.append(len(watcher.poll()))
+    world.despawn(entity)
+    assert [*seen, len(watcher.poll())] == [1, 0, 1, 1, 1]
+
+
+def test_kept_component_follows_its_entity_to_another_row(world):
+    first, second = (world.spawn(Health(points=points)) for points in (1, 2))
+    kept = second[Health]
+    world.despawn(first)
+    world.add(second, Frozen())
+    kept.points += 1
+    assert second[Health].points == 3
+    world.despawn(second)
+    with pytest.raises(StaleHandleError):
+        kept.points = 0
 
 
 def test_writes_go_through_rows_that_a_filter_picked(world):

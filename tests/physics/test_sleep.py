@@ -60,6 +60,14 @@ def test_whole_stack_wakes_when_its_base_is_disturbed(app, stack, disturb):
     assert run(app, 45) and abs(at(top) - (0, 2.5, 0)).max() > 0.3
 
 
+def test_long_arm_wakes_what_its_far_end_is_turned_against(app):
+    arm = body(app, (0, 0, 0), scale=(40, 1, 1), type="kinematic")
+    box = body(app, (0, 1, 19), sleeping=True)
+    assert run(app, 2) and box[RigidBody].sleeping
+    arm[Transform].rotation = (0, 90, 0)
+    assert run(app, 1) and not box[RigidBody].sleeping
+
+
 def test_distant_activity_wakes_nothing(app, stack):
     body(app, (10, 2, 0))
     character(app, (-10, 0, 0), move=(0, 0, 1))
