@@ -197,7 +197,7 @@ class Assets(Subsystem):
                 self._reloads += not (entry.shown and entry.shown.error)
 
     def _follow_files(self) -> None:
-        for entry, changed in self._watch.poll(monotonic()):
+        for entry, changed in self._watch.poll(self._now()):
             if entry.pending or (attempt := entry.latest) is None:
                 continue
             if changed:

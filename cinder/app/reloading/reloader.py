@@ -6,6 +6,7 @@ from time import time_ns
 from typing import TYPE_CHECKING
 
 from cinder.app.launch import Origin
+from cinder.app.reloading.messages import described
 from cinder.app.reloading.project import ProjectReload
 from cinder.assets.subsystem import Assets
 from cinder.assets.watching import Watch, folders_in, stamped
@@ -14,7 +15,6 @@ from cinder.core.files import display_path
 from cinder.core.log import Level
 from cinder.manifest.diagnostics import Code, ManifestError, Report
 from cinder.manifest.loader import Loader
-from cinder.manifest.python_code import game_traceback
 from cinder.platform.window import Window
 from cinder.scene.placed import PlacedPrefab, PlacedScene
 
@@ -117,7 +117,7 @@ class Reloader:
         return paths + [path for attempt in attempts if attempt and attempt.error for path in attempt.files]
 
     def _show(self, source: str, error: CinderError, *, halts: bool = False) -> None:
-        text = str(error) if isinstance(error, ManifestError) else f"{game_traceback(error)}error: {error}"
+        text = described(error)
         news = all(fault.text != text for fault in self._faults)
         self._faults.report(source, text, halts=halts)
         if news:

@@ -3,10 +3,10 @@
 import gc
 from typing import TYPE_CHECKING
 
+from cinder.app.reloading.messages import described
 from cinder.assets.subsystem import Assets
 from cinder.core.errors import CinderError
 from cinder.core.log import Level
-from cinder.manifest.python_code import game_traceback
 
 if TYPE_CHECKING:
     from cinder.app.app import App
@@ -31,7 +31,7 @@ class Restarts:
             try:
                 self.restart(name)
             except CinderError as error:
-                self._failed[name], text = None, f"{game_traceback(error)}error: {error}"
+                self._failed[name], text = None, described(error)
                 self._subsystems.faults.report(f"restarting {name}", text)
                 self._app.log.write(Level.ERROR, text, labelled=False)
 
