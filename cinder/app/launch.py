@@ -14,7 +14,7 @@ from cinder.ecs import values
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import BUILTIN_PREFIX, MissingFile, find_file
+from cinder.manifest.manifest import BUILTIN_FOLDER, BUILTIN_PREFIX, MissingFile, find_file
 from cinder.manifest.python_code import ProjectCode
 
 PathLike = values.PathLike
@@ -49,8 +49,9 @@ class Origin:
 
     @staticmethod
     def files_of(project: Project) -> list[Path]:
-        """Its manifests and shaders, before any scene has been compiled in it."""
-        return [path for path in (*project.loader.used, *project.content.shaders.paths) if path.is_absolute()]
+        """The game's own manifests and shaders, before any scene has been compiled in the project."""
+        paths = (*project.loader.used, *project.content.shaders.paths)
+        return [path for path in paths if path.is_absolute() and not path.is_relative_to(BUILTIN_FOLDER)]
 
 
 def open_project(

@@ -13,9 +13,9 @@ from cinder.assets.sources import stamp_of
 T = TypeVar("T")
 Stamps = dict[Path, tuple[int, ...]]
 
-_ROUND_SECONDS = 0.15  # in which everything is looked at once, a share in each frame
+_ROUND_SECONDS = 0.1  # in which everything is looked at once, a share in each frame
 _MOST_A_FRAME = 64
-_SETTLE_SECONDS = 0.25  # a changed file is read once it has stayed the same for so long
+_SETTLE_SECONDS = 0.15  # a changed file is read once it has stayed the same for so long
 _MOST_FOLDERS = 500
 
 
