@@ -10,7 +10,7 @@ class Game:
     """Override what you need. Its methods may change the world directly."""
 
     def start(self, app: "App") -> None:
-        """Called once, when the scene is in the world and every other subsystem has started."""
+        """Called when the scene is in the world and every other subsystem has started."""
 
     def fixed_update(self, app: "App", dt: float) -> None:
         """Called at the end of every tick."""
@@ -19,4 +19,4 @@ class Game:
         """Called every frame, between the stages `update` and `late_update`."""
 
     def stop(self, app: "App") -> None:
-        """Called once, before any other subsystem stops."""
+        """Called before any other subsystem stops."""

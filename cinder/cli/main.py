@@ -4,7 +4,6 @@ import argparse
 import io
 import os
 import sys
-import traceback
 from collections.abc import Callable, Sequence
 
 from cinder import __version__
@@ -54,12 +53,7 @@ def run_reporting(command: Callable[[], int]) -> int:
 def _report(error: CinderError) -> None:
     """Only the game's own Python gets a traceback, and that starts at the game's first line."""
     if isinstance(error, GameError | AccessError):
-        from cinder.manifest.python_code import is_library
+        from cinder.manifest.python_code import game_traceback
 
-        cause = error.__cause__ or error
-        frames = cause.__traceback__
-        while frames and is_library(frames.tb_frame.f_code.co_filename):
-            frames = frames.tb_next
-        if frames:
-            traceback.print_exception(type(cause), cause, frames)
+        print(game_traceback(error), end="", file=sys.stderr)
     print(error if isinstance(error, ManifestError) else f"error: {error}", file=sys.stderr)
