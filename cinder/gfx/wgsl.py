@@ -22,6 +22,7 @@ MAX_OPERATORS = (
     500  # in one statement or `else if` chain; wgpu's compiler recurses over them and can overflow its stack
 )
 
+MAX_DECLARATIONS = 2048  # outside functions; it also recurses from each to those that it names
 _DIRECTIVES = ("include", "if", "elif", "else", "endif", "error")
 _FLAG = re.compile(r"\b(?:has|look|mesh)\.\w+")  # the engine's flags, which are false unless set
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
@@ -92,7 +93,11 @@ class ShaderFiles:
             lines: list[Line] = []
             self._expand(path, None, lines, set())
             _check_limits(lines)
-            self._outlines[path] = "\n".join(line.code for line in lines)
+            code = "\n".join(line.code for line in lines)
+            if len(declared_names(code)) > MAX_DECLARATIONS:
+                message = f"the shader declares more names than the limit of {MAX_DECLARATIONS:,}"
+                raise shader_fault(message, Location(path), "put constants in an array", Code.LIMIT)
+            self._outlines[path] = code
         return self._outlines[path]
 
     def mentions(self, path: Path) -> set[str]:
@@ -223,6 +228,7 @@ def _too_large(where: Location) -> ManifestError:
 
 def _check_limits(lines: Sequence[Line]) -> None:
     size, operators = 0, [0]  # for each open bracket, the operators since the last `;` or `,`
+    angles = [0]  # and each `<` that may be open, since a `,` does not end `array<1, array<1, ...`
     for line in lines:
         size += len(line.code)
         if size > MAX_BYTES:
@@ -230,15 +236,18 @@ def _check_limits(lines: Sequence[Line]) -> None:
         for mark in _STRUCTURE.findall(re.sub(r"\d\.\d*|\.\d", "0", line.code)):
             if mark in ")]}" and len(operators) > 1:
                 operators.pop()
+                angles.pop()
             elif mark in ";,":
                 operators[-1] = 0
             elif mark != "{" and not (mark == "(" and len(operators) == 1):
                 operators[-1] += 1
             if mark in "([{":
                 operators.append(0)
+                angles.append(0)
+            angles[-1] = 0 if mark in ";}" else max(angles[-1] + (mark == "<") - (mark == ">"), 0)
             if mark == "}" and len(operators) == 1:
                 operators[0] = 0
-            if len(operators) > MAX_NESTING or sum(operators) > MAX_OPERATORS:
+            if len(operators) > MAX_NESTING or max(sum(operators), sum(angles)) > MAX_OPERATORS:
                 message = f"the shader is past the limit of {MAX_NESTING} levels or {MAX_OPERATORS} operators in a row"
                 raise shader_fault(message, line.origin, "split the statement with `let`", Code.LIMIT)
 

@@ -1,7 +1,6 @@
 """Checks a manifest against its JSON Schema, and words the faults."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -26,6 +25,7 @@ _TYPE_NAMES = {
     "integer": "a whole number",
     "boolean": "true or false",
 }
+_LARGEST = 3.4028235e38  # of a float32
 _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "more than"}
 
 
@@ -91,8 +91,8 @@ def _unfit_values(value: Any, keys: Keys) -> Iterator[tuple[Keys, Code, str]]:
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _unfit_values(item, (*keys, key))
-    elif isinstance(value, float) and not math.isfinite(value):
-        yield keys, Code.RANGE, f"{_subject(keys)} must be finite, not {value}"
+    elif isinstance(value, float) and not abs(value) <= _LARGEST:
+        yield keys, Code.RANGE, f"{_subject(keys)} must be finite, and within 3.4e38, not {value}"
     elif isinstance(value, int) and abs(value) >= 2**63:
         yield keys, Code.RANGE, f"{_subject(keys)} does not fit in 64 bits"
 

@@ -32,6 +32,7 @@ _RESOURCE_KEYS = {
     "cube": {"format", "size", "mips", "clear", "channels"},
     "buffer": {"element", "length", "stat"},
 }
+_SHAPING = [("when",), ("samples",), ("threads",), ("defines",)]
 _TAKEN_NAMES = ("frame", "params", "output", "material", "fragment", "vertex", "compute", "surface", "displace")
 SIGNATURES = {
     "fullscreen": "fn fragment(uv: vec2f) -> vec4f",
@@ -56,7 +57,8 @@ class _Declarer:
         self, manifest: Manifest, variables: Mapping[str, Kind], registry: Registry, files: ShaderFiles
     ) -> None:
         self._manifest = manifest
-        self._variables = dict(variables)
+        self._variables = variables
+        self._with_passes = dict(variables)  # which passes are enabled is known only while a plan is being chosen
         self._registry = registry
         self._files = files
         self._tables: dict[str, Any] = manifest.data.get("passes", {})
@@ -83,10 +85,9 @@ class _Declarer:
             written.update(resource for _, resource in self._named(name, "writes"))
             if declared := self._pass(name):
                 passes.append(declared)
-            self._variables[f"passes.{name}"] = Kind.BOOL
+            self._with_passes[f"passes.{name}"] = Kind.BOOL
         self._check_frame(written)
         self._check_resources_are_used()
-        self._variables = {name: kind for name, kind in self._variables.items() if not name.startswith("passes.")}
         given = self._expressions((), manifest.data, jitter=[Kind.BOOL], lod_error=[Kind.NUMBER])
         jitter, lod_error = given.get("jitter", constant(False)), given.get("lod_error", constant(1))
         return Pipeline(manifest.layers[-1].at(0), self._resources, tuple(passes), jitter, lod_error)
@@ -110,7 +111,8 @@ class _Declarer:
             value = table[key]
             if isinstance(value, str) and value.startswith("#") and Kind.VEC4 in wanted[key]:
                 value = color_from_hex(value) or value
-            if expression := expression_at(self._manifest, (*keys, key), value, self._variables, wanted[key]):
+            variables = self._with_passes if (*keys, key)[2:3] in _SHAPING else self._variables
+            if expression := expression_at(self._manifest, (*keys, key), value, variables, wanted[key]):
                 found[key] = expression
         return {key: found[key] for key in table if key in found}
 

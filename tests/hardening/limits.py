@@ -96,6 +96,8 @@ PAST = {  # each with words of its first error; a number stands for a file of so
     "shader includes": ("1 MB", lambda: shader('#include "b"\n#include "c"', b="a" * 10**6, c="a" * 10**6)),
     "shader depth": ("64 levels", lambda: shader(f"const a = {nested('(@)', 5000, '1')};")),
     "shader terms": ("500 operators", lambda: shader(f"const a = {'1 + ' * 20000}1;")),
+    "shader types": ("64 levels", lambda: shader(f"alias A = {'array<1, ' * 40000}1{'>, 1' * 39999}>;")),
+    "shader names": ("2,048", lambda: shader(lines("const c@ = c$;", 45000))),
     "PNG side": ("16,384", lambda: image(png(16385, 1))),
     "PNG claim": ("more than the file holds", lambda: image(png(16384, 16384))),
     "Radiance side": ("16,384", lambda: image(b"#?RADIANCE\n\n-Y 99999 +X 99999\n")),

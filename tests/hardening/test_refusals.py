@@ -27,6 +27,8 @@ REFUSED = [
     ("scene", "inner_angle = 10, outer_angle = 30", "inner_angle = 50", "E104", "45 unless given"),
     ("scene", "fov = 50", 'projection = "orthographic", far = 0.05', "E104", "less than `far`"),
     ("scene", "[0.2, 0.3, 0.4]", "[1, 0,5, 0]", "W006", "`0,5` is read as two numbers"),
+    ("pipeline", "gain =", "huge = 1e39, gain =", "E104", "within 3.4e38"),
+    ("pipeline", "gain =", 'on = "passes.sum", gain =', "E204", "unknown name `passes.sum`"),
     ("pipeline", "", FORWARD + "passes.tonemap.params.saturaton = 0", "E101", "did you mean `saturation`?"),
     ("pipeline", "", FORWARD + "passes.gtao.defines.STEP = 8", "E101", "did you mean `STEPS`?"),
     ("pipeline", "", FORWARD + "passes.shadows.params.bias = 1", "E101", "no shader that reads `bias`"),

@@ -1,0 +1,163 @@
+"""Fuzzes the grammars and the manifest compilers. It is a process of its own, since a failure may be an abort.
+
+    python -m tests.hardening.fuzz FOLDER SEED TARGET=COUNT... [--draw]
+
+The only outcomes allowed are success and a diagnostic, and what validates must run. Each case's name goes to
+standard error before it starts; `TARGET=COUNT:FIRST` starts from that case. The counts go to standard output.
+"""
+
+import argparse
+import contextlib
+import faulthandler
+import io
+import json
+import math
+import sys
+import traceback
+import warnings
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from random import Random
+from unittest import mock
+
+import numpy as np
+
+import cinder
+from cinder.app import validation
+from cinder.app.launch import open_project
+from cinder.app.playtest.runs import run_playtests
+from cinder.ecs.terms import parse_access, parse_query
+from cinder.input.language import parse_binding
+from cinder.manifest.expression import compile_expression, kinds_of
+from cinder.manifest.grammar import TextError
+from tests.hardening import generators
+from tests.hardening.sampler import FILES, SAMPLER, as_toml, as_yaml, copy_to, data_of
+
+DRAWN = ("scene", "material", "particles", "ui", "pipeline")
+TOUCH = "def touch(ctx, *views):\n    [getattr(view, name) for view in views if view for name in view._fields]\n"
+VALUES = {"i": np.arange(5.0), "v": (1, 2, 3), "flag": True}
+
+
+class Fuzzer:
+    """Each target makes one case, and returns whether it was accepted."""
+
+    def __init__(self, folder, draw):
+        self.root, self.draw, self.case = copy_to(folder / "sampler"), draw, None
+        (self.root / "fuzzed.py").write_text(TOUCH)
+        self.registry = open_project(self.root / "scene.toml", None, None, None)[0].registry
+        self.field_names = [name for kind in self.registry for name in (kind.__name__, *kind._fields)]
+        self.targets = {kind: partial(self.manifest, kind) for kind in FILES}
+        for target in (self.expression, self.query, self.binding, self.text, self.frame_graph, self.job_graph):
+            self.targets[target.__name__] = target
+
+    def phrase(self, random, make):
+        self.case = generators.garbled(random, make(random)) if random.random() < 0.3 else make(random)
+        return self.case
+
+    def expression(self, random):
+        compiled = compile_expression(self.phrase(random, generators.expression), kinds_of(VALUES | {"i": 0}))
+        width = (compiled.kind.width,) * (compiled.kind.width > 1)
+        assert np.shape(compiled(VALUES)) in (width, (5, *width))
+        return True
+
+    def query(self, random):
+        text = self.phrase(random, generators.query)
+        with contextlib.suppress(TextError):
+            parse_access(text, self.registry)
+        query = parse_query(text, self.registry)
+        assert parse_query(str(query), self.registry) == query
+        return True
+
+    def binding(self, random):
+        binding = parse_binding(self.phrase(random, generators.binding))
+        assert parse_binding(str(binding)) == binding
+        assert all(map(math.isfinite, binding.value(lambda _: (random.choice([0, 1, 1, 500]), random.random()))))
+        return True
+
+    def manifest(self, kind, random):
+        data = generators.mutated(random, data_of(FILES[kind]), self.field_names * (kind == "scene"))
+        return self.trial({FILES[kind]: as_toml(data)}, kind, draw=self.draw and kind in DRAWN)
+
+    def text(self, random):
+        """For the readers of TOML and YAML."""
+        kind = random.choice(["mixer", "particles", "animation", "material"])
+        text, suffix = random.choice(
+            [((SAMPLER / FILES[kind]).read_text(), "toml"), (as_yaml(data_of(FILES[kind])), "yaml")]
+        )
+        (path := self.root / f"garbled.{suffix}").write_text(text := generators.garbled(random, text))
+        self.case = text
+        return self.validates([path], draw=False)
+
+    def frame_graph(self, random):
+        data, shaders = generators.pipeline(random)
+        return self.trial({FILES["pipeline"]: as_toml(data), **shaders}, "pipeline", draw=True)
+
+    def job_graph(self, random):
+        return self.trial({FILES["schedule"]: as_toml(generators.schedule(random))}, "schedule", draw=False)
+
+    def validates(self, paths, draw):
+        with contextlib.nullcontext() if draw else mock.patch.object(validation, "check_shaders"):
+            report = validation.validate(paths).report
+        assert all(str(each) and each.location.line >= 1 for each in report)
+        return not report.count("error")
+
+    def trial(self, files, kind, draw):
+        self.case = "\n".join(files.values())
+        try:
+            for name, text in files.items():
+                (self.root / name).write_text(text)
+            if not self.validates([self.root / "scene.toml", self.root / FILES[kind]], draw):
+                return False
+            self.play(kind, draw)
+            return True
+        finally:
+            (self.root / FILES[kind]).write_bytes((SAMPLER / FILES[kind]).read_bytes())
+
+    def play(self, kind, draw):
+        if kind == "playtest":
+            steps = data_of(self.root / FILES[kind])["steps"]
+            if all(step.get("ticks", 0) + step.get("within", 0) < 100 for step in steps):
+                list(run_playtests([self.root / FILES[kind]], self.root / "artifacts"))
+            return
+        with cinder.App(self.root / "scene.toml", headless=True, render=draw, width=16, height=12) as app:
+            app.run(2)
+            if kind in ("ui", "schedule"):
+                app.state = "paused"
+            if kind == "pipeline" and draw:
+                app.settings["fog"] = False
+                for name in app._project.pipeline.resources:
+                    app.read_frame(name)
+            app.run(1)
+            app.save(self.root / "saved.cscene")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("seed")
+    parser.add_argument("targets", nargs="+")
+    parser.add_argument("--draw", action="store_true", help="also draw changed scenes, materials and the like")
+    options = parser.parse_args()
+    faulthandler.enable()
+    warnings.simplefilter("error", RuntimeWarning)  # numpy's, which would show a user the engine's source
+    fuzzer, counts, failures = Fuzzer(options.folder, options.draw), Counter(), {}
+    for target, _, span in (each.partition("=") for each in options.targets):
+        count, first, *_ = map(int, [*span.split(":"), 0])
+        for number in range(first, first + count):
+            print(name := f"{target}=1:{number}", file=sys.stderr)
+            try:
+                with contextlib.redirect_stderr(io.StringIO()):
+                    outcome = "accepted" if fuzzer.targets[target](Random(f"{options.seed} {name}")) else "refused"
+            except Exception as error:
+                outcome = "refused" if isinstance(error, TextError) and target not in FILES else "failed"
+                place = (target, type(error), traceback.extract_tb(error.__traceback__)[-1].lineno)
+                if outcome == "failed" and place not in failures:
+                    failures[place] = f"FAILED {name}\n{fuzzer.case}\n{traceback.format_exc(-4)}"
+                    print(failures[place], file=sys.stderr)
+            counts[f"{target} {outcome}"] += 1
+    print(json.dumps({"counts": counts, "failures": list(failures.values())}))
+
+
+if __name__ == "__main__":
+    main()
