@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from cinder.assets import subsystem
+from tests.reloading.kinds import quick_pipeline
 
 
 @pytest.fixture
@@ -39,13 +40,13 @@ def edit(notice):
 def game(write, start, notice):
     """Starts a project with no GPU. `systems` are tables of the schedule, and `logic` is its module of code."""
 
-    def game(scene="", logic="", systems="", project="", **options):
+    def game(scene="", logic="", systems="", project="", render=False, **options):
         write("logic.py", "from cinder import *\n" + textwrap.dedent(logic))
         write("schedule.toml", 'kind = "schedule"\nextends = "cinder:schedule"\n[systems]\n' + textwrap.dedent(systems))
         write("scene.toml", 'kind = "scene"\n[entities]\n' + textwrap.dedent(scene))
-        head = 'kind = "project"\ncode = ["logic"]\nschedule = "schedule.toml"\npipeline = "cinder:fast"\n'
+        head = 'kind = "project"\ncode = ["logic"]\nschedule = "schedule.toml"\n'
         write("cinder.toml", head + textwrap.dedent(project))
-        return start("scene.toml", **{"render": False} | options)
+        return start("scene.toml", render=render, pipeline=quick_pipeline(write, render), **options)
 
     return game
 

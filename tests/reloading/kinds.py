@@ -28,6 +28,12 @@ CUBE = """entities.camera = { Transform.position = [0, 0, 2], Camera = {} }
 entities.it = { Transform = {}, Mesh = {}, Material.source = "glow.toml" }"""
 
 
+def quick_pipeline(write, render):
+    """With nothing to draw, one that is quick to compile."""
+    write("unused/fill.wgsl", FILL.format(1))
+    return "cinder:fast" if render else write("unused/pipeline.toml", PIPELINE)
+
+
 @dataclass
 class Kind:
     file: str
@@ -48,7 +54,7 @@ class Kind:
         for name, text in self.others.items():
             write(name, text)
         self.write(1)
-        pipeline = None if "pipeline" in self.project else "cinder:fast"
+        pipeline = None if "pipeline" in self.project else quick_pipeline(write, self.render)
         return run(start("scene.toml", render=self.render, pipeline=pipeline, debug_ui=False, width=16, height=16))
 
     def write(self, number, *, by_rename=False):
