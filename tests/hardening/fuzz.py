@@ -151,7 +151,7 @@ def main():
                     outcome = "accepted" if fuzzer.targets[target](Random(f"{options.seed} {name}")) else "refused"
             except Exception as error:
                 outcome = "refused" if isinstance(error, TextError) and target not in FILES else "failed"
-                place = (target, type(error), traceback.extract_tb(error.__traceback__)[-1].lineno)
+                place = (target, traceback.extract_tb((error.__cause__ or error).__traceback__)[-1].name)
                 if outcome == "failed" and place not in failures:
                     failures[place] = f"FAILED {name}\n{fuzzer.case}\n{traceback.format_exc(-4)}"
                     print(failures[place], file=sys.stderr)

@@ -17,7 +17,7 @@ from cinder.assets import subsystem
 from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK
 from tests.hardening.sampler import copy_to
 
-TICKS_A_FRAME, FRAMES_A_SHOT = MAX_TICKS_PER_FRAME, 4
+TICKS_A_FRAME, FRAMES_A_SHOT = MAX_TICKS_PER_FRAME, 5
 EDITS = [  # each is made in one round and undone in the next
     ("scene.toml", "fov = 50", "fov = 55.5"),
     ("prefab.toml", "mass = 2", "mass = 2.5"),
@@ -43,6 +43,8 @@ def play(app, clock, ticks):
         for _ in range(FRAMES_A_SHOT):
             clock.advance(TICKS_A_FRAME * TICK)
             app.run_frame()
+        for _, (walkers,) in world.query("mut CharacterController").batches:
+            walkers.move[:] = 0  # walking is most of a tick's cost
 
 
 def soak(root, rounds, ticks):

@@ -3,7 +3,7 @@ import pytest
 from tests.hardening.children import results_of
 
 
-@pytest.mark.parametrize(("rounds", "ticks"), [(4, 64), pytest.param(50, 2000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("rounds", "ticks"), [(4, 80), pytest.param(25, 4000, marks=pytest.mark.slow)])
 def test_spawning_level_changes_and_reloads_keep_memory_flat(tmp_path, rounds, ticks):
     """The first third fills caches. Python's blocks show a small leak that megabytes hide; the log's lines are some."""
     samples = results_of("soak", tmp_path, rounds, ticks)

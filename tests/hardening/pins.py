@@ -1,0 +1,171 @@
+"""What later releases must keep, as lines of `pins.txt`. To add what is new, and never to remove:
+
+./run python -m tests.hardening.pins
+"""
+
+import argparse
+import contextlib
+import inspect
+import zlib
+from functools import cached_property
+from pathlib import Path
+from unittest import mock
+
+import cinder
+from cinder import fields
+from cinder.cli.main import main
+from cinder.ecs.fields import Field
+from cinder.input.language import WIDTHS
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.functions import FUNCTIONS
+from cinder.manifest.schema import KINDS, schema_of
+from tests.support import ROOT
+
+PINS = Path(__file__).with_name("pins.txt")
+_WIDENED = {
+    "needs": lambda pinned, now: set(now.split()) <= set(pinned.split()),
+    "offers": lambda pinned, now: set(now.split()) >= set(pinned.split()),
+    "takes": lambda pinned, now: now.split()[: len(pinned.split())] == pinned.split(),
+    "least": lambda pinned, now: float(now) <= float(pinned),
+    "most": lambda pinned, now: float(now) >= float(pinned),
+}
+"""By a pin's last word: the changes that break nothing. Any other pin must stay as it is."""
+
+
+def broken(pinned, now):
+    def holds(name):
+        return _WIDENED.get(name.rpartition(" ")[2], str.__eq__)(pinned[name], now[name])
+
+    return [
+        f"{name}: was {pinned[name]!r}, is {now.get(name)!r}" for name in pinned if not (name in now and holds(name))
+    ]
+
+
+def _signature(name, function):
+    given = [each for each in inspect.signature(function).parameters.values() if each.name not in ("self", "cls")]
+    starred = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
+    named = [each for each in given if each.kind not in starred]
+    yield f"{name} takes", [each.name for each in named if each.kind is not each.KEYWORD_ONLY]
+    yield f"{name} needs", [each.name for each in named if each.default is each.empty]
+    optional = [each for each in named if each.default is not each.empty]
+    plain = [f"{each.name}={each.default!r}" for each in optional if isinstance(each.default, int | float | str)]
+    if offered := [starred.get(each.kind, each.name) for each in given if each.kind >= each.VAR_POSITIONAL] + plain:
+        yield f"{name} offers", offered
+
+
+def _class(name, kind):
+    own = [base for base in kind.__mro__ if base.__module__.startswith("cinder.")]
+    members = {key: value for base in reversed(own) for key, value in vars(base).items() if key[0] != "_"}
+    annotated = [key for base in own for key in inspect.get_annotations(base) if key[0] != "_"]
+    if issubclass(kind, Field):
+        members, annotated = {}, []  # only its constructor is for games
+    bases = [f"<{base.__name__}>" for base in kind.__mro__[1:] if base.__name__ in cinder.__all__]
+    yield f"{name} offers", sorted({*members, *annotated, *bases})
+    if kind in (cinder.App, cinder.ManualClock, cinder.AssetType) or issubclass(kind, Field):
+        yield from _signature(f"{name}()", kind.__init__)
+    for key, member in members.items():
+        if isinstance(member, Field):
+            default = "" if isinstance(member, fields.Entity) else member.dump(member.default[None])[0]
+            yield f"{name}.{key}", f"{member.expected}; {default}".strip()
+            if isinstance(member, fields.Enum):
+                yield f"{name}.{key} offers", member.choices
+            elif hasattr(member, "min"):
+                yield from _range(f"{name}.{key}", member.min, member.max)
+        elif isinstance(member, property) and member.fset:
+            yield f"{name}.{key}", "can be set"
+        elif callable(getattr(kind, key)) and not isinstance(member, property | cached_property | type):
+            yield from _signature(f"{name}.{key}()", getattr(kind, key))
+
+
+def _range(name, least, most):
+    yield f"{name} least", "-inf" if least is None else least
+    yield f"{name} most", "inf" if most is None else most
+
+
+def _python(app):
+    exported = {name: getattr(cinder, name) for name in cinder.__all__}
+    exported |= {f"fields.{name}": getattr(fields, name) for name in fields.__all__}
+    context = app._ctx
+    reached = {name: getattr(context, name) for name in ("commands", "events", "draw", "settings", "log")}
+    exported |= {f"ctx.{name}": type(value) for name, value in reached.items()}
+    yield "cinder offers", list(exported)
+    for name, value in {"app": app, "ctx": context}.items():
+        yield f"{name} offers", [key for key in vars(value) if key[0] != "_"]
+    for name, value in exported.items():
+        if inspect.isclass(value):
+            yield from _class(name, value)
+        elif callable(value):
+            yield from _signature(f"{name}()", value)
+
+
+def _commands():
+    with mock.patch.object(argparse.ArgumentParser, "parse_args", autospec=True, side_effect=SystemExit) as parse:  # noqa: SIM117
+        with contextlib.suppress(SystemExit):
+            main([])
+    for name, command in parse.call_args.args[0]._subparsers._group_actions[0].choices.items():
+        actions = command._actions
+        flags = [flag + "=" * (each.nargs != 0) for each in actions for flag in each.option_strings]
+        yield f"cinder {name} offers", flags
+        yield f"cinder {name} takes", [each.metavar or each.dest for each in actions if not each.option_strings]
+        yield f"cinder {name} needs", [each.dest for each in actions if each.required and each.nargs != "*"]
+        for each in actions:
+            if each.choices:
+                yield f"cinder {name} {[*each.option_strings, each.dest][0]} offers", list(each.choices)
+
+
+def _keys(name, schema):
+    """A shared definition is pinned once, under its own name."""
+    types = schema.get("type", [])
+    offered = [*([types] if isinstance(types, str) else types), *filter(None, [schema.get("$ref")])]
+    yield f"{name} offers", offered + [f"'{choice}'" for choice in schema.get("enum", [])]
+    if {"number", "integer"} & {*offered}:
+        yield from _range(name, schema.get("minimum", schema.get("exclusiveMinimum")), schema.get("maximum"))
+    if "properties" in schema:
+        yield f"{name} needs", schema.get("required", [])
+    inner = {f".{key}": each for key, each in schema.get("properties", {}).items()}
+    inner |= {f"#{key}": each for key, each in schema.get("$defs", {}).items()}
+    for key, each in (inner | {".*": schema.get("additionalProperties"), "[]": schema.get("items")}).items():
+        if isinstance(each, dict):
+            yield from _keys(name + key, each)
+
+
+def _words(app):
+    project = app._project
+    yield "functions offers", list(FUNCTIONS)
+    yield "controls offers", list(WIDTHS)
+    yield "diagnostics offers", list(map(str, Code))
+    yield "settings offers", list(project.settings)
+    yield "stages offers", list(project.manifests["schedule"].data["stages"])
+    for section in ("passes", "resources"):
+        yield f"cinder:forward {section} offers", list(project.manifests["pipeline"].data[section])
+
+
+def _fixtures():
+    for path in sorted(ROOT.glob("tests/*/fixtures/**/*")):
+        if path.is_file() and not any(part.startswith((".", "__")) for part in path.relative_to(ROOT).parts):
+            yield path.relative_to(ROOT).as_posix(), zlib.crc32(path.read_bytes().replace(b"\r\n", b"\n"))
+
+
+def current():
+    with cinder.App(headless=True, render=False) as app:
+        found = [*_python(app), *_commands(), *_words(app), *_fixtures()]
+    found += [pin for kind in KINDS for pin in _keys(f"manifest {kind}", schema_of(kind))]
+    return {name: " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value) for name, value in found}
+
+
+def pinned():
+    lines = PINS.read_text().splitlines() if PINS.exists() else []
+    return {name: value.strip() for name, _, value in (line.partition(" =") for line in lines)}
+
+
+def updated(pins, now):
+    """A pin is replaced only by one that promises as much or more."""
+    return pins | {
+        name: value for name, value in now.items() if name not in pins or not broken({name: pins[name]}, now)
+    }
+
+
+if __name__ == "__main__":
+    pins = updated(pinned(), now := current())
+    PINS.write_text("".join(f"{name} = {value}".rstrip() + "\n" for name, value in sorted(pins.items())))
+    raise SystemExit("\n".join(broken(pins, now)) or 0)
