@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cinder.app.context import Context
+from cinder.app.rerun import Rerun, is_engines
 from cinder.app.tape import Tape
 from cinder.core.arrays import Array
 from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
@@ -34,8 +35,9 @@ class Loop:
         self._in_tick = False
         self._withheld: dict[object, Event] = {}
         self.hold = Hold()
-        subsystems.provide(self.hold)
-        subsystems.provide(self)
+        self._control = Rerun(self, ctx, tape)
+        for service in (self, self.hold, self._control):
+            subsystems.provide(service)
         self.use(graph)
 
     def use(self, graph: JobGraph) -> None:
@@ -54,19 +56,29 @@ class Loop:
         return self._timings[np.arange(max(0, self.frames - _TIMED_FRAMES), self.frames) % _TIMED_FRAMES]
 
     def start(self, clock: Clock | None) -> None:
+        self.run_startup()
+        self._clock = GameClock(clock) if clock else None
+        self._tape.start(self._ctx.world, self._subsystems, self._clock)
+
+    def run_startup(self) -> None:
         self._ctx._states._follow()
         self._runner.run(self._once)
         self._run(())
         self._ctx._randomness.store()
         self._ctx._states.store()
-        self._clock = GameClock(clock) if clock else None
-        self._tape.start(self._ctx.world, self._subsystems, self._clock)
+
+    def rewind(self) -> None:
+        """Sets the game's time back to 0."""
+        self._time, self._ctx.tick = 0.0, 0
+        self._enter("ticks", 0.0, 0.0)
 
     def for_game(self, events: list[Event]) -> list[Event] | None:
         """The input that the game is to have now, or None in a held frame.
 
         Afterwards it gets the last value of each control, so that no key stays down and no tap is acted on late.
         """
+        if self._control.keeps_open and CloseRequested() in events and self._control.keeps_open():
+            self._ctx._quitting = False
         if not self.hold.active:
             withheld, self._withheld = self._withheld, {}
             return [*withheld.values(), *events]
@@ -80,6 +92,8 @@ class Loop:
         return None
 
     def run_frame(self) -> None:
+        if self._control.before_frame:
+            self._control.before_frame()
         stepping, held = self.hold.begin_frame(), self.hold.active
         elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else TICK
         timing = None if held else self._tape.begin_frame()
@@ -128,7 +142,7 @@ class Loop:
             ctx.draw._end_tick()
         ctx.time, ctx.dt, ctx.alpha = self._time, dt, 1.0
         for subsystem in list(self._subsystems.running.values()):
-            if type(subsystem).__module__.startswith("cinder."):
+            if is_engines(subsystem):
                 subsystem.on_frame(dt)
         self._runner.run(self._while_held)
         ctx.draw._end_frame()

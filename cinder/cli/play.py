@@ -20,6 +20,7 @@ _INTERRUPTED = 130
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scene", metavar="SCENE", help="a scene manifest")
+    parser.add_argument("--edit", action="store_true", help="start in the editor, with the game stopped")
     add_flags(parser)
 
 
@@ -72,6 +73,11 @@ def _pace(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> int:
+    for flag in ("no_render", "no_debug_ui", "record", "replay"):
+        if options.edit and getattr(options, flag):
+            options.usage_error(f"--edit cannot go with --{flag.replace('_', '-')}")
+    if options.edit and options.debug_ui is None:
+        options.debug_ui = "entities,inspector"
     return play(options, options.scene)
 
 
@@ -97,12 +103,22 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     if options.debug_ui is not None:
         given["debug_ui"] = options.debug_ui.replace(",", " ").split() or True
     with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
+        if getattr(options, "edit", False):
+            _start_editing(app)
         outputs.prepare(app, options)
         headless = app._subsystems.find(Window) is None
         frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
         interrupted = _run_until_interrupted(app, frames)
         outputs.write(app, options, summarise=headless)
     return _INTERRUPTED if interrupted and frames is not None else 0
+
+
+def _start_editing(app: "App") -> None:
+    from cinder.tools.editor.session import Editor
+    from cinder.tools.subsystem import DebugUi
+
+    editor = app.get(DebugUi).tools.shared(Editor)
+    editor.edit(editor.control.first_scene)
 
 
 def _run_until_interrupted(app: "App", frames: int | None) -> bool:

@@ -26,6 +26,7 @@ _ABSENT = object()
 _MERGE = "<<"
 _COMMENT = re.compile(r""""{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|(#[^\r\n]*)""")
 _JSON_START = re.compile(r'(?:\s|#.*+|---)*+\{\s*"')
+_BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _COMMA_AFTER = re.compile(r"[ \t]*,[ \t]*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 
@@ -191,6 +192,8 @@ class _Editor:
         parent, value = keys[:-1], _at(wanted, keys)
         siblings = list(_at(wanted, parent))
         place = siblings.index(keys[-1])
+        if len(keys) <= 2 and isinstance(value, dict) and (edit := self._section(keys, value, siblings[:place])):
+            return edit
         for sibling in [*siblings[:place][::-1], *_at(self._data, parent), _MERGE]:
             for item in reversed(self._under.get((*parent, sibling), [])):
                 if isinstance(item, Pair) and len(item.table) <= len(parent):
@@ -204,6 +207,31 @@ class _Editor:
             return _Edit(self._line_end(header.end), self._line_end(header.end), self._newline + line)
         # This covers the next header's bracket, so that a second key waits for the next pass and finds the new one.
         return _Edit(first.start, first.start + 1, self._newline.join([f"[{self._keys(parent)}]", line, "", "["]))
+
+    def _section(self, keys: Keys, table: dict[str, Any], earlier: list[str]) -> _Edit | None:
+        """A table of the first two levels, such as a scene's entry, gets lines of its own if its neighbour has."""
+        parent = keys[:-1]
+        near = (self._under.get((*parent, name)) for name in [*earlier[::-1], *_at(self._data, parent)])
+        items = next(filter(None, near), None)
+        if items is None:
+            return None
+        if not self._is_toml:
+            (pair,) = items
+            if not (parent and table and isinstance(pair, Pair) and "\n" in self.text[pair.start : pair.end]):
+                return None
+            lines = [f"{self._key(keys[-1])}:", *(self._indent(pair.start) + self._pair([k], table[k]) for k in table)]
+            at = self._line_end(pair.end)
+            return None if pair.inline else _Edit(at, at, "".join(self._separator(pair) + line for line in lines))
+        if parent and isinstance(items[-1], Pair) and len(items[-1].table) < len(keys):
+            return None
+        at = self._line_end(items[-1].end if parent else len(self.text.rstrip()))
+        lines = ["", f"[{self._keys(keys)}]", *(self._dotted([key], value) for key, value in table.items())]
+        return _Edit(at, at, "".join(self._newline + line for line in lines))
+
+    def _dotted(self, keys: list[str], value: Any) -> str:
+        if isinstance(value, dict) and len(value) == 1:
+            return self._dotted([*keys, *value], *value.values())
+        return self._pair(keys, value)
 
     def _remove(self, keys: Keys, wanted: Any, emptied: set[Keys]) -> list[_Edit]:
         """A TOML table that is only implied by what is removed must not go with it."""
@@ -232,6 +260,8 @@ class _Editor:
         start = item.start - len(indent)
         if comments:
             return _Edit(start, end, self._newline.join(comments))
+        if isinstance(item, Mention) and len(item.keys) <= 2 and text.endswith(self._newline * 2, 0, start):
+            start -= len(self._newline)  # the empty line that set the section off
         return _Edit(start, (text.find("\n", end) + 1) or len(text), "")
 
     def _indent(self, offset: int) -> str:
@@ -245,7 +275,8 @@ class _Editor:
         return ", " if pair.inline else self._newline + self._indent(pair.start)
 
     def _key(self, key: str | int) -> str:
-        is_bare = not self._is_json and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]*", str(key))
+        is_word = not self._is_toml and str(key).lower() in ("true", "false", "null")
+        is_bare = not (self._is_json or is_word) and _BARE_KEY.fullmatch(str(key))
         return str(key) if is_bare else self._value(key)
 
     def _keys(self, keys: Iterable[str | int]) -> str:

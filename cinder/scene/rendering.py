@@ -20,6 +20,7 @@ from cinder.platform.window import Window
 from cinder.render.inputs import FrameInput, Poses
 from cinder.render.pipeline import Pipeline
 from cinder.render.subsystem import Shaders
+from cinder.render.views import CameraView
 from cinder.scene.cameras import Cameras
 from cinder.scene.content import Content
 from cinder.scene.drawables import Drawables
@@ -38,6 +39,8 @@ class Rendering(Subsystem):
     dependencies = ("shaders",)
     _restarts_with = ("particles",)
     renderer: "Renderer"
+    viewpoint: Callable[[tuple[int, int]], CameraView] | None = None
+    """The editor's camera for a frame of this size. It takes the place of the scene's own, and of the game's UI."""
     cover: "Callable[[Texture, float], Texture] | None" = None
     """Given the finished picture and `dt`, it returns a copy with the debug overlay, or the picture itself."""
     covered: "Texture | None" = None
@@ -87,7 +90,9 @@ class Rendering(Subsystem):
         poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
         cameras, lighting = self._cameras.current(size), self._lights.current()
         particles, lines = self._emitters.current() if self._emitters else ParticleFrame(), self._lines._vertices()
-        overlay = self._ui._compose(size)
+        overlay = None if self.viewpoint else self._ui._compose(size)
+        if self.viewpoint:
+            cameras = (*(camera for camera in cameras if camera.to_texture), self.viewpoint(size))
         renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, particles, lines, self._select, overlay))
         if self._departures != self._content.assets.departures:
             self._departures = self._content.assets.departures

@@ -1,0 +1,66 @@
+"""Stops a game and starts it afresh inside one App, for the editor's Stop and Play."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cinder.app.context import Context
+from cinder.app.subsystems import Gameplay
+from cinder.app.tape import Tape
+from cinder.audio.subsystem import Audio
+from cinder.core.hold import GameControl
+from cinder.core.subsystems import Subsystem
+
+if TYPE_CHECKING:
+    from cinder.app.loop import Loop
+
+
+def is_engines(subsystem: Subsystem) -> bool:
+    return type(subsystem).__module__.startswith("cinder.")
+
+
+class Rerun(GameControl):
+    def __init__(self, loop: "Loop", ctx: Context, tape: Tape) -> None:
+        self._loop, self._ctx, self._tape, self._subsystems = loop, ctx, tape, ctx._subsystems
+        self._first_state = ctx.state
+        self._stopped: list[str] = []
+
+    @property
+    def first_scene(self) -> Path | None:
+        gameplay = self._subsystems._registered.get(Gameplay.id)
+        scene = gameplay._app._scene if isinstance(gameplay, Gameplay) else None
+        return scene if isinstance(scene, Path) else None
+
+    @property
+    def is_taped(self) -> bool:
+        return self._tape._writer is not None or self._tape._reader is not None
+
+    def stop(self) -> None:
+        ctx, subsystems, states = self._ctx, self._subsystems, self._ctx._states
+        self._stopped = [
+            name
+            for name in subsystems._order
+            if name == Gameplay.id or (not is_engines(each := subsystems._registered[name]) and each.restartable)
+        ]
+        subsystems.stop(self._stopped)
+        for fault in list(subsystems.faults):
+            if fault.halts:
+                subsystems.faults.clear(fault.source)
+        if Audio.id in subsystems.running:
+            subsystems.stop([Audio.id])
+            subsystems.start_again([Audio.id])
+        self._loop.rewind()
+        ctx.commands._queue.clear()
+        ctx.events._queues.clear()
+        ctx.draw._begin_tick()
+        ctx.draw._end_tick()
+        states.previous, states._entered, states._ticks, states._loaded = "", "", 0, None
+        states._show(self._first_state)
+        states._assigned = False
+
+    def start(self) -> None:
+        stopped, self._stopped = self._stopped, []
+        self._subsystems.start_again([name for name in stopped if name not in self._subsystems.running])
+        self._loop.run_startup()
+
+    def quit(self) -> None:
+        self._ctx.quit()
