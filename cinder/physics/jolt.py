@@ -17,7 +17,7 @@ from cinder.physics.backend import BodySpec, Frame
 from cinder.physics.jolt_joints import MOST_JOINTS, Link, filters, meeting_pose
 from cinder.physics.jolt_shapes import MESH_FRICTION, METRE, SECOND, Recipe, Recipes, allowed_dofs, new_world
 from cinder.physics.space import Space
-from cinder.physics.vectors import UPRIGHT, ZERO, Vector, from_turns, inverse, product, rotated
+from cinder.physics.vectors import UPRIGHT, ZERO, Vector, from_turns, inverse, product, rotated, tamed
 
 _SPEED = np.repeat([METRE / SECOND, 1 / SECOND], 3)  # a velocity and a spin of 1, in Jolt's units
 _KEPT = 1 - 0.05 * TICK * SECOND  # of a velocity after a step, since Jolt's damping cannot be switched off
@@ -26,33 +26,31 @@ _CREEP = 1e-3  # metres, and radians, a second; damping takes nothing that matte
 _SLEEP_SPEED = 0.04
 _SLEEP_TICKS = 116  # Jolt itself waits 4 more
 _NUDGE_TICKS = 2  # how often it is told that the others must stay awake
+_DOZING_TICKS = 8
 _REACH = 0.01  # metres; further than Jolt makes a contact
 _FIRST_CAPACITY = 1024
 
-_ROW = np.dtype(
-    [
-        ("handle", np.uint64),  # 0 until Jolt has it
-        ("group", np.int64),  # its layer's bit, or 0 if it touches nothing
-        ("mask", np.int64),
-        ("filter", np.int64, 2),  # the category and mask that Jolt has
-        ("surface", np.float64, 2),  # friction and restitution
-        ("tuning", np.float64, 2),  # the same, as Jolt has them
-        ("center", np.float64, 3),
-        ("turning", np.bool_, 3),  # its own axes that it may turn about
-        ("dofs", np.int64),
-        ("still", np.int64),  # ticks
-        ("simulated", np.bool_),
-        ("dynamic", np.bool_),
-        ("kinematic", np.bool_),
-        ("mesh", np.bool_),
-        ("sleeps", np.bool_),
-        ("awake", np.bool_),
-        ("placed", np.bool_),  # since the last step
-        ("pushed", np.bool_),
-        ("roused", np.bool_),
-    ],
-    align=True,
-)
+_COLUMNS: dict[str, Any] = {
+    "handle": np.uint64,  # 0 until Jolt has it
+    "group": np.int64,  # its layer's bit, or 0 if it touches nothing
+    "mask": np.int64,
+    "filter": (np.int64, 2),  # the category and mask that Jolt has
+    "surface": (np.float64, 2),  # friction and restitution
+    "tuning": (np.float64, 2),  # the same, as Jolt has them
+    "center": (np.float64, 3),
+    "turning": (np.bool_, 3),  # its own axes that it may turn about
+    "dofs": np.int64,
+    "still": np.int64,  # ticks
+    "simulated": np.bool_,
+    "dynamic": np.bool_,
+    "kinematic": np.bool_,
+    "mesh": np.bool_,
+    "sleeps": np.bool_,
+    "awake": np.bool_,
+    "placed": np.bool_,  # since the last step
+    "pushed": np.bool_,
+    "roused": np.bool_,
+}
 
 
 class JoltBackend:
@@ -62,7 +60,7 @@ class JoltBackend:
         self.bounds, self.near, self.rays = space.bounds, space.near, space.rays
         self.probe, self.between = space.probe, space.between
         self._recipes = Recipes(warn)
-        self._rows = np.zeros(0, _ROW)
+        self._rows = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._plans: dict[int, tuple[BodySpec, Recipe]] = {}
         self._links: dict[int, Link] = {}
         self._numbers = count()
@@ -74,14 +72,15 @@ class JoltBackend:
         (self._anchor,) = self.create(BodySpec("static", ()), np.zeros((1, 3)), np.array([UPRIGHT]))
 
     def set_gravity(self, gravity: Vector) -> None:
-        self._gravity = np.array(gravity, np.float64)
+        self._gravity = tamed(np.array(gravity))
 
     def create(self, spec: BodySpec, positions: Array, rotations: Array) -> list[int]:
         bodies = self._space.add(spec, positions, rotations)
-        self._rows = grown(self._rows, len(self._space.state))
+        self._rows = {name: grown(column, len(self._space.state)) for name, column in self._rows.items()}
         if spec.type == "sensor":
             return bodies
-        recipe, row = self._recipes.of(spec.parts), np.zeros((), _ROW)
+        recipe = self._recipes.of(spec.parts)
+        row: dict[str, Any] = {}
         fixed = recipe.method in ("create_mesh_body", "create_heightfield")
         if fixed and spec.type == "kinematic":
             self._warn("with the `jolt` backend, a kinematic mesh or heightfield carries characters, but no bodies")
@@ -91,14 +90,17 @@ class JoltBackend:
         row["group"], row["mask"] = bool(spec.parts) << spec.layer, spec.mask
         row["surface"], row["center"] = (spec.friction, spec.restitution), recipe.center
         row["tuning"], row["turning"] = (spec.friction**2, 0), [moment > 0 for moment in spec.inertia]
-        self._rows[bodies], self._changed = row, True
+        for name, value in row.items():
+            self._rows[name][bodies] = value
+        self._changed = True
         self._plans |= dict.fromkeys(bodies, (spec, recipe))
         return bodies
 
     def destroy(self, body: int) -> None:
         if handle := int(self._rows["handle"][body]):
             self._world.destroy_body(handle)
-        self._rows[body] = np.zeros((), _ROW)
+        for column in self._rows.values():
+            column[body] = 0
         self._plans.pop(body, None)
         self._space.remove(body)
 
@@ -128,14 +130,16 @@ class JoltBackend:
         rows, state = self._rows, self._space.state
         awake = np.flatnonzero(rows["awake"])
         self._tune(awake)
-        self._lock(awake[~rows["turning"][awake].all(axis=1)])
+        self._lock(np.flatnonzero(rows["dynamic"] & (rows["placed"] | (rows["handle"] == 0))))
+        if self._ticks % _DOZING_TICKS:  # placing a body would keep it awake, and these have all but stopped
+            rows["placed"][awake[(rows["still"][awake] >= _SLEEP_TICKS) & rows["sleeps"][awake]]] = False
         if self._changed:
             self._build()
         for body in np.flatnonzero(rows["placed"] & rows["simulated"]).tolist():
             self._send_pose(body, state[body, :3].tolist(), state[body, 3:7].tolist())
         before, slowed = state[awake], self._send_velocities(awake)
         self._send_wakefulness(awake)
-        rows["placed"] = rows["pushed"] = rows["roused"] = False
+        rows["placed"][:] = rows["pushed"][:] = rows["roused"][:] = False
         self._world.step(TICK * SECOND)
         self._take_state(awake)
         self._correct(awake, before, slowed)
@@ -161,17 +165,18 @@ class JoltBackend:
         tuning = rows["tuning"][solid]
         tuning[:, 0] = surfaces[solid, 0] ** 2
         if rows["mesh"].any():
-            meshes = self._space.partners(solid, rows["mesh"].copy(), 5 * _REACH)
+            meshes = self._space.partners(solid, rows["mesh"], 5 * _REACH)
             tuning[:, 0] *= np.where(meshes < 0, 1, surfaces[meshes, 0] ** 2 / MESH_FRICTION)
         if (bouncy := surfaces[solid, 1] > 0).any():
-            met = self._space.partners(solid[bouncy], rows["simulated"].copy(), _REACH)
+            met = self._space.partners(solid[bouncy], rows["simulated"], _REACH)
             tuning[bouncy, 1] = np.where(met < 0, tuning[bouncy, 1], surfaces[solid[bouncy], 1] * surfaces[met, 1])
         self._discard(solid[(tuning != rows["tuning"][solid]).any(axis=1)])
         rows["tuning"][solid] = tuning
 
-    def _lock(self, locked: Array) -> None:
+    def _lock(self, bodies: Array) -> None:
+        """For bodies that are new or have been placed."""
         rows = self._rows
-        for body in locked[rows["placed"][locked] | (rows["handle"][locked] == 0)].tolist():
+        for body in bodies[~rows["turning"][bodies].all(axis=1)].tolist():
             spec, recipe = self._plans[body]
             dofs = allowed_dofs(spec, self._space.state[body, 3:7]) if recipe.method == "create_body" else 0
             if dofs != rows["dofs"][body]:
@@ -231,7 +236,7 @@ class JoltBackend:
         rows, state, world = self._rows, self._space.state, self._world
         if (gravity := tuple((self._gravity * METRE / SECOND**2 / _KEPT).tolist())) != self._world_gravity:
             world.set_gravity(*gravity)  # which wakes everything
-            self._world_gravity, rows["roused"] = gravity, True
+            self._world_gravity, rows["roused"][:] = gravity, True
         velocities, pull = state[awake, 7:], self._gravity * TICK
         slowed = np.maximum(np.linalg.norm(velocities[:, :3] + pull, axis=1) / _FASTEST, 1)
         sent = (rows["placed"] | rows["pushed"])[awake] | (np.abs(velocities).max(axis=1, initial=0) > _CREEP)
@@ -257,7 +262,9 @@ class JoltBackend:
         _each(self._world.deactivate, rows["handle"][told[~active]])
         restless = (rows["still"][awake] < _SLEEP_TICKS) | ~rows["sleeps"][awake]
         nudged = awake[restless & (self._ticks % _NUDGE_TICKS == 0)]
-        _each(self._world.activate, rows["handle"][np.append(told[active], nudged)])
+        woken = told[active & (rows["roused"] | rows["kinematic"])[told]]
+        _each(self._world.activate, rows["handle"][np.append(woken, nudged)])
+        self._space.state[told[~active], 7:] = 0
 
     def _take_state(self, were_awake: Array) -> None:
         rows, state, world = self._rows, self._space.state, self._world

@@ -21,6 +21,7 @@ METRE, SECOND = 8.0, 8.0
 MESH_FRICTION = 0.2
 """culverin gives every mesh this."""
 
+_MOST_CONTACTS = 2**19  # pairs of bodies; each needs about a kilobyte of room in a step, or Jolt aborts
 _HOLE = np.finfo(np.float32).max
 _BALL = Part(Shape("sphere", (1.0, 1.0, 1.0)))  # a body with no collider weighs like this
 _MOTIONS = {
@@ -63,11 +64,11 @@ class Recipe(NamedTuple):
 
 def new_world(capacity: int) -> Any:
     """It runs on the calling thread. What it allocates here takes no memory until it is used."""
-    contacts = 16 * capacity
+    contacts = min(16 * capacity, _MOST_CONTACTS)
     sizes: Any = {
         "max_pairs": 2 * contacts,
         "max_contact_constraints": contacts,
-        "temp_allocator_size": min(1200 * contacts, 2**31 - 1),
+        "temp_allocator_size": 1200 * contacts + 200 * capacity,
     }
     return culverin.PhysicsWorld(settings={"max_bodies": capacity, "num_threads": 0, **sizes})
 

@@ -23,6 +23,16 @@ def test_tall_stack_stands_and_falls_asleep_unless_told_not_to(app):
     assert at(boxes[-1]) == pytest.approx((0, count - 0.5, 0), abs=0.02)
 
 
+@pytest.mark.parametrize(
+    "fields", [{"damping": 1, "gravity_scale": 0.5}, {"lock_position": "x"}, {"lock_rotation": "y"}]
+)
+def test_damped_or_locked_body_sleeps_too(app, fields):
+    floor(app)
+    box = body(app, (0, 0.5, 0), **fields)
+    body(app, (5, 0.5, 0), can_sleep=False)
+    assert run(app, 160) and box[RigidBody].sleeping and not box[RigidBody].velocity.any()
+
+
 def test_body_at_the_top_of_its_flight_does_not_sleep(app):
     app.get(Physics).gravity = (0, -60, 0)
     ball = body(app, (0, 0, 0), velocity=(0, 8, 0))
