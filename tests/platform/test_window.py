@@ -75,4 +75,5 @@ def test_no_display_suggests_headless(write):
     environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     command = [sys.executable, "-m", "cinder", "play", "scene.toml", "--frames", "1"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert result.returncode == 1 and "use --headless" in result.stderr and "Traceback" not in result.stderr
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert "set DISPLAY" in result.stderr and "use --headless" in result.stderr
