@@ -11,12 +11,12 @@ A tree is (2 * leaves, 6) boxes, low and high: node 1 is the root, and node i ha
 
 import math
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.jit import Floats2, Ints, Ints2, Mask, compiled, numba
+from cinder.core.jit import Doubles2, Floats2, Ints, Ints2, Mask, compiled, numba
 
 BOX, CYLINDER, HULL, TRIANGLE = range(4)
 HULL_BASE = 2**20  # a float32 counts only to 2^24
@@ -30,7 +30,6 @@ _INSIDE = 1e-3  # a ray that starts deeper than this in a piece passes it
 _MOST_ROUNDS = 64
 _ZERO, _UPRIGHT = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
 
-Doubles2 = Annotated[Array, "float64[:, ::1]"]
 Vec = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 Pose = tuple[Vec, Quat]
