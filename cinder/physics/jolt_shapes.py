@@ -22,6 +22,7 @@ MESH_FRICTION = 0.2
 """culverin gives every mesh this."""
 
 _MOST_CONTACTS = 2**19  # pairs of bodies; each needs about a kilobyte of room in a step, or Jolt aborts
+_THINNEST = 1e-3  # metres. A hull that is thinner than this both ways would spin wildly, so it becomes a box
 _HOLE = np.finfo(np.float32).max
 _BALL = Part(Shape("sphere", (1.0, 1.0, 1.0)))  # a body with no collider weighs like this
 _MOTIONS = {
@@ -102,8 +103,10 @@ class Recipes:
             if kind == "mesh":
                 return _mesh(part)
             points = np.ascontiguousarray(placed(part, hull_points(part.shape)) * METRE, np.float32)
+            if np.median(np.ptp(hull_points(part.shape), axis=0)) < _THINNEST:
+                return self._compound(parts)
             return self._weighed(Recipe("create_convex_hull", {"points": points}))
-        except RuntimeError:  # it is as thin as a line, or tiny
+        except RuntimeError:  # Jolt finds nothing to wrap
             return self._compound(parts)
 
     def _compound(self, parts: tuple[Part, ...]) -> Recipe:
