@@ -56,7 +56,7 @@ def test_spot_light_fades_between_its_cones(overhead, hdr):
     assert hdr(app)[..., 0] == pytest.approx(from_lamp(app.ground, (0, 4, 0), 30, 50) * cone, rel=0.01, abs=1e-4)
 
 
-@pytest.mark.parametrize(("count", "reach", "overfull"), [(256, 1.5, False), (256, 30, True), (9000, 0.4, False)])
+@pytest.mark.parametrize(("count", "reach", "overfull"), [(256, 1.5, False), (256, 30, True), (9000, 0.4, True)])
 def test_clustered_lights_equal_the_sum_over_all(overhead, hdr, count, reach, overfull):
     app, random = overhead(), np.random.default_rng(1)
     app.world.entity("camera")[Transform].position = (0, 3, 0)
