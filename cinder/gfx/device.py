@@ -93,7 +93,6 @@ class Texture(_Resource):
 
 class Device:
     def __init__(self) -> None:
-        native.speed_up_first_calls()
         logging.getLogger("wgpu").setLevel(logging.CRITICAL)  # it logs each error that it also raises
         self.adapter = choose_adapter()
         self.name = f"{self.adapter.info['device']} ({self.adapter.info['backend_type']})"

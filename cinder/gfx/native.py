@@ -3,13 +3,27 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from importlib import import_module
 from typing import Any
 
 import wgpu
-import wgpu.backends.wgpu_native as backend
-from cffi import model
+from cffi.cparser import Parser
 
+
+def _parse_with_fewer_names(parser: Any, source: str, parse: Any = Parser._parse) -> Any:
+    """To parse a type's name on first use, cffi declares again every type that it knows. With wgpu's that is 20 ms for
+    each of some seventy names, and only those in the source can matter."""
+    known = parser._declarations
+    names = {f"typedef {word}" for word in re.findall(r"\w+", source)}
+    parser._declarations = {name: known[name] for name in names & known.keys()}
+    try:
+        return parse(parser, source)
+    finally:
+        parser._declarations = known
+
+
+Parser._parse = _parse_with_fewer_names
+backend: Any = import_module("wgpu.backends.wgpu_native")
 _ffi, _lib, _checked = backend._ffi.ffi, backend._ffi.lib, backend._api.libf
 _OPERATIONS = {
     "load": _lib.WGPULoadOp_Load,
@@ -18,24 +32,6 @@ _OPERATIONS = {
     "discard": _lib.WGPUStoreOp_Discard,
 }
 UINT32_INDICES: int = _lib.WGPUIndexFormat_Uint32
-
-
-@cache
-def speed_up_first_calls() -> None:
-    """cffi runs a C parser for each type name on first use, at 20 ms each. Simple names can be looked up instead."""
-    parser = _ffi._parser
-    parse = parser.parse_type
-
-    def parse_type(text: str) -> Any:
-        simple = re.fullmatch(r"(\w+) ?(\*|\[\])?", text.strip())
-        declared = parser._declarations.get(f"typedef {simple[1]}") if simple else None
-        if simple is None or declared is None:
-            return parse(text)
-        if simple[2] == "*":
-            return parser._get_type_pointer(declared[0], declared[1])
-        return model.ArrayType(declared[0], None) if simple[2] else declared[0]
-
-    parser.parse_type = parse_type
 
 
 def wait_for(device: Any) -> None:
