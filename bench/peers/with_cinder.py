@@ -43,8 +43,8 @@ PointLight = {{ intensity = {field.lamp_intensity}, range = {field.lamp_range} }
 def start(field: CubeField | None, pipeline: str = "cinder:fast"):
     import cinder
 
-    with tempfile.TemporaryDirectory() as folder:
-        scene = Path(folder) / "cubes.toml"
+    if folder := tempfile.TemporaryDirectory():
+        scene = Path(folder.name) / "cubes.toml"
         scene.write_text(
             scene_of(field) if field else 'kind = "scene"\nentities.camera = { Transform = {}, Camera = {} }'
         )
@@ -62,5 +62,5 @@ def start(field: CubeField | None, pipeline: str = "cinder:fast"):
         app.run_frame()
         return app.read_frame()
 
-    frame.app = app
+    frame.app, frame.folder = app, folder
     return frame

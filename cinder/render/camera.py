@@ -71,7 +71,7 @@ class CameraRenderer:
         self._memory = Memory(stage.device)
         self._uniforms = FrameUniforms(stage.device)
         self._outputs = OutputTable(stage.device)
-        self._group: tuple[Any, Any] = (None, None)
+        self._groups: dict[tuple[Any, ...], Any] = {}
         self._lists: dict[tuple[Any, ...], DrawList] = {}
         self._lods = np.zeros(0, np.int64)
         self._inputs: Any = None
@@ -102,16 +102,23 @@ class CameraRenderer:
         return crowded
 
     def draw(
-        self, frame: FrameInput, camera: CameraView, variables: Mapping[str, Any], index: int, target: Texture
+        self,
+        encoder: Any,
+        frame: FrameInput,
+        camera: CameraView,
+        variables: Mapping[str, Any],
+        index: int,
+        target: Texture,
     ) -> Counter[str]:
         """Returns each pass's draws. Drawing the same `index` again gives the same picture."""
         stage, ready, is_new = self._stage, self.current, index != self._index
         jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self._pipeline.jitter(variables) else None
         cascades = self._cascades(frame, camera)
         matrix = self._uniforms.write(frame, camera, cascades, jitter, index)
-        if self._group[0] != stage.bound:
+        if (bound := stage.bound) not in self._groups:  # there are two, since the transforms' buffers take turns
+            self._groups = {key: group for key, group in self._groups.items() if set(key) == set(bound)}
             output = self._outputs.buffer.binding(OUTPUT.dtype.itemsize)
-            self._group = (stage.bound, stage.shared_group(self._uniforms.buffer, output))
+            self._groups[bound] = stage.shared_group(self._uniforms.buffer, output)
         self._lods = grown(self._lods, len(stage.instances.links))
         shot = Shot(
             *(frame, variables, frame.lighting.uniforms["background"], camera.view, matrix, cascades),
@@ -119,22 +126,21 @@ class CameraRenderer:
                 float(self._pipeline.lod_error(variables)),
                 self._lods,
                 self._lists,
-                self._group[1],
+                self._groups[bound],
                 self._outputs,
                 Counter(),
             ),
         )
-        with stage.device.commands("drawing the frame") as encoder:
-            if is_new:
-                self._keep_history(encoder)
-            for step in ready.steps:
-                with stage.profiler.zone(step.zone):
-                    step.run(encoder, shot)
-            picture = ready.outputs[FRAME]
-            assert isinstance(picture, Texture)
-            stage.blitter.copy(encoder, picture, target, camera.rect)
-            stage.blitter.make_mips(encoder, target)
-            self._outputs.upload()
+        if is_new:
+            self._keep_history(encoder)
+        for step in ready.steps:
+            with stage.profiler.zone(step.zone):
+                step.run(encoder, shot)
+        picture = ready.outputs[FRAME]
+        assert isinstance(picture, Texture)
+        stage.blitter.copy(encoder, picture, target, camera.rect)
+        stage.blitter.make_mips(encoder, target)
+        self._outputs.upload()
         self._index, self._left = index, ready.outputs
         return shot.draws
 

@@ -57,17 +57,33 @@ class _Table:
             self._dirty[:], self._any_dirty = 0, False
 
 
+class _Transforms:
+    """The world matrices as they were in some frame."""
+
+    def __init__(self, device: Device) -> None:
+        self.gpu = GrowingBuffer(device, "transforms", "STORAGE")
+        self._entities = self._since = 0
+
+    def is_behind(self, poses: Poses) -> bool:
+        return poses.last_changed > self._since or len(poses.matrices) != self._entities
+
+    def catch_up(self, poses: Poses) -> None:
+        runs = _runs(poses.stamps[: self._entities], self._since)
+        if len(poses.matrices) > self._entities:
+            runs = np.concatenate([runs, [(self._entities, len(poses.matrices))]])
+        self.gpu.update(poses.matrices, runs)
+        self._since, self._entities = poses.last_changed, len(poses.matrices)
+
+
 class Instances:
     """An instance is one mesh on one entity, and is known by its slot. Slot 0, in no batch, is for debug lines."""
 
     def __init__(self, device: Device, batches: Batches) -> None:
-        self._device = device
         self._batches = batches
         self._records = _Table(device, "instances", INSTANCE.dtype)
         self._joints = _Table(device, "joints", JOINT.dtype)
         self._weights = _Table(device, "morph weights", np.float32)
-        self._transforms = GrowingBuffer(device, "transforms", "STORAGE|COPY_SRC")
-        self._previous = GrowingBuffer(device, "last frame's transforms", "STORAGE")
+        self._transforms, self._previous = _Transforms(device), _Transforms(device)
         self._links = np.zeros((0, 4), np.int64)
         self._boxes = np.zeros((0, 8), np.float32)
         self._bounds = np.zeros((0, 7), np.float32)
@@ -75,8 +91,7 @@ class Instances:
         self._joint_entities = np.zeros(0, np.int64)
         self._joint_boxes = np.zeros((0, 7), np.float32)
         self._skin_boxes: dict[tuple[MeshData, Skin], Array] = {}
-        self._last_runs = np.zeros((0, 2), np.int64)
-        self._entities = self._since = 0
+        self._since = 0
         self._any_fresh = False
         self.revision = 0
         """Rises whenever culling could come out differently."""
@@ -96,7 +111,7 @@ class Instances:
     @property
     def buffers(self) -> tuple[Buffer, ...]:
         tables = (self._records, self._joints, self._weights)
-        return self._transforms.buffer, self._previous.buffer, *(table.gpu.buffer for table in tables)
+        return self._transforms.gpu.buffer, self._previous.gpu.buffer, *(table.gpu.buffer for table in tables)
 
     def add(
         self,
@@ -153,7 +168,9 @@ class Instances:
     def sync(self, poses: Poses, spheres: Array) -> Array:
         """Uploads what changed. Returns, for each (x, y, z, radius), whether anything inside moved, came or went."""
         disturbed = np.zeros(len(spheres), bool)
-        self._upload_transforms(poses)
+        if self._previous.is_behind(poses):  # the two take turns, so that last frame's need no copying
+            self._transforms, self._previous = self._previous, self._transforms
+            self._transforms.catch_up(poses)
         for table in (self._records, self._joints, self._weights):
             table.upload()
         self.recomputed = 0
@@ -167,26 +184,6 @@ class Instances:
             self.revision += self.recomputed > 0
         self._since, self._any_fresh = poses.last_changed, False
         return disturbed
-
-    def _upload_transforms(self, poses: Poses) -> None:
-        """First makes the previous buffer equal the current one, by copying just what last frame changed."""
-        row = poses.matrices.strides[0]
-        behind = [(0, self._entities)] if self._previous.reserve(poses.matrices.nbytes) else self._last_runs.tolist()
-        if behind:
-            with self._device.commands("keeping last frame's transforms") as encoder:
-                source, target = self._transforms.buffer.raw, self._previous.buffer.raw
-                for start, stop in behind:
-                    if stop > start:
-                        encoder.copy_buffer_to_buffer(source, start * row, target, start * row, (stop - start) * row)
-        runs = (
-            _runs(poses.stamps[: self._entities], self._since)
-            if poses.last_changed > self._since
-            else self._last_runs[:0]
-        )
-        if len(poses.matrices) > self._entities:
-            runs = np.concatenate([runs, [(self._entities, len(poses.matrices))]])
-        self._transforms.update(poses.matrices, runs)
-        self._last_runs, self._entities = runs, len(poses.matrices)
 
     def _take(self, count: int) -> Array:
         slots, end = self._records.take(count), self._records.end

@@ -37,22 +37,26 @@ class OverlayDrawer:
         self._sampler = device.raw.create_sampler(min_filter="linear", mag_filter="linear")
         self._atlas: Texture | None = None
         self._stamp = 0
-        self._sent: Any = None
+        self._sent: tuple[Overlay | None, Texture | None] = (None, None)
         self._group: tuple[Any, Any] = (None, None)
 
-    def draw(self, overlay: Overlay, steps: Sequence[OverlayStep], picture: Texture, stage: Stage) -> None:
-        if self._sent != (overlay, picture):
-            self._upload(overlay, picture)
-        target = PassTarget([{"view": picture.view(), "load_op": "load", "store_op": "store"}])
-        with self._device.commands("drawing the UI") as encoder:
-            for step in steps:
-                render_pass = RenderPass(encoder, target, stage.timers.writes(step.step.name))
-                render_pass.set_pipeline(step.pipeline)
-                render_pass.set_bind_group(0, self._group[1])
-                render_pass.draw(4, len(overlay.quads))
-                render_pass.end()
+    def draw(
+        self, encoder: Any, overlay: Overlay, steps: Sequence[OverlayStep], picture: Texture, stage: Stage
+    ) -> None:
+        if self._sent[1] is not picture:
+            self._target = PassTarget([{"view": picture.view(), "load_op": "load", "store_op": "store"}])
+            self._device.write(self._size, np.array([*picture.spec.size_at(0), 0, 0], np.float32))
+        if self._sent[0] is not overlay:
+            self._upload(overlay)
+        self._sent = (overlay, picture)
+        for step in steps:
+            render_pass = RenderPass(encoder, self._target, stage.timers.writes(step.step.name))
+            render_pass.set_pipeline(step.pipeline)
+            render_pass.set_bind_group(0, self._group[1])
+            render_pass.draw(4, len(overlay.quads))
+            render_pass.end()
 
-    def _upload(self, overlay: Overlay, picture: Texture) -> None:
+    def _upload(self, overlay: Overlay) -> None:
         device, side = self._device, len(overlay.atlas)
         if self._atlas is None or self._atlas.spec.width != side:
             if self._atlas:
@@ -64,11 +68,9 @@ class OverlayDrawer:
                 device.write_texture(self._atlas, overlay.atlas[run[0] : run[-1] + 1], 0, 0, int(run[0]), 1)
             self._stamp = int(overlay.stamps.max())
         self._quads.fill(overlay.quads)
-        device.write(self._size, np.array([*picture.spec.size_at(0), 0, 0], np.float32))
         if self._group[0] != (bound := (self._quads.buffer, self._atlas)):
             resources = [self._quads.buffer.binding(), self._size.binding(), self._atlas.view(), self._sampler]
             self._group = (bound, device.bind_group(device.layout(OVERLAY_BINDINGS), resources))
-        self._sent = (overlay, picture)
 
     def close(self) -> None:
         self._quads.free()

@@ -187,20 +187,23 @@ class Renderer:
                 self.picture.free()
             usage = "RENDER_ATTACHMENT|TEXTURE_BINDING|COPY_SRC|COPY_DST"
             self.picture = self._device.texture("the frame", TextureSpec("rgba8unorm-srgb", *frame.size), usage)
+        with self._device.commands("drawing the frame") as encoder:
+            self._encode(encoder, frame, self.picture)
+
+    def _encode(self, encoder: Any, frame: FrameInput, picture: Texture) -> None:
         if not any(camera.size == frame.size and not camera.to_texture for camera in frame.cameras):
-            with self._device.commands("clearing the frame") as encoder:
-                clear_texture(encoder, self.picture, (0, 0, 0, 1), ())
+            clear_texture(encoder, picture, (0, 0, 0, 1), ())
         self.stage.timers.begin_frame()
         self.draws = Counter()
         for camera in frame.cameras:
-            target = self.stage.textures.cameras[camera.id] if camera.to_texture else self.picture
+            target = self.stage.textures.cameras[camera.id] if camera.to_texture else picture
             variables = self._frame_variables | size_variables(*camera.size)
-            self.draws.update(self._cameras[camera.id].draw(frame, camera, variables, self.index, target))
+            self.draws.update(self._cameras[camera.id].draw(encoder, frame, camera, variables, self.index, target))
         if frame.overlay and len(frame.overlay.quads):
             steps = [step for step in self.plan.steps if isinstance(step, OverlayStep)]
             self._overlay = self._overlay or OverlayDrawer(self._device)
             with self.stage.profiler.zone("Render::Ui"):
-                self._overlay.draw(frame.overlay, steps, self.picture, self.stage)
+                self._overlay.draw(encoder, frame.overlay, steps, picture, self.stage)
             self.draws.update(step.step.name for step in steps)
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from cinder.assets.server import AssetServer
 from cinder.core.arrays import Array, distinct, groups, grown
 from cinder.core.log import Log
 from cinder.ecs.directory import INDEX
+from cinder.ecs.query import Watcher
 from cinder.ecs.world import World
 from cinder.particles.components import ParticleEmitter
 from cinder.particles.effect import Effect, effect_entry
@@ -19,6 +20,7 @@ from cinder.scene.mirror import in_range
 
 _MEMORY = np.dtype([("id", "i8"), ("start", "i8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
 """An emitter as the last frame left it. `clock` is the ticks that it has run for, each weighted by its `rate`."""
+_SETTINGS = [name for name in ParticleEmitter._fields if name != "age"]
 
 
 class Emitters:
@@ -29,13 +31,15 @@ class Emitters:
         self._request = partial(assets.request, entry_at=partial(effect_entry, assets), log=log, wait=True)
         self._effects: dict[str, AssetHandle[Effect]] = {}
         self._memory = np.zeros(0, _MEMORY)
+        self._watcher = Watcher(world, ParticleEmitter, fields=_SETTINGS)
+        self._indices, self._since = np.zeros(0, np.int64), 0
+        self._rows: dict[str, Array] = {}  # of those that emit, by effect
 
     def current(self) -> ParticleFrame:
         """What has been released since the last call."""
         if self._scene != self._world._replacements:
             self._scene, self._memory = self._world._replacements, np.zeros(0, _MEMORY)
-        ids = self._world._ids_with((ParticleEmitter,))
-        releases = self._of_entities(ids[np.argsort(ids & INDEX)]) if len(ids) else []
+        releases = self._of_entities() if self._refresh() else []
         return ParticleFrame(self._particles._now, (*releases, *self._of_requests()), self._scene)
 
     def _of_requests(self) -> list[Release]:
@@ -52,19 +56,31 @@ class Emitters:
                 releases += bursts(emitter, places, np.maximum(self._particles._now - ticks, 0))
         return releases
 
-    def _of_entities(self, ids: Array) -> list[Release]:
-        world, now = self._world, self._particles._now
-        columns, matrices = world._gather(ParticleEmitter, ids), world._transforms.shown.values[ids & INDEX]
-        active = columns["emitting"] & np.isfinite(matrices).all(axis=(1, 2))
-        values = {name: in_range(ParticleEmitter._fields[name], column[active]) for name, column in columns.items()}
-        places, paces = _places(matrices[active], values), values["rate"].astype(np.float64)
-        starts = self._particles._ticks - np.maximum(values["age"], 0)
-        fresh, before, after = self._advance(ids[active], starts, paces, places)
-        references, numbers = distinct(values["effect"])
+    def _refresh(self) -> bool:
+        """Reads the emitters again if anything but their ages has changed. Returns whether any emits."""
+        world, shown = self._world, self._world._transforms.shown
+        moved = len(self._indices) and shown.stamps.take(self._indices).max() > self._since
+        if len(self._watcher.poll()) or moved:
+            self._since, self._indices = shown.last_changed, np.sort(world._ids_with((ParticleEmitter,)) & INDEX)
+            ids, matrices = world._directory.ids[self._indices], shown.values[self._indices]
+            columns = world._gather(ParticleEmitter, ids, _SETTINGS)
+            active = columns["emitting"] & np.isfinite(matrices).all(axis=(1, 2))
+            values = {name: in_range(ParticleEmitter._fields[name], each[active]) for name, each in columns.items()}
+            self._ids, self._paces = ids[active], values["rate"].astype(np.float64)
+            self._places = _places(matrices[active], values)
+            references, numbers = distinct(values["effect"])
+            self._rows = {references[numbers[rows[0]]]: rows for rows in groups(numbers)}
+        return bool(self._rows)
+
+    def _of_entities(self) -> list[Release]:
+        now, places, paces = self._particles._now, self._places.copy(), self._paces
+        ages = self._world._gather(ParticleEmitter, self._ids, ("age",))["age"]
+        starts = self._particles._ticks - np.maximum(ages, 0)
+        fresh, before, after = self._advance(self._ids, starts, paces, places)
         releases = []
-        for rows in groups(numbers):
+        for reference, rows in self._rows.items():
             own, started = places[rows], rows[fresh[rows]]
-            for emitter in self._effect(references[numbers[rows[0]]]):
+            for emitter in self._effect(reference):
                 since = np.where(fresh[rows], -np.inf, before[rows]) if emitter.prewarm else before[rows]
                 releases += streams(emitter, own, since, after[rows], paces[rows])
                 if len(started):

@@ -25,27 +25,46 @@ class Mirror:
         self._kind = kind
         self._watcher = Watcher(world, kind)
         self._fields: dict[str, Any] = {}
-        self._since = 0
+        self._raw: dict[str, bytes] = {}  # each column of floats before it was forced into range
+        self._placed: Array | None = None  # the indices that the matrices are for
+        self._since, self._layout = 0, -1
 
     def refresh(self) -> bool:
         """Returns whether anything changed."""
         world, shown = self._world, self._world._transforms.shown
-        if len(self._watcher.poll()) or not self.values:
-            self._indices = np.sort(world._ids_with((self._kind,)) & INDEX)
-            columns = world._gather(self._kind, world._directory.ids[self._indices])
-            world._finite.fields(self._kind, world._directory.ids[self._indices], columns)
-            self._fields = {name: in_range(self._kind._fields[name], column) for name, column in columns.items()}
-        elif not len(self._indices) or shown.stamps[self._indices].max() <= self._since:
-            return False
+        changed = len(self._watcher.poll()) or not self.values
+        if changed:
+            if self._layout != world._layout:
+                self._layout, self._indices = world._layout, np.sort(world._ids_with((self._kind,)) & INDEX)
+            self._read_fields()
+        if not (len(self._indices) and shown.stamps.take(self._indices).max() > self._since):
+            if not changed:
+                return False
+            if len(self.ids) == len(self._indices) and self._placed is self._indices:
+                self.values = self._fields | {"matrix": self.values["matrix"]}
+                return True
+        self._placed = self._indices
         self._since, matrices = shown.last_changed, shown.values[self._indices]
         finite = np.asarray(np.isfinite(matrices).all(axis=(1, 2)))
         ids = world._directory.ids[self._indices]
         if self.values and not finite.all():
             _, now, before = np.intersect1d(np.where(finite, 0, ids), self.ids, return_indices=True)
             matrices[now], finite[now] = self.values["matrix"][before], True
-        self.ids = ids[finite]
-        self.values = {name: column[finite] for name, column in (self._fields | {"matrix": matrices}).items()}
+        self.ids, self.values = ids, self._fields | {"matrix": matrices}
+        if not finite.all():
+            self.ids, self.values = ids[finite], {name: column[finite] for name, column in self.values.items()}
         return True
+
+    def _read_fields(self) -> None:
+        ids = self._world._directory.ids[self._indices]
+        columns = self._world._gather(self._kind, ids)
+        raw = {name: column.tobytes() for name, column in columns.items() if column.dtype.kind == "f"}
+        fresh = {
+            name: column for name, column in columns.items() if name not in raw or raw[name] != self._raw.get(name)
+        }
+        self._world._finite.fields(self._kind, ids, fresh)
+        self._fields = self._fields | {name: in_range(self._kind._fields[name], each) for name, each in fresh.items()}
+        self._raw = raw
 
 
 def in_range(field: Field, column: Array) -> Array:
