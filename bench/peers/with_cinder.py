@@ -43,20 +43,18 @@ PointLight = {{ intensity = {field.lamp_intensity}, range = {field.lamp_range} }
 def start(field: CubeField | None, pipeline: str = "cinder:fast"):
     import cinder
 
-    if folder := tempfile.TemporaryDirectory():
-        scene = Path(folder.name) / "cubes.toml"
-        scene.write_text(
-            scene_of(field) if field else 'kind = "scene"\nentities.camera = { Transform = {}, Camera = {} }'
-        )
-        app = cinder.App(
-            scene,
-            project=PROJECT,
-            pipeline=pipeline,
-            headless=True,
-            width=common.SIZE[0],
-            height=common.SIZE[1],
-            overrides={"subsystems.jobs.workers": 0},  # so that the main thread's time is all there is
-        )
+    folder = tempfile.TemporaryDirectory()
+    scene = Path(folder.name) / "cubes.toml"
+    scene.write_text(scene_of(field) if field else 'kind = "scene"\nentities.camera = { Transform = {}, Camera = {} }')
+    app = cinder.App(
+        scene,
+        project=PROJECT,
+        pipeline=pipeline,
+        headless=True,
+        width=common.SIZE[0],
+        height=common.SIZE[1],
+        overrides={"subsystems.jobs.workers": 0},  # so that the main thread's time is all there is
+    )
 
     def frame():
         app.run_frame()

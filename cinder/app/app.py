@@ -21,6 +21,7 @@ from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
+from cinder.app.warming import load_kernels
 from cinder.assets.subsystem import Assets
 from cinder.assets.watching import stamped
 from cinder.audio.subsystem import Audio
@@ -217,6 +218,8 @@ class App:
         for service in (self, self._tape, self.world, self.draw, self.settings, self.scenes, assets):
             self._subsystems.provide(service)
         self._subsystems.start(self._tape.configured(self._project.config), disabled=self._disabled, only=self._only)
+        if self._subsystems.find(Window):  # on the virtual clock, a wait in mid-game is not felt
+            load_kernels(self._subsystems.running)
 
     def _watch_files(self) -> None:
         if (assets := self._subsystems.find(Assets)) and assets._watching:

@@ -5,6 +5,7 @@ none compiles in mid-game. numba's cache notices edits to the kernel's own file 
 """
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast
 
@@ -32,6 +33,26 @@ Bytes = Annotated[Array, "uint8[::1]"]
 Bytes3 = Annotated[Array, "uint8[:, :, ::1]"]
 
 _SCALARS = {int: "int64", float: "float64", bool: "boolean"}
+
+
+class _Progress(numba.core.event.Listener):  # type: ignore[misc]
+    """Names each of the engine's modules as its kernels start to compile, which is only when the cache lacks them."""
+
+    def __init__(self) -> None:
+        self._named: set[str] = set()
+
+    def on_start(self, event: Any) -> None:
+        module = event.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("cinder.") and module not in self._named and not module.endswith(".kernel_entry"):
+            once = "" if self._named else " (they are kept, so later starts are quick)"
+            print(f"cinder: compiling the kernels of {module}{once}", file=sys.stderr, flush=True)
+            self._named.add(module)
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+numba.core.event.register("numba:compile", _Progress())
 
 
 def compiled(function: F) -> F:

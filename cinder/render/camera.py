@@ -115,10 +115,9 @@ class CameraRenderer:
         jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self._pipeline.jitter(variables) else None
         cascades = self._cascades(frame, camera)
         matrix = self._uniforms.write(frame, camera, cascades, jitter, index)
-        if (bound := stage.bound) not in self._groups:  # there are two, since the transforms' buffers take turns
-            self._groups = {key: group for key, group in self._groups.items() if set(key) == set(bound)}
+        if (bound := stage.bound) not in self._groups:
             output = self._outputs.buffer.binding(OUTPUT.dtype.itemsize)
-            self._groups[bound] = stage.shared_group(self._uniforms.buffer, output)
+            self._groups = stage.shared_groups(self._uniforms.buffer, output)
         self._lods = grown(self._lods, len(stage.instances.links))
         shot = Shot(
             *(frame, variables, frame.lighting.uniforms["background"], camera.view, matrix, cascades),

@@ -171,6 +171,8 @@ class Instances:
         if self._previous.is_behind(poses):  # the two take turns, so that last frame's need no copying
             self._transforms, self._previous = self._previous, self._transforms
             self._transforms.catch_up(poses)
+            if not self._since:
+                self._previous.catch_up(poses)
         for table in (self._records, self._joints, self._weights):
             table.upload()
         self.recomputed = 0

@@ -78,21 +78,18 @@ class Stage:
 
     @property
     def bound(self) -> tuple[Any, ...]:
-        """What `shared_group` depends on."""
+        """What `shared_groups` depends on."""
         return *self.instances.buffers, self._lights.buffer, self._tiles, self.textures.environment
 
-    def shared_group(self, frame: Buffer, output: dict[str, Any]) -> Any:
-        """Bind group 0, in the order of `SHARED_BINDINGS`."""
-        *buffers, environment = self.bound
-        resources = [
-            frame.binding(),
-            frame.binding(),
-            output,
-            *self._samplers,
-            *(each.binding() for each in buffers),
-            environment.view(),
-        ]
-        return self.device.bind_group(self.programs.shared_layout, resources)
+    def shared_groups(self, frame: Buffer, output: dict[str, Any]) -> dict[tuple[Any, ...], Any]:
+        """Bind group 0, in the order of `SHARED_BINDINGS`, by `bound`: its first two buffers take turns."""
+        now, before, *rest = self.bound
+        groups = {}
+        for *buffers, environment in ((now, before, *rest), (before, now, *rest)):
+            resources = [frame.binding(), frame.binding(), output, *self._samplers]
+            resources += [*(each.binding() for each in buffers), environment.view()]
+            groups[*buffers, environment] = self.device.bind_group(self.programs.shared_layout, resources)
+        return groups
 
     def close(self) -> None:
         for part in (self.timers, self.textures, self.batches, self.instances, self.particles, self.kept):

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from cinder import Camera, DirectionalLight, Material, Mesh, Model, Morph, Transform
+from cinder.assets.mesh import POSITION, Lod, MeshData
+from cinder.assets.shapes import shape_mesh
 from cinder.gfx.subsystem import Gpu
+from cinder.render import kernels
 from cinder.scene.rendering import Rendering
 from tests import gltf_builder
 from tests.gltf_builder import SQUARE, SQUARE_INDICES, Gltf
@@ -229,3 +234,42 @@ def test_values_that_a_system_drove_out_of_range_do_not_stop_the_frame(facing):
     for (camera,) in app.world.query("mut Camera"):
         camera.fov[:] = 0
     assert run(app).read_frame()[32, 32, 0] > 200
+
+
+def test_motion_ends_when_a_thing_stops_and_is_right_when_it_moves_again(facing):
+    app = facing()
+    cube, speeds = app.world.spawn(Transform(position=(0, 0, -0.5), scale=(4, 4, 1)), Mesh()), []
+    for x in (0, 0.1, 0.3, 0.3, 0.3, 0.4, 0.4, 0.2):
+        cube[Transform].position = (x, 0, -0.5)
+        speeds.append(run(app).read_frame("motion")[32, 32, 0])
+    assert speeds == pytest.approx([0, 0.01, 0.02, 0, 0, 0.01, 0, -0.02], abs=1e-4)
+
+
+@pytest.mark.parametrize("shape", ["cube", "cylinder"])
+def test_hull_has_the_same_triangles_with_no_two_vertices_in_one_place(shape):
+    mesh = shape_mesh(shape)
+    positions = mesh.vertices[:, POSITION]
+    assert (positions[mesh.hull.indices] == positions[np.concatenate([lod.indices for lod in mesh.lods])]).all()
+    assert len(np.unique(mesh.hull.indices)) == len(np.unique(positions + 0, axis=0))
+
+
+def test_only_a_whole_outward_facing_surface_is_closed():
+    cube = shape_mesh("cube")
+    whole = cube.lods[0].indices
+    closed = [MeshData(cube.vertices, (Lod(each),)).hull.is_closed for each in (whole, whole[3:], whole[::-1])]
+    assert closed == [True, False, False]
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_draws_hold_each_entry_once_by_bucket_from_front_to_back(seed):
+    random = np.random.default_rng(seed)
+    count = int(random.integers(0, 200))
+    bounds = np.zeros((count, 7), np.float32)
+    bounds[:, 2] = 2 ** (random.permutation(count) / 20)  # 3.5% apart, which is more than a slice
+    buckets, scratch = random.integers(0, 5, count).astype(np.uint32), np.zeros((4, count), np.uint32)
+    kernels.order_by_depth(np.arange(count, dtype=np.uint32), buckets, bounds, np.array([0.0, 0, 1, 0]), scratch)
+    draws = np.zeros((5, 3), np.int64)
+    draws = draws[: kernels.group_by_bucket(scratch[0], scratch[1], scratch[3], draws)]
+    assert scratch[3].tolist() == np.lexsort((bounds[:, 2], buckets)).tolist()
+    assert np.repeat(draws[:, 0], draws[:, 2]).tolist() == sorted(buckets.tolist())
+    assert draws[:, 1].tolist() == (np.cumsum(draws[:, 2]) - draws[:, 2]).tolist()
