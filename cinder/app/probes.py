@@ -54,8 +54,7 @@ def display() -> Iterator[Finding]:
         with closing(SdlWindow("cinder doctor", 64, 64)) as window:
             yield Finding("display", "ok", f"a window opens on {window.surface_info()['platform']}")
     except CinderError as error:
-        remedy = "run it from a desktop session (on Linux, with DISPLAY or WAYLAND_DISPLAY set), or use --headless"
-        yield Finding("display", "warning", str(error).partition("; ")[0], remedy)
+        yield _refusal("display", "warning", error, "play with --headless")
 
 
 def audio() -> Iterator[Finding]:

@@ -9,7 +9,7 @@ import platformdirs
 
 from cinder.cli import doctor, play
 from cinder.cli.main import prepare_streams, run_reporting
-from cinder.pack.description import COOKED, GAME, KERNELS, Description, file_name_of, read_description
+from cinder.pack.description import GAME, KERNELS, Description, file_name_of, read_description, use_cooked_assets
 from cinder.pack.kernels import keep_kernels_in, writable_copy
 from cinder.platform.processes import RUN_MODULE
 
@@ -23,9 +23,6 @@ def main() -> int:
 
 
 def run(pack: Path, arguments: list[str]) -> int:
-    from cinder.assets.cache import Cache
-
-    Cache.shipped = Cache(pack / COOKED, pack / GAME)
     if arguments[:2] in ([RUN_MODULE, module] for module in _HELPERS):
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__")
@@ -36,6 +33,7 @@ def run(pack: Path, arguments: list[str]) -> int:
     keep_kernels_in(writable_copy(pack / KERNELS, games / f"{file_name_of(description.name)}-{description.build}"))
     if options.doctor:
         return doctor.run(argparse.Namespace(topics=_PLAYERS_TOPICS, json=False, timeout=doctor.PATIENCE))
+    use_cooked_assets(pack)
     return play.play(options, str(options.scene))
 
 

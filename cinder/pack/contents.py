@@ -214,7 +214,8 @@ class _Search:
 
     def _guess(self, path: Path, reason: str) -> bool:
         if path not in self.files:
-            if path in self._excluded or path.name.startswith("."):
+            way = path.relative_to(os.path.commonpath([path, self._root])) if path.anchor == self._root.anchor else path
+            if path in self._excluded or any(part.startswith(".") for part in way.parts):
                 return False
             if path.suffix.lower() in SUFFIXES and _kind_of_file(path) in ("playtest", "project"):
                 return False

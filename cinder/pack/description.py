@@ -53,6 +53,12 @@ def read_description(folder: Path) -> Description:
     return Description(**{field.name: data[field.name] for field in fields(Description)})
 
 
+def use_cooked_assets(pack: Path) -> None:
+    from cinder.assets.cache import Cache  # not before it is settled where kernels are kept
+
+    Cache.shipped = Cache(pack / COOKED, pack / GAME)
+
+
 def file_name_of(game: str) -> str:
     """Fit for any file system, and never that of one of `FOLDERS`."""
     name = "-".join(re.findall(r"[^\W_]+", game.casefold()))[:60]

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from cinder.core.errors import CinderError
-from cinder.pack.description import GAME, KERNELS, read_description
+from cinder.pack.description import GAME, KERNELS, read_description, use_cooked_assets
 from cinder.pack.kernels import keep_kernels_in
 
 
@@ -15,6 +15,7 @@ def rehearse(pack: Path, kernels: Path) -> None:
     from cinder.app.launch import open_project  # these import numba
     from cinder.pack.staging import copy, engine_files
 
+    use_cooked_assets(pack)
     description = read_description(pack)
     project, _ = open_project(scene := pack / GAME / description.scene, pack / GAME / description.project, None, {})
     project.compile_scene(scene)

@@ -30,11 +30,11 @@ def test_code_leads_to_modules_files_and_libraries(write, collected, tmp_path):
     write("cinder.toml", 'kind = "project"\ncode = "game.rules"'), write("main.toml", SCENE)
     write("game/__init__.py", ""), write("game/tool.py", "import pytest"), write("game/near.json", '["far.txt"]')
     write("game/rules.py", "def later(n):\n    from . import maps\n    from yaml_like.parts import load")
-    code = """NAMES = "near.json", "project:levels/é b.toml", ".env", "test.toml", "steps/%d.txt", "/etc/hostname"
+    code = """NAMES = "near.json", "project:levels/é b.toml", ".env", ".keys/a", "test.toml", "steps/%d.txt", __file__
 def more(n): return f"notes/{n}.txt", f"{n}.json" """
     write("game/maps.py", code), write("levels/é b.toml", SCENE + 'entities.a.prefab = "rock.toml"')
     write("levels/rock.toml", SCENE + "entities.rock.Transform = {}"), write("levels/draft.toml", "broken = ")
-    write("test.toml", 'kind = "playtest"'), write("secret.json", "{}"), write(".env", "")
+    write("test.toml", 'kind = "playtest"'), write("secret.json", "{}"), write(".env", ""), write(".keys/a", "")
     write("far.txt", ""), write("steps/1.txt", ""), write("notes/a.txt", ""), write("notes/a.md", "")
     contents = collected()
     left_out = [".env", "game/tool.py", "levels/draft.toml", "notes/a.md", "secret.json", "test.toml"]
