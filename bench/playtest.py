@@ -1,5 +1,7 @@
 """What a playtest costs beyond the simulation: the same ticks run bare, and with steering, a check and a recording.
 
+Then the sample game's own playtests, none of which draws.
+
 ./run python bench/playtest.py
 """
 
@@ -51,6 +53,16 @@ def played(folder: Path, step: str, ticks: int) -> float:
     return time.thread_time() - started
 
 
+def sample_game(artifacts: Path) -> bool:
+    """Starting each App and loading its levels are counted."""
+    files = sorted((Path(__file__).parents[1] / "content/playtests").glob("*.toml"))
+    started, outcomes = time.thread_time(), list(run_playtests(files, artifacts))
+    assert not any(outcome.error for outcome in outcomes)
+    each = 1000 * (time.thread_time() - started) / sum(outcome.ticks for outcome in outcomes)
+    print(f"the sample game's {len(files)} playtests: {each:.3f} ms a tick, {1000 / 60 / each:.1f} times real time")
+    return 1000 / 60 / each >= LEAST_SPEED
+
+
 def main() -> int:
     """Milliseconds of CPU a tick, with the cost of starting taken off."""
     with tempfile.TemporaryDirectory() as name:
@@ -66,6 +78,7 @@ def main() -> int:
                 f"{label}: {each:.3f} ms a tick, {each / alone:.2f} times that, {1000 / 60 / each:.0f} times real time"
             )
             met &= each - alone <= MOST_OVERHEAD_MS and 1000 / 60 / each >= LEAST_SPEED
+        met &= sample_game(folder / "results")
     return int(not met)
 
 
