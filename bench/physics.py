@@ -12,12 +12,12 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from rows import Row, report
 
 import cinder
 from cinder import Collider, RigidBody, Transform
 
 COUNT, SIDE, SAMPLES = 1000, 32, 200
-MOST_OVER_BARE, MOST_ASLEEP = 2.2, 1 / 3
 
 
 def milliseconds(*calls: Callable[[], object]) -> list[float]:
@@ -31,7 +31,7 @@ def milliseconds(*calls: Callable[[], object]) -> list[float]:
     return [1000 * statistics.median(own) for own in samples]
 
 
-def main() -> int:
+def measure() -> list[Row]:
     with cinder.App(render=False) as app:
         number = np.arange(COUNT)
         positions = np.column_stack([number % SIDE * 1.5, np.full(COUNT, 0.5), number // SIDE * 1.5])
@@ -43,16 +43,11 @@ def main() -> int:
         app.run(180)
         assert all(app.world.entity(box)[RigidBody].sleeping for box in boxes)
         (asleep,) = milliseconds(app.run_frame)
-        app.world.spawn(Transform(position=(-9, 0.5, -9)), Collider(), RigidBody(can_sleep=False))
-        (stirring,) = milliseconds(app.run_frame)
-    print(f"{'bare step':28}{bare:7.2f} ms")
-    print(f"{'tick, all awake':28}{awake:7.2f} ms{awake / bare:7.2f} of the bare step (at most {MOST_OVER_BARE})")
-    print(f"{'tick, all asleep':28}{asleep:7.2f} ms{asleep / awake:7.2f} of the awake tick (at most {MOST_ASLEEP:.2f})")
-    print(f"{'tick, all asleep but one':28}{stirring:7.2f} ms{stirring / awake:7.2f} of the awake tick")
-    met = awake / bare <= MOST_OVER_BARE and asleep / awake <= MOST_ASLEEP
-    print("met" if met else "MISSED")
-    return int(not met)
+    return [
+        Row("A tick with 1,000 boxes awake", awake, "bare pybullet", bare, 2.2),
+        Row("A tick with 1,000 boxes asleep", asleep, "the same awake", awake, 1 / 3),
+    ]
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(report(measure()))

@@ -9,10 +9,20 @@ import numpy as np
 
 import cinder
 from cinder import fields
+from cinder.cli.main import make_parser
 from cinder.manifest.diagnostics import Code
 from tests.support import ROOT
 
 _MADE = "<!-- Made from the code by `./run python -m tests.reference`. -->"
+COMMANDS = make_parser()._subparsers._group_actions[0].choices
+_EXPLAINED_IN = {
+    "scenes.md#help-with-writing-them": ("new", "explain", "schema"),
+    "running.md": ("play", "validate", "doctor"),
+    "playtests.md": ("playtest",),
+    "migrations.md#cinder-migrate": ("migrate",),
+    "assets.md": ("cook", "inspect"),
+    "shipping.md": ("pack",),
+}
 
 
 def _field(name, field):
@@ -40,6 +50,26 @@ def components():
     return lines
 
 
+def commands():
+    lines = ["# Commands", "", _MADE, ""]
+    lines += [
+        "Results go to standard output and logs to standard error. The exit code is 0 for success, 1 for a fault in"
+    ]
+    lines += ["content or a failed check, and 2 for wrong usage."]
+    for name, command in COMMANDS.items():
+        words, actions = command._get_formatter(), command._actions[1:]  # the first is --help
+        given = [words._format_args(each, each.dest) for each in actions if not each.option_strings]
+        more = "".join(f" [More]({page})." for page, names in _EXPLAINED_IN.items() if name in names)
+        lines += ["", f"## {name}", "", f"`cinder {name} {' '.join(given)}`", "", command.description + more]
+        rows = {words._format_action_invocation(each): each.help for each in actions}
+        if name == "view":
+            rows = {flag: text for flag, text in rows.items() if flag.split()[0] not in COMMANDS["play"].format_help()}
+            lines[-1] += " It also takes the flags of `play`, but for `--edit`."
+        lines += ["", "| Argument | |", "|---|---|"]
+        lines += [f"| `{flag}` | {text[0].upper()}{text[1:]} |" for flag, text in rows.items()]
+    return lines
+
+
 def diagnostics():
     return [
         *("# Diagnostics", "", _MADE, ""),
@@ -51,7 +81,7 @@ def diagnostics():
     ]
 
 
-PAGES = {ROOT / "docs" / f"{page.__name__}.md": page for page in (components, diagnostics)}
+PAGES = {ROOT / "docs" / f"{page.__name__}.md": page for page in (commands, components, diagnostics)}
 
 if __name__ == "__main__":
     for path, page in PAGES.items():

@@ -15,7 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("topics", nargs="*", metavar="TOPIC", help="such as adapter or audio; by default all")
     add("--json", action="store_true", help="print the findings as JSON")
-    add("--timeout", type=whole_number(1, 3600), default=PATIENCE, metavar="SECONDS", help="for each check")
+    add(
+        "--timeout",
+        type=whole_number(1, 3600),
+        default=PATIENCE,
+        metavar="SECONDS",
+        help=f"for each topic; by default {PATIENCE}",
+    )
 
 
 def run(options: argparse.Namespace) -> int:

@@ -17,6 +17,11 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 for success and 1 for a fault in content or a failed check. Wrong usage exits with 2."""
     prepare_streams()
+    options = make_parser().parse_args(arguments)
+    return run_reporting(lambda: options.run(options))
+
+
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cinder", description="A 3D game engine, driven by manifests.")
     parser.add_argument("--version", action="version", version=f"cinder {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -25,8 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(run=module.run, usage_error=command.error)
-    options = parser.parse_args(arguments)
-    return run_reporting(lambda: options.run(options))
+    return parser
 
 
 def prepare_streams() -> None:

@@ -1,9 +1,16 @@
 """The flags that several commands share, and the checks of their values."""
 
 import argparse
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cinder.app.project import Project
+    from cinder.manifest.document import Document
+    from cinder.scene.table import SpawnTable
 
 
 def add_project_arguments(parser: argparse.ArgumentParser, *, pipeline: bool = True) -> None:
@@ -29,6 +36,20 @@ def overrides(options: argparse.Namespace) -> dict[str, Any]:
     from cinder.manifest.toml_reader import parse_value
 
     return {key: parse_value(text) for key, text in options.set}
+
+
+def compile_scene(options: argparse.Namespace) -> "tuple[Project, Document, SpawnTable]":
+    """The project and the scene that the flags name. Warnings are printed, and errors raised."""
+    from cinder.app.launch import open_project
+
+    with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
+        project, scene = open_project(options.scene, options.project, options.pipeline, overrides(options))
+        assert scene is not None
+        table = project.compile_scene(scene)
+    project.loader.report.raise_errors()
+    for warning in project.loader.report:
+        print(warning, file=sys.stderr)
+    return project, scene, table
 
 
 def pair(form: str) -> Callable[[str], tuple[str, str]]:

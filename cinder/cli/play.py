@@ -46,7 +46,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="RESOURCE=FILE",
         help="write a pipeline resource of the last frame, as .npy or .png; repeatable",
     )
-    add("--save", type=output_file(".toml", ".yaml", ".yml", ".cscene"), metavar="FILE", help="write the world at exit")
+    add(
+        "--save",
+        type=output_file(".toml", ".yaml", ".yml", ".cscene"),
+        metavar="FILE",
+        help="write the world at exit, as a .toml, .yaml or .cscene scene",
+    )
     add("--record", type=output_file(), metavar="FILE", help="write the run's input and timing as it goes")
     add("--replay", metavar="FILE", help="repeat a recorded run, and fail where it differs")
     add("--replay-speed", type=_pace, default=1.0, metavar="FACTOR", help="the pace of a replay in a window")

@@ -3,22 +3,19 @@
 ./run python -m tests.hardening.pins
 """
 
-import argparse
-import contextlib
 import inspect
 import zlib
 from functools import cached_property
 from pathlib import Path
-from unittest import mock
 
 import cinder
 from cinder import fields
-from cinder.cli.main import main
 from cinder.ecs.fields import Field
 from cinder.input.language import WIDTHS
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.functions import FUNCTIONS
 from cinder.manifest.schema import KINDS, schema_of
+from tests.reference import COMMANDS
 from tests.support import ROOT
 
 PINS = Path(__file__).with_name("pins.txt")
@@ -99,10 +96,7 @@ def _python(app):
 
 
 def _commands():
-    with mock.patch.object(argparse.ArgumentParser, "parse_args", autospec=True, side_effect=SystemExit) as parse:  # noqa: SIM117
-        with contextlib.suppress(SystemExit):
-            main([])
-    for name, command in parse.call_args.args[0]._subparsers._group_actions[0].choices.items():
+    for name, command in COMMANDS.items():
         actions = command._actions
         flags = [flag + "=" * (each.nargs != 0) for each in actions for flag in each.option_strings]
         yield f"cinder {name} offers", flags
