@@ -92,13 +92,18 @@ class Image:
 
 def as_rgba(parts: Array) -> Array:
     """Fills absent channels as a GPU does. Bytes stay bytes, and anything else becomes finite half floats."""
-    if parts.dtype != np.uint8:
+    if parts.dtype != np.uint8 and not _are_finite_halves(parts):
         parts = np.nan_to_num(parts).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
     if parts.shape[-1] == 4:
         return parts
     texels = np.zeros((*parts.shape[:-1], 4), parts.dtype)
     texels[..., : parts.shape[-1]], texels[..., 3] = parts, 255 if parts.dtype == np.uint8 else 1
     return texels
+
+
+def _are_finite_halves(parts: Array) -> bool:
+    """By their bits, since numpy's arithmetic on half floats is slow."""
+    return parts.dtype == np.float16 and bool((parts.view(np.uint16) & 0x7FFF).max(initial=0) < 0x7C00)
 
 
 def check_size(name: str, width: int, height: int) -> None:

@@ -4,7 +4,8 @@ import re
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,10 +19,7 @@ from cinder.manifest.manifest import BUILTIN_FOLDER, MissingFile, find_file
 
 MAX_BYTES = 2**20
 MAX_NESTING = 64
-MAX_OPERATORS = (
-    500  # in one statement or `else if` chain; wgpu's compiler recurses over them and can overflow its stack
-)
-
+MAX_OPERATORS = 500  # in a statement or `else if` chain; wgpu's compiler recurses over them, and can overflow its stack
 MAX_DECLARATIONS = 2048  # outside functions; it also recurses from each to those that it names
 _DIRECTIVES = ("include", "if", "elif", "else", "endif", "error")
 _FLAG = re.compile(r"\b(?:has|look|mesh)\.\w+")  # the engine's flags, which are false unless set
@@ -63,6 +61,7 @@ class ShaderFiles:
         self._reading = reading
         self._files: MutableMapping[Path, list[Line]] = {}
         self._outlines: dict[Path, str] = {}
+        self._real = cache(Path.resolve)
 
     def snapshot(self, path: Path, reading: Callable[[Path], None]) -> "ShaderFiles":
         """These files, but with one and its includes as they are now. `reading` is told of each before it is read."""
@@ -92,8 +91,8 @@ class ShaderFiles:
         if path not in self._outlines:
             lines: list[Line] = []
             self._expand(path, None, lines, set())
-            _check_limits(lines)
             code = "\n".join(line.code for line in lines)
+            _check_limits(lines, code)
             if len(declared_names(code)) > MAX_DECLARATIONS:
                 message = f"the shader declares more names than the limit of {MAX_DECLARATIONS:,}"
                 raise shader_fault(message, Location(path), "put constants in an array", Code.LIMIT)
@@ -123,27 +122,26 @@ class ShaderFiles:
             if path.is_file() and path.stat().st_size > MAX_BYTES:
                 raise _too_large(Location(path))
             try:
-                texts = read_text(path).split("\n")
+                text = read_text(path)
             except FileError as error:
                 raise shader_fault(str(error), Location(path), code=Code.UNREADABLE) from error
-            engine, pairs = path.is_relative_to(BUILTIN_FOLDER), zip(texts, _uncommented(texts, path), strict=True)
-            self._files[path] = [
-                Line(code, Location(path, n, 1, text), True, engine) for n, (text, code) in enumerate(pairs, 1)
-            ]
+            engine = path.is_relative_to(BUILTIN_FOLDER)
+            self._files[path] = (_engine_lines if engine else _lines)(path, text, engine)
         return self._files[path]
 
     def _expand(
         self, path: Path, defines: Mapping[str, Any] | None, lines: list[Line], included: set[Path], depth: int = 0
     ) -> None:
         """A file is included once. With `defines` None, every branch is taken."""
-        if path.resolve() in included:
+        if (real := self._real(path)) in included:
             return
-        included.add(path.resolve())
+        included.add(real)
         branches: list[tuple[Location, bool, bool]] = []  # each open `#if`: whether it is live, and has been
         for line in self.lines(path):
             live = defines is None or not branches or branches[-1][1]
-            if not (directive := re.match(r"\s*+#\s*(\w*)\s*(.*)", line.code.rstrip())):
-                lines += [line] if live and line.code.strip() else []
+            if not (directive := "#" in line.code and re.match(r"\s*+#\s*(\w*)\s*(.*)", line.code.rstrip())):
+                if live and line.code.strip():
+                    lines.append(line)
                 continue
             word, rest = directive.groups()
             where = Location(path, line.origin.line, directive.start(2 if rest else 1) + 1, line.origin.text)
@@ -175,14 +173,31 @@ class ShaderFiles:
             raise shader_fault(str(missing), where, missing.hint, Code.MISSING_FILE) from None
 
 
-def declared_names(code: str) -> set[str]:
+def _lines(path: Path, text: str, engine: bool) -> list[Line]:
+    texts = text.split("\n")
+    pairs = zip(texts, _uncommented(texts, path), strict=True)
+    return [Line(code, Location(path, n, 1, text), True, engine) for n, (text, code) in enumerate(pairs, 1)]
+
+
+# Every project, and every reload of one, goes through the same built-in shaders.
+_remembered = lru_cache(maxsize=48)
+_engine_lines = _remembered(_lines)
+
+
+@_remembered
+def words_in(code: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", code))
+
+
+@_remembered
+def declared_names(code: str) -> frozenset[str]:
     """What is declared outside any function."""
     names, depth = set(), 0
     for found in _DECLARATION.finditer(code):
         depth += {"{": 1, "}": -1}.get(found[0], 0)
         if found[1] and depth == 0:
             names.add(found[1])
-    return names
+    return frozenset(names)
 
 
 @lru_cache(maxsize=1024)
@@ -226,14 +241,21 @@ def _too_large(where: Location) -> ManifestError:
     return shader_fault(f"the shader is larger than the limit of {MAX_BYTES >> 20} MB", where, code=Code.LIMIT)
 
 
-def _check_limits(lines: Sequence[Line]) -> None:
-    size, operators = 0, [0]  # for each open bracket, the operators since the last `;` or `,`
+def _check_limits(lines: Sequence[Line], code: str) -> None:
+    if len(code) - len(lines) >= MAX_BYTES:
+        sizes = accumulate(len(line.code) for line in lines)
+        raise _too_large(next(line for line, size in zip(lines, sizes, strict=True) if size > MAX_BYTES).origin)
+    if (number := _first_line_too_deep(code)) is not None:
+        message = f"the shader is past the limit of {MAX_NESTING} levels or {MAX_OPERATORS} operators in a row"
+        raise shader_fault(message, lines[number].origin, "split the statement with `let`", Code.LIMIT)
+
+
+@_remembered
+def _first_line_too_deep(code: str) -> int | None:
+    operators = [0]  # for each open bracket, the operators since the last `;` or `,`
     angles = [0]  # and each `<` that may be open, since a `,` does not end `array<1, array<1, ...`
-    for line in lines:
-        size += len(line.code)
-        if size > MAX_BYTES:
-            raise _too_large(line.origin)
-        for mark in _STRUCTURE.findall(re.sub(r"\d\.\d*|\.\d", "0", line.code)):
+    for number, line in enumerate(re.sub(r"\d\.\d*|\.\d", "0", code).split("\n")):
+        for mark in _STRUCTURE.findall(line):
             if mark in ")]}" and len(operators) > 1:
                 operators.pop()
                 angles.pop()
@@ -248,14 +270,14 @@ def _check_limits(lines: Sequence[Line]) -> None:
             if mark == "}" and len(operators) == 1:
                 operators[0] = 0
             if len(operators) > MAX_NESTING or max(sum(operators), sum(angles)) > MAX_OPERATORS:
-                message = f"the shader is past the limit of {MAX_NESTING} levels or {MAX_OPERATORS} operators in a row"
-                raise shader_fault(message, line.origin, "split the statement with `let`", Code.LIMIT)
+                return number
+    return None
 
 
 def _with_engine_names_yielding(lines: list[Line]) -> list[Line]:
     """Renames the engine's declarations that a game's shader also makes, so that no new one can break a game."""
-    theirs, ours = (declared_names("\n".join(x.code for x in lines if x.engine is side)) for side in (False, True))
-    if not (clashes := theirs & ours):
+    theirs, ours = ("\n".join(x.code for x in lines if x.engine is side) for side in (False, True))
+    if not (clashes := theirs and declared_names(theirs) & declared_names(ours)):
         return lines
     name = re.compile(rf"^ +\w+:|(?<![.\w])({'|'.join(clashes)})\b")  # members keep their names
 

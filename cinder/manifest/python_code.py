@@ -18,11 +18,12 @@ from cinder.manifest.manifest import Manifest
 
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]))
 _LIBRARIES += (sys._MEIPASS,) if hasattr(sys, "_MEIPASS") else ()  # where a packed game has them all
+_LIBRARY_PREFIXES = ("<", *(folder + os.sep for folder in _LIBRARIES))
 
 
 def is_library(file: str | None) -> bool:
     """Whether a source file belongs to Python, an installed package or Cinder, and so not to a game."""
-    return file is None or file.startswith("<") or file.startswith(tuple(folder + os.sep for folder in _LIBRARIES))
+    return file is None or file.startswith(_LIBRARY_PREFIXES)
 
 
 def game_traceback(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from cinder.core.errors import suggest
 from cinder.core.math3d import color_from_hex
 from cinder.ecs.component import Registry
 from cinder.ecs.terms import QuerySpec, parse_query
-from cinder.gfx.wgsl import ShaderFiles, declared_names
+from cinder.gfx.wgsl import ShaderFiles, declared_names, words_in
 from cinder.manifest.diagnostics import Code, Location, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import Expression, constant, expression_at
@@ -251,7 +251,7 @@ class _Declarer:
         except ManifestError as error:
             self._manifest.report.add(*error.diagnostics)
             return {}
-        return {"shader": path, "words": frozenset(re.findall(r"\w+", code)), "hooks": frozenset(declared_names(code))}
+        return {"shader": path, "words": words_in(code), "hooks": declared_names(code)}
 
     def _query(self, keys: Keys) -> QuerySpec | None:
         text = self._tables[str(keys[1])].get("query")
