@@ -44,6 +44,7 @@ def test_only_a_game_with_bodies_needs_a_library(start, write, monkeypatch):
 def test_recording_from_the_other_backend_says_so(start, write, capsys):
     scene, path = write("scene.toml", FALLING), Path("fall.replay")
     run(start(scene, render=False, record=path), 3).close()
+    capsys.readouterr()
     run(start(scene, render=False, replay=path), None)
     assert capsys.readouterr().err == ""
     header, _, rest = path.read_text().partition("\n")

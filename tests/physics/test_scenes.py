@@ -89,8 +89,9 @@ def test_frozen_save_carries_on(start):
 def test_another_process_reaches_the_same_state(start, write):
     scene = write("scene.toml", PLAYGROUND + PILE)
     code = "import cinder; app = cinder.App('scene.toml', render=False); app.run(150); print(app.stats()['state_hash'])"
+    own = run(start(scene, render=False), 150).stats()["state_hash"]
     other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (other.stdout.strip(), other.stderr) == (run(start(scene, render=False), 150).stats()["state_hash"], "")
+    assert (other.stdout.strip(), other.stderr) == (own, "")
 
 
 def test_queries_do_not_change_a_run(start, write):
