@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from cinder import Context, Transform, WorldTransform
 from sample_game.components import OrbitCamera
 
@@ -29,14 +27,15 @@ def follow(ctx: Context) -> None:
     if orbit.drift:
         orbit.yaw += orbit.drift * ctx.dt
     yaw, pitch = math.radians(orbit.yaw), math.radians(orbit.pitch)
-    head = orbit.target[WorldTransform].shown_position + np.array((0, orbit.height, 0))
+    x, feet, z = orbit.target[WorldTransform].shown_position.tolist()
+    head = (x, y := feet + orbit.height, z)
     # The aim trails a jump or a stair, but never by enough to lose the target.
-    lag = min(1.0, max(-1.0, (orbit.aim - head[1]) * math.exp(-FOLLOW_RATE * ctx.dt)))
-    orbit.aim = head[1] + lag
-    back = np.array((math.sin(yaw) * math.cos(pitch), -math.sin(pitch), math.cos(yaw) * math.cos(pitch)))
-    offset = back * orbit.distance + (0, lag, 0)
+    lag = min(1.0, max(-1.0, (orbit.aim - y) * math.exp(-FOLLOW_RATE * ctx.dt)))
+    orbit.aim = y + lag
+    up, back = -orbit.distance * math.sin(pitch), orbit.distance * math.cos(pitch)
+    offset = (back * math.sin(yaw), up + lag, back * math.cos(yaw))
     wanted = math.hypot(*offset)
     hit = ctx.physics.shape_cast("sphere", head, offset, wanted, size=2 * CLEARANCE, layers="default")
     orbit.reach = reach = min(hit.distance if hit else wanted, orbit.reach + RETURN_SPEED * ctx.dt)
-    transform.position = head + offset * (reach / wanted)
+    transform.position = [start + part * reach / wanted for start, part in zip(head, offset, strict=True)]
     transform.rotation = (orbit.pitch, orbit.yaw, 0)

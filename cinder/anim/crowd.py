@@ -99,7 +99,8 @@ class Crowd:
         world, own = self._world, self._parameters
         self._view_columns()
         self._read()
-        self._evaluate(crowd_kernels.advance_parameters(self.runs, self._table, own.kept(dt), own.values))
+        if self._has_graph:
+            self._evaluate(crowd_kernels.advance_parameters(self.runs, self._table, own.kept(dt), own.values))
         if self._layout != world._layout:
             self._layout, self._targets = world._layout, self._find_targets()
         if (count := len(self.runs)) <= _LEAST_GRAIN:

@@ -39,6 +39,8 @@ class Context(SystemContext):
 
     def get(self, kind: type[T]) -> T:
         """A running subsystem, by its class."""
+        if (found := self._subsystems.find(kind)) is not None:
+            return found
         return self._subsystems.get(kind, self.world._system and f"system `{self.world._system[0]}`")
 
     @property

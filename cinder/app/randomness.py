@@ -40,6 +40,7 @@ class Randomness:
         self._world = world
         self._generators: dict[str, np.random.Generator] = {}
         self._agreed: dict[str, str] = {}  # what the resource held when the two were last alike
+        self._given: set[str] = set()  # the generators that the game may be holding
         self._stored: dict[str, Any] = {}  # the same, as the generators give it
 
     def generator(self) -> "np.random.Generator":
@@ -47,12 +48,15 @@ class Randomness:
             self._world.resource(RandomState)
             self._generators = {name: np.random.Generator(self._seeded(name)) for name in RandomState._fields}
         self._follow(self.stream)
+        self._given.add(self.stream)
         return self._generators[self.stream]
 
     def store(self) -> None:
         """Brings the resource up to date."""
         for name, generator in self._generators.items():
             self._follow(name)
+            if name in self._stored and name not in self._given:
+                continue
             state: Any = generator.bit_generator.state
             if state == self._stored.get(name):
                 continue

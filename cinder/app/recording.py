@@ -13,6 +13,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,22 +71,22 @@ class Writer:
         self._file = path.open("ab")
 
     def frame(self, timing: Timing) -> None:
-        self._write([["frame", *timing]])
+        self._write(_frame_line(timing))
 
     def events(self, events: Iterable[Event]) -> None:
-        self._write(filter(None, map(_encoded, events)))
+        self._write(b"".join(map(_line, filter(None, map(_encoded, events)))))
 
     def hashes(self, hashes: dict[str, int]) -> None:
-        self._write([["hashes", hashes]])
+        self._write(_line(["hashes", hashes]))
 
     def close(self) -> None:
         if not self._file.closed:
-            self._write([["end"]])
+            self._write(_line(["end"]))
             self._file.close()
 
-    def _write(self, records: Iterable[list[Any]]) -> None:
+    def _write(self, lines: bytes) -> None:
         try:
-            self._file.write(b"".join(map(_line, records)))
+            self._file.write(lines)
             self._file.flush()
         except OSError as error:
             self._file.raw.close()  # so that nothing tries to write the rest again
@@ -145,6 +146,11 @@ class Reader:
 
 def _line(record: Any) -> bytes:
     return json.dumps(record, separators=(",", ":"), default=str).encode() + b"\n"
+
+
+@lru_cache(maxsize=1)  # headless, every frame is the same
+def _frame_line(timing: Timing) -> bytes:
+    return _line(["frame", *timing])
 
 
 def _parsed(line: bytes) -> Any:

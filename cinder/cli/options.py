@@ -38,7 +38,7 @@ def overrides(options: argparse.Namespace) -> dict[str, Any]:
     return {key: parse_value(text) for key, text in options.set}
 
 
-def compile_scene(options: argparse.Namespace) -> "tuple[Project, Document, SpawnTable]":
+def compile_scene(options: argparse.Namespace) -> "tuple[Project, Path | Document, SpawnTable]":
     """The project and the scene that the flags name. Warnings are printed, and errors raised."""
     from cinder.app.launch import open_project
 

@@ -126,7 +126,7 @@ class SubsystemRegistry:
         self._registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
         self._services: list[object] = []
-        self._found: dict[type, str] = {}  # the name under which `find` last found each class
+        self._found: dict[type, Any] = {}  # by `find`, since something last started or stopped
 
     def add(self, subsystem: Subsystem) -> None:
         if subsystem.id in self._registered:
@@ -136,18 +136,14 @@ class SubsystemRegistry:
     def provide(self, service: object) -> None:
         """Makes something that is not a subsystem available through `get`."""
         self._services.append(service)
+        self._found.clear()
 
     def find(self, kind: type[T]) -> T | None:
-        if isinstance(last := self.running.get(self._found.get(kind, "")), kind):
-            return last
-        for name, subsystem in self.running.items():
-            if isinstance(subsystem, kind):
-                self._found[kind] = name
-                return subsystem
-        for service in self._services:
-            if isinstance(service, kind):
-                return service
-        return None
+        if kind not in self._found:
+            candidates = (*self.running.values(), *self._services)
+            self._found[kind] = next((each for each in candidates if isinstance(each, kind)), None)
+        found: T | None = self._found[kind]
+        return found
 
     def get(self, kind: type[T], asker: str | None = None) -> T:
         found = self.find(kind)
@@ -184,7 +180,17 @@ class SubsystemRegistry:
         with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
             self._registered[name].init(context)
         self.running[name] = self._registered[name]
+        self._found.clear()
         self.start_costs[name] = time.perf_counter() - began, process.memory_info().rss - resident
+
+    def set_aside(self, names: Sequence[str]) -> dict[str, Subsystem]:
+        """Takes these out of what runs, without stopping them."""
+        self._found.clear()
+        return {name: self.running.pop(name) for name in names}
+
+    def put_back(self, subsystems: Mapping[str, Subsystem]) -> None:
+        self._found.clear()
+        self.running.update(subsystems)
 
     def with_dependants(self, name: str) -> list[str]:
         """In start order."""
@@ -252,6 +258,7 @@ class SubsystemRegistry:
                 self.log.error(str(error))
                 failures.append(error)
             self.running.pop(name, None)
+            self._found.clear()
             for thread in join_all(context._threads, self._join_timeout):
                 self.log.warning(f"thread {thread} did not stop within {self._join_timeout:g} s")
         return failures

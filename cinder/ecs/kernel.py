@@ -40,6 +40,10 @@ class KernelContext(NamedTuple):
     tick: int
 
 
+Entries = dict[tuple[type, ...], Callable[[KernelContext, int, tuple[Any, ...]], None]]
+"""A kernel's machine code, by the classes of its views. Calling that saves numba from working out their types."""
+
+
 class KernelFault(Exception):
     def __init__(self, message: str, hint: str, file: str, line: int) -> None:
         super().__init__(message)
@@ -106,16 +110,19 @@ class Kernel:
         """Lets one kernel call another."""
         return self._inner._numba_type_
 
-    def prepare(self, terms: Sequence[Term]) -> None:
+    def prepare(self, terms: Sequence[Term]) -> Entries:
         """Compiles for every way that a query can call it, so that none compiles in mid-game. Raises `KernelFault`."""
         from cinder.core.jit import numba
 
+        entries = {}
         choices = [[_empty_view(term), *([None] if term.filter == "optional" else [])] for term in terms]
         for views in product(*choices):
             try:
-                self.compiled.compile(tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), 0, views))))
+                signature = tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), 0, views)))
+                entries[tuple(map(type, views))] = self.compiled.compile(signature)
             except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
                 raise self._fault(re.sub(r"\x1b\[[0-9;]*m", "", str(error))) from error
+        return entries
 
     def _fault(self, text: str) -> KernelFault:
         code = self.function.__code__

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cinder.core.errors import AccessError, CinderError, EcsError, GameError, InputError, StaleHandleError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.context import NO_ENTITIES, SystemContext
-from cinder.ecs.kernel import Kernel, KernelContext, kernel_view
+from cinder.ecs.kernel import Entries, Kernel, KernelContext, kernel_view
 from cinder.ecs.query import Batch, Query
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
 from cinder.ecs.view import Columns
@@ -17,8 +17,8 @@ from cinder.ecs.view import Columns
 _FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
 _JOBS_A_THREAD = 2  # for one system. Handing a job over takes as long as a simple kernel over 50,000 rows
 
-_Share = list[tuple[int, tuple[Any, ...]]]
-"""For each archetype of a job, its number of rows and its views."""
+_Share = list[tuple[Callable[..., None], int, tuple[Any, ...]]]
+"""For each archetype of a job, the code to call, its number of rows and its views."""
 
 
 class _Calls(NamedTuple):
@@ -34,9 +34,9 @@ def _for_kernel(view: Any) -> Any:
     return None if view is None else kernel_view(type(view), view._source.get)
 
 
-def _call_each(compiled: Callable[..., None], ctx: KernelContext, share: _Share) -> None:
-    for count, views in share:
-        compiled(ctx, count, views)
+def _call_each(ctx: KernelContext, share: _Share) -> None:
+    for entry, count, views in share:
+        entry(ctx, count, views)
 
 
 class Runner:
@@ -55,7 +55,11 @@ class Runner:
         self._identities = {system.name: (system.name, system.access) for system in systems}
         self._constant = {system.name: bool(system.when({})) for system in systems if not system.when.names}
         self._always = {system.name for system in systems if self._constant.get(system.name) and not system.subsystem}
-        self._kernels = {system.name for system in systems if system.is_kernel}
+        self._kernels: dict[str, Entries] = {
+            system.name: system.function.prepare(system.query.data)
+            for system in systems
+            if isinstance(system.function, Kernel) and system.query
+        }
         self._verdicts: dict[str, tuple[list[Any], bool]] = {}  # what each `when` last read, and its result
         self._calls: dict[str, _Calls] = {}
 
@@ -106,9 +110,8 @@ class Runner:
         ctx = KernelContext(self._ctx.dt, self._ctx.time, self._ctx.tick)
         jobs, rows = [], 0
         for system in systems:
-            assert isinstance(system.function, Kernel)
-            calls, compiled = self._calls_of(system), system.function.compiled
-            jobs += [partial(self._guarded, system, _call_each, compiled, ctx, share) for share in calls.shares]
+            calls = self._calls_of(system)
+            jobs += [partial(self._guarded, system, _call_each, ctx, share) for share in calls.shares]
             self._world._lent.update(calls.lent)
             rows += calls.rows
         if len(systems) == 1 and rows < _FEW_ROWS:
@@ -127,7 +130,9 @@ class Runner:
             count = 1 if rows < _FEW_ROWS else _JOBS_A_THREAD * (self._subsystems.jobs.workers + 1)
             shares: dict[int, _Share] = {}
             for ids, views in batches:
-                shares.setdefault(before * count // rows, []).append((len(ids), tuple(map(_for_kernel, views))))
+                given = tuple(map(_for_kernel, views))
+                entry = self._kernels[system.name][tuple(map(type, given))]
+                shares.setdefault(before * count // rows, []).append((entry, len(ids), given))
                 before += len(ids)
             sources = [view._source for batch in batches for view in batch.views if view is not None]
             lent = {source: None for source in sources if source.mutable}
@@ -138,7 +143,10 @@ class Runner:
         """Calls something on a system's behalf, so that any failure names the system."""
         timed = self._subsystems.system_seconds
         try:
-            began = 0.0 if timed is None else perf_counter()
+            if timed is None and not self._profiler.enabled:
+                function(*arguments)
+                return
+            began = perf_counter()
             with self._profiler.zone(system.name):
                 function(*arguments)
             if timed is not None:

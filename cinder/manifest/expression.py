@@ -236,13 +236,15 @@ class _Compiler:
             if left.kind is not right.kind or (symbol not in ("==", "!=") and left.kind is not Kind.NUMBER):
                 raise TextError(f"`{symbol}` cannot compare {left.kind.value} with {right.kind.value}", _start(symbol))
 
+        steps = list(zip(symbols, terms[1:], strict=True))
+
         def run(values: Values) -> Any:
-            holds, left = np.True_, terms[0].run(values)
-            for symbol, term in zip(symbols, terms[1:], strict=True):
+            holds, left = None, terms[0].run(values)
+            for symbol, term in steps:
                 result = _OPERATORS[symbol](left, right := term.run(values))
                 if term.kind.width > 1:
                     result = result.all(axis=-1) if symbol == "==" else result.any(axis=-1)
-                holds, left = holds & result, right
+                holds, left = result if holds is None else holds & result, right
             return holds
 
         return _Term(Kind.BOOL, run)

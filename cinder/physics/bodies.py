@@ -238,7 +238,7 @@ class Bodies:
         dynamic = rows["role"][indices] == DYNAMIC
         indices = indices[dynamic]
         values = self._world._gather(RigidBody, rows["id"][indices])
-        velocities, turning = velocities_of(values), rows["inverse_inertia"][indices] > 0
+        velocities, turning = _velocities_of(values), rows["inverse_inertia"][indices] > 0
         if not turning.all():
             rotations = rows["rotation"][indices]
             velocities[:, 3:] = rotated(rotations, rotated(inverse(rotations), velocities[:, 3:]) * turning)
@@ -258,11 +258,11 @@ class Bodies:
 
     def _stop(self, ids: Array, velocities: Array) -> None:
         """A body that is made kinematic does not drift on, unless the game has also given it a new velocity."""
-        same = np.isclose(velocities_of(self._world._gather(RigidBody, ids)), velocities, atol=1e-6).all(axis=1)
+        same = np.isclose(_velocities_of(self._world._gather(RigidBody, ids)), velocities, atol=1e-6).all(axis=1)
         still = np.zeros((same.sum(), 3))
         self._world._scatter(RigidBody, ids[same], {"velocity": still, "angular_velocity": still})
 
 
-def velocities_of(values: dict[str, Array]) -> Array:
+def _velocities_of(values: dict[str, Array]) -> Array:
     """(n, 6), from the fields of `RigidBody`."""
     return tamed(np.concatenate([values["velocity"], np.radians(values["angular_velocity"])], axis=1))

@@ -5,7 +5,6 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK
 from cinder.ecs.directory import INDEX
-from cinder.physics.bodies import velocities_of
 from cinder.physics.components import RigidBody
 from cinder.physics.geometry import Shape
 from cinder.physics.sweeps import along, sweep
@@ -13,7 +12,6 @@ from cinder.physics.table import KINEMATIC, NO_INDICES, TELEPORT, Solid, Table
 from cinder.physics.vectors import (
     UPRIGHT,
     Vector,
-    from_turns,
     inverse,
     length,
     minus,
@@ -42,12 +40,10 @@ def drive_kinematics(table: Table) -> bool:
     rows = table.rows
     if not len(indices := table.kinematic[rows["driven"][table.kinematic]]):
         return False
-    velocities = velocities_of(table.world._gather(RigidBody, rows["id"][indices], ("velocity", "angular_velocity")))
-    driven = rows["driven"][indices] = velocities.any(axis=1)
-    indices, velocities = indices[driven], velocities[driven]
+    velocities = table.world._gather(RigidBody, rows["id"][indices], ("velocity", "angular_velocity"))
+    indices, poses = table.kernels.driven_poses(rows, indices, *velocities.values())
     if len(indices):
-        rotations = product(from_turns(velocities[:, 3:] * TICK), rows["rotation"][indices])
-        table.write_transforms(indices, rows["position"][indices] + velocities[:, :3] * TICK, rotations)
+        table.write_transforms(indices, poses[:, :3], poses[:, 3:])
     return bool(len(indices))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK
-from cinder.core.jit import Floats, Floats2, Floats3, Ints, Mask, compiled, inline
+from cinder.core.jit import Doubles2, Floats, Floats2, Floats3, Ints, Mask, compiled, inline
 from cinder.core.records import spelled
 from cinder.physics.table import ABSENT, CHARACTER, DYNAMIC, FAR, PART, RECORD
+from cinder.physics.vectors import TAME
 
 Rows = Annotated[Array, spelled(RECORD)]
-Doubles2 = Annotated[Array, "float64[:, ::1]"]
 
 _JOLT = 1.0  # metres a second. A body whose velocity changes more has left the bounds that the backend foresaw
 
@@ -108,6 +108,38 @@ def take_poses(rows: Rows, indices: Ints, matrices: Floats3) -> tuple[Ints, bool
             taken[count], furthest = index, max(furthest, shift)
             count += 1
     return taken[:count], flat, furthest
+
+
+@inline
+def _travel(speed: float) -> float:
+    """In one tick, at a speed that is `vectors.tamed`."""
+    if not math.isfinite(speed):
+        return 0.0
+    return min(max(float(speed), -TAME), TAME) * TICK
+
+
+@compiled
+def driven_poses(rows: Rows, indices: Ints, velocity: Floats2, degrees: Floats2) -> tuple[Ints, Doubles2]:
+    """The kinematic bodies that have a velocity, and the position and rotation at which it puts each after a tick."""
+    driven, poses, count = np.empty_like(indices), np.empty((len(indices), 7)), 0
+    for number, index in enumerate(indices):
+        row, spin, moves = rows[index], degrees[number], False
+        a, b, c = _travel(math.radians(spin[0])), _travel(math.radians(spin[1])), _travel(math.radians(spin[2]))
+        for axis in range(3):
+            shift = _travel(velocity[number, axis])
+            poses[count, axis] = row.position[axis] + shift
+            moves |= shift != 0
+        angle = math.sqrt(a * a + b * b + c * c)
+        row.driven = moves or angle != 0
+        if row.driven:
+            share, d = math.sin(angle / 2) / max(angle, 1e-30), math.cos(angle / 2)
+            a, b, c = a * share, b * share, c * share
+            x, y, z, w = row.rotation[0], row.rotation[1], row.rotation[2], row.rotation[3]
+            poses[count, 3], poses[count, 4] = d * x + a * w + b * z - c * y, d * y + b * w + c * x - a * z
+            poses[count, 5], poses[count, 6] = d * z + c * w + a * y - b * x, d * w - a * x - b * y - c * z
+            driven[count] = index
+            count += 1
+    return driven[:count], poses[:count]
 
 
 @compiled

@@ -11,6 +11,7 @@ Vector = Sequence[float]
 ZERO = (0.0, 0.0, 0.0)
 UP = (0.0, 1.0, 0.0)
 UPRIGHT = (0.0, 0.0, 0.0, 1.0)
+TAME = 1e4
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -75,6 +76,6 @@ def from_turns(turns: Array) -> Array:
     return np.concatenate([turns * np.sinc(angles / math.tau) / 2, np.cos(angles / 2)], axis=1)
 
 
-def tamed(values: Array, limit: float = 1e4) -> Array:
+def tamed(values: Array, limit: float = TAME) -> Array:
     """Numbers from a game's columns, which nothing has checked, made safe for the library."""
     return np.asarray(np.minimum(np.maximum(np.where(np.isfinite(values), values, 0), -limit, dtype=np.float64), limit))

@@ -18,7 +18,7 @@ _WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat
 def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles) -> Look:
     data = manifest.data
     shader = manifest.file(("shader",), data["shader"]) if "shader" in data else None
-    hooks: set[str] = set()
+    hooks: frozenset[str] = frozenset()
     try:
         if shader:
             files = files.snapshot(shader, assets.depend_on)
@@ -47,7 +47,7 @@ def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles
     )
 
 
-def _check_each_key_is_used(manifest: Manifest, hooks: set[str]) -> None:
+def _check_each_key_is_used(manifest: Manifest, hooks: frozenset[str]) -> None:
     data = manifest.data
     idle: dict[tuple[str, ...], str] = {}
     if "alpha_cutoff" in data and data.get("alpha") != "mask" and not manifest.has_fault(("alpha",)):

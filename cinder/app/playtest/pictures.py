@@ -35,11 +35,11 @@ class Pictures:
         try:
             yield
         finally:
-            self._resting = {name: subsystems.running.pop(name) for name in [*subsystems.running] if name not in before}
+            self._resting = subsystems.set_aside([name for name in subsystems.running if name not in before])
 
     def wake(self) -> None:
         """Also before the App closes, so that these subsystems are shut down."""
-        self._app._subsystems.running.update(self._resting or {})
+        self._app._subsystems.put_back(self._resting or {})
 
     def take(self) -> Array:
         """The world as it is, with no tick passing, as (height, width, 3) uint8."""
