@@ -2,6 +2,7 @@
 
 A row of `bounds` is a world-space box as centre and half size, then the instance's largest scale, negative if mirrored
 and 0 if it has no box. A bucket is what one draw takes: (batch, level of detail, mirrored).
+The hot loops assert their shapes and use unsigned indices, which makes the compiler's address arithmetic constant.
 """
 
 import math
@@ -24,17 +25,23 @@ _SLICE_SHIFT, _FIRST_SLICE, _SLICE_BITS = 17, 125 << 6, 10
 def changed_runs(stamps: Ints, since: int, runs: Ints2) -> int:
     """Covers the rows newer than `since` with at most `len(runs)` (start, stop) pairs, and counts those."""
     gap, count = max(len(stamps) // len(runs), 1), 0
-    for row in range(len(stamps)):
-        if stamps[row] > since:
-            if count == 0 or (row - runs[count - 1, 1] >= gap and count < len(runs)):
-                runs[count, 0] = row
-                count += 1
-            runs[count - 1, 1] = row + 1
+    for start in range(0, len(stamps), gap):
+        first, last = start, min(start + gap, len(stamps)) - 1
+        while first <= last and stamps[np.uint64(first)] <= since:
+            first += 1
+        if first > last:
+            continue
+        while stamps[last] <= since:
+            last -= 1
+        if count == 0 or (first - runs[count - 1, 1] >= gap and count < len(runs)):
+            runs[count, 0] = first
+            count += 1
+        runs[count - 1, 1] = last + 1
     return count
 
 
 @inline
-def _signed_scale(matrices: Floats3, index: int) -> Any:
+def _signed_scale(matrices: Floats3, index: Any) -> Any:
     a, b, c = matrices[index, 0, 0], matrices[index, 0, 1], matrices[index, 0, 2]
     d, e, f = matrices[index, 1, 0], matrices[index, 1, 1], matrices[index, 1, 2]
     g, h, i = matrices[index, 2, 0], matrices[index, 2, 1], matrices[index, 2, 2]
@@ -43,7 +50,7 @@ def _signed_scale(matrices: Floats3, index: int) -> Any:
 
 
 @inline
-def _span(matrices: Floats3, index: int, boxes: Floats2, row: int, axis: int) -> tuple[Any, Any]:
+def _span(matrices: Floats3, index: Any, boxes: Floats2, row: int, axis: int) -> tuple[Any, Any]:
     """The centre and half size, along one world axis, of a transformed box (Arvo, 1990)."""
     x, y, z = matrices[index, axis, 0], matrices[index, axis, 1], matrices[index, axis, 2]
     centre = x * boxes[row, 0] + y * boxes[row, 1] + z * boxes[row, 2] + matrices[index, axis, 3]
@@ -71,8 +78,8 @@ def _skin_span(matrices: Floats3, entities: Ints, boxes: Floats2, first: int, co
 
 @inline
 def _end_of_run(values: Bits, start: int) -> int:
-    stop = start + 1
-    while stop < len(values) and values[stop] == values[start]:
+    stop, value = start + 1, values[start]
+    while stop < len(values) and values[np.uint64(stop)] == value:
         stop += 1
     return stop
 
@@ -108,11 +115,13 @@ def refresh_bounds(
     the padding in metres. `joint_boxes` has the box of a joint's vertices in its space, and its inverse bind's scale.
     `extent` gets the corners of a box round everything.
     """
+    assert links.shape[1] == 4 and boxes.shape[1] == 8 and bounds.shape[1] == 7
+    assert matrices.shape[1] == 3 and matrices.shape[2] == 4
     changed = 0
     low_x = low_y = low_z = np.float32(np.inf)
     high_x = high_y = high_z = np.float32(-np.inf)
     for slot in range(len(links)):
-        batch, entity, first, count = links[slot, 0], links[slot, 1], links[slot, 2], links[slot, 3]
+        batch, entity, first, count = links[slot, 0], np.uint64(links[slot, 1]), links[slot, 2], links[slot, 3]
         moved = fresh[slot] or (batch >= 0 and (stamps[entity] > since or batch_flags[batch] & RESTLESS != 0))
         for joint in range(first, first + count):
             moved |= stamps[joint_entities[joint]] > since
@@ -192,9 +201,10 @@ def cull(
     `detail` is how many allowed errors a metre is worth, one metre from the eye. `lods` holds each instance's last
     level, from which it moves only when clearly past the threshold; it may be empty, as may `selected`.
     """
+    assert links.shape[1] == 4 and bounds.shape[1] == 7 and planes.shape[1] == 4
     found, needed, either = 0, kinds & CASTS_SHADOWS, kinds & (OPAQUE | TRANSPARENT)
     for slot in range(len(links)):
-        batch, scale = links[slot, 0], bounds[slot, 6]
+        batch, scale = np.uint64(links[slot, 0]), bounds[slot, 6]
         if scale == 0 or not batch_flags[batch] & either or batch_flags[batch] & needed != needed:
             continue
         if len(selected) and not selected[links[slot, 1]]:
@@ -222,8 +232,8 @@ def cull(
                 lod += 1
             if len(lods):
                 lods[slot] = lod
-        entries[found] = slot | lod << LOD_SHIFT
-        buckets[found] = batch * BUCKETS_PER_BATCH + lod * 2 + (scale < 0)
+        entries[np.uint64(found)] = slot | lod << LOD_SHIFT
+        buckets[np.uint64(found)] = links[slot, 0] * BUCKETS_PER_BATCH + lod * 2 + (scale < 0)
         found += 1
     return found
 
@@ -234,6 +244,7 @@ def order_by_depth(entries: Bits, buckets: Bits, bounds: Floats2, depth: Doubles
 
     `depth` is (a, b, c, d), where a x + b y + c z + d is metres along the view. The third row is scratch.
     """
+    assert bounds.shape[1] == 7
     a, b, c, d = np.float32(depth[0]), np.float32(depth[1]), np.float32(depth[2]), np.float32(depth[3])
     starts, slices = np.zeros((1 << _SLICE_BITS) + 1, np.uint32), ordered[2]
     for position in range(len(entries)):
@@ -270,7 +281,7 @@ def group_by_bucket(entries: Bits, buckets: Bits, grouped: Bits, draws: Ints2) -
     while start < len(entries):
         stop, place = _end_of_run(buckets, start), starts[buckets[start]]
         for offset in range(stop - start):
-            grouped[place + offset] = entries[start + offset]
+            grouped[np.uint64(place + offset)] = entries[np.uint64(start + offset)]
         starts[buckets[start]] += stop - start
         start = stop
     return count
