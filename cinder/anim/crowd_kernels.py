@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cinder.anim.tables import Doubles2, Layers, Parameters, Runs
-from cinder.core.jit import Floats, Floats2, Mask, compiled
+from cinder.anim.tables import Layers, Parameters, Runs
+from cinder.core.jit import Doubles2, Floats, Floats2, Mask, compiled
 
 _ARRIVED = np.float32(1e-4)  # a smoothed value this near jumps the rest, so that `speed == 0` comes true
 _LARGEST = 1e30

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from cinder.anim.tables import Doubles2, Layers, Nodes, Plans, Plays, Runs, States, Transitions
-from cinder.core.jit import Floats, Floats2, Ints2, compiled, inline
+from cinder.anim.tables import Layers, Nodes, Plans, Plays, Runs, States, Transitions
+from cinder.core.jit import Doubles2, Floats, Floats2, Ints2, compiled, inline
 
 _LOOP, _ONCE, _PING_PONG = range(3)
 _MOST_PASSES = 64  # through a clip in one tick

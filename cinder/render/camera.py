@@ -56,9 +56,6 @@ class ReadyPlan:
             self.free()
             raise
 
-    def output(self, name: str) -> Resource:
-        return self.outputs[name]
-
     def free(self) -> None:
         for step in self.steps:
             step.free()

@@ -45,7 +45,7 @@ class TexturesPanel(Panel):
         if name not in renderer.plan.plan.outputs:
             widgets.note(self._refused[1] or "The next frame keeps it.")
             return
-        resource, spec = renderer.plan.output(name), renderer.plan.plan.slots[renderer.plan.plan.outputs[name]].spec
+        resource, spec = renderer.plan.outputs[name], renderer.plan.plan.slots[renderer.plan.plan.outputs[name]].spec
         widgets.note(f"{spec}, {widgets.size(spec.bytes)}")
         if isinstance(resource, Texture):
             self._texture(name, resource)

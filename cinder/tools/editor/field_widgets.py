@@ -127,6 +127,7 @@ def _within(field: Any, number: float) -> float:
 def _drag(id: str, field: Any, value: float, speed: float | None = None, form: str = "%g") -> float | None:
     low, high = _within(field, -_LARGEST), _within(field, _LARGEST)
     speed = speed or (0.01 if abs(value) < 20 else 0.1 if abs(value) < 200 else 1.0)
+    form = "%.1e" if form == "%g" and 0 < abs(value) < 1e-4 else form  # or a resting body's velocity would not fit
     new = _changed(imgui.drag_float(id, value, speed, low, high, form, _CLAMPED))
     return None if new is None else _within(field, new)
 
