@@ -1,7 +1,7 @@
 """What the small languages (expressions, queries, bindings) share: a lark parser and one kind of fault."""
 
 import unicodedata
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
@@ -10,7 +10,6 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.slips import DECIMAL, POINT
 
 MAX_LENGTH = 4096
-_SHORT = 120  # texts up to this long come again and again, so their trees are kept
 
 
 class TextError(Exception):
@@ -28,17 +27,12 @@ class Grammar:
         self._noun = noun
         self._rules = rules + "\n%ignore /\\s+/\n"
         self._example = example
-        self._short_tree = lru_cache(maxsize=512)(self._tree)
 
     @cached_property
     def _parser(self) -> Lark:
         return Lark(self._rules, parser="lalr", propagate_positions=True, maybe_placeholders=False)
 
     def parse(self, text: str) -> Any:
-        """The tree may be shared, so do not change it."""
-        return (self._short_tree if len(text) <= _SHORT else self._tree)(text)
-
-    def _tree(self, text: str) -> Any:
         if len(text) > MAX_LENGTH:
             raise TextError(f"the {self._noun} is longer than the limit of {MAX_LENGTH} characters", code=Code.LIMIT)
         try:

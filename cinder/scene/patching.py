@@ -129,11 +129,13 @@ class Patch:
 
     def _change(self, ids: Array, old: Values, new: Values, only: type[Record] | None) -> None:
         world = self._world
-        if lost := [kind for kind in old if kind not in new and only in (None, kind)]:
+        old, new = (
+            {kind: given for kind, given in values.items() if only in (None, kind) and not issubclass(kind, Lack)}
+            for values in (old, new)
+        )
+        if lost := [kind for kind in old if kind not in new]:
             world.remove(ids, *lost)  # type: ignore[arg-type]
         for kind, given in new.items():
-            if only not in (None, kind):
-                continue
             if kind not in old:
                 world._add(ids, {kind: given})
                 continue

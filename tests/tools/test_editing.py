@@ -283,6 +283,13 @@ def random_edit(yard, random):
             editor.save()
 
 
+def test_taking_a_component_from_a_bases_entity_leaves_nothing_in_its_place(open_yard):
+    yard = open_yard()
+    for name in ("arm/root", "beacon/bulb"):
+        yard.editor.remove_component(yard.id(name), Transform)
+    assert {key.partition(".")[0] for key in described(yard.world)["beacon/bulb"]} == {"PointLight", "parent"}
+
+
 def shape_of(entity, world):
     """A tree's values, without names. A whole `repeat` that is copied draws its random positions anew."""
     skipped = (
