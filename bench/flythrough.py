@@ -39,7 +39,8 @@ def fly(frames: int, width: int, height: int, quality: str) -> dict[str, object]
             app.run_frame()
             app.read_frame()
             milliseconds.append(1000 * (time.perf_counter() - started))
-        times = {"median": round(np.median(milliseconds), 2), "p99": round(np.percentile(milliseconds, 99), 2)}
+        times = {"median": np.median(milliseconds), "p99": np.percentile(milliseconds, 99)}
+        times = {name: round(float(value), 2) for name, value in times.items()}
         return app.stats() | {"frames": frames, "frame_ms": times, "size": [width, height], "quality": quality}
 
 

@@ -38,7 +38,7 @@ def chart(rows: list[Row], path: Path) -> None:
         figures = f"{_figure(row.ours, row.unit)} against {_figure(row.theirs, row.unit)}"
         axes.text(max(each, 1) * 1.08, place, f"{each:.3g}\N{MULTIPLICATION SIGN}  {figures}", va="center", color=_INK)
     axes.set_yticks(range(len(rows)), [f"{row.work}\n{row.against}" for row in rows], size=9, color=_INK)
-    axes.set(xscale="log", xlim=(min(0.9, 0.9 * min(times)), 40 * max(times)), xticks=[])
+    axes.set(xscale="log", xlim=(min(0.9, 0.9 * min(times)), 120 * max(times)), xticks=[])
     axes.minorticks_off()
     axes.axvline(1, color=_INK, linewidth=0.8)
     axes.tick_params(left=False)

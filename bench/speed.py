@@ -3,7 +3,7 @@
     ./run pip install -e ".[bench]"
     ./run python bench/speed.py [PART...]          # measures, writes bench/out/speed.json, and checks
     ./run python bench/speed.py --check FILE.json  # only checks
-    ./run python bench/speed.py --publish          # measures, and rewrites the baseline, the chart and the table
+    ./run python bench/speed.py --publish          # also rewrites the baseline, the chart and the table
 
 Panda3D needs EGL and an OpenGL driver, and the floors a C compiler. Run nothing else meanwhile.
 """
@@ -47,6 +47,11 @@ def machine() -> dict[str, object]:
     return {"system": system, "cpu": cpu, "cores": os.cpu_count(), "adapter": isolated(_adapter), "versions": versions}
 
 
+def middle(rounds: list[list[Row]]) -> list[Row]:
+    """For each comparison, the round with the median ratio, so that its two figures were still taken together."""
+    return [sorted(rows, key=lambda row: row.ratio)[len(rows) // 2] for rows in zip(*rounds, strict=True)]
+
+
 def read(path: Path) -> list[Row]:
     return [Row(**row) for row in json.loads(path.read_text("utf-8-sig"))["rows"]]
 
@@ -64,6 +69,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--check", type=Path, metavar="FILE.json", help="take these results instead of measuring")
+    parser.add_argument("--rounds", type=int, choices=(1, 3, 5), default=1, help="measure this many times")
     parser.add_argument("--publish", action="store_true", help="make the results the baseline")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
@@ -73,7 +79,7 @@ def main() -> int:
     if options.check is None:
         rows = []
         for part in options.parts or PARTS:
-            report(measured := isolated(_rows_of, part))
+            report(measured := middle([isolated(_rows_of, part) for _ in range(options.rounds)]))
             rows += measured
         RESULT.parent.mkdir(exist_ok=True)
         RESULT.write_text(json.dumps(machine() | {"rows": [asdict(row) for row in rows]}, indent=1) + "\n")
