@@ -10,6 +10,13 @@ from cube_field import CubeField
 PROJECT = Path(__file__).parents[1] / "cubes" / "cinder.toml"
 
 
+def sun_of(field: CubeField) -> str:
+    return f"""[entities.sun]
+Transform = {{ position = {common.TOWARDS_SUN.tolist()}, look_at = [0, 0, 0] }}
+DirectionalLight = {{ intensity = {common.SUN}, shadows = true, shadow_distance = {1.75 * field.width} }}
+"""
+
+
 def scene_of(field: CubeField) -> str:
     middle = (field.side - 1) / 2
     text = f"""kind = "scene"
@@ -28,10 +35,7 @@ Material.base_color = "0.1 + 0.7 * vec3(i % 2, i // 2 % 2, i // 4 % 2)"
 {'Wave.phase = "i * 0.37"' * field.moving}
 """
     if not field.lamps:
-        return f"""{text}[entities.sun]
-Transform = {{ position = {common.TOWARDS_SUN.tolist()}, look_at = [0, 0, 0] }}
-DirectionalLight = {{ intensity = {common.SUN}, shadows = true, shadow_distance = {1.75 * field.width} }}
-"""
+        return text + sun_of(field)
     side = math.isqrt(field.lamps)
     return f"""{text}[entities.lamps]
 repeat = {field.lamps}
