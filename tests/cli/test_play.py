@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -108,3 +110,9 @@ def test_courtyard_validates_and_its_vignette_can_be_switched_off(cli, write, sh
         )
     on, off = (np.asarray(Image.open(name), float) for name in ("on.png", "off.png"))
     assert on[0, 0].sum() < 0.85 * off[0, 0].sum() and np.abs(on[27, 48] - off[27, 48]).max() < 12
+
+
+def test_help_imports_neither_numba_nor_wgpu():
+    command = [sys.executable, "-X", "importtime", "-m", "cinder", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "cinder.cli.play" in imported and not {"numba", "wgpu"} & {*imported}

@@ -135,3 +135,12 @@ def test_only_the_kernel_whose_meaning_changed_is_compiled_again(game, edit):
     edit(app, "logic.py", "STRIDE = 1", "OTHER = 5\nSTRIDE = 1")
     assert sys.modules["logic"].OTHER == 5 and sys.modules["logic"].walk.compiled is compiled
     assert edit(app, "logic.py", "STRIDE = 1", "STRIDE = 1000") and walker.steps > 1000
+
+
+def test_kernel_follows_a_fields_new_type(game, edit):
+    logic = WALKER.replace("def walk", "@kernel\ndef walk").replace("steps += 1", "steps[0] += walker.speed[0]")
+    app = run(game("a.Walker.speed = 2.5", logic, WALK), 4)
+    walker = app.world.entity("a")[sys.modules["logic"].Walker]
+    assert walker.steps == 8
+    before = edit(app, "logic.py", "fields.Int()", "fields.Float()") and walker.steps
+    assert run(app, 3) and walker.steps == before + 7.5
