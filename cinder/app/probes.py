@@ -151,7 +151,7 @@ PROBES: dict[str, tuple[Callable[[], Iterator[Finding]], str]] = {
     "audio": (audio, "restart the sound server, or play with --no-audio"),
     "pads": (pads, "unplug the pads, and try them one by one"),
     "physics": (physics, "try the other `subsystems.physics.backend`, or " + _REINSTALL),
-    "codecs": (codecs, "pip install --force-reinstall 'cinder-engine[codecs]'"),
+    "codecs": (codecs, _REINSTALL),
     "caches": (caches, "set CINDER_CACHE_DIR and NUMBA_CACHE_DIR to folders on a local disk"),
     "overlay": (overlay, "install imgui-bundle again, or play with --no-debug-ui"),
 }
