@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 import subprocess
@@ -185,7 +186,9 @@ def test_recording_cut_at_any_byte_plays_the_frames_it_holds(game, data):
     ],
     ids=range(6),
 )
-def test_damaged_recording_is_refused_at_its_line(game, cli, number, line, words):
+def test_damaged_recording_is_refused_at_its_line(game, cli, request, number, line, words):
+    gc.disable()  # or other tests' garbage may be finalised at the recursion limit, which the deepest line reaches
+    request.addfinalizer(gc.enable)
     lines = Path("format1.replay").read_text().splitlines()
     Path("bad.replay").write_text("\n".join([*lines[: number - 1], line, *lines[number:]]))
     result = cli("play", "scene.toml", "--no-render", "--replay", "bad.replay")
