@@ -14,7 +14,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,26 +23,13 @@ from typing import Any
 
 import esper
 import numpy as np
-from rows import Row, report
+from rows import Row, in_turns, milliseconds, report
 
 import cinder
 from cinder import Transform, WorldTransform
 
 HERE, DT = Path(__file__).parent, 1 / 60
 MOVERS, NODES, SPAWNED, TAGGED, CHURNED = 1_000_000, 100_000, 100_000, 10_000, 20_000
-clock = time.perf_counter
-
-
-def in_turns(times: int, *calls: Callable[[], object]) -> list[float]:
-    """The median milliseconds of each, after one call to warm up."""
-    samples = [[milliseconds(call) for call in calls] for _ in range(times + 1)]
-    return [statistics.median(own) for own in zip(*samples[1:], strict=True)]
-
-
-def milliseconds(call: Callable[[], object]) -> float:
-    started = clock()
-    call()
-    return 1000 * (clock() - started)
 
 
 @cache

@@ -6,29 +6,16 @@ The bare step is that of the very same world, with the same solver settings. Tic
 both meet the same noise. Times are the main thread's CPU time.
 """
 
-import statistics
 import sys
 import time
-from collections.abc import Callable
 
 import numpy as np
-from rows import Row, report
+from rows import Row, in_turns, report
 
 import cinder
 from cinder import Collider, RigidBody, Transform
 
 COUNT, SIDE, SAMPLES = 1000, 32, 200
-
-
-def milliseconds(*calls: Callable[[], object]) -> list[float]:
-    """The median of each."""
-    samples: list[list[float]] = [[] for _ in calls]
-    for _ in range(SAMPLES):
-        for call, own in zip(calls, samples, strict=True):
-            started = time.thread_time()
-            call()
-            own.append(time.thread_time() - started)
-    return [1000 * statistics.median(own) for own in samples]
 
 
 def measure() -> list[Row]:
@@ -38,11 +25,12 @@ def measure() -> list[Row]:
         app.world.spawn(Transform(position=(0, -0.5, 0), scale=(200, 1, 200)), Collider())
         boxes = app.world.spawn_many(COUNT, Transform(position=positions), Collider(), RigidBody(can_sleep=False))
         app.run(30)
-        awake, bare = milliseconds(app.run_frame, app.get(cinder.Physics)._simulation.table.backend.step)
+        step = app.get(cinder.Physics)._simulation.table.backend.step
+        awake, bare = in_turns(SAMPLES, app.run_frame, step, clock=time.thread_time)
         app.world.add(boxes, RigidBody())
         app.run(180)
         assert all(app.world.entity(box)[RigidBody].sleeping for box in boxes)
-        (asleep,) = milliseconds(app.run_frame)
+        (asleep,) = in_turns(SAMPLES, app.run_frame, clock=time.thread_time)
     return [
         Row("A tick with 1,000 boxes awake", awake, "bare pybullet", bare, 2.2),
         Row("A tick with 1,000 boxes asleep", asleep, "the same awake", awake, 1 / 3),

@@ -56,6 +56,18 @@ def isolated(function: Callable[..., T], *arguments: Any) -> T:
         return pool.submit(function, *arguments).result()
 
 
+def milliseconds(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    started = clock()
+    call()
+    return 1000 * (clock() - started)
+
+
+def in_turns(times: int, *calls: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> list[float]:
+    """The median milliseconds of each, after one call to warm up. They take turns, so that all meet the same noise."""
+    samples = [[milliseconds(call, clock) for call in calls] for _ in range(times + 1)]
+    return [statistics.median(own) for own in zip(*samples[1:], strict=True)]
+
+
 def timed(work: Callable[[], object], times: int, warm_up: int = 2) -> dict[str, float]:
     """The medians of the wall time, `frame_ms`, and of this thread's CPU time, `cpu_ms`."""
     samples = []
