@@ -21,6 +21,7 @@ from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
+from cinder.app.user_folder import user_folder_of
 from cinder.app.warming import load_kernels
 from cinder.assets.subsystem import Assets
 from cinder.assets.watching import stamped
@@ -36,7 +37,6 @@ from cinder.core.subsystems import Subsystem, SubsystemRegistry, game_code, star
 from cinder.core.tracy import load_tracy
 from cinder.ecs.world import World
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
-from cinder.input.saved import user_folder_of
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.document import Document
@@ -85,6 +85,7 @@ class App:
         record: PathLike | None = None,
         replay: PathLike | None = None,
         replay_speed: float = 1.0,
+        verify: bool = True,
         seed: int | None = None,
         bindings: PathLike | None = None,
         user_folder: PathLike | None = None,
@@ -107,7 +108,14 @@ class App:
         self._clock = clock
         self._preferences: Preferences | None = None
         self._tape = Tape(
-            scene, overrides or {}, record=record, replay=replay, speed=replay_speed, seed=seed, bindings=bindings
+            scene,
+            overrides or {},
+            record=record,
+            replay=replay,
+            speed=replay_speed,
+            verify=verify,
+            seed=seed,
+            bindings=bindings,
         )
 
         def read_project() -> None:
@@ -189,6 +197,7 @@ class App:
         self._subsystems.provide(self.audio)  # a game can call it even where it does not start
         self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
         rendering = self._rendering = Rendering(content, project.pipeline, self.settings._variables, size)
+        self._tape.attach(rendering)
         self.ui = Ui(self._ctx, content.assets, lambda: rendering.size)
         self._subsystems.provide(self.ui)
         made: list[Subsystem] = [

@@ -32,6 +32,7 @@ from cinder.physics.components import RigidBody
 from cinder.physics.results import PhysicsError
 from cinder.platform.events import Event
 from cinder.platform.window import Window
+from cinder.scene.rendering import Rendering
 
 if TYPE_CHECKING:
     from cinder.app.digests import Digests
@@ -51,6 +52,7 @@ class Tape:
         record: PathLike | None,
         replay: PathLike | None,
         speed: float,
+        verify: bool,
         seed: int | None,
         bindings: PathLike | None,
     ) -> None:
@@ -62,6 +64,7 @@ class Tape:
             raise ReplayError("recording would overwrite the file that is being replayed; give it another name")
         self._scene = Path(getattr(scene, "path", scene) or "").name  # type: ignore[arg-type]
         self._record, self._speed, self._seed, self._bindings = record, speed, seed, bindings
+        self._verify = verify
         self._reader = None if replay is None else Reader(Path(replay))
         self._writer: Writer | None = None
         self._digests: Digests | None = None
@@ -97,6 +100,10 @@ class Tape:
         self.interpolate = clock is not None
         path = self._bindings or (folder and folder / "bindings.toml")
         return Input(project.input_map, SavedBindings(Path(path), project.input_map) if path else None)
+
+    def attach(self, rendering: Rendering) -> None:
+        """`rendering` has the frame's size, whether or not it runs."""
+        self._rendering = rendering
 
     def configured(self, config: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Mapping[str, Any]]:
         """The subsystems' tables. If the run is to repeat, assets arrive when asked for and never change."""
@@ -155,7 +162,7 @@ class Tape:
             now = dict.fromkeys(self._hashes, 0) | hashes
             self._writer.hashes({name: value for name, value in now.items() if self._hashes.get(name) != value})
             self._hashes = now
-        if self._frame and self._frame.hashes:
+        if self._verify and self._frame and self._frame.hashes:
             self._expected |= self._frame.hashes.pop(0)
             # A field that the recording knows nothing of was added to the engine or the game later.
             names = [*self._expected, *(name for name in hashes if "." not in name and name not in self._expected)]

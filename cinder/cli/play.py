@@ -55,6 +55,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--record", type=output_file(), metavar="FILE", help="write the run's input and timing as it goes")
     add("--replay", metavar="FILE", help="repeat a recorded run, and fail where it differs")
     add("--replay-speed", type=_pace, default=1.0, metavar="FACTOR", help="the pace of a replay in a window")
+    add("--no-verify", action="store_true", help="play all of a replay's input, even where the game now differs")
     add("--seed", type=whole_number(0), metavar="N", help="of ctx.random; by default 0, or a new one in a window")
     add(
         "--user-folder", metavar="DIR", help="for settings, bindings and saves; by default the user's, or none headless"
@@ -93,6 +94,8 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
         options.usage_error("--no-render draws no frame for --debug-ui to show in")
     if options.no_audio and options.audio_out:
         options.usage_error("--no-audio mixes nothing for --audio-out to write")
+    if options.no_verify and not options.replay:
+        options.usage_error("--no-verify needs --replay")
     from cinder.app.app import App
     from cinder.cli import outputs
     from cinder.platform.window import Window
@@ -103,6 +106,7 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
         "render": not options.no_render,
         "profile": options.profile or bool(options.trace),
         "tracy": options.tracy,
+        "verify": not options.no_verify,
     }
     given |= {"audio": not options.no_audio, "debug_ui": False if options.no_debug_ui else None}
     if options.debug_ui is not None:

@@ -1,10 +1,7 @@
 """The bindings that a user has changed: an input manifest of format 1 that holds only those actions."""
 
-import re
 from pathlib import Path
 from typing import Any
-
-import platformdirs
 
 from cinder.core.files import absolute, read_bytes, write_atomic
 from cinder.core.log import Log
@@ -12,11 +9,6 @@ from cinder.input.bindings import Bindings, InputMap, compile_action
 from cinder.manifest.diagnostics import Code, Report, printable
 from cinder.manifest.loader import FORMAT, Loader
 from cinder.manifest.writer import write_manifest
-
-
-def user_folder_of(game: str) -> Path:
-    folder = "-".join(re.findall(r"\w+", game.casefold()))[:60] or "game"
-    return platformdirs.user_config_path("cinder", appauthor=False) / folder
 
 
 def as_contexts(bindings: Bindings) -> dict[str, dict[str, list[str]]]:
