@@ -2,30 +2,38 @@
 
 import time
 import tomllib
-from collections.abc import Collection
-from copy import deepcopy
+from collections.abc import Collection, Mapping
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from cinder.core.errors import FileError, SettingError
-from cinder.core.files import display_path, read_bytes, read_text, write_atomic
+from cinder.core.errors import FileError
+from cinder.core.files import display_path, read_text
 from cinder.core.log import Log
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.manifest.settings import Settings, flattened
-from cinder.manifest.writer import write_manifest
+from cinder.manifest.settings import Settings, flattened, plain_value
+from cinder.manifest.user_file import UserFile
 
 FORMAT = 1
 _QUIET_SECONDS = 0.5  # so that dragging a slider does not write a file every frame
+_CANNOT_KEEP = "it is persistent, so it holds only numbers, truth values, Unicode text and lists of those"
 
 
 def persistent_names(project: Manifest, settings: Settings) -> tuple[str, ...]:
-    """The settings that the project's `persistent` names, alone or by their table."""
+    """The settings that the project's `persistent` names, alone or by their table. They get a check of their own."""
     names: list[str] = []
     for index, given in enumerate(as_list(project.data.get("persistent", []))):
         names += (found := [name for name in settings if name == given or name.startswith(f"{given}.")])
         if not found and not project.has_fault(("settings",)):
             project.unknown(("persistent", index), "setting", given, settings)
+
+    def check(changes: Mapping[str, Any]) -> str:
+        return "" if all(_can_keep(value) for name, value in changes.items() if name in names) else _CANNOT_KEEP
+
+    if names:
+        settings.add_check("persistent", check)
     return tuple(dict.fromkeys(names))
 
 
@@ -34,53 +42,55 @@ class Preferences:
 
     def __init__(self, path: Path, settings: Settings, names: Collection[str], log: Log) -> None:
         self._path, self._settings, self._names, self._log = path, settings, names, log
+        self._file = UserFile(path, "settings", log, is_usable=lambda: not self._read()[1])
         self._written = self._seen = self._current()
         self._changed_at = 0.0
 
     def load(self, overridden: Collection[str]) -> dict[str, Any]:
         """Applies the file's values, but for the names in `overridden`, and returns those that it applied."""
         kept, problem = self._read()
-        problems, applied = [problem] if problem else [], {}
-        for name, value in kept.items():
-            if name in self._names and name not in overridden:
-                try:
-                    self._settings[name] = applied[name] = value
-                except SettingError as error:
-                    problems.append(str(error))
-        for problem in problems:
-            self._log.warning(printable(f"{display_path(self._path)}: ignoring saved settings: {problem}"))
+        if problem:
+            self._warn(problem)
+        values = {name: value for name, value in kept.items() if name in self._names and name not in overridden}
+        self._settings.restore(values, self._pass_over)
         self._written = self._seen = self._current()
-        return applied
+        return dict(self._settings.restored)
 
     def poll(self) -> None:
         """Writes once the settings have changed and then been left alone for a moment."""
-        if any(self._settings[name] != value for name, value in self._seen.items()):
-            self._seen, self._changed_at = self._current(), time.monotonic()
+        if (current := self._current()) != self._seen:
+            self._seen, self._changed_at = current, time.monotonic()
         elif self._seen is not self._written and time.monotonic() - self._changed_at > _QUIET_SECONDS:
             self.flush()
+        self._file.poll()
 
     def flush(self) -> None:
         """Only what the game changed is written, so that `--set` is never kept and new defaults reach the user."""
         before, self._written = self._written, self._current()
         self._seen = self._written
-        if not (changed := {name: value for name, value in self._written.items() if value != before[name]}):
-            return
-        kept, problem = self._read()
-        try:
-            if problem:
-                write_atomic(self._path.with_name(f"{self._path.name}.bak"), read_bytes(self._path))
-            write_manifest(self._path, {"format": FORMAT, "settings": kept | changed})
-        except FileError as error:
-            self._log.warning(f"the settings are not kept: {error}")
+        changed = {name: value for name, value in self._written.items() if value != before[name]}
+        # A list that was changed in place has passed no check.
+        if changed := {name: value for name, value in changed.items() if _can_keep(value)}:
+            self._file.edit(partial(_set_values, changed))
+        else:
+            self._file.flush()
+
+    def _pass_over(self, name: str, problem: str) -> None:
+        """The default that takes its place is no choice of the user's."""
+        self._written[name] = self._seen[name] = plain_value(self._settings[name])
+        self._warn(problem)
+
+    def _warn(self, problem: str) -> None:
+        self._log.warning(printable(f"{display_path(self._path)}: ignoring saved settings: {problem}"))
 
     def _current(self) -> dict[str, Any]:
-        return {name: _plain(self._settings[name]) for name in self._names}
+        return {name: plain_value(self._settings[name]) for name in self._names}
 
     def _read(self) -> tuple[dict[str, Any], str]:
         """The file's values, or why it has none."""
         try:
             data = tomllib.loads(read_text(self._path)) if self._path.exists() else {}
-        except (FileError, ValueError, RecursionError) as error:
+        except (FileError, OSError, ValueError, RecursionError) as error:
             return {}, str(error)
         if data.get("format", FORMAT) != FORMAT:
             return {}, f"the file has format {data['format']}, and this engine reads format {FORMAT}"
@@ -89,8 +99,27 @@ class Preferences:
         return {name: value for name, _, value in flattened(table)}, ""
 
 
-def _plain(value: Any) -> Any:
-    """A copy that TOML can hold, though the game may have given numpy's numbers."""
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(map(_plain, value))
-    return value.item() if hasattr(value, "item") else deepcopy(value)
+def _set_values(values: Mapping[str, Any], data: dict[str, Any]) -> None:
+    """A name that the file has is changed where it stands, whether as `"a.b"`, as `a.b` or in a table."""
+    data.setdefault("format", FORMAT)
+    table = data.setdefault("settings", {})
+    places = {name: keys for name, keys, _ in flattened(table)}
+    for name, value in values.items():
+        *outer, last = places.get(name, (name,))
+        reduce(getitem, outer, table)[last] = value
+
+
+def _can_keep(value: Any, *, in_list: bool = False) -> bool:
+    """Whether TOML gives it back. Outside a list, a table would come back as settings of its own."""
+    match value := plain_value(value):
+        case list():
+            return all(_can_keep(item, in_list=True) for item in value)
+        case dict():
+            return (
+                in_list
+                and all(isinstance(key, str) and _can_keep(key) for key in value)
+                and _can_keep([*value.values()])
+            )
+        case str():
+            return not any("\ud800" <= character <= "\udfff" for character in value)
+    return isinstance(value, int | float)

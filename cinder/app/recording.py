@@ -11,6 +11,7 @@
 import io
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -20,6 +21,7 @@ from typing import Any, NamedTuple
 from cinder.core.clock import MAX_TICKS_PER_FRAME
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import display_path, read_bytes, write_atomic
+from cinder.core.outputs import OutputKind, first_bytes
 from cinder.input.language import WIDTHS
 from cinder.input.subsystem import MAX_PLAYERS
 from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, Resized, TextTyped
@@ -27,6 +29,8 @@ from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChan
 FORMAT = 1
 MAX_BYTES = 1 << 30
 MAX_SEED = 2**63 - 1
+_BEGINNING = re.compile(rb'(?:\xef\xbb\xbf)?\{\s*"kind"\s*:\s*"recording"')
+RECORDING = OutputKind("a recording", lambda path: bool(_BEGINNING.match(first_bytes(path))))
 
 
 class ReplayError(CinderError):

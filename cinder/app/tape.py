@@ -16,10 +16,12 @@ from typing import TYPE_CHECKING, Any
 from cinder import __version__
 from cinder.app.launch import PathLike
 from cinder.app.project import Project
-from cinder.app.recording import MAX_SEED, Frame, Header, Reader, ReplayError, Timing, Writer
+from cinder.app.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Timing, Writer
 from cinder.components.character import CharacterController
 from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper
 from cinder.core.errors import SettingError
+from cinder.core.log import Log
+from cinder.core.outputs import check_output, same_file
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.world import World
 from cinder.input.bindings import Bindings, InputMap, parse_for
@@ -27,6 +29,7 @@ from cinder.input.saved import SavedBindings, as_contexts
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
+from cinder.manifest.settings import Settings
 from cinder.physics import libraries
 from cinder.physics.components import RigidBody
 from cinder.physics.results import PhysicsError
@@ -60,8 +63,10 @@ class Tape:
             raise SettingError(f"the seed is a whole number from 0 to {MAX_SEED}, not {seed!r}")
         if not SLOWEST_REPLAY <= speed <= math.inf:
             raise ReplayError(f"the speed of a replay is at least {SLOWEST_REPLAY}, not {speed}")
-        if record is not None and replay is not None and Path(record).resolve() == Path(replay).resolve():
-            raise ReplayError("recording would overwrite the file that is being replayed; give it another name")
+        if record is not None:
+            if replay is not None and same_file(Path(record), Path(replay)):
+                raise ReplayError("recording would overwrite the file that is being replayed; give it another name")
+            check_output(Path(record), RECORDING)
         self._scene = Path(getattr(scene, "path", scene) or "").name  # type: ignore[arg-type]
         self._record, self._speed, self._seed, self._bindings = record, speed, seed, bindings
         self._verify = verify
@@ -87,6 +92,10 @@ class Tape:
     @property
     def ended(self) -> bool:
         return self._reader is not None and not self.replaying
+
+    def restore_settings(self, settings: Settings, log: Log) -> None:
+        """Before the scene is compiled."""
+        self._settings, self._log = settings, log
 
     def prepare(self, project: Project, folder: Path | None, *, windowed: bool, clock: Clock | None) -> Input:
         """Settles `seed` and `interpolate`, and makes the input subsystem."""

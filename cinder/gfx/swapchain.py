@@ -13,6 +13,7 @@ from cinder.platform.window import Window
 class Swapchain:
     def __init__(self, device: Device, window: Window) -> None:
         self._device = device
+        self._window = window
         with gpu_errors("opening the window's surface"):
             self._context: Any = wgpu.gpu.get_canvas_context({**window.surface_info(), "vsync": window.vsync})
             self._context.set_physical_size(*(max(side, 1) for side in window.size))
@@ -20,7 +21,10 @@ class Swapchain:
             self._context.configure(device=device.raw, format=self._format)
 
     def present(self, picture: Texture, blitter: Blitter) -> None:
-        self._context.set_physical_size(picture.spec.width, picture.spec.height)
+        """The picture is stretched over the window."""
+        if min(size := self._window.size) == 0:
+            return
+        self._context.set_physical_size(*size)
         try:
             with self._device.commands("showing the frame") as encoder:
                 blitter.draw(encoder, picture.view(), self._context.get_current_texture().create_view(), self._format)

@@ -14,12 +14,15 @@ from cinder.ecs.directory import INDEX
 from cinder.ecs.terms import QuerySpec
 from cinder.ecs.world import World
 from cinder.gfx.subsystem import Gpu
+from cinder.manifest.settings import PREFIX, Settings
 from cinder.particles.releases import ParticleFrame
 from cinder.particles.subsystem import Particles
 from cinder.platform.window import Window
+from cinder.render.choices import size_variables
 from cinder.render.inputs import FrameInput, Poses
-from cinder.render.pipeline import Pipeline
+from cinder.render.pipeline import SCENE_VARIABLES, Pipeline
 from cinder.render.subsystem import Shaders
+from cinder.render.trials import PlanTrials
 from cinder.render.views import CameraView
 from cinder.scene.cameras import Cameras
 from cinder.scene.content import Content
@@ -31,6 +34,7 @@ from cinder.scene.staging import Staging
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Texture
+    from cinder.render.programs import Programs
     from cinder.render.renderer import Renderer
 
 
@@ -45,6 +49,10 @@ class Rendering(Subsystem):
     """Given the finished picture and `dt`, it returns a copy with the debug overlay, or the picture itself."""
     covered: "Texture | None" = None
     """What `cover` last returned."""
+    covering = False
+    """Whether `cover` is running."""
+    fixed_size: tuple[int, int] | None = None
+    """In a run that is recorded or replayed, the frame has this size whatever the window's is."""
 
     def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], size: tuple[int, int]):
         self.headless_size = size
@@ -52,6 +60,8 @@ class Rendering(Subsystem):
         self.pipeline = pipeline
         self._variables = variables
         self._window: Window | None = None
+        self._programs: Programs | None = None
+        self._trials = PlanTrials()
         self._selections: dict[QuerySpec, tuple[tuple[int, int], Array]] = {}
 
     def init(self, context: SubsystemContext) -> None:
@@ -75,10 +85,25 @@ class Rendering(Subsystem):
         )
         if self._streamer:
             self._streamer._stager = self._staging
+        self._programs = programs
+        context.get(Settings).add_check(self.id, self.check_settings)  # now with the device, and the window's size
 
     @property
     def size(self) -> tuple[int, int]:
+        return self.fixed_size or self.available_size
+
+    @property
+    def available_size(self) -> tuple[int, int]:
+        """That of the window, or the one that a headless run was given."""
         return self._window.size if self._window else self.headless_size
+
+    def check_settings(self, changes: Mapping[str, Any]) -> str:
+        """Why the pipeline cannot take these settings, or "". Without rendering, only its shaders go unchecked."""
+        variables = {PREFIX + name: value for name, value in changes.items()}
+        if variables.keys().isdisjoint(self.pipeline.variables):
+            return ""
+        now = {**self._variables, **SCENE_VARIABLES, **size_variables(*(max(side, 1) for side in self.size))}
+        return self._trials.new_fault(self.pipeline, now, now | variables, self._programs)
 
     def draw(self, time: float, dt: float) -> None:
         """Does nothing while the frame has no area."""
@@ -99,7 +124,11 @@ class Rendering(Subsystem):
             self._drawables.forget_unused()
             self._staging.sweep()
         if self.cover and renderer.picture:
-            self.covered = self.cover(renderer.picture, dt)
+            self.covering = True
+            try:
+                self.covered = self.cover(renderer.picture, dt)
+            finally:
+                self.covering = False
         with renderer.stage.profiler.zone("Render::Present"):
             if self._swapchain and renderer.picture:
                 self._swapchain.present(self.covered or renderer.picture, renderer.stage.blitter)
@@ -117,6 +146,7 @@ class Rendering(Subsystem):
         return selected
 
     def shutdown(self) -> None:
+        self._programs = None
         if self._streamer:
             self._streamer._stager = Stager()
         try:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cinder import InputError
-from cinder.input.saved import user_folder_of
+from cinder.app.user_folder import user_folder_of
 from tests.input.driving import step
 
 PLAY = """
