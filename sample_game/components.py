@@ -10,7 +10,7 @@ class Level(Resource):
     next = fields.String(doc="The scene behind the gate. With none, the gate ends the game.")
     lit = fields.Int(min=0, doc="Braziers that burn.")
     braziers = fields.Int(min=0, doc="Braziers in all. The game counts them.")
-    seconds = fields.Float(min=0, doc="Time played in this level.")
+    seconds = fields.Double(min=0, doc="Time played in this level.")
 
 
 class Journey(Resource):
@@ -19,7 +19,7 @@ class Journey(Resource):
     embers = fields.Int(min=0, doc="In hand.")
     found = fields.Int(min=0, doc="Embers gathered in all.")
     deaths = fields.Int(min=0)
-    seconds = fields.Float(min=0)
+    seconds = fields.Double(min=0)
 
 
 class Notice(Resource):

@@ -43,8 +43,8 @@ class Animators:
         self._layout = -1
 
     def start_new(self) -> None:
-        """Poses the animators that have just got their nodes, so that no frame shows those at rest."""
-        if self._layout != self._world._layout:
+        """Poses the animators that have just got their nodes or been replaced, so that no frame shows those at rest."""
+        if self._layout != self._world._layout or any(crowd.are_new().any() for crowd in self._crowds):
             self._sort()
             self._pose([new for crowd in self._crowds if (new := crowd.unstarted())], 0.0)
             self._layout = self._world._layout

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.anim.tables import LAYER, MAX_LAYERS, MAX_PARAMETERS, MODES, PARAMETER
+from cinder.anim.tables import LAG, LAYER, MAX_LAYERS, MAX_PARAMETERS, MODES, PARAMETER
 from cinder.core.arrays import Array
 from cinder.ecs import fields
 from cinder.ecs.component import Component
@@ -53,6 +53,7 @@ class Animator(Component):
     finished = fields.Bool(False, doc="Whether the clip or state has played to its end.")
     stored_parameters = fields.Weights(MAX_PARAMETERS * PARAMETER.itemsize // 4, doc="The engine's own, for saves.")
     stored_layers = fields.Weights(MAX_LAYERS * LAYER.itemsize // 4, doc="The engine's own, for saves.")
+    stored_lags = fields.DoubleWeights(MAX_LAYERS * LAG.itemsize // 8, doc="The engine's own, for saves.")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from cinder.anim import crowd_kernels, parameters, pose_kernels, state_kernels
 from cinder.anim.components import AnimationEvent, Animator
 from cinder.anim.graph import Graph
 from cinder.anim.rig import Rig
-from cinder.anim.tables import LAYER, PATHS, PLAY, RUN
+from cinder.anim.tables import LAG, LAYER, MOST_LAG, PATHS, PLAY, RUN
 from cinder.assets.model import MAX_MORPH_TARGETS
 from cinder.components.model import ModelNode, Morph
 from cinder.core.arrays import Array, distinct
@@ -24,7 +24,7 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 
 _LEAST_GRAIN, _MOST_JOBS = 256, 32
-_WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers")
+_WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers", "stored_lags")
 _STATE_FIELDS = {"state.time": "elapsed", "state.progress": "progress", "state.finished": "finished"}
 _MODE: Any = Animator._fields["mode"]
 
@@ -83,14 +83,15 @@ class Crowd:
     def _view_columns(self) -> None:
         if (column := self._store.columns["stored_layers"]) is not self._viewed:
             self._viewed, self._layers, self._table = column, column.view(LAYER), parameters.stored(self._store)
+            self._lags = self._store.columns["stored_lags"].view(LAG)
 
-    def _are_new(self) -> Array:
+    def are_new(self) -> Array:
         self._view_columns()
         return np.asarray(self._layers["key"][self._rows, 0, 0] == 0)
 
     def unstarted(self) -> "Crowd | None":
         """Those that have yet to be given a pose."""
-        if not (new := self._are_new()).any():
+        if not (new := self.are_new()).any():
             return None
         return Crowd(self._world, self.rig, self._archetype, self._rows[new], self._nodes[new], self._log)
 
@@ -130,7 +131,9 @@ class Crowd:
         fired = self._fired[part]
         fired.fill(0)
         state_kernels.change_states(runs, inputs, *machine, rig.transitions, dt)
-        state_kernels.advance(runs, inputs, plays, fired, *machine, rig.nodes, rig.event_phases, rig.path, dt)
+        state_kernels.advance(
+            runs, inputs, plays, fired, self._lags, *machine, rig.nodes, rig.event_phases, rig.path, dt
+        )
         keys = clips.firsts, clips.channels, clips.times, clips.values
         pose_kernels.blend(runs, plays, *posed, clips.rest, rig.masks, rig.additive, *keys)
         for number, store in self._targets.items():
@@ -152,7 +155,7 @@ class Crowd:
         asked = columns["state" if self._has_graph else "clip"][rows]
         if self._stepped and not any_new and asked.tobytes() == self._asked.tobytes():  # the very same strings
             return
-        new = self._are_new()
+        new = self.are_new()
         if any_new or not self._stepped:  # an Animator can be replaced where it stands
             parameters.adopt(self.rig.graph, self._store, rows, self._log)
         if len(changed := np.flatnonzero((asked != self._asked) | new)):
@@ -180,16 +183,25 @@ class Crowd:
                 continue
             expression, layer = self.rig.inputs[column]
             variables = {name: self._state_variable(name, layer) for name in others}
-            seen = [values.tobytes() for values in variables.values()]
+            lags = {name: self._lag(name, layer) for name in others if _STATE_FIELDS[name] in MOST_LAG}
+            seen = [values.tobytes() for values in (*variables.values(), *lags.values())]
             if bits & changed or seen != self._state_seen.get(column):
                 variables |= {name: self._parameters[name] for name in expression.names if name not in variables}
                 self._evaluated[:, column], self._state_seen[column], evaluated = expression(variables), seen, True
+                if any(map(np.count_nonzero, lags.values())):  # only these rows are worked out in doubles
+                    exact = expression(variables | {name: variables[name] + lag for name, lag in lags.items()})
+                    np.copyto(self._evaluated[:, column], exact, where=np.any([*lags.values()], axis=0))
         if evaluated:
             crowd_kernels.limit_inputs(self._evaluated, self._inputs)
 
     def _state_variable(self, name: str, layer: int) -> Array:
         values: Array = self._layers[_STATE_FIELDS[name]][self._rows, layer]
         return values != 0 if name == "state.finished" else values
+
+    def _lag(self, name: str, layer: int) -> Array:
+        field = _STATE_FIELDS[name]
+        lags: Array = self._lags[field][self._rows, layer]
+        return lags * (np.abs(lags) > MOST_LAG[field])
 
     def _write(self, triggers: int) -> None:
         columns, rows, runs = self._store.columns, self._rows, self.runs

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from cinder.anim.tables import Layers, Nodes, Plans, Plays, Runs, States, Transitions
+from cinder.anim.tables import MOST_LAG, Lags, Layers, Nodes, Plans, Plays, Runs, States, Transitions
 from cinder.core.jit import Doubles2, Floats, Floats2, Ints2, compiled, inline
 
 _LOOP, _ONCE, _PING_PONG = range(3)
 _MOST_PASSES = 64  # through a clip in one tick
 _ROUNDING = 1e-5  # that float32 gathers in a sum of ticks
+_MOST_PROGRESS_LAG = MOST_LAG["progress"]
 
 
 @inline
@@ -168,6 +169,29 @@ def _travel(layer: Any, track: int, mode: int, distance: float, forwards: bool, 
 
 
 @inline
+def _keep_pace(layer: Any, lag: Any, mode: int, distance: float, forwards: bool, legs: Any) -> int:
+    """`_travel` for the first track, which makes up for its phase's rounding whenever that comes to half a step."""
+    sign = 1.0 if forwards else -1.0
+    owed = sign * lag.phase if distance > 0 and abs(lag.phase) > max(distance / 2, _ROUNDING) else 0.0
+    count = _travel(layer, 0, mode, max(distance + owed, 0.0), forwards, legs)
+    for leg in range(count):
+        distance -= abs(legs[leg, 1] - legs[leg, 0])
+    stopped = mode == _ONCE and layer.phase[0] == (1 if forwards else 0)
+    lag.phase = 0.0 if stopped else lag.phase + sign * distance
+    return count
+
+
+@inline
+def _count(layer: Any, lag: Any, dt: float, distance: float) -> float:
+    """Adds a tick to the current state's sums, and returns its progress."""
+    elapsed, progress = layer.elapsed + dt, layer.progress + distance
+    layer.elapsed, layer.progress = elapsed, progress
+    lag.elapsed += elapsed - layer.elapsed
+    lag.progress += progress - layer.progress
+    return np.float64(layer.progress) + (lag.progress if abs(lag.progress) > _MOST_PROGRESS_LAG else 0.0)
+
+
+@inline
 def _own(node: Any, phase: float) -> float:
     return 1 - phase if node.backwards else np.float64(phase)
 
@@ -258,6 +282,7 @@ def advance(
     inputs: Floats2,
     plays: Plays,
     fired: Ints2,
+    lags: Lags,
     layers: Layers,
     plans: Plans,
     states: States,
@@ -275,7 +300,9 @@ def advance(
         run = runs[animator]
         run.plays = run.moving = run.x = run.z = run.yaw = 0
         for number in range(len(plans)):
-            layer = layers[run.row, number]
+            layer, lag = layers[run.row, number], lags[run.row, number]
+            if layer.elapsed == 0:  # it has just entered its state
+                lag.elapsed = lag.progress = lag.phase = 0
             layer_weight = min(max(inputs[animator, plans[number].weight_input], 0.0), 1.0)
             for track in range(len(layer.key)):
                 if not layer.key[track]:
@@ -287,18 +314,22 @@ def advance(
                 )
                 if number == 0 and track == 0 and run.time != layer.time:
                     _seek(layer, run.time, length, mode)
+                    lag.progress = lag.phase = 0
                 if not 0 <= layer.phase[track] <= 1:
                     layer.phase[track] = 0
                 rate = np.float64(run.speed) * inputs[animator, state.speed_input]
                 distance = min(abs(rate) * dt / length, _MOST_PASSES) if length > 0 and abs(rate) * dt > 0 else 0.0
                 leader = _lead(layer, nodes, state, weights, events) if track == 0 and distance else -1
-                count = _travel(layer, track, mode, distance, not rate < 0, legs)
+                if track == 0:
+                    count = _keep_pace(layer, lag, mode, distance, not rate < 0, legs)
+                else:
+                    count = _travel(layer, track, mode, distance, not rate < 0, legs)
                 if leader >= 0 and layer_weight > 0:
                     _fire(nodes[leader], events, legs, count, fired, animator)
                 if track == 0:
-                    layer.elapsed, layer.progress = layer.elapsed + dt, layer.progress + distance
+                    progress = _count(layer, lag, dt, distance)
                     at_end = layer.phase[0] == (0 if rate < 0 else 1)
-                    layer.finished = length == 0 or (at_end if mode == _ONCE else layer.progress > 1 - _ROUNDING)
+                    layer.finished = length == 0 or (at_end if mode == _ONCE else progress > 1 - _ROUNDING)
                     if number == 0:
                         run.time = layer.time = layer.phase[0] * length
                 run.moving += layer.weight[track] * state.moves

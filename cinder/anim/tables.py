@@ -1,4 +1,4 @@
-"""The records that the kernels read and write. `LAYER` and `PARAMETER` are saved, so they can never change."""
+"""The records that the kernels read and write. `LAYER`, `LAG` and `PARAMETER` are saved, so they can never change."""
 
 from typing import Annotated, Any
 
@@ -36,6 +36,11 @@ LAYER = _record(
     weight=_EACH_TRACK,
     returning=_EACH_TRACK,  # 1 on the way back of a ping-pong
 )
+
+LAG = _record(elapsed=np.float64, progress=np.float64, phase=np.float64)
+"""What rounding has taken from a layer's float32 sums, since its current state was entered."""
+MOST_LAG = {"elapsed": 1 / 120, "progress": 1e-4}
+"""A smaller lag is passed over: it could only move a transition to another tick than a recording has it on."""
 
 # A graph. An `input` is a column of the evaluated expressions, and `first` and `end` bound a run of another table.
 
@@ -95,6 +100,7 @@ RUN = _record(
 PLAY = _record(layer=_INT, layer_weight=_FLOAT, clip=_INT, time=_FLOAT, weight=_FLOAT)
 
 Layers = Annotated[Array, spelled(LAYER, ":, ::1")]
+Lags = Annotated[Array, spelled(LAG, ":, ::1")]
 Parameters = Annotated[Array, spelled(PARAMETER, ":, ::1")]
 Plans = Annotated[Array, spelled(PLAN)]
 States = Annotated[Array, spelled(STATE)]

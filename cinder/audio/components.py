@@ -12,7 +12,7 @@ class AudioSource(Component):
     pitch = fields.Float(1.0, min=0.01, max=8, doc="The speed of playing: 2 is an octave up.")
     loop = fields.Bool(False)
     playing = fields.Bool(True, doc="False pauses it. The engine never changes this.")
-    time = fields.Float(
+    time = fields.Double(
         0.0, min=0, doc="Seconds of the sound played, counted on past its end. Set it to seek or replay."
     )
     bus = fields.String("sfx", doc="A bus of the project's mixer.")

@@ -26,6 +26,8 @@ MAX_STEP = 64
 WINDOW = BLOCK * MAX_STEP + 2 * TAPS
 LOOKAHEAD = 64
 RING = 4096
+HISTORY = 16_384
+"""The frames that a stream keeps behind the furthest that has been played, so that a paused voice can step back."""
 USER_DATA = 6
 """Which word of an `ma_device` is `pUserData`."""
 NEVER = 2**60
@@ -218,6 +220,18 @@ def _add(left: int, right: int, gains: Any, wanted: Any, ramp: int, count: int, 
 
 
 @_native
+def _return_to_cursor(order: Any, voice: Any, frames: int) -> None:
+    """A paused voice has played on while it faded out. Now that it is silent, it goes to where it should resume."""
+    position = voice.position - voice.position % order.frames + order.position
+    if order.loop:
+        position += order.frames * math.floor((voice.position - position) / order.frames + 0.5)
+    if order.feed:  # its header's length may be wrong, and what it has decoded only goes so far back
+        position = position if frames in (order.frames, NEVER) else voice.position
+        position = max(position, _words(order.feed, 0)[CONSUMED] - HISTORY)
+    voice.position = max(position, 0.0)
+
+
+@_native
 def _mix_voice(state: Any, order: Any, voice: Any, count: int) -> None:
     share = _unit(count / max(voice.ramp, 1))
     voice.step += (order.step - voice.step) * share
@@ -230,6 +244,8 @@ def _mix_voice(state: Any, order: Any, voice: Any, count: int) -> None:
         state.starved += starved
     if voice.gate == 0:
         voice.bus = order.bus
+        if order.held:
+            _return_to_cursor(order, voice, frames)
     gate_rate = (-1 if order.held or starved or voice.bus != order.bus else 1) / RAMP
     moving, whole = voice.gate > 0 or gate_rate > 0, int(voice.position)
     end = NEVER if order.loop else (whole // frames + 1) * frames
@@ -253,7 +269,7 @@ def _mix_voice(state: Any, order: Any, voice: Any, count: int) -> None:
     voice.position += voice.step * count * moving
     _fence()
     if order.feed:
-        feed[CONSUMED] = whole
+        feed[CONSUMED] = max(feed[CONSUMED], whole)
     if voice.position >= end or (voice.fade == 0 and order.fade < 0):
         _fence()  # its samples may be freed as soon as this is seen
         voice.live, voice.ended = 0, voice.ended + 1

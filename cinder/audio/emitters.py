@@ -23,19 +23,22 @@ COPIED = (*NUMBERS, "doppler", "loop", "playing", "spatial", "priority")
 """The fields of `AudioSource` that an emitter holds as they are, in the order that `copy_sources` takes them."""
 EMITTER = dsp.layout(
     i8="source entity sound samples feed size frames channels rate bus priority voice ticket age",
-    f8=" ".join(NUMBERS) + " doppler cursor fade step sent_volume",
+    f8=" ".join(NUMBERS) + " doppler cursor lead fade step sent_volume",
     f8x3="position previous forward shifts",
     f4x4="gains",
     b1="live seen streamed loop playing spatial stopped dropped",
 )
 """`source` is the entity whose `AudioSource` it is, and `entity` the one that it follows. `cursor` is in the sound's
-frames. It is `stopped` for good, or `dropped` while it gives up its voice."""
+frames, and `lead` is the output frames by which a device has played a source beyond its cursor. It is `stopped` for
+good, or `dropped` while it gives up its voice."""
 UNWANTED = -math.inf
 NO_VOICE = -1
 
 _SILENT = -1e6
 _KEEPING, _NEW = 1.25, 1.3  # so that near equals do not trade a voice to and fro, and a new sound beats its like
 _SLOWEST_RAMP = 2400
+_MOST_LEAD = 2400  # more than a device's periods account for
+_SLEW = 0.003  # of the speed; 5 cents, which cannot be heard
 
 
 def _kernel(*types: Any) -> Callable[[F], F]:
@@ -47,18 +50,35 @@ def _kernel(*types: Any) -> Callable[[F], F]:
 _INTS, _DOUBLES, _MASK, _MATRICES = numba.int64[::1], numba.float64[::1], numba.boolean[::1], numba.float32[:, :, ::1]
 
 
-@_kernel(EMITTER, _INTS, _MASK, *(np.dtype(AudioSource._fields[name].dtype) for name in COPIED))
+@inline
+def _wait_at(emitter: Any, time: float) -> None:
+    """Ticks count `time` and frames the cursor, so a pause stops them a little apart. That must not add up."""
+    if 0 <= emitter.cursor < emitter.frames and 0 <= time < math.inf:
+        half = emitter.frames / 2
+        cursor = emitter.cursor + (time * emitter.rate - emitter.cursor + half) % emitter.frames - half
+        emitter.cursor = cursor % emitter.frames if emitter.loop else max(cursor, 0.0)
+    if emitter.streamed and emitter.voice != NO_VOICE and emitter.lead * emitter.step > dsp.HISTORY / 2:
+        emitter.dropped = True  # it cannot step back so far, and is opened again
+    emitter.lead = 0
+
+
+@_kernel(
+    EMITTER, _INTS, _MASK, numba.boolean, _DOUBLES, *(np.dtype(AudioSource._fields[name].dtype) for name in COPIED)
+)
 def copy_sources(
-    emitters: Any, slots: Any, placed: Any, volume: Any, pitch: Any, near: Any, far: Any, rolloff: Any,
-    inner: Any, outer: Any, outside: Any, doppler: Any, loop: Any, playing: Any, spatial: Any, priority: Any,
+    emitters: Any, slots: Any, placed: Any, held: bool, time: Any, volume: Any, pitch: Any, near: Any, far: Any,
+    rolloff: Any, inner: Any, outer: Any, outside: Any, doppler: Any, loop: Any, playing: Any, spatial: Any,
+    priority: Any,
 ) -> None:  # fmt: skip
     for row in range(len(slots)):
         emitter = emitters[slots[row]]
         emitter.volume, emitter.pitch, emitter.doppler = volume[row], pitch[row], doppler[row]
         emitter.min_distance, emitter.max_distance, emitter.rolloff = near[row], far[row], rolloff[row]
         emitter.cone_inner, emitter.cone_outer, emitter.cone_volume = inner[row], outer[row], outside[row]
-        emitter.loop, emitter.playing, emitter.spatial = loop[row], playing[row], spatial[row] and placed[row]
-        emitter.priority, emitter.seen = priority[row], True
+        emitter.loop, emitter.spatial = loop[row], spatial[row] and placed[row]
+        emitter.priority, emitter.seen, emitter.playing = priority[row], True, playing[row] and not held
+        if not emitter.playing:
+            _wait_at(emitter, time[row])
 
 
 @inline
@@ -171,10 +191,30 @@ def appraise(
 
 
 @inline
+def _slew(emitter: Any) -> float:
+    """A device's clock is not the game's, and it plays on through a stall. This leads a source back to its `time`."""
+    return -math.copysign(_SLEW, emitter.lead) if abs(emitter.lead) > _MOST_LEAD else 0.0
+
+
+@inline
+def _move_on(emitter: Any, frames: int, heard: int) -> None:
+    """A sound with no source has no `time` to keep to, so its cursor follows the device."""
+    if emitter.voice == NO_VOICE:
+        emitter.lead = 0
+    elif emitter.age > 0 and emitter.source:
+        emitter.lead += heard * (1 + _slew(emitter)) - frames
+    elif emitter.age > 0:
+        frames = heard
+    emitter.cursor += emitter.step * frames
+    emitter.age += 1
+
+
+@inline
 def _describe(emitter: Any, command: Any, frames: int) -> None:
     command.target, command.bus, command.position = emitter.voice, emitter.bus, emitter.cursor
     command.samples, command.feed, command.size = emitter.samples, emitter.feed, emitter.size
-    command.frames, command.channels, command.step = emitter.frames, emitter.channels, emitter.step
+    command.frames, command.channels = emitter.frames, emitter.channels
+    command.step = min(emitter.step * (1 + _slew(emitter)), dsp.MAX_STEP)
     command.loop, command.held = emitter.loop, not emitter.playing
     command.fade = -1 / dsp.RAMP if emitter.dropped else emitter.fade
     # Movement is spread over the whole frame, so that it is one smooth line and not a stair.
@@ -184,9 +224,14 @@ def _describe(emitter: Any, command: Any, frames: int) -> None:
         command.gains[each] = emitter.gains[each]
 
 
-@_kernel(EMITTER, _DOUBLES, dsp.VOICE, _MASK, numba.float64[:, ::1], numba.int64, dsp.COMMAND, numba.int64)
-def send(emitters: Any, ranks: Any, voices: Any, busy: Any, buses: Any, frames: int, ring: Any, head: int) -> int:
-    """Writes a command for each bus and voice, moves every emitter on by `frames`, and returns the ring's new head."""
+@_kernel(EMITTER, _DOUBLES, dsp.VOICE, _MASK, numba.float64[:, ::1], numba.int64, numba.int64, dsp.COMMAND, numba.int64)
+def send(
+    emitters: Any, ranks: Any, voices: Any, busy: Any, buses: Any, frames: int, heard: int, ring: Any, head: int
+) -> int:
+    """Writes a command for each bus and voice, moves every emitter on by `frames`, and returns the ring's new head.
+
+    The device has played `heard` frames since the last time.
+    """
     for number in range(len(buses)):
         command, head = ring[head % dsp.RING], head + 1
         command.op, command.target = dsp.SET_BUS, number
@@ -209,6 +254,5 @@ def send(emitters: Any, ranks: Any, voices: Any, busy: Any, buses: Any, frames: 
             command.op = op
             _describe(emitter, command, frames)
         if emitter.playing:
-            emitter.cursor += emitter.step * frames
-            emitter.age += 1
+            _move_on(emitter, frames, heard)
     return head

@@ -1,16 +1,14 @@
 """Finds a project's sounds and its mixer, through the asset server."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from cinder.assets.handles import Entry
 from cinder.assets.server import AssetServer
 from cinder.audio.plan import MixerPlan, compile_mixer
 from cinder.manifest.diagnostics import ManifestError
 from cinder.manifest.manifest import Manifest
-
-if TYPE_CHECKING:
-    from cinder.audio.sounds import Sound
 
 
 class _Choice(NamedTuple):
@@ -23,16 +21,16 @@ _CHOICES: WeakKeyDictionary[AssetServer, _Choice] = WeakKeyDictionary()
 """What each project's manifest chose. Its server is all that the later checks and the running game have in common."""
 
 
-def load_sound(assets: AssetServer, path: Path) -> "Sound":
+def sound_entry(assets: AssetServer, path: Path) -> Entry:
     from cinder.audio.sounds import read_sound  # imports miniaudio
 
-    return assets.load("sound", path, read_sound)
+    return assets.entry("sound", path, read_sound)
 
 
 def check_sound(assets: AssetServer, path: Path) -> None:
     """For a scene's files. With audio switched off they only have to exist."""
     if _CHOICES.get(assets, _Choice()).enabled:
-        load_sound(assets, path)
+        assets.value_of(sound_entry(assets, path))
 
 
 def load_mixer(assets: AssetServer, path: Path) -> MixerPlan:

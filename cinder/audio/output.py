@@ -21,6 +21,12 @@ class Output:
         self._mixer = mixer
         self._context = context
         self._tried = self._feeding = False
+        self._mixed = 0
+
+    def frames_heard(self, frames: int) -> int:
+        """How many frames have been played since the last call, while the game's clock counted `frames`."""
+        before, self._mixed = self._mixed, int(self._mixer.state["mixed"])
+        return frames if self.device is None else self._mixed - before
 
     def run(self, frames: int, live: bool) -> Array | None:
         """Without a device, mixes the next frames and returns them. Sounds then still end when they should."""

@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
 from cinder.audio import dsp
 from cinder.audio.components import AudioListener, AudioSource
 from cinder.audio.emitters import COPIED, EMITTER, NO_VOICE, UNWANTED, appraise, copy_sources, send
 from cinder.audio.handles import Voice
-from cinder.audio.library import load_sound
 from cinder.audio.mixer import Mixer
 from cinder.audio.output import Output
 from cinder.audio.plan import RATE, MixerPlan
+from cinder.audio.sound_cache import SoundCache
 from cinder.audio.sounds import Sound
 from cinder.audio.streams import Stream
 from cinder.core.arrays import Array, Slots, distinct, grown
@@ -28,11 +27,17 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 
 
+def _steer(playback: "ref[Playback]", slot: int, factors: Sequence[float], voice: Voice) -> None:
+    """A `Voice` that the game still has must not keep a playback that has been closed."""
+    if alive := playback():
+        alive.steer(slot, factors, voice)
+
+
 class Playback:
     def __init__(
-        self, world: World, assets: AssetServer, context: SubsystemContext, plan: MixerPlan, settings: Array
+        self, world: World, cache: SoundCache, context: SubsystemContext, plan: MixerPlan, settings: Array
     ) -> None:
-        self._world, self._assets, self._log, self._plan, self._settings = world, assets, context.log, plan, settings
+        self._world, self._cache, self._log, self._plan, self._settings = world, cache, context.log, plan, settings
         self._context = context
         self.mixer = Mixer(plan, settings)
         self.output = Output(self.mixer, context)
@@ -41,9 +46,9 @@ class Playback:
         self._slot_of = np.zeros(0, np.int64)  # by entity index
         self._busy = np.zeros(len(self.mixer.voices), bool)
         self._listener = np.stack([np.eye(3, 4, dtype=np.float32)] * 2)
-        self._sounds: list[Sound] = []  # the kernel holds their addresses, so they stay
+        self._sounds: dict[int, Sound] = {}  # the kernel holds their addresses, so they stay while an emitter does
+        self._last_number = 0
         self._blanks: dict[Sound | None, Array] = {}
-        self._paths: dict[str, Path] = {}
 
     def play(
         self,
@@ -60,21 +65,21 @@ class Playback:
             emitter[name] = values[name]
         emitter["bus"], emitter["entity"], emitter["position"] = self._plan.numbers[values["bus"]], entity, position
         emitter["fade"], emitter["stopped"] = 1 / max(fade * RATE, dsp.EDGE), emitter["frames"] == 0
-        self._owners[slot], voice._send = voice, partial(self._steer, slot, factors)
+        self._owners[slot], voice._send = voice, partial(_steer, ref(self), slot, factors)
         voice._changed()
 
-    def update(self, cues: Array, dt: float, frames: int, live: bool) -> Array | None:
+    def update(self, cues: Array, dt: float, frames: int, *, live: bool, held: bool) -> Array | None:
         """A frame's work. Returns the next `frames` of the mix, unless a device is playing it."""
         self._world._transforms.show()
         for archetype in self._world._matching((AudioSource,)):
-            self._follow(archetype, cues)
+            self._follow(archetype, cues, held)
         emitters = self._emitters[: self._slots.end]
         ranks = self._rank(emitters, dt)
         if (head := self.mixer.begin()) is not None:  # or else the device is behind, and the next frame's will do
-            voices, ring = self.mixer.voices, self.mixer.ring
-            self.mixer.publish(send(emitters, ranks, voices, self._busy, self._settings, frames, ring, head))
+            voices, ring, heard = self.mixer.voices, self.mixer.ring, self.output.frames_heard(frames)
+            self.mixer.publish(send(emitters, ranks, voices, self._busy, self._settings, frames, heard, ring, head))
         for slot in [slot for slot in self.output.streams if emitters[slot]["voice"] == NO_VOICE]:
-            del self.output.streams[slot]
+            self.output.streams.pop(slot).close()
         return self.output.run(frames, live)
 
     def use(self, plan: MixerPlan, settings: Array) -> None:
@@ -91,12 +96,14 @@ class Playback:
         if self.output.device is not None and (head := self.mixer.begin()) is not None:
             silence, nothing = self._settings * (0, 1, 0), self._emitters[:0]
             self.mixer.publish(
-                send(nothing, np.zeros(0), self.mixer.voices, self._busy, silence, 0, self.mixer.ring, head)
+                send(nothing, np.zeros(0), self.mixer.voices, self._busy, silence, 0, 0, self.mixer.ring, head)
             )
             self.output.drain()
         self.output.close()
+        while self.output.streams:
+            self.output.streams.popitem()[1].close()
 
-    def _steer(self, slot: int, factors: Sequence[float], voice: Voice) -> None:
+    def steer(self, slot: int, factors: Sequence[float], voice: Voice) -> None:
         if self._owners[slot] is voice:
             emitter = self._emitters[slot]
             emitter["volume"], emitter["pitch"] = voice.volume * factors[0], voice.pitch * factors[1]
@@ -119,23 +126,22 @@ class Playback:
             blank = self._blanks[sound] = np.zeros((), EMITTER)
             blank["live"], blank["voice"], blank["shifts"], blank["fade"] = True, NO_VOICE, 1, 1 / dsp.EDGE
             if sound is not None:
-                blank["sound"], blank["rate"], blank["channels"] = len(self._sounds), sound.rate, sound.channels
+                self._last_number += 1
+                self._sounds[self._last_number] = sound
+                blank["sound"], blank["rate"], blank["channels"] = self._last_number, sound.rate, sound.channels
                 blank["frames"], blank["size"], blank["streamed"] = sound.frames, sound.frames, sound.samples is None
                 blank["samples"] = 0 if sound.samples is None else sound.samples.ctypes.data
-                self._sounds.append(sound)
         return self._blanks[sound]
 
     def _load(self, reference: str) -> Sound | None:
-        """Asks the server each time, which may have a newer version. A failure is logged once."""
+        """A failure is logged once."""
         try:
-            if reference and reference not in self._paths:
-                self._paths[reference] = self._assets.path_of(reference)
-            return load_sound(self._assets, self._paths[reference]) if reference else None
+            return self._cache.get(reference) if reference else None
         except CinderError as error:
             self._log.once(str(error), Level.ERROR)
             return None
 
-    def _follow(self, archetype: Archetype, cues: Array) -> None:
+    def _follow(self, archetype: Archetype, cues: Array, held: bool) -> None:
         """Copies sources to their emitters. An emitter that no source claims, as after a seek, fades out."""
         ids, columns = archetype.ids, archetype.stores[AudioSource].columns
         indices, self._slot_of = ids & INDEX, grown(self._slot_of, len(cues))
@@ -150,7 +156,7 @@ class Playback:
             self._emitters["bus"][slots[rows]] = np.array([self._bus(name) for name in names])[picks]
             self._owners[slots[rows]] = columns["bus"][rows]
         placed = (self._world._hierarchy.parents[indices] != 0) | (Transform in archetype.stores)
-        copy_sources(self._emitters, slots, placed, *(columns[name] for name in COPIED))
+        copy_sources(self._emitters, slots, placed, held, columns["time"], *(columns[name] for name in COPIED))
 
     def _bus(self, name: str) -> int:
         numbers = self._plan.numbers
@@ -170,8 +176,7 @@ class Playback:
         )
         dsp.fence()  # the voices that were seen to end have let go of their streams
         if freed_count:
-            self._slots.release(freed[:freed_count])
-            self._owners[freed[:freed_count]] = None
+            self._free(freed[:freed_count])
         if wanting > limit:
             wanted = np.flatnonzero(ranks > UNWANTED)
             ranks[wanted[np.argpartition(ranks[wanted], -limit)[:-limit]]] = UNWANTED
@@ -181,8 +186,21 @@ class Playback:
                     emitters[slot]["frames"], ranks[slot] = 0, UNWANTED
         return ranks
 
+    def _free(self, slots: Array) -> None:
+        """Lets go of these emitters' voices, and of the sounds that no other emitter plays."""
+        self._slots.release(slots)
+        self._owners[slots] = None
+        numbers = self._emitters["sound"]
+        ended, numbers[slots] = np.unique(numbers[slots]), 0
+        if unused := ended[(ended > 0) & ~np.isin(ended, numbers)].tolist():
+            for number in unused:
+                del self._blanks[self._sounds.pop(number)]
+            self._cache.trim(self._blanks.keys())
+
     def _open_stream(self, slot: int) -> bool:
         emitter = self._emitters[slot]
+        if earlier := self.output.streams.pop(slot, None):
+            earlier.close()
         try:
             stream = self.output.streams[slot] = Stream(self._sounds[emitter["sound"]], int(emitter["cursor"]))
         except CinderError as error:

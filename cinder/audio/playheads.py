@@ -4,9 +4,12 @@ import numpy as np
 
 from cinder.audio.components import AudioSource
 from cinder.core.arrays import Array, grown
+from cinder.core.clock import TICK, TICK_RATE
 from cinder.ecs.archetype import Archetype
 from cinder.ecs.directory import INDEX
 from cinder.ecs.world import World
+
+_ROUNDING = 1e-7  # ticks; less than the stepper allows, so that no tick which is about to run is taken as paused
 
 
 class Playheads:
@@ -16,12 +19,30 @@ class Playheads:
         self._world = world
         self._ids = np.zeros(0, np.int64)
         self._sounds = np.zeros(0, object)
-        self._times = np.zeros(0, np.float32)
+        self._times = np.zeros(0)
+        self._scene = world._replacements
+        self._uncounted = 0.0  # ticks' worth of sound that has been played, and is not in `time` yet
         self._left: dict[Archetype, object] = {}
-        self.cues = np.zeros(0, np.float32)
+        self.cues = np.zeros(0)
         """The time from which a source should start or start again, or NaN. Whoever acts on one clears it."""
 
+    def end_tick(self) -> None:
+        self._uncounted -= 1
+        self.advance(TICK)
+
+    def end_frame(self, dt: float) -> None:
+        """Sound goes on in a pause, so the ticks that were not run count too."""
+        self._uncounted += dt * TICK_RATE
+        paused = max(int(self._uncounted + _ROUNDING), 0)
+        self._uncounted -= paused
+        for _ in range(paused):  # one by one, so that the sum is the same at any frame rate
+            self.advance(TICK)
+        self.advance(0.0)
+
     def advance(self, seconds: float) -> None:
+        if self._scene != self._world._replacements:  # every source of a loaded world is new, whatever its id
+            self._scene, self._ids[:] = self._world._replacements, 0
+            self._left.clear()
         for archetype in self._world._matching((AudioSource,)):
             store, count, ids = archetype.stores[AudioSource], archetype.count, archetype.ids
             sound, time = store.columns["sound"][:count], store.columns["time"][:count]
@@ -31,7 +52,7 @@ class Playheads:
                 self._notice(archetype, ids & INDEX)
             if seconds:
                 store.lend("time", self._world._tick)
-                time += store.columns["pitch"][:count] * store.columns["playing"][:count] * seconds
+                time += store.columns["playing"][:count] * seconds * store.columns["pitch"][:count]
                 self._times[ids & INDEX] = time
             self._left[archetype] = sources, time.tobytes()
 

@@ -32,7 +32,7 @@ class Sound:
 
 
 class Decoder:
-    """An open file. More than two channels are mixed down to two. It closes when the last reference goes."""
+    """An open file. More than two channels are mixed down to two. It also closes when it is collected."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -63,6 +63,9 @@ class Decoder:
         samples, count = np.empty((frames, self.channels), np.float32), ffi.new("ma_uint64 *")
         lib.ma_decoder_read_pcm_frames(self._decoder, ffi.from_buffer(samples), frames, count)
         return np.asarray(np.nan_to_num(samples[: count[0]].clip(-_LOUDEST, _LOUDEST), copy=False).T)
+
+    def close(self) -> None:
+        ffi.release(self._decoder)
 
     def seek(self, frame: int) -> None:
         lib.ma_decoder_seek_to_pcm_frame(self._decoder, frame)

@@ -24,16 +24,25 @@ class Stream:
             self._decoder.seek(start)
         self._rate = max(sound.rate, CHUNK)
         self._lock = threading.Lock()
-        self.samples = np.zeros((sound.channels, int(MOST_AHEAD * self._rate) + CHUNK + dsp.TAPS), np.float32)
+        self._closed = False
+        self.samples = np.zeros(
+            (sound.channels, int(MOST_AHEAD * self._rate) + CHUNK + dsp.TAPS + dsp.HISTORY), np.float32
+        )
         self.feed = np.zeros(3, np.int64)
         self.feed[[dsp.WRITTEN, dsp.LENGTH, dsp.CONSUMED]] = start, dsp.NEVER, start
         self.fill(LEAST_AHEAD)
+
+    def close(self) -> None:
+        """Closes the file. The feeding thread may be in `fill`, or be about to call it."""
+        with self._lock:
+            self._closed = True
+            self._decoder.close()
 
     def fill(self, seconds: float) -> None:
         """Decodes until so much is ready. Any Python thread may call it."""
         feed = self.feed
         with self._lock:
-            while (written := int(feed[dsp.WRITTEN])) - feed[dsp.CONSUMED] < seconds * self._rate:
+            while not self._closed and (written := int(feed[dsp.WRITTEN])) - feed[dsp.CONSUMED] < seconds * self._rate:
                 dsp.fence()
                 chunk = self._decoder.read(CHUNK)
                 if not chunk.size:

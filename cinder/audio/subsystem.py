@@ -9,10 +9,11 @@ import numpy as np
 from cinder.assets.server import AssetServer
 from cinder.audio.components import AudioSource
 from cinder.audio.handles import Bus, Voice, argument, check_fade
-from cinder.audio.library import chosen_mixer, load_sound
+from cinder.audio.library import chosen_mixer
 from cinder.audio.plan import RATE, MixerPlan
 from cinder.audio.playheads import Playheads
 from cinder.audio.recording import Recording
+from cinder.audio.sound_cache import SoundCache
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, SubsystemError, suggest
 from cinder.core.subsystems import Subsystem, SubsystemContext
@@ -47,6 +48,7 @@ class Audio(Subsystem):
         self._settings = np.zeros((len(self._buses), 3))  # gain, cut-off, and gain with every parent's
         self._update_settings()
         self._playheads = Playheads(world)
+        self._sounds = SoundCache(assets)
         self._random = random.Random(0)  # its own, so that a run sounds the same each time and the game's is untouched
         self._context: SubsystemContext | None = None
         self._playback: Playback | None = None
@@ -83,7 +85,8 @@ class Audio(Subsystem):
     def shutdown(self) -> None:
         if self._playback is not None:
             self._playback.close()
-        self._context = self._playback = None
+        self._context = self._playback = self._music = None
+        self._sounds.clear()
 
     def play(
         self,
@@ -138,7 +141,7 @@ class Audio(Subsystem):
 
         It reads the file even with audio switched off, and raises `AssetError` if that fails.
         """
-        loaded = load_sound(self._assets, self._assets.path_of(_one("sound", sound)))
+        loaded = self._sounds.get(_one("sound", sound), ahead=True)
         self._started()
         return loaded.frames / loaded.rate
 
@@ -169,11 +172,16 @@ class Audio(Subsystem):
         if self._playback is None and self._context is not None:
             from cinder.audio.playback import Playback  # imports miniaudio, and compiles the kernels
 
-            self._playback = Playback(self._world, self._assets, self._context, self._plan, self._settings)
+            self._playback = Playback(self._world, self._sounds, self._context, self._plan, self._settings)
         return self._playback
 
-    def _sync(self, dt: float) -> None:
+    def settle_sources(self) -> None:
+        """Sets `time` back for each source whose `sound` the game has changed, so that a save holds that."""
         self._playheads.advance(0.0)
+
+    def _sync(self, dt: float, *, held: bool) -> None:
+        """While a tool holds the game, its world stands still, and so its sources wait."""
+        self._playheads.end_frame(0.0 if held else dt)
         if self._context is None:
             return
         self._owed += dt * RATE
@@ -182,7 +190,7 @@ class Audio(Subsystem):
         mixed = None
         if playback := self._started() if self._world._matching((AudioSource,)) else self._playback:
             live = "backend" in self._context.config or self._context.find(Window) is not None
-            mixed = playback.update(self._playheads.cues, dt, frames, live and self._recording is None)
+            mixed = playback.update(self._playheads.cues, dt, frames, live=live and self._recording is None, held=held)
         if self._recording is not None:
             self._recording._append(np.zeros((frames, 2)) if mixed is None else mixed)
 

@@ -1,12 +1,13 @@
 """Audio's entries in the built-in schedule."""
 
 from cinder.audio.subsystem import Audio
+from cinder.core.hold import Hold
 from cinder.ecs.context import SystemContext
 
 
 def advance(ctx: SystemContext) -> None:
-    ctx.get(Audio)._playheads.advance(ctx.dt)
+    ctx.get(Audio)._playheads.end_tick()
 
 
 def sync(ctx: SystemContext) -> None:
-    ctx.get(Audio)._sync(ctx.dt)
+    ctx.get(Audio)._sync(ctx.dt, held=ctx.get(Hold).active)

@@ -10,6 +10,7 @@ from cinder.ecs import fields
 from cinder.ecs.component import Component, Record
 from cinder.ecs.directory import INDEX
 from cinder.ecs.fields import Field
+from cinder.ecs.linked import LinkedRotation, LinkedVector
 from cinder.ecs.transform import WorldTransform
 
 if TYPE_CHECKING:
@@ -77,26 +78,6 @@ class Entity:
         return f"entity `{name}`" if name else f"entity {self.id}"
 
 
-class _LinkedVector(np.ndarray[Any, Any]):
-    """A copy of a vector field, so it keeps its value as the game runs. Setting an item also sets it on the entity."""
-
-    link: "tuple[Row, Field] | None" = None
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        if self.link is not None:
-            row, field = self.link
-            current = row.stored(field).copy()
-            current[key] = value
-            row.set(field, current)
-        super().__setitem__(key, value)
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else array
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
-
-
 class Row:
     """The values of a component or resource in one row of a store."""
 
@@ -113,7 +94,8 @@ class Row:
 
     def get(self, field: Field) -> Any:
         if field.shape:
-            vector = self.stored(field).view(_LinkedVector).copy()
+            kind = LinkedRotation if isinstance(field, fields.Quat) else LinkedVector
+            vector = self.stored(field).view(kind).copy()
             vector.link = (self, field)
             return vector
         store, row = self.place()

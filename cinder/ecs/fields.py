@@ -14,7 +14,7 @@ from cinder.manifest.columns import items
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.schema import describe, type_hint
 
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_FLOAT32_MAX, _FLOAT64_MAX = float(np.finfo(np.float32).max), float(np.finfo(np.float64).max)
 _EXACT = 2.0**53  # up to here, a whole number is the same as a float
 
 
@@ -87,6 +87,7 @@ def _extremes(array: Array) -> tuple[Any, Any]:
 
 class _Numeric(Field):
     computable = True
+    _largest = _FLOAT32_MAX
 
     def __init__(self, default: Any, min: float | None, max: float | None, doc: str) -> None:
         self.min = min
@@ -101,8 +102,9 @@ class _Numeric(Field):
         array = self._shaped(self._as_array(value, "iuf"), value)
         if in_range and array.size:
             low, high = _extremes(array)
-            if not -_FLOAT32_MAX <= float(low) <= float(high) <= _FLOAT32_MAX:
-                raise FieldError(self, Code.RANGE, "must be finite, and within 3.4e38")
+            if not -self._largest <= float(low) <= float(high) <= self._largest:
+                bound = f"{self._largest:.1e}".replace("+", "")
+                raise FieldError(self, Code.RANGE, f"must be finite, and within {bound}")
             if self.min is not None and low < self.min:
                 raise FieldError(self, Code.RANGE, f"must be at least {self.min:g}, not {low:g}")
             if self.max is not None and high > self.max:
@@ -115,7 +117,7 @@ class _Numeric(Field):
         if kind is np.ndarray and value.shape == self.shape and value.dtype.kind == "f":
             kind = type(value := value.tolist())
         if not self.shape:
-            return (kind is int or (kind is float and self.dtype is np.float32)) and self._low <= value <= self._high
+            return (kind is int or (kind is float and self.dtype is not np.int64)) and self._low <= value <= self._high
         if (kind is not tuple and kind is not list) or (len(value),) != self.shape:
             return False
         low, high = self._low, self._high
@@ -131,10 +133,17 @@ class _Numeric(Field):
 
 
 class Float(_Numeric):
-    """A float32."""
+    """A float32, with about 7 digits. For a sum that grows for long, such as a clock, use `Double`."""
 
     def __init__(self, default: float = 0.0, *, min: float | None = None, max: float | None = None, doc: str = ""):
         super().__init__(default, min, max, doc)
+
+
+class Double(Float):
+    """A float64, with about 16 digits: it can gain `ctx.dt` in every tick of a year."""
+
+    dtype = np.float64
+    _largest = _FLOAT64_MAX
 
 
 class Int(_Numeric):
@@ -218,6 +227,12 @@ class Weights(_Numeric):
         if array.ndim == 0 or array.shape[-1] > self.shape[0]:
             raise self.wrong_type(value)
         return np.concatenate([array, np.zeros((*array.shape[:-1], self.shape[0] - array.shape[-1]))], axis=-1)
+
+
+class DoubleWeights(Weights):
+    """`Weights` of float64s."""
+
+    dtype = np.float64
 
 
 class Quat(_Numeric):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError
@@ -23,9 +25,23 @@ class Transform(Component):
                 raise EcsError("a Transform takes `rotation` or `look_at`, not both")
             self.rotation = rotation_towards(self.position, LOOK_AT.coerce(look_at))
 
+    def rotate(self, axis: Any, degrees: Any) -> None:
+        """Turns anticlockwise about an axis of the parent's space. For columns, each is one value or one for each."""
+        axes, half = _AXIS.coerce(axis).astype(float), np.radians(_DEGREES.coerce(degrees))[..., None] / 2
+        if not axes.any(axis=-1).all():
+            raise EcsError("`rotate` needs an axis that is not zero, such as (0, 1, 0)")
+        turn, cosine = math3d.normalized(axes) * np.sin(half), np.cos(half)
+        now = np.asarray(self.rotation, float)
+        vector, scalar = now[..., :3], now[..., 3:]
+        xyz = cosine * vector + scalar * turn + np.cross(turn, vector)  # the Hamilton product
+        w = cosine * scalar - np.sum(turn * vector, axis=-1, keepdims=True)
+        self.rotation = math3d.normalized(np.concatenate([xyz, w], axis=-1))
+
 
 LOOK_AT = fields.Vec3()
 LOOK_AT.__set_name__(Transform, "look_at")
+_AXIS, _DEGREES = fields.Vec3(), fields.Double()
+_AXIS.label, _DEGREES.label = "axis", "degrees"
 
 
 def rotation_towards(position: Array, target: Array) -> Array:

@@ -13,6 +13,9 @@ from cinder.render.uniforms import FRAME
 from cinder.render.views import CameraView, View
 
 _LEAST_FIRST_SLICE = 0.5  # metres
+_LATEST_TIME = 8192  # seconds; below this a float32 moves in steps of under half a millisecond
+_TIME_PERIOD = 7100  # whole seconds, and also 1,130 turns of 2 pi, so that neither `fract` nor `sin` jumps
+_INDICES = 2**32
 
 
 class FrameUniforms:
@@ -37,7 +40,9 @@ class FrameUniforms:
             members["previous_view_projection"][0] = before.view.matrix.T
         if jitter is not None:
             matrix = matrix + np.outer((2 * jitter[0], -2 * jitter[1], 0, 0), matrix[3])
-        values: dict[str, Any] = {"time": frame.time, "dt": frame.dt, "index": index, "view_projection": matrix.T}
+        offset = _time_offset(frame.time)
+        values: dict[str, Any] = {"time": frame.time - offset, "time_offset": offset, "dt": frame.dt}
+        values["index"], values["view_projection"] = index % _INDICES, matrix.T
         values["jitter"] = 0 if jitter is None else jitter
         if camera is not self._camera:
             values |= _of_camera(camera)
@@ -55,6 +60,11 @@ class FrameUniforms:
         self._lights, self._surroundings = lighting.lights, lighting.uniforms
         self._device.write(self.buffer, self._record)
         return matrix
+
+
+def _time_offset(time: float) -> float:
+    """The whole periods that shaders are not shown. Time never goes back to 0, which would repeat a shader's opening."""
+    return max((time - _LATEST_TIME) // _TIME_PERIOD + 1, 0) * _TIME_PERIOD
 
 
 def _of_camera(camera: CameraView) -> dict[str, Any]:

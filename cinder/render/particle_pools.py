@@ -1,5 +1,6 @@
 """The particles on the GPU. Each emitter of each effect has one pool, which all the entities that play it share."""
 
+import math
 from collections import defaultdict, deque
 from typing import Any
 
@@ -17,7 +18,7 @@ from cinder.render.textures import Textures
 _LEAST_CAPACITY = 1024
 _IDLE_TICKS = 60 * TICK_RATE  # before an empty pool is freed
 _WRAP = 2**32
-_WIND_PERIOD = 3600  # seconds; turbulence starts again before a float32 gets coarse
+_WIND_PERIOD = 100 * math.tau  # seconds, in which each flow of the shader's `swirl` makes whole turns
 
 
 class Pool:

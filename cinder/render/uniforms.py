@@ -41,6 +41,7 @@ FRAME = Struct(
         "sun_count": "u32",
         "cascade_count": "u32",
         "light_count": "u32",
+        "time_offset": "f32",
         "light_depths": "vec2f",  # the metres where the clusters' first slice ends, and the doublings to the last's end
         "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each; the first casts any shadows
         "sun_colors": f"array<vec4f, {MAX_SUNS}>",

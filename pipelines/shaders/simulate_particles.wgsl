@@ -62,6 +62,7 @@ fn newborn(position: u32) -> Particle {
 }
 
 // Two drifting Arnold-Beltrami-Childress flows, which swirl and have no sinks. Its mean square is 1.
+// `seconds` wraps after 100 turns, so the rates are whole hundredths.
 fn swirl(point: vec3f, seconds: f32) -> vec3f {
     let wide = point * PI + seconds * vec3f(1.3, -1.7, 0.9);
     let fine = point.yzx * (PI * 2.3) + seconds * vec3f(-2.1, 1.1, 2.7);
