@@ -21,6 +21,7 @@ from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
 from cinder.scene.rendering import Rendering
+from cinder.tools.editor.recovery import Recovery
 from cinder.tools.subsystem import DebugUi
 from cinder.ui import feature as ui
 
@@ -69,6 +70,7 @@ class AppParts:
         self._app = app
         self.subsystems = app._subsystems
         self.restart, self.restart_refusal = app.restart, app._restart_refusal
+        self.subsystems.provide(Recovery(app._folder, app._project.content.root, app.log))
 
     @property
     def schedule(self) -> JobGraph:

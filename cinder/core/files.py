@@ -62,11 +62,14 @@ def copy_atomic(source: Path, target: Path) -> None:
     data = read_bytes(source)
     with open_atomic(target, like=source) as file:
         file.write(data)
+    with suppress(OSError):
+        status = source.stat()
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 @contextmanager
 def open_atomic(path: Path, *, unchanged_from: bytes | None = None, like: Path | None = None) -> Iterator[BinaryIO]:
-    """`write_atomic` for data that comes in pieces. The file gets the mode and times of `like`, if that is given."""
+    """`write_atomic` for data that comes in pieces. The file gets the mode of `like`, if that is given."""
     try:
         if path.is_char_device() or path.is_fifo():  # /dev/stdout and the like must not be replaced
             with path.open("wb") as stream:
@@ -82,8 +85,6 @@ def open_atomic(path: Path, *, unchanged_from: bytes | None = None, like: Path |
                 file.flush()
                 if status is not None:
                     _copy_permissions(model, status, temporary)
-                    if like is None:
-                        os.utime(temporary)
                 os.fsync(file.fileno())
             if unchanged_from is not None and not (target.is_file() and target.read_bytes() == unchanged_from):
                 raise FileChangedError(f"{display_path(path)} has changed since it was read, so it was left as it is")
@@ -108,6 +109,7 @@ def _copy_permissions(model: Path, status: os.stat_result, path: Path) -> None:
     with suppress(OSError):
         if path.stat().st_gid == status.st_gid:
             shutil.copystat(model, path)  # with its access control list
+            os.utime(path)
         else:  # another group gets only what everybody has
             mode = stat.S_IMODE(status.st_mode)
             path.chmod(mode & ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3)

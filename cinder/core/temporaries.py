@@ -43,7 +43,8 @@ def new_folder(folder: Path) -> Iterator[Path]:
         with _locked(path):
             yield path
     finally:
-        shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            _remove_tree(path)
 
 
 def _new_name(folder: Path) -> Path:
@@ -96,6 +97,12 @@ def _remove_if_stale(path: Path, *, locks: bool) -> None:
     with _locked(path) as free:
         is_stale = is_old if free is None else free
     if is_stale and is_folder:
-        shutil.rmtree(path)
+        _remove_tree(path)
     elif is_stale:
         path.unlink()
+
+
+def _remove_tree(path: Path) -> None:
+    for folder, _, _ in os.walk(path):
+        Path(folder).chmod(0o700)  # a read-only one cannot be emptied
+    shutil.rmtree(path)

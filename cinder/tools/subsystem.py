@@ -7,6 +7,7 @@ from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.platform.events import Event
 from cinder.platform.window import Window
 from cinder.scene.rendering import Rendering
+from cinder.tools.editor.recovery import Recovery
 from cinder.tools.gate import Gate
 from cinder.tools.panel import Engine, Tools
 
@@ -38,6 +39,7 @@ class DebugUi(Subsystem):
     def init(self, context: SubsystemContext) -> None:
         self.tools.context = context
         self._window, self._rendering = context.find(Window), context.get(Rendering)
+        context.get(Recovery).announce()
         if self.visible:
             self._open()
         self._rendering.cover = self._cover

@@ -1,8 +1,11 @@
-"""What the editor has to say: its last message, a file that changed on disk, and unsaved edits at closing."""
+"""What the editor has to say: its last message, a file that changed on disk, and unsaved edits."""
+
+from functools import partial
 
 from imgui_bundle import ImVec2, imgui
 
 from cinder.tools import theme, widgets
+from cinder.tools.editor.recovery import RecoveryCopy
 from cinder.tools.editor.session import Editor
 from cinder.tools.panel import Tools
 
@@ -20,7 +23,7 @@ def draw_notices(tools: Tools) -> None:
     if not editor.is_refusal and editor.message_age > _SECONDS + _SECONDS_A_LETTER * len(editor.message):
         editor.say("")
     is_outdated = editor.scene is not None and editor.scene.is_outdated and editor.is_dirty
-    if not (editor.message or is_outdated):
+    if not (editor.message or is_outdated or editor.recovery.offered):
         return
     imgui.set_next_window_pos(ImVec2((left + right) / 2, bottom - _MARGIN), pivot=ImVec2(0.5, 1))
     if imgui.begin("Notice", None, _FLAGS)[0]:
@@ -31,6 +34,8 @@ def draw_notices(tools: Tools) -> None:
             _offer_merge(editor)
         elif editor.is_refusal and imgui.small_button("OK"):
             editor.say("")
+        if editor.recovery.offered:
+            _offer_recovery(editor, editor.recovery.offered[0])
         imgui.pop_text_wrap_pos()
     imgui.end()
 
@@ -51,6 +56,20 @@ def _offer_merge(editor: Editor) -> None:
     imgui.new_line()
 
 
+def _offer_recovery(editor: Editor, copy: RecoveryCopy) -> None:
+    widgets.text(f"An earlier run ended with unsaved edits of {copy.scene.name}.", theme.YELLOW)
+    for label, action, tip in (
+        ("Restore", editor.restore, "Put them on top of the scene as it is now. Nothing is saved yet."),
+        ("Discard them", editor.discard, f"Delete {copy.edited}."),
+        ("Later", editor.recovery.offered.remove, "Ask again at the next start."),
+    ):
+        if imgui.button(label):
+            editor.soon(partial(action, copy))
+        widgets.tip(tip)
+        imgui.same_line()
+    imgui.new_line()
+
+
 def _ask_before_closing(editor: Editor) -> None:
     def save_and_quit() -> None:
         editor.save()
@@ -60,7 +79,7 @@ def _ask_before_closing(editor: Editor) -> None:
         imgui.open_popup("Unsaved edits")
     if imgui.begin_popup_modal("Unsaved edits", None, imgui.WindowFlags_.always_auto_resize)[0]:
         widgets.text(f"Save {editor.scene.file.path.name if editor.scene else 'the scene'} before closing?")
-        for label, action in (("Save", save_and_quit), ("Discard", editor.control.quit), ("Cancel", lambda: None)):
+        for label, action in (("Save", save_and_quit), ("Discard", editor.quit_discarding), ("Cancel", lambda: None)):
             if imgui.button(label, ImVec2(80, 0)):
                 editor.soon(action)
                 editor.is_closing = False

@@ -11,6 +11,7 @@ import numpy as np
 from cinder.components.model import ModelNode
 from cinder.core.arrays import Array
 from cinder.core.hold import GameControl, Hold
+from cinder.core.outputs import same_file
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record
 from cinder.ecs.entity import Entity
@@ -23,6 +24,8 @@ from cinder.tools.editor.data import Data, Refusal, carried, with_value
 from cinder.tools.editor.draft import Draft
 from cinder.tools.editor.duplicates import duplicated
 from cinder.tools.editor.history import History, Step, Write
+from cinder.tools.editor.recovery import Recovery, RecoveryCopy
+from cinder.tools.editor.scene_file import SceneFile
 from cinder.tools.editor.spelling import is_expression, spelt, spelt_path, spelt_triple
 from cinder.tools.editor.workpiece import Workpiece, removed_nodes
 
@@ -44,6 +47,7 @@ class Editor:
     def __init__(self, services: Services) -> None:
         self.world = services.get(World)
         self.history = History()
+        self.recovery = services.get(Recovery)
         self.scene: Workpiece | None = None
         self.is_editing = False
         self.message = ""
@@ -148,7 +152,7 @@ class Editor:
                 raise Refusal(_NO_FILE)
             if self.scene and self.scene.is_dirty:
                 raise Refusal(f"Save or revert {self.scene.file.path.name} first.")
-            self.scene, self.history = Workpiece(self._scenes, path), History()
+            self.scene, self.history = Workpiece(self._scenes, path, self.recovery), History()
         scene = self._opened()
         scene.check_disk()
         draft = scene.compiled(scene.data)
@@ -181,7 +185,7 @@ class Editor:
         if self.scene is None:
             if (current := self._scenes._current) is None:
                 raise Refusal(_NO_FILE)
-            self.scene = Workpiece(self._scenes, current.path)
+            self.scene = Workpiece(self._scenes, current.path, self.recovery)
         return self.scene
 
     # What the files say
@@ -409,3 +413,25 @@ class Editor:
         if self.is_editing:
             self._load(scene.draft)
         self.say("")
+
+    def quit_discarding(self) -> None:
+        self.cancel()
+        self.recovery.forget()
+        self.control.quit()
+
+    def restore(self, copy: RecoveryCopy) -> None:
+        """Puts the edits that an earlier run left on top of their scene, as it is now."""
+        original, edited = SceneFile(copy.original).data, SceneFile(copy.edited).data
+        self.edit(None if self.scene and same_file(self.scene.file.path, copy.scene) else copy.scene)
+        scene = self._opened()
+        if original.get("version") != scene.data.get("version"):
+            raise Refusal(f"{copy.scene.name} has been migrated since. Copy your edits over from {copy.edited}.")
+        self._change("Restore", scene.compiled(carried(original, edited, scene.data)))
+        self.recovery.offered.remove(copy)
+        if not scene.is_dirty or self.recovery.keep(scene.file, scene.data):
+            copy.remove()
+        self.say("Your edits are back, and are not saved yet.")
+
+    def discard(self, copy: RecoveryCopy) -> None:
+        self.recovery.offered.remove(copy)
+        copy.remove()

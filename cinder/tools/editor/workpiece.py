@@ -7,19 +7,20 @@ from cinder.scene.scenes import Scenes
 from cinder.scene.table import SpawnTable
 from cinder.tools.editor.data import Data, Refusal, carried
 from cinder.tools.editor.draft import Draft
+from cinder.tools.editor.recovery import Recovery
 from cinder.tools.editor.scene_file import SceneFile
 
 
 class Workpiece:
     """It shares with hot reloading the table that the world was last given, so a save leaves that nothing to do."""
 
-    def __init__(self, scenes: Scenes, path: Path) -> None:
+    def __init__(self, scenes: Scenes, path: Path, recovery: Recovery) -> None:
         self.file = SceneFile(path)
         self.data = self.file.data
         self.is_dirty = False
         self.is_outdated = False
         """Whether the file is known to have changed on disk under unsaved edits."""
-        self._scenes = scenes
+        self._scenes, self._recovery = scenes, recovery
         self._draft: Draft | Refusal | None = None
         self._shown = scenes._current.table if scenes._current else None
 
@@ -72,6 +73,10 @@ class Workpiece:
     def show(self, draft: Draft) -> None:
         """Makes this the edited version, and patches the world."""
         self._draft, self.data, self.is_dirty = draft, draft.data, draft.data != self.file.data
+        if self.is_dirty:
+            self._recovery.keep(self.file, self.data)
+        else:
+            self._recovery.forget()
         if self.is_in_world:
             self._shown = draft.table
             self._scenes._patch(draft.table)
@@ -85,6 +90,7 @@ class Workpiece:
         self.is_outdated = self.file.changed_on_disk()
         self.file.save(self.data)
         self.is_dirty = False
+        self._recovery.forget()
 
 
 def removed_nodes(table: SpawnTable) -> int:
