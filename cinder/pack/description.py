@@ -10,7 +10,7 @@ from cinder.core.errors import CinderError
 from cinder.core.files import display_path, read_text, write_atomic
 
 FORMAT = 1
-GAME, COOKED, KERNELS, RUNTIME, LICENSES = FOLDERS = "_game", "_cooked", "_kernels", "_runtime", "licenses"
+GAME, COOKED, KERNELS, RUNTIME, LICENSES = "_game", "_cooked", "_kernels", "_runtime", "licenses"
 
 
 class PackError(CinderError):
@@ -60,6 +60,6 @@ def use_cooked_assets(pack: Path) -> None:
 
 
 def file_name_of(game: str) -> str:
-    """Fit for any file system, and never that of one of `FOLDERS`."""
+    """Fit for any file system, and never that of one of a pack's folders."""
     name = "-".join(re.findall(r"[^\W_]+", game.casefold()))[:60]
     return "game" if name in ("", LICENSES) else name

@@ -7,14 +7,15 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cinder.core import temporaries
 from cinder.core.files import display_path
+from cinder.pack import build_paths
 from cinder.pack.description import RUNTIME, PackError
 from cinder.pack.distributions import OVERLAY, Needs
 from cinder.pack.workshop import workshop
@@ -46,13 +47,14 @@ class Runtime(NamedTuple):
 
 def freeze(needs: Needs) -> Runtime:
     versions = [metadata.version(name) for name in (*needs.distributions, "pyinstaller")]
-    key = repr((needs, versions, sys.version, sys.prefix)).encode() + Path(__file__).read_bytes()
+    key = repr((needs, versions, sys.version, sys.prefix)).encode()
+    key += Path(__file__).read_bytes() + Path(build_paths.__file__).read_bytes()
     folder = workshop("runtime", hashlib.sha256(key).hexdigest())
     if not _is_current(folder / "frozen"):
-        with tempfile.TemporaryDirectory(dir=folder) as name:
-            _run_freezer(needs, Path(name), folder / "freezer.log")
+        with temporaries.new_folder(folder) as work:
+            _run_freezer(needs, work, folder / "freezer.log")
             shutil.rmtree(folder / "frozen", ignore_errors=True)
-            Path(name, "frozen").rename(folder / "frozen")
+            (work / "frozen").rename(folder / "frozen")
     record = json.loads((folder / "frozen" / "record.json").read_bytes())
     return Runtime(folder / "frozen", record["modules"], list(map(Path, record["system_libraries"])))
 
@@ -90,9 +92,12 @@ def follow_spec(spec: dict[str, Any]) -> None:
     needs = Needs(**json.loads((work / "needs.json").read_bytes()))
     analysis = spec["Analysis"]([str(work / "entry.py")], datas=list(_data(needs)), excludes=list(needs.excluded))
     binaries = [each for each in analysis.binaries if not _PLAYERS_OWN.match(each[0])]
-    archive, name = spec["PYZ"](analysis.pure), Path(PROGRAM).stem
+    modules = build_paths.without_build_paths(analysis.pure, work / "masked modules")
+    files = build_paths.without_build_paths([*binaries, *analysis.datas], work / "masked files")
+    archive, name = spec["PYZ"](modules), Path(PROGRAM).stem
+    archive.dependencies = build_paths.without_build_paths(archive.dependencies, work / "masked loader")
     program = spec["EXE"](archive, analysis.scripts, exclude_binaries=True, name=name, contents_directory=RUNTIME)
-    spec["COLLECT"](program, binaries, analysis.datas, name="frozen")
+    spec["COLLECT"](program, files, name="frozen")
     frozen = work / "frozen"
     if sys.platform == "linux" and shutil.which("strip"):  # nine tenths of its wheel are for a debugger
         for library in (frozen / RUNTIME).glob("pybullet.*.so"):

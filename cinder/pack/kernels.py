@@ -12,6 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from cinder.core.errors import FileError
+from cinder.core.files import write_atomic
+
 
 def keep_kernels_in(folder: Path) -> None:
     assert "numba" not in sys.modules, "numba chooses its CPU once"
@@ -25,7 +28,7 @@ def writable_copy(shipped: Path, folder: Path) -> Path:
     """numba fails if it cannot write its cache, and a pack may be read-only. So may the player's folders."""
     try:
         _fill(folder, shipped)
-    except OSError:
+    except (OSError, FileError):
         atexit.register(shutil.rmtree, folder := Path(tempfile.mkdtemp(prefix="cinder-")), ignore_errors=True)
         _fill(folder, shipped)
     return folder
@@ -36,5 +39,4 @@ def _fill(folder: Path, shipped: Path) -> None:
     tempfile.TemporaryFile(dir=folder).close()
     for file in shipped.glob("*"):
         if not (target := folder / file.name).exists() or target.stat().st_size < file.stat().st_size:
-            shutil.copyfile(file, temporary := folder / f"{os.getpid()}.tmp")
-            temporary.replace(target)
+            write_atomic(target, file.read_bytes())

@@ -11,7 +11,7 @@ from typing import Any
 
 from cinder import __version__
 from cinder.core.log import Log
-from cinder.pack import licenses
+from cinder.pack import build_paths, licenses
 from cinder.pack.contents import Contents
 from cinder.pack.description import GAME, LICENSES, RUNTIME, Description, PackError, file_name_of
 from cinder.pack.destination import replacing
@@ -35,7 +35,7 @@ def write_pack(
     engine = [file for file, _ in engine_files() if file.suffix == ".py"]
     switches = {"name": name, "subsystems.assets.hot_reload": hot_reload}
     switches |= {} if debug_ui else {"subsystems.debug_ui.enabled": False}
-    with replacing(output, file_name_of(name)) as pack:
+    with replacing(output, file_name_of(name), contents.files) as pack:
         project = stage_game(contents, {**overrides, **switches}, pack)
         description = Description(
             name=name,
@@ -58,7 +58,8 @@ def write_pack(
             log.warning(f"no licence text came with {', '.join(without)}; see {LICENSES}/index.txt")
         log.info("compiling kernels")
         below_commands = (file for file in engine if file.parent.name not in ("cli", "pack", "tools"))
-        _rehearse(pack, description, workshop("kernels", _digest(below_commands)), needs)
+        sources = [*below_commands, Path(build_paths.__file__)]
+        _rehearse(pack, description, workshop("kernels", _digest(sources)), needs)
     return description
 
 

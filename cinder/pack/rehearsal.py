@@ -1,25 +1,23 @@
 """Run by a new pack's own program: it compiles the game as a player's start would, and keeps the kernels."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
 
 from cinder.core.errors import CinderError
+from cinder.pack.build_paths import compile_kernels_without_paths
 from cinder.pack.description import GAME, KERNELS, read_description, use_cooked_assets
 from cinder.pack.kernels import keep_kernels_in
 
 
 def rehearse(pack: Path, kernels: Path) -> None:
-    """`kernels` is where they are compiled, and may hold those of earlier packs."""
+    """`kernels` is where the engine's are compiled, and kept for later packs. A game's own never go there."""
     keep_kernels_in(kernels)
+    compile_kernels_without_paths(pack)
     from cinder.app.launch import open_project  # these import numba
     from cinder.pack.staging import copy, engine_files
 
-    use_cooked_assets(pack)
-    description = read_description(pack)
-    project, _ = open_project(scene := pack / GAME / description.scene, pack / GAME / description.project, None, {})
-    project.compile_scene(scene)
-    project.loader.report.raise_errors()
     for file, place in engine_files():
         if file.suffix == ".py" and b"\nfrom cinder.core.jit import" in file.read_bytes():
             _import(".".join(place.with_suffix("").parts))
@@ -27,6 +25,13 @@ def rehearse(pack: Path, kernels: Path) -> None:
     for file in kernels.glob("*.nb[ic]"):
         if file.name.split("-")[-2] in seen:
             copy(file, pack / KERNELS / file.name)
+    os.environ["NUMBA_CACHE_DIR"] = str(pack / KERNELS)
+    import_module("numba.core.config").reload_config()
+    use_cooked_assets(pack)
+    description = read_description(pack)
+    project, _ = open_project(scene := pack / GAME / description.scene, pack / GAME / description.project, None, {})
+    project.compile_scene(scene)
+    project.loader.report.raise_errors()
 
 
 def _import(module: str) -> None:

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tarfile
 import zipfile
 from importlib import metadata
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 from cinder.cli import pack as command
 from cinder.cli.packed import parse
+from cinder.pack.build_paths import without_build_paths
 from cinder.pack.description import Description, PackError, file_name_of, read_description
 from cinder.pack.destination import replacing
 from cinder.pack.distributions import needs_of
@@ -69,6 +71,76 @@ def test_what_is_not_only_a_pack_is_never_replaced(write, cli, tmp_path):
         result = cli("pack", "-o", output)
         assert result.status == 1 and "is left as it is" in result.err
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+@pytest.mark.parametrize("name", ["out", "out.zip", "out.tar.gz", "out.tar.xz"])
+@pytest.mark.parametrize("touched", ["readme.txt", "_game/saves/quick.cscene", "_runtime/mod.py", "emberfall"])
+def test_pack_with_a_file_added_or_changed_anywhere_is_kept(write, tmp_path, name, touched):
+    make(path := tmp_path / name, "first")
+    if name == "out":
+        write(f"out/{touched}", "mine")
+    else:
+        shutil.unpack_archive(path, "opened"), write(f"opened/emberfall/{touched}", "mine")
+        format = {".zip": "zip", ".gz": "gztar", ".xz": "xztar"}[path.suffix]
+        Path(shutil.make_archive("again", format, "opened", "emberfall")).replace(path)
+    with pytest.raises(PackError, match=f"`{touched}` has been (added to|changed in) it"):
+        make(path, "second")
+
+
+def test_file_added_beside_the_folder_in_a_zip_while_packing_is_kept(tmp_path):
+    make(path := tmp_path / "out.zip", "first")
+    with pytest.raises(PackError, match=r"`notes\.txt` has been added"), replacing(path, "emberfall"):  # noqa: SIM117
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr("notes.txt", "mine")
+    assert zipfile.ZipFile(path).read("notes.txt") == b"mine" and list(tmp_path.iterdir()) == [path]
+
+
+def test_pack_that_does_not_list_its_files_or_holds_the_source_is_kept(tmp_path):
+    with pytest.raises(PackError, match="no list of its files"):
+        make(shutil.copytree(FORMAT_1, tmp_path / "unlisted"), "second")
+    make(path := tmp_path / "out", "first")
+    with pytest.raises(PackError, match="one of the game's files"), replacing(path, "emberfall", [path / "emberfall"]):
+        pass
+
+
+def test_archive_keeps_its_mode_and_does_not_name_its_author(tmp_path):
+    make(path := tmp_path / "out.tar.gz", "first")
+    path.chmod(0o600)
+    make(path, "second")
+    with tarfile.open(path) as archive:
+        assert {(each.uname, each.gname, each.uid) for each in archive} == {("", "", 0)}
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_bundled_files_do_not_name_the_folder_of_python(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "base_prefix", "/home/ada/.pyenv/3.11")
+    config = write("config.py", "PREFIX = '/home/ada/.pyenv/3.11/lib'")
+    plain, note = write("plain.py", "A = 1"), write("direct_url.json", "{}")
+    entries = [("config", str(config), "PYMODULE"), ("plain", str(plain), "PYMODULE")]
+    masked, same = without_build_paths(
+        [*entries, ("a.dist-info/direct_url.json", str(note), "DATA")], tmp_path / "work"
+    )
+    assert Path(masked[1]).read_text() == "PREFIX = '/_______________/3.11/lib'" and same == entries[1]
+
+
+def test_kernel_compiled_for_a_pack_holds_no_path(write, tmp_path):
+    script = """
+        import pathlib
+        from cinder.pack.kernels import keep_kernels_in
+        keep_kernels_in(pathlib.Path("kernels").absolute())
+        from cinder.pack.build_paths import compile_kernels_without_paths
+        compile_kernels_without_paths(pathlib.Path.cwd())
+        import numba, numpy
+
+        @numba.njit("(float64,)", cache=True)
+        def root(x):
+            if x < 0:
+                raise ValueError("negative")
+            return numpy.sqrt(x)
+    """
+    subprocess.run([sys.executable, write("game.py", script)], check=True)
+    stored = b"".join(file.read_bytes() for file in Path("kernels").iterdir())
+    assert b"negative" in stored and bytes(tmp_path) not in stored and sys.prefix.encode() not in stored
 
 
 def test_validate_passes_over_a_pack(write, cli, tmp_path):
