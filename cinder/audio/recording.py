@@ -12,9 +12,20 @@ from cinder.audio.plan import RATE
 from cinder.core.arrays import Array
 from cinder.core.errors import FileError
 from cinder.core.files import write_atomic
+from cinder.core.outputs import OutputKind
 
 _FULL_SCALE = 32768
-_MOST_BYTES = 2**32 - 40  # a WAV header's sizes have 32 bits
+_MADE_BY = b"LIST\x14\0\0\0INFOISFT\x08\0\0\0Cinder\0\0"  # the standard chunk that names the software
+_MOST_BYTES = 2**32 - 40 - len(_MADE_BY)  # a WAV header's sizes have 32 bits
+
+
+def _is_mix(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(_MADE_BY), 0))
+        return file.read() == _MADE_BY
+
+
+MIX = OutputKind("a mix that Cinder wrote", _is_mix)
 
 
 class Recording:
@@ -33,8 +44,8 @@ class Recording:
         if (size := self._file.tell()) > _MOST_BYTES:
             raise FileError(f"cannot write {os.fspath(path)}: the mix is past a WAV file's limit of six hours")
         form = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 2, RATE, 4 * RATE, 4, 16)
-        header = struct.pack("<4sI4s24s4sI", b"RIFF", 36 + size, b"WAVE", form, b"data", size)
-        write_atomic(Path(path), header + self._bytes())
+        header = struct.pack("<4sI4s24s4sI", b"RIFF", 36 + size + len(_MADE_BY), b"WAVE", form, b"data", size)
+        write_atomic(Path(path), header + self._bytes() + _MADE_BY)
 
     def _bytes(self) -> bytes:
         self._file.seek(0)
