@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from cinder.app.context import Context
+from cinder.app.first_scene import compile_first_scene
 from cinder.app.game import Game
 from cinder.app.launch import PathLike, check_shaders, find_origin
 from cinder.app.loop import Loop
@@ -151,8 +152,8 @@ class App:
             self._preferences = Preferences(
                 self._folder / "settings.toml", project.settings, project.persistent, self.log
             )
-            applied = self._preferences.load([name for name in project.persistent if f"settings.{name}" in overrides])
-            overrides |= {f"settings.{name}": value for name, value in applied.items()}  # for the recording
+            self._preferences.load([name for name in project.persistent if f"settings.{name}" in overrides])
+        self._tape.restore_settings(project.settings, self.log)
 
     def _find_saves(self, record: PathLike | None, replay: PathLike | None) -> None:
         self.saves = Saves(self.scenes, self._folder and self._folder / "saves")
@@ -165,7 +166,7 @@ class App:
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
         began, others = time.time_ns(), set(project.loader.used)
-        self._table = project.compile_scene(self._scene) if self._scene else SpawnTable()
+        self._table = compile_first_scene(project, self._scene) if self._scene else SpawnTable()
         self._scene_files = stamped(project.loader.used - others, began)
         self._disabled |= project.disabled
         if report.count("error") and "gpu" not in self._disabled:
@@ -198,6 +199,7 @@ class App:
         self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
         rendering = self._rendering = Rendering(content, project.pipeline, self.settings._variables, size)
         self._tape.attach(rendering)
+        self.settings.add_check(rendering.id, rendering.check_settings)
         self.ui = Ui(self._ctx, content.assets, lambda: rendering.size)
         self._subsystems.provide(self.ui)
         made: list[Subsystem] = [
@@ -353,7 +355,7 @@ class App:
         if window := self._subsystems.find(Window):
             window.resize(*_checked_size(width, height))
         else:
-            self.get(Rendering).headless_size = _checked_size(width, height, least=0)
+            self._rendering.headless_size = _checked_size(width, height, least=0)
 
     def read_frame(self, resource: str | None = None) -> Array:
         """The last frame as (height, width, 4) uint8 sRGB, or a resource of the pipeline as float32 or uint32."""
@@ -383,6 +385,7 @@ class App:
         self.world._flush()
         self._ctx._randomness.store()
         self._ctx._states.store()
+        self.audio.settle_sources()
         if models := self._subsystems.find(Models):
             models.sync()
         self.world._transforms.update_shown()

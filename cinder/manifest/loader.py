@@ -49,11 +49,13 @@ class Loader:
         self.documents: dict[Path, Document | None] = {}
         self.used: set[Path] = set()
         """The files that were loaded as manifests, or as their bases."""
+        self.named: set[Path] = set()
+        """The files that paths in manifests have led to."""
 
     def reporting_to(self, report: Report) -> "Loader":
         """A loader that shares this one's files."""
         loader = Loader(report)
-        loader.documents = self.documents
+        loader.documents, loader.named = self.documents, self.named
         return loader
 
     def read(self, path: Path) -> Document | None:
@@ -107,7 +109,7 @@ class Loader:
         prepared = [ready for layer in layers if (ready := prepare(layer))]
         if len(prepared) < len(layers):
             return None
-        manifest = Manifest([*prepared, *overrides], self.report, root)
+        manifest = Manifest([*prepared, *overrides], self.report, root, named=self.named)
         manifest.complete = complete
         check_schema(manifest, kind)
         return manifest

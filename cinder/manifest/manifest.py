@@ -70,7 +70,11 @@ def merge(base: Any, override: Any) -> Any:
 class Manifest:
     """`layers` runs from the furthest base to the file itself. Faults go to `report`."""
 
-    def __init__(self, layers: Sequence[Document], report: Report, root: Path) -> None:
+    def __init__(
+        self, layers: Sequence[Document], report: Report, root: Path, *, named: set[Path] | None = None
+    ) -> None:
+        """`named` collects the files that `file` finds."""
+        self._named = set() if named is None else named
         self.layers = tuple(layers)
         self.report = report
         self.root = root
@@ -137,10 +141,12 @@ class Manifest:
         """The file that the path `text`, found at `keys`, names. Reports it if there is none."""
         origin = self.origin(keys).path
         try:
-            return find_file(text, origin.parent if origin.is_absolute() else self.root, self.root)
+            path = find_file(text, origin.parent if origin.is_absolute() else self.root, self.root)
         except MissingFile as missing:
             self.fault(Code.MISSING_FILE, keys, str(missing), missing.hint)
             return None
+        self._named.add(path)
+        return path
 
     def placed(self, section: str, what: str) -> list[str]:
         """The names in a section in manifest order, with each that has `after` or `before` moved beside its anchor."""

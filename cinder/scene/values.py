@@ -96,6 +96,8 @@ class ValueCompiler:
         if isinstance(given, Coded):
             return self._coded(names, keys, field, given)
         array = as_array(given, mixed=not isinstance(field, fields.Int)) if isinstance(given, list) else given
+        if isinstance(field, fields.Double) and array is not None and array.dtype == np.float32:
+            array = array.astype(str).astype(float)  # the number as it was written, as a text file has it
         if array is not None and field.computable and array.ndim == len(field.shape) + 1 and array.shape[1:] != (1,):
             try:
                 return field.coerce(array if array.strides[0] else array[0], in_range=self._in_range)
