@@ -3,12 +3,14 @@
 import signal
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
 from cinder import Transform
 from cinder.tools.editor.data import Refusal
 from cinder.tools.editor.session import Editor
+from tests.tools.editing import write_game
 
 SCENE = '# A yard.\nkind = "scene"\nentities.a.Transform.position = [1, 2, 3]\nentities.b.Transform.scale = 2\n'
 EDITED = SCENE.replace("[1, 2, 3]", "[7, 2, 3]")
@@ -43,7 +45,7 @@ def test_edits_of_a_killed_run_are_offered_once_it_is_dead(yard, write, editor_o
         assert other.stdout.readline() == b"edited\n" and editor_of(yard).recovery.offered == []
         other.send_signal(signal.SIGKILL)
     [copy] = editor_of(yard).recovery.offered
-    assert (copy.edited.read_text(), yard.read_text()) == (EDITED, SCENE)
+    assert (tomllib.loads(copy.edited.read_text()), yard.read_text()) == (tomllib.loads(EDITED), SCENE)
 
 
 def test_restored_edits_go_on_top_of_the_file_as_it_is_now(yard, write, editor_of, tmp_path):
@@ -58,6 +60,24 @@ def test_restored_edits_go_on_top_of_the_file_as_it_is_now(yard, write, editor_o
     assert list((tmp_path / "user/recovery").iterdir()) == []
 
 
+@pytest.mark.parametrize("suffix", ["toml", "yaml"])
+def test_restoring_and_saving_writes_what_saving_would_have(write, editor_of, suffix):
+    def edit(editor):
+        editor.edit()
+        editor.duplicate(editor.world.entity("fence").id)
+        editor.delete(editor.world.entity("lamps[1]").id)
+        editor.set(editor.world.entity("watchman").id, Transform, "position", [0.1, 2, 1e-7])
+        return editor
+
+    edit(editor_of(scene := write_game(write, suffix))).save()
+    expected = scene.read_text()
+    edit(editor_of(write_game(write, suffix)))
+    editor = editor_of(scene)
+    editor.restore(*editor.recovery.offered)
+    editor.save()
+    assert scene.read_text() == expected
+
+
 @pytest.mark.parametrize("ending", ["save", "undo", "revert", "quit_discarding"])
 def test_edits_that_were_saved_or_given_up_are_not_offered(yard, editor_of, ending):
     move(editor := editor_of(yard))
@@ -67,8 +87,8 @@ def test_edits_that_were_saved_or_given_up_are_not_offered(yard, editor_of, endi
 
 def test_later_run_keeps_an_earlier_runs_edits_and_another_project_never_sees_them(yard, write, editor_of):
     move(editor_of(yard), 7), move(editor_of(yard), 8)
-    texts = {copy.edited.read_text() for copy in editor_of(yard).recovery.offered}
-    assert texts == {EDITED, EDITED.replace("7", "8")}
+    copies = [tomllib.loads(copy.edited.read_text()) for copy in editor_of(yard).recovery.offered]
+    assert sorted(each["entities"]["a"]["Transform"]["position"][0] for each in copies) == [7, 8]
     assert editor_of(write("other/yard.toml", SCENE)).recovery.offered == []
 
 
@@ -80,7 +100,7 @@ def test_edits_that_no_longer_fit_are_kept(yard, write, editor_of):
     editor = editor_of(yard)
     with pytest.raises(Refusal, match="has been migrated since"):
         editor.restore(*editor.recovery.offered)
-    assert editor.recovery.offered[0].edited.read_text() == EDITED
+    assert tomllib.loads(editor.recovery.offered[0].edited.read_text()) == tomllib.loads(EDITED)
 
 
 def test_editing_goes_on_where_no_copy_can_be_written(yard, write, editor_of, capsys):

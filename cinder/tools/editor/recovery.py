@@ -19,7 +19,7 @@ from cinder.core.errors import FileError
 from cinder.core.files import display_path, read_bytes, write_atomic
 from cinder.core.log import Log
 from cinder.manifest.writer import write_manifest
-from cinder.tools.editor.data import Data, Refusal
+from cinder.tools.editor.data import Data
 
 if TYPE_CHECKING:  # every App has a `Recovery`, and few edit
     from cinder.tools.editor.scene_file import SceneFile
@@ -35,7 +35,8 @@ class RecoveryCopy:
 
     @property
     def edited(self) -> Path:
-        return self.folder / f"edited{self.scene.suffix}"
+        """Plain TOML, since keeping a large file's layout at each edit is slow. Restoring and saving keeps it."""
+        return self.folder / "edited.toml"
 
     @property
     def original(self) -> Path:
@@ -72,10 +73,7 @@ class Recovery:
         writer = {"process": os.getpid(), "started": psutil.Process().create_time()}
         try:
             copy.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            try:
-                write_atomic(copy.edited, file.encoded(data))
-            except Refusal:  # the file's layout cannot hold them
-                write_manifest(copy.edited, data)
+            write_manifest(copy.edited, data)
             if self._kept is None or self._kept[0] != file.content:
                 write_atomic(copy.original, file.content)
                 write_atomic(copy.folder / _ABOUT, json.dumps(about | writer).encode())

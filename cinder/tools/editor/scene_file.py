@@ -38,7 +38,7 @@ class SceneFile:
             return True
 
     def save(self, data: Data) -> None:
-        content = self.encoded(data)
+        content = self._encoded(data)
         _write(self.path, content, unchanged_from=self.content)
         self.content, self.data = content, data
 
@@ -46,10 +46,10 @@ class SceneFile:
         """Beside the file, so that the paths in it hold."""
         names = (self.path.with_stem(f"{self.path.stem}_edited{number or ''}") for number in count())
         path = next(each for each in names if not (each.exists() or each.is_symlink()))
-        _write(path, self.encoded(data), like=self.path)
+        _write(path, self._encoded(data), like=self.path)
         return path
 
-    def encoded(self, data: Data) -> bytes:
+    def _encoded(self, data: Data) -> bytes:
         try:
             return rewritten(self.path, self.content.decode(), [(data, {})]).encode()
         except ManifestError as error:
