@@ -40,10 +40,13 @@ def run(options: argparse.Namespace) -> int:
         contents = collect(options.scene, options.project, overrides(options), cooker)
     for warning in contents.warnings:
         log.write(Level.WARNING, str(warning), labelled=False)
-    left_out = contents.left_out
-    counts = f"{len(contents.files)} files in, {len(left_out)} left out"
+    for save in contents.saves:
+        advice = "if it is a level, name it in `pack.include`"
+        log.warning(printable(f"{display_path(save)} is a save, so it stays out; {advice}"))
+    taken, left_out = dict.fromkeys(contents.licenses, "a licence") | dict(contents.files), contents.left_out
+    counts = f"{len(taken)} files in, {len(left_out)} left out"
     if options.list:
-        lines = [f"in   {display_path(path)} ({reason})" for path, reason in contents.files.items()]
+        lines = [f"in   {display_path(path)} ({reason})" for path, reason in sorted(taken.items())]
         print(*map(printable, [*lines, *(f"out  {display_path(path)}" for path in left_out), counts]), sep="\n")
         return 0
     from cinder.pack.packing import name_of, write_pack

@@ -31,6 +31,7 @@ class Code(Enum):
     CYCLE = "E203", "Things refer to each other in a circle."
     EXPRESSION = "E204", "An expression does not parse, or its types do not fit."
     ASSET = "E205", "A model or an image is damaged, or uses something unsupported."
+    UNDECIDED = "E206", "A file that may be private is named, and neither `pack.include` nor `pack.exclude` has it."
     UNKNOWN_COMPONENT = "E301", "No component or resource has this name."
     UNKNOWN_FIELD = "E302", "The component has no such field."
     QUERY = "E303", "A `query` or `access` does not parse or contradicts itself."

@@ -1,10 +1,9 @@
 """Finds the files that a game can reach from its first scene, and cooks the assets among them.
 
-The compilers say what is surely needed. Beyond that, any string in a manifest or in the game's code that names a file
-is taken to mean it, since a file too many costs less than one too few.
+The compilers say what is surely needed. Beyond that, a string in a manifest or in the game's code that names content
+inside the project is taken to mean it. Any other file that is named may be private, so its author has to decide.
 """
 
-import glob
 import json
 import os
 import re
@@ -12,29 +11,33 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cinder.app.content_files import content_files, is_in_a_pack
+from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, open_project
 from cinder.app.project import Project
 from cinder.app.validation import validate
 from cinder.assets.cooker import Cooker
 from cinder.assets.gltf import split_scene
+from cinder.assets.handles import AssetType
 from cinder.assets.recipes import MODEL, Job, kind_by_name
 from cinder.core.errors import AssetError, FileError
 from cinder.core.files import absolute, read_text
 from cinder.gfx.wgsl import ShaderFiles
-from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 from cinder.manifest.document import Keys
-from cinder.manifest.loader import BINARY, SUFFIXES, Loader
-from cinder.manifest.manifest import BUILTIN_FOLDER, PROJECT_PREFIX, as_list
+from cinder.manifest.loader import BINARY, SUFFIXES
+from cinder.manifest.manifest import BUILTIN_FOLDER, PROJECT_PREFIX
 from cinder.pack import python_files
+from cinder.pack.game_licenses import licenses_beside
 from cinder.pack.python_files import Import
+from cinder.pack.selection import Selection, is_content, kind_of
 
-_SOUNDS = (".wav", ".flac", ".mp3", ".ogg")
 _LONGEST_PATH = 1000
 _CODE_KEYS = ("code", "game", "run")
+_GAMES_OWN_DATA = ("entities", "resources", "settings")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Contents:
     imports: frozenset[Import]
     """What the game's code imports from outside itself."""
     warnings: tuple[Diagnostic, ...]
+    selection: Selection
 
     @property
     def base(self) -> Path:
@@ -59,8 +63,19 @@ class Contents:
         return Path(os.path.commonpath([*self.folders, *(file.parent for file in self.files)]))
 
     @property
+    def licenses(self) -> list[Path]:
+        """The game's own, and those that came with its assets."""
+        return [path for path in licenses_beside(self.files, self.folders) if not self.selection.is_excluded(path)]
+
+    @property
+    def saves(self) -> list[Path]:
+        """Those that were named, or are in an included folder, and stay out."""
+        return sorted(self.selection.saves - self.files.keys())
+
+    @property
     def left_out(self) -> list[Path]:
-        return [path for path in content_files(self.project.content.root) if path not in self.files]
+        taken = {*self.files, *self.licenses}
+        return [path for path in content_files(self.project.content.root) if path not in taken]
 
 
 def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, Any], cooker: Cooker) -> Contents:
@@ -73,9 +88,16 @@ def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, A
     report.raise_errors()
     checked = validate(list(search.manifests), search.manifest, overrides).report
     checked.raise_errors()
-    files, jobs = dict(sorted(search.files.items())), frozenset(search.jobs)
     return Contents(
-        compiled, search.manifest, first, files, search.folders, jobs, frozenset(search.imports), tuple(checked)
+        project=compiled,
+        manifest=search.manifest,
+        scene=first,
+        files=dict(sorted(search.files.items())),
+        folders=search.folders,
+        jobs=frozenset(search.jobs),
+        imports=frozenset(search.imports),
+        warnings=tuple(checked),
+        selection=search.selection,
     )
 
 
@@ -93,8 +115,9 @@ class _Search:
         self._assets.cooked = cooker.stand_in
         self._import_folders = [Path(folder) for folder in project.code._folders]
         self._unread: deque[Path] = deque()
-        self._excluded = {path for _, pattern in self._listed("exclude") for path in self._matches(pattern)}
         self._absolute: dict[Path, Location] = {}
+        self._undecided: dict[Path, Diagnostic] = {}  # each is a fault unless the file goes in for another reason
+        self.selection = Selection(declared, self._root)
         self.manifest = next((layer.path for layer in declared.layers[::-1] if layer.path.is_absolute()), None)
         self.folders = (self._root, *self._import_folders, *self._migrations())
         self.files: dict[Path, str] = {}
@@ -109,17 +132,16 @@ class _Search:
             self._add(self.manifest, "the project")
         for layer in self._declared.layers:
             if not layer.path.is_absolute():  # given on the command line
-                self._follow_data(layer.data, self._root / layer.path, layer.locate)
-        for keys, pattern in self._listed("include"):
-            if not (matches := self._matches(pattern)):
-                self._declared.fault(Code.MISSING_FILE, keys, f"`{pattern}` matches no file")
-            for path in sorted(set(matches) - self._excluded):
-                self._add(path, "in pack.include")
+                self._follow_data(layer.data, self._root / layer.path, layer.locate, "project")
+        for path in sorted(self.selection.included):
+            self._add(path, "in pack.include")
         while self._unread:
             while self._unread:
                 self._read(self._unread.popleft())
             self._add_compiled()
         self._cook_textures()
+        faults = {fault.location: fault for path, fault in reversed(self._undecided.items()) if path not in self.files}
+        self._report.add(*faults.values())
         for path in self._absolute.keys() & {*self.files, *self.folders}:
             message = f"`{path}` is an absolute path, which a player's machine will not have"
             self._report.add(Diagnostic(Code.MISSING_FILE, message, self._absolute[path], "make it relative"))
@@ -130,13 +152,35 @@ class _Search:
             self._unread.append(path)
 
     def _add_compiled(self) -> None:
-        entries = [entry for entry in self._assets.entries.values() if entry.latest]
-        models = [entry for entry in entries if entry.kind.startswith(MODEL)]
-        linked = {need for entry in models if entry.latest for need in entry.latest.needs}  # `_read_model` has those
-        read = [path for entry in entries if entry.latest and entry not in linked for path in entry.latest.files]
-        for path in [*self._project.loader.documents, *read]:
+        loader = self._project.loader
+        for path in [*loader.documents, *(split_scene(path)[0] for path in sorted(loader.named))]:
             if path.is_file():
                 self._add(absolute(path), "read when compiling")
+        entries = [entry for entry in self._assets.entries.values() if entry.latest]
+        owners = {need: entry for entry in entries if entry.latest for need in entry.latest.needs}
+        for entry in entries:
+            owner = owners.get(entry)
+            if not entry.path.is_file() or (owner and owner.kind.startswith(MODEL)):  # `_read_model` has its parts
+                continue
+            if owner:
+                self._add_part(entry.path, entry.path.resolve(), owner.path)
+            else:
+                self._add(entry.path, "read when compiling")
+            for path in entry.latest.files if entry.latest and not entry.kind.startswith(MODEL) else ():
+                if path.is_file() and path.resolve() != entry.path.resolve():
+                    self._add_part(absolute(path), path.resolve(), entry.path)
+
+    def _add_part(self, path: Path, real: Path, whole: Path) -> None:
+        """A file that an asset names. The asset may be a stranger's work, and name anything."""
+        is_near = self.selection.is_inside(real) or real.is_relative_to(whole.resolve().parent)
+        is_hidden = self.selection.is_hidden(path) and not self.selection.is_hidden(whole)
+        if is_near and not is_hidden and not real.name.startswith("."):
+            self._add(path, f"a part of {whole.name}")
+        else:
+            what = "is hidden" if is_near else "is outside its folder and the project"
+            message = f"`{whole.name}` needs `{self._spelt(path)}`, which {what}"
+            hint = "if players may have that file, name it in `pack.include`"
+            self._undecided.setdefault(path, Diagnostic(Code.UNDECIDED, message, Location(whole), hint))
 
     def _read(self, path: Path) -> None:
         suffix = path.suffix.lower()
@@ -145,7 +189,7 @@ class _Search:
                 self._read_manifest(path)
             elif suffix == ".json":
                 with suppress(ValueError, FileError):
-                    self._follow_data(json.loads(read_text(path)), path, lambda keys: Location(path))
+                    self._follow_data(json.loads(read_text(path)), path, lambda keys: Location(path), None)
             elif suffix == ".wgsl":
                 ShaderFiles(self._root, lambda part: self._add(part, f"included by {path.name}")).outline(path)
             elif suffix == ".py":
@@ -159,27 +203,27 @@ class _Search:
                 self._report.add(Diagnostic(Code.ASSET, str(error), Location(path), f"it is {self.files[path]}"))
 
     def _read_manifest(self, path: Path) -> None:
-        """One with no `kind` is the game's own data."""
+        """One with no `kind` of Cinder's is the game's own data."""
         if (document := self._project.loader.read(path)) is None:
             return
-        self._follow_data(document.data, path, document.locate)
-        if (kind := _kind(document.data)) and (kind != "project" or path == self.manifest):
+        self._follow_data(document.data, path, document.locate, kind := kind_of(document.data))
+        if kind and (kind != "project" or path == self.manifest):
             self.manifests.append(path)
         if kind == "scene":
             self._project.compile_scene(path)
         elif kind in self._project.content.manifests:
             self._project.content.manifests[kind](path)
 
-    def _follow_data(self, data: Any, holder: Path, locate: Callable[[Keys], Location]) -> None:
+    def _follow_data(self, data: Any, holder: Path, locate: Callable[[Keys], Location], kind: str | None) -> None:
         seen: set[str] = set()
         for keys, text in _strings(data):
-            if keys[:1] == ("pack",) and _kind(data) in (None, "project"):
+            if kind == "project" and keys[0] == "pack":
                 continue
-            if any(key in _CODE_KEYS for key in keys[-2:]):
+            if kind and keys[0] not in _GAMES_OWN_DATA and any(key in _CODE_KEYS for key in keys[-2:]):
                 self._follow_import(Import(text.partition(":")[0]), holder)
             if text not in seen:
                 seen.add(text)
-                self._follow_text(text, holder)
+                self._follow_text(text, holder, partial(locate, keys))
                 if len(text) < _LONGEST_PATH and Path(text).is_absolute():
                     self._absolute.setdefault(absolute(split_scene(Path(text))[0]), locate(keys))
 
@@ -188,13 +232,19 @@ class _Search:
         folder = max((f for f in self._import_folders if path.is_relative_to(f)), key=str, default=path.parent)
         for each in python_files.imports_in(tree, path.parent.relative_to(folder).parts):
             self._follow_import(each, path)
-        for text in sorted(python_files.strings_in(tree)):
-            self._follow_text(text, path)
-        for pattern in sorted(python_files.patterns_in(tree)):
-            vague = not pattern.rpartition(".")[0].strip("*/")  # "*.json" must not sweep up whatever lies about
-            for match in self._matches(pattern.removeprefix(PROJECT_PREFIX)) if _is_relative(pattern) else ():
-                if not vague or _is_content(match):
-                    self._guess(match, f"matched by {pattern} in {path.name}")
+        variables = (item for module in self._project.code.own_modules().values() for item in vars(module).items())
+        types = {name: value for name, value in variables if isinstance(value, AssetType)}
+        for mention in python_files.mentions_in(tree, types):
+            where, reader = partial(python_files.locate, path, mention), types.get(mention.asset_type)
+            if not mention.is_pattern:
+                self._follow_text(mention.text, path, where, reader)
+            elif _is_relative(pattern := mention.text):
+                is_vague = not pattern.rpartition(".")[0].strip("*/")  # "*.json" names nothing in particular
+                for match in self.selection.matches(pattern.removeprefix(PROJECT_PREFIX)):
+                    if not is_vague or is_content(match):
+                        self._guess(match, f"matched by {pattern} in {path.name}", where, reader)
+                    elif reader:
+                        self._guess(match, f"matched by {pattern} in {path.name}", where)
 
     def _follow_import(self, each: Import, holder: Path) -> None:
         if each.top == "cinder":
@@ -205,27 +255,46 @@ class _Search:
         if own is None and all(part.isidentifier() for part in each.module.split(".")):
             self.imports.add(each)
 
-    def _follow_text(self, text: str, holder: Path) -> None:
-        if "." in text and _is_relative(text):
+    def _follow_text(
+        self, text: str, holder: Path, where: Callable[[], Location], reader: AssetType[Any] | None = None
+    ) -> None:
+        if (reader or re.search(r"[./\\]", text)) and _is_relative(text):
             name, scene = split_scene(Path(text.removeprefix(PROJECT_PREFIX).replace("\\", "/")))
             for path in dict.fromkeys(absolute(folder / name) for folder in (holder.parent, self._root)):
-                if os.path.isfile(path) and self._guess(path, f"named by {holder.name}") and scene:  # noqa: PTH113
+                is_file = os.path.isfile(path)  # noqa: PTH113 - this never raises
+                if is_file and self._guess(path, f"named by {holder.name}", where, reader) and scene:
                     self._cooker.add(self._assets.job(MODEL, path, scene))
 
-    def _guess(self, path: Path, reason: str) -> bool:
-        if path not in self.files:
-            way = path.relative_to(os.path.commonpath([path, self._root])) if path.anchor == self._root.anchor else path
-            if path in self._excluded or any(part.startswith(".") for part in way.parts):
+    def _guess(
+        self, path: Path, reason: str, where: Callable[[], Location], reader: AssetType[Any] | None = None
+    ) -> bool:
+        """Returns whether the file goes in. `reader` is the type of asset that the game loads it as."""
+        if path in self._project.loader.named:
+            reason = "read when compiling"
+        elif path not in self.files:
+            if self.selection.is_never_guessed(path):
                 return False
-            if path.suffix.lower() in SUFFIXES and _kind_of_file(path) in ("playtest", "project"):
+            is_inside = self.selection.is_inside(path)
+            if not (is_inside and (reader or is_content(path))):
+                what = "is not content that Cinder reads" if is_inside else "is outside the project"
+                message = f"`{self._spelt(path)}` is {reason}, but it {what}, so it may be private"
+                hint = "put it in the project's `pack.include` to give it to players, or in `pack.exclude`"
+                self._undecided.setdefault(path, Diagnostic(Code.UNDECIDED, message, where(), hint))
                 return False
         self._add(path, reason)
+        if reader:
+            self._assets.fill(reader._entry(self._assets, path))  # for the files that it reads in its turn
         return True
+
+    def _spelt(self, path: Path) -> str:
+        """As `pack.include` would have it."""
+        return Path(os.path.relpath(path, self._root) if path.anchor == self._root.anchor else path).as_posix()
 
     def _read_model(self, path: Path) -> None:
         cooked = self._cooker.stand_in(self._assets.job(MODEL, path))
         for source in [*cooked.sources, *(link.path for link in cooked.links)]:
-            self._add(beside(path, source), f"a part of {path.name}")
+            if source != path.resolve():
+                self._add_part(beside(path, source), source.resolve(), path)
 
     def _cook_textures(self) -> None:
         """An image that no manifest gives a use is cooked as code would load it."""
@@ -245,17 +314,6 @@ class _Search:
                 if error and not any(error in each.message for each in self._report):
                     self._report.add(Diagnostic(Code.ASSET, error, Location(path), f"it is {self.files[path]}"))
 
-    def _listed(self, key: str) -> list[tuple[Keys, str]]:
-        patterns = as_list(self._declared.data.get("pack", {}).get(key, []))
-        return [(("pack", key, index), pattern) for index, pattern in enumerate(patterns)]
-
-    def _matches(self, pattern: str) -> list[Path]:
-        """A folder stands for all that is in it."""
-        names = glob.glob(pattern.replace("\\", "/"), root_dir=self._root, recursive=True)  # noqa: PTH207 - takes `..`
-        places = [absolute(self._root / name) for name in sorted(names) if "__pycache__" not in name]
-        files = (file for place in places for file in (content_files(place) if place.is_dir() else [place]))
-        return [file for file in files if not is_in_a_pack(file)]
-
     def _migrations(self) -> list[Path]:
         origin, folder = self._declared.origin(("migrations",)).path, self._declared.data.get("migrations")
         above = origin.parent if origin.is_absolute() else self._root
@@ -272,17 +330,3 @@ def _strings(data: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
 
 def _is_relative(text: str) -> bool:
     return len(text) < _LONGEST_PATH and not re.search(r"[\0\n]", text) and not Path(text).is_absolute()
-
-
-def _kind(data: Any) -> str | None:
-    return kind if isinstance(data, dict) and isinstance(kind := data.get("kind"), str) else None
-
-
-def _kind_of_file(path: Path) -> str | None:
-    document = Loader(Report()).read(path)
-    return _kind(document.data) if document else None
-
-
-def _is_content(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    return bool(kind_by_name(path) or suffix in (*_SOUNDS, BINARY) or (suffix in SUFFIXES and _kind_of_file(path)))

@@ -33,11 +33,7 @@ def _is_license(path: Path) -> bool:
 
 
 def of_game(contents: Contents) -> Notice:
-    """Whatever is named as a licence in a folder at or above one of the game's files."""
-    base = contents.base
-    folders = {folder for file in contents.files for folder in file.parents if folder.is_relative_to(base)}
-    found = sorted(path for folder in folders for path in folder.iterdir() if _is_license(path))
-    return Notice("game", "", "", {path.relative_to(base).as_posix(): path for path in found})
+    return Notice("game", "", "", {path.relative_to(contents.base).as_posix(): path for path in contents.licenses})
 
 
 def of_distribution(name: str) -> Notice:

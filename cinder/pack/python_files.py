@@ -1,13 +1,15 @@
 """What a Python file imports and what paths it may name, read without running it."""
 
 import ast
+import codecs
 import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cinder.core.files import display_path, read_bytes
+from cinder.manifest.diagnostics import Location
 from cinder.pack.description import PackError
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%0?\d*[sd]")
@@ -24,6 +26,16 @@ class Import(NamedTuple):
 
     def __str__(self) -> str:
         return f"from {self.module} import {self.name}" if self.name else f"import {self.module}"
+
+
+class Mention(NamedTuple):
+    text: str
+    is_pattern: bool
+    line: int
+    offset: int
+    """In the line's UTF-8."""
+    asset_type: str
+    """The variable of the game's asset type that it is loaded as, or ""."""
 
 
 def parse(path: Path) -> ast.Module:
@@ -44,18 +56,44 @@ def imports_in(tree: ast.Module, package: Sequence[str] = ()) -> Iterator[Import
                 yield from (Import(module, alias.name.strip("*")) for alias in node.names)
 
 
-def strings_in(tree: ast.Module) -> set[str]:
-    return {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+def mentions_in(tree: ast.Module, asset_types: Collection[str]) -> Iterator[Mention]:
+    """Every string, and a glob for each f-string, or string for `format` or `%`, that ends as a file's name does.
 
-
-def patterns_in(tree: ast.Module) -> set[str]:
-    """A glob for each f-string, or string for `format` or `%`, that ends as a file's name does."""
-    templates = [text for text in strings_in(tree) if _PLACEHOLDER.search(text)]
+    `asset_types` are the names of the variables that hold one.
+    """
+    readers = _readers_in(tree, asset_types)
     for node in ast.walk(tree):
         if isinstance(node, ast.JoinedStr):
-            templates.append("".join(str(p.value) if isinstance(p, ast.Constant) else "{}" for p in node.values))
-    patterns = ("*".join(map(glob.escape, _PLACEHOLDER.split(text))) for text in templates)
-    return {re.sub(r"\*+", "*", pattern) for pattern in patterns if re.search(r"\.\w+\Z", pattern)}
+            template = "".join(str(piece.value) if isinstance(piece, ast.Constant) else "{}" for piece in node.values)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            template = node.value
+            yield Mention(template, False, node.lineno, node.col_offset, readers.get(node, ""))
+        else:
+            continue
+        if _PLACEHOLDER.search(template) and re.search(r"\.\w+\Z", template):
+            pattern = re.sub(r"\*+", "*", "*".join(map(glob.escape, _PLACEHOLDER.split(template))))
+            yield Mention(pattern, True, node.lineno, node.col_offset, readers.get(node, ""))
+
+
+def locate(path: Path, mention: Mention) -> Location:
+    line = read_bytes(path).removeprefix(codecs.BOM_UTF8).splitlines()[mention.line - 1]
+    column = len(line[: mention.offset].decode(errors="replace")) + 1
+    return Location(path, mention.line, column, line.decode(errors="replace"))
+
+
+def _readers_in(tree: ast.Module, asset_types: Collection[str]) -> dict[ast.AST, str]:
+    """The path in each `assets.load(PATH, TYPE)` and `TYPE.field(PATH)`, with the name of that type."""
+    readers: dict[ast.AST, str] = {}
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and call.func.attr in ("load", "field"):
+            arguments = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg != "doc")]
+            names = (getattr(each, "id", None) or getattr(each, "attr", "") for each in [call.func.value, *arguments])
+            if name := next((name for name in names if name in asset_types), None):
+                for argument in arguments:
+                    formats = isinstance(argument, ast.Call) and getattr(argument.func, "attr", "") == "format"
+                    is_template = formats or (isinstance(argument, ast.BinOp) and isinstance(argument.op, ast.Mod))
+                    readers |= dict.fromkeys(ast.walk(argument) if is_template else [argument], name)
+    return readers
 
 
 def module_files(name: str, folders: Sequence[Path]) -> list[Path] | None:

@@ -27,7 +27,8 @@ def test_new_project_is_packed_without_its_tooling(cli, collected, tmp_path):
 
 
 def test_code_leads_to_modules_files_and_libraries(write, collected, tmp_path):
-    write("cinder.toml", 'kind = "project"\ncode = "game.rules"'), write("main.toml", SCENE)
+    pack = 'pack.include = ["game/near.json", "far.txt", "steps", "notes/*.txt"]'
+    write("cinder.toml", f'kind = "project"\ncode = "game.rules"\n{pack}'), write("main.toml", SCENE)
     write("game/__init__.py", ""), write("game/tool.py", "import pytest"), write("game/near.json", '["far.txt"]')
     write("game/rules.py", "def later(n):\n    from . import maps\n    from yaml_like.parts import load")
     code = """NAMES = "near.json", "project:levels/é b.toml", ".env", ".keys/a", "test.toml", "steps/%d.txt", __file__

@@ -1,11 +1,14 @@
 """The proof: the sample game, packed, unpacked elsewhere, and played as on a machine with no Python."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
+from itertools import chain
 
 import numpy as np
 import psutil
@@ -84,3 +87,19 @@ def test_player_can_ask_for_a_report(pack, tmp_path):
     environment = {"PATH": "", "HOME": str(tmp_path), "PULSE_SERVER": f"unix:{tmp_path}/absent"}
     result = subprocess.run([pack / "emberfall", "--doctor"], env=environment, capture_output=True, text=True)
     assert result.returncode == 0 and "ok       physics" in result.stdout, result.stdout + result.stderr
+
+
+def test_pack_holds_no_path_of_the_machine_that_made_it(pack):
+    from PyInstaller.archive.readers import CArchiveReader
+
+    program, library = CArchiveReader(str(pack / "emberfall")), zipfile.ZipFile(pack / "_runtime/base_library.zip")
+    modules = program.open_embedded_archive("PYZ.pyz")
+    pieces = chain(
+        ((file, file.read_bytes()) for file in pack.rglob("*") if file.is_file()),
+        ((name, program.extract(name)) for name in program.toc),
+        ((name, modules.extract(name, raw=True) or b"") for name in modules.toc),
+        ((name, library.read(name)) for name in library.namelist()),
+    )
+    folders = [str(ROOT), str(pack.parent), os.environ["CINDER_CACHE_DIR"], sys.prefix, sys.base_prefix]
+    private = [os.fsencode(folder) for folder in folders if not folder.startswith("/usr")]
+    assert [name for name, data in pieces if any(folder in data for folder in private)] == []
