@@ -17,14 +17,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from cinder.app.launch import open_project
-    from cinder.cli.schema import FOLDER, write_schemas
+    from cinder.cli.schema import FOLDER, schema_paths, write_schemas
 
     folder, name = absolute(options.folder), "".join(filter(str.isprintable, absolute(options.folder).name))
     templates = resources.files("cinder.cli").joinpath("starter").iterdir()
     files = {each.name.removesuffix(".txt"): each.read_text("utf-8") for each in templates}
     files["cinder.toml"] = files["cinder.toml"].replace('"NAME"', json.dumps(name, ensure_ascii=False))
     paths = {folder / _PLACES.get(file, file): text for file, text in sorted(files.items())}
-    if taken := [path for path in [*paths, folder / "cinder.yaml", folder / "cinder.yml"] if path.exists()]:
+    wanted = [*paths, *schema_paths(folder / FOLDER), folder / "cinder.yaml", folder / "cinder.yml"]
+    if taken := [path for path in wanted if path.exists() or path.is_symlink()]:
         raise FileError(f"{display_path(taken[0])} already exists, so nothing was written; choose another folder")
     for path, text in paths.items():
         write_atomic(path, text.encode())

@@ -1,27 +1,86 @@
 """What `play` and `view` write when a run ends."""
 
 import argparse
-import io
 import json
-from collections.abc import Callable
-from functools import partial
+import re
+from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cinder.app.app import App
+from cinder.app.output_files import ARRAY, PICTURE, as_npy, as_png, files_read
+from cinder.app.recording import RECORDING
+from cinder.audio.recording import MIX
 from cinder.core.arrays import Array, mix
 from cinder.core.errors import CinderError, FileError, GpuError
-from cinder.core.files import write_atomic
+from cinder.core.files import display_path, write_atomic
 from cinder.core.math3d import linear_to_srgb
+from cinder.core.outputs import OutputKind, check_output, first_bytes, same_file
 from cinder.core.profile_reports import chrome_trace, costliest
 from cinder.manifest.diagnostics import printable
 from cinder.scene.rendering import Rendering
+from cinder.scene.save_files import SAVE
+
+
+class _Output(NamedTuple):
+    flag: str
+    path: Path
+    kind: OutputKind
+    resource: str = ""
+
+
+def _is_stats(path: Path) -> bool:
+    return re.match(rb'{\s*"frames": \d+,\s*"ticks": \d+,\s*"entities": \d+,', first_bytes(path)) is not None
+
+
+def _is_trace(path: Path) -> bool:
+    start = first_bytes(path, 128)
+    return start.startswith(b'{"traceEvents":') and b'{"name":"cinder"}' in start
+
+
+_KINDS = {
+    "--screenshot": PICTURE,
+    "--audio-out": MIX,
+    "--save": SAVE,
+    "--stats": OutputKind("a file of --stats", _is_stats),
+    "--trace": OutputKind("a file of --trace", _is_trace),
+    "--record": RECORDING,
+}
+
+
+def _outputs(options: argparse.Namespace) -> list[_Output]:
+    captures = [
+        _Output("--capture", path, ARRAY if path.suffix.lower() == ".npy" else PICTURE, resource)
+        for resource, path in options.capture
+    ]
+    paths = {flag: getattr(options, flag.removeprefix("--").replace("-", "_")) for flag in _KINDS}
+    return captures + [_Output(flag, path, _KINDS[flag]) for flag, path in paths.items() if path]
+
+
+def check(options: argparse.Namespace) -> None:
+    """Refuses, before the game starts, an output that would replace another or what is not an earlier one."""
+    outputs = _outputs(options)
+    for first, second in combinations(outputs, 2):
+        if same_file(first.path, second.path) and not (first.path.is_char_device() or first.path.is_fifo()):
+            options.usage_error(f"{first.flag} and {second.flag} would both write {display_path(second.path)}")
+    for output in outputs:
+        check_output(output.path, output.kind, inputs=[Path(options.replay)] if options.replay else [])
+
+
+def _check_is_not_read(app: App, options: argparse.Namespace, output: _Output) -> None:
+    """A save may replace the one that is being played."""
+    inputs = files_read(app)
+    if output.kind is SAVE and (scene := getattr(options, "scene", None)):
+        inputs = {path for path in inputs if not same_file(path, Path(scene))}
+    check_output(output.path, output.kind, inputs=inputs)
 
 
 def prepare(app: App, options: argparse.Namespace) -> None:
-    """Asks for the captures before the run, so that a wrong name is refused at once."""
+    """Before the first frame, refuses an output that the game has read, and a capture of a wrong name."""
+    for output in _outputs(options):
+        _check_is_not_read(app, options, output)
     if options.audio_out:
         app.audio.record()
     if options.screenshot or options.capture:
@@ -33,24 +92,30 @@ def prepare(app: App, options: argparse.Namespace) -> None:
                 options.usage_error(f"argument --capture: {error}")
 
 
+def _write(app: App, output: _Output, stats: dict[str, Any]) -> None:
+    match output.flag:
+        case "--capture":
+            _capture(app, output.resource, output.path)
+        case "--screenshot":
+            write_atomic(output.path, as_png(app.read_frame()[..., :3]))
+        case "--audio-out" if recording := app.audio._recording:
+            recording.save(output.path)
+        case "--save":
+            app.save(output.path)
+        case "--stats":
+            write_atomic(output.path, f"{json.dumps(stats, indent=2)}\n".encode())
+        case "--trace":
+            write_atomic(output.path, chrome_trace(app.profiler))
+
+
 def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
     """One file that cannot be written does not stop the others."""
-    tasks: list[Callable[[], object]] = [partial(_capture, app, name, path) for name, path in options.capture]
-    if options.screenshot:
-        tasks.append(lambda: write_atomic(options.screenshot, _png(app.read_frame()[..., :3])))
-    if options.audio_out and (recording := app.audio._recording):
-        tasks.append(partial(recording.save, options.audio_out))
-    if options.save:
-        tasks.append(lambda: app.save(options.save))
     stats = app.stats() if options.stats or summarise else {}
-    if options.stats:
-        tasks.append(lambda: write_atomic(options.stats, f"{json.dumps(stats, indent=2)}\n".encode()))
-    if options.trace:
-        tasks.append(lambda: write_atomic(options.trace, chrome_trace(app.profiler)))
     failures = []
-    for task in tasks:
+    for output in _outputs(options):
         try:
-            task()
+            _check_is_not_read(app, options, output)  # the game may have read it, or somebody made it, meanwhile
+            _write(app, output, stats)
         except CinderError as error:
             failures.append(error)
     if options.profile:
@@ -75,14 +140,13 @@ def _summary(stats: dict[str, Any]) -> str:
 def _capture(app: App, resource: str, path: Path) -> None:
     values = app.read_frame(resource)
     if path.suffix.lower() == ".npy":
-        np.save(stream := io.BytesIO(), values)
-        write_atomic(path, stream.getvalue())
+        write_atomic(path, as_npy(values))
         return
     declared = app.get(Rendering).pipeline.resources[resource]
     if declared.type == "buffer":
         raise FileError(f"`{resource}` is a buffer, not a picture; capture it as .npy")
     layered = declared.type == "cube" or declared.layers is not None
-    write_atomic(path, _png(_visible(np.concatenate(list(values), axis=1) if layered else values)))
+    write_atomic(path, as_png(_visible(np.concatenate(list(values), axis=1) if layered else values)))
 
 
 def _visible(values: Array) -> Array:
@@ -98,10 +162,3 @@ def _visible(values: Array) -> Array:
         values = np.pad(values[..., :3], [(0, 0), (0, 0), (0, max(3 - values.shape[-1], 0))])
         shares = values / max(high, -low) / 2 + 0.5 if low < 0 else linear_to_srgb(values)
     return np.asarray(np.nan_to_num(shares).clip(0, 1) * 255 + 0.5).astype(np.uint8)
-
-
-def _png(pixels: Array) -> bytes:
-    from PIL import Image  # slow to import
-
-    Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG")
-    return stream.getvalue()

@@ -1,12 +1,12 @@
 """Run a scene in a window, or without one."""
 
 import argparse
-import signal
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cinder.cli.options import add_project_arguments, add_size_arguments, output_file, overrides, pair, whole_number
+from cinder.cli.signals import stopping_gently
 from cinder.core.clock import SLOWEST_REPLAY
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     from cinder.cli import outputs
     from cinder.platform.window import Window
 
+    outputs.check(options)
     given = {name: getattr(options, name) for name in ("headless", "width", "height", "title", "project", "pipeline")}
     given |= {name: getattr(options, name) for name in ("record", "replay", "replay_speed", "seed", "user_folder")}
     given |= {
@@ -111,13 +112,15 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
     given |= {"audio": not options.no_audio, "debug_ui": False if options.no_debug_ui else None}
     if options.debug_ui is not None:
         given["debug_ui"] = options.debug_ui.replace(",", " ").split() or True
-    with App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
+    with ExitStack() as outer, App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
+        signals = outer.enter_context(stopping_gently(app.quit))  # until the game has stopped and its settings are safe
         if getattr(options, "edit", False):
             _start_editing(app)
         outputs.prepare(app, options)
         headless = app._subsystems.find(Window) is None
         frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
-        interrupted = _run_until_interrupted(app, frames)
+        app.run(frames)
+        interrupted = bool(signals)
         outputs.write(app, options, summarise=headless)
     return _INTERRUPTED if interrupted and frames is not None else 0
 
@@ -128,23 +131,3 @@ def _start_editing(app: "App") -> None:
 
     editor = app.get(DebugUi).tools.shared(Editor)
     editor.edit(editor.control.first_scene)
-
-
-def _run_until_interrupted(app: "App", frames: int | None) -> bool:
-    """The first Ctrl-C lets the frame finish, so that what is saved is whole. A second one stops at once."""
-    interrupted = False
-
-    def stop(*_: Any) -> None:
-        nonlocal interrupted
-        if interrupted:
-            raise KeyboardInterrupt
-        interrupted = True
-        app.quit()
-
-    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        app.run(frames)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    return interrupted

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 from cinder.cli.options import output_file
 from cinder.core.errors import AccessError, GameError
 from cinder.core.files import display_path, write_atomic
+from cinder.core.outputs import OutputKind, check_output, first_bytes
 from cinder.manifest.diagnostics import printable
 
 if TYPE_CHECKING:
     from cinder.app.playtest.runs import Outcome
 
 ARTIFACTS = "playtest-results"
+_JUNIT = OutputKind("a report of playtests", lambda path: b'<testsuite name="playtests"' in first_bytes(path, 128))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +32,8 @@ def run(options: argparse.Namespace) -> int:
     from cinder.app.playtest.runs import run_playtests
     from cinder.cli.main import _report
 
+    if options.junit:
+        check_output(options.junit, _JUNIT)
     outcomes, results = [], sys.stdout
     with redirect_stdout(sys.stderr):  # the game may print
         for outcome in run_playtests(options.paths, options.artifacts, update=options.update):
@@ -43,6 +47,7 @@ def run(options: argparse.Namespace) -> int:
     failed = sum(outcome.error is not None for outcome in outcomes)
     print(f"{len(outcomes) - failed} passed, {failed} failed")
     if options.junit:
+        check_output(options.junit, _JUNIT)
         write_atomic(options.junit, _junit(outcomes))
     return int(bool(failed))
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from cinder.cli.options import add_project_arguments, overrides
 from cinder.core.files import absolute, display_path, write_atomic
+from cinder.core.outputs import OutputKind, check_output
 
 if TYPE_CHECKING:
     from cinder.ecs.component import Registry
@@ -40,13 +41,30 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
+def schema_paths(folder: Path) -> list[Path]:
+    from cinder.manifest.schema import KINDS
+
+    return [folder / f"{kind}.schema.json" for kind in KINDS]
+
+
+def _is_generated(path: Path) -> bool:
+    """An editor may have formatted it since."""
+    try:
+        schema = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(schema, dict) and "$schema" in schema and str(schema.get("title")).startswith("Cinder ")
+
+
 def write_schemas(folder: Path, registry: "Registry") -> list[Path]:
     from cinder.manifest.schema import KINDS, schema_of
     from cinder.scene.editor_schema import project_schema, scene_schema
     from cinder.scene.migrations import migration_schema
 
     fuller = {"scene": scene_schema(registry), "migration": migration_schema(), "project": project_schema()}
-    paths = [folder / f"{kind}.schema.json" for kind in KINDS]
+    paths = schema_paths(folder)
+    for path in paths:
+        check_output(path, OutputKind("a schema that Cinder wrote", _is_generated))
     for kind, path in zip(KINDS, paths, strict=True):
         schema = fuller.get(kind) or schema_of(kind)
         write_atomic(path, (json.dumps(schema, indent=2) + "\n").encode())

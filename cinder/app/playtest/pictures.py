@@ -10,7 +10,7 @@ import numpy as np
 from cinder.app.app import App
 from cinder.core.arrays import Array
 from cinder.core.errors import FileError
-from cinder.core.files import display_path, read_bytes, write_atomic
+from cinder.core.files import display_path, read_bytes
 from cinder.core.subsystems import Subsystem
 from cinder.scene.rendering import Rendering
 
@@ -51,15 +51,8 @@ class Pictures:
             return app.read_frame()[..., :3]
 
 
-def write_png(path: Path, pixels: Array) -> None:
-    from PIL import Image  # slow to import
-
-    Image.fromarray(pixels).save(stream := io.BytesIO(), "PNG")
-    write_atomic(path, stream.getvalue())
-
-
 def read_png(path: Path, size: tuple[int, int]) -> Array:
-    from PIL import Image
+    from PIL import Image  # slow to import
 
     try:
         image = Image.open(io.BytesIO(read_bytes(path)))

@@ -30,6 +30,8 @@ from cinder.ui.library import chosen_ui, first_variables
 
 QUITTING = "quitting"
 """The variable that says whether the game has asked to quit."""
+FAILURE, DIFFERENCE = "failure.png", "difference.png"
+"""The pictures that a failure leaves among the screenshots."""
 _WITHIN = 600
 _NEEDS = {"within": ("until", "go_to"), "radius": ("go_to",), "tolerance": ("compare",)}
 _IS_PLAYTEST = re.compile(rb"""kind["']?\s*[=:]\s*["']?playtest""")
@@ -94,6 +96,7 @@ class _Compiler:
         self._project = project_of(scene)
         self._variables = kinds_of(self._project.settings._variables) | {QUITTING: Kind.BOOL}
         self._elements: list[str] = []
+        self._pictures = {FAILURE, DIFFERENCE}
         with suppress(ManifestError):  # reported with the project
             self._elements += ui.elements if (ui := chosen_ui(self._project.content.assets)) else ()
         self._variables |= kinds_of(first_variables(self._project.content.assets))
@@ -220,6 +223,10 @@ class _Compiler:
             self._manifest.fault(
                 Code.TYPE, keys, "a screenshot stays in the artifacts folder, so its path is a plain one"
             )
+        elif name and str(path).casefold() in self._pictures:
+            message = f"another step, or a failure, writes `{name}` too, so one of the two pictures would be lost"
+            self._manifest.fault(Code.DUPLICATE, keys, message, "give it another name")
+        self._pictures.add(str(path).casefold())
         return name and str(path)
 
     def _picture(self, keys: Keys, name: str) -> Path:

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from cinder.app.app import App
+from cinder.app.output_files import ANY_PNG, PICTURE, as_png, files_read
 from cinder.app.playtest.checks import Check, shown
-from cinder.app.playtest.pictures import Pictures, differing, read_png, write_png
-from cinder.app.playtest.plan import QUITTING, Playtest, Step
+from cinder.app.playtest.pictures import Pictures, differing, read_png
+from cinder.app.playtest.plan import DIFFERENCE, QUITTING, Playtest, Step
 from cinder.app.playtest.steering import Target, position_of
 from cinder.core.arrays import Array
 from cinder.core.errors import CinderError, FileError
-from cinder.core.files import display_path
+from cinder.core.files import display_path, write_atomic
+from cinder.core.outputs import check_output
 from cinder.ecs.transform import WorldTransform
 from cinder.input.language import MOVEMENTS, WIDTHS
 from cinder.platform.events import Value
@@ -40,6 +42,16 @@ class Player:
         self._steering, self._artifacts, self._update = playtest.steering, artifacts, update
         self._down: dict[str, Value] = {}
         self._pressed: Mapping[str, Value] = {}  # of those, the ones that must come up before they go down again
+        self._references = {step.compare for step in playtest.steps if step.compare}
+
+    def check_artifact(self, name: str) -> Path:
+        """Where a picture of this name goes. Raises `FileError` if writing it would lose something."""
+        check_output(path := self._artifacts / name, PICTURE, inputs=files_read(self.app) | self._references)
+        return path
+
+    def write_artifact(self, name: str, picture: Array) -> Path:
+        write_atomic(path := self.check_artifact(name), as_png(picture))
+        return path
 
     def play(self, step: Step) -> None:
         self._step, self._passed = step, 0
@@ -146,7 +158,7 @@ class Player:
     def _keep(self, picture: Array) -> None:
         step = self._step
         if step.screenshot:
-            write_png(self._artifacts / step.screenshot, picture)
+            self.write_artifact(step.screenshot, picture)
         if step.compare is None:
             return
         try:
@@ -154,7 +166,8 @@ class Player:
         except StepFailed:
             if not self._update:
                 raise
-            write_png(step.compare, picture)
+            check_output(step.compare, ANY_PNG, inputs=files_read(self.app))
+            write_atomic(step.compare, as_png(picture))
             self.app.log.warning(f"wrote {display_path(step.compare)}")
 
     def _compare(self, picture: Array, path: Path) -> None:
@@ -164,10 +177,14 @@ class Player:
         except FileError as error:
             raise StepFailed("compare", str(error), hint) from None
         if wrong.mean() > self._step.tolerance:
-            write_png(marked := self._artifacts / "difference.png", np.where(wrong[..., None], _RED, picture // 3))
+            try:
+                marked = self.write_artifact(DIFFERENCE, np.where(wrong[..., None], _RED, picture // 3))
+                difference = f"difference: {display_path(marked)}"
+            except FileError as obstacle:
+                difference = f"no picture of the difference: {obstacle}"
             message = f"{wrong.mean():.2%} of the frame differs from {display_path(path)}"
             allowed = f"`tolerance` allows {self._step.tolerance:.2%}"
-            raise StepFailed("compare", message, allowed, hint, f"difference: {display_path(marked)}")
+            raise StepFailed("compare", message, allowed, hint, difference)
 
 
 def _place(name: str, position: Array | None) -> str:

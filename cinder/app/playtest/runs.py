@@ -2,28 +2,31 @@
 
 import re
 import shlex
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from cinder.app.app import App
 from cinder.app.launch import PathLike, open_project
-from cinder.app.playtest.pictures import write_png
-from cinder.app.playtest.plan import Playtest, compile_playtest
+from cinder.app.output_files import PICTURE
+from cinder.app.playtest.plan import DIFFERENCE, FAILURE, Playtest, compile_playtest
 from cinder.app.playtest.player import Player, StepFailed
 from cinder.app.project import Project, find_project
+from cinder.app.recording import RECORDING
 from cinder.app.saves import Saves
 from cinder.app.validation import _search
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import absolute, display_path, read_bytes, write_atomic
+from cinder.core.outputs import check_output
 from cinder.manifest.diagnostics import Location, ManifestError, Report, printable
-from cinder.manifest.loader import Loader
+from cinder.manifest.loader import BINARY, Loader
+from cinder.scene.save_files import SAVE
 
-_LEFT_BY_A_FAILURE = ("failure.png", "failure.replay", "difference.png")
+_RECORDING = "failure.replay"
 
 
 @dataclass
@@ -71,10 +74,7 @@ def _run(path: Path, artifacts: Path, update: bool) -> Outcome:
     try:
         playtest = _compile(path)
         outcome.name = playtest.name
-        for name in _LEFT_BY_A_FAILURE:
-            if (artifacts / name).is_file():
-                (artifacts / name).unlink()
-        shutil.rmtree(artifacts / "failure.replay.saves", ignore_errors=True)
+        _remove_last_failure(artifacts, playtest)
         with tempfile.TemporaryDirectory(prefix="cinder-playtest-") as folder:
             _Run(playtest, Path(folder), artifacts, update, outcome).play()
     except CinderError as error:
@@ -82,6 +82,20 @@ def _run(path: Path, artifacts: Path, update: bool) -> Outcome:
             outcome.error, outcome.report = error, str(error) if isinstance(error, ManifestError) else f"error: {error}"
     outcome.seconds = time.perf_counter() - started
     return outcome
+
+
+def _remove_last_failure(artifacts: Path, playtest: Playtest) -> None:
+    """Whatever else has the name of one of its files stays."""
+    references = [step.compare for step in playtest.steps if step.compare]
+    saves = artifacts / f"{_RECORDING}.saves"
+    left = {artifacts / FAILURE: PICTURE, artifacts / DIFFERENCE: PICTURE, artifacts / _RECORDING: RECORDING}
+    left |= dict.fromkeys(() if saves.is_symlink() else saves.glob(f"*{BINARY}"), SAVE)
+    for path, kind in left.items():
+        with suppress(FileError, OSError):
+            check_output(path, kind, inputs=[*references, playtest.scene])
+            path.unlink()
+    with suppress(OSError):
+        saves.rmdir()
 
 
 def _compile(path: Path) -> Playtest:
@@ -128,6 +142,8 @@ class _Run:
         app = App(scene, headless=True, render=False, audio=False, **{**kept, **self._playtest.options})
         app._tape.checks = False  # hashing the world can cost more than the tick
         self._scene, self._player = scene, Player(app, self._playtest, self._artifacts, update=self._update)
+        for name in filter(None, (step.screenshot for step in self._playtest.steps)):
+            self._player.check_artifact(name)
         return self._player
 
     def _stop(self) -> None:
@@ -152,12 +168,12 @@ class _Run:
         outcome.error, outcome.where, outcome.report = error, where, "\n".join(map(printable, lines))
 
     def _keep_screenshot(self, player: Player) -> str:
-        write_png(path := self._artifacts / "failure.png", player.pictures.take())
-        return display_path(path)
+        return display_path(player.write_artifact(FAILURE, player.pictures.take()))
 
     def _keep_recording(self, player: Player) -> str:
         player.app._tape.close()
-        write_atomic(path := self._artifacts / "failure.replay", read_bytes(self._recording))
+        check_output(path := self._artifacts / _RECORDING, RECORDING)
+        write_atomic(path, read_bytes(self._recording))
         began_with = Saves(player.app.scenes, self._user_folder.with_name("began_with"))
         began_with._bring_from(self._recording)
         began_with._leave_with(path)
