@@ -1,11 +1,15 @@
 """The file of `--record`: lines of JSON, added as the game runs, so that whatever a crash leaves can be replayed.
 
-{"kind": "recording", "format": 1, ...}     the header
+{"kind": "recording", "format": 2, ...}     the header
 ["hashes", {...}]                           the world after start-up
 ["frame", dt, ticks, alpha]                 then, for each frame: its timing,
+["size", 1280, 720]                         its size, if that has changed,
+["settings", {...}]                         the settings that were changed from outside the game,
 ["control", "key.w", 1.0, 0]                its events, one a line,
 ["hashes", {...}]                           and the hashes that changed, after each tick and after the frame
 ["end"]
+
+Format 1 has no settings after the header, and no size in it. It has the frames' sizes only if the game has a UI.
 """
 
 import io
@@ -18,19 +22,24 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from cinder.core.clock import MAX_TICKS_PER_FRAME
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import display_path, read_bytes, write_atomic
 from cinder.core.outputs import OutputKind, first_bytes
 from cinder.input.language import WIDTHS
 from cinder.input.subsystem import MAX_PLAYERS
-from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, Resized, TextTyped
+from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, TextTyped
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 1 << 30
 MAX_SEED = 2**63 - 1
 _BEGINNING = re.compile(rb'(?:\xef\xbb\xbf)?\{\s*"kind"\s*:\s*"recording"')
 RECORDING = OutputKind("a recording", lambda path: bool(_BEGINNING.match(first_bytes(path))))
+
+
+Size = tuple[int, int]
 
 
 class ReplayError(CinderError):
@@ -50,6 +59,8 @@ class Header(NamedTuple):
     overrides: dict[str, Any]
     bindings: dict[str, Any]
     """The user's own, by context and action."""
+    size: Size | None
+    """The frame's, at the start."""
 
 
 class Timing(NamedTuple):
@@ -61,6 +72,8 @@ class Timing(NamedTuple):
 @dataclass
 class Frame:
     timing: Timing
+    size: Size | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     hashes: list[dict[str, int]] = field(default_factory=list)
     """Fewer than the ticks plus one if the frame did not finish."""
@@ -70,12 +83,18 @@ class Writer:
     """Every line is handed to the system at once, so the death of the process loses none."""
 
     def __init__(self, path: Path, header: Header) -> None:
-        self._path = path
+        self._path, self._size = path, header.size
         write_atomic(path, _line({"kind": "recording", "format": FORMAT, **header._asdict()}))
         self._file = path.open("ab")
 
-    def frame(self, timing: Timing) -> None:
-        self._write(_frame_line(timing))
+    def frame(self, timing: Timing, size: Size, settings: dict[str, Any]) -> None:
+        lines = _frame_line(timing)
+        if size != self._size:
+            lines += _line(["size", *size])
+        if settings:
+            lines += _line(["settings", settings])
+        self._size = size
+        self._write(lines)
 
     def events(self, events: Iterable[Event]) -> None:
         self._write(b"".join(map(_line, filter(None, map(_encoded, events)))))
@@ -114,7 +133,7 @@ class Reader:
                 raise ReplayError(f"{self.name} {message}")
             case {
                 "kind": "recording",
-                "format": 1,
+                "format": 1 | 2 as format,
                 "scene": str(),
                 "seed": int(seed),
                 "interpolate": bool(),
@@ -122,7 +141,9 @@ class Reader:
                 "overrides": dict(),
                 "bindings": dict(bindings),
             } if 0 <= seed <= MAX_SEED and all(map(_is_context, bindings.values())):
-                return Header(*(given[name] for name in Header._fields))
+                self.format: int = format
+                if (size := _size(given.get("size"))) or format == 1:
+                    return Header(size=size, **{name: given[name] for name in Header._fields if name != "size"})
         raise ReplayError(f"{self.name}:1: this is not a recording, or its first line is damaged; --record writes one")
 
     def frames(self) -> Iterator[Frame]:
@@ -137,6 +158,10 @@ class Reader:
                     frame = Frame(Timing(float(dt), ticks, float(alpha)))
                 case ["hashes", dict(hashes)]:
                     frame.hashes.append(hashes)
+                case ["size", *sides] if size := _size(sides):
+                    frame.size = size
+                case ["settings", dict(settings)]:
+                    frame.settings |= settings
                 case ["end"]:
                     self.whole = True
                 case _ if event := _decoded(record):
@@ -149,7 +174,11 @@ class Reader:
 
 
 def _line(record: Any) -> bytes:
-    return json.dumps(record, separators=(",", ":"), default=str).encode() + b"\n"
+    return json.dumps(record, separators=(",", ":"), default=_plain).encode() + b"\n"
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 @lru_cache(maxsize=1)  # headless, every frame is the same
@@ -162,6 +191,13 @@ def _parsed(line: bytes) -> Any:
         return json.loads(line)
     except (ValueError, RecursionError):
         return None
+
+
+def _size(sides: Any) -> Size | None:
+    match sides:
+        case [int(width), int(height)] if min(width, height) >= 0 and max(width, height) < 1 << 16:
+            return width, height
+    return None
 
 
 def _is_context(actions: Any) -> bool:
@@ -182,8 +218,6 @@ def _encoded(event: Event) -> list[Any] | None:
             return ["text", text]
         case LayoutChanged(labels):
             return ["layout", labels]
-        case Resized(width, height):
-            return ["size", width, height]
     return None
 
 
@@ -202,8 +236,6 @@ def _decoded(record: Any) -> Event | None:
             return TextTyped(text)
         case ["layout", dict(labels)] if all(isinstance(label, str) for label in labels.values()):
             return LayoutChanged(labels)
-        case ["size", int(width), int(height)] if min(width, height) > 0 and max(width, height) < 1 << 16:
-            return Resized(width, height)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Everything that reaches a game from outside: time, input, the user's bindings and the seed.
+"""Everything that reaches a game from outside: time, input, the frame's size, the user's choices and the seed.
 
 Each comes from the machine or from a recording, and may be written to one.
 """
@@ -13,10 +13,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cinder import __version__
 from cinder.app.launch import PathLike
 from cinder.app.project import Project
-from cinder.app.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Timing, Writer
+from cinder.app.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Size, Timing, Writer
 from cinder.components.character import CharacterController
 from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper
 from cinder.core.errors import SettingError
@@ -25,11 +27,12 @@ from cinder.core.outputs import check_output, same_file
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.world import World
 from cinder.input.bindings import Bindings, InputMap, parse_for
-from cinder.input.saved import SavedBindings, as_contexts
+from cinder.input.choices import present_slots
+from cinder.input.saved import as_contexts
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
-from cinder.manifest.settings import Settings
+from cinder.manifest.settings import PREFIX, RESERVED, Settings, flattened, plain_value
 from cinder.physics import libraries
 from cinder.physics.components import RigidBody
 from cinder.physics.results import PhysicsError
@@ -44,6 +47,8 @@ _LIBRARIES = ("numpy", "numba", "pybullet", "culverin")
 _SIMULATED = (RigidBody, CharacterController)
 _NAMED_DIFFERENCES = 6
 _MOST_CATCHING_UP = 0.25
+_PHYSICS, _BACKEND = "subsystems.physics.", "subsystems.physics.backend"
+_HARMLESS = ("subsystems.jobs.", "subsystems.window.", _BACKEND)
 
 
 class Tape:
@@ -81,8 +86,12 @@ class Tape:
         self._next: Frame | None = None
         self._frames_begun = 0
         self._due = 0.0
-        recorded = self._reader.header.overrides if self._reader else {}
-        self.overrides = {key: value for key, value in recorded.items() if _is_gameplay(key, value)} | dict(overrides)
+        self._unhashed: set[str] = set()
+        self._changed_outside: dict[str, Any] = {}  # settings, for the next frame
+        self._changed_lately: dict[str, Any] = {}  # which is from outside too, unless a check follows
+        self._recorded = _dotted(self._reader.header.overrides) if self._reader else {}
+        self.overrides = (self._repeated_overrides(self._reader.header) if self._reader else {}) | dict(overrides)
+        """For the project. A recording's settings are not among them, since the game may have dropped some."""
 
     @property
     def replaying(self) -> bool:
@@ -94,8 +103,12 @@ class Tape:
         return self._reader is not None and not self.replaying
 
     def restore_settings(self, settings: Settings, log: Log) -> None:
-        """Before the scene is compiled."""
+        """Before the scene is compiled, a replay gets the settings that its recording began with."""
         self._settings, self._log = settings, log
+        if self._reader:
+            given = _dotted(self.overrides)
+            keys = [key for key in self._recorded if key.startswith(PREFIX) and key not in given]
+            settings.restore({key.removeprefix(PREFIX): self._recorded[key] for key in keys}, self._pass_over)
 
     def prepare(self, project: Project, folder: Path | None, *, windowed: bool, clock: Clock | None) -> Input:
         """Settles `seed` and `interpolate`, and makes the input subsystem."""
@@ -104,15 +117,17 @@ class Tape:
             header = self._reader.header
             self.seed = header.seed if self._seed is None else int(self._seed)
             self.interpolate = header.interpolate
-            return Input(project.input_map, replayed=_recorded_bindings(self._reader, project.input_map))
+            return Input(project.input_map, replayed=self._recorded_bindings(self._reader, project.input_map))
         self.seed = int(self._seed) if self._seed is not None else secrets.randbits(32) if windowed else 0
         self.interpolate = clock is not None
         path = self._bindings or (folder and folder / "bindings.toml")
-        return Input(project.input_map, SavedBindings(Path(path), project.input_map) if path else None)
+        return Input(project.input_map, Path(path) if path else None)
 
     def attach(self, rendering: Rendering) -> None:
         """`rendering` has the frame's size, whether or not it runs."""
         self._rendering = rendering
+        if self._reader:
+            rendering.fixed_size = self._reader.header.size
 
     def configured(self, config: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Mapping[str, Any]]:
         """The subsystems' tables. If the run is to repeat, assets arrive when asked for and never change."""
@@ -122,19 +137,31 @@ class Tape:
 
     def start(self, world: World, subsystems: SubsystemRegistry, clock: Clock | None) -> None:
         """After the `startup` stage."""
-        self._log, self._paced = subsystems.log, subsystems.find(Window) is not None
+        self._window = subsystems.find(Window)
+        self._settings.keep_restored()
         if self._record is not None:
             controls = subsystems.find(Input)
-            bindings = as_contexts(controls._first_overrides) if controls else {}
-            header = Header(self._scene, self.seed, self.interpolate, self._versions(), self.overrides, bindings)
+            header = Header(
+                scene=self._scene,
+                seed=self.seed,
+                interpolate=self.interpolate,
+                versions=self._versions(),
+                overrides=self._first_values(),
+                bindings=as_contexts(controls._loaded) if controls else {},
+                size=self._rendering.size,
+            )
             self._writer = Writer(Path(self._record), header)
+            self._settings.on_change = self._note_change
         if self._reader:
             self._upcoming = self._reader.frames()
             self._next = next(self._upcoming)
             self._advance()
+            self._take_size(self._reader.header.size)
+            if self._reader.format == 1:
+                self._unhashed = _doubles(self._project)
             if (change := self._change_of_physics()) and any(world._matching((kind,)) for kind in _SIMULATED):
                 self._log.warning(change)
-        if self._reader or self._writer:
+        if self._writer or (self._reader and self._verify):
             from cinder.app.digests import Digests  # compiles a kernel
 
             self._digests = Digests(world, self._project.content)
@@ -145,14 +172,20 @@ class Tape:
         if self.ended:
             raise ReplayError(f"the replay has ended, after {self._frames_begun} frames")
         if self._reader:
-            timing = self._advance().timing
-            if self._paced:
+            frame = self._advance()
+            timing = frame.timing
+            self._take_size(frame.size)
+            self._repeat_changes(frame.settings)
+            if self._window:
                 self._wait(timing.dt / self._speed)
         else:
             timing = Timing(*self._stepper.advance(), self._stepper.alpha)
         self._frames_begun += 1
         if self._writer:
-            self._writer.frame(timing)
+            if not self._reader:  # a window changes its size in the middle of a frame, where no replay could
+                self._rendering.fixed_size = self._rendering.available_size
+            self._writer.frame(timing, self._rendering.size, self._changed_outside | self._changed_lately)
+            self._changed_outside, self._changed_lately = {}, {}
         return timing
 
     def events(self, live: list[Event]) -> list[Event]:
@@ -164,6 +197,7 @@ class Tape:
 
     def check(self, tick: int, when: str) -> None:
         """Records the world's hashes, or compares them with the recording's."""
+        self._changed_lately.clear()
         if self._digests is None or not self.checks:
             return
         hashes = self._digests.take()
@@ -175,12 +209,63 @@ class Tape:
             self._expected |= self._frame.hashes.pop(0)
             # A field that the recording knows nothing of was added to the engine or the game later.
             names = [*self._expected, *(name for name in hashes if "." not in name and name not in self._expected)]
-            if differing := [name for name in names if hashes.get(name, 0) != self._expected.get(name, 0)]:
+            if differing := [
+                name
+                for name in names
+                if hashes.get(name, 0) != self._expected.get(name, 0) and name not in self._unhashed
+            ]:
                 raise self._divergence(differing, tick, when)
 
     def close(self) -> None:
         if self._writer:
             self._writer.close()
+
+    def _repeated_overrides(self, header: Header) -> dict[str, Any]:
+        """None that can name Python or a file is taken from a recording."""
+        repeated = {key: value for key, value in self._recorded.items() if key == "state" or key.startswith(_PHYSICS)}
+        repeated.pop(_BACKEND, None)
+        if str(backend := header.versions.get("physics")) in libraries.installed():
+            repeated[_BACKEND] = backend
+        return repeated
+
+    def _first_values(self) -> dict[str, Any]:
+        """The overrides, and the settings that came from the user's file or from a recording."""
+        restored = {PREFIX + name: value for name, value in self._settings.restored.items()}
+        return restored | _dotted(self.overrides)
+
+    def _repeat_changes(self, settings: Mapping[str, Any]) -> None:
+        for name, value in settings.items():
+            try:
+                self._settings[name] = value
+            except SettingError as error:
+                self._pass_over(name, str(error))
+
+    def _pass_over(self, name: str, problem: str) -> None:
+        assert self._reader
+        if not name.startswith(RESERVED):  # a replay may well be drawn by another pipeline
+            self._log.once(printable(f"{self._reader.name}: ignoring a recorded setting: {problem}"))
+
+    def _note_change(self, changes: Mapping[str, Any]) -> None:
+        """What the game changes in a frame it will change again. The overlay and a script between frames will not."""
+        (self._changed_outside if self._rendering.covering else self._changed_lately).update(plain_value(changes))
+
+    def _take_size(self, size: Size | None) -> None:
+        """A window follows if it can, and otherwise shows the frame stretched."""
+        if size:
+            self._rendering.fixed_size = size
+            if self._window and min(size) > 0 and self._window.size != size:
+                self._window.resize(*(max(round(side / self._window.density), 1) for side in size))
+
+    def _recorded_bindings(self, reader: Reader, defaults: InputMap) -> Bindings:
+        contexts, bindings = reader.header.bindings, {}
+        for slot, (context, action) in present_slots(contexts, defaults).items():
+            try:
+                bindings[slot] = tuple(
+                    parse_for(action, text, dict(defaults.widths)) for text in contexts[context][action]
+                )
+            except TextError as error:
+                self._log.warning(printable(f"{reader.name}:1: ignoring the recorded bindings of `{action}`: {error}"))
+        return bindings
 
     def _advance(self) -> Frame:
         assert self._reader and self._next
@@ -204,8 +289,7 @@ class Tape:
 
     def _change_of_physics(self) -> str:
         assert self._reader
-        recorded, now = self._reader.header.versions, self._versions().get("physics")
-        then = recorded.get("physics", "bullet" if "pybullet" in recorded else None)
+        then, now = self._reader.header.versions.get("physics"), self._versions().get("physics")
         if then in (None, now) or now is None:
             return ""
         return printable(
@@ -225,8 +309,8 @@ class Tape:
         lines = [f"the replay diverges from {self._reader.name} at tick {tick} ({when}), in {listed}"]
         lines += [f"  {change}"] if (change := self._change_of_physics()) else []
         then = self._reader.header
-        recorded = {"scene": then.scene, "seed": then.seed, **then.versions, **then.overrides}
-        present = {"scene": self._scene, "seed": self.seed, **self._versions(), **self.overrides}
+        recorded = {"scene": then.scene, "seed": then.seed, **then.versions, **self._recorded}
+        present = {"scene": self._scene, "seed": self.seed, **self._versions(), **self._first_values()}
         for name in dict.fromkeys([*recorded, *present]):
             if recorded.get(name) != present.get(name) and name != "physics" and not name.startswith(_HARMLESS):
                 lines.append(f"  {name} was {recorded.get(name, 'not set')}, and is {present.get(name, 'not set')}")
@@ -234,25 +318,18 @@ class Tape:
         return ReplayError("\n".join(map(printable, lines)), tick, component)
 
 
-_HARMLESS = ("settings.render.", "subsystems.jobs.", "subsystems.window.")
+def _dotted(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, _, value in flattened(overrides)}
 
 
-def _is_gameplay(key: str, value: Any) -> bool:
-    """Whether a replay repeats this override. None that can name Python or a file is taken from a recording."""
-    plain = key == "state" or key.startswith(("settings.", "subsystems.physics."))
-    return plain and not key.startswith(_HARMLESS) and not isinstance(value, dict)
-
-
-def _recorded_bindings(reader: Reader, defaults: InputMap) -> Bindings:
-    try:
-        return {
-            (context, action): tuple(parse_for(action, text, dict(defaults.widths)) for text in texts)
-            for context, actions in reader.header.bindings.items()
-            for action, texts in actions.items()
-            if (context, action) in defaults.bindings
-        }
-    except TextError as error:
-        raise ReplayError(printable(f"{reader.name}:1: the recorded bindings do not fit: {error}")) from None
+def _doubles(project: Project) -> set[str]:
+    """Format 1 is older than these fields, and hashed what became them in single precision."""
+    return {
+        f"{kind.__name__}.{name}"
+        for kind in project.registry
+        for name, field in kind._fields.items()
+        if field.dtype == np.float64
+    }
 
 
 def _versions() -> dict[str, str]:

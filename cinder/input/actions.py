@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cinder.input.language import PARTS, PRESS_THRESHOLD, WHEEL, ZERO, Pair
+from cinder.input.controls import Controls, Held, is_pressed
+from cinder.input.language import PARTS, WHEEL, ZERO, Pair
 from cinder.input.table import Entry, Table
 from cinder.platform.events import ControlChanged
 
-_AT_REST = 0.25  # a stick that is let go does not return to exactly 0
 _INSTANT = 1e-9  # so that thirty frames of 1/60 s count as half a second
 _STILL: Mapping[str, Pair] = {}
+_MOUSE = 0  # the device that its position and its movements count as on
 
 
 class _Timeline:
@@ -44,9 +45,9 @@ class _Timeline:
 class _Progress:
     """How far one binding has got."""
 
-    hidden: set[str] = field(default_factory=set)
+    hidden: set[Held] = field(default_factory=set)
     """The physical controls that other bindings have taken."""
-    in_chord: set[str] = field(default_factory=set)
+    in_chord: set[Held] = field(default_factory=set)
     """Those of them that went to a longer chord. They stay hidden until they are let go."""
     engaged: bool = False
     """Whether its controls are down."""
@@ -81,8 +82,8 @@ class Actions:
         self._time = time
         self._ticking = ticking
         self._ticks, self._frames = _Timeline(), _Timeline()
-        self._devices: dict[str, dict[int, Pair]] = {}  # by physical control, then device
-        self._values: dict[str, Pair] = {}  # the strongest of each
+        self._controls = Controls()
+        self._pointer: dict[str, Pair] = {}  # `mouse.position`, once it has one
         self._progress: dict[object, _Progress] = defaultdict(_Progress)  # by the key of an entry
         self._tapped: dict[str, Pair] = {}  # the value of each action's last press, if that was a `tap`
         self._used: set[str] = set()  # physical controls that are down, and that a binding has seen
@@ -134,17 +135,17 @@ class Actions:
                 self._update(affected, {control: value})
                 self._update(affected)
         elif control == "mouse.position":
-            self._values[control] = value
+            self._pointer[control] = value
             self._forget_values()
         else:
-            self._devices.setdefault(control, {})[event.device] = value
-            self._settle(control)
+            self._controls.change(control, event.device, value)
+            if not self._controls.is_down(control):
+                self._used.discard(control)
             self._update(affected)
 
     def _lose(self, device: int) -> None:
-        for control, devices in self._devices.items():
-            if devices.pop(device, None):
-                self._settle(control)
+        self._controls.lose(device)
+        self._used = set(filter(self._controls.is_down, self._used))
         self._update(self._table.entries, by_user=False)
 
     def _use(self, table: Table) -> None:
@@ -156,24 +157,26 @@ class Actions:
         self._quiet &= table.entries.keys()
         self._update(table.entries, by_user=False)
 
-    def _settle(self, control: str) -> None:
-        self._values[control] = _longest(self._devices[control].values())
-        if not self._is_down(control):
-            self._used.discard(control)
-
-    def _is_down(self, control: str) -> bool:
-        return any(is_pressed(self._values.get(part, ZERO)) for part in PARTS[control])
-
     def _value_of(self, entry: Entry, movement: Mapping[str, Pair]) -> Pair:
-        hidden = self._progress[entry.key].hidden
+        hidden, binding, controls = self._progress[entry.key].hidden, entry.binding, self._controls
+
+        def read_part(part: str) -> Pair:
+            devices = controls.values.get(part) or {_MOUSE: movement.get(part) or self._pointer.get(part, ZERO)}
+            return _longest(
+                value
+                for device, value in devices.items()
+                if value != ZERO
+                and (part, device) not in hidden
+                and controls.make_chord(binding.held, (part, device), in_order=binding.is_button)
+            )
 
         def read(control: str) -> Pair:
-            values = [ZERO if p in hidden else movement.get(p) or self._values.get(p, ZERO) for p in PARTS[control]]
+            values = [read_part(part) for part in PARTS[control]]
             if control == "mouse.wheel":
                 return values[0][0] - values[1][0], 0.0
-            return _longest(values) if values[1:] else values[0]
+            return values[0] if len(values) == 1 else _longest(values)
 
-        return entry.binding.value(read)
+        return binding.value(read)
 
     def _update(self, actions: Iterable[str], movement: Mapping[str, Pair] = _STILL, *, by_user: bool = True) -> None:
         self._forget_values()
@@ -197,23 +200,36 @@ class Actions:
         """Returns whether the binding presses its action."""
         progress, timing = self._progress[entry.key], entry.binding.timing
         if entry.claims or progress.hidden:
-            claims = [claim for claim in entry.claims if all(map(self._is_down, claim.held))]
-            kept = {p for p in progress.in_chord if p in self._devices and math.hypot(*self._values[p]) > _AT_REST}
-            progress.in_chord = kept | {claim.part for claim in claims if claim.by_chord}
-            progress.hidden = progress.in_chord | {claim.part for claim in claims}
+            self._hide(entry, progress)
         value = self._value_of(entry, movement)
-        engaged = is_pressed(value)
+        engaged = is_pressed(value, progress.engaged)
         if engaged:
             progress.peak = value
-            self._used.update(filter(self._is_down, entry.binding.parts))
+            self._used.update(filter(self._controls.is_down, entry.binding.parts))
         if timing:
-            let_go = engaged or not any(map(self._is_down, progress.hidden))
+            let_go = engaged or self._controls.down.isdisjoint(progress.hidden)
             if progress.time(*timing, engaged, self._time, by_user=by_user and let_go) and action not in self._down:
                 self._edge(action, True)
                 self._edge(action, False)
                 self._tapped[action] = progress.peak
         progress.engaged = engaged
         return progress.passing if timing else engaged
+
+    def _hide(self, entry: Entry, progress: _Progress) -> None:
+        controls = self._controls
+        progress.in_chord &= controls.active.keys()
+        progress.hidden = set(progress.in_chord)
+        for claim in entry.claims:
+            for device in controls.values.get(claim.part) or [_MOUSE]:
+                source = (claim.part, device)
+                if controls.make_chord(claim.held, source, in_order=claim.in_order):
+                    progress.hidden.add(source)
+                    # A direction that was held before the chord began is only lent to it.
+                    pressed_for_it = source in controls.active and controls.make_chord(
+                        claim.held, source, in_order=True
+                    )
+                    if claim.by_chord and pressed_for_it:
+                        progress.in_chord.add(source)
 
     def _edge(self, action: str, press: bool) -> None:
         if press:
@@ -224,10 +240,6 @@ class Actions:
 
 def as_pair(value: float | Pair) -> Pair:
     return value if isinstance(value, tuple) else (value, 0.0)
-
-
-def is_pressed(value: Pair) -> bool:
-    return math.hypot(*value) >= PRESS_THRESHOLD
 
 
 def _longest(values: Iterable[Pair]) -> Pair:

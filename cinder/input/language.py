@@ -15,7 +15,6 @@ from cinder.platform import events
 Pair = tuple[float, float]
 """Every value is held as two numbers. That of a button or an axis is the first."""
 ZERO: Pair = (0.0, 0.0)
-PRESS_THRESHOLD = 0.5
 
 EITHER_SIDE = {f"key.{key}": (f"key.left_{key}", f"key.right_{key}") for key in ("ctrl", "shift", "alt", "super")}
 WHEEL = ("mouse.wheel_up", "mouse.wheel_down")
@@ -27,9 +26,12 @@ _NAMED = {
 }
 WIDTHS = _NAMED | dict.fromkeys(events.CODED_KEYS.values(), 1)
 """Every control, with its number of components."""
+UNBOUND = ("key.none", "pad.none")
+"""Buttons that are never pressed. Each holds a binding's place for its kind of device."""
 _CODED = {events.CODED_KEYS[code]: (name,) for code, name in events.KEYS.items()}
 PARTS = {control: (control,) for control in WIDTHS} | _CODED | EITHER_SIDE | {"mouse.wheel": WHEEL}
 """The physical controls that each name stands for."""
+PARTS |= dict.fromkeys(UNBOUND, ())
 
 _GRAMMAR = Grammar(
     "binding",
@@ -58,6 +60,10 @@ _LARGEST = 1e30
 Modifier = tuple[str, tuple[float, ...]]
 
 
+def is_pad(control: str) -> bool:
+    return control.startswith("pad.")
+
+
 @dataclass(frozen=True)
 class Binding:
     held: tuple[str, ...]
@@ -70,6 +76,11 @@ class Binding:
     @property
     def composite(self) -> str | None:
         return {2: "axis", 4: "dpad"}.get(len(self.controls))
+
+    @cached_property
+    def is_button(self) -> bool:
+        """Whether its source is one button or trigger. In a chord, that must be pressed last."""
+        return not self.composite and WIDTHS.get(self.controls[0], 1) == 1
 
     @cached_property
     def timing(self) -> tuple[str, float] | None:
@@ -101,8 +112,7 @@ class Binding:
         return " | ".join([" + ".join([*self.held, source]), *modifiers])
 
     def value(self, read: Callable[[str], Pair]) -> Pair:
-        if not all(read(control)[0] >= PRESS_THRESHOLD for control in self.held):
-            return ZERO
+        """`read` gives 0 for a control while the chord is not made."""
         x, y = read(self.controls[0])
         if len(self.controls) == 2:
             x = read(self.controls[1])[0] - x
@@ -142,7 +152,7 @@ def parse_binding(text: str) -> Binding:
     name, *parts = last
     controls: tuple[str, ...]
     if not parts:
-        controls, width = (_control(name, single=False),), WIDTHS[name.lower()]
+        controls, width = (_control(name, single=False),), WIDTHS.get(name.lower(), 1)
     elif name not in COMPOSITES:
         raise TextError(f"unknown function `{name}`", name.start_pos, suggest(name, COMPOSITES))
     elif len(parts) != len(COMPOSITES[name]):
@@ -176,6 +186,8 @@ def unknown_control(name: str) -> tuple[str, str]:
 
 def _control(word: Any, *, single: bool) -> str:
     name = str(word).lower()
+    if name in UNBOUND:
+        return name
     if name not in WIDTHS:
         message, hint = unknown_control(str(word))
         raise TextError(message, word.start_pos, hint)

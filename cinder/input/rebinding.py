@@ -1,11 +1,11 @@
 """Making a binding out of the next control that the user presses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 from cinder.core.errors import InputError, suggest
-from cinder.input.language import COMPOSITES, EITHER_SIDE, TIMINGS, WHEEL, WIDTHS, Binding, Pair
+from cinder.input.language import COMPOSITES, EITHER_SIDE, TIMINGS, WHEEL, Binding, Pair, is_pad
 from cinder.platform.events import PAD_STICKS
 
 _MODIFIER_KEYS = {side: key for key, sides in EITHER_SIDE.items() for side in sides}
@@ -20,16 +20,40 @@ class Conflict(NamedTuple):
     binding: str
 
 
+class Listeners(NamedTuple):
+    """The players whose presses a rebinding takes, on each kind of device."""
+
+    keyboard: Collection[int]
+    pads: Collection[int]
+
+
+def wants_pad(old: Binding | None, width: int, part: str | None) -> bool | None:
+    """Whether a pad is heard, or else the keyboard and mouse. For a new button it is None, which is either."""
+    place = _place_of(part, old)
+    if place is None and width == 2:
+        return True
+    return None if old is None else is_pad(old.controls[place or 0])
+
+
 class Rebinding:
     """What `Input.listen` returns."""
 
     def __init__(
-        self, old: Binding | None, width: int, part: str | None, apply: Callable[[Binding], list[Conflict]]
+        self,
+        old: Binding | None,
+        width: int,
+        part: str | None,
+        listeners: Listeners,
+        apply: Callable[[Binding], list[Conflict]],
     ) -> None:
         self.waiting = True
         self.binding: str | None = None
         """The new binding, once it is made. It stays None if the user cancels."""
         self.conflicts: list[Conflict] = []
+        self.cancelled_by = {"pad.start"}
+        """Besides Escape: buttons that cancel it while it waits for the other kind of device."""
+        self._listeners = listeners
+        self._wants_pad = wants_pad(old, width, part)
         self._old = old
         self._width = width
         self._place = _place_of(part, old)
@@ -40,10 +64,17 @@ class Rebinding:
     def cancel(self) -> None:
         self.waiting = False
 
+    def _takes(self, control: str, player: int | None) -> bool:
+        """Other players play on."""
+        listeners = self._listeners.pads if is_pad(control) else self._listeners.keyboard
+        return self.waiting and (player in listeners or control == "key.escape")
+
     def _press(self, control: str, value: Pair) -> None:
         wants_stick = self._place is None and (self._was_stick or self._width == 2)
         if control == "key.escape":
             self.cancel()
+        elif self._wants_pad not in (None, is_pad(control)):
+            self.waiting = control not in self.cancelled_by
         elif wants_stick != (control in PAD_STICKS):
             return
         elif wants_stick:
@@ -66,7 +97,7 @@ class Rebinding:
 
     def _with_button(self, control: str) -> Binding:
         old = self._old
-        modifiers = old.modifiers if old and WIDTHS[old.controls[0]] == 1 else ()
+        modifiers = old.modifiers if old and old.is_button else ()
         kept = tuple(modifier for modifier in modifiers if control not in WHEEL or modifier[0] not in TIMINGS)
         return Binding(tuple(dict.fromkeys(_MODIFIER_KEYS[key] for key in self._held)), (control,), kept, 1)
 

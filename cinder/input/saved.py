@@ -1,14 +1,17 @@
 """The bindings that a user has changed: an input manifest of format 1 that holds only those actions."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cinder.core.files import absolute, read_bytes, write_atomic
+from cinder.core.files import absolute
 from cinder.core.log import Log
 from cinder.input.bindings import Bindings, InputMap, compile_action
+from cinder.input.choices import present_slots
 from cinder.manifest.diagnostics import Code, Report, printable
 from cinder.manifest.loader import FORMAT, Loader
-from cinder.manifest.writer import write_manifest
+from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.user_file import UserFile
 
 
 def as_contexts(bindings: Bindings) -> dict[str, dict[str, list[str]]]:
@@ -21,41 +24,76 @@ def as_contexts(bindings: Bindings) -> dict[str, dict[str, list[str]]]:
 class SavedBindings:
     """A fault in the file never stops the game, and saving loses nothing that the file held."""
 
-    def __init__(self, path: Path, defaults: InputMap) -> None:
-        self._path = absolute(path)
-        self.defaults = defaults
+    def __init__(self, path: Path, log: Log) -> None:
+        self._path, self._log = absolute(path), log
+        self.file = UserFile(self._path, "bindings", log, is_usable=lambda: self._manifest(Report()) is not None)
+        self.known: Bindings = {}
+        """What this run has read from the file or given to it. Only what differs from that is written."""
 
-    def load(self, log: Log) -> Bindings:
-        bindings, _, report = self._read()
-        for fault in report:
+    def load(self, defaults: InputMap, *, warn: bool = True) -> Bindings:
+        bindings = self._read(defaults, report := Report())
+        for fault in report if warn else ():
             reason = "; ".join(filter(None, [fault.message, fault.hint]))
-            log.warning(printable(f"{fault.location}: ignoring saved bindings: {reason}"))
+            self._log.warning(printable(f"{fault.location}: ignoring saved bindings: {reason}"))
         return bindings
 
-    def save(self, bindings: Bindings) -> None:
-        _, contexts, report = self._read()
-        if report.count("error"):
-            write_atomic(self._path.with_name(f"{self._path.name}.bak"), read_bytes(self._path))
-        for context, actions in as_contexts(bindings).items():
-            contexts.setdefault(context, {}).update(actions)
-        write_manifest(self._path, {"kind": "input", "format": FORMAT, "contexts": contexts})
+    def save(self, bindings: Bindings, defaults: InputMap) -> None:
+        before, self.known = self.known, dict(bindings)
+        self.file.edit(partial(self._edit, before, self.known, defaults))
 
-    def _read(self) -> tuple[Bindings, dict[str, dict[str, Any]], Report]:
-        """The sound entries; those of actions that this version of the game lacks; and the faults."""
-        report, bindings = Report(), {}
-        foreign: dict[str, dict[str, Any]] = {}
-        manifest = Loader(report).load(self._path, "input", self._path.parent) if self._path.is_file() else None
-        if manifest is None:
-            return {}, {}, report
+    def _edit(self, before: Bindings, after: Bindings, defaults: InputMap, data: dict[str, Any]) -> None:
+        report = Report()
+        stored = dict(self._read(defaults, report))
+        if data and report.count("error"):
+            self.file.back_up()
+        data.setdefault("kind", "input")
+        data.setdefault("format", FORMAT)
+        contexts = _table(data, "contexts")
+        for slot, default in defaults.bindings.items():
+            if before.get(slot) == after.get(slot):
+                continue
+            # An entry that only spells out the default gives way to another run's change.
+            if before.get(slot, default) == after.get(slot, default) != stored.get(slot, default):
+                continue
+            _settle_action(contexts, slot[1], stored, defaults)
+            if slot in after or "extends" in data:
+                _table(contexts, slot[0])[slot[1]] = [str(binding) for binding in after.get(slot, default)]
+            else:
+                _table(contexts, slot[0]).pop(slot[1], None)
+
+    def _manifest(self, report: Report) -> Manifest | None:
+        return Loader(report).load(self._path, "input", self._path.parent) if self._path.is_file() else None
+
+    def _read(self, defaults: InputMap, report: Report) -> Bindings:
+        """The sound entries, under the contexts that the game now has."""
+        if (manifest := self._manifest(report)) is None:
+            return {}
         for key in manifest.data.keys() - {"kind", "format", "extends", "contexts"}:
             manifest.fault(Code.CONFLICT, (key,), f"`{key}` is the game's to set", at_key=True)
-        for context, actions in manifest.data.get("contexts", {}).items():
-            for action, texts in actions.items():
-                if (context, action) not in self.defaults.bindings:
-                    foreign.setdefault(context, {})[action] = texts
-                    continue
-                faults = report.count("error")
-                found = compile_action(manifest, (context, action), dict(self.defaults.widths))
-                if report.count("error") == faults:
-                    bindings[context, action] = tuple(found.values())
-        return bindings, foreign, report
+        bindings = {}
+        for slot, stored in present_slots(manifest.data.get("contexts", {}), defaults).items():
+            found = compile_action(manifest, stored, dict(defaults.widths))
+            if len(found) == len(as_list(manifest.data["contexts"][stored[0]][stored[1]])):
+                bindings[slot] = tuple(found.values())
+        return bindings
+
+
+def _settle_action(contexts: dict[str, Any], action: str, stored: Bindings, defaults: InputMap) -> None:
+    """Moves an action's entries to the contexts that it is in now, and names them all, for the next renaming."""
+    homes = [context for context in defaults.contexts if (context, action) in defaults.bindings]
+    left = [
+        name for name, table in contexts.items() if name not in homes and isinstance(table, dict) and action in table
+    ]
+    for context in homes:
+        table = _table(contexts, context)
+        if left and action not in table and (context, action) in stored:
+            table[action] = [str(binding) for binding in stored[context, action]]
+    for context in left:
+        del contexts[context][action]
+
+
+def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(parent.get(key), dict):
+        parent[key] = {}
+    table: dict[str, Any] = parent[key]
+    return table

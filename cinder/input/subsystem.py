@@ -3,15 +3,28 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
+from pathlib import Path
+from typing import Any
 
 from cinder.core.errors import InputError, suggest
-from cinder.core.log import Level, Log
 from cinder.core.subsystems import Subsystem, SubsystemContext
-from cinder.input.actions import Actions, as_pair, is_pressed
+from cinder.input.actions import Actions, as_pair
 from cinder.input.bindings import Bindings, InputMap, Slot, parse_for
-from cinder.input.language import COMPOSITES, MOVEMENTS, PARTS, WHEEL, WIDTHS, Binding, parse_binding, unknown_control
-from cinder.input.rebinding import Conflict, Rebinding
-from cinder.input.saved import SavedBindings
+from cinder.input.choices import Choices, present_slots
+from cinder.input.controls import Held, is_pressed
+from cinder.input.language import (
+    COMPOSITES,
+    MOVEMENTS,
+    PARTS,
+    UNBOUND,
+    WHEEL,
+    WIDTHS,
+    Binding,
+    parse_binding,
+    unknown_control,
+)
+from cinder.input.rebinding import Conflict, Listeners, Rebinding, wants_pad
+from cinder.input.saved import SavedBindings, as_contexts
 from cinder.input.table import Table
 from cinder.manifest.grammar import TextError
 from cinder.platform.events import (
@@ -45,20 +58,23 @@ class PlayerInput(Actions):
     def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
         self._owner._rumble([self._number], low, high, seconds)
 
+    def listen(self, action: str, index: int = 0, *, part: str | None = None, context: str | None = None) -> Rebinding:
+        return self._owner.listen(action, index, part=part, context=context, player=self._number)
+
 
 class Input(Actions, Subsystem):
     """The actions as every device together drives them, and everything else about input."""
 
     id = "input"
 
-    def __init__(
-        self, input_map: InputMap, saved: SavedBindings | None = None, replayed: Bindings | None = None
-    ) -> None:
-        """In a replay, `replayed` holds the recorded user's bindings, and no real device is touched."""
+    def __init__(self, input_map: InputMap, file: Path | None = None, replayed: Bindings | None = None) -> None:
+        """`file` is the user's. In a replay, `replayed` holds the recorded user's, and no real device is touched."""
         self._map = input_map
-        self._saved = saved
+        self._file = file
+        self._saved: SavedBindings | None = None
         self._replaying = replayed is not None
-        self._overrides = dict(replayed or {})
+        self._choices = Choices(input_map, replayed or {})
+        self._loaded: Bindings = dict(self._choices.chosen)  # the user's, as the run began
         self._active = dict(input_map.contexts)
         super().__init__(self._make_table())
         self._window: Window | None = None
@@ -67,7 +83,8 @@ class Input(Actions, Subsystem):
         self._models: dict[int, str] = {}  # of the pad that each player had last
         self._keyboard_player = 0
         self._injected: list[Event] = []
-        self._swallowed: set[tuple[str, int]] = set()  # controls that went to text or to rebinding, with their devices
+        self._pressed: dict[Held, bool] = {}  # whether each press went to text or to rebinding
+        self._last_player: int | None = None  # who last pressed or let go of anything in this frame
         self._rebinding: Rebinding | None = None
         self._labels: dict[str, str] = {}
         self._interceptor: Callable[[Event], bool] | None = None  # the UI's: whether it takes an event for itself
@@ -79,12 +96,19 @@ class Input(Actions, Subsystem):
         if self._window:
             self._window.add_pad_mappings(self._map.pad_mappings)
         self.relative_mouse = self._map.relative_mouse
-        if self._saved:
-            self._overrides = dict(self._saved.load(context.log))
+        if self._file and not self._saved:
+            self._saved = SavedBindings(self._file, context.log)
+            self._loaded = self._saved.known = self._saved.load(self._map)
+            self._choices = Choices(self._map, self._loaded)
             self._rebuild()
-        self._first_overrides = dict(self._overrides)
+
+    def on_frame(self, dt: float) -> None:
+        if self._saved:
+            self._saved.file.poll()
 
     def shutdown(self) -> None:
+        if self._saved:
+            self._saved.file.flush()
         self.relative_mouse = False
         self._window = None
 
@@ -113,17 +137,13 @@ class Input(Actions, Subsystem):
             name: self._active[name] if old.contexts.get(name) == first else first
             for name, first in input_map.contexts.items()
         }
-        self._overrides = {
-            slot: own
-            for slot, own in self._overrides.items()
-            if slot in input_map.bindings and old.widths[slot[1]] == input_map.widths[slot[1]]
-        }
+        chosen = _carried_over(self._choices.chosen, old, input_map)
         if self._saved:
-            self._saved.defaults = input_map
-            regained = input_map.bindings.keys() - old.bindings.keys()
-            self._overrides |= {
-                slot: own for slot, own in self._saved.load(Log(Level.ERROR)).items() if slot in regained
-            }
+            stored = self._saved.load(input_map, warn=False)
+            regained = {slot: own for slot, own in stored.items() if slot[1] not in old.widths}
+            self._saved.known = regained | _carried_over(self._saved.known, old, input_map)
+            chosen |= regained
+        self._choices = Choices(input_map, chosen)
         if self._rebinding:
             self._rebinding.cancel()
         if input_map.relative_mouse != old.relative_mouse:
@@ -134,7 +154,11 @@ class Input(Actions, Subsystem):
 
     def _make_table(self) -> Table:
         priorities = {name: rank for name, rank in self._map.priorities.items() if self._active[name]}
-        return Table({**self._map.bindings, **self._overrides}, self._map.widths, priorities)
+        return Table(
+            {slot: self._bound(slot) for slot in self._map.bindings if slot[0] in priorities},
+            self._map.widths,
+            priorities,
+        )
 
     def _rebuild(self) -> None:
         table = self._make_table()
@@ -247,8 +271,19 @@ class Input(Actions, Subsystem):
         self._bind(slot, parsed)
         return self._conflicts(slot, parsed)
 
-    def listen(self, action: str, index: int = 0, *, part: str | None = None, context: str | None = None) -> Rebinding:
-        """Makes the next control pressed the action's binding number `index`, or a new one. Escape cancels."""
+    def listen(
+        self,
+        action: str,
+        index: int = 0,
+        *,
+        part: str | None = None,
+        context: str | None = None,
+        player: int | None = None,
+    ) -> Rebinding:
+        """Makes the next control pressed the action's binding number `index`, or a new one. Escape cancels.
+
+        Only the old binding's kind of device is heard, and only one player: by default whoever asked for it.
+        """
         slot = self._slot(action, context)
         if not (isinstance(index, Integral) and index >= 0):
             raise InputError(f"`index` is a whole number from 0, not {index!r}")
@@ -257,7 +292,8 @@ class Input(Actions, Subsystem):
             self._bind(slot, [*self._bound(slot)[:index], binding, *self._bound(slot)[index + 1 :]])
             return self._conflicts(slot, [binding])
 
-        rebinding = Rebinding(next(iter(self._bound(slot)[index:]), None), self._map.widths[action], part, apply)
+        old, width = next(iter(self._bound(slot)[index:]), None), self._map.widths[action]
+        rebinding = Rebinding(old, width, part, self._listeners(player, wants_pad(old, width, part)), apply)
         if self._rebinding:
             self._rebinding.cancel()
         self._rebinding = rebinding
@@ -265,15 +301,27 @@ class Input(Actions, Subsystem):
 
     def reset_bindings(self, action: str | None = None) -> None:
         """Goes back to the manifest's bindings, for one action or for all."""
-        if action is not None:
+        if action is None:
+            self._choices.chosen.clear()
+        else:
             self._table.known(action)
-        self._overrides = {slot: own for slot, own in self._overrides.items() if action not in (None, slot[1])}
+            for slot, default in self._map.bindings.items():
+                if slot[1] == action:
+                    self._choices.bind(slot, default)
         self._rebuild()
 
     def save_bindings(self) -> None:
-        """Writes the bindings that differ from the manifest's to the user's file, if this run has one."""
+        """Writes this run's changes to the user's file, if it has one. If that fails, it is tried again later."""
         if self._saved:
-            self._saved.save(self._overrides)
+            self._saved.save(self._choices.chosen, self._map)
+
+    def _listeners(self, player: int | None, for_pad: bool | None) -> Listeners:
+        if player is not None:
+            self.player(player)
+            return Listeners([player], [player])
+        asker = self._keyboard_player if self._last_player is None else self._last_player
+        pads = self._pads if for_pad and self._pads and asker not in self._pads else [asker]
+        return Listeners([self._keyboard_player, 0], list(pads))  # `inject` counts as player 0
 
     def _slot(self, action: str, context: str | None) -> Slot:
         self._table.known(action)
@@ -283,12 +331,10 @@ class Input(Actions, Subsystem):
         return homes[0] if context is None else context, action
 
     def _bound(self, slot: Slot) -> tuple[Binding, ...]:
-        return self._overrides.get(slot, self._map.bindings[slot])
+        return self._choices.bound(slot, self._active)
 
     def _bind(self, slot: Slot, bindings: Sequence[Binding]) -> None:
-        self._overrides[slot] = tuple(bindings)
-        if self._overrides[slot] == self._map.bindings[slot]:
-            del self._overrides[slot]
+        self._choices.bind(slot, bindings)
         self._rebuild()
 
     def _conflicts(self, slot: Slot, bindings: Sequence[Binding]) -> list[Conflict]:
@@ -314,6 +360,8 @@ class Input(Actions, Subsystem):
         return " + ".join([*map(self._label, binding.held), " / ".join(map(self._label, binding.controls))])
 
     def _label(self, control: str) -> str:
+        if control in UNBOUND:
+            return "-"
         printed = self._labels.get(control, "")
         if printed:
             return printed.upper() if len(printed.upper()) == 1 else printed
@@ -328,6 +376,7 @@ class Input(Actions, Subsystem):
     def _begin_frame(self, events: Iterable[Event], dt: float = 0.0) -> None:
         for view in self._views():
             view._pass_time(dt)
+        self._last_player = None
         for event in events:
             self._handle(event)
         for view in self._views():
@@ -346,10 +395,14 @@ class Input(Actions, Subsystem):
     def _views(self) -> list[Actions]:
         return [self, *self._players.values()]
 
-    def _views_of(self, device: int) -> list[Actions]:
+    def _player_of(self, device: int) -> int | None:
         if device > _KEYBOARD:
-            return [self, *(self.player(player) for player, pad in self._pads.items() if pad.device == device)]
-        return [self, self.player(self._keyboard_player if device == _KEYBOARD else -1 - device)]
+            return next((player for player, pad in self._pads.items() if pad.device == device), None)
+        return self._keyboard_player if device == _KEYBOARD else -1 - device
+
+    def _views_of(self, device: int) -> list[Actions]:
+        player = self._player_of(device)
+        return [self] if player is None else [self, self.player(player)]
 
     def _handle(self, event: Event) -> None:
         if isinstance(event, ControlChanged) and self._swallow(event):
@@ -363,7 +416,7 @@ class Input(Actions, Subsystem):
             case DeviceLost(device):
                 for view in self._views_of(device):
                     view._lose(device)
-                self._swallowed = {each for each in self._swallowed if each[1] != device}
+                self._pressed = {held: taken for held, taken in self._pressed.items() if held[1] != device}
                 self._pads = {player: pad for player, pad in self._pads.items() if pad.device != device}
             case PadConnected() if free := [n for n in range(MAX_PLAYERS) if n not in self._pads]:
                 player = min(free, key=lambda number: self._models.get(number) != event.model)
@@ -380,23 +433,34 @@ class Input(Actions, Subsystem):
     def _swallow(self, event: ControlChanged) -> bool:
         """Whether rebinding or text entry takes the event. What they take stays theirs until it is let go."""
         control, value, held = event.control, as_pair(event.value), (event.control, event.device)
-        rebinding = self._rebinding if self._rebinding and self._rebinding.waiting else None
+        player = self._player_of(event.device)
+        rebinding = self._rebinding if self._rebinding and self._rebinding._takes(control, player) else None
         if control in (*MOVEMENTS, "mouse.position"):
             if rebinding and control.startswith("mouse.wheel") and value[0]:
                 rebinding._press(control if control in WHEEL else WHEEL[value[0] < 0], value)
                 return True
             return False
-        if not is_pressed(value):
-            self._swallowed.discard(held)
+        was_pressed = held in self._pressed
+        if is_pressed(value, was_pressed) == was_pressed:
+            return self._pressed.get(held, False)
+        self._last_player = player
+        if was_pressed:
+            del self._pressed[held]
             if rebinding:
                 rebinding._release(control)
-        elif held not in self._swallowed and not is_pressed(self._devices.get(control, {}).get(event.device, (0, 0))):
-            shortcut = self._is_down("key.ctrl") or self._is_down("key.super")
-            if rebinding or (self._typing and control in _TYPING and not shortcut):
-                self._swallowed.add(held)
-            if rebinding:
-                rebinding._press(control, value)
-        return held in self._swallowed
+            return False
+        shortcut = self._controls.is_down("key.ctrl") or self._controls.is_down("key.super")
+        self._pressed[held] = bool(rebinding) or (self._typing and control in _TYPING and not shortcut)
+        if rebinding:
+            rebinding._press(control, value)
+        return self._pressed[held]
+
+
+def _carried_over(bindings: Bindings, old: InputMap, new: InputMap) -> dict[Slot, tuple[Binding, ...]]:
+    """Those that still fit after a reload."""
+    contexts: dict[str, Any] = dict.fromkeys(old.contexts, ()) | as_contexts(bindings)
+    slots = present_slots(contexts, new).items()
+    return {slot: bindings[was] for slot, was in slots if old.widths[slot[1]] == new.widths[slot[1]]}
 
 
 def _injection(control: str, value: float | Sequence[float], player: int) -> ControlChanged:

@@ -15,6 +15,8 @@ class Claim(NamedTuple):
 
     part: str
     held: tuple[str, ...]
+    in_order: bool
+    """Whether they must have been pressed before it."""
     by_chord: bool
     """Whether it wins as the longer chord, not by priority."""
 
@@ -42,7 +44,7 @@ class Table:
         for slot, binding in dict.fromkeys(live):
             rank = priorities[slot[0]]
             claims = frozenset(
-                Claim(part, other.held, other_rank == rank)
+                Claim(part, other.held, other.is_button, other_rank == rank)
                 for part in binding.parts
                 for other_rank, other in users[part]
                 if other_rank > rank or (other_rank == rank and _extends(other, binding))

@@ -1,6 +1,5 @@
 """A file that the game edits and that its user, or another run of the game, may edit too."""
 
-import codecs
 import io
 import os
 import sys
@@ -77,8 +76,7 @@ class UserFile:
         if text is None:
             self.back_up()
             kept, text = b"", edited("", self._apply)
-        mark = codecs.BOM_UTF8 if kept.startswith(codecs.BOM_UTF8) else b""
-        new = mark + text.replace("\n", "\r\n" if b"\r\n" in kept else "\n").encode()
+        new = text.replace("\n", "\r\n" if b"\r\n" in kept else "\n").encode()
         if new != old:
             write_atomic(self._path, new, unchanged_from=old)
 

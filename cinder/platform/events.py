@@ -72,16 +72,8 @@ class LayoutChanged:
 
 
 @dataclass(frozen=True)
-class Resized:
-    """The size of the frame that `mouse.position` is in. Only a game with a UI sends it."""
-
-    width: int
-    height: int
-
-
-@dataclass(frozen=True)
 class CloseRequested:
     pass
 
 
-Event = ControlChanged | DeviceLost | PadConnected | TextTyped | LayoutChanged | Resized | CloseRequested
+Event = ControlChanged | DeviceLost | PadConnected | TextTyped | LayoutChanged | CloseRequested

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from cinder.platform.events import ControlChanged, DeviceLost, Event, Resized
+from cinder.platform.events import ControlChanged, DeviceLost, Event
 from cinder.ui.layout import Key, Node
 from cinder.ui.navigation import DIRECTIONS
 from cinder.ui.session import Session
@@ -34,8 +34,6 @@ class Devices:
 
     def intercept(self, event: Event) -> bool:
         match event:
-            case Resized(width, height):
-                self._session.size = (width, height)
             case DeviceLost(device):
                 self._down = {press: taken for press, taken in self._down.items() if press[1] != device}
                 self.held = None
@@ -59,7 +57,9 @@ class Devices:
             return False
         if press not in self._down:
             session.refresh()
-            if event.control == "mouse.left":
+            if session.listening:  # another player's press must not take the menu from the one who is rebinding
+                self._down[press] = session.menu is not None
+            elif event.control == "mouse.left":
                 self._down[press] = self._click()
             else:
                 tilt = ("right" if x > 0 else "left") if abs(x) > abs(y) else "up" if y > 0 else "down"

@@ -12,6 +12,7 @@ from cinder.platform.events import Event
 class Listening(Protocol):
     waiting: bool
     binding: str | None
+    cancelled_by: set[str]
 
     @property
     def conflicts(self) -> Sequence[Any]: ...
@@ -21,7 +22,6 @@ class Listening(Protocol):
 
 class Controls(Protocol):
     _interceptor: Callable[[Event], bool] | None
-    _injected: list[Event]
     relative_mouse: bool
 
     def listen(self, action: str, index: int, *, part: str | None, context: str | None) -> Listening: ...

@@ -170,9 +170,12 @@ class Session:
     def _listen(self, node: Node) -> None:
         action, index, part, context = node["slot"]
         try:
-            self.listening = (node, self._host.input.listen(action, index, part=part, context=context))
+            request = self._host.input.listen(action, index, part=part, context=context)
         except CinderError as error:  # the player's own bindings may have another form than the game's
             self._log.once(f"the UI's `{node.key[0]}` cannot rebind: {error}")
+            return
+        request.cancelled_by |= {control for control, command in self.plan.controls.items() if command == "back"}
+        self.listening = (node, request)
 
     def _finish_listening(self) -> None:
         assert self.listening
@@ -180,7 +183,4 @@ class Session:
         if request.binding is not None:
             self.clashing = node.key if request.conflicts else None
             self.send("change", node)
-            try:
-                self._host.input.save_bindings()
-            except CinderError as error:
-                self._log.error(str(error))
+            self._host.input.save_bindings()

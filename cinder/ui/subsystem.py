@@ -7,7 +7,6 @@ from cinder.assets.server import AssetServer
 from cinder.components.overlay import Overlay, OverlaySource
 from cinder.core.errors import CinderError, suggest
 from cinder.core.subsystems import Subsystem, SubsystemContext
-from cinder.platform.events import Resized
 from cinder.ui.devices import Devices
 from cinder.ui.host import Host
 from cinder.ui.layout import Node
@@ -36,7 +35,6 @@ class Ui(Subsystem, OverlaySource):
         self._session: Session | None = None
         self._painter: Painter | None = None
         self._painted: tuple[Any, Overlay | None] = (None, None)
-        self._announced: tuple[int, int] | None = None
         if plan := chosen_ui(assets):
             self.values._declare(plan.values)
 
@@ -67,9 +65,8 @@ class Ui(Subsystem, OverlaySource):
             self._arrivals = self._assets.arrivals
             if chosen_ui(self._assets) is not session.plan:
                 self._renew()
-        if (size := self._frame_size()) != self._announced and min(size) > 0:
-            self._announced = size  # it goes the way of input, so that a replay's clicks land where they did
-            self._host.input._injected.insert(0, Resized(*size))
+        if min(size := self._frame_size()) > 0:
+            session.size = size
         session.refresh()
         self._devices.pass_time(dt)
 

@@ -10,7 +10,19 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cinder import Camera, Game, GameError, ManualClock, Material, Mesh, ReplayError, Transform, WorldTransform
+from cinder import (
+    Camera,
+    FileError,
+    Game,
+    GameError,
+    ManualClock,
+    Material,
+    Mesh,
+    ReplayError,
+    Transform,
+    WorldTransform,
+    __version__,
+)
 from cinder.app.digests import Digests
 from tests.support import only_fault, run
 
@@ -178,13 +190,14 @@ def test_recording_cut_at_any_byte_plays_the_frames_it_holds(game, data):
     ("number", "line", "words"),
     [
         (1, 'kind = "scene"', "bad.replay:1: this is not a recording"),
-        (1, '{"kind": "recording", "format": 2}', "upgrade Cinder"),
+        (1, '{"kind": "recording", "format": 3}', "upgrade Cinder"),
         (3, '["frame", 0.01, 1000000000, 1]', "bad.replay:3: the recording is damaged"),
         (3, '["frame", NaN, 1, 1]', "bad.replay:3:"),
         (4, '["control", "key.w", [1, 2], 0]', "bad.replay:4:"),
         (4, "[" * 100_000, "bad.replay:4:"),
+        (4, '["size", -1, 10]', "bad.replay:4:"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_damaged_recording_is_refused_at_its_line(game, cli, request, number, line, words):
     gc.disable()  # or other tests' garbage may be finalised at the recursion limit, which the deepest line reaches
@@ -253,3 +266,101 @@ def test_hashes_kept_through_any_changes_equal_fresh_ones(start, seed):
         for change in random.choice(changes, 2):
             change(random.permutation(world._ids_with((Transform,)))[:2])
         assert kept.take() == Digests(world, app._project.content).take()
+
+
+class Picking(Game):
+    """Keeps the pointer's place as a share of the frame, as picking with the mouse does."""
+
+    def start(self, app):
+        self.marker = app.world.spawn(Transform(scale=(*app._rendering.size, 1)))
+
+    def update(self, app, dt):
+        self.marker[Transform].position += (*np.divide(32, np.maximum(app._rendering.size, 1)), 0)
+        if app.frames == 4:
+            app.resize(16, 8)
+
+
+@pytest.mark.parametrize("render", [False, True])
+def test_frame_has_its_recorded_sizes_in_a_replay(game, render):
+    with game(game=Picking(), record="run.replay", width=32, height=16) as app:
+        run(app, 2).resize(0, 0)
+        run(app, 1).resize(64, 32)
+        expected = state(run(app, 4))
+    again = run(game(game=Picking(), replay="run.replay", render=render, pipeline="cinder:fast"), None)
+    assert state(again) == expected
+    assert again.game.marker[Transform].position.tolist() == [
+        2 * 1 + 32 + 2 * 0.5 + 2 * 2,
+        2 * 2 + 32 + 2 * 1 + 2 * 4,
+        0,
+    ]
+    assert not render or again.read_frame().shape == (8, 16, 4)
+
+
+class Tuned(Game):
+    def start(self, app):
+        self.marker = app.world.spawn(Transform())
+        app.settings["stride"] += 1
+
+    def update(self, app, dt):
+        self.marker[Transform].position += (app.settings["stride"], app.settings["render.shadow_size"], 0)
+
+
+def test_replay_repeats_settings_that_were_loaded_or_changed_from_outside(game, write):
+    Path("cinder.toml").write_text(Path("cinder.toml").read_text() + 'persistent = ["stride", "render"]')
+    write("user/settings.toml", "settings = { stride = 4, render.shadow_size = 100 }")
+    with game(game=Tuned(), record="run.replay", user_folder="user") as app:
+        run(app, 2).settings["stride"] = np.float32(0.5)
+        app.run(2)
+    write("user/settings.toml", "")
+    again = run(game(game=Tuned(), replay="run.replay", user_folder="user"), None)
+    assert again.game.marker[Transform].position.tolist() == [2 * 5 + 2 * 0.5, 4 * 100, 0]
+
+
+def test_replay_repeats_a_setting_that_the_overlay_changed(game):
+    with game(game=Tuned(), record="run.replay", render=True, pipeline="cinder:fast", debug_ui=False) as app:
+        app._rendering.cover = lambda picture, dt: app.settings.update(stride=10) or picture
+        app.run(3)
+    again = run(game(game=Tuned(), replay="run.replay", pipeline="cinder:fast"), None)
+    assert again.game.marker[Transform].position[0] == 2 + 2 * 10
+
+
+def test_recording_opens_after_an_update_drops_a_setting_and_renames_a_context(game, capsys):
+    Path("cinder.toml").write_text(Path("cinder.toml").read_text().replace("stride = 1", "pace = 2"))
+    Path("tally.py").write_text(Path("tally.py").read_text().replace("stride", "pace"))
+    Path("input.toml").write_text(Path("input.toml").read_text().replace("contexts.play", "contexts.world"))
+    app = run(game(replay="format1.replay"), None)
+    assert (app.frames, app.input.bindings("jump")) == (6, ["key.j", "pad.a"])
+    assert "ignoring a recorded setting: there is no setting `stride`" in capsys.readouterr().err
+
+
+def test_old_recording_that_differs_names_the_versions_and_can_be_renewed(game, cli):
+    Path("tally.py").write_text(Path("tally.py").read_text().replace("[axis *", "[10 * axis *"))
+    play = ("play", "scene.toml", "--no-render", "--replay")
+    result = cli(*play, "format1.replay")
+    assert result.status == 1 and f"cinder was 0.1.0, and is {__version__}" in result.err
+    result = cli(*play, "format1.replay", "--no-verify", "--record", "new.replay")
+    assert result.status == 0 and "6 frames" in result.out
+    world = run(game(replay="new.replay"), None).world
+    assert world.entity("walker")[world._registry.get("Walker")].place.tolist() == [40, 60]
+    assert (world.resource(world._registry.get("Tally")).text, len(world)) == ("héZ", 3)
+    shutil.copy(FROZEN / "tally.py", "tally.py")
+    assert "Walker.place" in cli(*play, "new.replay").err
+    assert run(game(replay="new.replay", verify=False), None).frames == 6
+
+
+@pytest.mark.parametrize("name", ["scene.toml", "tally.py"])
+def test_recording_replaces_only_a_recording(game, name):
+    with pytest.raises(FileError, match="is not a recording"):
+        game(record=name)
+    assert Path(name).read_bytes() == (FROZEN / name).read_bytes()
+    record(game(record="format1.replay"), 1)
+    assert run(game(replay="format1.replay"), None).frames == 1
+
+
+def test_frozen_format_2_recording_replays(game):
+    app, seen = game(replay="format2.replay"), []
+    while app.replaying:
+        app.run_frame()
+        seen.append((*app._rendering.size, app.settings["stride"]))
+    assert seen == [(320, 200, 2), (320, 200, 2), (640, 480, 2), (640, 480, 5)]
+    assert app.world.entity("walker")[app.world._registry.get("Walker")].place.tolist() == [0, 3 * 2 + 5]

@@ -61,7 +61,7 @@ def test_higher_context_hides_only_the_controls_it_binds(bind):
     app.input.enable("menu")
     controls = step(app, ("pad.left_stick", (0, 1)), "key.f")
     assert (controls.value("scroll"), controls.value("move"), controls.pressed("fire")) == (1, (0, 0), True)
-    assert not step(app, "key.right_ctrl").pressed("fire") and controls.pressed("find")
+    assert not step(app, "-key.f", "key.right_ctrl", "key.f").pressed("fire") and controls.pressed("find")
     controls.disable("menu")
     assert controls.value("move") == (0, 1)
 

@@ -5,6 +5,7 @@ import pytest
 
 from cinder import InputError
 from cinder.app.user_folder import user_folder_of
+from cinder.platform.events import ControlChanged, PadConnected
 from tests.input.driving import step
 
 PLAY = """
@@ -61,6 +62,43 @@ def test_listening_reports_conflicts_and_passes_over_what_was_already_held(bind)
         ["key.b"],
         "Ctrl + Pad A",
     )
+
+
+@pytest.mark.parametrize("asks", [lambda controls: controls, lambda controls: controls.player(0)])
+def test_listening_hears_only_its_player_and_kind_of_device_and_the_others_play_on(bind, asks):
+    app = bind('contexts.a = { fire = ["mouse.left", "pad.x"], jump = "pad.a" }')
+    request, first, second = asks(app.input).listen("fire"), app.input.player(0), app.input.player(1)
+    first.inject("pad.a"), second.inject("pad.a"), second.inject("key.k")
+    app.run_frame()
+    assert (request.waiting, first.pressed("jump"), second.just_pressed("jump")) == (True, False, True)
+    assert step(app, "key.f").bindings("fire") == ["key.f", "pad.x"]
+
+
+def test_pad_binding_takes_neither_a_key_nor_another_players_pad(bind):
+    controls = bind(PLAY).input
+    controls._begin_frame([PadConnected(4, "A", "a"), PadConnected(5, "B", "b")])
+    request = controls.listen("jump", 1, player=1)
+    controls._begin_frame([ControlChanged("key.k", 1.0), ControlChanged("pad.x", 1.0, 4)])
+    assert request.waiting
+    controls._begin_frame([ControlChanged("pad.y", 1.0, 5)])
+    assert controls.bindings("jump") == ["key.space", "pad.y"]
+
+
+def test_listening_is_for_the_player_whose_press_began_it(bind):
+    controls = bind(PLAY).input
+    controls._begin_frame([PadConnected(4, "A", "a"), PadConnected(5, "B", "b"), ControlChanged("pad.start", 1.0, 5)])
+    request = controls.listen("jump", 2)
+    controls._begin_frame([ControlChanged("pad.x", 1.0, 4), ControlChanged("pad.y", 1.0, 5)])
+    assert request.binding == "pad.y"
+
+
+def test_trembling_trigger_is_neither_bound_by_itself_nor_acts_once_it_is_bound(bind):
+    app = bind(PLAY)
+    request = step(app, ("pad.left_trigger", 0.51)).listen("jump", 1)
+    step(app, ("pad.left_trigger", 0.49), ("pad.left_trigger", 0.51))
+    assert request.waiting
+    controls = step(app, *(("pad.right_trigger", value) for value in (0.51, 0.49, 0.51)))
+    assert (request.binding, controls.pressed("jump")) == ("pad.right_trigger", False)
 
 
 def test_escape_cancels_listening(bind):

@@ -41,7 +41,16 @@ def test_only_a_game_with_bodies_needs_a_library(start, write, monkeypatch):
         start(write("scene.toml", FALLING), render=False)
 
 
-def test_recording_from_the_other_backend_says_so(start, write, capsys):
+def test_replay_uses_the_backend_that_its_recording_names(start, write):
+    scene = write("scene.toml", FALLING)
+    run(start(scene, render=False, record="fall.replay"), 3).close()
+    write("cinder.toml", f'kind = "project"\nsubsystems.physics.backend = "{OTHER}"')
+    app = run(start(scene, render=False, replay="fall.replay"), None)
+    assert (app.frames, type(app.get(Physics)._simulation.table.backend).__name__.lower()) == (3, f"{OWN}backend")
+
+
+def test_recording_from_a_backend_that_is_not_installed_opens_and_says_so(start, write, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, libraries.LIBRARIES[OTHER], None)
     scene, path = write("scene.toml", FALLING), Path("fall.replay")
     run(start(scene, render=False, record=path), 3).close()
     capsys.readouterr()
@@ -49,7 +58,7 @@ def test_recording_from_the_other_backend_says_so(start, write, capsys):
     assert capsys.readouterr().err == ""
     header, _, rest = path.read_text().partition("\n")
     header = json.loads(header)
-    header["versions"]["physics"] = OTHER
+    header["versions"]["physics"] = header["overrides"]["subsystems.physics.backend"] = OTHER
     path.write_text(f"{json.dumps(header)}\n{rest}")
     said = f"fall.replay was recorded with the `{OTHER}` physics backend; `{OWN}` moves"
     app = start(scene, render=False, replay=path, overrides={"subsystems.physics.gravity": [0, -1, 0]})

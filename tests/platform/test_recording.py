@@ -78,3 +78,28 @@ def test_model_asked_for_in_a_window_arrives_on_the_same_tick_in_a_replay(write,
     app = start(render=False, replay="run.replay")
     app.world.spawn(Model(source="arm.gltf"))
     assert out == f"{len(run(app).world)}\n" and len(app.world) > 1, err
+
+
+def test_resized_window_replays_in_a_window_headless_and_with_no_rendering(write, windowed):
+    script = """
+        import cinder
+        from cinder.platform.window import Window
+
+        class Picking(cinder.Game):
+            def update(self, app, dt):
+                app.world.spawn(cinder.Transform(position=(*app._rendering.size, 0)))
+
+        options = {"pipeline": "cinder:fast", "debug_ui": False, "audio": False}
+        with cinder.App(game=Picking(), width=64, height=48, record="run.replay", **options) as app:
+            app.run(2)
+            app.get(Window).resize(96, 32)
+            while app.read_frame().shape != (32, 96, 4):
+                app.run(1)
+            expected = app.stats()["state_hash"]
+        for mode in ({"replay_speed": 100}, {"headless": True}, {"render": False}):
+            with cinder.App(game=Picking(), width=200, height=100, replay="run.replay", **options, **mode) as app:
+                app.run()
+                print(app.stats()["state_hash"] == expected, *app._rendering.size)
+    """
+    out, err = windowed(write("script.py", script)).communicate(timeout=120)
+    assert out == "True 96 32\n" * 3, err

@@ -98,7 +98,7 @@ def test_dock_is_resized_by_its_edge_unseen_by_the_game(game, drive):
     ui = drive(app := game(debug_ui=["log"]))
     edge = ui.overlay.tools.view[3]
     ui.drag((100, edge - 1), (0, -40))
-    assert ui.overlay.tools.view[3] == edge - 40 and "mouse.left" not in app.input._devices
+    assert ui.overlay.tools.view[3] == edge - 40 and "mouse.left" not in app.input._controls.values
 
 
 def test_panels_menu_opens_and_closes_a_panel(game, drive):

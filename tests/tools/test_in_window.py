@@ -27,7 +27,7 @@ SCRIPT = """
         point = map(int, ui.point("Filter", window="Log"))
         xdotool("mousemove", "--window", number, *point, "click", 1, until=sdl2.SDL_IsTextInputActive)
         xdotool("keydown", "w", "keyup", "w", "key", "ctrl+a", "ctrl+x", until=lambda: window.clipboard == "w")
-        assert "key.w" not in app.input._devices
+        assert "key.w" not in app.input._controls.values
         window.clipboard = "é"
         xdotool("key", "ctrl+v", until=lambda: ui.overlay.desk.panels["log"]._filter == "é")
 

@@ -214,6 +214,20 @@ def test_binding_listens_rebinds_and_saves(menu_with, tmp_path):
     assert "dpad(key.down, key.a, key.s, key.d)" in (tmp_path / "mine.toml").read_text()
 
 
+def test_binding_hears_only_the_player_who_chose_it_and_the_others_leave_the_menu_alone(menu_with):
+    app = menu_with(("jump", 'type = "binding", rebind = "jump", index = 1'), ("other", 'type = "button"'))
+    for player, control in [(1, "pad.a"), (0, "pad.dpad_down"), (0, "pad.a"), (1, "pad.y")]:
+        app.input.player(player).inject(control), app.input.player(player).inject(control, 0)
+        app.run_frame()
+    assert (app.input.bindings("jump"), app.ui.focus) == (["key.space", "pad.y"], "jump")
+
+
+def test_pad_can_leave_a_binding_that_waits_for_a_key(menu_with):
+    app = menu_with(("jump", 'type = "binding", rebind = "jump"'), ("other", 'type = "button"'))
+    assert press(app, "pad.a", "pad.x", "pad.b", "pad.dpad_down") == []
+    assert (app.input.bindings("jump"), app.ui.focus) == (["key.space", "pad.a"], "other")
+
+
 def test_replay_clicks_the_same_button_in_a_frame_of_another_size(play, start):
     with play(PAUSE, HEAD, record="run.replay", width=800, height=400) as app:
         click(app, "more")

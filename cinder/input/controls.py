@@ -1,0 +1,61 @@
+"""What each device's controls are doing, and in which order they went down."""
+
+import math
+from collections.abc import Iterable
+from itertools import count
+
+from cinder.input.language import PARTS, Pair, is_pad
+
+PRESSED, RELEASED = 0.5, 0.4  # apart, so that a trigger which trembles at the edge is pressed once
+_AT_REST = 0.25  # a stick that is let go does not return to exactly 0
+
+Held = tuple[str, int]
+"""A physical control, and the device that it is on."""
+
+
+def is_pressed(value: Pair, was_pressed: bool) -> bool:
+    return math.hypot(*value) >= (RELEASED if was_pressed else PRESSED)
+
+
+class Controls:
+    def __init__(self) -> None:
+        self.values: dict[str, dict[int, Pair]] = {}
+        """By physical control, then device."""
+        self.down: set[Held] = set()
+        self.active: dict[Held, int] = {}
+        """Those that are away from rest, numbered in the order in which they left it."""
+        self._numbers = count()
+
+    def change(self, control: str, device: int, value: Pair) -> None:
+        held = (control, device)
+        self.values.setdefault(control, {})[device] = value
+        (self.down.add if is_pressed(value, held in self.down) else self.down.discard)(held)
+        if math.hypot(*value) <= _AT_REST:
+            self.active.pop(held, None)
+        elif held not in self.active:
+            self.active[held] = next(self._numbers)
+
+    def lose(self, device: int) -> None:
+        for control, devices in self.values.items():
+            devices.pop(device, None)
+            self.down.discard((control, device))
+            self.active.pop((control, device), None)
+
+    def is_down(self, control: str) -> bool:
+        return bool(self._holding(control))
+
+    def make_chord(self, buttons: Iterable[str], source: Held, *, in_order: bool) -> bool:
+        """Whether the buttons are down, with all that is on a pad on one pad; and, if `in_order`, before the source."""
+        before = self.active.get(source, math.inf) if in_order else math.inf
+        pads = {source[1]} if is_pad(source[0]) else None
+        for button in buttons:
+            devices = {held[1] for held in self._holding(button) if self.active[held] < before}
+            if is_pad(button):
+                devices = pads = devices if pads is None else devices & pads
+            if not devices:
+                return False
+        return True
+
+    def _holding(self, control: str) -> list[Held]:
+        seen = ((part, device) for part in PARTS[control] for device in self.values.get(part, ()))
+        return [held for held in seen if held in self.down]
