@@ -56,7 +56,7 @@ class LinkedVector(np.ndarray[Any, Any]):
         super().__setitem__(key, value)
 
     @property
-    def flat(self) -> Any:  # type: ignore[override]
+    def flat(self) -> Any:
         return self.reshape(-1) if self.flags.c_contiguous else super().flat
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:

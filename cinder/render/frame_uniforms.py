@@ -63,7 +63,7 @@ class FrameUniforms:
 
 
 def _time_offset(time: float) -> float:
-    """The whole periods that shaders are not shown. Time never goes back to 0, which would repeat a shader's opening."""
+    """The whole periods that shaders are not shown. Going back to 0 would repeat a shader's opening."""
     return max((time - _LATEST_TIME) // _TIME_PERIOD + 1, 0) * _TIME_PERIOD
 
 

@@ -131,9 +131,12 @@ def test_only_the_kernel_whose_meaning_changed_is_compiled_again(game, edit):
         "walker.steps += 1", "walker.steps[0] += STRIDE"
     )
     app = game("a.Walker = {}", logic, WALK)
-    compiled, walker = sys.modules["logic"].walk.compiled, app.world.entity("a")[sys.modules["logic"].Walker]
+    (compiled,), walker = (
+        sys.modules["logic"].walk.versions.values(),
+        app.world.entity("a")[sys.modules["logic"].Walker],
+    )
     edit(app, "logic.py", "STRIDE = 1", "OTHER = 5\nSTRIDE = 1")
-    assert sys.modules["logic"].OTHER == 5 and sys.modules["logic"].walk.compiled is compiled
+    assert sys.modules["logic"].OTHER == 5 and [*sys.modules["logic"].walk.versions.values()] == [compiled]
     assert edit(app, "logic.py", "STRIDE = 1", "STRIDE = 1000") and walker.steps > 1000
 
 

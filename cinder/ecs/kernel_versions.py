@@ -1,0 +1,104 @@
+"""A kernel's machine code, which is made again when something that is compiled into it changes."""
+
+import threading
+import types
+import zlib
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from cinder.core.errors import EcsError
+from cinder.core.jit import numba
+from cinder.ecs import kernel_checks, kernel_entry
+from cinder.ecs.kernel import Entries, Kernel, KernelContext, KernelFault
+from cinder.ecs.kernel_checks import CheckedCopies, checking_libraries
+from cinder.ecs.kernel_inputs import Inputs
+
+MOST_CHANGES, WITHIN_RUNS = 4, 600
+"""A kernel whose inputs take new values more often than this would spend the game compiling."""
+_KEPT_VERSIONS = 8
+_RULES = f"{zlib.crc32(Path(kernel_checks.__file__).read_bytes()):08x}"  # the cache cannot tell that those have changed
+
+
+@dataclass(eq=False)
+class Version:
+    dispatcher: Any
+    entries: Entries
+    live_arrays: list[Any]
+    """Kept, since it has their addresses."""
+
+
+_IN_USE: WeakValueDictionary[tuple[Any, ...], Version] = WeakValueDictionary()
+"""By what they mean, so that reloading a module compiles only the kernels that have changed."""
+
+
+def version_of(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], *, cache: bool = True) -> Version:
+    """`calls` has views for each way that it can be called. Raises numba's errors."""
+    signatures = tuple(tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), 0, views))) for views in calls)
+    if (known := _IN_USE.get((inputs.digest, signatures))) is not None:
+        return known
+    scope = vars(kernel_entry) | {"system": CheckedCopies(f"{_RULES}_{inputs.digest}").of(kernel)}
+    entry = types.FunctionType(kernel_entry.enter.__code__, scope)
+    # numba names cache files after the function, and notices edits to its file only.
+    entry.__qualname__ = f"{kernel.function.__name__}_{_RULES}_{inputs.digest}"
+    cache = (
+        cache and not (inputs.live_arrays or inputs.recursive) and Path(kernel.function.__code__.co_filename).is_file()
+    )
+    dispatcher = numba.njit(nogil=True, cache=cache)(entry)
+    with checking_libraries():
+        entries = {
+            tuple(map(type, views)): dispatcher.compile(each) for views, each in zip(calls, signatures, strict=True)
+        }
+    made = _IN_USE[inputs.digest, signatures] = Version(dispatcher, entries, inputs.live_arrays)
+    return made
+
+
+class Follower:
+    """Calls a kernel that reads values from outside, in the version that has their present values."""
+
+    def __init__(self, kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], version: Version) -> None:
+        self._kernel, self._inputs, self._calls, self._version = kernel, inputs, calls, version
+        self._versions = {inputs.digest: version}  # so that a value which goes to and fro compiles twice only
+        self._runs = 0
+        self._compiled_at: deque[int] = deque(maxlen=MOST_CHANGES)
+        self._checked_for: KernelContext | None = None
+        self._lock = threading.Lock()
+        self.entries: Entries = {classes: partial(self._call, classes) for classes in version.entries}
+
+    def _call(self, classes: tuple[type, ...], ctx: KernelContext, count: int, views: tuple[Any, ...]) -> None:
+        if ctx is not self._checked_for:  # the calls of one run, on whichever threads, share their context
+            with self._lock:
+                if ctx is not self._checked_for:
+                    self._runs += 1
+                    if name := self._inputs.first_change():
+                        self._follow(name)
+                    self._checked_for = ctx
+        self._version.entries[classes](ctx, count, views)
+
+    def _follow(self, name: str) -> None:
+        inputs = Inputs(self._kernel.function)
+        known = self._versions.pop(inputs.digest, None)
+        self._version = known or self._compile(name, inputs)
+        self._inputs, self._versions[inputs.digest] = inputs, self._version
+        if len(self._versions) > _KEPT_VERSIONS:
+            del self._versions[next(iter(self._versions))]
+
+    def _compile(self, name: str, inputs: Inputs) -> Version:
+        """Only the first change is cached: it is most likely the game's start, and later ones could fill a disk."""
+        code = self._kernel.function.__code__
+        if len(self._compiled_at) == MOST_CHANGES and self._runs - self._compiled_at[0] < WITHIN_RUNS:
+            raise EcsError(
+                f"{Path(code.co_filename).name}:{code.co_firstlineno}: `{name}` keeps changing, and each new value has "
+                f"the kernel `{code.co_name}` compiled again; put it in a component of the query, or use a plain system"
+            )
+        try:
+            version = self._kernel.compile(inputs, self._calls, cache=not self._compiled_at)
+        except KernelFault as fault:
+            place = f"{Path(fault.file).name}:{fault.line}"
+            raise EcsError(f"{place}: since `{name}` changed, the kernel does not compile: {fault}") from fault
+        self._compiled_at.append(self._runs)
+        return version
