@@ -177,5 +177,4 @@ class _Run:
         began_with = Saves(player.app.scenes, self._user_folder.with_name("began_with"))
         began_with._bring_from(self._recording)
         began_with._leave_with(path)
-        size = [f"--{side}={self._playtest.options[side]}" for side in ("width", "height")]
-        return shlex.join(["cinder", "play", display_path(self._scene), "--replay", display_path(path), *size])
+        return shlex.join(["cinder", "play", display_path(self._scene), "--replay", display_path(path)])
