@@ -12,7 +12,6 @@
 Format 1 has no settings after the header, and no size in it. It has the frames' sizes only if the game has a UI.
 """
 
-import io
 import json
 import math
 import re
@@ -26,14 +25,14 @@ import numpy as np
 
 from cinder.core.clock import MAX_TICKS_PER_FRAME
 from cinder.core.errors import CinderError, FileError
-from cinder.core.files import display_path, read_bytes, write_atomic
+from cinder.core.files import display_path, write_atomic
 from cinder.core.outputs import OutputKind, first_bytes
 from cinder.input.language import WIDTHS
 from cinder.input.subsystem import MAX_PLAYERS
 from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, TextTyped
 
 FORMAT = 2
-MAX_BYTES = 1 << 30
+_LONGEST_LINE = 64 << 20
 MAX_SEED = 2**63 - 1
 _BEGINNING = re.compile(rb'(?:\xef\xbb\xbf)?\{\s*"kind"\s*:\s*"recording"')
 RECORDING = OutputKind("a recording", lambda path: bool(_BEGINNING.match(first_bytes(path))))
@@ -117,14 +116,30 @@ class Writer:
 
 
 class Reader:
+    """It reads as the replay goes, so a recording can be of any length."""
+
     def __init__(self, path: Path) -> None:
         self.name = display_path(path)
         self.whole = False
         """Whether the line that ends a recording has been met."""
-        if path.is_file() and path.stat().st_size > MAX_BYTES:
-            raise ReplayError(f"{self.name} is larger than the limit of {MAX_BYTES >> 30} GB for a recording")
-        self._lines = io.BytesIO(read_bytes(path))
-        self.header = self._header(_parsed(self._lines.readline()))
+        try:
+            self._file = path.open("rb")
+        except OSError as error:
+            raise FileError(f"cannot read {self.name}: {error.strerror}") from error
+        try:
+            self.header = self._header(_parsed(self._next_line()))
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _next_line(self) -> bytes:
+        try:
+            return self._file.readline(_LONGEST_LINE)
+        except OSError as error:
+            raise FileError(f"cannot read {self.name}: {error.strerror}") from error
 
     def _header(self, given: Any) -> Header:
         match given:
@@ -149,7 +164,7 @@ class Reader:
     def frames(self) -> Iterator[Frame]:
         """The first stands for start-up."""
         frame = Frame(Timing(0.0, 0, 1.0))
-        for number, line in enumerate(self._lines, 2):
+        for number, line in enumerate(iter(self._next_line, b""), 2):
             match record := _parsed(line):
                 case ["frame", int() | float() as dt, int(ticks), int() | float() as alpha] if (
                     0 <= dt <= 1 and 0 <= ticks <= MAX_TICKS_PER_FRAME and 0 <= alpha <= 1

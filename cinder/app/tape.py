@@ -217,6 +217,8 @@ class Tape:
                 raise self._divergence(differing, tick, when)
 
     def close(self) -> None:
+        if self._reader:
+            self._reader.close()
         if self._writer:
             self._writer.close()
 

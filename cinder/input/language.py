@@ -29,9 +29,10 @@ WIDTHS = _NAMED | dict.fromkeys(events.CODED_KEYS.values(), 1)
 UNBOUND = ("key.none", "pad.none")
 """Buttons that are never pressed. Each holds a binding's place for its kind of device."""
 _CODED = {events.CODED_KEYS[code]: (name,) for code, name in events.KEYS.items()}
-PARTS = {control: (control,) for control in WIDTHS} | _CODED | EITHER_SIDE | {"mouse.wheel": WHEEL}
+_ALIASES = _CODED | EITHER_SIDE | {"mouse.wheel": WHEEL} | dict.fromkeys(UNBOUND, ())
+PARTS: dict[str, tuple[str, ...]] = {control: (control,) for control in WIDTHS} | _ALIASES
 """The physical controls that each name stands for."""
-PARTS |= dict.fromkeys(UNBOUND, ())
+
 
 _GRAMMAR = Grammar(
     "binding",

@@ -4,12 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cinder.core.errors import FileError
 from cinder.core.files import absolute
 from cinder.core.log import Log
 from cinder.input.bindings import Bindings, InputMap, compile_action
 from cinder.input.choices import present_slots
 from cinder.manifest.diagnostics import Code, Report, printable
-from cinder.manifest.loader import FORMAT, Loader
+from cinder.manifest.loader import FORMAT, SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.user_file import UserFile
 
@@ -25,6 +26,8 @@ class SavedBindings:
     """A fault in the file never stops the game, and saving loses nothing that the file held."""
 
     def __init__(self, path: Path, log: Log) -> None:
+        if path.suffix.lower() not in SUFFIXES:
+            raise FileError(f"cannot keep bindings in `{path.name}`: the name must end in .toml, .yaml or .yml")
         self._path, self._log = absolute(path), log
         self.file = UserFile(self._path, "bindings", log, is_usable=lambda: self._manifest(Report()) is not None)
         self.known: Bindings = {}

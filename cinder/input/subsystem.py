@@ -140,7 +140,7 @@ class Input(Actions, Subsystem):
         chosen = _carried_over(self._choices.chosen, old, input_map)
         if self._saved:
             stored = self._saved.load(input_map, warn=False)
-            regained = {slot: own for slot, own in stored.items() if slot[1] not in old.widths}
+            regained = {slot: own for slot, own in stored.items() if slot not in old.bindings and slot not in chosen}
             self._saved.known = regained | _carried_over(self._saved.known, old, input_map)
             chosen |= regained
         self._choices = Choices(input_map, chosen)
@@ -459,7 +459,9 @@ class Input(Actions, Subsystem):
 def _carried_over(bindings: Bindings, old: InputMap, new: InputMap) -> dict[Slot, tuple[Binding, ...]]:
     """Those that still fit after a reload."""
     contexts: dict[str, Any] = dict.fromkeys(old.contexts, ()) | as_contexts(bindings)
-    slots = present_slots(contexts, new).items()
+    slots = [
+        (slot, was) for slot, was in present_slots(contexts, new).items() if slot == was or slot not in old.bindings
+    ]
     return {slot: bindings[was] for slot, was in slots if old.widths[slot[1]] == new.widths[slot[1]]}
 
 

@@ -159,7 +159,7 @@ def _follow(
 
 def _values(table: Mapping[str, Any], keys: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
     """For comparing. A table of dotted keys goes with its last key, so empty ones are left out."""
-    found = {}
+    found: dict[tuple[str, ...], str] = {}
     for key, value in table.items():
         if isinstance(value, dict):
             found |= _values(value, (*keys, key))

@@ -16,11 +16,12 @@ from tests.support import run
 PROJECT = """
     kind = "project"
     pipeline = "pipeline.toml"
-    persistent = ["render", "volume", "scale", "taps", "fov", "names", "place", "low", "high"]
+    persistent = ["render", "volume", "scale", "taps", "fov", "names", "place", "low", "high", "glow"]
 
     [settings]
     volume = { music = 0.8, effects = 1.0 }
     fov = 60
+    glow = 1
     names = ["a"]
     place = [0, 0]
 """
@@ -44,6 +45,7 @@ UNFIT = [
     ("render.shadow_atlas_size", -1),
     ("scale", 200),  # of a frame of 64 pixels
     ("fov", 500),
+    ("glow", -1),  # in a level that is not loaded yet
 ]
 
 
@@ -53,6 +55,7 @@ def game(write, start):
         write(name, text)
     write("scene.toml", 'kind = "scene"\nentities.eye.prefab = "eye.toml"')
     write("eye.toml", 'kind = "scene"\nentities.eye = { Transform = {}, Camera.fov = "settings.fov" }')
+    write("levels/cave.yaml", "kind: scene\nentities: {lamp: {Transform: {}, PointLight: {intensity: settings.glow}}}")
     return lambda **options: start("scene.toml", **{"render": False, "user_folder": "user"} | options)
 
 
