@@ -29,8 +29,13 @@ WIDTHS = _NAMED | dict.fromkeys(events.CODED_KEYS.values(), 1)
 UNBOUND = ("key.none", "pad.none")
 """Buttons that are never pressed. Each holds a binding's place for its kind of device."""
 _CODED = {events.CODED_KEYS[code]: (name,) for code, name in events.KEYS.items()}
-_ALIASES = _CODED | EITHER_SIDE | {"mouse.wheel": WHEEL} | dict.fromkeys(UNBOUND, ())
-PARTS: dict[str, tuple[str, ...]] = {control: (control,) for control in WIDTHS} | _ALIASES
+PARTS: dict[str, tuple[str, ...]] = {
+    **{control: (control,) for control in WIDTHS},
+    **_CODED,
+    **EITHER_SIDE,
+    **dict.fromkeys(UNBOUND, ()),
+    "mouse.wheel": WHEEL,
+}
 """The physical controls that each name stands for."""
 
 
