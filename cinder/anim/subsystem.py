@@ -36,6 +36,10 @@ class Animation(Subsystem):
         self._graphs: dict[str, Graph] = {}  # by reference, until an asset arrives
         self._arrivals = self._assets.arrivals
         self._animators: Animators | None = None
+        self.start_new()
+
+    def start_new(self) -> None:
+        """Gives their first state and pose to the animators that have none yet."""
         if animators := self._in_use():
             animators.start_new()
 

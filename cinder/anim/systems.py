@@ -10,5 +10,4 @@ def animate(ctx: SystemContext) -> None:
 
 
 def start_new(ctx: SystemContext) -> None:
-    if animators := ctx.get(Animation)._in_use():
-        animators.start_new()
+    ctx.get(Animation).start_new()

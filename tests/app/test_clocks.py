@@ -1,11 +1,17 @@
 """Timers and a game's own clocks, set far on."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from cinder import Component, GameTimer, ManualClock, fields
+from cinder import AudioSource, Component, GameTimer, ManualClock, fields
+from tests.anim.puppet import write_puppet
+from tests.audio.signals import sine, wav
 from tests.support import run
 
+FROZEN = Path(__file__).with_name("fixtures") / "clocks"
 DAY = 86_400
 MONTH = 30 * DAY
 
@@ -78,3 +84,19 @@ def test_double_gains_each_tick_after_a_month(start):
     for _ in range(60):
         aging.age += 1 / 60
     assert aging.age == pytest.approx(MONTH + 1, abs=1e-6)
+
+
+def test_first_format_of_recording_verifies_with_timers_sounds_and_animators(start, write, tmp_path):
+    shutil.copytree(FROZEN, tmp_path, dirs_exist_ok=True)
+    write_puppet(tmp_path / "puppet.gltf")
+    write("hum.wav", wav(sine(100)))
+    app = start("scene.toml", render=False, replay="format1.replay")
+    app.run()
+    assert app.ticks == 200
+
+
+def test_first_format_of_save_gives_its_clocks_the_numbers_as_written(start, write):
+    app = start(write("save.cscene", (FROZEN / "save.format1.cscene").read_bytes()), render=False)
+    timer, source = app.world.entity("gun")[GameTimer], app.world.entity("hum")[AudioSource]
+    assert (timer.remaining, timer.repeat, source.time) == (0.5, 0.04, 0.3)
+    assert counted(app, 150).sum() == 51

@@ -1,6 +1,7 @@
 """`AudioSource.time` is what is heard, and nothing is kept that is no longer played."""
 
 import gc
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -171,3 +172,30 @@ def test_sound_loaded_ahead_or_still_playing_is_not_read_again(game, write):
         run(app, 2)
     run(app, 700)
     assert {"tone.wav", "low.wav"} <= {sound.path.name for sound in app.audio._assets.loaded("sound")}
+
+
+@pytest.mark.parametrize("how", ["between frames", "fixed_update", "update"])
+def test_save_just_after_a_change_of_sound_has_the_new_one_at_its_start(write, start, how):
+    write("a.wav", wav(sine(100)))
+    write("b.wav", wav(sine(200)))
+    write("cinder.toml", 'kind = "project"\nschedule = "schedule.toml"')
+    stage = f'stage = "{how}", when = "tick == 30"' if how != "between frames" else "when = false"
+    system = f'systems.swap = {{ run = "logic:swap", access = "mut World", {stage} }}'
+    write("schedule.toml", f'kind = "schedule"\nextends = "cinder:schedule"\n{system}')
+    write(
+        "logic.py",
+        """
+        import cinder
+
+        def swap(ctx):
+            ctx.world.entity("a")[cinder.AudioSource].sound = "b.wav"
+            ctx.saves.write("auto")
+        """,
+    )
+    write("scene.toml", 'kind = "scene"\nentities.a.AudioSource.sound = "a.wav"')
+    app = run(start("scene.toml", render=False), 31)
+    if how == "between frames":
+        sys.modules["logic"].swap(app)
+    app.saves.load("auto")
+    source = app.world.entity("a")[AudioSource]
+    assert source.sound.endswith("b.wav") and source.time < 0.02
