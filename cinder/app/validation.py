@@ -1,7 +1,7 @@
 """Checks files and folders with the compilers that `play` uses."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from cinder.manifest.document import MAX_BYTES
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import BUILTIN_FOLDER
 from cinder.scene.migrations import compile_steps
-from cinder.scene.rewrites import Rewrite, rewrite_of
+from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
 
 _KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
 _PARTS = ("pipeline", "schedule", "input")
@@ -65,23 +65,48 @@ def _check_asset(given: PathLike, report: Report) -> None:
 
 
 def out_of_date(
-    paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
+    paths: Sequence[PathLike],
+    project: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    assumed_version: int | None = None,
+    to_write: bool = True,
 ) -> tuple[list[Rewrite], int]:
-    """The scenes that need migrating, and how many there are in all. Raises `ManifestError` if any has a fault."""
+    """The scenes that need migrating, and how many there are in all. Raises `ManifestError` if any has a fault or,
+    with `to_write`, if migrating only these would harm another. `assumed_version` is for those that state none."""
     loader = Loader(report := Report())
     named, kinds, _ = _search(paths, project, loader)
+    as_read = {path: found for path, kind in kinds.items() if kind == "scene" and (found := loader.read(path))}
+    scenes = dict(as_read)
+    for path, document in as_read.items():
+        if assumed_version is not None and "version" not in document.data:
+            scenes[path] = loader.documents[path] = with_version(document, assumed_version)
     checker = _Checker(loader, named, overrides)
     projects = {path: checker.check(path, kind) for path, kind in kinds.items() if kind in ("project", "scene")}
-    scenes = [document for path in projects if kinds[path] == "scene" and (document := loader.read(path))]
-    rewrites = []
-    for scene in () if report.count("error") else scenes:
-        try:
-            rewrites.append(rewrite_of(scene, projects[scene.path].library.reading(loader).migrator))
-        except ManifestError as error:
-            report.add(*error.diagnostics)
+    rewrites: dict[Path, Rewrite] = {}  # by the real file, which links may name more than once
+    for each in () if report.count("error") else checker.projects.values():
+        migrator = each.library.reading(loader).migrator
+        for path in (path for path in scenes if projects[path] is each):
+            try:
+                if rewrite := rewrite_of(scenes[path], as_read[path], migrator):
+                    rewrites.setdefault(path.resolve(), rewrite)
+            except ManifestError as error:
+                report.add(*error.diagnostics)
+        if to_write and rewrites:
+            report.add(*_left_behind(each, list(rewrites.values()), loader, scenes))
     if report.count("error"):
         raise ManifestError(*(each for each in report if each.severity == "error"))
-    return [each for each in rewrites if each], len(scenes)
+    return list(rewrites.values()), len(scenes)
+
+
+def _left_behind(
+    project: Project, rewrites: list[Rewrite], loader: Loader, given: Collection[Path]
+) -> list[Diagnostic]:
+    quiet = loader.reporting_to(Report())  # the other files' own faults are not this command's concern
+    paths = [path for path in content_files(project.content.root, (*SUFFIXES, BINARY)) if path not in given]
+    documents = [quiet.read(path) for path in paths if _has_kind(path, quiet)]
+    scenes = [each for each in documents if each and quiet.kind_of(each) == "scene"]
+    return list(left_behind(scenes, rewrites, project.library.reading(quiet).migrator))
 
 
 def _search(

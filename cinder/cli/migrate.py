@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help="files or folders; by default .")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is out of date")
     parser.add_argument("--diff", action="store_true", help="write nothing, and print what would change")
+    parser.add_argument("--assume-version", type=int, metavar="N", help="the version of those scenes that state none")
     add_project_arguments(parser, pipeline=False)
 
 
@@ -23,9 +24,15 @@ def run(options: argparse.Namespace) -> int:
     from cinder.manifest.loader import BINARY
     from cinder.scene.rewrites import write_all
 
-    with redirect_stdout(sys.stderr):  # a game's module may print
-        rewrites, count = out_of_date(options.paths, options.project, overrides(options))
     writing = not (options.check or options.diff)
+    with redirect_stdout(sys.stderr):  # a game's module may print
+        rewrites, count = out_of_date(
+            options.paths,
+            options.project,
+            overrides(options),
+            assumed_version=options.assume_version,
+            to_write=writing,
+        )
     if writing:
         write_all(rewrites)
     for each in rewrites:

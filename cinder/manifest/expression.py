@@ -1,7 +1,10 @@
 """The expression language: parsed by lark, type-checked, and compiled to numpy closures. It cannot reach Python."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -66,7 +69,19 @@ _VECTORS = {"vec2": 2, "vec3": 3, "vec4": 4}
 SEED = "<seed>"
 """The key under which `random` finds its seed among the values. It also depends on `i`, where there is one."""
 
+MAX_LETS = 10_000
+_LET = re.compile(r"""\s*let\s+([^\W\d]\w*)\s*=(?!=)((?:[^;'"]|'[^']*'|"[^"]*")*+);""")
+_PINNED = re.compile(r"\brandom_at(\s*\()\d+, i(?:, )?")
+
 Values = Mapping[str, Any]
+
+
+class Statement(NamedTuple):
+    """`let NAME = TEXT;` or, with no name, the result that ends an expression."""
+
+    name: str
+    text: str
+    start: int
 
 
 class _Term(NamedTuple):
@@ -102,17 +117,75 @@ def constant(value: Any) -> Expression:
 def compile_expression(text: str, variables: Mapping[str, Kind], wanted: Sequence[Kind] = ()) -> Expression:
     """Raises `TextError`. Dotted names such as `settings.fog` are keys of `variables`."""
     compiler = _Compiler(variables)
-    term = compiler.term(_GRAMMAR.parse(text), 0)
+    term = compiler.whole(statements(text))
     if wanted and term.kind not in wanted:
         raise TextError(f"the expression gives {term.kind.value}, not {' or '.join(kind.value for kind in wanted)}")
     return Expression(text, term.kind, frozenset(compiler.names), term.run)
 
 
+def statements(text: str) -> list[Statement]:
+    """Each is parsed by itself, so the limits on length and depth are for each. Raises `TextError`."""
+    found: list[Statement] = []
+    start = 0
+    while let := _LET.match(text, start):
+        if len(found) == MAX_LETS:
+            raise TextError(f"the expression has more than the limit of {MAX_LETS:,} `let`s", start, code=Code.LIMIT)
+        found.append(Statement(let[1], let[2], let.start(2)))
+        start = let.end()
+    return [*found, Statement("", text[start:], start)]
+
+
+@contextmanager
+def placed(statement: Statement) -> Iterator[None]:
+    """Gives a fault in a statement its offset in the whole expression."""
+    try:
+        yield
+    except TextError as error:
+        error.offset += statement.start
+        raise
+
+
 @lru_cache(256)
 def name_spans(text: str) -> tuple[slice, ...]:
-    """Where an expression reads a variable or a constant, in order. Raises `TextError`."""
+    """Where one statement reads a variable or a constant, in order. Raises `TextError`."""
     starts = sorted((_start(node), len(node.children[0])) for node in _GRAMMAR.parse(text).find_data("name"))
     return tuple(slice(start, start + length) for start, length in starts)
+
+
+@lru_cache(256)
+def depth_of(text: str) -> int:
+    """How deep one statement nests. Raises `TextError`."""
+    level, depth = [_GRAMMAR.parse(text)], 0
+    while level:
+        level, depth = [child for node in level for child in node.children if isinstance(child, Tree)], depth + 1
+    return depth
+
+
+def pinned(text: str, seed: int, index: str = "i") -> str:
+    """With each `random` as the `random_at` that it is under this seed, so that it draws the same numbers wherever it
+    is written. Raises `TextError`."""
+    calls = []
+    for statement in statements(text):
+        found = [node for node in _GRAMMAR.parse(statement.text).find_data("call") if node.children[0] == "random"]
+        calls += [(statement.start, node) for node in sorted(found, key=lambda node: node.meta.end_pos)]
+    edits = [
+        (start + _start(node), f"{_stream(seed, call)}, {index}" + ", " * (len(node.children) > 1))
+        for call, (start, node) in enumerate(calls, 1)
+        if len(node.children) != 2
+    ]
+    for start, arguments in sorted(edits, reverse=True):
+        name_end, opened = start + len("random"), text.index("(", start) + 1
+        text = f"{text[:name_end]}_at{text[name_end:opened]}{arguments}{text[opened:]}"
+    return text
+
+
+def unpinned(text: str) -> str:
+    """What `pinned` was given."""
+    return _PINNED.sub(r"random\1", text)
+
+
+def _stream(seed: int, call: int) -> int:
+    return seed << 16 | call
 
 
 def expression_at(
@@ -154,6 +227,38 @@ class _Compiler:
         self.names: set[str] = set()
         self._variables = variables
         self._random_calls = 0
+        self._read: set[str] = set()  # by the statement in hand
+
+    def whole(self, parts: Sequence[Statement]) -> _Term:
+        bound: dict[str, Kind] = {}
+        last_use: dict[str, int] = {}
+        outer, terms = self._variables, []
+        self._variables = ChainMap(bound, outer) if parts[1:] else outer  # type: ignore[arg-type]
+        for number, statement in enumerate(parts):
+            self._read = set()
+            with placed(statement):
+                if statement.name == "i":
+                    raise TextError("`i` is the repeat's index, so a `let` needs another name")
+                terms.append(self.term(_GRAMMAR.parse(statement.text), 0))
+            self.names |= {name for name in self._read if name not in bound}
+            last_use |= dict.fromkeys([*self._read, statement.name], number)
+            bound[statement.name] = terms[-1].kind
+        if len(terms) == 1:
+            return terms[0]
+        spent: list[list[str]] = [[] for _ in parts]  # a long chain over many repeats must not keep every column
+        for name in bound.keys() - {""}:
+            spent[last_use[name]].append(name)
+
+        def run(values: Values) -> Any:
+            held: dict[str, Any] = {}
+            scope = ChainMap(held, values)  # type: ignore[arg-type]
+            for statement, term, names in zip(parts, terms, spent, strict=True):
+                held[statement.name] = term.run(scope)
+                for name in names:
+                    del held[name]
+            return held[""]
+
+        return _Term(terms[-1].kind, run)
 
     def term(self, node: Tree[Token], depth: int) -> _Term:
         if depth > MAX_DEPTH:
@@ -191,7 +296,7 @@ class _Compiler:
     def _name(self, node: Any, depth: int) -> _Term:
         name = str(_dotted(node))
         if name in self._variables:
-            self.names.add(name)
+            self._read.add(name)
             kind = self._variables[name]
             if kind.width:
                 return _Term(kind, lambda values: np.asarray(values[name], np.float64))
@@ -292,6 +397,8 @@ class _Compiler:
             return self._build_vector(node, arguments, _VECTORS[name], depth)
         if name == "random":
             return self._random(node, arguments, depth)
+        if name == "random_at":
+            return self._random_at(node, arguments, depth)
         if name not in FUNCTIONS:
             known = [*FUNCTIONS, *_VECTORS, "random"]
             raise TextError(f"unknown function `{name}`", _start(node), suggest(name, known))
@@ -311,14 +418,24 @@ class _Compiler:
         call = self._random_calls
 
         def run(values: Values) -> Any:
-            bits: Any
             given = [bound(values) for bound in bounds]
             if len(bounds) == 1:
-                bits = (np.asarray(given[0], np.float64) + 0.0).view(np.uint64)
-            else:
-                stream = mix(np.asarray(values.get(SEED, 0) << 16 | call, np.uint64))
-                bits = stream ^ np.asarray(values.get("i", 0)).astype(np.uint64)
-            unit = (mix(bits) >> np.uint64(11)) * 2.0**-53
-            return given[0] + (given[1] - given[0]) * unit if len(bounds) == 2 else unit
+                return _unit((np.asarray(given[0], np.float64) + 0.0).view(np.uint64))
+            return _drawn(_stream(values.get(SEED, 0), call), values.get("i", 0), *given)
 
         return _Term(Kind.NUMBER, run)
+
+    def _random_at(self, node: Any, arguments: Sequence[Any], depth: int) -> _Term:
+        if len(arguments) not in (2, 4):
+            raise TextError("`random_at` takes a stream and an index, and may take a low and a high", _start(node))
+        runs = [self._typed(argument, depth, [Kind.NUMBER]).run for argument in arguments]
+        return _Term(Kind.NUMBER, lambda values: _drawn(*[run(values) for run in runs]))
+
+
+def _unit(bits: Any) -> Any:
+    return (mix(bits) >> np.uint64(11)) * 2.0**-53
+
+
+def _drawn(stream: Any, index: Any, *bounds: Any) -> Any:
+    unit = _unit(mix(np.asarray(stream).astype(np.uint64)) ^ np.asarray(index).astype(np.uint64))
+    return bounds[0] + (bounds[1] - bounds[0]) * unit if bounds else unit

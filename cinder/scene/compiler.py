@@ -24,6 +24,7 @@ from cinder.physics.components import RigidBody
 from cinder.scene.builder import Builder
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
 from cinder.scene.rules import misfits
+from cinder.scene.strays import check_strays
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
 from cinder.scene.values import Scope, ValueCompiler, fields_of
 
@@ -58,12 +59,16 @@ class _SceneCompiler:
         if not self.entries.number():
             return SpawnTable()
         names, targets, blocks = self._entities.names, self.entries.targets, self._entities.blocks
-        several = [(block, row) for block in blocks for row in np.flatnonzero(targets[block.rows] == SEVERAL)]
-        several.sort(key=lambda each: names[each[0].rows[each[1]]].count("["))  # `a[1]/b` overrides `a/b`
-        for block, row in several:
-            self._entry(block.picked(np.array([row])))
+        if len(self._manifest.layers) > 1:
+            check_strays(self._manifest, self.entries.made)
+        shared = (targets > 0) & (np.bincount(targets.clip(0))[targets.clip(0)] > 1)  # as `a` and `a[0]` of one repeat
+        overlapping = shared | (targets == SEVERAL)
+        ordered = [(block, at) for block in blocks for at in np.flatnonzero(overlapping[block.rows])]
+        ordered.sort(key=lambda each: (shared[row := each[0].rows[each[1]]], names[row].count("["), row))
+        for block, at in ordered:  # `a[1]/b` overrides `a/b`
+            self._entry(block.picked(np.array([at])))
         for block in blocks:
-            single = np.flatnonzero(targets[block.rows] > 0)
+            single = np.flatnonzero((targets[block.rows] > 0) & ~shared[block.rows])
             if len(single):
                 self._block(block if len(single) == len(block.rows) else block.picked(single))
         resources = self._resources()

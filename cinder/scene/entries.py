@@ -106,6 +106,10 @@ class Entries:
         """For each entry: its entity, `SEVERAL`, or 0 if it has a fault."""
         self.unknowable = {name for name, prefab in prefabs.items() if prefab is None}
         """The entries whose parts cannot be known, through a fault that has been reported."""
+        self.made: set[str] = set()
+        """In a scene with a base, the entries that make entities of their own."""
+        self._nodes: dict[tuple[int, str], int] = {}  # by owner and name, among the first `_searched` entities
+        self._searched = 0
         self._manifest = manifest
         self._names = entities.names
         self._prefabs = prefabs
@@ -124,6 +128,10 @@ class Entries:
             levels = {}
             for row, name in enumerate(names):
                 levels.setdefault(name.count("/"), []).append(row)
+        if self._repeats and len(self._manifest.layers) > 1:
+            levels = {
+                level: [row for row in rows if not self._is_cut_off(names[row])] for level, rows in levels.items()
+            }
         for level in sorted(levels):  # an owner comes before its parts
             picks = [row for row in levels[level] if self._picks_repeat(names[row])] if self._repeats else []
             others = sorted({*levels[level]} - {*picks}) if picks else levels[level]
@@ -140,6 +148,16 @@ class Entries:
         repeat = split_repeat(name)
         return repeat is not None and repeat[1] < self._repeats.get(repeat[0], 0)
 
+    def _is_cut_off(self, name: str) -> bool:
+        """Whether a base overrides a repeat that a scene over it no longer makes."""
+        manifest = self._manifest
+        for owner in [name, *(owner for owner, _ in splits(name))] if "[" in name else ():
+            stem, number = split_repeat(owner) or ("", -1)
+            if stem in self._repeats and number >= self._repeats[stem]:
+                entry, repeat = manifest.origin(("entities", name)), manifest.origin(("entities", stem, "repeat"))
+                return manifest.layers.index(entry) < manifest.layers.index(repeat)
+        return False
+
     def _fault(self, code: Code, name: str, message: str, *keys: str) -> None:
         self._manifest.fault(code, ("entities", name, *keys), message, at_key=True)
 
@@ -148,6 +166,8 @@ class Entries:
         if level and (self._sources or self._prefabs):
             rows = [row for row in rows if not self._override(row)]
         own = [names[row] for row in rows]
+        if len(self._manifest.layers) > 1:
+            self.made.update(own)
         counts, sizes = np.ones(len(own), np.int64), np.ones(len(own), np.int64)
         alike: dict[int, tuple[Prefab, list[int]]] = {}
         special = self._repeats.keys() | self._prefabs.keys() | self._removed.keys()
@@ -238,12 +258,27 @@ class Entries:
             if owners is not None and node in (self._nodes_of(owner, owners) or ()):
                 if self._builder.count + len(owners) > MAX_ENTITIES:
                     return None
-                numbers = self.index.several[name] = self._builder.take(len(owners))
+                numbers = self.index.several[name] = self._numbered_nodes(owners, node)
+                is_new = numbers == 0
+                numbers[is_new] = new = self._builder.take(int(is_new.sum()))
                 rows = self._builder.rows
-                rows["stem"][numbers], rows["owner"][numbers] = self._builder.codes([node]), owners
-                rows["parent"][numbers], rows["node"][numbers] = AS_IN_MODEL, 1
+                rows["stem"][new], rows["owner"][new] = self._builder.codes([node]), owners[is_new]
+                rows["parent"][new], rows["node"][new] = AS_IN_MODEL, 1
                 return numbers
         return None
+
+    def _numbered_nodes(self, owners: Array, node: str) -> Array:
+        """The numbers that another name has given them, as `a/hand` does for `a[1]/hand`, or else 0."""
+        if not (self._repeats or self._prefabs):
+            return np.zeros(len(owners), np.int64)
+        builder = self._builder
+        numbers = self._searched + np.flatnonzero(builder.rows["node"][self._searched : builder.count + 1])
+        for number, (owner, stem) in zip(
+            numbers.tolist(), builder.rows[["owner", "stem"]][numbers].tolist(), strict=True
+        ):
+            self._nodes[owner, builder.stems[stem]] = number
+        self._searched = builder.count + 1
+        return np.array([self._nodes.get((owner, node), 0) for owner in owners.tolist()], np.int64)
 
     def _nodes_of(self, name: str, numbers: Array) -> Mapping[str, int] | None:
         """Empty if the entities have no model, and None if it has a fault."""

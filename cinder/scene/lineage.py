@@ -15,7 +15,10 @@ from cinder.scene.entries import splits, without_indices
 def table_at(data: Any, keys: Keys) -> dict[str, Any]:
     """Empty where there is no table."""
     for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
+        if isinstance(data, list) and isinstance(key, int):
+            data = data[key] if key < len(data) else None
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
     return data if isinstance(data, dict) else {}
 
 
@@ -26,14 +29,14 @@ class Lineage:
         self._loader = loader
         self._root = root
         self.expanded = cache(self._expanded)
-        self._named = cache(self._find)
+        self.named = cache(self._find)
         self._root_of = cache(self._find_root)
 
     def sources(self, document: Document, keys: Keys, outer: tuple[Path, ...] = ()) -> Iterator[tuple[Document, Keys]]:
         """The files and keys that give values to ("entities", NAME) or ("resources",), the overriding ones first."""
         if document.path in outer or len(outer) > MAX_DEPTH:
             return
-        layers = self._layers(document)
+        layers = self.layers(document)
         if keys[0] == "resources":
             yield from ((layer, keys) for layer in layers)
             return
@@ -41,7 +44,7 @@ class Lineage:
         yield from self._entries(layers, name)
         for owner, part in [(name, None), *splits(name)]:
             given = ((layer, layer.value_at(at).get("prefab")) for layer, at in self._entries(layers, owner))
-            prefab = next((self._named(layer, text) for layer, text in given if isinstance(text, str)), None)
+            prefab = next((self.named(layer, text) for layer, text in given if isinstance(text, str)), None)
             if prefab is not None:
                 root = self._root_of(prefab)
                 for inner in [root] if part is None else [part, f"{root}/{part}"]:
@@ -53,27 +56,44 @@ class Lineage:
                 if isinstance(table_at(layer.data, ("entities",)).get(spelling), dict):
                     yield layer, ("entities", spelling)
 
-    def _layers(self, document: Document) -> list[Document]:
+    def layers(self, document: Document) -> list[Document]:
+        """The file, and then its bases."""
         layers = [self.expanded(document)]
         while isinstance(text := layers[-1].data.get("extends"), str):
-            if (base := self._named(layers[-1], text)) is None or base in layers:
+            if (base := self.named(layers[-1], text)) is None or base in layers:
                 break
             layers.append(base)
         return layers
+
+    def used_by(self, document: Document) -> frozenset[Path]:
+        """Its bases and prefabs, and theirs."""
+        found: set[Path] = set()
+        waiting = [self.expanded(document)]
+        for each in waiting:
+            entries = table_at(each.data, ("entities",)).values()
+            texts = [each.data.get("extends"), *(entry.get("prefab") for entry in entries if isinstance(entry, dict))]
+            for text in {text for text in texts if isinstance(text, str)}:
+                if (used := self.named(each, text)) and used.path not in found:
+                    found.add(used.path)
+                    waiting.append(used)
+        return frozenset(found)
+
+    def read(self, path: Path) -> Document | None:
+        document = self._loader.read(path)
+        return self.expanded(document) if document and isinstance(document.data, dict) else None
 
     def _expanded(self, document: Document) -> Document:
         return document.expanded() if isinstance(document, BinaryDocument) else document
 
     def _find(self, holder: Document, text: str) -> Document | None:
         try:
-            document = self._loader.read(find_file(text, holder.path.parent, self._root))
+            return self.read(find_file(text, holder.path.parent, self._root))
         except MissingFile:
             return None
-        return self.expanded(document) if document and isinstance(document.data, dict) else None
 
     def _find_root(self, prefab: Document) -> str:
         parents: dict[str, Any] = {}
-        for layer in self._layers(prefab):
+        for layer in self.layers(prefab):
             for name in table_at(layer.data, ("entities",)):
                 if parents.get(name) is None:
                     parents[name] = table_at(layer.data, ("entities", name)).get("parent")

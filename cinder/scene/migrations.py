@@ -1,24 +1,23 @@
 """Compiles a project's migration manifests into one chain of steps."""
 
-from collections.abc import Callable, Iterable, Mapping
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cinder.core.errors import suggest
 from cinder.core.files import absolute
 from cinder.manifest.diagnostics import Code, Location
-from cinder.manifest.document import Document, Keys
-from cinder.manifest.expression import name_spans
+from cinder.manifest.document import Keys
+from cinder.manifest.expression import name_spans, placed, statements
 from cinder.manifest.grammar import TextError
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import PROJECT_PREFIX, Manifest
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.schema import schema_of
-
-UPGRADES: tuple[Document, ...] = ()
-"""The engine's own migrations. Their `version` is the `format` that they lead to, and they run before a project's."""
 
 _KEYS = {
     "rename_component": ("from", "to"),
@@ -29,7 +28,6 @@ _KEYS = {
     "set_field": ("component", "field", "value"),
     "call": ("run",),
 }
-_FIRST = {"version": 0, "format": 1}
 
 
 class Place(NamedTuple):
@@ -38,11 +36,15 @@ class Place(NamedTuple):
     component: str
     field: str | None = None
 
+    def __str__(self) -> str:
+        return ".".join(filter(None, self))
+
+
+POSITION, ROTATION, LOOK_AT = (Place("Transform", name) for name in ("position", "rotation", "look_at"))
+
 
 @dataclass(frozen=True)
 class Step:
-    counter: str
-    """The scene's key that says whether the step has run: `version` or `format`."""
     number: int
     op: str
     source: Place
@@ -51,10 +53,19 @@ class Step:
     given: Mapping[str, Any]
     function: Callable[[dict[str, Any]], Any] | None
     locate: Callable[[], Location]
+    precedes: "Step | None" = None
+    """Set in a step that the engine adds, to move a `look_at` as far as the next step moves the position."""
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        """The names that a `set_field` reads. With only a `default`, that is the field itself."""
+        if "value" not in self.given:
+            return (str(self.source.field),) if self.op == "set_field" else ()
+        return _free_names(self.given["value"]) if isinstance(self.given["value"], str) else ()
 
     def has_run_on(self, data: Mapping[str, Any]) -> bool:
-        count = data.get(self.counter, _FIRST[self.counter])
-        return not isinstance(count, int | float) or count >= self.number
+        version = data.get("version", 0)
+        return not isinstance(version, int | float) or version >= self.number
 
 
 def followed(place: Place, steps: Iterable[Step]) -> tuple[Place | None, bool]:
@@ -65,8 +76,47 @@ def followed(place: Place, steps: Iterable[Step]) -> tuple[Place | None, bool]:
             if step.target is None:
                 return None, False
             place = Place(step.target.component, step.target.field or place.field)
-            same &= step.op != "set_field"
+            same &= step.op != "set_field" or "value" not in step.given
+        elif place.field and step.target in (place, Place(place.component)):
+            same &= step.op == "rename_component"  # otherwise another field's value arrives here
     return place, same
+
+
+def is_wasted(place: Place, steps: Iterable[Step]) -> bool:
+    """Whether the steps remove a field before any of them could read it."""
+    for step in steps:
+        if step.op == "call" or (step.source.component == place.component and place.field in step.reads):
+            return False
+        if (now := followed(place, [step])[0]) is None:
+            return True
+        place = now
+    return False
+
+
+def first_keys(keys: Keys, steps: Sequence[Step]) -> Keys:
+    """The keys of a scene's field, with the names that it had before the steps."""
+    at = 2 if keys[0] == "entities" else 1
+    place = Place(*map(str, keys[at : at + 2]))
+    for step in reversed(steps):
+        if step.target in (place, Place(place.component)):
+            place = Place(step.source.component, step.source.field or place.field)
+    return (*keys[:at], place.component, place.field or "", *keys[at + 2 :])
+
+
+def seed_of(keys: Keys, steps: Sequence[Step]) -> int:
+    """For `random`. No two fields draw the same numbers, and a field draws the same ones after it has been renamed."""
+    return zlib.crc32(repr(first_keys(keys, steps)).encode(errors="replace"))
+
+
+def _free_names(text: str) -> tuple[str, ...]:
+    """Raises `TextError`."""
+    names, bound = [], set()
+    for statement in statements(text):
+        with placed(statement):
+            read = [statement.text[span] for span in name_spans(statement.text)]
+        names += [name for name in read if name not in bound]
+        bound.add(statement.name)
+    return tuple(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -78,13 +128,7 @@ class Migrations:
     """False if a fault was reported. No scene can then be migrated."""
 
     def first_keys(self, keys: Keys) -> Keys:
-        """The keys of a scene's field, with the names that it had before any migration."""
-        at = 2 if keys[0] == "entities" else 1
-        place = Place(*map(str, keys[at : at + 2]))
-        for step in reversed(self.steps):
-            if step.target in (place, Place(place.component)):
-                place = Place(step.source.component, step.source.field or place.field)
-        return (*keys[:at], place.component, place.field or "", *keys[at + 2 :])
+        return first_keys(keys, self.steps)
 
     def hint(self, op: str, keys: Mapping[str, str]) -> str:
         """Goes on from another hint, with the step that would mend a scene."""
@@ -95,11 +139,7 @@ class Migrations:
 
 def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> Migrations:
     """Faults go to the loader's report."""
-    steps = [
-        step
-        for each in UPGRADES
-        for step in compile_steps(Manifest([each], loader.report, project.root), code, "format") or ()
-    ]
+    steps: list[Step] = []
     paths = _files(project)
     complete = paths is not None and not project.has_fault(("migrations",))
     found: dict[int, Manifest] = {}
@@ -117,10 +157,23 @@ def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> 
             missing = f"version {last + 1}" + (f" to {version - 1}" if version > last + 2 else "")
             message = f"the chain of migrations has a gap: there is none for {missing}"
             manifest.fault(Code.MIGRATION, ("version",), message, "restore it; a scene of any age needs every one")
-        own = compile_steps(manifest, code, "version")
+        own = compile_steps(manifest, code)
         complete &= own is not None and version == last + 1
         steps, last = steps + (own or []), version
-    return Migrations(tuple(steps), last, "migrations" in project.data, complete)
+    return Migrations(tuple(_keeping_aims(steps)), last, "migrations" in project.data, complete)
+
+
+def _keeping_aims(steps: Sequence[Step]) -> Iterator[Step]:
+    """A save holds the rotation that a `look_at` gave, which a new position does not change. So the point moves too,
+    unless the project sees to that itself."""
+    is_handled = any(step.source == LOOK_AT for step in steps)
+    for step in steps:
+        if step.op == "set_field" and step.source == POSITION and not is_handled:
+            value = step.given.get("value", "position")
+            result = statements(str(value))[-1]
+            text = f"{str(value)[: result.start]}look_at - position + ({result.text})"
+            yield replace(step, source=LOOK_AT, target=LOOK_AT, given={"value": text}, precedes=step)
+        yield step
 
 
 def _files(project: Manifest) -> list[Path] | None:
@@ -142,14 +195,14 @@ def _has_version(manifest: Manifest) -> bool:
     return "version" in manifest.data
 
 
-def compile_steps(manifest: Manifest, code: ProjectCode, counter: str = "version") -> list[Step] | None:
+def compile_steps(manifest: Manifest, code: ProjectCode) -> list[Step] | None:
     """None if a fault was reported."""
-    steps = [_step(manifest, ("steps", index), code, counter) for index in range(len(manifest.data.get("steps", [])))]
+    steps = [_step(manifest, ("steps", index), code) for index in range(len(manifest.data.get("steps", [])))]
     whole = [step for step in steps if step is not None]
     return whole if len(whole) == len(steps) and not manifest.has_fault(("steps",)) else None
 
 
-def _step(manifest: Manifest, keys: Keys, code: ProjectCode, counter: str) -> Step | None:
+def _step(manifest: Manifest, keys: Keys, code: ProjectCode) -> Step | None:
     given = manifest.data["steps"][keys[1]]
     if not (_has_its_keys(manifest, keys, given) and _names_fit(manifest, keys, given)):
         return None
@@ -162,7 +215,7 @@ def _step(manifest: Manifest, keys: Keys, code: ProjectCode, counter: str) -> St
     elif op == "set_field":
         target = source
         try:
-            name_spans(given["value"] if isinstance(given.get("value"), str) else "0")
+            _free_names(given["value"] if isinstance(given.get("value"), str) else "0")
         except TextError as error:
             manifest.fault(error.code or Code.EXPRESSION, (*keys, "value"), str(error), error.hint, inside=error.offset)
             return None
@@ -171,7 +224,7 @@ def _step(manifest: Manifest, keys: Keys, code: ProjectCode, counter: str) -> St
             manifest.fault(Code.PYTHON, (*keys, "run"), f"`{given['run']}` is not a function")
         return None
     number = int(manifest.data.get("version", 0))
-    return Step(counter, number, op, source, target, given, function, lambda: manifest.locate(keys))
+    return Step(number, op, source, target, given, function, lambda: manifest.locate(keys))
 
 
 def _has_its_keys(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> bool:

@@ -1,21 +1,40 @@
-"""Brings scene files up to date in memory. Each file has its own version, and is migrated once, by itself."""
+"""Brings scene files up to date in memory. Each file has its own version.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+The law: migrating files and then resolving their prefabs, bases and repeats gives the world that migrating a full
+save of the old world gives. Where a file cannot keep it, the step is an error.
+"""
 
-from cinder.ecs import fields
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from cinder.ecs.component import Resource
 from cinder.manifest.diagnostics import Code, Diagnostic
-from cinder.manifest.document import Document, Keys
-from cinder.manifest.expression import compile_expression, kinds_of
-from cinder.manifest.functions import Kind
+from cinder.manifest.document import MAX_DEPTH, Document, Keys
+from cinder.manifest.expression import unpinned
 from cinder.manifest.grammar import TextError
-from cinder.manifest.loader import FORMAT, Loader
+from cinder.manifest.loader import BINARY, SUFFIXES, Loader
 from cinder.manifest.schema import describe
+from cinder.scene.calls import call
+from cinder.scene.inheritance import UNSET, FileAtStep
 from cinder.scene.lineage import Lineage, table_at
-from cinder.scene.migrations import Place, followed
-from cinder.scene.steps import Stage, StepFault, applied
-from cinder.scene.values import Scope, fields_of
+from cinder.scene.migrations import Place, Step
+from cinder.scene.outline import Outline
+from cinder.scene.overrides import RESOURCES, Editing, StepFault, Table, editable, put, tables_of
+from cinder.scene.readings import Readings
+from cinder.scene.set_field import set_field
+from cinder.scene.steps import rearrange
+from cinder.scene.values import Scope
+
+_PLAIN = {int, float, bool}
+
+
+class Stage(NamedTuple):
+    """A scene after a step."""
+
+    data: Table
+    moved: Mapping[Keys, Keys]
+    """The keys that the step renamed, with what they were."""
 
 
 class _Failed(Exception):
@@ -27,26 +46,39 @@ class Migrator:
         self.scope = scope
         self.lineage = Lineage(loader, scope.content.root)
         self._report = loader.report
-        self._stages: dict[Document, list[Stage]] = {}
+        self._steps = scope.migrations.steps
+        self._readings = Readings(scope)
+        self._stages: dict[Document, list[Stage]] = {}  # before each step, with formulas among their values
+        self._outlines: dict[tuple[Document, int], Outline] = {}
+        self._implied: dict[Document, set[str]] = {}  # resources that a file did not mention
+        self._open: list[Document] = []  # the files in hand, which must not turn up among their own prefabs
 
     def is_current(self, document: Document) -> bool:
-        migrations = self.scope.migrations
-        has_run = all(step.has_run_on(document.data) for step in migrations.steps)
-        return has_run and document.data.get("version", 0) == migrations.version
+        if "version" not in document.data and document.path.suffix.lower() not in (*SUFFIXES, BINARY):
+            return True  # today's code has made it
+        return bool(document.data.get("version", 0) == self.scope.migrations.version)
 
     def upgraded(self, document: Document) -> Document | None:
         """The file as it would be after `cinder migrate`, with its own lines for messages. None after a fault."""
         if self.is_current(document):
             return document
-        if (stages := self.stages(document)) is None:
+        if (data := self._migrated(document)) is None:
             return None
         self._note(document)
-        for stage in stages:
-            document = document.holding(*stage)
-        return document
+        for stage in self._stages[self.lineage.expanded(document)]:
+            document = document.holding(*stage) if stage.moved else document
+        return document.holding(data)
 
     def stages(self, document: Document) -> list[Stage] | None:
-        """The file after each step that it needs and, last, with its new version. None after a fault."""
+        """What an editor of the file's text must go through: each renaming, and then the result. None after a fault."""
+        if (data := self._migrated(document)) is None:
+            return None
+        stages = self._stages[self.lineage.expanded(document)]
+        kept = [at for at in range(1, len(stages)) if any(stage.moved for stage in stages[at : at + 2])]
+        written = [Stage(self._written(document, stages[at].data, at), stages[at].moved) for at in kept]
+        return [*written, Stage(data, {})]
+
+    def _migrated(self, document: Document) -> Table | None:
         migrations, version = self.scope.migrations, document.data.get("version", 0)
         if not migrations.complete:
             return None
@@ -59,20 +91,28 @@ class Migrator:
             self._fault(document, Code.NEWER, message, "it was written by a newer version of the game")
         else:
             try:
-                data = self.stage(document, len(migrations.steps)).data
+                return self._finished(self.lineage.expanded(document))
             except _Failed:
                 return None
-            due = zip(migrations.steps, self._stages[self.lineage.expanded(document)][1:], strict=True)
-            return [
-                *(stage for step, stage in due if not step.has_run_on(document.data)),
-                Stage(self._stamped(data), {}),
-            ]
         return None
 
-    def _stamped(self, data: dict[str, Any]) -> dict[str, Any]:
-        stamp = {"format": FORMAT} if "format" in data or FORMAT > 1 else {}
-        stamp["version"] = self.scope.migrations.version
+    def _finished(self, document: Document) -> Table:
+        end = len(self._steps)
+        data = self._without_implied(document, self._written(document, self._stage(document, end).data, end))
+        # A file that states no version may be of any, which is safe only if the steps leave it alone.
+        if "version" not in document.data and not is_same_data(data, document.data):
+            raise self._unversioned(document)
+        stamp = {"version": self.scope.migrations.version}
         return {"kind": "scene", **stamp} | data | stamp
+
+    def _unversioned(self, document: Document) -> _Failed:
+        latest = self.scope.migrations.version
+        hint = (
+            f"if it is new, add `version = {latest}`; if it is older than the first migration, add `version = 0`; "
+            "`cinder migrate --assume-version N` does that for every scene that has none"
+        )
+        self._fault(document, Code.MIGRATION, "the scene has no `version`, and a migration would change it", hint)
+        return _Failed()
 
     def _note(self, document: Document) -> None:
         latest = self.scope.migrations.version
@@ -82,89 +122,149 @@ class Migrator:
             )
             self._fault(document, Code.MIGRATED, f"{message}; `cinder migrate` rewrites it")
         else:
-            hint = f"if it is new, add `version = {latest}`; if it is old, run `cinder migrate`"
-            self._fault(document, Code.UNVERSIONED, "the scene has no `version`, so every migration is applied", hint)
+            message = "the scene has no `version`, which it needs once a migration changes it"
+            self._fault(document, Code.UNVERSIONED, message, f"add `version = {latest}`, or run `cinder migrate`")
 
     def _fault(self, document: Document, code: Code, message: str, hint: str = "") -> None:
         self._report.add(Diagnostic(code, message, document.locate(("version",)), hint))
 
-    def stage(self, document: Document, position: int) -> Stage:
+    # The files at each step
+
+    def _stage(self, document: Document, position: int) -> Stage:
         """The file before the step at this position in the chain."""
-        document = self.lineage.expanded(document)
-        stages = self._stages.setdefault(document, [Stage(document.data, {})])
+        if document not in self._stages:
+            self._stages[document] = [Stage(self._pinned(document), {})]
+        stages = self._stages[document]
         while len(stages) <= position:
-            step, data = self.scope.migrations.steps[len(stages) - 1], stages[-1].data
-            around = _Surroundings(self, document, len(stages) - 1)
+            step, data = self._steps[len(stages) - 1], stages[-1].data
             try:
-                stages.append(Stage(data, {}) if step.has_run_on(document.data) else applied(step, data, around))
-            except StepFault as fault:
+                with self._opened(document):
+                    is_due = not step.has_run_on(document.data)
+                    stages.append(self._applied(document, len(stages) - 1, data) if is_due else Stage(data, {}))
+            except (StepFault, TextError) as fault:
+                if "version" not in document.data:
+                    raise self._unversioned(document) from fault
                 for stage in stages:
                     document = document.holding(*stage)
-                where, message = document.locate(fault.keys), f"migration {step.number} cannot be applied: {fault}"
+                where = document.locate(fault.keys if isinstance(fault, StepFault) else ("version",))
+                message = f"migration {step.number} cannot be applied: {fault}"
                 self._report.add(Diagnostic(Code.MIGRATION, message, where, f"the step is at {step.locate()}"))
                 raise _Failed from fault
         return stages[position]
 
+    def _applied(self, document: Document, position: int, data: Table) -> Stage:
+        step = self._steps[position]
+        data = self._with_implied(document, position, data)
+        editing = Editing(self, document, position, self._readings, data, editable(data))
+        moved: Mapping[Keys, Keys] = {}
+        if step.op == "call":
+            call(step, editing)
+        elif step.op == "set_field":
+            set_field(step, editing)
+        else:
+            moved = rearrange(step, editing)
+        if step.source.component in (implied := self._implied.get(document, set())):
+            implied |= table_at(editing.new, RESOURCES).keys() - table_at(data, RESOURCES).keys()
+        return Stage(editing.new, moved)
 
-@dataclass(frozen=True)
-class _Surroundings:
-    migrator: Migrator
-    document: Document
-    position: int
-
-    def _inherited(self, keys: Keys, place: Place) -> Iterator[tuple[dict[str, Any], Place | None, bool]]:
-        """Each entry that this one inherits from, as it is at this step. If its file is already past the step, then
-        `followed` says what has become of the place."""
-        for document, at in self.migrator.lineage.sources(self.document, keys):
-            if (document, at) != (self.document, keys):
-                ahead = [
-                    s for s in self.migrator.scope.migrations.steps[self.position :] if s.has_run_on(document.data)
-                ]
-                table = table_at(self.migrator.stage(document, self.position).data, at)
-                now, same = followed(place, ahead)
-                if now is not None and table.get(now.component) is False:
-                    return
-                yield table, now, same
-
-    def inherits(self, keys: Keys, component: str) -> bool:
-        return any(now and now.component in table for table, now, _ in self._inherited(keys, Place(component)))
-
-    def inherits_field(self, keys: Keys, place: Place) -> bool:
-        found = self._inherited(keys, place)
-        return any(now and now.field in table_at(table, (now.component,)) for table, now, _ in found)
-
-    def inherits_besides(self, keys: Keys, place: Place) -> bool:
-        found = ((table, now) for table, now, _ in self._inherited(keys, place) if now and now.component in table)
-        return any(table_at(table, (now.component,)).keys() != {now.field} for table, now in found)
-
-    def fallback(self, keys: Keys, place: Place) -> Any:
-        where, reads = (*keys, place.component), f"it reads `{place.component}.{place.field}`, which is not given here"
-        for table, now, same in self._inherited(keys, place):
-            held = table_at(table, (now.component,)) if now else {}
-            if now is None or (now.field in held and not same):
-                raise StepFault(where, f"{reads}, and the file that it comes from has already been migrated; give it")
-            if now.field in held:
-                return held[now.field]
-        field, same = self._field(place)
-        if field is None or not same or isinstance(field, fields.Entity):
-            raise StepFault(
-                where, f"{reads} and has no default any more; set one first, with `set_field` and `default`"
-            )
-        return field.dump(field.default[None])[0]
-
-    def _field(self, place: Place) -> tuple[fields.Field | None, bool]:
-        """What the field is in today's code."""
-        scope = self.migrator.scope
-        now, same = followed(place, scope.migrations.steps[self.position :])
-        kind = scope.registry.get(now.component) if now else None
-        return fields_of(kind).get(now.field or "") if now and kind else None, same
-
-    def is_expression(self, place: Place, text: str) -> bool:
-        field, _ = self._field(place)
-        if field is not None and not field.computable:
-            return False
+    @contextmanager
+    def _opened(self, document: Document) -> Iterator[None]:
+        self._open.append(document)
         try:
-            compile_expression(text, kinds_of(self.migrator.scope.variables) | {"i": Kind.NUMBER, "count": Kind.NUMBER})
-        except TextError:
-            return False
-        return True
+            yield
+        finally:
+            self._open.pop()
+
+    def file(self, document: Document, position: int) -> FileAtStep:
+        ahead = [step for step in self._steps[position:] if step.has_run_on(document.data)]
+        return FileAtStep(self._stage(document, position).data, ahead, self._readings.exists)
+
+    def outline(self, document: Document, position: int, data: Table) -> Outline:
+        def prefab(holder: Document, text: str) -> Outline | None:
+            found = self.lineage.named(holder, text)
+            if found is None or found in self._open or len(self._open) > MAX_DEPTH:
+                return None
+            if (found, position) not in self._outlines:
+                own = self._stage(found, position).data
+                with self._opened(found):
+                    self._outlines[found, position] = self.outline(found, position, own)
+            return self._outlines[found, position]
+
+        bases = [base for base in self.lineage.layers(document)[:0:-1] if base not in self._open]
+        return Outline([*((base, self._stage(base, position).data) for base in bases), (document, data)], prefab)
+
+    # Values as steps hold them, and as files do
+
+    def _had(self, document: Document, position: int) -> list[Step]:
+        return [step for at, step in enumerate(self._steps) if at < position or step.has_run_on(document.data)]
+
+    def _pinned(self, document: Document) -> Table:
+        data: Table = document.data
+        if data.get("snapshot") is True and "extends" not in data:
+            return data
+        had = self._had(document, 0)
+        position = next((at for at, step in enumerate(self._steps) if not step.has_run_on(data)), len(self._steps))
+        return _mapped(data, lambda keys, value: self._readings.pinned(keys, value, had, position))
+
+    def _written(self, document: Document, data: Table, position: int) -> Table:
+        had = self._had(document, position)
+
+        def written(keys: Keys, value: Any) -> Any:
+            place, is_last = Place(str(keys[-2]), str(keys[-1])), position == len(self._steps)
+            if value is UNSET:
+                return self._readings.default(place, position) if is_last else UNSET
+            if is_last and isinstance(value, str) and self._readings.is_text(place, position):
+                return unpinned(value)  # it only looked like an expression
+            return self._readings.written(keys, value, had)
+
+        return _mapped(data, written)
+
+    # A resource exists even if no file mentions it
+
+    def _with_implied(self, document: Document, position: int, data: Table) -> Table:
+        step = self._steps[position]
+        name, resources = step.source.component, data.get("resources", {})
+        kind = self._readings.kind(name, position) if step.op == "set_field" else None
+        if not (kind and issubclass(kind, Resource) and isinstance(resources, dict)) or data.get("snapshot"):
+            return data
+        outline = self.outline(document, position, data)
+        bases = [self.file(base, position) for base in outline.files[:-1]]
+        if name in resources or any(base.presence(RESOURCES, name).value for base in bases):
+            return data
+        if len(outline.roots) == 1 and not any(table_at(each.data, RESOURCES) for each in bases) and not resources:
+            return data  # it may be a prefab, which cannot set resources
+        self._implied.setdefault(document, set()).add(name)
+        return data | {"resources": resources | {name: {}}}
+
+    def _without_implied(self, document: Document, data: Table) -> Table:
+        """They are kept only where the steps give them something other than today's default."""
+        if not (implied := self._implied.get(document)):
+            return data
+        resources = {}
+        for name, table in table_at(data, RESOURCES).items():
+            if name in implied and isinstance(table, dict):
+                defaults = {key: self._readings.default(Place(name, key), len(self._steps)) for key in table}
+                table = {key: value for key, value in table.items() if value != defaults[key]}
+            if table or name not in implied:
+                resources[name] = table
+        rest = {key: value for key, value in data.items() if key != "resources" or key in document.data}
+        return rest | {"resources": resources} if resources or "resources" in rest else rest
+
+
+def is_same_data(first: Table, second: Table) -> bool:
+    return first == second or repr(first) == repr(second)  # which takes NaN for NaN
+
+
+def _mapped(data: Table, change: Callable[[Keys, Any], Any]) -> Table:
+    """With a change to each field that is not a plain number. One that is changed to `UNSET` is left out."""
+    result = editable(data)
+    for keys, table in tables_of(data):
+        for component, fields in table.items():
+            if isinstance(fields, dict) and not _PLAIN.issuperset(map(type, fields.values())):
+                changed = {
+                    name: value if type(value) in _PLAIN else change((*keys, component, name), value)
+                    for name, value in fields.items()
+                }
+                kept = {name: value for name, value in changed.items() if value is not UNSET}
+                put(result, keys, table_at(result, keys) | {component: kept})
+    return result

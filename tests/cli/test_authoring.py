@@ -30,7 +30,8 @@ def test_migrate_keeps_layout_and_line_ends_and_a_second_run_changes_nothing(old
     assert Path("orc.yaml").read_bytes().startswith(b"\xef\xbb\xbf# The common orc.\r\nkind: scene\r\nversion: 3\r\n")
     assert b"            current: 70   # tough\r\n            maximum: 140\r\n" in Path("orc.yaml").read_bytes()
     assert (
-        'Health.current = 90\nHunter.prey = "hero"\n\n[entities."chief/pet".Health]' in Path("level.toml").read_text()
+        'Health.current = 90\nHealth.maximum = 180\nHunter.prey = "hero"\n'
+        in Path("level.toml").read_text()
     )
     once = files()
     assert (cli("migrate").out, cli("migrate", "--check").status, files()) == ("0 of 5 scenes migrated\n", 0, once)
@@ -44,23 +45,23 @@ def test_check_and_diff_write_nothing(old, cli):
 
 
 def test_diff_keeps_line_ends_and_marks_a_missing_last_one(old, write, cli):
-    write("a.toml", b'kind = "scene"\r\n[entities]\r\n[resources]\r\nPurse.gold = 3')
+    write("a.toml", b'kind = "scene"\r\nversion = 0\r\n[entities]\r\n[resources]\r\nPurse.gold = 3')
     end = "\n\\ No newline at end of file\n"
     assert cli("migrate", "--diff", "a.toml").out.endswith(f" [resources]\r\n-Purse.gold = 3{end}+Purse.coins = 3{end}")
 
 
 def test_migrate_changes_nothing_if_any_file_has_a_fault(old, write, cli):
-    write("zoo.toml", 'kind = "scene"\nentities.a.Life.luck = 1')
+    write("zoo.toml", 'kind = "scene"\nentities.a.Life.luck = 1\nversion = 0')
     before, result = files(), cli("migrate")
     assert (result.status, files()) == (1, before)
     assert result.err.startswith("zoo.toml:2:17: error[E302]: Health has no field `luck`")
 
 
 def test_migrate_puts_files_back_if_one_cannot_be_written(old, cli, monkeypatch):
-    def write(path, content, real=rewrites.write_atomic):
+    def write(path, content, real=rewrites.write_atomic, **options):
         if path.name == "save1.toml":
             raise FileError("cannot write save1.toml")
-        real(path, content)
+        real(path, content, **options)
 
     monkeypatch.setattr(rewrites, "write_atomic", write)
     assert (cli("migrate").status, files()) == (1, old)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cinder.manifest.expression import SEED, compile_expression, kinds_of
+from cinder.manifest.expression import SEED, compile_expression, kinds_of, pinned, unpinned
 from cinder.manifest.grammar import TextError
 
 VALUES = {"i": 7, "state": "playing", "settings.fog": True, "settings.wind": [1, 2, 3]}
@@ -75,3 +75,23 @@ def test_any_text_is_refused_or_gives_its_declared_kind(text):
         assert 0 <= error.offset <= len(text)
     else:
         assert np.size(expression(VALUES)) == max(expression.kind.width, 1)
+
+
+def test_let_names_a_value_for_what_follows_it():
+    expression = compile_expression(
+        "let a = x + 1; let a = a * a; let b = 'p;q'; a if b != '' else 0", kinds_of({"x": 2})
+    )
+    assert (expression({"x": 2}), expression.names) == (9, {"x"})
+
+
+def test_fault_after_a_let_is_located():
+    with pytest.raises(TextError, match="unknown name `b`") as caught:
+        evaluate("let a = 1; a + b")
+    assert caught.value.offset == 15
+
+
+def test_pinned_random_draws_the_same_numbers_under_another_seed():
+    text = "let a = random(random(), 5); a + random(i) + random ( )"
+    values = {"i": np.arange(5.0)}
+    assert evaluate(pinned(text, 7), **values, **{SEED: 8}) == evaluate(text, **values, **{SEED: 7})
+    assert unpinned(pinned(text, 7)) == text

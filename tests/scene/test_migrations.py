@@ -6,9 +6,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from cinder import GameError
-from cinder.manifest.document import Document
 from cinder.manifest.writer import write_manifest
-from cinder.scene import migrations
 from tests.support import diagnostics, faults
 
 FROZEN = Path(__file__).with_name("fixtures") / "three_versions"
@@ -39,8 +37,8 @@ def test_frozen_level_and_its_prefab_overrides_load_with_the_right_values(frozen
         "hero": (120, 240),
         "guard": (70, 140),
         "guard/pet": (20, 40),
-        "chief": (90, 140),
-        "chief/pet": (40, 40),
+        "chief": (90, 180),
+        "chief/pet": (40, 80),
         "rats[2]": (30, 60),
     }
     assert {
@@ -128,7 +126,7 @@ def test_step_reads_an_inherited_field_as_it_was_and_refuses_once_that_is_lost(g
     scene("orc.toml", "orc.Health.current = 5", "version = 0")
     scene("a.toml", 'a = { prefab = "orc.toml", Health.maximum = 1 }', "version = 0")
     assert read(play("a.toml"), "a.Health.maximum") == 6
-    cli("migrate", "orc.toml")
+    scene("orc.toml", "orc.Health.current = 50", "version = 1")
     assert "has already been migrated" in error("a.toml").message
 
 
@@ -137,17 +135,6 @@ def test_renamed_field_draws_the_same_random_numbers(game, write, scene, play, r
     before = read(play(scene("a.toml", 'a.Mover.speed = "random()"', "version = 0")), "a.Mover.speed")
     game(RENAME)
     assert read(play("a.toml"), "a.Mover.max_speed") == before
-
-
-def test_engines_format_upgrades_run_first_through_the_same_steps(game, scene, play, read, monkeypatch):
-    step = {"op": "rename_field", "component": "Transform", "from": "place", "to": "position"}
-    monkeypatch.setattr(migrations, "UPGRADES", (Document(Path("format 2"), {"version": 2, "steps": [step]}),))
-    game('{ op = "set_field", component = "Transform", field = "position", value = "position * 2" }')
-    assert read(play(scene("a.toml", "a.Transform.place = [1, 2, 3]", "version = 0")), "a.Transform.position") == [
-        2,
-        4,
-        6,
-    ]
 
 
 def test_gap_duplicate_and_newer_versions_are_refused_by_name(game, scene, write):
@@ -221,7 +208,7 @@ def test_migrating_on_load_equals_migrating_on_disk(game, play, cli, root, entri
         f"e{n}": table | ({"prefab": "p.toml"} if inherits else {}) for n, (table, inherits) in enumerate(entries)
     }
     write_manifest(Path("p.toml"), {"kind": "scene", "version": 0, "entities": {"root": root}})
-    write_manifest(path := Path(f"a.{suffix}"), {"kind": "scene", "entities": entities})
+    write_manifest(path := Path(f"a.{suffix}"), {"kind": "scene", "version": 0, "entities": entities})
     on_load = play(path).stats()["state_hash"]
     assert cli("migrate", path, "p.toml").out.endswith("2 of 2 scenes migrated\n")
     assert (play(path).stats()["state_hash"], diagnostics(path)) == (on_load, [])
@@ -233,17 +220,19 @@ MOVE = '{ op = "move_field", from = "Mover.hp", to = "Health.current" }'
 @pytest.mark.parametrize("first", ["steps", "orc.toml", "level.toml"])
 def test_component_that_an_override_takes_away_does_not_return_through_a_moved_field(game, scene, play, cli, first):
     game(MOVE)
-    scene("orc.toml", "orc.Mover.hp = 7")
-    level = scene("level.toml", 'orc.prefab = "orc.toml"\nstatue = { prefab = "orc.toml", Mover = false }')
+    scene("orc.toml", "orc.Mover.hp = 7", "version = 0")
+    level = scene(
+        "level.toml", 'orc.prefab = "orc.toml"\nstatue = { prefab = "orc.toml", Mover = false }', "version = 0"
+    )
     assert cli("migrate", first).status == 0
     world = play(level).world
     assert world.single(world._registry.get("Health")).name == "orc"
 
 
-def test_override_must_give_a_moved_field_that_it_cannot_take_away(game, scene, play, read):
+def test_moved_field_of_a_component_that_is_taken_away_takes_its_default(game, scene, play, read):
     game(MOVE)
-    scene("orc.toml", "orc = { Mover.hp = 7, Health.maximum = 9 }")
-    level = scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false }')
-    assert error(level).message.endswith("its `hp` would come back as `Health.current`; give that")
-    scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false, Health.current = 1 }')
+    scene("orc.toml", "orc = { Mover.hp = 7, Health.maximum = 9 }", "version = 0")
+    level = scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false }', "version = 0")
+    assert [read(play(level), f"statue.Health.{name}") for name in ("current", "maximum")] == [100, 9]
+    scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false, Health.current = 1 }', "version = 0")
     assert read(play(level), "statue.Health.current") == 1
