@@ -159,22 +159,20 @@ class Actions:
 
     def _value_of(self, entry: Entry, movement: Mapping[str, Pair]) -> Pair:
         hidden, binding, controls = self._progress[entry.key].hidden, entry.binding, self._controls
-
-        def read_part(part: str) -> Pair:
-            devices = controls.values.get(part) or {_MOUSE: movement.get(part) or self._pointer.get(part, ZERO)}
-            return _longest(
-                value
-                for device, value in devices.items()
-                if value != ZERO
-                and (part, device) not in hidden
-                and controls.make_chord(binding.held, (part, device), in_order=binding.is_button)
-            )
+        in_order = binding.is_button
 
         def read(control: str) -> Pair:
-            values = [read_part(part) for part in PARTS[control]]
             if control == "mouse.wheel":
-                return values[0][0] - values[1][0], 0.0
-            return values[0] if len(values) == 1 else _longest(values)
+                return read(WHEEL[0])[0] - read(WHEEL[1])[0], 0.0
+            strongest = ZERO
+            for part in PARTS[control]:
+                devices = controls.values.get(part) or {_MOUSE: movement.get(part) or self._pointer.get(part, ZERO)}
+                for device, value in devices.items():
+                    if math.hypot(*value) <= math.hypot(*strongest) or (part, device) in hidden:
+                        continue
+                    if not binding.held or controls.make_chord(binding.held, (part, device), in_order=in_order):
+                        strongest = value
+            return strongest
 
         return binding.value(read)
 

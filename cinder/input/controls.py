@@ -42,7 +42,11 @@ class Controls:
             self.active.pop((control, device), None)
 
     def is_down(self, control: str) -> bool:
-        return bool(self._holding(control))
+        for part in PARTS[control]:
+            for device in self.values.get(part, ()):
+                if (part, device) in self.down:
+                    return True
+        return False
 
     def make_chord(self, buttons: Iterable[str], source: Held, *, in_order: bool) -> bool:
         """Whether the buttons are down, with all that is on a pad on one pad; and, if `in_order`, before the source."""
