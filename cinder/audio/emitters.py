@@ -199,12 +199,11 @@ def _slew(emitter: Any) -> float:
 @inline
 def _move_on(emitter: Any, frames: int, heard: int) -> None:
     """A sound with no source has no `time` to keep to, so its cursor follows the device."""
-    if emitter.voice == NO_VOICE:
-        emitter.lead = 0
-    elif emitter.age > 0 and emitter.source:
-        emitter.lead += heard * (1 + _slew(emitter)) - frames
-    elif emitter.age > 0:
-        frames = heard
+    if emitter.voice != NO_VOICE and emitter.age > 0:
+        if emitter.source:
+            emitter.lead += heard * (1 + _slew(emitter)) - frames
+        else:
+            frames = heard
     emitter.cursor += emitter.step * frames
     emitter.age += 1
 
@@ -247,6 +246,7 @@ def send(
             emitter.dropped = emitter.voice != NO_VOICE
         elif emitter.voice == NO_VOICE and free < len(busy):
             emitter.voice, emitter.ticket, busy[free], op = free, voices[free].ended, True, dsp.START
+            emitter.lead = 0
             if emitter.age > 0 or emitter.cursor > 0:  # coming in midway, it has no attack to keep sharp
                 emitter.fade = min(emitter.fade, 1 / dsp.RAMP)
         if emitter.voice != NO_VOICE:

@@ -32,6 +32,7 @@ Mask = Annotated[Array, "boolean[::1]"]
 Bytes = Annotated[Array, "uint8[::1]"]
 Bytes3 = Annotated[Array, "uint8[:, :, ::1]"]
 
+_FOR_GAMES = "cinder.ecs.kernel_"  # these modules' functions are compiled as parts of a game's own kernels
 _SCALARS = {int: "int64", float: "float64", bool: "boolean"}
 
 
@@ -43,7 +44,7 @@ class _Progress(numba.core.event.Listener):  # type: ignore[misc]
 
     def on_start(self, event: Any) -> None:
         module = event.data["dispatcher"].py_func.__module__ or ""
-        if module.startswith("cinder.") and module not in self._named and not module.endswith(".kernel_entry"):
+        if module.startswith("cinder.") and module not in self._named and not module.startswith(_FOR_GAMES):
             once = "" if self._named else " (they are kept, so later starts are quick)"
             print(f"cinder: compiling the kernels of {module}{once}", file=sys.stderr, flush=True)
             self._named.add(module)
