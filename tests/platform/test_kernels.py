@@ -17,7 +17,8 @@ with cinder.App(width=32, height=32, pipeline="cinder:fast") as app:
     hero = cinder.Model(source=sys.argv[1]), cinder.Animator(clip="run"), cinder.CharacterController()
     app.world.spawn(cinder.Transform(), cinder.AudioSource(sound=sys.argv[2]), *hero)
     crate = app.world.spawn(cinder.Transform(position=(0.5, 1, 0)), cinder.Collider(), cinder.RigidBody())
-    while app.ticks < 5:
+    last = app.ticks + 5  # a slow first frame may have owed several
+    while app.ticks < last:
         app.run_frame()
     assert crate[cinder.Transform].position[1] != 1
 print(late)

@@ -140,6 +140,15 @@ def test_only_the_kernel_whose_meaning_changed_is_compiled_again(game, edit):
     assert edit(app, "logic.py", "STRIDE = 1", "STRIDE = 1000") and walker.steps > 1000
 
 
+def test_kernel_follows_edits_of_another_modules_table_and_ufunc(game, edit, write):
+    write("tables.py", "import numba, numpy\nSTRIDES = numpy.array([1])\nscaled = numba.vectorize(lambda x: x * 1)")
+    logic = WALKER.replace("def walk", "import tables\n@kernel\ndef walk")
+    app = game("a.Walker = {}", logic.replace("steps += 1", "steps[0] = tables.scaled(tables.STRIDES[0])"), WALK)
+    walker = app.world.entity("a")[sys.modules["logic"].Walker]
+    assert run(edit(app, "tables.py", "[1]", "[30]")) and walker.steps == 30
+    assert run(edit(app, "tables.py", "x * 1", "x * 200")) and walker.steps == 6000
+
+
 def test_kernel_follows_a_fields_new_type(game, edit):
     logic = WALKER.replace("def walk", "@kernel\ndef walk").replace("steps += 1", "steps[0] += walker.speed[0]")
     app = run(game("a.Walker.speed = 2.5", logic, WALK), 4)
