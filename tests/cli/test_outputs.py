@@ -173,3 +173,13 @@ def test_closed_terminal_stops_the_game_and_writes_its_outputs(write, wait_for):
         finally:
             game.kill()
     assert Path("stopped").exists() and "snapshot = true" in Path("a.toml").read_text()
+
+
+def test_migrated_files_keep_their_modes(write, cli):
+    write("cinder.toml", 'kind = "project"\nmigrations = "steps"')
+    write("steps/1.toml", 'kind = "migration"\nversion = 1\nsteps = []')
+    scenes = {write(f"{mode:o}.toml", 'kind = "scene"\nversion = 0\n'): mode for mode in (0o444, 0o600)}
+    for path, mode in scenes.items():
+        path.chmod(mode)
+    assert cli("migrate").status == 0 and all("version = 1" in path.read_text() for path in scenes)
+    assert {path: path.stat().st_mode & 0o777 for path in scenes} == scenes
