@@ -37,8 +37,9 @@ class _Watched(Table):
 
 
 def call(step: Step, editing: Editing) -> None:
-    heirs = [] if editing.is_flat else [(cell, _holdings(editing, cell)) for cell in editing.cells()]
-    heirs = [(cell, held) for cell, held in heirs if _inherits(editing, cell, held)]
+    heirs = [
+        (cell, _holdings(editing, cell)) for cell in editing.cells() if cell.inherits and _is_touched(editing, cell)
+    ]
     known = [(cell, held) for cell, held in heirs if not editing.is_behind(cell)]
     scene, filled = _plain(editing.old), _filled(editing, known) if known else None
     watched = _watch(scene, [cell for cell, _ in heirs if editing.is_behind(cell)])
@@ -63,9 +64,7 @@ def _holdings(editing: Editing, cell: Cell) -> Holdings:
     return {name: held for name in editing.components(cell) if (held := editing.before(cell, name)).givers}
 
 
-def _inherits(editing: Editing, cell: Cell, held: Holdings) -> bool:
-    if len(cell.layers) == 1 and len(cell.layers[0].files) == 1:
-        return False
+def _is_touched(editing: Editing, cell: Cell) -> bool:
     own = (table_at(editing.old, layer.keys) for layer in cell.layers if not layer.nesting)
     return editing.is_rearranged(cell) or any(isinstance(each, dict | bool) for table in own for each in table.values())
 
@@ -98,11 +97,11 @@ def _settle(editing: Editing, cell: Cell, before: Holdings, wanted: Table) -> No
     given = [key for key, value in wanted.items() if isinstance(value, dict)]
     for component in dict.fromkeys([*given, *editing.components(cell, after=True)]):
         if not isinstance(fields := wanted.get(component), dict):
-            editing.settle(cell, component, None)
+            editing.take_away(cell, component)
             continue
         if isinstance(own := editing.entry(cell.keys).get(component), dict) and own.keys() - fields.keys():
             editing.write(cell, component, {name: value for name, value in own.items() if name in fields})
-        editing.settle(cell, component, {name: Given(value) for name, value in fields.items()}, sources)
+        editing.settle(cell, component, {name: Given(value) for name, value in fields.items()}, sources=sources)
 
 
 def _watch(scene: Table, cells: list[Cell]) -> list[tuple[Cell, str, _Watched]]:

@@ -209,9 +209,10 @@ class _SceneCompiler:
 
     def _check(self, name: str | None, values: Values) -> None:
         def fault(field: fields.Field, code: Code, message: str, hint: str = "") -> None:
-            if not self._saved or code in (Code.UNKNOWN_NAME, Code.ASSET):  # a save opens, whatever a game put in it
-                self._fault(name, tuple(field.label.split(".")), code, message, hint)
+            self._fault(name, tuple(field.label.split(".")), code, message, hint)
 
+        if self._saved:  # a save opens, whatever a game put in it
+            return
         for misfit in misfits(values):
             fault(*misfit)
         content = self._scope.content

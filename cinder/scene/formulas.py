@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from cinder.manifest.document import MAX_DEPTH
 from cinder.manifest.expression import Expression, compile_expression, depth_of, kinds_of, name_spans, statements
 from cinder.manifest.functions import Kind, kind_of
-from cinder.manifest.grammar import TextError
+from cinder.manifest.grammar import MAX_LENGTH, TextError
 
 _LONGEST = 300  # a longer term gets a `let`
 
@@ -26,7 +26,7 @@ class Formula:
     """Equal for equal formulas."""
     text: str = field(compare=False)
     inputs: Mapping[str, Any] = field(compare=False, repr=False)
-    kind: Kind = field(compare=False)
+    kind: Kind | None = field(compare=False)
     variables: frozenset[str] = field(compare=False)
     """Those of `i`, `count` and the settings that it depends on."""
 
@@ -44,6 +44,10 @@ class Formula:
 
 
 INDEX, COUNT = (Formula(name.encode(), name, {}, Kind.NUMBER, frozenset([name])) for name in ("i", "count"))
+
+
+def kind_in(value: Any) -> Kind | None:
+    return value.kind if isinstance(value, Formula) else kind_of(value)
 
 
 class Formulas:
@@ -73,7 +77,7 @@ class Formulas:
         if text in inputs:  # a copy is exact, even of what no 64-bit float holds
             return inputs[text]
         read = {text[span]: inputs[text[span]] for span in name_spans(text) if text[span] in inputs}
-        kinds = {name: each.kind if isinstance(each, Formula) else kind_of(each) for name, each in read.items()}
+        kinds = {name: kind_in(each) for name, each in read.items()}
         if unreadable := [name for name, kind in kinds.items() if kind is None]:
             raise TextError(f"`{unreadable[0]}` is not a number, a vector, a truth value or a string")
         expression = self._compiled(text, tuple(kinds.items()))
@@ -84,9 +88,7 @@ class Formulas:
             terms = [each.digest if isinstance(each, Formula) else _literal(each) for each in read.values()]
             digest = hashlib.blake2b(repr([text, *terms]).encode(), digest_size=16).digest()
             return Formula(digest, text, read, expression.kind, variables)
-        result = np.asarray(expression(read)).tolist()
-        whole = not any(float in map(type, each if isinstance(each, list) else [each]) for each in read.values())
-        return [_tidy(item, whole) for item in result] if isinstance(result, list) else _tidy(result, whole)
+        return _tidy(np.asarray(expression(read)).tolist(), _is_whole(read.values()))
 
     def substituted(self, formula: Formula, index: Any, count: int) -> Any:
         """With `index`, a number or a formula, in place of `i`, and with this `count`."""
@@ -96,6 +98,16 @@ class Formulas:
                 inputs = {name: new[each] if isinstance(each, Formula) else each for name, each in part.inputs.items()}
                 new[part] = self._statement(part.text, inputs)
         return new[formula]
+
+    def over(self, formula: Formula, columns: Mapping[Formula, list[Any]]) -> list[Any]:
+        """Its value in each row, with these columns for its variables."""
+        found = dict(columns)
+        for part in (part for part in formula.parts() if part not in found):
+            expression = self._compiled(part.text, tuple((name, kind_in(each)) for name, each in part.inputs.items()))
+            read = {name: found[each] if isinstance(each, Formula) else each for name, each in part.inputs.items()}
+            result = expression({name: np.asarray(each) for name, each in read.items()})
+            found[part] = _tidy(result.tolist(), _is_whole(read.values()))
+        return found[formula]
 
     def each(self, formula: Formula, count: int) -> list[Any]:
         """Its value for each of so many repeats. It must read no setting."""
@@ -112,12 +124,13 @@ def text_of(formula: Formula) -> str:
     text = formula.text
     for part in (part for part in parts if part not in (INDEX, COUNT)):
         text, room, deepest = part.text, MAX_DEPTH - 4 - depth_of(part.text), 0
+        longest = min(_LONGEST, (MAX_LENGTH - len(text)) // max(len(name_spans(text)), 1))
         for span in reversed(name_spans(part.text)):
             if (name := part.text[span]) not in part.inputs:
                 continue
             if isinstance(value := part.inputs[name], Formula):
                 term, depth = terms[value]
-                if depth and (depth > room or len(term) > _LONGEST):
+                if depth and (depth > room or len(term) > longest):
                     lets.append(f"let v{len(lets) + 1} = {term[1:-1]}; ")
                     term, depth = terms[value] = f"v{len(lets)}", 0
                 deepest = max(deepest, depth)
@@ -139,8 +152,14 @@ def _literal(value: Any) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
+def _is_whole(values: Iterable[Any]) -> bool:
+    return all(_is_whole(each) if isinstance(each, list) else type(each) is not float for each in values)
+
+
 def _tidy(value: Any, whole: bool) -> Any:
     """Whole numbers stay whole, and 0.1 * 3 is written as 0.3."""
+    if isinstance(value, list):
+        return [_tidy(item, whole) for item in value]
     if not isinstance(value, float) or not math.isfinite(value):
         return value
     if value.is_integer():

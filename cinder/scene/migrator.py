@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from cinder.ecs.component import Resource
+from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.diagnostics import Code, Diagnostic
 from cinder.manifest.document import MAX_DEPTH, Document, Keys
 from cinder.manifest.expression import unpinned
@@ -23,6 +23,7 @@ from cinder.scene.outline import Outline
 from cinder.scene.overrides import RESOURCES, Editing, StepFault, Table, editable, put, tables_of
 from cinder.scene.readings import Readings
 from cinder.scene.set_field import set_field
+from cinder.scene.sketch import Sketch
 from cinder.scene.steps import rearrange
 from cinder.scene.values import Scope
 
@@ -62,12 +63,44 @@ class Migrator:
         """The file as it would be after `cinder migrate`, with its own lines for messages. None after a fault."""
         if self.is_current(document):
             return document
+        if isinstance(document, BinaryDocument) and (save := self._in_columns(document)):
+            self._note(document)
+            return save
         if (data := self._migrated(document)) is None:
             return None
         self._note(document)
         for stage in self._stages[self.lineage.expanded(document)]:
             document = document.holding(*stage) if stage.moved else document
         return document.holding(data)
+
+    def _in_columns(self, save: BinaryDocument) -> BinaryDocument | None:
+        """None if it must be taken entity by entity: for a function to see them, or to say where a fault is."""
+        migrations, data = self.scope.migrations, save.data
+        is_old = migrations.complete and type(data.get("version")) is int and 0 <= data["version"] < migrations.version
+        has_calls = any(step.op == "call" and not step.has_run_on(data) for step in self._steps)
+        keys = {key for block in save.entities.blocks for key in block.columns}
+        if (
+            not is_old
+            or has_calls
+            or data.get("snapshot") is not True
+            or {"extends", "prefab", "repeat"} & {*data, *keys}
+        ):
+            return None
+        sketch = Sketch(save)
+        data = sketch.document.data
+        try:
+            for position, step in enumerate(self._steps):
+                if not step.has_run_on(data):
+                    editing = Editing(
+                        self, sketch.document, position, self._readings, data, editable(data), is_sketch=True
+                    )
+                    _apply(step, editing)
+                    data = editing.new
+            entities = sketch.filled(data.pop("entities"), self._readings.formulas)
+        except (StepFault, TextError):
+            return None
+        rest = self._written(save, data, len(self._steps)) | {"version": migrations.version}
+        return BinaryDocument(save.path, rest, entities)
 
     def stages(self, document: Document) -> list[Stage] | None:
         """What an editor of the file's text must go through: each renaming, and then the result. None after a fault."""
@@ -156,13 +189,7 @@ class Migrator:
         step = self._steps[position]
         data = self._with_implied(document, position, data)
         editing = Editing(self, document, position, self._readings, data, editable(data))
-        moved: Mapping[Keys, Keys] = {}
-        if step.op == "call":
-            call(step, editing)
-        elif step.op == "set_field":
-            set_field(step, editing)
-        else:
-            moved = rearrange(step, editing)
+        moved = _apply(step, editing)
         if step.source.component in (implied := self._implied.get(document, set())):
             implied |= table_at(editing.new, RESOURCES).keys() - table_at(data, RESOURCES).keys()
         return Stage(editing.new, moved)
@@ -224,8 +251,9 @@ class Migrator:
     def _with_implied(self, document: Document, position: int, data: Table) -> Table:
         step = self._steps[position]
         name, resources = step.source.component, data.get("resources", {})
-        kind = self._readings.kind(name, position) if step.op == "set_field" else None
-        if not (kind and issubclass(kind, Resource) and isinstance(resources, dict)) or data.get("snapshot"):
+        if step.op != "set_field" or data.get("snapshot") or not isinstance(resources, dict):
+            return data
+        if not self._readings.is_resource(name, position):
             return data
         outline = self.outline(document, position, data)
         bases = [self.file(base, position) for base in outline.files[:-1]]
@@ -249,6 +277,17 @@ class Migrator:
                 resources[name] = table
         rest = {key: value for key, value in data.items() if key != "resources" or key in document.data}
         return rest | {"resources": resources} if resources or "resources" in rest else rest
+
+
+def _apply(step: Step, editing: Editing) -> Mapping[Keys, Keys]:
+    """Returns the keys that it renamed, with what they were."""
+    if step.op == "call":
+        call(step, editing)
+    elif step.op == "set_field":
+        set_field(step, editing)
+    else:
+        return rearrange(step, editing)
+    return {}
 
 
 def is_same_data(first: Table, second: Table) -> bool:

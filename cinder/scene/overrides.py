@@ -5,7 +5,7 @@ A step is defined on whole entities. The file then gets whatever overrides make 
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Protocol
@@ -50,6 +50,10 @@ class Cell(NamedTuple):
     selection: Selection
     layers: list[Layer]
 
+    @property
+    def inherits(self) -> bool:
+        return len(self.layers) != 1 or len(self.layers[0].files) != 1
+
 
 def tables_of(data: Table) -> Iterator[tuple[Keys, Table]]:
     """Everything in a scene whose keys are names of classes."""
@@ -87,15 +91,15 @@ class Editing:
     readings: Readings
     old: Table
     new: Table
+    is_sketch: bool = False
+    """Whether its formulas stand for the columns of a save."""
 
     def __post_init__(self) -> None:
         self._before = cache(lambda document: self._file(document, self.position, self.old))
         self._after = cache(lambda document: self._file(document, self.position + 1, self.new))
         self._narrower: list[Selection] = []
         self.is_save = self.old.get("snapshot") is True and "extends" not in self.old
-        self.is_flat = self.is_save and not any(
-            "prefab" in table or "repeat" in table for _, table in tables_of(self.old)
-        )
+        self._has_base = "extends" in self.old
 
     def _file(self, document: Document, position: int, own: Table) -> FileAtStep:
         if document is self.document:
@@ -116,16 +120,28 @@ class Editing:
         for keys, table in tables_of(self.old):
             if wanted and wanted.isdisjoint(table):
                 continue
-            if keys[0] == "entities" and not self.is_flat:
+            if keys[0] == "entities" and not self._stands_alone(str(keys[1]), table):
                 names.append(str(keys[1]))
             else:
-                files = self.outline.files if keys == RESOURCES and not self.is_flat else (self.document,)
+                files = self.outline.files if keys == RESOURCES and self._has_base else (self.document,)
                 yield Cell(keys, (), [Layer(keys, files)])
-        if names or "extends" in self.old:
-            for selections in self.outline.alike(names):
-                yield from self._in_order(selections)
+        if names or self._has_base:
+            # The step may have given a base narrower entries, which this file must then answer too.
+            outline = self._new_outline if wanted else self.outline
+            for selections in outline.alike(names):
+                yield from self._in_order(selections, outline)
 
-    def _in_order(self, selections: list[Selection]) -> Iterator[Cell]:
+    def _stands_alone(self, name: str, table: Table) -> bool:
+        """Most entries do, and need no outline."""
+        if self._has_base or "prefab" in table or "repeat" in table:
+            return False
+        return self._is_plain_save or not ("/" in name or "[" in name)
+
+    @cached_property
+    def _is_plain_save(self) -> bool:
+        return self.is_save and not any("prefab" in table or "repeat" in table for _, table in tables_of(self.old))
+
+    def _in_order(self, selections: list[Selection], outline: Outline) -> Iterator[Cell]:
         seen: set[Selection] = set()
         waiting: list[tuple[int, int, Selection]] = []
         self._narrower = selections
@@ -136,7 +152,7 @@ class Editing:
             self._narrower = []
             if waiting:
                 selection = heapq.heappop(waiting)[2]
-                keys = ("entities", self.outline.name_of(selection))
+                keys = ("entities", outline.name_of(selection))
                 yield Cell(keys, selection, self.outline.layers(selection))
 
     def visit_later(self, selections: Iterable[Selection]) -> None:
@@ -211,21 +227,28 @@ class Editing:
         held = table_at(self.entry(cell.keys), (place.component,))
         self.write(cell, place.component, held | {str(place.field): value})
 
+    def take_away(self, cell: Cell, component: str) -> None:
+        if self.after(cell, component).is_present and component in self.entry(cell.keys):
+            self.write(cell, component, None)
+        if self.after(cell, component).is_present:
+            self.write(cell, component, False)
+
     def settle(
-        self, cell: Cell, component: str, wanted: Mapping[str, Given] | None, sources: Iterable[Given] = ()
+        self,
+        cell: Cell,
+        component: str,
+        wanted: Mapping[str, Given],
+        *,
+        others: Callable[[str], Given] = lambda name: Given(UNSET),
+        sources: Iterable[Given] = (),
     ) -> None:
-        """Overrides whatever the entities would otherwise have of the component. None is for them to lack it."""
-        if wanted is None:
-            if self.after(cell, component).is_present and component in self.entry(cell.keys):
-                self.write(cell, component, None)
-            if self.after(cell, component).is_present:
-                self.write(cell, component, False)
-            return
+        """Overrides whatever the entities would otherwise have of the component. `others` gives the fields that are
+        not in `wanted`, and `sources` has what the values may have been copied from."""
         if not self.after(cell, component).is_present:
             self.write(cell, component, {})
         held = self.after(cell, component)
         for name in dict.fromkeys([*wanted, *held.names()]):
-            place, given, has = Place(component, name), wanted.get(name, Given(UNSET)), held.find(name)
+            place, given, has = Place(component, name), wanted.get(name) or others(name), held.find(name)
             if not self.is_same(cell, place, given, has):
                 self.write_field(
                     cell, place, self.portable(cell, place, self.value(cell, place, given), [given, *sources])

@@ -9,19 +9,15 @@ from typing import Any
 
 from cinder.core.math3d import color_from_hex
 from cinder.ecs import fields
-from cinder.ecs.component import Record
+from cinder.ecs.component import Resource
 from cinder.manifest.document import Document, Keys
 from cinder.manifest.expression import pinned, unpinned
-from cinder.manifest.functions import Kind, kind_of
+from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
-from cinder.scene.formulas import Formula, Formulas, text_of
+from cinder.scene.formulas import Formula, Formulas, kind_in, text_of
 from cinder.scene.inheritance import UNSET
 from cinder.scene.migrations import Place, Step, followed, seed_of
 from cinder.scene.values import Scope, fields_of
-
-
-def kind_in(value: Any) -> Kind | None:
-    return value.kind if isinstance(value, Formula) else kind_of(value)
 
 
 class Readings:
@@ -34,9 +30,14 @@ class Readings:
         self.default = cache(self._default)
         self._registry = scope.registry
 
-    def kind(self, component: str, position: int) -> type[Record] | None:
-        now = followed(Place(component), self.steps[position:])[0]
-        return self._registry.get(now.component) if now else None
+    def is_resource(self, component: str, position: int) -> bool:
+        """Whether it is one today, or leaves a field to one."""
+        names = {component}
+        for step in self.steps[position:]:
+            if step.source.component in names:
+                names -= {step.source.component} if step.source.field is None else set()
+                names |= {step.target.component} if step.target else set()
+        return any(issubclass(self._registry.get(name) or object, Resource) for name in names)
 
     def exists(self, now: Place) -> bool:
         return self.today(now, len(self.steps))[0] is not None
@@ -89,7 +90,9 @@ class Readings:
         if same and field:
             return list(self._in_full(field, meant))[:1] or [meant]
         full = [] if field is None else list(self._in_full(field, meant))
-        numbers = [*full, meant] if isinstance(field, fields.Color) else [meant, *full]
+        # A step may be changing the field's type, so a short form could also be all that the old field had.
+        is_short = isinstance(field, fields.Color) or place.component == "Transform"
+        numbers = [*full, meant] if is_short else [meant, *full]
         return [*texts, *numbers] if as_text or is_saved else [*numbers, *texts]
 
     def _in_full(self, field: fields.Field, value: Any) -> Iterator[Any]:

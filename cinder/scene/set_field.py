@@ -9,12 +9,12 @@ from typing import Any
 from cinder.manifest.expression import CONSTANTS, name_spans, pinned
 from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
-from cinder.scene.formulas import Formula
+from cinder.scene.formulas import Formula, kind_in
 from cinder.scene.inheritance import LOST, UNSET, Given, Holding
 from cinder.scene.migrations import LOOK_AT, POSITION, ROTATION, Place, Step, followed, is_wasted
 from cinder.scene.outline import NODE, singled, size_of
 from cinder.scene.overrides import Cell, Editing, StepFault
-from cinder.scene.readings import kind_in
+from cinder.scene.table import MAX_ENTITIES
 
 MOST_SPELT_OUT = 10_000
 """Repeats that each need an override, since a text field takes no expression."""
@@ -46,6 +46,8 @@ class _Setter:
         editing, place = self._editing, self._place
         held = editing.before(cell, place.component)
         if not held.is_present:
+            if held.taken_in and not held.givers:  # an entry that a base has gained would bring it back
+                editing.take_away(cell, place.component)
             return
         inputs = {name: held.find(name) for name in self._step.reads}
         old = inputs.get(self._field) or held.find(self._field)
@@ -53,7 +55,7 @@ class _Setter:
         if not (is_direct or self._is_touched(cell, held, inputs)) or self._is_exempt(cell, held, old):
             return
         value = editing.portable(cell, place, self._value(cell, old, inputs), inputs.values())
-        if isinstance(value, Formula) and value.kind is Kind.STRING:
+        if isinstance(value, Formula) and value.kind is Kind.STRING and not editing.is_sketch:
             value = self._spelt_out(cell, value)
         if (is_direct and value is not UNSET) or not self._has(cell, value):
             editing.write_field(cell, place, value)
@@ -98,11 +100,8 @@ class _Setter:
         inputs |= {name: Given(self._default(cell, name)) for name in inputs if name not in given}
         missing = [name for name, each in inputs.items() if each.value is UNSET]
         if not missing:
-            return (
-                inputs[self._field].value
-                if "value" not in self._step.given and not given
-                else self._computed(cell, inputs)
-            )
+            is_only_default = "value" not in self._step.given and not given
+            return self._step.given["default"] if is_only_default else self._computed(cell, inputs)
         # The field takes today's default, unless a value would be lost that way.
         if self._field in missing:
             is_harmless = all(followed(Place(component, name), self._later)[0] for name in given)
@@ -163,6 +162,8 @@ class _Setter:
         where, count = self._editing.place_of(cell, self._place.component), size_of(cell.selection)
         if settings := sorted(formula.variables - {"i", "count"}):
             raise StepFault(where, f"`{self._place}` would be a text that depends on `{settings[0]}`; give a value")
+        if count > MAX_ENTITIES:
+            raise StepFault(where, f"the scene has more entities than the limit of {MAX_ENTITIES:,}")
         texts = self._readings.formulas.each(formula, max(count, 1))
         commonest, times = Counter(texts).most_common(1)[0]
         if count - times > MOST_SPELT_OUT:

@@ -17,8 +17,8 @@ def rearrange(step: Step, editing: Editing) -> Mapping[Keys, Keys]:
     for keys, table in tables_of(editing.old):
         if source.component in table:
             put(editing.new, keys, _entry(keys, table, source, target, moved))
-    if target is not None and not editing.is_flat:
-        for cell in editing.cells([source.component, target.component]):
+    if target is not None:
+        for cell in (cell for cell in editing.cells([source.component, target.component]) if cell.inherits):
             _check_clash(editing, cell, source, target)
             if source.field and source.component != target.component:
                 _follow_move(editing, cell, source, target)
@@ -69,8 +69,6 @@ def _is_known(given: Given) -> bool:
 
 def _check_clash(editing: Editing, cell: Cell, source: Place, target: Place) -> None:
     """Where the two come from different layers, one would silently override the other."""
-    if len(cell.layers) == 1 and len(cell.layers[0].files) == 1:
-        return
     old, new = editing.before(cell, source.component), editing.before(cell, target.component)
     if source.field and target.field:
         clashes = _is_known(old.find(source.field)) and _is_known(new.find(target.field))
@@ -91,13 +89,13 @@ def _follow_move(editing: Editing, cell: Cell, source: Place, target: Place) -> 
     if not (old.is_present or new.is_present):
         if new.givers:
             editing.require_known(cell, Place(target.component), Given(LOST, new.givers[0]))
-        editing.settle(cell, target.component, None)
+        editing.take_away(cell, target.component)
         return
     wanted = {name: new.find(name) for name in new.names()}
     moving = old.find(str(source.field)) if old.is_present else Given(UNSET)
     if moving.value is not UNSET or not _is_known(new.find(field)):
         wanted[field] = moving
-    editing.settle(cell, target.component, wanted)
+    editing.settle(cell, target.component, wanted, others=new.find)
     _check_revived(editing, cell, new)
 
 

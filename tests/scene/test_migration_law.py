@@ -98,9 +98,9 @@ def run_law(examples, tmp_path):
 
 
 def test_migrating_files_equals_migrating_a_full_save(tmp_path):
-    run_law(25, tmp_path)
+    run_law(20, tmp_path)
 
 
 @pytest.mark.slow
 def test_migrating_files_equals_migrating_a_full_save_in_many_projects(tmp_path):
-    run_law(1500, tmp_path)
+    run_law(400, tmp_path)

@@ -10,7 +10,7 @@ import pytest
 from cinder import Transform
 from cinder.app.project import compile_project
 from cinder.manifest.binary import encode
-from cinder.manifest.columns import columnar
+from cinder.manifest.columns import Columnar, columnar
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader, read_document
 from cinder.manifest.writer import write_manifest
@@ -286,3 +286,21 @@ def test_manuals_recipes_give_the_file_that_it_shows(write, cli):
         "Health": {"flesh": 37 * 0.75, "armour": 37 * 0.25},
         "Walker": {"speed": (150 + 50) / 100, "mood": "angry"},
     }
+
+
+def test_old_binary_save_is_migrated_in_columns(game, scene, play, read, monkeypatch):
+    game(code="class Life(Component):\n    old = fields.Float()")
+    play(scene("a.toml", "a = { repeat = 50, Life.old = 'i / 10', Mover.resting = 'i == 7' }", OLD)).save("a.cscene")
+    game(SPLIT + setting("gait", "'walk' if resting else 'run'", "Mover"), code=LIFE)
+    monkeypatch.setattr(Columnar, "tables", lambda self: pytest.fail("the save was taken entity by entity"))
+    app = play("a.cscene")
+    assert [read(app, f"a[{number}].Life.armour") for number in range(50)] == pytest.approx(np.arange(50) / 40)
+    assert [read(app, f"a[{number}].Mover.gait") for number in (6, 7)] == ["run", "walk"]
+
+
+def test_scene_overrides_the_entry_that_a_step_gives_its_base(game, scene, migrated, read):
+    game(setting("gait", "'run' if gait else 'walk'", "Mover"))
+    scene("base.toml", "a = { repeat = 3, Mover.gait = 'i == 1' }\nb = { repeat = 3, Mover.gait = 'i == 1' }", OLD)
+    app = migrated(scene("a.toml", "a.Mover.gait = false\nb.Mover = false", f'{OLD}\nextends = "base.toml"'))
+    assert read(app, "a[1].Mover.gait") == "walk"
+    assert app.world._registry.get("Mover") not in app.world.entity("b[1]")
