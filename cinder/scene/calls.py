@@ -40,8 +40,7 @@ def call(step: Step, editing: Editing) -> None:
     heirs = [
         (cell, _holdings(editing, cell)) for cell in editing.cells() if cell.inherits and _is_touched(editing, cell)
     ]
-    known = [(cell, held) for cell, held in heirs if not editing.is_behind(cell)]
-    scene, filled = _plain(editing.old), _filled(editing, known) if known else None
+    scene, filled = _plain(editing.old), _filled(editing, heirs) if heirs else None
     watched = _watch(scene, [cell for cell, _ in heirs if editing.is_behind(cell)])
     try:
         result = _called(step, scene)
@@ -49,19 +48,21 @@ def call(step: Step, editing: Editing) -> None:
         _check_watched(editing, watched, has_failed=True)
         if filled is None:
             raise
-        result = _thinned(editing, _called(step, _plain(filled)), known)  # it needed what is inherited
+        result = _thinned(editing, _called(step, _plain(filled)), heirs)  # it needed what is inherited
     _check_watched(editing, watched, has_failed=False)
     editing.new.clear()
     editing.new.update(result)
     if filled is not None:
         wanted = _called(step, filled)
-        for cell, held in known:
+        for cell, held in heirs:
             if editing.still_has(cell):
                 _settle(editing, cell, held, table_at(wanted, cell.keys))
 
 
 def _holdings(editing: Editing, cell: Cell) -> Holdings:
-    return {name: held for name in editing.components(cell) if (held := editing.before(cell, name)).givers}
+    """But for those that a migrated file has a part in."""
+    found = (editing.before(cell, name) for name in editing.components(cell))
+    return {held.component: held for held in found if held.givers and not held.ahead}
 
 
 def _is_touched(editing: Editing, cell: Cell) -> bool:
@@ -83,7 +84,7 @@ def _filled(editing: Editing, cells: list[tuple[Cell, Holdings]]) -> Table:
 
 def _thinned(editing: Editing, result: Table, cells: list[tuple[Cell, Holdings]]) -> Table:
     """Without the entries' components, which are then settled one by one."""
-    for cell, _ in cells:
+    for cell, _ in (each for each in cells if not editing.is_behind(each[0])):
         rest = {key: value for key, value in table_at(result, cell.keys).items() if not isinstance(value, dict)}
         if cell.selection and not table_at(editing.old, cell.keys):
             table_at(result, ("entities",)).pop(str(cell.keys[1]), None)
@@ -95,7 +96,9 @@ def _thinned(editing: Editing, result: Table, cells: list[tuple[Cell, Holdings]]
 def _settle(editing: Editing, cell: Cell, before: Holdings, wanted: Table) -> None:
     sources = [held.find(name) for held in before.values() for name in held.names()]
     given = [key for key, value in wanted.items() if isinstance(value, dict)]
-    for component in dict.fromkeys([*given, *editing.components(cell, after=True)]):
+    for component in (
+        before if editing.is_behind(cell) else dict.fromkeys([*given, *editing.components(cell, after=True)])
+    ):
         if not isinstance(fields := wanted.get(component), dict):
             editing.take_away(cell, component)
             continue
@@ -118,7 +121,7 @@ def _watch(scene: Table, cells: list[Cell]) -> list[tuple[Cell, str, _Watched]]:
 def _check_watched(editing: Editing, watched: list[tuple[Cell, str, _Watched]], *, has_failed: bool) -> None:
     for cell, component, table in watched:
         is_changed = has_failed or table != _plain(table_at(editing.old, (*cell.keys, component)))
-        ahead = [giver for giver in editing.before(cell, component).givers if giver.file.ahead]
+        ahead = editing.before(cell, component).ahead
         if table.missed and is_changed and ahead:
             editing.require_known(cell, Place(component, table.missed[0]), Given(LOST, ahead[0]))
 

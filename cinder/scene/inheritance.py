@@ -128,6 +128,11 @@ class Holding:
     def is_present(self) -> bool:
         return any(giver.is_certain for giver in self.givers)
 
+    @property
+    def ahead(self) -> list[Giver]:
+        """The givers whose files have already had the step."""
+        return [giver for giver in self.givers if giver.file.ahead]
+
     def find(self, field: str) -> Given:
         for giver in self.givers:
             gives, value = giver.file.gives(giver.layer.keys, Place(self.component, field))

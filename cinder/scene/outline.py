@@ -139,7 +139,9 @@ class Outline:
         self._made[name] = Part(name, int(repeat) if isinstance(repeat, int | float) and 0 <= repeat < 2**31 else None)
         if isinstance(text, str) and (prefab := find_prefab(holder, text)) and prefab.roots:
             self._prefabs[name] = prefab
-        if not last["parent"][1] and last["removed"][1] is not True and repeat != 0:
+        stem, _ = split_repeat(name.partition("/")[0]) or ("", 0)
+        is_cut_off = stem in self._made and self._made[stem].repeat is not None
+        if not (last["parent"][1] or last["removed"][1] is True or repeat == 0 or is_cut_off):
             self.roots.append(name)
         is_inherited = any(name in self._tables[base] for base in self.files[:-1])
         if is_inherited and self.files[-1] in (last["repeat"][0], last["prefab"][0]):

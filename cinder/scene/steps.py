@@ -102,8 +102,8 @@ def _follow_move(editing: Editing, cell: Cell, source: Place, target: Place) -> 
 def _check_revived(editing: Editing, cell: Cell, before: Holding) -> None:
     """A table in place of `false` lets inherited fields through, and those of a migrated file cannot be listed."""
     had = [giver[:2] for giver in before.givers]
-    for giver in editing.after(cell, before.component).givers:
-        if giver.file.ahead and giver[:2] not in had and editing.had(giver, before.component):
+    for giver in editing.after(cell, before.component).ahead:
+        if giver[:2] not in had and editing.had(giver, before.component):
             editing.require_known(cell, Place(before.component), Given(LOST, giver))
 
 
