@@ -40,7 +40,7 @@ _EXPORTS = {
     "physics.subsystem": "Physics",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
-    "scene.scenes": "Scenes",
+    "scene.scenes": "SaveFailed Scenes",
     "ui.events": "UiEvent",
     "ui.subsystem": "Ui UiError",
 }
@@ -116,6 +116,7 @@ if TYPE_CHECKING:
     from cinder.render.components import PointLight as PointLight
     from cinder.render.components import SpotLight as SpotLight
     from cinder.scene.components import AddedScene as AddedScene
+    from cinder.scene.scenes import SaveFailed as SaveFailed
     from cinder.scene.scenes import Scenes as Scenes
     from cinder.ui.events import UiEvent as UiEvent
     from cinder.ui.subsystem import Ui as Ui

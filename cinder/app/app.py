@@ -3,12 +3,14 @@
 import operator
 import time
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from cinder.app.context import Context
+from cinder.app.continuation import Continuation
 from cinder.app.first_scene import compile_first_scene
 from cinder.app.game import Game
 from cinder.app.launch import PathLike, check_shaders, find_origin
@@ -22,7 +24,7 @@ from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
 from cinder.app.tape import Tape
-from cinder.app.user_folder import user_folder_of
+from cinder.app.user_folder import SCENES, UserFolder, unnamed_folder_of, user_folder_of
 from cinder.app.warming import load_kernels
 from cinder.assets.subsystem import Assets
 from cinder.assets.watching import stamped
@@ -33,6 +35,7 @@ from cinder.core.errors import CinderError, GpuError, PlatformError, SubsystemEr
 from cinder.core.files import absolute
 from cinder.core.init_graph import InitGraph
 from cinder.core.log import Level, Log
+from cinder.core.outputs import check_output
 from cinder.core.profile import Profiler
 from cinder.core.subsystems import Subsystem, SubsystemRegistry, game_code, start_order
 from cinder.core.tracy import load_tracy
@@ -45,6 +48,8 @@ from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
 from cinder.scene.rendering import Rendering
+from cinder.scene.save_files import SAVE
+from cinder.scene.scene_files import SceneFiles
 from cinder.scene.scenes import Scenes
 from cinder.scene.state_hash import state_hash
 from cinder.scene.table import SpawnTable
@@ -63,6 +68,7 @@ class App:
     `game` replaces the project's, `subsystems` starts only these and what they need, `clock` replaces the real or
     the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as
     well as warnings. `debug_ui` is False for no overlay, and True or the names of panels to start with it shown.
+    With `read_only_project`, as in a packed game, `scenes.save` writes to the user's folder.
     Faults in content raise `ManifestError`.
     """
 
@@ -90,6 +96,7 @@ class App:
         seed: int | None = None,
         bindings: PathLike | None = None,
         user_folder: PathLike | None = None,
+        read_only_project: bool = False,
         profile: bool = False,
         tracy: PathLike | None = None,
         verbose: bool = False,
@@ -106,6 +113,7 @@ class App:
         self._disabled |= {DebugUi.id} if debug_ui is False else set()
         self._debug_ui = debug_ui or False
         self._only = subsystems
+        self._read_only_project = read_only_project
         self._clock = clock
         self._preferences: Preferences | None = None
         self._tape = Tape(
@@ -133,7 +141,7 @@ class App:
         graph.add("FindSaves", lambda: self._find_saves(record, replay), after=["MakeWorld"])
         graph.add("StartSubsystems", self._start_subsystems, after=["FindSaves"])
         graph.add("WatchFiles", self._watch_files, after=["StartSubsystems"])
-        graph.add("RunStartup", lambda: self._loop.start(self._clock), after=["StartSubsystems"])
+        graph.add("RunStartup", self._run_startup, after=["StartSubsystems"])
         try:
             graph.run(self._subsystems.profiler)
         except BaseException:
@@ -146,8 +154,11 @@ class App:
         """Only a run in a window touches the user's own folder, and a replay touches none."""
         project, overrides = self._project, self._tape.overrides
         windowed = "window" not in self._disabled | project.disabled and "window" in (self._only or ["window"])
-        folder = absolute(given) if given is not None else user_folder_of(project.name) if windowed else None
-        self._folder = None if replaying else folder
+        self._folder = None if given is None or replaying else absolute(given)
+        if given is None and windowed and not replaying:
+            named = "name" in project.manifest.data
+            self._folder = user_folder_of(project.name) if named else unnamed_folder_of(project.content.root)
+        self._user_folder = UserFolder(self._folder, project.content.reach)
         if self._folder and project.persistent:
             self._preferences = Preferences(
                 self._folder / "settings.toml", project.settings, project.persistent, self.log
@@ -156,7 +167,7 @@ class App:
         self._tape.restore_settings(project.settings, self.log)
 
     def _find_saves(self, record: PathLike | None, replay: PathLike | None) -> None:
-        self.saves = Saves(self.scenes, self._folder and self._folder / "saves")
+        self.saves = Saves(self.scenes, self._user_folder)
         self._subsystems.provide(self.saves)
         if replay is not None:
             self.saves._bring_from(Path(replay))
@@ -219,9 +230,31 @@ class App:
             subsystem.id = name
             self._subsystems.add(subsystem)
         nodes = models if "models" in starting else None
-        self.scenes = Scenes(project.library, self.world, self._ctx.commands, nodes, self.log)
-        self.scenes._settle = self._settle
-        self.scenes._begin(self._table, self._scene if isinstance(self._scene, Path) else None, self._scene_files)
+        self._continuation = Continuation(
+            ctx=self._ctx, loop=self._loop, subsystems=self._subsystems, content=content, settle=self._settle
+        )
+        elsewhere = partial(self._user_folder.subfolder, SCENES) if self._read_only_project else None
+        self.scenes = Scenes(
+            library=project.library,
+            ctx=self._ctx,
+            run=self._continuation,
+            models=nodes,
+            log=self.log,
+            files=SceneFiles(content.root, elsewhere),
+        )
+        self._spawn_first_scene()
+
+    def _spawn_first_scene(self, *, again: bool = False) -> None:
+        path = self._scene if isinstance(self._scene, Path) else None
+        self.scenes._start(self._table, path, self._scene_files, same_ids=again)
+
+    def _run_startup(self) -> None:
+        """A game that starts from a save sets up as usual, but the save already holds what that does to the world."""
+        self._continuation.resume_physics()
+        sets_up = self._loop.has_startup or type(self.game).start is not Game.start
+        undone = sets_up and self._table.run is not None and self.world._replacements == 1
+        self._loop.run_startup(undo=partial(self._spawn_first_scene, again=True) if undone else None)
+        self._loop.start(self._clock)
         del self._table
 
     def _start_subsystems(self) -> None:
@@ -251,9 +284,10 @@ class App:
     def _stop(self) -> list[Exception]:
         self._closed = True
         self._project.code.activate()
+        self._apply_waiting_commands()
         failures = self._subsystems.shutdown()
         self._tape.close()
-        self.saves._close()
+        self._user_folder.close()
         if self._preferences:
             self._preferences.flush()
         return failures
@@ -309,6 +343,7 @@ class App:
             self._loop.run_frame()
         except CinderError as error:
             if not (self._reloader and self._reloader.halt(error)):
+                self._apply_waiting_commands()
                 raise
         finally:
             self._in_frame = False
@@ -316,6 +351,13 @@ class App:
             profile_frame(self._subsystems, len(self.world))
         if self._preferences:
             self._preferences.poll()
+
+    def _apply_waiting_commands(self) -> None:
+        """A system that raised takes no other's commands or saves with it, though its stage may never end."""
+        try:
+            self._ctx.commands.apply()
+        except CinderError as error:
+            self.log.error(str(error))
 
     def run(self, frames: int | None = None) -> None:
         """Runs so many frames, or until `quit` is called, the window is closed or the replay ends.
@@ -370,6 +412,7 @@ class App:
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene, in TOML, YAML or binary by the name's ending."""
+        check_output(Path(path), SAVE)
         self._settle()
         self.scenes._save(Path(path))
 

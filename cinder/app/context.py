@@ -35,6 +35,7 @@ class Context(SystemContext):
         self.profiler = subsystems.profiler
         self._randomness = Randomness(world, seed)
         self._states = states
+        states.on_idle = self.events.idle
         self._quitting = False
 
     def get(self, kind: type[T]) -> T:

@@ -12,6 +12,7 @@ from cinder.app.overrides import SOURCE, override_layers
 from cinder.app.preferences import persistent_names
 from cinder.app.state_rules import STATE_VARIABLES, StateRule, compile_states
 from cinder.app.subsystems import BUILTIN, FEATURES
+from cinder.app.user_folder import UNNAMED
 from cinder.components import model
 from cinder.components.feature import ProjectNames
 from cinder.core.errors import CycleError, EcsError, suggest
@@ -183,7 +184,7 @@ def compile_project(
     input_map = compile_input(bindings) if bindings else InputMap()
     fullscreen = data.get("subsystems", {}).get("window", {}).get("fullscreen", False)
     return Project(
-        *(data.get("name", "Cinder"), loader, content, code, registry, settings),
+        *(data.get("name", UNNAMED), loader, content, code, registry, settings),
         (_subclass(manifest, code, ("game",), data["game"], Game) if "game" in data else None) or Game,
         *(subsystems, data.get("subsystems", {})),
         compile_schedule(schedule, registry, code, kinds, known) if schedule else JobGraph(()),

@@ -51,6 +51,11 @@ class Randomness:
         self._given.add(self.stream)
         return self._generators[self.stream]
 
+    def reseed(self, seed: int) -> None:
+        """For a save, whose game may not have used the generator yet."""
+        self.seed = seed
+        self._generators, self._agreed, self._given, self._stored = {}, {}, set(), {}
+
     def store(self) -> None:
         """Brings the resource up to date."""
         for name, generator in self._generators.items():

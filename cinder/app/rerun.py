@@ -49,13 +49,11 @@ class Rerun(GameControl):
             subsystems.stop([Audio.id])
             subsystems.start_again([Audio.id])
         self._loop.rewind()
-        ctx.commands._queue.clear()
-        ctx.events._queues.clear()
+        ctx.commands.drop()
+        ctx.events.replace()
         ctx.draw._begin_tick()
         ctx.draw._end_tick()
-        states.previous, states._entered, states._ticks, states._loaded = "", "", 0, None
-        states._show(self._first_state)
-        states._assigned = False
+        states.reset(self._first_state)
 
     def start(self) -> None:
         stopped, self._stopped = self._stopped, []

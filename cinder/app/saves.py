@@ -1,14 +1,16 @@
 """`ctx.saves`: saved games by name, in the user's folder."""
 
 import re
-import shutil
-import tempfile
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 
+from cinder.app.user_folder import SCENES, UserFolder
 from cinder.core.errors import FileError, suggest
-from cinder.core.files import display_path
+from cinder.core.files import copy_atomic, display_path
+from cinder.core.outputs import same_file
 from cinder.manifest.loader import BINARY
+from cinder.scene.save_files import is_save
 from cinder.scene.scenes import Scenes
 
 _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)\w(?:[\w -]{0,58}\w)?", re.IGNORECASE)  # fit for any system
@@ -17,23 +19,19 @@ _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)\w(?:[\w -]{0,58}\w)?",
 class Saves:
     """Like `Scenes.save` and `Scenes.load`, a change happens at once or, in a system, when its stage ends."""
 
-    def __init__(self, scenes: Scenes, folder: Path | None) -> None:
-        """Without `folder`, saves last only as long as the App."""
+    def __init__(self, scenes: Scenes, user_folder: UserFolder) -> None:
         self._scenes = scenes
-        self._folder = folder
-        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._user_folder = user_folder
 
     @property
     def folder(self) -> Path:
         """Where the saves are. It may not exist yet."""
-        if self._folder is None:
-            self._temporary = tempfile.TemporaryDirectory(prefix="cinder-saves-")
-            self._folder = Path(self._temporary.name)
-        return self._folder
+        return self._user_folder.subfolder("saves")
 
     def write(self, name: str) -> None:
         """Saves the world, replacing any save of this name. A failure leaves the old one whole."""
-        self._scenes.save(self._path(name))
+        path = self._path(name)
+        self._scenes._change_file(name, lambda: self._scenes._save(path))
 
     def load(self, name: str) -> None:
         """Replaces the world, and the state, with a save's."""
@@ -51,11 +49,15 @@ class Saves:
             except OSError as error:
                 raise FileError(f"cannot delete {display_path(path)}: {error.strerror}") from error
 
-        self._scenes._when_allowed(delete)
+        self._scenes._change_file(name, delete)
 
     def names(self) -> list[str]:
         """The newest first."""
-        return [path.stem for path in sorted(_files(self._folder), key=lambda p: (-p.stat().st_mtime_ns, p.stem))]
+        ages = []
+        for path in _files(self.folder):
+            with suppress(OSError):  # another run has just deleted it
+                ages.append((-path.stat().st_mtime_ns, path.stem))
+        return [name for _, name in sorted(ages)]
 
     def __contains__(self, name: str) -> bool:
         return self._path(name).is_file()
@@ -67,32 +69,33 @@ class Saves:
 
     def _bring_from(self, recording: Path) -> None:
         """A replay works on copies of the saves that its recording began with."""
-        if sources := _files(_beside(recording)):
-            _copy(sources, self.folder)
+        if _beside(recording).is_dir():
+            _copy(_beside(recording), self.folder)
+            _copy(_beside(recording) / SCENES, self._user_folder.subfolder(SCENES), pattern="**/*")
 
     def _leave_with(self, recording: Path) -> None:
-        _copy(_files(self._folder), _beside(recording))
-
-    def _close(self) -> None:
-        if self._temporary:
-            self._temporary.cleanup()
+        _copy(self.folder, _beside(recording))
+        _copy(self._user_folder.subfolder(SCENES), _beside(recording) / SCENES, pattern="**/*")
 
 
-def _files(folder: Path | None) -> list[Path]:
-    return [path for path in folder.glob(f"*{BINARY}") if _NAME.fullmatch(path.stem)] if folder else []
+def _files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob(f"*{BINARY}") if _NAME.fullmatch(path.stem) and path.is_file()]
 
 
 def _beside(recording: Path) -> Path:
     return recording.with_name(f"{recording.name}.saves")
 
 
-def _copy(sources: list[Path], folder: Path) -> None:
-    """Makes them the folder's only saves, with their times."""
+def _copy(source: Path, target: Path, *, pattern: str = f"*{BINARY}") -> None:
+    """Makes the source's saves the target's only ones, with their times."""
+    if same_file(source, target):
+        return
+    names = {path.relative_to(source) for path in source.glob(pattern) if path.is_file()}
+    for name in names:
+        copy_atomic(source / name, target / name)
     try:
-        for stale in _files(folder):
-            stale.unlink()
-        for source in sources:
-            folder.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source, folder)
+        for path in list(target.glob(pattern)):
+            if path.relative_to(target) not in names and path.is_file() and is_save(path):
+                path.unlink()
     except OSError as error:
-        raise FileError(f"cannot copy saves to {display_path(folder)}: {error.strerror}") from error
+        raise FileError(f"cannot copy saves to {display_path(target)}: {error.strerror}") from error

@@ -1,7 +1,7 @@
 """Which state the game is in: changing it, pausing, and keeping it in the world so that a save holds it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
@@ -11,6 +11,7 @@ from cinder.app.state_rules import CurrentState, StateRule
 from cinder.core.clock import TICK_RATE
 from cinder.core.errors import SettingError, suggest
 from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.events import WAITING_TICKS
 from cinder.ecs.schedule import ENTER_STAGE, EXIT_STAGE, JobGraph, StagePlan
 from cinder.ecs.world import World
 from cinder.input.subsystem import Input
@@ -20,7 +21,17 @@ MAX_CHANGES = 16
 _ANY = StateRule()
 _ONLY_VALUE = itemgetter(0)
 
-Run = Callable[[Sequence[StagePlan]], None]
+Run = Callable[[StagePlan], None]
+
+
+@dataclass
+class _Change:
+    """A change of state whose systems have not all run. One of them may raise, or save."""
+
+    left: str
+    entered: str
+    on_load: bool
+    has_exited: bool = False
 
 
 class States:
@@ -35,6 +46,11 @@ class States:
         graph: JobGraph,
     ) -> None:
         self.previous = ""
+        self.outgoing: dict[str, Any] = {}
+        """While a new state has yet to be entered, the variables of the old one."""
+        self.on_idle: Callable[[str], None] = lambda system: None
+        """Told of each system that a state has kept switched off."""
+        self._changing: _Change | None = None
         self._world, self._subsystems, self._variables, self._rules = world, subsystems, variables, rules
         self._in_use = False
         self._take(graph)
@@ -49,9 +65,11 @@ class States:
     def _take(self, graph: JobGraph) -> None:
         self._stages = {stage.name: stage for stage in graph.stages if stage.runs == "transition"}
         systems = [system for stage in graph.stages for wave in stage.waves for system in wave]
-        # A game with no use for states keeps an empty resource, so that a world at rest saves the same at any tick.
-        self._in_use |= bool(self._rules) or any("state_time" in system.when.names for system in systems)
-        self._in_use |= any(stage.waves for stage in self._stages.values())
+        # A game with no use for states keeps an empty resource, so that a world at rest has one hash at any tick.
+        self._always_in_use = bool(self._rules) or any("state_time" in system.when.names for system in systems)
+        self._always_in_use |= any(stage.waves for stage in self._stages.values())
+        self._in_use |= self._always_in_use
+        self._conditional = [system for system in systems if system.when.names & {"state", "paused"}]
 
     def use(self, rules: Mapping[str, StateRule], graph: JobGraph) -> None:
         """After a reload. The state stays, and no system runs."""
@@ -94,19 +112,60 @@ class States:
     def settle(self, run: Run) -> None:
         """Runs the systems of whatever change there has been."""
         path = []
-        while self.name != self._entered or self._loaded:
-            if loaded := self._loaded:
-                self._loaded = None
-                self._change(run, *loaded, on_load=True)
-                continue
-            path.append(self.name)
-            if len(path) > MAX_CHANGES:
-                raise SettingError(f"`enter` and `exit` systems keep changing the state: {' -> '.join(path[:6])} ...")
-            left, self._entered, self._ticks = self._entered, self.name, 0
-            self.previous = left or self.previous
-            self._in_use |= bool(left)
-            self._change(run, left, self._entered, on_load=False)
+        while self._changing or self.name != self._entered or self._loaded:
+            if self._changing is None and (loaded := self._loaded):
+                self._loaded, self._changing = None, _Change(*loaded, on_load=True)
+            elif self._changing is None:
+                path.append(self.name)
+                if len(path) > MAX_CHANGES:
+                    listed = " -> ".join(path[:6])
+                    raise SettingError(f"`enter` and `exit` systems keep changing the state: {listed} ...")
+                self._begin_change()
+            self._change(run)
         self._assigned = False
+
+    def reset(self, first: str) -> None:
+        """For a game that starts afresh."""
+        self.previous, self._entered, self._ticks, self._loaded, self._changing = "", "", 0, None, None
+        self._show(first)
+        self._assigned = False
+
+    def saved(self) -> dict[str, Any]:
+        """What a save needs besides the resource."""
+        table: dict[str, Any] = {}
+        if not self._agreed[0]:
+            table |= {"name": self.name, "entered": self._entered, "ticks": self._ticks}
+        if self._changing and not (self._changing.has_exited or self._changing.on_load):
+            table["entering"] = True
+        return table
+
+    def resume(self, saved: Mapping[str, Any]) -> None:
+        """After a save has been loaded."""
+        self._changing, before = None, self._entered
+        self._follow()
+        if "name" in saved and not self._agreed[0] and (saved["name"] in self._rules or not self._rules):
+            self._entered, self.previous, self._ticks = saved.get("entered", ""), "", int(saved.get("ticks", 0))
+            self._loaded = (before, self._entered) if self._entered not in ("", before) else None
+            self._in_use = self._always_in_use
+            self._show(self._variables["state"] if self._assigned else saved["name"])
+        if saved.get("entering"):
+            self._loaded, self._changing = None, _Change(self.previous, self._entered, False, has_exited=True)
+
+    def _begin_change(self) -> None:
+        left = self._entered
+        if self._ticks:  # where none has passed, as in a pause, no system has missed anything
+            for system in self._switched_off():
+                self.on_idle(system)
+        self._entered, self._ticks = self.name, 0
+        self.previous = left or self.previous
+        self._in_use |= bool(left)
+        self._changing = _Change(left, self._entered, on_load=False)
+
+    def _switched_off(self) -> list[str]:
+        """The systems whose `when` would not hold in the state that is being left, whatever the tick."""
+        ahead, now = np.arange(WAITING_TICKS + 1), {**self._variables, **self.outgoing}
+        later = {"tick": now["tick"] + ahead} | {name: now[name] + ahead / TICK_RATE for name in ("time", "state_time")}
+        return [system.name for system in self._conditional if not np.any(system.when(now | later))]
 
     def store(self) -> None:
         """Brings the resource up to date."""
@@ -138,23 +197,36 @@ class States:
             raise SettingError(f"the project declares no state `{name}`; {suggest(name, self._rules)}")
         seconds = self._ticks / TICK_RATE if name == self._entered else 0.0
         self._variables.update(state=name, paused=self._rules.get(name, _ANY).pause, state_time=seconds)
+        self.outgoing.clear()
+        if self._entered not in ("", name):
+            paused = self._rules.get(self._entered, _ANY).pause
+            self.outgoing.update(state=self._entered, paused=paused, state_time=self._ticks / TICK_RATE)
 
-    def _change(self, run: Run, left: str, entered: str, *, on_load: bool) -> None:
+    def _change(self, run: Run) -> None:
+        change = self._changing
+        assert change is not None
         self._show(self._variables["state"])
-        if left:
-            run(self._systems(EXIT_STAGE, left, on_load))
+        if change.left and not change.has_exited:
+            self._run_systems(run, EXIT_STAGE, change.left, change.on_load)
+        if self._changing is not change:  # a system has loaded a save
+            return
+        change.has_exited = True
         if controls := self._subsystems.find(Input):
-            self._set_input(controls, self._rules.get(left, _ANY), self._rules.get(entered, _ANY))
-        run(self._systems(ENTER_STAGE, entered, on_load))
+            self._set_input(controls, self._rules.get(change.left, _ANY), self._rules.get(change.entered, _ANY))
+        self._run_systems(run, ENTER_STAGE, change.entered, change.on_load)
+        if self._changing is change:
+            self._changing = None
 
-    def _systems(self, stage: str, state: str, on_load: bool) -> list[StagePlan]:
+    def _run_systems(self, run: Run, stage: str, state: str, on_load: bool) -> None:
         if stage not in self._stages:
-            return []
-        waves = (
+            return
+        waves = [
             tuple(each for each in wave if state in (each.states or [state]) and (each.on_load or not on_load))
             for wave in self._stages[stage].waves
-        )
-        return [replace(self._stages[stage], waves=tuple(waves))]
+        ]
+        for system in (each for wave in waves for each in wave):
+            self.on_idle(system.name)
+        run(replace(self._stages[stage], waves=tuple(filter(None, waves))))
 
     def _set_input(self, controls: Input, left: StateRule, entered: StateRule) -> None:
         rules = self._rules.values()

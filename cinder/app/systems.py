@@ -24,18 +24,11 @@ def poll_events(ctx: Context) -> None:
 
 
 def begin_tick(ctx: Context) -> None:
-    ctx.world._transforms.begin_tick()
-    ctx.events._begin_tick()
-    ctx.draw._begin_tick()
-    if controls := ctx._subsystems.find(Input):
-        controls._begin_tick()
+    ctx.get(Loop).open_tick()
 
 
 def end_tick(ctx: Context) -> None:
-    ctx.world._transforms.end_tick()
-    ctx.draw._end_tick()
-    if controls := ctx._subsystems.find(Input):
-        controls._end_tick()
+    ctx.get(Loop).close_tick()
 
 
 def game_fixed_update(ctx: Context) -> None:

@@ -58,6 +58,11 @@ class Slots:
         self._free = np.zeros(0, np.int64)
         self._free_count = 0
 
+    @property
+    def free(self) -> Array:
+        """The next to be used again is the last."""
+        return self._free[: self._free_count]
+
     def reuse(self, count: int) -> Array:
         """Up to `count` of the freed indices."""
         end, self._free_count = self._free_count, max(self._free_count - count, 0)

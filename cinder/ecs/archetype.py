@@ -142,6 +142,11 @@ class Store:
             array[holes] = array.take(fillers, 0)
         self.count = count
 
+    def reorder(self, order: Array) -> None:
+        self.settle()
+        for array in self._arrays():
+            array[: self.count] = array.take(order, 0)
+
     def _stamp(self, name: str, rows: Array, tick: int) -> None:
         if len(rows):
             self.changed[rows] = tick
@@ -205,6 +210,11 @@ class Archetype:
             self._ids = grown(self._ids, self.count)
         self._ids[row] = id
         return row
+
+    def reorder(self, order: Array) -> None:
+        self._ids[: self.count] = self._ids[order]
+        for store in self.stores.values():
+            store.reorder(order)
 
     def remove(self, rows: Array) -> Array:
         """Removes distinct rows by moving the last ones into their places. Returns the rows that were refilled."""

@@ -1,5 +1,7 @@
 """Components, resources and events: classes of fields. An instance is a window on wherever the values live."""
 
+import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any, ClassVar, Protocol, Self
@@ -113,6 +115,14 @@ class Registry:
         if known is not kind:
             raise EcsError(f"two classes are called `{kind.__name__}`, in `{known.__module__}` and `{kind.__module__}`")
 
+    def with_imported(self, names: Iterable[str]) -> "Registry":
+        """A copy that also has each of these names which exactly one class of an imported module goes by."""
+        wanted = {name for name in names if name[:1].isupper() and name not in self._kinds}
+        found = [kind for kind in _descendants(Record) if kind.__name__ in wanted] if wanted else []
+        own = [kind for kind in found if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind]
+        counts = Counter(kind.__name__ for kind in own)
+        return Registry([*self, *(kind for kind in own if counts[kind.__name__] == 1)])
+
     def get(self, name: str) -> type[Record] | None:
         return self._kinds.get(name)
 
@@ -129,6 +139,10 @@ class Registry:
 
     def __iter__(self) -> Iterator[type[Record]]:
         return iter(self._kinds.values())
+
+
+def _descendants(kind: type[Record]) -> set[type[Record]]:
+    return {each for child in kind.__subclasses__() for each in (child, *_descendants(child))}
 
 
 def declared_in(module: ModuleType) -> list[type[Record]]:

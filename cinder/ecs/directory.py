@@ -9,6 +9,8 @@ from cinder.core.errors import StaleHandleError
 
 INDEX = 0xFFFFFFFF
 NOWHERE = -1
+_ANY_ID = 2**63 - 1
+_NEVER_GIVEN = 0x7FFFFFFF << 32
 
 
 class Directory:
@@ -19,21 +21,29 @@ class Directory:
         self.row = np.zeros(1, np.int64)
         self._slots = Slots(first=1)
         self._free_count = 0
+        self._former_end = 1  # arrays by index never shrink, though a save may have fewer slots
+        self._base = 0  # added to a save's ids, so that they keep their order and none is that of an earlier entity
 
     @property
     def end(self) -> int:
-        return self._slots.end
+        return max(self._slots.end, self._former_end)
 
     def reserve(self, count: int) -> Array:
         """New ids. They are alive once they are given an archetype."""
-        start, ids = self.end, self._slots.take(count)
-        reused = count - (self.end - start)
+        start, ids = self._slots.end, self._slots.take(count)
+        end = self._slots.end
+        reused = count - (end - start)
         self._free_count -= reused
-        self.ids, self.row = grown(self.ids, self.end), grown(self.row, self.end)
-        self.archetype = grown(self.archetype, self.end, NOWHERE)
-        self.ids[start : self.end] = ids[reused:]
+        self._grow()
+        if self._base:
+            ids[reused:] += self._base
+        self.ids[start:end] = ids[reused:]
         ids[:reused] = self.ids[ids[:reused]]
         return ids
+
+    def _grow(self) -> None:
+        self.ids, self.row = grown(self.ids, self.end), grown(self.row, self.end)
+        self.archetype = grown(self.archetype, self.end, NOWHERE)
 
     def reserve_one(self) -> int:
         """`reserve` for one id, at a fraction of its cost."""
@@ -41,14 +51,14 @@ class Directory:
         if self._free_count:
             self._free_count -= 1
             return int(self.ids[slots.reuse(1)[0]])
-        if (id := slots.end) == len(self.ids):
+        if (index := slots.end) == len(self.ids):
             return int(self.reserve(1)[0])
-        self.ids[id], slots.end = id, id + 1
-        return id
+        self.ids[index], slots.end = index + self._base, index + 1
+        return index + self._base
 
     def free(self, indices: Array) -> None:
         self.archetype[indices] = NOWHERE
-        self.ids[indices] = (self.ids[indices] + (1 << 32)) & (2**63 - 1)
+        self.ids[indices] = (self.ids[indices] + (1 << 32)) & _ANY_ID
         self._slots.release(indices)
         self._free_count += len(indices)
 
@@ -83,3 +93,46 @@ class Directory:
             return
         for number in np.bincount(numbers).nonzero()[0].tolist():
             yield number, (numbers == number).nonzero()[0]
+
+    # For saves
+
+    def slots(self) -> tuple[Array, Array]:
+        """The generation of each index from 1, and the free indices."""
+        return self.portable(self.ids[1 : self._slots.end]) >> 32, self._slots.free.copy()
+
+    def portable(self, ids: Array) -> Array:
+        """The same for a run that was loaded as for one that was never saved."""
+        return (ids - self._base) & _ANY_ID
+
+    def despawned(self, portable: Array) -> Array:
+        """Ids that stand for despawned entities, and never for a living or a later one."""
+        ids = (portable + self._base) & _ANY_ID
+        indices = ids & INDEX
+        past = (indices < self._slots.end) & (ids < self.ids[np.minimum(indices, len(self.ids) - 1)])
+        return np.where(past, ids, _NEVER_GIVEN | np.where(indices < self.end, indices, 0))
+
+    def start_over(self, generations: Array, *, same_ids: bool = False) -> bool:
+        """Reserves a save's slots in an empty world. Returns False, and does nothing, if a command holds an id.
+
+        With `same_ids` they are the ids that this save had when it was loaded last.
+        """
+        if self._free_count < self._slots.end - 1:
+            return False
+        if self.end > 1 and not same_ids:
+            self._base = ((int(self.ids.max() >> 32) + 1) << 32) & _ANY_ID
+        self._former_end, self._slots, self._free_count = self.end, Slots(first=len(generations) + 1), 0
+        self._grow()
+        self.ids[1 : self.end] = np.arange(1, self.end) + self._base
+        self.ids[1 : len(generations) + 1] += generations << 32
+        self.ids &= _ANY_ID
+        return True
+
+    def free_unused(self, free: Array, count: int) -> None:
+        """Ends `start_over`, which had `count` slots: frees all that were given no entity, in the order of `free`."""
+        unused = self.archetype[: self._slots.end] == NOWHERE
+        end = count + 1 if unused[count + 1 :].all() else self._slots.end
+        free = free[unused[free]]
+        unused[0] = unused[free] = False
+        self._former_end, self._slots = self.end, Slots(first=end)
+        self._slots.release(np.concatenate([np.flatnonzero(unused[:end]), free]))
+        self._free_count = len(self._slots.free)

@@ -1,7 +1,9 @@
 """Messages between systems."""
 
-from collections import deque
-from typing import TYPE_CHECKING, Any, TypeVar
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from cinder.core.errors import EcsError
 
@@ -10,40 +12,204 @@ if TYPE_CHECKING:
 
 E = TypeVar("E")
 
+WAITING_TICKS = 60
+MOST_IN_PAUSE = 100_000
+"""Of one class. No tick ends their wait, so the oldest give way."""
+
+
+class Waiting(NamedTuple):
+    """An event as a save holds it."""
+
+    name: str
+    """Of its class."""
+    event: Any
+    age: int
+    """In ticks."""
+    read_by: Collection[str]
+
+
+class Unmade(NamedTuple):
+    """A saved event whose class nobody has asked for yet. A save never chooses a class, since that would choose code."""
+
+    values: Mapping[str, Any]
+    make: Callable[[type, Mapping[str, Any]], Any]
+    """Gives None if the values no longer fit."""
+
+
+class _Channel:
+    """The events of one class. Positions count from the first that was ever sent."""
+
+    def __init__(self, waiting: Sequence[Waiting], now: int) -> None:
+        self.events = [each.event for each in waiting]
+        self.ticks = [now - each.age for each in waiting]
+        self.first = 0
+        self.cursors = {
+            reader: len(list(takewhile(lambda each: reader in each.read_by, waiting)))  # noqa: B023
+            for reader in (waiting[0].read_by if waiting else ())
+        }
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.events)
+
+    def drop_oldest(self, count: int) -> None:
+        del self.events[:count], self.ticks[:count]
+        self.first += count
+
+    def waiting(self, name: str, positions: Iterable[int], now: int) -> list[Waiting]:
+        return [
+            Waiting(
+                name,
+                self.events[position - self.first],
+                now - self.ticks[position - self.first],
+                sorted(reader for reader, cursor in self.cursors.items() if cursor > position),
+            )
+            for position in positions
+            if self.first <= position < self.end
+        ]
+
+
+class _Before(NamedTuple):
+    """A channel as the running system found it."""
+
+    cursor: int
+    end: int
+
 
 class Events:
-    """Each system reads each event once, in the order sent. Any object can be an event; its class is its channel.
+    """Each system reads each event once, in the order sent. An event's class is its channel.
 
-    An event is kept until a whole later frame and a whole later tick have passed, so that no system which runs every
-    frame or every tick can miss it, whatever the frame rate.
+    An event waits `WAITING_TICKS` for its readers. Frames do not count, so neither the frame rate nor a pause matters.
     """
 
     def __init__(self, world: "World") -> None:
+        self.touched: dict[_Channel, _Before] = {}
+        """What the running system has sent to or read from."""
+        self.given: set[_Channel] | None = None
+        """What this archetype's call has read. None in a system with no query."""
         self._world = world
-        self._queues: dict[type, deque[tuple[int, int, int, Any]]] = {}
-        self._read: dict[tuple[str, type], int] = {}
-        self._sent = 0
-        self._frames = 0
-        self._ticks = 0
+        self._channels: dict[type, _Channel] = {}
+        self._unclaimed: dict[str, _Channel] = {}  # from a save, by class name
+        self._begun = self._finished = 0  # ticks
+        self._idle_until: dict[str, int] = {}  # by system: the tick before which events are not for it
+        self._carried: list[tuple[type, int]] | None = None  # sent since a load was asked for
+        self._loader = ""
+        self._from_anyone = False
 
     def send(self, event: object) -> None:
         if isinstance(event, type):
             raise EcsError(f"expected an event, not its class; write `{event.__name__}()`")
-        self._sent += 1
-        self._queues.setdefault(type(event), deque()).append((self._sent, self._frames, self._ticks, event))
+        channel, sender = self._use(type(event))
+        if self._carried is not None and (self._from_anyone or sender == self._loader):
+            self._carried.append((type(event), channel.end))
+        channel.events.append(event)
+        channel.ticks.append(self._begun)
 
     def read(self, kind: type[E]) -> list[E]:
         """The events of this class that the calling system has not read yet."""
-        reader = (self._world._system[0] if self._world._system else "", kind)
-        seen, self._read[reader] = self._read.get(reader, 0), self._sent
-        queue = self._queues.get(kind)
-        return [event for number, _, _, event in queue if number > seen] if queue else []
+        if not isinstance(kind, type):
+            raise EcsError(f"expected a class of events, not {kind!r}")
+        channel, reader = self._use(kind)
+        if self.given is None:
+            start, end = channel.cursors.get(reader, 0), channel.end
+        elif channel in self.given:
+            return []
+        else:
+            start, end = self.touched[channel]
+            self.given.add(channel)
+        channel.cursors[reader] = end
+        start = max(start - channel.first, 0)
+        if reader in self._idle_until:
+            start = max(start, bisect_left(channel.ticks, min(self._idle_until[reader], self._finished)))
+        return channel.events[start : end - channel.first]
 
-    def _begin_tick(self) -> None:
-        self._ticks += 1
+    def _use(self, kind: type) -> tuple[_Channel, str]:
+        channel = self._channels.get(kind) or self._open(kind)
+        if (system := self._world._system) is None:
+            return channel, ""
+        if channel not in self.touched:
+            self.touched[channel] = _Before(channel.cursors.get(system[0], 0), channel.end)
+        return channel, system[0]
 
-    def _begin_frame(self) -> None:
-        for queue in self._queues.values():
-            while queue and queue[0][1] < self._frames and queue[0][2] < self._ticks:
-                queue.popleft()
-        self._frames += 1
+    def _open(self, kind: type) -> _Channel:
+        saved = self._unclaimed.pop(kind.__name__, None)
+        waiting = saved.waiting(kind.__name__, range(saved.first, saved.end), self._begun) if saved else []
+        made = [each._replace(event=_made(each.event, kind)) for each in waiting]
+        self._channels[kind] = _Channel([each for each in made if each.event is not None], self._begun)
+        return self._channels[kind]
+
+    # For the runner and the loop
+
+    def undo(self, system: str) -> None:
+        """Takes back what the running system has sent and read."""
+        for channel, before in self.touched.items():
+            del channel.events[before.end - channel.first :], channel.ticks[before.end - channel.first :]
+            channel.cursors[system] = before.cursor
+        self.touched.clear()
+        if system == self._loader:
+            self._carried = None
+
+    def idle(self, system: str) -> None:
+        """The system has had no use for events. It starts again from the last tick's."""
+        self._idle_until[system] = self._begun
+
+    def begin_tick(self) -> None:
+        self._begun += 1
+        oldest = self._begun - WAITING_TICKS
+        for channels in (self._channels, self._unclaimed):
+            for channel in channels.values():
+                if channel.ticks and channel.ticks[0] < oldest:
+                    channel.drop_oldest(bisect_left(channel.ticks, oldest))
+
+    def end_tick(self) -> None:
+        self._finished = self._begun
+
+    def continue_tick(self) -> None:
+        """In place of `begin_tick`, for a tick that a save has in part."""
+        self._finished = self._begun - 1
+
+    def trim(self) -> list[str]:
+        """For each frame of a pause. Returns the classes that had too many."""
+        full = [kind for kind, channel in self._channels.items() if len(channel.events) > MOST_IN_PAUSE]
+        for kind in full:
+            self._channels[kind].drop_oldest(len(self._channels[kind].events) - MOST_IN_PAUSE)
+        return [kind.__name__ for kind in full]
+
+    # For saves
+
+    def waiting(self) -> list[Waiting]:
+        named = [*((kind.__name__, each) for kind, each in self._channels.items()), *self._unclaimed.items()]
+        return [
+            each
+            for name, channel in sorted(named, key=lambda pair: pair[0])
+            for each in channel.waiting(name, range(channel.first, channel.end), self._begun)
+        ]
+
+    def idle_ages(self) -> dict[str, int]:
+        """For each system that has lately been idle, how many ticks ago."""
+        ages = {system: self._begun - tick for system, tick in sorted(self._idle_until.items())}
+        return {system: age for system, age in ages.items() if age < WAITING_TICKS}
+
+    def expect_load(self, *, from_anyone: bool) -> None:
+        """What the running system, or any, sends from now on is meant for the world that is about to be loaded."""
+        self._carried, self._from_anyone = [], from_anyone
+        self._loader = self._world._system[0] if self._world._system else ""
+
+    def replace(self, waiting: Iterable[Waiting] = (), idle_ages: Mapping[str, int] | None = None) -> None:
+        """Drops the old world's events, and takes a save's."""
+        carried = [
+            each
+            for kind, position in self._carried or ()
+            for each in self._channels[kind].waiting(kind.__name__, [position], self._begun)
+        ]
+        by_name: dict[str, list[Waiting]] = {}
+        for each in [*waiting, *carried]:
+            by_name.setdefault(each.name, []).append(each)
+        self._channels, self._carried = {}, None
+        self._unclaimed = {name: _Channel(own, self._begun) for name, own in by_name.items()}
+        self._idle_until = {system: self._begun - age for system, age in (idle_ages or {}).items()}
+        self.touched.clear()
+
+
+def _made(event: Any, kind: type) -> Any:
+    return event.make(kind, event.values) if isinstance(event, Unmade) else event

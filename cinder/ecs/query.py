@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cinder.core.arrays import Array, read_only
+from cinder.ecs.backlog import Backlog, Filter, Reader, Seen
 from cinder.ecs.component import Record
-from cinder.ecs.directory import INDEX
 from cinder.ecs.terms import QuerySpec, Term
 from cinder.ecs.transform import WorldTransform
 from cinder.ecs.values import sorted_set
@@ -55,17 +55,29 @@ class Matches:
 class Query:
     """`changed` and `added` mean since this object's last `run`."""
 
-    def __init__(self, world: "World", spec: QuerySpec) -> None:
+    def __init__(self, world: "World", spec: QuerySpec, reader: Reader) -> None:
+        self.reader = reader
+        self.filters = [Filter(term.kind, term.filter) for term in spec.terms if term.filter in ("changed", "added")]
         self._world = world
         self._required, self._excluded, self._data = spec.required, spec.excluded, spec.data
-        self._filters = [term for term in spec.terms if term.filter in ("changed", "added")]
         self._reads_world_transform = any(term.kind is WorldTransform for term in self._data)
-        self._since = 0
+        self._seen = Seen()
+        self._backlog: Backlog | None = None  # which `_seen` has taken up
         self._batches: list[Batch] = []
         self._layout = -1  # for which the batches hold, if they are the columns themselves
-        for term in self._filters:
-            if term.filter == "changed":
-                world._watch(term.kind)
+        for each in self.filters:
+            if each.test == "changed":
+                world._watch(each.kind)
+
+    @property
+    def seen(self) -> Seen:
+        if self._backlog is not (backlog := self._world._backlog):
+            self._backlog, self._seen = backlog, backlog.take(self.reader, self.filters) if backlog else Seen()
+        return self._seen
+
+    @seen.setter
+    def seen(self, seen: Seen) -> None:
+        self._backlog, self._seen = self._world._backlog, seen
 
     def run(self) -> list[Batch]:
         """Gives the very same list for as long as that holds."""
@@ -74,51 +86,56 @@ class Query:
             return self._batches
         if self._reads_world_transform:
             world._transforms.update_shown()
-        if any(map(self._is_quiet, self._filters)):
-            self._since = world._advance()
-            return []
-        batches = []
-        for archetype in world._matching(self._required, self._excluded):
-            rows = self._pick(archetype) if self._filters else None
-            if rows is None or len(rows):
-                entities = archetype.ids if rows is None else archetype.ids[rows]
-                batches.append(Batch(read_only(entities), tuple(self._view(archetype, t, rows) for t in self._data)))
-        self._since = world._advance()
-        if not (self._filters or self._reads_world_transform):
+        if self.filters:
+            return self._filtered()
+        batches = [self._batch(archetype, None) for archetype in world._matching(self._required, self._excluded)]
+        if not self._reads_world_transform:
             self._batches, self._layout = batches, world._layout
         return batches
 
     def ignore_changes_so_far(self) -> None:
         """Called after a system has run, so that its own writes do not wake it."""
-        if self._filters:
-            for term in self._filters:
-                self._world._changes[term.kind].latest()
-            self._since = self._world._advance()
+        if self.filters and self._backlog is self._world._backlog:  # or else it has just loaded a save
+            for each in self.filters:
+                self._world._changes[each.kind].latest()
+            self._seen = Seen(self._world._advance())
 
-    def _is_quiet(self, term: Term) -> bool:
-        if term.kind is WorldTransform and term.filter == "changed":
-            return self._world._transforms.simulated.last_changed <= self._since
-        return self._world._changes[term.kind].latest() <= self._since
+    def _filtered(self) -> list[Batch]:
+        world, seen, batches = self._world, self.seen, []
+        if world._system:
+            world._asked.setdefault(self, seen)
+        if seen.owed or not any(map(self._is_quiet, self.filters)):
+            for archetype in world._matching(self._required, self._excluded):
+                if (rows := self._pick(archetype, seen)) is None or len(rows):
+                    batches.append(self._batch(archetype, rows))
+        self._seen = Seen(world._advance())
+        return batches
+
+    def _is_quiet(self, filter: Filter) -> bool:
+        if filter == (WorldTransform, "changed"):
+            return self._world._transforms.simulated.last_changed <= self._seen.since
+        return self._world._changes[filter.kind].latest() <= self._seen.since
+
+    def _batch(self, archetype: "Archetype", rows: Array | None) -> Batch:
+        entities = archetype.ids if rows is None else archetype.ids[rows]
+        return Batch(read_only(entities), tuple(self._view(archetype, term, rows) for term in self._data))
 
     def _view(self, archetype: "Archetype", term: Term, rows: Array | None) -> Record | None:
         if term.kind not in archetype.stores:
             return None
         return term.kind._over(Columns(self._world, archetype, term, rows))
 
-    def _pick(self, archetype: "Archetype") -> Array | None:
+    def _pick(self, archetype: "Archetype", seen: Seen) -> Array | None:
         """The rows that pass the filters, or None if all do."""
         passing = None
-        for term in self._filters:
-            store, simulated = archetype.stores[term.kind], self._world._transforms.simulated
-            derived = term.kind is WorldTransform and term.filter == "changed"
+        for each in self.filters:
+            store = archetype.stores[each.kind]
             store.settle()
-            if (simulated if derived else store).last_changed <= self._since:
-                return np.zeros(0, np.int64)
-            if derived:
-                ticks = simulated.stamps[archetype.ids & INDEX]
-            else:
-                ticks = (store.changed if term.filter == "changed" else store.added)[: store.count]
-            passing = ticks > self._since if passing is None else passing & (ticks > self._since)
+            stamped = self._world._transforms.simulated if each == (WorldTransform, "changed") else store
+            if stamped.last_changed <= seen.since and each not in seen.owed:
+                return _NO_IDS
+            own = seen.passing(self._world, archetype, each)
+            passing = own if passing is None else passing & own
         assert passing is not None
         return None if passing.all() else np.flatnonzero(passing)
 

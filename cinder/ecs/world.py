@@ -2,7 +2,7 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.core.errors import AccessError, EcsError, suggest
 from cinder.ecs.archetype import Archetype, Changes, Store
+from cinder.ecs.backlog import Backlog, Reader, Seen
 from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.ecs.directory import INDEX, NOWHERE, Directory
 from cinder.ecs.entity import Entity, Row
@@ -51,6 +52,8 @@ class World:
         self._occupied: dict[tuple[Kinds, Kinds], list[Archetype]] = {}  # of those, until rows next move
         self._resources: dict[type[Record], Store] = {}
         self._queries: dict[tuple[str, str], Query] = {}
+        self._asked: dict[Query, Seen] = {}  # by the running system, with how far each had got before
+        self._backlog: Backlog | None = None
         self._watched: set[type[Record]] = {Transform}
         self._removal_logs: dict[type[Record], list[list[Array]]] = {}
         self._lent: dict[Columns, None] = {}  # the views that may have been written
@@ -101,7 +104,7 @@ class World:
             for term in spec.terms:
                 if term.mutable:
                     self._check_write(term.kind)
-            self._queries[key] = Query(self, spec)
+            self._queries[key] = Query(self, spec, Reader(*key))
         if self._system is None:
             self._flush()
         return Matches(self._queries[key].run())
@@ -335,7 +338,7 @@ class World:
         if Transform in key:
             key |= {WorldTransform}
         if key not in self._archetype_of:
-            for kind in key:
+            for kind in sorted(key, key=lambda kind: kind.__name__):
                 self._registry.add(kind)
             stores = {  # WorldTransform's has only its ticks: the values are derived
                 kind: Store(Component if kind is WorldTransform else kind, self._changes[kind])
@@ -378,10 +381,10 @@ class World:
             if kind is Transform:
                 self._transforms.reset(indices)
 
-    def _check_name(self, name: str | None) -> None:
+    def _check_name(self, name: str | None, taken: Container[str] = ()) -> None:
         if name is not None and (not isinstance(name, str) or not name):
             raise EcsError(f"an entity's name is a string that is not empty, not {name!r}")
-        if name is not None and self._names.find(name):
+        if name is not None and (name in taken or self._names.find(name)):
             raise EcsError(f"an entity is already called `{name}`")
 
     def _check_structural(self, method: str) -> None:

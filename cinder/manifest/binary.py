@@ -19,7 +19,7 @@ from cinder.core.errors import FileError
 from cinder.manifest.columns import Block, Coded, Column, Columnar, as_array
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 from cinder.manifest.document import Document, Keys
-from cinder.manifest.loader import FORMAT
+from cinder.manifest.loader import SCENE_FORMAT
 
 _MAGIC = b"\x89CSCENE\n"
 _HEADER = struct.Struct("<8sIIQQ")  # magic, CRC-32 of all that follows it, format, the file's size, the index's size
@@ -48,6 +48,8 @@ def encode(data: dict[str, Any], entities: Columnar) -> bytes:
 
     def array(values: Array) -> list[Any]:
         values = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
+        if values.dtype.kind == "f" and np.isnan(values).any():  # text has only one NaN
+            values = np.where(np.isnan(values), values.dtype.type("nan"), values)
         bits = values.reshape(len(values), -1).view(np.uint8)  # so that NaN equals NaN, and -0 is not 0
         values = values[:1] if (bits == bits[:1]).all() else values
         body.extend(bytes(-len(body) % 8))
@@ -94,8 +96,8 @@ def decode(path: Path, content: bytes) -> BinaryDocument:
         raise FileError(f"`{path.name}` is damaged: it has {len(content):,} bytes, and its header says {size:,}")
     if zlib.crc32(memoryview(content)[_CHECKED_FROM:]) != checksum:
         raise FileError(f"`{path.name}` is damaged: its checksum does not match its content")
-    if format > FORMAT:
-        message = f"the file has format {format}, and this engine reads formats up to {FORMAT}"
+    if format > SCENE_FORMAT:
+        message = f"the file has format {format}, and this engine reads formats up to {SCENE_FORMAT}"
         raise ManifestError(Diagnostic(Code.NEWER, message, Location(path), "upgrade Cinder"))
     try:
         end = _HEADER.size + index_size

@@ -49,6 +49,7 @@ class Code(Enum):
     UNVERSIONED = "W005", "A scene has no `version` in a project that has migrations, none of which changes it yet."
     DECIMAL_COMMA = "W006", "A comma between two digits may have been meant as a decimal point."
     STRAY = "W007", "An entry looks like an override, but no base has its entity, so it makes a new one."
+    LOST = "W008", "A save names a file or a node that is missing, or is outside the game. It loads without it."
     UNUSED = "W401", "A pipeline declares a resource that no pass uses."
     CLASH = "W501", "Two actions of one input context have the same binding."
     MISSING_GLYPH = "W601", "A text in a UI has a character that its font lacks."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import display_path, read_bytes, read_text
@@ -11,7 +12,12 @@ from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import KINDS, check_schema
 from cinder.manifest.toml_reader import parse_toml
 
+if TYPE_CHECKING:
+    from cinder.manifest.reach import Reach
+
 FORMAT = 1
+SCENE_FORMAT = 2
+"""It adds `run`, which only a save has."""
 SUFFIXES = (".toml", ".yaml", ".yml")
 BINARY = ".cscene"
 
@@ -51,11 +57,14 @@ class Loader:
         """The files that were loaded as manifests, or as their bases."""
         self.named: set[Path] = set()
         """The files that paths in manifests have led to."""
+        self.reach: Reach | None = None
+        """Bounds the files that a save can name."""
 
     def reporting_to(self, report: Report) -> "Loader":
         """A loader that shares this one's files."""
         loader = Loader(report)
         loader.documents, loader.named = self.documents, self.named
+        loader.reach = self.reach
         return loader
 
     def read(self, path: Path) -> Document | None:
@@ -75,8 +84,9 @@ class Loader:
             self.report.add(Diagnostic(Code.KIND, message, document.at(0), hint))
             return None
         kind, version = document.data["kind"], document.data.get("format", FORMAT)
-        if isinstance(version, int | float) and version > FORMAT:
-            message = f"the file has format {version}, and this engine reads formats up to {FORMAT}"
+        newest = SCENE_FORMAT if kind == "scene" else FORMAT
+        if isinstance(version, int | float) and version > newest:
+            message = f"the file has format {version}, and this engine reads formats up to {newest}"
             self.report.add(Diagnostic(Code.NEWER, message, document.locate(("format",)), "upgrade Cinder"))
             return None
         if kind not in KINDS:
@@ -109,7 +119,7 @@ class Loader:
         prepared = [ready for layer in layers if (ready := prepare(layer))]
         if len(prepared) < len(layers):
             return None
-        manifest = Manifest([*prepared, *overrides], self.report, root, named=self.named)
+        manifest = Manifest([*prepared, *overrides], self.report, root, named=self.named, reach=self.reach)
         manifest.complete = complete
         check_schema(manifest, kind)
         return manifest
@@ -123,7 +133,7 @@ class Loader:
         return document if found == kind else None
 
     def _base_of(self, layers: list[Document], kind: str, root: Path) -> Document | None:
-        derived = Manifest(layers[:1], self.report, root)
+        derived = Manifest(layers[:1], self.report, root, reach=self.reach)
         path = derived.file(("extends",), derived.data["extends"])
         chain = [layer.path for layer in reversed(layers)]
         if path in chain:

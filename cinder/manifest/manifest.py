@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from importlib import resources
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cinder.core.errors import CycleError, suggest
 from cinder.core.files import absolute
 from cinder.core.ordering import anchored_order
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document, Keys
+
+if TYPE_CHECKING:
+    from cinder.manifest.reach import Reach
 
 BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
 BUILTIN_PREFIX = "cinder:"
@@ -25,6 +28,10 @@ class MissingFile(Exception):
         self.hint = hint
 
 
+class OutOfReach(MissingFile):
+    """The file was not looked for."""
+
+
 def find_file(text: str, folder: Path, root: Path) -> Path:
     """The file that a path in content names: relative to `folder`, or `project:PATH`, or `cinder:NAME`."""
     name = text.replace("\\", "/")
@@ -34,12 +41,12 @@ def find_file(text: str, folder: Path, root: Path) -> Path:
         if found := builtins.get(name.removeprefix(BUILTIN_PREFIX)):
             return found
         raise MissingFile(f"there is no built-in `{text}`", suggest(text, [BUILTIN_PREFIX + n for n in builtins]))
-    path = _joined(name, folder, root)
+    path = joined_path(name, folder, root)
     try:
         if path.is_file():  # `..` after a linked folder means what the system says it means
             return absolute(path) if absolute(path).resolve() == path.resolve() else path.resolve()
         for form in ("NFC", "NFD"):  # an accent is one character or two, as the system that named the file liked
-            if (other := unicodedata.normalize(form, name)) != name and _joined(other, folder, root).is_file():
+            if (other := unicodedata.normalize(form, name)) != name and joined_path(other, folder, root).is_file():
                 return find_file(other, folder, root)
         file, _, scene = path.name.rpartition("#")  # a scene of a model
         if scene and file.lower().endswith((".gltf", ".glb")):
@@ -56,7 +63,8 @@ def find_file(text: str, folder: Path, root: Path) -> Path:
     raise MissingFile(f"there is no file `{text}`{cause}", hint)
 
 
-def _joined(name: str, folder: Path, root: Path) -> Path:
+def joined_path(text: str, folder: Path, root: Path) -> Path:
+    name = text.replace("\\", "/")
     return root / name.removeprefix(PROJECT_PREFIX) if name.startswith(PROJECT_PREFIX) else folder / name
 
 
@@ -71,9 +79,16 @@ class Manifest:
     """`layers` runs from the furthest base to the file itself. Faults go to `report`."""
 
     def __init__(
-        self, layers: Sequence[Document], report: Report, root: Path, *, named: set[Path] | None = None
+        self,
+        layers: Sequence[Document],
+        report: Report,
+        root: Path,
+        *,
+        named: set[Path] | None = None,
+        reach: "Reach | None" = None,
     ) -> None:
-        """`named` collects the files that `file` finds."""
+        """`named` collects the files that `file` finds. `reach` bounds those that a save can name."""
+        self._reach = reach
         self._named = set() if named is None else named
         self.layers = tuple(layers)
         self.report = report
@@ -139,14 +154,25 @@ class Manifest:
 
     def file(self, keys: Keys, text: str) -> Path | None:
         """The file that the path `text`, found at `keys`, names. Reports it if there is none."""
-        origin = self.origin(keys).path
         try:
-            path = find_file(text, origin.parent if origin.is_absolute() else self.root, self.root)
+            return self.find(keys, text)
         except MissingFile as missing:
             self.fault(Code.MISSING_FILE, keys, str(missing), missing.hint)
             return None
+
+    def find(self, keys: Keys, text: str) -> Path:
+        """As `file`, but raises `MissingFile`."""
+        folder = self.folder_of(keys)
+        if self._reach and self._reach.confines(self.origin(keys)) and not self._reach.allows(text, folder):
+            raise OutOfReach(f"`{text}` is outside the game, where a save cannot reach")
+        path = find_file(text, folder, self.root)
         self._named.add(path)
         return path
+
+    def folder_of(self, keys: Keys) -> Path:
+        """What a path at these keys is relative to."""
+        origin = self.origin(keys).path
+        return origin.parent if origin.is_absolute() else self.root
 
     def placed(self, section: str, what: str) -> list[str]:
         """The names in a section in manifest order, with each that has `after` or `before` moved beside its anchor."""

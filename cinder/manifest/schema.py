@@ -62,10 +62,8 @@ def type_hint(value: Any) -> str:
 def check_schema(manifest: Manifest, kind: str) -> None:
     """Reports every value that breaks the schema, and drops it from the manifest."""
     # A scene's fields are checked by their components, which also know when a non-finite number is allowed.
-    plain = {key: value for key, value in manifest.data.items() if key != "entities"} if kind == "scene" else None
-    if plain is not None:
-        plain.pop("resources", None)
-    unfit = list(_unfit_values(manifest.data if plain is None else plain, ()))
+    fields = ("entities", "resources", "run") if kind == "scene" else ()
+    unfit = list(_unfit_values({key: value for key, value in manifest.data.items() if key not in fields}, ()))
     for keys, code, message in unfit:
         manifest.fault(code, keys, message, at_key=keys[-1] == "")
     manifest.drop(*(keys for keys, _, _ in unfit))

@@ -2,11 +2,13 @@
 
 from cinder.assets.server import AssetServer
 from cinder.components.character import CharacterController
+from cinder.core.arrays import Array
 from cinder.physics.bodies import Bodies
 from cinder.physics.characters import Characters
 from cinder.physics.components import Collider, RigidBody
 from cinder.physics.contacts import Contacts
 from cinder.physics.dynamics import drive_kinematics, step_bodies
+from cinder.physics.exact_state import restore_exact_state
 from cinder.physics.joints import Joints
 from cinder.physics.table import Table
 from cinder.physics.vectors import Vector
@@ -24,6 +26,12 @@ class Simulation:
         """Takes the game's changes. It can be called at any time, and moves nothing."""
         if len(fresh := self._bodies.sync()):
             self.contacts.adopt(fresh)
+
+    def resume(self, state: Array, ids: Array) -> None:
+        """In place of the first `sync`, on a world that has been loaded."""
+        fresh = self._bodies.sync()
+        restore_exact_state(self.table, state, ids)
+        self.contacts.adopt(fresh)
 
     def step(self, gravity: Vector) -> list[object]:
         """Returns the tick's events."""

@@ -22,6 +22,7 @@ from cinder.ecs.values import Entities, as_ids
 from cinder.physics import libraries, queries
 from cinder.physics.components import Collider, RigidBody
 from cinder.physics.dynamics import kick
+from cinder.physics.exact_state import exact_state
 from cinder.physics.geometry import PRIMITIVES, Shape, shape_of
 from cinder.physics.layers import Layers
 from cinder.physics.outlines import draw_colliders
@@ -31,6 +32,7 @@ from cinder.physics.table import DYNAMIC, Table
 from cinder.physics.vectors import UPRIGHT
 
 LayerNames = str | Iterable[str] | None
+_GRAVITY = (0.0, -9.81, 0.0)
 _FURTHEST = 1e5  # metres that a query goes
 
 
@@ -61,7 +63,7 @@ class Physics(Subsystem):
     def __init__(self) -> None:
         self.debug_draw = False
         """Whether colliders are drawn as lines."""
-        self._gravity = (0.0, -9.81, 0.0)
+        self._gravity = _GRAVITY
         self._simulation: Simulation | None = None
 
     def init(self, context: SubsystemContext) -> None:
@@ -178,6 +180,22 @@ class Physics(Subsystem):
         id, simulation = self._world.entity(entity).id, self._synced()
         found = [Entity(self._world, other) for other in simulation.contacts.touching(id)] if simulation else []
         return [other for other in found if other.alive]
+
+    def exact_state(self) -> Array:
+        """For a save."""
+        return exact_state(simulation.table) if (simulation := self._synced()) else np.zeros(0, np.int64)
+
+    def resume(self, gravity: Sequence[float] | None, state: Array, ids: Array) -> None:
+        """Starts afresh on a world that has been loaded, so that nothing of the one before it is felt."""
+        self.shutdown()
+        self.gravity = self._context.config.get("gravity", _GRAVITY) if gravity is None else gravity
+        if simulation := self._started():
+            simulation.resume(state, ids)
+
+    @property
+    def changed_gravity(self) -> Sequence[float] | None:
+        """None while it is the project's, so that an update which changes that reaches old saves."""
+        return None if self._gravity == tuple(self._context.config.get("gravity", _GRAVITY)) else self._gravity
 
     def _filter(self, layers: LayerNames, ignore: Entities | None, triggers: bool) -> queries.Filter:
         ignored = frozenset(() if ignore is None else as_ids(ignore).tolist())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from cinder.assets.handles import Entry, TypedField
 from cinder.assets.material import Look
@@ -16,6 +17,7 @@ from cinder.ecs import fields
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import PROJECT_PREFIX
+from cinder.manifest.reach import Reach
 from cinder.render.components import Environment, Material
 from cinder.render.materials import compile_material
 
@@ -36,6 +38,7 @@ class _Readers(dict[fields.Field, Callable[[Path], Any]]):
 class Content:
     def __init__(self, root: Path, loader: Loader, features: Sequence[Feature], config: Mapping[str, Any]) -> None:
         self.root = root
+        self.reach = Reach(root)
         self.features = features
         self.config = config
         self.assets = AssetServer(root, loader, config.get("assets"))
@@ -68,6 +71,10 @@ class Content:
         compile = partial(compile_material, assets=self.assets, files=self.shaders)
         return self.assets.entry("material", path, partial(self.assets.read_manifest, "material", compile))
 
+    def within_reach(self, reference: str) -> str:
+        """A path from a save or, if that leads outside the game, one that names no file."""
+        return reference if self.reach.allows(reference, self.root) else unreachable(reference)
+
     def portable(self, field: fields.Asset, reference: str) -> str:
         """An asset field's value as a saved world holds it."""
         if reference in field.keywords:
@@ -76,3 +83,8 @@ class Content:
             return reference_to(self.assets.path_of(reference), self.root)
         except AssetError:
             return PROJECT_PREFIX + reference.removeprefix(PROJECT_PREFIX)
+
+
+def unreachable(text: str) -> str:
+    """A reference to no file, which still shows what was meant."""
+    return f"{PROJECT_PREFIX}outside the game/{quote(text, safe='', errors='replace').replace('..', '%2E%2E')}"

@@ -23,6 +23,7 @@ from cinder.scene.content import Content
 from cinder.scene.entries import Prefab, without_indices
 from cinder.scene.migrations import compile_migrations
 from cinder.scene.migrator import Migrator
+from cinder.scene.saved_run import read_run
 from cinder.scene.table import MAX_ENTITIES, SpawnTable
 from cinder.scene.values import Scope
 
@@ -45,6 +46,7 @@ class Library:
     def reading(self, loader: Loader, settings: Mapping[str, Any] | None = None) -> "Reading":
         """Expressions see the settings as they are now, or else these. Faults go to the loader's report."""
         variables = {PREFIX + name: value for name, value in (settings or self._settings).items()}
+        self.scope.content.reach.forget()
         return Reading(replace(self.scope, variables=variables), loader)
 
 
@@ -62,6 +64,7 @@ class Reading:
     """Reads and compiles each file once."""
 
     def __init__(self, scope: Scope, loader: Loader) -> None:
+        loader.reach = scope.content.reach
         self.migrator = Migrator(scope, loader)
         self._scope = scope
         self._loader = loader
@@ -73,7 +76,9 @@ class Reading:
         gc.disable()  # it would walk a large file's tables again and again, and none of them is garbage
         try:
             source = self._source(file, ())
-            return self._compiled(source).table if source else SpawnTable()
+            if source and source.manifest.data.get("snapshot"):
+                return self._save(source)
+            return self._compiled(source, self._scope).table if source else SpawnTable()
         finally:
             if was_collecting:
                 gc.enable()
@@ -127,13 +132,21 @@ class Reading:
             found[name] = self._sources.get(path) if path else None
         return found
 
-    def _compiled(self, source: _Source) -> Prefab:
+    def _save(self, source: _Source) -> SpawnTable:
+        """A game can spawn components that the project's `code` does not list, so its save can hold them."""
+        names = {key for block in source.entities.blocks for key in block.columns}
+        registry = self._scope.registry.with_imported({*names, *source.manifest.data.get("resources", ())})
+        table = self._compiled(source, replace(self._scope, registry=registry)).table
+        run = read_run(source.manifest, registry, source.entities.names, len(table.own_numbers()))
+        return replace(table, is_save=True, run=run)
+
+    def _compiled(self, source: _Source, scope: Scope) -> Prefab:
         prefabs = {name: self._prefab(each) if each else None for name, each in source.prefabs.items()}
-        return Prefab(*compile_entities(source.manifest, source.entities, prefabs, self._scope), 0)
+        return Prefab(*compile_entities(source.manifest, source.entities, prefabs, scope), 0)
 
     def _prefab(self, source: _Source) -> Prefab | None:
         if source not in self._prefabs:
-            prefab = self._rooted(source.manifest, self._compiled(source))
+            prefab = self._rooted(source.manifest, self._compiled(source, self._scope))
             is_whole = all(each and self._prefabs[each] for each in source.prefabs.values())
             self._prefabs[source] = prefab if is_whole else None
         return self._prefabs[source]

@@ -1,5 +1,7 @@
 """Gives each entity with a `Model` the file's nodes as descendants."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING
@@ -19,6 +21,7 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.values import Values, values_of
 from cinder.render.components import Camera, DirectionalLight, PointLight, SpotLight
 from cinder.scene.content import Content
+from cinder.scene.saved_run import NodeSlots
 
 if TYPE_CHECKING:
     from cinder.ecs.world import World
@@ -56,6 +59,7 @@ class Models(Subsystem):
         self._file_numbers = count()
         self._numbers: WeakKeyDictionary[ModelData, int] = WeakKeyDictionary()
         self._arrivals = 0
+        self._saved_slots: NodeSlots | None = None
 
     def sync(self, *, wait: bool = True) -> None:
         """Without `wait`, a file that is not loaded yet may be streamed, and its nodes then come later."""
@@ -91,6 +95,29 @@ class Models(Subsystem):
         """Each model in use, with the ids of its owners."""
         records = self._owners[self._owners["count"] != 0]
         return [(self.loaded[records["model"][rows[0]]], records["owner"][rows]) for rows in groups(records["model"])]
+
+    def slots(self) -> NodeSlots:
+        records = self._owners[self._owners["count"] != 0]
+        counts = records["count"]
+        ids = self._nodes[np.repeat(records["first"] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
+        return NodeSlots(records["owner"] & INDEX, counts, np.where(self._world._directory.alive(ids), ids & INDEX, 0))
+
+    @contextmanager
+    def numbered_as(self, slots: NodeSlots) -> Iterator[None]:
+        """While a save is loaded: nodes take the indices that they had, which the directory holds ready."""
+        self._saved_slots = slots
+        try:
+            yield
+        finally:
+            self._saved_slots = None
+            self._nodes[~self._world._directory.alive(self._nodes)] = 0  # the ids of removed nodes are given out again
+
+    def _reserve(self, owners: Array, count: int) -> Array:
+        ids = np.zeros((len(owners), count), np.int64)
+        if self._saved_slots:
+            ids = self._world._directory.ids[self._saved_slots.of(owners & INDEX, count)]
+        ids[ids == 0] = self._world._reserve(int(np.count_nonzero(ids == 0)))
+        return ids
 
     def _drop(self, indices: Array) -> None:
         records = self._owners[indices]
@@ -142,7 +169,7 @@ class Models(Subsystem):
         was = np.array([places.pop(node.name, -1) for node in model.nodes], np.int64)
         ids = np.zeros((len(owners), len(was)), np.int64)
         ids[:, was >= 0] = before[:, was[was >= 0]]
-        ids[:, was < 0] = world._reserve(len(owners) * int((was < 0).sum())).reshape(len(owners), -1)
+        ids[:, was < 0] = self._reserve(owners, int((was < 0).sum()))
         number = self._numbers.setdefault(model, len(self.loaded))
         self.loaded[number : number + 1] = [model]
         self._spawn(ids, np.flatnonzero(was < 0), owners, model, number)

@@ -1,6 +1,6 @@
 """A world as a scene, with every field of every component."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from cinder.components.model import ModelNode
 from cinder.core.arrays import Array, distinct, groups
+from cinder.core.errors import FileError
 from cinder.core.files import write_atomic
 from cinder.ecs import fields
 from cinder.ecs.component import Record, Resource
@@ -16,13 +17,17 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 from cinder.manifest.binary import encode
 from cinder.manifest.columns import Block, Coded, Column, Columnar, records
-from cinder.manifest.loader import BINARY, FORMAT
+from cinder.manifest.loader import BINARY, SCENE_FORMAT
 from cinder.manifest.writer import write_manifest
 from cinder.scene.content import Content
 from cinder.scene.models import Models
+from cinder.scene.saved_run import NodeSlots, slots_table
+from cinder.scene.table import MAX_ENTITIES
 from cinder.scene.values import Scope
 
 Columns = Mapping[type[Record], Mapping[str, Array]]
+RunTable = Callable[[Callable[[int], str]], dict[str, Any]]
+"""Makes a save's `run`, given what each living entity is called in it."""
 
 
 def saved_entities(world: World) -> list[tuple[Array, Columns]]:
@@ -46,20 +51,31 @@ def saved_resources(world: World) -> Columns:
     return {kind: {name: v[None] for name, v in world.resource(kind)._source.values().items()} for kind in kinds}
 
 
-def save_world(path: Path, world: World, scope: Scope, models: Models | None) -> None:
+def save_world(path: Path, world: World, scope: Scope, models: Models | None, run: RunTable) -> None:
     """A model's nodes are left to its file, but for those that have changed."""
     world._flush()
     if models is not None:
         models.sync()
-    snapshot = _Snapshot(world, scope.content, models)
-    data: dict[str, Any] = {"kind": "scene", "format": FORMAT, "version": scope.migrations.version, "snapshot": True}
-    if resources := saved_resources(world):
-        tables = {kind.__name__: snapshot.columns(kind, given, np.zeros(1, int)) for kind, given in resources.items()}
-        data["resources"] = {name: records(tables[name], 1)[0] for name in sorted(tables)}
-    if path.suffix.lower() == BINARY:
-        write_atomic(path, encode(data, snapshot.entities(blanks=True)))
+    if len(world) - len(world._ids_with((ModelNode,))) > MAX_ENTITIES:
+        raise FileError(f"cannot write `{path.name}`: a save holds at most {MAX_ENTITIES:,} entities")
+    snapshot, is_binary = _Snapshot(world, scope.content, models), path.suffix.lower() == BINARY
+    data: dict[str, Any] = {"kind": "scene", "format": SCENE_FORMAT, "version": scope.migrations.version}
+    data["snapshot"] = True
+    try:
+        resources = {
+            kind.__name__: records(snapshot.columns(kind, given, np.zeros(1, int)), 1)[0]
+            for kind, given in saved_resources(world).items()
+        }
+        entities, own = snapshot.entities(blanks=is_binary)
+    except fields.FieldError as error:
+        raise FileError(f"cannot write `{path.name}`, since it would not load: {error}") from error
+    data["resources"] = dict(sorted(resources.items()))
+    nodes = models.slots() if models else NodeSlots(*[np.zeros(0, np.int64)] * 3)
+    rest = {"run": run(snapshot.name) | {"slots": slots_table(world, entities.names, own, nodes)}}
+    if is_binary:
+        write_atomic(path, encode(data | rest, entities))
     else:
-        write_manifest(path, data | {"entities": snapshot.entities(blanks=False).tables()})
+        write_manifest(path, data | {"entities": entities.tables()} | rest)
 
 
 class _Snapshot:
@@ -76,10 +92,10 @@ class _Snapshot:
         self._names = np.full(world._directory.end, "", object)
         self._taken: set[str] = set()
         for id in world._ids_with((ModelNode,)).tolist():  # first, since their names cannot give way
-            self._name(id)
-        self._taken.update(f"{self._name(owner)}/{node}" for owner, node in self._despawned)
+            self.name(id)
+        self._taken.update(f"{self.name(owner)}/{node}" for owner, node in self._despawned)
         for id in world._ids_with(()).tolist():
-            self._name(id)
+            self.name(id)
 
     def _compare_nodes(self, models: Models) -> None:
         """A node is untouched if it has the file's transform and parent."""
@@ -106,22 +122,23 @@ class _Snapshot:
             self._lacking.setdefault(component, np.zeros_like(self._is_node))[lost] = True
             self._untouched[lost] = False
 
-    def _name(self, id: int) -> str:
+    def name(self, id: int) -> str:
         """An entity with no name is called `#INDEX`. A name that would mean another entity gets a `'`."""
         index, names = id & INDEX, self._world._names
         if not self._names[index]:
             owner, stem = names.split(id) or (0, "")
-            name = f"{self._name(owner)}/{stem}" if owner else stem or f"#{index}"
+            name = f"{self.name(owner)}/{stem}" if owner else stem or f"#{index}"
             while not self._is_node[index] and (name in self._taken or (not (owner or stem) and names.find(name))):
                 name += "'"
             self._names[index] = name
             self._taken.add(name)
         return str(self._names[index])
 
-    def entities(self, *, blanks: bool) -> Columnar:
+    def entities(self, *, blanks: bool) -> tuple[Columnar, Array]:
         """In the order of their ids, which loading keeps. Parts come after their owners, and nodes last, by name.
 
-        With `blanks`, no parent is "", which keeps an archetype in one block.
+        With `blanks`, no parent is "", which keeps an archetype in one block. Also gives the indices of those that are
+        no nodes, in that order.
         """
         world, blocks = self._world, []
         for ids, columns in saved_entities(world):
@@ -140,14 +157,16 @@ class _Snapshot:
         saved = np.sort(np.concatenate([np.zeros(0, np.int64), *(block.rows for block in blocks)]))
         own, nodes = saved[~self._is_node[saved]], saved[self._is_node[saved]]
         depths = [name.count("/") for name in self._names[own]]
-        order = np.concatenate([own[np.argsort(depths, kind="stable")], nodes[np.argsort(self._names[nodes])]])
+        own = own[np.argsort(depths, kind="stable")]
+        order = np.concatenate([own, nodes[np.argsort(self._names[nodes])]])
         position = np.zeros(len(self._names), np.int64)
         position[order] = np.arange(len(order))
         blocks = [Block(position[rows], columns).picked(np.argsort(position[rows])) for rows, columns in blocks]
         removed = sorted(f"{self._names[owner & INDEX]}/{node}" for owner, node in self._despawned)
         if removed:
             blocks.append(Block(len(order) + np.arange(len(removed)), {"removed": np.ones(len(removed), bool)}))
-        return Columnar([*self._names[order].tolist(), *removed], sorted(blocks, key=lambda block: block.rows[0]))
+        blocks.sort(key=lambda block: block.rows[0])
+        return Columnar([*self._names[order].tolist(), *removed], blocks), own
 
     def _named(self, indices: Array) -> Coded:
         used, codes = np.unique(indices, return_inverse=True)
@@ -162,6 +181,8 @@ class _Snapshot:
             elif column.dtype.kind in "OU":
                 texts, codes = distinct(column)
                 texts = [self._content.portable(field, t) if isinstance(field, fields.Asset) else str(t) for t in texts]
+                if texts:  # nothing has checked what a system wrote to the column
+                    field.coerce(texts, in_range=False)
                 saved[name] = Coded(texts, codes)
             else:
                 saved[name] = field.trimmed(column) if isinstance(field, fields.Weights) else column

@@ -3,38 +3,64 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from time import time_ns
-from typing import SupportsIndex, TypeVar
+from typing import Any, Protocol, SupportsIndex, TypeVar
 
 import numpy as np
 
 from cinder.assets.server import reference_to
 from cinder.assets.watching import Stamps, stamped
 from cinder.core.arrays import Array
-from cinder.core.errors import EcsError
+from cinder.core.errors import EcsError, FileError
 from cinder.core.log import Level, Log
-from cinder.ecs.commands import Commands
+from cinder.core.outputs import check_output
+from cinder.ecs.commands import Action
 from cinder.ecs.component import Resource
+from cinder.ecs.context import SystemContext
 from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
 from cinder.ecs.names import split_repeat
 from cinder.ecs.transform import Transform
 from cinder.ecs.values import Entities, PathLike, as_ids
-from cinder.ecs.world import Insert, World
+from cinder.ecs.world import Insert
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.loader import BINARY, Loader
-from cinder.manifest.manifest import PROJECT_PREFIX
 from cinder.scene.components import AddedScene
 from cinder.scene.entries import splits
 from cinder.scene.library import Library, Reading
 from cinder.scene.models import Models
 from cinder.scene.placed import PlacedPrefab, PlacedScene
+from cinder.scene.restoring import restore_save
 from cinder.scene.save import save_world
+from cinder.scene.save_files import SAVE
+from cinder.scene.saved_run import SavedRun
+from cinder.scene.scene_files import SceneFiles
 from cinder.scene.spawn import spawn_scene
 from cinder.scene.table import SpawnTable
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class SaveFailed:
+    """Sent when a system's save could not be written or deleted. The earlier save is whole, and the game goes on."""
+
+    name: str
+    """The name or the path that the system gave."""
+    message: str
+
+
+class Run(Protocol):
+    """The running game, which a save holds too."""
+
+    settle: Callable[[], None]
+    """Puts into the world whatever state is kept outside it."""
+
+    def table(self, name_of: Callable[[int], str]) -> dict[str, Any]: ...
+
+    def resume(self, run: SavedRun | None, ids: Array) -> None: ...
 
 
 class Scenes:
@@ -42,11 +68,17 @@ class Scenes:
     changes nothing. The world changes at once too or, in a system that must use `ctx.commands`, when its stage ends.
     """
 
-    def __init__(self, library: Library, world: World, commands: Commands, models: Models | None, log: Log) -> None:
+    def __init__(
+        self, *, library: Library, ctx: SystemContext, run: Run, models: Models | None, log: Log, files: SceneFiles
+    ) -> None:
+        world = ctx.world
+        self._run = run
+        self._files = files
+        self._events = ctx.events
         self._library = library
         self._content = library.scope.content
         self._world = world
-        self._commands = commands
+        self._commands = ctx.commands
         self._models = models
         self._log = log
         self._current: PlacedScene | None = None  # None for a save
@@ -54,7 +86,6 @@ class Scenes:
         self._prefabs: dict[str, PlacedPrefab] = {}
         self._outdated: set[str] = set()  # prefabs that are read again before they are next spawned
         self._departures = 0
-        self._settle: Callable[[], None] = world._flush  # puts into the world whatever state is kept outside it
         world._prefabs = self._prefab
 
     def load(self, path: PathLike) -> None:
@@ -66,13 +97,12 @@ class Scenes:
         """Without `files`, those of the current scene are watched on if `path` is its path."""
 
         def load() -> None:
-            for kind in self._world._registry:
-                if issubclass(kind, Resource):
-                    self._world._set_resource(kind, {})
             same = self._current.files if self._current and self._current.path == path else {}
-            self._replace(table, np.zeros(0, np.int64), path, files or same or ({path: ()} if path else {}))
+            self._start(table, path, files or same or ({path: ()} if path else {}))
 
-        self._when_allowed(load)
+        if not self._is_allowed():
+            self._events.expect_load(from_anyone=not table.is_save)
+        self._when_allowed(load, Action.RESTORE if table.is_save else Action.REPLACE)
 
     def switch(self, path: PathLike, *, keep: Entities = ()) -> None:
         """Like `load`, but resources carry over, and so do the entities in `keep` with their descendants.
@@ -81,7 +111,7 @@ class Scenes:
         """
         (table, files), file, kept = self._scene(path), self._file(path), as_ids(keep)
         self._world._directory.indices(kept)
-        self._when_allowed(lambda: self._replace(table, kept, file, files))
+        self._when_allowed(lambda: self._replace(table, kept, file, files), Action.REPLACE)
 
     def add(self, path: PathLike, *, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
         """Spawns a scene under a new entity, and returns that. The scene's `door` is its `find("door")`."""
@@ -104,24 +134,56 @@ class Scenes:
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene: TOML, YAML or binary, by the name's ending."""
-        target = self._content.root / os.fspath(path).removeprefix(PROJECT_PREFIX)
-        self._when_allowed(lambda: self._save(target))
+        target = self._files.to_write(path)
+
+        def save() -> None:
+            check_output(target, SAVE)
+            self._save(target)
+
+        self._change_file(os.fspath(path), save)
+
+    def _change_file(self, name: str, change: Callable[[], None]) -> None:
+        """Where nothing could catch a failure, it is logged and sent as an event."""
+
+        def later() -> None:
+            try:
+                self._run.settle()
+                change()
+            except FileError as error:
+                self._log.error(str(error))
+                self._events.send(SaveFailed(name, str(error)))
+
+        if self._is_allowed():
+            self._run.settle()
+            change()
+        if not self._is_allowed() or self._commands.queue:  # a save must have the changes that others are waiting for
+            self._commands.call(Action.FILE, later)
 
     def _save(self, target: Path) -> None:
         """A scene that the world is saved over is followed no longer, or each save would turn the game back."""
-        save_world(target, self._world, self._library.scope, self._models)
+        save_world(target, self._world, self._library.scope, self._models, self._run.table)
         for scene in self._placed():
             if isinstance(scene, PlacedScene) and scene.path.resolve() == target.resolve():
                 scene.files = {}
 
-    def _begin(self, table: SpawnTable, path: Path | None, files: Stamps) -> None:
-        """Spawns the first scene."""
-        self._current = self._remembered(path, files, table, spawn_scene(table, self._world, self._models), 0)
+    def _start(self, table: SpawnTable, path: Path | None, files: Stamps, *, same_ids: bool = False) -> None:
+        """Makes a scene or a save the whole world. With `same_ids` it is the save that was loaded last."""
+        world = self._world
+        for kind in world._registry:
+            if issubclass(kind, Resource):
+                world._set_resource(kind, {})
+        self._clear(np.zeros(0, np.int64))
+        if table.is_save:
+            ids, by_index = restore_save(table, world, self._models, same_ids=same_ids)
+        else:
+            ids = by_index = spawn_scene(table, world, self._models)
+        self._current = self._remembered(path, files, table, ids, 0)
+        self._run.resume(table.run, by_index)
 
     def _patch(self, table: SpawnTable) -> None:
         """Makes the changes between the current scene's table and this one."""
         assert self._current is not None, "a save cannot be patched"
-        self._settle()
+        self._run.settle()
         self._current.patch(table)
 
     def _placed(self) -> list[PlacedScene | PlacedPrefab]:
@@ -138,15 +200,17 @@ class Scenes:
     def _is_allowed(self) -> bool:
         return self._world._system is None or self._world._system[1].exclusive
 
-    def _when_allowed(self, action: Callable[[], None]) -> None:
+    def _when_allowed(self, change: Callable[[], None], action: Action = Action.CHANGE) -> None:
         def settled() -> None:
-            self._settle()
-            action()
+            self._run.settle()
+            change()
 
-        if self._is_allowed():
-            settled()
-        else:
-            self._commands._call(settled)
+        if not self._is_allowed():
+            self._commands.call(action, settled)
+            return
+        if action is Action.RESTORE and self._commands.queue:  # they are for the old world
+            self._commands.apply()
+        settled()
 
     def _fill(self, holder: Entity, table: SpawnTable, path: Path, files: Stamps) -> None:
         if holder.alive:
@@ -156,9 +220,12 @@ class Scenes:
             if scene := self._remembered(path, files, table, ids, holder.id):
                 self._added[holder.id] = scene
 
-    def _replace(self, table: SpawnTable, keep: Array, path: Path | None, files: Stamps) -> None:
+    def _clear(self, keep: Array) -> None:
+        """Despawns all but these and their descendants."""
         world, directory = self._world, self._world._directory
         world._replacements += 1
+        if not len(world):
+            return
         kept = world._hierarchy.with_descendants(keep[directory.alive(keep)] & INDEX)
         tops = kept[~np.isin(world._hierarchy.parents[kept], kept)]
         world._link(tops, np.zeros_like(tops))
@@ -166,6 +233,10 @@ class Scenes:
         world.despawn(everyone[~np.isin(everyone & INDEX, kept)])
         if self._models is not None:
             self._models.sync()
+
+    def _replace(self, table: SpawnTable, keep: Array, path: Path | None, files: Stamps) -> None:
+        world = self._world
+        self._clear(keep)
         names = {name: id for id in world._ids_with(()).tolist() if (name := world._names.of(id))}
         stems = {(split_repeat(part) or [part])[0] for name in names for part in [name, *(p for _, p in splits(name))]}
         alike = np.flatnonzero(np.array([stem in stems for stem in table.stems])[table.rows["stem"]]).tolist()
@@ -175,7 +246,7 @@ class Scenes:
     def _file(self, path: PathLike) -> Path:
         if not isinstance(path, str | os.PathLike):
             raise EcsError(f"expected the path of a scene, not {path!r}")
-        return self._content.assets.path_of(os.fspath(path))
+        return self._files.written(path) or self._content.assets.path_of(os.fspath(path))
 
     def _scene(self, path: PathLike) -> tuple[SpawnTable, Stamps]:
         return self._read(lambda reading: reading.scene(self._file(path)))

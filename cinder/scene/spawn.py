@@ -19,14 +19,21 @@ from cinder.scene.table import AS_IN_MODEL, Aim, Group, Lack, SpawnTable, copies
 
 
 def spawn_scene(
-    table: SpawnTable, world: World, models: Models | None, holder: int = 0, kept: Mapping[int, int] | None = None
+    table: SpawnTable,
+    world: World,
+    models: Models | None,
+    holder: int = 0,
+    kept: Mapping[int, int] | None = None,
+    reserved: Array | None = None,
 ) -> Array:
     """Returns the ids by number. Without `models`, what the scene says of nodes is passed over.
 
     The scene's entities become parts of `holder`, and those with no parent its children. `kept` gives, by number,
-    living entities that take the place of the scene's own.
+    living entities that take the place of the scene's own. `reserved` gives, by number, the ids to use, or 0.
     """
     spawning = Spawning(table, world, models, holder)
+    if reserved is not None:
+        spawning.ids[:] = reserved
     numbers = list(kept or ())
     spawning.leave_out(numbers)
     spawning.ids[numbers] = list((kept or {}).values())

@@ -11,6 +11,7 @@ from cinder.core.arrays import Array
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record
 from cinder.ecs.values import Values
+from cinder.scene.saved_run import SavedRun
 
 MAX_ENTITIES = 10_000_000
 AS_IN_MODEL = -1
@@ -66,10 +67,16 @@ class SpawnTable:
     stems: Sequence[str] = ("",)
     groups: Sequence[Group] = ()
     resources: Mapping[type[Record], Mapping[str, Array]] = field(default_factory=dict)
+    is_save: bool = False
+    run: SavedRun | None = None
 
     @property
     def count(self) -> int:
         return len(self.rows) - 1
+
+    def own_numbers(self) -> Array:
+        """The entities that are spawned as they stand: no model's nodes, and none that is removed."""
+        return np.flatnonzero((self.rows["node"] == 0) & ~self.rows["removed"])[1:]
 
     def name_of(self, number: int) -> str:
         stem, repeat, owner = self.rows[["stem", "repeat", "owner"]][number].tolist()

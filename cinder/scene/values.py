@@ -23,9 +23,9 @@ from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import SEED, Expression, expression_at, kinds_of
 from cinder.manifest.functions import Kind
-from cinder.manifest.manifest import Manifest
+from cinder.manifest.manifest import BUILTIN_PREFIX, PROJECT_PREFIX, Manifest, MissingFile, OutOfReach, joined_path
 from cinder.manifest.schema import describe, type_hint
-from cinder.scene.content import Content
+from cinder.scene.content import Content, unreachable
 from cinder.scene.migrations import Migrations
 
 _COLOUR = re.compile(r"#.*|(?!count$|tau$)[a-zA-Z]{3,}|[0-9a-fA-F]{6,8}", re.DOTALL)  # or a wrong way to write one
@@ -60,7 +60,8 @@ class ValueCompiler:
         self._kinds = kinds_of(scope.variables) | {"i": Kind.NUMBER, "count": Kind.NUMBER}
         self._resolve = resolve
         self._singles = singles
-        self._in_range = not manifest.data.get("snapshot", False)
+        self._saved = manifest.data.get("snapshot", False)
+        self._in_range = not self._saved
         self._literals: dict[tuple[Field, str], Array] = {}
         self._expressions: dict[tuple[str, bool], Expression] = {}
         self._files: dict[tuple[Field, Path, str], str] = {}
@@ -214,25 +215,48 @@ class ValueCompiler:
         return field.coerce(stacked, in_range=self._in_range)
 
     def asset(self, keys: Keys, field: Field, text: str) -> str | None:
-        """`project:PATH` for a file that exists and, if it is of a kind that the engine reads, loads."""
-        manifest, content = self._manifest, self._content
-        key = (field, manifest.origin(keys).path, text)
+        """`project:PATH` for a file that exists and, if it is of a kind that the engine reads, loads.
+
+        A save keeps any other path too, since the game that wrote it could play without the file.
+        """
+        key = (field, self._manifest.origin(keys).path, text)
         if key not in self._files:
-            path = manifest.file(keys, text)
-            try:
-                asset = content.readers[field](path) if path and field in content.readers else None
-            except ManifestError as error:
-                manifest.report.add(*error.diagnostics)
+            if (reference := self._checked_asset(keys, field, text)) is None:
                 return None
-            except (AssetError, FileError) as error:
-                manifest.fault(Code.ASSET, keys, str(error))
-                return None
-            if path is None:
-                return None
-            for warning in asset.warnings if isinstance(asset, ModelData) else ():
-                manifest.fault(Code.UNSUPPORTED, keys, f"{path.name}: {warning}")
-            self._files[key] = reference_to(path, content.root)
+            self._files[key] = reference
         return self._files[key]
+
+    def _checked_asset(self, keys: Keys, field: Field, text: str) -> str | None:
+        manifest, content = self._manifest, self._content
+        try:
+            path = manifest.find(keys, text)
+            asset = content.readers[field](path) if field in content.readers else None
+        except OutOfReach as error:
+            return self._lost(keys, str(error), unreachable(text))
+        except (MissingFile, ManifestError, AssetError, FileError) as error:
+            if self._saved:
+                return self._lost(keys, str(error).partition("\n")[0], self._as_written(keys, text))
+            if isinstance(error, ManifestError):
+                manifest.report.add(*error.diagnostics)
+            elif isinstance(error, MissingFile):
+                manifest.fault(Code.MISSING_FILE, keys, str(error), error.hint)
+            else:
+                manifest.fault(Code.ASSET, keys, str(error))
+            return None
+        for warning in asset.warnings if isinstance(asset, ModelData) else ():
+            manifest.fault(Code.UNSUPPORTED, keys, f"{path.name}: {warning}")
+        return reference_to(path, content.root)
+
+    def _lost(self, keys: Keys, problem: str, reference: str) -> str:
+        self._manifest.fault(Code.LOST, keys, problem, "the save loads without it")
+        if keys[-2:] == ("Model", "source"):
+            self._nodes[reference] = {}
+        return reference
+
+    def _as_written(self, keys: Keys, text: str) -> str:
+        if text.startswith((PROJECT_PREFIX, BUILTIN_PREFIX)):
+            return text
+        return reference_to(joined_path(text, self._manifest.folder_of(keys), self._content.root), self._content.root)
 
     def nodes(self, reference: str) -> dict[str, int]:
         """The nodes of a model that `asset` accepted, by name."""

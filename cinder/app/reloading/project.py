@@ -138,6 +138,7 @@ class ProjectReload:
         app, old, world = self._app, self._app._project, self._app.world
         for warning in refit(world, self._fields):
             app.log.warning(warning)
+        app._ctx.commands.refit()
         for kind in new.registry:
             world._registry.add(kind)
         self._fields, self._declared = {kind: kind._fields for kind in world._registry}, deepcopy(dict(new.settings))
@@ -147,7 +148,8 @@ class ProjectReload:
         app._project = replace(new, **kept, pipeline=app._rendering.pipeline)
         if (controls := app._subsystems.find(Input)) and new.input_map != old.input_map:
             controls._reload(new.input_map)
-        self._use_schedule(new)
+        app._loop.use(new.schedule)
+        app._ctx._states.use(new.states, new.schedule)
         choose_mixer(new.manifest, old.content.assets)
         follow_choice(old.content.assets, new.content.assets)
         if ui := app._subsystems.running.get(Ui.id):
@@ -163,15 +165,6 @@ class ProjectReload:
         live._choices = new.settings._choices
         if preferences:
             preferences.load(overridden=list(live))
-
-    def _use_schedule(self, new: Project) -> None:
-        """`changed` and `added` go on from where each system had got to."""
-        loop = self._app._loop
-        before = loop._runner._queries
-        loop.use(new.schedule)
-        for name, query in loop._runner._queries.items():
-            query._since = before[name]._since if name in before else 0
-        self._app._ctx._states.use(new.states, new.schedule)
 
     def _reconfigured(self, old: Project, new: Project) -> list[str]:
         subsystems = self._app._subsystems

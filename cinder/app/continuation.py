@@ -1,0 +1,76 @@
+"""What a save holds of a running game besides its world: clocks, the place in the frame, the state and events."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cinder.app.context import Context
+from cinder.app.loop import Loop, Moment
+from cinder.core.arrays import Array
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.runner import Place
+from cinder.manifest.packed_numbers import pack_numbers
+from cinder.physics.subsystem import Physics
+from cinder.scene.content import Content
+from cinder.scene.saved_events import EventReader, EventWriter
+from cinder.scene.saved_run import SavedRun, unseen_tables
+
+
+class Continuation:
+    def __init__(
+        self, *, ctx: Context, loop: Loop, subsystems: SubsystemRegistry, content: Content, settle: Callable[[], None]
+    ) -> None:
+        self.settle = settle
+        self._ctx, self._loop, self._subsystems, self._content = ctx, loop, subsystems, content
+        self._for_physics: tuple[SavedRun, Array] | None = None
+
+    def table(self, name_of: Callable[[int], str]) -> dict[str, Any]:
+        ctx, moment = self._ctx, self._loop.moment()
+        table: dict[str, Any] = {"tick": moment.tick, "time": moment.time}
+        if moment.place:
+            table["frame"] = {"stage": moment.place.stage, "waiting": list(moment.place.waiting), "dt": moment.dt}
+            table["frame"]["state"] = moment.tick_began_in
+        if moment.tick or ctx._randomness.seed:  # a level that was only converted takes each run's seed
+            table["seed"] = str(ctx._randomness.seed)
+        optional = {
+            "state": ctx._states.saved(),
+            "systems": self._loop.system_names,
+            "events": EventWriter(ctx.world, name_of, ctx.log).tables(ctx.events.waiting()),
+            "idle": ctx.events.idle_ages(),
+            "unseen": unseen_tables(ctx.world, self._loop.queries),
+        }
+        if physics := self._subsystems.find(Physics):
+            own = {"gravity": list(physics.changed_gravity or ()), "bodies": pack_numbers(physics.exact_state())}
+            optional["physics"] = {key: value for key, value in own.items() if value}
+        return table | {key: value for key, value in optional.items() if value}
+
+    def resume(self, run: SavedRun | None, ids: Array) -> None:
+        """After a scene or a save has replaced the world. `ids` has the new id for each saved index."""
+        ctx = self._ctx
+        if run is None:
+            ctx.events.replace()
+            return
+        data, frame = run.data, run.data.get("frame", {})
+        waiting = EventReader(ctx.world, self._content.within_reach, ctx.log).waiting(data.get("events", ()))
+        newcomers = set(self._loop.system_names) - set(data.get("systems", ()))  # perhaps a reader by another name
+        waiting = [each._replace(read_by={*each.read_by, *newcomers}) if each.read_by else each for each in waiting]
+        ctx.events.replace(waiting, data.get("idle"))
+        if "seed" in data:
+            ctx._randomness.reseed(int(data["seed"]))
+        ctx._states.resume(data.get("state", {}))
+        self._loop.jump(
+            Moment(
+                tick=int(data.get("tick", 0)),
+                time=float(data.get("time", 0)),
+                place=Place(frame["stage"], tuple(frame.get("waiting", ()))) if "stage" in frame else None,
+                dt=float(frame.get("dt", 0)),
+                tick_began_in=frame.get("state", ""),
+            )
+        )
+        self._for_physics = run, ids
+        self.resume_physics()
+
+    def resume_physics(self) -> None:
+        """Again once it has started, if the game starts from a save."""
+        if self._for_physics and (physics := self._subsystems.find(Physics)):
+            (run, ids), self._for_physics = self._for_physics, None
+            physics.resume(run.data.get("physics", {}).get("gravity"), run.solver, ids)

@@ -1,0 +1,96 @@
+"""Which files a save may name. It may come from a stranger, so it reaches only what the game itself would."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cinder.manifest.binary import BinaryDocument
+from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.document import Document
+from cinder.manifest.loader import BINARY, SUFFIXES, read_document
+from cinder.manifest.manifest import BUILTIN_PREFIX, joined_path
+
+
+class Reach:
+    """The project's folder, the files that its manifests name, and the user's folders."""
+
+    def __init__(self, root: Path) -> None:
+        self.user_folders: list[Path] = []
+        self._root = root
+        self._outside: set[Path] | None = None  # what the project names or links to beyond its folder
+
+    def forget(self) -> None:
+        """For when manifests may have been edited."""
+        self._outside = None
+
+    def confines(self, document: Document) -> bool:
+        """Whether this is a player's file, and not the game's. A save that hides its `snapshot` is still a save."""
+        if document.data.get("snapshot") is True:
+            return True
+        path = _real(document.path)
+        root = _real(self._root)
+        own = [folder for folder in map(_real, self.user_folders) if not root.is_relative_to(folder)]
+        return any(map(path.is_relative_to, own))
+
+    def allows(self, text: str, folder: Path) -> bool:
+        """Whether a path written in `folder` is within reach. The answer is the same if there is no such file."""
+        if text.startswith(BUILTIN_PREFIX):
+            return True
+        if "\0" in text:
+            return False
+        given = joined_path(text, folder, self._root)
+        if given.drive.startswith(("\\\\", "//")) and given.drive != self._root.drive:  # even looking would connect
+            return False
+        path = _real(given)
+        if any(path.is_relative_to(_real(each)) for each in [self._root, *self.user_folders]):
+            return True
+        if self._outside is None:
+            self._outside = self._search()
+        model = path.with_name(path.name.rpartition("#")[0]) if "#" in path.name[1:] else path
+        return not self._outside.isdisjoint([path, model, *path.parents])
+
+    def _search(self) -> set[Path]:
+        found: set[Path] = set()
+        waiting = []
+        for folder, folders, files in os.walk(self._root):
+            folders[:] = [name for name in folders if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()]
+            paths = [Path(folder, name) for name in [*folders, *files]]
+            found.update(_real(path) for path in paths if path.is_symlink())
+            waiting += paths
+        read: set[Path] = set()
+        while waiting:
+            if (path := waiting.pop()).suffix.lower() in (*SUFFIXES, BINARY) and _real(path) not in read:
+                read.add(_real(path))
+                named = list(self._named_by(path))
+                found.update(named)
+                waiting += named
+        return found
+
+    def _named_by(self, path: Path) -> Iterator[Path]:
+        try:
+            document = read_document(path, Report())
+        except ManifestError:
+            return
+        if not isinstance(document.data, dict) or "kind" not in document.data or self.confines(document):
+            return
+        data = document.expanded().data if isinstance(document, BinaryDocument) else document.data
+        for text in set(_texts(data)):
+            for name in {text, text.rpartition("#")[0]}:
+                with suppress(OSError, ValueError):
+                    if (file := joined_path(name, path.parent, self._root)).is_file():
+                        yield _real(file)
+
+
+def _real(path: Path) -> Path:
+    return Path(unicodedata.normalize("NFC", os.path.realpath(path)))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
