@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from cinder.anim.subsystem import Animation
 from cinder.app.context import Context
 from cinder.app.continuation import Continuation
 from cinder.app.first_scene import compile_first_scene
@@ -431,6 +432,8 @@ class App:
         self.audio.settle_sources()
         if models := self._subsystems.find(Models):
             models.sync()
+        if animation := self._subsystems.find(Animation):
+            animation.start_new()
         self.world._transforms.update_shown()
 
 

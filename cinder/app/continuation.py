@@ -1,12 +1,13 @@
 """What a save holds of a running game besides its world: clocks, the place in the frame, the state and events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any
 
 from cinder.app.context import Context
 from cinder.app.loop import Loop, Moment
 from cinder.core.arrays import Array
 from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.events import Waiting
 from cinder.ecs.runner import Place
 from cinder.manifest.packed_numbers import pack_numbers
 from cinder.physics.subsystem import Physics
@@ -51,9 +52,8 @@ class Continuation:
             return
         data, frame = run.data, run.data.get("frame", {})
         waiting = EventReader(ctx.world, self._content.within_reach, ctx.log).waiting(data.get("events", ()))
-        newcomers = set(self._loop.system_names) - set(data.get("systems", ()))  # perhaps a reader by another name
-        waiting = [each._replace(read_by={*each.read_by, *newcomers}) if each.read_by else each for each in waiting]
-        ctx.events.replace(waiting, data.get("idle"))
+        newcomers = set(self._loop.system_names) - set(data.get("systems", ()))
+        ctx.events.replace([_passed(each, newcomers) for each in waiting], data.get("idle"))
         if "seed" in data:
             ctx._randomness.reseed(int(data["seed"]))
         ctx._states.resume(data.get("state", {}))
@@ -74,3 +74,11 @@ class Continuation:
         if self._for_physics and (physics := self._subsystems.find(Physics)):
             (run, ids), self._for_physics = self._for_physics, None
             physics.resume(run.data.get("physics", {}).get("gravity"), run.solver, ids)
+
+
+def _passed(event: Waiting, newcomers: Set[str]) -> Waiting:
+    """A system that an update has added may be an old reader by a new name, so it skips what has been read.
+
+    Code between frames is no part of the saved game, and starts from the last tick's events.
+    """
+    return event._replace(read_by={*event.read_by, *(newcomers if event.read_by else ()), *[""] * bool(event.age)})

@@ -78,6 +78,11 @@ class Saves:
         _copy(self._user_folder.subfolder(SCENES), _beside(recording) / SCENES, pattern="**/*")
 
 
+def copy_recorded_saves(source: Path, target: Path) -> None:
+    """From beside one recording to beside its copy."""
+    _copy(_beside(source), _beside(target), pattern="**/*")
+
+
 def _files(folder: Path) -> list[Path]:
     return [path for path in folder.glob(f"*{BINARY}") if _NAME.fullmatch(path.stem) and path.is_file()]
 

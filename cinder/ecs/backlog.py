@@ -5,6 +5,7 @@ Loading gives every row a new stamp, which is what the engine's own watchers nee
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ class Seen(NamedTuple):
     """How far a query has got."""
 
     since: int = 0
-    owed: Owed = {}
+    owed: Owed = MappingProxyType({})
 
     def passing(self, world: "World", archetype: "Archetype", filter: Filter) -> Array:
         """For each row, whether it is new to the query."""

@@ -102,7 +102,7 @@ class Commands:
         self.queue = [each for each in self.queue if system not in (None, each.system)]
 
     def refit(self) -> None:
-        """After classes have been reloaded: a queued value that its field can no longer take gives way to the default."""
+        """After classes have been reloaded: a queued value that no longer fits its field gives way to the default."""
         for given, kind in ((given, kind) for each in self.queue for kind, given in (each.values or {}).items()):
             for name in list(given):
                 try:

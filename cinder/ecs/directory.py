@@ -102,7 +102,7 @@ class Directory:
 
     def portable(self, ids: Array) -> Array:
         """The same for a run that was loaded as for one that was never saved."""
-        return (ids - self._base) & _ANY_ID
+        return np.asarray((ids - self._base) & _ANY_ID)
 
     def despawned(self, portable: Array) -> Array:
         """Ids that stand for despawned entities, and never for a living or a later one."""

@@ -29,7 +29,7 @@ class Waiting(NamedTuple):
 
 
 class Unmade(NamedTuple):
-    """A saved event whose class nobody has asked for yet. A save never chooses a class, since that would choose code."""
+    """A saved event whose class nobody has asked for yet. A save never chooses a class, which would choose code."""
 
     values: Mapping[str, Any]
     make: Callable[[type, Mapping[str, Any]], Any]

@@ -1,6 +1,6 @@
 """What a world has besides its values: which id each entity has, and the order of archetypes, rows and children.
 
-A game sees all of that, as when it draws a random number for each row. So a save goes on the same only if it has it too.
+A game sees all of that, as when it draws a random number for each row. So a save must have it too.
 """
 
 from collections.abc import Sequence

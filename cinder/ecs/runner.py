@@ -178,8 +178,9 @@ class Runner:
         self._interrupt([system])
         self._ctx.commands.drop(system.name)
         self._ctx.events.undo(system.name)
-        while self._world._asked:
-            query, query.seen = self._world._asked.popitem()
+        for query, seen in self._world._asked.items():
+            query.seen = seen
+        self._world._asked.clear()
 
     def _run_kernels(self, systems: Sequence[SystemPlan]) -> None:
         """A job is some of one system's archetypes. They write disjoint columns, so their order cannot matter."""

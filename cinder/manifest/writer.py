@@ -27,7 +27,8 @@ def write_manifest(path: Path, data: dict[str, Any]) -> None:
 
 
 def _yaml(data: dict[str, Any]) -> bytes:
-    from ruamel.yaml import YAML, SafeRepresenter  # slow to import
+    from ruamel.yaml import YAML  # slow to import
+    from ruamel.yaml.representer import SafeRepresenter
 
     class Representer(SafeRepresenter):
         def represent_text(self, text: str) -> Any:

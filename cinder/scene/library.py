@@ -78,7 +78,7 @@ class Reading:
             source = self._source(file, ())
             if source and source.manifest.data.get("snapshot"):
                 return self._save(source)
-            return self._compiled(source, self._scope).table if source else SpawnTable()
+            return self._compiled(source).table if source else SpawnTable()
         finally:
             if was_collecting:
                 gc.enable()
@@ -140,13 +140,13 @@ class Reading:
         run = read_run(source.manifest, registry, source.entities.names, len(table.own_numbers()))
         return replace(table, is_save=True, run=run)
 
-    def _compiled(self, source: _Source, scope: Scope) -> Prefab:
+    def _compiled(self, source: _Source, scope: Scope | None = None) -> Prefab:
         prefabs = {name: self._prefab(each) if each else None for name, each in source.prefabs.items()}
-        return Prefab(*compile_entities(source.manifest, source.entities, prefabs, scope), 0)
+        return Prefab(*compile_entities(source.manifest, source.entities, prefabs, scope or self._scope), 0)
 
     def _prefab(self, source: _Source) -> Prefab | None:
         if source not in self._prefabs:
-            prefab = self._rooted(source.manifest, self._compiled(source, self._scope))
+            prefab = self._rooted(source.manifest, self._compiled(source))
             is_whole = all(each and self._prefabs[each] for each in source.prefabs.values())
             self._prefabs[source] = prefab if is_whole else None
         return self._prefabs[source]

@@ -35,12 +35,13 @@ class EventWriter:
             except ValueError as error:
                 self._log.once(f"a save cannot hold `{name}` events, which have {error}; use a cinder.Event")
                 continue
-            tables.append({"age": age, **({"read_by": list(read_by)} if read_by else {}), name: values})
+            readers = [each for each in read_by if each or not age]  # loading assumes the rest
+            tables.append({"age": age, **({"read_by": readers} if readers else {}), name: values})
         return tables
 
     def _values(self, event: Any) -> Mapping[str, Any]:
         if isinstance(event, Unmade):
-            return event.values
+            return dict(event.values)
         if isinstance(event, Record):
             given = event._source.values()
             return {name: self._field(field, given.get(name, field.default)) for name, field in event._fields.items()}
@@ -54,7 +55,7 @@ class EventWriter:
             return {"value": event.value}
         if not hasattr(event, "__dict__"):
             raise ValueError("no fields")
-        return vars(event)
+        return dict(vars(event))
 
     def _field(self, field: fields.Field, value: np.ndarray[Any, Any]) -> Any:
         if isinstance(field, fields.Entity):
@@ -133,7 +134,7 @@ class EventReader:
     def _despawned(self, portable: int) -> int:
         return int(self._world._directory.despawned(np.array([portable], np.int64))[0])
 
-    def _made(self, kind: type, values: Mapping[str, Any]) -> Any:
+    def _made(self, kind: Any, values: Mapping[str, Any]) -> Any:
         try:
             if issubclass(kind, Record):
                 return self._record(kind, values)

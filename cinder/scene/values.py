@@ -1,7 +1,6 @@
 """Turns the fields of a scene's components into column values, reporting each that does not fit."""
 
 import re
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -26,7 +25,7 @@ from cinder.manifest.functions import Kind
 from cinder.manifest.manifest import BUILTIN_PREFIX, PROJECT_PREFIX, Manifest, MissingFile, OutOfReach, joined_path
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.content import Content, unreachable
-from cinder.scene.migrations import Migrations
+from cinder.scene.migrations import Migrations, seed_of
 
 _COLOUR = re.compile(r"#.*|(?!count$|tau$)[a-zA-Z]{3,}|[0-9a-fA-F]{6,8}", re.DOTALL)  # or a wrong way to write one
 
@@ -179,8 +178,7 @@ class ValueCompiler:
         if expression is None:
             return None
         self._expressions[text, bool(wanted)] = expression
-        # No two fields draw the same numbers, and a field draws the same ones after it has been renamed.
-        seed = zlib.crc32(repr(self._scope.migrations.first_keys(keys)).encode(errors="replace"))
+        seed = seed_of(keys, self._scope.migrations.steps)
         variables = {**self._variables, "i": np.arange(count, dtype=np.float64), "count": count, SEED: seed}
         return expression.kind, np.asarray(expression(variables))
 

@@ -281,7 +281,7 @@ def test_state_set_beside_a_load_wins(game):
     app.state = "playing"
     run(app).saves.load("slot")
     app.state = "playing"
-    assert run(app).ticks == 2
+    assert run(app).ticks == 1
 
 
 def test_saves_are_listed_newest_first_and_deleted(game):

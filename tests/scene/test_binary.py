@@ -80,7 +80,8 @@ def test_a_changed_field_is_one_changed_line(game, scene, play):
     app.world.add(app.world.entity("a[1]"), app.world._registry.get("Health")())
     app.world.remove(app.world.entity("a[1]"), app.world._registry.get("Health"))
     app.save("2.toml")
-    lines = zip(*(Path(name).read_text().splitlines() for name in ("1.toml", "2.toml")), strict=True)
+    worlds = [Path(name).read_text().partition("[run]")[0] for name in ("1.toml", "2.toml")]
+    lines = zip(*(world.splitlines() for world in worlds), strict=True)
     assert [new for old, new in lines if old != new] == ["position = [1.0, 2.0, 3.0]"]
 
 
@@ -125,8 +126,8 @@ def test_index_that_does_not_fit_the_file_is_refused(saved, change):
 
 
 def test_newer_format_is_refused_by_name(saved):
-    repack(saved, format=2)
-    assert "has format 2, and this engine reads formats up to 1" in only_fault(saved).message
+    repack(saved, format=3)
+    assert "has format 3, and this engine reads formats up to 2" in only_fault(saved).message
 
 
 def test_fault_in_a_binary_scene_names_the_entity_and_field(saved, play):
