@@ -12,7 +12,6 @@ import numpy as np
 from cinder.anim.subsystem import Animation
 from cinder.app.context import Context
 from cinder.app.continuation import Continuation
-from cinder.app.first_scene import compile_first_scene
 from cinder.app.game import Game
 from cinder.app.launch import PathLike, check_shaders, find_origin
 from cinder.app.loop import Loop
@@ -21,6 +20,7 @@ from cinder.app.project import WINDOW_SIZE
 from cinder.app.reloading.reloader import Reloader
 from cinder.app.reloading.restarts import Restarts
 from cinder.app.saves import Saves
+from cinder.app.scene_settings import SceneCheck
 from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
@@ -166,6 +166,7 @@ class App:
             )
             self._preferences.load([name for name in project.persistent if f"settings.{name}" in overrides])
         self._tape.restore_settings(project.settings, self.log)
+        project.settings.add_check("scenes", SceneCheck(project, self._scene))
 
     def _find_saves(self, record: PathLike | None, replay: PathLike | None) -> None:
         self.saves = Saves(self.scenes, self._user_folder)
@@ -178,7 +179,7 @@ class App:
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
         began, others = time.time_ns(), set(project.loader.used)
-        self._table = compile_first_scene(project, self._scene) if self._scene else SpawnTable()
+        self._table = project.compile_scene(self._scene) if self._scene else SpawnTable()
         self._scene_files = stamped(project.loader.used - others, began)
         self._disabled |= project.disabled
         if report.count("error") and "gpu" not in self._disabled:
@@ -287,10 +288,10 @@ class App:
         self._project.code.activate()
         self._apply_waiting_commands()
         failures = self._subsystems.shutdown()
-        self._tape.close()
-        self._user_folder.close()
         if self._preferences:
             self._preferences.flush()
+        self._user_folder.close()
+        self._tape.close()
         return failures
 
     def get(self, kind: type[T]) -> T:

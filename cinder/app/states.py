@@ -19,6 +19,7 @@ from cinder.input.subsystem import Input
 MAX_CHANGES = 16
 """In a row, by `enter` and `exit` systems that set the state themselves."""
 _ANY = StateRule()
+_UNUSED = ("", "", "", 0)
 _ONLY_VALUE = itemgetter(0)
 
 Run = Callable[[StagePlan], None]
@@ -58,7 +59,7 @@ class States:
         self._ticks = 0
         self._assigned = False  # since the last `settle`; it then wins over a scene's or a save's state
         self._loaded: tuple[str, str] | None = None  # the state that a load left, and the one that it brought
-        self._agreed: tuple[Any, ...] = ("", "", "", 0)  # what the resource held when the two were last alike
+        self._agreed: tuple[Any, ...] = _UNUSED  # what the resource held when the two were last alike
         world.resource(CurrentState)
         self._show(variables["state"])
 
@@ -141,7 +142,7 @@ class States:
 
     def resume(self, saved: Mapping[str, Any]) -> None:
         """After a save has been loaded."""
-        self._changing, before = None, self._entered
+        self._changing, self._agreed, before = None, _UNUSED, self._entered
         self._follow()
         if "name" in saved and not self._agreed[0] and (saved["name"] in self._rules or not self._rules):
             self._entered, self.previous, self._ticks = saved.get("entered", ""), "", int(saved.get("ticks", 0))

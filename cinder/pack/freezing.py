@@ -24,7 +24,9 @@ PROGRAM = "program.exe" if sys.platform == "win32" else "program"
 
 # These must match the player's C library, or their graphics and sound drivers, which may need newer ones than ours.
 # A wheel's own copy has a hash in its name, and stays.
-_PLAYERS_OWN = re.compile(r"lib(?!.*-[0-9a-f]{8}\.)(stdc\+\+|gcc_s|mvec|z|expat|X\w+|xcb[\w-]*|GL\w*|EGL|asound|bsd|md)\.so")
+_PLAYERS_OWN = re.compile(
+    r"lib(?!.*-[0-9a-f]{8}\.)(stdc\+\+|gcc_s|mvec|z|expat|X\w+|xcb[\w-]*|GL\w*|EGL|asound|bsd|md)\.so"
+)
 _SDL_ITSELF = re.compile(r"(lib)?SDL2[-.]")
 _SPEC = "from cinder.pack.freezing import follow_spec\nfollow_spec(globals())\n"
 _ENTRY = """\

@@ -29,10 +29,7 @@ def test_migrate_keeps_layout_and_line_ends_and_a_second_run_changes_nothing(old
     assert cli("migrate").out.endswith("5 of 5 scenes migrated\n")
     assert Path("orc.yaml").read_bytes().startswith(b"\xef\xbb\xbf# The common orc.\r\nkind: scene\r\nversion: 3\r\n")
     assert b"            current: 70   # tough\r\n            maximum: 140\r\n" in Path("orc.yaml").read_bytes()
-    assert (
-        'Health.current = 90\nHealth.maximum = 180\nHunter.prey = "hero"\n'
-        in Path("level.toml").read_text()
-    )
+    assert 'Health.current = 90\nHealth.maximum = 180\nHunter.prey = "hero"\n' in Path("level.toml").read_text()
     once = files()
     assert (cli("migrate").out, cli("migrate", "--check").status, files()) == ("0 of 5 scenes migrated\n", 0, once)
 

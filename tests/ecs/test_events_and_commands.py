@@ -251,7 +251,9 @@ def test_kernel_that_raises_does_not_repeat_those_beside_it(game):
     def peek(ctx, health):
         health.hp[int(health.hp[0])] += 1
     """
-    systems = 'peek = { run = "logic:peek", query = "mut Health" }\nrise = { run = "logic:rise", query = "mut Transform" }'
+    systems = (
+        'peek = { run = "logic:peek", query = "mut Health" }\nrise = { run = "logic:rise", query = "mut Transform" }'
+    )
     app = game(systems, code, "a = { Health = {}, Transform = {} }")
     with pytest.raises(cinder.GameError, match="peek"):
         app.run_frame()

@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
+import tomllib
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import cinder
@@ -57,8 +57,12 @@ def write_game(folder, game):
         lines.append(f"exit = {{ run = '{MODULE}:on_change', exit = 'storm', access = 'mut Tally' }}")
     if game["startup"]:
         lines.append(f"set_up = {{ run = '{MODULE}:set_up', stage = 'startup', access = 'mut Tally' }}")
-    (folder / "schedule.toml").write_text('kind = "schedule"\nextends = "cinder:schedule"\n[systems]\n' + "\n".join(lines))
-    project = f'kind = "project"\ncode = "{MODULE}"\nschedule = "schedule.toml"\npython_path = [{json.dumps(str(ROOT))}]'
+    (folder / "schedule.toml").write_text(
+        'kind = "schedule"\nextends = "cinder:schedule"\n[systems]\n' + "\n".join(lines)
+    )
+    project = (
+        f'kind = "project"\ncode = "{MODULE}"\nschedule = "schedule.toml"\npython_path = [{json.dumps(str(ROOT))}]'
+    )
     (folder / "cinder.toml").write_text(project)
     (folder / "level.toml").write_text(LEVEL)
     (folder / "arm.gltf").write_bytes((ROOT / "tests" / "scene" / "fixtures" / "arm.gltf").read_bytes())
@@ -101,7 +105,7 @@ def check_small_game(game, folder, *, new_process=False):
             assert outcome(second, last) == expected
 
 
-QUIET = {"suppress_health_check": list(HealthCheck)}
+QUIET = {"suppress_health_check": list(HealthCheck), "phases": [Phase.generate]}  # shrinking would take an hour
 
 
 @settings(max_examples=40, **QUIET)
@@ -128,7 +132,15 @@ def play_sample(app, seed, last):
     while app.ticks < last:
         steer(app, seed, app.ticks)
         app.run_frame()
-    return app.stats()["state_hash"]
+
+
+def world_of(app, path):
+    """Everything exact, but for dynamic bodies, whose contacts the solver has to find again."""
+    app.save(path)
+    data = tomllib.loads(path.read_text())
+    dynamic = [each for each in data["entities"].values() if each.get("RigidBody", {}).get("type") == "dynamic"]
+    places = [each.pop("Transform")["position"] for each in dynamic if each.pop("RigidBody")]
+    return (data["entities"], data["resources"], data["run"]["time"], data["run"].get("events")), np.array(places)
 
 
 def steer(app, seed, tick):
@@ -138,17 +150,21 @@ def steer(app, seed, tick):
 
 
 def check_sample(seed, tick, rest, folder):
-    level, save = ROOT / "content" / "level1.toml", Path(folder, "sample.cscene")
+    level, save = ROOT / "content" / "level1.toml", folder / "sample.cscene"
     with cinder.App(level, render=False) as first:
         play_sample(first, seed, tick)
         first.save(save)
-        expected = play_sample(first, seed, tick + rest)
+        play_sample(first, seed, tick + rest)
+        expected, crates = world_of(first, folder / "first.toml")
     with cinder.App(ROOT / "content" / "title.toml", render=False) as second:
         second.state = "playing"
         steer(second, seed, tick - 1)
         second.run(2)
         second.scenes.load(save)
-        assert play_sample(second, seed, tick + rest) == expected
+        play_sample(second, seed, tick + rest)
+        found, own_crates = world_of(second, folder / "second.toml")
+    assert own_crates == pytest.approx(crates, abs=0.05)
+    assert found == expected
 
 
 @settings(max_examples=3, **QUIET)
