@@ -3,12 +3,15 @@
 import argparse
 import runpy
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
+from cinder.app.user_folder import inherit
 from cinder.cli import doctor, play
 from cinder.cli.main import prepare_streams, run_reporting
+from cinder.core.errors import FileError
 from cinder.pack.description import GAME, KERNELS, Description, file_name_of, read_description, use_cooked_assets
 from cinder.pack.kernels import keep_kernels_in, writable_copy
 from cinder.platform.processes import RUN_MODULE
@@ -30,11 +33,11 @@ def run(pack: Path, arguments: list[str]) -> int:
     description = read_description(pack)
     options = parse(pack, description, arguments)
     games = platformdirs.user_cache_path("cinder", appauthor=False) / "games"
-    keep_kernels_in(writable_copy(pack / KERNELS, games / f"{file_name_of(description.name)}-{description.build}"))
+    keep_kernels_in(writable_copy(pack / KERNELS, games / f"{description.user_folder}-{description.build}"))
     if options.doctor:
         return doctor.run(argparse.Namespace(topics=_PLAYERS_TOPICS, json=False, timeout=doctor.PATIENCE))
     use_cooked_assets(pack)
-    return play.play(options, str(options.scene))
+    return play.play(options, str(options.scene), read_only_project=True)
 
 
 def parse(pack: Path, description: Description, arguments: list[str]) -> argparse.Namespace:
@@ -51,5 +54,8 @@ def parse(pack: Path, description: Description, arguments: list[str]) -> argpars
             parser.error("this game was packed without the debug overlay")
         options.no_debug_ui = True
     if options.user_folder is None and not (options.headless or options.no_render):
-        options.user_folder = platformdirs.user_data_path("cinder", appauthor=False) / file_name_of(description.name)
+        games = platformdirs.user_data_path("cinder", appauthor=False)
+        options.user_folder = games / description.user_folder
+        with suppress(FileError, OSError):  # the game can still be played, and its first save says what is wrong
+            inherit(options.user_folder, shared=games / file_name_of(description.name))
     return options

@@ -87,7 +87,9 @@ def run(options: argparse.Namespace) -> int:
     return play(options, options.scene)
 
 
-def play(options: argparse.Namespace, scene: "str | Document", game: "Game | None" = None) -> int:
+def play(
+    options: argparse.Namespace, scene: "str | Document", game: "Game | None" = None, *, read_only_project: bool = False
+) -> int:
     if options.no_render and (options.screenshot or options.capture):
         options.usage_error("--no-render draws nothing for --screenshot or --capture to write")
     if options.no_render and options.debug_ui is not None:
@@ -108,6 +110,7 @@ def play(options: argparse.Namespace, scene: "str | Document", game: "Game | Non
         "profile": options.profile or bool(options.trace),
         "tracy": options.tracy,
         "verify": not options.no_verify,
+        "read_only_project": read_only_project,
     }
     given |= {"audio": not options.no_audio, "debug_ui": False if options.no_debug_ui else None}
     if options.debug_ui is not None:

@@ -9,7 +9,7 @@ from cinder.app.content_files import PACK_DESCRIPTION
 from cinder.core.errors import CinderError
 from cinder.core.files import display_path, read_text, write_atomic
 
-FORMAT = 1
+FORMAT = 2
 GAME, COOKED, KERNELS, RUNTIME, LICENSES = "_game", "_cooked", "_kernels", "_runtime", "licenses"
 
 
@@ -31,6 +31,8 @@ class Description:
     """A digest of the engine's and the game's code."""
     debug_ui: bool
     hot_reload: bool
+    user_folder: str
+    """The name of the player's folder for this game."""
 
     def write(self, folder: Path) -> None:
         data = {"kind": "pack", "format": FORMAT, **asdict(self)}
@@ -47,6 +49,8 @@ def read_description(folder: Path) -> Description:
         raise PackError(f"{display_path(path)} does not describe a pack")
     if data["format"] > FORMAT:
         raise PackError(f"{display_path(path)} has format {data['format']}, and this engine reads up to {FORMAT}")
+    if data["format"] == 1:
+        data["user_folder"] = file_name_of(str(data.get("name")))
     for field in fields(Description):
         if type(data.get(field.name)) is not field.type:
             raise PackError(f"{display_path(path)} is damaged: `{field.name}` is missing or of the wrong type")

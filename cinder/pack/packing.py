@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cinder import __version__
+from cinder.app.user_folder import own_name
 from cinder.core.log import Log
 from cinder.pack import build_paths, licenses
 from cinder.pack.contents import Contents
@@ -23,9 +24,17 @@ from cinder.platform.processes import RUN_MODULE
 
 
 def name_of(contents: Contents) -> str:
-    """Games with no name must not share one folder of saves."""
-    declared = contents.project.manifests["project"]
-    return str((declared and declared.data.get("name")) or contents.project.content.root.name)
+    return _declared_name(contents) or contents.project.content.root.name
+
+
+def user_folder_name(contents: Contents) -> str:
+    """Games with no name must not share one folder of saves, even if their own folders are called alike."""
+    name = _declared_name(contents)
+    return file_name_of(name) if name else own_name(contents.project.content.root)
+
+
+def _declared_name(contents: Contents) -> str:
+    return str(contents.project.manifest.data.get("name", ""))
 
 
 def write_pack(
@@ -35,6 +44,8 @@ def write_pack(
     engine = [file for file, _ in engine_files() if file.suffix == ".py"]
     switches = {"name": name, "subsystems.assets.hot_reload": hot_reload}
     switches |= {} if debug_ui else {"subsystems.debug_ui.enabled": False}
+    if not _declared_name(contents):
+        log.warning("the project has no `name`, so a pack made in another folder will not find this one's saves")
     with replacing(output, file_name_of(name), contents.files) as pack:
         project = stage_game(contents, {**overrides, **switches}, pack)
         description = Description(
@@ -47,6 +58,7 @@ def write_pack(
             build=_digest([*engine, *(file for file in contents.files if file.suffix == ".py")]),
             debug_ui=debug_ui,
             hot_reload=hot_reload,
+            user_folder=user_folder_name(contents),
         )
         description.write(pack)
         log.info("bundling Python and the libraries")

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -17,13 +18,13 @@ from cinder.pack.destination import replacing
 from cinder.pack.distributions import needs_of
 from cinder.pack.freezing import Runtime
 from cinder.pack.licenses import write_notices
-from cinder.pack.packing import notices_of
+from cinder.pack.packing import notices_of, user_folder_name
 from cinder.physics import libraries
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1"
 DESCRIBED = Description(
     *("Emberfall", "emberfall", "content/packed.cinder.toml", "content/title.toml"),
-    *("0.1.0", "linux-x86_64", "a3830c7a9da08f66", False, False),
+    *("0.1.0", "linux-x86_64", "a3830c7a9da08f66", False, False, "emberfall"),
 )
 
 
@@ -34,11 +35,11 @@ def make(path, text):
         (folder / "emberfall").chmod(0o755)
 
 
-def test_description_of_format_1_is_read():
-    assert read_description(FORMAT_1) == DESCRIBED
+def test_description_of_each_format_is_read():
+    assert read_description(FORMAT_1) == read_description(FORMAT_1.with_name("format2")) == DESCRIBED
 
 
-@pytest.mark.parametrize(("change", "message"), [({"format": 2}, "reads up to 1"), ({"scene": 1}, "`scene`")])
+@pytest.mark.parametrize(("change", "message"), [({"format": 3}, "reads up to 2"), ({"scene": 1}, "`scene`")])
 def test_newer_or_damaged_description_is_refused(write, tmp_path, change, message):
     write("cinder-pack.json", json.dumps(json.loads((FORMAT_1 / "cinder-pack.json").read_text()) | change))
     with pytest.raises(PackError, match=message):
@@ -185,6 +186,16 @@ def test_packed_game_has_no_overlay_and_saves_in_the_data_folder(tmp_path, monke
     assert parse(FORMAT_1, DESCRIBED, ["--headless"]).user_folder is None
     with pytest.raises(SystemExit):
         parse(FORMAT_1, DESCRIBED, ["--debug-ui"])
+
+
+def test_games_with_no_name_have_a_folder_each_that_starts_with_the_shared_saves(write, collected, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(Path("data").absolute()))
+    write("data/cinder/game/saves/old.cscene", "old")
+    folders = []
+    for author in ("ada", "bob"):
+        name = user_folder_name(collected(write(f"{author}/game/main.toml", 'kind = "scene"')))
+        folders.append(parse(FORMAT_1, replace(DESCRIBED, name="game", user_folder=name), []).user_folder)
+    assert folders[0] != folders[1] and [(each / "saves/old.cscene").read_text() for each in folders] == ["old"] * 2
 
 
 def test_kernel_is_loaded_after_its_source_has_moved(write, tmp_path):
