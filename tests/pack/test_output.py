@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from cinder.assets.cache import Cache
 from cinder.cli import pack as command
+from cinder.cli import packed
 from cinder.cli.packed import parse
 from cinder.pack.build_paths import without_build_paths
 from cinder.pack.description import Description, PackError, file_name_of, read_description
@@ -19,6 +21,7 @@ from cinder.pack.distributions import needs_of
 from cinder.pack.freezing import Runtime
 from cinder.pack.licenses import write_notices
 from cinder.pack.packing import notices_of, user_folder_name
+from cinder.pack.staging import stage_game
 from cinder.physics import libraries
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1"
@@ -196,6 +199,28 @@ def test_games_with_no_name_have_a_folder_each_that_starts_with_the_shared_saves
         name = user_folder_name(collected(write(f"{author}/game/main.toml", 'kind = "scene"')))
         folders.append(parse(FORMAT_1, replace(DESCRIBED, name="game", user_folder=name), []).user_folder)
     assert folders[0] != folders[1] and [(each / "saves/old.cscene").read_text() for each in folders] == ["old"] * 2
+
+
+def test_packed_game_saves_by_path_in_the_players_folder_and_can_be_packed_again(write, collected, monkeypatch):
+    logic = """
+        import cinder
+
+        class Rules(cinder.Game):
+            def update(self, app, dt):
+                app.scenes.save("saves/quick.cscene")
+                app.scenes.load("saves/quick.cscene")
+    """
+    write("game/cinder.toml", 'kind = "project"\ngame = "logic:Rules"'), write("game/logic.py", logic)
+    contents = collected(write("game/main.toml", 'kind = "scene"'))
+    with replacing(pack := Path("out").absolute(), "emberfall") as folder:
+        project = stage_game(contents, {}, folder)
+        replace(DESCRIBED, project=project.name, scene="main.toml").write(folder)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
+    monkeypatch.setattr(packed, "keep_kernels_in", lambda folder: None)  # this process has chosen its own
+    monkeypatch.setattr(Cache, "shipped", None)
+    assert packed.run(pack, ["--no-render", "--frames", "1", "--user-folder", "player"]) == 0
+    assert list(Path().rglob("*.cscene")) == [Path("player/scenes/saves/quick.cscene")]
+    make(pack, "second")
 
 
 def test_kernel_is_loaded_after_its_source_has_moved(write, tmp_path):

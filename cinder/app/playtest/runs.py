@@ -17,7 +17,7 @@ from cinder.app.playtest.plan import DIFFERENCE, FAILURE, Playtest, compile_play
 from cinder.app.playtest.player import Player, StepFailed
 from cinder.app.project import Project, find_project
 from cinder.app.recording import RECORDING
-from cinder.app.saves import Saves
+from cinder.app.saves import copy_recorded_saves
 from cinder.app.validation import _search
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import absolute, display_path, read_bytes, write_atomic
@@ -174,7 +174,5 @@ class _Run:
         player.app._tape.close()
         check_output(path := self._artifacts / _RECORDING, RECORDING)
         write_atomic(path, read_bytes(self._recording))
-        began_with = Saves(player.app.scenes, self._user_folder.with_name("began_with"))
-        began_with._bring_from(self._recording)
-        began_with._leave_with(path)
+        copy_recorded_saves(self._recording, path)
         return shlex.join(["cinder", "play", display_path(self._scene), "--replay", display_path(path)])
