@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cinder import Animation, AnimationEvent, Animator
+from cinder import Animation, AnimationEvent, Animator, Model, Transform
 from cinder.anim.tables import LAYER
 from tests.anim.test_saves import GRAPH
 from tests.support import run
@@ -60,9 +60,27 @@ def test_save_at_any_tick_carries_on_with_the_same_events(play, start, script):
     assert follow(loaded, script[len(script) // 2 :]) == follow(app, script[len(script) // 2 :])
 
 
-def test_replaced_animator_takes_its_first_transition_on_the_same_tick_after_a_save(play, start):
+def test_replaced_animator_takes_its_first_transition_on_the_same_tick_after_a_save(play, start, write):
+    write("cinder.toml", 'kind = "project"\ngame = "logic:Replacing"')
+    write(
+        "logic.py",
+        """
+        import cinder
+
+        class Replacing(cinder.Game):
+            def update(self, app, dt):
+                if app.ticks == 3:
+                    app.world.add(app.world.entity("puppet"), cinder.Animator(graph="graph.toml", initial={"go": 2}))
+        """,
+    )
     app = run(play(GRAPH), 3)
-    app.world.add(app.puppet, Animator(graph="graph.toml", initial={"go": 2}))
-    app._loop._run(app._loop._after)  # the rest of the frame in which `update` replaced it
+    assert app.animator.time == 0
+    app.save("save.cscene")
+    assert run(start("save.cscene", render=False), 5).stats()["state_hash"] == run(app, 5).stats()["state_hash"]
+
+
+def test_animator_saved_as_soon_as_it_is_spawned_carries_on_alike(play, start):
+    app = run(play(GRAPH), 3)
+    app.world.spawn(Transform(), Model(source="puppet.gltf"), Animator(graph="graph.toml", initial={"go": 2}))
     app.save("save.cscene")
     assert run(start("save.cscene", render=False), 5).stats()["state_hash"] == run(app, 5).stats()["state_hash"]
