@@ -315,9 +315,20 @@ class Entries:
                 return True
         return False
 
+    def _owner_of_lost_node(self, keys: Keys, name: str) -> Array | None:
+        """A save must load even if a model has changed or gone since."""
+        for owner, node in reversed(splits(name)):
+            if owner in self._sources and (numbers := self.index.find(owner)) is not None:
+                message = f"the model of `{owner}` has no node `{node}` any more, so this means `{owner}`"
+                self._manifest.fault(Code.LOST, keys, message)
+                return numbers
+        return None
+
     def resolve(self, keys: Keys, name: str, referrers: int) -> Array | None:
         """The one entity that a reference means, or one for each referrer. Reports a fault and gives None."""
         manifest, numbers = self._manifest, self._part(name)
+        if numbers is None and self._saved:
+            numbers = self._owner_of_lost_node(keys, name)
         if numbers is None and not self._report_missing_part(keys, name):
             stem = (split_repeat(name) or [""])[0]
             if stem in self.index.repeated:

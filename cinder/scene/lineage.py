@@ -8,7 +8,7 @@ from typing import Any
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.document import MAX_DEPTH, Document, Keys
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import MissingFile, find_file
+from cinder.manifest.manifest import Manifest, MissingFile
 from cinder.scene.entries import splits, without_indices
 
 
@@ -86,8 +86,9 @@ class Lineage:
         return document.expanded() if isinstance(document, BinaryDocument) else document
 
     def _find(self, holder: Document, text: str) -> Document | None:
+        manifest = Manifest([holder], self._loader.report, self._root, reach=self._loader.reach)
         try:
-            return self.read(find_file(text, holder.path.parent, self._root))
+            return self.read(manifest.find((), text))
         except MissingFile:
             return None
 

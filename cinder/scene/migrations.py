@@ -93,7 +93,7 @@ def is_wasted(place: Place, steps: Iterable[Step]) -> bool:
     return False
 
 
-def first_keys(keys: Keys, steps: Sequence[Step]) -> Keys:
+def _first_keys(keys: Keys, steps: Sequence[Step]) -> Keys:
     """The keys of a scene's field, with the names that it had before the steps."""
     at = 2 if keys[0] == "entities" else 1
     place = Place(*map(str, keys[at : at + 2]))
@@ -105,7 +105,7 @@ def first_keys(keys: Keys, steps: Sequence[Step]) -> Keys:
 
 def seed_of(keys: Keys, steps: Sequence[Step]) -> int:
     """For `random`. No two fields draw the same numbers, and a field draws the same ones after it has been renamed."""
-    return zlib.crc32(repr(first_keys(keys, steps)).encode(errors="replace"))
+    return zlib.crc32(repr(_first_keys(keys, steps)).encode(errors="replace"))
 
 
 def _free_names(text: str) -> tuple[str, ...]:
@@ -126,9 +126,6 @@ class Migrations:
     has_folder: bool = False
     complete: bool = True
     """False if a fault was reported. No scene can then be migrated."""
-
-    def first_keys(self, keys: Keys) -> Keys:
-        return first_keys(keys, self.steps)
 
     def hint(self, op: str, keys: Mapping[str, str]) -> str:
         """Goes on from another hint, with the step that would mend a scene."""

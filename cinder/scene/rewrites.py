@@ -72,6 +72,7 @@ def left_behind(scenes: Iterable[Document], rewrites: Sequence[Rewrite], before:
         if not used or (meant := before.upgraded(scene)) is None:
             continue
         loader = Loader(Report())
+        loader.reach = before.scope.content.reach
         for path in files:
             document = before.lineage.read(path)
             loader.documents[path] = before.upgraded(document) if document and path in used else document

@@ -13,7 +13,7 @@ from cinder.scene.formulas import Formula, kind_in
 from cinder.scene.inheritance import LOST, UNSET, Given, Holding
 from cinder.scene.migrations import LOOK_AT, POSITION, ROTATION, Place, Step, followed, is_wasted
 from cinder.scene.outline import NODE, singled, size_of
-from cinder.scene.overrides import Cell, Editing, StepFault
+from cinder.scene.overrides import EVENTS, Cell, Editing, StepFault
 from cinder.scene.table import MAX_ENTITIES
 
 MOST_SPELT_OUT = 10_000
@@ -132,6 +132,8 @@ class _Setter:
     def _computed(self, cell: Cell, inputs: Mapping[str, Given]) -> Any:
         """With the first way to read the inputs that fits the expression."""
         assert self._text is not None
+        if cell.keys[:2] == EVENTS and (rows := self._rows(inputs)):
+            return [self._computed(cell._replace(keys=cell.keys[:1]), row) for row in rows]
         choices = [self._ways_to_read(cell, name, each) for name, each in inputs.items()]
         faults = []
         for values in islice(product(*choices), _MOST_READINGS):
@@ -141,6 +143,15 @@ class _Setter:
                 faults.append(error)
         where = self._editing.place_of(cell, self._place.component, self._field)
         raise StepFault(where, f"`{self._step.given.get('value')}` does not fit this value: {faults[0]}")
+
+    def _rows(self, inputs: Mapping[str, Given]) -> list[dict[str, Given]]:
+        """One event can hold many values in a field, which the step then takes one by one."""
+        many = {}
+        for name, each in inputs.items():
+            field = self._readings.today(Place(self._place.component, name), self._editing.position)[0]
+            if isinstance(each.value, list) and (kind_in(each.value) is None or (field and not field.shape)):
+                many[name] = [Given(item, each.giver) for item in each.value]
+        return [{**inputs, **dict(zip(many, row, strict=True))} for row in zip(*many.values(), strict=False)]
 
     def _ways_to_read(self, cell: Cell, name: str, given: Given) -> list[Any]:
         editing, place = self._editing, Place(self._place.component, name)

@@ -17,7 +17,7 @@ from cinder.manifest.writer import write_manifest
 from cinder.scene.rewrites import rewrite_of
 from tests.scene.random_projects import MODEL
 from tests.scene.test_migrations import TIMES_TEN, error
-from tests.support import ROOT
+from tests.support import ROOT, diagnostics
 from tests.test_docs import fences, write_examples
 
 OLD = "version = 0"
@@ -304,3 +304,31 @@ def test_scene_overrides_the_entry_that_a_step_gives_its_base(game, scene, migra
     app = migrated(scene("a.toml", "a.Mover.gait = false\nb.Mover = false", f'{OLD}\nextends = "base.toml"'))
     assert read(app, "a[1].Mover.gait") == "walk"
     assert app.world._registry.get("Mover") not in app.world.entity("b[1]")
+
+
+def test_migrating_a_save_reads_no_prefab_outside_the_game(write):
+    write("game/cinder.toml", 'kind = "project"\nmigrations = "steps"')
+    write(
+        "game/steps/1.toml", f'kind = "migration"\nversion = 1\nsteps = [{setting("scale", "scale * 2", "Transform")}]'
+    )
+    secret = write("private/secret.toml", "password = hunter2")
+    entry = f"entities.a = {{ prefab = '{secret}', Transform.scale = 1 }}"
+    found = diagnostics(write("game/save.toml", f'kind = "scene"\nversion = 0\nsnapshot = true\n{entry}'))
+    assert "outside the game" in found[-1].message and "hunter2" not in "".join(map(str, found))
+
+
+@pytest.mark.parametrize(("suffix", "points"), [("toml", 3), ("yaml", 3), ("cscene", np.arange(6))])
+def test_unread_event_in_a_real_save_arrives_migrated(game, scene, play, migrated, suffix, points):
+    event = "from cinder import Event\nclass {}(Event):\n    {} = fields.Int()\n    by = fields.Entity()"
+    game(code=event.format("Hit", "points"))
+    app = play(scene("a.toml", "a = {}", OLD))
+    app.events.send(app.world._registry.get("Hit")(points=points, by=app.world.entity("a")))
+    app.save(save := f"save.{suffix}")
+    renames = step("rename_component", to="Scored", **{"from": "Hit"})
+    game(
+        renames + setting("worth", "points * 10", "Scored") + removing("points", "Scored"),
+        code=event.format("Scored", "worth"),
+    )
+    migrated(save).save("again.toml")
+    (unread,) = tomllib.loads(Path("again.toml").read_text())["run"]["events"]
+    assert unread["Scored"] == {"worth": np.multiply(points, 10).tolist(), "by": {"entity": "a"}}
