@@ -1,9 +1,12 @@
-"""What later releases must keep, as lines of `pins.txt`. To add what is new, and never to remove:
+"""What the manual shows, and later releases must therefore keep, as lines of `pins.txt`. To bring that up to date:
 
 ./run python -m tests.hardening.pins
+
+A pin can narrow or go only once CHANGELOG.md names what it has lost, with the upgrade step.
 """
 
 import inspect
+import re
 import zlib
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +39,30 @@ def broken(pinned, now):
     return [
         f"{name}: was {pinned[name]!r}, is {now.get(name)!r}" for name in pinned if not (name in now and holds(name))
     ]
+
+
+def code_words(*pages):
+    """The words that pages show as code."""
+    text = "\n".join(page.read_text() for page in pages)
+    return set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))))
+
+
+def _manual(*names):
+    return code_words(*(ROOT / "docs" / f"{name}.md" for name in names) if names else ROOT.glob("docs/*.md"))
+
+
+def _shown(pins, words):
+    """Without the names that the manual never uses, and what is pinned of them."""
+    for name, value in pins:
+        subject = re.sub(r" (takes|needs|offers|least|most)$", "", name)
+        if set(re.findall(r"\w+", subject)) <= words:
+            listed = name.endswith(" offers")
+            yield name, [each for each in value if _word(each) in {"", *words}] if listed else value
+
+
+def _word(item):
+    """What an item of a pin is called: `title` of `title='x'`, and `Float` of `fields.Float`."""
+    return "".join(re.findall(r"\w+", item.partition("=")[0])[-1:])
 
 
 def _signature(name, function):
@@ -129,9 +156,12 @@ def _words(app):
     yield "controls offers", list(WIDTHS)
     yield "diagnostics offers", list(map(str, Code))
     yield "settings offers", list(project.settings)
-    yield "stages offers", list(project.manifests["schedule"].data["stages"])
+    row = re.search(r"^\| `stage` .*", (ROOT / "docs" / "systems.md").read_text(), re.MULTILINE)[0]
+    yield "stages offers", [name for name in project.manifests["schedule"].data["stages"] if f"`{name}`" in row]
+    drawing = _manual("rendering", "pipelines", "recipes", "materials", "particles")
     for section in ("passes", "resources"):
-        yield f"cinder:forward {section} offers", list(project.manifests["pipeline"].data[section])
+        names = project.manifests["pipeline"].data[section]
+        yield f"cinder:forward {section} offers", [name for name in names if name in drawing]
 
 
 def _fixtures():
@@ -142,7 +172,7 @@ def _fixtures():
 
 def current():
     with cinder.App(headless=True, render=False) as app:
-        found = [*_python(app), *_commands(), *_words(app), *_fixtures()]
+        found = [*_shown(_python(app), _manual()), *_commands(), *_words(app), *_fixtures()]
     found += [pin for kind in KINDS for pin in _keys(f"manifest {kind}", schema_of(kind))]
     return {name: " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value) for name, value in found}
 
@@ -152,14 +182,21 @@ def pinned():
     return {name: value.strip() for name, _, value in (line.partition(" =") for line in lines)}
 
 
-def updated(pins, now):
-    """A pin is replaced only by one that promises as much or more."""
-    return pins | {
-        name: value for name, value in now.items() if name not in pins or not broken({name: pins[name]}, now)
-    }
+def updated(pins, now, announced=()):
+    """A pin is replaced only by one that promises as much or more, unless all that it loses is `announced`."""
+
+    def may_change(name):
+        if not broken({name: pins[name]}, now):
+            return True
+        subject, kept = re.sub(r" (takes|needs|offers|least|most)$", "", name), now.get(name, "").split()
+        lost = [each for each in pins[name].split() if each not in kept] if name.endswith(" offers") else []
+        return not name.startswith("tests/") and all(_word(each) in announced for each in lost or [subject])
+
+    fixed = {name: value for name, value in pins.items() if not may_change(name)}
+    return now | fixed
 
 
 if __name__ == "__main__":
-    pins = updated(pinned(), now := current())
+    pins = updated(pinned(), now := current(), code_words(ROOT / "CHANGELOG.md"))
     PINS.write_text("".join(f"{name} = {value}".rstrip() + "\n" for name, value in sorted(pins.items())))
     raise SystemExit("\n".join(broken(pins, now)) or 0)

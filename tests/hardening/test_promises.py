@@ -29,6 +29,17 @@ def test_a_pin_may_widen_and_updating_never_narrows_it(name, was, wider, narrowe
         assert pins.broken(pin, now) and pins.updated(pin, now) == pin
 
 
+def test_pin_goes_once_the_changelog_names_what_it_lost_but_a_frozen_file_never_does():
+    was = {"App offers": "run halt", "App.halt() takes": "", "tests/a/fixtures/halt": "1"}
+    now = {"App offers": "run"}
+    assert pins.updated(was, now, {"run"}) == was
+    assert pins.updated(was, now, {"halt"}) == now | {"tests/a/fixtures/halt": "1"}
+
+
+def test_everything_that_the_manual_shows_is_pinned_and_nothing_else():
+    assert pins.pinned() == pins.current()
+
+
 def test_frozen_manifests_of_every_kind_validate_and_play(sampler, cli):
     assert cli("validate", "--strict", SAMPLER).status == 0
     assert cli("playtest").status == 0
