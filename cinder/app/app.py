@@ -252,7 +252,7 @@ class App:
 
     def _run_startup(self) -> None:
         """A game that starts from a save sets up as usual, but the save already holds what that does to the world."""
-        self._continuation.resume_physics()
+        self._continuation.resume_subsystems()
         sets_up = self._loop.has_startup or type(self.game).start is not Game.start
         undone = sets_up and self._table.run is not None and self.world._replacements == 1
         self._loop.run_startup(undo=partial(self._spawn_first_scene, again=True) if undone else None)

@@ -9,6 +9,7 @@ from cinder.core.arrays import Array
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.events import Waiting
 from cinder.ecs.runner import Place
+from cinder.input.subsystem import Input
 from cinder.manifest.packed_numbers import pack_numbers
 from cinder.physics.subsystem import Physics
 from cinder.scene.content import Content
@@ -22,7 +23,7 @@ class Continuation:
     ) -> None:
         self.settle = settle
         self._ctx, self._loop, self._subsystems, self._content = ctx, loop, subsystems, content
-        self._for_physics: tuple[SavedRun, Array] | None = None
+        self._resumed: tuple[SavedRun, Array] | None = None
 
     def table(self, name_of: Callable[[int], str]) -> dict[str, Any]:
         ctx, moment = self._ctx, self._loop.moment()
@@ -39,6 +40,9 @@ class Continuation:
             "idle": ctx.events.idle_ages(),
             "unseen": unseen_tables(ctx.world, self._loop.queries),
         }
+        if controls := self._subsystems.find(Input):
+            switched = controls.switched_contexts()
+            optional["contexts"] = {name: switched[name] for name in switched if name not in ctx._states.contexts}
         if physics := self._subsystems.find(Physics):
             own = {"gravity": list(physics.changed_gravity or ()), "bodies": pack_numbers(physics.exact_state())}
             optional["physics"] = {key: value for key, value in own.items() if value}
@@ -66,14 +70,21 @@ class Continuation:
                 tick_began_in=frame.get("state", ""),
             )
         )
-        self._for_physics = run, ids
-        self.resume_physics()
+        self._resumed = run, ids
+        self.resume_subsystems()
 
-    def resume_physics(self) -> None:
-        """Again once it has started, if the game starts from a save."""
-        if self._for_physics and (physics := self._subsystems.find(Physics)):
-            (run, ids), self._for_physics = self._for_physics, None
+    def resume_subsystems(self) -> None:
+        """Again once they have started, if the game starts from a save."""
+        if self._resumed is None:
+            return
+        run, ids = self._resumed
+        if controls := self._subsystems.find(Input):
+            switched, by_states = run.data.get("contexts", {}), self._ctx._states.contexts
+            controls.restore_contexts(switched, but=by_states, in_frame=self._loop.in_frame)
+        if physics := self._subsystems.find(Physics):
             physics.resume(run.data.get("physics", {}).get("gravity"), run.solver, ids)
+        if self._subsystems.running:
+            self._resumed = None
 
 
 def _passed(event: Waiting, newcomers: Set[str]) -> Waiting:

@@ -107,6 +107,10 @@ class Loop:
         return self._runner.queries.values()
 
     @property
+    def in_frame(self) -> bool:
+        return self._frame is not None
+
+    @property
     def has_startup(self) -> bool:
         return any(stage.waves for stage in self._once)
 

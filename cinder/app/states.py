@@ -104,6 +104,11 @@ class States:
     def seconds(self) -> float:
         return self._ticks / TICK_RATE if self.name == self._entered else 0.0
 
+    @property
+    def contexts(self) -> list[str]:
+        """The input contexts that states switch."""
+        return list(dict.fromkeys(context for rule in self._rules.values() for context in rule.contexts))
+
     def end_tick(self, began_in: str) -> None:
         self._follow()
         if began_in == self._entered:
@@ -231,7 +236,7 @@ class States:
 
     def _set_input(self, controls: Input, left: StateRule, entered: StateRule) -> None:
         rules = self._rules.values()
-        for context in dict.fromkeys(context for rule in rules for context in rule.contexts):
+        for context in self.contexts:
             controls._switch(context, context in entered.contexts)
         if any(rule.relative_mouse is not None for rule in rules):
             default = controls._map.relative_mouse

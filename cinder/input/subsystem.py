@@ -1,7 +1,7 @@
 """`ctx.input`: hands the events of keys, the mouse and pads to actions, players, text entry and rebinding."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -76,6 +76,7 @@ class Input(Actions, Subsystem):
         self._choices = Choices(input_map, replayed or {})
         self._loaded: Bindings = dict(self._choices.chosen)  # the user's, as the run began
         self._active = dict(input_map.contexts)
+        self._just_switched: set[str] = set()  # by the game, in this frame
         super().__init__(self._make_table())
         self._window: Window | None = None
         self._players: dict[int, PlayerInput] = {}
@@ -116,14 +117,25 @@ class Input(Actions, Subsystem):
 
     def enable(self, context: str) -> None:
         self._switch(context, True)
+        self._just_switched.add(context)
 
     def disable(self, context: str) -> None:
         self._switch(context, False)
+        self._just_switched.add(context)
 
     def is_enabled(self, context: str) -> bool:
         if context not in self._active:
             raise InputError(f"there is no input context `{context}`; {suggest(context, self._active)}")
         return self._active[context]
+
+    def switched_contexts(self) -> dict[str, bool]:
+        """For a save: those that are not as the input map starts them."""
+        return {name: active for name, active in self._active.items() if active != self._map.contexts[name]}
+
+    def restore_contexts(self, switched: Mapping[str, bool], *, but: Collection[str], in_frame: bool) -> None:
+        """From a save. What the game has switched in the frame that loads it stays."""
+        for name in self._active.keys() - but - (self._just_switched if in_frame else set()):
+            self._switch(name, switched.get(name, self._map.contexts[name]))
 
     def _switch(self, context: str, active: bool) -> None:
         if self.is_enabled(context) != active:
@@ -374,6 +386,7 @@ class Input(Actions, Subsystem):
         return injected
 
     def _begin_frame(self, events: Iterable[Event], dt: float = 0.0) -> None:
+        self._just_switched.clear()
         for view in self._views():
             view._pass_time(dt)
         self._last_player = None

@@ -40,7 +40,8 @@ class Library:
         code: ProjectCode,
         settings: Settings,
     ) -> None:
-        self.scope = Scope(registry, content, {}, compile_migrations(project, loader, code), code.complete)
+        states = () if project.has_fault(("states",)) else tuple(project.data.get("states", ()))
+        self.scope = Scope(registry, content, {}, compile_migrations(project, loader, code), code.complete, states)
         self._settings = settings
 
     def reading(self, loader: Loader, settings: Mapping[str, Any] | None = None) -> "Reading":
@@ -75,10 +76,10 @@ class Reading:
         was_collecting = gc.isenabled()
         gc.disable()  # it would walk a large file's tables again and again, and none of them is garbage
         try:
-            source = self._source(file, ())
-            if source and source.manifest.data.get("snapshot"):
-                return self._save(source)
-            return self._compiled(source).table if source else SpawnTable()
+            if (source := self._source(file, ())) is None:
+                return SpawnTable()
+            self._check_states(source.manifest)
+            return self._save(source) if source.manifest.data.get("snapshot") else self._compiled(source).table
         finally:
             if was_collecting:
                 gc.enable()
@@ -131,6 +132,12 @@ class Reading:
                     self._sources[path] = self._source(path, chain)
             found[name] = self._sources.get(path) if path else None
         return found
+
+    def _check_states(self, manifest: Manifest) -> None:
+        """Before the world is replaced, which could not be undone."""
+        given, states = manifest.data.get("resources", {}).get("CurrentState", {}), self._scope.states
+        if states and isinstance(name := given.get("name"), str) and name not in ("", *states):
+            manifest.unknown(("resources", "CurrentState", "name"), "state", name, states)
 
     def _save(self, source: _Source) -> SpawnTable:
         """A game can spawn components that the project's `code` does not list, so its save can hold them."""

@@ -43,6 +43,8 @@ class Scope:
     migrations: Migrations
     complete: bool
     """False where the registry may lack the game's classes."""
+    states: Sequence[str] = ()
+    """Those that the project declares."""
 
 
 def fields_of(kind: type[Record]) -> Mapping[str, Field]:

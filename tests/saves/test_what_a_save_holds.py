@@ -273,3 +273,31 @@ def test_frozen_save_of_the_second_format_goes_on(project, suffix):
     assert total(run(app)) == 11
     assert app.world.entity("ball")[RigidBody].velocity[1] == pytest.approx(-9.81 * 22 / 60, rel=1e-4)
     assert struct.unpack_from("<I", (FIXTURES / "format2.cscene").read_bytes(), 12) == (2,)
+
+
+def test_contexts_that_the_game_switched_come_back_unless_it_switches_them_beside_the_load(project, write):
+    write(
+        "game/input.toml", 'kind = "input"\ninactive = "car"\ncontexts = { foot.walk = "key.w", car.drive = "key.w" }'
+    )
+    code = "def load(ctx):\n    ctx.saves.load('auto')\n    ctx.input.enable('foot')"
+    play = project('load = { run = "logic:load", when = "tick == 5" }', code, keys='input = "input.toml"')
+    app = play()
+    app.input.enable("car")
+    app.input.disable("foot")
+    app.saves.write("auto")
+
+    def enabled(app):
+        return [name for name in ("foot", "car") if app.input.is_enabled(name)]
+
+    assert enabled(play("user/saves/auto.cscene")) == ["car"]
+    assert enabled(run(play(), 5)) == ["foot", "car"]
+
+
+def test_save_in_a_state_that_is_gone_is_refused_before_anything_changes(project):
+    app = project(keys="states = { playing = {}, shop = {} }")()
+    app.state = "shop"
+    run(app).saves.write("auto")
+    app = project(entities="hero = {}", keys="states = { playing = {}, store = {} }")()
+    with pytest.raises(cinder.ManifestError, match="unknown state `shop`"):
+        app.saves.load("auto")
+    assert app.world.entity("hero") and run(app).state == "playing"
