@@ -172,7 +172,7 @@ def _fixtures():
 
 def current():
     with cinder.App(headless=True, render=False) as app:
-        found = [*_shown(_python(app), _manual()), *_commands(), *_words(app), *_fixtures()]
+        found = [*_shown(_python(app), {*_manual(), *cinder.__all__}), *_commands(), *_words(app), *_fixtures()]
     found += [pin for kind in KINDS for pin in _keys(f"manifest {kind}", schema_of(kind))]
     return {name: " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value) for name, value in found}
 
