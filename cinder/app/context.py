@@ -31,7 +31,7 @@ class Context(SystemContext):
         self.settings = settings
         self.draw = DebugDraw()
         self.log = subsystems.log
-        world._finite.report = self.log.error
+        world._finite.report, world._warn = self.log.error, self.log.warning
         self.profiler = subsystems.profiler
         self._randomness = Randomness(world, seed)
         self._states = states

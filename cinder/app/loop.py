@@ -97,7 +97,7 @@ class Loop:
         self._tick = [stage for stage in repeating if stage.runs == "tick"]
         first = repeating.index(self._tick[0]) if self._tick else 0
         self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
-        self._while_held = [_only(stage, _is_engines) for stage in repeating if stage.runs == "frame"]
+        self._while_held = [_only(stage, _runs_while_held) for stage in repeating if stage.runs == "frame"]
 
     def _runner_of(self, graph: JobGraph) -> Runner:
         return Runner(graph, self._ctx, self._subsystems, self._ctx.settings._variables)
@@ -252,7 +252,7 @@ class Loop:
         self._enter("frames", self._time, frame.dt)
         ctx.alpha = 1.0 if ctx.paused else frame.alpha
         if rest := self._after if frame.has_jumped else self._run(frame, self._after):
-            self._runner.run_aside([_only(stage, _is_engines) for stage in rest])
+            self._runner.run_aside([_only(stage, _runs_while_held) for stage in rest])
         self._frame = None
         ctx.draw._end_frame()
         ctx._randomness.stream = "ticks"
@@ -349,8 +349,8 @@ def _has(stages: Sequence[StagePlan], name: str) -> bool:
     return any(stage.name == name for stage in stages)
 
 
-def _is_engines(system: SystemPlan) -> bool:
-    return system.builtin and system.subsystem != "gameplay"
+def _runs_while_held(system: SystemPlan) -> bool:
+    return system.while_held
 
 
 def _only(stage: StagePlan, wanted: Callable[[SystemPlan], bool]) -> StagePlan:

@@ -115,6 +115,9 @@ class Registry:
         if known is not kind:
             raise EcsError(f"two classes are called `{kind.__name__}`, in `{known.__module__}` and `{kind.__module__}`")
 
+    def replace(self, kind: type[Record]) -> None:
+        self._kinds[kind.__name__] = kind
+
     def with_imported(self, names: Iterable[str]) -> "Registry":
         """A copy that also has each of these names which exactly one class of an imported module goes by."""
         wanted = {name for name in names if name[:1].isupper() and name not in self._kinds}

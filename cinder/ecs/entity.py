@@ -45,6 +45,7 @@ class Entity:
     @property
     def children(self) -> "list[Entity]":
         directory = self._world._directory
+        self._world._complete(self.id)
         indices = self._world._hierarchy.children(directory.index(self.id))
         return [Entity(self._world, id) for id in directory.ids[indices].tolist()]
 
@@ -52,7 +53,7 @@ class Entity:
         """An entity of this prefab instance or added scene, or a node of this model, by its name in that file."""
         names = self._world._names
         self._world._directory.index(self.id)
-        if id := names.find(name, self.id):
+        if id := self._world._find(name, self.id):
             return Entity(self._world, id)
         parts = self._world._directory.ids[names.parts(self.id)[:2000]].tolist()
         known = [own[1] for part in parts if (own := names.split(part))]

@@ -104,13 +104,15 @@ class Runner:
             self.interrupted = None
 
     def run_aside(self, stages: Sequence[StagePlan]) -> None:
-        """Runs the engine's systems while the game stands still, perhaps in the middle of a stage."""
+        """Runs systems while the game stands still, perhaps in the middle of a stage."""
         interrupted = self.interrupted
         self._world._flush()
         try:
             for stage in stages:
                 for wave in stage.waves:
                     self._run_wave(wave)
+                if self._ctx.commands.queue and not interrupted:
+                    self._ctx.commands.apply()
         finally:
             self.interrupted = interrupted
 

@@ -41,6 +41,7 @@ class SystemPlan:
     states: tuple[str, ...] = ()
     """Those that its `enter` or `exit` names."""
     on_load: bool = False
+    while_held: bool = False
 
     @property
     def is_kernel(self) -> bool:
@@ -87,6 +88,9 @@ def compile_schedule(
     for name, table in tables.items():
         if stage_of[name] not in runs and runs:
             manifest.unknown(("systems", name, "stage"), "stage", stage_of[name], runs)
+        if table.get("while_held") and runs.get(stage_of[name], "frame") != "frame":
+            message = f"`while_held` needs a stage that runs every frame, and `{stage_of[name]}` does not"
+            manifest.fault(Code.CONFLICT, ("systems", name, "while_held"), message, at_key=True)
         if "subsystem" in table and table["subsystem"] not in subsystems:
             manifest.unknown(("systems", name, "subsystem"), "subsystem", table["subsystem"], subsystems)
         if system := _compile_system(manifest, name, registry, code, variables):
@@ -163,7 +167,7 @@ def _compile_system(
         return None
     plan = SystemPlan(name, function, query, access, when, table.get("subsystem"), manifest.is_builtin(keys))
     states = tuple(as_list(table.get("enter", table.get("exit", []))))
-    return replace(plan, states=states, on_load=table.get("on_load", False))
+    return replace(plan, states=states, on_load=table.get("on_load", False), while_held=table.get("while_held", False))
 
 
 def _misfit(function: Any, query: QuerySpec | None, registry: Registry) -> tuple[str, str] | None:

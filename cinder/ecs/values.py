@@ -29,6 +29,14 @@ def as_ids(entities: Any) -> Array:
         raise EcsError(f"expected entities or their ids, not {str(entities)[:60]!r}") from None
 
 
+def one_id(entity: Any) -> int:
+    try:
+        return operator.index(entity)
+    except TypeError:
+        hint = "; take one item of it" if isinstance(entity, np.ndarray | list | tuple) else ""
+        raise EcsError(f"expected one entity or id, not {str(entity)[:60]!r}{hint}") from None
+
+
 def fill(rows: Array, values: Array) -> None:
     """`rows[:] = values`. numpy spreads one short vector slowly, so that is copied in stretches that double."""
     done = len(rows) if values.ndim in (0, rows.ndim) else 64

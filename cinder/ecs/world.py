@@ -1,6 +1,6 @@
 """The world: every entity, with its components, and the resources."""
 
-import operator
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
@@ -20,9 +20,10 @@ from cinder.ecs.hierarchy import Hierarchy
 from cinder.ecs.names import Names
 from cinder.ecs.propagation import Propagation
 from cinder.ecs.query import Matches, Query
+from cinder.ecs.refit import replace_class
 from cinder.ecs.terms import Access, parse_query
 from cinder.ecs.transform import Transform, WorldTransform
-from cinder.ecs.values import Entities, PathLike, Values, as_ids, parents_of, sorted_set, values_of
+from cinder.ecs.values import Entities, PathLike, Values, as_ids, one_id, parents_of, sorted_set, values_of
 from cinder.ecs.view import Columns
 from cinder.manifest.grammar import TextError
 
@@ -40,6 +41,7 @@ class World:
 
     def __init__(self, kinds: Iterable[type[Record]] = (), *, interpolate: bool = False) -> None:
         self._registry = Registry([Transform, WorldTransform, *kinds])
+        self._declared = set(self._registry)  # the project's, which only a reload changes
         self._changes: dict[type[Record], Changes] = defaultdict(Changes)
         self._directory = Directory()
         self._hierarchy = Hierarchy()
@@ -63,6 +65,8 @@ class World:
         self._replacements = 0  # counts the times that one scene has taken the place of another
         self._system: tuple[str, Access] | None = None
         self._prefabs: Callable[[PathLike], Insert] | None = None
+        self._spawn_parts: Callable[[int], None] | None = None  # the nodes of this entity's model, or with 0 of any
+        self._warn: Callable[[str], None] = warnings.warn
 
     def __len__(self) -> int:
         return sum(archetype.count for archetype in self._archetypes)
@@ -72,16 +76,16 @@ class World:
     def entity(self, name_or_id: str | SupportsIndex) -> Entity:
         """The entity with this name (`door`, `field[3]`, or `hero/hand` for a model's node) or id."""
         if not isinstance(name_or_id, str):
-            self._directory.index(operator.index(name_or_id))
-            return Entity(self, operator.index(name_or_id))
-        id = self._names.find(name_or_id)
+            self._directory.index(one_id(name_or_id))
+            return Entity(self, one_id(name_or_id))
+        id = self._find(name_or_id)
         if id is None:
             raise EcsError(f"no entity is called `{name_or_id}`; {suggest(name_or_id, self._names.known())}")
         return Entity(self, id)
 
     def entity_at(self, index: SupportsIndex) -> Entity | None:
         """The entity that a pixel of `entity_id` shows, or None."""
-        directory, index = self._directory, operator.index(index)
+        directory, index = self._directory, one_id(index)
         alive = 0 < index < directory.end and directory.archetype[index] != NOWHERE
         return Entity(self, int(directory.ids[index])) if alive else None
 
@@ -113,6 +117,8 @@ class World:
         """The world's one instance of a resource. It starts with its defaults."""
         if not (isinstance(kind, type) and issubclass(kind, Resource)):
             raise EcsError(f"{getattr(kind, '__name__', kind)} is not a subclass of cinder.Resource")
+        if kind not in self._resources:
+            self._register(kind)
         if kind not in self._resources:
             self._set_resource(kind, {})
         return kind._over(Row(self, kind))
@@ -192,6 +198,17 @@ class World:
 
     # For the engine
 
+    def _find(self, name: str, owner: int = 0) -> int | None:
+        if (id := self._names.find(name, owner)) is None and (owner or "/" in name):
+            self._complete(owner)
+            return self._names.find(name, owner)
+        return id
+
+    def _complete(self, id: int) -> None:
+        """Spawns a new model's nodes now, and not when the tick ends, unless a system may be holding their columns."""
+        if self._spawn_parts and (self._system is None or self._system[1].exclusive):
+            self._spawn_parts(id)
+
     def _advance(self) -> int:
         """Returns the current change tick, and makes every later change newer than it."""
         self._tick += 1
@@ -263,7 +280,7 @@ class World:
         ]
 
     def _set_resource(self, kind: type[Record], values: Mapping[str, Array]) -> None:
-        self._registry.add(kind)
+        self._register(kind)
         self._resources[kind] = Store(kind, self._changes[kind])
         self._resources[kind].append(1, values, self._tick)
 
@@ -309,6 +326,8 @@ class World:
         return self._prefabs(prefab)
 
     def _add(self, ids: Array, values: Values) -> None:
+        for kind in values:
+            self._register(kind)
         indices, first = np.unique(self._directory.indices(ids)[::-1], return_index=True)
         last = len(ids) - 1 - first  # of an entity named twice, the later values win
         for number, picked in self._directory.by_archetype(indices):
@@ -333,13 +352,22 @@ class World:
             raise EcsError(f"{self.entity_at(looped)} would become its own ancestor")
         self._link(children, parents)
 
+    def _register(self, kind: type[Record]) -> None:
+        """A class takes the place of one that the same statement made before."""
+        old = self._registry.get(kind.__name__)
+        if old and old is not kind and old not in self._declared and _origin(old) == _origin(kind):
+            for warning in replace_class(self, old, kind):
+                self._warn(warning)
+        self._registry.add(kind)
+
     def _archetype(self, kinds: Iterable[Any]) -> Archetype:
         key = frozenset(kinds)
         if Transform in key:
             key |= {WorldTransform}
         if key not in self._archetype_of:
             for kind in sorted(key, key=lambda kind: kind.__name__):
-                self._registry.add(kind)
+                self._register(kind)
+        if key not in self._archetype_of:
             stores = {  # WorldTransform's has only its ticks: the values are derived
                 kind: Store(Component if kind is WorldTransform else kind, self._changes[kind])
                 for kind in sorted(key, key=lambda kind: kind.__name__)
@@ -402,6 +430,10 @@ class World:
         if kind is WorldTransform:
             return AccessError(f"{writer} wrote WorldTransform, which is derived and read-only; write Transform")
         return AccessError(f"{writer} wrote {kind.__name__} without `mut`; put `mut {kind.__name__}` in {place}")
+
+
+def _origin(kind: type[Record]) -> tuple[str, str, bool]:
+    return kind.__module__, kind.__qualname__, issubclass(kind, Resource)
 
 
 def _select(field: Field, given: Mapping[str, Array], positions: Sequence[int] | Array) -> Array:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -22,8 +23,19 @@ def _parse_with_fewer_names(parser: Any, source: str, parse: Any = Parser._parse
         parser._declarations = known
 
 
-Parser._parse = _parse_with_fewer_names
-backend: Any = import_module("wgpu.backends.wgpu_native")
+def _import_backend() -> Any:
+    """Only wgpu's own parser keeps the shortcut, so that other users of cffi in the process get cffi as it is."""
+    original, Parser._parse = Parser._parse, _parse_with_fewer_names
+    try:
+        module = import_module("wgpu.backends.wgpu_native")
+    finally:
+        Parser._parse = original
+    parser = module._ffi.ffi._parser
+    parser._parse = partial(_parse_with_fewer_names, parser)
+    return module
+
+
+backend: Any = _import_backend()
 _ffi, _lib, _checked = backend._ffi.ffi, backend._ffi.lib, backend._api.libf
 _OPERATIONS = {
     "load": _lib.WGPULoadOp_Load,

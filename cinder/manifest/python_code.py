@@ -58,6 +58,7 @@ class ProjectCode:
     _active: ClassVar[tuple[str, ...]] = ()
     _set_aside: ClassVar[dict[str, dict[str, ModuleType]]] = {}  # by import folder
     _stamps: ClassVar[dict[str, tuple[int, int] | None]] = {}  # by source file, as it was when imported
+    _rivals: ClassVar[dict[object, tuple[object, dict[str, str]]]] = {}  # by turn, with what was imported then
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = tuple(str(folder) for folder in folders)
@@ -73,12 +74,14 @@ class ProjectCode:
     def refresh(self) -> None:
         """Activates, and forgets this project's modules if any was edited since it was imported."""
         importlib.invalidate_caches()
+        self._rivals.clear()
         self._switch()
         own = self.own_modules()
         if any(self._stamps.get(str(_source_of(module)), _stamp(module)) != _stamp(module) for module in own.values()):
-            for name, module in own.items():
-                del sys.modules[name]
+            for module in own.values():  # first, since a package with no file finds its folder through its parent
                 self._stamps.pop(str(_source_of(module)), None)
+            for name in own:
+                del sys.modules[name]
 
     def file_of(self, name: str) -> Path | None:
         """The source of a module, if it is the project's own."""
@@ -114,17 +117,26 @@ class ProjectCode:
             Path(folder, f"{top}.py").is_file() or any(Path(folder, top).glob("*.py")) for folder in self._folders
         )
 
+    def _find_rivals(self, previous: tuple[str, ...]) -> dict[str, str]:
+        """The modules that must make way for this project's, with their folders."""
+        return {
+            name: folder
+            for name, (folder, _) in self._game_modules().items()
+            if folder not in self._folders and ((folder in previous and folder not in sys.path) or self._has(name))
+        }
+
     def _switch(self) -> None:
         previous, ProjectCode._active = ProjectCode._active, self._folders
         for folder in previous:
             if folder in sys.path:
                 sys.path.remove(folder)
         sys.path[:0] = self._folders
-        for name, (folder, module) in self._game_modules().items():
-            out_of_reach = folder in previous and folder not in sys.path
-            if folder not in self._folders and (out_of_reach or self._has(name)):
-                self._set_aside.setdefault(folder, {})[name] = module
-                del sys.modules[name]
+        turn, imported = (previous, self._folders), (len(sys.modules), next(reversed(sys.modules)))
+        if turn not in self._rivals or self._rivals[turn][0] != imported:  # Apps that take turns seldom import more
+            self._rivals[turn] = imported, self._find_rivals(previous)
+        for name, folder in self._rivals[turn][1].items():
+            if name in sys.modules:
+                self._set_aside.setdefault(folder, {})[name] = sys.modules.pop(name)
         for folder in self._folders:
             for name, module in self._set_aside.pop(folder, {}).items():
                 sys.modules.setdefault(name, module)

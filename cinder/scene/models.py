@@ -16,6 +16,7 @@ from cinder.core.arrays import Array, Runs, distinct, groups, grown
 from cinder.core.log import Log
 from cinder.core.subsystems import Subsystem
 from cinder.ecs.directory import INDEX
+from cinder.ecs.entity import Entity
 from cinder.ecs.query import Watcher
 from cinder.ecs.transform import Transform
 from cinder.ecs.values import Values, values_of
@@ -72,6 +73,11 @@ class Models(Subsystem):
                 self._follow_files()
         if changed:
             self._release()
+
+    def complete(self, id: int) -> None:
+        """For code that asks for the parts of this entity or, with 0, of any."""
+        if not id or Model in Entity(self._world, id):
+            self.sync()
 
     def nodes_of(self, owners: Array, nodes: Array) -> Array:
         """(owners, nodes) ids, of which some may have been despawned."""

@@ -1,6 +1,5 @@
 """Makes in a running world the changes between two versions of a scene, and leaves everything else as it is."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +9,13 @@ from cinder.core.arrays import Array, groups
 from cinder.ecs import fields
 from cinder.ecs.component import Record, Resource
 from cinder.ecs.directory import INDEX
+from cinder.ecs.refit import Declared
 from cinder.ecs.values import Values
 from cinder.ecs.world import World
 from cinder.scene.matching import Matcher
 from cinder.scene.models import Models
 from cinder.scene.spawn import Spawning
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, Lack, SpawnTable, farthest_above
-
-Declared = Mapping[type[Record], Mapping[str, fields.Field]]
-"""Each class's fields at some moment. Reloading code changes them."""
 
 
 def spelt_out(table: SpawnTable, then: Declared) -> SpawnTable:

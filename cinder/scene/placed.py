@@ -9,12 +9,13 @@ import numpy as np
 from cinder.assets.watching import Stamps
 from cinder.core.arrays import Array
 from cinder.ecs.component import Record
+from cinder.ecs.refit import Declared
 from cinder.ecs.values import Values
 from cinder.ecs.world import World
 from cinder.scene.entries import Prefab
 from cinder.scene.library import Reading
 from cinder.scene.models import Models
-from cinder.scene.patching import Declared, Patch, by_id, patch_resources, spelt_out
+from cinder.scene.patching import Patch, by_id, patch_resources, spelt_out
 from cinder.scene.spawn import Instancer, instances
 from cinder.scene.table import SpawnTable
 

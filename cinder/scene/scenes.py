@@ -87,6 +87,7 @@ class Scenes:
         self._outdated: set[str] = set()  # prefabs that are read again before they are next spawned
         self._departures = 0
         world._prefabs = self._prefab
+        world._spawn_parts = models.complete if models else None
 
     def load(self, path: PathLike) -> None:
         """Replaces every entity and every resource with those of a scene or a save."""

@@ -116,10 +116,12 @@ def test_scene_that_was_switched_to_is_followed_and_the_old_one_is_not(game, edi
     assert of(edit(app, "next.toml", "2", "3"), "a").scale[0] == 3
 
 
-def test_saving_over_the_scene_does_not_turn_the_game_back(game, notice):
+def test_saving_over_the_save_that_was_loaded_does_not_turn_the_game_back(game, notice):
     app = game("a.Transform.scale = 1")
+    app.scenes.save("save.toml")
+    app.scenes.load("save.toml")
     of(app, "a").scale = 2
-    app.scenes.save("scene.toml")
+    app.scenes.save("save.toml")
     of(app, "a").scale = 3
     assert of(notice(app), "a").scale[0] == 3
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from cinder.app.launch import Origin
 from cinder.app.project import Project
-from cinder.app.reloading.columns import differs, refit
 from cinder.app.reloading.modules import Modules
 from cinder.assets.watching import Stamps, stamped
 from cinder.audio.library import choose_mixer
 from cinder.core.errors import EcsError
 from cinder.ecs.component import Registry
+from cinder.ecs.refit import differs, refit
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
 from cinder.manifest.loader import Loader

@@ -1,13 +1,20 @@
 """Lays a world's columns out anew for classes whose fields have changed, keeping each value that still fits."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.ecs import fields
 from cinder.ecs.archetype import Store
 from cinder.ecs.component import Record
-from cinder.ecs.world import World
-from cinder.scene.patching import Declared
+
+if TYPE_CHECKING:
+    from cinder.ecs.world import World
+
+Declared = Mapping[type[Record], Mapping[str, fields.Field]]
+"""The fields that each class had at some moment."""
 
 
 def differs(old: Declared, kind: type[Record]) -> bool:
@@ -19,7 +26,7 @@ def differs(old: Declared, kind: type[Record]) -> bool:
     return kind not in old or (old[kind] is not kind._fields and described(dict(old[kind])) != described(kind._fields))
 
 
-def refit(world: World, old: Declared) -> list[str]:
+def refit(world: "World", old: Declared) -> list[str]:
     """Returns a warning for each field that has lost values."""
     world._begin_layout_change()
     stores = [*world._resources.values(), *(store for each in world._archetypes for store in each.stores.values())]
@@ -30,7 +37,26 @@ def refit(world: World, old: Declared) -> list[str]:
     return list(lost)
 
 
-def _refit(store: Store, old: dict[str, fields.Field], world: World) -> list[str]:
+def replace_class(world: "World", old: type[Record], new: type[Record]) -> list[str]:
+    """For a class statement that has been run again, as in a notebook. Returns warnings, as `refit` does."""
+    world._begin_layout_change()
+    for stores in (world._resources, *(each.stores for each in world._archetypes)):
+        if old in stores:
+            stores[old].kind = new
+            renamed = {new if kind is old else kind: store for kind, store in stores.items()}
+            stores.clear()
+            stores.update(renamed)
+    world._archetype_of = {frozenset(each.stores): each for each in world._archetypes}  # type: ignore[arg-type]
+    world._changes[new] = world._changes[old]
+    if old in world._watched:
+        world._watched.add(new)
+    world._matches.clear()
+    world._queries = {key: query for key, query in world._queries.items() if old.__name__ not in key[1]}
+    world._registry.replace(new)
+    return refit(world, {new: old._fields})
+
+
+def _refit(store: Store, old: dict[str, fields.Field], world: "World") -> list[str]:
     store.settle()
     before, count, warnings = store.columns, store.count, []
     store.columns = {}
