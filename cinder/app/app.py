@@ -244,20 +244,19 @@ class App:
             log=self.log,
             files=SceneFiles(content.root, elsewhere),
         )
-        self._spawn_first_scene()
-
-    def _spawn_first_scene(self, *, again: bool = False) -> None:
-        path = self._scene if isinstance(self._scene, Path) else None
-        self.scenes._start(self._table, path, self._scene_files, same_ids=again)
+        self.scenes._start(self._table, self._scene if isinstance(self._scene, Path) else None, self._scene_files)
 
     def _run_startup(self) -> None:
         """A game that starts from a save sets up as usual, but the save already holds what that does to the world."""
         self._continuation.resume_subsystems()
-        sets_up = self._loop.has_startup or type(self.game).start is not Game.start
-        undone = sets_up and self._table.run is not None and self.world._replacements == 1
-        self._loop.run_startup(undo=partial(self._spawn_first_scene, again=True) if undone else None)
+        saved, self._table = self._table, SpawnTable()
+        if self.world._replacements > 1:  # `Game.start` has loaded something, and may have gone on to change it
+            saved = (
+                self.scenes._copy_world() if self._continuation.from_save and self._loop.has_startup else self._table
+            )
+        undone = saved.run and (self._loop.has_startup or type(self.game).start is not Game.start)
+        self._loop.run_startup(undo=partial(self.scenes._put_back, saved) if undone else None)
         self._loop.start(self._clock)
-        del self._table
 
     def _start_subsystems(self) -> None:
         assets = self._project.content.assets

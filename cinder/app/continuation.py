@@ -22,6 +22,8 @@ class Continuation:
         self, *, ctx: Context, loop: Loop, subsystems: SubsystemRegistry, content: Content, settle: Callable[[], None]
     ) -> None:
         self.settle = settle
+        self.from_save = False
+        """Whether the world that was last loaded is a save's."""
         self._ctx, self._loop, self._subsystems, self._content = ctx, loop, subsystems, content
         self._resumed: tuple[SavedRun, Array] | None = None
 
@@ -50,7 +52,7 @@ class Continuation:
 
     def resume(self, run: SavedRun | None, ids: Array) -> None:
         """After a scene or a save has replaced the world. `ids` has the new id for each saved index."""
-        ctx = self._ctx
+        ctx, self.from_save, self._resumed = self._ctx, run is not None, None
         if run is None:
             ctx.events.replace()
             return

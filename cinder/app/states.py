@@ -117,8 +117,9 @@ class States:
 
     def settle(self, run: Run) -> None:
         """Runs the systems of whatever change there has been."""
-        path = []
-        while self._changing or self.name != self._entered or self._loaded:
+        path: list[str] = []
+        self._follow()
+        while self._changing or self._variables["state"] != self._entered or self._loaded:
             if self._changing is None and (loaded := self._loaded):
                 self._loaded, self._changing = None, _Change(*loaded, on_load=True)
             elif self._changing is None:
@@ -128,6 +129,7 @@ class States:
                     raise SettingError(f"`enter` and `exit` systems keep changing the state: {listed} ...")
                 self._begin_change()
             self._change(run)
+            self._follow()
         self._assigned = False
 
     def reset(self, first: str) -> None:

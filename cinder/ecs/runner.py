@@ -1,6 +1,6 @@
 """Runs a job graph's stages on a world."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
 from operator import is_
@@ -95,9 +95,9 @@ class Runner:
             waiting, self.interrupted = self.interrupted.waiting, None
             waves = tuple(filter(None, (tuple(each for each in wave if each.name in waiting) for wave in waves)))
         self._stage, self._waves = stage.name, iter(waves)
-        self._world._flush()
-        for wave in self._waves:
-            self._run_wave(wave)
+        if self._world._lent:
+            self._world._flush()
+        self._run_waves(self._waves)
         if self._ctx.commands.queue:
             self.interrupted = Place(stage.name)
             self._ctx.commands.apply()
@@ -109,8 +109,7 @@ class Runner:
         self._world._flush()
         try:
             for stage in stages:
-                for wave in stage.waves:
-                    self._run_wave(wave)
+                self._run_waves(stage.waves)
                 if self._ctx.commands.queue and not interrupted:
                     self._ctx.commands.apply()
         finally:
@@ -128,12 +127,13 @@ class Runner:
         for _ in self._waves:
             pass
 
-    def _run_wave(self, wave: Wave) -> None:
-        if (system := wave[0]).name in self._kernels:
-            if due := list(filter(self._is_due, wave)):
-                self._run_kernels(due)
-        elif system.name in self._always or self._is_due(system):
-            self._guarded(system, self._run_python, system)
+    def _run_waves(self, waves: Iterable[Wave]) -> None:
+        for wave in waves:
+            if (system := wave[0]).name in self._kernels:
+                if due := list(filter(self._is_due, wave)):
+                    self._run_kernels(due)
+            elif system.name in self._always or self._is_due(system):
+                self._guarded(system, self._run_python, system)
 
     def _interrupt(self, failed: Sequence[SystemPlan]) -> None:
         waiting = [each.name for wave in copy(self._waves) for each in wave]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import time_ns
 from typing import Any, Protocol, SupportsIndex, TypeVar
 
@@ -180,6 +181,17 @@ class Scenes:
             ids = by_index = spawn_scene(table, world, self._models)
         self._current = self._remembered(path, files, table, ids, 0)
         self._run.resume(table.run, by_index)
+
+    def _copy_world(self) -> SpawnTable:
+        self._run.settle()
+        with TemporaryDirectory(prefix="cinder-") as folder:
+            self._save(path := Path(folder, f"world{BINARY}"))
+            return self._library.reading(Loader(Report())).scene(path)
+
+    def _put_back(self, table: SpawnTable) -> None:
+        """Loads the present save again, with the ids that it has."""
+        current = self._current if self._current and self._current.table is table else None
+        self._start(table, current.path if current else None, current.files if current else {}, same_ids=True)
 
     def _patch(self, table: SpawnTable) -> None:
         """Makes the changes between the current scene's table and this one."""

@@ -301,3 +301,27 @@ def test_save_in_a_state_that_is_gone_is_refused_before_anything_changes(project
     with pytest.raises(cinder.ManifestError, match="unknown state `shop`"):
         app.saves.load("auto")
     assert app.world.entity("hero") and run(app).state == "playing"
+
+
+@pytest.mark.parametrize("loader", ["game", "system"])
+def test_game_that_loads_as_it_starts_does_not_set_the_world_up_twice(project, loader):
+    code = """
+    def set_up(ctx):
+        ctx.commands.spawn(Enemy())
+        ctx.world.resource(Score).total += 5
+
+    def go_on(ctx):
+        if "auto" in ctx.saves:
+            ctx.saves.load("auto")
+            ctx.state = "resumed"
+
+    class Main(cinder.Game):
+        def start(self, app):
+            go_on(app)
+    """
+    systems = 'go_on = { run = "logic:go_on", stage = "startup" }\n' * (loader == "system")
+    systems += 'set_up = { run = "logic:set_up", stage = "startup", access = "mut Score" }'
+    play = project(systems, code, keys='game = "logic:Main"' * (loader == "game"))
+    run(play(), 4).saves.write("auto")
+    app = run(play())
+    assert (app.ticks, app.state, len(app.world), total(app)) == (5, "resumed", 1, 5)

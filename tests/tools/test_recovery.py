@@ -10,6 +10,7 @@ import pytest
 from cinder import Transform
 from cinder.tools.editor.data import Refusal
 from cinder.tools.editor.session import Editor
+from tests.support import ROOT
 from tests.tools.editing import write_game
 
 SCENE = '# A yard.\nkind = "scene"\nentities.a.Transform.position = [1, 2, 3]\nentities.b.Transform.scale = 2\n'
@@ -118,3 +119,12 @@ def test_notice_offers_the_edits_at_the_next_start(yard, editor_of, start, drive
     ui.frames(3), ui.click("Restore")
     ui.frames(2)
     assert app.world.entity("a")[Transform].position[0] == 7 and "Restore" not in ui.texts()
+
+
+def test_frozen_copy_of_the_first_format_is_restored(yard, write, editor_of, tmp_path):
+    for path in (ROOT / "tests" / "tools" / "fixtures" / "recovery1").iterdir():
+        write(f"user/recovery/copy/{path.name}", path.read_text().replace("PROJECT", tmp_path.as_posix()))
+    editor = editor_of(yard)
+    editor.restore(*editor.recovery.offered)
+    editor.save()
+    assert yard.read_text() == EDITED
