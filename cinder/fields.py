@@ -1,6 +1,21 @@
 """The field types that components, resources and events are declared with."""
 
-from cinder.ecs.fields import Asset, Bool, Color, Double, Entity, Enum, Float, Int, Quat, String, Vec2, Vec3, Vec4
+from cinder.ecs.fields import (
+    Asset,
+    Bool,
+    Color,
+    Double,
+    Entity,
+    Enum,
+    Float,
+    Int,
+    Quat,
+    String,
+    Vec2,
+    Vec3,
+    Vec4,
+    checked,
+)
 
 __all__ = [
     "Asset",
@@ -16,4 +31,5 @@ __all__ = [
     "Vec2",
     "Vec3",
     "Vec4",
+    "checked",
 ]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,10 @@ class _Parameters(fields.String):
     """Takes a table of numbers and truth values, and holds it as JSON."""
 
     expected = "a table of numbers and truth values"
+
+    if TYPE_CHECKING:
+
+        def __set__(self, instance: Any, value: Mapping[str, fields.Number | np.bool_] | fields.Texts) -> None: ...
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
         if isinstance(value, Mapping):
@@ -39,21 +43,32 @@ def parse_parameters(text: str) -> dict[str, float | bool] | None:
     return table if fits else None
 
 
+@fields.checked
 class Animator(Component):
     """Animates the entity's `Model` once a tick, with one of its clips or with a graph of states."""
 
-    clip = fields.String(doc="One of the model's clips. Changing it crossfades, and none is the rest pose.")
-    graph = fields.Asset(doc="An animation manifest, in place of `clip`.")
-    state = fields.String(doc="The graph's current state. Setting it starts in, or crossfades to, another.")
-    initial = _Parameters(doc="The graph's parameters at the start, where they differ: `{ speed = 2 }`.")
-    mode = fields.Enum(MODES, doc="What `clip` does at its end. Each state of a graph has its own.")
-    speed = fields.Float(1.0, doc="Multiplies the rate of play. 0 pauses, and a negative speed plays backwards.")
-    time = fields.Float(0.0, min=0, doc="Seconds into the clip or state. Setting it seeks.")
-    fade = fields.Float(0.2, min=0, doc="Seconds of crossfade when the game sets `clip` or `state`.")
-    finished = fields.Bool(False, doc="Whether the clip or state has played to its end.")
-    stored_parameters = fields.Weights(MAX_PARAMETERS * PARAMETER.itemsize // 4, doc="The engine's own, for saves.")
-    stored_layers = fields.Weights(MAX_LAYERS * LAYER.itemsize // 4, doc="The engine's own, for saves.")
-    stored_lags = fields.DoubleWeights(MAX_LAYERS * LAG.itemsize // 8, doc="The engine's own, for saves.")
+    clip: fields.String = fields.String(
+        doc="One of the model's clips. Changing it crossfades, and none is the rest pose."
+    )
+    graph: fields.Asset = fields.Asset(doc="An animation manifest, in place of `clip`.")
+    state: fields.String = fields.String(
+        doc="The graph's current state. Setting it starts in, or crossfades to, another."
+    )
+    initial: _Parameters = _Parameters(doc="The graph's parameters at the start, where they differ: `{ speed = 2 }`.")
+    mode: fields.Enum = fields.Enum(MODES, doc="What `clip` does at its end. Each state of a graph has its own.")
+    speed: fields.Float = fields.Float(
+        1.0, doc="Multiplies the rate of play. 0 pauses, and a negative speed plays backwards."
+    )
+    time: fields.Float = fields.Float(0.0, min=0, doc="Seconds into the clip or state. Setting it seeks.")
+    fade: fields.Float = fields.Float(0.2, min=0, doc="Seconds of crossfade when the game sets `clip` or `state`.")
+    finished: fields.Bool = fields.Bool(False, doc="Whether the clip or state has played to its end.")
+    stored_parameters: fields.Weights = fields.Weights(
+        MAX_PARAMETERS * PARAMETER.itemsize // 4, doc="The engine's own, for saves."
+    )
+    stored_layers: fields.Weights = fields.Weights(MAX_LAYERS * LAYER.itemsize // 4, doc="The engine's own, for saves.")
+    stored_lags: fields.DoubleWeights = fields.DoubleWeights(
+        MAX_LAYERS * LAG.itemsize // 8, doc="The engine's own, for saves."
+    )
 
 
 @dataclass(frozen=True)

@@ -24,11 +24,14 @@ class _GeneratorState(fields.String):
         return texts
 
 
+@fields.checked
 class RandomState(Resource):
     """Where `ctx.random` has got to. The engine writes it; it is empty until the game first uses the generator."""
 
-    ticks = _GeneratorState(doc="The sequence of the fixed stages, of `startup`, and of code between frames.")
-    frames = _GeneratorState(doc="The sequence of the stages that run once a frame.")
+    ticks: _GeneratorState = _GeneratorState(
+        doc="The sequence of the fixed stages, of `startup`, and of code between frames."
+    )
+    frames: _GeneratorState = _GeneratorState(doc="The sequence of the stages that run once a frame.")
 
 
 class Randomness:

@@ -11,13 +11,14 @@ from cinder.manifest.manifest import Manifest, as_list
 STATE_VARIABLES = {"state_time": 0.0, "paused": False}
 
 
+@fields.checked
 class CurrentState(Resource):
     """The game's state, as a save holds it. A scene may set `name`; Python sets `ctx.state`."""
 
-    name = fields.String(doc="The state to be in. Empty leaves it as it is.")
-    entered = fields.String(doc="The state whose `enter` systems have run. The engine writes it.")
-    previous = fields.String(doc="The state before that one. The engine writes it.")
-    ticks = fields.Int(min=0, doc="How many ticks have passed in the state. The engine writes it.")
+    name: fields.String = fields.String(doc="The state to be in. Empty leaves it as it is.")
+    entered: fields.String = fields.String(doc="The state whose `enter` systems have run. The engine writes it.")
+    previous: fields.String = fields.String(doc="The state before that one. The engine writes it.")
+    ticks: fields.Int = fields.Int(min=0, doc="How many ticks have passed in the state. The engine writes it.")
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,19 @@ _ROUNDING = 1e-4  # ticks; more than a month's sums are out by
 _MOST_TIMES = 2.0**53
 
 
+@fields.checked
 class GameTimer(Component):
     """Counts down at the start of every tick. One that repeats keeps the fractions of ticks, so it does not drift."""
 
-    remaining = fields.Double(0.0, min=0, doc="Seconds. Set it to start the timer, or to 0 to stop it.")
-    repeat = fields.Double(0.0, min=0, doc="The seconds that it starts again with when it runs out; 0 runs once.")
-    finished = fields.Bool(doc="True for the one tick in which it runs out. Read it in a fixed stage.")
-    despawn = fields.Bool(doc="Whether the entity goes, a tick after the timer has finished.")
-    times = fields.Int(0, min=0, doc="How often it ran out in this tick: more than once if `repeat` is under a tick.")
+    remaining: fields.Double = fields.Double(0.0, min=0, doc="Seconds. Set it to start the timer, or to 0 to stop it.")
+    repeat: fields.Double = fields.Double(
+        0.0, min=0, doc="The seconds that it starts again with when it runs out; 0 runs once."
+    )
+    finished: fields.Bool = fields.Bool(doc="True for the one tick in which it runs out. Read it in a fixed stage.")
+    despawn: fields.Bool = fields.Bool(doc="Whether the entity goes, a tick after the timer has finished.")
+    times: fields.Int = fields.Int(
+        0, min=0, doc="How often it ran out in this tick: more than once if `repeat` is under a tick."
+    )
 
 
 def count_down(ctx: SystemContext) -> None:

@@ -5,23 +5,30 @@ from cinder.ecs import fields
 from cinder.ecs.component import Component
 
 
+@fields.checked
 class Model(Component):
     """A glTF file. Each of its nodes becomes a descendant entity, called `OWNER/NODE`."""
 
-    source = fields.Asset(doc="A .gltf or .glb file. `FILE#NAME` takes a scene other than its default one.")
+    source: fields.Asset = fields.Asset(
+        doc="A .gltf or .glb file. `FILE#NAME` takes a scene other than its default one."
+    )
 
 
+@fields.checked
 class Morph(Component):
     """Overrides the morph weights of a model's node or, on the model's own entity, of all its nodes."""
 
-    weights = fields.Weights(MAX_MORPH_TARGETS, doc="One for each target, in the file's order; the rest are 0.")
+    weights: fields.Weights = fields.Weights(
+        MAX_MORPH_TARGETS, doc="One for each target, in the file's order; the rest are 0."
+    )
 
 
+@fields.checked
 class ModelNode(Component):
     """Says which node of which model an entity is."""
 
     _derived = True
 
-    owner = fields.Entity()
-    model = fields.Int(doc="A number that the models subsystem gave the file.")
-    node = fields.Int()
+    owner: fields.Entity = fields.Entity()
+    model: fields.Int = fields.Int(doc="A number that the models subsystem gave the file.")
+    node: fields.Int = fields.Int()

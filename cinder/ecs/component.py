@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from types import ModuleType
-from typing import Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, suggest
@@ -75,13 +75,15 @@ class Record:
             raise EcsError(f"{cls.__name__} has no field `{name}`; {suggest(name, cls._fields)}")
         return cls._fields[name]
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if field := self._fields.get(name):
-            self._source.set(field, value)
-            return
-        if not hasattr(getattr(type(self), name, None), "__set__"):
-            self._field(name)  # a misspelt field must not become a plain attribute
-        super().__setattr__(name, value)
+    if not TYPE_CHECKING:  # a type checker that saw this would let any name be set
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if field := self._fields.get(name):
+                self._source.set(field, value)
+                return
+            if not hasattr(getattr(type(self), name, None), "__set__"):
+                self._field(name)  # a misspelt field must not become a plain attribute
+            super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in self._fields)})"
@@ -96,6 +98,9 @@ class Component(Record):
 
 class Resource(Record):
     """Data of which a world has exactly one."""
+
+    _single: ClassVar[bool] = True
+    """Tells type checkers that its fields are never columns."""
 
 
 class Event(Record):

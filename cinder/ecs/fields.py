@@ -3,7 +3,18 @@
 import math
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    Protocol,
+    Self,
+    SupportsIndex,
+    TypeVar,
+    dataclass_transform,
+    overload,
+)
 
 import numpy as np
 
@@ -17,6 +28,39 @@ from cinder.manifest.schema import describe, type_hint
 _FLOAT32_MAX, _FLOAT64_MAX = float(np.finfo(np.float32).max), float(np.finfo(np.float64).max)
 _EXACT = 2.0**53  # up to here, a whole number is the same as a float
 
+# What each field can be given: one value, or one for each of many entities.
+Number = float | np.number[Any]
+Numbers = Number | Sequence[Number] | Array
+Integers = int | np.integer[Any] | Sequence[int | np.integer[Any]] | Array
+Truths = bool | np.bool_ | Sequence[bool | np.bool_] | Array
+Vectors = Sequence[Number] | Sequence[Sequence[Number] | Array] | Array
+Texts = str | Sequence[str] | Array
+References = SupportsIndex | Sequence[SupportsIndex | None] | Array | None
+
+if TYPE_CHECKING:  # the defaults let a bare `Field` mean any field; `typing` has them only from Python 3.13
+    import typing_extensions
+
+    Given = typing_extensions.TypeVar("Given", default=Any)
+    One = typing_extensions.TypeVar("One", default=Any)
+    OneOrColumn = typing_extensions.TypeVar("OneOrColumn", default=Any)
+else:
+    Given, One, OneOrColumn = TypeVar("Given"), TypeVar("One"), TypeVar("OneOrColumn")
+
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def checked(kind: type[T]) -> type[T]:
+    """Has type checkers build a class's constructor from its annotated fields. It does nothing at run time."""
+    # A decorator, since on a base class this would refuse every argument of a class that has no annotations.
+    return kind
+
+
+class _Single(Protocol):
+    """A class whose instances never stand for columns."""
+
+    _single: ClassVar[bool]
+
 
 class FieldError(EcsError):
     """A value does not fit a field. `problem` reads on from the field's name."""
@@ -28,8 +72,12 @@ class FieldError(EcsError):
         super().__init__(self.message + (f"; {hint}" if hint else ""))
 
 
-class Field:
-    """Also the descriptor through which a component's attribute reaches its column."""
+class Field(Generic[Given, One, OneOrColumn]):
+    """Also the descriptor through which a component's attribute reaches its column.
+
+    It takes a `Given`, and reads as a `One` on a resource. A component may be one entity or a system's columns, which
+    no type checker can tell apart, so there it reads as a `OneOrColumn`: `Any`, unless both are arrays.
+    """
 
     dtype: Any = np.float32
     shape: tuple[int, ...] = ()
@@ -46,10 +94,19 @@ class Field:
         self.name = name
         self.label = f"{owner.__name__}.{name}"
 
+    @overload
+    def __get__(self, instance: None, owner: type | None = None) -> Self: ...
+
+    @overload
+    def __get__(self, instance: _Single, owner: type | None = None) -> One: ...
+
+    @overload
+    def __get__(self, instance: object, owner: type | None = None) -> OneOrColumn: ...
+
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else instance._source.get(self)
 
-    def __set__(self, instance: Any, value: Any) -> None:
+    def __set__(self, instance: Any, value: Given) -> None:
         instance._source.set(self, value)
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
@@ -85,7 +142,7 @@ def _extremes(array: Array) -> tuple[Any, Any]:
     return array.min(), array.max()
 
 
-class _Numeric(Field):
+class _Numeric(Field[Given, One, OneOrColumn]):
     computable = True
     _largest = _FLOAT32_MAX
 
@@ -132,7 +189,7 @@ class _Numeric(Field):
         return array
 
 
-class Float(_Numeric):
+class Float(_Numeric[Numbers, float, Any]):
     """A float32, with about 7 digits. For a sum that grows for long, such as a clock, use `Double`."""
 
     def __init__(self, default: float = 0.0, *, min: float | None = None, max: float | None = None, doc: str = ""):
@@ -146,7 +203,7 @@ class Double(Float):
     _largest = _FLOAT64_MAX
 
 
-class Int(_Numeric):
+class Int(_Numeric[Integers, int, Any]):
     """An int64."""
 
     dtype = np.int64
@@ -161,7 +218,7 @@ class Int(_Numeric):
         return array
 
 
-class _Vector(_Numeric):
+class _Vector(_Numeric[Vectors | Number, Array, Array]):
     def __init__(
         self,
         default: Sequence[float] | float | None = None,
@@ -199,7 +256,7 @@ class Vec4(_Vector):
     shape = (4,)
 
 
-class Matrix(_Numeric):
+class Matrix(_Numeric[Vectors | Sequence[Vectors], Array, Array]):
     """Four rows of four float32s. Only derived components have one."""
 
     shape = (4, 4)
@@ -208,7 +265,7 @@ class Matrix(_Numeric):
         super().__init__(np.eye(4), None, None, doc)
 
 
-class Weights(_Numeric):
+class Weights(_Numeric[Vectors, Array, Array]):
     """A fixed number of float32s, of which a shorter list sets the first."""
 
     def __init__(self, count: int, *, doc: str = "") -> None:
@@ -235,7 +292,7 @@ class DoubleWeights(Weights):
     dtype = np.float64
 
 
-class Quat(_Numeric):
+class Quat(_Numeric[Vectors, Array, Array]):
     """A rotation, stored as a unit quaternion x, y, z, w. Three numbers are [pitch, yaw, roll] in degrees."""
 
     shape = (4,)
@@ -265,7 +322,7 @@ class Quat(_Numeric):
         return math3d.quat_from_euler(array) if array.shape[-1:] == (3,) else super()._shaped(array, value)
 
 
-class Color(_Numeric):
+class Color(_Numeric[Vectors | str, Array, Array]):
     """Linear RGBA. Accepts `"#rrggbb"` or `"#rrggbbaa"` (sRGB), or three or four linear numbers."""
 
     shape = (4,)
@@ -285,7 +342,7 @@ class Color(_Numeric):
         return super()._shaped(array, value)
 
 
-class Bool(Field):
+class Bool(Field[Truths, bool, Any]):
     dtype = np.bool_
     expected = "true or false"
     computable = True
@@ -297,7 +354,7 @@ class Bool(Field):
         return np.array(value) if type(value) is bool else self._as_array(value, "b").astype(np.bool_)
 
 
-class Enum(Field):
+class Enum(Field[Texts, str, Any]):
     """One of a list of words; the first is the default. The column holds the words, so `view.state == "idle"` works."""
 
     expected = "a string"
@@ -324,7 +381,7 @@ class Enum(Field):
         return codes
 
 
-class String(Field):
+class String(Field[Texts, str, Any]):
     """Any text. The column holds Python strings, so kernels do not see it."""
 
     dtype = np.object_
@@ -350,11 +407,15 @@ class Asset(String):
     def __init__(self, default: str = "", *, doc: str = "") -> None:
         super().__init__(default, doc=doc)
 
+    if TYPE_CHECKING:
+
+        def __set__(self, instance: Any, value: Texts | os.PathLike[str]) -> None: ...
+
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
         return super().coerce(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
-class Entity(Field):
+class Entity(Field[References, Any, Any]):
     """A reference to an entity: its name in a manifest, its id in a column (0 for none), an `Entity` on one entity."""
 
     dtype = np.int64

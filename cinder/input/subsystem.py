@@ -6,6 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from cinder.core.arrays import Array
 from cinder.core.errors import InputError, suggest
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.input.actions import Actions, as_pair
@@ -52,7 +53,7 @@ class PlayerInput(Actions):
         self._owner = owner
         self._number = number
 
-    def inject(self, control: str, value: float | Sequence[float] = 1.0) -> None:
+    def inject(self, control: str, value: float | Sequence[float] | Array = 1.0) -> None:
         self._owner._injected.append(_injection(control, value, self._number))
 
     def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
@@ -234,7 +235,7 @@ class Input(Actions, Subsystem):
             if self._window and player in self._pads:
                 self._window.rumble(self._pads[player].device, low, high, min(float(seconds), _LONGEST_RUMBLE))
 
-    def inject(self, control: str, value: float | Sequence[float] = 1.0) -> None:
+    def inject(self, control: str, value: float | Sequence[float] | Array = 1.0) -> None:
         """Sets a control from the next frame on, as a device would: `inject("key.w")`, then `inject("key.w", 0)`."""
         self._injected.append(_injection(control, value, 0))
 
@@ -478,7 +479,7 @@ def _carried_over(bindings: Bindings, old: InputMap, new: InputMap) -> dict[Slot
     return {slot: bindings[was] for slot, was in slots if old.widths[slot[1]] == new.widths[slot[1]]}
 
 
-def _injection(control: str, value: float | Sequence[float], player: int) -> ControlChanged:
+def _injection(control: str, value: float | Sequence[float] | Array, player: int) -> ControlChanged:
     if control not in WIDTHS:
         raise InputError("; ".join(unknown_control(control)))
     numbers = [float(number) for number in value] if isinstance(value, Iterable) else [float(value)]

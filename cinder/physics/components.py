@@ -6,61 +6,86 @@ from cinder.ecs.component import Component
 _AXES = ["none", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 
+@fields.checked
 class RigidBody(Component):
     """Lets physics move the entity. Changing its `Transform` teleports it.
 
     Its shape is its own `Collider` together with those of the descendants that have no `RigidBody` of their own.
     """
 
-    type = fields.Enum(
+    type: fields.Enum = fields.Enum(
         ["dynamic", "kinematic", "static"],
         doc="A kinematic body follows its Transform, and pushes and carries dynamic ones.",
     )
-    mass = fields.Float(1.0, min=1e-6, doc="Kilograms.")
-    velocity = fields.Vec3(doc="Metres a second, in world space. A kinematic body is moved by it too.")
-    angular_velocity = fields.Vec3(doc="Degrees a second about the world's axes.")
-    damping = fields.Float(0.0, min=0, doc="Drag: after t seconds the velocity is exp(-damping * t) of what it was.")
-    angular_damping = fields.Float(0.0, min=0, doc="The same for spin. Without it a ball rolls for ever.")
-    gravity_scale = fields.Float(1.0, doc="Multiplies gravity for this body.")
-    lock_position = fields.Enum(_AXES, doc="The world's axes along which physics does not move it.")
-    lock_rotation = fields.Enum(_AXES, doc='Its own axes about which physics does not turn it. "xz" keeps it upright.')
-    can_sleep = fields.Bool(True, doc="Whether it may stop being simulated once it has been still for two seconds.")
-    sleeping = fields.Bool(False, doc="Whether it is asleep. Set it to start a body asleep, or clear it to wake one.")
+    mass: fields.Float = fields.Float(1.0, min=1e-6, doc="Kilograms.")
+    velocity: fields.Vec3 = fields.Vec3(doc="Metres a second, in world space. A kinematic body is moved by it too.")
+    angular_velocity: fields.Vec3 = fields.Vec3(doc="Degrees a second about the world's axes.")
+    damping: fields.Float = fields.Float(
+        0.0, min=0, doc="Drag: after t seconds the velocity is exp(-damping * t) of what it was."
+    )
+    angular_damping: fields.Float = fields.Float(0.0, min=0, doc="The same for spin. Without it a ball rolls for ever.")
+    gravity_scale: fields.Float = fields.Float(1.0, doc="Multiplies gravity for this body.")
+    lock_position: fields.Enum = fields.Enum(_AXES, doc="The world's axes along which physics does not move it.")
+    lock_rotation: fields.Enum = fields.Enum(
+        _AXES, doc='Its own axes about which physics does not turn it. "xz" keeps it upright.'
+    )
+    can_sleep: fields.Bool = fields.Bool(
+        True, doc="Whether it may stop being simulated once it has been still for two seconds."
+    )
+    sleeping: fields.Bool = fields.Bool(
+        False, doc="Whether it is asleep. Set it to start a body asleep, or clear it to wake one."
+    )
 
 
+@fields.checked
 class Collider(Component):
     """A solid shape, sized like `Mesh` and scaled by the transform. Without a `RigidBody` it is static."""
 
-    shape = fields.Enum(
+    shape: fields.Enum = fields.Enum(
         ["box", "sphere", "capsule", "cylinder", "hull", "mesh", "heightfield"],
         doc="A round shape takes its widest scale. `hull` wraps a model, and `mesh` is the model's triangles.",
     )
-    size = fields.Vec3(1.0, min=0, doc="Scales the collider alone.")
-    offset = fields.Vec3(doc="Moves the collider alone, in the entity's own space.")
-    source = fields.Asset(doc="A heightfield's grey image, or a model to use in place of the entity's `Model`.")
-    friction = fields.Float(0.7, min=0, doc="The coefficient between two colliders is the product of theirs.")
-    restitution = fields.Float(0.0, min=0, max=1, doc="A bounce keeps the product of the two colliders' of its speed.")
-    layer = fields.String("default", doc="One of the project's `subsystems.physics.layers`.")
-    trigger = fields.Bool(False, doc="A trigger stops nothing, and sends `TriggerEnter` and `TriggerExit`.")
-    events = fields.Bool(False, doc="Whether it sends `CollisionEnter` and `CollisionExit`.")
-    touching = fields.Int(0, min=0, doc="Set by physics, with `trigger` or `events`: how many things it touches.")
+    size: fields.Vec3 = fields.Vec3(1.0, min=0, doc="Scales the collider alone.")
+    offset: fields.Vec3 = fields.Vec3(doc="Moves the collider alone, in the entity's own space.")
+    source: fields.Asset = fields.Asset(
+        doc="A heightfield's grey image, or a model to use in place of the entity's `Model`."
+    )
+    friction: fields.Float = fields.Float(
+        0.7, min=0, doc="The coefficient between two colliders is the product of theirs."
+    )
+    restitution: fields.Float = fields.Float(
+        0.0, min=0, max=1, doc="A bounce keeps the product of the two colliders' of its speed."
+    )
+    layer: fields.String = fields.String("default", doc="One of the project's `subsystems.physics.layers`.")
+    trigger: fields.Bool = fields.Bool(
+        False, doc="A trigger stops nothing, and sends `TriggerEnter` and `TriggerExit`."
+    )
+    events: fields.Bool = fields.Bool(False, doc="Whether it sends `CollisionEnter` and `CollisionExit`.")
+    touching: fields.Int = fields.Int(
+        0, min=0, doc="Set by physics, with `trigger` or `events`: how many things it touches."
+    )
 
 
+@fields.checked
 class Joint(Component):
     """Holds the entity's body to another, as the two stand on the joint's first tick.
 
     For several joints on one body, put each on a child entity.
     """
 
-    type = fields.Enum(
+    type: fields.Enum = fields.Enum(
         ["fixed", "hinge", "ball", "slider"],
         doc="A hinge turns about `axis`, a ball joint turns every way, and a slider moves along `axis`.",
     )
-    other = fields.Entity(doc="What it is joined to. With none, that is the world.")
-    anchor = fields.Vec3(doc="The pivot, in the entity's own space, which its scale stretches.")
-    axis = fields.Vec3((0, 1, 0), doc="A direction in the entity's own axes.")
-    collide = fields.Bool(False, doc="Whether the two bodies still collide with each other.")
-    enabled = fields.Bool(True, doc="Physics clears it when `other` is despawned.")
-    bound = fields.Bool(False, doc="Set by physics once the next two are. Clear it to join the two as they stand now.")
-    other_anchor = fields.Vec3(doc="Set by physics: the pivot, in metres along the axes of `other`.")
-    other_rotation = fields.Quat(doc="Set by physics: the entity's rotation relative to `other` when they were joined.")
+    other: fields.Entity = fields.Entity(doc="What it is joined to. With none, that is the world.")
+    anchor: fields.Vec3 = fields.Vec3(doc="The pivot, in the entity's own space, which its scale stretches.")
+    axis: fields.Vec3 = fields.Vec3((0, 1, 0), doc="A direction in the entity's own axes.")
+    collide: fields.Bool = fields.Bool(False, doc="Whether the two bodies still collide with each other.")
+    enabled: fields.Bool = fields.Bool(True, doc="Physics clears it when `other` is despawned.")
+    bound: fields.Bool = fields.Bool(
+        False, doc="Set by physics once the next two are. Clear it to join the two as they stand now."
+    )
+    other_anchor: fields.Vec3 = fields.Vec3(doc="Set by physics: the pivot, in metres along the axes of `other`.")
+    other_rotation: fields.Quat = fields.Quat(
+        doc="Set by physics: the entity's rotation relative to `other` when they were joined."
+    )

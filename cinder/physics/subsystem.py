@@ -87,7 +87,7 @@ class Physics(Subsystem):
         return self._gravity
 
     @gravity.setter
-    def gravity(self, gravity: Sequence[float]) -> None:
+    def gravity(self, gravity: Sequence[float] | Array) -> None:
         _one("Physics.gravity", gravity)
         was, self._gravity = self._gravity, (float(gravity[0]), float(gravity[1]), float(gravity[2]))
         if self._simulation is not None and was != self._gravity:

@@ -7,87 +7,117 @@ from cinder.ecs.component import Component
 SKY = "sky"
 
 
+@fields.checked
 class Camera(Component):
     """Looks along -Z. Every active camera draws, in `order`."""
 
-    projection = fields.Enum(["perspective", "orthographic"])
-    fov = fields.Float(60.0, min=0.01, max=179, doc="Degrees from the bottom of the picture to the top.")
-    height = fields.Float(10.0, min=1e-4, doc="Metres from the bottom of an orthographic picture to the top.")
-    near = fields.Float(0.1, min=1e-5, doc="Nothing nearer is drawn.")
-    far = fields.Float(1000.0, min=1e-4, doc="Where an orthographic view ends. A perspective view has no end.")
-    exposure = fields.Float(1.0, min=0, doc="Multiplies radiance before tone mapping.")
-    active = fields.Bool(True)
-    order = fields.Int(0, doc="A camera with a higher order draws later, and so on top.")
-    viewport = fields.Vec4((0, 0, 1, 1), min=0, max=1, doc="Left, top, width and height, as shares of the frame.")
-    texture_size = fields.Vec2(0, min=0, max=8192, doc="If not 0, it draws a texture for `Material.camera` instead.")
+    projection: fields.Enum = fields.Enum(["perspective", "orthographic"])
+    fov: fields.Float = fields.Float(60.0, min=0.01, max=179, doc="Degrees from the bottom of the picture to the top.")
+    height: fields.Float = fields.Float(
+        10.0, min=1e-4, doc="Metres from the bottom of an orthographic picture to the top."
+    )
+    near: fields.Float = fields.Float(0.1, min=1e-5, doc="Nothing nearer is drawn.")
+    far: fields.Float = fields.Float(
+        1000.0, min=1e-4, doc="Where an orthographic view ends. A perspective view has no end."
+    )
+    exposure: fields.Float = fields.Float(1.0, min=0, doc="Multiplies radiance before tone mapping.")
+    active: fields.Bool = fields.Bool(True)
+    order: fields.Int = fields.Int(0, doc="A camera with a higher order draws later, and so on top.")
+    viewport: fields.Vec4 = fields.Vec4(
+        (0, 0, 1, 1), min=0, max=1, doc="Left, top, width and height, as shares of the frame."
+    )
+    texture_size: fields.Vec2 = fields.Vec2(
+        0, min=0, max=8192, doc="If not 0, it draws a texture for `Material.camera` instead."
+    )
 
 
+@fields.checked
 class _Light(Component):
-    color = fields.Color()
+    color: fields.Color = fields.Color()
 
 
+@fields.checked
 class DirectionalLight(_Light):
     """A sun, shining along -Z. The brightest one with `shadows` casts them."""
 
-    intensity = fields.Float(1.0, min=0, doc="Lux.")
-    shadows = fields.Bool(False)
-    shadow_distance = fields.Float(80.0, min=0.1, doc="Metres from the camera. Less gives sharper shadows.")
+    intensity: fields.Float = fields.Float(1.0, min=0, doc="Lux.")
+    shadows: fields.Bool = fields.Bool(False)
+    shadow_distance: fields.Float = fields.Float(
+        80.0, min=0.1, doc="Metres from the camera. Less gives sharper shadows."
+    )
 
 
+@fields.checked
 class PointLight(_Light):
     """Shines in every direction."""
 
-    intensity = fields.Float(1.0, min=0, doc="Candela.")
-    range = fields.Float(20.0, min=0, doc="Metres at which it has faded to nothing. Less is faster.")
-    shadows = fields.Bool(False)
+    intensity: fields.Float = fields.Float(1.0, min=0, doc="Candela.")
+    range: fields.Float = fields.Float(20.0, min=0, doc="Metres at which it has faded to nothing. Less is faster.")
+    shadows: fields.Bool = fields.Bool(False)
 
 
+@fields.checked
 class SpotLight(_Light):
     """Shines in a cone along -Z."""
 
-    intensity = fields.Float(1.0, min=0, doc="Candela.")
-    range = fields.Float(20.0, min=0, doc="Metres at which it has faded to nothing. Less is faster.")
-    shadows = fields.Bool(False)
-    inner_angle = fields.Float(0.0, min=0, max=90, doc="Degrees from the axis within which it is at full strength.")
-    outer_angle = fields.Float(45.0, min=0.01, max=90, doc="Degrees from the axis at which it has faded out.")
+    intensity: fields.Float = fields.Float(1.0, min=0, doc="Candela.")
+    range: fields.Float = fields.Float(20.0, min=0, doc="Metres at which it has faded to nothing. Less is faster.")
+    shadows: fields.Bool = fields.Bool(False)
+    inner_angle: fields.Float = fields.Float(
+        0.0, min=0, max=90, doc="Degrees from the axis within which it is at full strength."
+    )
+    outer_angle: fields.Float = fields.Float(
+        45.0, min=0.01, max=90, doc="Degrees from the axis at which it has faded out."
+    )
 
 
 class _Map(fields.Asset):
     keywords = ("", SKY)
 
 
+@fields.checked
 class Environment(Component):
     """The surroundings. A world has at most one that counts; without it they are black."""
 
-    background = fields.Color((0, 0, 0), doc="The radiance where nothing is drawn, if no map is shown.")
-    ambient = fields.Color((0, 0, 0), doc="Radiance that arrives evenly from all sides, besides the map's.")
-    map = _Map(doc='Lights the scene: an equirectangular .hdr or image, a KTX2 cube map, or "sky" for a clear sky.')
-    intensity = fields.Float(1.0, min=0, doc="Multiplies the map.")
-    rotation = fields.Float(0.0, doc="Degrees that a map from a file is turned about Y.")
-    show_map = fields.Bool(True, doc="Whether the map is drawn in place of the background.")
-    fog_color = fields.Color((0.6, 0.7, 0.8))
-    fog_density = fields.Float(0.0, min=0, doc="The share of light lost in each metre, at `fog_height`.")
-    fog_height = fields.Float(0.0)
-    fog_falloff = fields.Float(0.0, min=0, doc="The density falls by a factor of e for each 1 / this metres up.")
+    background: fields.Color = fields.Color((0, 0, 0), doc="The radiance where nothing is drawn, if no map is shown.")
+    ambient: fields.Color = fields.Color(
+        (0, 0, 0), doc="Radiance that arrives evenly from all sides, besides the map's."
+    )
+    map: _Map = _Map(
+        doc='Lights the scene: an equirectangular .hdr or image, a KTX2 cube map, or "sky" for a clear sky.'
+    )
+    intensity: fields.Float = fields.Float(1.0, min=0, doc="Multiplies the map.")
+    rotation: fields.Float = fields.Float(0.0, doc="Degrees that a map from a file is turned about Y.")
+    show_map: fields.Bool = fields.Bool(True, doc="Whether the map is drawn in place of the background.")
+    fog_color: fields.Color = fields.Color((0.6, 0.7, 0.8))
+    fog_density: fields.Float = fields.Float(0.0, min=0, doc="The share of light lost in each metre, at `fog_height`.")
+    fog_height: fields.Float = fields.Float(0.0)
+    fog_falloff: fields.Float = fields.Float(
+        0.0, min=0, doc="The density falls by a factor of e for each 1 / this metres up."
+    )
 
 
+@fields.checked
 class Mesh(Component):
     """A built-in shape, one metre across and centred. A capsule is two metres tall, and a plane faces +Y."""
 
-    shape = fields.Enum(SHAPES)
+    shape: fields.Enum = fields.Enum(SHAPES)
 
 
+@fields.checked
 class Material(Component):
     """glTF's metallic-roughness model. On a model, or on one of its nodes, it replaces the file's materials."""
 
-    base_color = fields.Color((0.8, 0.8, 0.8), doc="An alpha below 1 makes it translucent.")
-    metallic = fields.Float(0.0, min=0, max=1)
-    roughness = fields.Float(0.5, min=0, max=1)
-    emissive = fields.Color((0, 0, 0), doc="Radiance that it gives off. It lights nothing else.")
-    emissive_strength = fields.Float(1.0, min=0, doc="Multiplies `emissive`.")
-    unlit = fields.Bool(False, doc="Its radiance is its base colour plus `emissive`, whatever the lights.")
-    double_sided = fields.Bool(False)
-    casts_shadows = fields.Bool(True)
-    texture = fields.Asset(doc="An image that multiplies the base colour.")
-    camera = fields.Entity(doc="A camera with a `texture_size`, whose picture takes the place of `texture`.")
-    source = fields.Asset(doc="A material manifest, for more textures, masking and WGSL.")
+    base_color: fields.Color = fields.Color((0.8, 0.8, 0.8), doc="An alpha below 1 makes it translucent.")
+    metallic: fields.Float = fields.Float(0.0, min=0, max=1)
+    roughness: fields.Float = fields.Float(0.5, min=0, max=1)
+    emissive: fields.Color = fields.Color((0, 0, 0), doc="Radiance that it gives off. It lights nothing else.")
+    emissive_strength: fields.Float = fields.Float(1.0, min=0, doc="Multiplies `emissive`.")
+    unlit: fields.Bool = fields.Bool(False, doc="Its radiance is its base colour plus `emissive`, whatever the lights.")
+    double_sided: fields.Bool = fields.Bool(False)
+    casts_shadows: fields.Bool = fields.Bool(True)
+    texture: fields.Asset = fields.Asset(doc="An image that multiplies the base colour.")
+    camera: fields.Entity = fields.Entity(
+        doc="A camera with a `texture_size`, whose picture takes the place of `texture`."
+    )
+    source: fields.Asset = fields.Asset(doc="A material manifest, for more textures, masking and WGSL.")

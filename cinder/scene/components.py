@@ -4,7 +4,8 @@ from cinder.ecs import fields
 from cinder.ecs.component import Component
 
 
+@fields.checked
 class AddedScene(Component):
     """Marks the entity that `scenes.add` made to hold a scene. Setting it loads nothing."""
 
-    source = fields.String(doc="The file that `scenes.reload` reads.")
+    source: fields.String = fields.String(doc="The file that `scenes.reload` reads.")

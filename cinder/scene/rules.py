@@ -8,7 +8,7 @@ from cinder.ecs.values import Values
 from cinder.manifest.diagnostics import Code
 from cinder.render.components import Camera, SpotLight
 
-_ASCENDING = [(AudioSource, "min_distance", "max_distance"), (SpotLight, "inner_angle", "outer_angle")]
+_ASCENDING = ((AudioSource, "min_distance", "max_distance"), (SpotLight, "inner_angle", "outer_angle"))
 
 
 def misfits(values: Values) -> Iterator[tuple[Field, Code, str]]:
