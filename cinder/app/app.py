@@ -19,8 +19,9 @@ from cinder.app.preferences import Preferences
 from cinder.app.project import WINDOW_SIZE
 from cinder.app.reloading.reloader import Reloader
 from cinder.app.reloading.restarts import Restarts
-from cinder.app.saves import Saves
+from cinder.app.saves import Saves, saves_beside
 from cinder.app.scene_settings import SceneCheck
+from cinder.app.start import Start
 from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
@@ -114,7 +115,6 @@ class App:
         self._disabled |= {DebugUi.id} if debug_ui is False else set()
         self._debug_ui = debug_ui or False
         self._only = subsystems
-        self._read_only_project = read_only_project
         self._clock = clock
         self._preferences: Preferences | None = None
         self._tape = Tape(
@@ -137,8 +137,11 @@ class App:
         graph = InitGraph()
         graph.add("ReadProject", read_project)
         graph.add("ReadSettings", lambda: self._read_settings(user_folder, replay is not None), after=["ReadProject"])
+        graph.add("PlaceScenes", lambda: self._place_scenes(read_only_project, record, replay), after=["ReadSettings"])
         graph.add("CompileScene", self._compile_scene, after=["ReadSettings"])
-        graph.add("MakeWorld", lambda: self._make_world(width, height, title, game), after=["CompileScene"])
+        graph.add(
+            "MakeWorld", lambda: self._make_world(width, height, title, game), after=["CompileScene", "PlaceScenes"]
+        )
         graph.add("FindSaves", lambda: self._find_saves(record, replay), after=["MakeWorld"])
         graph.add("StartSubsystems", self._start_subsystems, after=["FindSaves"])
         graph.add("WatchFiles", self._watch_files, after=["StartSubsystems"])
@@ -168,13 +171,21 @@ class App:
         self._tape.restore_settings(project.settings, self.log)
         project.settings.add_check("scenes", SceneCheck(project, self._scene))
 
+    def _place_scenes(self, read_only_project: bool, record: PathLike | None, replay: PathLike | None) -> None:
+        self._scene_places = SceneFiles(
+            self._project.content.root,
+            instead=partial(self._user_folder.subfolder, SCENES) if read_only_project or replay is not None else None,
+            everything=replay is not None,
+            recorded=None if record is None else saves_beside(Path(record)) / SCENES,
+        )
+
     def _find_saves(self, record: PathLike | None, replay: PathLike | None) -> None:
         self.saves = Saves(self.scenes, self._user_folder)
         self._subsystems.provide(self.saves)
         if replay is not None:
             self.saves._bring_from(Path(replay))
         if record is not None:
-            self.saves._leave_with(Path(record))
+            self.saves._leave_with(Path(record), self._scene if isinstance(self._scene, Path) else None)
 
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
@@ -235,28 +246,28 @@ class App:
         self._continuation = Continuation(
             ctx=self._ctx, loop=self._loop, subsystems=self._subsystems, content=content, settle=self._settle
         )
-        elsewhere = partial(self._user_folder.subfolder, SCENES) if self._read_only_project else None
         self.scenes = Scenes(
             library=project.library,
             ctx=self._ctx,
             run=self._continuation,
             models=nodes,
             log=self.log,
-            files=SceneFiles(content.root, elsewhere),
+            files=self._scene_places,
         )
-        self.scenes._start(self._table, self._scene if isinstance(self._scene, Path) else None, self._scene_files)
+        self._start = Start(
+            scenes=self.scenes,
+            continuation=self._continuation,
+            loop=self._loop,
+            library=project.library,
+            game_sets_up=type(self.game).start is not Game.start,
+        )
+        self._start.spawn(self._table, self._scene if isinstance(self._scene, Path) else None, self._scene_files)
+        del self._table
 
     def _run_startup(self) -> None:
-        """A game that starts from a save sets up as usual, but the save already holds what that does to the world."""
-        self._continuation.resume_subsystems()
-        saved, self._table = self._table, SpawnTable()
-        if self.world._replacements > 1:  # `Game.start` has loaded something, and may have gone on to change it
-            saved = (
-                self.scenes._copy_world() if self._continuation.from_save and self._loop.has_startup else self._table
-            )
-        undone = saved.run and (self._loop.has_startup or type(self.game).start is not Game.start)
-        self._loop.run_startup(undo=partial(self.scenes._put_back, saved) if undone else None)
+        self._start.run_startup()
         self._loop.start(self._clock)
+        del self._start
 
     def _start_subsystems(self) -> None:
         assets = self._project.content.assets

@@ -12,6 +12,7 @@ from cinder.ecs.runner import Place
 from cinder.input.subsystem import Input
 from cinder.manifest.packed_numbers import pack_numbers
 from cinder.physics.subsystem import Physics
+from cinder.scene.beginning import Beginning
 from cinder.scene.content import Content
 from cinder.scene.saved_events import EventReader, EventWriter
 from cinder.scene.saved_run import SavedRun, unseen_tables
@@ -22,6 +23,8 @@ class Continuation:
         self, *, ctx: Context, loop: Loop, subsystems: SubsystemRegistry, content: Content, settle: Callable[[], None]
     ) -> None:
         self.settle = settle
+        self.beginning: Beginning | None = None
+        self.loads = 0
         self.from_save = False
         """Whether the world that was last loaded is a save's."""
         self._ctx, self._loop, self._subsystems, self._content = ctx, loop, subsystems, content
@@ -36,6 +39,8 @@ class Continuation:
         if moment.tick or ctx._randomness.seed:  # a level that was only converted takes each run's seed
             table["seed"] = str(ctx._randomness.seed)
         optional = {
+            "beginning": self.beginning and self.beginning._asdict(),
+            "owed": moment.owed,
             "state": ctx._states.saved(),
             "systems": self._loop.system_names,
             "events": EventWriter(ctx.world, name_of, ctx.log).tables(ctx.events.waiting()),
@@ -53,6 +58,7 @@ class Continuation:
     def resume(self, run: SavedRun | None, ids: Array) -> None:
         """After a scene or a save has replaced the world. `ids` has the new id for each saved index."""
         ctx, self.from_save, self._resumed = self._ctx, run is not None, None
+        self.loads += 1
         if run is None:
             ctx.events.replace()
             return
@@ -60,20 +66,29 @@ class Continuation:
         waiting = EventReader(ctx.world, self._content.within_reach, ctx.log).waiting(data.get("events", ()))
         newcomers = set(self._loop.system_names) - set(data.get("systems", ()))
         ctx.events.replace([_passed(each, newcomers) for each in waiting], data.get("idle"))
-        if "seed" in data:
-            ctx._randomness.reseed(int(data["seed"]))
+        self.take_seed(run)
+        if run.slots:  # its ids are now this run's
+            self.beginning = Beginning(**data["beginning"]) if "beginning" in data else None
         ctx._states.resume(data.get("state", {}))
         self._loop.jump(
             Moment(
                 tick=int(data.get("tick", 0)),
                 time=float(data.get("time", 0)),
                 place=Place(frame["stage"], tuple(frame.get("waiting", ()))) if "stage" in frame else None,
+                owed=float(data.get("owed", 0)),
                 dt=float(frame.get("dt", 0)),
                 tick_began_in=frame.get("state", ""),
             )
         )
         self._resumed = run, ids
         self.resume_subsystems()
+
+    def take_seed(self, run: SavedRun) -> None:
+        self._ctx._randomness.reseed(int(run.data.get("seed", self._ctx._randomness.seed)))
+
+    def forget_state(self) -> None:
+        """Before a save undoes what setting up did: a state that it chose does not win over the save's."""
+        self._ctx._states.reset(self._ctx.state)
 
     def resume_subsystems(self) -> None:
         """Again once they have started, if the game starts from a save."""

@@ -41,6 +41,8 @@ class Moment(NamedTuple):
     """None between frames."""
     dt: float = 0.0
     tick_began_in: str = ""
+    owed: float = 0.0
+    """The fraction of a tick that frames have had and ticks have not."""
 
 
 class _Part(IntEnum):
@@ -78,6 +80,7 @@ class Loop:
         self._clock: GameClock | None = None
         self._frame: _Frame | None = None
         self._unfinished: Moment | None = None  # of a save that was written in the middle of a frame
+        self._starting = ""  # the stage of start-up that is running
         self._withheld: dict[object, Event] = {}
         self.hold = Hold()
         self._control = Rerun(self, ctx, tape)
@@ -126,19 +129,21 @@ class Loop:
 
     def run_startup(self, *, undo: Callable[[], None] | None = None) -> None:
         """`undo` puts back a save, which already holds what these systems did to the world."""
-        ctx, loads = self._ctx, self._ctx.world._replacements
+        ctx = self._ctx
         ctx._states._follow()
         for stage in self._once:
             try:
+                self._starting = stage.name
                 self._runner.run(stage)
             except CommandError:
                 if undo is None:
                     raise
                 self._runner.abandon()
-        if undo and loads == ctx.world._replacements:
-            ctx._states.reset(ctx.state)
+            finally:
+                self._starting = ""
+        if undo:
             undo()
-        ctx._states.settle(self._runner.run)
+        ctx._states.settle(self._runner.run, only_loaded=self._unfinished is not None)
         ctx._randomness.store()
         ctx._states.store()
 
@@ -148,9 +153,14 @@ class Loop:
         self.jump(Moment(tick=0, time=0.0))
 
     def moment(self) -> Moment:
+        return self._moment()._replace(owed=self._tape.owed)
+
+    def _moment(self) -> Moment:
         if self._unfinished:
             return self._unfinished
         frame, tick = self._frame, self._ctx.tick
+        if self._starting:
+            return Moment(tick, self._time, Place(self._starting))
         if frame is None or frame.has_jumped:
             return Moment(tick, self._time)
         time = self._time if frame.part is _Part.AFTER_TICKS else frame.began
@@ -162,7 +172,7 @@ class Loop:
     def jump(self, moment: Moment) -> None:
         """Goes on from a save. The game's systems run no more in a tick or an update that has loaded one."""
         frame, self._time, self._ctx.tick = self._frame, moment.time, moment.tick
-        self._unfinished = moment if moment.place else None
+        self._unfinished, self._tape.owed = moment if moment.place else None, moment.owed
         if frame and frame.part < _Part.TICKS:
             frame.began, self._time = self._time, self._time + frame.dt
         elif frame or self._ctx.world._system is None:
@@ -288,7 +298,9 @@ class Loop:
         """Runs the rest of the frame that a save was written in, with no new input and no picture."""
         assert saved.place is not None
         self._unfinished = None
-        if saved.place.stage and not _has(self._after, saved.place.stage):
+        if saved.place.stage and not _has(self._after, saved.place.stage):  # it was start-up, which ends in a state
+            self._enter("ticks", self._time, 0.0)
+            self._ctx._states.settle(self._runner.run)
             return
         frame = self._frame = _Frame(began=self._time, dt=saved.dt, ticks=0, alpha=1.0, part=_Part.AFTER_TICKS)
         if saved.place.stage:
@@ -318,7 +330,7 @@ class Loop:
             names = [stage.name for stage in stages]
             stages = stages[names.index(frame.stage) + (not frame.in_stage) :] if frame.stage in names else ()
         if not frame.in_stage:
-            settle(run)
+            settle(run, only_loaded=self._unfinished is not None)
         left: Sequence[StagePlan] = ()
         for stage in stages:
             if frame.has_jumped:
@@ -327,7 +339,7 @@ class Loop:
             frame.stage, frame.in_stage = stage.name, True
             run(stage)
             frame.in_stage = False
-            settle(run)
+            settle(run, only_loaded=self._unfinished is not None)
         frame.stage, frame.in_stage = "", False
         return left
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from cinder.app.user_folder import SCENES, UserFolder
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import copy_atomic, display_path
-from cinder.core.outputs import same_file
+from cinder.core.outputs import check_output, same_file
 from cinder.manifest.loader import BINARY
-from cinder.scene.save_files import is_save
+from cinder.scene.save_files import SAVE, is_save
 from cinder.scene.scenes import Scenes
 
 _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)\w(?:[\w -]{0,58}\w)?", re.IGNORECASE)  # fit for any system
@@ -69,25 +69,33 @@ class Saves:
 
     def _bring_from(self, recording: Path) -> None:
         """A replay works on copies of the saves that its recording began with."""
-        if _beside(recording).is_dir():
-            _copy(_beside(recording), self.folder)
-            _copy(_beside(recording) / SCENES, self._user_folder.subfolder(SCENES), pattern="**/*")
+        if saves_beside(recording).is_dir():
+            _copy(saves_beside(recording), self.folder)
+            _copy(saves_beside(recording) / SCENES, self._user_folder.subfolder(SCENES), pattern="**/*")
 
-    def _leave_with(self, recording: Path) -> None:
-        _copy(self.folder, _beside(recording))
-        _copy(self._user_folder.subfolder(SCENES), _beside(recording) / SCENES, pattern="**/*")
+    def _leave_with(self, recording: Path, scene: Path | None) -> None:
+        """Only what an earlier recording of this name left there is replaced."""
+        target = saves_beside(recording)
+        if target.is_dir() and not same_file(self.folder, target):
+            refusal = f"cannot record to {display_path(recording)}: {display_path(target)}"
+            if scene and scene.resolve().is_relative_to(target.resolve()):
+                raise FileError(f"{refusal} holds the scene being played; choose another name")
+            if any(target.iterdir()) and not recording.is_file():
+                raise FileError(f"{refusal} belongs to no recording; choose another name, or remove it")
+        _copy(self.folder, target)
+        _copy(self._user_folder.subfolder(SCENES), target / SCENES, pattern="**/*")
 
 
 def copy_recorded_saves(source: Path, target: Path) -> None:
     """From beside one recording to beside its copy."""
-    _copy(_beside(source), _beside(target), pattern="**/*")
+    _copy(saves_beside(source), saves_beside(target), pattern="**/*")
 
 
 def _files(folder: Path) -> list[Path]:
     return [path for path in folder.glob(f"*{BINARY}") if _NAME.fullmatch(path.stem) and path.is_file()]
 
 
-def _beside(recording: Path) -> Path:
+def saves_beside(recording: Path) -> Path:
     return recording.with_name(f"{recording.name}.saves")
 
 
@@ -96,6 +104,9 @@ def _copy(source: Path, target: Path, *, pattern: str = f"*{BINARY}") -> None:
     if same_file(source, target):
         return
     names = {path.relative_to(source) for path in source.glob(pattern) if path.is_file()}
+    for name in names:
+        if is_save(source / name):
+            check_output(target / name, SAVE)
     for name in names:
         copy_atomic(source / name, target / name)
     try:

@@ -115,11 +115,16 @@ class States:
             self._ticks += 1
         self._variables["state_time"] = self.seconds
 
-    def settle(self, run: Run) -> None:
-        """Runs the systems of whatever change there has been."""
+    def settle(self, run: Run, *, only_loaded: bool = False) -> None:
+        """Runs the systems of whatever change there has been.
+
+        With `only_loaded`, a change that a save was in the middle of waits until play is back at that place.
+        """
         path: list[str] = []
         self._follow()
         while self._changing or self._variables["state"] != self._entered or self._loaded:
+            if only_loaded and not (self._changing.on_load if self._changing else self._loaded):
+                return
             if self._changing is None and (loaded := self._loaded):
                 self._loaded, self._changing = None, _Change(*loaded, on_load=True)
             elif self._changing is None:
@@ -156,6 +161,9 @@ class States:
             self._loaded = (before, self._entered) if self._entered not in ("", before) else None
             self._in_use = self._always_in_use
             self._show(self._variables["state"] if self._assigned else saved["name"])
+        if self._agreed[0] and not self._agreed[1]:  # it was written before the first state was entered
+            self._entered, self.previous, self._ticks = "", "", 0
+            self._show(self._variables["state"])
         if saved.get("entering"):
             self._loaded, self._changing = None, _Change(self.previous, self._entered, False, has_exited=True)
 

@@ -85,6 +85,7 @@ class Tape:
         self._frame: Frame | None = None
         self._next: Frame | None = None
         self._frames_begun = 0
+        self._stepper = Stepper(None)
         self._due = 0.0
         self._unhashed: set[str] = set()
         self._changed_outside: dict[str, Any] = {}  # settings, for the next frame
@@ -97,6 +98,14 @@ class Tape:
     def replaying(self) -> bool:
         """Whether recorded frames remain."""
         return self._next is not None or (self._reader is not None and self._frame is None)
+
+    @property
+    def owed(self) -> float:
+        return min(max(self._stepper.owed, 0.0), 1.0)
+
+    @owed.setter
+    def owed(self, owed: float) -> None:
+        self._stepper.owed = owed
 
     @property
     def ended(self) -> bool:
@@ -166,7 +175,7 @@ class Tape:
 
             self._digests = Digests(world, self._project.content)
             self.check(0, "before the first frame")
-        self._stepper = Stepper(clock)
+        self._stepper = Stepper(clock, owed=self.owed)
 
     def begin_frame(self) -> Timing:
         if self.ended:

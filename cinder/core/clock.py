@@ -35,10 +35,10 @@ class ManualClock:
 class Stepper:
     """Says how many ticks each frame owes. With no clock, every frame is exactly one tick."""
 
-    def __init__(self, clock: Clock | None) -> None:
+    def __init__(self, clock: Clock | None, *, owed: float = 0.0) -> None:
         self._clock = clock
         self._last = clock.now() if clock else 0.0
-        self._owed = 0.0
+        self.owed = owed if clock else 0.0
         self.alpha = 1.0
         """How far the display is from the last tick but one (0) to the last (1)."""
 
@@ -49,8 +49,8 @@ class Stepper:
         now = self._clock.now()
         dt = min(max(now - self._last, 0.0), MAX_TICKS_PER_FRAME * TICK)
         self._last = now
-        self._owed += dt * TICK_RATE
-        ticks = min(int(self._owed + 1e-6), MAX_TICKS_PER_FRAME)  # four 240 Hz frames must add up to a whole tick
-        self._owed -= ticks
-        self.alpha = min(max(self._owed, 0.0), 1.0)
+        self.owed += dt * TICK_RATE
+        ticks = min(int(self.owed + 1e-6), MAX_TICKS_PER_FRAME)  # four 240 Hz frames must add up to a whole tick
+        self.owed -= ticks
+        self.alpha = min(max(self.owed, 0.0), 1.0)
         return dt, ticks

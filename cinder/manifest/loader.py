@@ -84,7 +84,7 @@ class Loader:
             self.report.add(Diagnostic(Code.KIND, message, document.at(0), hint))
             return None
         kind, version = document.data["kind"], document.data.get("format", FORMAT)
-        newest = SCENE_FORMAT if kind == "scene" else FORMAT
+        newest = FORMAT if kind in KINDS and kind != "scene" else SCENE_FORMAT
         if isinstance(version, int | float) and version > newest:
             message = f"the file has format {version}, and this engine reads formats up to {newest}"
             self.report.add(Diagnostic(Code.NEWER, message, document.locate(("format",)), "upgrade Cinder"))

@@ -163,7 +163,7 @@ class Manifest:
     def find(self, keys: Keys, text: str) -> Path:
         """As `file`, but raises `MissingFile`."""
         folder = self.folder_of(keys)
-        if self._reach and self._reach.confines(self.origin(keys)) and not self._reach.allows(text, folder):
+        if self._reach and not self._reach.lets(self.origin(keys), text, folder):
             raise OutOfReach(f"`{text}` is outside the game, where a save cannot reach")
         path = find_file(text, folder, self.root)
         self._named.add(path)

@@ -20,11 +20,17 @@ class Reach:
     def __init__(self, root: Path) -> None:
         self.user_folders: list[Path] = []
         self._root = root
+        self._received: set[Path] = set()  # the folders of files from elsewhere that the game has loaded
         self._outside: set[Path] | None = None  # what the project names or links to beyond its folder
 
     def forget(self) -> None:
         """For when manifests may have been edited."""
         self._outside = None
+
+    def receive(self, path: Path) -> None:
+        """A file from outside the game is a stranger's, whatever it says of itself. It may name those beside it."""
+        if not self.allows(str(path), self._root):
+            self._received.add(_real(path).parent)
 
     def confines(self, document: Document) -> bool:
         """Whether this is a player's file, and not the game's. A save that hides its `snapshot` is still a save."""
@@ -33,7 +39,17 @@ class Reach:
         path = _real(document.path)
         root = _real(self._root)
         own = [folder for folder in map(_real, self.user_folders) if not root.is_relative_to(folder)]
-        return any(map(path.is_relative_to, own))
+        is_received = any(map(path.is_relative_to, self._received)) and not path.is_relative_to(root)
+        return is_received or any(map(path.is_relative_to, own))
+
+    def lets(self, document: Document, text: str, folder: Path) -> bool:
+        """Whether a file may name this path."""
+        if not self.confines(document) or self.allows(text, folder):
+            return True
+        if document.data.get("snapshot") is True or ":" in text or "\0" in text or text.startswith(("/", "\\")):
+            return False
+        path = _real(joined_path(text, folder, self._root))
+        return any(path.is_relative_to(each) and _real(folder).is_relative_to(each) for each in self._received)
 
     def allows(self, text: str, folder: Path) -> bool:
         """Whether a path written in `folder` is within reach. The answer is the same if there is no such file."""

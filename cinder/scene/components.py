@@ -8,4 +8,4 @@ from cinder.ecs.component import Component
 class AddedScene(Component):
     """Marks the entity that `scenes.add` made to hold a scene. Setting it loads nothing."""
 
-    source: fields.String = fields.String(doc="The file that `scenes.reload` reads.")
+    source: fields.Asset = fields.Asset(doc="The file that `scenes.reload` reads.")

@@ -121,6 +121,8 @@ def read_run(manifest: Manifest, registry: Registry, names: Sequence[str], own_c
     """None if the scene has none, or after reporting that it is damaged. `own_count` leaves out models' nodes."""
     if (data := manifest.data.get("run")) is None:
         return None
+    if manifest.has_fault(("run",)):
+        return None
     try:
         table = data.get("slots", {})
         slots = _slots(table, registry, own_count) if table.get("names") == _checksum(names) else None

@@ -92,6 +92,8 @@ class Scenes:
 
     def load(self, path: PathLike) -> None:
         """Replaces every entity and every resource with those of a scene or a save."""
+        if isinstance(path, str | os.PathLike) and Path(path).is_absolute():  # a player may have chosen it
+            self._content.reach.receive(Path(path))
         table, files = self._scene(path)
         self._load(table, self._file(path), files)
 
@@ -100,7 +102,7 @@ class Scenes:
 
         def load() -> None:
             same = self._current.files if self._current and self._current.path == path else {}
-            self._start(table, path, files or same or ({path: ()} if path else {}))
+            self.place(table, path, files or same or ({path: ()} if path else {}))
 
         if not self._is_allowed():
             self._events.expect_load(from_anyone=not table.is_save)
@@ -137,6 +139,7 @@ class Scenes:
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene: TOML, YAML or binary, by the name's ending."""
         target = self._files.to_write(path)
+        self._files.note_written(path)
 
         def save() -> None:
             check_output(target, SAVE)
@@ -168,8 +171,8 @@ class Scenes:
             if isinstance(scene, PlacedScene) and scene.path.resolve() == target.resolve():
                 scene.files = {}
 
-    def _start(self, table: SpawnTable, path: Path | None, files: Stamps, *, same_ids: bool = False) -> None:
-        """Makes a scene or a save the whole world. With `same_ids` it is the save that was loaded last."""
+    def place(self, table: SpawnTable, path: Path | None, files: Stamps, *, same_ids: bool = False) -> None:
+        """Makes a scene or a save the whole world. With `same_ids`, a save's ids take the place of this world's."""
         world = self._world
         for kind in world._registry:
             if issubclass(kind, Resource):
@@ -182,16 +185,11 @@ class Scenes:
         self._current = self._remembered(path, files, table, ids, 0)
         self._run.resume(table.run, by_index)
 
-    def _copy_world(self) -> SpawnTable:
+    def copy_world(self) -> SpawnTable:
         self._run.settle()
         with TemporaryDirectory(prefix="cinder-") as folder:
             self._save(path := Path(folder, f"world{BINARY}"))
             return self._library.reading(Loader(Report())).scene(path)
-
-    def _put_back(self, table: SpawnTable) -> None:
-        """Loads the present save again, with the ids that it has."""
-        current = self._current if self._current and self._current.table is table else None
-        self._start(table, current.path if current else None, current.files if current else {}, same_ids=True)
 
     def _patch(self, table: SpawnTable) -> None:
         """Makes the changes between the current scene's table and this one."""
@@ -262,7 +260,10 @@ class Scenes:
         return self._files.written(path) or self._content.assets.path_of(os.fspath(path))
 
     def _scene(self, path: PathLike) -> tuple[SpawnTable, Stamps]:
-        return self._read(lambda reading: reading.scene(self._file(path)))
+        table, files = self._read(lambda reading: reading.scene(self._file(path)))
+        if table.is_save:
+            self._files.note_read(path, self._file(path))
+        return table, files
 
     def _prefab(self, path: PathLike) -> Insert:
         if self._departures != self._content.assets.departures:  # a model has changed, and its nodes may have

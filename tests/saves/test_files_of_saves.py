@@ -217,3 +217,53 @@ def test_save_reaches_what_any_manifest_names_or_the_project_links_to(project, w
     world = play("game/save.toml").world
     assert [bool(world.entity(name).children) for name in ("named", "linked", "other")] == [True, True, False]
     assert [fault.split()[1] for fault in faults("game/save.toml")] == ["W008"]
+
+
+def test_added_scene_of_a_strangers_save_is_not_read_from_outside(project, write):
+    app = project()()
+    secret = write("private/secret.toml", "password = hunter2")
+    app.scenes.load(strangers_save(write, f'entities.room.AddedScene.source = "{secret}"'))
+    with pytest.raises(cinder.AssetError, match="outside the game"):
+        app.scenes.reload(app.world.entity("room"))
+
+
+def test_file_from_elsewhere_that_hides_being_a_save_reaches_only_its_own_folder(project, write):
+    app = project()()
+    secret = write("mods/secret.gltf", ARM)
+    write("mods/cave/arm.gltf", ARM)
+    sources = {"own": "arm.gltf", "up": "../secret.gltf", "whole": secret}
+    lines = [f'entities.{name}.Model.source = "{source}"' for name, source in sources.items()]
+    app.scenes.load(write("mods/cave/cave.toml", "\n".join(['kind = "scene"', *lines])))
+    assert [bool(app.world.entity(name).children) for name in sources] == [True, False, False]
+
+
+def test_replay_repeats_saves_by_path_and_leaves_the_players_alone(project):
+    code = """
+    def quick(ctx):
+        if ctx.input.just_pressed("load"):
+            ctx.scenes.load("quick.toml")
+        if ctx.input.just_pressed("save"):
+            ctx.commands.spawn(Bar())
+            ctx.scenes.save("quick.toml")
+    """
+    play = project('quick = { run = "logic:quick" }', code, keys='input = "input.toml"')
+    Path("game/input.toml").write_text('kind = "input"\ncontexts.play = { load = "key.l", save = "key.s" }')
+    run(play(), 3).scenes.save("quick.toml")
+    with play(record="run.replay") as app:
+        for key in ("key.l", "key.s"):
+            app.input.inject(key)
+            app.run(2)
+    saved = Path("game/quick.toml").read_bytes() + b"# the player went on"
+    Path("game/quick.toml").write_bytes(saved)
+    assert len(run(play(replay="run.replay"), None).world) == 1 and Path("game/quick.toml").read_bytes() == saved
+
+
+def test_recording_clears_no_saves_but_those_of_the_recording_that_it_replaces(project):
+    play = project()
+    play().save(precious := Path("run.replay.saves/precious.cscene"))
+    with pytest.raises(cinder.FileError, match="belongs to no recording"):
+        play(record="run.replay")
+    Path("run.replay").touch()
+    with pytest.raises(cinder.FileError, match="holds the scene being played"):
+        play(precious, record="run.replay")
+    assert precious.exists()

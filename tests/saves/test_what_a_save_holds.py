@@ -181,23 +181,72 @@ def test_handle_from_before_a_load_never_names_another_entity(project):
         assert not any(handle.alive for handle in handles)
 
 
-def test_game_that_starts_from_a_save_sets_up_without_changing_the_world(project):
-    code = """
-    ran = []
-    def set_up(ctx):
-        ran.append(ctx.tick)
-        ctx.commands.spawn(Enemy(), name="boss")
-        ctx.world.resource(Score).total += 5
+SET_UP = """
+ran = []
+def set_up(ctx):
+    ran.append(ctx.random.random())
+    ctx.commands.spawn(Enemy(), name="boss")
+    ctx.world.resource(Score).total += 5
 
-    class Main(cinder.Game):
-        def start(self, app):
-            self.hero = app.world.entity("hero")
+class Main(cinder.Game):
+    def start(self, app):
+        self.hero = app.world.entity("hero")
+"""
+STARTUP = 'set_up = { run = "logic:set_up", stage = "startup", access = "mut Score" }'
+
+
+def test_game_that_starts_from_a_save_sets_up_on_its_first_scene_and_keeps_its_entities(project):
+    more = "        self.coin, self.hud = app.world.entity('coin'), app.world.spawn(Bar(), name='hud')"
+    play = project(STARTUP, SET_UP + more, "hero = {}\ncoin = {}", keys='game = "logic:Main"')
+    first = run(play(), 4)
+    first.world.despawn(first.game.coin)
+    first.world.spawn(name="in the coin's slot")
+    first.save("save.toml")
+    play("save.toml").save("again.toml")
+    app = play("again.toml")
+    assert len(app.logic.ran) == 3 and app.stats()["state_hash"] == first.stats()["state_hash"]
+    assert (app.ticks, app.game.hero.name, app.game.hud.name, app.game.coin.alive) == (4, "hero", "hud", False)
+
+
+@pytest.mark.parametrize("ticks", [0, 4])
+def test_game_whose_first_scene_has_changed_sets_up_on_the_save_without_changing_it(project, ticks):
+    first = run(project(STARTUP, SET_UP, "hero = {}", keys='game = "logic:Main"')(), ticks)
+    first.save("save.toml")
+    app = project(STARTUP, SET_UP, "guide = {}\nhero = {}", keys='game = "logic:Main"')("save.toml")
+    assert (app.ticks, len(app.world), total(app), app.game.hero.name) == (ticks, 2, 5, "hero")
+    assert app.random.random() == first.random.random()
+
+
+@pytest.mark.parametrize("saver", ["stage = 'fixed_update'", "stage = 'update'", "stage = 'startup'"])
+@pytest.mark.parametrize("way", ["start", "load"])
+def test_state_that_is_set_beside_a_save_is_entered_at_the_same_place(project, saver, way):
+    code = """
+    def leave(ctx):
+        if ctx.tick in (0, 5) and "auto" not in ctx.saves and (ctx.tick or not ctx.dt):
+            ctx.state = "shop"
+            ctx.saves.write("auto")
+    def enter(ctx):
+        ctx.commands.spawn(Enemy(hp=ctx.random.random() + ctx.time))
     """
-    systems = 'set_up = { run = "logic:set_up", stage = "startup", access = "mut Score" }'
-    play = project(systems, code, "hero = {}", keys='game = "logic:Main"')
-    run(play(), 4).save("save.toml")
-    app = play("save.toml")
-    assert (app.logic.ran[-1], len(app.world), total(app), app.game.hero.name) == (4, 2, 5, "hero")
+    play = project(
+        f"leave = {{ run = 'logic:leave', {saver} }}\nenter = {{ run = 'logic:enter', enter = 'shop' }}", code
+    )
+    first = run(play(), 9)
+    app = play("user/saves/auto.cscene") if way == "start" else run(play(), 2)
+    if way == "load":
+        app.saves.load("auto")
+    assert len(first.world) == 1 and run(app, 9 - app.ticks).stats()["state_hash"] == first.stats()["state_hash"]
+
+
+def test_frames_go_on_with_the_same_ticks_at_another_frame_rate(project):
+    play, clock = project(), cinder.ManualClock()
+
+    def ticks(app, frames):
+        return [clock.advance(1 / 25) or run(app).ticks for _ in range(frames)]
+
+    ticks(first := play(clock=clock), 2)
+    first.save("save.toml")
+    assert ticks(first, 5) == ticks(play("save.toml", clock=clock), 5) == [7, 9, 12, 14, 16]
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
