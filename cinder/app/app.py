@@ -2,14 +2,16 @@
 
 import operator
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from cinder.anim.subsystem import Animation
+from cinder.app.added_systems import AddedSystem, with_systems
 from cinder.app.context import Context
 from cinder.app.continuation import Continuation
 from cinder.app.game import Game
@@ -45,6 +47,7 @@ from cinder.ecs.world import World
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Report
+from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import Document
 from cinder.platform.window import Window
 from cinder.render.subsystem import Shaders
@@ -76,7 +79,7 @@ class App:
 
     def __init__(
         self,
-        scene: PathLike | Document | None = None,
+        scene: PathLike | Mapping[str, Any] | Document | None = None,
         *,
         headless: bool = False,
         width: int | None = None,
@@ -103,6 +106,9 @@ class App:
         tracy: PathLike | None = None,
         verbose: bool = False,
     ) -> None:
+        if isinstance(scene, Mapping):
+            scene = DictionaryDocument("scene", {"kind": "scene", **scene})
+        self._added_systems: list[AddedSystem] = []
         self.log = Log(Level.INFO if verbose else Level.WARNING)
         self.profiler = Profiler(profile) if tracy is None else Profiler(True, tracy=load_tracy(tracy))
         self._subsystems = SubsystemRegistry(self.log, self.profiler)
@@ -189,6 +195,8 @@ class App:
 
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
+        if isinstance(self._scene, DictionaryDocument):  # today's code made it, so no migration is due
+            self._scene.data.setdefault("version", project.library.scope.migrations.version)
         began, others = time.time_ns(), set(project.loader.used)
         self._table = project.compile_scene(self._scene) if self._scene else SpawnTable()
         self._scene_files = stamped(project.loader.used - others, began)
@@ -386,6 +394,33 @@ class App:
         if self._reloader and self._reloader.error:
             raise self._reloader.error
 
+    def step(self, frames: int = 1) -> None:
+        """As `run`, but draws nothing."""
+        was, self._rendering.skipping = self._rendering.skipping, True
+        try:
+            self.run(frames)
+        finally:
+            self._rendering.skipping = was
+
+    def render(self) -> Array:
+        """Draws the world as it is, with no time passing, and returns it as `read_frame` does."""
+        rendering = self.get(Rendering)
+        self._settle()
+        rendering.draw(self._ctx.time, 0.0)
+        return self.read_frame()
+
+    def add_system(self, function: Callable[..., Any], *, name: str | None = None, **keys: Any) -> None:
+        """Takes the keys of a schedule's entry. A `startup` system runs now. A fault raises `ManifestError`."""
+        if self._closed or self._loop.in_frame:
+            raise SubsystemError("a system can be added only between the frames of an open App")
+        system = AddedSystem(name or _unused_name(function, self._loop.system_names), function, keys)
+        added, report = [*self._added_systems, system], Report()
+        self._project = with_systems(self._project, added, self.world._registry, report)
+        self._added_systems = added
+        self._loop.use(self._project.schedule)
+        self._ctx._states.use(self._project.states, self._project.schedule)
+        self._loop.run_if_starting(system.name)
+
     def restart(self, subsystem: str) -> None:
         """Stops the subsystem with this id and those that depend on it, and starts them again.
 
@@ -446,6 +481,11 @@ class App:
         if animation := self._subsystems.find(Animation):
             animation.start_new()
         self.world._transforms.update_shown()
+
+
+def _unused_name(function: object, taken: Collection[str]) -> str:
+    stem = getattr(function, "__name__", type(function).__name__).strip("<>")
+    return next(name for number in count(1) if (name := stem + f"_{number}" * (number > 1)) not in taken)
 
 
 def _checked_size(width: int, height: int, least: int = 1) -> tuple[int, int]:

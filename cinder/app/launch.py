@@ -75,7 +75,7 @@ def find_origin(
     source = scene if scene is None or isinstance(scene, Document) else existing(scene, report)
     named, graph = (None if given is None else existing(given, report) for given in (project, pipeline))
     report.raise_errors()
-    folder = source.parent if isinstance(source, Path) else source.path.parent if source else Path.cwd()
+    folder = source.parent if isinstance(source, Path) else absolute(source.path).parent if source else Path.cwd()
     if named is None and isinstance(source, Path):
         named = find_project(folder, report)
     return Origin(named, folder, graph, overrides), source

@@ -80,6 +80,7 @@ class Loop:
         self._clock: GameClock | None = None
         self._frame: _Frame | None = None
         self._unfinished: Moment | None = None  # of a save that was written in the middle of a frame
+        self._has_started = False
         self._starting = ""  # the stage of start-up that is running
         self._withheld: dict[object, Event] = {}
         self.hold = Hold()
@@ -129,7 +130,7 @@ class Loop:
 
     def run_startup(self, *, undo: Callable[[], None] | None = None) -> None:
         """`undo` puts back a save, which already holds what these systems did to the world."""
-        ctx = self._ctx
+        ctx, self._has_started = self._ctx, True
         ctx._states._follow()
         for stage in self._once:
             try:
@@ -146,6 +147,12 @@ class Loop:
         ctx._states.settle(self._runner.run, only_loaded=self._unfinished is not None)
         ctx._randomness.store()
         ctx._states.store()
+
+    def run_if_starting(self, name: str) -> None:
+        """Runs a system that has been added to a stage of start-up, if that is over."""
+        if self._has_started:
+            for stage in self._once:
+                self._runner.run(_only(stage, lambda system: system.name == name))
 
     def rewind(self) -> None:
         """Sets the game's time back to 0."""

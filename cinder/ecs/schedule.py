@@ -72,7 +72,10 @@ def compile_schedule(
     code: ProjectCode,
     variables: Mapping[str, Kind],
     subsystems: Collection[str],
+    *,
+    functions: Mapping[str, Any] | None = None,
 ) -> JobGraph:
+    """`functions` has, by system, those that are given in place of a `run`."""
     if not (manifest.within_limit("stages", MAX_SYSTEMS) and manifest.within_limit("systems", MAX_SYSTEMS)):
         return JobGraph(())
     stage_names = manifest.placed("stages", "stage")
@@ -93,7 +96,7 @@ def compile_schedule(
             manifest.fault(Code.CONFLICT, ("systems", name, "while_held"), message, at_key=True)
         if "subsystem" in table and table["subsystem"] not in subsystems:
             manifest.unknown(("systems", name, "subsystem"), "subsystem", table["subsystem"], subsystems)
-        if system := _compile_system(manifest, name, registry, code, variables):
+        if system := _compile_system(manifest, name, registry, code, variables, functions or {}):
             systems[name] = system
     if not runs and not manifest.has_fault(("stages",)) and not manifest.has_fault(("extends",)):
         manifest.fault(Code.MISSING_KEY, ("kind",), "the schedule has no stages", 'add `extends = "cinder:schedule"`')
@@ -130,7 +133,12 @@ def _check_ticks_are_adjacent(manifest: Manifest, runs: Mapping[str, str]) -> No
 
 
 def _compile_system(
-    manifest: Manifest, name: str, registry: Registry, code: ProjectCode, variables: Mapping[str, Kind]
+    manifest: Manifest,
+    name: str,
+    registry: Registry,
+    code: ProjectCode,
+    variables: Mapping[str, Kind],
+    functions: Mapping[str, Any],
 ) -> SystemPlan | None:
     keys = ("systems", name)
     table = manifest.data["systems"][name]
@@ -147,11 +155,14 @@ def _compile_system(
     when = expression_at(manifest, (*keys, "when"), table.get("when", True), variables, [Kind.BOOL])
     if not manifest.require(keys, "run", 'name a function, as in `run = "logic:move"`'):
         return None
-    function = code.attribute(manifest, (*keys, "run"), table["run"])
-    if function is None or (query is None and ("query" in table or manifest.has_fault(keys))):
+    function = functions[name] if name in functions else code.attribute(manifest, (*keys, "run"), table["run"])
+    if (function is None and name not in functions) or (
+        query is None and ("query" in table or manifest.has_fault(keys))
+    ):
         return None
     if problem := _misfit(function, query, registry):
-        manifest.fault(Code.SIGNATURE, (*keys, "run"), f"system `{name}`: `{table['run']}` {problem[0]}", problem[1])
+        subject = f"system `{name}`" + ("" if name in functions else f": `{table['run']}`")
+        manifest.fault(Code.SIGNATURE, (*keys, "run"), f"{subject} {problem[0]}", problem[1])
         return None
     if isinstance(function, Kernel):
         try:

@@ -13,6 +13,7 @@ from cinder.ecs.component import Registry
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.columns import Columnar, columnar
 from cinder.manifest.diagnostics import Code
+from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import MAX_DEPTH, Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import Manifest
@@ -79,7 +80,9 @@ class Reading:
             if (source := self._source(file, ())) is None:
                 return SpawnTable()
             self._check_states(source.manifest)
-            return self._save(source) if source.manifest.data.get("snapshot") else self._compiled(source).table
+            if source.manifest.data.get("snapshot"):
+                return self._save(source)
+            return self._compiled(source, self._wider(source) if isinstance(file, DictionaryDocument) else None).table
         finally:
             if was_collecting:
                 gc.enable()
@@ -139,12 +142,15 @@ class Reading:
         if states and isinstance(name := given.get("name"), str) and name not in ("", *states):
             manifest.unknown(("resources", "CurrentState", "name"), "state", name, states)
 
-    def _save(self, source: _Source) -> SpawnTable:
-        """A game can spawn components that the project's `code` does not list, so its save can hold them."""
+    def _wider(self, source: _Source) -> Scope:
+        """A program can use classes that the project's `code` does not list, so its saves and dictionaries can too."""
         names = {key for block in source.entities.blocks for key in block.columns}
-        registry = self._scope.registry.with_imported({*names, *source.manifest.data.get("resources", ())})
-        table = self._compiled(source, replace(self._scope, registry=registry)).table
-        run = read_run(source.manifest, registry, source.entities.names, len(table.own_numbers()))
+        names.update(source.manifest.data.get("resources", ()))
+        return replace(self._scope, registry=self._scope.registry.with_imported(names))
+
+    def _save(self, source: _Source) -> SpawnTable:
+        table = self._compiled(source, scope := self._wider(source)).table
+        run = read_run(source.manifest, scope.registry, source.entities.names, len(table.own_numbers()))
         return replace(table, is_save=True, run=run)
 
     def _compiled(self, source: _Source, scope: Scope | None = None) -> Prefab:

@@ -49,6 +49,8 @@ class Rendering(Subsystem):
     """Given the finished picture and `dt`, it returns a copy with the debug overlay, or the picture itself."""
     covered: "Texture | None" = None
     """What `cover` last returned."""
+    skipping = False
+    """Whether frames go undrawn."""
     covering = False
     """Whether `cover` is running."""
     fixed_size: tuple[int, int] | None = None

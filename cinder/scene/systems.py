@@ -10,4 +10,5 @@ def spawn_models(ctx: SystemContext) -> None:
 
 
 def render(ctx: SystemContext) -> None:
-    ctx.get(Rendering).draw(ctx.time, ctx.dt)
+    if not (rendering := ctx.get(Rendering)).skipping:
+        rendering.draw(ctx.time, ctx.dt)

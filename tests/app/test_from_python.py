@@ -100,3 +100,89 @@ def test_copy_of_the_built_in_schedule_draws_while_the_game_is_held(start, write
 def test_drawing_leaves_cffi_as_it_was(start):
     run(start())
     assert Parser._parse.__module__ == "cffi.cparser"
+
+
+class Wobble(cinder.Component):
+    rate = cinder.fields.Float(1)
+
+
+def wobble(ctx, transform, own):
+    transform.position[:, 0] += own.rate * ctx.dt
+
+
+def test_dictionary_is_a_scene_with_the_scripts_classes_and_is_not_migrated(start, write, tmp_path):
+    write("game/arm.gltf", (ROOT / "tests" / "scene" / "fixtures" / "arm.gltf").read_bytes())
+    write("game/cinder.toml", 'kind = "project"\nmigrations = "steps"')
+    step = '{ op = "set_field", component = "Camera", field = "fov", value = "fov / 2" }'
+    write("game/steps/1.toml", f'kind = "migration"\nversion = 1\nsteps = [{step}]')
+    entry = {"Transform": {"position": np.arange(3.0)}, "Wobble": {"rate": np.float32(2)}, "Camera": {"fov": 40}}
+    scene = {"entities": {"a": entry | {"Model": {"source": "arm.gltf"}}}}
+    app = start(scene, project="game/cinder.toml", render=False)
+    a = app.world.entity("a")
+    assert (list(a[Transform].position), a[Wobble].rate, a[cinder.Camera].fov) == ([0, 1, 2], 2, 40) and a.find("root")
+    assert list(scene) == ["entities"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"Transform": {"positon": 1}}, "entities.a.Transform.positon.*did you mean `position`"),
+        ({Transform: {}}, "a key must be a string"),
+        ({"Transform": Transform()}, "expected a number, a string"),
+    ],
+)
+def test_fault_in_a_dictionary_names_its_keys(start, entry, message):
+    with pytest.raises(cinder.ManifestError, match=f"(?s){message}"):
+        start({"entities": {"a": entry}}, render=False)
+
+
+def test_added_systems_take_the_schedules_keys_and_outlast_a_reload(start, write):
+    write("cinder.toml", 'kind = "project"\nsettings.wind = 1')
+    app, log = start(project="cinder.toml", render=False), []
+
+    class Local(cinder.Component):
+        pass
+
+    def tagged(ctx, local: Local):
+        log.append("tagged")
+
+    app.add_system(wobble, stage="fixed_update", query="mut Transform, Wobble", when="tick < 30")
+    app.add_system(tagged, query="added Local")
+    app.add_system(lambda ctx: ctx.commands.spawn(Transform(), Wobble(rate=4), Local(), name="a"), stage="startup")
+    app.add_system(lambda ctx: log.append("over"), enter="over")
+    ball = app.world.entity("a")
+    app.step(15)
+    write("cinder.toml", 'kind = "project"\nsettings.wind = 22')
+    while app.settings["wind"] == 1:
+        app.step()
+    app.state = "over"
+    app.step(30)
+    assert ball[Transform].position[0] == pytest.approx(2) and log == ["tagged", "over"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"stage": "fixed"}, "unknown stage `fixed`"),
+        ({"query": "mut Transform"}, "takes 3 parameter"),
+        ({"querry": ""}, "did you mean `query`"),
+        ({"name": "cinder_render"}, "already called"),
+    ],
+)
+def test_system_with_a_fault_is_not_added(start, keys, message):
+    app = start(render=False)
+    with pytest.raises(cinder.ManifestError, match=message):
+        app.add_system(wobble, **keys)
+    app.add_system(wobble, query="mut Transform, Wobble")
+    assert run(app).ticks == 1
+
+
+def test_step_draws_nothing_and_render_advances_nothing(start):
+    ball = {"Transform": {"position": (0, 1, 0)}, "Mesh": {}, "Material": {"emissive": "#ff8000"}, "RigidBody": {}}
+    scene = {"entities": {"camera": {"Transform": {"position": (0, 0, 5)}, "Camera": {}}, "ball": ball}}
+    stepped, drawn = start(scene), run(start(scene), 30)
+    first = stepped.render()
+    stepped.step(30)
+    assert np.array_equal(stepped.read_frame(), first)
+    assert np.array_equal(stepped.render(), drawn.read_frame()) and not np.array_equal(stepped.render(), first)
+    assert (stepped.ticks, stepped.stats()["state_hash"]) == (30, drawn.stats()["state_hash"])

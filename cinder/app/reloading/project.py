@@ -8,6 +8,7 @@ from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING, Any
 
+from cinder.app.added_systems import with_systems
 from cinder.app.launch import Origin
 from cinder.app.project import Project
 from cinder.app.reloading.modules import Modules
@@ -57,6 +58,7 @@ class ProjectReload:
                 old.code.module(new.manifest, ("kind",), name)  # one that only a function imports
             self._check(new, report)
             report.raise_errors()
+            new = with_systems(new, self._app._added_systems, self._app.world._registry, Report())
             own_files, settings = self._origin.files_of(new), self._changed_settings(new)
             patches = self._compile_scenes(new, settings, loader)
             self._swap_pipeline(new, settings, report)
