@@ -15,7 +15,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, open_project
 from cinder.app.project import Project
 from cinder.app.validation import validate
@@ -32,6 +31,7 @@ from cinder.manifest.loader import BINARY, SUFFIXES
 from cinder.manifest.manifest import BUILTIN_FOLDER, PROJECT_PREFIX
 from cinder.pack import python_files
 from cinder.pack.game_licenses import licenses_beside
+from cinder.pack.links import entries
 from cinder.pack.python_files import Import
 from cinder.pack.selection import Selection, is_content, kind_of
 
@@ -75,7 +75,8 @@ class Contents:
     @property
     def left_out(self) -> list[Path]:
         taken = {*self.files, *self.licenses}
-        return [path for path in content_files(self.project.content.root) if path not in taken]
+        used = {folder for path in taken for folder in path.parents}
+        return [path for path in entries(self.project.content.root, used.__contains__) if path not in taken]
 
 
 def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, Any], cooker: Cooker) -> Contents:
@@ -142,6 +143,7 @@ class _Search:
         self._cook_textures()
         faults = {fault.location: fault for path, fault in reversed(self._undecided.items()) if path not in self.files}
         self._report.add(*faults.values())
+        self._report.add(*(fault for link, fault in self.selection.undecided.items() if link not in self.files))
         for path in self._absolute.keys() & {*self.files, *self.folders}:
             message = f"`{path}` is an absolute path, which a player's machine will not have"
             self._report.add(Diagnostic(Code.MISSING_FILE, message, self._absolute[path], "make it relative"))
@@ -178,7 +180,7 @@ class _Search:
             self._add(path, f"a part of {whole.name}")
         else:
             what = "is hidden" if is_near else "is outside its folder and the project"
-            message = f"`{whole.name}` needs `{self._spelt(path)}`, which {what}"
+            message = f"`{whole.name}` needs `{self.selection.spelt(path)}`, which {what}"
             hint = "if players may have that file, name it in `pack.include`"
             self._undecided.setdefault(path, Diagnostic(Code.UNDECIDED, message, Location(whole), hint))
 
@@ -277,7 +279,7 @@ class _Search:
             is_inside = self.selection.is_inside(path)
             if not (is_inside and (reader or is_content(path))):
                 what = "is not content that Cinder reads" if is_inside else "is outside the project"
-                message = f"`{self._spelt(path)}` is {reason}, but it {what}, so it may be private"
+                message = f"`{self.selection.spelt(path)}` is {reason}, but it {what}, so it may be private"
                 hint = "put it in the project's `pack.include` to give it to players, or in `pack.exclude`"
                 self._undecided.setdefault(path, Diagnostic(Code.UNDECIDED, message, where(), hint))
                 return False
@@ -285,10 +287,6 @@ class _Search:
         if reader:
             self._assets.fill(reader._entry(self._assets, path))  # for the files that it reads in its turn
         return True
-
-    def _spelt(self, path: Path) -> str:
-        """As `pack.include` would have it."""
-        return Path(os.path.relpath(path, self._root) if path.anchor == self._root.anchor else path).as_posix()
 
     def _read_model(self, path: Path) -> None:
         cooked = self._cooker.stand_in(self._assets.job(MODEL, path))

@@ -156,3 +156,53 @@ def test_licence_texts_go_in_and_licence_keys_do_not(write, listed):
     write("library/brick.png", png([0, 0, 0]))
     result = listed(scene='entities.a.Material.texture = "../library/brick.png"', exclude=["credits.txt"])
     assert result.files == [*texts, "library/brick.png"]
+
+
+@pytest.fixture
+def link(write, tmp_path):
+    for name in ("private/key.txt", "game/.env", "game/.git/config", "game/data/own.txt", "game/more/a.txt"):
+        write(name, "text")
+    return lambda name, target: (tmp_path / name).symlink_to(target)
+
+
+@pytest.mark.parametrize("pattern", ["data", "data/*", "data/**", "d*/**/*"])
+@pytest.mark.parametrize(
+    ("target", "inside"),
+    [("../../private/key.txt", ""), ("../.env", ""), ("../../private", "/key.txt"), ("../.git", "/config")],
+)
+def test_link_to_what_may_be_private_stops_the_pack_until_it_is_decided(listed, link, pattern, target, inside):
+    link("game/data/link", target)
+    stopped = listed(include=[pattern])
+    assert (stopped.status, stopped.err.count("error[")) == (1, 1) and "E206]: `data/link` is a link" in stopped.err
+    assert listed(include=[pattern, "data/link"]).files == [f"game/data/link{inside}", "game/data/own.txt"]
+    for exclude in ("data/link", f"data/{target}"):
+        excluded = listed(include=[pattern], exclude=[exclude])
+        assert excluded.files == ["game/data/own.txt"] and "out  game/data/link\n" in excluded.out
+
+
+def test_linked_folder_of_the_project_goes_in_and_loops_and_dead_links_are_listed_as_out(listed, link):
+    link("game/data/more", "../more"), link("game/more/back", "../data")
+    link("game/data/up", ".."), link("game/data/dead", "nothing"), link("game/data/self", "self")
+    result = listed(include=["data"])
+    assert result.files == ["game/data/more/a.txt", "game/data/own.txt"]
+    assert all(f"out  game/data/{name}\n" in result.out for name in ("more/back", "up", "dead", "self"))
+
+
+def test_naming_a_linked_folder_does_not_name_the_links_in_it(listed, link, write):
+    write("library/a.txt", "")
+    link("game/data/library", "../../library"), link("library/b.txt", "a.txt"), link("library/c", "../private/key.txt")
+    assert "`data/library/c` is a link" in listed(include=["data", "data/library"]).err
+    files = listed(include=["data/library"], exclude=["data/library/c"]).files
+    assert files == ["game/data/library/a.txt", "game/data/library/b.txt"]
+
+
+def test_backups_and_recordings_stay_out_unless_named(listed, link, write, cli):
+    backups = ["data/#a.txt#", "data/a.BAK", "data/a.blend1", "data/a.txt~"]
+    for name in backups:
+        write(f"game/{name}", "")
+    outputs = ("--record", "game/data/run.replay", "--save", "game/slot.toml")
+    assert cli("play", write("empty.toml", SCENE), "--no-render", "--frames", 1, *outputs).status == 0
+    link("game/data/slot", "../slot.toml"), link("game/data/old.txt", "a.BAK")
+    assert listed(include=["data", "data/*"]).files == ["game/data/own.txt"]
+    named = listed(include=[*backups, "data/*.replay"])
+    assert named.files == [f"game/{name}" for name in [*backups, "data/run.replay"]]
