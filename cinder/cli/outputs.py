@@ -128,6 +128,30 @@ def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
         raise failures[-1]
 
 
+def write_after_error(app: App, options: argparse.Namespace) -> None:
+    """A game that stood paused for an exception still gets its outputs, but its save must not replace a good one."""
+    outputs = [output for output in _outputs(options) if output.kind is not RECORDING]
+    if not any(fault.halts for fault in app._subsystems.faults):
+        for output in outputs:
+            app.log.warning(printable(f"{output.flag} did not write {display_path(output.path)}: the run failed"))
+        return
+    for output in outputs:
+        target = (
+            output._replace(path=output.path.with_stem(f"{output.path.stem}.crashed"))
+            if output.kind is SAVE
+            else output
+        )
+        try:
+            _check_is_not_read(app, options, target)
+            _write(app, target, app.stats() if output.flag == "--stats" else {})
+        except CinderError as error:
+            app.log.error(str(error))
+            continue
+        instead = f", and left {display_path(output.path)} as it was" if output.kind is SAVE else ""
+        written = f"{output.flag} wrote {display_path(target.path)}{instead}"
+        app.log.warning(printable(f"the game was paused for an exception; {written}"))
+
+
 def _summary(stats: dict[str, Any]) -> str:
     drawn = f", {len(stats['passes'])} passes, {sum(stats['draws'].values())} draws" if stats["passes"] else ""
     return (

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cinder.cli.options import add_project_arguments, add_size_arguments, output_file, overrides, pair, whole_number
 from cinder.cli.signals import stopping_gently
 from cinder.core.clock import SLOWEST_REPLAY
+from cinder.core.errors import CinderError
 
 if TYPE_CHECKING:
     from cinder.app.app import App
@@ -122,7 +123,11 @@ def play(
         outputs.prepare(app, options)
         headless = app._subsystems.find(Window) is None
         frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
-        app.run(frames)
+        try:
+            app.run(frames)
+        except CinderError:
+            outputs.write_after_error(app, options)
+            raise
         interrupted = bool(signals)
         outputs.write(app, options, summarise=headless)
     return _INTERRUPTED if interrupted and frames is not None else 0

@@ -1,5 +1,6 @@
 """An exception in a system, in a real window and without one."""
 
+import json
 import signal
 
 import numpy as np
@@ -64,3 +65,21 @@ except cinder.CinderError as error:
 def test_headless_run_exits_1(project, cli):
     result = cli("play", "scene.toml", "--no-render")
     assert result.status == 1 and 'logic.py", line 2, in paint' in result.err
+
+
+def test_signal_while_paused_writes_the_outputs_and_spares_the_last_good_save(project, windowed, cli, tmp_path):
+    assert cli("play", "scene.toml", "--no-render", "--frames", 1, "--save", "run.toml").status == 0
+    good = (tmp_path / "run.toml").read_bytes()
+    outputs = ("--save", "run.toml", "--stats", "run.json", "--screenshot", "run.png")
+    game = windowed("-m", "cinder", "play", "scene.toml", "--width", 64, "--height", 64, "--no-debug-ui", *outputs)
+    assert any("raised ZeroDivisionError" in line for line in game.stderr)
+    game.send_signal(signal.SIGTERM)
+    assert game.wait(60) == 1 and "--save wrote run.crashed.toml, and left run.toml as it was" in game.stderr.read()
+    assert (tmp_path / "run.toml").read_bytes() == good and (tmp_path / "run.png").exists()
+    assert json.loads((tmp_path / "run.json").read_text())["ticks"] == 3
+    assert "ZeroDivisionError" in cli("play", "run.crashed.toml", "--no-render", "--frames", 1).err
+
+
+def test_run_that_fails_says_which_outputs_it_did_not_write(project, cli, tmp_path):
+    result = cli("play", "scene.toml", "--no-render", "--save", "run.toml")
+    assert "--save did not write run.toml" in result.err and not list(tmp_path.glob("run*"))
