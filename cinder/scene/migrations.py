@@ -126,6 +126,8 @@ class Migrations:
     has_folder: bool = False
     complete: bool = True
     """False if a fault was reported. No scene can then be migrated."""
+    is_version_known: bool = True
+    """False if a file could not be read. A scene that has `version` may then be an old one all the same."""
 
     def hint(self, op: str, keys: Mapping[str, str]) -> str:
         """Goes on from another hint, with the step that would mend a scene."""
@@ -157,7 +159,9 @@ def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> 
         own = compile_steps(manifest, code)
         complete &= own is not None and version == last + 1
         steps, last = steps + (own or []), version
-    return Migrations(tuple(_keeping_aims(steps)), last, "migrations" in project.data, complete)
+    return Migrations(
+        tuple(_keeping_aims(steps)), last, "migrations" in project.data, complete, is_version_known=all_read
+    )
 
 
 def _keeping_aims(steps: Sequence[Step]) -> Iterator[Step]:

@@ -57,7 +57,8 @@ class Migrator:
     def is_current(self, document: Document) -> bool:
         if "version" not in document.data and document.path.suffix.lower() not in (*SUFFIXES, BINARY):
             return True  # today's code has made it
-        return bool(document.data.get("version", 0) == self.scope.migrations.version)
+        migrations = self.scope.migrations
+        return migrations.is_version_known and document.data.get("version", 0) == migrations.version
 
     def upgraded(self, document: Document) -> Document | None:
         """The file as it would be after `cinder migrate`, with its own lines for messages. None after a fault."""

@@ -236,3 +236,15 @@ def test_moved_field_of_a_component_that_is_taken_away_takes_its_default(game, s
     assert [read(play(level), f"statue.Health.{name}") for name in ("current", "maximum")] == [100, 9]
     scene("level.toml", 'statue = { prefab = "orc.toml", Mover = false, Health.current = 1 }', "version = 0")
     assert read(play(level), "statue.Health.current") == 1
+
+
+@pytest.mark.parametrize("text", ["steps = [", "", 'kind = "migration"', 'kind = "migration"\nversion = "2"'])
+@pytest.mark.parametrize("version", ["", "version = 0", "version = 1", "version = 2"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_migration_that_cannot_be_read_is_the_only_fault(game, scene, write, cli, text, version, count):
+    game(*[RENAME] * count)
+    write(f"steps/{count}.toml", text)
+    scene("a.toml", "a.Life.hp = 1\nb.Mover.speed = 1", version)
+    for result in (cli("validate", "."), cli("play", "a.toml", "--no-render"), cli("migrate", ".")):
+        (line,) = [line for line in (result.out + result.err).splitlines() if "error[" in line]
+        assert result.status == 1 and line.startswith(f"steps/{count}.toml:")
