@@ -13,6 +13,7 @@ from cinder.core.files import display_path, read_text
 from cinder.core.log import Log
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.schema import describe
 from cinder.manifest.settings import Settings, flattened, plain_value
 from cinder.manifest.user_file import UserFile
 
@@ -92,8 +93,10 @@ class Preferences:
             data = tomllib.loads(read_text(self._path)) if self._path.exists() else {}
         except (FileError, OSError, ValueError, RecursionError) as error:
             return {}, str(error)
-        if data.get("format", FORMAT) != FORMAT:
-            return {}, f"the file has format {data['format']}, and this engine reads format {FORMAT}"
+        if type(given := data.get("format", FORMAT)) not in (int, float):
+            return {}, f"`format` must be the number {FORMAT}, not {describe(given)}"
+        if given != FORMAT:
+            return {}, f"the file has format {given}, and this engine reads format {FORMAT}"
         if not isinstance(table := data.get("settings", {}), dict):
             return {}, "`settings` is not a table"
         return {name: value for name, _, value in flattened(table)}, ""

@@ -178,3 +178,19 @@ def test_changes_come_back_and_the_rest_of_the_file_stays(game, write, text, new
         line[max(line.find("#"), 0) :] for line in text.splitlines() if "#" in line or line.startswith(("gone", "x"))
     ]
     assert sorted(kept, key=saved.index) == kept and not Path("user/settings.toml.bak").exists()
+
+
+def test_format_in_quotes_is_said_to_be_text(game, write, capsys):
+    write("user/settings.toml", 'format = "1"')
+    game()
+    assert '`format` must be the number 1, not the string "1"' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("names", [["#c"], ["c", "d", "e"]])
+def test_bom_and_comments_in_a_changed_list_stay(game, write, names):
+    path = write("user/settings.toml", '[settings]\nnames = [\n "a", # one\n "#b", # two\n]\n'.encode("utf-8-sig"))
+    with game() as app:
+        app.settings["names"] = names
+    saved = path.read_bytes().decode()
+    assert saved.startswith("\ufeff") and "# one" in saved and "# two" in saved and 'b"' not in saved
+    assert list(game().settings["names"]) == names
