@@ -9,13 +9,15 @@
 ["hashes", {...}]                           and the hashes that changed, after each tick and after the frame
 ["end"]
 
-Format 1 has no settings after the header, and no size in it. It has the frames' sizes only if the game has a UI.
+Format 1 has no settings after the header, and no size or `shared` in it.
+It has the frames' sizes only if the game has a UI.
 """
 
 import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -28,6 +30,7 @@ from cinder.core.errors import CinderError, FileError
 from cinder.core.files import display_path, write_atomic
 from cinder.core.outputs import OutputKind, first_bytes
 from cinder.input.language import WIDTHS
+from cinder.input.shared import Shared, parse_shared
 from cinder.input.subsystem import MAX_PLAYERS
 from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, TextTyped
 
@@ -60,6 +63,8 @@ class Header(NamedTuple):
     """The user's own, by context and action."""
     size: Size | None
     """The frame's, at the start."""
+    shared: Shared
+    """What other contexts had on the controls of `bindings` when they were chosen."""
 
 
 class Timing(NamedTuple):
@@ -158,7 +163,9 @@ class Reader:
             } if 0 <= seed <= MAX_SEED and all(map(_is_context, bindings.values())):
                 self.format: int = format
                 if (size := _size(given.get("size"))) or format == 1:
-                    return Header(size=size, **{name: given[name] for name in Header._fields if name != "size"})
+                    with suppress(ValueError):
+                        parsed = given | {"size": size, "shared": parse_shared(given.get("shared", {}))}
+                        return Header(**{name: parsed[name] for name in Header._fields})
         raise ReplayError(f"{self.name}:1: this is not a recording, or its first line is damaged; --record writes one")
 
     def frames(self) -> Iterator[Frame]:

@@ -26,8 +26,8 @@ from cinder.core.log import Log
 from cinder.core.outputs import check_output, same_file
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.world import World
-from cinder.input.bindings import Bindings, InputMap, parse_for
-from cinder.input.choices import present_slots
+from cinder.input.bindings import InputMap, parse_for
+from cinder.input.choices import Choices, present_slots, shared_with_all
 from cinder.input.saved import as_contexts
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
@@ -149,14 +149,15 @@ class Tape:
         self._window = subsystems.find(Window)
         self._settings.keep_restored()
         if self._record is not None:
-            controls = subsystems.find(Input)
+            chosen = controls._loaded if (controls := subsystems.find(Input)) else None
             header = Header(
                 scene=self._scene,
                 seed=self.seed,
                 interpolate=self.interpolate,
                 versions=self._versions(),
                 overrides=self._first_values(),
-                bindings=as_contexts(controls._loaded) if controls else {},
+                bindings=as_contexts(chosen.chosen) if chosen else {},
+                shared=chosen.shared if chosen else {},
                 size=self._rendering.size,
             )
             self._writer = Writer(Path(self._record), header)
@@ -267,7 +268,7 @@ class Tape:
             if self._window and min(size) > 0 and self._window.size != size:
                 self._window.resize(*(max(round(side / self._window.density), 1) for side in size))
 
-    def _recorded_bindings(self, reader: Reader, defaults: InputMap) -> Bindings:
+    def _recorded_bindings(self, reader: Reader, defaults: InputMap) -> Choices:
         contexts, bindings = reader.header.bindings, {}
         for slot, (context, action) in present_slots(contexts, defaults).items():
             try:
@@ -276,7 +277,9 @@ class Tape:
                 )
             except TextError as error:
                 self._log.warning(printable(f"{reader.name}:1: ignoring the recorded bindings of `{action}`: {error}"))
-        return bindings
+        # When format 1 was written, a choice took nothing from a default.
+        shared = shared_with_all(bindings, defaults) if reader.format == 1 else reader.header.shared
+        return Choices(defaults, bindings, shared)
 
     def _advance(self) -> Frame:
         assert self._reader and self._next

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from itertools import count
 
-from cinder.input.language import PARTS, Pair, is_pad
+from cinder.input.language import EITHER_SIDE, PARTS, Pair, is_pad
 
 PRESSED, RELEASED = 0.5, 0.4  # apart, so that a trigger which trembles at the edge is pressed once
 _AT_REST = 0.25  # a stick that is let go does not return to exactly 0
@@ -24,6 +24,7 @@ class Controls:
         self.down: set[Held] = set()
         self.active: dict[Held, int] = {}
         """Those that are away from rest, numbered in the order in which they left it."""
+        self._either_since: dict[str, int] = {}  # for `key.ctrl` and the like: since when one side or the other is down
         self._numbers = count()
 
     def change(self, control: str, device: int, value: Pair) -> None:
@@ -34,12 +35,22 @@ class Controls:
             self.active.pop(held, None)
         elif held not in self.active:
             self.active[held] = next(self._numbers)
+        if not is_pad(control):
+            self._follow_either_side()
 
     def lose(self, device: int) -> None:
         for control, devices in self.values.items():
             devices.pop(device, None)
             self.down.discard((control, device))
             self.active.pop((control, device), None)
+        self._follow_either_side()
+
+    def _follow_either_side(self) -> None:
+        for name in EITHER_SIDE:
+            if holding := self._holding(name):
+                self._either_since.setdefault(name, self.active[holding[0]])
+            else:
+                self._either_since.pop(name, None)
 
     def is_down(self, control: str) -> bool:
         for part in PARTS[control]:
@@ -53,7 +64,8 @@ class Controls:
         before = self.active.get(source, math.inf) if in_order else math.inf
         pads = {source[1]} if is_pad(source[0]) else None
         for button in buttons:
-            devices = {held[1] for held in self._holding(button) if self.active[held] < before}
+            holding = self._holding(button)
+            devices = {held[1] for held in holding if self._either_since.get(button, self.active[held]) < before}
             if is_pad(button):
                 devices = pads = devices if pads is None else devices & pads
             if not devices:

@@ -67,7 +67,7 @@ class Rebinding:
     def _takes(self, control: str, player: int | None) -> bool:
         """Other players play on."""
         listeners = self._listeners.pads if is_pad(control) else self._listeners.keyboard
-        return self.waiting and (player in listeners or control == "key.escape")
+        return self.waiting and player in listeners
 
     def _press(self, control: str, value: Pair) -> None:
         wants_stick = self._place is None and (self._was_stick or self._width == 2)

@@ -8,7 +8,8 @@ from cinder.core.errors import FileError
 from cinder.core.files import absolute
 from cinder.core.log import Log
 from cinder.input.bindings import Bindings, InputMap, compile_action
-from cinder.input.choices import present_slots
+from cinder.input.choices import Choices, present_slots
+from cinder.input.shared import SharedFile
 from cinder.manifest.diagnostics import Code, Report, printable
 from cinder.manifest.loader import FORMAT, SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
@@ -29,7 +30,8 @@ class SavedBindings:
         if path.suffix.lower() not in SUFFIXES:
             raise FileError(f"cannot keep bindings in `{path.name}`: the name must end in .toml, .yaml or .yml")
         self._path, self._log = absolute(path), log
-        self.file = UserFile(self._path, "bindings", log, is_usable=lambda: self._manifest(Report()) is not None)
+        self._file = UserFile(self._path, "bindings", log, is_usable=self._is_usable)
+        self.shared = SharedFile(self._path, log)
         self.known: Bindings = {}
         """What this run has read from the file or given to it. Only what differs from that is written."""
 
@@ -40,15 +42,24 @@ class SavedBindings:
             self._log.warning(printable(f"{fault.location}: ignoring saved bindings: {reason}"))
         return bindings
 
-    def save(self, bindings: Bindings, defaults: InputMap) -> None:
-        before, self.known = self.known, dict(bindings)
-        self.file.edit(partial(self._edit, before, self.known, defaults))
+    def save(self, choices: Choices) -> None:
+        self.shared.save(choices.shared)  # first, so that no choice is ever stored without it
+        before, self.known = self.known, dict(choices.chosen)
+        self._file.edit(partial(self._edit, before, self.known, choices.defaults))
+
+    def poll(self) -> None:
+        self.shared.file.poll()
+        self._file.poll()
+
+    def flush(self) -> None:
+        self.shared.file.flush()
+        self._file.flush()
 
     def _edit(self, before: Bindings, after: Bindings, defaults: InputMap, data: dict[str, Any]) -> None:
         report = Report()
         stored = dict(self._read(defaults, report))
         if data and report.count("error"):
-            self.file.back_up()
+            self._file.back_up()
         data.setdefault("kind", "input")
         data.setdefault("format", FORMAT)
         contexts = _table(data, "contexts")
@@ -65,7 +76,15 @@ class SavedBindings:
                 _table(contexts, slot[0]).pop(slot[1], None)
 
     def _manifest(self, report: Report) -> Manifest | None:
-        return Loader(report).load(self._path, "input", self._path.parent) if self._path.is_file() else None
+        """None after a fault, and for a file that is missing or has only comments."""
+        loader = Loader(report)
+        document = loader.read(self._path) if self._path.is_file() else None
+        if document is None or document.data in (None, {}):
+            return None
+        return loader.load(document, "input", self._path.parent)
+
+    def _is_usable(self) -> bool:
+        return self._manifest(report := Report()) is not None or not report.count("error")
 
     def _read(self, defaults: InputMap, report: Report) -> Bindings:
         """The sound entries, under the contexts that the game now has."""

@@ -68,14 +68,14 @@ class Input(Actions, Subsystem):
 
     id = "input"
 
-    def __init__(self, input_map: InputMap, file: Path | None = None, replayed: Bindings | None = None) -> None:
+    def __init__(self, input_map: InputMap, file: Path | None = None, replayed: Choices | None = None) -> None:
         """`file` is the user's. In a replay, `replayed` holds the recorded user's, and no real device is touched."""
         self._map = input_map
         self._file = file
         self._saved: SavedBindings | None = None
         self._replaying = replayed is not None
-        self._choices = Choices(input_map, replayed or {})
-        self._loaded: Bindings = dict(self._choices.chosen)  # the user's, as the run began
+        self._loaded = replayed or Choices(input_map, {}, {})  # the user's, as the run began
+        self._choices = Choices(input_map, self._loaded.chosen, self._loaded.shared)
         self._active = dict(input_map.contexts)
         self._just_switched: set[str] = set()  # by the game, in this frame
         super().__init__(self._make_table())
@@ -100,17 +100,18 @@ class Input(Actions, Subsystem):
         self.relative_mouse = self._map.relative_mouse
         if self._file and not self._saved:
             self._saved = SavedBindings(self._file, context.log)
-            self._loaded = self._saved.known = self._saved.load(self._map)
-            self._choices = Choices(self._map, self._loaded)
+            self._saved.known = self._saved.load(self._map)
+            self._loaded = Choices(self._map, self._saved.known, self._saved.shared.load())
+            self._choices = Choices(self._map, self._loaded.chosen, self._loaded.shared)
             self._rebuild()
 
     def on_frame(self, dt: float) -> None:
         if self._saved:
-            self._saved.file.poll()
+            self._saved.poll()
 
     def shutdown(self) -> None:
         if self._saved:
-            self._saved.file.flush()
+            self._saved.flush()
         self.relative_mouse = False
         self._window = None
 
@@ -156,7 +157,7 @@ class Input(Actions, Subsystem):
             regained = {slot: own for slot, own in stored.items() if slot not in old.bindings and slot not in chosen}
             self._saved.known = regained | _carried_over(self._saved.known, old, input_map)
             chosen |= regained
-        self._choices = Choices(input_map, chosen)
+        self._choices = Choices(input_map, chosen, self._choices.shared)
         if self._rebinding:
             self._rebinding.cancel()
         if input_map.relative_mouse != old.relative_mouse:
@@ -171,6 +172,7 @@ class Input(Actions, Subsystem):
             {slot: self._bound(slot) for slot in self._map.bindings if slot[0] in priorities},
             self._map.widths,
             priorities,
+            self._choices.unranked(),
         )
 
     def _rebuild(self) -> None:
@@ -315,7 +317,7 @@ class Input(Actions, Subsystem):
     def reset_bindings(self, action: str | None = None) -> None:
         """Goes back to the manifest's bindings, for one action or for all."""
         if action is None:
-            self._choices.chosen.clear()
+            self._choices.reset()
         else:
             self._table.known(action)
             for slot, default in self._map.bindings.items():
@@ -326,7 +328,7 @@ class Input(Actions, Subsystem):
     def save_bindings(self) -> None:
         """Writes this run's changes to the user's file, if it has one. If that fails, it is tried again later."""
         if self._saved:
-            self._saved.save(self._choices.chosen, self._map)
+            self._saved.save(self._choices)
 
     def _listeners(self, player: int | None, for_pad: bool | None) -> Listeners:
         if player is not None:
@@ -334,7 +336,8 @@ class Input(Actions, Subsystem):
             return Listeners([player], [player])
         asker = self._keyboard_player if self._last_player is None else self._last_player
         pads = self._pads if for_pad and self._pads and asker not in self._pads else [asker]
-        return Listeners([self._keyboard_player, 0], list(pads))  # `inject` counts as player 0
+        keyboard = [asker] if for_pad else [self._keyboard_player, 0]  # `inject` counts as player 0
+        return Listeners(keyboard, list(pads))
 
     def _slot(self, action: str, context: str | None) -> Slot:
         self._table.known(action)

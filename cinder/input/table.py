@@ -1,7 +1,7 @@
 """The bindings of the active contexts, arranged so that an event touches only the actions that it can change."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,25 +29,36 @@ class Entry:
 
 
 class Table:
-    """`priorities` holds the active contexts."""
+    """`priorities` holds the active contexts. `unranked` is as `Choices.unranked` gives it."""
 
-    def __init__(self, bindings: Bindings, widths: Mapping[str, int], priorities: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        bindings: Bindings,
+        widths: Mapping[str, int],
+        priorities: Mapping[str, int],
+        unranked: Collection[tuple[Slot, Slot, str]],
+    ) -> None:
         self.widths = widths
         self.entries: dict[str, list[Entry]] = {action: [] for action in widths}
         self.affected: dict[str, dict[str, None]] = defaultdict(dict)
         """For each physical control, the actions that depend on it."""
         live = [(slot, binding) for slot, own in bindings.items() if slot[0] in priorities for binding in own]
-        users: dict[str, set[tuple[int, Binding]]] = defaultdict(set)
-        for (context, _), binding in live:
+        users: dict[str, set[tuple[Slot, Binding]]] = defaultdict(set)
+        for slot, binding in live:
             for part in binding.parts:
-                users[part].add((priorities[context], binding))
+                users[part].add((slot, binding))
+
+        def lead(first: Slot, second: Slot, part: str) -> int:
+            difference = priorities[first[0]] - priorities[second[0]]
+            higher, lower = (first, second) if difference > 0 else (second, first)
+            return 0 if (higher, lower, part) in unranked else difference
+
         for slot, binding in dict.fromkeys(live):
-            rank = priorities[slot[0]]
             claims = frozenset(
-                Claim(part, other.held, other.is_button, other_rank == rank)
+                Claim(part, other.held, other.is_button, ahead == 0)
                 for part in binding.parts
-                for other_rank, other in users[part]
-                if other_rank > rank or (other_rank == rank and _extends(other, binding))
+                for other_slot, other in users[part]
+                if (ahead := lead(other_slot, slot, part)) > 0 or (ahead == 0 and _extends(other, binding))
             )
             self.entries[slot[1]].append(Entry((slot, binding), binding, claims))
             for control in (*binding.held, *binding.controls, *(each for claim in claims for each in claim.held)):

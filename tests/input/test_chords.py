@@ -90,3 +90,10 @@ def test_trembling_trigger_holds_its_chord(bind):
     app = bind('contexts.a.throw = "pad.left_trigger + pad.a"')
     step(app, ("pad.left_trigger", 0.51), "pad.a")
     assert all(step(app, ("pad.left_trigger", amount)).pressed("throw") for amount in (0.49, 0.51, 0.49))
+
+
+def test_chord_lasts_while_either_side_of_its_modifier_is_down(bind):
+    app = bind(PLAY + 'right_only = "key.right_ctrl + key.s"')
+    changes = ["key.left_ctrl", "key.s", "key.right_ctrl", "-key.left_ctrl", "-key.right_ctrl", "key.left_ctrl"]
+    seen = [(step(app, change).pressed("save"), app.input.pressed("right_only")) for change in changes]
+    assert seen == [(save, False) for save in (False, True, True, True, False, False)]

@@ -168,4 +168,12 @@ def test_saving_keeps_the_actions_of_another_version_of_the_game(bind, write):
     path = write("mine.toml", '\ufeffkind = "input"\r\ncontexts.play = { fly = "key.f", jump = "key.j" }\r\n')
     controls = bind(PLAY, bindings=path).input
     controls.reset_bindings(), controls.save_bindings()
-    assert tomllib.loads(path.read_text())["contexts"] == {"play": {"fly": "key.f"}}
+    assert tomllib.loads(path.read_text("utf-8-sig"))["contexts"] == {"play": {"fly": "key.f"}}
+
+
+@pytest.mark.parametrize("asks", [lambda controls: controls, lambda controls: controls.player(1)])
+def test_another_players_escape_is_their_own_and_cancels_nothing(bind, asks):
+    app = bind('contexts.a = { jump = ["key.space", "pad.a"], pause = "key.escape" }')
+    app.input.player(1).inject("pad.start")
+    request = asks(step(app)).listen("jump", 1)
+    assert step(app, "key.escape").player(0).just_pressed("pause") and request.waiting
