@@ -169,7 +169,8 @@ def _comments_by_item(array: str) -> list[tuple[int, bool, str]]:
 
 
 def _edited_yaml(text: str, edited: Callable[[dict[str, Any]], dict[str, Any]]) -> str:
-    from ruamel.yaml import YAML, YAMLError  # slow to import
+    from ruamel.yaml import YAML  # slow to import
+    from ruamel.yaml.error import YAMLError
 
     def written(data: Any) -> str:
         yaml.dump(data, stream := io.StringIO())
