@@ -29,7 +29,7 @@ def costs(entities: int) -> dict[str, float]:
             editor.edit()
             editor.selected = app.world.entity(f"field[{entities - 1}]").id
             app.run(3)
-            outline = overlay.desk.panels["entities"]._outline
+            outline = overlay.overlay_context.panels["entities"]._outline
             work = {
                 "frame": lambda: rendering.cover(rendering.renderer.picture, 0.016),
                 "search": lambda: outline.rows(f"field[{next(numbers)}"),

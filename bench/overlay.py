@@ -52,7 +52,7 @@ def measure() -> list[Row]:
         overlay.visible = True
         app.run_frame()
         shown = {}
-        for name in list(overlay.desk.open_names):
+        for name in list(overlay.overlay_context.open_names):
             overlay.tools.show(name)
             shown[name] = overlay_ms(SHOWN_FRAMES)
         print("Shown, by the panel in front: " + ", ".join(f"{name} {ms:.1f} ms" for name, ms in shown.items()))

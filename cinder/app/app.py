@@ -21,13 +21,13 @@ from cinder.app.preferences import Preferences
 from cinder.app.project import WINDOW_SIZE
 from cinder.app.reloading.reloader import Reloader
 from cinder.app.reloading.restarts import Restarts
+from cinder.app.run_inputs import RunInputs
 from cinder.app.saves import Saves, saves_beside
 from cinder.app.scene_settings import SceneCheck
 from cinder.app.start import Start
 from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
-from cinder.app.tape import Tape
 from cinder.app.user_folder import SCENES, UserFolder, unnamed_folder_of, user_folder_of
 from cinder.app.warming import load_kernels
 from cinder.assets.subsystem import Assets
@@ -123,7 +123,7 @@ class App:
         self._only = subsystems
         self._clock = clock
         self._preferences: Preferences | None = None
-        self._tape = Tape(
+        self._run_inputs = RunInputs(
             scene,
             overrides or {},
             record=record,
@@ -136,7 +136,7 @@ class App:
 
         def read_project() -> None:
             silence = {} if audio else {"subsystems.audio.enabled": False}  # of this run, and not of its recording
-            changes, report = {**self._tape.overrides, **silence}, Report()
+            changes, report = {**self._run_inputs.overrides, **silence}, Report()
             self._origin, self._scene = find_origin(scene, project, pipeline, changes, report)
             self._project = self._origin.open(report)
 
@@ -155,14 +155,14 @@ class App:
         try:
             graph.run(self._subsystems.profiler)
         except BaseException:
-            self._tape.close()
+            self._run_inputs.close()
             self._subsystems.shutdown()
             raise
         self._in_frame = False
 
     def _read_settings(self, given: PathLike | None, replaying: bool) -> None:
         """Only a run in a window touches the user's own folder, and a replay touches none."""
-        project, overrides = self._project, self._tape.overrides
+        project, overrides = self._project, self._run_inputs.overrides
         windowed = "window" not in self._disabled | project.disabled and "window" in (self._only or ["window"])
         self._folder = None if given is None or replaying else absolute(given)
         if given is None and windowed and not replaying:
@@ -174,7 +174,7 @@ class App:
                 self._folder / "settings.toml", project.settings, project.persistent, self.log
             )
             self._preferences.load([name for name in project.persistent if f"settings.{name}" in overrides])
-        self._tape.restore_settings(project.settings, self.log)
+        self._run_inputs.restore_settings(project.settings, self.log)
         project.settings.add_check("scenes", SceneCheck(project, self._scene))
 
     def _place_scenes(self, read_only_project: bool, record: PathLike | None, replay: PathLike | None) -> None:
@@ -214,14 +214,14 @@ class App:
         starting = start_order(needs, disabled=self._disabled, only=self._only)
         self._clock = self._clock or (RealClock() if "window" in starting else None)
         size = _checked_size(*project.size(width, height, WINDOW_SIZE if "window" in starting else HEADLESS_SIZE))
-        controls = self._tape.prepare(project, self._folder, windowed="window" in starting, clock=self._clock)
-        self.world = World(project.registry, interpolate=self._tape.interpolate)
+        controls = self._run_inputs.prepare(project, self._folder, windowed="window" in starting, clock=self._clock)
+        self.world = World(project.registry, interpolate=self._run_inputs.interpolate)
         self.settings = project.settings
         variables = self.settings._variables
         states = States(self.world, self._subsystems, variables, project.states, project.schedule)
-        self._ctx = Context(self.world, self._subsystems, self.settings, self._tape.seed, states)
+        self._ctx = Context(self.world, self._subsystems, self.settings, self._run_inputs.seed, states)
         self.draw, self.events = self._ctx.draw, self._ctx.events
-        self._loop = Loop(project.schedule, self._ctx, self._subsystems, self._tape)
+        self._loop = Loop(project.schedule, self._ctx, self._subsystems, self._run_inputs)
         with game_code(f"making `{project.game.__name__}`"):
             self.game = game or project.game()
         assert project.pipeline is not None
@@ -230,7 +230,7 @@ class App:
         self._subsystems.provide(self.audio)  # a game can call it even where it does not start
         self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
         rendering = self._rendering = Rendering(content, project.pipeline, self.settings._variables, size)
-        self._tape.attach(rendering)
+        self._run_inputs.attach(rendering)
         self.settings.add_check(rendering.id, rendering.check_settings)
         self.ui = Ui(self._ctx, content.assets, lambda: rendering.size)
         self._subsystems.provide(self.ui)
@@ -279,9 +279,11 @@ class App:
 
     def _start_subsystems(self) -> None:
         assets = self._project.content.assets
-        for service in (self, self._tape, self.world, self.draw, self.settings, self.scenes, assets):
+        for service in (self, self._run_inputs, self.world, self.draw, self.settings, self.scenes, assets):
             self._subsystems.provide(service)
-        self._subsystems.start(self._tape.configured(self._project.config), disabled=self._disabled, only=self._only)
+        self._subsystems.start(
+            self._run_inputs.configured(self._project.config), disabled=self._disabled, only=self._only
+        )
         if self._subsystems.find(Window):  # on the virtual clock, a wait in mid-game is not felt
             load_kernels(self._subsystems.running)
 
@@ -309,7 +311,7 @@ class App:
         if self._preferences:
             self._preferences.flush()
         self._user_folder.close()
-        self._tape.close()
+        self._run_inputs.close()
         return failures
 
     def get(self, kind: type[T]) -> T:
@@ -327,7 +329,7 @@ class App:
     @property
     def replaying(self) -> bool:
         """Whether frames of a replay remain."""
-        return self._tape.replaying
+        return self._run_inputs.replaying
 
     @property
     def state(self) -> str:
@@ -386,7 +388,7 @@ class App:
         """
         last = None if frames is None else self.frames + frames
         window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
-        while not (self._ctx._quitting or self._tape.ended) and (last is None or self.frames < last):
+        while not (self._ctx._quitting or self._run_inputs.ended) and (last is None or self.frames < last):
             self.run_frame()
             if window and not self.replaying and (rendering is None or min(window.size) == 0):  # no display to wait for
                 time.sleep(TICK)

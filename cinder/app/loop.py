@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder.app.context import Context
-from cinder.app.rerun import Rerun, is_engines
-from cinder.app.tape import Tape
+from cinder.app.game_reset import GameReset, is_engines
+from cinder.app.run_inputs import RunInputs
 from cinder.core.arrays import Array
 from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
 from cinder.core.hold import GameClock, Hold
@@ -69,13 +69,13 @@ class _Frame:
 
 
 class Loop:
-    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry, tape: Tape) -> None:
+    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry, run_inputs: RunInputs) -> None:
         self.frames = 0
         self.first_frame_s: float | None = None
         self._timings = np.zeros((_TIMED_FRAMES, 2))
         self._ctx = ctx
         self._subsystems = subsystems
-        self._tape = tape
+        self._run_inputs = run_inputs
         self._time = 0.0
         self._clock: GameClock | None = None
         self._frame: _Frame | None = None
@@ -84,7 +84,7 @@ class Loop:
         self._starting = ""  # the stage of start-up that is running
         self._withheld: dict[object, Event] = {}
         self.hold = Hold()
-        self._control = Rerun(self, ctx, tape)
+        self._control = GameReset(self, ctx, run_inputs)
         for service in (self, self.hold, self._control):
             subsystems.provide(service)
         self._runner = self._runner_of(JobGraph(()))
@@ -126,7 +126,7 @@ class Loop:
     def start(self, clock: Clock | None) -> None:
         """After the `startup` stage."""
         self._clock = GameClock(clock) if clock else None
-        self._tape.start(self._ctx.world, self._subsystems, self._clock)
+        self._run_inputs.start(self._ctx.world, self._subsystems, self._clock)
 
     def run_startup(self, *, undo: Callable[[], None] | None = None) -> None:
         """`undo` puts back a save, which already holds what these systems did to the world."""
@@ -160,7 +160,7 @@ class Loop:
         self.jump(Moment(tick=0, time=0.0))
 
     def moment(self) -> Moment:
-        return self._moment()._replace(owed=self._tape.owed)
+        return self._moment()._replace(owed=self._run_inputs.owed)
 
     def _moment(self) -> Moment:
         if self._unfinished:
@@ -179,7 +179,7 @@ class Loop:
     def jump(self, moment: Moment) -> None:
         """Goes on from a save. The game's systems run no more in a tick or an update that has loaded one."""
         frame, self._time, self._ctx.tick = self._frame, moment.time, moment.tick
-        self._unfinished, self._tape.owed = moment if moment.place else None, moment.owed
+        self._unfinished, self._run_inputs.owed = moment if moment.place else None, moment.owed
         if frame and frame.part < _Part.TICKS:
             frame.began, self._time = self._time, self._time + frame.dt
         elif frame or self._ctx.world._system is None:
@@ -227,7 +227,7 @@ class Loop:
             self._control.before_frame()
         stepping, held = self.hold.begin_frame(), self.hold.active
         elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else TICK
-        timing = None if held or self._frame else self._tape.begin_frame()
+        timing = None if held or self._frame else self._run_inputs.begin_frame()
         started, cpu = time.perf_counter(), self._cpu_seconds()
         with self._subsystems.profiler.zone("Frame"):
             if held:
@@ -353,7 +353,7 @@ class Loop:
     def _checkpoint(self, tick: int, stages: str) -> None:
         self._ctx._states.store()
         self._ctx._randomness.store()
-        self._tape.check(tick, f"{stages} of frame {self.frames}")
+        self._run_inputs.check(tick, f"{stages} of frame {self.frames}")
 
     def _enter(self, stream: str, now: float, dt: float) -> None:
         ctx = self._ctx

@@ -32,7 +32,7 @@ def run_stats(loop: Loop, rendering: Rendering | None) -> dict[str, Any]:
     if rendering is None or rendering.renderer.picture is None:
         return stats | {"passes": [], "draws": {}, "gpu_ms": {}, "counters": {}}
     renderer = rendering.renderer
-    passes, times = renderer.plan.plan.passes, renderer.stage.timers.milliseconds()
+    passes, times = renderer.plan.plan.passes, renderer.gpu_scene.timers.milliseconds()
     return stats | {
         "passes": passes,
         "draws": {name: renderer.draws[name] for name in passes},

@@ -2,8 +2,8 @@
 
 from cinder.app.context import Context
 from cinder.app.loop import Loop
+from cinder.app.run_inputs import RunInputs
 from cinder.app.subsystems import Gameplay
-from cinder.app.tape import Tape
 from cinder.input.subsystem import Input
 from cinder.platform.events import CloseRequested
 from cinder.platform.window import Window
@@ -20,7 +20,7 @@ def poll_events(ctx: Context) -> None:
     if isinstance(overlay := ctx._subsystems.running.get(DebugUi.id), DebugUi):
         events = overlay.filter(events)
     if controls and (live := ctx.get(Loop).for_game(events)) is not None:
-        controls._begin_frame(ctx.get(Tape).events(live), ctx.dt)
+        controls._begin_frame(ctx.get(RunInputs).events(live), ctx.dt)
 
 
 def begin_tick(ctx: Context) -> None:

@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 
 from cinder.assets.cache import Cache
+from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.image import Image
-from cinder.assets.kitchen import Kitchen
 from cinder.assets.ktx2_writer import encode_ktx2
 from cinder.assets.recipes import MODEL, Cooked, Job
 from cinder.core.errors import AssetError, FileError
@@ -29,18 +29,18 @@ class Cooker:
         self._show = show
         self._lock = threading.Lock()  # over `jobs`
         self._threads = ThreadPoolExecutor(processes, "cinder-cook")
-        self._kitchens = [Kitchen(self._cache) for _ in range(processes)]
-        self._idle: queue.LifoQueue[Kitchen] = queue.LifoQueue()
-        for kitchen in self._kitchens:
-            self._idle.put(kitchen)
+        self._processes = [CookingProcess(self._cache) for _ in range(processes)]
+        self._idle: queue.LifoQueue[CookingProcess] = queue.LifoQueue()
+        for cooking_process in self._processes:
+            self._idle.put(cooking_process)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for kitchen in self._kitchens:
-            kitchen.close()
+        for cooking_process in self._processes:
+            cooking_process.close()
         self._threads.shutdown()
 
     def add(self, job: Job) -> Future[None]:
@@ -83,10 +83,10 @@ class Cooker:
         self._show(len(self.fresh) + len(self.cooked) + len(self.errors), len(self.jobs))
 
     def _cook(self, job: Job) -> str:
-        kitchen = self._idle.get()
+        cooking_process = self._idle.get()
         try:
-            return kitchen.cook(job).error
+            return cooking_process.cook(job).error
         except OSError as error:
             raise FileError(f"{error}; CINDER_CACHE_DIR can name another folder") from error
         finally:
-            self._idle.put(kitchen)
+            self._idle.put(cooking_process)

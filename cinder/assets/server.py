@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 from cinder.assets.cache import Cache
 from cinder.assets.cooked_model import decode_model
+from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.gltf import split_scene
 from cinder.assets.handles import AssetHandle, Attempt, Entry
 from cinder.assets.image import Image
 from cinder.assets.image_files import decode_image
-from cinder.assets.kitchen import Kitchen
 from cinder.assets.ktx2 import decode_ktx2
 from cinder.assets.model import ModelData
 from cinder.assets.recipes import MODEL, PANORAMA, Cooked, Job, cook
@@ -39,7 +39,7 @@ def reference_to(path: Path, root: Path) -> str:
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.reading: dict[Entry, Attempt] = {}  # innermost last
-        self.kitchen: Kitchen | None = None
+        self.cooking_process: CookingProcess | None = None
 
 
 class AssetServer:
@@ -248,9 +248,9 @@ class AssetServer:
     def _cooked(self, job: Job) -> Cooked:
         """From the cache, which is filled first if need be. Where it cannot be written, from memory."""
         cooked = self.cache.find(job)
-        if cooked is None and (kitchen := self.thread.kitchen):
+        if cooked is None and (cooking_process := self.thread.cooking_process):
             with suppress(OSError):
-                reply = kitchen.cook(job)
+                reply = cooking_process.cook(job)
                 if reply.error:
                     for source in reply.sources:
                         self.depend_on(Path(source))

@@ -9,8 +9,8 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar, overload
 
+from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.handles import AssetHandle, AssetType, Attempt, Entry
-from cinder.assets.kitchen import Kitchen
 from cinder.assets.recipes import MODEL, kind_by_name
 from cinder.assets.server import AssetServer
 from cinder.assets.sources import stamp_of
@@ -50,7 +50,7 @@ class Assets(Subsystem):
         self._budget = float(config.get("upload_budget", 1)) * 2**20
         self._patience = float(config.get("unload_after", 10))
         self._watching = bool(config.get("hot_reload", True))
-        self._kitchen = Kitchen(self._server.cache)
+        self._cooking_process = CookingProcess(self._server.cache)
         self._requests: queue.SimpleQueue[tuple[Entry, Attempt | None] | None] | None = None
         self._read: queue.SimpleQueue[tuple[Entry, BaseException | None]] = queue.SimpleQueue()
         self._staging: deque[tuple[Entry, Iterator[float]]] = deque()
@@ -116,7 +116,7 @@ class Assets(Subsystem):
 
     def shutdown(self) -> None:
         self._server.stream = None
-        self._kitchen.close()
+        self._cooking_process.close()
         self._staging.clear()
         for source in self._faulty.values():
             self._context.faults.clear(source)
@@ -158,7 +158,7 @@ class Assets(Subsystem):
 
     def _serve(self) -> None:
         assert self._requests is not None
-        self._server.thread.kitchen = self._kitchen
+        self._server.thread.cooking_process = self._cooking_process
         while (request := self._requests.get()) and not self._context.stopping.is_set():
             try:
                 with self._context.profiler.zone(f"Load::{request[0].path.name}"):

@@ -16,7 +16,7 @@ from cinder.pack.description import GAME, KERNELS, Description, file_name_of, re
 from cinder.pack.kernels import keep_kernels_in, writable_copy
 from cinder.platform.processes import RUN_MODULE
 
-_HELPERS = ("cinder.assets.kitchen", "cinder.app.examination", "cinder.pack.rehearsal")
+_HELPERS = ("cinder.assets.cooking_process", "cinder.app.examination", "cinder.pack.warm_up")
 _PLAYERS_TOPICS = ["engine", "adapter", "display", "audio", "pads", "physics"]
 
 

@@ -42,7 +42,7 @@ class GameControl(ABC):
 
     @property
     @abstractmethod
-    def is_taped(self) -> bool:
+    def is_recording_or_replaying(self) -> bool:
         """Whether the run is being recorded or replayed."""
 
     @abstractmethod

@@ -9,7 +9,7 @@ from typing import Any
 from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.grammar import Grammar, TextError
-from cinder.manifest.slips import POINT
+from cinder.manifest.typos import POINT
 from cinder.platform import events
 
 Pair = tuple[float, float]

@@ -7,7 +7,7 @@ from typing import Any
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from cinder.manifest.diagnostics import Code
-from cinder.manifest.slips import DECIMAL, POINT
+from cinder.manifest.typos import DECIMAL, POINT
 
 MAX_LENGTH = 4096
 

@@ -13,7 +13,7 @@ from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Keys
 from cinder.manifest.manifest import Manifest
-from cinder.manifest.slips import DECIMAL, POINT, decimal_commas
+from cinder.manifest.typos import DECIMAL, POINT, decimal_commas
 
 KINDS = sorted(file.name[:-5] for file in resources.files("cinder.schemas").iterdir() if file.name.endswith(".json"))
 

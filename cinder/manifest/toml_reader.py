@@ -9,7 +9,7 @@ import toml_rs
 
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
-from cinder.manifest.slips import POINT, cause_near
+from cinder.manifest.typos import POINT, cause_near
 
 _STRING = r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|'{3}(?:[^']++|'(?!''))*+'{3,5}|"(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+\''''
 _TEXT = re.compile(  # a string may be left open, so that no quote starts a second search through the same text

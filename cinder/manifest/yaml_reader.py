@@ -11,7 +11,7 @@ from ruamel.yaml.reader import ReaderError
 
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError, Report
 from cinder.manifest.document import MAX_BYTES, MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
-from cinder.manifest.slips import NO_BREAK, cause_near
+from cinder.manifest.typos import NO_BREAK, cause_near
 
 # Plain scalars, by the core schema of YAML 1.2.
 _WORDS: dict[str, Any] = {"": None, "~": None} | {

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from cinder.core import temporaries
 from cinder.core.files import display_path
 from cinder.pack import build_paths
+from cinder.pack.build_cache import build_cache
 from cinder.pack.description import RUNTIME, PackError
 from cinder.pack.distributions import OVERLAY, Needs
-from cinder.pack.workshop import workshop
 
 PROGRAM = "program.exe" if sys.platform == "win32" else "program"
 
@@ -52,7 +52,7 @@ def freeze(needs: Needs) -> Runtime:
     versions = [metadata.version(name) for name in (*needs.distributions, "pyinstaller")]
     key = repr((needs, versions, sys.version, sys.prefix)).encode()
     key += Path(__file__).read_bytes() + Path(build_paths.__file__).read_bytes()
-    folder = workshop("runtime", hashlib.sha256(key).hexdigest())
+    folder = build_cache("runtime", hashlib.sha256(key).hexdigest())
     if not _is_current(folder / "frozen"):
         with temporaries.new_folder(folder) as work:
             _run_freezer(needs, work, folder / "freezer.log")

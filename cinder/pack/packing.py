@@ -13,13 +13,13 @@ from cinder import __version__
 from cinder.app.user_folder import own_name
 from cinder.core.log import Log
 from cinder.pack import build_paths, licenses
+from cinder.pack.build_cache import build_cache
 from cinder.pack.contents import Contents
 from cinder.pack.description import GAME, LICENSES, RUNTIME, Description, PackError, file_name_of
 from cinder.pack.destination import replacing
 from cinder.pack.distributions import ENGINE, Needs, needs_of, owners
 from cinder.pack.freezing import PROGRAM, Runtime, freeze
 from cinder.pack.staging import engine_files, stage_engine, stage_game
-from cinder.pack.workshop import workshop
 from cinder.platform.processes import RUN_MODULE
 
 
@@ -71,7 +71,7 @@ def write_pack(
         log.info("compiling kernels")
         below_commands = (file for file in engine if file.parent.name not in ("cli", "pack", "tools"))
         sources = [*below_commands, Path(build_paths.__file__)]
-        _rehearse(pack, description, workshop("kernels", _digest(sources)), needs)
+        _warm_up(pack, description, build_cache("kernels", _digest(sources)), needs)
     return description
 
 
@@ -87,8 +87,8 @@ def _digest(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
-def _rehearse(pack: Path, description: Description, kernels: Path, needs: Needs) -> None:
-    command = [pack / description.program, RUN_MODULE, "cinder.pack.rehearsal", pack, kernels, *needs.excluded]
+def _warm_up(pack: Path, description: Description, kernels: Path, needs: Needs) -> None:
+    command = [pack / description.program, RUN_MODULE, "cinder.pack.warm_up", pack, kernels, *needs.excluded]
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", cwd=pack)
     if result.returncode:
         advice = "name a file that is missing in `pack.include`, and a library in an `import` statement"

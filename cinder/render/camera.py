@@ -13,6 +13,7 @@ from cinder.render.choices import choose
 from cinder.render.drawlists import DrawList
 from cinder.render.frame_uniforms import FrameUniforms
 from cinder.render.geometry import GeometryStep
+from cinder.render.gpu_scene import GpuScene
 from cinder.render.inputs import FrameInput
 from cinder.render.memory import Memory, Resource
 from cinder.render.overlay import OverlayStep
@@ -21,7 +22,6 @@ from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.plan import Choices, FramePlan
 from cinder.render.planner import make_plan
 from cinder.render.shot import OutputTable, Shot
-from cinder.render.stage import Stage
 from cinder.render.steps import ClearStep, ComputeStep, FullscreenStep, ReadyStep
 from cinder.render.tuning import TUNING
 from cinder.render.uniforms import MAX_CASCADES, OUTPUT
@@ -36,7 +36,7 @@ _JITTERS = np.array([[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 
 
 
 class ReadyPlan:
-    def __init__(self, plan: FramePlan, memory: Memory, stage: Stage, background: Sequence[float]) -> None:
+    def __init__(self, plan: FramePlan, memory: Memory, gpu_scene: GpuScene, background: Sequence[float]) -> None:
         self.plan = plan
         self.resources: list[Resource] = []
         self.steps: list[ReadyStep] = []
@@ -45,13 +45,13 @@ class ReadyPlan:
         alike: Counter[Any] = Counter()
         for slot in plan.slots:
             alike[slot.spec, slot.usage] += 1
-            owner = stage.kept if slot.lifetime == "keep" else memory
+            owner = gpu_scene.kept if slot.lifetime == "keep" else memory
             self.resources.append(owner.take(slot, alike[slot.spec, slot.usage], background))
         self.outputs = {name: self.resources[slot] for name, slot in plan.outputs.items()}
         try:
             for step in plan.steps:
                 kinds = _PARTICLE_STEPS if step.declared.per_particle else _STEPS
-                self.steps.append(kinds[step.declared.type](step, self.resources, stage))
+                self.steps.append(kinds[step.declared.type](step, self.resources, gpu_scene))
         except BaseException:
             self.free()
             raise
@@ -62,12 +62,12 @@ class ReadyPlan:
 
 
 class CameraRenderer:
-    def __init__(self, stage: Stage, pipeline: Pipeline) -> None:
-        self._stage = stage
+    def __init__(self, gpu_scene: GpuScene, pipeline: Pipeline) -> None:
+        self._gpu_scene = gpu_scene
         self._pipeline = pipeline
-        self._memory = Memory(stage.device)
-        self._uniforms = FrameUniforms(stage.device)
-        self._outputs = OutputTable(stage.device)
+        self._memory = Memory(gpu_scene.device)
+        self._uniforms = FrameUniforms(gpu_scene.device)
+        self._outputs = OutputTable(gpu_scene.device)
         self._groups: dict[tuple[Any, ...], Any] = {}
         self._lists: dict[tuple[Any, ...], DrawList] = {}
         self._lods = np.zeros(0, np.int64)
@@ -88,7 +88,7 @@ class CameraRenderer:
         crowded = key not in self.plans and (variables["size"] != self._size or len(self.plans) == _MOST_PLANS)
         if key not in self.plans:
             self.plans[key] = ReadyPlan(
-                make_plan(self._pipeline, key[0], sorted(wanted)), self._memory, self._stage, background
+                make_plan(self._pipeline, key[0], sorted(wanted)), self._memory, self._gpu_scene, background
             )
         self.current, self._inputs, self._size = self.plans[key], inputs, variables["size"]
         if crowded:
@@ -108,14 +108,14 @@ class CameraRenderer:
         target: Texture,
     ) -> Counter[str]:
         """Returns each pass's draws. Drawing the same `index` again gives the same picture."""
-        stage, ready, is_new = self._stage, self.current, index != self._index
+        gpu_scene, ready, is_new = self._gpu_scene, self.current, index != self._index
         jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self._pipeline.jitter(variables) else None
         cascades = self._cascades(frame, camera)
         matrix = self._uniforms.write(frame, camera, cascades, jitter, index)
-        if (bound := stage.bound) not in self._groups:
+        if (bound := gpu_scene.bound) not in self._groups:
             output = self._outputs.buffer.binding(OUTPUT.dtype.itemsize)
-            self._groups = stage.shared_groups(self._uniforms.buffer, output)
-        self._lods = grown(self._lods, len(stage.instances.links))
+            self._groups = gpu_scene.shared_groups(self._uniforms.buffer, output)
+        self._lods = grown(self._lods, len(gpu_scene.instances.links))
         shot = Shot(
             *(frame, variables, frame.lighting.uniforms["background"], camera.view, matrix, cascades),
             *(
@@ -130,12 +130,12 @@ class CameraRenderer:
         if is_new:
             self._keep_history(encoder)
         for step in ready.steps:
-            with stage.profiler.zone(step.zone):
+            with gpu_scene.profiler.zone(step.zone):
                 step.run(encoder, shot)
         picture = ready.outputs[FRAME]
         assert isinstance(picture, Texture)
-        stage.blitter.copy(encoder, picture, target, camera.rect)
-        stage.blitter.make_mips(encoder, target)
+        gpu_scene.blitter.copy(encoder, picture, target, camera.rect)
+        gpu_scene.blitter.make_mips(encoder, target)
         self._outputs.upload()
         self._index, self._left = index, ready.outputs
         return shot.draws
@@ -150,13 +150,13 @@ class CameraRenderer:
                         size = (*source.spec.size_at(level), source.spec.layers)
                         encoder.copy_texture(source.raw, target.raw, size, level)
                 elif source.spec.format == "rgba16float":  # as a compute pass leaves it
-                    self._stage.blitter.copy(encoder, source, target, (0, 0, *target.spec.size_at(0)))
+                    self._gpu_scene.blitter.copy(encoder, source, target, (0, 0, *target.spec.size_at(0)))
 
     def _cascades(self, frame: FrameInput, camera: CameraView) -> list[View]:
         step, lighting = self.current.seen_from.get("sun"), frame.lighting
         if step is None or lighting.shine is None:
             return []
-        extent = self._stage.instances.extent
+        extent = self._gpu_scene.instances.extent
         inputs = (camera, lighting.uniforms, step, extent.tobytes())
         if inputs[3] != self._sun_views[0][3] or not all(map(operator.is_, inputs[:3], self._sun_views[0])):
             count = min(step.extent.layers, MAX_CASCADES)

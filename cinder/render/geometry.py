@@ -8,10 +8,10 @@ from cinder.assets.mesh import LINES, TRIANGLES
 from cinder.gfx.draws import DrawTable
 from cinder.render import kernels
 from cinder.render.drawlists import DrawList
+from cinder.render.gpu_scene import GpuScene
 from cinder.render.memory import Resource
 from cinder.render.plan import Step
 from cinder.render.shot import Shot
-from cinder.render.stage import Stage
 from cinder.render.steps import ReadyStep
 from cinder.render.variant import Variant
 from cinder.render.views import View
@@ -20,8 +20,8 @@ _DEBUG_LINES = Variant(LINES, colored=True, alpha="blend", unlit=True)
 
 
 class GeometryStep(ReadyStep):
-    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
-        super().__init__(step, resources, stage)
+    def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
+        super().__init__(step, resources, gpu_scene)
         self._depth_only = (
             not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
         )
@@ -29,7 +29,7 @@ class GeometryStep(ReadyStep):
         self._draws_hulls = self._depth_only and not declared.wireframe
         self._from_outside = self._draws_hulls and declared.view == "sun" and declared.cull == "none"
         self._pipelines: dict[tuple[Variant, bool], Any] = {}
-        self._table, self._revision = DrawTable(), stage.batches.revision
+        self._table, self._revision = DrawTable(), gpu_scene.batches.revision
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
         step = self.step
@@ -49,21 +49,21 @@ class GeometryStep(ReadyStep):
 
     def _encode_tiles(self, encoder: Any, shot: Shot) -> None:
         """Draws the atlas's tiles or, if its texture is kept, those of them that have changed."""
-        stage, step = self._stage, self.step
+        gpu_scene, step = self._gpu_scene, self.step
         assert step.depth is not None
         texture, render_pass = self._texture(step.depth.slot), None
-        for tile in stage.atlas.tiles:
+        for tile in gpu_scene.atlas.tiles:
             selected = shot.frame.select(step.declared.query) if step.declared.query else None
             sources = (texture, tile.revision, self._inputs, step.choice, shot.lod_error, id(selected))
-            if stage.kept.holds(texture) and stage.drawn.get((step.name, tile.place)) == sources:
+            if gpu_scene.kept.holds(texture) and gpu_scene.drawn.get((step.name, tile.place)) == sources:
                 continue
-            stage.drawn[step.name, tile.place] = sources
+            gpu_scene.drawn[step.name, tile.place] = sources
             render_pass = render_pass or self._begin(encoder, shot, 0, 0)
             left, top, side = tile.place
             width, height = texture.spec.size_at(0)
             render_pass.set_viewport(left * width, top * height, side * width, side * height)
             if step.declared.writes:
-                stage.blitter.clear_depth(render_pass)
+                gpu_scene.blitter.clear_depth(render_pass)
             self._draw(render_pass, shot, self._list(shot, tile.view, tile.place), tile.view.matrix, 0)
         if render_pass:
             render_pass.end()
@@ -75,10 +75,10 @@ class GeometryStep(ReadyStep):
             return None
         key = (declared.view, part, declared.draw, declared.query)
         if key not in shot.lists:
-            shot.lists[key] = DrawList(self._stage.device)
+            shot.lists[key] = DrawList(self._gpu_scene.device)
         lods = shot.lods if declared.view == "camera" else None
         selected = shot.frame.select(declared.query) if declared.query else None
-        self._stage.culler.fill(shot.lists[key], view, declared.draw, shot.lod_error, lods, selected)
+        self._gpu_scene.culler.fill(shot.lists[key], view, declared.draw, shot.lod_error, lods, selected)
         return shot.lists[key]
 
     def prepare(self, variant: Variant) -> None:
@@ -98,19 +98,19 @@ class GeometryStep(ReadyStep):
 
     def _pipeline(self, variant: Variant, mirrored: bool) -> Any:
         if (variant, mirrored) not in self._pipelines:
-            self._pipelines[variant, mirrored] = self._stage.programs.pipeline(self.step, variant, mirrored)
+            self._pipelines[variant, mirrored] = self._gpu_scene.programs.pipeline(self.step, variant, mirrored)
         return self._pipelines[variant, mirrored]
 
     def _draw(self, render_pass: Any, shot: Shot, listed: DrawList | None, matrix: Any, layer: int) -> None:
-        stage, step = self._stage, self.step
+        gpu_scene, step = self._gpu_scene, self.step
         render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(matrix, step.extent, 0, layer))
         render_pass.set_bind_group(1, self._group())
         if listed is None:
             self._draw_lines(render_pass, shot)
             return
         render_pass.set_vertex_buffer(0, listed.entries.buffer.raw)
-        if self._revision != stage.batches.revision:
-            self._table, self._revision = DrawTable(), stage.batches.revision
+        if self._revision != gpu_scene.batches.revision:
+            self._table, self._revision = DrawTable(), gpu_scene.batches.revision
         while (bucket := self._table.first_unknown(listed.draws)) >= 0:
             self._define(bucket)
         self._table.encode(render_pass, listed.draws)
@@ -118,7 +118,7 @@ class GeometryStep(ReadyStep):
 
     def _define(self, bucket: int) -> None:
         number, rest = divmod(bucket, kernels.BUCKETS_PER_BATCH)
-        batch = self._stage.batches.items[number]
+        batch = self._gpu_scene.batches.items[number]
         mesh, variant = batch.mesh, batch.depth_variant if self._depth_only else batch.variant
         (first, count), indices = mesh.ranges[rest // 2], mesh.indices
         if self.step.declared.wireframe and variant.topology == TRIANGLES:
@@ -126,15 +126,18 @@ class GeometryStep(ReadyStep):
         elif self._draws_hulls and variant is not batch.variant and batch.data.hull:
             first += mesh.hull_offset
             variant = variant._replace(closed=self._from_outside and batch.data.hull.is_closed)
-        pipeline, group = self._pipeline(variant, bool(rest % 2)), self._stage.batches.group(batch, self._depth_only)
+        pipeline, group = (
+            self._pipeline(variant, bool(rest % 2)),
+            self._gpu_scene.batches.group(batch, self._depth_only),
+        )
         skin = mesh.skin and mesh.skin.raw
         self._table.define(bucket, pipeline, group, mesh.vertices.raw, skin, indices.raw, (first, count))
 
     def _draw_lines(self, render_pass: Any, shot: Shot) -> None:
         if len(shot.frame.lines):
             render_pass.set_pipeline(self._pipeline(_DEBUG_LINES, False))
-            render_pass.set_bind_group(2, self._stage.batches.group_for(Look(), _DEBUG_LINES))
-            render_pass.set_vertex_buffer(0, self._stage.line_instance.raw)
-            render_pass.set_vertex_buffer(1, self._stage.lines.buffer.raw)
+            render_pass.set_bind_group(2, self._gpu_scene.batches.group_for(Look(), _DEBUG_LINES))
+            render_pass.set_vertex_buffer(0, self._gpu_scene.line_instance.raw)
+            render_pass.set_vertex_buffer(1, self._gpu_scene.lines.buffer.raw)
             render_pass.draw(len(shot.frame.lines))
             shot.draws[self.step.name] += 1

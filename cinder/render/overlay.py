@@ -9,18 +9,18 @@ from cinder.components.overlay import Overlay
 from cinder.gfx.device import Device, GrowingBuffer, Texture
 from cinder.gfx.native import PassTarget, RenderPass
 from cinder.gfx.specs import TextureSpec
+from cinder.render.gpu_scene import GpuScene
 from cinder.render.memory import Resource
 from cinder.render.plan import Step
 from cinder.render.programs import OVERLAY_BINDINGS
 from cinder.render.shot import Shot
-from cinder.render.stage import Stage
 from cinder.render.steps import ReadyStep
 
 
 class OverlayStep(ReadyStep):
-    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
-        self.pipeline = stage.programs.pipeline(step)
-        super().__init__(step, resources, stage)
+    def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
+        self.pipeline = gpu_scene.programs.pipeline(step)
+        super().__init__(step, resources, gpu_scene)
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
         """Not now: a camera sees only its own part of the frame."""
@@ -41,7 +41,7 @@ class OverlayDrawer:
         self._group: tuple[Any, Any] = (None, None)
 
     def draw(
-        self, encoder: Any, overlay: Overlay, steps: Sequence[OverlayStep], picture: Texture, stage: Stage
+        self, encoder: Any, overlay: Overlay, steps: Sequence[OverlayStep], picture: Texture, gpu_scene: GpuScene
     ) -> None:
         if self._sent[1] is not picture:
             self._target = PassTarget([{"view": picture.view(), "load_op": "load", "store_op": "store"}])
@@ -50,7 +50,7 @@ class OverlayDrawer:
             self._upload(overlay)
         self._sent = (overlay, picture)
         for step in steps:
-            render_pass = RenderPass(encoder, self._target, stage.timers.writes(step.step.name))
+            render_pass = RenderPass(encoder, self._target, gpu_scene.timers.writes(step.step.name))
             render_pass.set_pipeline(step.pipeline)
             render_pass.set_bind_group(0, self._group[1])
             render_pass.draw(4, len(overlay.quads))

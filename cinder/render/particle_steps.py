@@ -5,10 +5,10 @@ from typing import Any
 
 from cinder.gfx.device import Buffer
 from cinder.render.codegen import WORKGROUP
+from cinder.render.gpu_scene import GpuScene
 from cinder.render.memory import Resource
 from cinder.render.plan import Step
 from cinder.render.shot import Shot
-from cinder.render.stage import Stage
 from cinder.render.steps import ComputeStep, ReadyStep
 
 _SPRITE_VERTICES = 6
@@ -22,24 +22,24 @@ class SimulationStep(ComputeStep):
         super()._encode(encoder, shot)
 
     def _dispatch(self, compute_pass: Any) -> None:
-        for pool in self._stage.particles.live:
-            compute_pass.set_bind_group(2, pool.group(True, self._stage.textures))
+        for pool in self._gpu_scene.particles.live:
+            compute_pass.set_bind_group(2, pool.group(True, self._gpu_scene.textures))
             compute_pass.dispatch_workgroups(-(-pool.count // WORKGROUP[1][0]))
 
 
 class SpriteStep(ReadyStep):
-    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
-        self._pipeline = stage.programs.pipeline(step)
-        super().__init__(step, resources, stage)
+    def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
+        self._pipeline = gpu_scene.programs.pipeline(step)
+        super().__init__(step, resources, gpu_scene)
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
-        stage = self._stage
+        gpu_scene = self._gpu_scene
         render_pass = self._begin(encoder, shot, 0, 0)
         render_pass.set_pipeline(self._pipeline)
         render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self.step.extent, 0, 0))
         render_pass.set_bind_group(1, self._group())
-        for pool in stage.particles.live:
-            render_pass.set_bind_group(2, pool.group(False, stage.textures))
+        for pool in gpu_scene.particles.live:
+            render_pass.set_bind_group(2, pool.group(False, gpu_scene.textures))
             render_pass.draw(_SPRITE_VERTICES * pool.count)
         render_pass.end()
-        shot.draws[self.step.name] += len(stage.particles.live)
+        shot.draws[self.step.name] += len(gpu_scene.particles.live)

@@ -16,12 +16,12 @@ from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.render.camera import CameraRenderer, ReadyPlan
 from cinder.render.choices import size_variables
 from cinder.render.geometry import GeometryStep
+from cinder.render.gpu_scene import GpuScene
 from cinder.render.inputs import FrameInput
 from cinder.render.memory import clear_texture
 from cinder.render.overlay import OverlayDrawer, OverlayStep
 from cinder.render.pipeline import FRAME, Pipeline
 from cinder.render.programs import Programs
-from cinder.render.stage import Stage
 from cinder.render.tuning import TUNING, UNTUNED
 from cinder.render.variant import Variant
 
@@ -36,7 +36,7 @@ class Renderer:
     def __init__(
         self, device: Device, programs: Programs, pipeline: Pipeline, variables: Mapping[str, Any], profiler: Profiler
     ) -> None:
-        self.stage = Stage(device, programs, profiler)
+        self.gpu_scene = GpuScene(device, programs, profiler)
         self.picture: Texture | None = None
         self.index = -1
         self.tuning = UNTUNED
@@ -67,12 +67,16 @@ class Renderer:
         if max(frame.size) > MAX_TEXTURE_SIDE:
             raise GpuError(f"the frame is {frame.size[0]} by {frame.size[1]}; the limit is {MAX_TEXTURE_SIDE} a side")
         self._frame, self.index = frame, self.index + 1
-        self.stage.particles.sync(frame.particles)
-        self._frame_variables = {**self._variables, **self._scene_variables(frame), **self.stage.particles.variables}
+        self.gpu_scene.particles.sync(frame.particles)
+        self._frame_variables = {
+            **self._variables,
+            **self._scene_variables(frame),
+            **self.gpu_scene.particles.variables,
+        }
         self._frame_variables[TUNING] = self.tuning
         with gpu_errors("drawing the frame"):
-            with self.stage.profiler.zone("Render::Upload"):
-                self.stage.sync(frame, self._choose_plans(frame))
+            with self.gpu_scene.profiler.zone("Render::Upload"):
+                self.gpu_scene.sync(frame, self._choose_plans(frame))
             self._draw_cameras(frame)
 
     def prepare(self, variants: Collection[Variant]) -> None:
@@ -91,8 +95,8 @@ class Renderer:
             with gpu_errors("changing the pipeline"):
                 if self._frame:
                     self._choose_plans(self._frame)
-                self.prepare({batch.variant for batch in self.stage.batches.items.values()})
-            self.stage.drawn.clear()
+                self.prepare({batch.variant for batch in self.gpu_scene.batches.items.values()})
+            self.gpu_scene.drawn.clear()
         except BaseException:
             unused = self._cameras
             self._pipeline, self._cameras, self._wanted, self._frame_variables = before
@@ -100,15 +104,15 @@ class Renderer:
         finally:
             while unused:
                 unused.popitem()[1].close()
-            self.stage.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
-            self.stage.programs.sweep()
+            self.gpu_scene.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
+            self.gpu_scene.programs.sweep()
 
     def forget_materials(self, kept: Collection[Look]) -> None:
         """Frees the shaders of the materials that are neither these nor drawn."""
-        looks = [*kept, *(batch.look for batch in self.stage.batches.items.values())]
+        looks = [*kept, *(batch.look for batch in self.gpu_scene.batches.items.values())]
         steps = [step for plan in self._plans() for step in plan.steps if isinstance(step, GeometryStep)]
         if sum(step.forget_materials({look.shader_files for look in looks}) for step in steps):
-            self.stage.programs.sweep()
+            self.gpu_scene.programs.sweep()
 
     def _plans(self) -> list[ReadyPlan]:
         return [plan for camera in self._cameras.values() for plan in camera.plans.values()]
@@ -124,7 +128,7 @@ class Renderer:
         self.want(name)
         if name not in self.plan.plan.outputs:
             with gpu_errors("drawing the frame"):
-                self.stage.allot_shadows(self._frame, self._choose_plans(self._frame))
+                self.gpu_scene.allot_shadows(self._frame, self._choose_plans(self._frame))
                 self._draw_cameras(self._frame)
         resource, spec = self.plan.outputs[name], self.plan.plan.slots[self.plan.plan.outputs[name]].spec
         whole = [camera.size for camera in self._frame.cameras if not camera.to_texture] == [self._frame.size]
@@ -147,7 +151,7 @@ class Renderer:
         """For the last frame. This waits for the GPU."""
         stats = [name for name, resource in self._pipeline.resources.items() if resource.stat]
         found = {name: int(self.read(name).flat[0]) if name in self.plan.plan.outputs else 0 for name in stats}
-        return found | {"lights_without_shadows": self.stage.atlas.unserved}
+        return found | {"lights_without_shadows": self.gpu_scene.atlas.unserved}
 
     def _scene_variables(self, frame: FrameInput) -> dict[str, Any]:
         lighting, uniforms = frame.lighting, frame.lighting.uniforms
@@ -171,14 +175,14 @@ class Renderer:
             self._cameras.pop(id).close()
         for camera in frame.cameras:
             if camera.id not in self._cameras:
-                self._cameras[camera.id] = CameraRenderer(self.stage, self._pipeline)
+                self._cameras[camera.id] = CameraRenderer(self.gpu_scene, self._pipeline)
             own, wanted = self._cameras[camera.id], kept if camera.id == self._main else frozenset()
             variables = self._frame_variables | size_variables(*camera.size)
             dropped |= own.choose_plan(variables, wanted, frame.lighting.uniforms["background"])
             if step := own.current.seen_from.get("lights"):
                 side = step.extent.width
         if dropped:
-            self.stage.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
+            self.gpu_scene.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
         return side
 
     def _draw_cameras(self, frame: FrameInput) -> None:
@@ -193,17 +197,17 @@ class Renderer:
     def _encode(self, encoder: Any, frame: FrameInput, picture: Texture) -> None:
         if not any(camera.size == frame.size and not camera.to_texture for camera in frame.cameras):
             clear_texture(encoder, picture, (0, 0, 0, 1), ())
-        self.stage.timers.begin_frame()
+        self.gpu_scene.timers.begin_frame()
         self.draws = Counter()
         for camera in frame.cameras:
-            target = self.stage.textures.cameras[camera.id] if camera.to_texture else picture
+            target = self.gpu_scene.textures.cameras[camera.id] if camera.to_texture else picture
             variables = self._frame_variables | size_variables(*camera.size)
             self.draws.update(self._cameras[camera.id].draw(encoder, frame, camera, variables, self.index, target))
         if frame.overlay and len(frame.overlay.quads):
             steps = [step for step in self.plan.steps if isinstance(step, OverlayStep)]
             self._overlay = self._overlay or OverlayDrawer(self._device)
-            with self.stage.profiler.zone("Render::Ui"):
-                self._overlay.draw(encoder, frame.overlay, steps, picture, self.stage)
+            with self.gpu_scene.profiler.zone("Render::Ui"):
+                self._overlay.draw(encoder, frame.overlay, steps, picture, self.gpu_scene)
             self.draws.update(step.step.name for step in steps)
 
     def close(self) -> None:
@@ -213,7 +217,7 @@ class Renderer:
             self.picture.free()
         if self._overlay:
             self._overlay.close()
-        self.stage.close()
+        self.gpu_scene.close()
 
 
 def _opaque_copy(texels: Array) -> Array:

@@ -11,25 +11,25 @@ from cinder.gfx.device import Buffer, Texture
 from cinder.gfx.native import ComputePass, PassTarget, RenderPass
 from cinder.gfx.specs import TextureSpec
 from cinder.render import codegen
+from cinder.render.gpu_scene import GpuScene
 from cinder.render.memory import Resource, attachment, clear_texture
 from cinder.render.plan import Attachment, Binding, Step
 from cinder.render.shot import Shot
-from cinder.render.stage import Stage
 from cinder.render.tuning import TUNING
 
 
 class ReadyStep:
     """`resources` has one for each slot of the plan."""
 
-    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
+    def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
         self.step = step
         self.zone = f"Pass::{step.name}"
         self._resources = resources
-        self._stage = stage
+        self._gpu_scene = gpu_scene
         self._groups: dict[int | None, Any] = {}
         self._params = np.zeros(1, codegen.params_struct(step.declared).dtype) if step.declared.params else None
         self._buffer = (
-            None if self._params is None else stage.device.buffer("params", self._params.nbytes, "UNIFORM|COPY_DST")
+            None if self._params is None else gpu_scene.device.buffer("params", self._params.nbytes, "UNIFORM|COPY_DST")
         )
         self._reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
         self._inputs: str | None = None
@@ -44,7 +44,7 @@ class ReadyStep:
             if inputs != self._inputs:
                 for name, expression in declared.params.items():
                     self._params[name] = tuned[name] if name in tuned else expression(shot.variables)
-                self._stage.device.write(self._buffer, self._params)
+                self._gpu_scene.device.write(self._buffer, self._params)
                 self._inputs = inputs
         if declared.cache is None or self._is_stale(shot):
             self._encode(encoder, shot)
@@ -52,16 +52,16 @@ class ReadyStep:
     @cached_property
     def _kept(self) -> list[Resource]:
         slots = [each.slot for each in self.step.bindings] + [each.slot for each in self.step.attachments]
-        return [self._resources[slot] for slot in slots if self._stage.kept.holds(self._resources[slot])]
+        return [self._resources[slot] for slot in slots if self._gpu_scene.kept.holds(self._resources[slot])]
 
     def _is_stale(self, shot: Shot) -> bool:
-        step, stage = self.step, self._stage
+        step, gpu_scene = self.step, self._gpu_scene
         assert step.declared.cache is not None
-        runs = [stage.runs.get(name) for name in step.needs]
+        runs = [gpu_scene.runs.get(name) for name in step.needs]
         sources = (str(step.declared.cache(shot.variables)), self._inputs, step.choice, self._kept, runs)
-        if stage.drawn.get(step.name) == sources:
+        if gpu_scene.drawn.get(step.name) == sources:
             return False
-        stage.drawn[step.name], stage.runs[step.name] = sources, stage.runs.get(step.name, 0) + 1
+        gpu_scene.drawn[step.name], gpu_scene.runs[step.name] = sources, gpu_scene.runs.get(step.name, 0) + 1
         return True
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
@@ -77,8 +77,8 @@ class ReadyStep:
         if source_level not in self._groups:
             resources = [self._buffer.binding()] if self._buffer else []
             resources += [self._bound(binding, source_level) for binding in self.step.bindings]
-            self._groups[source_level] = self._stage.device.bind_group(
-                self._stage.programs.pass_layout(self.step), resources
+            self._groups[source_level] = self._gpu_scene.device.bind_group(
+                self._gpu_scene.programs.pass_layout(self.step), resources
             )
         return self._groups[source_level]
 
@@ -96,7 +96,7 @@ class ReadyStep:
             self._background, self._targets = shot.background, {}
         if (level, layer) not in self._targets:
             self._targets[level, layer] = self._target(level, layer)
-        return RenderPass(encoder, self._targets[level, layer], self._stage.timers.writes(self.step.name))
+        return RenderPass(encoder, self._targets[level, layer], self._gpu_scene.timers.writes(self.step.name))
 
     def _target(self, level: int, layer: int) -> PassTarget:
         def described(planned: Attachment) -> dict[str, Any]:
@@ -122,9 +122,9 @@ class ClearStep(ReadyStep):
 
 
 class FullscreenStep(ReadyStep):
-    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
-        self._pipeline = stage.programs.pipeline(step)
-        super().__init__(step, resources, stage)
+    def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
+        self._pipeline = gpu_scene.programs.pipeline(step)
+        super().__init__(step, resources, gpu_scene)
         mips = step.extent.mips
         levels: dict[str, list[tuple[int, int | None]]] = {  # each with the level that it is made from
             "first": [(0, None)],
@@ -148,9 +148,9 @@ class FullscreenStep(ReadyStep):
 
 
 class ComputeStep(ReadyStep):
-    def __init__(self, step: Step, resources: Sequence[Resource], stage: Stage) -> None:
-        self._pipeline = stage.programs.pipeline(step)
-        super().__init__(step, resources, stage)
+    def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
+        self._pipeline = gpu_scene.programs.pipeline(step)
+        super().__init__(step, resources, gpu_scene)
         threads = codegen.thread_counts(step)
         self._workgroups = [
             -(-count // size) for count, size in zip(threads, codegen.WORKGROUP[len(threads)], strict=False)
@@ -159,7 +159,7 @@ class ComputeStep(ReadyStep):
         self._extent = next(written, TextureSpec("r32float", *(*threads, 1)[:2]))  # type: ignore[arg-type]
 
     def _encode(self, encoder: Any, shot: Shot) -> None:
-        compute_pass = ComputePass(encoder, self._stage.timers.writes(self.step.name))
+        compute_pass = ComputePass(encoder, self._gpu_scene.timers.writes(self.step.name))
         compute_pass.set_pipeline(self._pipeline)
         compute_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self._extent, 0, 0))
         compute_pass.set_bind_group(1, self._group())

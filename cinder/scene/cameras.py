@@ -10,7 +10,7 @@ from cinder.core.log import Log
 from cinder.ecs.world import World
 from cinder.render.components import Camera
 from cinder.render.views import CameraView
-from cinder.scene.mirror import Mirror
+from cinder.scene.component_cache import ComponentCache
 
 _STAND_IN = np.array([0.0, 3.0, 8.0])
 
@@ -18,14 +18,14 @@ _STAND_IN = np.array([0.0, 3.0, 8.0])
 class Cameras:
     def __init__(self, world: World, log: Log) -> None:
         self._log = log
-        self._mirror = Mirror(world, Camera)
+        self._cache = ComponentCache(world, Camera)
         self._size = (0, 0)
         self._views: tuple[CameraView, ...] = ()
 
     def current(self, size: tuple[int, int]) -> tuple[CameraView, ...]:
         """In the order that they draw. Those with a texture come first, so that the others show this frame's."""
-        if self._mirror.refresh() or size != self._size:
-            values = self._mirror.values
+        if self._cache.refresh() or size != self._size:
+            values = self._cache.values
             order = np.lexsort((values["order"], ~values["texture_size"].all(axis=1)))
             views = [view for row in order[values["active"][order]].tolist() if (view := self._view(row, size))]
             if all(view.to_texture for view in views):
@@ -37,7 +37,7 @@ class Cameras:
 
     def _view(self, row: int, size: tuple[int, int]) -> CameraView | None:
         """None if it has no pixels."""
-        values = {name: column[row] for name, column in self._mirror.values.items()}
+        values = {name: column[row] for name, column in self._cache.values.items()}
         to_texture, viewport = bool(values["texture_size"].all()), values["viewport"]
         if to_texture:
             (left, top), (right, bottom) = (0, 0), np.ceil(values["texture_size"]).astype(int).tolist()
@@ -48,7 +48,7 @@ class Cameras:
             return None
         matrix = values["matrix"].astype(np.float64)
         return CameraView(
-            *(int(self._mirror.ids[row]), matrix[:, 3], _rotation_of(matrix), (left, top, right - left, bottom - top)),
+            *(int(self._cache.ids[row]), matrix[:, 3], _rotation_of(matrix), (left, top, right - left, bottom - top)),
             *(to_texture, bool(values["projection"] == "orthographic")),
             *(float(values[name]) for name in ("fov", "height", "near", "far", "exposure")),
         )

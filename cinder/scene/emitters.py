@@ -16,7 +16,7 @@ from cinder.particles.components import ParticleEmitter
 from cinder.particles.effect import Effect, effect_entry
 from cinder.particles.releases import PLACE, ParticleFrame, Release, bursts, streams
 from cinder.particles.subsystem import Particles, Request
-from cinder.scene.mirror import in_range
+from cinder.scene.component_cache import in_range
 
 _MEMORY = np.dtype([("id", "i8"), ("start", "i8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
 """An emitter as the last frame left it. `clock` is the ticks that it has run for, each weighted by its `rate`."""

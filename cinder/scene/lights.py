@@ -17,8 +17,8 @@ from cinder.ecs.world import World
 from cinder.render.components import SKY, DirectionalLight, Environment, PointLight, SpotLight
 from cinder.render.inputs import Lighting
 from cinder.render.uniforms import LIGHT, MAX_SUNS
+from cinder.scene.component_cache import ComponentCache
 from cinder.scene.content import Content
-from cinder.scene.mirror import Mirror
 
 
 def _radiant(values: dict[str, Any]) -> Array:
@@ -30,16 +30,16 @@ class Lights:
         self._assets = content.assets
         self._map: tuple[str, AssetHandle[Image] | None] = ("", None)
         self._log = log
-        self._mirrors = [Mirror(world, kind) for kind in (Environment, DirectionalLight, PointLight, SpotLight)]
+        self._caches = [ComponentCache(world, kind) for kind in (Environment, DirectionalLight, PointLight, SpotLight)]
         self._lighting: Lighting | None = None
 
     def current(self) -> Lighting:
         """The same object until something changes."""
-        *distant, points, spots = (mirror.refresh() for mirror in self._mirrors)
+        *distant, points, spots = (cache.refresh() for cache in self._caches)
         if any(distant) or self._lighting is None or self._lighting.panorama is not self._panorama:
-            self._lighting = Lighting(*self._surroundings(*self._mirrors[:2]), *self._lamps(*self._mirrors[2:]))
+            self._lighting = Lighting(*self._surroundings(*self._caches[:2]), *self._lamps(*self._caches[2:]))
         elif points or spots:
-            lights, ids, shadowed = self._lamps(*self._mirrors[2:])
+            lights, ids, shadowed = self._lamps(*self._caches[2:])
             self._lighting = replace(self._lighting, lights=lights, light_ids=ids, shadowed=shadowed)
         return self._lighting
 
@@ -48,7 +48,7 @@ class Lights:
         return self._map[1].value if self._map[1] else None
 
     def _surroundings(
-        self, environments: Mirror, suns: Mirror
+        self, environments: ComponentCache, suns: ComponentCache
     ) -> tuple[dict[str, Any], Image | None, bool, Array | None, float]:
         if len(environments.ids) > 1:
             self._log.once("several entities have an Environment; only the first counts")
@@ -69,7 +69,7 @@ class Lights:
         sun_uniforms, shine, shadow_distance = self._suns(suns.values)
         return uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance
 
-    def _lamps(self, points: Mirror, spots: Mirror) -> tuple[Array, Array, Array]:
+    def _lamps(self, points: ComponentCache, spots: ComponentCache) -> tuple[Array, Array, Array]:
         lights = np.zeros(len(points.ids) + len(spots.ids), LIGHT.dtype)
         _describe(lights[: len(points.ids)], points.values)
         _describe(lights[len(points.ids) :], spots.values)

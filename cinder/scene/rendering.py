@@ -76,7 +76,7 @@ class Rendering(Subsystem):
         self._swapchain = self._window and Swapchain(self._device, self._window)
         programs = context.get(Shaders).programs
         self.renderer = Renderer(self._device, programs, self.pipeline, self._variables, context.profiler)
-        self._drawables = Drawables(world, self.renderer.stage.instances, context.find(Models), content, log)
+        self._drawables = Drawables(world, self.renderer.gpu_scene.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
         particles = context.find(Particles)
         self._emitters = particles and Emitters(world, particles, content.assets, log)
@@ -131,9 +131,9 @@ class Rendering(Subsystem):
                 self.covered = self.cover(renderer.picture, dt)
             finally:
                 self.covering = False
-        with renderer.stage.profiler.zone("Render::Present"):
+        with renderer.gpu_scene.profiler.zone("Render::Present"):
             if self._swapchain and renderer.picture:
-                self._swapchain.present(self.covered or renderer.picture, renderer.stage.blitter)
+                self._swapchain.present(self.covered or renderer.picture, renderer.gpu_scene.blitter)
             else:
                 self._device.wait()  # or else frames would queue up without bound
 

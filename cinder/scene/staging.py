@@ -29,15 +29,15 @@ class Staging(Stager):
             self._renderer.prepare(_variants(asset))
 
     def upload(self, asset: Any) -> Iterator[float]:
-        stage = self._renderer.stage
+        gpu_scene = self._renderer.gpu_scene
         self._renderer.prepare(_variants(asset))
         for part in _parts(asset):
-            yield from stage.textures.upload(part) if isinstance(part, Image) else stage.batches.upload(part)
+            yield from gpu_scene.textures.upload(part) if isinstance(part, Image) else gpu_scene.batches.upload(part)
 
     def sweep(self) -> None:
         """Frees what is neither drawn nor part of a loaded asset."""
         parts = {part for asset in self._assets.loaded() for part in _parts(asset)}
-        self._renderer.stage.sweep(parts | {shape_mesh(shape) for shape in SHAPES})
+        self._renderer.gpu_scene.sweep(parts | {shape_mesh(shape) for shape in SHAPES})
         self._renderer.forget_materials(self._assets.loaded("material"))
 
 

@@ -133,7 +133,7 @@ class AssetBrowser(Panel):
     def _preview(self, entry: Entry) -> None:
         value = _value(entry)
         if isinstance(value, Image):
-            texture = self.tools.get(Rendering).renderer.stage.textures.of(value)
+            texture = self.tools.get(Rendering).renderer.gpu_scene.textures.of(value)
             self._texture.controls(entry, texture, fit=False, colors="RGBA")
             self._texture.picture(texture)
         elif isinstance(value, ModelData):

@@ -96,7 +96,7 @@ class ModelView:
 
     def _render(self) -> None:
         device, target = self._device, self._canvas.texture
-        textures = self._tools.get(Rendering).renderer.stage.textures
+        textures = self._tools.get(Rendering).renderer.gpu_scene.textures
         self._pipeline = self._pipeline or self._make_pipeline()
         turn = device.buffer_with("a preview's turn", _turn(*self._angles), "UNIFORM")
         depth = device.texture(

@@ -37,7 +37,7 @@ class RenderGraph(Panel):
         renderer, passes = rendering.renderer, {each.name: each for each in rendering.pipeline.passes}
         plan = renderer.plan.plan
         if self._timing.due() or plan is not self._laid_out[0]:
-            self._times = renderer.stage.timers.milliseconds()
+            self._times = renderer.gpu_scene.timers.milliseconds()
         if plan is not self._laid_out[0]:
             steps = [step for step in plan.steps if not step.inserted]
             colors = {step.name: _COLORS.get(step.declared.type, theme.GREEN) for step in steps}

@@ -13,7 +13,7 @@ from cinder.tools.panel import Engine, Tools
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Texture
-    from cinder.tools.desk import Desk
+    from cinder.tools.overlay_context import OverlayContext
 
 
 class DebugUi(Subsystem):
@@ -23,7 +23,7 @@ class DebugUi(Subsystem):
     def __init__(self, engine: Engine, shown: bool | Collection[str] = False) -> None:
         """`shown` may name the panels to open."""
         self.tools = Tools(engine)
-        self.desk: Desk | None = None
+        self.overlay_context: OverlayContext | None = None
         self._names = None if isinstance(shown, bool) else [shown] if isinstance(shown, str) else list(shown)
         self._gate = Gate(shown is not False)
         self._layout = ""
@@ -50,26 +50,28 @@ class DebugUi(Subsystem):
             self.tools.deferred.pop(0)()
         if not self._drawing:
             return self._gate.filter(events, None, False) if events else events
-        return self._gate.filter(events, self.desk.bridge if self.desk else None, self.tools.game_holds_pointer)
+        return self._gate.filter(
+            events, self.overlay_context.bridge if self.overlay_context else None, self.tools.game_holds_pointer
+        )
 
     @property
     def _drawing(self) -> bool:
         return self.visible or bool(self.tools.context.faults)
 
-    def _open(self) -> "Desk":
-        from cinder.tools.desk import Desk
+    def _open(self) -> "OverlayContext":
+        from cinder.tools.overlay_context import OverlayContext
 
-        self.desk = Desk(self.tools, self._window, self._names, self._layout)
-        return self.desk
+        self.overlay_context = OverlayContext(self.tools, self._window, self._names, self._layout)
+        return self.overlay_context
 
     def _cover(self, picture: "Texture", dt: float) -> "Texture":
         if self._drawing:
-            return (self.desk or self._open()).draw(picture, dt, self._gate)
-        if self.desk:
-            self.desk.rest()
+            return (self.overlay_context or self._open()).draw(picture, dt, self._gate)
+        if self.overlay_context:
+            self.overlay_context.rest()
         return picture
 
     def shutdown(self) -> None:
         self._rendering.cover = self._rendering.covered = None
-        if desk := self.desk:
-            self.desk, self._names, self._layout = None, desk.open_names, desk.close()
+        if overlay_context := self.overlay_context:
+            self.overlay_context, self._names, self._layout = None, overlay_context.open_names, overlay_context.close()

@@ -20,7 +20,7 @@ def plan_fault(tools: Tools, changes: Mapping[str, Any]) -> str:
         plan = make_plan(pipeline, choose(pipeline, variables), variables[TUNING].previewed & pipeline.resources.keys())
         running = renderer.plan.plan.passes
         steps = [step for step in plan.steps if step.declared.type != "geometry" or step.name not in running]
-        renderer.stage.programs.check(steps, (), report, builtins=True)
+        renderer.gpu_scene.programs.check(steps, (), report, builtins=True)
         report.raise_errors()
     except ManifestError as error:
         return error.diagnostics[0].message

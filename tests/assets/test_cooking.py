@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from cinder.assets.cache import Cache
+from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.gltf import import_gltf
 from cinder.assets.gltf_file import GltfFile
 from cinder.assets.image_files import decode_image
-from cinder.assets.kitchen import Kitchen
 from cinder.assets.recipes import MODEL, Job
 from tests.assets.files import ktx2, load, png, radiance
 from tests.gltf_builder import Gltf, square, tentacle
@@ -97,13 +97,13 @@ def test_what_a_killed_cook_left_is_redone_and_cleared(tmp_path, cache):
 
 
 def test_cooking_process_that_dies_is_an_error_and_is_replaced(tmp_path, cache):
-    kitchen, job = Kitchen(Cache()), Job(MODEL, square(tmp_path / "a.gltf"))
+    cooking_process, job = CookingProcess(Cache()), Job(MODEL, square(tmp_path / "a.gltf"))
     try:
-        assert not kitchen.cook(job).error
-        kitchen._process.kill()
-        assert "a.gltf" in kitchen.cook(job).error and not kitchen.cook(job).error
+        assert not cooking_process.cook(job).error
+        cooking_process._process.kill()
+        assert "a.gltf" in cooking_process.cook(job).error and not cooking_process.cook(job).error
     finally:
-        kitchen.close()
+        cooking_process.close()
 
 
 def test_damaged_entry_is_rebuilt(tmp_path, cache):

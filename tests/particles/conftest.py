@@ -33,9 +33,9 @@ def alive():
     """The living particles as the GPU holds them, oldest first."""
 
     def alive(app):
-        stage, found = app.get(Rendering).renderer.stage, [np.zeros(0, PARTICLE.dtype)]
-        for pool in stage.particles.live:
-            ring = stage.device.read_buffer(pool.particles).view(PARTICLE.dtype)
+        gpu_scene, found = app.get(Rendering).renderer.gpu_scene, [np.zeros(0, PARTICLE.dtype)]
+        for pool in gpu_scene.particles.live:
+            ring = gpu_scene.device.read_buffer(pool.particles).view(PARTICLE.dtype)
             found.append(ring[np.arange(pool._oldest, pool._next) % len(ring)])
         particles = np.concatenate(found)
         return particles[particles["age"] < particles["lifetime"]]

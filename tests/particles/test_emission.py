@@ -57,7 +57,7 @@ def test_more_cameras_and_drawing_again_do_not_advance_them(play, alive):
     app.get(Rendering).draw(0, 1)
     assert sorted(alive(app)["position"][:, 1]) == pytest.approx(np.arange(7) / 60, abs=1e-4)
     assert count(app) == 7 and app.stats()["draws"]["particles"] == 2
-    assert app.get(Rendering).renderer.stage.runs["simulate_particles"] == 6
+    assert app.get(Rendering).renderer.gpu_scene.runs["simulate_particles"] == 6
 
 
 def test_pause_stops_them(play, alive, write):

@@ -82,9 +82,9 @@ def _loudness(app):
 
 
 def _speed(app):
-    stage = run(app, 6).get(Rendering).renderer.stage
-    pool = stage.particles.live[-1]
-    ring = stage.device.read_buffer(pool.particles).view(PARTICLE.dtype)
+    gpu_scene = run(app, 6).get(Rendering).renderer.gpu_scene
+    pool = gpu_scene.particles.live[-1]
+    ring = gpu_scene.device.read_buffer(pool.particles).view(PARTICLE.dtype)
     return ring[(pool._next - 1) % len(ring)]["velocity"][1]
 
 

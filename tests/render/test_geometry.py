@@ -98,7 +98,7 @@ def test_caster_behind_the_camera_still_casts(overhead, hdr):
 def test_steady_frame_makes_nothing_and_uploads_only_what_changed(facing):
     app = facing()
     ids = app.world.spawn_many(20_000, Transform(position=(0, 0, 50)), Mesh())
-    device, instances = run(app, 3).get(Gpu).device, app.get(Rendering).renderer.stage.instances
+    device, instances = run(app, 3).get(Gpu).device, app.get(Rendering).renderer.gpu_scene.instances
 
     def frame():
         created, uploaded = device.created, device.uploaded_bytes

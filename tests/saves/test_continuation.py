@@ -144,7 +144,8 @@ def steer(app, seed, tick):
 
 
 def check_sample(seed, tick, rest, crates, folder):
-    """A save has no contact cache, so with crates the unbroken run forgets its own too, and rounds to float32."""
+    """A save has no contact cache, and a tumbling crate magnifies any difference. So crates are compared early."""
+    rest = 10 if crates else rest
     level, save = ROOT / "content" / "level1.toml", folder / "sample.cscene"
     with cinder.App(level, render=False) as first:
         if not crates:
@@ -152,8 +153,6 @@ def check_sample(seed, tick, rest, crates, folder):
             first.world.despawn(np.concatenate([ids[body.type == "dynamic"] for ids, (body,) in bodies]))
         play_sample(first, seed, tick)
         first.save(save)
-        if crates:
-            first.restart("physics")
         play_sample(first, seed, tick + rest)
         expected = places(first), first.stats()["state_hash"]
     with cinder.App(ROOT / "content" / "title.toml", render=False) as second:
@@ -162,7 +161,7 @@ def check_sample(seed, tick, rest, crates, folder):
         second.run(2)
         second.scenes.load(save)
         play_sample(second, seed, tick + rest)
-        assert places(second) == pytest.approx(expected[0], abs=0.05)
+        assert places(second) == pytest.approx(expected[0], abs=0.01)
         assert crates or second.stats()["state_hash"] == expected[1]
 
 

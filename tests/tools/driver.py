@@ -36,7 +36,10 @@ class Driver:
         self.frames(1)
 
     def _is_mine(self):
-        return self.overlay.desk is not None and imgui.get_current_context() is self.overlay.desk._context
+        return (
+            self.overlay.overlay_context is not None
+            and imgui.get_current_context() is self.overlay.overlay_context._context
+        )
 
     def _noting(self, function, name):
         @wraps(function)

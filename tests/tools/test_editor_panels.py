@@ -9,7 +9,7 @@ from cinder import Transform, WorldTransform
 from cinder.core import math3d
 from cinder.platform.events import CloseRequested
 from cinder.scene.rendering import Rendering
-from cinder.tools.editor import sight
+from cinder.tools.editor import projection
 from cinder.tools.editor.session import Editor
 from tests.tools.editing import YARD, changed_lines, described, write_game
 
@@ -41,8 +41,8 @@ def work(write, start, drive):
             ui.press("f5")
 
         def pixel(*point):
-            camera = sight.main_camera(app.get(Rendering))
-            return tuple(sight.pixels(camera, sight.in_camera(camera, np.array(point, float))).tolist())
+            camera = projection.main_camera(app.get(Rendering))
+            return tuple(projection.pixels(camera, projection.in_camera(camera, np.array(point, float))).tolist())
 
         found = {"pixel": pixel, "selected": lambda: app.world._names.of(editor.selected)}
         return SimpleNamespace(app=app, world=app.world, ui=ui, editor=editor, path=path, **found)
@@ -148,7 +148,7 @@ def test_fly_camera_moves_the_view_and_nothing_in_the_scene(work):
     assert at.pixel(0, 0, 0)[0] < middle[0] - 20
     assert (described(at.world), at.editor.is_dirty) == (before, False)
     at.ui.click("Play")
-    assert sight.main_camera(at.app.get(Rendering)).id == at.world.entity("camera").id
+    assert projection.main_camera(at.app.get(Rendering)).id == at.world.entity("camera").id
 
 
 def test_buttons_pause_and_step(work):

@@ -120,7 +120,7 @@ def test_typing_takes_the_keys_and_leaves_none_stuck(game, drive):
     ui.send("key.w", 0), ui.send("key.w")
     assert app.input.pressed("walk")
     ui.press("f1")
-    with ui.overlay.desk.current():
+    with ui.overlay.overlay_context.current():
         assert not imgui.is_key_down(imgui.Key.w) and not imgui.is_any_item_active()
 
 
@@ -138,11 +138,11 @@ def test_recording_holds_only_what_the_game_saw(game, drive):
 def test_growing_font_atlas_leaves_one_texture(game, drive):
     ui = drive(app := game(debug_ui=["log"]))
     textures = len(list(app.get(Gpu).device.textures))
-    with ui.overlay.desk.current():
+    with ui.overlay.overlay_context.current():
         width = imgui.get_io().fonts.tex_data.width * imgui.get_io().fonts.tex_data.height
         imgui.get_style().font_scale_main = 6
     ui.frames(5)
-    with ui.overlay.desk.current():
+    with ui.overlay.overlay_context.current():
         assert imgui.get_io().fonts.tex_data.width * imgui.get_io().fonts.tex_data.height > width
     assert len(list(app.get(Gpu).device.textures)) == textures
 
@@ -152,7 +152,7 @@ def test_overlay_survives_a_restart_of_the_renderer(game, drive):
     where = ui.rect("Clear")
     app.restart("render")
     ui.frames(2)
-    assert ui.rect("Clear") == where and app.get(DebugUi).desk.open_names == ["log"]
+    assert ui.rect("Clear") == where and app.get(DebugUi).overlay_context.open_names == ["log"]
 
 
 def test_fault_is_shown_while_the_overlay_is_hidden_until_mended(game, drive):

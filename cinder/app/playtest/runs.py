@@ -140,7 +140,7 @@ class _Run:
         self._stop()
         kept = {"user_folder": self._user_folder, "record": self._recording}
         app = App(scene, headless=True, render=False, audio=False, **{**kept, **self._playtest.options})
-        app._tape.checks = False  # hashing the world can cost more than the tick
+        app._run_inputs.checks = False  # hashing the world can cost more than the tick
         self._scene, self._player = scene, Player(app, self._playtest, self._artifacts, update=self._update)
         for name in filter(None, (step.screenshot for step in self._playtest.steps)):
             self._player.check_artifact(name)
@@ -171,7 +171,7 @@ class _Run:
         return display_path(player.write_artifact(FAILURE, player.pictures.take()))
 
     def _keep_recording(self, player: Player) -> str:
-        player.app._tape.close()
+        player.app._run_inputs.close()
         check_output(path := self._artifacts / _RECORDING, RECORDING)
         write_atomic(path, read_bytes(self._recording))
         copy_recorded_saves(self._recording, path)

@@ -10,7 +10,7 @@ from cinder.core.arrays import Array
 from cinder.ecs.directory import INDEX
 from cinder.render.views import CameraView
 from cinder.scene.rendering import Rendering
-from cinder.tools.editor import sight
+from cinder.tools.editor import projection
 from cinder.tools.editor.session import Editor
 from cinder.tools.editor.spelling import angles_of
 from cinder.tools.panel import Tools
@@ -43,7 +43,7 @@ class FlyCamera:
     def follow_mode(self) -> None:
         """It starts where the game's camera last was."""
         rendering = self._tools.get(Rendering)
-        if self._editor.is_editing and self.position is None and (camera := sight.main_camera(rendering)):
+        if self._editor.is_editing and self.position is None and (camera := projection.main_camera(rendering)):
             self.position, self._exposure = camera.position.copy(), camera.exposure
             self.angles = np.array([*angles_of(math3d.quat_from_matrix(camera.rotation))[:2], 0])
             if not camera.position.any():  # left for the game's code to place, and probably in the floor
@@ -61,14 +61,14 @@ class FlyCamera:
 
     def ahead(self) -> Array:
         """A point in the middle of the picture."""
-        camera = sight.main_camera(self._tools.get(Rendering))
+        camera = projection.main_camera(self._tools.get(Rendering))
         return camera.position - camera.rotation[:, 2] * self.distance if camera else np.zeros(3)
 
     def frame(self, id: int) -> None:
         """Stands back until the entity is all in view."""
         world = self._editor.world
-        box = sight.box_round(world, self._tools.get(Rendering), id)
-        centre = sight.matrix_of(world, id & INDEX)[:3, 3] if box is None else box.mean(axis=0)
+        box = projection.box_round(world, self._tools.get(Rendering), id)
+        centre = projection.matrix_of(world, id & INDEX)[:3, 3] if box is None else box.mean(axis=0)
         radius = 1.0 if box is None else max(float(np.linalg.norm(box[0] - centre)), 2 * _NEAR)
         if np.isfinite([*centre, radius]).all():
             self.distance = _MARGIN * radius / math.sin(math.radians(_FOV / 2))
@@ -100,5 +100,5 @@ class FlyCamera:
 
     def _is_down(self, place: str) -> bool:
         """By the key's place, whereas ImGui's keys go by their letters."""
-        desk = self._tools.get(DebugUi).desk
-        return desk is not None and f"key.{place}" in desk.bridge._down
+        overlay_context = self._tools.get(DebugUi).overlay_context
+        return overlay_context is not None and f"key.{place}" in overlay_context.bridge._down

@@ -11,7 +11,7 @@ from cinder.core.arrays import Array
 from cinder.ecs.directory import INDEX
 from cinder.ecs.transform import Transform
 from cinder.render.views import CameraView
-from cinder.tools.editor import live, sight
+from cinder.tools.editor import live, projection
 from cinder.tools.editor.session import Editor
 from cinder.tools.editor.spelling import angles_of
 from cinder.tools.panel import Tools
@@ -41,7 +41,7 @@ class _Drag:
     def value(self, field: str) -> Array:
         first, start, matrix = self.local[field].astype(np.float64), self.start, self.matrix
         if field == "rotation":
-            axes = sight.turn_of(self.parent)
+            axes = projection.turn_of(self.parent)
             turn = axes.T @ matrix[:3, :3] @ start[:3, :3].T @ axes
             return np.round(angles_of(math3d.quat_from_matrix(turn @ math3d.quat_to_matrix(first))), _DIGITS - 1)
         if field == "position":
@@ -103,11 +103,13 @@ class Gizmo:
 
     def _grip(self, id: int) -> _Drag | None:
         world = self._editor.world
-        parent, own = (sight.matrix_of(world, index) for index in (world._hierarchy.parents[id & INDEX], id & INDEX))
+        parent, own = (
+            projection.matrix_of(world, index) for index in (world._hierarchy.parents[id & INDEX], id & INDEX)
+        )
         if not np.isfinite(own).all():
             return None
         local = live.read(world, id, Transform)
-        axes = sight.turn_of(parent) @ math3d.quat_to_matrix(local["rotation"].astype(np.float64))
+        axes = projection.turn_of(parent) @ math3d.quat_to_matrix(local["rotation"].astype(np.float64))
         own[:3, :3] = axes * (np.sign(np.linalg.det(axes)), 1, 1)
         own = own.astype(np.float32).astype(np.float64)
         return _Drag(id, local, parent, own, own)

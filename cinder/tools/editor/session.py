@@ -23,11 +23,11 @@ from cinder.tools.editor import changes, live
 from cinder.tools.editor.data import Data, Refusal, carried, with_value
 from cinder.tools.editor.draft import Draft
 from cinder.tools.editor.duplicates import duplicated
+from cinder.tools.editor.edited_scene import EditedScene, removed_nodes
 from cinder.tools.editor.history import History, Step, Write
 from cinder.tools.editor.recovery import Recovery, RecoveryCopy
 from cinder.tools.editor.scene_file import SceneFile
 from cinder.tools.editor.spelling import is_expression, spelt, spelt_path, spelt_triple
-from cinder.tools.editor.workpiece import Workpiece, removed_nodes
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Editor:
         self.world = services.get(World)
         self.history = History()
         self.recovery = services.get(Recovery)
-        self.scene: Workpiece | None = None
+        self.scene: EditedScene | None = None
         self.is_editing = False
         self.message = ""
         self.message_age = 0.0
@@ -143,7 +143,7 @@ class Editor:
 
     def edit(self, path: Path | None = None) -> None:
         """Stops the game, and brings back the edited scene or else opens the one that the game is in."""
-        if self.control.is_taped:
+        if self.control.is_recording_or_replaying:
             raise Refusal(_TAPED)
         self.commit()
         self._follow()
@@ -152,7 +152,7 @@ class Editor:
                 raise Refusal(_NO_FILE)
             if self.scene and self.scene.is_dirty:
                 raise Refusal(f"Save or revert {self.scene.file.path.name} first.")
-            self.scene, self.history = Workpiece(self._scenes, path, self.recovery), History()
+            self.scene, self.history = EditedScene(self._scenes, path, self.recovery), History()
         scene = self._opened()
         scene.check_disk()
         draft = scene.compiled(scene.data)
@@ -181,11 +181,11 @@ class Editor:
         self._opened().load(draft)
         self._follow()
 
-    def _opened(self) -> Workpiece:
+    def _opened(self) -> EditedScene:
         if self.scene is None:
             if (current := self._scenes._current) is None:
                 raise Refusal(_NO_FILE)
-            self.scene = Workpiece(self._scenes, current.path, self.recovery)
+            self.scene = EditedScene(self._scenes, current.path, self.recovery)
         return self.scene
 
     # What the files say
@@ -241,7 +241,7 @@ class Editor:
     def preview(self, id: int, kind: type[Record], name: str, value: Any) -> None:
         """Shows a value at once. All of a drag's become one step at the next `commit`."""
         field = kind._field(name)
-        if self.control.is_taped:
+        if self.control.is_recording_or_replaying:
             raise Refusal(_TAPED)
         if isinstance(field, fields.Entity) or getattr(kind, "_derived", False):
             raise Refusal(f"`{field.label}` is read-only.")
@@ -336,7 +336,7 @@ class Editor:
         self._change(f"Remove {kind.__name__}", changes.without_component(draft, name, kind, is_node=is_node))
 
     def _changing(self, id: int, kind: type[Record] | None = None) -> tuple[Draft, str]:
-        if self.control.is_taped:
+        if self.control.is_recording_or_replaying:
             raise Refusal(_TAPED)
         self.commit()
         self._opened().check_disk()

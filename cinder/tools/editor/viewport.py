@@ -11,7 +11,7 @@ from cinder.ecs.transform import Transform
 from cinder.render.views import CameraView
 from cinder.scene.rendering import Rendering
 from cinder.tools import theme
-from cinder.tools.editor import commands, icons, sight
+from cinder.tools.editor import commands, icons, projection
 from cinder.tools.editor.fly_camera import WHOLE, FlyCamera
 from cinder.tools.editor.gizmo import Gizmo
 from cinder.tools.editor.notices import draw_notices
@@ -42,7 +42,7 @@ class Viewport(Panel):
         self._fly.follow_mode()
         if editor.is_editing:
             self._fly.steer(is_pointed_at)
-        if camera := sight.main_camera(self.tools.get(Rendering)):
+        if camera := projection.main_camera(self.tools.get(Rendering)):
             self._draw_over(camera, is_pointed_at)
         if not (imgui.is_any_item_active() or self._gizmo.is_dragged):
             editor.commit_soon()
@@ -70,17 +70,19 @@ class Viewport(Panel):
         if imgui.is_mouse_clicked(0):
             self._is_clicking = is_pointed_at and not (self._gizmo.is_dragged or self._fly.is_steered)
         if self._is_clicking and imgui.is_mouse_released(0) and not any(imgui.get_mouse_drag_delta(0, _STILL)):
-            clicked = badge or sight.entity_under(editor.world, rendering, camera, np.array([*io.mouse_pos]) * density)
-            editor.selected = clicked and (badge or sight.next_inward(editor.world, clicked, editor.selected))
+            clicked = badge or projection.entity_under(
+                editor.world, rendering, camera, np.array([*io.mouse_pos]) * density
+            )
+            editor.selected = clicked and (badge or projection.next_inward(editor.world, clicked, editor.selected))
 
     def _mark(self, camera: CameraView, density: float) -> None:
         """A box round the selection or, if it draws nothing, a ring where it is."""
         world, id, canvas = self._editor.world, self._editor.selected, imgui.get_background_draw_list()
-        box = sight.box_round(world, self.tools.get(Rendering), id)
+        box = projection.box_round(world, self.tools.get(Rendering), id)
         for color, width in ((theme.faded(theme.DEEP, 0.55), 4), (theme.EMBER, 1.6)):
             if box is not None:
                 wider = box.mean(axis=0) + (box - box.mean(axis=0)) * _MARGIN
-                for start, end in (sight.segments(camera, wider[sight.EDGES]) / density).tolist():
+                for start, end in (projection.segments(camera, wider[projection.EDGES]) / density).tolist():
                     canvas.add_line(ImVec2(*start), ImVec2(*end), imgui.get_color_u32(color), width)
             elif Transform in world.entity(id):
                 for spot in self._spots(camera, np.array([id]), density)[1].tolist():
@@ -88,9 +90,9 @@ class Viewport(Panel):
 
     def _spots(self, camera: CameraView, ids: Array, density: float) -> tuple[Array, Array]:
         """The nearest of the entities that are in view, the farthest of those first, and where each appears."""
-        seen = sight.in_camera(camera, self._editor.world._transforms.shown.values[ids & INDEX, :, 3])
+        seen = projection.in_camera(camera, self._editor.world._transforms.shown.values[ids & INDEX, :, 3])
         ids, seen = (each[seen[:, 2] < -camera.near] for each in (ids, seen))
-        spots = sight.pixels(camera, seen) / density
+        spots = projection.pixels(camera, seen) / density
         inside = np.flatnonzero(((spots > self.tools.view[:2]) & (spots < self.tools.view[2:])).all(axis=1))
         nearest = inside[np.argsort(seen[inside, 2])[-_MOST_BADGES:]]
         return ids[nearest], spots[nearest]

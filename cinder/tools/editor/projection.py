@@ -52,7 +52,7 @@ def matrix_of(world: World, index: int) -> Array:
 
 def box_round(world: World, rendering: Rendering, id: int) -> Array | None:
     """The corners of a box round what an entity and its descendants draw, turned as the entity is."""
-    instances, matrices = rendering.renderer.stage.instances, world._transforms.shown.values
+    instances, matrices = rendering.renderer.gpu_scene.instances, world._transforms.shown.values
     marked = np.zeros(len(matrices), bool)
     marked[world._hierarchy.with_descendants(np.array([id & INDEX]))] = True
     links = instances.links
@@ -101,7 +101,7 @@ def entity_under(world: World, rendering: Rendering, camera: CameraView, pixel: 
         across = np.append((share - 0.5) * (2, -2) * camera.half_extent, 0)
         origin = camera.position + camera.rotation @ across * camera.orthographic
         direction = camera.rotation @ (across * (not camera.orthographic) - (0, 0, 1))
-        links, bounds = renderer.stage.instances.links, renderer.stage.instances.bounds
+        links, bounds = renderer.gpu_scene.instances.links, renderer.gpu_scene.instances.bounds
         with np.errstate(all="ignore"):
             direction = np.where(direction == 0, 1e-12, direction)
             middle, reach = (bounds[:, :3] - origin) / direction, bounds[:, 3:6] / np.abs(direction)

@@ -23,7 +23,7 @@ class Reply(NamedTuple):
     sources: list[str]
 
 
-class Kitchen:
+class CookingProcess:
     """One process, started when first needed, for one thread. It ends when this does."""
 
     def __init__(self, cache: Cache) -> None:
@@ -34,7 +34,7 @@ class Kitchen:
     def cook(self, job: Job) -> Reply:
         """Raises `OSError` if the cache cannot be written."""
         if self._process is None and not self._closed:
-            command = [*python_command("cinder.assets.kitchen"), str(self._cache.folder)]
+            command = [*python_command("cinder.assets.cooking_process"), str(self._cache.folder)]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         process, line = self._process, b""
         if process is not None and process.stdin and process.stdout:

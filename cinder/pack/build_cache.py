@@ -8,7 +8,7 @@ from cinder.assets.cache import default_folder
 _KEPT = 3
 
 
-def workshop(kind: str, digest: str) -> Path:
+def build_cache(kind: str, digest: str) -> Path:
     """Only the few of each kind that were last used stay."""
     folder = default_folder().with_name("packing") / f"{kind}-{digest[:16]}"
     folder.mkdir(parents=True, exist_ok=True)

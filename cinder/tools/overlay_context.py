@@ -31,7 +31,7 @@ _WINDOWS = [kind.name for kind in PANELS if kind.place in _SIDES]
 _SETTLING_FRAMES = 3  # ImGui sizes docks and tables by what the frame before held
 
 
-class Desk:
+class OverlayContext:
     def __init__(self, tools: Tools, window: Window | None, names: Sequence[str] | None, layout: str) -> None:
         """`names` are the panels to open, or None for all. `layout` is what `close` returned, or nothing."""
         for name in names or ():

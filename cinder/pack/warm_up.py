@@ -11,7 +11,7 @@ from cinder.pack.description import GAME, KERNELS, read_description, use_cooked_
 from cinder.pack.kernels import keep_kernels_in
 
 
-def rehearse(pack: Path, kernels: Path) -> None:
+def warm_up(pack: Path, kernels: Path) -> None:
     """`kernels` is where the engine's are compiled, and kept for later packs. A game's own never go there."""
     keep_kernels_in(kernels)
     compile_kernels_without_paths(pack)
@@ -45,6 +45,6 @@ def _import(module: str) -> None:
 
 if __name__ == "__main__":
     try:
-        rehearse(Path(sys.argv[1]), Path(sys.argv[2]))
+        warm_up(Path(sys.argv[1]), Path(sys.argv[2]))
     except CinderError as error:
         sys.exit(str(error))

@@ -1,4 +1,4 @@
-"""Slips of typing and saving, which a parser either misses or describes by their effect."""
+"""Mistakes of typing and saving, which a parser either misses or describes by their effect."""
 
 import re
 from collections.abc import Iterator

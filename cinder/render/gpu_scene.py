@@ -20,7 +20,7 @@ from cinder.render.textures import Textures
 from cinder.render.uniforms import SAMPLERS
 
 
-class Stage:
+class GpuScene:
     def __init__(self, device: Device, programs: Programs, profiler: Profiler) -> None:
         self.profiler = profiler
         self.device = device

@@ -11,7 +11,7 @@ from cinder.tools.editor.recovery import Recovery
 from cinder.tools.editor.scene_file import SceneFile
 
 
-class Workpiece:
+class EditedScene:
     """It shares with hot reloading the table that the world was last given, so a save leaves that nothing to do."""
 
     def __init__(self, scenes: Scenes, path: Path, recovery: Recovery) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cinder.app.context import Context
+from cinder.app.run_inputs import RunInputs
 from cinder.app.subsystems import Gameplay
-from cinder.app.tape import Tape
 from cinder.audio.subsystem import Audio
 from cinder.core.hold import GameControl
 from cinder.core.subsystems import Subsystem
@@ -18,9 +18,9 @@ def is_engines(subsystem: Subsystem) -> bool:
     return type(subsystem).__module__.startswith("cinder.")
 
 
-class Rerun(GameControl):
-    def __init__(self, loop: "Loop", ctx: Context, tape: Tape) -> None:
-        self._loop, self._ctx, self._tape, self._subsystems = loop, ctx, tape, ctx._subsystems
+class GameReset(GameControl):
+    def __init__(self, loop: "Loop", ctx: Context, run_inputs: RunInputs) -> None:
+        self._loop, self._ctx, self._run_inputs, self._subsystems = loop, ctx, run_inputs, ctx._subsystems
         self._first_state = ctx.state
         self._stopped: list[str] = []
 
@@ -31,8 +31,8 @@ class Rerun(GameControl):
         return scene if isinstance(scene, Path) else None
 
     @property
-    def is_taped(self) -> bool:
-        return self._tape._writer is not None or self._tape._reader is not None
+    def is_recording_or_replaying(self) -> bool:
+        return self._run_inputs._writer is not None or self._run_inputs._reader is not None
 
     def stop(self) -> None:
         ctx, subsystems, states = self._ctx, self._subsystems, self._ctx._states

@@ -51,7 +51,7 @@ _PHYSICS, _BACKEND = "subsystems.physics.", "subsystems.physics.backend"
 _HARMLESS = ("subsystems.jobs.", "subsystems.window.", _BACKEND)
 
 
-class Tape:
+class RunInputs:
     def __init__(
         self,
         scene: object,

@@ -12,7 +12,7 @@ from cinder.ecs.query import Watcher
 from cinder.ecs.world import World
 
 
-class Mirror:
+class ComponentCache:
     """`values` holds the fields, forced into their ranges, and `matrix`.
 
     An entity whose matrix is not finite stays where it last was, or is left out if it never had a place.
