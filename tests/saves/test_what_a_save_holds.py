@@ -1,6 +1,7 @@
 """Clocks, events and change detection go on from a save, and its values are exact in every format."""
 
 import dataclasses
+import re
 import shutil
 import struct
 import typing
@@ -264,8 +265,8 @@ def test_spinning_body_in_free_fall_goes_on_exactly(project, suffix):
 def test_body_that_was_edited_in_the_save_keeps_the_edit(project):
     play = project(entities="ball = { Transform = {}, RigidBody.gravity_scale = 0 }")
     run(play()).save("save.toml")
-    text = Path("save.toml").read_text()
-    Path("save.toml").write_text(text.replace("\nvelocity = [0.0, 0.0, 0.0]", "\nvelocity = [6.0, 0.0, 0.0]"))
+    text, edits = re.subn(r"(?m)^velocity = .*", "velocity = [6.0, 0.0, 0.0]", Path("save.toml").read_text())
+    assert edits == 1 and Path("save.toml").write_text(text)
     ball = run(play("save.toml"), 10).world.entity("ball")
     assert ball[Transform].position[0] == pytest.approx(1, abs=1e-4) and ball[RigidBody].velocity[0] == 6
 
