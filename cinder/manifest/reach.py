@@ -29,7 +29,7 @@ class Reach:
 
     def receive(self, path: Path) -> None:
         """A file from outside the game is a stranger's, whatever it says of itself. It may name those beside it."""
-        if not self.allows(str(path), self._root):
+        if not self._is_inside(_real(path)):
             self._received.add(_real(path).parent)
 
     def confines(self, document: Document) -> bool:
@@ -46,7 +46,11 @@ class Reach:
         """Whether a file may name this path."""
         if not self.confines(document) or self.allows(text, folder):
             return True
-        if document.data.get("snapshot") is True or ":" in text or "\0" in text or text.startswith(("/", "\\")):
+        if document.data.get("snapshot") is True or self._is_inside(_real(document.path)):
+            return False
+        if self.allows(str(document.path), self._root):  # the project's manifests name it, so it is the game's own
+            return True
+        if ":" in text or "\0" in text or text.startswith(("/", "\\")):
             return False
         path = _real(joined_path(text, folder, self._root))
         return any(path.is_relative_to(each) and _real(folder).is_relative_to(each) for each in self._received)
@@ -61,12 +65,15 @@ class Reach:
         if given.drive.startswith(("\\\\", "//")) and given.drive != self._root.drive:  # even looking would connect
             return False
         path = _real(given)
-        if any(path.is_relative_to(_real(each)) for each in [self._root, *self.user_folders]):
+        if self._is_inside(path):
             return True
         if self._outside is None:
             self._outside = self._search()
         model = path.with_name(path.name.rpartition("#")[0]) if "#" in path.name[1:] else path
         return not self._outside.isdisjoint([path, model, *path.parents])
+
+    def _is_inside(self, path: Path) -> bool:
+        return any(path.is_relative_to(_real(each)) for each in [self._root, *self.user_folders])
 
     def _search(self) -> set[Path]:
         found: set[Path] = set()

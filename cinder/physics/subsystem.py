@@ -189,7 +189,8 @@ class Physics(Subsystem):
         """Starts afresh on a world that has been loaded, so that nothing of the one before it is felt."""
         self.shutdown()
         self.gravity = self._context.config.get("gravity", _GRAVITY) if gravity is None else gravity
-        if simulation := self._started():
+        moves = any(self._world._matching((kind,)) for kind in (RigidBody, CharacterController))
+        if moves and (simulation := self._started()):  # or else nothing needs to know where things stood
             simulation.resume(state, ids)
 
     @property
