@@ -96,6 +96,9 @@ class Commands:
     def call(self, action: Action, function: Callable[[], None]) -> None:
         self._push(action, function, np.zeros(0, np.int64))
 
+    def has(self, action: Action) -> bool:
+        return any(each.verb is action for each in self.queue)
+
     def drop(self, system: str | None = None) -> None:
         """Forgets what one system has asked for, or all."""
         self._release(each for each in self.queue if system in (None, each.system))

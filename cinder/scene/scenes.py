@@ -219,8 +219,9 @@ class Scenes:
         if not self._is_allowed():
             self._commands.call(action, settled)
             return
-        if action is Action.RESTORE and self._commands.queue:  # they are for the old world
-            self._commands.apply()
+        saves_wait = action is Action.REPLACE and self._commands.has(Action.FILE)
+        if saves_wait or (action is Action.RESTORE and self._commands.queue):
+            self._commands.apply()  # they, and the saves among them, are for the old world
         settled()
 
     def _fill(self, holder: Entity, table: SpawnTable, path: Path, files: Stamps) -> None:

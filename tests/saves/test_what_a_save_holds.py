@@ -375,3 +375,23 @@ def test_game_that_loads_as_it_starts_does_not_set_the_world_up_twice(project, l
     run(play(), 4).saves.write("auto")
     app = run(play())
     assert (app.ticks, app.state, len(app.world), total(app)) == (5, "resumed", 1, 5)
+
+
+@pytest.mark.parametrize("saver", ["early", "leave"])
+def test_save_holds_the_level_that_a_system_with_the_whole_world_then_leaves(project, write, saver):
+    code = f"""
+    def early(ctx):
+        ctx.commands.spawn(Bar(), name="bar")
+        {"ctx.saves.write('auto')" * (saver == "early")}
+    def leave(ctx):
+        {"ctx.saves.write('auto')" * (saver == "leave")}
+        ctx.scenes.switch("next.toml")
+    """
+    systems = """
+    early = { run = "logic:early", when = "tick == 1" }
+    leave = { run = "logic:leave", when = "tick == 1", access = "mut World", after = "early" }
+    """
+    write("game/next.toml", 'kind = "scene"\nentities.guide = {}')
+    app = run(project(systems, code, "hero = {}")())
+    app.saves.load("auto")
+    assert sorted(app.world.entity(id).name for id in app.world._ids_with(())) == ["bar", "hero"]
