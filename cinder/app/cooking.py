@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, existing
 from cinder.app.project import Project, compile_project, find_project
 from cinder.assets import gltf, image_files
 from cinder.assets.cooker import Cooker
 from cinder.assets.recipes import MODEL, kind_by_name
+from cinder.core.content_files import content_files
 from cinder.core.files import absolute
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.loader import SUFFIXES, Loader

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cinder.app.content_files import content_files
 from cinder.app.project import Project
+from cinder.core.content_files import content_files
 from cinder.core.errors import FileError
 from cinder.core.files import read_bytes
 from cinder.manifest.diagnostics import Report

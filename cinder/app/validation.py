@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cinder.app.content_files import content_files
 from cinder.app.launch import PathLike, check_shaders, existing
 from cinder.app.playtest.plan import compile_playtest
 from cinder.app.project import Project, compile_project, find_project
 from cinder.assets.gltf import split_scene
 from cinder.assets.inspection import describe
 from cinder.assets.recipes import kind_by_name
+from cinder.core.content_files import content_files
 from cinder.core.errors import AssetError, FileError
 from cinder.core.files import absolute, read_bytes
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cinder.core.content_files import content_files
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.document import Document
@@ -76,13 +77,8 @@ class Reach:
         return any(path.is_relative_to(_real(each)) for each in [self._root, *self.user_folders])
 
     def _search(self) -> set[Path]:
-        found: set[Path] = set()
-        waiting = []
-        for folder, folders, files in os.walk(self._root):
-            folders[:] = [name for name in folders if name[0] != "." and not Path(folder, name, "pyvenv.cfg").exists()]
-            paths = [Path(folder, name) for name in [*folders, *files]]
-            found.update(_real(path) for path in paths if path.is_symlink())
-            waiting += paths
+        waiting = list(content_files(self._root, with_links=True))
+        found = {_real(path) for path in waiting if path.is_symlink()}
         read: set[Path] = set()
         while waiting:
             if (path := waiting.pop()).suffix.lower() in (*SUFFIXES, BINARY) and _real(path) not in read:

@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from cinder.app.content_files import PACK_DESCRIPTION
+from cinder.core.content_files import PACK_DESCRIPTION
 from cinder.core.errors import CinderError
 from cinder.core.files import display_path, read_text, write_atomic
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from cinder.app.content_files import PACK_DESCRIPTION
+from cinder.core.content_files import PACK_DESCRIPTION
 from cinder.core.files import write_atomic
 from cinder.pack.description import RUNTIME
 

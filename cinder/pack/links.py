@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cinder.app.content_files import content_files
+from cinder.core.content_files import content_files
 
 
 def target_of(path: Path) -> Path:

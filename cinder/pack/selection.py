@@ -7,9 +7,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from cinder.app.content_files import content_files, is_in_a_pack
 from cinder.app.recording import RECORDING
 from cinder.assets.recipes import kind_by_name
+from cinder.core.content_files import content_files, is_in_a_pack
 from cinder.core.files import absolute
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
 from cinder.manifest.document import Keys

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from cinder.app.content_files import content_files
 from cinder.app.playtest.checks import Check, compile_check
 from cinder.app.playtest.steering import Steering, Target, usable_bindings
 from cinder.app.project import Project
+from cinder.core.content_files import content_files
 from cinder.core.errors import SettingError, suggest
 from cinder.core.files import absolute, display_path, read_bytes
 from cinder.input.language import WIDTHS, unknown_control
