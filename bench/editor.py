@@ -11,9 +11,9 @@ from pathlib import Path
 from rows import Row, report, timed
 
 import cinder
-from cinder.scene.rendering import Rendering
-from cinder.tools.editor.session import Editor
-from cinder.tools.subsystem import DebugUi
+from cinder.plugins.editor.session import Editor
+from cinder.plugins.overlay.subsystem import DebugUi
+from cinder.render.rendering import Rendering
 
 SCENE = 'kind = "scene"\nentities.field = {{ repeat = {}, Transform.position = "vec3(i, 0, 0)" }}\n'
 

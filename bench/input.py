@@ -53,7 +53,7 @@ def events_ms(folder: Path, others: int) -> float:
     (folder / "input.toml").write_text("\n".join(lines))
     events = [ControlChanged("pad.left_stick", (number / 16, 0.1)) for number in range(16)]
     with cinder.App(render=False, overrides={"input": str(folder / "input.toml")}) as app:
-        return median_ms(lambda: app.input._begin_frame(events))
+        return median_ms(lambda: app.input.begin_frame(events))
 
 
 def main() -> int:

@@ -16,8 +16,8 @@ from typing import Any
 from rows import Row, report
 
 import cinder
-from cinder.scene.rendering import Rendering
-from cinder.tools.subsystem import DebugUi
+from cinder.plugins.overlay.subsystem import DebugUi
+from cinder.render.rendering import Rendering
 
 LEVEL = Path(__file__).parents[1] / "content" / "level1.toml"
 HIDDEN_FRAMES, SHOWN_FRAMES, WARM_UP = 40, 6, 3

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import cinder
-from cinder.app.playtest.runs import run_playtests
+from cinder.playtest.runs import run_playtests
 
 TICKS, MOST_OVERHEAD_MS, LEAST_SPEED = 3000, 0.3, 10
 FILES = {

@@ -49,8 +49,8 @@ EDITS = [
 
 
 def reloads(app: cinder.App) -> tuple[object, ...]:
-    assert app.scenes._current is not None
-    return id(app._project), id(app.scenes._current.table), app.get(Assets)._reloads
+    assert app.scenes.current_scene is not None
+    return id(app._project), id(app.scenes.current_scene.table), app.get(Assets).reloads
 
 
 def edits(app: cinder.App, folder: Path) -> Iterator[Row]:
@@ -82,7 +82,7 @@ def watching(app: cinder.App) -> Row:
 
         return timing
 
-    assets._now = lambda: clock + app.frames / 60  # type: ignore[method-assign]
+    assets.watch_time = lambda: clock + app.frames / 60  # type: ignore[method-assign]
     assets._follow_files, reloader.poll = timed(assets._follow_files), timed(reloader.poll)  # type: ignore[method-assign]
     began = time.thread_time()
     app.run(frames)

@@ -6,21 +6,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 
 _EXPORTS = {
-    "anim.components": "AnimationEvent Animator",
-    "anim.subsystem": "Animation",
     "app.app": "App",
-    "app.context": "Context",
     "app.game": "Game",
-    "app.recording": "ReplayError",
-    "app.saves": "Saves",
-    "app.timers": "GameTimer",
     "assets.handles": "AssetHandle AssetSource AssetType",
     "assets.subsystem": "Assets",
-    "audio.components": "AudioListener AudioSource",
-    "audio.handles": "Bus Voice",
-    "audio.subsystem": "Audio",
-    "components.character": "CharacterController",
-    "components.model": "Model Morph",
     "core.clock": "ManualClock",
     "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
     "PlatformError SettingError StaleHandleError SubsystemError",
@@ -33,42 +22,38 @@ _EXPORTS = {
     "ecs.world": "World",
     "input.subsystem": "Input",
     "manifest.diagnostics": "ManifestError",
-    "particles.components": "ParticleEmitter",
-    "particles.subsystem": "Particles",
-    "physics.components": "Collider Joint RigidBody",
-    "physics.results": "CollisionEnter CollisionExit Hit Hits PhysicsError TriggerEnter TriggerExit",
-    "physics.subsystem": "Physics",
+    "plugins.animation.components": "AnimationEvent Animator",
+    "plugins.animation.subsystem": "Animation",
+    "plugins.audio.components": "AudioListener AudioSource",
+    "plugins.audio.handles": "Bus Voice",
+    "plugins.audio.subsystem": "Audio",
+    "plugins.particles.components": "ParticleEmitter",
+    "plugins.particles.subsystem": "Particles",
+    "plugins.physics.character_controller": "CharacterController",
+    "plugins.physics.components": "Collider Joint RigidBody",
+    "plugins.physics.results": "CollisionEnter CollisionExit Hit Hits PhysicsError TriggerEnter TriggerExit",
+    "plugins.physics.subsystem": "Physics",
+    "plugins.ui.events": "UiEvent",
+    "plugins.ui.subsystem": "Ui UiError",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
+    "scene.model_components": "Model Morph",
     "scene.scenes": "SaveFailed Scenes",
-    "ui.events": "UiEvent",
-    "ui.subsystem": "Ui UiError",
+    "simulation.context": "Context",
+    "simulation.recording": "ReplayError",
+    "simulation.saves": "Saves",
+    "simulation.timers": "GameTimer",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
 if TYPE_CHECKING:
     from cinder import fields as fields
-    from cinder.anim.components import AnimationEvent as AnimationEvent
-    from cinder.anim.components import Animator as Animator
-    from cinder.anim.subsystem import Animation as Animation
     from cinder.app.app import App as App
-    from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
-    from cinder.app.recording import ReplayError as ReplayError
-    from cinder.app.saves import Saves as Saves
-    from cinder.app.timers import GameTimer as GameTimer
     from cinder.assets.handles import AssetHandle as AssetHandle
     from cinder.assets.handles import AssetSource as AssetSource
     from cinder.assets.handles import AssetType as AssetType
     from cinder.assets.subsystem import Assets as Assets
-    from cinder.audio.components import AudioListener as AudioListener
-    from cinder.audio.components import AudioSource as AudioSource
-    from cinder.audio.handles import Bus as Bus
-    from cinder.audio.handles import Voice as Voice
-    from cinder.audio.subsystem import Audio as Audio
-    from cinder.components.character import CharacterController as CharacterController
-    from cinder.components.model import Model as Model
-    from cinder.components.model import Morph as Morph
     from cinder.core.clock import ManualClock as ManualClock
     from cinder.core.errors import AccessError as AccessError
     from cinder.core.errors import AssetError as AssetError
@@ -95,19 +80,31 @@ if TYPE_CHECKING:
     from cinder.ecs.world import World as World
     from cinder.input.subsystem import Input as Input
     from cinder.manifest.diagnostics import ManifestError as ManifestError
-    from cinder.particles.components import ParticleEmitter as ParticleEmitter
-    from cinder.particles.subsystem import Particles as Particles
-    from cinder.physics.components import Collider as Collider
-    from cinder.physics.components import Joint as Joint
-    from cinder.physics.components import RigidBody as RigidBody
-    from cinder.physics.results import CollisionEnter as CollisionEnter
-    from cinder.physics.results import CollisionExit as CollisionExit
-    from cinder.physics.results import Hit as Hit
-    from cinder.physics.results import Hits as Hits
-    from cinder.physics.results import PhysicsError as PhysicsError
-    from cinder.physics.results import TriggerEnter as TriggerEnter
-    from cinder.physics.results import TriggerExit as TriggerExit
-    from cinder.physics.subsystem import Physics as Physics
+    from cinder.plugins.animation.components import AnimationEvent as AnimationEvent
+    from cinder.plugins.animation.components import Animator as Animator
+    from cinder.plugins.animation.subsystem import Animation as Animation
+    from cinder.plugins.audio.components import AudioListener as AudioListener
+    from cinder.plugins.audio.components import AudioSource as AudioSource
+    from cinder.plugins.audio.handles import Bus as Bus
+    from cinder.plugins.audio.handles import Voice as Voice
+    from cinder.plugins.audio.subsystem import Audio as Audio
+    from cinder.plugins.particles.components import ParticleEmitter as ParticleEmitter
+    from cinder.plugins.particles.subsystem import Particles as Particles
+    from cinder.plugins.physics.character_controller import CharacterController as CharacterController
+    from cinder.plugins.physics.components import Collider as Collider
+    from cinder.plugins.physics.components import Joint as Joint
+    from cinder.plugins.physics.components import RigidBody as RigidBody
+    from cinder.plugins.physics.results import CollisionEnter as CollisionEnter
+    from cinder.plugins.physics.results import CollisionExit as CollisionExit
+    from cinder.plugins.physics.results import Hit as Hit
+    from cinder.plugins.physics.results import Hits as Hits
+    from cinder.plugins.physics.results import PhysicsError as PhysicsError
+    from cinder.plugins.physics.results import TriggerEnter as TriggerEnter
+    from cinder.plugins.physics.results import TriggerExit as TriggerExit
+    from cinder.plugins.physics.subsystem import Physics as Physics
+    from cinder.plugins.ui.events import UiEvent as UiEvent
+    from cinder.plugins.ui.subsystem import Ui as Ui
+    from cinder.plugins.ui.subsystem import UiError as UiError
     from cinder.render.components import Camera as Camera
     from cinder.render.components import DirectionalLight as DirectionalLight
     from cinder.render.components import Environment as Environment
@@ -116,11 +113,14 @@ if TYPE_CHECKING:
     from cinder.render.components import PointLight as PointLight
     from cinder.render.components import SpotLight as SpotLight
     from cinder.scene.components import AddedScene as AddedScene
+    from cinder.scene.model_components import Model as Model
+    from cinder.scene.model_components import Morph as Morph
     from cinder.scene.scenes import SaveFailed as SaveFailed
     from cinder.scene.scenes import Scenes as Scenes
-    from cinder.ui.events import UiEvent as UiEvent
-    from cinder.ui.subsystem import Ui as Ui
-    from cinder.ui.subsystem import UiError as UiError
+    from cinder.simulation.context import Context as Context
+    from cinder.simulation.recording import ReplayError as ReplayError
+    from cinder.simulation.saves import Saves as Saves
+    from cinder.simulation.timers import GameTimer as GameTimer
 else:
     __all__ = sorted([*_MODULE_OF, "fields"])
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cinder.app.validation import validate
+from cinder.authoring.validation import validate
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

@@ -10,29 +10,14 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from cinder.anim.subsystem import Animation
-from cinder.app.added_systems import AddedSystem, with_systems
-from cinder.app.context import Context
-from cinder.app.continuation import Continuation
 from cinder.app.game import Game
-from cinder.app.launch import PathLike, check_shaders, find_origin
-from cinder.app.loop import Loop
-from cinder.app.preferences import Preferences
-from cinder.app.project import WINDOW_SIZE
 from cinder.app.reloading.reloader import Reloader
 from cinder.app.reloading.restarts import Restarts
-from cinder.app.run_inputs import RunInputs
-from cinder.app.saves import Saves, saves_beside
-from cinder.app.scene_settings import SceneCheck
-from cinder.app.start import Start
-from cinder.app.states import States
 from cinder.app.stats import profile_frame, run_stats
 from cinder.app.subsystems import AppParts, Gameplay
-from cinder.app.user_folder import SCENES, UserFolder, unnamed_folder_of, user_folder_of
 from cinder.app.warming import load_kernels
 from cinder.assets.subsystem import Assets
 from cinder.assets.watching import stamped
-from cinder.audio.subsystem import Audio
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
 from cinder.core.errors import CinderError, GpuError, PlatformError, SubsystemError
@@ -50,16 +35,31 @@ from cinder.manifest.diagnostics import Report
 from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import Document
 from cinder.platform.window import Window
+from cinder.plugins.animation.subsystem import Animation
+from cinder.plugins.audio.subsystem import Audio
+from cinder.plugins.overlay.subsystem import DebugUi
+from cinder.plugins.ui.subsystem import Ui
+from cinder.project.added_systems import AddedSystem, with_systems
+from cinder.project.compiler import WINDOW_SIZE
+from cinder.project.origin import PathLike, check_shaders, find_origin
+from cinder.project.scene_settings import SceneCheck
+from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
-from cinder.scene.rendering import Rendering
 from cinder.scene.save_files import SAVE
 from cinder.scene.scene_files import SceneFiles
 from cinder.scene.scenes import Scenes
 from cinder.scene.state_hash import state_hash
 from cinder.scene.table import SpawnTable
-from cinder.tools.subsystem import DebugUi
-from cinder.ui.subsystem import Ui
+from cinder.simulation.context import Context
+from cinder.simulation.continuation import Continuation
+from cinder.simulation.loop import Loop
+from cinder.simulation.preferences import Preferences
+from cinder.simulation.run_inputs import RunInputs
+from cinder.simulation.saves import Saves, saves_beside
+from cinder.simulation.start import Start
+from cinder.simulation.states import States
+from cinder.simulation.user_folder import SCENES, UserFolder, unnamed_folder_of, user_folder_of
 
 T = TypeVar("T")
 
@@ -189,9 +189,9 @@ class App:
         self.saves = Saves(self.scenes, self._user_folder)
         self._subsystems.provide(self.saves)
         if replay is not None:
-            self.saves._bring_from(Path(replay))
+            self.saves.bring_from(Path(replay))
         if record is not None:
-            self.saves._leave_with(Path(record), self._scene if isinstance(self._scene, Path) else None)
+            self.saves.leave_with(Path(record), self._scene if isinstance(self._scene, Path) else None)
 
     def _compile_scene(self) -> None:
         project, report = self._project, self._project.loader.report
@@ -217,7 +217,7 @@ class App:
         controls = self._run_inputs.prepare(project, self._folder, windowed="window" in starting, clock=self._clock)
         self.world = World(project.registry, interpolate=self._run_inputs.interpolate)
         self.settings = project.settings
-        variables = self.settings._variables
+        variables = self.settings.variables
         states = States(self.world, self._subsystems, variables, project.states, project.schedule)
         self._ctx = Context(self.world, self._subsystems, self.settings, self._run_inputs.seed, states)
         self.draw, self.events = self._ctx.draw, self._ctx.events
@@ -229,7 +229,7 @@ class App:
         self.audio = Audio(self.world, content.assets)
         self._subsystems.provide(self.audio)  # a game can call it even where it does not start
         self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
-        rendering = self._rendering = Rendering(content, project.pipeline, self.settings._variables, size)
+        rendering = self._rendering = Rendering(content, project.pipeline, self.settings.variables, size)
         self._run_inputs.attach(rendering)
         self.settings.add_check(rendering.id, rendering.check_settings)
         self.ui = Ui(self._ctx, content.assets, lambda: rendering.size)
@@ -288,7 +288,7 @@ class App:
             load_kernels(self._subsystems.running)
 
     def _watch_files(self) -> None:
-        if (assets := self._subsystems.find(Assets)) and assets._watching:
+        if (assets := self._subsystems.find(Assets)) and assets.watching:
             self._reloader = Reloader(self, self._origin, assets)
 
     def __enter__(self) -> Self:
@@ -388,11 +388,11 @@ class App:
         """
         last = None if frames is None else self.frames + frames
         window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
-        while not (self._ctx._quitting or self._run_inputs.ended) and (last is None or self.frames < last):
+        while not (self._ctx.quitting or self._run_inputs.ended) and (last is None or self.frames < last):
             self.run_frame()
             if window and not self.replaying and (rendering is None or min(window.size) == 0):  # no display to wait for
                 time.sleep(TICK)
-        self._ctx._quitting = False
+        self._ctx.quitting = False
         if self._reloader and self._reloader.error:
             raise self._reloader.error
 
@@ -417,10 +417,10 @@ class App:
             raise SubsystemError("a system can be added only between the frames of an open App")
         system = AddedSystem(name or _unused_name(function, self._loop.system_names), function, keys)
         added, report = [*self._added_systems, system], Report()
-        self._project = with_systems(self._project, added, self.world._registry, report)
+        self._project = with_systems(self._project, added, self.world.registry, report)
         self._added_systems = added
         self._loop.use(self._project.schedule)
-        self._ctx._states.use(self._project.states, self._project.schedule)
+        self._ctx.states.use(self._project.states, self._project.schedule)
         self._loop.run_if_starting(system.name)
 
     def restart(self, subsystem: str) -> None:
@@ -463,7 +463,7 @@ class App:
         """Writes the world as a scene, in TOML, YAML or binary by the name's ending."""
         check_output(Path(path), SAVE)
         self._settle()
-        self.scenes._save(Path(path))
+        self.scenes.save_to(Path(path))
 
     def stats(self) -> dict[str, Any]:
         """What `--stats` writes."""
@@ -474,15 +474,15 @@ class App:
 
     def _settle(self) -> None:
         """Does what the end of a frame would have done for changes made since the last."""
-        self.world._flush()
-        self._ctx._randomness.store()
-        self._ctx._states.store()
+        self.world.flush()
+        self._ctx.randomness.store()
+        self._ctx.states.store()
         self.audio.settle_sources()
         if models := self._subsystems.find(Models):
             models.sync()
         if animation := self._subsystems.find(Animation):
             animation.start_new()
-        self.world._transforms.update_shown()
+        self.world.transforms.update_shown()
 
 
 def _unused_name(function: object, taken: Collection[str]) -> str:

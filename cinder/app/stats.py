@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cinder.app.loop import Loop
 from cinder.assets.subsystem import Assets
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.platform.machine import peak_memory_mb
-from cinder.scene.rendering import Rendering
+from cinder.render.rendering import Rendering
+from cinder.simulation.loop import Loop
 
 
 def profile_frame(subsystems: SubsystemRegistry, entities: int) -> None:
@@ -18,7 +18,7 @@ def profile_frame(subsystems: SubsystemRegistry, entities: int) -> None:
         profiler.count("draws", rendering.renderer.draws.total())
     if assets := subsystems.find(Assets):
         profiler.count("assets pending", assets.pending)
-    profiler._end_frame()
+    profiler.end_frame()
 
 
 def run_stats(loop: Loop, rendering: Rendering | None) -> dict[str, Any]:

@@ -4,26 +4,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cinder.anim import feature as animation
 from cinder.app.game import Game
 from cinder.assets.subsystem import Assets
-from cinder.audio import feature as audio
 from cinder.core.arrays import Array
 from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.ecs.schedule import JobGraph
 from cinder.gfx.subsystem import Gpu
 from cinder.input.subsystem import Input
-from cinder.particles import feature as particles
-from cinder.physics import feature as physics
 from cinder.platform.machine import physical_cores
 from cinder.platform.window import Window
+from cinder.plugins.animation import feature as animation
+from cinder.plugins.audio import feature as audio
+from cinder.plugins.editor.recovery import Recovery
+from cinder.plugins.overlay.subsystem import DebugUi
+from cinder.plugins.particles import feature as particles
+from cinder.plugins.physics import feature as physics
+from cinder.plugins.ui import feature as ui
+from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
 from cinder.scene.models import Models
-from cinder.scene.rendering import Rendering
-from cinder.tools.editor.recovery import Recovery
-from cinder.tools.subsystem import DebugUi
-from cinder.ui import feature as ui
 
 if TYPE_CHECKING:
     from cinder.app.app import App

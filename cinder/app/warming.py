@@ -5,9 +5,13 @@ from importlib import import_module
 
 KERNEL_MODULES = {
     "assets": ("assets.radiance",),
-    "physics": ("physics.kernels", "physics.convex"),
-    "animation": ("anim.pose_kernels", "anim.state_kernels", "anim.crowd_kernels"),
-    "audio": ("audio.dsp", "audio.emitters"),
+    "physics": ("plugins.physics.kernels", "plugins.physics.convex"),
+    "animation": (
+        "plugins.animation.pose_kernels",
+        "plugins.animation.state_kernels",
+        "plugins.animation.crowd_kernels",
+    ),
+    "audio": ("plugins.audio.dsp", "plugins.audio.emitters"),
 }
 """By subsystem. The rest are imported when their subsystem, or a recording, starts."""
 

@@ -62,7 +62,7 @@ class AssetSource:
 
     def load(self, name: str, type: "AssetType[T]") -> T:
         """Another asset, named relative to this one. It stays loaded while this does."""
-        return type._load(self._server, self._beside(name))
+        return type.load_in(self._server, self._beside(name))
 
     def _beside(self, name: str) -> Path:
         return absolute(self.path.parent / name.replace("\\", "/"))
@@ -83,11 +83,11 @@ class AssetType(Generic[T]):
         made.asset_type = self
         return made
 
-    def _load(self, server: "AssetServer", path: Path) -> T:
-        value: T = server.value_of(self._entry(server, path))
+    def load_in(self, server: "AssetServer", path: Path) -> T:
+        value: T = server.value_of(self.entry_in(server, path))
         return value
 
-    def _entry(self, server: "AssetServer", path: Path) -> Entry:
+    def entry_in(self, server: "AssetServer", path: Path) -> Entry:
         def read(path: Path) -> T:
             try:
                 return self._read(AssetSource(server, path))

@@ -41,15 +41,15 @@ class Assets(Subsystem):
     id = "assets"
 
     def __init__(self) -> None:
-        self._stager = Stager()
-        self._reloads = 0  # how often a file has loaded that had been tried before
+        self.stager = Stager()
+        self.reloads = 0  # how often a file has loaded that had been tried before
 
     def init(self, context: SubsystemContext) -> None:
         config = context.config
         self._context, self._server = context, context.get(AssetServer)
         self._budget = float(config.get("upload_budget", 1)) * 2**20
         self._patience = float(config.get("unload_after", 10))
-        self._watching = bool(config.get("hot_reload", True))
+        self.watching = bool(config.get("hot_reload", True))
         self._cooking_process = CookingProcess(self._server.cache)
         self._requests: queue.SimpleQueue[tuple[Entry, Attempt | None] | None] | None = None
         self._read: queue.SimpleQueue[tuple[Entry, BaseException | None]] = queue.SimpleQueue()
@@ -68,7 +68,7 @@ class Assets(Subsystem):
 
     @streaming.setter
     def streaming(self, streaming: bool) -> None:
-        self._server.stream = self._start if streaming else None
+        self._server.stream = self.read_again if streaming else None
         if not streaming:
             self.wait()
 
@@ -86,7 +86,7 @@ class Assets(Subsystem):
     def load(self, path: str | os.PathLike[str], type: AssetType[Any] | None = None) -> AssetHandle[Any]:
         """The path is relative to the project. With no type it is a model, a colour texture or an environment map."""
         server, reference = self._server, os.fspath(path)
-        entry_at = self._builtin(reference) if type is None else partial(type._entry, server)
+        entry_at = self._builtin(reference) if type is None else partial(type.entry_in, server)
         return server.request(reference, entry_at, self._context.log, placeholder=type and type.placeholder)
 
     def wait(self) -> None:
@@ -103,7 +103,7 @@ class Assets(Subsystem):
         self._forget_unloaded()
 
     def on_frame(self, dt: float) -> None:
-        if self._watching:
+        if self.watching:
             self._follow_files()
         while not self._read.empty():
             self._stage(*self._read.get())
@@ -123,13 +123,13 @@ class Assets(Subsystem):
         if self._requests is not None:
             self._requests.put(None)
 
-    def _retry_failures(self) -> None:
+    def retry_failures(self) -> None:
         """For when something that they were checked against has changed."""
         for entry in list(self._server.entries.values()):
             if entry.shown and entry.shown.error and stamp_of(entry.path):
-                self._start(entry)
+                self.read_again(entry)
 
-    def _now(self) -> float:
+    def watch_time(self) -> float:
         """The clock by which files are watched."""
         return monotonic()
 
@@ -138,7 +138,7 @@ class Assets(Subsystem):
             raise AssetError(f"`{reference}` is not named as a model or an image is, so it needs an AssetType")
         return self._server.model_entry if kind == MODEL else partial(self._server.texture_entry, use=kind)
 
-    def _start(self, entry: Entry) -> None:
+    def read_again(self, entry: Entry) -> None:
         """Reads it, for the first time or again."""
         if entry.pending:
             return
@@ -162,7 +162,7 @@ class Assets(Subsystem):
         while (request := self._requests.get()) and not self._context.stopping.is_set():
             try:
                 with self._context.profiler.zone(f"Load::{request[0].path.name}"):
-                    self._stager.warm(self._server.fill(*request).value)
+                    self.stager.warm(self._server.fill(*request).value)
                 self._read.put((request[0], None))
             except BaseException as error:  # raised again on the main thread
                 self._read.put((request[0], error))
@@ -173,7 +173,7 @@ class Assets(Subsystem):
             self._pending, entry.pending = self._pending - 1, False
             raise error
         assert entry.latest is not None
-        self._staging.append((entry, iter(()) if entry.latest.error else self._stager.upload(entry.latest.value)))
+        self._staging.append((entry, iter(()) if entry.latest.error else self.stager.upload(entry.latest.value)))
 
     def _upload(self, budget: float) -> None:
         """An asset arrives once all of it is on the GPU."""
@@ -194,17 +194,17 @@ class Assets(Subsystem):
             self._server.arrive(entry, self._context.log)
             if entry in self._again:
                 self._again.remove(entry)
-                self._reloads += not (entry.shown and entry.shown.error)
+                self.reloads += not (entry.shown and entry.shown.error)
 
     def _follow_files(self) -> None:
-        for entry, changed in self._watch.poll(self._now()):
+        for entry, changed in self._watch.poll(self.watch_time()):
             if entry.pending or (attempt := entry.latest) is None:
                 continue
             if changed:
                 if stamp_of(entry.path):  # a file that has been moved away keeps its last version until it is back
-                    self._start(entry)
+                    self.read_again(entry)
             elif any(not n.pending and n.latest and n.latest.successes != was for n, was in attempt.needs.items()):
-                self._start(entry)
+                self.read_again(entry)
             self._show_fault(entry)
 
     def _show_fault(self, entry: Entry) -> None:

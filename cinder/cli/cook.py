@@ -18,8 +18,8 @@ def run(options: argparse.Namespace) -> int:
     from rich.console import Console
     from rich.progress import Progress
 
-    from cinder.app.cooking import belongs_with, cook_paths
     from cinder.assets.cooker import Cooker
+    from cinder.authoring.cooking import belongs_with, cook_paths
     from cinder.core.files import display_path
     from cinder.manifest.diagnostics import printable
     from cinder.platform.machine import physical_cores

@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app.examination import examine
-    from cinder.app.probes import PROBES
+    from cinder.authoring.examination import examine
+    from cinder.authoring.probes import PROBES
 
     for topic in options.topics:
         if topic not in PROBES:

@@ -7,12 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cinder.app.graphs import frame_graph
-from cinder.app.project import Project
+from cinder.authoring.graphs import frame_graph
 from cinder.core.errors import CinderError, suggest
 from cinder.core.log import Log
 from cinder.ecs import fields
-from cinder.ecs.component import Record, Resource
+from cinder.ecs.component import Record, Resource, fields_of, given_values, is_derived
 from cinder.ecs.entity import Entity
 from cinder.ecs.schedule import SystemPlan, conflict
 from cinder.ecs.world import World
@@ -20,6 +19,7 @@ from cinder.manifest.document import Document, Keys
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.schema import schema_of
 from cinder.manifest.settings import flattened
+from cinder.project.compiler import Project
 from cinder.scene.compiler import OWN_KEYS
 from cinder.scene.lineage import table_at
 from cinder.scene.models import Models
@@ -54,7 +54,7 @@ class Explainer:
 
     def _known(self, key: str) -> Iterator[str]:
         prefix = "entities." * key.startswith("entities.")
-        for name in self._world._names.known()[:200]:
+        for name in self._world.names.known()[:200]:
             entity = self._world.entity(name)
             yield prefix + name
             yield from (f"{prefix}{name}.{label}" for kind in _kinds(entity) for label in _labels(kind))
@@ -100,9 +100,7 @@ class Explainer:
         for length in range(len(parts), max(len(parts) - 3, 0), -1):
             name, rest = ".".join(parts[:length]), ".".join(parts[length:])
             sources = self._sources(("entities", name))
-            id = self._world._names.find(name) or self._world._names.find(
-                re.sub(r"(?<!\])(?=/|$)", "[0]", name, count=1)
-            )
+            id = self._world.names.find(name) or self._world.names.find(re.sub(r"(?<!\])(?=/|$)", "[0]", name, count=1))
             if not (sources or id):
                 continue
             entity = self._world.entity(id) if id else None
@@ -132,10 +130,10 @@ class Explainer:
         component = kind.__name__
         wanted = wanted.replace("Transform.look_at", "Transform.rotation")
         cut = next((n for n, (doc, at) in enumerate(sources) if table_at(doc.data, at).get(component) is False), None)
-        if not kind._fields and wanted in ("", component):
+        if not fields_of(kind) and wanted in ("", component):
             yield f"{prefix}{component}"
             yield from _origins([(document, (*at, component)) for document, at in sources[:cut]])
-        for name, field in kind._fields.items():
+        for name, field in fields_of(kind).items():
             if wanted in ("", component, f"{component}.{name}"):
                 keys = [name, "look_at"] if field.label == "Transform.rotation" else [name]
                 given = [(document, (*at, component, key)) for document, at in sources[:cut] for key in keys]
@@ -177,7 +175,7 @@ class Explainer:
             yield f"system {name} runs {runs} in stage {stage.name}, {_among(name, list(systems))}"
             yield from _declared(manifest, keys)
             yield from self._keys(manifest, keys, ["stage", "when", "subsystem"])
-            if not system.when(self._project.settings._variables) or system.subsystem in self._project.disabled:
+            if not system.when(self._project.settings.variables) or system.subsystem in self._project.disabled:
                 yield "  it does not run at the start, because of that"
             for need in system.needs:
                 yield f"  waits for {need}: {_why(manifest, systems[need], system)}"
@@ -206,17 +204,17 @@ def _unset(key: str) -> list[str]:
 
 
 def _kinds(entity: Entity) -> list[Any]:
-    return [kind for kind in entity._world._place_of(entity.id)[0].stores if not getattr(kind, "_derived", False)]
+    return [kind for kind in entity.world.place_of(entity.id)[0].stores if not is_derived(kind)]
 
 
 def _labels(kind: type[Record]) -> list[str]:
-    return [kind.__name__, *(f"{kind.__name__}.{name}" for name in kind._fields)]
+    return [kind.__name__, *(f"{kind.__name__}.{name}" for name in fields_of(kind))]
 
 
 def _plain(record: Record, field: fields.Field) -> Any:
     if isinstance(field, fields.Entity):
         return getattr(getattr(record, field.name), "name", "")
-    return field.dump(record._source.values()[field.name][None])[0]
+    return field.dump(given_values(record)[field.name][None])[0]
 
 
 def _shown(value: Any) -> str:

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app import graphs
+    from cinder.authoring import graphs
     from cinder.cli.graph_formats import FORMATS
 
     project, _, table = compile_scene(options)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from cinder.app.graphs import Graph
+from cinder.authoring.graphs import Graph
 from cinder.manifest.diagnostics import printable
 
 

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app.validation import out_of_date
+    from cinder.authoring.validation import out_of_date
     from cinder.manifest.loader import BINARY
     from cinder.scene.rewrites import write_all
 

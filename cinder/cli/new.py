@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app.launch import open_project
     from cinder.cli.schema import FOLDER, schema_paths, write_schemas
+    from cinder.project.origin import open_project
 
     folder, name = absolute(options.folder), "".join(filter(str.isprintable, absolute(options.folder).name))
     templates = resources.files("cinder.cli").joinpath("starter").iterdir()

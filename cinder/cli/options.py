@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cinder.app.project import Project
     from cinder.manifest.document import Document
+    from cinder.project.compiler import Project
     from cinder.scene.table import SpawnTable
 
 
@@ -40,7 +40,7 @@ def overrides(options: argparse.Namespace) -> dict[str, Any]:
 
 def compile_scene(options: argparse.Namespace) -> "tuple[Project, Path | Document, SpawnTable]":
     """The project and the scene that the flags name. Warnings are printed, and errors raised."""
-    from cinder.app.launch import open_project
+    from cinder.project.origin import open_project
 
     with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
         project, scene = open_project(options.scene, options.project, options.pipeline, overrides(options))

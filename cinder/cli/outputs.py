@@ -11,8 +11,6 @@ import numpy as np
 
 from cinder.app.app import App
 from cinder.app.output_files import ARRAY, PICTURE, as_npy, as_png, files_read
-from cinder.app.recording import RECORDING
-from cinder.audio.recording import MIX
 from cinder.core.arrays import Array, mix
 from cinder.core.errors import CinderError, FileError, GpuError
 from cinder.core.files import display_path, write_atomic
@@ -20,8 +18,10 @@ from cinder.core.math3d import linear_to_srgb
 from cinder.core.outputs import OutputKind, check_output, first_bytes, same_file
 from cinder.core.profile_reports import chrome_trace, costliest
 from cinder.manifest.diagnostics import printable
-from cinder.scene.rendering import Rendering
+from cinder.plugins.audio.recording import MIX
+from cinder.render.rendering import Rendering
 from cinder.scene.save_files import SAVE
+from cinder.simulation.recording import RECORDING
 
 
 class _Output(NamedTuple):

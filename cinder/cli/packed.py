@@ -8,15 +8,15 @@ from pathlib import Path
 
 import platformdirs
 
-from cinder.app.user_folder import inherit
 from cinder.cli import doctor, play
 from cinder.cli.main import prepare_streams, run_reporting
 from cinder.core.errors import FileError
 from cinder.pack.description import GAME, KERNELS, Description, file_name_of, read_description, use_cooked_assets
 from cinder.pack.kernels import keep_kernels_in, writable_copy
 from cinder.platform.processes import RUN_MODULE
+from cinder.simulation.user_folder import inherit
 
-_HELPERS = ("cinder.assets.cooking_process", "cinder.app.examination", "cinder.pack.warm_up")
+_HELPERS = ("cinder.assets.cooking_process", "cinder.authoring.examination", "cinder.pack.warm_up")
 _PLAYERS_TOPICS = ["engine", "adapter", "display", "audio", "pads", "physics"]
 
 

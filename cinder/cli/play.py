@@ -134,8 +134,8 @@ def play(
 
 
 def _start_editing(app: "App") -> None:
-    from cinder.tools.editor.session import Editor
-    from cinder.tools.subsystem import DebugUi
+    from cinder.plugins.editor.session import Editor
+    from cinder.plugins.overlay.subsystem import DebugUi
 
     editor = app.get(DebugUi).tools.shared(Editor)
     editor.edit(editor.control.first_scene)

@@ -14,7 +14,7 @@ from cinder.core.outputs import OutputKind, check_output, first_bytes
 from cinder.manifest.diagnostics import printable
 
 if TYPE_CHECKING:
-    from cinder.app.playtest.runs import Outcome
+    from cinder.playtest.runs import Outcome
 
 ARTIFACTS = "playtest-results"
 _JUNIT = OutputKind("a report of playtests", lambda path: b'<testsuite name="playtests"' in first_bytes(path, 128))
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app.playtest.runs import run_playtests
     from cinder.cli.main import _report
+    from cinder.playtest.runs import run_playtests
 
     if options.junit:
         check_output(options.junit, _JUNIT)
@@ -56,7 +56,7 @@ def _junit(outcomes: Sequence["Outcome"]) -> bytes:
     """A check that does not hold is a failure; a fault in content or an exception is an error."""
     from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-    from cinder.app.playtest.player import StepFailed
+    from cinder.playtest.player import StepFailed
 
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="playtests", tests=str(len(outcomes)))

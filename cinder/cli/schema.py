@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app.launch import open_project
-    from cinder.app.project import find_project
     from cinder.manifest.diagnostics import Report
+    from cinder.project.compiler import find_project
+    from cinder.project.origin import open_project
 
     folder, report = absolute(options.folder or "."), Report()
     found = options.project or find_project(Path.cwd(), report) or find_project(folder, report)

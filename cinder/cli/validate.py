@@ -9,7 +9,7 @@ from cinder.core.files import display_path
 from cinder.manifest.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
-    from cinder.app.validation import Validation
+    from cinder.authoring.validation import Validation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> int:
     import sys
     from contextlib import redirect_stdout
 
-    from cinder.app.validation import validate
+    from cinder.authoring.validation import validate
 
     with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
         result = validate(options.paths, options.project, overrides(options))

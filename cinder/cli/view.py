@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.app.viewer import Viewer
+    from cinder.authoring.viewer import Viewer
 
     viewer = Viewer(options.model, options.clip)
     if options.project is None:

@@ -92,7 +92,7 @@ class Profiler:
             if self._tracy:
                 self._tracy.message(f"{record.level.name.lower()}: {record.message}")
 
-    def _end_frame(self) -> None:
+    def end_frame(self) -> None:
         """Everything up to the end of the first frame is start-up, which is summed apart and is not forgotten."""
         self._events.append(("frame", "frame", self._thread.name, perf_counter(), self._frames))
         if self._frames == 0:

@@ -120,18 +120,18 @@ class SubsystemRegistry:
         """While a tool has put a queue here, each call of a system adds its name and how long it took."""
         self.start_costs: dict[str, tuple[float, int]] = {}
         """The seconds that each took to start, and the bytes by which the process grew meanwhile."""
-        self._order: list[str] = []  # those that were started, though a failed restart may have left some stopped
+        self.order: list[str] = []  # those that were started, though a failed restart may have left some stopped
         self.config: Mapping[str, Mapping[str, Any]] = {}
         self._join_timeout = join_timeout
-        self._registered: dict[str, Subsystem] = {}
+        self.registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
         self._services: list[object] = []
         self._found: dict[type, Any] = {}  # by `find`, since something last started or stopped
 
     def add(self, subsystem: Subsystem) -> None:
-        if subsystem.id in self._registered:
+        if subsystem.id in self.registered:
             raise SubsystemError(f"two subsystems have the id `{subsystem.id}`")
-        self._registered[subsystem.id] = subsystem
+        self.registered[subsystem.id] = subsystem
 
     def provide(self, service: object) -> None:
         """Makes something that is not a subsystem available through `get`."""
@@ -162,10 +162,10 @@ class SubsystemRegistry:
         only: Collection[str] | None = None,
     ) -> None:
         """Starts those that are not running. If one fails, those before it are shut down and the error is raised."""
-        dependencies = {name: subsystem.dependencies for name, subsystem in self._registered.items()}
+        dependencies = {name: subsystem.dependencies for name, subsystem in self.registered.items()}
         order = [name for name in start_order(dependencies, disabled=disabled, only=only) if name not in self.running]
         self.log.info("starting subsystems: " + ", ".join(order))
-        self.config, self._order = config, [*self.running, *order]
+        self.config, self.order = config, [*self.running, *order]
         try:
             for name in order:
                 self._start(name)
@@ -178,8 +178,8 @@ class SubsystemRegistry:
         process = psutil.Process()
         began, resident = time.perf_counter(), process.memory_info().rss
         with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
-            self._registered[name].init(context)
-        self.running[name] = self._registered[name]
+            self.registered[name].init(context)
+        self.running[name] = self.registered[name]
         self._found.clear()
         self.start_costs[name] = time.perf_counter() - began, process.memory_info().rss - resident
 
@@ -195,17 +195,17 @@ class SubsystemRegistry:
     def with_dependants(self, name: str) -> list[str]:
         """In start order."""
         found = [name]
-        for other in self._order:
-            subsystem = self._registered[other]
+        for other in self.order:
+            subsystem = self.registered[other]
             found += [other] * any(need in found for need in (*subsystem.dependencies, *subsystem._restarts_with))
         return found
 
     def refusal(self, name: str) -> str | None:
         """Why a subsystem cannot be restarted, if it cannot."""
-        if name not in self._order:
-            return f"no subsystem `{name}` was started; {suggest(name, self._order)}"
+        if name not in self.order:
+            return f"no subsystem `{name}` was started; {suggest(name, self.order)}"
         for each in self.with_dependants(name):
-            if not self._registered[each].restartable:
+            if not self.registered[each].restartable:
                 why = "" if each == name else f", since `{each}` depends on it and cannot be"
                 return f"subsystem `{name}` cannot be restarted{why}"
         return None
@@ -215,7 +215,7 @@ class SubsystemRegistry:
         if refusal := self.refusal(name):
             raise SubsystemError(refusal)
         names = self.with_dependants(name)
-        for need in (need for each in names for need in self._registered[each].dependencies):
+        for need in (need for each in names for need in self.registered[each].dependencies):
             if need not in self.running and need not in names:
                 raise SubsystemError(f"restarting `{name}` needs `{need}`, which has stopped; restart that first")
         self.log.info("restarting subsystems: " + ", ".join(names))
@@ -231,7 +231,7 @@ class SubsystemRegistry:
             self.stop([each])
             raise
         finally:
-            self.running = {each: self.running[each] for each in self._order if each in self.running}
+            self.running = {each: self.running[each] for each in self.order if each in self.running}
 
     def on_frame(self, dt: float) -> None:
         for name, subsystem in self.running.items():
@@ -241,7 +241,7 @@ class SubsystemRegistry:
 
     def shutdown(self) -> list[Exception]:
         """Stops everything in exact reverse. Failures are logged and returned, and do not stop the rest."""
-        return self.stop(self._order)
+        return self.stop(self.order)
 
     def stop(self, names: Sequence[str]) -> list[Exception]:
         """`names` are in start order."""

@@ -47,7 +47,7 @@ class Seen(NamedTuple):
         store = archetype.stores[filter.kind]
         store.settle()
         if filter == (WorldTransform, "changed"):
-            stamps = world._transforms.simulated.stamps[archetype.ids & INDEX]
+            stamps = world.transforms.simulated.stamps[archetype.ids & INDEX]
         else:
             stamps = (store.changed if filter.test == "changed" else store.added)[: store.count]
         passing: Array = stamps > self.since
@@ -57,7 +57,7 @@ class Seen(NamedTuple):
 
     def unseen(self, world: "World", filter: Filter) -> Array:
         """The ids of every entity that is new to the query, whether or not it matches the other terms."""
-        found = [each.ids[self.passing(world, each, filter)] for each in world._matching((filter.kind,))]
+        found = [each.ids[self.passing(world, each, filter)] for each in world.matching((filter.kind,))]
         return np.concatenate([np.zeros(0, np.int64), *found])
 
 

@@ -72,7 +72,7 @@ class Commands:
         self, count: int, *components: Component, parent: Entities | None = None, prefab: PathLike | None = None
     ) -> Array:
         values, parents = values_of(components, count), parents_of(parent, count)
-        shape, ids = self._shape(values, prefab), self._world._reserve(count)
+        shape, ids = self._shape(values, prefab), self._world.reserve_ids(count)
         self._push("spawn", shape, ids.copy(), values, parents)
         return ids
 
@@ -139,7 +139,7 @@ class Commands:
         parents: Array | None = None,
         name: str | None = None,
     ) -> None:
-        system = self._world._system
+        system = self._world.running_system
         self.queue.append(_Command(system[0] if system else "", verb, shape, ids, values, parents, name))
 
     def _ordered(self, queue: list[_Command]) -> list[_Command]:
@@ -161,7 +161,7 @@ class Commands:
     def _release(self, commands: Iterable[_Command]) -> None:
         """Gives back the ids of spawns that will not happen."""
         if reserved := [command.ids for command in commands if command.verb == "spawn"]:
-            self._world._directory.free(np.concatenate(reserved) & INDEX)
+            self._world.directory.free(np.concatenate(reserved) & INDEX)
 
     def _apply_run(self, verb: str | Action, shape: Any, run: list[_Command]) -> None:
         world = self._world
@@ -172,14 +172,14 @@ class Commands:
             self._spawn(shape[0], run)
             return
         ids = np.concatenate([command.ids for command in run])
-        alive = world._directory.alive(ids)
+        alive = world.directory.alive(ids)
         if verb == "add":
             values = joined([(len(command.ids), command.values) for command in run])
             living = {
                 kind: {name: v if v.shape == kind._fields[name].shape else v[alive] for name, v in given.items()}
                 for kind, given in values.items()
             }
-            world._add(ids[alive], living)
+            world.add_values(ids[alive], living)
         elif verb == "remove":
             world.remove(ids[alive], *shape)
         elif verb == "despawn":
@@ -208,7 +208,7 @@ class Commands:
             self._release(accepted)
             raise
         if named:
-            world._names.name_each(np.array(list(named.values())), list(named))
+            world.names.name_each(np.array(list(named.values())), list(named))
         if children := [command for command in accepted if command.parents is not None]:
             self._reparent(children)
 
@@ -216,9 +216,9 @@ class Commands:
         world = self._world
         ids = np.concatenate([command.ids for command in run])
         parents = np.concatenate([np.zeros_like(c.ids) if c.parents is None else c.parents for c in run])
-        alive, orphaned = world._directory.alive(ids), (parents != 0) & ~world._directory.alive(parents)
+        alive, orphaned = world.directory.alive(ids), (parents != 0) & ~world.directory.alive(parents)
         try:
-            world._reparent(ids[alive & ~orphaned] & INDEX, parents[alive & ~orphaned] & INDEX)
+            world.reparent(ids[alive & ~orphaned] & INDEX, parents[alive & ~orphaned] & INDEX)
         except EcsError as error:
             if len(run) == 1:
                 self._failures.append((run[0], error))

@@ -107,6 +107,26 @@ class Event(Record):
     """A message between systems."""
 
 
+def fields_of(kind: type[Record]) -> dict[str, Field]:
+    """By name. These helpers are functions because any attribute of a record's class could be a game's field."""
+    return kind._fields
+
+
+def field_of(kind: type[Record], name: str) -> Field:
+    """Raises `EcsError`, with a suggestion."""
+    return kind._field(name)
+
+
+def given_values(record: Record) -> dict[str, Array]:
+    """The fields that have a value of their own, as stored."""
+    return record._source.values()
+
+
+def is_derived(kind: type[Record]) -> bool:
+    """Whether it is worked out by the engine or a plug-in, and so is neither written in a scene nor saved."""
+    return bool(getattr(kind, "_derived", False))
+
+
 class Registry:
     """The components, resources and events that manifests and queries can name."""
 

@@ -31,8 +31,8 @@ class SystemContext:
         self.world = world
         self.commands = Commands(world)
         self.events = Events(world)
-        self._subsystems = subsystems
+        self.subsystems = subsystems
 
     def get(self, kind: type[T]) -> T:
         """A running subsystem, by its class."""
-        return self._subsystems.get(kind)
+        return self.subsystems.get(kind)

@@ -23,53 +23,53 @@ C = TypeVar("C", bound=Component)
 class Entity:
     """`entity[Transform].position` reads or writes one field. Using a despawned entity raises `StaleHandleError`."""
 
-    __slots__ = ("_world", "id")
+    __slots__ = ("id", "world")
 
     def __init__(self, world: "World", id: int) -> None:
-        self._world = world
+        self.world = world
         self.id = id
 
     @property
     def alive(self) -> bool:
-        return bool(self._world._directory.alive(np.array([self.id]))[0])
+        return bool(self.world.directory.alive(np.array([self.id]))[0])
 
     @property
     def name(self) -> str | None:
-        self._world._directory.index(self.id)
-        return self._world._names.of(self.id)
+        self.world.directory.index(self.id)
+        return self.world.names.of(self.id)
 
     @property
     def parent(self) -> "Entity | None":
-        return self._world.entity_at(self._world._hierarchy.parents[self._world._directory.index(self.id)])
+        return self.world.entity_at(self.world.hierarchy.parents[self.world.directory.index(self.id)])
 
     @property
     def children(self) -> "list[Entity]":
-        directory = self._world._directory
-        self._world._complete(self.id)
-        indices = self._world._hierarchy.children(directory.index(self.id))
-        return [Entity(self._world, id) for id in directory.ids[indices].tolist()]
+        directory = self.world.directory
+        self.world._complete(self.id)
+        indices = self.world.hierarchy.children(directory.index(self.id))
+        return [Entity(self.world, id) for id in directory.ids[indices].tolist()]
 
     def find(self, name: str) -> "Entity":
         """An entity of this prefab instance or added scene, or a node of this model, by its name in that file."""
-        names = self._world._names
-        self._world._directory.index(self.id)
-        if id := self._world._find(name, self.id):
-            return Entity(self._world, id)
-        parts = self._world._directory.ids[names.parts(self.id)[:2000]].tolist()
+        names = self.world.names
+        self.world.directory.index(self.id)
+        if id := self.world._find(name, self.id):
+            return Entity(self.world, id)
+        parts = self.world.directory.ids[names.parts(self.id)[:2000]].tolist()
         known = [own[1] for part in parts if (own := names.split(part))]
         raise EcsError(f"{self} has no part called `{name}`; {suggest(name, known)}")
 
     def __contains__(self, kind: type[Component]) -> bool:
-        return kind in self._world._place_of(self.id)[0].stores
+        return kind in self.world.place_of(self.id)[0].stores
 
     def __getitem__(self, kind: type[C]) -> C:
-        return kind._over((_WorldRow if kind is WorldTransform else _EntityRow)(self._world, kind, self.id))
+        return kind._over((_WorldRow if kind is WorldTransform else _EntityRow)(self.world, kind, self.id))
 
     def __index__(self) -> int:
         return self.id
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Entity) and other.id == self.id and other._world is self._world
+        return isinstance(other, Entity) and other.id == self.id and other.world is self.world
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -87,7 +87,7 @@ class Row:
         self._kind = kind
 
     def place(self) -> "tuple[Store, int]":
-        return self._world._resources[self._kind], 0
+        return self._world.resource_stores[self._kind], 0
 
     def stored(self, field: Field) -> Any:
         store, row = self.place()
@@ -106,12 +106,12 @@ class Row:
         return value
 
     def set(self, field: Field, value: Any) -> None:
-        self._world._check_write(self._kind)
+        self._world.check_write(self._kind)
         array = field.coerce(value)
         if array.shape != field.shape:
             raise field.wrong_type(value)
         store, row = self.place()
-        store.write_one(field.name, row, array, self._world._tick)
+        store.write_one(field.name, row, array, self._world.change_tick)
 
     def values(self) -> dict[str, Array]:
         return {name: np.array(self.stored(field), field.dtype) for name, field in self._kind._fields.items()}
@@ -123,20 +123,20 @@ class _EntityRow(Row):
         self._find()
 
     def place(self) -> "tuple[Store, int]":
-        if self._layout != self._world._layout:
+        if self._layout != self._world.layout_revision:
             self._find()
         return self._place
 
     def _find(self) -> None:
-        archetype, row = self._world._place_of(self._id)
+        archetype, row = self._world.place_of(self._id)
         if self._kind not in archetype.stores:
             has = ", ".join(kind.__name__ for kind in archetype.stores) or "no components"
             raise EcsError(f"{Entity(self._world, self._id)} has no {self._kind.__name__}; it has {has}")
-        self._place, self._layout = (archetype.stores[self._kind], row), self._world._layout
+        self._place, self._layout = (archetype.stores[self._kind], row), self._world.layout_revision
 
 
 class _WorldRow(_EntityRow):
     def stored(self, field: Field) -> Any:
         self.place()
-        self._world._transforms.update_shown()
-        return self._world._transforms.column(field.name, np.array([self._id & INDEX]))[0]
+        self._world.transforms.update_shown()
+        return self._world.transforms.column(field.name, np.array([self._id & INDEX]))[0]

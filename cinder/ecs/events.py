@@ -125,7 +125,7 @@ class Events:
 
     def _use(self, kind: type) -> tuple[_Channel, str]:
         channel = self._channels.get(kind) or self._open(kind)
-        if (system := self._world._system) is None:
+        if (system := self._world.running_system) is None:
             return channel, ""
         if channel not in self.touched:
             self.touched[channel] = _Before(channel.cursors.get(system[0], 0), channel.end)
@@ -193,7 +193,7 @@ class Events:
     def expect_load(self, *, from_anyone: bool) -> None:
         """What the running system, or any, sends from now on is meant for the world that is about to be loaded."""
         self._carried, self._from_anyone = [], from_anyone
-        self._loader = self._world._system[0] if self._world._system else ""
+        self._loader = self._world.running_system[0] if self._world.running_system else ""
 
     def replace(self, waiting: Iterable[Waiting] = (), idle_ages: Mapping[str, int] | None = None) -> None:
         """Drops the old world's events, and takes a save's."""

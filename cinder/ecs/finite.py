@@ -37,13 +37,13 @@ class FiniteCheck:
         """`local` has position, rotation and scale side by side, by entity index."""
         if not _all_finite(indices, local.view(np.uint32)):
             columns = dict(zip(Transform._fields, np.split(local[indices], [3, 7], axis=1), strict=True))
-            self.fields(Transform, self._world._directory.ids[indices], columns)
+            self.fields(Transform, self._world.directory.ids[indices], columns)
 
     def fields(self, kind: type[Record], ids: Array, columns: Mapping[str, Array]) -> None:
         floats = {name: column for name, column in columns.items() if column.dtype.kind == "f"}
         if not (len(ids) and floats) or np.isfinite(np.concatenate(list(floats.values()), axis=None)).all():
             return
-        reported = self._reported[kind] = grown(self._reported.get(kind, ids[:0]), self._world._directory.end)
+        reported = self._reported[kind] = grown(self._reported.get(kind, ids[:0]), self._world.directory.end)
         for name, column in floats.items():
             fresh = ids[~np.isfinite(column).reshape(len(ids), -1).all(axis=1) & (reported[ids & INDEX] != ids)]
             if len(fresh):

@@ -43,14 +43,14 @@ class Layout:
 
 
 def layout_of(world: World) -> Layout:
-    directory, hierarchy = world._directory, world._hierarchy
-    rows = world._ids_with(()) & INDEX
+    directory, hierarchy = world.directory, world.hierarchy
+    rows = world.ids_with(()) & INDEX
     family = hierarchy.with_descendants(rows[hierarchy.parents[rows] == 0])
     generations, free = directory.slots()
     return Layout(
         generations=generations,
         free=free,
-        archetypes=[[kind for kind in each.stores if issubclass(kind, Component)] for each in world._archetypes],
+        archetypes=[[kind for kind in each.stores if issubclass(kind, Component)] for each in world.archetypes],
         rows=rows,
         children=family[hierarchy.parents[family] != 0],
         dangling=_dangling(world),
@@ -58,14 +58,14 @@ def layout_of(world: World) -> Layout:
 
 
 def _dangling(world: World) -> list[Dangling]:
-    directory, found = world._directory, []
-    for kind in sorted(world._registry, key=lambda kind: kind.__name__):
+    directory, found = world.directory, []
+    for kind in sorted(world.registry, key=lambda kind: kind.__name__):
         for name in [name for name, field in kind._fields.items() if isinstance(field, fields.Entity)]:
-            if kind in world._resources:
-                holders, targets = np.zeros(1, np.int64), world._resources[kind].columns[name][:1]
+            if kind in world.resource_stores:
+                holders, targets = np.zeros(1, np.int64), world.resource_stores[kind].columns[name][:1]
             else:
-                holders = world._ids_with((kind,))
-                targets = world._gather(kind, holders, [name])[name]
+                holders = world.ids_with((kind,))
+                targets = world.read_columns(kind, holders, [name])[name]
             if (dead := (targets != 0) & ~directory.alive(targets)).any():
                 found.append(Dangling(kind, name, holders[dead] & INDEX, directory.portable(targets[dead])))
     return found
@@ -74,18 +74,18 @@ def _dangling(world: World) -> list[Dangling]:
 def prepare(world: World, layout: Layout) -> None:
     """Gives an empty world the archetypes in their order, with those that have no entities now."""
     world._begin_layout_change()
-    world._archetypes, world._archetype_of, world._matches = [], {}, {}
+    world.archetypes, world._archetype_of, world._matches = [], {}, {}
     for kinds in layout.archetypes:
         world._archetype(kinds)
 
 
 def arrange(world: World, layout: Layout, ids: Array) -> None:
     """Once the entities are there. `ids` has the new id for each saved index, or 0."""
-    directory, hierarchy = world._directory, world._hierarchy
+    directory, hierarchy = world.directory, world.hierarchy
     world._begin_layout_change()
     ranks = np.full(directory.end, len(layout.rows))
     ranks[ids[layout.rows] & INDEX] = np.arange(len(layout.rows))
-    for archetype in world._matching(()):
+    for archetype in world.matching(()):
         if (np.diff(own := ranks[archetype.ids & INDEX]) < 0).any():
             archetype.reorder(np.argsort(own, kind="stable"))
             directory.row[archetype.ids & INDEX] = np.arange(archetype.count)
@@ -95,7 +95,7 @@ def arrange(world: World, layout: Layout, ids: Array) -> None:
     for each in layout.dangling:
         targets, holders = directory.despawned(each.targets), ids[each.holders]
         if issubclass(each.kind, Resource):
-            world._set_resource(each.kind, {**world.resource(each.kind)._source.values(), each.field: targets[0]})
+            world.set_resource(each.kind, {**world.resource(each.kind)._source.values(), each.field: targets[0]})
             continue
-        unset = (holders != 0) & (world._gather(each.kind, holders, [each.field])[each.field] == 0)
-        world._scatter(each.kind, holders[unset], {each.field: targets[unset]})
+        unset = (holders != 0) & (world.read_columns(each.kind, holders, [each.field])[each.field] == 0)
+        world.write_columns(each.kind, holders[unset], {each.field: targets[unset]})

@@ -23,16 +23,16 @@ class Names:
         self._directory = directory
         self._single: dict[str, int] = {}
         self._repeats: dict[str, Array] = {}
-        self._stem = np.zeros(0, object)
-        self._number = np.zeros(0, np.int32)  # one more than the repeat's
-        self._owner = np.zeros(0, np.int64)
+        self.stems = np.zeros(0, object)
+        self.numbers = np.zeros(0, np.int32)  # one more than the repeat's
+        self.owners = np.zeros(0, np.int64)
 
     def _set(self, ids: Array, stems: object, numbers: Array | int, owners: Array | int) -> None:
         end = self._directory.end
-        self._stem, self._number = grown(self._stem, end), grown(self._number, end)
-        self._owner = grown(self._owner, end)
+        self.stems, self.numbers = grown(self.stems, end), grown(self.numbers, end)
+        self.owners = grown(self.owners, end)
         indices = ids & INDEX
-        self._stem[indices], self._number[indices], self._owner[indices] = stems, numbers, owners
+        self.stems[indices], self.numbers[indices], self.owners[indices] = stems, numbers, owners
 
     def name_each(self, ids: Array, names: list[str]) -> None:
         self._set(ids, np.array(names, object), 0, 0)
@@ -47,18 +47,18 @@ class Names:
         self._set(ids, stems, numbers, owners)
 
     def forget(self, indices: Array) -> None:
-        indices = indices[indices < len(self._stem)]
-        single = indices[(self._number[indices] == 0) & (self._owner[indices] == 0) & (self._stem[indices] != 0)]
-        for name in self._stem[single]:
+        indices = indices[indices < len(self.stems)]
+        single = indices[(self.numbers[indices] == 0) & (self.owners[indices] == 0) & (self.stems[indices] != 0)]
+        for name in self.stems[single]:
             self._single.pop(name, None)
-        self._stem[indices] = self._number[indices] = self._owner[indices] = 0
+        self.stems[indices] = self.numbers[indices] = self.owners[indices] = 0
 
     def split(self, id: int) -> tuple[int, str] | None:
         """An entity's owner, or 0, and its name there. A part that has outlived its owner has no name."""
         index = id & INDEX
-        if index >= len(self._stem) or self._stem[index] == 0:
+        if index >= len(self.stems) or self.stems[index] == 0:
             return None
-        stem, number, owner = str(self._stem[index]), self._number[index], int(self._owner[index])
+        stem, number, owner = str(self.stems[index]), self.numbers[index], int(self.owners[index])
         if owner and self._directory.ids[owner & INDEX] != owner:
             return None
         return owner, f"{stem}[{number - 1}]" if number else stem
@@ -69,7 +69,7 @@ class Names:
 
     def parts(self, owner: int) -> Array:
         """The indices of an entity's parts."""
-        return np.flatnonzero(self._owner == owner)
+        return np.flatnonzero(self.owners == owner)
 
     def find(self, name: str, owner: int = 0) -> int | None:
         if id := self._direct(name, owner):
@@ -85,7 +85,7 @@ class Names:
         repeat = split_repeat(name)
         if owner:
             parts = self.parts(owner)
-            stems, numbers = self._stem[parts], self._number[parts]
+            stems, numbers = self.stems[parts], self.numbers[parts]
             found = parts[(stems == name) & (numbers == 0)]
             if repeat and not len(found):
                 found = parts[(stems == repeat[0]) & (numbers == repeat[1] + 1)]

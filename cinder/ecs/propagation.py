@@ -127,9 +127,9 @@ class Propagation:
         since, count = self._since, 0
         if self._changes.latest() <= since:
             return
-        if self._layout != self._world._layout:
-            self._layout = self._world._layout
-            self._stores = [(each.stores[Transform], each.ids) for each in self._world._matching((Transform,))]
+        if self._layout != self._world.layout_revision:
+            self._layout = self._world.layout_revision
+            self._stores = [(each.stores[Transform], each.ids) for each in self._world.matching((Transform,))]
         for store, ids in self._stores:
             if store.last_changed > since:
                 position, rotation, scale = store.columns.values()
@@ -138,16 +138,16 @@ class Propagation:
                     *(self._local, self._previous, self._blending or not self._interpolating, self._taken, count),
                 )
         if self._changes.last_unchecked > since:
-            self._world._finite.transforms(self._taken[:count], self._local)
+            self._world.finite.transforms(self._taken[:count], self._local)
         self.invalidate(self._taken[:count])
         if self._blending:
             self._moving.add(self._taken[:count])
-        self._since = self._world._advance()
+        self._since = self._world.advance_change_tick()
 
     def _propagate(self, matrices: Matrices, alpha: float) -> None:
-        stale, matrices.last_changed = matrices.stale, self._world._advance()
+        stale, matrices.last_changed = matrices.stale, self._world.advance_change_tick()
         kernels.propagate(
-            *(stale.items, stale.queued, self._world._hierarchy.links, self._previous, self._local, alpha),
+            *(stale.items, stale.queued, self._world.hierarchy.links, self._previous, self._local, alpha),
             *(matrices.values, matrices.stamps, matrices.last_changed),
         )
         stale.count = 0

@@ -67,53 +67,53 @@ class Query:
         self._layout = -1  # for which the batches hold, if they are the columns themselves
         for each in self.filters:
             if each.test == "changed":
-                world._watch(each.kind)
+                world.watch(each.kind)
 
     @property
     def seen(self) -> Seen:
-        if self._backlog is not (backlog := self._world._backlog):
+        if self._backlog is not (backlog := self._world.backlog):
             self._backlog, self._seen = backlog, backlog.take(self.reader, self.filters) if backlog else Seen()
         return self._seen
 
     @seen.setter
     def seen(self, seen: Seen) -> None:
-        self._backlog, self._seen = self._world._backlog, seen
+        self._backlog, self._seen = self._world.backlog, seen
 
     def run(self) -> list[Batch]:
         """Gives the very same list for as long as that holds."""
         world = self._world
-        if self._layout == world._layout:
+        if self._layout == world.layout_revision:
             return self._batches
         if self._reads_world_transform:
-            world._transforms.update_shown()
+            world.transforms.update_shown()
         if self.filters:
             return self._filtered()
-        batches = [self._batch(archetype, None) for archetype in world._matching(self._required, self._excluded)]
+        batches = [self._batch(archetype, None) for archetype in world.matching(self._required, self._excluded)]
         if not self._reads_world_transform:
-            self._batches, self._layout = batches, world._layout
+            self._batches, self._layout = batches, world.layout_revision
         return batches
 
     def ignore_changes_so_far(self) -> None:
         """Called after a system has run, so that its own writes do not wake it."""
-        if self.filters and self._backlog is self._world._backlog:  # or else it has just loaded a save
+        if self.filters and self._backlog is self._world.backlog:  # or else it has just loaded a save
             for each in self.filters:
                 self._world._changes[each.kind].latest()
-            self._seen = Seen(self._world._advance())
+            self._seen = Seen(self._world.advance_change_tick())
 
     def _filtered(self) -> list[Batch]:
         world, seen, batches = self._world, self.seen, []
-        if world._system:
+        if world.running_system:
             world._asked.setdefault(self, seen)
         if seen.owed or not any(map(self._is_quiet, self.filters)):
-            for archetype in world._matching(self._required, self._excluded):
+            for archetype in world.matching(self._required, self._excluded):
                 if (rows := self._pick(archetype, seen)) is None or len(rows):
                     batches.append(self._batch(archetype, rows))
-        self._seen = Seen(world._advance())
+        self._seen = Seen(world.advance_change_tick())
         return batches
 
     def _is_quiet(self, filter: Filter) -> bool:
         if filter == (WorldTransform, "changed"):
-            return self._world._transforms.simulated.last_changed <= self._seen.since
+            return self._world.transforms.simulated.last_changed <= self._seen.since
         return self._world._changes[filter.kind].latest() <= self._seen.since
 
     def _batch(self, archetype: "Archetype", rows: Array | None) -> Batch:
@@ -131,7 +131,7 @@ class Query:
         for each in self.filters:
             store = archetype.stores[each.kind]
             store.settle()
-            stamped = self._world._transforms.simulated if each == (WorldTransform, "changed") else store
+            stamped = self._world.transforms.simulated if each == (WorldTransform, "changed") else store
             if stamped.last_changed <= seen.since and each not in seen.owed:
                 return _NO_IDS
             own = seen.passing(self._world, archetype, each)
@@ -159,7 +159,7 @@ class Watcher:
         self._since = 0
         self._removed: list[Array] = []
         for kind in kinds:
-            world._watch(kind)
+            world.watch(kind)
             if removals:
                 world._removal_logs.setdefault(kind, []).append(self._removed)
                 weakref.finalize(self, _stop_logging, world._removal_logs, kind, self._removed).atexit = False
@@ -171,9 +171,9 @@ class Watcher:
             changes = world._changes[kind]
             if changes.latest() <= since:
                 continue
-            self._since = world._advance()
+            self._since = world.advance_change_tick()
             if self._fields is None or self._concerns(changes, since):
-                for archetype in world._matching((kind,)):
+                for archetype in world.matching((kind,)):
                     store = archetype.stores[kind]
                     if store.last_changed > since:
                         touched.append(archetype.ids[store.changed[: store.count] > since])
@@ -184,7 +184,7 @@ class Watcher:
 
     def skip(self) -> None:
         """Forgets the changes so far, though not the removals: for those that the watcher's owner has just made."""
-        self._since = self._world._advance()
+        self._since = self._world.advance_change_tick()
 
     def _concerns(self, changes: "Changes", since: int) -> bool:
         changed = [name for name, tick in changes.last_by_field.items() if tick > since]

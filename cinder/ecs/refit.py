@@ -29,7 +29,7 @@ def differs(old: Declared, kind: type[Record]) -> bool:
 def refit(world: "World", old: Declared) -> list[str]:
     """Returns a warning for each field that has lost values."""
     world._begin_layout_change()
-    stores = [*world._resources.values(), *(store for each in world._archetypes for store in each.stores.values())]
+    stores = [*world.resource_stores.values(), *(store for each in world.archetypes for store in each.stores.values())]
     changed = {kind for kind in old if differs(old, kind)}
     lost: dict[str, None] = {}
     for store in (store for store in stores if store.kind in changed):
@@ -40,19 +40,19 @@ def refit(world: "World", old: Declared) -> list[str]:
 def replace_class(world: "World", old: type[Record], new: type[Record]) -> list[str]:
     """For a class statement that has been run again, as in a notebook. Returns warnings, as `refit` does."""
     world._begin_layout_change()
-    for stores in (world._resources, *(each.stores for each in world._archetypes)):
+    for stores in (world.resource_stores, *(each.stores for each in world.archetypes)):
         if old in stores:
             stores[old].kind = new
             renamed = {new if kind is old else kind: store for kind, store in stores.items()}
             stores.clear()
             stores.update(renamed)
-    world._archetype_of = {frozenset(each.stores): each for each in world._archetypes}  # type: ignore[arg-type]
+    world._archetype_of = {frozenset(each.stores): each for each in world.archetypes}  # type: ignore[arg-type]
     world._changes[new] = world._changes[old]
     if old in world._watched:
         world._watched.add(new)
     world._matches.clear()
-    world._queries = {key: query for key, query in world._queries.items() if old.__name__ not in key[1]}
-    world._registry.replace(new)
+    world.queries = {key: query for key, query in world.queries.items() if old.__name__ not in key[1]}
+    world.registry.replace(new)
     return refit(world, {new: old._fields})
 
 

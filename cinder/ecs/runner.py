@@ -96,7 +96,7 @@ class Runner:
             waves = tuple(filter(None, (tuple(each for each in wave if each.name in waiting) for wave in waves)))
         self._stage, self._waves = stage.name, iter(waves)
         if self._world._lent:
-            self._world._flush()
+            self._world.flush()
         self._run_waves(self._waves)
         if self._ctx.commands.queue:
             self.interrupted = Place(stage.name)
@@ -106,7 +106,7 @@ class Runner:
     def run_aside(self, stages: Sequence[StagePlan]) -> None:
         """Runs systems while the game stands still, perhaps in the middle of a stage."""
         interrupted = self.interrupted
-        self._world._flush()
+        self._world.flush()
         try:
             for stage in stages:
                 self._run_waves(stage.waves)
@@ -153,7 +153,7 @@ class Runner:
 
     def _run_python(self, system: SystemPlan) -> None:
         ctx, world, events, query = self._ctx, self._world, self._ctx.events, self.queries.get(system.name)
-        world._system = self._identities[system.name]
+        world.running_system = self._identities[system.name]
         try:
             if query is None:
                 system.function(ctx)
@@ -164,12 +164,12 @@ class Runner:
             else:
                 events.idle(system.name)
             if world._lent:
-                world._flush()
+                world.flush()
         except BaseException:
             self._undo(system)
             raise
         finally:
-            world._system, ctx.entities, events.given = None, NO_ENTITIES, None
+            world.running_system, ctx.entities, events.given = None, NO_ENTITIES, None
         if events.touched or world._asked:
             events.touched.clear()
             world._asked.clear()
@@ -200,7 +200,7 @@ class Runner:
                 job()
         else:
             self._subsystems.jobs.run_all(jobs)
-        self._world._flush()
+        self._world.flush()
         for system in systems:
             if system.name in failures:
                 self.queries[system.name].seen = seen[system.name]

@@ -4,8 +4,8 @@ from cinder.ecs.context import SystemContext
 
 
 def interpolate(ctx: SystemContext) -> None:
-    ctx.world._transforms.interpolate(ctx.alpha)
+    ctx.world.transforms.interpolate(ctx.alpha)
 
 
 def propagate(ctx: SystemContext) -> None:
-    ctx.world._transforms.show()
+    ctx.world.transforms.show()

@@ -31,10 +31,10 @@ class Columns:
         self._as_taken: dict[Field, Array] = {}
         self._names: list[str] = []  # of those taken
         self._enums: list[Field] = []
-        self._layout = world._layout
+        self._layout = world.layout_revision
 
     def get(self, field: Field) -> Array:
-        if self._layout != self._world._layout:
+        if self._layout != self._world.layout_revision:
             raise EcsError(f"this view of {self._term.kind.__name__} was kept while entities changed; query again")
         if (column := self._taken.get(field)) is None:
             column = self._taken[field] = self._take(field)
@@ -42,13 +42,13 @@ class Columns:
             self._enums += [field] * isinstance(field, fields.Enum)
         if self.mutable:
             self._world._lent[self] = None
-            self._store.lend(field.name, self._world._tick)
+            self._store.lend(field.name, self._world.change_tick)
         return column
 
     def _take(self, field: Field) -> Array:
         rows = slice(None) if self._rows is None else self._rows
         if self._term.kind is WorldTransform:
-            return read_only(self._world._transforms.column(field.name, self._archetype.ids[rows] & INDEX))
+            return read_only(self._world.transforms.column(field.name, self._archetype.ids[rows] & INDEX))
         column = self._store.column(field)[rows]
         if not self.mutable:
             return read_only(column)
@@ -76,9 +76,9 @@ class Columns:
         for field in self._enums:
             field.coerce(self._taken[field])
         if self._rows is None:
-            self._store.lend_all(self._names, self._world._tick)
+            self._store.lend_all(self._names, self._world.change_tick)
             return
         for field, column in self._taken.items():
             written = np.flatnonzero((column != self._as_taken[field]).reshape(len(column), -1).any(axis=1))
-            self._store.write(field.name, self._rows[written], column[written], self._world._tick)
+            self._store.write(field.name, self._rows[written], column[written], self._world.change_tick)
             self._as_taken[field][written] = column[written]

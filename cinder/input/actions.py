@@ -81,7 +81,7 @@ class Actions:
         self._table = table
         self._time = time
         self._ticking = ticking
-        self._ticks, self._frames = _Timeline(), _Timeline()
+        self.tick_edges, self._frames = _Timeline(), _Timeline()
         self._controls = Controls()
         self._pointer: dict[str, Pair] = {}  # `mouse.position`, once it has one
         self._progress: dict[object, _Progress] = defaultdict(_Progress)  # by the key of an entry
@@ -115,7 +115,7 @@ class Actions:
 
     @property
     def _now(self) -> _Timeline:
-        return self._ticks if self._ticking else self._frames
+        return self.tick_edges if self._ticking else self._frames
 
     def _pass_time(self, seconds: float) -> None:
         self._time += seconds
@@ -128,7 +128,7 @@ class Actions:
             control, value = WHEEL[value[0] < 0], (abs(value[0]), 0.0)
         affected = self._table.affected.get(control, ())
         if control in ("mouse.delta", *WHEEL):
-            for timeline in (self._ticks, self._frames):
+            for timeline in (self.tick_edges, self._frames):
                 so_far = timeline.moved.get(control, ZERO)
                 timeline.moved[control] = (so_far[0] + value[0], so_far[1] + value[1])
             if control in WHEEL:  # a notch is a press and a release
@@ -191,7 +191,7 @@ class Actions:
                 self._edge(action, bool(pressing))
 
     def _forget_values(self) -> None:
-        self._ticks.values.clear()
+        self.tick_edges.values.clear()
         self._frames.values.clear()
 
     def _advance(self, action: str, entry: Entry, movement: Mapping[str, Pair], by_user: bool) -> bool:
@@ -232,7 +232,7 @@ class Actions:
     def _edge(self, action: str, press: bool) -> None:
         if press:
             self._tapped.pop(action, None)
-        self._ticks.waiting[action, press] += 1
+        self.tick_edges.waiting[action, press] += 1
         self._frames.waiting[action, press] += 1
 
 

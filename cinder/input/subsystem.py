@@ -70,17 +70,17 @@ class Input(Actions, Subsystem):
 
     def __init__(self, input_map: InputMap, file: Path | None = None, replayed: Choices | None = None) -> None:
         """`file` is the user's. In a replay, `replayed` holds the recorded user's, and no real device is touched."""
-        self._map = input_map
+        self.input_map = input_map
         self._file = file
         self._saved: SavedBindings | None = None
         self._replaying = replayed is not None
-        self._loaded = replayed or Choices(input_map, {}, {})  # the user's, as the run began
-        self._choices = Choices(input_map, self._loaded.chosen, self._loaded.shared)
+        self.first_choices = replayed or Choices(input_map, {}, {})  # the user's, as the run began
+        self._choices = Choices(input_map, self.first_choices.chosen, self.first_choices.shared)
         self._active = dict(input_map.contexts)
         self._just_switched: set[str] = set()  # by the game, in this frame
         super().__init__(self._make_table())
         self._window: Window | None = None
-        self._players: dict[int, PlayerInput] = {}
+        self.players: dict[int, PlayerInput] = {}
         self._pads: dict[int, PadConnected] = {}  # by player
         self._models: dict[int, str] = {}  # of the pad that each player had last
         self._keyboard_player = 0
@@ -89,20 +89,20 @@ class Input(Actions, Subsystem):
         self._last_player: int | None = None  # who last pressed or let go of anything in this frame
         self._rebinding: Rebinding | None = None
         self._labels: dict[str, str] = {}
-        self._interceptor: Callable[[Event], bool] | None = None  # the UI's: whether it takes an event for itself
-        self._relative_mouse = self._pointer_is_free = self._typing = False
+        self.interceptor: Callable[[Event], bool] | None = None  # the UI's: whether it takes an event for itself
+        self._relative_mouse = self.pointer_is_free = self._typing = False
         self._text, self._text_limit = "", 0
 
     def init(self, context: SubsystemContext) -> None:
         self._window = None if self._replaying else context.find(Window)
         if self._window:
-            self._window.add_pad_mappings(self._map.pad_mappings)
-        self.relative_mouse = self._map.relative_mouse
+            self._window.add_pad_mappings(self.input_map.pad_mappings)
+        self.relative_mouse = self.input_map.relative_mouse
         if self._file and not self._saved:
             self._saved = SavedBindings(self._file, context.log)
-            self._saved.known = self._saved.load(self._map)
-            self._loaded = Choices(self._map, self._saved.known, self._saved.shared.load())
-            self._choices = Choices(self._map, self._loaded.chosen, self._loaded.shared)
+            self._saved.known = self._saved.load(self.input_map)
+            self.first_choices = Choices(self.input_map, self._saved.known, self._saved.shared.load())
+            self._choices = Choices(self.input_map, self.first_choices.chosen, self.first_choices.shared)
             self._rebuild()
 
     def on_frame(self, dt: float) -> None:
@@ -118,11 +118,11 @@ class Input(Actions, Subsystem):
     # Contexts
 
     def enable(self, context: str) -> None:
-        self._switch(context, True)
+        self.switch_context(context, True)
         self._just_switched.add(context)
 
     def disable(self, context: str) -> None:
-        self._switch(context, False)
+        self.switch_context(context, False)
         self._just_switched.add(context)
 
     def is_enabled(self, context: str) -> bool:
@@ -132,21 +132,21 @@ class Input(Actions, Subsystem):
 
     def switched_contexts(self) -> dict[str, bool]:
         """For a save: those that are not as the input map starts them."""
-        return {name: active for name, active in self._active.items() if active != self._map.contexts[name]}
+        return {name: active for name, active in self._active.items() if active != self.input_map.contexts[name]}
 
     def restore_contexts(self, switched: Mapping[str, bool], *, but: Collection[str], in_frame: bool) -> None:
         """From a save. What the game has switched in the frame that loads it stays."""
         for name in self._active.keys() - but - (self._just_switched if in_frame else set()):
-            self._switch(name, switched.get(name, self._map.contexts[name]))
+            self.switch_context(name, switched.get(name, self.input_map.contexts[name]))
 
-    def _switch(self, context: str, active: bool) -> None:
+    def switch_context(self, context: str, active: bool) -> None:
         if self.is_enabled(context) != active:
             self._active[context] = active
             self._rebuild()
 
-    def _reload(self, input_map: InputMap) -> None:
+    def use_map(self, input_map: InputMap) -> None:
         """The user's bindings stay where they still fit, and contexts stay as the game has switched them."""
-        old, self._map = self._map, input_map
+        old, self.input_map = self.input_map, input_map
         self._active = {
             name: self._active[name] if old.contexts.get(name) == first else first
             for name, first in input_map.contexts.items()
@@ -167,17 +167,17 @@ class Input(Actions, Subsystem):
         self._rebuild()
 
     def _make_table(self) -> Table:
-        priorities = {name: rank for name, rank in self._map.priorities.items() if self._active[name]}
+        priorities = {name: rank for name, rank in self.input_map.priorities.items() if self._active[name]}
         return Table(
-            {slot: self._bound(slot) for slot in self._map.bindings if slot[0] in priorities},
-            self._map.widths,
+            {slot: self.bound(slot) for slot in self.input_map.bindings if slot[0] in priorities},
+            self.input_map.widths,
             priorities,
             self._choices.unranked(),
         )
 
     def _rebuild(self) -> None:
         table = self._make_table()
-        for view in self._views():
+        for view in self.views():
             view._use(table)
 
     # Devices and players
@@ -213,16 +213,16 @@ class Input(Actions, Subsystem):
 
     @relative_mouse.setter
     def relative_mouse(self, relative: bool) -> None:
-        self._set_pointer(bool(relative), self._pointer_is_free)
+        self._set_pointer(bool(relative), self.pointer_is_free)
 
-    def _free_pointer(self, free: bool) -> None:
+    def free_pointer(self, free: bool) -> None:
         """A menu needs the pointer, whatever the game has asked for."""
         self._set_pointer(self._relative_mouse, free)
 
     def _set_pointer(self, relative: bool, free: bool) -> None:
-        if self._window and (relative and not free) != (self._relative_mouse and not self._pointer_is_free):
+        if self._window and (relative and not free) != (self._relative_mouse and not self.pointer_is_free):
             self._window.set_relative_mouse(relative and not free)
-        self._relative_mouse, self._pointer_is_free = relative, free
+        self._relative_mouse, self.pointer_is_free = relative, free
 
     def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
         """Shakes every pad's heavy and light motor, each from 0 to 1. It replaces the rumble before it."""
@@ -273,7 +273,7 @@ class Input(Actions, Subsystem):
     # Rebinding. `context` is needed only for an action that is in several.
 
     def bindings(self, action: str, *, context: str | None = None) -> list[str]:
-        return [str(binding) for binding in self._bound(self._slot(action, context))]
+        return [str(binding) for binding in self.bound(self._slot(action, context))]
 
     def label(self, binding: str) -> str:
         """A binding as the user would call it, with the letters on this keyboard: `Ctrl + Z`."""
@@ -320,7 +320,7 @@ class Input(Actions, Subsystem):
             self._choices.reset()
         else:
             self._table.known(action)
-            for slot, default in self._map.bindings.items():
+            for slot, default in self.input_map.bindings.items():
                 if slot[1] == action:
                     self._choices.bind(slot, default)
         self._rebuild()
@@ -341,12 +341,12 @@ class Input(Actions, Subsystem):
 
     def _slot(self, action: str, context: str | None) -> Slot:
         self._table.known(action)
-        homes = [slot[0] for slot in self._map.bindings if slot[1] == action]
+        homes = [slot[0] for slot in self.input_map.bindings if slot[1] == action]
         if context not in homes and (context is not None or len(homes) > 1):
             raise InputError(f"`context` must name a context of `{action}`; {suggest(context or '', homes)}")
         return homes[0] if context is None else context, action
 
-    def _bound(self, slot: Slot) -> tuple[Binding, ...]:
+    def bound(self, slot: Slot) -> tuple[Binding, ...]:
         return self._choices.bound(slot, self._active)
 
     def _bind(self, slot: Slot, bindings: Sequence[Binding]) -> None:
@@ -354,20 +354,20 @@ class Input(Actions, Subsystem):
         self._rebuild()
 
     def _conflicts(self, slot: Slot, bindings: Sequence[Binding]) -> list[Conflict]:
-        neighbours = [each for each in self._map.bindings if each[0] == slot[0] and each != slot]
-        others = [(each, other) for each in neighbours for other in self._bound(each)]
+        neighbours = [each for each in self.input_map.bindings if each[0] == slot[0] and each != slot]
+        others = [(each, other) for each in neighbours for other in self.bound(each)]
         return [Conflict(*each, str(other)) for each, other in others if any(map(other.shares_input_with, bindings))]
 
     def _parse(self, text: str, action: str | None = None) -> Binding:
         try:
-            return parse_for(action, text, dict(self._map.widths)) if action else parse_binding(text)
+            return parse_for(action, text, dict(self.input_map.widths)) if action else parse_binding(text)
         except TextError as error:
             raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
 
-    def _caption(self, action: str, index: int, part: str | None, context: str | None) -> str:
+    def caption(self, action: str, index: int, part: str | None, context: str | None) -> str:
         """The label of one binding, or of one of its parts, or "" if there is none."""
-        slot = next(each for each in self._map.bindings if each[1] == action and context in (None, each[0]))
-        for binding in self._bound(slot)[index : index + 1]:
+        slot = next(each for each in self.input_map.bindings if each[1] == action and context in (None, each[0]))
+        for binding in self.bound(slot)[index : index + 1]:
             parts = dict(zip(COMPOSITES.get(binding.composite or "", ()), binding.controls, strict=False))
             return self._label(parts[part]) if part and part in parts else self._label_of(binding)
         return ""
@@ -385,32 +385,32 @@ class Input(Actions, Subsystem):
 
     # The frame
 
-    def _take_injected(self) -> list[Event]:
+    def take_injected(self) -> list[Event]:
         injected, self._injected = self._injected, []
         return injected
 
-    def _begin_frame(self, events: Iterable[Event], dt: float = 0.0) -> None:
+    def begin_frame(self, events: Iterable[Event], dt: float = 0.0) -> None:
         self._just_switched.clear()
-        for view in self._views():
+        for view in self.views():
             view._pass_time(dt)
         self._last_player = None
         for event in events:
             self._handle(event)
-        for view in self._views():
+        for view in self.views():
             view._frames.advance(one_each=False)
             view._ticking = False
 
-    def _begin_tick(self) -> None:
-        for view in self._views():
-            view._ticks.advance(one_each=True)
+    def begin_tick(self) -> None:
+        for view in self.views():
+            view.tick_edges.advance(one_each=True)
             view._ticking = True
 
-    def _end_tick(self) -> None:
-        for view in self._views():
+    def end_tick(self) -> None:
+        for view in self.views():
             view._ticking = False
 
-    def _views(self) -> list[Actions]:
-        return [self, *self._players.values()]
+    def views(self) -> list[Actions]:
+        return [self, *self.players.values()]
 
     def _player_of(self, device: int) -> int | None:
         if device > _KEYBOARD:
@@ -424,7 +424,7 @@ class Input(Actions, Subsystem):
     def _handle(self, event: Event) -> None:
         if isinstance(event, ControlChanged) and self._swallow(event):
             return
-        if self._interceptor and self._interceptor(event):
+        if self.interceptor and self.interceptor(event):
             return
         match event:
             case ControlChanged():

@@ -61,14 +61,14 @@ class ProjectCode:
     _rivals: ClassVar[dict[object, tuple[object, dict[str, str]]]] = {}  # by turn, with what was imported then
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = tuple(str(folder) for folder in folders)
+        self.folders = tuple(str(folder) for folder in folders)
         self.complete = True
         """False if a `code` module failed to import. Components may then be unknown through no fault of a manifest."""
         self.named: set[str] = set()
         """The modules that manifests have asked for."""
 
     def activate(self) -> None:
-        if ProjectCode._active != self._folders:
+        if ProjectCode._active != self.folders:
             self._switch()
 
     def refresh(self) -> None:
@@ -85,7 +85,7 @@ class ProjectCode:
 
     def file_of(self, name: str) -> Path | None:
         """The source of a module, if it is the project's own."""
-        for folder in self._folders if name.partition(".")[0] != "cinder" else ():
+        for folder in self.folders if name.partition(".")[0] != "cinder" else ():
             stem = Path(folder, *name.split("."))
             for file in (stem / "__init__.py", Path(f"{stem}.py")):
                 if file.is_file() and not is_library(str(file)):
@@ -109,12 +109,12 @@ class ProjectCode:
         return found
 
     def own_modules(self) -> dict[str, ModuleType]:
-        return {name: module for name, (folder, module) in self._game_modules().items() if folder in self._folders}
+        return {name: module for name, (folder, module) in self._game_modules().items() if folder in self.folders}
 
     def _has(self, name: str) -> bool:
         top = name.partition(".")[0]
         return any(
-            Path(folder, f"{top}.py").is_file() or any(Path(folder, top).glob("*.py")) for folder in self._folders
+            Path(folder, f"{top}.py").is_file() or any(Path(folder, top).glob("*.py")) for folder in self.folders
         )
 
     def _find_rivals(self, previous: tuple[str, ...]) -> dict[str, str]:
@@ -122,22 +122,22 @@ class ProjectCode:
         return {
             name: folder
             for name, (folder, _) in self._game_modules().items()
-            if folder not in self._folders and ((folder in previous and folder not in sys.path) or self._has(name))
+            if folder not in self.folders and ((folder in previous and folder not in sys.path) or self._has(name))
         }
 
     def _switch(self) -> None:
-        previous, ProjectCode._active = ProjectCode._active, self._folders
+        previous, ProjectCode._active = ProjectCode._active, self.folders
         for folder in previous:
             if folder in sys.path:
                 sys.path.remove(folder)
-        sys.path[:0] = self._folders
-        turn, imported = (previous, self._folders), (len(sys.modules), next(reversed(sys.modules)))
+        sys.path[:0] = self.folders
+        turn, imported = (previous, self.folders), (len(sys.modules), next(reversed(sys.modules)))
         if turn not in self._rivals or self._rivals[turn][0] != imported:  # Apps that take turns seldom import more
             self._rivals[turn] = imported, self._find_rivals(previous)
         for name, folder in self._rivals[turn][1].items():
             if name in sys.modules:
                 self._set_aside.setdefault(folder, {})[name] = sys.modules.pop(name)
-        for folder in self._folders:
+        for folder in self.folders:
             for name, module in self._set_aside.pop(folder, {}).items():
                 sys.modules.setdefault(name, module)
 
@@ -151,7 +151,7 @@ class ProjectCode:
             module = importlib.import_module(name)
         except (Exception, SystemExit) as error:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
-                nearby = [path.stem for folder in self._folders for path in sorted(Path(folder).glob("*.py"))]
+                nearby = [path.stem for folder in self.folders for path in sorted(Path(folder).glob("*.py"))]
                 hint = suggest(name.removesuffix(".py"), nearby)
                 hint = hint if hint.endswith("?") else "modules are found in the project's `python_path`"
                 manifest.fault(Code.PYTHON, keys, f"there is no module `{name}`", hint)
@@ -159,7 +159,7 @@ class ProjectCode:
                 manifest.report.add(_import_fault(name, error, manifest.locate(keys)))
             return None
         if top != "cinder" and is_library(_source_of(module)):
-            own = PathFinder.find_spec(top, self._folders)
+            own = PathFinder.find_spec(top, self.folders)
             if own is not None and own.has_location and not is_library(own.origin):
                 manifest.fault(Code.PYTHON, keys, f"`{top}` is also the name of a library", f"rename {own.origin}")
                 return None

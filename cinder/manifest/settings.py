@@ -44,8 +44,8 @@ class Settings(MutableMapping[str, Any]):
     """By dotted name, such as `render.taa`. A setting keeps the type that its manifest gave it."""
 
     def __init__(self) -> None:
-        self._variables: dict[str, Any] = {}  # what expressions read: these under `settings.`, and others beside them
-        self._choices: dict[str, list[Any]] = {}
+        self.variables: dict[str, Any] = {}  # what expressions read: these under `settings.`, and others beside them
+        self.choices: dict[str, list[Any]] = {}
         self._checks: dict[str, Check] = {}
         self.restored: dict[str, Any] = {}
         """The values that `restore` took."""
@@ -55,9 +55,9 @@ class Settings(MutableMapping[str, Any]):
         """Is told of the values that `update` and assignments change."""
 
     def __getitem__(self, name: str) -> Any:
-        if PREFIX + name not in self._variables:
+        if PREFIX + name not in self.variables:
             raise SettingError(f"there is no setting `{name}`; {suggest(name, self)}")
-        return self._variables[PREFIX + name]
+        return self.variables[PREFIX + name]
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.update({name: value})
@@ -74,7 +74,7 @@ class Settings(MutableMapping[str, Any]):
         """From now on, values must pass it. So must those that were restored. It replaces the owner's last."""
         self._checks[owner] = check
         values = {name: self.restored.pop(name) for name in self._replaced}
-        self._variables |= {PREFIX + name: value for name, value in self._replaced.items()}
+        self.variables |= {PREFIX + name: value for name, value in self._replaced.items()}
         self._replaced = {}
         self.restore(values, self._report)
 
@@ -108,21 +108,21 @@ class Settings(MutableMapping[str, Any]):
     def _store(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Returns those that differ from the present ones."""
         for name, value in values.items():
-            if problem := self._problem(name, value):
+            if problem := self.problem_with(name, value):
                 raise SettingError("; ".join(filter(None, problem[1:])))
         changes = {name: value for name, value in values.items() if repr(value) != repr(self[name])}
         for check in self._checks.values() if changes else ():
             if reason := check(changes):
                 refused = ", ".join(f"`{name}` cannot be {describe(plain_value(changes[name]))}" for name in changes)
                 raise SettingError(f"setting {refused}: {reason}")
-        self._variables |= {PREFIX + name: value for name, value in values.items()}
+        self.variables |= {PREFIX + name: value for name, value in values.items()}
         return changes
 
     def __delitem__(self, name: str) -> None:
         raise SettingError(f"setting `{name}` cannot be removed, since expressions may read it")
 
     def __iter__(self) -> Iterator[str]:
-        return (name.removeprefix(PREFIX) for name in self._variables if name.startswith(PREFIX))
+        return (name.removeprefix(PREFIX) for name in self.variables if name.startswith(PREFIX))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -130,21 +130,21 @@ class Settings(MutableMapping[str, Any]):
     def __repr__(self) -> str:
         return f"Settings({dict(self)})"
 
-    def _problem(self, name: str, value: Any) -> tuple[Code, str, str] | None:
+    def problem_with(self, name: str, value: Any) -> tuple[Code, str, str] | None:
         kind = kind_of(self[name])
         if kind is not None and kind_of(value) is not kind:
             return Code.TYPE, f"setting `{name}` must be {kind.value}, not {describe(value)}", type_hint(value)
         numbers = [each for each in (value if isinstance(value, list | tuple) else [value]) if _is_number(each)]
         if not all(abs(plain_value(number)) <= sys.float_info.max for number in numbers):
             return Code.RANGE, f"setting `{name}` must be finite, not {describe(plain_value(value))}", ""
-        if name in self._choices and value not in self._choices[name]:
-            hint = suggest(str(value), map(str, self._choices[name]))
+        if name in self.choices and value not in self.choices[name]:
+            hint = suggest(str(value), map(str, self.choices[name]))
             return Code.CHOICE, f"setting `{name}` cannot be {describe(value)}", hint
         return None
 
-    def _declare(self, manifest: Manifest, *, may_reserve: bool = False) -> None:
+    def declare(self, manifest: Manifest, *, may_reserve: bool = False) -> None:
         """Takes in a manifest's `settings` and `choices`. A name that is already here is overridden."""
-        self._choices |= {name: v for name, _, v in flattened(manifest.data.get("choices", {})) if isinstance(v, list)}
+        self.choices |= {name: v for name, _, v in flattened(manifest.data.get("choices", {})) if isinstance(v, list)}
         for name, keys, value in flattened(manifest.data.get("settings", {})):
             keys = ("settings", *keys)
             if name not in self and name.startswith(RESERVED) and not (may_reserve and manifest.is_builtin(keys)):
@@ -152,11 +152,11 @@ class Settings(MutableMapping[str, Any]):
                 manifest.fault(Code.UNKNOWN_KEY, keys, message, suggest(name, self), at_key=True)
                 continue
             first = next(layer for layer in manifest.layers if layer.depth_of(keys) == len(keys))
-            self._variables.setdefault(PREFIX + name, deepcopy(first.value_at(keys)))
-            if problem := self._problem(name, value):
+            self.variables.setdefault(PREFIX + name, deepcopy(first.value_at(keys)))
+            if problem := self.problem_with(name, value):
                 manifest.fault(problem[0], keys, *problem[1:])
             else:
-                self._variables[PREFIX + name] = deepcopy(value)
+                self.variables[PREFIX + name] = deepcopy(value)
         for name, keys, choices in flattened(manifest.data.get("choices", {})):
             if name not in self:
                 manifest.unknown(("choices", *keys), "setting", name, self)

@@ -15,13 +15,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cinder.app.launch import PathLike, open_project
-from cinder.app.project import Project
-from cinder.app.validation import validate
 from cinder.assets.cooker import Cooker
 from cinder.assets.gltf import split_scene
 from cinder.assets.handles import AssetType
 from cinder.assets.recipes import MODEL, Job, kind_by_name
+from cinder.authoring.validation import validate
 from cinder.core.errors import AssetError, FileError
 from cinder.core.files import absolute, read_text
 from cinder.gfx.wgsl import ShaderFiles
@@ -34,6 +32,8 @@ from cinder.pack.game_licenses import licenses_beside
 from cinder.pack.links import entries
 from cinder.pack.python_files import Import
 from cinder.pack.selection import Selection, is_content, kind_of
+from cinder.project.compiler import Project
+from cinder.project.origin import PathLike, open_project
 
 _LONGEST_PATH = 1000
 _CODE_KEYS = ("code", "game", "run")
@@ -114,7 +114,7 @@ class _Search:
         self._project, self._declared, self._cooker = project, declared, cooker
         self._root, self._assets, self._report = project.content.root, project.content.assets, project.loader.report
         self._assets.cooked = cooker.stand_in
-        self._import_folders = [Path(folder) for folder in project.code._folders]
+        self._import_folders = [Path(folder) for folder in project.code.folders]
         self._unread: deque[Path] = deque()
         self._absolute: dict[Path, Location] = {}
         self._undecided: dict[Path, Diagnostic] = {}  # each is a fault unless the file goes in for another reason
@@ -285,7 +285,7 @@ class _Search:
                 return False
         self._add(path, reason)
         if reader:
-            self._assets.fill(reader._entry(self._assets, path))  # for the files that it reads in its turn
+            self._assets.fill(reader.entry_in(self._assets, path))  # for the files that it reads in its turn
         return True
 
     def _read_model(self, path: Path) -> None:

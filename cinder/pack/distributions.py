@@ -15,7 +15,7 @@ from cinder.pack import python_files
 from cinder.pack.contents import Contents
 from cinder.pack.python_files import Import
 from cinder.pack.staging import engine_files
-from cinder.physics import libraries
+from cinder.plugins.physics import libraries
 
 ENGINE = "cinder-engine"
 OVERLAY = "imgui_bundle"

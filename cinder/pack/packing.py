@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from cinder import __version__
-from cinder.app.user_folder import own_name
 from cinder.core.log import Log
 from cinder.pack import build_paths, licenses
 from cinder.pack.build_cache import build_cache
@@ -21,6 +20,7 @@ from cinder.pack.distributions import ENGINE, Needs, needs_of, owners
 from cinder.pack.freezing import PROGRAM, Runtime, freeze
 from cinder.pack.staging import engine_files, stage_engine, stage_game
 from cinder.platform.processes import RUN_MODULE
+from cinder.simulation.user_folder import own_name
 
 
 def name_of(contents: Contents) -> str:

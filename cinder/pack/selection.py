@@ -7,7 +7,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from cinder.app.recording import RECORDING
 from cinder.assets.recipes import kind_by_name
 from cinder.core.content_files import content_files, is_in_a_pack
 from cinder.core.files import absolute
@@ -18,6 +17,7 @@ from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.schema import KINDS
 from cinder.pack.links import entries, is_loop, links_between, target_of
 from cinder.scene.save_files import is_save
+from cinder.simulation.recording import RECORDING
 
 _OTHER_CONTENT = (".wav", ".flac", ".mp3", ".ogg", ".ttf", ".otf", ".ttc", ".wgsl", BINARY)
 _BACKUP = re.compile(r"~$|#$|\.(?:bak|orig|sw[op]|blend\d+)$", re.IGNORECASE)

@@ -9,7 +9,6 @@ from py_compile import PycInvalidationMode
 from typing import Any
 
 import cinder
-from cinder.app.overrides import override_layers
 from cinder.assets.cache import Cache
 from cinder.assets.recipes import Cooked
 from cinder.assets.sources import Fingerprint
@@ -18,6 +17,7 @@ from cinder.manifest.manifest import BUILTIN_FOLDER, merge
 from cinder.manifest.writer import write_manifest
 from cinder.pack.contents import Contents, beside
 from cinder.pack.description import COOKED, GAME, PackError
+from cinder.project.overrides import override_layers
 
 _PROJECT = "packed.cinder.toml"
 

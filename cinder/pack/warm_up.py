@@ -15,8 +15,8 @@ def warm_up(pack: Path, kernels: Path) -> None:
     """`kernels` is where the engine's are compiled, and kept for later packs. A game's own never go there."""
     keep_kernels_in(kernels)
     compile_kernels_without_paths(pack)
-    from cinder.app.launch import open_project  # these import numba
     from cinder.pack.staging import copy, engine_files
+    from cinder.project.origin import open_project  # these import numba
 
     for file, place in engine_files():
         if file.suffix == ".py" and b"\nfrom cinder.core.jit import" in file.read_bytes():

@@ -8,10 +8,10 @@ from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.gfx.subsystem import Gpu
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Report
-from cinder.render.plan import Step
+from cinder.render.graph.plan import Step
 
 if TYPE_CHECKING:
-    from cinder.render.programs import Programs
+    from cinder.render.execute.programs import Programs
 
 
 class Shaders(Subsystem):
@@ -25,7 +25,7 @@ class Shaders(Subsystem):
         self._looks = looks
 
     def init(self, context: SubsystemContext) -> None:
-        from cinder.render.programs import Programs
+        from cinder.render.execute.programs import Programs
 
         self.programs = Programs(context.get(Gpu).device, self._files)
         self.programs.check(self.steps, self._looks(), report := Report())

@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cinder.components.character import CharacterController
-from cinder.components.feature import EntityEntry
-from cinder.components.model import Model
 from cinder.core.arrays import Array, distinct, groups
 from cinder.core.errors import CycleError, EcsError, suggest
 from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, Resource
+from cinder.ecs.component import Component, Record, Resource, fields_of, is_derived
 from cinder.ecs.transform import Transform, rotation_towards
 from cinder.ecs.values import Values
 from cinder.manifest.columns import Block, Columnar, items, records
@@ -20,13 +17,16 @@ from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import describe, type_hint
-from cinder.physics.components import RigidBody
+from cinder.plugins.physics.character_controller import CharacterController
+from cinder.plugins.physics.components import RigidBody
 from cinder.scene.builder import Builder
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
+from cinder.scene.feature import EntityEntry
+from cinder.scene.model_components import Model
 from cinder.scene.rules import misfits
 from cinder.scene.strays import check_strays
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
-from cinder.scene.values import Scope, ValueCompiler, fields_of
+from cinder.scene.values import Scope, ValueCompiler, scene_fields
 
 OWN_KEYS = ("parent", "repeat", "prefab", "removed")
 _PARENT = fields.Entity()
@@ -100,14 +100,14 @@ class _SceneCompiler:
             kind = self._scope.registry.get(key)
             if kind is None and key[:1].isupper() and not self._scope.complete:
                 continue
-            if kind is None or not issubclass(kind, Component) or kind._derived:
+            if kind is None or not issubclass(kind, Component) or is_derived(kind):
                 return False
             if not isinstance(given, dict):
                 removed.append(kind)
                 if any(item is not False for item in items(given)):
                     return False
                 continue
-            known = fields_of(kind)
+            known = scene_fields(kind)
             if given.keys() - known.keys() or (kind is Transform and {"look_at", "rotation"} <= given.keys()):
                 return False
             found = {name: self._values.column(names, (key, name), known[name], each) for name, each in given.items()}
@@ -142,7 +142,9 @@ class _SceneCompiler:
                 removed.append(kind)
             elif isinstance(given, dict):
                 values[kind] = self._values.record(keys, kind, given, len(numbers))
-                if any(isinstance(kind._fields.get(each), fields.Asset) for each in given.keys() - values[kind].keys()):
+                if any(
+                    isinstance(fields_of(kind).get(each), fields.Asset) for each in given.keys() - values[kind].keys()
+                ):
                     self.entries.unknowable.add(name)  # a feature would take the file for one that is not given
                 if kind is Transform:
                     self._choose_aim(keys, given, values[kind])
@@ -226,7 +228,7 @@ class _SceneCompiler:
 
     def _find_nodes(self) -> None:
         """Last, since an instance can change the model whose nodes its prefab names."""
-        builder, source = self._builder, Model._fields["source"]
+        builder, source = self._builder, Model.source
         rows = builder.rows[: builder.count + 1]
         numbers = np.flatnonzero(rows["node"])
         sources, models = distinct(builder.values_of(rows["owner"][numbers], Model, source))
@@ -266,7 +268,7 @@ class _SceneCompiler:
     def _kind(self, keys: Keys, name: str, base: type[Record]) -> type[Record] | None:
         manifest, registry = self._manifest, self._scope.registry
         kind = registry.get(name)
-        if kind is not None and getattr(kind, "_derived", False):
+        if kind is not None and is_derived(kind):
             manifest.fault(Code.CONFLICT, keys, f"`{name}` is derived by the engine, and cannot be set", at_key=True)
         elif kind is not None and issubclass(kind, base):
             return kind
@@ -280,8 +282,8 @@ class _SceneCompiler:
         return None
 
     def _key_hint(self, name: str) -> str:
-        kinds = [kind for kind in self._scope.registry if issubclass(kind, Component) and not kind._derived]
-        if owner := next((kind for kind in kinds if name in kind._fields), None):
+        kinds = [kind for kind in self._scope.registry if issubclass(kind, Component) and not is_derived(kind)]
+        if owner := next((kind for kind in kinds if name in fields_of(kind)), None):
             return f"did you mean `{owner.__name__}.{name}`?"
         return suggest(name, [*OWN_KEYS, *(kind.__name__ for kind in kinds)])
 
@@ -289,7 +291,7 @@ class _SceneCompiler:
 def _alike_in_words(group: Group) -> list[Values]:
     """Features check runs of entities in which each text field that they can read has one value."""
     words = {
-        kind._fields[name]: distinct(value)[1]
+        fields_of(kind)[name]: distinct(value)[1]
         for kind, given in group.values.items()
         for name, value in given.items()
         if value.dtype.kind in "OU" and value.ndim and _FEATURES_SEE.match(kind.__module__)

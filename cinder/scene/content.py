@@ -10,8 +10,6 @@ from cinder.assets.handles import Entry, TypedField
 from cinder.assets.material import Look
 from cinder.assets.recipes import PANORAMA
 from cinder.assets.server import AssetServer, reference_to
-from cinder.components.feature import Feature
-from cinder.components.model import Model
 from cinder.core.errors import AssetError
 from cinder.ecs import fields
 from cinder.gfx.wgsl import ShaderFiles
@@ -20,6 +18,8 @@ from cinder.manifest.manifest import PROJECT_PREFIX
 from cinder.manifest.reach import Reach
 from cinder.render.components import Environment, Material
 from cinder.render.materials import compile_material
+from cinder.scene.feature import Feature
+from cinder.scene.model_components import Model
 
 
 class _Readers(dict[fields.Field, Callable[[Path], Any]]):
@@ -32,7 +32,7 @@ class _Readers(dict[fields.Field, Callable[[Path], Any]]):
         return isinstance(field, TypedField) or super().__contains__(field)
 
     def __missing__(self, field: TypedField) -> Callable[[Path], Any]:
-        return partial(field.asset_type._load, self._assets)
+        return partial(field.asset_type.load_in, self._assets)
 
 
 class Content:
@@ -45,10 +45,10 @@ class Content:
         self.shaders = ShaderFiles(root)
         self.readers = _Readers(self.assets)
         self.readers |= {
-            Model._fields["source"]: self.assets.model,
-            Material._fields["texture"]: self.assets.texture,
-            Material._fields["source"]: self.look,
-            Environment._fields["map"]: partial(self.assets.texture, use=PANORAMA),
+            Model.source: self.assets.model,
+            Material.texture: self.assets.texture,
+            Material.source: self.look,
+            Environment.map: partial(self.assets.texture, use=PANORAMA),
         }
         """How to load the file in each of the engine's own asset fields."""
         self.manifests: dict[str, Callable[[Path], Any]] = {"material": self.look}

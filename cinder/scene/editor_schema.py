@@ -5,9 +5,9 @@ from inspect import cleandoc
 from typing import Any
 
 from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, Registry, Resource
+from cinder.ecs.component import Component, Record, Registry, Resource, is_derived
 from cinder.manifest.schema import schema_of
-from cinder.scene.values import fields_of
+from cinder.scene.values import scene_fields
 
 
 def project_schema() -> dict[str, Any]:
@@ -26,7 +26,7 @@ def scene_schema(registry: Registry) -> dict[str, Any]:
     for kind in registry:
         if issubclass(kind, Resource):
             resources["properties"][kind.__name__] = _record(kind)
-        elif issubclass(kind, Component) and not kind._derived:  # `false` takes it away
+        elif issubclass(kind, Component) and not is_derived(kind):  # `false` takes it away
             entity["properties"][kind.__name__] = _record(kind) | {
                 "type": ["object", "boolean"],
                 "not": {"const": True},
@@ -35,7 +35,7 @@ def scene_schema(registry: Registry) -> dict[str, Any]:
 
 
 def _record(kind: type[Record]) -> dict[str, Any]:
-    properties = {name: _described(field) | _accepted(field) for name, field in fields_of(kind).items()}
+    properties = {name: _described(field) | _accepted(field) for name, field in scene_fields(kind).items()}
     described = {"description": cleandoc(kind.__doc__)} if kind.__doc__ else {}
     return described | {"type": "object", "properties": properties, "additionalProperties": False}
 

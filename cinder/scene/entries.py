@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.components.model import Model
 from cinder.core.arrays import Array
 from cinder.core.errors import suggest
 from cinder.ecs.names import split_repeat
@@ -17,6 +16,7 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Keys
 from cinder.manifest.manifest import Manifest
 from cinder.scene.builder import Builder
+from cinder.scene.model_components import Model
 from cinder.scene.table import AS_IN_MODEL, MAX_ENTITIES, SpawnTable
 from cinder.scene.values import ValueCompiler
 
@@ -282,7 +282,7 @@ class Entries:
 
     def _nodes_of(self, name: str, numbers: Array) -> Mapping[str, int] | None:
         """Empty if the entities have no model, and None if it has a fault."""
-        field, values = Model._fields["source"], self._values()
+        field, values = Model.source, self._values()
         for entry in (name, without_indices(name)):
             if entry in self._sources:
                 source = self._sources[entry]

@@ -32,10 +32,10 @@ class Matcher:
 
     def in_world(self, world: World, known: Array, holder: int) -> Array:
         """By number: the living entity's id, or 0. Those of the `known` ids that are alive stand."""
-        names, directory = world._names, world._directory
-        stems = np.fromiter((self._codes.get(stem, -1) for stem in names._stem.tolist()), np.int64, len(names._stem))
-        stems[(names._owner != 0) & ~directory.alive(names._owner)] = -1
-        pool = _Pool(stems << _REPEAT_BITS | names._number, names._owner & INDEX)
+        names, directory = world.names, world.directory
+        stems = np.fromiter((self._codes.get(stem, -1) for stem in names.stems.tolist()), np.int64, len(names.stems))
+        stems[(names.owners != 0) & ~directory.alive(names.owners)] = -1
+        pool = _Pool(stems << _REPEAT_BITS | names.numbers, names.owners & INDEX)
         indices = self._match(pool, np.where(directory.alive(known), known & INDEX, 0), holder & INDEX)
         return np.where(indices, directory.ids[indices], 0)
 

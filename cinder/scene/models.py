@@ -11,7 +11,6 @@ import numpy as np
 
 from cinder.assets.handles import AssetHandle
 from cinder.assets.model import Fitting, ModelData
-from cinder.components.model import Model, ModelNode
 from cinder.core.arrays import Array, Runs, distinct, groups, grown
 from cinder.core.log import Log
 from cinder.core.subsystems import Subsystem
@@ -22,6 +21,7 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.values import Values, values_of
 from cinder.render.components import Camera, DirectionalLight, PointLight, SpotLight
 from cinder.scene.content import Content
+from cinder.scene.model_components import Model, ModelNode
 from cinder.scene.saved_run import NodeSlots
 
 if TYPE_CHECKING:
@@ -66,9 +66,9 @@ class Models(Subsystem):
         """Without `wait`, a file that is not loaded yet may be streamed, and its nodes then come later."""
         world, changed = self._world, False
         while len(touched := self._watcher.poll()) or self._arrivals != self._assets.arrivals:
-            self._owners, changed = grown(self._owners, world._directory.end), True
+            self._owners, changed = grown(self._owners, world.directory.end), True
             self._drop(touched[self._owners["owner"][touched & INDEX] == touched] & INDEX)
-            self._adopt(touched[world._having(Model, touched)], wait)
+            self._adopt(touched[world.having(Model, touched)], wait)
             if not len(touched):  # despawning a node can despawn a model that hung from it, so those settle first
                 self._follow_files()
         if changed:
@@ -91,7 +91,7 @@ class Models(Subsystem):
         return {Transform: {name: column[node] for name, column in data.rest_pose.items()}, **values_of(fittings, 1)}
 
     def parents_in_model(self, nodes: Array) -> Array:
-        which, parents = self._world._gather(ModelNode, nodes), np.zeros_like(nodes)
+        which, parents = self._world.read_columns(ModelNode, nodes), np.zeros_like(nodes)
         for rows in groups(which["model"], which["node"]):
             above, owners = self.loaded[which["model"][rows[0]]].nodes[which["node"][rows[0]]].parent, which["owner"]
             parents[rows] = owners[rows] if above < 0 else self.nodes_of(owners[rows], np.array([above]))[:, 0]
@@ -106,7 +106,7 @@ class Models(Subsystem):
         records = self._owners[self._owners["count"] != 0]
         counts = records["count"]
         ids = self._nodes[np.repeat(records["first"] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
-        return NodeSlots(records["owner"] & INDEX, counts, np.where(self._world._directory.alive(ids), ids & INDEX, 0))
+        return NodeSlots(records["owner"] & INDEX, counts, np.where(self._world.directory.alive(ids), ids & INDEX, 0))
 
     @contextmanager
     def numbered_as(self, slots: NodeSlots) -> Iterator[None]:
@@ -116,20 +116,20 @@ class Models(Subsystem):
             yield
         finally:
             self._saved_slots = None
-            self._nodes[~self._world._directory.alive(self._nodes)] = 0  # the ids of removed nodes are given out again
+            self._nodes[~self._world.directory.alive(self._nodes)] = 0  # the ids of removed nodes are given out again
 
     def _reserve(self, owners: Array, count: int) -> Array:
         ids = np.zeros((len(owners), count), np.int64)
         if self._saved_slots:
-            ids = self._world._directory.ids[self._saved_slots.of(owners & INDEX, count)]
-        ids[ids == 0] = self._world._reserve(int(np.count_nonzero(ids == 0)))
+            ids = self._world.directory.ids[self._saved_slots.of(owners & INDEX, count)]
+        ids[ids == 0] = self._world.reserve_ids(int(np.count_nonzero(ids == 0)))
         return ids
 
     def _drop(self, indices: Array) -> None:
         records = self._owners[indices]
         for rows in groups(records["count"]):
             ids = self.nodes_of(records["owner"][rows], np.arange(records["count"][rows[0]])).ravel()
-            self._world.despawn(ids[self._world._directory.alive(ids)])
+            self._world.despawn(ids[self._world.directory.alive(ids)])
         files = {file.number: file for file in self._files.values()} if len(records) else {}
         for rows in groups(records["file"]):
             files[records["file"][rows[0]]].owners -= len(rows)
@@ -137,7 +137,7 @@ class Models(Subsystem):
         self._owners[indices] = np.zeros((), _RECORD)
 
     def _adopt(self, owners: Array, wait: bool) -> None:
-        sources, numbers = distinct(self._world._gather(Model, owners)["source"])
+        sources, numbers = distinct(self._world.read_columns(Model, owners)["source"])
         for rows in groups(numbers):
             if not (source := sources[numbers[rows[0]]]):
                 continue
@@ -182,14 +182,14 @@ class Models(Subsystem):
         self._update(ids, was, old, model, number)
         parents, parents_before = _parents(ids, owners, model), np.zeros_like(ids)
         parents_before[:, was >= 0] = _parents(before, owners, old)[:, was[was >= 0]]
-        moved = (parents != parents_before) & world._directory.alive(ids)
-        parents = np.where(world._directory.alive(parents), parents, owners[:, None])
-        if old.nodes and world._hierarchy.cycle_if_linked(ids[moved] & INDEX, parents[moved] & INDEX):
-            moved = world._directory.alive(ids)  # the game's own links and the file's new ones do not go together
-        world._link(ids[moved] & INDEX, parents[moved] & INDEX)
+        moved = (parents != parents_before) & world.directory.alive(ids)
+        parents = np.where(world.directory.alive(parents), parents, owners[:, None])
+        if old.nodes and world.hierarchy.cycle_if_linked(ids[moved] & INDEX, parents[moved] & INDEX):
+            moved = world.directory.alive(ids)  # the game's own links and the file's new ones do not go together
+        world.link(ids[moved] & INDEX, parents[moved] & INDEX)
         self._record(owners, ids, number)
         if len(gone := before[:, list(places.values())].ravel()):
-            world.despawn(gone[world._directory.alive(gone)])
+            world.despawn(gone[world.directory.alive(gone)])
 
     def _spawn(self, ids: Array, nodes: Array, owners: Array, model: ModelData, number: int) -> None:
         if not len(nodes):
@@ -197,10 +197,10 @@ class Models(Subsystem):
         world, own = self._world, ids[:, nodes]
         which = {"owner": owners.repeat(len(nodes)), "model": np.array(number), "node": np.resize(nodes, own.size)}
         rest = {name: np.tile(column[nodes], (len(owners), 1)) for name, column in model.rest_pose.items()}
-        world._insert(own.ravel(), {Transform: rest, ModelNode: which})
+        world.insert_ids(own.ravel(), {Transform: rest, ModelNode: which})
         chosen = [model.nodes[node] for node in nodes.tolist()]
         names = np.array([node.name for node in chosen], object)
-        world._names.name_parts(own.ravel(), np.tile(names, len(owners)), which["owner"])
+        world.names.name_parts(own.ravel(), np.tile(names, len(owners)), which["owner"])
         for place, node in enumerate(chosen):
             if node.fittings:
                 self._fit(own[:, place], (), node.fittings)
@@ -208,11 +208,11 @@ class Models(Subsystem):
     def _update(self, ids: Array, was: Array, old: ModelData, model: ModelData, number: int) -> None:
         world = self._world
         for node in np.flatnonzero(was >= 0).tolist():
-            own = ids[world._directory.alive(ids[:, node]), node]
-            world._scatter(ModelNode, own, {"model": np.full(len(own), number), "node": np.full(len(own), node)})
+            own = ids[world.directory.alive(ids[:, node]), node]
+            world.write_columns(ModelNode, own, {"model": np.full(len(own), number), "node": np.full(len(own), node)})
             for name, column in model.rest_pose.items():
                 if (column[node] != old.rest_pose[name][was[node]]).any():
-                    world._scatter(Transform, own, {name: np.tile(column[node], (len(own), 1))})
+                    world.write_columns(Transform, own, {name: np.tile(column[node], (len(own), 1))})
             self._fit(own, old.nodes[was[node]].fittings, model.nodes[node].fittings)
 
     def _fit(self, ids: Array, old: tuple[Fitting, ...], new: tuple[Fitting, ...]) -> None:

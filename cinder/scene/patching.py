@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from cinder.components.model import Model, ModelNode
 from cinder.core.arrays import Array, groups
 from cinder.ecs import fields
-from cinder.ecs.component import Record, Resource
+from cinder.ecs.component import Record, Resource, fields_of
 from cinder.ecs.directory import INDEX
 from cinder.ecs.refit import Declared
 from cinder.ecs.values import Values
 from cinder.ecs.world import World
 from cinder.scene.matching import Matcher
+from cinder.scene.model_components import Model, ModelNode
 from cinder.scene.models import Models
 from cinder.scene.spawn import Spawning
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, Lack, SpawnTable, farthest_above
@@ -25,8 +25,8 @@ def spelt_out(table: SpawnTable, then: Declared) -> SpawnTable:
         return {
             kind: {
                 name: given.get(name, field.default)
-                for name, field in then.get(kind, kind._fields).items()
-                if (with_defaults or name in given) and _is_alike(field, kind._fields.get(name))
+                for name, field in then.get(kind, fields_of(kind)).items()
+                if (with_defaults or name in given) and _is_alike(field, fields_of(kind).get(name))
             }
             for kind, given in values.items()
         }
@@ -44,15 +44,17 @@ def _is_alike(old: fields.Field, new: fields.Field | None) -> bool:
 
 def patch_resources(old: Values, new: Values, then: Declared, world: World, ids: Array, *, defaults: bool) -> None:
     """With `defaults`, a field that neither version gives follows its default. `old` names entities by id."""
-    for kind in [kind for kind in world._registry if issubclass(kind, Resource)]:
+    for kind in [kind for kind in world.registry if issubclass(kind, Resource)]:
         was, now = old.get(kind, {}), new.get(kind, {})
-        for name, field in kind._fields.items():
+        for name, field in fields_of(kind).items():
             earlier = then.get(kind, {}).get(name)
             before = was.get(name, earlier.default if earlier else field.default)
             value = ids[now[name]] if name in now and isinstance(field, fields.Entity) else now.get(name, field.default)
             if (defaults or name in was or name in now) and not np.array_equal(before, value):
                 world.resource(kind)
-                world._resources[kind].write(name, np.zeros(1, np.int64), np.asarray(value)[None], world._tick)
+                world.resource_stores[kind].write(
+                    name, np.zeros(1, np.int64), np.asarray(value)[None], world.change_tick
+                )
 
 
 class Patch:
@@ -79,14 +81,14 @@ class Patch:
         self.ids = self.old_ids[was]
         self._change_components(only=Model)
         self._sync()
-        lost = (self.ids != 0) & ~world._directory.alive(self.ids)  # with the nodes of a model that was swapped
+        lost = (self.ids != 0) & ~world.directory.alive(self.ids)  # with the nodes of a model that was swapped
         self._spawn(spawning.wanted & ((was == 0) | lost))
         self._change_components()
         self._change_parents()
         stays = np.isin(self.old_ids, self.ids) | (self._old.rows["node"] > 0)
         gone = np.concatenate([self.old_ids[~stays], self.ids[self._new.rows["removed"] & self._is_node]])
         self._restore_nodes(np.flatnonzero((self._old.rows["node"] > 0) & ~np.isin(self.old_ids, self.ids)))
-        world.despawn(gone[world._directory.alive(gone)])
+        world.despawn(gone[world.directory.alive(gone)])
         self._sync()
         return self.ids
 
@@ -101,20 +103,20 @@ class Patch:
         world, rows, spawning = self._world, self._new.rows, self._spawning
         self._was = self._was * ~new
         self.ids = np.where(new, self._matcher.in_world(world, self.ids * ~new, self._holder), self.ids)
-        absent = ~world._directory.alive(self.ids) & (~new | (self._is_node & ~new[rows["owner"]]))
+        absent = ~world.directory.alive(self.ids) & (~new | (self._is_node & ~new[rows["owner"]]))
         absent[0] = False
         farthest_above(np.where(new, np.where(self._is_node, rows["owner"], rows["parent"]), 0), absent)
         spawning.ids, spawning.wanted = self.ids, new & ~absent & ((self.ids == 0) | self._is_node)
         adopted = new & ~spawning.wanted & (self.ids != 0)
         spawning.run({})
         if rows["repeat"][spawning.wanted].any():  # a run of repeats is named as a whole
-            spawning.name(np.flatnonzero((rows["repeat"] > 0) & world._directory.alive(self.ids)))
+            spawning.name(np.flatnonzero((rows["repeat"] > 0) & world.directory.alive(self.ids)))
         for group in spawning.groups(adopted):
-            world._add(self.ids[group.numbers], spawning.resolved(group.values))
+            world.add_values(self.ids[group.numbers], spawning.resolved(group.values))
 
     def _change_components(self, only: type[Record] | None = None) -> None:
         old_place, new_place = _places(self._old), _places(self._new)
-        numbers = np.flatnonzero((self._was != 0) & self._world._directory.alive(self.ids))
+        numbers = np.flatnonzero((self._was != 0) & self._world.directory.alive(self.ids))
         for picked in groups(old_place[self._was[numbers], 0], new_place[numbers, 0]):
             own = numbers[picked]
             old = _values_at(self._old, old_place[self._was[own]], self.old_ids)
@@ -134,19 +136,19 @@ class Patch:
             world.remove(ids, *lost)  # type: ignore[arg-type]
         for kind, given in new.items():
             if kind not in old:
-                world._add(ids, {kind: given})
+                world.add_values(ids, {kind: given})
                 continue
-            for name, field in kind._fields.items():
+            for name, field in fields_of(kind).items():
                 values = np.broadcast_to(given.get(name, field.default), (len(ids), *field.shape))
                 differs = values != old[kind][name] if name in old[kind] else np.ones(len(ids), bool)
                 if (rows := differs.reshape(len(ids), -1).any(axis=1)).any():
-                    world._scatter(kind, ids[rows], {name: values[rows]})
+                    world.write_columns(kind, ids[rows], {name: values[rows]})
 
     def _change_nodes(self, ids: Array, old: Values, new: Values, only: type[Record] | None) -> None:
         """A scene's values for a node lie over those that its model gives it."""
         if self._models is None or not len(ids):
             return
-        which = self._world._gather(ModelNode, ids)
+        which = self._world.read_columns(ModelNode, ids)
         for rows in groups(which["model"], which["node"]):
             base = self._models.values_of(int(which["model"][rows[0]]), int(which["node"][rows[0]]))
             before, after = (_over(base, Group(ids, values).picked_values(rows)) for values in (old, new))
@@ -155,7 +157,7 @@ class Patch:
     def _restore_nodes(self, numbers: Array) -> None:
         """Those of which the scene no longer speaks."""
         world, place = self._world, _places(self._old)
-        numbers = numbers[world._directory.alive(self.old_ids[numbers])]
+        numbers = numbers[world.directory.alive(self.old_ids[numbers])]
         for picked in groups(place[numbers, 0]):
             own = numbers[picked]
             self._change_nodes(self.old_ids[own], _values_at(self._old, place[own], self.old_ids), {}, None)
@@ -166,7 +168,7 @@ class Patch:
             self._move(nodes, self._models.parents_in_model(nodes))
 
     def _change_parents(self) -> None:
-        numbers = np.flatnonzero((self._was != 0) & self._world._directory.alive(self.ids))
+        numbers = np.flatnonzero((self._was != 0) & self._world.directory.alive(self.ids))
         now, before = self._new.rows["parent"][numbers], self._old.rows["parent"][self._was[numbers]]
         same = np.where((now > 0) & (before > 0), self.ids[now] == self.old_ids[before], now == before)
         self._put_back(self.ids[numbers[~same & (now == AS_IN_MODEL)]])
@@ -176,8 +178,8 @@ class Patch:
     def _move(self, children: Array, parents: Array) -> None:
         """Where the file's new links and the game's own would form a cycle, the game's stand."""
         world = self._world
-        if len(children) and not world._hierarchy.cycle_if_linked(children & INDEX, parents & INDEX):
-            world._link(children & INDEX, np.where(world._directory.alive(parents), parents & INDEX, 0))
+        if len(children) and not world.hierarchy.cycle_if_linked(children & INDEX, parents & INDEX):
+            world.link(children & INDEX, np.where(world.directory.alive(parents), parents & INDEX, 0))
 
 
 def _places(table: SpawnTable) -> Array:
@@ -196,7 +198,7 @@ def _values_at(table: SpawnTable, places: Array, ids: Array) -> Values:
 
 def by_id(values: Values, ids: Array) -> Values:
     return {
-        kind: {n: ids[v, ...] if isinstance(kind._fields[n], fields.Entity) else v for n, v in given.items()}
+        kind: {n: ids[v, ...] if isinstance(fields_of(kind)[n], fields.Entity) else v for n, v in given.items()}
         for kind, given in values.items()
     }
 
@@ -204,5 +206,5 @@ def by_id(values: Values, ids: Array) -> Values:
 def _over(base: Values, given: Values) -> Values:
     lacking = {kind._of for kind in given if issubclass(kind, Lack)}
     kinds = [kind for kind in {**base, **given} if kind not in lacking and not issubclass(kind, Lack)]
-    defaults = {kind: {name: field.default for name, field in kind._fields.items()} for kind in kinds}
+    defaults = {kind: {name: field.default for name, field in fields_of(kind).items()} for kind in kinds}
     return {kind: {**defaults[kind], **base.get(kind, {}), **given.get(kind, {})} for kind in kinds}

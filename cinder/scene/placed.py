@@ -8,7 +8,7 @@ import numpy as np
 
 from cinder.assets.watching import Stamps
 from cinder.core.arrays import Array
-from cinder.ecs.component import Record
+from cinder.ecs.component import Record, fields_of
 from cinder.ecs.refit import Declared
 from cinder.ecs.values import Values
 from cinder.ecs.world import World
@@ -24,14 +24,14 @@ _LONGEST_LOG = 256
 
 
 def _declared(world: World) -> Declared:
-    return {kind: kind._fields for kind in world._registry}
+    return {kind: fields_of(kind) for kind in world.registry}
 
 
 def _masked(table: SpawnTable, overridden: Mapping[type[Record], Collection[str]]) -> SpawnTable:
     """These fields of the roots become the same in every version, so that no patch writes them."""
     first, *others = table.groups
     same = {
-        kind: {**first.values.get(kind, {}), **{n: field.default for n, field in kind._fields.items() if n in names}}
+        kind: {**first.values.get(kind, {}), **{n: field.default for n, field in fields_of(kind).items() if n in names}}
         for kind, names in overridden.items()
     }
     return replace(table, groups=[first._replace(values={**first.values, **same}), *others])
@@ -102,5 +102,5 @@ class PlacedPrefab:
 
     def _living(self, log: list[Array]) -> Array:
         roots = np.concatenate(log)
-        living: Array = roots[self._world._directory.alive(roots)]
+        living: Array = roots[self._world.directory.alive(roots)]
         return living

@@ -17,7 +17,7 @@ from cinder.manifest.grammar import TextError
 from cinder.scene.formulas import Formula, Formulas, kind_in, text_of
 from cinder.scene.inheritance import UNSET
 from cinder.scene.migrations import Place, Step, followed, seed_of
-from cinder.scene.values import Scope, fields_of
+from cinder.scene.values import Scope, scene_fields
 
 
 class Readings:
@@ -46,7 +46,7 @@ class Readings:
         """The field in today's code, and whether the steps leave its value alone."""
         now, same = followed(place, self.steps[position:])
         kind = self._registry.get(now.component) if now else None
-        return fields_of(kind).get(now.field or "") if now and kind else None, same
+        return scene_fields(kind).get(now.field or "") if now and kind else None, same
 
     def _default(self, place: Place, position: int) -> Any:
         """What a field is where no file gives it, or `UNSET` if the later steps make that impossible to tell."""

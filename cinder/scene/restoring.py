@@ -18,20 +18,20 @@ def restore_save(table: SpawnTable, world: World, models: Models | None, *, same
         by_number, by_index = _restore_slots(table, table.run.slots, world, models, same_ids)
     else:
         by_number, by_index = spawn_scene(table, world, models), np.zeros(1, np.int64)
-    world._backlog = table.run.backlog(world, by_index) if table.run else Backlog()
-    world._transforms.update_shown()
-    world._backlog.since = world._advance()
+    world.backlog = table.run.backlog(world, by_index) if table.run else Backlog()
+    world.transforms.update_shown()
+    world.backlog.since = world.advance_change_tick()
     return by_number, by_index
 
 
 def _restore_slots(
     table: SpawnTable, slots: Slots, world: World, models: Models | None, same_ids: bool
 ) -> tuple[Array, Array]:
-    directory, layout, own = world._directory, slots.layout, table.own_numbers()
+    directory, layout, own = world.directory, slots.layout, table.own_numbers()
     by_index = np.zeros(len(layout.generations) + 1, np.int64)
     prepare(world, layout)
     if directory.start_over(layout.generations, same_ids=same_ids):
-        world._keep_up()
+        world.grow_tables()
         by_index[1:] = directory.ids[1 : len(by_index)]
         reserved = np.zeros(table.count + 1, np.int64)
         reserved[own] = by_index[slots.own]

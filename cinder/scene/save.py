@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cinder.components.model import ModelNode
 from cinder.core.arrays import Array, distinct, groups
 from cinder.core.errors import FileError
 from cinder.core.files import write_atomic
 from cinder.ecs import fields
-from cinder.ecs.component import Record, Resource
+from cinder.ecs.component import Record, Resource, fields_of, given_values, is_derived
 from cinder.ecs.directory import INDEX
 from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
@@ -20,6 +19,7 @@ from cinder.manifest.columns import Block, Coded, Column, Columnar, records
 from cinder.manifest.loader import BINARY, SCENE_FORMAT
 from cinder.manifest.writer import write_manifest
 from cinder.scene.content import Content
+from cinder.scene.model_components import ModelNode
 from cinder.scene.models import Models
 from cinder.scene.saved_run import NodeSlots, slots_table
 from cinder.scene.table import MAX_ENTITIES
@@ -36,27 +36,27 @@ def saved_entities(world: World) -> list[tuple[Array, Columns]]:
         (
             archetype.ids,
             {
-                kind: {name: store.column(field) for name, field in kind._fields.items()}
+                kind: {name: store.column(field) for name, field in fields_of(kind).items()}
                 for kind, store in archetype.stores.items()
-                if not getattr(kind, "_derived", False)
+                if not is_derived(kind)
             },
         )
-        for archetype in world._matching(())
+        for archetype in world.matching(())
     ]
 
 
 def saved_resources(world: World) -> Columns:
     """Every known resource, with its defaults if nothing has used it."""
-    kinds = [kind for kind in world._registry if issubclass(kind, Resource)]
-    return {kind: {name: v[None] for name, v in world.resource(kind)._source.values().items()} for kind in kinds}
+    kinds = [kind for kind in world.registry if issubclass(kind, Resource)]
+    return {kind: {name: v[None] for name, v in given_values(world.resource(kind)).items()} for kind in kinds}
 
 
 def save_world(path: Path, world: World, scope: Scope, models: Models | None, run: RunTable) -> None:
     """A model's nodes are left to its file, but for those that have changed."""
-    world._flush()
+    world.flush()
     if models is not None:
         models.sync()
-    if len(world) - len(world._ids_with((ModelNode,))) > MAX_ENTITIES:
+    if len(world) - len(world.ids_with((ModelNode,))) > MAX_ENTITIES:
         raise FileError(f"cannot write `{path.name}`: a save holds at most {MAX_ENTITIES:,} entities")
     snapshot, is_binary = _Snapshot(world, scope.content, models), path.suffix.lower() == BINARY
     data: dict[str, Any] = {"kind": "scene", "format": SCENE_FORMAT, "version": scope.migrations.version}
@@ -82,19 +82,19 @@ class _Snapshot:
     def __init__(self, world: World, content: Content, models: Models | None) -> None:
         self._world = world
         self._content = content
-        self._is_node = np.zeros(world._directory.end, bool)  # this and the rest are by entity index
-        self._is_node[world._ids_with((ModelNode,)) & INDEX] = True
+        self._is_node = np.zeros(world.directory.end, bool)  # this and the rest are by entity index
+        self._is_node[world.ids_with((ModelNode,)) & INDEX] = True
         self._untouched = np.zeros_like(self._is_node)
         self._despawned: list[tuple[int, str]] = []  # nodes, by owner and name
         self._lacking: dict[str, Array] = {}  # whether a node has lost what its file gave it, by component
         if models is not None:
             self._compare_nodes(models)
-        self._names = np.full(world._directory.end, "", object)
+        self._names = np.full(world.directory.end, "", object)
         self._taken: set[str] = set()
-        for id in world._ids_with((ModelNode,)).tolist():  # first, since their names cannot give way
+        for id in world.ids_with((ModelNode,)).tolist():  # first, since their names cannot give way
             self.name(id)
         self._taken.update(f"{self.name(owner)}/{node}" for owner, node in self._despawned)
-        for id in world._ids_with(()).tolist():
+        for id in world.ids_with(()).tolist():
             self.name(id)
 
     def _compare_nodes(self, models: Models) -> None:
@@ -102,13 +102,13 @@ class _Snapshot:
         world = self._world
         for model, owners in models.instances():
             ids = models.nodes_of(owners, np.arange(len(model.nodes)))
-            alive = world._directory.alive(ids)
+            alive = world.directory.alive(ids)
             self._despawned += [
                 (int(owners[row]), model.nodes[node].name) for row, node in np.argwhere(~alive).tolist()
             ]
             parents = np.column_stack([ids, owners])[:, [node.parent for node in model.nodes]]
-            same = world._directory.ids[world._hierarchy.parents[ids[alive] & INDEX]] == parents[alive]
-            for name, column in world._gather(Transform, ids[alive]).items():
+            same = world.directory.ids[world.hierarchy.parents[ids[alive] & INDEX]] == parents[alive]
+            for name, column in world.read_columns(Transform, ids[alive]).items():
                 same &= (column == model.rest_pose[name][np.nonzero(alive)[1]]).all(axis=1)
             self._untouched[ids[alive] & INDEX] = same
             self._note_losses("Transform", ids[alive])
@@ -117,14 +117,14 @@ class _Snapshot:
                     self._note_losses(fitting.component, ids[alive[:, number], number])
 
     def _note_losses(self, component: str, ids: Array) -> None:
-        kind: Any = self._world._registry.get(component)
-        if len(lost := ids[~self._world._having(kind, ids)] & INDEX):
+        kind: Any = self._world.registry.get(component)
+        if len(lost := ids[~self._world.having(kind, ids)] & INDEX):
             self._lacking.setdefault(component, np.zeros_like(self._is_node))[lost] = True
             self._untouched[lost] = False
 
     def name(self, id: int) -> str:
         """An entity with no name is called `#INDEX`. A name that would mean another entity gets a `'`."""
-        index, names = id & INDEX, self._world._names
+        index, names = id & INDEX, self._world.names
         if not self._names[index]:
             owner, stem = names.split(id) or (0, "")
             name = f"{self.name(owner)}/{stem}" if owner else stem or f"#{index}"
@@ -144,7 +144,7 @@ class _Snapshot:
         for ids, columns in saved_entities(world):
             rows = np.flatnonzero(~self._untouched[ids & INDEX] | (len(columns) != 1))
             indices = ids[rows] & INDEX
-            parents = world._hierarchy.parents[indices]
+            parents = world.hierarchy.parents[indices]
             has_key = (parents != 0) | self._is_node[indices] | (blanks and parents.any())
             for picked in groups(
                 *(each.astype(int) for each in [has_key, *(v[indices] for v in self._lacking.values())])
@@ -174,10 +174,10 @@ class _Snapshot:
 
     def columns(self, kind: type[Record], columns: Mapping[str, Array], rows: Array) -> dict[str, Column]:
         saved: dict[str, Column] = {}
-        for name, field in kind._fields.items():
+        for name, field in fields_of(kind).items():
             column = columns[name][rows]
             if isinstance(field, fields.Entity):
-                saved[name] = self._named(np.where(self._world._directory.alive(column), column & INDEX, 0))
+                saved[name] = self._named(np.where(self._world.directory.alive(column), column & INDEX, 0))
             elif column.dtype.kind in "OU":
                 texts, codes = distinct(column)
                 texts = [self._content.portable(field, t) if isinstance(field, fields.Asset) else str(t) for t in texts]

@@ -10,7 +10,7 @@ import numpy as np
 from cinder.core.errors import CinderError
 from cinder.core.log import Log
 from cinder.ecs import fields
-from cinder.ecs.component import Record
+from cinder.ecs.component import Record, fields_of, given_values
 from cinder.ecs.entity import Entity
 from cinder.ecs.events import Unmade, Waiting
 from cinder.ecs.world import World
@@ -43,8 +43,11 @@ class EventWriter:
         if isinstance(event, Unmade):
             return dict(event.values)
         if isinstance(event, Record):
-            given = event._source.values()
-            return {name: self._field(field, given.get(name, field.default)) for name, field in event._fields.items()}
+            given = given_values(event)
+            return {
+                name: self._field(field, given.get(name, field.default))
+                for name, field in fields_of(type(event)).items()
+            }
         if dataclasses.is_dataclass(event):
             return {each.name: getattr(event, each.name) for each in dataclasses.fields(event)}
         if isinstance(event, tuple) and hasattr(event, "_asdict"):
@@ -73,7 +76,7 @@ class EventWriter:
         if value is None:
             return {"none": True}
         if isinstance(value, Entity):
-            portable = self._world._directory.portable(np.array(value.id))
+            portable = self._world.directory.portable(np.array(value.id))
             return {"entity": self._name_of(value.id)} if value.alive else {"despawned": int(portable)}
         if isinstance(value, np.ndarray) and value.dtype.name in _NUMBERS:
             return {"array": {"type": value.dtype.name, "shape": list(value.shape), "items": value.ravel().tolist()}}
@@ -118,7 +121,7 @@ class EventReader:
             case {"none": _}:
                 return None
             case {"entity": str(name)}:
-                return Entity(self._world, self._world._names.find(name) or self._despawned(0))
+                return Entity(self._world, self._world.names.find(name) or self._despawned(0))
             case {"despawned": int(id)}:
                 return Entity(self._world, self._despawned(id))
             case {"array": {"type": str(type), "shape": list(shape), "items": list(items)}} if type in _NUMBERS:
@@ -132,7 +135,7 @@ class EventReader:
         return plain
 
     def _despawned(self, portable: int) -> int:
-        return int(self._world._directory.despawned(np.array([portable], np.int64))[0])
+        return int(self._world.directory.despawned(np.array([portable], np.int64))[0])
 
     def _made(self, kind: Any, values: Mapping[str, Any]) -> Any:
         try:
@@ -150,13 +153,13 @@ class EventReader:
     def _record(self, kind: type[Record], values: Mapping[str, Any]) -> Record:
         event = kind()
         for name, value in values.items():
-            if (field := kind._fields.get(name)) is None:
+            if (field := fields_of(kind).get(name)) is None:
                 self._log.once(f"the save's events have `{kind.__name__}.{name}`, which no longer exists")
                 continue
             array = field.coerce(value, in_range=False)
             if isinstance(field, fields.Asset):
                 array.flat[:] = [text if text in field.keywords else self._asset(text) for text in array.flat]
-            event._source.values()[name] = array
+            given_values(event)[name] = array
         return event
 
 

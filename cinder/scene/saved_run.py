@@ -14,7 +14,7 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.ecs import fields
 from cinder.ecs.backlog import Backlog, Filter, Reader, Seen
-from cinder.ecs.component import Component, Registry
+from cinder.ecs.component import Component, Registry, fields_of
 from cinder.ecs.directory import INDEX
 from cinder.ecs.layout import Dangling, Layout, layout_of
 from cinder.ecs.query import Query
@@ -73,7 +73,7 @@ class SavedRun:
         for reader, filter, indices in self.unseen:
             backlog.owed.setdefault(reader, {})[filter] = ids[indices]
             if filter.test == "changed":
-                world._watch(filter.kind)
+                world.watch(filter.kind)
         return backlog
 
 
@@ -100,9 +100,9 @@ def slots_table(world: World, names: Sequence[str], own: Array, nodes: NodeSlots
 
 def unseen_tables(world: World, scheduled: Iterable[Query]) -> list[dict[str, Any]]:
     """For each filter of each system's queries, the entities that it has yet to see."""
-    queries = [each for each in [*scheduled, *world._queries.values()] if each.filters and each.reader.system]
+    queries = [each for each in [*scheduled, *world.queries.values()] if each.filters and each.reader.system]
     progress = [(query.reader, query.filters, query.seen) for query in queries]
-    if backlog := world._backlog:  # queries that have not been asked again since the last load
+    if backlog := world.backlog:  # queries that have not been asked again since the last load
         progress += [(reader, list(owed), Seen(backlog.since, owed)) for reader, owed in backlog.owed.items()]
     return [
         {
@@ -179,7 +179,7 @@ def _components(text: str, registry: Registry) -> list[type[Component]] | None:
 
 def _dangling(table: Mapping[str, str], registry: Registry, end: int) -> Dangling | None:
     name, _, field = table["field"].partition(".")
-    if not (kind := registry.get(name)) or not isinstance(kind._fields.get(field), fields.Entity):
+    if not (kind := registry.get(name)) or not isinstance(fields_of(kind).get(field), fields.Entity):
         return None
     holders, targets = _indices(table["holders"], end), unpack_numbers(table["targets"], most=end)
     if not 0 < len(holders) == len(targets):

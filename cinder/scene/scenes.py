@@ -76,32 +76,32 @@ class Scenes:
         self._run = run
         self._files = files
         self._events = ctx.events
-        self._library = library
+        self.library = library
         self._content = library.scope.content
         self._world = world
         self._commands = ctx.commands
         self._models = models
         self._log = log
-        self._current: PlacedScene | None = None  # None for a save
+        self.current_scene: PlacedScene | None = None  # None for a save
         self._added: dict[int, PlacedScene] = {}  # by holder
         self._prefabs: dict[str, PlacedPrefab] = {}
         self._outdated: set[str] = set()  # prefabs that are read again before they are next spawned
         self._departures = 0
-        world._prefabs = self._prefab
-        world._spawn_parts = models.complete if models else None
+        world.prefab_source = self._prefab
+        world.spawn_parts = models.complete if models else None
 
     def load(self, path: PathLike) -> None:
         """Replaces every entity and every resource with those of a scene or a save."""
         if isinstance(path, str | os.PathLike) and Path(path).is_absolute():  # a player may have chosen it
             self._content.reach.receive(Path(path))
         table, files = self._scene(path)
-        self._load(table, self._file(path), files)
+        self.load_table(table, self._file(path), files)
 
-    def _load(self, table: SpawnTable, path: Path | None = None, files: Stamps | None = None) -> None:
+    def load_table(self, table: SpawnTable, path: Path | None = None, files: Stamps | None = None) -> None:
         """Without `files`, those of the current scene are watched on if `path` is its path."""
 
         def load() -> None:
-            same = self._current.files if self._current and self._current.path == path else {}
+            same = self.current_scene.files if self.current_scene and self.current_scene.path == path else {}
             self.place(table, path, files or same or ({path: ()} if path else {}))
 
         if not self._is_allowed():
@@ -114,7 +114,7 @@ class Scenes:
         A kept entity takes the place of the scene's entity of the same name.
         """
         (table, files), file, kept = self._scene(path), self._file(path), as_ids(keep)
-        self._world._directory.indices(kept)
+        self._world.directory.indices(kept)
         self._when_allowed(lambda: self._replace(table, kept, file, files), Action.REPLACE)
 
     def add(self, path: PathLike, *, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
@@ -143,11 +143,11 @@ class Scenes:
 
         def save() -> None:
             check_output(target, SAVE)
-            self._save(target)
+            self.save_to(target)
 
-        self._change_file(os.fspath(path), save)
+        self.change_file(os.fspath(path), save)
 
-    def _change_file(self, name: str, change: Callable[[], None]) -> None:
+    def change_file(self, name: str, change: Callable[[], None]) -> None:
         """Where nothing could catch a failure, it is logged and sent as an event."""
 
         def later() -> None:
@@ -164,42 +164,42 @@ class Scenes:
         if not self._is_allowed() or self._commands.queue:  # a save must have the changes that others are waiting for
             self._commands.call(Action.FILE, later)
 
-    def _save(self, target: Path) -> None:
+    def save_to(self, target: Path) -> None:
         """A scene that the world is saved over is followed no longer, or each save would turn the game back."""
-        save_world(target, self._world, self._library.scope, self._models, self._run.table)
-        for scene in self._placed():
+        save_world(target, self._world, self.library.scope, self._models, self._run.table)
+        for scene in self.placed():
             if isinstance(scene, PlacedScene) and scene.path.resolve() == target.resolve():
                 scene.files = {}
 
     def place(self, table: SpawnTable, path: Path | None, files: Stamps, *, same_ids: bool = False) -> None:
         """Makes a scene or a save the whole world. With `same_ids`, a save's ids take the place of this world's."""
         world = self._world
-        for kind in world._registry:
+        for kind in world.registry:
             if issubclass(kind, Resource):
-                world._set_resource(kind, {})
+                world.set_resource(kind, {})
         self._clear(np.zeros(0, np.int64))
         if table.is_save:
             ids, by_index = restore_save(table, world, self._models, same_ids=same_ids)
         else:
             ids = by_index = spawn_scene(table, world, self._models)
-        self._current = self._remembered(path, files, table, ids, 0)
+        self.current_scene = self._remembered(path, files, table, ids, 0)
         self._run.resume(table.run, by_index)
 
     def copy_world(self) -> SpawnTable:
         self._run.settle()
         with TemporaryDirectory(prefix="cinder-") as folder:
-            self._save(path := Path(folder, f"world{BINARY}"))
-            return self._library.reading(Loader(Report())).scene(path)
+            self.save_to(path := Path(folder, f"world{BINARY}"))
+            return self.library.reading(Loader(Report())).scene(path)
 
-    def _patch(self, table: SpawnTable) -> None:
+    def patch(self, table: SpawnTable) -> None:
         """Makes the changes between the current scene's table and this one."""
-        assert self._current is not None, "a save cannot be patched"
+        assert self.current_scene is not None, "a save cannot be patched"
         self._run.settle()
-        self._current.patch(table)
+        self.current_scene.patch(table)
 
-    def _placed(self) -> list[PlacedScene | PlacedPrefab]:
+    def placed(self) -> list[PlacedScene | PlacedPrefab]:
         self._added = {holder: each for holder, each in self._added.items() if Entity(self._world, holder).alive}
-        return [*filter(None, [self._current]), *self._added.values(), *self._prefabs.values()]
+        return [*filter(None, [self.current_scene]), *self._added.values(), *self._prefabs.values()]
 
     def _remembered(
         self, path: Path | None, files: Stamps, table: SpawnTable, ids: Array, holder: int
@@ -209,7 +209,7 @@ class Scenes:
         return PlacedScene(path, files, table, ids, holder, self._world, self._models)
 
     def _is_allowed(self) -> bool:
-        return self._world._system is None or self._world._system[1].exclusive
+        return self._world.running_system is None or self._world.running_system[1].exclusive
 
     def _when_allowed(self, change: Callable[[], None], action: Action = Action.CHANGE) -> None:
         def settled() -> None:
@@ -226,22 +226,22 @@ class Scenes:
 
     def _fill(self, holder: Entity, table: SpawnTable, path: Path, files: Stamps) -> None:
         if holder.alive:
-            self._world.despawn(self._world._directory.ids[self._world._names.parts(holder.id)])
+            self._world.despawn(self._world.directory.ids[self._world.names.parts(holder.id)])
             ids = spawn_scene(table, self._world, self._models, holder.id)
-            self._placed()  # lets go of those that have been unloaded
+            self.placed()  # lets go of those that have been unloaded
             if scene := self._remembered(path, files, table, ids, holder.id):
                 self._added[holder.id] = scene
 
     def _clear(self, keep: Array) -> None:
         """Despawns all but these and their descendants."""
-        world, directory = self._world, self._world._directory
-        world._replacements += 1
+        world, directory = self._world, self._world.directory
+        world.replacements += 1
         if not len(world):
             return
-        kept = world._hierarchy.with_descendants(keep[directory.alive(keep)] & INDEX)
-        tops = kept[~np.isin(world._hierarchy.parents[kept], kept)]
-        world._link(tops, np.zeros_like(tops))
-        everyone = world._ids_with(())
+        kept = world.hierarchy.with_descendants(keep[directory.alive(keep)] & INDEX)
+        tops = kept[~np.isin(world.hierarchy.parents[kept], kept)]
+        world.link(tops, np.zeros_like(tops))
+        everyone = world.ids_with(())
         world.despawn(everyone[~np.isin(everyone & INDEX, kept)])
         if self._models is not None:
             self._models.sync()
@@ -249,11 +249,11 @@ class Scenes:
     def _replace(self, table: SpawnTable, keep: Array, path: Path | None, files: Stamps) -> None:
         world = self._world
         self._clear(keep)
-        names = {name: id for id in world._ids_with(()).tolist() if (name := world._names.of(id))}
+        names = {name: id for id in world.ids_with(()).tolist() if (name := world.names.of(id))}
         stems = {(split_repeat(part) or [part])[0] for name in names for part in [name, *(p for _, p in splits(name))]}
         alike = np.flatnonzero(np.array([stem in stems for stem in table.stems])[table.rows["stem"]]).tolist()
         same = {number: names[name] for number in alike if (name := table.name_of(number)) in names}
-        self._current = self._remembered(path, files, table, spawn_scene(table, world, self._models, kept=same), 0)
+        self.current_scene = self._remembered(path, files, table, spawn_scene(table, world, self._models, kept=same), 0)
 
     def _file(self, path: PathLike) -> Path:
         if not isinstance(path, str | os.PathLike):
@@ -261,7 +261,7 @@ class Scenes:
         return self._files.written(path) or self._content.assets.path_of(os.fspath(path))
 
     def _scene(self, path: PathLike) -> tuple[SpawnTable, Stamps]:
-        table, files = self._read(lambda reading: reading.scene(self._file(path)))
+        table, files = self.read_with(lambda reading: reading.scene(self._file(path)))
         if table.is_save:
             self._files.note_read(path, self._file(path))
         return table, files
@@ -271,20 +271,20 @@ class Scenes:
             self._departures = self._content.assets.departures
             self._outdated.update(self._prefabs)
         if (key := str(path)) not in self._prefabs:
-            prefab, files = self._read(lambda reading: reading.prefab(self._file(path)))
+            prefab, files = self.read_with(lambda reading: reading.prefab(self._file(path)))
             assert prefab is not None
             self._prefabs[key] = PlacedPrefab(self._file(path), files, prefab, self._world, self._models)
         elif key in self._outdated:
             self._outdated.remove(key)
             with suppress(ManifestError):  # the last good version stays
-                prefab, _ = self._read(self._prefabs[key].compile)
+                prefab, _ = self.read_with(self._prefabs[key].compile)
                 assert prefab is not None
                 self._prefabs[key].spawn_from(prefab)
         return self._prefabs[key]
 
-    def _read(self, compile: Callable[[Reading], T]) -> tuple[T, Stamps]:
+    def read_with(self, compile: Callable[[Reading], T]) -> tuple[T, Stamps]:
         loader, began = Loader(report := Report()), time_ns()
-        compiled = compile(self._library.reading(loader))
+        compiled = compile(self.library.reading(loader))
         report.raise_errors()
         for warning in report:
             self._log.write(Level.WARNING, str(warning), labelled=False)

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from cinder.components.model import Model
 from cinder.core.arrays import Array, groups
 from cinder.core.errors import EcsError
 from cinder.ecs import fields
-from cinder.ecs.component import Record
+from cinder.ecs.component import Record, fields_of, given_values
 from cinder.ecs.directory import INDEX
 from cinder.ecs.values import Values
 from cinder.ecs.world import World
 from cinder.scene.entries import Prefab
+from cinder.scene.model_components import Model
 from cinder.scene.models import Models
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, Lack, SpawnTable, copies, farthest_above, mapped
 
@@ -39,7 +39,7 @@ def spawn_scene(
     spawning.ids[numbers] = list((kept or {}).values())
     spawning.run({})
     for kind, given in spawning.resolved(table.resources).items():
-        world._set_resource(kind, {**world.resource(kind)._source.values(), **given})  # type: ignore[type-var]
+        world.set_resource(kind, {**given_values(world.resource(kind)), **given})  # type: ignore[type-var]
     if models is not None:
         models.sync()
     return spawning.ids
@@ -113,12 +113,12 @@ class Spawning:
         """`overrides` are for the first group, and refer to entities by id."""
         world, ids, own = self._world, self.ids, self.wanted & ~self._is_node
         fresh = np.flatnonzero(own & (ids == 0))
-        reserved = world._reserve(len(fresh))
+        reserved = world.reserve_ids(len(fresh))
         ids[fresh] = reserved[np.argsort(reserved & INDEX)]  # so that the next save is in this order too
         for group in self.groups(own):
             values = self.resolved(group.values)
             values |= {kind: {**values.get(kind, {}), **given} for kind, given in overrides.items()}
-            world._insert(ids[group.numbers], values)
+            world.insert_ids(ids[group.numbers], values)
             overrides = {}
         self.name(np.flatnonzero(own & (self._rows["stem"] > 0)))
         if self._models is not None and self._is_node.any():
@@ -129,7 +129,7 @@ class Spawning:
             present & (parents != AS_IN_MODEL) & ((parents != 0) | self._is_node | bool(self._holder))
         )
         if len(moved):
-            world._reparent(ids[moved] & INDEX, np.where(parents[moved], ids[parents[moved]], self._holder) & INDEX)
+            world.reparent(ids[moved] & INDEX, np.where(parents[moved], ids[parents[moved]], self._holder) & INDEX)
         if (removed := present & self._rows["removed"]).any():
             world.despawn(ids[removed])
 
@@ -144,7 +144,7 @@ class Spawning:
     def name(self, numbers: Array) -> None:
         if not len(numbers):
             return
-        names, rows, ids = self._world._names, self._rows[numbers], self.ids[numbers]
+        names, rows, ids = self._world.names, self._rows[numbers], self.ids[numbers]
         stems = np.array(self._table.stems, object)[rows["stem"]]
         owners = np.where(rows["owner"], self.ids[rows["owner"]], self._holder)
         if (parts := owners != 0).any():
@@ -172,8 +172,10 @@ class Spawning:
                 if lacking := [kind._of for kind in group.values if issubclass(kind, Lack)]:
                     world.remove(found, *lacking)
                 if values:
-                    world._add(found, {kind: {**world._gather(kind, found), **given} for kind, given in values.items()})
+                    world.add_values(
+                        found, {kind: {**world.read_columns(kind, found), **given} for kind, given in values.items()}
+                    )
         for numbers, given in self.groups(self.wanted & (ids != 0)):  # references to nodes are known only now
             for kind, name, value in ((k, name, v) for k, each in given.items() for name, v in each.items()):
-                if isinstance(kind._fields[name], fields.Entity) and self._is_node[value].any():
-                    world._scatter(kind, ids[numbers], {name: np.broadcast_to(ids[value], len(numbers))})
+                if isinstance(fields_of(kind)[name], fields.Entity) and self._is_node[value].any():
+                    world.write_columns(kind, ids[numbers], {name: np.broadcast_to(ids[value], len(numbers))})

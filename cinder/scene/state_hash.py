@@ -6,6 +6,7 @@ import numpy as np
 
 from cinder.core.arrays import Array, distinct, mix
 from cinder.ecs import fields
+from cinder.ecs.component import fields_of
 from cinder.ecs.directory import INDEX
 from cinder.ecs.world import World
 from cinder.scene.content import Content
@@ -16,10 +17,10 @@ _ROUNDS = 3  # how many references deep an entity's fingerprint sees
 
 def state_hash(world: World, content: Content) -> str:
     """Each entity is the sum of its fields' hashes. A reference, or a parent, counts as the entity that it names."""
-    directory, entities = world._directory, saved_entities(world)
+    directory, entities = world.directory, saved_entities(world)
     resources = directory.end  # they count as one more entity
     own = np.zeros(directory.end + 1, np.uint64)
-    links = [(ids & INDEX, _text("parent"), world._hierarchy.parents[ids & INDEX]) for ids, _ in entities]
+    links = [(ids & INDEX, _text("parent"), world.hierarchy.parents[ids & INDEX]) for ids, _ in entities]
     for indices, columns in [
         *((ids & INDEX, c) for ids, c in entities),
         (np.array([resources]), saved_resources(world)),
@@ -27,7 +28,7 @@ def state_hash(world: World, content: Content) -> str:
         own[indices] = _values(columns, len(indices), content)
         for kind, given in columns.items():
             for name, column in given.items():
-                if isinstance(kind._fields[name], fields.Entity):
+                if isinstance(fields_of(kind)[name], fields.Entity):
                     targets = np.where(directory.alive(column), column & INDEX, 0)
                     links.append((indices, _text(f"{kind.__name__}.{name}"), targets))
     hashes = own
@@ -35,7 +36,7 @@ def state_hash(world: World, content: Content) -> str:
         last, hashes = hashes, own.copy()
         for indices, label, targets in links:
             hashes[indices] += mix(last[targets] ^ label)
-    counted = np.sort(hashes[np.append(world._ids_with(()) & INDEX, resources)])
+    counted = np.sort(hashes[np.append(world.ids_with(()) & INDEX, resources)])
     return hashlib.sha256(counted.astype("<u8").tobytes()).hexdigest()[:16]
 
 
@@ -48,7 +49,7 @@ def _values(columns: Columns, count: int, content: Content) -> Array:
     for kind, given in columns.items():
         total += _text(kind.__name__)
         for name, column in given.items():
-            field, hashes = kind._fields[name], np.full(count, _text(f"{kind.__name__}.{name}"))
+            field, hashes = fields_of(kind)[name], np.full(count, _text(f"{kind.__name__}.{name}"))
             if not isinstance(field, fields.Entity):
                 for words in _words(field, column, content).reshape(count, -1).T:
                     hashes = mix(hashes ^ words)

@@ -1,8 +1,8 @@
 """The scene's entries in the built-in schedule."""
 
 from cinder.ecs.context import SystemContext
+from cinder.render.rendering import Rendering
 from cinder.scene.models import Models
-from cinder.scene.rendering import Rendering
 
 
 def spawn_models(ctx: SystemContext) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.ecs import fields
-from cinder.ecs.component import Component, Record
+from cinder.ecs.component import Component, Record, fields_of
 from cinder.ecs.values import Values
 from cinder.scene.saved_run import SavedRun
 
@@ -85,7 +85,7 @@ class SpawnTable:
 
 def mapped(values: Values, change: Callable[[fields.Field, Array], Array]) -> Values:
     return {
-        kind: {name: change(kind._fields[name], value) for name, value in given.items()}
+        kind: {name: change(fields_of(kind)[name], value) for name, value in given.items()}
         for kind, given in values.items()
     }
 

@@ -14,7 +14,7 @@ from cinder.assets.server import reference_to
 from cinder.core.arrays import Array, distinct
 from cinder.core.errors import AssetError, FileError, suggest
 from cinder.ecs import fields
-from cinder.ecs.component import Record, Registry
+from cinder.ecs.component import Record, Registry, fields_of
 from cinder.ecs.fields import Field, FieldError
 from cinder.ecs.transform import LOOK_AT, Transform
 from cinder.manifest.columns import Coded, Column, as_array, items
@@ -47,9 +47,9 @@ class Scope:
     """Those that the project declares."""
 
 
-def fields_of(kind: type[Record]) -> Mapping[str, Field]:
+def scene_fields(kind: type[Record]) -> Mapping[str, Field]:
     """Those that a manifest can give."""
-    return kind._fields | {"look_at": LOOK_AT} if kind is Transform else kind._fields
+    return fields_of(kind) | {"look_at": LOOK_AT} if kind is Transform else fields_of(kind)
 
 
 class ValueCompiler:
@@ -70,7 +70,7 @@ class ValueCompiler:
 
     def record(self, keys: Keys, kind: type[Record], table: Mapping[str, Any], count: int) -> dict[str, Array]:
         """The fields of one entry that fit, each with one value or `count`."""
-        known, values = fields_of(kind), {}
+        known, values = scene_fields(kind), {}
         for name, given in table.items():
             if name not in known:
                 self._unknown_field(keys, kind, name, table)
@@ -79,9 +79,9 @@ class ValueCompiler:
         return values
 
     def _unknown_field(self, keys: Keys, kind: type[Record], name: str, table: Mapping[str, Any]) -> None:
-        hint, component = suggest(name, fields_of(kind)), kind.__name__
+        hint, component = suggest(name, scene_fields(kind)), kind.__name__
         if not kind.__module__.startswith("cinder."):
-            absent = [field for field in kind._fields if field not in table]
+            absent = [field for field in fields_of(kind) if field not in table]
             rename = {
                 "component": component,
                 "from": name,

@@ -23,7 +23,7 @@ from cinder import (
     WorldTransform,
     __version__,
 )
-from cinder.app.digests import Digests
+from cinder.simulation.digests import Digests
 from tests.support import only_fault, run
 
 FROZEN = Path(__file__).with_name("fixtures") / "replay"
@@ -62,7 +62,7 @@ class Wandering(Game):
 
 def test_frozen_format_1_recording_replays(game):
     world = run(game(replay="format1.replay"), None).world
-    tally, walker = world.resource(world._registry.get("Tally")), world._registry.get("Walker")
+    tally, walker = world.resource(world.registry.get("Tally")), world.registry.get("Walker")
     assert (tally.turned, tally.pad_jumps, tally.text, len(world)) == (5, 1, "héZ", 3)
     assert world.entity("walker")[walker].place.tolist() == [4, 6]  # 3 ticks of W and 4 of half a stick, by 2
 
@@ -264,7 +264,7 @@ def test_hashes_kept_through_any_changes_equal_fresh_ones(start, seed):
     ]
     for _ in range(12):
         for change in random.choice(changes, 2):
-            change(random.permutation(world._ids_with((Transform,)))[:2])
+            change(random.permutation(world.ids_with((Transform,)))[:2])
         assert kept.take() == Digests(world, app._project.content).take()
 
 
@@ -341,8 +341,8 @@ def test_old_recording_that_differs_names_the_versions_and_can_be_renewed(game, 
     result = cli(*play, "format1.replay", "--no-verify", "--record", "new.replay")
     assert result.status == 0 and "6 frames" in result.out
     world = run(game(replay="new.replay"), None).world
-    assert world.entity("walker")[world._registry.get("Walker")].place.tolist() == [40, 60]
-    assert (world.resource(world._registry.get("Tally")).text, len(world)) == ("héZ", 3)
+    assert world.entity("walker")[world.registry.get("Walker")].place.tolist() == [40, 60]
+    assert (world.resource(world.registry.get("Tally")).text, len(world)) == ("héZ", 3)
     shutil.copy(FROZEN / "tally.py", "tally.py")
     assert "Walker.place" in cli(*play, "new.replay").err
     assert run(game(replay="new.replay", verify=False), None).frames == 6
@@ -363,4 +363,4 @@ def test_frozen_format_2_recording_replays(game):
         app.run_frame()
         seen.append((*app._rendering.size, app.settings["stride"]))
     assert seen == [(320, 200, 2), (320, 200, 2), (640, 480, 2), (640, 480, 5)]
-    assert app.world.entity("walker")[app.world._registry.get("Walker")].place.tolist() == [0, 3 * 2 + 5]
+    assert app.world.entity("walker")[app.world.registry.get("Walker")].place.tolist() == [0, 3 * 2 + 5]

@@ -139,7 +139,7 @@ def test_processes_that_write_at_once_lose_nothing(tmp_path):
 
 @pytest.mark.parametrize("then", [lambda app: app.run(1), lambda app: app.close()], ids=["later", "at exit"])
 def test_write_that_fails_stops_nothing_and_is_tried_again(game, write, monkeypatch, capsys, then):
-    monkeypatch.setattr("cinder.app.preferences._QUIET_SECONDS", -1)
+    monkeypatch.setattr("cinder.simulation.preferences._QUIET_SECONDS", -1)
     monkeypatch.setattr("cinder.manifest.user_file.RETRY_SECONDS", 0)
     app, obstacle = game(), write("user", "A file where the folder should be")
     app.settings["volume.music"] = 0.1

@@ -77,7 +77,7 @@ def test_new_project_validates_and_is_playable(new, cli, start):
     app.input.inject("key.d")
     world = run(app, 70).world
     assert world.entity("player")[cinder.Transform].position[0] == pytest.approx(5.5)
-    assert (world.resource(world._registry.get("Score")).total >= 1, len(world)) == (True, 13)
+    assert (world.resource(world.registry.get("Score")).total >= 1, len(world)) == (True, 13)
 
 
 def test_new_overwrites_nothing(new, cli):

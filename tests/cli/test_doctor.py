@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cinder.app.probes import PROBES, pads
+from cinder.authoring.probes import PROBES, pads
 from cinder.platform.pads import sdl2
 
 

@@ -52,7 +52,7 @@ def family(game):
 
 def hp(path):
     with cinder.App(path, render=False) as app:
-        return app.world.entity("a")[app.world._registry.get("Life")].hp
+        return app.world.entity("a")[app.world.registry.get("Life")].hp
 
 
 def contents():

@@ -39,7 +39,7 @@ def test_table_has_self_and_total_time_of_a_mean_frame(ticking):
             for _ in range(2):
                 with profiler.zone("inner"):
                     pass
-        profiler._end_frame()
+        profiler.end_frame()
     rows = [line.split() for line in costliest(profiler).splitlines()]
     assert rows[1:3] == rows[5:7] == [["3.000", "5.000", "1", "outer"], ["2.000", "2.000", "2", "inner"]]
     assert rows[4][-1] == "2"
@@ -62,7 +62,7 @@ def test_long_run_keeps_start_up_the_latest_events_and_every_sum():
     for frame in range(1000):
         with profiler.zone("work" if frame else "start"):
             pass
-        profiler._end_frame()
+        profiler.end_frame()
     assert [event["name"] for event in events(profiler, "X")] == ["start"] + ["work"] * 25
     assert [event["args"]["number"] for event in events(profiler, "i")] == [0, *range(975, 1000)]
     assert [cost[:2] for cost in profiler._costs(start_up=False)] == [("work", 999)]

@@ -124,7 +124,7 @@ def test_each_reader_gets_each_event_once_at_any_frame_rate(game, rate):
     for _ in range(rate // 2):
         clock.advance(1 / rate)
         app.run_frame()
-    assert app.world.resource(app.world._registry.get("Score")).total == 20
+    assert app.world.resource(app.world.registry.get("Score")).total == 20
 
 
 KERNELS = """

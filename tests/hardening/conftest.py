@@ -2,7 +2,7 @@ from unittest import mock
 
 import pytest
 
-from cinder.app import validation
+from cinder.authoring import validation
 from tests.hardening.sampler import copy_to
 
 

@@ -24,13 +24,13 @@ from unittest import mock
 import numpy as np
 
 import cinder
-from cinder.app import validation
-from cinder.app.launch import open_project
-from cinder.app.playtest.runs import run_playtests
+from cinder.authoring import validation
 from cinder.ecs.terms import parse_access, parse_query
 from cinder.input.language import parse_binding
 from cinder.manifest.expression import compile_expression, kinds_of
 from cinder.manifest.grammar import TextError
+from cinder.playtest.runs import run_playtests
+from cinder.project.origin import open_project
 from tests.hardening import generators
 from tests.hardening.sampler import FILES, SAMPLER, as_toml, as_yaml, copy_to, data_of
 

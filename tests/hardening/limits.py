@@ -17,7 +17,7 @@ from unittest import mock
 
 import psutil
 
-from cinder.app import validation
+from cinder.authoring import validation
 
 # ruff: noqa: E501  # a case a line
 

@@ -165,7 +165,7 @@ def _words(app):
 
 
 def _fixtures():
-    for path in sorted(ROOT.glob("tests/*/fixtures/**/*")):
+    for path in sorted(ROOT.glob("tests/**/fixtures/**/*")):
         if path.is_file() and not any(part.startswith((".", "__")) for part in path.relative_to(ROOT).parts):
             yield path.relative_to(ROOT).as_posix(), zlib.crc32(path.read_bytes().replace(b"\r\n", b"\n"))
 

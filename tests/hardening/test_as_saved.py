@@ -6,10 +6,10 @@ import unicodedata
 
 import pytest
 
-from cinder.app.project import find_project
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader
 from cinder.manifest.schema import KINDS
+from cinder.project.compiler import find_project
 from tests.hardening.sampler import FILES, SAMPLER, as_yaml, data_of
 from tests.support import diagnostics
 
@@ -78,7 +78,7 @@ def test_project_as_typed_runs_the_same(sampler, start, suffix):
     for app in (clean, typed):
         app.run(5)
         for name in ("ParticleEmitter", "Material", "Animator"):  # they hold the files' names
-            app.world.remove(app.world._ids_with((kind := app.world._registry.get(name),)), kind)
+            app.world.remove(app.world.ids_with((kind := app.world.registry.get(name),)), kind)
     assert typed.stats()["state_hash"] == clean.stats()["state_hash"]
 
 

@@ -31,9 +31,9 @@ PLACES = [
 
 def poison(app, name, kind, field, value):
     """As a system does it, past the field's own check."""
-    ids = app.world.entity(name).id if name else app.world._ids_with((kind,))
+    ids = app.world.entity(name).id if name else app.world.ids_with((kind,))
     shape = (np.size(ids), *kind._fields[field].shape)
-    app.world._scatter(kind, np.atleast_1d(ids), {field: np.full(shape, value, np.float32)})
+    app.world.write_columns(kind, np.atleast_1d(ids), {field: np.full(shape, value, np.float32)})
 
 
 def errors(app):

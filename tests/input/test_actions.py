@@ -40,7 +40,7 @@ def test_double_tap_needs_two_presses_in_time_and_a_third_starts_again(bind):
 
 def test_losing_focus_is_not_a_tap(bind):
     controls = bind('contexts.a.roll = "key.e | tap"').input
-    controls._begin_frame([ControlChanged("key.e", 1.0), DeviceLost(0)])
+    controls.begin_frame([ControlChanged("key.e", 1.0), DeviceLost(0)])
     assert not controls.just_pressed("roll")
 
 
@@ -82,8 +82,8 @@ def test_key_that_opens_a_menu_does_not_also_close_it(bind):
 def test_pads_keep_their_players_and_the_keyboard_can_change_hands(bind):
     controls = bind('contexts.a.jump = ["pad.a", "key.space"]').input
     controls.keyboard_player = 2
-    controls._begin_frame([PadConnected(7, "A", "a"), PadConnected(9, "B", "b"), DeviceLost(7), DeviceLost(9)])
-    controls._begin_frame([PadConnected(10, "B", "b"), ControlChanged("pad.a", 1, 10), ControlChanged("key.space", 1)])
+    controls.begin_frame([PadConnected(7, "A", "a"), PadConnected(9, "B", "b"), DeviceLost(7), DeviceLost(9)])
+    controls.begin_frame([PadConnected(10, "B", "b"), ControlChanged("pad.a", 1, 10), ControlChanged("key.space", 1)])
     assert controls.pads == {1: "B"}
     assert [controls.player(number).just_pressed("jump") for number in range(4)] == [False, True, True, False]
 

@@ -57,10 +57,10 @@ def test_inactive_context_is_silent_until_enabled(play):
 
 def test_losing_a_device_releases_only_its_controls(play):
     controls = play().get(Input)
-    controls._begin_frame([ControlChanged("key.w", 1.0), ControlChanged("pad.a", 1.0, 3)])
-    controls._begin_frame([DeviceLost(3)])
+    controls.begin_frame([ControlChanged("key.w", 1.0), ControlChanged("pad.a", 1.0, 3)])
+    controls.begin_frame([DeviceLost(3)])
     assert (controls.just_released("jump"), controls.value("move")) == (True, (0, 1))
-    controls._begin_frame([DeviceLost(0)])
+    controls.begin_frame([DeviceLost(0)])
     assert (controls.just_released("move"), controls.value("move")) == (True, (0, 0))
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from cinder import InputError
-from cinder.app.user_folder import user_folder_of
 from cinder.platform.events import ControlChanged, PadConnected
+from cinder.simulation.user_folder import user_folder_of
 from tests.input.driving import step
 
 PLAY = """
@@ -76,19 +76,19 @@ def test_listening_hears_only_its_player_and_kind_of_device_and_the_others_play_
 
 def test_pad_binding_takes_neither_a_key_nor_another_players_pad(bind):
     controls = bind(PLAY).input
-    controls._begin_frame([PadConnected(4, "A", "a"), PadConnected(5, "B", "b")])
+    controls.begin_frame([PadConnected(4, "A", "a"), PadConnected(5, "B", "b")])
     request = controls.listen("jump", 1, player=1)
-    controls._begin_frame([ControlChanged("key.k", 1.0), ControlChanged("pad.x", 1.0, 4)])
+    controls.begin_frame([ControlChanged("key.k", 1.0), ControlChanged("pad.x", 1.0, 4)])
     assert request.waiting
-    controls._begin_frame([ControlChanged("pad.y", 1.0, 5)])
+    controls.begin_frame([ControlChanged("pad.y", 1.0, 5)])
     assert controls.bindings("jump") == ["key.space", "pad.y"]
 
 
 def test_listening_is_for_the_player_whose_press_began_it(bind):
     controls = bind(PLAY).input
-    controls._begin_frame([PadConnected(4, "A", "a"), PadConnected(5, "B", "b"), ControlChanged("pad.start", 1.0, 5)])
+    controls.begin_frame([PadConnected(4, "A", "a"), PadConnected(5, "B", "b"), ControlChanged("pad.start", 1.0, 5)])
     request = controls.listen("jump", 2)
-    controls._begin_frame([ControlChanged("pad.x", 1.0, 4), ControlChanged("pad.y", 1.0, 5)])
+    controls.begin_frame([ControlChanged("pad.x", 1.0, 4), ControlChanged("pad.y", 1.0, 5)])
     assert request.binding == "pad.y"
 
 

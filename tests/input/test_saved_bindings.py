@@ -22,7 +22,7 @@ def set_off(app, *controls):
     found = set()
     for changes in [controls, *[()] * 9, [f"-{control}" for control in controls]]:
         step(app, *changes)
-        found |= set(filter(app.input.pressed, app.input._map.widths))
+        found |= set(filter(app.input.pressed, app.input.input_map.widths))
     return found
 
 

@@ -22,7 +22,7 @@ from cinder.pack.freezing import Runtime
 from cinder.pack.licenses import write_notices
 from cinder.pack.packing import notices_of, user_folder_name
 from cinder.pack.staging import stage_game
-from cinder.physics import libraries
+from cinder.plugins.physics import libraries
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1"
 DESCRIBED = Description(

@@ -46,7 +46,7 @@ def test_hidden_window_skips_drawing_and_a_pad_and_closing_arrive(write, windowe
     script = """
         import sdl2, cinder
         from cinder.platform.window import Window
-        from cinder.scene.rendering import Rendering
+        from cinder.render.rendering import Rendering
         sdl2.SDL_SetHint(b"SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", b"1")
         with cinder.App(width=64, height=48, overrides={"input": "input.toml"}) as app:
             native, renderer = app.get(Window)._native._window, app.get(Rendering).renderer

@@ -8,7 +8,9 @@ from tests.support import changed_share
 
 @pytest.mark.parametrize("name", PICTURES)
 def test_feature_matches_its_golden_image_and_switching_it_off_shows(name, monkeypatch):
-    monkeypatch.setattr("cinder.render.textures._ANISOTROPY", 1)  # as the software driver that drew the golden images
+    monkeypatch.setattr(
+        "cinder.render.execute.textures._ANISOTROPY", 1
+    )  # as the software driver that drew the golden images
     picture = PICTURES[name]
     with open_app(picture) as app:
         on = draw(app, picture)

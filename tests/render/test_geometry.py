@@ -8,8 +8,8 @@ from cinder import Camera, DirectionalLight, Material, Mesh, Model, Morph, Trans
 from cinder.assets.mesh import POSITION, Lod, MeshData
 from cinder.assets.shapes import shape_mesh
 from cinder.gfx.subsystem import Gpu
-from cinder.render import kernels
-from cinder.scene.rendering import Rendering
+from cinder.render.execute import kernels
+from cinder.render.rendering import Rendering
 from tests import gltf_builder
 from tests.gltf_builder import SQUARE, SQUARE_INDICES, Gltf
 from tests.support import run

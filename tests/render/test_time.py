@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cinder import Camera, Transform
-from cinder.scene.rendering import Rendering
+from cinder.render.rendering import Rendering
 
 DAY = 86_400
 SHADER = """

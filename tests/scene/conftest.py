@@ -60,7 +60,7 @@ def read():
 
     def read(app, path):
         *name, kind, field = path.split(".")
-        kind = app.world._registry.get(kind)
+        kind = app.world.registry.get(kind)
         value = getattr(app.world.entity(".".join(name))[kind] if name else app.world.resource(kind), field)
         return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", value)
 

@@ -44,15 +44,15 @@ ENTITY = st.fixed_dictionaries(
 def build(world, entities):
     made = []
     for each in entities:
-        name = None if each["name"] is None or world._names.find(each["name"]) else each["name"]
+        name = None if each["name"] is None or world.names.find(each["name"]) else each["name"]
         made.append(world.spawn(name=name, parent=made[each["parent"]] if each["parent"] < len(made) else None))
     for entity, each in zip(made, entities, strict=True):
-        for kind in (world._registry.get(key) for key in each if key[0].isupper()):
+        for kind in (world.registry.get(key) for key in each if key[0].isupper()):
             values = {
                 name: made[value % len(made)].id if name == "to" else value
                 for name, value in each[kind.__name__].items()
             }
-            world._add(
+            world.add_values(
                 np.array([entity.id]), {kind: {n: np.array(v, kind._fields[n].dtype) for n, v in values.items()}}
             )
     world.despawn([entity for entity, each in zip(made, entities, strict=True) if each["dies"] and not entity.children])
@@ -77,8 +77,8 @@ def test_a_changed_field_is_one_changed_line(game, scene, play):
     app = play(scene("a.toml", "a = { repeat = 5, Transform = {} }\nb.Health = {}"))
     app.save("1.toml")
     app.world.entity("a[3]")[Transform].position = (1, 2, 3)
-    app.world.add(app.world.entity("a[1]"), app.world._registry.get("Health")())
-    app.world.remove(app.world.entity("a[1]"), app.world._registry.get("Health"))
+    app.world.add(app.world.entity("a[1]"), app.world.registry.get("Health")())
+    app.world.remove(app.world.entity("a[1]"), app.world.registry.get("Health"))
     app.save("2.toml")
     worlds = [Path(name).read_text().partition("[run]")[0] for name in ("1.toml", "2.toml")]
     lines = zip(*(world.splitlines() for world in worlds), strict=True)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cinder
-from cinder.app.validation import out_of_date
+from cinder.authoring.validation import out_of_date
 from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.scene.rewrites import write_all
 from tests.scene.random_projects import History, Scenes

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from cinder import Transform
-from cinder.app.project import compile_project
 from cinder.manifest.binary import encode
 from cinder.manifest.columns import Columnar, columnar
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader, read_document
 from cinder.manifest.writer import write_manifest
+from cinder.project.compiler import compile_project
 from cinder.scene.rewrites import rewrite_of
 from tests.scene.random_projects import MODEL
 from tests.scene.test_migrations import TIMES_TEN, error
@@ -303,7 +303,7 @@ def test_scene_overrides_the_entry_that_a_step_gives_its_base(game, scene, migra
     scene("base.toml", "a = { repeat = 3, Mover.gait = 'i == 1' }\nb = { repeat = 3, Mover.gait = 'i == 1' }", OLD)
     app = migrated(scene("a.toml", "a.Mover.gait = false\nb.Mover = false", f'{OLD}\nextends = "base.toml"'))
     assert read(app, "a[1].Mover.gait") == "walk"
-    assert app.world._registry.get("Mover") not in app.world.entity("b[1]")
+    assert app.world.registry.get("Mover") not in app.world.entity("b[1]")
 
 
 def test_migrating_a_save_reads_no_prefab_outside_the_game(write):
@@ -322,7 +322,7 @@ def test_unread_event_in_a_real_save_arrives_migrated(game, scene, play, migrate
     event = "from cinder import Event\nclass {}(Event):\n    {} = fields.Int()\n    by = fields.Entity()"
     game(code=event.format("Hit", "points"))
     app = play(scene("a.toml", "a = {}", OLD))
-    app.events.send(app.world._registry.get("Hit")(points=points, by=app.world.entity("a")))
+    app.events.send(app.world.registry.get("Hit")(points=points, by=app.world.entity("a")))
     app.save(save := f"save.{suffix}")
     renames = step("rename_component", to="Scored", **{"from": "Hit"})
     game(

@@ -226,7 +226,7 @@ def test_component_that_an_override_takes_away_does_not_return_through_a_moved_f
     )
     assert cli("migrate", first).status == 0
     world = play(level).world
-    assert world.single(world._registry.get("Health")).name == "orc"
+    assert world.single(world.registry.get("Health")).name == "orc"
 
 
 def test_moved_field_of_a_component_that_is_taken_away_takes_its_default(game, scene, play, read):

@@ -176,7 +176,7 @@ def test_a_system_spawns_prefabs_with_different_overrides(game, write, play, rea
 
 def test_bulk_spawn_takes_a_value_for_each_instance(play):
     app = play(project="cinder.toml")
-    world, link = app.world, app.world._registry.get("Link")
+    world, link = app.world, app.world.registry.get("Link")
     places = np.arange(3000).reshape(1000, 3)
     roots = world.spawn_many(1000, Transform(position=places), Camera(), prefab="cart.toml")
     last = world.entity(roots[-1])

@@ -23,7 +23,7 @@ def state(app):
 @pytest.mark.parametrize("suffix", ["toml", "yaml", "cscene"])
 def test_frozen_format_1_save_opens_whole(start, suffix):
     world = start(FIXTURES / f"format1.{suffix}", render=False).world
-    crate, score = world.entity("crates[1]"), world._registry.get("Score")
+    crate, score = world.entity("crates[1]"), world.registry.get("Score")
     assert crate[Transform].position.tolist() == [1, 2.5, 0]
     assert (crate.parent.name, crate[RigidBody].velocity.tolist()) == ("room", [0, -3, 0])
     assert crate[Material].camera == world.single(Camera)

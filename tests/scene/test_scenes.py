@@ -20,7 +20,7 @@ def app(game, scene, play):
 def test_save_added_twice_has_references_to_its_own_entities(app, read, suffix):
     app.scenes.save(f"saves/one.{suffix}")
     first, second = (app.scenes.add(f"saves/one.{suffix}", name=name) for name in ("first", None))
-    link = app.world._registry.get("Link")
+    link = app.world.registry.get("Link")
     assert [each.find("b")[link].to for each in (first, second)] == [first.find("a"), second.find("a")]
     assert (read(app, "b.Link.to"), read(app, "first/b.Link.to"), len(app.world)) == ("a", "first/a", 14)
 

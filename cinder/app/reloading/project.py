@@ -8,23 +8,23 @@ from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING, Any
 
-from cinder.app.added_systems import with_systems
-from cinder.app.launch import Origin
-from cinder.app.project import Project
 from cinder.app.reloading.modules import Modules
 from cinder.assets.watching import Stamps, stamped
-from cinder.audio.library import choose_mixer
 from cinder.core.errors import EcsError
-from cinder.ecs.component import Registry
+from cinder.ecs.component import Registry, fields_of
 from cinder.ecs.refit import differs, refit
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
 from cinder.manifest.loader import Loader
 from cinder.manifest.settings import PREFIX
+from cinder.plugins.audio.library import choose_mixer
+from cinder.plugins.ui.library import follow_choice
+from cinder.plugins.ui.subsystem import Ui
+from cinder.project.added_systems import with_systems
+from cinder.project.compiler import Project
+from cinder.project.origin import Origin
+from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
-from cinder.scene.rendering import Rendering
-from cinder.ui.library import follow_choice
-from cinder.ui.subsystem import Ui
 
 if TYPE_CHECKING:
     from cinder.app.app import App
@@ -41,7 +41,7 @@ class ProjectReload:
         self._app, self._origin, self._first = app, origin, app._project
         self._modules = Modules(app._project.code, origin.began)
         self._declared = origin.settings
-        self._fields = {kind: kind._fields for kind in app.world._registry}
+        self._fields = {kind: fields_of(kind) for kind in app.world.registry}
         self.files: Stamps = stamped([*origin.files, *self._modules.paths], origin.began)
         self.tried: list[Path] = []
         """What the last attempt read, or wanted to."""
@@ -58,7 +58,7 @@ class ProjectReload:
                 old.code.module(new.manifest, ("kind",), name)  # one that only a function imports
             self._check(new, report)
             report.raise_errors()
-            new = with_systems(new, self._app._added_systems, self._app.world._registry, Report())
+            new = with_systems(new, self._app._added_systems, self._app.world.registry, Report())
             own_files, settings = self._origin.files_of(new), self._changed_settings(new)
             patches = self._compile_scenes(new, settings, loader)
             self._swap_pipeline(new, settings, report)
@@ -87,7 +87,7 @@ class ProjectReload:
         if new.states and self._app.state not in new.states:
             message = f"the game is in the state `{self._app.state}`, so that cannot be removed now"
             manifest.fault(Code.UNKNOWN_NAME, ("states",), message, "leave the state, or start again", at_key=True)
-        held = Registry(self._app.world._registry)
+        held = Registry(self._app.world.registry)
         for kind in new.registry:
             try:
                 held.add(kind)
@@ -101,7 +101,7 @@ class ProjectReload:
         live, declared = self._app.settings, self._declared
         changed = {name: value for name, value in new.settings.items() if repr(declared.get(name)) != repr(value)}
         chosen = [name for name in self._first.persistent if name in declared and live[name] != declared[name]]
-        kept = [name for name in chosen if name in changed and not new.settings._problem(name, live[name])]
+        kept = [name for name in chosen if name in changed and not new.settings.problem_with(name, live[name])]
         return {name: deepcopy(value) for name, value in changed.items() if name not in kept}
 
     def _compile_scenes(self, new: Project, settings: Mapping[str, Any], loader: Loader) -> list[Callable[[], None]]:
@@ -112,7 +112,7 @@ class ProjectReload:
         if same_classes and not settings:
             return []
         reading = new.library.reading(loader, {**app.settings, **settings})
-        compiled = [(each, each.compile(reading)) for each in app.scenes._placed() if each.files]
+        compiled = [(each, each.compile(reading)) for each in app.scenes.placed() if each.files]
         self.tried += loader.documents
         loader.report.raise_errors()
         return [partial(each.patch, version) for each, version in compiled]  # type: ignore[arg-type]
@@ -142,16 +142,16 @@ class ProjectReload:
             app.log.warning(warning)
         app._ctx.commands.refit()
         for kind in new.registry:
-            world._registry.add(kind)
-        self._fields, self._declared = {kind: kind._fields for kind in world._registry}, deepcopy(dict(new.settings))
+            world.registry.add(kind)
+        self._fields, self._declared = {kind: fields_of(kind) for kind in world.registry}, deepcopy(dict(new.settings))
         self._set(settings, new)
         old.library.scope = new.library.scope
         kept = {name: getattr(old, name) for name in ("loader", "content", "settings", "library")}
         app._project = replace(new, **kept, pipeline=app._rendering.pipeline)
         if (controls := app._subsystems.find(Input)) and new.input_map != old.input_map:
-            controls._reload(new.input_map)
+            controls.use_map(new.input_map)
         app._loop.use(new.schedule)
-        app._ctx._states.use(new.states, new.schedule)
+        app._ctx.states.use(new.states, new.schedule)
         choose_mixer(new.manifest, old.content.assets)
         follow_choice(old.content.assets, new.content.assets)
         if ui := app._subsystems.running.get(Ui.id):
@@ -163,14 +163,14 @@ class ProjectReload:
         live, preferences = self._app.settings, self._app._preferences if settings else None
         if preferences:
             preferences.flush()
-        live._variables.update({PREFIX + name: value for name, value in settings.items()})
-        live._choices = new.settings._choices
+        live.variables.update({PREFIX + name: value for name, value in settings.items()})
+        live.choices = new.settings.choices
         if preferences:
             preferences.load(overridden=list(live))
 
     def _reconfigured(self, old: Project, new: Project) -> list[str]:
         subsystems = self._app._subsystems
-        changed = [name for name in subsystems._order if old.config.get(name, {}) != new.config.get(name, {})]
+        changed = [name for name in subsystems.order if old.config.get(name, {}) != new.config.get(name, {})]
         names = [name for name in changed if name in _LIVE_TABLES or "run" in new.config.get(name, {})]
         subsystems.config = {**subsystems.config, **{name: new.config.get(name, {}) for name in names}}
         return names

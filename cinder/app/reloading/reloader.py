@@ -5,7 +5,6 @@ from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from cinder.app.launch import Origin
 from cinder.app.reloading.messages import described
 from cinder.app.reloading.project import ProjectReload
 from cinder.assets.subsystem import Assets
@@ -16,6 +15,7 @@ from cinder.core.log import Level
 from cinder.manifest.diagnostics import Code, ManifestError, Report
 from cinder.manifest.loader import Loader
 from cinder.platform.window import Window
+from cinder.project.origin import Origin
 from cinder.scene.placed import PlacedPrefab, PlacedScene
 
 if TYPE_CHECKING:
@@ -45,11 +45,11 @@ class Reloader:
         self._watch = Watch(self._subjects, lambda subject: subject.files)
         self._failed: dict[_Subject, str] = {}  # with the source of each one's fault
         self._culprits = _Culprits(())
-        self._asset_reloads = assets._reloads
+        self._asset_reloads = assets.reloads
         self._warned: set[str] = {str(each) for each in app._project.loader.report}
 
     def _subjects(self) -> list[_Subject]:
-        placed = self._app.scenes._placed()
+        placed = self._app.scenes.placed()
         for gone in self._failed.keys() - {self._project, *placed}:
             self._faults.clear(self._failed.pop(gone))
         return [self._project, *placed, self._culprits]
@@ -58,11 +58,11 @@ class Reloader:
         """Before a frame."""
         if self._app._subsystems.running.get(Assets.id) is None:
             return
-        changed = [subject for subject, differs in self._watch.poll(self._assets._now()) if differs]
-        mended = self._asset_reloads != self._assets._reloads or self._culprits in changed
+        changed = [subject for subject, differs in self._watch.poll(self._assets.watch_time()) if differs]
+        mended = self._asset_reloads != self._assets.reloads or self._culprits in changed
         if changed or mended:
             self._assets.wait()  # the loading thread may be running the game's code, or compiling its shaders
-            self._asset_reloads = self._assets._reloads
+            self._asset_reloads = self._assets.reloads
             for subject in self._subjects():
                 if not isinstance(subject, _Culprits) and (subject in changed or (mended and subject in self._failed)):
                     mended |= self._reload(subject)
@@ -98,7 +98,7 @@ class Reloader:
         for name in self._project.reload(report):
             self._app._restarts.request(name)
         self._app._restarts.retry()
-        self._assets._retry_failures()
+        self._assets.retry_failures()
         if keys := self._project.needs_restart():
             message = f"the change to {', '.join(f'`{key}`' for key in keys)} counts once the game is started again"
             if self._faults.report(RESTART_NEEDED, message):
@@ -129,7 +129,7 @@ class Reloader:
         if self.error or isinstance(error, GpuError | PlatformError) or not app._subsystems.find(Window):
             return False
         self.error, self._culprits = error, _Culprits(() if isinstance(error, GameError) else self._suspects(error))
-        self._asset_reloads = self._assets._reloads
+        self._asset_reloads = self._assets.reloads
         self._show(EXCEPTION, error, halts=True)
         app._loop.hold.reasons.add(EXCEPTION)
         return True

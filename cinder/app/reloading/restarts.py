@@ -43,7 +43,7 @@ class Restarts:
         app._settle()
         self._subsystems.restart(name)
         if "input" in self._subsystems.with_dependants(name):
-            app._ctx._states.set_input()
+            app._ctx.states.set_input()
         for mended in [each for each in self._failed if each in self._subsystems.with_dependants(name)]:
             del self._failed[mended]
             self._subsystems.faults.clear(f"restarting {mended}")

@@ -1,0 +1,1 @@
+"""What the commands do with a project besides playing it: validate, cook, graph, view and doctor."""

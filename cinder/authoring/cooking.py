@@ -1,0 +1,92 @@
+"""Finds what `cinder cook` has to cook: the assets in some files and folders, and those that their manifests use."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cinder.assets import gltf, image_files
+from cinder.assets.cooker import Cooker
+from cinder.assets.recipes import MODEL, kind_by_name
+from cinder.core.content_files import content_files
+from cinder.core.files import absolute
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
+from cinder.manifest.loader import SUFFIXES, Loader
+from cinder.project.compiler import Project, compile_project, find_project
+from cinder.project.origin import PathLike, existing
+
+_MANIFESTS = (*SUFFIXES, ".cscene")
+_ALL = (*_MANIFESTS, *gltf.SUFFIXES, *image_files.SUFFIXES)
+
+
+def cook_paths(
+    cooker: Cooker, paths: Sequence[PathLike], project: PathLike | None, overrides: Mapping[str, Any]
+) -> Report:
+    """Returns the faults of the manifests. Those of the assets are left in the cooker."""
+    loader = Loader(report := Report())
+    named = None if project is None else existing(project, report)
+    report.raise_errors()
+
+    @cache
+    def compiled(manifest: Path | None, folder: Path) -> Project:
+        made = compile_project(manifest, folder, loader, overrides)
+        made.content.assets.cooked = cooker.stand_in
+        return made
+
+    def project_of(path: Path) -> Project:
+        manifest = named or find_project(path.parent, report)
+        needs_root = manifest or path.suffix.lower() in _MANIFESTS
+        return compiled(manifest, (manifest or path).parent if needs_root else Path.cwd())
+
+    given = [path for each in paths if not Path(each).is_dir() and (path := existing(each, report))]
+    files = [*given, *(path for each in paths if Path(each).is_dir() for path in content_files(absolute(each), _ALL))]
+    for path in files:
+        if kind_by_name(path) == MODEL:
+            cooker.add(project_of(path).content.assets.job(MODEL, *gltf.split_scene(path)))
+    for path in files:
+        if path.suffix.lower() in _MANIFESTS:
+            _compile(path, loader if path in given else Loader(Report()), project_of(path))
+        elif not kind_by_name(path):
+            report.add(
+                Diagnostic(Code.ASSET, "this is not named as a model, an image or a manifest is", Location(path))
+            )
+    cooker.finish()
+    used = {job.path for job in cooker.jobs}
+    for path in files:  # only now is it known which images have no use yet
+        if (kind := kind_by_name(path)) and kind != MODEL and path.resolve() not in used:
+            cooker.add(project_of(path).content.assets.job(kind, path))
+    cooker.finish()
+    return report
+
+
+def belongs_with(paths: Sequence[PathLike], project: PathLike | None) -> Callable[[Path], bool]:
+    """Whether a file is of the same project as one of these paths or, having no project, is in one of them."""
+    places = [Path(path).resolve() for path in paths]
+    project_above = cache(lambda folder: find_project(folder, Report()))
+    projects = {project_above(place if place.is_dir() else place.parent) for place in places}
+    projects |= {
+        path for place in places for path in content_files(place, SUFFIXES) if path == project_above(path.parent)
+    }
+    if project is not None:
+        projects.add(Path(project).resolve())
+
+    def belongs(file: Path) -> bool:
+        owner = project_above(file.parent)
+        return owner in projects if owner else any(map(file.is_relative_to, places))
+
+    return belongs
+
+
+def _compile(path: Path, loader: Loader, project: Project) -> None:
+    """`loader` is told why a file is not a manifest."""
+    document = loader.read(path)
+    kind = loader.kind_of(document) if document else None
+    if document:
+        project.loader.documents.setdefault(path, document)
+    try:
+        if kind == "scene":
+            project.compile_scene(path)
+        elif kind == "material":
+            project.content.look(path)
+    except ManifestError as error:
+        project.loader.report.add(*error.diagnostics)

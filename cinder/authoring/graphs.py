@@ -1,0 +1,145 @@
+"""A project's compiled plans, described for `cinder graph`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from cinder.core.log import Log
+from cinder.core.subsystems import start_order
+from cinder.ecs.world import World
+from cinder.plugins.particles.components import ParticleEmitter
+from cinder.plugins.ui.library import chosen_ui
+from cinder.project.compiler import Project
+from cinder.render.extract.lights import Lights
+from cinder.render.graph.choices import choose, size_variables
+from cinder.render.graph.pipeline import SCENE_VARIABLES
+from cinder.render.graph.plan import FramePlan, Step
+from cinder.render.graph.planner import make_plan
+from cinder.scene.spawn import spawn_scene
+from cinder.scene.table import SpawnTable
+
+
+@dataclass(frozen=True)
+class Graph:
+    data: Mapping[str, Any]
+    """For programs."""
+    tables: Mapping[str, Sequence[Sequence[str]]]
+    """For people: rows of cells, under titles."""
+    groups: Mapping[str, Sequence[str]]
+    """The nodes, by the box that they are drawn in; "" is none."""
+    edges: Sequence[tuple[str, str]]
+    idle: Collection[str]
+    """The nodes that do not run."""
+
+
+def frame_graph(project: Project, table: SpawnTable, size: tuple[int, int]) -> Graph:
+    """The plan for the scene as it starts."""
+    assert project.pipeline is not None
+    spawn_scene(table, world := World(project.registry), None)
+    world.transforms.update_shown()
+    lighting = Lights(world, project.content, Log()).current()
+    variables = project.settings.variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
+    variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query(ParticleEmitter.__name__))
+    variables["scene.ui"] = "ui" not in project.disabled and chosen_ui(project.content.assets) is not None
+    plan = make_plan(project.pipeline, choose(project.pipeline, variables))
+    steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)
+    used, saved = _megabytes(plan.bytes), _megabytes(plan.bytes_saved)
+    tables: dict[str, Sequence[Sequence[str]]] = {
+        f"Passes, in order, at {size[0]}x{size[1]}": [
+            [step["name"], step["type"], _flow(step["reads"], step["writes"])] for step in steps
+        ],
+        "Culled": list(plan.culled.items()),
+        "Resources": [
+            [each["name"], each["description"], f"slot {each['slot']}", _megabytes(each["bytes"]), _span(each)]
+            for each in resources
+        ],
+        f"Memory: {used} in {len(plan.slots)} slots; aliasing saves {saved}": [],
+    }
+    data = {"size": size, "passes": plan.passes, "steps": steps, "culled": plan.culled, "resources": resources}
+    return Graph(
+        data | {"bytes": plan.bytes, "bytes_saved_by_aliasing": plan.bytes_saved},
+        tables,
+        {"": [*plan.passes, *plan.culled]},
+        [(need, step.name) for step in plan.steps if not step.inserted for need in step.needs],
+        plan.culled,
+    )
+
+
+def _described(step: Step) -> dict[str, Any]:
+    reads = [each.name for each in step.bindings if not each.writable]
+    reads += [each.name for each in step.attachments if not each.clear]
+    writes = [each.name for each in (step.attachments if step.writes_depth else step.colors)]
+    return {
+        "name": step.name,
+        "type": "inserted" if step.inserted else step.declared.type,
+        "reads": list(dict.fromkeys(reads)),
+        "writes": writes + [each.name for each in step.bindings if each.writable],
+        "needs": step.needs,
+    }
+
+
+def _lifetimes(plan: FramePlan) -> list[dict[str, Any]]:
+    names = [*(step.name for step in plan.steps), "the frame's end"]
+    return [
+        {"name": name, "description": str(slot.spec), "bytes": slot.spec.bytes, "slot": number}
+        | {"lifetime": slot.lifetime, "first": names[first], "last": names[last]}
+        for number, slot in enumerate(plan.slots)
+        for name, first, last in slot.tenants
+    ]
+
+
+def _flow(reads: Sequence[str], writes: Sequence[str]) -> str:
+    return f"{', '.join(reads)} -> {', '.join(writes)}".strip()
+
+
+def _span(resource: Mapping[str, Any]) -> str:
+    if resource["lifetime"] == "transient":
+        return f"lives from {resource['first']} to {resource['last']}"
+    return "kept between frames" if resource["lifetime"] == "keep" else "last frame's copy"
+
+
+def _megabytes(count: int) -> str:
+    return f"{count / 2**20:.2f} MB"
+
+
+def job_graph(project: Project) -> Graph:
+    stages, tables, groups = [], {}, {}
+    edges: list[tuple[str, str]] = []
+    for stage in project.schedule.stages:
+        systems: list[dict[str, Any]] = [
+            {"name": each.name, "wave": number, "kernel": each.is_kernel, "query": str(each.query or "")}
+            | {"when": each.when.text, "needs": each.needs}
+            for number, wave in enumerate(stage.waves, 1)
+            for each in wave
+        ]
+        stages.append({"name": stage.name, "runs": stage.runs, "systems": systems})
+        tables[f"{stage.name} ({'once' if stage.runs == 'once' else f'every {stage.runs}'})"] = [
+            [
+                *(f"wave {each['wave']}", each["name"], "kernel" if each["kernel"] else "python", each["query"]),
+                f"after {', '.join(each['needs'])}" * bool(each["needs"]),
+                f"when {each['when']}" * (each["when"] != "true"),
+            ]
+            for each in systems
+        ]
+        if systems:
+            groups[stage.name] = [each["name"] for each in systems]
+            edges += [(need, each["name"]) for each in systems for need in each["needs"]]
+    edges += [(earlier[-1], later[0]) for earlier, later in pairwise(groups.values())]
+    idle = [
+        each.name for s in project.schedule.stages for wave in s.waves for each in wave if each.when.text == "false"
+    ]
+    return Graph({"stages": stages}, tables, groups, edges, idle)
+
+
+def subsystem_graph(project: Project) -> Graph:
+    needs = {name: list(kind.dependencies) for name, kind in project.subsystems.items()}
+    order = start_order(needs, disabled=project.disabled)
+    off = {name: "switched off" if name in project.disabled else "needs one that is off" for name in needs}
+    off = {name: reason for name, reason in off.items() if name not in order}
+    rows = [[name, f"needs {', '.join(needs[name])}" * bool(needs[name])] for name in order]
+    tables = {"Start order; they stop in reverse": rows} | (
+        {"Not started": [[*each] for each in off.items()]} if off else {}
+    )
+    edges = [(need, name) for name in needs for need in needs[name]]
+    return Graph({"order": order, "dependencies": needs, "not_started": off}, tables, {"": [*order, *off]}, edges, off)

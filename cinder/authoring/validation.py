@@ -1,0 +1,182 @@
+"""Checks files and folders with the compilers that `play` uses."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cinder.assets.gltf import split_scene
+from cinder.assets.inspection import describe
+from cinder.assets.recipes import kind_by_name
+from cinder.core.content_files import content_files
+from cinder.core.errors import AssetError, FileError
+from cinder.core.files import absolute, read_bytes
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
+from cinder.manifest.document import MAX_BYTES
+from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
+from cinder.manifest.manifest import BUILTIN_FOLDER
+from cinder.playtest.plan import compile_playtest
+from cinder.project.compiler import Project, compile_project, find_project
+from cinder.project.origin import PathLike, check_shaders, existing
+from cinder.scene.migrations import compile_steps
+from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
+
+_KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
+_PARTS = ("pipeline", "schedule", "input")
+
+
+@dataclass(frozen=True)
+class Validation:
+    report: Report
+    checked: int
+    skipped: int
+    """Files in folders that have no `kind`, and that nothing refers to."""
+    shaders_unchecked: str | None
+    """Why WGSL could not be compiled."""
+    assets: int
+    """Models and images that were named by themselves."""
+
+
+def validate(
+    paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
+) -> Validation:
+    loader = Loader(report := Report())
+    assets = [path for path in paths if kind_by_name(Path(path)) and not Path(path).is_dir()]
+    for asset in assets:
+        _check_asset(asset, report)
+    named, kinds, others = _search([path for path in paths if path not in assets], project, loader)
+    checker = _Checker(loader, named, overrides)
+    for path in sorted(kinds, key=lambda path: (kinds[path] != "project", kinds[path] != "scene")):  # users first
+        if kind := kinds[path]:
+            checker.check(path, kind)
+    unchecked = check_shaders(list(checker.projects.values()), report)
+    own = [path for path in loader.documents if path in kinds or not path.is_relative_to(BUILTIN_FOLDER)]
+    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets))
+
+
+def _check_asset(given: PathLike, report: Report) -> None:
+    if path := existing(split_scene(Path(given))[0], report):
+        try:
+            warnings = describe(Path(given)).get("warnings", ())
+            report.add(*(Diagnostic(Code.UNSUPPORTED, warning, Location(path)) for warning in warnings))
+        except (AssetError, FileError) as error:
+            report.add(Diagnostic(Code.ASSET, str(error), Location(path)))
+
+
+def out_of_date(
+    paths: Sequence[PathLike],
+    project: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    assumed_version: int | None = None,
+    to_write: bool = True,
+) -> tuple[list[Rewrite], int]:
+    """The scenes that need migrating, and how many there are in all. Raises `ManifestError` if any has a fault or,
+    with `to_write`, if migrating only these would harm another. `assumed_version` is for those that state none."""
+    loader = Loader(report := Report())
+    named, kinds, _ = _search(paths, project, loader)
+    as_read = {path: found for path, kind in kinds.items() if kind == "scene" and (found := loader.read(path))}
+    scenes = dict(as_read)
+    for path, document in as_read.items():
+        if assumed_version is not None and "version" not in document.data:
+            scenes[path] = loader.documents[path] = with_version(document, assumed_version)
+    checker = _Checker(loader, named, overrides)
+    projects = {path: checker.check(path, kind) for path, kind in kinds.items() if kind in ("project", "scene")}
+    rewrites: dict[Path, Rewrite] = {}  # by the real file, which links may name more than once
+    for each in () if report.count("error") else checker.projects.values():
+        migrator = each.library.reading(loader).migrator
+        for path in (path for path in scenes if projects[path] is each):
+            try:
+                if rewrite := rewrite_of(scenes[path], as_read[path], migrator):
+                    rewrites.setdefault(path.resolve(), rewrite)
+            except ManifestError as error:
+                report.add(*error.diagnostics)
+        if to_write and rewrites:
+            report.add(*_left_behind(each, list(rewrites.values()), loader, scenes))
+    if report.count("error"):
+        raise ManifestError(*(each for each in report if each.severity == "error"))
+    return list(rewrites.values()), len(scenes)
+
+
+def _left_behind(
+    project: Project, rewrites: list[Rewrite], loader: Loader, given: Collection[Path]
+) -> list[Diagnostic]:
+    quiet = loader.reporting_to(Report())  # the other files' own faults are not this command's concern
+    paths = [path for path in content_files(project.content.root, (*SUFFIXES, BINARY)) if path not in given]
+    documents = [quiet.read(path) for path in paths if _has_kind(path, quiet)]
+    scenes = [each for each in documents if each and quiet.kind_of(each) == "scene"]
+    return list(left_behind(scenes, rewrites, project.library.reading(quiet).migrator))
+
+
+def _search(
+    paths: Sequence[PathLike], project: PathLike | None, loader: Loader
+) -> tuple[Path | None, dict[Path, str | None], set[Path]]:
+    """The project's file, each manifest with its kind, and the files in folders that have no `kind`."""
+    named = None if project is None else existing(project, loader.report)
+    manifests: dict[Path, None] = {}
+    others: set[Path] = set()
+    for given in paths if project is None or named else ():
+        if Path(given).is_dir():
+            for path in content_files(absolute(given), (*SUFFIXES, BINARY)):
+                if _has_kind(path, loader):
+                    manifests[path] = None
+                else:
+                    others.add(path)
+        elif file := existing(given, loader.report):
+            manifests[file] = None
+    return named, {path: loader.kind_of(found) if (found := loader.read(path)) else None for path in manifests}, others
+
+
+class _Checker:
+    def __init__(self, loader: Loader, project: Path | None, overrides: Mapping[str, Any] | None) -> None:
+        self.projects: dict[tuple[Path, Path | None], Project] = {}
+        self._loader = loader
+        self._named = project
+        self._scenes: set[Path] = set()
+        self._overrides = overrides
+
+    def check(self, path: Path, kind: str) -> Project:
+        loader = self._loader
+        manifest = path if kind == "project" else self._named or find_project(path.parent, loader.report)
+        project = self._project(manifest, path.parent)
+        if kind == "scene" and path not in self._scenes:
+            self._scenes.add(path)
+            project.compile_scene(path)
+        elif kind == "playtest":
+            if playtest := loader.load(path, kind, project.content.root):
+                compile_playtest(playtest, lambda scene: self.check(scene, "scene"))
+        elif kind == "migration" and path not in loader.used:
+            if unused := loader.load(path, kind, project.content.root):
+                compile_steps(unused, project.code)
+        elif kind in project.content.manifests:
+            try:
+                project.content.manifests[kind](path)
+            except ManifestError as error:
+                loader.report.add(*error.diagnostics)
+        elif kind in _PARTS and path not in loader.used:  # one that nothing uses is tried in its project
+            self._project(manifest, path.parent, {kind: path})
+        return project
+
+    def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Project:
+        key = (manifest or folder, next(iter((replaced or {}).values()), None))
+        if key not in self.projects:
+            self.projects[key] = compile_project(manifest, folder, self._loader, self._overrides, replaced)
+        return self.projects[key]
+
+
+def _has_kind(path: Path, loader: Loader) -> bool:
+    """A file that does not parse counts if it looks as if it has one, so that its fault is reported."""
+    if path.stem == "cinder" or path.suffix.lower() == BINARY:
+        return True
+    try:
+        if path.stat().st_size <= MAX_BYTES and not _KIND_KEY.search(read_bytes(path).replace(b"\0", b"")):
+            return False
+        document = read_document(path, report := Report())
+    except (ManifestError, FileError):
+        return True
+    if isinstance(document.data, dict) and "kind" in document.data:
+        loader.documents[path] = document
+        loader.report.add(*report)
+        return True
+    return False

@@ -1,1 +1,0 @@
-"""The components that more than one feature uses."""

@@ -1,9 +1,0 @@
-"""Physics' entry in the built-in schedule."""
-
-from cinder.ecs.context import SystemContext
-from cinder.physics.subsystem import Physics
-
-
-def step(ctx: SystemContext) -> None:
-    for event in ctx.get(Physics)._step():
-        ctx.events.send(event)

@@ -1,0 +1,259 @@
+"""Compiles a playtest manifest against its scene's project."""
+
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from cinder.core.content_files import content_files
+from cinder.core.errors import SettingError, suggest
+from cinder.core.files import absolute, display_path, read_bytes
+from cinder.input.language import WIDTHS, unknown_control
+from cinder.manifest.diagnostics import Code, Location, ManifestError
+from cinder.manifest.document import Keys
+from cinder.manifest.expression import kinds_of
+from cinder.manifest.functions import NUMERIC, Kind, kind_of
+from cinder.manifest.grammar import TextError
+from cinder.manifest.loader import BINARY, SUFFIXES
+from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.python_code import is_library
+from cinder.manifest.settings import flattened
+from cinder.platform.events import Value
+from cinder.playtest.checks import Check, compile_check
+from cinder.playtest.steering import Steering, Target, usable_bindings
+from cinder.plugins.ui.library import chosen_ui, first_variables
+from cinder.project.compiler import Project
+
+QUITTING = "quitting"
+"""The variable that says whether the game has asked to quit."""
+FAILURE, DIFFERENCE = "failure.png", "difference.png"
+"""The pictures that a failure leaves among the screenshots."""
+_WITHIN = 600
+_NEEDS = {"within": ("until", "go_to"), "radius": ("go_to",), "tolerance": ("compare",)}
+_IS_PLAYTEST = re.compile(rb"""kind["']?\s*[=:]\s*["']?playtest""")
+
+
+@dataclass(frozen=True)
+class Step:
+    keys: Keys
+    restart: Path | None
+    hold: Mapping[str, Value]
+    press: Mapping[str, Value]
+    text: str
+    click: str | None
+    ticks: int
+    """The least that it lasts."""
+    timed: bool
+    """Whether `ticks` was given, and so is also the most."""
+    until: Check | None
+    route: tuple[Target, ...]
+    radius: float
+    within: int
+    always: tuple[Check, ...]
+    expect: tuple[Check, ...]
+    screenshot: str | None
+    compare: Path | None
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Playtest:
+    name: str
+    scene: Path
+    options: Mapping[str, Any]
+    """For the App."""
+    steering: Steering
+    steps: tuple[Step, ...]
+    locate: Callable[[Keys], Location]
+
+
+def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Project]) -> Playtest | None:
+    """Faults go to the manifest's report. `project_of` gives a scene's project."""
+    data = manifest.data
+    scene = manifest.file(("scene",), data["scene"]) if "scene" in data else None
+    if scene is None:
+        return None
+    compiler = _Compiler(manifest, scene, project_of)
+    always = compiler.checks(("always",), data.get("always", []))
+    # The schema drops the whole list for one bad step; the others are then checked once that is mended.
+    steps = tuple(compiler.step(("steps", index), table, always) for index, table in enumerate(data.get("steps", [])))
+    steering = Steering(**data.get("steering", {}))
+    if steered := next((step for step in steps if step.route), None):
+        compiler.check_steering(steering, (*steered.keys, "go_to"))
+    options = {"seed": 0, "width": 640, "height": 360}
+    options = {key: int(data.get(key, default)) for key, default in options.items()}
+    name = data.get("name", display_path(manifest.layers[-1].path))
+    return Playtest(name, scene, options | {"overrides": compiler.overrides()}, steering, steps, manifest.locate)
+
+
+class _Compiler:
+    def __init__(self, manifest: Manifest, scene: Path, project_of: Callable[[Path], Project]) -> None:
+        self._manifest, self._scene, self._project_of = manifest, scene, project_of
+        self._project = project_of(scene)
+        self._variables = kinds_of(self._project.settings.variables) | {QUITTING: Kind.BOOL}
+        self._elements: list[str] = []
+        self._pictures = {FAILURE, DIFFERENCE}
+        with suppress(ManifestError):  # reported with the project
+            self._elements += ui.elements if (ui := chosen_ui(self._project.content.assets)) else ()
+        self._variables |= kinds_of(first_variables(self._project.content.assets))
+
+    def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
+        self._check_keys(keys, table)
+        hold, press = (self._controls((*keys, key), table.get(key, [])) for key in ("hold", "press"))
+        until = self.checks((*keys, "until"), table.get("until", []))
+        return Step(
+            *(keys, self._restart((*keys, "restart"), table.get("restart", False)), hold, press, table.get("type", "")),
+            table.get("click"),
+            int(table.get("ticks", bool(hold or press or "type" in table or "click" in table))),
+            "ticks" in table,
+            until[0] if until else None,
+            self._route((*keys, "go_to"), table.get("go_to", [])),
+            *(table.get("radius", 0.5), int(table.get("within", _WITHIN))),
+            always + self.checks((*keys, "always"), table.get("always", [])),
+            self.checks((*keys, "expect"), table.get("expect", [])),
+            self._screenshot((*keys, "screenshot"), table.get("screenshot")),
+            self._picture((*keys, "compare"), table["compare"]) if "compare" in table else None,
+            table.get("tolerance", 0.01),
+        )
+
+    def checks(self, keys: Keys, given: str | list[str]) -> tuple[Check, ...]:
+        checks = []
+        for index, text in enumerate(as_list(given)):
+            try:
+                checks.append(
+                    compile_check(text, self._project.registry, self._variables, self._name_hint, self._elements)
+                )
+            except TextError as error:
+                if self._project.code.complete or error.code is not Code.UNKNOWN_COMPONENT:
+                    where = (*keys, index) if isinstance(given, list) else keys
+                    self._manifest.fault(
+                        error.code or Code.EXPRESSION, where, str(error), error.hint, inside=error.offset
+                    )
+        return tuple(checks)
+
+    def overrides(self) -> dict[str, Any]:
+        overrides = {}
+        for name, keys, value in flattened(self._manifest.data.get("settings", {})):
+            try:
+                problem = self._project.settings.problem_with(name, value)
+            except SettingError:
+                problem = Code.UNKNOWN_NAME, f"unknown setting `{name}`", suggest(name, self._project.settings)
+            if problem:
+                self._manifest.fault(problem[0], ("settings", *keys), *problem[1:])
+            overrides[f"settings.{name}"] = value
+        return overrides
+
+    def check_steering(self, steering: Steering, first_use: Keys) -> None:
+        def fault(key: str, message: str, hint: str) -> None:
+            given = key in self._manifest.data.get("steering", {})
+            hint = hint if given else f"set `steering.{key}`; {hint}"
+            self._manifest.fault(Code.UNKNOWN_NAME, ("steering", key) if given else first_use, message, hint)
+
+        for key, name in {"entity": steering.entity, "camera": steering.camera}.items():
+            if isinstance(name, str) and (hint := self._name_hint(name)):
+                fault(key, f"unknown entity `{name}`, which `go_to` needs", hint)
+        input_map = self._project.input_map
+        bindings = [each for slot, own in input_map.bindings.items() if slot[1] == steering.action for each in own]
+        if input_map.widths.get(steering.action) != 2:
+            hint = suggest(steering.action, [action for action, width in input_map.widths.items() if width == 2])
+            fault("action", f"`go_to` needs an action of two axes, and `{steering.action}` is not one", hint)
+        elif not usable_bindings(bindings, steering.device):
+            fault("device", f"`{steering.action}` has no binding to steer with", "it takes a stick or a `dpad`")
+
+    def _check_keys(self, keys: Keys, table: Mapping[str, Any]) -> None:
+        fault = self._manifest.fault
+        if not table:
+            fault(Code.MISSING_KEY, keys, "the step is empty", "write `{ ticks = 1 }` to let a tick pass")
+        for key, needs in _NEEDS.items():
+            if key in table and not any(need in table for need in needs):
+                fault(Code.CONFLICT, (*keys, key), f"`{key}` needs `{'` or `'.join(needs)}`", at_key=True)
+        if "click" in table and table["click"] not in self._elements:
+            self._manifest.unknown((*keys, "click"), "UI element", table["click"], self._elements)
+        if "ticks" in table and ("until" in table or ("within" in table and "go_to" in table)):
+            hint = "`ticks` is how long the step lasts, and `within` limits how long it may take"
+            fault(Code.CONFLICT, (*keys, "ticks"), "`ticks` cannot go with `until` or `within`", hint, at_key=True)
+
+    def _controls(self, keys: Keys, given: Any) -> dict[str, Value]:
+        if isinstance(given, dict):
+            items = [((*keys, *own), name, value) for name, own, value in flattened(given)]
+        else:
+            items = [((*keys, index), name, 1.0) for index, name in enumerate(as_list(given))]
+        controls: dict[str, Value] = {}
+        for where, name, value in items:
+            where, width = keys if isinstance(given, str) else where, WIDTHS.get(name.lower())
+            if width is None:
+                message, hint = unknown_control(name)
+                hint = "a playtest presses controls, not actions; " * (name in self._project.input_map.widths) + hint
+                self._manifest.fault(Code.BINDING, where, message, hint, at_key=isinstance(given, dict))
+            elif kind_of(value) is not NUMERIC[width - 1]:
+                hint = f'write `{{ "{name}" = {"[0, 1]" if width == 2 else 1} }}`'
+                self._manifest.fault(Code.TYPE, where, f"`{name}` takes {width} number(s)", hint)
+            else:
+                controls[name.lower()] = (value[0], value[1]) if width == 2 else value
+        return controls
+
+    def _route(self, keys: Keys, given: Any) -> tuple[Target, ...]:
+        single = isinstance(given, str) or (bool(given) and kind_of(given[0]) is Kind.NUMBER)
+        route: list[Target] = []
+        for where, target in [(keys, given)] if single else [((*keys, n), each) for n, each in enumerate(given)]:
+            if kind_of(target) is Kind.VEC3:
+                route.append((target[0], target[1], target[2]))
+            elif not isinstance(target, str):
+                self._manifest.fault(Code.TYPE, where, "a target is an entity's name, or a point of 3 numbers")
+            elif hint := self._name_hint(target):
+                self._manifest.fault(Code.UNKNOWN_NAME, where, f"unknown entity `{target}`", hint)
+            else:
+                route.append(target)
+        return tuple(route)
+
+    def _restart(self, keys: Keys, given: str | bool) -> Path | None:
+        if isinstance(given, bool):
+            return self._scene if given else None
+        if (scene := self._manifest.file(keys, given)) and self._project_of(scene).content.root != self._root:
+            self._manifest.fault(Code.CONFLICT, keys, f"`{given}` belongs to another project than the first scene")
+        return scene
+
+    def _screenshot(self, keys: Keys, name: str | None) -> str | None:
+        path = PurePosixPath((name or "").replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts or ":" in str(path):
+            self._manifest.fault(
+                Code.TYPE, keys, "a screenshot stays in the artifacts folder, so its path is a plain one"
+            )
+        elif name and str(path).casefold() in self._pictures:
+            message = f"another step, or a failure, writes `{name}` too, so one of the two pictures would be lost"
+            self._manifest.fault(Code.DUPLICATE, keys, message, "give it another name")
+        self._pictures.add(str(path).casefold())
+        return name and str(path)
+
+    def _picture(self, keys: Keys, name: str) -> Path:
+        """It may not exist yet."""
+        name = name.replace("\\", "/")
+        folder = self._root if name.startswith("project:") else self._manifest.origin(keys).path.parent
+        return absolute(folder / name.removeprefix("project:"))
+
+    @property
+    def _root(self) -> Path:
+        return self._project.content.root
+
+    def _name_hint(self, name: str) -> str | None:
+        """Any scene or system may make an entity, so a name passes if the project's files have the word at all."""
+        word = re.split(r"[/\[]", name)[0]
+        stem = re.sub(r"[\W\d_]+$", "", word)
+        pattern = rb"(?<![A-Za-z])" + re.escape(stem.encode()) + rb"(?![A-Za-z])"
+        if re.search(pattern, read_bytes(self._scene)) or any(re.search(pattern, text) for text in self._sources):
+            return None
+        return suggest(word, filter(None, self._project.compile_scene(self._scene).stems))
+
+    @cached_property
+    def _sources(self) -> list[bytes]:
+        self._project.code.activate()
+        modules = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+        code = [Path(file) for file in modules if isinstance(file, str) and not is_library(file)]
+        texts = [
+            read_bytes(path) for path in [*content_files(self._root, (*SUFFIXES, BINARY)), *code] if path.is_file()
+        ]
+        return [text for text in texts if not _IS_PLAYTEST.search(text)]

@@ -1,0 +1,191 @@
+"""Plays a playtest's steps on an App."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cinder.app.app import App
+from cinder.app.output_files import ANY_PNG, PICTURE, as_png, files_read
+from cinder.core.arrays import Array
+from cinder.core.errors import CinderError, FileError
+from cinder.core.files import display_path, write_atomic
+from cinder.core.outputs import check_output
+from cinder.ecs.transform import WorldTransform
+from cinder.input.language import MOVEMENTS, WIDTHS
+from cinder.platform.events import Value
+from cinder.playtest.checks import Check, shown
+from cinder.playtest.pictures import Pictures, differing, read_png
+from cinder.playtest.plan import DIFFERENCE, QUITTING, Playtest, Step
+from cinder.playtest.steering import Target, position_of
+
+DRAWN_TICKS = 6
+"""The last of a step with a picture, for passes that blend frames."""
+_RED = np.array([255, 0, 0], np.uint8)
+
+
+class StepFailed(CinderError):
+    """`key` is the step's key at fault, and `details` are lines to go under the message."""
+
+    def __init__(self, key: str, message: str, *details: str) -> None:
+        super().__init__(message)
+        self.key = key
+        self.details = details
+
+
+class Player:
+    def __init__(self, app: App, playtest: Playtest, artifacts: Path, *, update: bool) -> None:
+        self.app = app
+        self.pictures = Pictures(app)
+        self._steering, self._artifacts, self._update = playtest.steering, artifacts, update
+        self._down: dict[str, Value] = {}
+        self._pressed: Mapping[str, Value] = {}  # of those, the ones that must come up before they go down again
+        self._references = {step.compare for step in playtest.steps if step.compare}
+
+    def check_artifact(self, name: str) -> Path:
+        """Where a picture of this name goes. Raises `FileError` if writing it would lose something."""
+        check_output(path := self._artifacts / name, PICTURE, inputs=files_read(self.app) | self._references)
+        return path
+
+    def write_artifact(self, name: str, picture: Array) -> Path:
+        write_atomic(path := self.check_artifact(name), as_png(picture))
+        return path
+
+    def play(self, step: Step) -> None:
+        self._step, self._passed = step, 0
+        pictured = bool(step.screenshot or step.compare)
+        for number, target in enumerate(step.route, 1):
+            self._go_to(target, number == len(step.route))
+        if step.until and not step.route:
+            self._wait(step.until)
+        while self._passed < step.ticks - pictured * DRAWN_TICKS:
+            self._tick({})
+        if pictured:
+            self._keep(self._finish_drawing() if self._passed < step.ticks else self.pictures.take())
+        for check in step.expect:
+            self._require(check, "expect", f"expected `{check.text}`")
+        if not self._passed:
+            self._check_always()
+
+    def _finish_drawing(self) -> Array:
+        with self.pictures.drawing():
+            while self._passed < self._step.ticks:
+                self._tick({})
+            return self.app.read_frame()[..., :3]
+
+    def _wait(self, until: Check) -> None:
+        while self._passed < self._step.ticks or not self._holds(until):
+            if self._passed >= self._step.within:
+                self._require(until, "until", f"`{until.text}` was not true within {self._passed} ticks")
+            self._tick({})
+
+    def _go_to(self, target: Target, last: bool) -> None:
+        """`until` or `ticks` ends the last leg in place of arrival, and the entity stays by the target meanwhile."""
+        app, step, name, began = self.app, self._step, self._steering.entity, self._passed
+        until = step.until if last else None
+        for each in (name, target):
+            if isinstance(each, str):
+                app.world.entity(each)[WorldTransform]  # so that a wrong name is not taken for something collected
+        app.world.transforms.update()
+        while True:
+            here, there = position_of(app.world, name), position_of(app.world, target)
+            gap = math.inf if here is None or there is None else math.hypot(*(there - here)[::2])
+            arrived = there is None or gap <= step.radius
+            if step.timed:
+                if self._passed >= step.ticks or (arrived and not last):
+                    return
+            elif self._passed >= step.ticks and (self._holds(until) if until else arrived):
+                return
+            elif self._passed - began >= step.within:
+                places = [_place(name, here), *([_place(target, there)] if isinstance(target, str) else [])]
+                if until:
+                    self._require(until, "until", f"`{until.text}` was not true within {step.within} ticks", *places)
+                goal = f"`{target}`" if isinstance(target, str) else shown(target)
+                message = f"`{name}` did not reach {goal} within {step.within} ticks"
+                raise StepFailed("go_to", message, *places, f"the gap is {gap:.3g} m, and `radius` is {step.radius:g}")
+            if arrived or here is None or there is None:
+                self._tick({})
+            else:
+                self._tick(self._steering.controls(app.world, app.input, there - here))
+
+    def _tick(self, steered: Mapping[str, Value]) -> None:
+        step, first = self._step, not self._passed
+        if self.app._ctx.quitting:
+            raise StepFailed("", "the game has quit", "`restart` starts it again")
+        self._set_controls({**steered, **step.hold}, step.press if first else {})
+        if first and step.click is not None:
+            self.app.input.inject("mouse.position", self.app.ui._click_point(step.click))
+            for value in (1, 0):
+                self.app.input.inject("mouse.left", value)
+        if first and step.text:
+            self.app.input.inject_text(step.text)
+        self.app.run_frame()
+        self._passed += 1
+        self._check_always()
+
+    def _set_controls(self, held: Mapping[str, Value], pressed: Mapping[str, Value]) -> None:
+        """Sends what has changed, so that a control which two steps in a row hold stays down."""
+        wanted = {**held, **pressed}
+        for control in [*self._down]:
+            if control not in wanted or control in pressed or control in self._pressed:
+                del self._down[control]
+                self.app.input.inject(control, [0.0] * WIDTHS[control])
+        for control, value in wanted.items():
+            if self._down.get(control) != value:
+                self.app.input.inject(control, value)
+            if control not in (*MOVEMENTS, "mouse.position"):  # these have no rest to go back to
+                self._down[control] = value
+        self._pressed = pressed
+
+    def _check_always(self) -> None:
+        for check in self._step.always:
+            self._require(check, "always", f"`{check.text}` must always be true")
+
+    def _variables(self, check: Check) -> dict[str, Any]:
+        app = self.app
+        own = {"state": app.state, "tick": app.ticks, QUITTING: app._ctx.quitting}
+        return app.settings.variables | (app.ui._variables() if check.reads_ui else {}) | own
+
+    def _holds(self, check: Check) -> bool:
+        return check.holds(self.app, self._variables(check))
+
+    def _require(self, check: Check, key: str, message: str, *details: str) -> None:
+        if not self._holds(check):
+            raise StepFailed(key, message, *check.values(self.app, self._variables(check)), *details)
+
+    def _keep(self, picture: Array) -> None:
+        step = self._step
+        if step.screenshot:
+            self.write_artifact(step.screenshot, picture)
+        if step.compare is None:
+            return
+        try:
+            self._compare(picture, step.compare)
+        except StepFailed:
+            if not self._update:
+                raise
+            check_output(step.compare, ANY_PNG, inputs=files_read(self.app))
+            write_atomic(step.compare, as_png(picture))
+            self.app.log.warning(f"wrote {display_path(step.compare)}")
+
+    def _compare(self, picture: Array, path: Path) -> None:
+        hint = "if this frame is right, --update makes it the reference"
+        try:
+            wrong = differing(picture, read_png(path, (picture.shape[1], picture.shape[0])))
+        except FileError as error:
+            raise StepFailed("compare", str(error), hint) from None
+        if wrong.mean() > self._step.tolerance:
+            try:
+                marked = self.write_artifact(DIFFERENCE, np.where(wrong[..., None], _RED, picture // 3))
+                difference = f"difference: {display_path(marked)}"
+            except FileError as obstacle:
+                difference = f"no picture of the difference: {obstacle}"
+            message = f"{wrong.mean():.2%} of the frame differs from {display_path(path)}"
+            allowed = f"`tolerance` allows {self._step.tolerance:.2%}"
+            raise StepFailed("compare", message, allowed, hint, difference)
+
+
+def _place(name: str, position: Array | None) -> str:
+    return f"`{name}` is gone" if position is None else f"`{name}` is at {shown(position.round(2))}"

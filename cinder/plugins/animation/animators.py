@@ -1,0 +1,130 @@
+"""Sorts a world's animators into crowds, and steps those."""
+
+from functools import cache
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from cinder.assets.model import ModelData
+from cinder.assets.server import AssetServer
+from cinder.core.arrays import Array, distinct, groups
+from cinder.core.errors import CinderError
+from cinder.core.faults import Faults
+from cinder.core.jobs import JobSystem
+from cinder.core.log import Level, Log
+from cinder.ecs.archetype import Archetype
+from cinder.ecs.directory import INDEX
+from cinder.ecs.events import Events
+from cinder.ecs.query import Watcher
+from cinder.ecs.world import World
+from cinder.manifest.diagnostics import ManifestError
+from cinder.plugins.animation.compiler import read_graph
+from cinder.plugins.animation.components import Animator
+from cinder.plugins.animation.crowd import Crowd
+from cinder.plugins.animation.graph import Graph, graph_of_clips
+from cinder.plugins.animation.motion import apply_root_motion
+from cinder.plugins.animation.rig import Rig
+from cinder.scene.model_components import Model, ModelNode
+
+
+class Animators:
+    """An animator waits, at its start, until its model's nodes are there."""
+
+    def __init__(self, world: World, assets: AssetServer, jobs: JobSystem, log: Log, faults: Faults) -> None:
+        self._world, self._assets, self._jobs, self._log = world, assets, jobs, log
+        self._path_of = cache(assets.path_of)  # also carries a game over the moment that an editor replaces a file
+        self._new_nodes = Watcher(world, ModelNode, removals=False)
+        self._rigs: WeakKeyDictionary[ModelData, dict[Graph | None, Rig]] = WeakKeyDictionary()
+        self._faults = faults
+        self._last_good: WeakKeyDictionary[ModelData, dict[str, Rig]] = WeakKeyDictionary()
+        self._crowds: list[Crowd] = []
+        self._sorted_from: list[Array] = []
+        self._numbers: list[int] = []
+        self._layout = -1
+
+    def start_new(self) -> None:
+        """Poses the animators that have just got their nodes or been replaced, so that no frame shows those at rest."""
+        if self._layout != self._world.layout_revision or any(crowd.are_new().any() for crowd in self._crowds):
+            self._sort()
+            self._pose([new for crowd in self._crowds if (new := crowd.unstarted())], 0.0)
+            self._layout = self._world.layout_revision
+
+    def step(self, dt: float, events: Events) -> None:
+        self._sort()
+        self._pose(self._crowds, dt)
+        for crowd in self._crowds:
+            if crowd.rig.graph.root:
+                apply_root_motion(self._world, crowd.ids, crowd.runs, dt)
+            for event in crowd.events():
+                events.send(event)
+
+    def _pose(self, crowds: list[Crowd], dt: float) -> None:
+        for crowd in crowds:
+            crowd.step(dt, self._jobs)
+        for crowd in crowds:
+            crowd.write_morphs()
+
+    def _sort(self) -> None:
+        world = self._world
+        archetypes, added = world.matching((Animator, Model)), self._new_nodes.poll()
+        columns = [column for each in archetypes for column in (each.ids, *_files(each))]
+        numbers = [self._assets.arrivals, *(each.number for each in archetypes)]  # a graph may have been reloaded
+        same = numbers == self._numbers and all(map(_same, columns, self._sorted_from))
+        if same and not (len(added) and world.having(Animator, world.read_columns(ModelNode, added)["owner"]).any()):
+            return
+        self._numbers, self._sorted_from, self._crowds = numbers, [column.copy() for column in columns], []
+        ids = world.ids_with((ModelNode,))
+        nodes = world.read_columns(ModelNode, ids) | {"id": ids}
+        for archetype in archetypes:
+            self._crowds += self._crowds_of(archetype, nodes)
+
+    def _crowds_of(self, archetype: Archetype, nodes: dict[str, Array]) -> list[Crowd]:
+        directory, crowds = self._world.directory, []
+        own = directory.alive(nodes["owner"]) & (directory.archetype[nodes["owner"] & INDEX] == archetype.number)
+        ids, numbers, owners = nodes["id"][own], nodes["node"][own], directory.row[nodes["owner"][own] & INDEX]
+        (sources, graphs), counts = _files(archetype), np.bincount(owners, minlength=archetype.count)
+        for rows in groups(distinct(sources)[1], distinct(graphs)[1]):
+            rows = rows[counts[rows] > 0]
+            if len(rows) and (rig := self._rig(sources[rows[0]], graphs[rows[0]])):
+                positions = np.full(archetype.count, -1)
+                positions[rows] = np.arange(len(rows))
+                picked = np.flatnonzero(positions[owners] >= 0)
+                # The nodes of a model that has just been swapped are the old one's until the tick ends.
+                table = np.zeros((len(rows), max(rig.node_count, numbers[picked].max() + 1)), np.int64)
+                table[positions[owners[picked]], numbers[picked]] = ids[picked]
+                crowds.append(Crowd(self._world, rig, archetype, rows, table, self._log))
+        return crowds
+
+    def _rig(self, source: str, reference: str) -> Rig | None:
+        """A failure is logged once. An edited graph that does not fit the model leaves the last that did."""
+        assets, model, about = self._assets, None, f"animating {source} with {reference}"
+        try:
+            if not source:
+                return None
+            model = assets.model(path := self._path_of(source))
+            graph = read_graph(assets, self._path_of(reference)) if reference else None
+            if graph not in (rigs := self._rigs.setdefault(model, {})):
+                if graph and (faults := list(graph.faults_with(model, path.name))):
+                    raise ManifestError(*faults)
+                rigs[graph] = Rig(model, graph or graph_of_clips(model))
+        except CinderError as error:
+            self._log.once(str(error), Level.ERROR)
+            if last := self._last_good.get(model, {}).get(reference) if model else None:
+                self._faults.report(about, str(error))
+            return last
+        self._faults.clear(about)
+        good = self._last_good.setdefault(model, {})
+        good[reference] = rigs[graph]
+        for unused in [each for each, rig in rigs.items() if rig not in good.values()]:
+            del rigs[unused]
+        return good[reference]
+
+
+def _same(column: Array, copy: Array) -> bool:
+    """The bytes of a column of strings are their addresses, which are quicker to compare."""
+    return column.tobytes() == copy.tobytes() or np.array_equal(column, copy)
+
+
+def _files(archetype: Archetype) -> tuple[Array, Array]:
+    stores = archetype.stores
+    return stores[Model].column(Model.source), stores[Animator].column(Animator.graph)

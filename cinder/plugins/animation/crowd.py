@@ -1,0 +1,227 @@
+"""The animators of one archetype that share a rig, stepped together."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from cinder.assets.model import MAX_MORPH_TARGETS
+from cinder.core.arrays import Array, distinct
+from cinder.core.errors import suggest
+from cinder.core.jobs import JobSystem
+from cinder.core.log import Level, Log
+from cinder.ecs.archetype import Archetype, Store
+from cinder.ecs.directory import INDEX
+from cinder.ecs.entity import Entity
+from cinder.ecs.transform import Transform
+from cinder.ecs.world import World
+from cinder.plugins.animation import crowd_kernels, parameters, pose_kernels, state_kernels
+from cinder.plugins.animation.components import AnimationEvent, Animator
+from cinder.plugins.animation.graph import Graph
+from cinder.plugins.animation.rig import Rig
+from cinder.plugins.animation.tables import LAG, LAYER, MOST_LAG, PATHS, PLAY, RUN
+from cinder.scene.model_components import ModelNode, Morph
+
+_LEAST_GRAIN, _MOST_JOBS = 256, 32
+_WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers", "stored_lags")
+_STATE_FIELDS = {"state.time": "elapsed", "state.progress": "progress", "state.finished": "finished"}
+_MODE: Any = Animator.mode
+
+
+class _Parameters:
+    """A graph's parameters, as its expressions see them in a crowd."""
+
+    def __init__(self, graph: Graph, count: int) -> None:
+        self.graph = graph
+        self.positions = {name: position for position, name in enumerate(graph.parameters)}
+        self.values = np.full((len(self.positions), count), np.nan, np.float32)
+        self.triggers = self.bits(name for name, parameter in graph.parameters.items() if parameter.trigger)
+        self.kept = cache(partial(parameters.kept_shares, graph))
+
+    def bits(self, names: Iterable[str]) -> int:
+        return sum(1 << self.positions[name] for name in names if name in self.positions)
+
+    def __getitem__(self, name: str) -> Array:
+        values: Array = self.values[self.positions[name]]
+        return values != 0 if isinstance(self.graph.parameters[name].default, bool) else values
+
+
+class Crowd:
+    """It is good until the archetype's rows change. `nodes` has the ids of each animator's nodes."""
+
+    def __init__(self, world: World, rig: Rig, archetype: Archetype, rows: Array, nodes: Array, log: Log) -> None:
+        self.rig, self.ids = rig, archetype.ids[rows]
+        self.runs = np.zeros(len(rows), RUN)
+        self.runs["row"], self.runs["wanted"] = rows, -1
+        self._world, self._archetype, self._rows, self._nodes, self._log = world, archetype, rows, nodes, log
+        self._store = archetype.stores[Animator]
+        self._has_graph = rig.graph.manifest is not None
+        self._asked = np.full(len(rows), None)  # each `clip` or `state`, as last seen
+        self._modes = b""  # likewise
+        self._stepped = False
+        self._targets: dict[int, Store] = {}
+        self._layout = -1  # for which the targets hold
+        self._viewed: Array | None = None
+        self._parameters = _Parameters(rig.graph, len(rows))
+        self._state_seen: dict[int, list[bytes]] = {}  # by input: the `state.` variables that it last read
+        self._evaluated = np.zeros((len(rows), len(rig.inputs)))
+        self._inputs = np.zeros((len(rows), len(rig.inputs)), np.float32)
+        self._plays = np.zeros((len(rows), rig.most_plays), PLAY)
+        self._fired = np.zeros((len(rows), len(rig.event_phases)), np.int64)
+        self._poses = np.zeros((len(rows), len(rig.clips.rest)), np.float32)
+        self._touched = np.zeros((len(rows), len(rig.clips.targets)), bool)
+        self._morphs = np.flatnonzero(rig.clips.targets["path"] == PATHS.index("weights"))
+        self._varying = []  # each input that is not constant: its column, its parameters' bits, its other variables
+        for column, (expression, _) in enumerate(rig.inputs):
+            if names := expression.names:
+                self._varying.append((column, self._parameters.bits(names), [*names - rig.graph.parameters.keys()]))
+            else:
+                self._evaluated[:, column] = expression({})
+        crowd_kernels.limit_inputs(self._evaluated, self._inputs)
+
+    def _view_columns(self) -> None:
+        if (column := self._store.columns["stored_layers"]) is not self._viewed:
+            self._viewed, self._layers, self._table = column, column.view(LAYER), parameters.stored(self._store)
+            self._lags = self._store.columns["stored_lags"].view(LAG)
+
+    def are_new(self) -> Array:
+        self._view_columns()
+        return np.asarray(self._layers["key"][self._rows, 0, 0] == 0)
+
+    def unstarted(self) -> "Crowd | None":
+        """Those that have yet to be given a pose."""
+        if not (new := self.are_new()).any():
+            return None
+        return Crowd(self._world, self.rig, self._archetype, self._rows[new], self._nodes[new], self._log)
+
+    def step(self, dt: float, jobs: JobSystem) -> None:
+        """Writes the animators, and their nodes' transforms."""
+        world, own = self._world, self._parameters
+        self._view_columns()
+        self._read()
+        if self._has_graph:
+            self._evaluate(crowd_kernels.advance_parameters(self.runs, self._table, own.kept(dt), own.values))
+        if self._layout != world.layout_revision:
+            self._layout, self._targets = world.layout_revision, self._find_targets()
+        if (count := len(self.runs)) <= _LEAST_GRAIN:
+            self._run(slice(None), dt)
+        else:
+            grain = max(_LEAST_GRAIN, count // _MOST_JOBS)
+            jobs.parallel_for(count, lambda start, stop: self._run(slice(start, stop), dt), grain=grain)
+        for store in self._targets.values():
+            store.lend_all(store.columns, world.change_tick)
+        self._write(own.triggers if dt else 0)
+
+    def _find_targets(self) -> dict[int, Store]:
+        """The transforms that it writes, by archetype."""
+        world, directory = self._world, self._world.directory
+        nodes = self._nodes[:, self.rig.clips.targets["node"]].ravel()
+        archetypes = [
+            world.archetypes[number] for number, _ in directory.by_archetype(nodes[directory.alive(nodes)] & INDEX)
+        ]
+        return {
+            each.number: each.stores[Transform] for each in archetypes if each.stores.keys() >= {ModelNode, Transform}
+        }
+
+    def _run(self, part: slice, dt: float) -> None:
+        rig, clips, directory = self.rig, self.rig.clips, self._world.directory
+        runs, inputs, plays = self.runs[part], self._inputs[part], self._plays[part]
+        machine, posed = (self._layers, rig.plans, rig.states), (self._poses[part], self._touched[part], clips.targets)
+        fired = self._fired[part]
+        fired.fill(0)
+        state_kernels.change_states(runs, inputs, *machine, rig.transitions, dt)
+        state_kernels.advance(
+            runs, inputs, plays, fired, self._lags, *machine, rig.nodes, rig.event_phases, rig.path, dt
+        )
+        keys = clips.firsts, clips.channels, clips.times, clips.values
+        pose_kernels.blend(runs, plays, *posed, clips.rest, rig.masks, rig.additive, *keys)
+        for number, store in self._targets.items():
+            pose_kernels.write(
+                self._nodes[part],
+                *posed,
+                directory.ids,
+                directory.archetype,
+                directory.row,
+                number,
+                *store.columns.values(),
+            )
+
+    def _read(self) -> None:
+        columns, rows, runs = self._store.columns, self._rows, self.runs
+        any_new = crowd_kernels.read(runs, self._layers, columns["speed"], columns["fade"], columns["time"])
+        if not self._has_graph and (modes := columns["mode"][rows]).tobytes() != self._modes:
+            runs["mode"], self._modes = _MODE.codes(modes), modes.tobytes()
+        asked = columns["state" if self._has_graph else "clip"][rows]
+        if self._stepped and not any_new and asked.tobytes() == self._asked.tobytes():  # the very same strings
+            return
+        new = self.are_new()
+        if any_new or not self._stepped:  # an Animator can be replaced where it stands
+            parameters.adopt(self.rig.graph, self._store, rows, self._log)
+        if len(changed := np.flatnonzero((asked != self._asked) | new)):
+            names, numbers = distinct(asked[changed])
+            # The state that an animator under way arrives with may be another graph's, which is no one's mistake.
+            meant = set(numbers[new[changed] | self._stepped | (not self._has_graph)].tolist())
+            found = [self._state_number(name, complain=number in meant) for number, name in enumerate(names)]
+            runs["wanted"][changed] = np.array(found)[numbers]
+        self._stepped, self._asked = True, asked
+
+    def _state_number(self, name: str, *, complain: bool) -> int:
+        known = list(self.rig.graph.layers[0].states)
+        if name in known:
+            return known.index(name)
+        if name and complain:
+            what = "graph has no state" if self._has_graph else "model has no clip"
+            self._log.once(f"an Animator's {what} `{name}`; {suggest(str(name), filter(None, known))}", Level.ERROR)
+        return -1
+
+    def _evaluate(self, changed: int) -> None:
+        """Works out the inputs that read a parameter with a bit in `changed`, or a `state.` variable that differs."""
+        evaluated = False
+        for column, bits, others in self._varying:
+            if not (bits & changed or others):
+                continue
+            expression, layer = self.rig.inputs[column]
+            variables = {name: self._state_variable(name, layer) for name in others}
+            lags = {name: self._lag(name, layer) for name in others if _STATE_FIELDS[name] in MOST_LAG}
+            seen = [values.tobytes() for values in (*variables.values(), *lags.values())]
+            if bits & changed or seen != self._state_seen.get(column):
+                variables |= {name: self._parameters[name] for name in expression.names if name not in variables}
+                self._evaluated[:, column], self._state_seen[column], evaluated = expression(variables), seen, True
+                if any(map(np.count_nonzero, lags.values())):  # only these rows are worked out in doubles
+                    exact = expression(variables | {name: variables[name] + lag for name, lag in lags.items()})
+                    np.copyto(self._evaluated[:, column], exact, where=np.any([*lags.values()], axis=0))
+        if evaluated:
+            crowd_kernels.limit_inputs(self._evaluated, self._inputs)
+
+    def _state_variable(self, name: str, layer: int) -> Array:
+        values: Array = self._layers[_STATE_FIELDS[name]][self._rows, layer]
+        return values != 0 if name == "state.finished" else values
+
+    def _lag(self, name: str, layer: int) -> Array:
+        field = _STATE_FIELDS[name]
+        lags: Array = self._lags[field][self._rows, layer]
+        return lags * (np.abs(lags) > MOST_LAG[field])
+
+    def _write(self, triggers: int) -> None:
+        columns, rows, runs = self._store.columns, self._rows, self.runs
+        crowd_kernels.write(runs, self._layers, columns["time"], columns["finished"], self._table, triggers)
+        if self._has_graph:
+            self._asked = np.where(runs["wanted"] < 0, self.rig.state_names[runs["current"]], self._asked)
+            columns["state"][rows] = self._asked
+        self._store.lend_all(_WRITTEN, self._world.change_tick)
+
+    def write_morphs(self) -> None:
+        """Gives a node a `Morph` when its weights are first animated, so rows may move."""
+        if not len(self._morphs):
+            return
+        world, targets, parts = self._world, self.rig.clips.targets[self._morphs], np.arange(MAX_MORPH_TARGETS)
+        places = np.where(parts < targets["width"][:, None], targets["offset"][:, None] + parts, -1)
+        ids = self._nodes[:, targets["node"]]
+        animators, morphs = np.nonzero(self._touched[:, self._morphs] & world.directory.alive(ids))
+        world.add_values(ids[animators, morphs], {Morph: {"weights": self._poses[animators[:, None], places[morphs]]}})
+
+    def events(self) -> Iterator[AnimationEvent]:
+        for animator, event in np.argwhere(self._fired).tolist() if np.count_nonzero(self._fired) else ():
+            entity = Entity(self._world, int(self.ids[animator]))
+            yield from [AnimationEvent(entity, *self.rig.event_names[event])] * self._fired[animator, event]

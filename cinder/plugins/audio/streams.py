@@ -1,0 +1,57 @@
+"""Decodes a long sound a little ahead of where it plays, into a ring that the mixer's kernel reads."""
+
+import threading
+
+import numpy as np
+
+from cinder.core.errors import AssetError
+from cinder.core.files import display_path
+from cinder.plugins.audio import dsp
+from cinder.plugins.audio.sounds import CHUNK, Decoder, Sound
+
+LEAST_AHEAD, MOST_AHEAD = 1.5, 4.0
+"""Seconds: what the main thread decodes, and what the feeding thread keeps ready."""
+
+
+class Stream:
+    """It goes round the file for ever, and the kernel stops at the seam if the voice does not loop."""
+
+    def __init__(self, sound: Sound, start: int) -> None:
+        self._decoder = Decoder(sound.path)
+        if (self._decoder.channels, self._decoder.rate) != (sound.channels, sound.rate):
+            raise AssetError(f"{display_path(sound.path)} has changed since it was loaded")
+        if start:
+            self._decoder.seek(start)
+        self._rate = max(sound.rate, CHUNK)
+        self._lock = threading.Lock()
+        self._closed = False
+        self.samples = np.zeros(
+            (sound.channels, int(MOST_AHEAD * self._rate) + CHUNK + dsp.TAPS + dsp.HISTORY), np.float32
+        )
+        self.feed = np.zeros(3, np.int64)
+        self.feed[[dsp.WRITTEN, dsp.LENGTH, dsp.CONSUMED]] = start, dsp.NEVER, start
+        self.fill(LEAST_AHEAD)
+
+    def close(self) -> None:
+        """Closes the file. The feeding thread may be in `fill`, or be about to call it."""
+        with self._lock:
+            self._closed = True
+            self._decoder.close()
+
+    def fill(self, seconds: float) -> None:
+        """Decodes until so much is ready. Any Python thread may call it."""
+        feed = self.feed
+        with self._lock:
+            while not self._closed and (written := int(feed[dsp.WRITTEN])) - feed[dsp.CONSUMED] < seconds * self._rate:
+                dsp.fence()
+                chunk = self._decoder.read(CHUNK)
+                if not chunk.size:
+                    feed[dsp.LENGTH] = min(feed[dsp.LENGTH], max(written, 1))
+                    self._decoder.seek(0)
+                    chunk = self._decoder.read(CHUNK)
+                count = chunk.shape[1] or CHUNK  # a file that has become unreadable goes on as silence
+                self.samples[:, np.arange(written, written + count) % self.samples.shape[1]] = (
+                    chunk if chunk.size else 0
+                )
+                dsp.fence()
+                feed[dsp.WRITTEN] = written + count

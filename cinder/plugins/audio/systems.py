@@ -1,0 +1,13 @@
+"""Audio's entries in the built-in schedule."""
+
+from cinder.core.hold import Hold
+from cinder.ecs.context import SystemContext
+from cinder.plugins.audio.subsystem import Audio
+
+
+def advance(ctx: SystemContext) -> None:
+    ctx.get(Audio)._playheads.end_tick()
+
+
+def sync(ctx: SystemContext) -> None:
+    ctx.get(Audio)._sync(ctx.dt, held=ctx.get(Hold).active)

@@ -1,0 +1,232 @@
+"""An App's ImGui context, and one frame of it: the menu bar, the docked panels and the banner."""
+
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from imgui_bundle import ImVec2, imgui
+
+from cinder.core.errors import SettingError, suggest
+from cinder.core.log import Level
+from cinder.gfx.device import Texture
+from cinder.gfx.subsystem import Gpu
+from cinder.platform.window import Window
+from cinder.plugins.overlay import theme, widgets
+from cinder.plugins.overlay.banner import draw_banner
+from cinder.plugins.overlay.bridge import Bridge, Rect
+from cinder.plugins.overlay.gate import Gate
+from cinder.plugins.overlay.painter import Painter
+from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panels import PANELS
+
+_DOCKS = 0xC1DE
+_SIDES = {
+    "bottom": (imgui.Dir.down, 0.41, 236),
+    "left": (imgui.Dir.left, 0.21, 230),
+    "right": (imgui.Dir.right, 0.35, 310),
+}
+"""Each takes a share of what those before it leave, up to so many points."""
+_SPLITTER = 4  # how far into the scene a dock's edge can be dragged
+_WINDOWS = [kind.name for kind in PANELS if kind.place in _SIDES]
+_SETTLING_FRAMES = 3  # ImGui sizes docks and tables by what the frame before held
+
+
+class OverlayContext:
+    def __init__(self, tools: Tools, window: Window | None, names: Sequence[str] | None, layout: str) -> None:
+        """`names` are the panels to open, or None for all. `layout` is what `close` returned, or nothing."""
+        for name in names or ():
+            if name not in _WINDOWS:
+                raise SettingError(f"the overlay has no panel `{name}`; {suggest(name, _WINDOWS)}")
+        self.open_names = list(_WINDOWS if names is None else names)
+        self._tools, self._window = tools, window
+        self._arranged = bool(layout)
+        self._first = [] if layout else self.open_names[::-1]
+        self._seen: set[Panel] = set()
+        self._failed: dict[Panel, str] = {}
+        self._resting = True
+        tools.painter = Painter(tools.get(Gpu).device)
+        self._context = imgui.create_context()
+        with self.current():
+            io = imgui.get_io()
+            io.set_ini_filename(None)
+            io.config_flags |= imgui.ConfigFlags_.docking_enable
+            io.backend_flags |= imgui.BackendFlags_.renderer_has_vtx_offset | imgui.BackendFlags_.renderer_has_textures
+            io.config_windows_move_from_title_bar_only = True
+            tools.bold, tools.mono = theme.apply()
+            if layout:
+                imgui.load_ini_settings_from_memory(layout)
+            self.bridge = Bridge(window)
+            self.panels = {kind.name: kind(tools) for kind in PANELS}
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """ImGui has one current context for the process, which another App, or the game, may be using."""
+        previous = imgui.get_current_context()
+        imgui.set_current_context(self._context)
+        try:
+            yield
+        finally:
+            if previous is not None:
+                imgui.set_current_context(previous)
+
+    def draw(self, picture: Texture, dt: float, gate: Gate) -> Texture:
+        scale = self._window.density if self._window else 1.0
+        with self.current():
+            io = imgui.get_io()
+            io.display_size = ImVec2(picture.spec.width / scale, picture.spec.height / scale)
+            io.display_framebuffer_scale, io.delta_time = ImVec2(scale, scale), max(dt, 1e-4)
+            self.bridge.begin_frame(gate)
+            unsettled, self._resting = self._resting or (gate.visible and not self._arranged), False
+            for _ in range(_SETTLING_FRAMES if unsettled else 1):
+                self._build(gate.visible)
+            self.bridge.end_frame(self._covered(gate.visible), lend_pointer=gate.visible or self._halted)
+            return self._tools.painter.paint(imgui.get_draw_data(), picture)
+
+    @property
+    def _halted(self) -> bool:
+        return any(fault.halts for fault in self._tools.context.faults)
+
+    def _build(self, visible: bool) -> None:
+        tools, before, self._seen = self._tools, self._seen, set()
+        imgui.new_frame()
+        try:
+            size = imgui.get_io().display_size
+            tools.view = (0, 0, size.x, size.y)
+            if visible:
+                self._menu_bar()
+                self._docks()
+                self._windows()
+            else:
+                imgui.dock_space(_DOCKS, flags=imgui.DockNodeFlags_.keep_alive_only)
+            draw_banner(tools, clickable=visible or self._halted or not tools.game_holds_pointer)
+        finally:
+            imgui.render()
+            for panel in before - self._seen:
+                panel.rest()
+
+    def _menu_bar(self) -> None:
+        if not imgui.begin_main_menu_bar():
+            return
+        with widgets.font(self._tools.bold):
+            widgets.text("Cinder", theme.EMBER)
+        if imgui.begin_menu("Panels"):
+            for name in _WINDOWS:
+                if imgui.menu_item(self.panels[name].title, "", name in self.open_names)[0]:
+                    (self.open_names.remove if name in self.open_names else self._tools.show)(name)
+            imgui.separator()
+            if imgui.menu_item_simple("Reset the layout"):
+                self.open_names, self._first, self._arranged = list(_WINDOWS), _WINDOWS[::-1], False
+            imgui.end_menu()
+        for panel in self.panels.values():
+            if panel.place == "bar":
+                self._draw(panel)
+        hint = "F1 hides"
+        if imgui.get_content_region_avail().x > imgui.calc_text_size(hint).x:
+            widgets.number(hint, theme.DIM)
+        imgui.end_main_menu_bar()
+
+    def _docks(self) -> None:
+        docking = imgui.internal
+        if not self._arranged:
+            docking.dock_builder_remove_node(_DOCKS)
+            rest = docking.dock_builder_add_node(_DOCKS, docking.DockNodeFlagsPrivate_.dock_space)
+            docking.dock_builder_set_node_size(rest, imgui.get_main_viewport().size)
+            for place, (direction, share, most) in _SIDES.items():
+                room = docking.dock_builder_get_node(rest).size[place == "bottom"]
+                split = docking.dock_builder_split_node(rest, direction, min(share, most / max(room, 1)))
+                rest = split.id_at_opposite_dir
+                for panel in self.panels.values():
+                    if panel.place == place:
+                        docking.dock_builder_dock_window(panel.title, split.id_at_dir)
+            docking.dock_builder_finish(_DOCKS)
+            self._arranged = True
+        flags = imgui.DockNodeFlags_.passthru_central_node | imgui.DockNodeFlags_.no_docking_over_central_node
+        imgui.dock_space_over_viewport(_DOCKS, None, flags)
+        middle = docking.dock_builder_get_central_node(_DOCKS)
+        self._tools.view = (middle.pos.x, middle.pos.y, middle.pos.x + middle.size.x, middle.pos.y + middle.size.y)
+
+    def _windows(self) -> None:
+        wanted, self._tools.wanted = self._tools.wanted, []
+        self.open_names += [name for name in dict.fromkeys(wanted) if name not in self.open_names]
+        for name, panel in self.panels.items():
+            if panel.place == "view":
+                self._draw(panel)
+            elif name in self.open_names:
+                seen, still_open = imgui.begin(panel.title, True, imgui.WindowFlags_.no_focus_on_appearing)
+                if seen:
+                    self._draw(panel)
+                imgui.end()
+                if not still_open:
+                    self.open_names.remove(name)
+        for name in [*self._first, *wanted]:
+            if name in self.open_names:
+                self._raise(name)
+        self._first = []
+
+    def _raise(self, name: str) -> None:
+        window = imgui.internal.find_window_by_name(self.panels[name].title)
+        if window.dock_node and window.dock_node.tab_bar:
+            window.dock_node.tab_bar.next_selected_tab_id = window.tab_id
+        focused = imgui.get_current_context().nav_window
+        if not window.dock_node or (focused and focused.root_window.dock_id == window.dock_id):  # or it stays in front
+            imgui.internal.focus_window(window)
+
+    def _draw(self, panel: Panel) -> None:
+        """In a window, a panel that raises shows why, and the game goes on."""
+        self._seen.add(panel)
+        if panel in self._failed:
+            if panel.place in _SIDES:
+                if imgui.button("Try again"):
+                    del self._failed[panel]
+                widgets.note(self._failed.get(panel, ""), theme.RED)
+            return
+        state, io = imgui.internal.ErrorRecoveryState(), imgui.get_io()
+        imgui.internal.error_recovery_store_state(state)
+        try:
+            panel.draw()
+        except Exception:
+            io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
+            imgui.internal.error_recovery_try_to_recover_state(state)
+            if self._window is None:
+                raise
+            self._failed[panel] = traceback.format_exc()
+            self._tools.context.log.once(f"the panel `{panel.name}` failed:\n{self._failed[panel]}", Level.ERROR)
+
+    def _covered(self, visible: bool) -> list[Rect]:
+        rects = [
+            (window.pos.x, window.pos.y, window.pos.x + window.size.x, window.pos.y + window.size.y)
+            for window in imgui.get_current_context().windows
+            if window.active and not window.hidden and not window.flags & imgui.WindowFlags_.no_mouse_inputs
+            if not window.name.startswith("WindowOverViewport")
+        ]
+        if visible:
+            (left, top, right, bottom), (width, height) = self._tools.view, imgui.get_io().display_size
+            edges = [
+                (left > 0, (0, 0, left + _SPLITTER, height)),
+                (right < width, (right - _SPLITTER, 0, width, height)),
+                (True, (0, 0, width, top)),
+                (bottom < height, (0, bottom - _SPLITTER, width, height)),
+            ]
+            rects += [rect for docked, rect in edges if docked]
+        return rects
+
+    def rest(self) -> None:
+        """For as long as nothing is shown."""
+        if not self._resting:
+            with self.current():
+                for panel in self._seen:
+                    panel.rest()
+                self.bridge.rest()
+            self._tools.painter.rest()
+            self._resting, self._seen = True, set()
+
+    def close(self) -> str:
+        """Returns the layout."""
+        self.rest()
+        with self.current():
+            layout = imgui.save_ini_settings_to_memory() if self._arranged else ""
+            platform = imgui.get_platform_io()
+            platform.platform_get_clipboard_text_fn = platform.platform_set_clipboard_text_fn = None
+        imgui.destroy_context(self._context)
+        self._tools.painter.close()
+        return layout

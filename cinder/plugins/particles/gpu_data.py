@@ -1,0 +1,99 @@
+"""What the passes over particles see as bind group 2. Times are in seconds, but for those counted in beats."""
+
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.clock import TICK_RATE
+from cinder.gfx.specs import Struct
+from cinder.plugins.particles.effect import MAX_STOPS, SHAPES, Emitter
+from cinder.plugins.particles.subsystem import basis_with_up
+from cinder.render.execute.uniforms import declarations
+
+BEATS_PER_TICK = 1024
+"""A whole number of beats, which may wrap, stays exact however long the game runs."""
+
+PARTICLE = Struct(
+    "Particle",
+    {
+        "position": "vec3f",
+        "age": "f32",
+        "velocity": "vec3f",
+        "lifetime": "f32",
+        "tint": "vec4f",
+        "scale": "f32",
+        "birth": "u32",  # in beats
+        "serial": "u32",
+    },
+)
+SOURCE = Struct(
+    "ParticleSource",
+    {
+        "matrix": "mat3x4f",
+        "velocity": "vec3f",
+        "scale": "f32",
+        "tint": "vec4f",
+        "first": "i32",  # its first particle's position, counted from the oldest in the pool
+        "age": "f32",
+        "interval": "f32",
+        "history": "f32",  # for how long it is known to have had that velocity
+    },
+)
+POOL = Struct("ParticlePool", {"oldest": "u32", "count": "u32", "source_count": "u32", "now": "u32", "seconds": "f32"})
+_AS_GIVEN = {
+    **dict.fromkeys(["box", "offset", "gravity"], "vec3f"),
+    **dict.fromkeys(["lifetime", "speed", "angle", "spin"], "vec2f"),
+    **dict.fromkeys(["radius", "spread", "drag", "turbulence", "eddy_size"], "f32"),
+    **dict.fromkeys(["size_variation", "stretch", "softness"], "f32"),
+}
+EMITTER = Struct(
+    "ParticleEmitter",
+    {
+        "aim": "mat3x4f",  # turns +Y to its direction
+        "colors": f"array<vec4f, {MAX_STOPS}>",
+        "curves": f"array<vec4f, {MAX_STOPS}>",  # size, brightness and opacity
+        "stops": "vec4u",  # how many each of those three has, and then the colours
+        **_AS_GIVEN,
+        **dict.fromkeys(["shape", "seed", "additive", "textured"], "u32"),
+    },
+)
+
+
+def emitter_record(emitter: Emitter) -> Array:
+    records = np.zeros(1, EMITTER.dtype)
+    record, curves = records[0], (emitter.size, emitter.brightness, emitter.opacity)
+    for name in _AS_GIVEN:
+        record[name] = getattr(emitter, name)
+    record["aim"][:, :3] = basis_with_up(np.array([emitter.direction]))[0]
+    record["colors"][: len(emitter.color)] = emitter.color
+    for number, curve in enumerate(curves):
+        record["curves"][: len(curve), number] = curve
+    record["stops"] = [*map(len, curves), len(emitter.color)]
+    record["shape"], record["seed"] = SHAPES.index(emitter.shape), crc32(ascii(emitter.name).encode())
+    record["additive"], record["textured"] = emitter.blend == "add", emitter.texture is not None
+    return records
+
+
+def bindings(simulating: bool) -> list[tuple[str, dict[str, Any]]]:
+    """Each declaration with its layout entry."""
+    stages, read_only = "COMPUTE" if simulating else "VERTEX|FRAGMENT", {"buffer": {"type": "read-only-storage"}}
+    found: dict[str, dict[str, Any]] = {
+        "var<uniform> emitter: ParticleEmitter": {"buffer": {}},
+        "var<uniform> pool: ParticlePool": {"buffer": {}},
+    }
+    if simulating:
+        found["var<storage, read_write> particles: array<Particle>"] = {"buffer": {"type": "storage"}}
+        found["var<storage> particle_sources: array<ParticleSource>"] = read_only
+    else:
+        found["var<storage> particles: array<Particle>"] = read_only
+        found["var particle_texture: texture_2d<f32>"] = {"texture": {}}
+    return [(text, {"visibility": stages, **entry}) for text, entry in found.items()]
+
+
+def wgsl(simulating: bool) -> str:
+    constants = "".join(f"const SHAPE_{name.upper()} = {number}u;\n" for number, name in enumerate(SHAPES))
+    constants += f"const BEATS_PER_SECOND = {BEATS_PER_TICK * TICK_RATE}.0;\n"
+    structs = "".join(each.wgsl for each in (PARTICLE, SOURCE, POOL, EMITTER))
+    return constants + structs + declarations(2, bindings(simulating))

@@ -1,0 +1,143 @@
+"""The particles on the GPU. Each emitter of each effect has one pool, which all the entities that play it share."""
+
+import math
+from collections import defaultdict, deque
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.clock import TICK, TICK_RATE
+from cinder.gfx.device import Buffer, Device, GrowingBuffer
+from cinder.plugins.particles import gpu_data as particle_data
+from cinder.plugins.particles.effect import MAX_PARTICLES, Emitter
+from cinder.plugins.particles.gpu_data import BEATS_PER_TICK, PARTICLE, POOL, SOURCE
+from cinder.plugins.particles.releases import ParticleFrame, Release
+from cinder.render.execute.textures import Textures
+
+_LEAST_CAPACITY = 1024
+_IDLE_TICKS = 60 * TICK_RATE  # before an empty pool is freed
+_WRAP = 2**32
+_WIND_PERIOD = 100 * math.tau  # seconds, in which each flow of the shader's `swirl` makes whole turns
+
+
+class Pool:
+    """A ring, in order of birth. Particles are numbered, and each lies at its number modulo the capacity.
+
+    Which of them may still live follows from the longest lifetime, so nothing is ever read back.
+    """
+
+    def __init__(self, device: Device, emitter: Emitter) -> None:
+        self.emitter = emitter
+        self.last_death = 0.0
+        self._device = device
+        self._oldest = self._next = 0
+        self._cohorts: deque[tuple[float, int]] = deque()  # when each frame's have all died, and the number after them
+        self._constants = device.buffer_with("an emitter", particle_data.emitter_record(emitter), "UNIFORM")
+        self._state = device.buffer("a particle pool", POOL.dtype.itemsize, "UNIFORM|COPY_DST")
+        self._sources = GrowingBuffer(device, "particle sources", "STORAGE")
+        self._capacity = _LEAST_CAPACITY
+        self.particles = self._ring()
+        self._groups: dict[bool, tuple[Any, Any]] = {}
+
+    @property
+    def count(self) -> int:
+        return self._next - self._oldest
+
+    def advance(self, now: float, elapsed: float, releases: list[Release]) -> None:
+        while self._cohorts and self._cohorts[0][0] <= now:
+            self._oldest = max(self._oldest, self._cohorts.popleft()[1])
+        source_count = self._admit(now, elapsed, releases) if releases else 0
+        if self.count:
+            beats, seconds = round(now * BEATS_PER_TICK) % _WRAP, now * TICK % _WIND_PERIOD
+            state = np.array([(self._oldest % _WRAP, self.count, source_count, beats, seconds)], POOL.dtype)
+            self._device.write(self._state, state)
+
+    def _admit(self, now: float, elapsed: float, releases: list[Release]) -> int:
+        """Numbers the new particles and uploads their sources. Returns how many sources there are."""
+        places, counts, ages, intervals = map(np.concatenate, zip(*(each[1:] for each in releases), strict=True))
+        ends = self._next + np.cumsum(counts)
+        self._next = int(ends[-1])
+        self._oldest = max(self._oldest, self._next - MAX_PARTICLES)
+        self.last_death = now + self.emitter.lifetime[1] * TICK_RATE
+        self._cohorts.append((self.last_death, self._next))
+        sources: Array = np.zeros(len(places), SOURCE.dtype)
+        for name in ("matrix", "scale", "tint"):
+            sources[name] = places[name]
+        sources["velocity"], sources["history"] = places["velocity"] * TICK_RATE, elapsed * TICK
+        sources["first"], sources["age"] = ends - counts - self._oldest, ages * TICK
+        sources["interval"] = np.minimum(intervals * TICK, self.emitter.lifetime[1])
+        sources = sources[np.searchsorted(ends, self._oldest, "right") :]
+        self._sources.reserve(64 * SOURCE.dtype.itemsize)  # so that a few emitters that coincide make no new buffer
+        self._sources.fill(sources)
+        if self.count > self._capacity:
+            self._grow()
+        return len(sources)
+
+    def _ring(self) -> Buffer:
+        return self._device.buffer("particles", self._capacity * PARTICLE.dtype.itemsize, "STORAGE|COPY_SRC|COPY_DST")
+
+    def _grow(self) -> None:
+        """The new ring repeats the old one, which puts each particle at its number modulo the new capacity."""
+        self._capacity = min(1 << (self.count * 5 // 4).bit_length(), MAX_PARTICLES)
+        old, self.particles = self.particles, self._ring()
+        with self._device.commands("making room for particles") as encoder:
+            for offset in range(0, self.particles.size, old.size):
+                encoder.copy_buffer_to_buffer(old.raw, 0, self.particles.raw, offset, old.size)
+        old.free()
+
+    def group(self, simulating: bool, textures: Textures) -> Any:
+        last = self._sources.buffer if simulating else textures.of(self.emitter.texture or 0)
+        if self._groups.get(simulating, (None,))[0] != (self.particles, last):
+            layout = self._device.layout([entry for _, entry in particle_data.bindings(simulating)])
+            resources = [each.binding() for each in (self._constants, self._state, self.particles)]
+            resources.append(last.binding() if isinstance(last, Buffer) else last.view())
+            self._groups[simulating] = (self.particles, last), self._device.bind_group(layout, resources)
+        return self._groups[simulating][1]
+
+    def empty(self) -> None:
+        self._oldest = self._next
+        self._cohorts.clear()
+
+    def free(self) -> None:
+        for buffer in (self._constants, self._state, self._sources, self.particles):
+            buffer.free()
+
+
+class Pools:
+    def __init__(self, device: Device) -> None:
+        self.live: list[Pool] = []
+        """Those that may hold particles, in the order that they are drawn: smoke and then the light within it."""
+        self._device = device
+        self._pools: dict[Emitter, Pool] = {}
+        self._last = ParticleFrame()
+        self._revision = 0
+        self._lingering = False  # the passes run once more after the last particle, to count none
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        return {"scene.particles": bool(self.live) or self._lingering, "scene.particle_revision": self._revision}
+
+    def sync(self, frame: ParticleFrame) -> None:
+        last, self._last = self._last, frame._replace(releases=())
+        self._lingering = bool(self.live)
+        if not frame.releases and (frame == last or not self._pools):
+            return
+        releases: dict[Emitter, list[Release]] = defaultdict(list)
+        for release in frame.releases:
+            releases[release.emitter].append(release)
+            if release.emitter not in self._pools:
+                self._pools[release.emitter] = Pool(self._device, release.emitter)
+        for emitter, pool in list(self._pools.items()):
+            if frame.scene != last.scene:
+                pool.empty()
+            pool.advance(frame.now, frame.now - last.now, releases[emitter])
+            if frame.now > pool.last_death + _IDLE_TICKS:
+                self._pools.pop(emitter).free()
+        holding = [pool for pool in self._pools.values() if pool.count]
+        self.live = sorted(holding, key=lambda pool: (pool.emitter.blend == "add", pool.emitter.number))
+        self._revision += 1
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.free()

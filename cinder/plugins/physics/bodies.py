@@ -1,0 +1,268 @@
+"""Carries a game's changes to its entities over to the backend's bodies."""
+
+import numpy as np
+
+from cinder.assets.server import AssetServer
+from cinder.core import math3d
+from cinder.core.arrays import Array, distinct, mix
+from cinder.ecs.component import Component, fields_of
+from cinder.ecs.directory import INDEX
+from cinder.ecs.query import Watcher
+from cinder.plugins.physics.building import Builder
+from cinder.plugins.physics.character_controller import CharacterController
+from cinder.plugins.physics.components import Collider, RigidBody
+from cinder.plugins.physics.joints import Joints
+from cinder.plugins.physics.table import CHARACTER, DYNAMIC, FAR, KINEMATIC, NO_INDICES, PART, RECORD, STATIC, Table
+from cinder.plugins.physics.vectors import UPRIGHT, inverse, rotated, tamed
+from cinder.scene.model_components import Model
+
+_BUILT_FROM: dict[type[Component], list[str]] = {
+    Collider: [name for name in fields_of(Collider) if name != "touching"],
+    RigidBody: ["type", "mass", "lock_rotation", "can_sleep"],
+    CharacterController: ["radius", "height", "layer", "events"],
+    Model: ["source"],
+}
+"""The fields whose change means a new body."""
+
+
+class Bodies:
+    def __init__(self, table: Table, joints: Joints, assets: AssetServer) -> None:
+        self._table = table
+        self._joints = joints
+        self._world = table.world
+        self._builder = Builder(table, assets)
+        self._watchers = {kind: Watcher(table.world, kind, fields=names) for kind, names in _BUILT_FROM.items()}
+        self._edits = Watcher(table.world, RigidBody, removals=False)
+        self._words: dict[object, int] = {}
+        self._lost = NO_INDICES  # the ids of those left out for a transform that is not finite
+        self._since = 0
+        self._linked = -1  # the hierarchy's revision at the last sync
+
+    def sync(self) -> Array:
+        """Returns the indices of the entities that are new to physics."""
+        world, table = self._world, self._table
+        world.transforms.update()
+        table.reserve(world.directory.end)
+        rows, edited, moved, fresh = table.rows, self._edits.poll(), self._stamped(table.members), NO_INDICES
+        stale = [self._misbuilt(kind, ids) for kind, watcher in self._watchers.items() if len(ids := watcher.poll())]
+        stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
+        stale += [self._lost[self._finite(self._lost & INDEX)]] if len(self._lost) else []
+        self._linked = world.hierarchy.revision
+        if rebuilt := any(map(len, stale)):
+            fresh = self._rebuild(np.concatenate(stale))
+        if len(jointed := self._joints.review(rebuilt)):
+            self._rebuild(jointed, waking=False)
+        if len(edited):
+            edited = edited[rows["id"][edited & INDEX] == edited] & INDEX
+            self._take_edits(np.sort(edited[~table.among(edited, fresh)]))
+        if len(moved):
+            self._move(moved)
+        return fresh
+
+    def follow(self, written: Array) -> None:
+        """After physics has written these transforms: brings along what hangs from them."""
+        table, hanging = self._table, self._stamped(self._table.members)
+        hanging = hanging[self._world.hierarchy.parents[hanging] != 0]
+        if not len(hanging) or not len(hanging := hanging[~table.among(hanging, written)]):
+            return
+        if (dynamic := table.rows["role"][hanging] == DYNAMIC).any():  # these stay where the simulation has them
+            again = np.union1d(hanging[dynamic], written[table.rows["role"][written] == DYNAMIC])
+            table.write_transforms(again, table.rows["position"][again], table.rows["rotation"][again])
+        self._since = self._world.advance_change_tick()
+        self._move(hanging[~dynamic])
+
+    def ignore_edits(self, kind: type[Component]) -> None:
+        """For changes that physics itself has just made. A poll would list them, only for them to be dropped."""
+        self._watchers[kind].skip()
+        if kind is RigidBody:
+            self._edits.skip()
+
+    def _stamped(self, indices: Array) -> Array:
+        simulated, since = self._world.transforms.simulated, self._since
+        self._since = self._world.advance_change_tick()
+        return indices[simulated.stamps[indices] > since] if simulated.last_changed > since else NO_INDICES
+
+    def _finite(self, indices: Array) -> Array:
+        return np.asarray((np.abs(self._world.transforms.simulated.values[indices]) < FAR).all(axis=(1, 2)))
+
+    def _settings(self, kind: type[Component], ids: Array) -> Array:
+        """A hash of what the body is built from, which is 0 without the component."""
+        values, hashes = self._world.read_columns(kind, ids), np.ones(len(ids), np.uint64)
+        for column in map(values.__getitem__, _BUILT_FROM[kind]):
+            if column.dtype.kind in "OU":
+                texts, numbers = distinct(column)
+                column = np.array([self._words.setdefault(text, len(self._words)) for text in texts])[numbers]
+            for words in column.astype(np.float64).view(np.uint64).reshape(len(ids), -1).T if len(ids) else ():
+                hashes = mix(hashes ^ words)
+        return np.asarray(hashes * self._world.having(kind, ids))
+
+    def _misbuilt(self, kind: type[Component], ids: Array) -> Array:
+        """Those whose body no longer fits this component, and those whose owner it changes."""
+        rows, world = self._table.rows, self._world
+        known, alive = rows["id"][ids & INDEX] == ids, world.directory.alive(ids)
+        if not alive.any():  # whatever they owned has gone with them
+            return np.asarray(ids[known])
+        having = ids[world.having(kind, ids)]
+        world.finite.fields(kind, having, world.read_columns(kind, having))
+        stale = known | (alive & (kind is not Model))
+        kept = ids[known & alive]
+        stale[known & alive] = self._settings(kind, kept) != rows["settings"][kept & INDEX, [*_BUILT_FROM].index(kind)]
+        if kind in (RigidBody, CharacterController) and stale.any():
+            members = self._table.members[world.hierarchy.parents[self._table.members] != 0]
+            owners, below = self._owners(members), rows["id"][members]
+            return np.concatenate([ids[stale], below[(owners != rows["owner"][members]) | np.isin(owners, ids[stale])]])
+        return np.asarray(ids[stale])
+
+    def _owners(self, indices: Array) -> Array:
+        world = self._world
+        owners, rows, at = world.directory.ids[indices], np.arange(len(indices)), indices
+        while len(rows):
+            ids = world.directory.ids[at]
+            found = world.having(RigidBody, ids) | world.having(CharacterController, ids)
+            owners[rows[found]] = ids[found]
+            at = np.where(found, 0, world.hierarchy.parents[at])
+            rows, at = rows[at != 0], at[at != 0]
+        return owners
+
+    def _reshaped(self, moved: Array) -> Array:
+        """The ids of those that have been scaled, given another owner, or moved within a compound."""
+        table, rows = self._table, self._table.rows
+        same = table.kernels.keep_scale(rows, moved, self._world.transforms.simulated.values)
+        if self._linked != self._world.hierarchy.revision:
+            same &= self._owners(moved) == rows["owner"][moved]
+        if np.count_nonzero(parts := same & (rows["role"][moved] == PART)):
+            same[parts] = (np.abs(self._relative(moved[parts]) - rows["matrix"][moved[parts]]) < 1e-3).all(axis=(1, 2))
+        return np.asarray(rows["id"][moved[~same]])
+
+    def _relative(self, parts: Array) -> Array:
+        matrices = self._world.transforms.simulated.values
+        own, above = matrices[parts].astype(np.float64), matrices[self._table.rows["owner"][parts] & INDEX]
+        own[:, :, 3] -= above[:, :, 3]
+        return np.asarray(math3d.normalized(above[:, :, :3].swapaxes(1, 2)) @ own)
+
+    def _with_compounds(self, ids: Array) -> Array:
+        """Adds the dynamic bodies that these were or will be parts of, and all those bodies' parts."""
+        rows, world, members = self._table.rows, self._world, self._table.members
+        old = ids[(rows["id"][ids & INDEX] == ids) & (rows["role"][ids & INDEX] == PART)]
+        owners = self._owners(ids[world.directory.alive(ids)] & INDEX)
+        ids = np.concatenate([ids, rows["owner"][old & INDEX], owners[self._roles(owners) == DYNAMIC]])
+        parts = members[rows["role"][members] == PART]
+        return np.union1d(ids, rows["id"][parts[np.isin(rows["owner"][parts], ids)]])
+
+    def _roles(self, owners: Array) -> Array:
+        world = self._world
+        types = np.where(world.having(RigidBody, owners), world.read_columns(RigidBody, owners)["type"], "static")
+        choices = [world.having(CharacterController, owners), types == "dynamic", types == "kinematic"]
+        return np.select(choices, [CHARACTER, DYNAMIC, KINEMATIC], STATIC)
+
+    def _rebuild(self, ids: Array, *, waking: bool = True) -> Array:
+        table, rows, world = self._table, self._table.rows, self._world
+        ids = self._with_compounds(ids)
+        old = ids[rows["id"][ids & INDEX] == ids] & INDEX
+        self._lost = np.setdiff1d(self._lost, ids)
+        ids = ids[np.any([world.having(kind, ids) for kind in (Collider, RigidBody, CharacterController)], axis=0)]
+        finite = self._finite(ids & INDEX) & self._finite(self._owners(ids & INDEX) & INDEX)
+        if not finite.all():
+            ids, self._lost = ids[finite], np.append(self._lost, ids[~finite])
+        indices = ids & INDEX
+        before = rows[indices]
+        kept = before["id"] == ids
+        table.wake_around(old if waking else NO_INDICES)
+        self._destroy(old)
+        if not len(ids):
+            table.recount()
+            table.moved.append(old)
+            return NO_INDICES
+        self._describe(ids)
+        for name in ("last_position", "last_rotation"):
+            rows[name][indices[kept]] = before[name][kept]
+        self._builder.build(indices)
+        table.measure(indices)
+        table.wake_around(indices if waking else NO_INDICES)
+        table.recount()
+        table.moved += [old, indices]
+        self._take_edits(indices, fresh=~kept)
+        grabbed = kept & (before["role"] == DYNAMIC) & (rows["role"][indices] == KINEMATIC)
+        self._stop(ids[grabbed], before["velocity"][grabbed])
+        return np.asarray(indices[~kept])
+
+    def _destroy(self, indices: Array) -> None:
+        table, rows = self._table, self._table.rows
+        bodies = np.concatenate([rows["body"][indices], rows["sensor"][indices]])
+        self._joints.release(rows["body"][indices])
+        for body in bodies[bodies >= 0].tolist():
+            table.backend.destroy(body)
+            table.solids.pop(body, None)
+        rows[indices] = np.zeros((), RECORD)
+        table.dynamic_bodies = np.setdiff1d(table.dynamic_bodies, bodies)
+
+    def _describe(self, ids: Array) -> None:
+        """Starts their rows."""
+        world, rows, indices = self._world, self._table.rows, ids & INDEX
+        owners = self._owners(indices)
+        roles, trigger = self._roles(owners), world.read_columns(Collider, ids)["trigger"]
+        carried = np.where((roles == DYNAMIC) & ~trigger, PART, np.minimum(roles, KINEMATIC))
+        rows["id"][indices], rows["owner"][indices] = ids, owners
+        rows["role"][indices] = np.where(owners == ids, roles, carried)
+        rows["body"][indices] = rows["sensor"][indices] = -1
+        rows["settings"][indices] = np.stack([self._settings(kind, ids) for kind in _BUILT_FROM], axis=1)
+        rows["jointed"][indices] = np.isin(ids, self._joints.members)
+        rows["scale"][indices] = self._take_poses(indices)
+        self._table.remember_poses(indices)
+        parts = indices[rows["role"][indices] == PART]
+        rows["matrix"][parts] = self._relative(parts)
+
+    def _take_poses(self, indices: Array) -> Array:
+        rows = self._table.rows
+        position, rotation, scale = math3d.decompose(self._world.transforms.simulated.values[indices])
+        rotation[rows["role"][indices] == CHARACTER] = UPRIGHT
+        rows["position"][indices], rows["rotation"][indices] = position, rotation
+        return scale
+
+    def _move(self, indices: Array) -> None:
+        table = self._table
+        indices, flat, shift = table.kernels.take_poses(table.rows, indices, self._world.transforms.simulated.values)
+        if flat:
+            self._take_poses(indices)
+        if len(indices):
+            table.wake_around(indices, shift)
+            table.place(indices)
+            table.wake(indices)
+            table.wake_around(indices)
+            table.moved.append(indices)
+
+    def _take_edits(self, indices: Array, fresh: Array | None = None) -> None:
+        """Takes the fields of `RigidBody` that a body can change in place. `fresh` is for bodies just built."""
+        table, rows = self._table, self._table.rows
+        rows["driven"][indices] = rows["role"][indices] == KINEMATIC
+        dynamic = rows["role"][indices] == DYNAMIC
+        indices = indices[dynamic]
+        values = self._world.read_columns(RigidBody, rows["id"][indices])
+        velocities, turning = _velocities_of(values), rows["inverse_inertia"][indices] > 0
+        if not turning.all():
+            rotations = rows["rotation"][indices]
+            velocities[:, 3:] = rotated(rotations, rotated(inverse(rotations), velocities[:, 3:]) * turning)
+        rows["velocity"][indices] = velocities
+        damping = tamed(np.stack([values["damping"], values["angular_damping"]], axis=1)).clip(0)
+        free = np.stack([np.char.find(values["lock_position"], axis) < 0 for axis in "xyz"], axis=1)
+        rows["damping"][indices], rows["free"][indices] = damping, free
+        rows["gravity_scale"][indices] = tamed(values["gravity_scale"])
+        rows["adjusted"][indices] = damping.any(axis=1) | ~free.all(axis=1) | (values["gravity_scale"] != 1)
+        asked = ~rows["asleep"][indices] if fresh is None else fresh[dynamic]
+        resting = values["sleeping"] & asked & rows["sleeps"][indices] & ~velocities.any(axis=1)
+        table.wake(indices[~resting])
+        table.send_velocities(indices)
+        rows["asleep"][indices[resting]] = True
+        for body in rows["body"][indices[resting]].tolist():
+            table.backend.set_asleep(body, True)
+
+    def _stop(self, ids: Array, velocities: Array) -> None:
+        """A body that is made kinematic does not drift on, unless the game has also given it a new velocity."""
+        same = np.isclose(_velocities_of(self._world.read_columns(RigidBody, ids)), velocities, atol=1e-6).all(axis=1)
+        still = np.zeros((same.sum(), 3))
+        self._world.write_columns(RigidBody, ids[same], {"velocity": still, "angular_velocity": still})
+
+
+def _velocities_of(values: dict[str, Array]) -> Array:
+    """(n, 6), from the fields of `RigidBody`."""
+    return tamed(np.concatenate([values["velocity"], np.radians(values["angular_velocity"])], axis=1))

@@ -1,0 +1,66 @@
+"""Rays, shape casts and overlaps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.ecs.entity import Entity
+from cinder.plugins.physics.backend import SENSORS
+from cinder.plugins.physics.geometry import Shape
+from cinder.plugins.physics.results import Hit, Hits
+from cinder.plugins.physics.sweeps import along, sweep
+from cinder.plugins.physics.table import Solid, Table
+from cinder.plugins.physics.vectors import Vector, plus
+
+_SHORT = 8  # stretches. So short a path is first looked at whole, since it is often clear
+
+
+class Filter(NamedTuple):
+    mask: int
+    ignored: frozenset[int]
+    triggers: bool
+
+    def accepts(self, solid: Solid) -> bool:
+        wanted = self.mask >> solid.layer & 1 and (self.triggers or not solid.sensor)
+        return bool(wanted) and solid.id not in self.ignored and solid.owner not in self.ignored
+
+
+def cast_rays(table: Table | None, origins: Array, ways: Array, limits: Array, wanted: Filter) -> Hits:
+    """`ways` are unit vectors."""
+    entities, normals, distances = np.zeros(len(origins), np.int64), np.zeros_like(origins), limits.copy()
+    if table is not None and len(rows := np.flatnonzero(limits > 0)):
+        solids, mask = table.solids, wanted.mask | SENSORS * wanted.triggers
+        ends = origins[rows] + ways[rows] * limits[rows, None]
+        bodies, fractions, normals[rows] = table.backend.rays(
+            origins[rows], ends, mask, lambda body: wanted.accepts(solids[body])
+        )
+        met, which = np.unique(bodies, return_inverse=True)
+        entities[rows] = np.array([solids[body].id if body >= 0 else 0 for body in met.tolist()])[which]
+        distances[rows] *= fractions
+    return Hits(entities, origins + ways * distances[:, None], normals, np.where(entities, distances, np.inf))
+
+
+def cast_shape(
+    table: Table, shape: Shape, origin: Vector, rotation: Vector, way: Vector, limit: float, wanted: Filter
+) -> Hit | None:
+    """Goes in stretches, since the box round a long slanting path would hold most of the world."""
+    travelled, stretch = 0.0, 2 * max(shape.size)
+    if limit < _SHORT * stretch and not any(map(wanted.accepts, along(table, shape, origin, plus(origin, way, limit)))):
+        return None
+    while True:
+        start, reach = plus(origin, way, travelled), min(stretch, limit - travelled)
+        solids = list(filter(wanted.accepts, along(table, shape, start, plus(start, way, reach))))
+        if found := sweep(table.backend, shape, start, rotation, way, reach, solids):
+            distance, (_, normal, point, body) = found
+            entity = Entity(table.world, table.solids[body].id)
+            return Hit(entity, np.array(point), np.array(normal), travelled + distance)
+        travelled, stretch = travelled + stretch, max(stretch, travelled / 8)
+        if travelled >= limit:
+            return None
+
+
+def overlapping(table: Table, shape: Shape, position: Vector, rotation: Vector, wanted: Filter) -> list[Entity]:
+    solids = filter(wanted.accepts, along(table, shape, position, position))
+    ids = {solid.id for solid in solids if table.backend.probe(shape, position, rotation, solid.body, 0.0)}
+    return [Entity(table.world, id) for id in sorted(ids)]

@@ -1,0 +1,287 @@
+"""The physics subsystem, which is all of physics that a game sees. Its library is imported with the first body."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cinder.assets.server import AssetServer
+from cinder.core import math3d
+from cinder.core.arrays import Array
+from cinder.core.clock import TICK
+from cinder.core.errors import suggest
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.ecs import fields
+from cinder.ecs.entity import Entity
+from cinder.ecs.values import Entities, as_ids
+from cinder.plugins.physics import libraries, queries
+from cinder.plugins.physics.character_controller import CharacterController
+from cinder.plugins.physics.components import Collider, RigidBody
+from cinder.plugins.physics.dynamics import kick
+from cinder.plugins.physics.exact_state import exact_state
+from cinder.plugins.physics.geometry import PRIMITIVES, Shape, shape_of
+from cinder.plugins.physics.layers import Layers
+from cinder.plugins.physics.outlines import draw_colliders
+from cinder.plugins.physics.results import Hit, Hits, PhysicsError
+from cinder.plugins.physics.simulation import Simulation
+from cinder.plugins.physics.table import DYNAMIC, Table
+from cinder.plugins.physics.vectors import UPRIGHT
+from cinder.scene.debug_draw import DebugDraw
+
+LayerNames = str | Iterable[str] | None
+_GRAVITY = (0.0, -9.81, 0.0)
+_FURTHEST = 1e5  # metres that a query goes
+
+
+def _named(**given: fields.Field) -> dict[str, fields.Field]:
+    for name, field in given.items():
+        field.label = name
+    return given
+
+
+_ARGUMENTS = _named(
+    **{name: fields.Vec3() for name in ("origin", "direction", "position", "point", "impulse", "force", "torque")},
+    **{"Physics.gravity": fields.Vec3()},
+    distance=fields.Float(min=0),
+    size=fields.Vec3(1.0, min=0, max=1e4),
+    rotation=fields.Quat(),
+)
+
+
+class Physics(Subsystem):
+    """`app.get(Physics)`, or `ctx.physics`.
+
+    Queries see the world as it is now. `layers` is one name or several, `ignore` is one entity or several, each with
+    the colliders that belong to its body, and `triggers` lets a query find those too.
+    """
+
+    id = "physics"
+
+    def __init__(self) -> None:
+        self.debug_draw = False
+        """Whether colliders are drawn as lines."""
+        self._gravity = _GRAVITY
+        self._simulation: Simulation | None = None
+
+    def init(self, context: SubsystemContext) -> None:
+        from cinder.ecs.world import World  # imports numba, which checking a project does without
+
+        self._context = context
+        self._world = context.get(World)
+        self._layers = Layers(context.config)
+        self.gravity = context.config.get("gravity", self._gravity)
+        self.debug_draw = context.config.get("debug_draw", False)
+        self._synced()  # so that the first tick knows where things stood before the game moved them
+
+    def shutdown(self) -> None:
+        if self._simulation is not None:
+            self._simulation.table.backend.close()
+            self._simulation = None
+
+    @property
+    def gravity(self) -> Sequence[float]:
+        """Metres per second squared."""
+        return self._gravity
+
+    @gravity.setter
+    def gravity(self, gravity: Sequence[float] | Array) -> None:
+        _one("Physics.gravity", gravity)
+        was, self._gravity = self._gravity, (float(gravity[0]), float(gravity[1]), float(gravity[2]))
+        if self._simulation is not None and was != self._gravity:
+            self._simulation.table.wake(self._simulation.table.dynamic)
+            self._simulation.table.backend.set_gravity(self._gravity)
+
+    def add_impulse(self, entities: Entities, impulse: ArrayLike, *, point: ArrayLike | None = None) -> None:
+        """Changes the velocity at once, by newton seconds at a point in the world or else at the centre of mass."""
+        self._kick(entities, "impulse", impulse, point, 1.0)
+
+    def add_force(self, entities: Entities, force: ArrayLike, *, point: ArrayLike | None = None) -> None:
+        """Newtons, for the length of one tick. Call it on each tick that the force lasts."""
+        self._kick(entities, "force", force, point, TICK)
+
+    def add_torque(self, entities: Entities, torque: ArrayLike) -> None:
+        """Newton metres about the world's axes, for the length of one tick."""
+        self._kick(entities, "torque", torque, None, TICK)
+
+    def raycast(
+        self,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        distance: float = 1000.0,
+        *,
+        layers: LayerNames = None,
+        ignore: Entities | None = None,
+        triggers: bool = False,
+    ) -> Hit | None:
+        """The first thing on a ray. A ray does not meet a convex collider that it starts in."""
+        ray = _one("origin", origin), _one("direction", direction), _one("distance", distance)
+        hits = self.raycast_many(*ray, layers=layers, ignore=ignore, triggers=triggers)
+        if not hits.entities[0]:
+            return None
+        entity = Entity(self._world, int(hits.entities[0]))
+        return Hit(entity, hits.points[0], hits.normals[0], float(hits.distances[0]))
+
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        distance: ArrayLike = 1000.0,
+        *,
+        layers: LayerNames = None,
+        ignore: Entities | None = None,
+        triggers: bool = False,
+    ) -> Hits:
+        """Any number of rays. Each of the first three arguments is one value, or one for each ray."""
+        starts, ways, limits = _rows(origin=origins, direction=directions, distance=distance)
+        wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
+        table = simulation.table if simulation else None
+        return queries.cast_rays(table, starts, _units(ways), np.minimum(limits, _FURTHEST), wanted)
+
+    def shape_cast(
+        self,
+        shape: str,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        distance: float = 1000.0,
+        *,
+        size: ArrayLike = 1.0,
+        rotation: ArrayLike = UPRIGHT,
+        layers: LayerNames = None,
+        ignore: Entities | None = None,
+        triggers: bool = False,
+    ) -> Hit | None:
+        """The first thing that a box, sphere, capsule or cylinder, sized like a `Collider`, meets as it moves."""
+        placed = _shape(shape, size), _one("origin", origin).tolist(), _one("rotation", rotation).tolist()
+        way, limit = _unit(*_one("direction", direction).tolist()), min(float(_one("distance", distance)), _FURTHEST)
+        wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
+        return queries.cast_shape(simulation.table, *placed, way, limit, wanted) if simulation else None
+
+    def overlap(
+        self,
+        shape: str,
+        position: ArrayLike,
+        *,
+        size: ArrayLike = 1.0,
+        rotation: ArrayLike = UPRIGHT,
+        layers: LayerNames = None,
+        ignore: Entities | None = None,
+        triggers: bool = False,
+    ) -> list[Entity]:
+        """Everything that a box, sphere, capsule or cylinder, sized like a `Collider`, touches, in order of id."""
+        placed = _shape(shape, size), _one("position", position).tolist(), _one("rotation", rotation).tolist()
+        wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
+        return queries.overlapping(simulation.table, *placed, wanted) if simulation else []
+
+    def touching(self, entity: SupportsIndex) -> list[Entity]:
+        """The entities with which this one has had an enter event and no exit yet, in order of id."""
+        id, simulation = self._world.entity(entity).id, self._synced()
+        found = [Entity(self._world, other) for other in simulation.contacts.touching(id)] if simulation else []
+        return [other for other in found if other.alive]
+
+    def exact_state(self) -> Array:
+        """For a save."""
+        return exact_state(simulation.table) if (simulation := self._synced()) else np.zeros(0, np.int64)
+
+    def resume(self, gravity: Sequence[float] | None, state: Array, ids: Array) -> None:
+        """Starts afresh on a world that has been loaded, so that nothing of the one before it is felt."""
+        self.shutdown()
+        self.gravity = self._context.config.get("gravity", _GRAVITY) if gravity is None else gravity
+        moves = any(self._world.matching((kind,)) for kind in (RigidBody, CharacterController))
+        if moves and (simulation := self._started()):  # or else nothing needs to know where things stood
+            simulation.resume(state, ids)
+
+    @property
+    def changed_gravity(self) -> Sequence[float] | None:
+        """None while it is the project's, so that an update which changes that reaches old saves."""
+        return None if self._gravity == tuple(self._context.config.get("gravity", _GRAVITY)) else self._gravity
+
+    def _filter(self, layers: LayerNames, ignore: Entities | None, triggers: bool) -> queries.Filter:
+        ignored = frozenset(() if ignore is None else as_ids(ignore).tolist())
+        return queries.Filter(self._layers.mask(layers), ignored, bool(triggers))
+
+    def _kick(self, entities: Entities, name: str, vectors: Any, points: Any, seconds: float) -> None:
+        indices, simulation = self._world.directory.indices(as_ids(entities)), self._synced()
+        if not len(indices):
+            return
+        dynamic = simulation.table.rows["role"][indices] == DYNAMIC if simulation else np.zeros(len(indices), bool)
+        if simulation is None or not dynamic.all():
+            raise PhysicsError(
+                f"{self._world.entity_at(indices[~dynamic][0])} has no dynamic RigidBody to take a {name}"
+            )
+        vectors, *at = _rows(len(indices), **{name: vectors}, **{} if points is None else {"point": points})
+        linear, angular = (0 * vectors, vectors) if name == "torque" else (vectors, 0 * vectors)
+        if at:
+            angular = np.cross(at[0] - simulation.table.centers(indices), linear)
+        kick(simulation.table, indices, linear * seconds, angular * seconds)
+
+    def _started(self) -> Simulation | None:
+        world = self._world
+        if self._simulation is None and any(world.matching((k,)) for k in (RigidBody, Collider, CharacterController)):
+            backend = libraries.open_backend(libraries.chosen(self._context.config), self._context.log.once)
+            table = Table(world, backend, self._layers, self._context.log)
+            table.backend.set_gravity(self._gravity)
+            self._simulation = Simulation(table, self._context.get(AssetServer))
+        return self._simulation
+
+    def _synced(self) -> Simulation | None:
+        if simulation := self._started():
+            simulation.sync()
+        return simulation
+
+    def _step(self) -> list[object]:
+        """Returns the tick's events."""
+        if not (simulation := self._started()):
+            return []
+        events = simulation.step(self._gravity)
+        if self.debug_draw:
+            draw_colliders(simulation.table, self._context.get(DebugDraw))
+        return events
+
+
+def _one(name: str, value: Any) -> Array:
+    field = _ARGUMENTS[name]
+    array = field.coerce(_FURTHEST if name == "distance" and _is_infinity(value) else value)
+    if array.shape != field.shape:
+        raise field.wrong_type(value)
+    return array.astype(np.float64)
+
+
+def _is_infinity(value: Any) -> bool:
+    return value == np.inf if isinstance(value, float) else np.array_equal(value, np.inf)
+
+
+def _rows(count: int | None = None, /, **given: Any) -> list[Array]:
+    """Arguments that are each one value or one for each row, with a row each."""
+    arrays = [_ARGUMENTS[name].coerce(value).reshape(-1, *_ARGUMENTS[name].shape) for name, value in given.items()]
+    counts = {len(array) for array in arrays} - {1} | ({count} if count else set())
+    if len(counts) > 1:
+        raise PhysicsError(f"physics was given arrays of different lengths: {sorted(counts)}")
+    return [np.broadcast_to(a, (max(counts, default=1), *a.shape[1:])).astype(np.float64) for a in arrays]
+
+
+def _units(directions: Array) -> Array:
+    if not directions.any(axis=-1).all():
+        raise PhysicsError("`direction` is zero, which points nowhere")
+    return math3d.normalized(directions)
+
+
+def _unit(x: float, y: float, z: float) -> list[float]:
+    """`_units` for one direction, at a fraction of its cost."""
+    size = math.sqrt(x * x + y * y + z * z)
+    return [x / size, y / size, z / size] if size else list(_units(np.zeros(3)))
+
+
+def _shape(kind: str, size: ArrayLike) -> Shape:
+    if kind not in PRIMITIVES:
+        raise PhysicsError(f"a query cannot use the shape `{kind}`; {suggest(str(kind), PRIMITIVES)}")
+    return (_usual_shape if isinstance(size, float) else _sized_shape)(kind, size)
+
+
+def _sized_shape(kind: str, size: Any) -> Shape:
+    return shape_of(kind, _one("size", size).round(3).tolist())
+
+
+_usual_shape = lru_cache(64)(_sized_shape)

@@ -1,0 +1,233 @@
+"""What physics knows about each entity, and the few things that every part of it does with that."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from cinder.core import math3d
+from cinder.core.arrays import Array, grown
+from cinder.core.log import Log
+from cinder.ecs.directory import INDEX
+from cinder.ecs.transform import Transform
+from cinder.ecs.values import sorted_set
+from cinder.plugins.physics.backend import Backend, BodySpec
+from cinder.plugins.physics.layers import Layers
+from cinder.plugins.physics.vectors import Vector, inverse, product, rotated
+
+if TYPE_CHECKING:
+    from cinder.ecs.world import World
+
+NO_INDICES = np.zeros(0, np.int64)
+TELEPORT = 2.0
+"""Metres. What a game moves further in one tick has jumped there, and carries and pushes nothing."""
+FAR = 1e9
+"""Metres. A transform with a larger number in it counts as not finite."""
+_WAKING_GAP = 0.05
+_BOUNDS_SLACK = 0.5  # metres: more than a backend pads its bounds by
+_MOST_SIFTED = 2000  # comparing a body with more others than this takes longer than asking the backend
+
+ABSENT, STATIC, KINEMATIC, DYNAMIC, CHARACTER, PART = range(6)
+"""An entity's role. A PART's collider belongs to the dynamic body above it."""
+
+RECORD = np.dtype(
+    [
+        ("id", np.int64),
+        ("role", np.int64),
+        ("owner", np.int64),  # the nearest entity at or above it with a RigidBody or a CharacterController, or itself
+        ("lead", np.int64),  # the entity whose component gives the layer and the events, and counts what it touches
+        ("body", np.int64),  # in the backend; -1 for none
+        ("sensor", np.int64),
+        ("spec", np.int64),  # positions in `Table.specs`
+        ("sensor_spec", np.int64),
+        ("settings", np.uint64, 4),  # for each component, a hash of the fields that the body was built from
+        ("matrix", np.float64, (3, 4)),  # of a PART, in its owner's space
+        ("scale", np.float64, 3),
+        ("position", np.float64, 3),  # of the entity, in the world
+        ("rotation", np.float64, 4),
+        ("last_position", np.float64, 3),  # when the last tick ended
+        ("last_rotation", np.float64, 4),
+        ("velocity", np.float64, 6),  # linear, and angular in radians
+        ("center", np.float64, 3),  # of the backend's body, in metres along the entity's axes
+        ("inverse_inertia", np.float64, 3),
+        ("mass", np.float64),
+        ("core", np.float64),
+        ("reach", np.float64),
+        ("extent", np.float64),  # the furthest from `position` that its bounds reach along an axis, however it turns
+        ("damping", np.float64, 2),
+        ("gravity_scale", np.float64),
+        ("free", np.uint8, 3),  # 1 for each of the world's axes that it may move along
+        ("adjusted", np.bool_),  # whether any of the last three differs from what the backend does
+        ("driven", np.bool_),  # whether it may be a kinematic body with a velocity
+        ("off_center", np.bool_),
+        ("solid", np.bool_),
+        ("events", np.bool_),
+        ("jointed", np.bool_),
+        ("sleeps", np.bool_),
+        ("asleep", np.bool_),
+    ],
+    align=True,
+)
+
+
+class Solid(NamedTuple):
+    """A backend's body that has a shape."""
+
+    body: int
+    id: int
+    owner: int
+    role: int
+    layer: int
+    sensor: bool
+
+
+class Table:
+    """`rows` is by entity index, and the methods take arrays of indices."""
+
+    def __init__(self, world: "World", backend: Backend, layers: Layers, log: Log) -> None:
+        from cinder.plugins.physics import kernels  # imports numba, which checking a project does without
+
+        self.kernels = kernels
+        self.world = world
+        self.backend = backend
+        self.layers = layers
+        self.log = log
+        self.rows = np.zeros(0, RECORD)
+        self.solids: dict[int, Solid] = {}
+        self.specs: dict[BodySpec, int] = {}
+        self.members = self.dynamic = self.characters = self.kinematic = self.watching = NO_INDICES
+        self.dynamic_bodies = NO_INDICES
+        self.moved: list[Array] = []
+        """What has been moved, made or removed since the last tick ended."""
+        self._holders = NO_INDICES  # by body: its entity's index
+        self._marks = np.zeros(0, bool)
+
+    def reserve(self, end: int) -> None:
+        if end > len(self.rows):
+            self.rows, self._marks = grown(self.rows, end), grown(self._marks, end)
+
+    def measure(self, indices: Array) -> None:
+        """For bodies that have just been made."""
+        for name in ("body", "sensor"):
+            own = indices[self.rows[name][indices] >= 0]
+            if len(bodies := self.rows[name][own]):
+                self._holders = grown(self._holders, bodies.max() + 1)
+                self._holders[bodies] = own
+                bounds = np.array(list(map(self.backend.bounds, bodies.tolist())))
+                corners = np.abs(bounds - self.rows["position"][own, None]).max(axis=1)
+                # A backend may bound a turned shape by turning the box round it.
+                extents = np.sqrt(3) * np.linalg.norm(corners, axis=1)
+                self.rows["extent"][own] = np.maximum(self.rows["extent"][own], extents)
+
+    def among(self, indices: Array, others: Array) -> Array:
+        """`np.isin`, for `others` that have rows."""
+        return np.asarray(self.kernels.among(indices, others, self._marks))
+
+    def recount(self) -> None:
+        self.members = np.flatnonzero(self.rows["id"])
+        roles, solid = self.rows["role"][self.members], self.rows["solid"][self.members]
+        self.dynamic, self.characters = self.members[roles == DYNAMIC], self.members[roles == CHARACTER]
+        self.kinematic = self.members[roles == KINEMATIC]
+        self.dynamic_bodies = self.rows["body"][self.members[solid & (roles == DYNAMIC)]]
+        self.watching = self.members[self.rows["events"][self.members] | (self.rows["sensor"][self.members] >= 0)]
+
+    def all_moved(self) -> Array:
+        if len(self.moved) != 1:
+            self.moved = [sorted_set(np.concatenate(self.moved)) if self.moved else NO_INDICES]
+        return self.moved[0]
+
+    def remember_poses(self, indices: Array) -> None:
+        self.kernels.remember_poses(self.rows, indices)
+
+    def bodies_of(self, indices: Array, *, sensors: bool = False) -> Array:
+        """Those of their bodies that have a shape."""
+        return np.asarray(self.kernels.bodies_of(self.rows, indices, True, sensors))
+
+    def watchers_of(self, indices: Array) -> Array:
+        """Their sensors, and those of their bodies that send events."""
+        return np.asarray(self.kernels.bodies_of(self.rows, indices, False, True))
+
+    def within(self, low: Vector, high: Vector, margin: float) -> list[Solid]:
+        """What may reach into a box."""
+        low = (low[0] - margin, low[1] - margin, low[2] - margin)
+        high = (high[0] + margin, high[1] + margin, high[2] + margin)
+        return list(filter(None, map(self.solids.get, self.backend.near(low, high))))
+
+    def neighbours(
+        self, first: Array, second: Array, margin: float, shift: float = 0.0
+    ) -> Iterator[tuple[Solid, Solid]]:
+        """The pairs of bodies, one from each list, that may be this close. It costs a call for each of the fewer.
+
+        `shift` is how far the backend may still have any of them from where the table does.
+        """
+        swap = len(second) < len(first)
+        few, many = (second, first) if swap else (first, second)
+        if len(few) and len(many) <= _MOST_SIFTED:
+            few = self.kernels.near_any(self.rows, self._holders, few, many, margin + shift + _BOUNDS_SLACK)
+        if not len(few):
+            return
+        wanted = np.zeros(len(self._holders), bool)
+        wanted[many] = True
+        for body in few.tolist():
+            for other in self.within(*self.backend.bounds(body), margin):
+                if wanted[other.body] and other.body != body:
+                    yield (other, self.solids[body]) if swap else (self.solids[body], other)
+
+    def wake(self, indices: Array) -> None:
+        if not len(indices := indices[self.rows["sleeps"][indices]]):
+            return
+        self.rows["asleep"][indices] = False
+        for body in self.rows["body"][indices].tolist():
+            self.backend.set_asleep(body, False)
+
+    def wake_around(self, indices: Array, shift: float = 0.0) -> None:
+        pairs = self.neighbours(self.bodies_of(indices), self.dynamic_bodies, _WAKING_GAP, shift)
+        if found := sorted({other.id for _, other in pairs}):
+            self.wake(np.array(found) & INDEX)
+
+    def centers(self, indices: Array, position: str = "position", rotation: str = "rotation") -> Array:
+        centers: Array = self.rows[position][indices]
+        if (off := self.rows["off_center"][indices]).any():
+            centers[off] += rotated(self.rows[rotation][indices[off]], self.rows["center"][indices[off]])
+        return centers
+
+    def place(self, indices: Array) -> None:
+        """Puts their bodies where the table says."""
+        bodies, poses, dynamic = self.kernels.placements(self.rows, indices)
+        self.place_each(bodies, poses[:, :3], poses[:, 3:])
+        if len(dynamic):
+            self.send_velocities(dynamic)
+
+    def place_sensors(self, indices: Array) -> None:
+        if len(sensing := indices[self.rows["sensor"][indices] >= 0]):
+            self.place_each(*(self.rows[name][sensing] for name in ("sensor", "position", "rotation")))
+
+    def place_each(self, bodies: Array, positions: Array, rotations: Array) -> None:
+        for body, position, rotation in zip(bodies.tolist(), positions.tolist(), rotations.tolist(), strict=True):
+            self.backend.place(body, position, rotation)
+
+    def send_velocities(self, indices: Array, velocities: Array | None = None) -> None:
+        velocities = self.rows["velocity"][indices] if velocities is None else velocities
+        for body, velocity in zip(self.rows["body"][indices].tolist(), velocities.tolist(), strict=True):
+            self.backend.set_velocity(body, velocity[:3], velocity[3:])
+
+    def write_transforms(self, indices: Array, positions: Array, rotations: Array | None) -> None:
+        """Gives entities these world poses. Parents go first, since a local transform depends on theirs."""
+        world, parents = self.world, self.world.hierarchy.parents
+        depth, ancestors = np.zeros(len(indices), np.int64), parents[indices]
+        nested = np.count_nonzero(ancestors)
+        while np.count_nonzero(ancestors):
+            depth += ancestors != 0
+            ancestors = parents[ancestors]
+        for level in np.flatnonzero(np.bincount(depth)).tolist() if nested else [0]:
+            rows = np.flatnonzero(depth == level) if nested else slice(None)
+            values = {"position": positions[rows]} | ({} if rotations is None else {"rotation": rotations[rows]})
+            if level:
+                distinct, which = np.unique(parents[indices[rows]], return_inverse=True)
+                above = np.nan_to_num(world.transforms.simulated.values[distinct].astype(np.float64))
+                undo = np.linalg.pinv(above[:, :, :3])[which]
+                values["position"] = (undo @ (values["position"] - above[which, :, 3])[..., None])[..., 0]
+                if rotations is not None:
+                    values["rotation"] = product(inverse(math3d.decompose(above)[1])[which], values["rotation"])
+            world.write_columns(Transform, self.rows["id"][indices[rows]], values)
+            world.transforms.update()

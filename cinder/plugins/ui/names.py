@@ -1,0 +1,134 @@
+"""The names in a UI's expressions: their types when it is compiled, and their values while it runs."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from cinder.core.errors import suggest
+from cinder.ecs import fields
+from cinder.ecs.component import Component, Record, Registry, Resource, fields_of
+from cinder.ecs.world import World
+from cinder.manifest.functions import Kind, kind_of
+
+T = TypeVar("T")
+
+
+class Absent(Exception):
+    """An expression named an entity that does not exist now, or that lacks the component."""
+
+
+class Place(NamedTuple):
+    """`entity.Component.field`, or `Resource.field` with no entity."""
+
+    entity: str | None
+    kind: type[Record]
+    field: fields.Field
+
+    @property
+    def value_kind(self) -> Kind | None:
+        return None if isinstance(self.field, fields.Entity) else kind_of(plain(self.field.default))
+
+    def read(self, world: World) -> Any:
+        """By way of the shortest decimal, so that a float32 that was set to 0.1 equals 0.1."""
+        value = getattr(self.record(world), self.field.name)
+        if self.field.dtype == np.float32:
+            value = np.asarray(value, np.float32).astype(str).astype(float)
+        return plain(value)
+
+    def record(self, world: World) -> Any:
+        if self.entity is None:
+            return world.resource(self.kind)  # type: ignore[type-var]
+        assert issubclass(self.kind, Component)
+        if world.names.find(self.entity) is None or self.kind not in (entity := world.entity(self.entity)):
+            raise Absent(f"no entity called `{self.entity}` has a {self.kind.__name__}")
+        return entity[self.kind]
+
+
+def place_of(name: str, registry: Registry) -> Place | None:
+    *owners, last = name.split(".")
+    kind = registry.get(owners[-1]) if 1 <= len(owners) <= 2 else None
+    if kind and issubclass(kind, Component if owners[1:] else Resource) and last in fields_of(kind):
+        return Place(owners[0] if owners[1:] else None, kind, fields_of(kind)[last])
+    return None
+
+
+def plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+class Names(Mapping[str, Kind]):
+    """Any entity's name passes, since a UI outlives scenes."""
+
+    def __init__(self, kinds: Mapping[str, Kind], registry: Registry) -> None:
+        self._kinds = kinds
+        self._registry = registry
+
+    def __getitem__(self, name: str) -> Kind:
+        place = place_of(name, self._registry)
+        kind = self._kinds.get(name) or (place and place.value_kind)
+        if kind is None:
+            raise KeyError(name)
+        return kind
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kinds)
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    def hint(self, name: str) -> str:
+        entity = name.partition(".")[0]
+        known = [*self._kinds]
+        for kind in self._registry:
+            if issubclass(kind, Resource) or (issubclass(kind, Component) and name.count(".") > 1):
+                owner = kind.__name__ if issubclass(kind, Resource) else f"{entity}.{kind.__name__}"
+                known += [f"{owner}.{field}" for field in fields_of(kind)]
+        nearest = suggest(name, known)
+        general = "names look like `state`, `settings.fog`, `ui.page`, `Score.points` or `player.Health.current`"
+        return nearest if nearest.endswith("?") else general
+
+
+class _Reads(dict[Any, Any]):
+    """Fetches each value when it is first asked for, and so ends up as a list of what was needed."""
+
+    def __init__(self, read: Callable[[Any], Any]) -> None:
+        self._read = read
+
+    def __missing__(self, name: Any) -> Any:
+        self[name] = value = self._read(name)
+        return value
+
+
+class Memo(Generic[T]):
+    """Works something out from live values, and again only when one of those that it read has changed."""
+
+    def __init__(self, read: Callable[[Any], Any], work: Callable[[Mapping[Any, Any]], T]) -> None:
+        self._read = read
+        self._work = work
+        self._last: tuple[_Reads, list[Any], T] | None = None
+
+    def __call__(self) -> T:
+        if self._last is None or not self._holds(*self._last[:2]):
+            absent = []
+
+            def read(name: Any) -> Any:
+                try:
+                    return self._read(name)
+                except Absent:
+                    absent.append(name)
+                    raise
+
+            reads = _Reads(read)
+            self._last = (reads, absent, self._work(reads))
+        return self._last[2]
+
+    def _holds(self, reads: _Reads, absent: list[Any]) -> bool:
+        then = [*reads.items(), *((name, Absent) for name in absent)]
+        return all(self._now(name) == value for name, value in then)
+
+    def _now(self, name: Any) -> Any:
+        try:
+            return self._read(name)
+        except Absent:
+            return Absent

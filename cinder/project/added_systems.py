@@ -1,0 +1,69 @@
+"""Systems that a program adds to a running App. Each is one more entry of the project's schedule."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cinder.ecs.component import Record, Registry
+from cinder.ecs.schedule import compile_schedule
+from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError, Report
+from cinder.manifest.dictionary import DictionaryDocument
+from cinder.manifest.expression import kinds_of
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.schema import check_schema
+from cinder.project.compiler import Project
+from cinder.project.state_rules import compile_states
+
+
+@dataclass(frozen=True)
+class AddedSystem:
+    name: str
+    function: Callable[..., Any]
+    keys: Mapping[str, Any]
+
+
+def with_systems(project: Project, added: list[AddedSystem], known: Registry, report: Report) -> Project:
+    """The project with these in its schedule. `known` has the world's classes. Raises `ManifestError`."""
+    base = project.manifests["schedule"]
+    if not added or base is None:
+        return project
+    names = set(base.data.get("systems", ()))
+    entries = {each.name: {**each.keys, "run": "python:function"} for each in added}
+    document = DictionaryDocument("add_system", {"systems": entries})
+    for each in added:
+        where = document.locate(("systems", each.name))
+        if each.name in names:
+            report.add(Diagnostic(Code.DUPLICATE, f"a system is already called `{each.name}`", where, "pass `name=`"))
+        if "run" in each.keys:
+            report.add(Diagnostic(Code.CONFLICT, "`add_system` takes the function itself, and no `run`", where))
+        names.add(each.name)
+    if report.count("error"):
+        raise ManifestError(*report)
+    manifest = Manifest([*base.layers, document], report, base.root)
+    check_schema(manifest, "schedule")
+    compile_states(project.manifest, manifest, project.input_map)
+    schedule = compile_schedule(
+        manifest,
+        _registry(project, added, known),
+        project.code,
+        kinds_of(project.settings.variables),
+        [*project.subsystems, *project.config],
+        functions={each.name: each.function for each in added},
+    )
+    report.raise_errors()
+    return replace(project, schedule=schedule)
+
+
+def _registry(project: Project, added: list[AddedSystem], known: Registry) -> Registry:
+    """A script's classes are found through the world, the functions' annotations, or the modules that define them."""
+    kinds: dict[str, type[Record]] = {}
+    words: list[str] = []
+    for each in added:
+        parameters = inspect.signature(each.function).parameters.values() if callable(each.function) else ()
+        hints = [hint for own in parameters for hint in getattr(own.annotation, "__args__", [own.annotation])]
+        kinds |= {hint.__name__: hint for hint in hints if inspect.isclass(hint) and issubclass(hint, Record)}
+        words += re.findall(r"\w+", f"{each.keys.get('query', '')} {each.keys.get('access', '')}")
+    kinds |= {kind.__name__: kind for kind in [*known, *project.registry]}
+    return Registry(kinds.values()).with_imported(words)

@@ -1,0 +1,196 @@
+"""Writes the WGSL around a pass's shader: its bindings (group 1), its constants and its entry points."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
+from cinder.gfx.wgsl import Generated, Line, ShaderFiles, builtin, declared_names
+from cinder.manifest.diagnostics import Location
+from cinder.plugins.particles import gpu_data as particle_data
+from cinder.render.execute.uniforms import MAX_CASCADES, SHARED_WGSL, declarations
+from cinder.render.execute.variant import STANDARD, Variant
+from cinder.render.graph.pipeline import PassDecl
+from cinder.render.graph.plan import Binding, Step
+
+WORKGROUP = {1: (64, 1, 1), 2: (8, 8, 1), 3: (8, 8, 1)}
+"""By the number of axes that the threads have."""
+_HALF_MAX = 65504.0
+_LIGHTING_DEFAULTS = {"SOFT_SHADOWS": False, "FOG": False, "SUNS": 2, "SUN_SHADOWS": True}  # any pass can include it
+
+
+def params_struct(declared: PassDecl) -> Struct:
+    return Struct("CinderParams", {name: float_type(value.kind.width) for name, value in declared.params.items()})
+
+
+def pass_bindings(step: Step, features: Collection[str]) -> list[tuple[str, dict[str, Any]]]:
+    """Each declaration with its layout entry: `params` if there are any, then the step's resources."""
+    declared = step.declared
+    stages = (
+        "COMPUTE" if declared.type == "compute" else "VERTEX|FRAGMENT" if "vertex" in declared.hooks else "FRAGMENT"
+    )
+    found: list[tuple[str, dict[str, Any]]] = []
+    found += [("var<uniform> params: CinderParams", {"buffer": {}})] if declared.params else []
+    found += [_binding(binding, features) for binding in step.bindings]
+    return [(text, {"visibility": stages, **entry}) for text, entry in found]
+
+
+def storage_dimension(spec: TextureSpec) -> str:
+    return "2d" if spec.dimension == "2d" else "2d-array"
+
+
+def _binding(binding: Binding, features: Collection[str]) -> tuple[str, dict[str, Any]]:
+    name, _, spec, writable = binding
+    if isinstance(spec, BufferSpec):
+        if writable:
+            return f"var<storage, read_write> {name}: array<{spec.element}>", {"buffer": {"type": "storage"}}
+        return f"var<storage> {name}: array<{spec.plain_element}>", {"buffer": {"type": "read-only-storage"}}
+    if writable:
+        dimension = storage_dimension(spec)
+        entry = {"access": "write-only", "format": spec.format, "view_dimension": dimension}
+        return f"var {name}: texture_storage_{dimension.replace('-', '_')}<{spec.format}, write>", {
+            "storage_texture": entry
+        }
+    shape = "multisampled_" * (spec.samples > 1) + spec.dimension.replace("-", "_")
+    filters = spec.samples == 1 and ("32" not in spec.format or "float32-filterable" in features)
+    samples = (
+        "depth" if spec.is_depth else "uint" if spec.scalar == "u32" else "float" if filters else "unfilterable-float"
+    )
+    kind = f"texture_depth_{shape}" if spec.is_depth else f"texture_{shape}<{spec.scalar}>"
+    layout = {"sample_type": samples, "view_dimension": spec.dimension, "multisampled": spec.samples > 1}
+    return f"var {name}: {kind}", {"texture": layout}
+
+
+def thread_counts(step: Step) -> tuple[int, ...]:
+    if step.choice.threads or step.declared.per_particle:
+        return step.choice.threads or (1,)
+    spec = next(each.spec for each in step.bindings if each.writable and isinstance(each.spec, TextureSpec))
+    return spec.width, spec.height, spec.layers
+
+
+def has_fragment(step: Step, variant: Variant | None) -> bool:
+    return variant is None or bool(step.colors) or variant.alpha == "mask" or _filters_depth(step, variant)
+
+
+def _filters_depth(step: Step, variant: Variant) -> bool:
+    """A game's shader may `discard`, and so decide the depth even when no colour is wanted."""
+    return bool(variant.shader) or ("discard" in step.declared.words and "fragment" in step.declared.hooks)
+
+
+def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
+    """Which parts of a mesh's vertices the shader reads. A game's own shader may read any."""
+    own = bool(variant.shader) or (not step.declared.builtin and step.declared.shader is not None)
+    return {
+        "normals": own or has_fragment(step, variant),
+        "uvs": own or bool(variant.textures),
+        "tangents": own or "normal" in dict(variant.textures),
+        "colored": variant.colored,
+    }
+
+
+def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: Collection[str]) -> list[Line]:
+    """The whole shader. `variant` is None but for a geometry pass."""
+    declared = step.declared
+    defines: dict[str, Any] = dict(step.choice.defines) | {f"has.{each.name}": True for each in step.bindings}
+    defines = _LIGHTING_DEFAULTS | defines
+    defines["has.params"] = bool(declared.params)
+    own = "".join(_constant(name, value) for name, value in step.choice.defines if not isinstance(value, str))
+    for name, _, spec, _ in step.bindings:
+        if name == "sun_shadows" and isinstance(spec, TextureSpec):
+            own += _constant("cinder_cascades", min(spec.layers, MAX_CASCADES))
+            defines["has.one_cascade"] = spec.layers == 1
+    if declared.type == "overlay" and declared.shader:  # it declares its own bindings and entry points
+        return files.assemble([Generated(own, declared.origin), declared.shader], defines)
+    own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
+    parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
+    if variant is not None:
+        defines |= {f"mesh.{part}": used for part, used in vertex_parts(step, variant).items()}
+        defines |= variant.defines() | {
+            "mesh.shaded": has_fragment(step, variant),
+            "mesh.wireframe": declared.wireframe,
+            "mesh.adjusted": "vertex" in declared.hooks,
+        }
+        # Last frame's positions double the vertex work. The built-in passes need them only for `motion`.
+        moving = not declared.builtin or any(color.name == "motion" for color in step.colors)
+        defines["mesh.moving"] = moving and "previous_position" in declared.words
+        parts += [Generated(STANDARD.wgsl + declarations(2, variant.bindings())), builtin("geometry.wgsl")]
+        if variant.shader:
+            hooks = declared_names(files.outline(variant.shader))
+            defines |= {"look.surface": "surface" in hooks, "look.displace": "displace" in hooks}
+            struct = variant.params_struct.wgsl if variant.params else ""
+            parts += [Generated(struct, Location(variant.shader)), variant.shader]
+    elif declared.type == "fullscreen":
+        parts.append(builtin("fullscreen.wgsl"))
+    elif declared.per_particle:
+        parts.append(Generated(particle_data.wgsl(declared.type == "compute")))
+        parts += [builtin("particle_sprite.wgsl")] * (declared.type == "particles")
+    parts += [declared.shader] if declared.shader else []
+    if declared.type == "compute":
+        parts += _compute_entry(step, hook_location(declared.shader, "compute", files) or declared.origin)
+    elif has_fragment(step, variant):
+        parts += _fragment_entry(step, variant, hook_location(declared.shader, "fragment", files) or declared.origin)
+    elif len(step.targets) > 1:
+        parts.append(Generated(_targets_struct(step), declared.origin))
+    return files.assemble(parts, defines)
+
+
+def hook_location(shader: Path | None, hook: str, files: ShaderFiles) -> Location | None:
+    lines = files.lines(shader) if shader else []
+    found = (line.origin for line in lines if re.search(rf"\bfn\s+(?:{hook})\b", line.code))
+    return next(found, Location(shader) if shader else None)
+
+
+def _constant(name: str, value: bool | float) -> str:
+    """A whole number has no point, so that WGSL takes it as any type of number."""
+    whole = isinstance(value, bool) or float(value).is_integer()
+    return f"const {name} = {str(value).lower() if isinstance(value, bool) else int(value) if whole else value};\n"
+
+
+def _compute_entry(step: Step, origin: Location) -> list[Generated]:
+    counts = thread_counts(step)
+    bound = f"vec3u{(*counts, 1, 1)[:3]}" if step.choice.threads else "vec3u(vec2u(output.size), 256u)"
+    bound = "vec3u(pool.count, 1u, 1u)" if step.declared.per_particle else bound
+    head = f"@compute @workgroup_size{WORKGROUP[len(counts)]}\n"
+    head += f"fn cinder_compute(@builtin(global_invocation_id) id: vec3u) {{\nif all(id < {bound}) {{"
+    return [Generated(head), Generated("compute(id);", origin), Generated("}\n}")]
+
+
+def _vector(spec: TextureSpec) -> str:
+    return f"vec4{spec.scalar[0]}"
+
+
+def _targets_struct(step: Step) -> str:
+    return "struct Targets {\n" + "".join(f"    {name}: {_vector(spec)},\n" for name, spec in step.targets) + "}\n"
+
+
+def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> list[Generated]:
+    several = len(step.targets) > 1
+    members, values = [], []
+    for number, (name, _, spec, _, _) in enumerate(step.colors):
+        value = f"result.{name}" if several else "result"
+        members.append(f"@location({number}) color{number}: {_vector(spec)}")
+        values.append(f"clamp({value}, vec4f(-{_HALF_MAX}), vec4f({_HALF_MAX}))" if "16" in spec.format else value)
+    if variant is None and step.writes_depth:
+        members, values = ["@builtin(frag_depth) depth: f32"], ["result.x"]
+    returns = "-> CinderResult " * bool(members)
+    head = f"struct CinderResult {{ {', '.join(members)} }}\n" * bool(members)
+    if step.declared.per_particle:
+        head += f"@fragment\nfn cinder_fragment(in: Sprite) {returns}{{"
+        call = "fragment(in)"
+    elif variant is None:
+        head += f"@fragment\nfn cinder_fragment(@builtin(position) pixel: vec4f) {returns}{{"
+        head += "\nlet uv = pixel.xy / output.size;"
+        call = "fragment(uv)"
+    else:
+        head += f"@fragment\nfn cinder_fragment(varyings: Varyings, @builtin(front_facing) front: bool) {returns}{{\n"
+        head += "let in = fragment_of(varyings, front);\nlet shaded = surface_of(in);"
+        call = "fragment(in, shaded)"
+    kind = "Targets" if several else _vector(step.targets[0][1]) if step.targets else "vec4f"
+    statement = f"let result: {kind} = {call};" if variant is None or "fragment" in step.declared.hooks else ""
+    return [
+        Generated(_targets_struct(step) * several, step.declared.origin),
+        Generated(head),
+        Generated(statement, origin),
+        Generated(f"return CinderResult({', '.join(values)});\n" * bool(members) + "}"),
+    ]

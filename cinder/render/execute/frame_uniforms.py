@@ -1,0 +1,94 @@
+"""Fills the `frame` that one camera's shaders see. Each group of members is written only when its source changes."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.gfx.device import Device
+from cinder.render.execute.inputs import FrameInput
+from cinder.render.execute.uniforms import FRAME
+from cinder.render.execute.views import CameraView, View
+
+_LEAST_FIRST_SLICE = 0.5  # metres
+_LATEST_TIME = 8192  # seconds; below this a float32 moves in steps of under half a millisecond
+_TIME_PERIOD = 7100  # whole seconds, and also 1,130 turns of 2 pi, so that neither `fract` nor `sin` jumps
+_INDICES = 2**32
+
+
+class FrameUniforms:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._record = np.zeros(1, FRAME.dtype)
+        self._members = {name: self._record[name] for name in FRAME.dtype.names or ()}
+        self.buffer = device.buffer("frame uniforms", self._record.nbytes, "STORAGE|UNIFORM|COPY_DST")
+        self._index = -1
+        self._camera: CameraView | None = None
+        self._lights: Array | None = None
+        self._surroundings: Mapping[str, Any] = {}
+        self._cascades: list[View] = []
+
+    def write(
+        self, frame: FrameInput, camera: CameraView, cascades: list[View], jitter: Array | None, index: int
+    ) -> Array:
+        """Returns the view's matrix, shifted by any jitter."""
+        members, lighting, matrix = self._members, frame.lighting, camera.view.matrix
+        if index != self._index:
+            before = self._camera if self._camera and self._index == index - 1 else camera
+            members["previous_view_projection"][0] = before.view.matrix.T
+        if jitter is not None:
+            matrix = matrix + np.outer((2 * jitter[0], -2 * jitter[1], 0, 0), matrix[3])
+        offset = _time_offset(frame.time)
+        values: dict[str, Any] = {"time": frame.time - offset, "time_offset": offset, "dt": frame.dt}
+        values["index"], values["view_projection"] = index % _INDICES, matrix.T
+        values["jitter"] = 0 if jitter is None else jitter
+        if camera is not self._camera:
+            values |= _of_camera(camera)
+        if camera is not self._camera or lighting.lights is not self._lights:
+            values |= {"light_count": len(lighting.lights), "light_depths": _depths_of(lighting.lights, camera)}
+        if lighting.uniforms is not self._surroundings:
+            values |= lighting.uniforms
+        if cascades is not self._cascades:
+            values["cascade_count"], members["cascades"][0] = len(cascades), 0
+            for number, cascade in enumerate(cascades):
+                members["cascades"][0, number] = cascade.matrix.T
+        for name, value in values.items():
+            members[name][0] = value
+        self._index, self._camera, self._cascades = index, camera, cascades
+        self._lights, self._surroundings = lighting.lights, lighting.uniforms
+        self._device.write(self.buffer, self._record)
+        return matrix
+
+
+def _time_offset(time: float) -> float:
+    """The whole periods that shaders are not shown. Going back to 0 would repeat a shader's opening."""
+    return max((time - _LATEST_TIME) // _TIME_PERIOD + 1, 0) * _TIME_PERIOD
+
+
+def _of_camera(camera: CameraView) -> dict[str, Any]:
+    placed = np.zeros((4, 4))
+    placed[:3, :3], placed[:3, 3], placed[3, 3] = camera.rotation, camera.position, 1
+    return {
+        "view": camera.view_matrix.T,
+        "inverse_view": placed.T,
+        "projection": camera.projection.T,
+        "steady_view_projection": camera.view.matrix.T,
+        "camera_position": camera.position,
+        "exposure": camera.exposure,
+        "size": camera.size,
+        "view_scale": camera.half_extent,
+        "orthographic": camera.orthographic,
+        "near": camera.near,
+        "far": camera.far,
+    }
+
+
+def _depths_of(lights: Array, camera: CameraView) -> tuple[float, float]:
+    """The clusters' slices are spent on the stretch of the view axis where spot and point lights shine."""
+    if not len(lights):
+        return _LEAST_FIRST_SLICE, 1
+    metres, ranges = (camera.position - lights["position"]) @ camera.rotation[:, 2], lights["range"]
+    start = max((metres - ranges).min(), _LEAST_FIRST_SLICE)
+    return start, math.log2(max((metres + ranges).max() / start, 1.1))

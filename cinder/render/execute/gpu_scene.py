@@ -1,0 +1,98 @@
+"""What all cameras share on the GPU: the world's instances, lights and materials, and the kept resources."""
+
+from typing import Any
+
+import numpy as np
+
+from cinder.core.profile import Profiler
+from cinder.gfx.blit import Blitter
+from cinder.gfx.device import Buffer, Device, GrowingBuffer
+from cinder.gfx.timers import PassTimers
+from cinder.plugins.particles.pools import Pools
+from cinder.render.execute.atlas import ShadowAtlas
+from cinder.render.execute.batches import Batches
+from cinder.render.execute.drawlists import Culler
+from cinder.render.execute.inputs import FrameInput, Lighting
+from cinder.render.execute.instances import BATCH, Instances
+from cinder.render.execute.memory import Memory
+from cinder.render.execute.programs import Programs
+from cinder.render.execute.textures import Textures
+from cinder.render.execute.uniforms import SAMPLERS
+
+
+class GpuScene:
+    def __init__(self, device: Device, programs: Programs, profiler: Profiler) -> None:
+        self.profiler = profiler
+        self.device = device
+        self.programs = programs
+        self.blitter = Blitter(device)
+        self.timers = PassTimers(device)
+        self.textures = Textures(device)
+        self.batches = Batches(device, self.textures, programs)
+        self.instances = Instances(device, self.batches)
+        self.culler = Culler(self.instances, self.batches)
+        self.atlas = ShadowAtlas()
+        self.particles = Pools(device)
+        self.kept = Memory(device)
+        self.drawn: dict[Any, Any] = {}
+        """What each cached pass, or tile of one, last drew from."""
+        self.runs: dict[str, int] = {}
+        """How often each cached pass has run."""
+        self.lines = GrowingBuffer(device, "debug lines", "VERTEX")
+        self.line_instance = device.buffer("the debug lines' draw list", 4, "VERTEX")
+        self._samplers = [device.raw.create_sampler(**options) for options in SAMPLERS.values()]
+        self._lights = GrowingBuffer(device, "lights", "STORAGE")
+        self._tiles = device.buffer("shadow tiles", self.atlas.records.nbytes, "UNIFORM|COPY_DST")
+        self._sent: tuple[Lighting | None, bytes, bytes] = (None, b"", b"")
+
+    def sync(self, frame: FrameInput, atlas_side: int) -> None:
+        lighting = frame.lighting
+        self.textures.set_environment(lighting.panorama)
+        if self.textures.set_cameras({camera.id: camera.size for camera in frame.cameras if camera.to_texture}):
+            self.batches.forget_groups()
+        self.atlas.disturb(self.instances.sync(frame.poses, self.atlas.spheres))
+        if len(frame.lines):
+            self.lines.fill(frame.lines)
+        self.allot_shadows(frame, atlas_side)
+
+    def sweep(self, kept: set[Any]) -> None:
+        """Frees the meshes and images that are not in `kept`, and that no instance uses."""
+        self.batches.free_all_but(np.unique(self.instances.links[:, BATCH]), kept)
+        drawn = {texture.image for batch in self.batches.items.values() for _, texture in batch.look.textures}
+        self.textures.free_all_but(kept | drawn)
+        self.instances.forget_meshes()
+
+    def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
+        lighting = frame.lighting
+        if lighting is self._sent[0] and not len(lighting.shadowed):
+            return
+        first_tiles = self.atlas.allot(lighting, frame.cameras, atlas_side)
+        sending = (lighting, first_tiles.tobytes(), self.atlas.records.tobytes())
+        if sending[:2] != self._sent[:2]:
+            lights = lighting.lights.copy()
+            lights["first_tile"] = first_tiles
+            self._lights.fill(lights)
+        if sending[2] != self._sent[2]:
+            self.device.write(self._tiles, np.frombuffer(sending[2], np.uint8))
+        self._sent = sending
+
+    @property
+    def bound(self) -> tuple[Any, ...]:
+        """What `shared_groups` depends on."""
+        return *self.instances.buffers, self._lights.buffer, self._tiles, self.textures.environment
+
+    def shared_groups(self, frame: Buffer, output: dict[str, Any]) -> dict[tuple[Any, ...], Any]:
+        """Bind group 0, in the order of `SHARED_BINDINGS`, by `bound`: its first two buffers take turns."""
+        now, before, *rest = self.bound
+        groups = {}
+        for *buffers, environment in ((now, before, *rest), (before, now, *rest)):
+            resources = [frame.binding(), frame.binding(), output, *self._samplers]
+            resources += [*(each.binding() for each in buffers), environment.view()]
+            groups[*buffers, environment] = self.device.bind_group(self.programs.shared_layout, resources)
+        return groups
+
+    def close(self) -> None:
+        for part in (self.timers, self.textures, self.batches, self.instances, self.particles, self.kept):
+            part.close()
+        for buffer in (self.lines, self.line_instance, self._lights, self._tiles):
+            buffer.free()

@@ -1,0 +1,65 @@
+"""What the renderer is given each frame, besides its instances. Nothing here knows of the ECS's storage."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from cinder.assets.image import Image
+from cinder.core.arrays import Array
+from cinder.ecs.terms import QuerySpec
+from cinder.plugins.particles.releases import ParticleFrame
+from cinder.plugins.ui.quads import Overlay
+from cinder.render.execute.views import CameraView
+
+
+class Poses(NamedTuple):
+    """World matrices by entity index, with the change tick of each and the newest of those."""
+
+    matrices: Array
+    stamps: Array
+    last_changed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Lighting:
+    uniforms: Mapping[str, Any]
+    """The members of `frame` that come from the environment and the suns. It is replaced when they change."""
+    panorama: Image | None
+    has_map: bool
+    shine: Array | None
+    """The direction that the sun with shadows shines in."""
+    shadow_distance: float
+    lights: Array
+    """Spot and point lights, as `LIGHT` records."""
+    light_ids: Array
+    shadowed: Array
+    """The rows of `lights` that want shadows."""
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """Those of `SCENE_VARIABLES` that follow from the lighting alone."""
+        return {
+            "scene.suns": self.uniforms["sun_count"],
+            "scene.sun_shadows": self.shine is not None,
+            "scene.local_lights": len(self.lights) > 0,
+            "scene.local_shadows": len(self.shadowed) > 0,
+            "scene.environment_map": self.has_map,
+            "scene.fog": bool(self.uniforms["fog_density"] > 0),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class FrameInput:
+    size: tuple[int, int]
+    time: float
+    dt: float
+    poses: Poses
+    cameras: tuple[CameraView, ...]
+    """In the order that they draw."""
+    lighting: Lighting
+    particles: ParticleFrame
+    lines: Array
+    """Vertices, two for each debug line."""
+    select: Callable[[QuerySpec], Array]
+    """For each entity index, whether it or an ancestor matches. The same array is returned until that changes."""
+    overlay: Overlay | None = None

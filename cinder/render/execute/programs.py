@@ -1,0 +1,184 @@
+"""The GPU pipeline of each step, or of each step and material, made once."""
+
+from collections.abc import Iterable
+from typing import Any
+from weakref import WeakValueDictionary
+
+from cinder.assets import mesh
+from cinder.assets.material import Look
+from cinder.assets.shapes import shape_mesh
+from cinder.core.errors import GpuError
+from cinder.gfx.device import Device, gpu_errors
+from cinder.gfx.shaders import ShaderCompiler
+from cinder.gfx.wgsl import ShaderFiles, builtin, shader_fault
+from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.manifest.manifest import BUILTIN_FOLDER
+from cinder.plugins.particles import gpu_data as particle_data
+from cinder.render.execute import codegen
+from cinder.render.execute.uniforms import SHARED_BINDINGS
+from cinder.render.execute.variant import Variant
+from cinder.render.graph.declare import SIGNATURES
+from cinder.render.graph.plan import Step
+
+_MATERIAL_HINT = (
+    "the functions are `surface(in: Fragment, standard: Surface) -> Surface` and `displace(v: Vertex) -> Vertex`"
+)
+
+
+def _blend(source: str, target: str) -> dict[str, Any]:
+    coverage = {"src_factor": "one", "dst_factor": "one-minus-src-alpha"}
+    color = {"src_factor": source, "dst_factor": target}
+    return {
+        "color": color,
+        "alpha": coverage if target == coverage["dst_factor"] else {"src_factor": "zero", "dst_factor": "one"},
+    }
+
+
+_BLENDS = {
+    "replace": None,
+    "alpha": _blend("src-alpha", "one-minus-src-alpha"),
+    "premultiplied": _blend("one", "one-minus-src-alpha"),
+    "add": _blend("one", "one"),
+    "multiply": _blend("dst", "zero"),
+}
+
+
+def _attribute(location: int, part: slice) -> dict[str, Any]:
+    return {"format": f"float32x{part.stop - part.start}", "offset": 4 * part.start, "shader_location": location}
+
+
+_VERTEX_PARTS = {  # as in geometry.wgsl
+    "normals": _attribute(2, mesh.NORMAL),
+    "uvs": _attribute(3, slice(mesh.UV0.start, mesh.UV1.stop)),
+    "tangents": _attribute(4, mesh.TANGENT),
+    "colored": _attribute(5, mesh.COLOR),
+}
+
+
+def _vertex_buffers(step: Step, variant: Variant) -> list[dict[str, Any]]:
+    """The draw list, the vertices and any skin."""
+    entry = {"format": "uint32", "offset": 0, "shader_location": 0}
+    parts = [_VERTEX_PARTS[part] for part, used in codegen.vertex_parts(step, variant).items() if used]
+    return [
+        {"array_stride": 4, "step_mode": "instance", "attributes": [entry]},
+        {"array_stride": 4 * mesh.VERTEX_FLOATS, "attributes": [_attribute(1, mesh.POSITION), *parts]},
+        {"array_stride": 32, "attributes": [_attribute(6, slice(0, 4)), _attribute(7, slice(4, 8))]},
+    ][: 2 + variant.skinned]
+
+
+OVERLAY_BINDINGS: list[dict[str, Any]] = [  # as in ui.wgsl
+    {"visibility": "VERTEX|FRAGMENT", "buffer": {"type": "read-only-storage"}},
+    *({"visibility": "VERTEX|FRAGMENT", kind: {}} for kind in ("buffer", "texture", "sampler")),
+]
+
+
+class Programs:
+    def __init__(self, device: Device, files: ShaderFiles) -> None:
+        self._device = device
+        self._files = files
+        self._compiler = ShaderCompiler(device)
+        self._pipelines: dict[tuple[Any, ...], Any] = {}
+        self.shared_layout = self._layout(SHARED_BINDINGS)
+
+    def pass_layout(self, step: Step) -> Any:
+        return self._layout(codegen.pass_bindings(step, self._device.features))
+
+    def material_layout(self, variant: Variant) -> Any:
+        return self._layout(variant.bindings())
+
+    def _layout(self, bindings: list[tuple[str, dict[str, Any]]]) -> Any:
+        return self._device.layout([entry for _, entry in bindings])
+
+    def pipeline(self, step: Step, variant: Variant | None = None, mirrored: bool = False) -> Any:
+        """Raises `ManifestError`."""
+        declared, files = step.declared, (variant and variant.shader_files) or self._files
+        lines = codegen.assemble(step, variant, files, self._device.features)
+        blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", self._files) or declared.origin
+        hint = f"the function must be `{SIGNATURES[declared.type]}`" * (len(step.targets) < 2)
+        if variant and variant.shader:
+            blame, hint = (
+                codegen.hook_location(variant.shader, "surface|displace", files) or blame,
+                _MATERIAL_HINT,
+            )
+        module = self._compiler.module(lines, blame, hint)
+        try:
+            with gpu_errors(f"pass `{declared.name}`"):
+                layouts = [
+                    self.shared_layout,
+                    self.pass_layout(step),
+                    *([self.material_layout(variant)] if variant else []),
+                ]
+                if declared.per_particle:
+                    layouts.append(self._layout(particle_data.bindings(declared.type == "compute")))
+                layouts = [self._device.layout(OVERLAY_BINDINGS)] if declared.type == "overlay" else layouts
+                state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
+                key = (module, *layouts, repr(state))
+                return self._pipelines.get(key) or self._pipelines.setdefault(key, self._create(module, layouts, state))
+        except GpuError as error:
+            if "refused" not in str(error):
+                raise
+            raise shader_fault(
+                str(error), declared.origin if blame.path.is_relative_to(BUILTIN_FOLDER) else blame
+            ) from error
+
+    def sweep(self) -> None:
+        """Frees the pipelines that no step holds, as reloading leaves them."""
+        held, self._pipelines = WeakValueDictionary(self._pipelines.copy()), {}
+        self._pipelines.update(held)
+        self._compiler.keep_only({key[0] for key in held})
+
+    def _create(self, module: Any, layouts: list[Any], state: dict[str, Any]) -> Any:
+        raw = self._device.raw
+        self._device.created += 1
+        layout = raw.create_pipeline_layout(bind_group_layouts=layouts)
+        if not state:
+            return raw.create_compute_pipeline(
+                layout=layout, compute={"module": module, "entry_point": "cinder_compute"}
+            )
+        stages = {
+            stage: state[stage] and {"module": module, "entry_point": f"cinder_{stage}", **state[stage]}
+            for stage in ("vertex", "fragment")
+        }
+        return raw.create_render_pipeline(layout=layout, **(state | stages))
+
+    def check(self, steps: Iterable[Step], looks: Iterable[Look], report: Report, *, builtins: bool = False) -> None:
+        """Compiles the game's passes and its materials' shaders or, with `builtins`, every pass."""
+        materials = [Variant.of(look, shape_mesh("cube")) for look in looks if look.shader]
+        for step in steps:
+            declared = step.declared
+            own = not declared.builtin or (builtins and declared.type != "clear")
+            variants: list[Variant | None] = [Variant() if declared.type == "geometry" else None] * own
+            if declared.type == "geometry" and (own or declared.shader == builtin("lit.wgsl")):
+                variants += materials
+            for variant in variants:
+                try:
+                    self.pipeline(step, variant)
+                except ManifestError as error:
+                    report.add(*error.diagnostics)
+
+
+def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[str, Any]:
+    declared = step.declared
+    if declared.type == "overlay":
+        target = {"format": "rgba8unorm-srgb", "blend": _BLENDS["premultiplied"]}  # the picture, whatever `ldr` is
+        stages = {"vertex": {"entry_point": "vertex"}, "fragment": {"entry_point": "fragment", "targets": [target]}}
+        return stages | {"primitive": {"topology": "triangle-strip"}}
+    primitive = {}
+    if variant is not None:
+        topology = mesh.LINES if declared.wireframe and variant.topology == mesh.TRIANGLES else variant.topology
+        cull = ("none" if variant.double_sided else "back") if declared.cull == "material" else declared.cull
+        cull = "back" if variant.closed else cull
+        primitive = {"topology": topology, "front_face": "cw" if mirrored else "ccw", "cull_mode": cull}
+    depth = step.depth and {
+        "format": step.depth.spec.format,
+        "depth_write_enabled": step.writes_depth,
+        "depth_compare": "always" if variant is None and step.writes_depth else "greater-equal",
+    }
+    targets = [{"format": color.spec.format, "blend": _BLENDS[declared.blend]} for color in step.colors]
+    return {
+        "vertex": {"buffers": _vertex_buffers(step, variant) if variant else []},
+        "fragment": {"targets": targets} if codegen.has_fragment(step, variant) else None,
+        "primitive": primitive,
+        "depth_stencil": depth,
+        "multisample": {"count": step.choice.samples},
+    }

@@ -1,0 +1,1 @@
+"""Reads from the world what the renderer draws."""

@@ -1,0 +1,70 @@
+"""The world's cameras, as the renderer takes them."""
+
+import math
+
+import numpy as np
+
+from cinder.core import math3d
+from cinder.core.arrays import Array
+from cinder.core.log import Log
+from cinder.ecs.world import World
+from cinder.render.components import Camera
+from cinder.render.execute.views import CameraView
+from cinder.render.extract.component_cache import ComponentCache
+
+_STAND_IN = np.array([0.0, 3.0, 8.0])
+
+
+class Cameras:
+    def __init__(self, world: World, log: Log) -> None:
+        self._log = log
+        self._cache = ComponentCache(world, Camera)
+        self._size = (0, 0)
+        self._views: tuple[CameraView, ...] = ()
+
+    def current(self, size: tuple[int, int]) -> tuple[CameraView, ...]:
+        """In the order that they draw. Those with a texture come first, so that the others show this frame's."""
+        if self._cache.refresh() or size != self._size:
+            values = self._cache.values
+            order = np.lexsort((values["order"], ~values["texture_size"].all(axis=1)))
+            views = [view for row in order[values["active"][order]].tolist() if (view := self._view(row, size))]
+            if all(view.to_texture for view in views):
+                self._log.once("no active Camera draws the frame, so one at [0, 3, 8] looks at the origin")
+                rotation = math3d.basis_looking_along(-_STAND_IN)
+                views.append(CameraView(0, _STAND_IN, rotation, (0, 0, *size), False, False, 60, 10, 0.1, 1000, 1))
+            self._size, self._views = size, tuple(views)
+        return self._views
+
+    def _view(self, row: int, size: tuple[int, int]) -> CameraView | None:
+        """None if it has no pixels."""
+        values = {name: column[row] for name, column in self._cache.values.items()}
+        to_texture, viewport = bool(values["texture_size"].all()), values["viewport"]
+        if to_texture:
+            (left, top), (right, bottom) = (0, 0), np.ceil(values["texture_size"]).astype(int).tolist()
+        else:  # corners are rounded, not sizes, so that neighbours meet exactly
+            corners = np.minimum([viewport[:2], viewport[:2] + viewport[2:]], 1) * size
+            left, top, right, bottom = np.floor(corners + 0.5).astype(int).ravel().tolist()
+        if right <= left or bottom <= top:
+            return None
+        matrix = values["matrix"].astype(np.float64)
+        return CameraView(
+            *(int(self._cache.ids[row]), matrix[:, 3], _rotation_of(matrix), (left, top, right - left, bottom - top)),
+            *(to_texture, bool(values["projection"] == "orthographic")),
+            *(float(values[name]) for name in ("fov", "height", "near", "far", "exposure")),
+        )
+
+
+def _rotation_of(matrix: Array) -> Array:
+    """The rotation that keeps the matrix's -Z and, as nearly as it can, its +Y, whatever its scale or shear."""
+    _, up, back, _ = matrix.T.tolist()
+    x, y, z = _unit(back)
+    along = x * up[0] + y * up[1] + z * up[2]
+    u, v, w = _unit([up[0] - x * along, up[1] - y * along, up[2] - z * along])
+    if not ((x or y or z) and (u or v or w)):
+        return np.eye(3)
+    return np.array([[v * z - w * y, u, x], [w * x - u * z, v, y], [u * y - v * x, w, z]])
+
+
+def _unit(vector: list[float]) -> list[float]:
+    length = math.hypot(*vector) or 1
+    return [part / length for part in vector]

@@ -1,0 +1,110 @@
+"""The world's lights and environment, as the renderer takes them."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cinder.assets.handles import AssetHandle
+from cinder.assets.image import Image
+from cinder.assets.recipes import PANORAMA
+from cinder.core.arrays import Array
+from cinder.core.log import Log
+from cinder.core.math3d import normalized
+from cinder.ecs.component import fields_of
+from cinder.ecs.world import World
+from cinder.render.components import SKY, DirectionalLight, Environment, PointLight, SpotLight
+from cinder.render.execute.inputs import Lighting
+from cinder.render.execute.uniforms import LIGHT, MAX_SUNS
+from cinder.render.extract.component_cache import ComponentCache
+from cinder.scene.content import Content
+
+
+def _radiant(values: dict[str, Any]) -> Array:
+    return np.asarray(values["color"][:, :3] * values["intensity"][:, None])
+
+
+class Lights:
+    def __init__(self, world: World, content: Content, log: Log) -> None:
+        self._assets = content.assets
+        self._map: tuple[str, AssetHandle[Image] | None] = ("", None)
+        self._log = log
+        self._caches = [ComponentCache(world, kind) for kind in (Environment, DirectionalLight, PointLight, SpotLight)]
+        self._lighting: Lighting | None = None
+
+    def current(self) -> Lighting:
+        """The same object until something changes."""
+        *distant, points, spots = (cache.refresh() for cache in self._caches)
+        if any(distant) or self._lighting is None or self._lighting.panorama is not self._panorama:
+            self._lighting = Lighting(*self._surroundings(*self._caches[:2]), *self._lamps(*self._caches[2:]))
+        elif points or spots:
+            lights, ids, shadowed = self._lamps(*self._caches[2:])
+            self._lighting = replace(self._lighting, lights=lights, light_ids=ids, shadowed=shadowed)
+        return self._lighting
+
+    @property
+    def _panorama(self) -> Image | None:
+        return self._map[1].value if self._map[1] else None
+
+    def _surroundings(
+        self, environments: ComponentCache, suns: ComponentCache
+    ) -> tuple[dict[str, Any], Image | None, bool, Array | None, float]:
+        if len(environments.ids) > 1:
+            self._log.once("several entities have an Environment; only the first counts")
+        given = {name: column[0] for name, column in environments.values.items() if len(column)}
+        values: dict[str, Any] = {name: field.default[()] for name, field in fields_of(Environment).items()} | given
+        is_sky, entry_at = values["map"] == SKY, partial(self._assets.texture_entry, use=PANORAMA)
+        if (reference := "" if is_sky else values["map"]) != self._map[0]:
+            self._map = (reference, self._assets.request(reference, entry_at, self._log) if reference else None)
+        panorama = self._panorama
+        uniforms = {name: values[name] for name in ("fog_density", "fog_height", "fog_falloff", "show_map")} | {
+            "background": tuple(np.minimum(values["background"], np.finfo(np.float16).max).tolist()),
+            "ambient": values["ambient"][:3],
+            "fog_color": values["fog_color"][:3],
+            "map_intensity": values["intensity"],
+            "map_rotation": math.radians(values["rotation"]),
+            "map_is_sky": is_sky,
+        }
+        sun_uniforms, shine, shadow_distance = self._suns(suns.values)
+        return uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance
+
+    def _lamps(self, points: ComponentCache, spots: ComponentCache) -> tuple[Array, Array, Array]:
+        lights = np.zeros(len(points.ids) + len(spots.ids), LIGHT.dtype)
+        _describe(lights[: len(points.ids)], points.values)
+        _describe(lights[len(points.ids) :], spots.values)
+        shining = (lights["range"] > 0) & lights["color"].any(axis=1)
+        ids = np.concatenate([points.ids, -spots.ids])  # one entity may have both
+        shadowed = np.concatenate([points.values["shadows"], spots.values["shadows"]])
+        return lights.compress(shining), ids[shining], shadowed[shining].nonzero()[0]
+
+    def _suns(self, values: dict[str, Any]) -> tuple[dict[str, Any], Array | None, float]:
+        radiant = _radiant(values)
+        if len(radiant) > MAX_SUNS:
+            self._log.once(f"only {MAX_SUNS} directional lights shine at once; the rest are ignored")
+        order = np.argsort(-radiant.max(axis=1), kind="stable")
+        caster = order[values["shadows"][order]][:1]
+        order = np.concatenate([caster, order[~np.isin(order, caster)]])[:MAX_SUNS]
+        directions, colors = np.zeros((2, MAX_SUNS, 4))
+        directions[: len(order), :3], colors[: len(order), :3] = (
+            normalized(values["matrix"][order, :, 2]),
+            radiant[order],
+        )
+        uniforms = {"sun_count": len(order), "sun_directions": directions, "sun_colors": colors}
+        if not len(caster) or not directions[0].any():
+            return uniforms, None, 0.0
+        return uniforms, -directions[0, :3], float(values["shadow_distance"][caster[0]])
+
+
+def _describe(records: Array, values: dict[str, Any]) -> None:
+    """A spot's cone is saturate(cosine * scale + offset) squared, as in KHR_lights_punctual."""
+    if not len(records):
+        return
+    records["position"], records["range"] = values["matrix"][:, :, 3], values["range"]
+    records["color"], records["cone_offset"] = _radiant(values), 1
+    if "outer_angle" in values:
+        inner, outer = (np.cos(np.radians(values[name].astype(np.float64))) for name in ("inner_angle", "outer_angle"))
+        scale = 1 / np.maximum(inner - outer, 1e-3 * (1 - outer))
+        records["direction"] = -normalized(values["matrix"][:, :, 2])
+        records["cone_scale"], records["cone_offset"] = scale, -outer * scale

@@ -1,0 +1,1 @@
+"""Compiles a pipeline into a plan, with no GPU."""

@@ -1,0 +1,63 @@
+"""Evaluates the expressions that shape a plan."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cinder.gfx.specs import MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, BufferSpec, TextureSpec, mip_count
+from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
+from cinder.manifest.expression import Expression
+from cinder.render.graph.pipeline import PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.plan import Choices, PassChoice, Spec
+from cinder.render.graph.tuning import TUNING, UNTUNED
+
+_MOST_THREADS = 65535 * 8
+
+
+def size_variables(width: int, height: int) -> dict[str, Any]:
+    return {"size": (width, height), "width": width, "height": height}
+
+
+def choose(pipeline: Pipeline, variables: Mapping[str, Any], *, enable_all: bool = False) -> Choices:
+    """Raises `ManifestError` if a value is out of range."""
+    values = dict(variables)
+    specs = tuple(_spec(resource, values) for resource in pipeline.resources.values())
+    passes, switches = [], values.get(TUNING, UNTUNED).switches
+    for each in pipeline.passes:
+        enabled = enable_all or switches.get(each, each.when(values))
+        passes.append(_pass(each, values) if enabled else PassChoice(False))
+        values[f"passes.{each.name}"] = passes[-1].enabled
+    return Choices(specs, tuple(passes))
+
+
+def _counts(owner: ResourceDecl | PassDecl, key: str, values: Mapping[str, Any], most: int) -> list[int]:
+    """Rounded up, and at least 1, so that a share of a tiny frame is never empty."""
+    expression: Expression = getattr(owner, key)
+    numbers = np.atleast_1d(expression(values))
+    if not ((numbers >= 0) & (numbers <= most)).all():
+        message = f"`{key}` of `{owner.name}` comes to {', '.join(f'{n:g}' for n in numbers)}; the limit is 1 to {most}"
+        raise ManifestError(Diagnostic(Code.RANGE, message, owner.origin))
+    return [max(int(count), 1) for count in np.ceil(numbers)]
+
+
+def _spec(resource: ResourceDecl, values: Mapping[str, Any]) -> Spec:
+    if resource.type == "buffer":
+        most = MAX_BUFFER_BYTES // BufferSpec(resource.element, 1).bytes
+        return BufferSpec(resource.element, _counts(resource, "length", values, most)[0])
+    size = _counts(resource, "size", values, MAX_TEXTURE_SIDE) if resource.size else values["size"]
+    mips = min(_counts(resource, "mips", values, 16)[0], mip_count(size[0], size[-1]))
+    if resource.type == "cube":
+        return TextureSpec(resource.format, max(size), max(size), "cube", 6, mips)
+    layers = _counts(resource, "layers", values, 256)[0] if resource.layers else 1
+    return TextureSpec(resource.format, size[0], size[-1], "2d-array" if resource.layers else "2d", layers, mips)
+
+
+def _pass(each: PassDecl, values: Mapping[str, Any]) -> PassChoice:
+    samples = float(each.samples(values))
+    if samples not in (1, 4):
+        message = f"`samples` of `{each.name}` comes to {samples:g}, and must be 1 or 4"
+        raise ManifestError(Diagnostic(Code.RANGE, message, each.origin))
+    defines = tuple((name, np.asarray(expression(values)).item()) for name, expression in each.defines.items())
+    threads = tuple(_counts(each, "threads", values, _MOST_THREADS)) if each.threads else None
+    return PassChoice(True, int(samples), defines, threads)

@@ -1,0 +1,1 @@
+"""A world, its schedule and its clock: everything of a running game that needs no display."""

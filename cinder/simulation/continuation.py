@@ -1,0 +1,112 @@
+"""What a save holds of a running game besides its world: clocks, the place in the frame, the state and events."""
+
+from collections.abc import Callable, Set
+from typing import Any
+
+from cinder.core.arrays import Array
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.events import Waiting
+from cinder.ecs.runner import Place
+from cinder.input.subsystem import Input
+from cinder.manifest.packed_numbers import pack_numbers
+from cinder.plugins.physics.subsystem import Physics
+from cinder.scene.beginning import Beginning
+from cinder.scene.content import Content
+from cinder.scene.saved_events import EventReader, EventWriter
+from cinder.scene.saved_run import SavedRun, unseen_tables
+from cinder.simulation.context import Context
+from cinder.simulation.loop import Loop, Moment
+
+
+class Continuation:
+    def __init__(
+        self, *, ctx: Context, loop: Loop, subsystems: SubsystemRegistry, content: Content, settle: Callable[[], None]
+    ) -> None:
+        self.settle = settle
+        self.beginning: Beginning | None = None
+        self.loads = 0
+        self.from_save = False
+        """Whether the world that was last loaded is a save's."""
+        self._ctx, self._loop, self._subsystems, self._content = ctx, loop, subsystems, content
+        self._resumed: tuple[SavedRun, Array] | None = None
+
+    def table(self, name_of: Callable[[int], str]) -> dict[str, Any]:
+        ctx, moment = self._ctx, self._loop.moment()
+        table: dict[str, Any] = {"tick": moment.tick, "time": moment.time}
+        if moment.place:
+            table["frame"] = {"stage": moment.place.stage, "waiting": list(moment.place.waiting), "dt": moment.dt}
+            table["frame"]["state"] = moment.tick_began_in
+        if moment.tick or ctx.randomness.seed:  # a level that was only converted takes each run's seed
+            table["seed"] = str(ctx.randomness.seed)
+        optional = {
+            "beginning": self.beginning and self.beginning._asdict(),
+            "owed": moment.owed,
+            "state": ctx.states.saved(),
+            "systems": self._loop.system_names,
+            "events": EventWriter(ctx.world, name_of, ctx.log).tables(ctx.events.waiting()),
+            "idle": ctx.events.idle_ages(),
+            "unseen": unseen_tables(ctx.world, self._loop.queries),
+        }
+        if controls := self._subsystems.find(Input):
+            switched = controls.switched_contexts()
+            optional["contexts"] = {name: switched[name] for name in switched if name not in ctx.states.contexts}
+        if physics := self._subsystems.find(Physics):
+            own = {"gravity": list(physics.changed_gravity or ()), "bodies": pack_numbers(physics.exact_state())}
+            optional["physics"] = {key: value for key, value in own.items() if value}
+        return table | {key: value for key, value in optional.items() if value}
+
+    def resume(self, run: SavedRun | None, ids: Array) -> None:
+        """After a scene or a save has replaced the world. `ids` has the new id for each saved index."""
+        ctx, self.from_save, self._resumed = self._ctx, run is not None, None
+        self.loads += 1
+        if run is None:
+            ctx.events.replace()
+            return
+        data, frame = run.data, run.data.get("frame", {})
+        waiting = EventReader(ctx.world, self._content.within_reach, ctx.log).waiting(data.get("events", ()))
+        newcomers = set(self._loop.system_names) - set(data.get("systems", ()))
+        ctx.events.replace([_passed(each, newcomers) for each in waiting], data.get("idle"))
+        self.take_seed(run)
+        if run.slots:  # its ids are now this run's
+            self.beginning = Beginning(**data["beginning"]) if "beginning" in data else None
+        ctx.states.resume(data.get("state", {}))
+        self._loop.jump(
+            Moment(
+                tick=int(data.get("tick", 0)),
+                time=float(data.get("time", 0)),
+                place=Place(frame["stage"], tuple(frame.get("waiting", ()))) if "stage" in frame else None,
+                owed=float(data.get("owed", 0)),
+                dt=float(frame.get("dt", 0)),
+                tick_began_in=frame.get("state", ""),
+            )
+        )
+        self._resumed = run, ids
+        self.resume_subsystems()
+
+    def take_seed(self, run: SavedRun) -> None:
+        self._ctx.randomness.reseed(int(run.data.get("seed", self._ctx.randomness.seed)))
+
+    def forget_state(self) -> None:
+        """Before a save undoes what setting up did: a state that it chose does not win over the save's."""
+        self._ctx.states.reset(self._ctx.state)
+
+    def resume_subsystems(self) -> None:
+        """Again once they have started, if the game starts from a save."""
+        if self._resumed is None:
+            return
+        run, ids = self._resumed
+        if controls := self._subsystems.find(Input):
+            switched, by_states = run.data.get("contexts", {}), self._ctx.states.contexts
+            controls.restore_contexts(switched, but=by_states, in_frame=self._loop.in_frame)
+        if physics := self._subsystems.find(Physics):
+            physics.resume(run.data.get("physics", {}).get("gravity"), run.solver, ids)
+        if self._subsystems.running:
+            self._resumed = None
+
+
+def _passed(event: Waiting, newcomers: Set[str]) -> Waiting:
+    """A system that an update has added may be an old reader by a new name, so it skips what has been read.
+
+    Code between frames is no part of the saved game, and starts from the last tick's events.
+    """
+    return event._replace(read_by={*event.read_by, *(newcomers if event.read_by else ()), *[""] * bool(event.age)})

@@ -1,0 +1,376 @@
+"""One frame of the compiled schedule, the same with a window and without.
+
+A frame can stop between any two systems and go on from there: after an exception, and in a save that a system wrote.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
+from cinder.core.hold import GameClock, Hold
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.ecs.commands import CommandError
+from cinder.ecs.events import MOST_IN_PAUSE
+from cinder.ecs.query import Query
+from cinder.ecs.runner import Place, Runner
+from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
+from cinder.input.language import MOVEMENTS
+from cinder.input.subsystem import Input
+from cinder.platform.events import CloseRequested, ControlChanged, Event, TextTyped
+from cinder.platform.machine import process_age
+from cinder.simulation.context import Context
+from cinder.simulation.game_reset import GameReset, is_engines
+from cinder.simulation.run_inputs import RunInputs
+
+_TIMED_FRAMES = 100_000
+
+
+class Moment(NamedTuple):
+    """Where a game has got to, as a save holds it."""
+
+    tick: int
+    time: float
+    """What the next frame's `dt` is added to."""
+    place: Place | None = None
+    """None between frames."""
+    dt: float = 0.0
+    tick_began_in: str = ""
+    owed: float = 0.0
+    """The fraction of a tick that frames have had and ticks have not."""
+
+
+class _Part(IntEnum):
+    SUBSYSTEMS, BEFORE_TICKS, TICKS, AFTER_TICKS = range(4)
+
+
+@dataclass
+class _Frame:
+    """The frame under way."""
+
+    began: float
+    dt: float
+    ticks: int
+    """Those that have yet to begin."""
+    alpha: float
+    part: _Part = _Part.SUBSYSTEMS
+    stage: str = ""
+    """The last of this part, or of this tick, to have begun."""
+    in_stage: bool = False
+    tick_began_in: str | None = None
+    """The state in which the tick under way began."""
+    has_jumped: bool = False
+    """A save has been loaded, so the rest of the frame only shows it."""
+
+
+class Loop:
+    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry, run_inputs: RunInputs) -> None:
+        self.frames = 0
+        self.first_frame_s: float | None = None
+        self._timings = np.zeros((_TIMED_FRAMES, 2))
+        self._ctx = ctx
+        self._subsystems = subsystems
+        self._run_inputs = run_inputs
+        self._time = 0.0
+        self._clock: GameClock | None = None
+        self._frame: _Frame | None = None
+        self._unfinished: Moment | None = None  # of a save that was written in the middle of a frame
+        self._has_started = False
+        self._starting = ""  # the stage of start-up that is running
+        self._withheld: dict[object, Event] = {}
+        self.hold = Hold()
+        self._control = GameReset(self, ctx, run_inputs)
+        for service in (self, self.hold, self._control):
+            subsystems.provide(service)
+        self._runner = self._runner_of(JobGraph(()))
+        self._runner.also_required = ctx.states.outgoing
+        self.use(graph)
+
+    def use(self, graph: JobGraph) -> None:
+        """Runs this graph from the next system on. Its `startup` stage is not run again."""
+        before, self._runner = self._runner, self._runner_of(graph)
+        self._runner.take_over(before)
+        self.system_names = [system.name for stage in graph.stages for wave in stage.waves for system in wave]
+        repeating = [stage for stage in graph.stages if stage.runs in ("tick", "frame")]
+        self._once = [stage for stage in graph.stages if stage.runs == "once"]
+        self._tick = [stage for stage in repeating if stage.runs == "tick"]
+        first = repeating.index(self._tick[0]) if self._tick else 0
+        self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
+        self._while_held = [_only(stage, _runs_while_held) for stage in repeating if stage.runs == "frame"]
+
+    def _runner_of(self, graph: JobGraph) -> Runner:
+        return Runner(graph, self._ctx, self._subsystems, self._ctx.settings.variables)
+
+    @property
+    def queries(self) -> Iterable[Query]:
+        return self._runner.queries.values()
+
+    @property
+    def in_frame(self) -> bool:
+        return self._frame is not None
+
+    @property
+    def has_startup(self) -> bool:
+        return any(stage.waves for stage in self._once)
+
+    @property
+    def timings(self) -> Array:
+        """The wall and CPU seconds of the latest frames, oldest first."""
+        return self._timings[np.arange(max(0, self.frames - _TIMED_FRAMES), self.frames) % _TIMED_FRAMES]
+
+    def start(self, clock: Clock | None) -> None:
+        """After the `startup` stage."""
+        self._clock = GameClock(clock) if clock else None
+        self._run_inputs.start(self._ctx.world, self._subsystems, self._clock)
+
+    def run_startup(self, *, undo: Callable[[], None] | None = None) -> None:
+        """`undo` puts back a save, which already holds what these systems did to the world."""
+        ctx, self._has_started = self._ctx, True
+        ctx.states._follow()
+        for stage in self._once:
+            try:
+                self._starting = stage.name
+                self._runner.run(stage)
+            except CommandError:
+                if undo is None:
+                    raise
+                self._runner.abandon()
+            finally:
+                self._starting = ""
+        if undo:
+            undo()
+        ctx.states.settle(self._runner.run, only_loaded=self._unfinished is not None)
+        ctx.randomness.store()
+        ctx.states.store()
+
+    def run_if_starting(self, name: str) -> None:
+        """Runs a system that has been added to a stage of start-up, if that is over."""
+        if self._has_started:
+            for stage in self._once:
+                self._runner.run(_only(stage, lambda system: system.name == name))
+
+    def rewind(self) -> None:
+        """Sets the game's time back to 0."""
+        self._frame = None
+        self.jump(Moment(tick=0, time=0.0))
+
+    def moment(self) -> Moment:
+        return self._moment()._replace(owed=self._run_inputs.owed)
+
+    def _moment(self) -> Moment:
+        if self._unfinished:
+            return self._unfinished
+        frame, tick = self._frame, self._ctx.tick
+        if self._starting:
+            return Moment(tick, self._time, Place(self._starting))
+        if frame is None or frame.has_jumped:
+            return Moment(tick, self._time)
+        time = self._time if frame.part is _Part.AFTER_TICKS else frame.began
+        if frame.part < _Part.TICKS or (frame.part is _Part.TICKS and frame.tick_began_in is None):
+            return Moment(tick, time)
+        place = self._runner.place() if frame.in_stage else Place(frame.stage)
+        return Moment(tick, time, place, frame.dt, frame.tick_began_in or "")
+
+    def jump(self, moment: Moment) -> None:
+        """Goes on from a save. The game's systems run no more in a tick or an update that has loaded one."""
+        frame, self._time, self._ctx.tick = self._frame, moment.time, moment.tick
+        self._unfinished, self._run_inputs.owed = moment if moment.place else None, moment.owed
+        if frame and frame.part < _Part.TICKS:
+            frame.began, self._time = self._time, self._time + frame.dt
+        elif frame or self._ctx.world.running_system is None:
+            self._runner.abandon()
+        if frame and frame.part >= _Part.TICKS:
+            frame.has_jumped = True
+        if frame is None:
+            self._enter("ticks", self._time, 0.0)
+        else:
+            self._enter(self._ctx.randomness.stream, self._time, self._ctx.dt)
+
+    def open_tick(self) -> None:
+        self._ctx.world.transforms.begin_tick()
+        self._ctx.draw.begin_tick()
+        if controls := self._subsystems.find(Input):
+            controls.begin_tick()
+
+    def close_tick(self) -> None:
+        self._ctx.world.transforms.end_tick()
+        self._ctx.draw.end_tick()
+        if controls := self._subsystems.find(Input):
+            controls.end_tick()
+
+    def for_game(self, events: list[Event]) -> list[Event] | None:
+        """The input that the game is to have now, or None in a held frame.
+
+        Afterwards it gets the last value of each control, so that no key stays down and no tap is acted on late.
+        """
+        if self._control.keeps_open and CloseRequested() in events and self._control.keeps_open():
+            self._ctx.quitting = False
+        if not self.hold.active:
+            withheld, self._withheld = self._withheld, {}
+            return [*withheld.values(), *events]
+        for event in events:
+            if isinstance(event, TextTyped | CloseRequested) or getattr(event, "control", "") in MOVEMENTS:
+                continue
+            control = event.control if isinstance(event, ControlChanged) else type(event)
+            key = control, getattr(event, "device", None)
+            self._withheld.pop(key, None)
+            self._withheld[key] = event
+        return None
+
+    def run_frame(self) -> None:
+        if self._control.before_frame:
+            self._control.before_frame()
+        stepping, held = self.hold.begin_frame(), self.hold.active
+        elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else TICK
+        timing = None if held or self._frame else self._run_inputs.begin_frame()
+        started, cpu = time.perf_counter(), self._cpu_seconds()
+        with self._subsystems.profiler.zone("Frame"):
+            if held:
+                self._run_held(min(max(elapsed, 0.0), MAX_TICKS_PER_FRAME * TICK))
+            elif timing is None:
+                self._finish_frame()
+            else:
+                self._run_game(timing.dt, timing.ticks, timing.alpha)
+        self._timings[self.frames % _TIMED_FRAMES] = time.perf_counter() - started, self._cpu_seconds() - cpu
+        self.frames += 1
+        if self.first_frame_s is None:
+            self.first_frame_s = process_age()
+
+    def _run_game(self, dt: float, ticks: int, alpha: float) -> None:
+        if (saved := self._unfinished) and saved.place and not _has(self._tick, saved.place.stage):
+            self._finish_saved_update(saved)
+        self._frame = _Frame(began=self._time, dt=dt, ticks=ticks, alpha=alpha)
+        self._time += dt
+        for name in self._ctx.events.trim() if self._ctx.paused else ():
+            self._ctx.log.once(f"more than {MOST_IN_PAUSE:,} `{name}` events wait in a pause; the oldest are dropped")
+        self._finish_frame()
+
+    def _finish_frame(self) -> None:
+        ctx, frame = self._ctx, self._frame
+        assert frame is not None
+        if frame.part < _Part.TICKS:
+            self._enter("frames", self._time, frame.dt)
+            if frame.part is _Part.SUBSYSTEMS:
+                self._subsystems.on_frame(frame.dt)
+                frame.part = _Part.BEFORE_TICKS
+            self._run(frame, self._before)
+            frame.part = _Part.TICKS
+            if self._unfinished:
+                self._open_saved_tick(frame, self._unfinished)
+        if frame.part is _Part.TICKS:
+            while frame.tick_began_in is not None or (frame.ticks > 0 and not (frame.has_jumped or ctx.paused)):
+                self._run_tick(frame)
+            frame.part = _Part.AFTER_TICKS
+        self._enter("frames", self._time, frame.dt)
+        ctx.alpha = 1.0 if ctx.paused else frame.alpha
+        if rest := self._after if frame.has_jumped else self._run(frame, self._after):
+            self._runner.run_aside([_only(stage, _runs_while_held) for stage in rest])
+        self._frame = None
+        ctx.draw.end_frame()
+        ctx.randomness.stream = "ticks"
+        self._checkpoint(ctx.tick, "the update stages")
+
+    def _run_tick(self, frame: _Frame) -> None:
+        ctx, tick = self._ctx, self._ctx.tick
+        self._enter("ticks", tick * TICK, TICK)
+        if frame.tick_began_in is None:
+            frame.ticks, frame.tick_began_in = frame.ticks - 1, ctx.state
+            ctx.events.begin_tick()
+        with self._subsystems.profiler.zone("Tick"):
+            self._run(frame, self._tick)
+        if frame.has_jumped:
+            self.close_tick()
+        else:
+            ctx.states.end_tick(frame.tick_began_in)
+            ctx.tick += 1
+        frame.tick_began_in = None
+        ctx.events.end_tick()
+        self._checkpoint(tick, "the fixed stages")
+
+    def _open_saved_tick(self, frame: _Frame, saved: Moment) -> None:
+        """The rest of the tick that a save was written in is this frame's first."""
+        self._unfinished = None
+        if saved.place and _has(self._tick, saved.place.stage):
+            frame.ticks, frame.tick_began_in = frame.ticks - 1, saved.tick_began_in
+            frame.stage, frame.in_stage, self._runner.interrupted = saved.place.stage, True, saved.place
+            self._ctx.events.continue_tick()
+            self.open_tick()
+
+    def _finish_saved_update(self, saved: Moment) -> None:
+        """Runs the rest of the frame that a save was written in, with no new input and no picture."""
+        assert saved.place is not None
+        self._unfinished = None
+        if saved.place.stage and not _has(self._after, saved.place.stage):  # it was start-up, which ends in a state
+            self._enter("ticks", self._time, 0.0)
+            self._ctx.states.settle(self._runner.run)
+            return
+        frame = self._frame = _Frame(began=self._time, dt=saved.dt, ticks=0, alpha=1.0, part=_Part.AFTER_TICKS)
+        if saved.place.stage:
+            frame.stage, frame.in_stage, self._runner.interrupted = saved.place.stage, True, saved.place
+        if controls := self._subsystems.find(Input):
+            controls.begin_frame([])
+        self._enter("frames", self._time, saved.dt)
+        self._run(frame, [_only(stage, lambda system: system.subsystem != "render") for stage in self._after])
+
+    def _run_held(self, dt: float) -> None:
+        """Game time stands still, and a recording gets no frame."""
+        ctx = self._ctx
+        if self._frame and self._frame.tick_began_in is not None:  # a system raised
+            ctx.world.transforms.end_tick()
+            ctx.draw.end_tick()
+        ctx.time, ctx.dt, ctx.alpha = self._time, dt, 1.0
+        for subsystem in list(self._subsystems.running.values()):
+            if is_engines(subsystem):
+                subsystem.on_frame(dt)
+        self._runner.run_aside(self._while_held)
+        ctx.draw.end_frame()
+
+    def _run(self, frame: _Frame, stages: Sequence[StagePlan]) -> Sequence[StagePlan]:
+        """Runs them, from wherever the frame had got to. Returns those that were left because a save was loaded."""
+        run, settle = self._runner.run, self._ctx.states.settle
+        if frame.stage:
+            names = [stage.name for stage in stages]
+            stages = stages[names.index(frame.stage) + (not frame.in_stage) :] if frame.stage in names else ()
+        if not frame.in_stage:
+            settle(run, only_loaded=self._unfinished is not None)
+        left: Sequence[StagePlan] = ()
+        for stage in stages:
+            if frame.has_jumped:
+                left = stages[stages.index(stage) :]
+                break
+            frame.stage, frame.in_stage = stage.name, True
+            run(stage)
+            frame.in_stage = False
+            settle(run, only_loaded=self._unfinished is not None)
+        frame.stage, frame.in_stage = "", False
+        return left
+
+    def _checkpoint(self, tick: int, stages: str) -> None:
+        self._ctx.states.store()
+        self._ctx.randomness.store()
+        self._run_inputs.check(tick, f"{stages} of frame {self.frames}")
+
+    def _enter(self, stream: str, now: float, dt: float) -> None:
+        ctx = self._ctx
+        ctx.time, ctx.dt, ctx.randomness.stream = now, dt, stream
+        ctx.settings.variables.update(time=now, tick=ctx.tick)
+
+    def _cpu_seconds(self) -> float:
+        return time.thread_time() + self._subsystems.jobs.cpu_seconds
+
+
+def _has(stages: Sequence[StagePlan], name: str) -> bool:
+    return any(stage.name == name for stage in stages)
+
+
+def _runs_while_held(system: SystemPlan) -> bool:
+    return system.while_held
+
+
+def _only(stage: StagePlan, wanted: Callable[[SystemPlan], bool]) -> StagePlan:
+    return replace(stage, waves=tuple(filter(None, (tuple(filter(wanted, wave)) for wave in stage.waves))))

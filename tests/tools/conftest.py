@@ -1,9 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def drive(monkeypatch):
-    """`drive(app)` is a `Driver`."""
-    from tests.tools.driver import Driver
-
-    return lambda app: Driver(app, monkeypatch)
