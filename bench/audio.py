@@ -47,7 +47,7 @@ def frame_seconds(sources: int, channels: int) -> float:
             angles = np.arange(sources) + speeds * frame / 60
             for (transform,) in app.world.query("mut Transform"):
                 transform.position = np.stack([radii * np.cos(angles), 0 * radii, 10 + radii * np.sin(angles)], 1)
-            app._settle()  # the world's matrices are not audio's work
+            app.simulation.settle()  # the world's matrices are not audio's work
             started = time.thread_time()
             app.audio._playheads.advance(1 / 60)
             app.audio._sync(1 / 60)

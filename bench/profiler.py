@@ -32,7 +32,7 @@ def measure(frames: int = 300) -> list[Row]:
     seconds: dict[bool, list[float]] = {False: [], True: []}
     with cinder.App(LEVEL, headless=True, width=160, height=90) as app:
         app.run(WARM_UP)
-        jobs = app._subsystems.jobs
+        jobs = app.simulation.subsystems.jobs
         for frame in range(2 * frames):
             app.profiler.enabled = frame % 4 in (1, 2)  # so that what happens every other frame falls on both
             started = time.thread_time() + jobs.cpu_seconds

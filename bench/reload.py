@@ -50,7 +50,7 @@ EDITS = [
 
 def reloads(app: cinder.App) -> tuple[object, ...]:
     assert app.scenes.current_scene is not None
-    return id(app._project), id(app.scenes.current_scene.table), app.get(Assets).reloads
+    return id(app.simulation.project), id(app.scenes.current_scene.table), app.get(Assets).reloads
 
 
 def edits(app: cinder.App, folder: Path) -> Iterator[Row]:
@@ -62,7 +62,7 @@ def edits(app: cinder.App, folder: Path) -> Iterator[Row]:
         began = time.perf_counter()
         while reloads(app) == before:
             app.run_frame()
-            assert not app._subsystems.faults, next(iter(app._subsystems.faults)).text
+            assert not app.simulation.subsystems.faults, next(iter(app.simulation.subsystems.faults)).text
         yield Row(f"an edit of the {kind}", 1000 * (time.perf_counter() - began), "a second", SECOND_MS, 1)
         app.run(3)
 

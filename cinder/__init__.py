@@ -35,11 +35,12 @@ _EXPORTS = {
     "plugins.physics.subsystem": "Physics",
     "plugins.ui.events": "UiEvent",
     "plugins.ui.subsystem": "Ui UiError",
+    "project.plugin": "ManifestKind Plugin",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
     "scene.model_components": "Model Morph",
     "scene.scenes": "SaveFailed Scenes",
-    "simulation.context": "Context",
+    "app.context": "Context",
     "simulation.recording": "ReplayError",
     "simulation.saves": "Saves",
     "simulation.timers": "GameTimer",
@@ -49,6 +50,7 @@ _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in nam
 if TYPE_CHECKING:
     from cinder import fields as fields
     from cinder.app.app import App as App
+    from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
     from cinder.assets.handles import AssetHandle as AssetHandle
     from cinder.assets.handles import AssetSource as AssetSource
@@ -105,6 +107,8 @@ if TYPE_CHECKING:
     from cinder.plugins.ui.events import UiEvent as UiEvent
     from cinder.plugins.ui.subsystem import Ui as Ui
     from cinder.plugins.ui.subsystem import UiError as UiError
+    from cinder.project.plugin import ManifestKind as ManifestKind
+    from cinder.project.plugin import Plugin as Plugin
     from cinder.render.components import Camera as Camera
     from cinder.render.components import DirectionalLight as DirectionalLight
     from cinder.render.components import Environment as Environment
@@ -117,7 +121,6 @@ if TYPE_CHECKING:
     from cinder.scene.model_components import Morph as Morph
     from cinder.scene.scenes import SaveFailed as SaveFailed
     from cinder.scene.scenes import Scenes as Scenes
-    from cinder.simulation.context import Context as Context
     from cinder.simulation.recording import ReplayError as ReplayError
     from cinder.simulation.saves import Saves as Saves
     from cinder.simulation.timers import GameTimer as GameTimer

@@ -80,6 +80,6 @@ def start():
 
     yield start
     for app in apps:
-        gpu = app._subsystems.find(Gpu)
+        gpu = app.simulation.subsystems.find(Gpu)
         app.close()
         assert gpu is None or gpu.leaked == []

@@ -1,9 +1,16 @@
-"""The optional class that a project's `game` key names."""
+"""The optional class that a project's `game` key names, and the subsystem that calls it."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from cinder.core.errors import GameError
+from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.ecs.context import SystemContext
+from cinder.project.compiler import subclass_at
+from cinder.project.plugin import ProjectSource
+
 if TYPE_CHECKING:
-    from cinder.app.app import App
+    from cinder import App
 
 
 class Game:
@@ -20,3 +27,43 @@ class Game:
 
     def stop(self, app: "App") -> None:
         """Called before any other subsystem stops."""
+
+
+@dataclass(frozen=True)
+class GamePlan:
+    kind: type[Game]
+
+
+def compile_game(project: ProjectSource) -> GamePlan:
+    named = project.manifest.data.get("game")
+    return GamePlan((named and subclass_at(project.manifest, project.code, ("game",), named, Game)) or Game)
+
+
+class Gameplay(Subsystem):
+    id = "gameplay"
+    follows_config = False
+    start_rank = 3
+
+    def __init__(self, app: "App", game: Game) -> None:
+        self._app = app
+        self._game = game
+
+    def init(self, context: SubsystemContext) -> None:
+        self.call("start")
+
+    def shutdown(self) -> None:
+        self.call("stop")
+
+    def call(self, method: str, *arguments: float) -> None:
+        try:
+            getattr(self._game, method)(self._app, *arguments)
+        except Exception as error:
+            raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
+
+
+def fixed_update(ctx: SystemContext) -> None:
+    ctx.get(Gameplay).call("fixed_update", ctx.dt)
+
+
+def update(ctx: SystemContext) -> None:
+    ctx.get(Gameplay).call("update", ctx.dt)

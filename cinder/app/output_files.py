@@ -49,4 +49,4 @@ def files_read(app: "App") -> set[Path]:
     """The manifests that the game started from, and the files of the assets that it has loaded."""
     entries = list(app.get(AssetServer).entries.values())
     parts = (path for entry in entries if entry.latest for path in entry.latest.files)
-    return {*app._project.loader.used, *(entry.path for entry in entries), *parts}
+    return {*app.simulation.workspace.loader.used, *(entry.path for entry in entries), *parts}

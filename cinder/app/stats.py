@@ -23,7 +23,7 @@ def profile_frame(subsystems: SubsystemRegistry, entities: int) -> None:
 
 def run_stats(loop: Loop, rendering: Rendering | None) -> dict[str, Any]:
     """The times leave out the first frame, which compiles shaders, unless it is the only one."""
-    timings = loop.timings.tolist()
+    timings = loop.timings().tolist()
     milliseconds = 1000 * np.array(timings[1:] or timings or [(0.0, 0.0)])
     stats: dict[str, Any] = {"first_frame_s": round(loop.first_frame_s or 0.0, 3)}
     stats["peak_rss_mb"] = round(peak_memory_mb(), 1)

@@ -16,7 +16,7 @@ from cinder.assets.server import AssetServer
 from cinder.assets.sources import stamp_of
 from cinder.assets.watching import Stamps, Watch
 from cinder.core.errors import AssetError, CinderError
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.platform.window import Window
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Stager:
         return iter(())
 
 
-class Assets(Subsystem):
+class Assets(Service):
     """Loads files in the background, reloads those that change, and unloads those that nothing holds."""
 
     id = "assets"

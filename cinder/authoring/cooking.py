@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cinder.app.engine import ENGINE
 from cinder.assets import gltf, image_files
 from cinder.assets.cooker import Cooker
 from cinder.assets.recipes import MODEL, kind_by_name
@@ -12,8 +13,9 @@ from cinder.core.content_files import content_files
 from cinder.core.files import absolute
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.loader import SUFFIXES, Loader
-from cinder.project.compiler import Project, compile_project, find_project
+from cinder.project.compiler import compile_project, find_project
 from cinder.project.origin import PathLike, existing
+from cinder.project.workspace import Workspace
 
 _MANIFESTS = (*SUFFIXES, ".cscene")
 _ALL = (*_MANIFESTS, *gltf.SUFFIXES, *image_files.SUFFIXES)
@@ -28,12 +30,12 @@ def cook_paths(
     report.raise_errors()
 
     @cache
-    def compiled(manifest: Path | None, folder: Path) -> Project:
-        made = compile_project(manifest, folder, loader, overrides)
+    def compiled(manifest: Path | None, folder: Path) -> Workspace:
+        made = compile_project(manifest, engine=ENGINE, folder=folder, loader=loader, overrides=overrides)
         made.content.assets.cooked = cooker.stand_in
         return made
 
-    def project_of(path: Path) -> Project:
+    def project_of(path: Path) -> Workspace:
         manifest = named or find_project(path.parent, report)
         needs_root = manifest or path.suffix.lower() in _MANIFESTS
         return compiled(manifest, (manifest or path).parent if needs_root else Path.cwd())
@@ -77,16 +79,16 @@ def belongs_with(paths: Sequence[PathLike], project: PathLike | None) -> Callabl
     return belongs
 
 
-def _compile(path: Path, loader: Loader, project: Project) -> None:
+def _compile(path: Path, loader: Loader, workspace: Workspace) -> None:
     """`loader` is told why a file is not a manifest."""
     document = loader.read(path)
     kind = loader.kind_of(document) if document else None
     if document:
-        project.loader.documents.setdefault(path, document)
+        workspace.loader.documents.setdefault(path, document)
     try:
         if kind == "scene":
-            project.compile_scene(path)
+            workspace.compile_scene(path)
         elif kind == "material":
-            project.content.look(path)
+            workspace.content.look(path)
     except ManifestError as error:
-        project.loader.report.add(*error.diagnostics)
+        workspace.loader.report.add(*error.diagnostics)

@@ -10,7 +10,7 @@ from cinder.core.subsystems import start_order
 from cinder.ecs.world import World
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.ui.library import chosen_ui
-from cinder.project.compiler import Project
+from cinder.project.workspace import Workspace
 from cinder.render.extract.lights import Lights
 from cinder.render.graph.choices import choose, size_variables
 from cinder.render.graph.pipeline import SCENE_VARIABLES
@@ -33,16 +33,16 @@ class Graph:
     """The nodes that do not run."""
 
 
-def frame_graph(project: Project, table: SpawnTable, size: tuple[int, int]) -> Graph:
+def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) -> Graph:
     """The plan for the scene as it starts."""
-    assert project.pipeline is not None
-    spawn_scene(table, world := World(project.registry), None)
+    assert workspace.project.pipeline is not None
+    spawn_scene(table, world := World(workspace.project.registry), None)
     world.transforms.update_shown()
-    lighting = Lights(world, project.content, Log()).current()
-    variables = project.settings.variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
+    lighting = Lights(world, workspace.content, Log()).current()
+    variables = workspace.variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
     variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query(ParticleEmitter.__name__))
-    variables["scene.ui"] = "ui" not in project.disabled and chosen_ui(project.content.assets) is not None
-    plan = make_plan(project.pipeline, choose(project.pipeline, variables))
+    variables["scene.ui"] = "ui" not in workspace.project.disabled and chosen_ui(workspace.content) is not None
+    plan = make_plan(workspace.project.pipeline, choose(workspace.project.pipeline, variables))
     steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)
     used, saved = _megabytes(plan.bytes), _megabytes(plan.bytes_saved)
     tables: dict[str, Sequence[Sequence[str]]] = {
@@ -103,10 +103,10 @@ def _megabytes(count: int) -> str:
     return f"{count / 2**20:.2f} MB"
 
 
-def job_graph(project: Project) -> Graph:
+def job_graph(workspace: Workspace) -> Graph:
     stages, tables, groups = [], {}, {}
     edges: list[tuple[str, str]] = []
-    for stage in project.schedule.stages:
+    for stage in workspace.project.schedule.stages:
         systems: list[dict[str, Any]] = [
             {"name": each.name, "wave": number, "kernel": each.is_kernel, "query": str(each.query or "")}
             | {"when": each.when.text, "needs": each.needs}
@@ -127,15 +127,20 @@ def job_graph(project: Project) -> Graph:
             edges += [(need, each["name"]) for each in systems for need in each["needs"]]
     edges += [(earlier[-1], later[0]) for earlier, later in pairwise(groups.values())]
     idle = [
-        each.name for s in project.schedule.stages for wave in s.waves for each in wave if each.when.text == "false"
+        each.name
+        for s in workspace.project.schedule.stages
+        for wave in s.waves
+        for each in wave
+        if each.when.text == "false"
     ]
     return Graph({"stages": stages}, tables, groups, edges, idle)
 
 
-def subsystem_graph(project: Project) -> Graph:
-    needs = {name: list(kind.dependencies) for name, kind in project.subsystems.items()}
-    order = start_order(needs, disabled=project.disabled)
-    off = {name: "switched off" if name in project.disabled else "needs one that is off" for name in needs}
+def subsystem_graph(workspace: Workspace) -> Graph:
+    workspace.project.plugins.load_all()
+    needs = {name: list(kind.dependencies) for name, kind in workspace.project.subsystems.items()}
+    order = start_order(needs, disabled=workspace.project.disabled)
+    off = {name: "switched off" if name in workspace.project.disabled else "needs one that is off" for name in needs}
     off = {name: reason for name, reason in off.items() if name not in order}
     rows = [[name, f"needs {', '.join(needs[name])}" * bool(needs[name])] for name in order]
     tables = {"Start order; they stop in reverse": rows} | (

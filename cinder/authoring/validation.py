@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cinder.app.engine import ENGINE
 from cinder.assets.gltf import split_scene
 from cinder.assets.inspection import describe
 from cinder.assets.recipes import kind_by_name
@@ -15,10 +16,11 @@ from cinder.core.files import absolute, read_bytes
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import MAX_BYTES
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
-from cinder.manifest.manifest import BUILTIN_FOLDER
+from cinder.manifest.manifest import is_engine_file
 from cinder.playtest.plan import compile_playtest
-from cinder.project.compiler import Project, compile_project, find_project
-from cinder.project.origin import PathLike, check_shaders, existing
+from cinder.project.compiler import compile_project, find_project
+from cinder.project.origin import PathLike, existing
+from cinder.project.workspace import Workspace, check_shaders
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
 
@@ -51,7 +53,7 @@ def validate(
         if kind := kinds[path]:
             checker.check(path, kind)
     unchecked = check_shaders(list(checker.projects.values()), report)
-    own = [path for path in loader.documents if path in kinds or not path.is_relative_to(BUILTIN_FOLDER)]
+    own = [path for path in loader.documents if path in kinds or not is_engine_file(path)]
     return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets))
 
 
@@ -100,13 +102,13 @@ def out_of_date(
 
 
 def _left_behind(
-    project: Project, rewrites: list[Rewrite], loader: Loader, given: Collection[Path]
+    workspace: Workspace, rewrites: list[Rewrite], loader: Loader, given: Collection[Path]
 ) -> list[Diagnostic]:
     quiet = loader.reporting_to(Report())  # the other files' own faults are not this command's concern
-    paths = [path for path in content_files(project.content.root, (*SUFFIXES, BINARY)) if path not in given]
+    paths = [path for path in content_files(workspace.content.root, (*SUFFIXES, BINARY)) if path not in given]
     documents = [quiet.read(path) for path in paths if _has_kind(path, quiet)]
     scenes = [each for each in documents if each and quiet.kind_of(each) == "scene"]
-    return list(left_behind(scenes, rewrites, project.library.reading(quiet).migrator))
+    return list(left_behind(scenes, rewrites, workspace.library.reading(quiet).migrator))
 
 
 def _search(
@@ -130,38 +132,45 @@ def _search(
 
 class _Checker:
     def __init__(self, loader: Loader, project: Path | None, overrides: Mapping[str, Any] | None) -> None:
-        self.projects: dict[tuple[Path, Path | None], Project] = {}
+        self.projects: dict[tuple[Path, Path | None], Workspace] = {}
         self._loader = loader
         self._named = project
         self._scenes: set[Path] = set()
         self._overrides = overrides
 
-    def check(self, path: Path, kind: str) -> Project:
+    def check(self, path: Path, kind: str) -> Workspace:
         loader = self._loader
         manifest = path if kind == "project" else self._named or find_project(path.parent, loader.report)
-        project = self._project(manifest, path.parent)
+        workspace = self._project(manifest, path.parent)
         if kind == "scene" and path not in self._scenes:
             self._scenes.add(path)
-            project.compile_scene(path)
+            workspace.compile_scene(path)
         elif kind == "playtest":
-            if playtest := loader.load(path, kind, project.content.root):
+            if playtest := loader.load(path, kind, workspace.content.root):
                 compile_playtest(playtest, lambda scene: self.check(scene, "scene"))
         elif kind == "migration" and path not in loader.used:
-            if unused := loader.load(path, kind, project.content.root):
-                compile_steps(unused, project.code)
-        elif kind in project.content.manifests:
+            if unused := loader.load(path, kind, workspace.content.root):
+                compile_steps(unused, workspace.project.code)
+        elif workspace.content.hooks.reader_of_kind(kind):
             try:
-                project.content.manifests[kind](path)
+                workspace.content.read_manifest(kind, path)
             except ManifestError as error:
                 loader.report.add(*error.diagnostics)
         elif kind in _PARTS and path not in loader.used:  # one that nothing uses is tried in its project
             self._project(manifest, path.parent, {kind: path})
-        return project
+        return workspace
 
-    def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Project:
+    def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Workspace:
         key = (manifest or folder, next(iter((replaced or {}).values()), None))
         if key not in self.projects:
-            self.projects[key] = compile_project(manifest, folder, self._loader, self._overrides, replaced)
+            self.projects[key] = compile_project(
+                manifest,
+                engine=ENGINE,
+                folder=folder,
+                loader=self._loader,
+                overrides=self._overrides,
+                replacements=replaced,
+            )
         return self.projects[key]
 
 

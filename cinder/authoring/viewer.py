@@ -44,7 +44,7 @@ class Viewer(Game):
 
     def start(self, app: App) -> None:
         """Stands back until every corner of the model's box is in view."""
-        models, rendering = app.get(Models).loaded, app._subsystems.find(Rendering)
+        models, rendering = app.get(Models).loaded, app.simulation.subsystems.find(Rendering)
         bounds = self._bounds(models[0]) if models else None
         if models and models[0].clips and not self._clip:
             app.log.info("--clip plays one of: " + printable(", ".join(clip.name for clip in models[0].clips)))

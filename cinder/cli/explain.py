@@ -16,7 +16,9 @@ def run(options: argparse.Namespace) -> int:
     from cinder.cli.explanations import Explainer
     from cinder.manifest.diagnostics import printable
 
-    project, scene, table = compile_scene(options)
-    for line in Explainer(project, scene, table, project.size(options.width, options.height)).explain(options.key):
+    workspace, scene, table = compile_scene(options)
+    for line in Explainer(workspace, scene, table, workspace.project.size(options.width, options.height)).explain(
+        options.key
+    ):
         print(printable(line))
     return 0

@@ -19,7 +19,7 @@ from cinder.manifest.document import Document, Keys
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.schema import schema_of
 from cinder.manifest.settings import flattened
-from cinder.project.compiler import Project
+from cinder.project.workspace import Workspace
 from cinder.scene.compiler import OWN_KEYS
 from cinder.scene.lineage import table_at
 from cinder.scene.models import Models
@@ -30,13 +30,13 @@ Source = tuple[Document, Keys]
 
 
 class Explainer:
-    def __init__(self, project: Project, scene: Path | Document, table: SpawnTable, size: tuple[int, int]) -> None:
-        self._project = project
+    def __init__(self, workspace: Workspace, scene: Path | Document, table: SpawnTable, size: tuple[int, int]) -> None:
+        self._workspace = workspace
         self._table = table
         self._size = size
-        self._manifests = {kind: manifest for kind, manifest in project.manifests.items() if manifest}
-        self._migrator = project.library.reading(project.loader).migrator
-        document = project.loader.read(scene) if isinstance(scene, Path) else scene
+        self._manifests = {kind: manifest for kind, manifest in workspace.project.manifests.items() if manifest}
+        self._migrator = workspace.library.reading(workspace.loader).migrator
+        document = workspace.loader.read(scene) if isinstance(scene, Path) else scene
         assert document is not None
         self._scene = document
 
@@ -87,8 +87,8 @@ class Explainer:
 
     @cached_property
     def _world(self) -> World:
-        world = World(self._project.registry)
-        spawn_scene(self._table, world, Models(world, self._project.content, Log()))
+        world = World(self._workspace.project.registry)
+        spawn_scene(self._table, world, Models(world, self._workspace.content, Log()))
         return world
 
     def _sources(self, keys: Keys) -> list[Source]:
@@ -121,7 +121,7 @@ class Explainer:
             return
 
     def _resource(self, key: str) -> Iterator[str]:
-        kind = self._project.registry.get(key.partition(".")[0])
+        kind = self._workspace.project.registry.get(key.partition(".")[0])
         if kind is not None and issubclass(kind, Resource):
             yield from self._record("", self._world.resource(kind), key, self._sources(("resources",)))
 
@@ -147,7 +147,7 @@ class Explainer:
         manifest = self._manifests.get("pipeline")
         if manifest is None or name not in manifest.data.get("passes", {}):
             return
-        plan, keys = frame_graph(self._project, self._table, self._size).data, ("passes", name)
+        plan, keys = frame_graph(self._workspace, self._table, self._size).data, ("passes", name)
         if name in plan["culled"]:
             yield f"pass {name} is culled: {plan['culled'][name]}"
         else:
@@ -166,7 +166,7 @@ class Explainer:
         )
 
     def _system(self, name: str) -> Iterator[str]:
-        for stage in self._project.schedule.stages:
+        for stage in self._workspace.project.schedule.stages:
             systems = {system.name: system for wave in stage.waves for system in wave}
             if name not in systems:
                 continue
@@ -175,7 +175,7 @@ class Explainer:
             yield f"system {name} runs {runs} in stage {stage.name}, {_among(name, list(systems))}"
             yield from _declared(manifest, keys)
             yield from self._keys(manifest, keys, ["stage", "when", "subsystem"])
-            if not system.when(self._project.settings.variables) or system.subsystem in self._project.disabled:
+            if not system.when(self._workspace.variables) or system.subsystem in self._workspace.project.disabled:
                 yield "  it does not run at the start, because of that"
             for need in system.needs:
                 yield f"  waits for {need}: {_why(manifest, systems[need], system)}"

@@ -17,10 +17,10 @@ def run(options: argparse.Namespace) -> int:
     from cinder.authoring import graphs
     from cinder.cli.graph_formats import FORMATS
 
-    project, _, table = compile_scene(options)
+    workspace, _, table = compile_scene(options)
     if options.graph == "frame":
-        graph = graphs.frame_graph(project, table, project.size(options.width, options.height))
+        graph = graphs.frame_graph(workspace, table, workspace.project.size(options.width, options.height))
     else:
-        graph = graphs.job_graph(project) if options.graph == "jobs" else graphs.subsystem_graph(project)
+        graph = graphs.job_graph(workspace) if options.graph == "jobs" else graphs.subsystem_graph(workspace)
     print(FORMATS[options.format](graph))
     return 0

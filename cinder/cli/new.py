@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from cinder.app.opening import open_project
     from cinder.cli.schema import FOLDER, schema_paths, write_schemas
-    from cinder.project.origin import open_project
 
     folder, name = absolute(options.folder), "".join(filter(str.isprintable, absolute(options.folder).name))
     templates = resources.files("cinder.cli").joinpath("starter").iterdir()
@@ -29,8 +29,8 @@ def run(options: argparse.Namespace) -> int:
         raise FileError(f"{display_path(taken[0])} already exists, so nothing was written; choose another folder")
     for path, text in paths.items():
         write_atomic(path, text.encode())
-    project, _ = open_project(None, folder / "cinder.toml", None, None)
-    write_schemas(folder / FOLDER, project.registry)
+    workspace, _ = open_project(None, project=folder / "cinder.toml")
+    write_schemas(folder / FOLDER, workspace.project.registry)
     print(f"Made {name}. Roll up the coins with W, A, S and D:\n")
     print(f"    cinder play {shlex.quote(display_path(folder / 'main.toml'))}")
     return 0

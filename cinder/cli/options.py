@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cinder.manifest.document import Document
-    from cinder.project.compiler import Project
+    from cinder.project.workspace import Workspace
     from cinder.scene.table import SpawnTable
 
 
@@ -38,18 +38,20 @@ def overrides(options: argparse.Namespace) -> dict[str, Any]:
     return {key: parse_value(text) for key, text in options.set}
 
 
-def compile_scene(options: argparse.Namespace) -> "tuple[Project, Path | Document, SpawnTable]":
+def compile_scene(options: argparse.Namespace) -> "tuple[Workspace, Path | Document, SpawnTable]":
     """The project and the scene that the flags name. Warnings are printed, and errors raised."""
-    from cinder.project.origin import open_project
+    from cinder.app.opening import open_project
 
     with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
-        project, scene = open_project(options.scene, options.project, options.pipeline, overrides(options))
+        workspace, scene = open_project(
+            options.scene, project=options.project, pipeline=options.pipeline, overrides=overrides(options)
+        )
         assert scene is not None
-        table = project.compile_scene(scene)
-    project.loader.report.raise_errors()
-    for warning in project.loader.report:
+        table = workspace.compile_scene(scene)
+    workspace.loader.report.raise_errors()
+    for warning in workspace.loader.report:
         print(warning, file=sys.stderr)
-    return project, scene, table
+    return workspace, scene, table
 
 
 def pair(form: str) -> Callable[[str], tuple[str, str]]:

@@ -131,7 +131,7 @@ def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
 def write_after_error(app: App, options: argparse.Namespace) -> None:
     """A game that stood paused for an exception still gets its outputs, but its save must not replace a good one."""
     outputs = [output for output in _outputs(options) if output.kind is not RECORDING]
-    if not any(fault.halts for fault in app._subsystems.faults):
+    if not any(fault.halts for fault in app.simulation.subsystems.faults):
         for output in outputs:
             app.log.warning(printable(f"{output.flag} did not write {display_path(output.path)}: the run failed"))
         return

@@ -121,7 +121,7 @@ def play(
         if getattr(options, "edit", False):
             _start_editing(app)
         outputs.prepare(app, options)
-        headless = app._subsystems.find(Window) is None
+        headless = app.simulation.subsystems.find(Window) is None
         frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
         try:
             app.run(frames)

@@ -25,18 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from cinder.app.opening import open_project
     from cinder.manifest.diagnostics import Report
     from cinder.project.compiler import find_project
-    from cinder.project.origin import open_project
 
     folder, report = absolute(options.folder or "."), Report()
     found = options.project or find_project(Path.cwd(), report) or find_project(folder, report)
     report.raise_errors()
     with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
-        project, _ = open_project(None, found, None, overrides(options))
-    if not project.code.complete:  # other faults are what the schemas help to mend
-        project.loader.report.raise_errors()
-    for path in write_schemas(folder if options.folder else project.content.root / FOLDER, project.registry):
+        workspace, _ = open_project(None, project=found, overrides=overrides(options))
+    if not workspace.project.code.complete:  # other faults are what the schemas help to mend
+        workspace.loader.report.raise_errors()
+    for path in write_schemas(
+        folder if options.folder else workspace.content.root / FOLDER, workspace.project.registry
+    ):
         print(display_path(path))
     return 0
 

@@ -1,9 +1,5 @@
 """Stopping the game while the engine's frames go on."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from pathlib import Path
-
 from cinder.core.clock import TICK, Clock
 
 
@@ -27,34 +23,6 @@ class Hold:
         self._steps = self._steps - 1 if stepping else 0
         self.active = bool(self.reasons) and not stepping
         return stepping
-
-
-class GameControl(ABC):
-    """What the editor needs of the App, which it cannot import."""
-
-    before_frame: Callable[[], None] | None = None
-    keeps_open: Callable[[], bool] | None = None
-    """Asked when the user closes the window."""
-
-    @property
-    @abstractmethod
-    def first_scene(self) -> Path | None: ...
-
-    @property
-    @abstractmethod
-    def is_recording_or_replaying(self) -> bool:
-        """Whether the run is being recorded or replayed."""
-
-    @abstractmethod
-    def stop(self) -> None:
-        """Stops the game's subsystems and its `Game`, and forgets its time, state, events and sounds."""
-
-    @abstractmethod
-    def start(self) -> None:
-        """Starts what `stop` stopped, and runs the `startup` stage."""
-
-    @abstractmethod
-    def quit(self) -> None: ...
 
 
 class GameClock:

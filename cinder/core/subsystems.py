@@ -27,7 +27,21 @@ class Subsystem:
     dependencies: Sequence[str] = ()
     restartable: bool = True
     """Whether `App.restart` may call `shutdown`, and then `init` again."""
-    _restarts_with: Sequence[str] = ()  # subsystems that it does not need, but whose state it holds if they run
+    restarts_with: Sequence[str] = ()
+    """Subsystems that it does not need, but whose state it holds if they run."""
+    follows_config: bool = True
+    """Whether it restarts when its table in the project is edited. If not, the edit waits for the next run."""
+    runs_while_held: bool = False
+    """Whether `on_frame` is called while the editor or an exception holds the game."""
+    stops_with_game: bool = True
+    """Whether the editor's Stop shuts it down until Play. If not, Stop calls `reset_game`."""
+    usable_when_off: bool = False
+    """Whether a game can get it although it has not started."""
+    start_rank: int = 2
+    """Where dependencies leave a choice, the lower rank starts first."""
+
+    def attach_to(self, context: "SubsystemContext") -> None:
+        """Called once before `init`, and also for one that is switched off."""
 
     def init(self, context: "SubsystemContext") -> None:
         """Called after every dependency has started. If it raises, `shutdown` is not called."""
@@ -37,6 +51,41 @@ class Subsystem:
 
     def shutdown(self) -> None:
         """Called before any dependency stops."""
+
+    def filter_events(self, events: list[Any]) -> list[Any]:
+        """Is given each frame's device events, and returns those that are left for the game."""
+        return events
+
+    def settle_world(self) -> None:
+        """Before the world is saved, drawn or hashed between frames: does what the end of a frame would have done."""
+
+    def saved_state(self) -> Mapping[str, Any]:
+        """What a save needs of it besides the world, as plain values."""
+        return {}
+
+    def load_saved_state(self, state: Mapping[str, Any], ids: Any) -> None:
+        """After a save has replaced the world. `ids` is an array with the new id for each saved entity's index."""
+
+    def take_snapshot(self) -> Any:
+        """A copy of the state that it keeps outside the world."""
+
+    def restore_snapshot(self, snapshot: Any) -> None:
+        """After the world has been put back. It gets None if it had not started when the snapshot was taken."""
+
+    def reset_game(self) -> None:
+        """The game is about to start afresh."""
+
+    def project_reloaded(self) -> None:
+        """The project has been compiled anew, and with it each plug-in's plan."""
+
+
+class Service(Subsystem):
+    """A subsystem that serves the game, and is no part of it. It starts first, and goes on while the game is held."""
+
+    follows_config = False
+    runs_while_held = True
+    stops_with_game = False
+    start_rank = 0
 
 
 class SubsystemContext:
@@ -122,6 +171,11 @@ class SubsystemRegistry:
         """The seconds that each took to start, and the bytes by which the process grew meanwhile."""
         self.order: list[str] = []  # those that were started, though a failed restart may have left some stopped
         self.config: Mapping[str, Mapping[str, Any]] = {}
+        self.plugins_in_use: set[str] = set()
+        self.look_further: Callable[[type], object | None] = lambda kind: None
+        """Is asked for what `find` does not have. It may `add` a subsystem."""
+        self._choice: tuple[Collection[str], Collection[str] | None] | None = None  # `disabled` and `only`, once begun
+        self._overriding: dict[str, list[Subsystem]] = {}
         self._join_timeout = join_timeout
         self.registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
@@ -131,7 +185,11 @@ class SubsystemRegistry:
     def add(self, subsystem: Subsystem) -> None:
         if subsystem.id in self.registered:
             raise SubsystemError(f"two subsystems have the id `{subsystem.id}`")
-        self.registered[subsystem.id] = subsystem
+        kinds = [*self.registered.items(), (subsystem.id, subsystem)]
+        self.registered = dict(sorted(kinds, key=lambda item: item[1].start_rank))
+        with game_code(f"making subsystem `{subsystem.id}`"):
+            subsystem.attach_to(SubsystemContext(self, subsystem.id, self.config.get(subsystem.id, {})))
+        self.forget_found()
 
     def provide(self, service: object) -> None:
         """Makes something that is not a subsystem available through `get`."""
@@ -140,10 +198,31 @@ class SubsystemRegistry:
 
     def find(self, kind: type[T]) -> T | None:
         if kind not in self._found:
-            candidates = (*self.running.values(), *self._services)
-            self._found[kind] = next((each for each in candidates if isinstance(each, kind)), None)
+            known = self._search(kind)
+            known = self.look_further(kind) if known is None else known
+            self._found[kind] = self._search(kind) if known is None else known
         found: T | None = self._found[kind]
         return found
+
+    def _search(self, kind: type) -> object | None:
+        candidates = (*self._usable(), *self._services)
+        return next((each for each in candidates if isinstance(each, kind)), None)
+
+    def _usable(self) -> list[Subsystem]:
+        return [each for name, each in self.registered.items() if name in self.running or each.usable_when_off]
+
+    def overriding(self, hook: str) -> list[Subsystem]:
+        """In start order, those that can be used and have their own version of this method."""
+        if hook not in self._overriding:
+            usable = {**self.running, **{each.id: each for each in self._usable()}}.values()
+            default = getattr(Subsystem, hook)
+            self._overriding[hook] = [each for each in usable if getattr(type(each), hook) is not default]
+        return self._overriding[hook]
+
+    def forget_found(self) -> None:
+        """For when something that `find` could give has changed."""
+        self._found.clear()
+        self._overriding.clear()
 
     def get(self, kind: type[T], asker: str | None = None) -> T:
         found = self.find(kind)
@@ -162,34 +241,53 @@ class SubsystemRegistry:
         only: Collection[str] | None = None,
     ) -> None:
         """Starts those that are not running. If one fails, those before it are shut down and the error is raised."""
-        dependencies = {name: subsystem.dependencies for name, subsystem in self.registered.items()}
-        order = [name for name in start_order(dependencies, disabled=disabled, only=only) if name not in self.running]
-        self.log.info("starting subsystems: " + ", ".join(order))
-        self.config, self.order = config, [*self.running, *order]
+        self.config, self._choice = config, (disabled, only)
+        self.order = list(self.running)
+        self.log.info("starting subsystems: " + ", ".join(name for name in self._planned() if name not in self.running))
         try:
-            for name in order:
+            while name := next((name for name in self._planned() if name not in self.order), None):
                 self._start(name)
         except BaseException:
             self.shutdown()
             raise
 
+    def start_added(self, names: Collection[str]) -> None:
+        """Those that were added after `start`. Each takes the place in the order that it would have had."""
+        for name in self._planned() if self._choice else ():
+            needs = self.registered[name].dependencies
+            if name in names and name not in self.order and all(need in self.running for need in needs):
+                try:
+                    self._start(name)
+                except BaseException:
+                    self.stop([name])
+                    raise
+
+    def _planned(self) -> list[str]:
+        disabled, only = self._choice or ((), None)
+        dependencies = {name: subsystem.dependencies for name, subsystem in self.registered.items()}
+        return start_order(dependencies, disabled=disabled, only=only)
+
     def _start(self, name: str) -> None:
+        if name not in self.order:
+            self.order = [
+                each for each in dict.fromkeys([*self._planned(), *self.order]) if each in (*self.order, name)
+            ]
         context = self._contexts[name] = SubsystemContext(self, name, self.config.get(name, {}))
         process = psutil.Process()
         began, resident = time.perf_counter(), process.memory_info().rss
         with self.profiler.zone(f"Subsystem::{name}"), game_code(f"starting subsystem `{name}`"):
             self.registered[name].init(context)
-        self.running[name] = self.registered[name]
-        self._found.clear()
+        self.running = {each: self.registered[each] for each in self.order if each in self.running or each == name}
+        self.forget_found()
         self.start_costs[name] = time.perf_counter() - began, process.memory_info().rss - resident
 
     def set_aside(self, names: Sequence[str]) -> dict[str, Subsystem]:
         """Takes these out of what runs, without stopping them."""
-        self._found.clear()
+        self.forget_found()
         return {name: self.running.pop(name) for name in names}
 
     def put_back(self, subsystems: Mapping[str, Subsystem]) -> None:
-        self._found.clear()
+        self.forget_found()
         self.running.update(subsystems)
 
     def with_dependants(self, name: str) -> list[str]:
@@ -197,7 +295,7 @@ class SubsystemRegistry:
         found = [name]
         for other in self.order:
             subsystem = self.registered[other]
-            found += [other] * any(need in found for need in (*subsystem.dependencies, *subsystem._restarts_with))
+            found += [other] * any(need in found for need in (*subsystem.dependencies, *subsystem.restarts_with))
         return found
 
     def refusal(self, name: str) -> str | None:
@@ -230,18 +328,26 @@ class SubsystemRegistry:
         except BaseException:
             self.stop([each])
             raise
-        finally:
-            self.running = {each: self.running[each] for each in self.order if each in self.running}
 
-    def on_frame(self, dt: float) -> None:
-        for name, subsystem in self.running.items():
-            if type(subsystem).on_frame is not Subsystem.on_frame:
-                with self.profiler.zone(f"Update::{name}"), game_code(f"subsystem `{name}`"):
+    def on_frame(self, dt: float, *, held: bool = False) -> None:
+        for subsystem in self.overriding("on_frame"):
+            if subsystem.id in self.running and (subsystem.runs_while_held or not held):
+                with self.profiler.zone(f"Update::{subsystem.id}"), game_code(f"subsystem `{subsystem.id}`"):
                     subsystem.on_frame(dt)
+
+    def call(self, hook: str) -> None:
+        """Calls a method that takes no arguments, on each subsystem that has its own."""
+        for subsystem in self.overriding(hook):
+            with game_code(f"`{hook}` of subsystem `{subsystem.id}`"):
+                getattr(subsystem, hook)()
 
     def shutdown(self) -> list[Exception]:
         """Stops everything in exact reverse. Failures are logged and returned, and do not stop the rest."""
-        return self.stop(self.order)
+        failures = []
+        while started := [name for name in self.order if name in self._contexts]:  # one that stops may start another
+            failures += self.stop(started[-1:])
+        self._choice = None
+        return failures
 
     def stop(self, names: Sequence[str]) -> list[Exception]:
         """`names` are in start order."""
@@ -258,7 +364,7 @@ class SubsystemRegistry:
                 self.log.error(str(error))
                 failures.append(error)
             self.running.pop(name, None)
-            self._found.clear()
+            self.forget_found()
             for thread in join_all(context._threads, self._join_timeout):
                 self.log.warning(f"thread {thread} did not stop within {self._join_timeout:g} s")
         return failures

@@ -127,10 +127,20 @@ def is_derived(kind: type[Record]) -> bool:
     return bool(getattr(kind, "_derived", False))
 
 
+class MoreRecords(Protocol):
+    """Classes that can be named before they have been imported."""
+
+    def record_names(self) -> list[str]: ...
+
+    def records_beside(self, name: str) -> list[type[Record]]:
+        """Imports the class of this name, if there is one, and gives it with those that come with it."""
+
+
 class Registry:
     """The components, resources and events that manifests and queries can name."""
 
-    def __init__(self, kinds: Iterable[type[Record]] = ()) -> None:
+    def __init__(self, kinds: Iterable[type[Record]] = (), *, more: MoreRecords | None = None) -> None:
+        self.more: MoreRecords | None = kinds.more if more is None and isinstance(kinds, Registry) else more
         self._kinds: dict[str, type[Record]] = {}
         for kind in kinds:
             self.add(kind)
@@ -145,17 +155,27 @@ class Registry:
 
     def with_imported(self, names: Iterable[str]) -> "Registry":
         """A copy that also has each of these names which exactly one class of an imported module goes by."""
-        wanted = {name for name in names if name[:1].isupper() and name not in self._kinds}
+        wanted = {name for name in names if name[:1].isupper() and self.get(name) is None}
         found = [kind for kind in _descendants(Record) if kind.__name__ in wanted] if wanted else []
         own = [kind for kind in found if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind]
         counts = Counter(kind.__name__ for kind in own)
-        return Registry([*self, *(kind for kind in own if counts[kind.__name__] == 1)])
+        return Registry([*self, *(kind for kind in own if counts[kind.__name__] == 1)], more=self.more)
 
     def get(self, name: str) -> type[Record] | None:
+        if name not in self._kinds and self.more:
+            for kind in self.more.records_beside(name):
+                self._kinds.setdefault(kind.__name__, kind)
+        return self._kinds.get(name)
+
+    def held(self, name: str) -> type[Record] | None:
+        """As `get`, but it imports nothing."""
         return self._kinds.get(name)
 
     def names(self, base: type[Record]) -> list[str]:
-        return [name for name, kind in self._kinds.items() if issubclass(kind, base)]
+        """Those that have not been imported count as components."""
+        more = self.more.record_names() if self.more and issubclass(Component, base) else []
+        held = [name for name, kind in self._kinds.items() if issubclass(kind, base)]
+        return held + [name for name in more if name not in self._kinds]
 
     def hint(self, name: str, base: type[Record]) -> str:
         """What to say about a name that is not a `base`."""
@@ -166,7 +186,7 @@ class Registry:
         return hint if hint.endswith("?") else "a game's classes are found in the modules under the project's `code`"
 
     def __iter__(self) -> Iterator[type[Record]]:
-        return iter(self._kinds.values())
+        return iter(tuple(self._kinds.values()))
 
 
 def _descendants(kind: type[Record]) -> set[type[Record]]:

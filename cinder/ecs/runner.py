@@ -72,7 +72,11 @@ class Runner:
         self.queries = {each.name: Query(ctx.world, each.query, Reader(each.name)) for each in systems if each.query}
         self._identities = {system.name: (system.name, system.access) for system in systems}
         self._constant = {system.name: bool(system.when({})) for system in systems if not system.when.names}
-        self._always = {system.name for system in systems if self._constant.get(system.name) and not system.subsystem}
+        self._always = {
+            system.name
+            for system in systems
+            if self._constant.get(system.name) and not (system.subsystem or system.plugin)
+        }
         self._kernels: dict[str, Entries] = {
             system.name: system.function.prepare(system.query.data)
             for system in systems
@@ -140,6 +144,8 @@ class Runner:
         self.interrupted = Place(self._stage, (*(each.name for each in failed), *waiting))
 
     def _is_due(self, system: SystemPlan) -> bool:
+        if system.plugin and system.plugin not in self._subsystems.plugins_in_use:
+            return False
         if system.subsystem is not None and system.subsystem not in self._subsystems.running:
             return False
         if system.name in self._constant:
@@ -152,6 +158,9 @@ class Runner:
         return last[1] and not (self.also_required and not system.when({**self._variables, **self.also_required}))
 
     def _run_python(self, system: SystemPlan) -> None:
+        if system.resolve:
+            system = system.resolve()
+            self._identities[system.name] = system.name, system.access
         ctx, world, events, query = self._ctx, self._world, self._ctx.events, self.queries.get(system.name)
         world.running_system = self._identities[system.name]
         try:

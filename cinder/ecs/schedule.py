@@ -4,7 +4,7 @@ import inspect
 import linecache
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -35,7 +35,12 @@ class SystemPlan:
     """What it touches besides its query's rows."""
     when: Expression
     subsystem: str | None
-    builtin: bool
+    scope: str
+    """That of the manifest which declared it: "" for the project's own."""
+    plugin: str = ""
+    """It runs only once this plug-in is in use."""
+    resolve: "Callable[[], SystemPlan] | None" = None
+    """Where the plug-in has not been imported, this does so, and gives the system with its function and access."""
     needs: tuple[str, ...] = ()
     """The systems of its stage that must finish first, by declared order or by conflict."""
     states: tuple[str, ...] = ()
@@ -68,14 +73,18 @@ class JobGraph:
 
 def compile_schedule(
     manifest: Manifest,
+    *,
     registry: Registry,
     code: ProjectCode,
     variables: Mapping[str, Kind],
     subsystems: Collection[str],
-    *,
     functions: Mapping[str, Any] | None = None,
+    dormant: Collection[str] = (),
 ) -> JobGraph:
-    """`functions` has, by system, those that are given in place of a `run`."""
+    """`functions` has, by system, those that are given in place of a `run`.
+
+    The systems of `dormant` plug-ins get their places, and are resolved when they first run. They have no queries.
+    """
     if not (manifest.within_limit("stages", MAX_SYSTEMS) and manifest.within_limit("systems", MAX_SYSTEMS)):
         return JobGraph(())
     stage_names = manifest.placed("stages", "stage")
@@ -96,7 +105,10 @@ def compile_schedule(
             manifest.fault(Code.CONFLICT, ("systems", name, "while_held"), message, at_key=True)
         if "subsystem" in table and table["subsystem"] not in subsystems:
             manifest.unknown(("systems", name, "subsystem"), "subsystem", table["subsystem"], subsystems)
-        if system := _compile_system(manifest, name, registry, code, variables, functions or {}):
+        compile = partial(_compile_system, manifest, name, registry, code, variables, functions or {})
+        if manifest.introducer(("systems", name)).plugin in dormant:
+            systems[name] = _placeholder(manifest, name, variables, compile)
+        elif system := compile():
             systems[name] = system
     if not runs and not manifest.has_fault(("stages",)) and not manifest.has_fault(("extends",)):
         manifest.fault(Code.MISSING_KEY, ("kind",), "the schedule has no stages", 'add `extends = "cinder:schedule"`')
@@ -176,9 +188,48 @@ def _compile_system(
             manifest.report.add(Diagnostic(Code.KERNEL, message, where, fault.hint))
     if when is None:
         return None
-    plan = SystemPlan(name, function, query, access, when, table.get("subsystem"), manifest.is_builtin(keys))
-    states = tuple(as_list(table.get("enter", table.get("exit", []))))
-    return replace(plan, states=states, on_load=table.get("on_load", False), while_held=table.get("while_held", False))
+    return _plan(manifest, name, function=function, query=query, access=access, when=when)
+
+
+def _placeholder(
+    manifest: Manifest, name: str, variables: Mapping[str, Kind], compile: Callable[[], SystemPlan | None]
+) -> SystemPlan:
+    @cache
+    def resolve() -> SystemPlan:
+        system = compile()
+        manifest.report.raise_errors()
+        assert system is not None
+        return system
+
+    text = manifest.data["systems"][name].get("when", True)
+    when = expression_at(manifest, ("systems", name, "when"), text, variables, [Kind.BOOL])
+    assert when is not None
+    return replace(_plan(manifest, name, function=resolve, query=None, access=Access(), when=when), resolve=resolve)
+
+
+def _plan(
+    manifest: Manifest,
+    name: str,
+    *,
+    function: Callable[..., Any],
+    query: QuerySpec | None,
+    access: Access,
+    when: Expression,
+) -> SystemPlan:
+    table, declarer = manifest.data["systems"][name], manifest.introducer(("systems", name))
+    return SystemPlan(
+        name=name,
+        function=function,
+        query=query,
+        other_access=access,
+        when=when,
+        subsystem=table.get("subsystem"),
+        scope=declarer.scope,
+        plugin=declarer.plugin,
+        states=tuple(as_list(table.get("enter", table.get("exit", [])))),
+        on_load=table.get("on_load", False),
+        while_held=table.get("while_held", False),
+    )
 
 
 def _misfit(function: Any, query: QuerySpec | None, registry: Registry) -> tuple[str, str] | None:
@@ -226,7 +277,18 @@ def _declared_order(manifest: Manifest, stage_of: Mapping[str, str], stages: lis
                 ):
                     message = f"`{name}` cannot run {side} `{other}`, which is in stage `{stage_of[other]}`"
                     manifest.fault(Code.CONFLICT, keys, message, "stages run in a fixed order; move one of the two")
+    for name in (name for name in needs if manifest.data["systems"][name].get("last")):
+        later = _followers(name, needs) | {each for each in needs if manifest.data["systems"][each].get("last")}
+        needs[name] += [other for other in needs if stage_of[other] == stage_of[name] and other not in later]
     return needs
+
+
+def _followers(name: str, needs: Mapping[str, list[str]]) -> set[str]:
+    """The system, and those that must come after it."""
+    found = {name}
+    while more := {other for other in needs if other not in found and not found.isdisjoint(needs[other])}:
+        found |= more
+    return found
 
 
 def conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
@@ -262,7 +324,9 @@ def _order_stage(
         if first.name in ancestors[second.name] or not (shared := conflict(first, second)):
             continue
         needs[second.name].append(first.name)
-        if not (first.builtin or second.builtin) and "false" not in (first.when.text, second.when.text):
+        # Between two plug-ins, or one and the project, the order of merging is a set order.
+        one_author = (first.scope, first.plugin) == (second.scope, second.plugin)
+        if one_author and "false" not in (first.when.text, second.when.text):
             unordered[second.name] = first.name, shared
     for name, (rival, shared) in unordered.items():
         message = f"systems `{rival}` and `{name}` conflict over {', '.join(shared)}, in no set order"

@@ -36,11 +36,12 @@ Insert = Callable[[Array, Values], None]
 class World:
     """Wherever a method takes `entities`, it takes one `Entity` or id, or a sequence or array of them.
 
-    Members with an underscore are for the engine's own packages, and are no part of the public API.
+    The members that the manual does not show are for the engine and its plug-ins.
     """
 
     def __init__(self, kinds: Iterable[type[Record]] = (), *, interpolate: bool = False) -> None:
-        self.registry = Registry([Transform, WorldTransform, *kinds])
+        more = kinds.more if isinstance(kinds, Registry) else None
+        self.registry = Registry([Transform, WorldTransform, *kinds], more=more)
         self._declared = set(self.registry)  # the project's, which only a reload changes
         self._changes: dict[type[Record], Changes] = defaultdict(Changes)
         self.directory = Directory()
@@ -67,6 +68,7 @@ class World:
         self.prefab_source: Callable[[PathLike], Insert] | None = None
         self.spawn_parts: Callable[[int], None] | None = None  # the nodes of this entity's model, or with 0 of any
         self.warn: Callable[[str], None] = warnings.warn
+        self.on_use: Callable[[type[Record]], None] = lambda kind: None  # is told before the world first holds one
 
     def __len__(self) -> int:
         return sum(archetype.count for archetype in self.archetypes)
@@ -356,11 +358,12 @@ class World:
 
     def _register(self, kind: type[Record]) -> None:
         """A class takes the place of one that the same statement made before."""
-        old = self.registry.get(kind.__name__)
+        old = self.registry.held(kind.__name__)
         if old and old is not kind and old not in self._declared and _origin(old) == _origin(kind):
             for warning in replace_class(self, old, kind):
                 self.warn(warning)
         self.registry.add(kind)
+        self.on_use(kind)
 
     def _archetype(self, kinds: Iterable[Any]) -> Archetype:
         key = frozenset(kinds)

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Device
 
 
-class Gpu(Subsystem):
+class Gpu(Service):
     id = "gpu"
     device: "Device"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from cinder.core.arrays import Array
 from cinder.core.errors import InputError, suggest
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.input.actions import Actions, as_pair
 from cinder.input.bindings import Bindings, InputMap, Slot, parse_for
 from cinder.input.choices import Choices, present_slots
@@ -63,7 +63,7 @@ class PlayerInput(Actions):
         return self._owner.listen(action, index, part=part, context=context, player=self._number)
 
 
-class Input(Actions, Subsystem):
+class Input(Actions, Service):
     """The actions as every device together drives them, and everything else about input."""
 
     id = "input"
@@ -186,9 +186,9 @@ class Input(Actions, Subsystem):
         """Players count from 0. One with no device reads as idle."""
         if not (isinstance(number, Integral) and 0 <= number < MAX_PLAYERS):
             raise InputError(f"a player is a whole number from 0 to {MAX_PLAYERS - 1}, not {number!r}")
-        if number not in self._players:
-            self._players[int(number)] = PlayerInput(self, int(number))
-        return self._players[number]
+        if number not in self.players:
+            self.players[int(number)] = PlayerInput(self, int(number))
+        return self.players[number]
 
     @property
     def pads(self) -> dict[int, str]:
@@ -304,10 +304,10 @@ class Input(Actions, Subsystem):
             raise InputError(f"`index` is a whole number from 0, not {index!r}")
 
         def apply(binding: Binding) -> list[Conflict]:
-            self._bind(slot, [*self._bound(slot)[:index], binding, *self._bound(slot)[index + 1 :]])
+            self._bind(slot, [*self.bound(slot)[:index], binding, *self.bound(slot)[index + 1 :]])
             return self._conflicts(slot, [binding])
 
-        old, width = next(iter(self._bound(slot)[index:]), None), self._map.widths[action]
+        old, width = next(iter(self.bound(slot)[index:]), None), self.input_map.widths[action]
         rebinding = Rebinding(old, width, part, self._listeners(player, wants_pad(old, width, part)), apply)
         if self._rebinding:
             self._rebinding.cancel()

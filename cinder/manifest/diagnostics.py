@@ -38,6 +38,7 @@ class Code(Enum):
     PYTHON = "E304", "A `code`, `game` or `run` key names Python that is missing, or fails when imported."
     SIGNATURE = "E305", "A system's parameters do not fit its query."
     KERNEL = "E306", "A kernel system does not compile."
+    PLUGIN = "E307", "A plug-in is missing, or what it declares is faulty."
     NEVER_WRITTEN = "E401", "A pass reads a resource that no earlier pass writes."
     PASS = "E402", "A pass's resources do not fit its type or each other."
     SHADER = "E403", "A shader does not compile."

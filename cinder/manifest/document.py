@@ -9,6 +9,7 @@ from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestErro
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 64
+ENGINE_SCOPE = "cinder"
 
 Keys = tuple[str | int, ...]
 
@@ -29,6 +30,10 @@ class Document:
         self.path = path
         self.data = data
         self.text = text
+        self.scope = ""
+        """Whose names it declares: "" for the project's, `ENGINE_SCOPE`, or a plug-in's name."""
+        self.plugin = ""
+        """The plug-in that it is a fragment of."""
         self._find_spans = find_spans
         self._cursor = (0, 1)  # an offset and its line, so that a run of faults is not quadratic
         self._lines: dict[int, tuple[int, str]] = {}  # offsets and texts, which the faults on one long line share

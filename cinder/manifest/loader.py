@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import display_path, read_bytes, read_text
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
-from cinder.manifest.document import MAX_BYTES, MAX_DEPTH, Document
-from cinder.manifest.manifest import Manifest
+from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, MAX_DEPTH, Document
+from cinder.manifest.manifest import BUILTIN_FOLDER, Manifest
 from cinder.manifest.schema import KINDS, check_schema
 from cinder.manifest.toml_reader import parse_toml
 
@@ -70,7 +70,8 @@ class Loader:
     def read(self, path: Path) -> Document | None:
         if path not in self.documents:
             try:
-                self.documents[path] = read_document(path, self.report)
+                document = self.documents[path] = read_document(path, self.report)
+                document.scope = ENGINE_SCOPE if path.is_relative_to(BUILTIN_FOLDER) else ""
             except ManifestError as error:
                 self.documents[path] = None
                 self.report.add(*error.diagnostics)
@@ -103,9 +104,14 @@ class Loader:
         root: Path,
         overrides: Sequence[Document] = (),
         prepare: Prepare = lambda document: document,
+        fragments: Sequence[Document] = (),
     ) -> Manifest | None:
-        """The manifest with every value that breaks the schema reported and left out, or None if it is unusable."""
-        document = self._read_as(source, kind)
+        """The manifest with every value that breaks the schema reported and left out, or None if it is unusable.
+
+        Plug-ins' `fragments` go over the engine's layers, and under the project's. The engine's own fragments are
+        parts of its manifests, so they are left out where the project extends none of those.
+        """
+        document = self.read_as(source, kind)
         if document is None:
             return None
         layers, complete = [document], True
@@ -115,6 +121,8 @@ class Loader:
                 complete = False
                 break
             layers.insert(0, base)
+        engines = sum(layer.scope == ENGINE_SCOPE for layer in layers)
+        layers[engines:engines] = [each for each in fragments if engines or each.scope != ENGINE_SCOPE]
         self.used.update(layer.path for layer in layers)
         prepared = [ready for layer in layers if (ready := prepare(layer))]
         if len(prepared) < len(layers):
@@ -124,7 +132,7 @@ class Loader:
         check_schema(manifest, kind)
         return manifest
 
-    def _read_as(self, source: Path | Document, kind: str) -> Document | None:
+    def read_as(self, source: Path | Document, kind: str) -> Document | None:
         document = self.read(source) if isinstance(source, Path) else source
         found = self.kind_of(document) if document else None
         if document and found not in (None, kind):
@@ -142,5 +150,5 @@ class Loader:
         elif len(layers) > MAX_DEPTH:
             derived.fault(Code.LIMIT, ("extends",), f"`extends` goes past the limit of {MAX_DEPTH} levels")
         elif path is not None:
-            return self._read_as(path, kind)
+            return self.read_as(path, kind)
         return None

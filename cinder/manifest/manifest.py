@@ -11,12 +11,13 @@ from cinder.core.errors import CycleError, suggest
 from cinder.core.files import absolute
 from cinder.core.ordering import anchored_order
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
-from cinder.manifest.document import Document, Keys
+from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
 
 if TYPE_CHECKING:
     from cinder.manifest.reach import Reach
 
 BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
+_PACKAGE_FOLDER = Path(__file__).parents[1]
 BUILTIN_PREFIX = "cinder:"
 PROJECT_PREFIX = "project:"
 _MOST_SUGGESTIONS = 100  # each searches all the names
@@ -30,6 +31,11 @@ class MissingFile(Exception):
 
 class OutOfReach(MissingFile):
     """The file was not looked for."""
+
+
+def is_engine_file(path: Path) -> bool:
+    """Whether it is installed with the engine, and so is neither watched, counted nor packed as a game's."""
+    return path.is_relative_to(BUILTIN_FOLDER) or path.is_relative_to(_PACKAGE_FOLDER)
 
 
 def find_file(text: str, folder: Path, root: Path) -> Path:
@@ -107,10 +113,18 @@ class Manifest:
         """The file that set this value."""
         return self.layers[self._layer_of(keys)]
 
+    def introducer(self, keys: Keys) -> Document:
+        """The first file that has this key."""
+        return next(layer for layer in self.layers if layer.depth_of(keys) == len(keys))
+
     def is_builtin(self, keys: Keys) -> bool:
         """Whether one of the engine's own manifests introduced this key."""
-        first = next(layer for layer in self.layers if layer.depth_of(keys) == len(keys))
-        return first.path.is_relative_to(BUILTIN_FOLDER)
+        return self.introducer(keys).scope == ENGINE_SCOPE
+
+    def items(self, key: str, *, default: Sequence[str] = ()) -> list[tuple[Keys, str]]:
+        """Each item, with its keys, of a list that may be given as its one item."""
+        given = self.data.get(key, list(default))
+        return [((key, at) if isinstance(given, list) else (key,), item) for at, item in enumerate(as_list(given))]
 
     def locate(self, keys: Keys, *, at_key: bool = False, inside: int | None = None) -> Location:
         return self.origin(keys).locate(keys, at_key=at_key, inside=inside)

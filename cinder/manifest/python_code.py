@@ -1,6 +1,7 @@
 """The one place where a manifest's `code`, `game` and `run` keys become Python objects."""
 
 import importlib
+import importlib.util
 import os
 import sys
 import sysconfig
@@ -18,6 +19,7 @@ from cinder.manifest.manifest import Manifest
 
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]))
 _LIBRARIES += (sys._MEIPASS,) if hasattr(sys, "_MEIPASS") else ()  # where a packed game has them all
+_MODULE_FILES = ("*.py", "*/__init__.py")
 _LIBRARY_PREFIXES = ("<", *(folder + os.sep for folder in _LIBRARIES))
 
 
@@ -141,6 +143,19 @@ class ProjectCode:
             for name, module in self._set_aside.pop(folder, {}).items():
                 sys.modules.setdefault(name, module)
 
+    def can_import(self, name: str) -> bool:
+        """Whether its top package is there. Nothing is imported."""
+        self.activate()
+        top = name.partition(".")[0]
+        return top in sys.modules or (bool(top) and importlib.util.find_spec(top) is not None)
+
+    def suggest_module(self, name: str, others: Sequence[str] = ()) -> str:
+        """A hint that names the project's module which may have been meant, or ""."""
+        files = [path for folder in self.folders for each in _MODULE_FILES for path in sorted(Path(folder).glob(each))]
+        nearby = [path.parent.name if path.stem == "__init__" else path.stem for path in files]
+        hint = suggest(name.removesuffix(".py"), [*nearby, *others])
+        return hint if hint.endswith("?") else ""
+
     def module(self, manifest: Manifest, keys: Keys, name: str) -> ModuleType | None:
         """Imports a module. Reports a fault and gives None."""
         self.activate()
@@ -151,12 +166,10 @@ class ProjectCode:
             module = importlib.import_module(name)
         except (Exception, SystemExit) as error:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
-                nearby = [path.stem for folder in self.folders for path in sorted(Path(folder).glob("*.py"))]
-                hint = suggest(name.removesuffix(".py"), nearby)
-                hint = hint if hint.endswith("?") else "modules are found in the project's `python_path`"
+                hint = self.suggest_module(name) or "modules are found in the project's `python_path`"
                 manifest.fault(Code.PYTHON, keys, f"there is no module `{name}`", hint)
             else:
-                manifest.report.add(_import_fault(name, error, manifest.locate(keys)))
+                manifest.report.add(raised_in(f"importing `{name}`", error, manifest.locate(keys)))
             return None
         if top != "cinder" and is_library(_source_of(module)):
             own = PathFinder.find_spec(top, self.folders)
@@ -181,7 +194,7 @@ class ProjectCode:
         return getattr(module, name, None)
 
 
-def _import_fault(name: str, error: BaseException, reference: Location) -> Diagnostic:
+def raised_in(what: str, error: BaseException, reference: Location) -> Diagnostic:
     """Points at the game's line that failed, with the traceback through the game's files as the hint."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not is_library(frame.filename)]
     frames = frames[next((index for index, frame in enumerate(frames) if frame.name == "<module>"), 0) :]
@@ -191,5 +204,5 @@ def _import_fault(name: str, error: BaseException, reference: Location) -> Diagn
     elif frames:
         where = Location(Path(frames[-1].filename), frames[-1].lineno or 1, 1, frames[-1].line or "")
     trail = ", then ".join(f"{Path(frame.filename).name} line {frame.lineno} in {frame.name}" for frame in frames)
-    message = f"importing `{name}` raised {type(error).__name__}: {error}"
+    message = f"{what} raised {type(error).__name__}: {error}"
     return Diagnostic(Code.PYTHON, message, where, f"traceback: {trail}" if len(frames) > 1 else "")

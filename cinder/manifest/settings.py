@@ -40,12 +40,19 @@ def plain_value(value: Any) -> Any:
     return {key: plain_value(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
+class Variables(dict[str, Any]):
+    """What expressions read: the settings under `settings.`, and the game's state and time beside them."""
+
+
 class Settings(MutableMapping[str, Any]):
     """By dotted name, such as `render.taa`. A setting keeps the type that its manifest gave it."""
 
-    def __init__(self) -> None:
-        self.variables: dict[str, Any] = {}  # what expressions read: these under `settings.`, and others beside them
-        self.choices: dict[str, list[Any]] = {}
+    def __init__(self, variables: Variables, choices: Mapping[str, list[Any]] | None = None) -> None:
+        """It keeps its values in `variables`."""
+        self._variables = variables
+        self.choices = dict(choices or {})
+        self.changed_by_tool = False
+        """True while a tool is running, whose changes a replay could not make again by itself."""
         self._checks: dict[str, Check] = {}
         self.restored: dict[str, Any] = {}
         """The values that `restore` took."""
@@ -55,9 +62,9 @@ class Settings(MutableMapping[str, Any]):
         """Is told of the values that `update` and assignments change."""
 
     def __getitem__(self, name: str) -> Any:
-        if PREFIX + name not in self.variables:
+        if PREFIX + name not in self._variables:
             raise SettingError(f"there is no setting `{name}`; {suggest(name, self)}")
-        return self.variables[PREFIX + name]
+        return self._variables[PREFIX + name]
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.update({name: value})
@@ -74,7 +81,7 @@ class Settings(MutableMapping[str, Any]):
         """From now on, values must pass it. So must those that were restored. It replaces the owner's last."""
         self._checks[owner] = check
         values = {name: self.restored.pop(name) for name in self._replaced}
-        self.variables |= {PREFIX + name: value for name, value in self._replaced.items()}
+        self._variables |= {PREFIX + name: value for name, value in self._replaced.items()}
         self._replaced = {}
         self.restore(values, self._report)
 
@@ -101,6 +108,11 @@ class Settings(MutableMapping[str, Any]):
         self.restored |= values
         return ""
 
+    def redeclare(self, values: Mapping[str, Any], choices: Mapping[str, list[Any]]) -> None:
+        """Takes what a reloaded project declares, which its compiler has checked."""
+        self._variables |= {PREFIX + name: value for name, value in values.items()}
+        self.choices = dict(choices)
+
     def keep_restored(self) -> None:
         """Once the game has started, no later check takes them back."""
         self._replaced = {}
@@ -115,14 +127,14 @@ class Settings(MutableMapping[str, Any]):
             if reason := check(changes):
                 refused = ", ".join(f"`{name}` cannot be {describe(plain_value(changes[name]))}" for name in changes)
                 raise SettingError(f"setting {refused}: {reason}")
-        self.variables |= {PREFIX + name: value for name, value in values.items()}
+        self._variables |= {PREFIX + name: value for name, value in values.items()}
         return changes
 
     def __delitem__(self, name: str) -> None:
         raise SettingError(f"setting `{name}` cannot be removed, since expressions may read it")
 
     def __iter__(self) -> Iterator[str]:
-        return (name.removeprefix(PREFIX) for name in self.variables if name.startswith(PREFIX))
+        return (name.removeprefix(PREFIX) for name in self._variables if name.startswith(PREFIX))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -152,11 +164,11 @@ class Settings(MutableMapping[str, Any]):
                 manifest.fault(Code.UNKNOWN_KEY, keys, message, suggest(name, self), at_key=True)
                 continue
             first = next(layer for layer in manifest.layers if layer.depth_of(keys) == len(keys))
-            self.variables.setdefault(PREFIX + name, deepcopy(first.value_at(keys)))
+            self._variables.setdefault(PREFIX + name, deepcopy(first.value_at(keys)))
             if problem := self.problem_with(name, value):
                 manifest.fault(problem[0], keys, *problem[1:])
             else:
-                self.variables[PREFIX + name] = deepcopy(value)
+                self._variables[PREFIX + name] = deepcopy(value)
         for name, keys, choices in flattened(manifest.data.get("choices", {})):
             if name not in self:
                 manifest.unknown(("choices", *keys), "setting", name, self)

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cinder.app.opening import open_project
 from cinder.assets.cooker import Cooker
 from cinder.assets.gltf import split_scene
 from cinder.assets.handles import AssetType
@@ -26,14 +27,14 @@ from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.loader import BINARY, SUFFIXES
-from cinder.manifest.manifest import BUILTIN_FOLDER, PROJECT_PREFIX
+from cinder.manifest.manifest import PROJECT_PREFIX, is_engine_file
 from cinder.pack import python_files
 from cinder.pack.game_licenses import licenses_beside
 from cinder.pack.links import entries
 from cinder.pack.python_files import Import
 from cinder.pack.selection import Selection, is_content, kind_of
-from cinder.project.compiler import Project
-from cinder.project.origin import PathLike, open_project
+from cinder.project.origin import PathLike
+from cinder.project.workspace import Workspace
 
 _LONGEST_PATH = 1000
 _CODE_KEYS = ("code", "game", "run")
@@ -44,7 +45,7 @@ _GAMES_OWN_DATA = ("entities", "resources", "settings")
 class Contents:
     """Paths are absolute, with links kept, since a pack has a copy where the link was."""
 
-    project: Project
+    workspace: Workspace
     manifest: Path | None
     scene: Path
     files: Mapping[Path, str]
@@ -76,12 +77,12 @@ class Contents:
     def left_out(self) -> list[Path]:
         taken = {*self.files, *self.licenses}
         used = {folder for path in taken for folder in path.parents}
-        return [path for path in entries(self.project.content.root, used.__contains__) if path not in taken]
+        return [path for path in entries(self.workspace.content.root, used.__contains__) if path not in taken]
 
 
 def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, Any], cooker: Cooker) -> Contents:
     """Raises `ManifestError` with every fault of what would go in."""
-    compiled, first = open_project(scene, project, None, overrides)
+    compiled, first = open_project(scene, project=project, overrides=overrides)
     assert isinstance(first, Path)
     report = compiled.loader.report
     search = _Search(compiled, cooker)
@@ -90,7 +91,7 @@ def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, A
     checked = validate(list(search.manifests), search.manifest, overrides).report
     checked.raise_errors()
     return Contents(
-        project=compiled,
+        workspace=compiled,
         manifest=search.manifest,
         scene=first,
         files=dict(sorted(search.files.items())),
@@ -108,13 +109,17 @@ def beside(file: Path, named: Path) -> Path:
 
 
 class _Search:
-    def __init__(self, project: Project, cooker: Cooker) -> None:
-        declared = project.manifests["project"]
+    def __init__(self, workspace: Workspace, cooker: Cooker) -> None:
+        declared = workspace.project.manifests["project"]
         assert declared is not None
-        self._project, self._declared, self._cooker = project, declared, cooker
-        self._root, self._assets, self._report = project.content.root, project.content.assets, project.loader.report
+        self._workspace, self._declared, self._cooker = workspace, declared, cooker
+        self._root, self._assets, self._report = (
+            workspace.content.root,
+            workspace.content.assets,
+            workspace.loader.report,
+        )
         self._assets.cooked = cooker.stand_in
-        self._import_folders = [Path(folder) for folder in project.code.folders]
+        self._import_folders = [Path(folder) for folder in workspace.project.code.folders]
         self._unread: deque[Path] = deque()
         self._absolute: dict[Path, Location] = {}
         self._undecided: dict[Path, Diagnostic] = {}  # each is a fault unless the file goes in for another reason
@@ -128,7 +133,7 @@ class _Search:
 
     def run(self, scene: Path) -> None:
         self._add(scene, "the first scene")
-        self._project.compile_scene(scene)
+        self._workspace.compile_scene(scene)
         if self.manifest:
             self._add(self.manifest, "the project")
         for layer in self._declared.layers:
@@ -149,12 +154,12 @@ class _Search:
             self._report.add(Diagnostic(Code.MISSING_FILE, message, self._absolute[path], "make it relative"))
 
     def _add(self, path: Path, reason: str) -> None:
-        if path not in self.files and not path.is_relative_to(BUILTIN_FOLDER):
+        if path not in self.files and not is_engine_file(path):
             self.files[path] = reason
             self._unread.append(path)
 
     def _add_compiled(self) -> None:
-        loader = self._project.loader
+        loader = self._workspace.loader
         for path in [*loader.documents, *(split_scene(path)[0] for path in sorted(loader.named))]:
             if path.is_file():
                 self._add(absolute(path), "read when compiling")
@@ -206,15 +211,15 @@ class _Search:
 
     def _read_manifest(self, path: Path) -> None:
         """One with no `kind` of Cinder's is the game's own data."""
-        if (document := self._project.loader.read(path)) is None:
+        if (document := self._workspace.loader.read(path)) is None:
             return
         self._follow_data(document.data, path, document.locate, kind := kind_of(document.data))
         if kind and (kind != "project" or path == self.manifest):
             self.manifests.append(path)
         if kind == "scene":
-            self._project.compile_scene(path)
-        elif kind in self._project.content.manifests:
-            self._project.content.manifests[kind](path)
+            self._workspace.compile_scene(path)
+        elif kind and self._workspace.content.hooks.reader_of_kind(kind):
+            self._workspace.content.read_manifest(kind, path)
 
     def _follow_data(self, data: Any, holder: Path, locate: Callable[[Keys], Location], kind: str | None) -> None:
         seen: set[str] = set()
@@ -234,7 +239,9 @@ class _Search:
         folder = max((f for f in self._import_folders if path.is_relative_to(f)), key=str, default=path.parent)
         for each in python_files.imports_in(tree, path.parent.relative_to(folder).parts):
             self._follow_import(each, path)
-        variables = (item for module in self._project.code.own_modules().values() for item in vars(module).items())
+        variables = (
+            item for module in self._workspace.project.code.own_modules().values() for item in vars(module).items()
+        )
         types = {name: value for name, value in variables if isinstance(value, AssetType)}
         for mention in python_files.mentions_in(tree, types):
             where, reader = partial(python_files.locate, path, mention), types.get(mention.asset_type)
@@ -271,7 +278,7 @@ class _Search:
         self, path: Path, reason: str, where: Callable[[], Location], reader: AssetType[Any] | None = None
     ) -> bool:
         """Returns whether the file goes in. `reader` is the type of asset that the game loads it as."""
-        if path in self._project.loader.named:
+        if path in self._workspace.loader.named:
             reason = "read when compiling"
         elif path not in self.files:
             if self.selection.is_never_guessed(path):

@@ -45,7 +45,7 @@ def owners() -> Mapping[str, set[str]]:
 
 
 def needs_of(contents: Contents, *, debug_ui: bool) -> Needs:
-    project = contents.project
+    project = contents.workspace.project
     physics = None if "physics" in project.disabled else libraries.chosen(project.config.get("physics", {}))
     unused = {library for name, library in libraries.LIBRARIES.items() if name != physics}
     unused |= set() if debug_ui else {OVERLAY}

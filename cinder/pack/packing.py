@@ -24,17 +24,17 @@ from cinder.simulation.user_folder import own_name
 
 
 def name_of(contents: Contents) -> str:
-    return _declared_name(contents) or contents.project.content.root.name
+    return _declared_name(contents) or contents.workspace.content.root.name
 
 
 def user_folder_name(contents: Contents) -> str:
     """Games with no name must not share one folder of saves, even if their own folders are called alike."""
     name = _declared_name(contents)
-    return file_name_of(name) if name else own_name(contents.project.content.root)
+    return file_name_of(name) if name else own_name(contents.workspace.content.root)
 
 
 def _declared_name(contents: Contents) -> str:
-    return str(contents.project.manifest.data.get("name", ""))
+    return str(contents.workspace.project.manifest.data.get("name", ""))
 
 
 def write_pack(

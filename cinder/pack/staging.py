@@ -34,7 +34,7 @@ def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path) -> 
     compile_python(game)
     _stage_cooked(contents, Cache(pack / COOKED, base))
     head = {"kind": "project"} | ({"extends": contents.manifest.name} if contents.manifest else {})
-    project = game / contents.project.content.root.relative_to(base) / _PROJECT
+    project = game / contents.workspace.content.root.relative_to(base) / _PROJECT
     data: dict[str, Any] = reduce(merge, (layer.data for layer in override_layers(overrides)), head)
     write_manifest(project, {key: value for key, value in data.items() if key != "pack"})  # it names private files
     return project

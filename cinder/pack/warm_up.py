@@ -15,8 +15,8 @@ def warm_up(pack: Path, kernels: Path) -> None:
     """`kernels` is where the engine's are compiled, and kept for later packs. A game's own never go there."""
     keep_kernels_in(kernels)
     compile_kernels_without_paths(pack)
+    from cinder.app.opening import open_project  # these import numba
     from cinder.pack.staging import copy, engine_files
-    from cinder.project.origin import open_project  # these import numba
 
     for file, place in engine_files():
         if file.suffix == ".py" and b"\nfrom cinder.core.jit import" in file.read_bytes():
@@ -29,9 +29,9 @@ def warm_up(pack: Path, kernels: Path) -> None:
     import_module("numba.core.config").reload_config()
     use_cooked_assets(pack)
     description = read_description(pack)
-    project, _ = open_project(scene := pack / GAME / description.scene, pack / GAME / description.project, None, {})
-    project.compile_scene(scene)
-    project.loader.report.raise_errors()
+    workspace, _ = open_project(scene := pack / GAME / description.scene, project=pack / GAME / description.project)
+    workspace.compile_scene(scene)
+    workspace.loader.report.raise_errors()
 
 
 def _import(module: str) -> None:

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.platform.events import Event
+from cinder.platform.screen import Screen
 
 if TYPE_CHECKING:
     from cinder.platform.sdl import SdlWindow
 
 
-class Window(Subsystem):
+class Window(Service):
     id = "window"
     restartable = False
     _native: "SdlWindow"
 
-    def __init__(self, title: str, size: tuple[int, int], fullscreen: Callable[[], bool] = bool) -> None:
+    def __init__(self, title: str, screen: Screen, fullscreen: Callable[[], bool] = bool) -> None:
         self._wants_fullscreen, self._fullscreen = fullscreen, False
         self._title = title
-        self._first_size = size
+        self._screen = screen
         self.vsync = True
         self._game_holds_pointer = self._game_types = False
         self._lent = (False, False)
@@ -29,7 +30,8 @@ class Window(Subsystem):
 
         self._desktop, self._cursor = desktop, desktop.Cursor()
         self.vsync = context.config.get("vsync", True)
-        self._native = SdlWindow(self._title, *self._first_size)
+        self._native = SdlWindow(self._title, *self._screen.headless_size)
+        self._screen.window_size = self._native.size
         self.on_frame(0.0)
 
     def on_frame(self, dt: float) -> None:
@@ -88,4 +90,5 @@ class Window(Subsystem):
         return self._native.surface_info()
 
     def shutdown(self) -> None:
+        self._screen.window_size = None
         self._native.close()

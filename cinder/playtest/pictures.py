@@ -27,10 +27,10 @@ class Pictures:
     @contextmanager
     def drawing(self) -> Iterator[None]:
         """The first use opens the GPU. Outside it the renderer is not among what runs, so frames cost what they did."""
-        app, subsystems = self._app, self._app._subsystems
+        app, subsystems = self._app, self._app.simulation.subsystems
         before = set(subsystems.running)
         if self._resting is None:
-            subsystems.start(app._project.config, disabled={"window", *app._project.disabled})
+            subsystems.start(app.simulation.project.config, disabled={"window", *app.simulation.project.disabled})
         self.wake()
         try:
             yield
@@ -39,15 +39,15 @@ class Pictures:
 
     def wake(self) -> None:
         """Also before the App closes, so that these subsystems are shut down."""
-        self._app._subsystems.put_back(self._resting or {})
+        self._app.simulation.subsystems.put_back(self._resting or {})
 
     def take(self) -> Array:
         """The world as it is, with no tick passing, as (height, width, 3) uint8."""
         app = self._app
         with self.drawing():
-            app._settle()
+            app.simulation.settle()
             for _ in range(_SETTLING_DRAWS):
-                app.get(Rendering).draw(app._ctx.time, 0.0)
+                app.get(Rendering).draw(app.simulation.ctx.time, 0.0)
             return app.read_frame()[..., :3]
 
 

@@ -26,7 +26,7 @@ from cinder.platform.events import Value
 from cinder.playtest.checks import Check, compile_check
 from cinder.playtest.steering import Steering, Target, usable_bindings
 from cinder.plugins.ui.library import chosen_ui, first_variables
-from cinder.project.compiler import Project
+from cinder.project.workspace import Workspace
 
 QUITTING = "quitting"
 """The variable that says whether the game has asked to quit."""
@@ -71,7 +71,7 @@ class Playtest:
     locate: Callable[[Keys], Location]
 
 
-def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Project]) -> Playtest | None:
+def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Workspace]) -> Playtest | None:
     """Faults go to the manifest's report. `project_of` gives a scene's project."""
     data = manifest.data
     scene = manifest.file(("scene",), data["scene"]) if "scene" in data else None
@@ -91,15 +91,15 @@ def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Project]) 
 
 
 class _Compiler:
-    def __init__(self, manifest: Manifest, scene: Path, project_of: Callable[[Path], Project]) -> None:
+    def __init__(self, manifest: Manifest, scene: Path, project_of: Callable[[Path], Workspace]) -> None:
         self._manifest, self._scene, self._project_of = manifest, scene, project_of
-        self._project = project_of(scene)
-        self._variables = kinds_of(self._project.settings.variables) | {QUITTING: Kind.BOOL}
+        self._workspace = project_of(scene)
+        self._variables = kinds_of(self._workspace.variables) | {QUITTING: Kind.BOOL}
         self._elements: list[str] = []
         self._pictures = {FAILURE, DIFFERENCE}
         with suppress(ManifestError):  # reported with the project
-            self._elements += ui.elements if (ui := chosen_ui(self._project.content.assets)) else ()
-        self._variables |= kinds_of(first_variables(self._project.content.assets))
+            self._elements += ui.elements if (ui := chosen_ui(self._workspace.content)) else ()
+        self._variables |= kinds_of(first_variables(self._workspace.content))
 
     def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
         self._check_keys(keys, table)
@@ -125,10 +125,12 @@ class _Compiler:
         for index, text in enumerate(as_list(given)):
             try:
                 checks.append(
-                    compile_check(text, self._project.registry, self._variables, self._name_hint, self._elements)
+                    compile_check(
+                        text, self._workspace.project.registry, self._variables, self._name_hint, self._elements
+                    )
                 )
             except TextError as error:
-                if self._project.code.complete or error.code is not Code.UNKNOWN_COMPONENT:
+                if self._workspace.project.code.complete or error.code is not Code.UNKNOWN_COMPONENT:
                     where = (*keys, index) if isinstance(given, list) else keys
                     self._manifest.fault(
                         error.code or Code.EXPRESSION, where, str(error), error.hint, inside=error.offset
@@ -139,9 +141,9 @@ class _Compiler:
         overrides = {}
         for name, keys, value in flattened(self._manifest.data.get("settings", {})):
             try:
-                problem = self._project.settings.problem_with(name, value)
+                problem = self._workspace.settings.problem_with(name, value)
             except SettingError:
-                problem = Code.UNKNOWN_NAME, f"unknown setting `{name}`", suggest(name, self._project.settings)
+                problem = Code.UNKNOWN_NAME, f"unknown setting `{name}`", suggest(name, self._workspace.settings)
             if problem:
                 self._manifest.fault(problem[0], ("settings", *keys), *problem[1:])
             overrides[f"settings.{name}"] = value
@@ -156,7 +158,7 @@ class _Compiler:
         for key, name in {"entity": steering.entity, "camera": steering.camera}.items():
             if isinstance(name, str) and (hint := self._name_hint(name)):
                 fault(key, f"unknown entity `{name}`, which `go_to` needs", hint)
-        input_map = self._project.input_map
+        input_map = self._workspace.project.input_map
         bindings = [each for slot, own in input_map.bindings.items() if slot[1] == steering.action for each in own]
         if input_map.widths.get(steering.action) != 2:
             hint = suggest(steering.action, [action for action, width in input_map.widths.items() if width == 2])
@@ -187,7 +189,10 @@ class _Compiler:
             where, width = keys if isinstance(given, str) else where, WIDTHS.get(name.lower())
             if width is None:
                 message, hint = unknown_control(name)
-                hint = "a playtest presses controls, not actions; " * (name in self._project.input_map.widths) + hint
+                hint = (
+                    "a playtest presses controls, not actions; " * (name in self._workspace.project.input_map.widths)
+                    + hint
+                )
                 self._manifest.fault(Code.BINDING, where, message, hint, at_key=isinstance(given, dict))
             elif kind_of(value) is not NUMERIC[width - 1]:
                 hint = f'write `{{ "{name}" = {"[0, 1]" if width == 2 else 1} }}`'
@@ -237,7 +242,7 @@ class _Compiler:
 
     @property
     def _root(self) -> Path:
-        return self._project.content.root
+        return self._workspace.content.root
 
     def _name_hint(self, name: str) -> str | None:
         """Any scene or system may make an entity, so a name passes if the project's files have the word at all."""
@@ -246,11 +251,11 @@ class _Compiler:
         pattern = rb"(?<![A-Za-z])" + re.escape(stem.encode()) + rb"(?![A-Za-z])"
         if re.search(pattern, read_bytes(self._scene)) or any(re.search(pattern, text) for text in self._sources):
             return None
-        return suggest(word, filter(None, self._project.compile_scene(self._scene).stems))
+        return suggest(word, filter(None, self._workspace.compile_scene(self._scene).stems))
 
     @cached_property
     def _sources(self) -> list[bytes]:
-        self._project.code.activate()
+        self._workspace.project.code.activate()
         modules = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
         code = [Path(file) for file in modules if isinstance(file, str) and not is_library(file)]
         texts = [

@@ -112,7 +112,7 @@ class Player:
 
     def _tick(self, steered: Mapping[str, Value]) -> None:
         step, first = self._step, not self._passed
-        if self.app._ctx.quitting:
+        if self.app.simulation.ctx.quitting:
             raise StepFailed("", "the game has quit", "`restart` starts it again")
         self._set_controls({**steered, **step.hold}, step.press if first else {})
         if first and step.click is not None:
@@ -145,8 +145,8 @@ class Player:
 
     def _variables(self, check: Check) -> dict[str, Any]:
         app = self.app
-        own = {"state": app.state, "tick": app.ticks, QUITTING: app._ctx.quitting}
-        return app.settings.variables | (app.ui._variables() if check.reads_ui else {}) | own
+        own = {"state": app.state, "tick": app.ticks, QUITTING: app.simulation.ctx.quitting}
+        return app.simulation.workspace.variables | (app.ui._variables() if check.reads_ui else {}) | own
 
     def _holds(self, check: Check) -> bool:
         return check.holds(self.app, self._variables(check))

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from cinder.app.app import App
+from cinder.app.opening import open_project
 from cinder.app.output_files import PICTURE
 from cinder.authoring.validation import _search
 from cinder.core.errors import CinderError, FileError
@@ -20,8 +21,9 @@ from cinder.manifest.diagnostics import Location, ManifestError, Report, printab
 from cinder.manifest.loader import BINARY, Loader
 from cinder.playtest.plan import DIFFERENCE, FAILURE, Playtest, compile_playtest
 from cinder.playtest.player import Player, StepFailed
-from cinder.project.compiler import Project, find_project
-from cinder.project.origin import PathLike, open_project
+from cinder.project.compiler import find_project
+from cinder.project.origin import PathLike
+from cinder.project.workspace import Workspace
 from cinder.scene.save_files import SAVE
 from cinder.simulation.recording import RECORDING
 from cinder.simulation.saves import copy_recorded_saves
@@ -100,10 +102,10 @@ def _remove_last_failure(artifacts: Path, playtest: Playtest) -> None:
 
 def _compile(path: Path) -> Playtest:
     @cache
-    def project_of(scene: Path) -> Project:
-        project, _ = open_project(scene, None, None, None)
-        project.loader.report.raise_errors()
-        return project
+    def project_of(scene: Path) -> Workspace:
+        workspace, _ = open_project(scene)
+        workspace.loader.report.raise_errors()
+        return workspace
 
     loader = Loader(report := Report())
     manifest = loader.load(path, "playtest", (find_project(path.parent, report) or path).parent)
@@ -140,7 +142,7 @@ class _Run:
         self._stop()
         kept = {"user_folder": self._user_folder, "record": self._recording}
         app = App(scene, headless=True, render=False, audio=False, **{**kept, **self._playtest.options})
-        app._run_inputs.checks = False  # hashing the world can cost more than the tick
+        app.simulation.run_inputs.checks = False  # hashing the world can cost more than the tick
         self._scene, self._player = scene, Player(app, self._playtest, self._artifacts, update=self._update)
         for name in filter(None, (step.screenshot for step in self._playtest.steps)):
             self._player.check_artifact(name)
@@ -171,7 +173,7 @@ class _Run:
         return display_path(player.write_artifact(FAILURE, player.pictures.take()))
 
     def _keep_recording(self, player: Player) -> str:
-        player.app._run_inputs.close()
+        player.app.simulation.run_inputs.close()
         check_output(path := self._artifacts / _RECORDING, RECORDING)
         write_atomic(path, read_bytes(self._recording))
         copy_recorded_saves(self._recording, path)

@@ -1,1 +1,21 @@
-"""The built-in plug-ins."""
+"""The built-in plug-ins. This is the only list of them."""
+
+from cinder.project.plugin import Builtin
+
+BUILTIN = (
+    # Animation comes before physics, whose step takes root motion and the colliders on joints.
+    Builtin(module="cinder.plugins.animation", classes=["Animator"], subsystems=["animation"], kinds=["animation"]),
+    Builtin(
+        module="cinder.plugins.physics",
+        classes=["RigidBody", "Collider", "Joint", "CharacterController"],
+        subsystems=["physics"],
+    ),
+    Builtin(
+        module="cinder.plugins.audio", classes=["AudioSource", "AudioListener"], subsystems=["audio"], kinds=["mixer"]
+    ),
+    Builtin(
+        module="cinder.plugins.particles", classes=["ParticleEmitter"], subsystems=["particles"], kinds=["particles"]
+    ),
+    Builtin(module="cinder.plugins.ui", subsystems=["ui"], kinds=["ui"], keys=["ui"]),
+    Builtin(module="cinder.plugins.overlay", subsystems=["debug_ui"]),
+)

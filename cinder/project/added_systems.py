@@ -3,17 +3,18 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cinder.ecs.component import Record, Registry
-from cinder.ecs.schedule import compile_schedule
+from cinder.ecs.schedule import JobGraph
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError, Report
 from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.expression import kinds_of
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import check_schema
-from cinder.project.compiler import Project
+from cinder.project.plans import Project
+from cinder.project.schedules import compile_with_plugins
 from cinder.project.state_rules import compile_states
 
 
@@ -24,11 +25,11 @@ class AddedSystem:
     keys: Mapping[str, Any]
 
 
-def with_systems(project: Project, added: list[AddedSystem], known: Registry, report: Report) -> Project:
-    """The project with these in its schedule. `known` has the world's classes. Raises `ManifestError`."""
+def schedule_with(project: Project, added: list[AddedSystem], known: Registry, report: Report) -> JobGraph:
+    """The project's schedule with these in it. `known` has the world's classes. Raises `ManifestError`."""
     base = project.manifests["schedule"]
     if not added or base is None:
-        return project
+        return project.schedule
     names = set(base.data.get("systems", ()))
     entries = {each.name: {**each.keys, "run": "python:function"} for each in added}
     document = DictionaryDocument("add_system", {"systems": entries})
@@ -44,16 +45,17 @@ def with_systems(project: Project, added: list[AddedSystem], known: Registry, re
     manifest = Manifest([*base.layers, document], report, base.root)
     check_schema(manifest, "schedule")
     compile_states(project.manifest, manifest, project.input_map)
-    schedule = compile_schedule(
+    schedule = compile_with_plugins(
         manifest,
-        _registry(project, added, known),
-        project.code,
-        kinds_of(project.settings.variables),
-        [*project.subsystems, *project.config],
+        project.plugins,
+        registry=_registry(project, added, known),
+        code=project.code,
+        variables=kinds_of(project.variables),
+        own=project.config,
         functions={each.name: each.function for each in added},
     )
     report.raise_errors()
-    return replace(project, schedule=schedule)
+    return schedule
 
 
 def _registry(project: Project, added: list[AddedSystem], known: Registry) -> Registry:
@@ -66,4 +68,4 @@ def _registry(project: Project, added: list[AddedSystem], known: Registry) -> Re
         kinds |= {hint.__name__: hint for hint in hints if inspect.isclass(hint) and issubclass(hint, Record)}
         words += re.findall(r"\w+", f"{each.keys.get('query', '')} {each.keys.get('access', '')}")
     kinds |= {kind.__name__: kind for kind in [*known, *project.registry]}
-    return Registry(kinds.values()).with_imported(words)
+    return Registry(kinds.values(), more=project.plugins).with_imported(words)

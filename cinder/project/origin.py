@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Mapping
-from copy import deepcopy
 from pathlib import Path
 from time import time_ns
 from typing import Any
 
-from cinder.core.errors import GpuError
 from cinder.core.files import absolute
 from cinder.ecs import values
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import BUILTIN_FOLDER, BUILTIN_PREFIX, MissingFile, find_file
+from cinder.manifest.manifest import BUILTIN_PREFIX, MissingFile, find_file, is_engine_file
 from cinder.manifest.python_code import ProjectCode
-from cinder.project.compiler import Project, compile_project, find_project
+from cinder.project.compiler import compile_project, find_project
+from cinder.project.plugins import Engine
+from cinder.project.workspace import Workspace
 
 PathLike = values.PathLike
 
@@ -34,39 +34,41 @@ def existing(given: PathLike, report: Report) -> Path | None:
 class Origin:
     """Where a project is compiled from, and what it was made of when it first was."""
 
-    def __init__(self, path: Path | None, folder: Path, pipeline: Path | None, overrides: Mapping[str, Any]) -> None:
-        self._path, self._folder, self._overrides = path, folder, dict(overrides)
+    def __init__(
+        self, path: Path | None, *, engine: Engine, folder: Path, pipeline: Path | None, overrides: Mapping[str, Any]
+    ) -> None:
+        self.path = path
+        self._engine, self._folder, self._overrides = engine, folder, dict(overrides)
         self._replacements = {"pipeline": pipeline} if pipeline else None
 
-    def open(self, report: Report) -> Project:
+    def open(self, report: Report) -> Workspace:
         self.began = time_ns()
-        project = self.compile(Loader(report))
-        self.files, self.settings = self.files_of(project), deepcopy(dict(project.settings))
-        return project
+        workspace = self.compile(Loader(report))
+        self.files = self.files_of(workspace)
+        return workspace
 
-    def compile(self, loader: Loader, code: ProjectCode | None = None) -> Project:
-        return compile_project(self._path, self._folder, loader, self._overrides, self._replacements, code)
+    def compile(self, loader: Loader, code: ProjectCode | None = None) -> Workspace:
+        return compile_project(
+            self.path,
+            engine=self._engine,
+            folder=self._folder,
+            loader=loader,
+            overrides=self._overrides,
+            replacements=self._replacements,
+            running=code,
+        )
 
     @staticmethod
-    def files_of(project: Project) -> list[Path]:
-        """The game's own manifests and shaders, before any scene has been compiled in the project."""
-        paths = (*project.loader.used, *project.content.shaders.paths)
-        return [path for path in paths if path.is_absolute() and not path.is_relative_to(BUILTIN_FOLDER)]
-
-
-def open_project(
-    scene: PathLike | Document | None,
-    project: PathLike | None,
-    pipeline: PathLike | None,
-    overrides: Mapping[str, Any] | None,
-) -> tuple[Project, Path | Document | None]:
-    """The compiled project, and the scene to compile in it. Faults in content are left in the project's report."""
-    origin, source = find_origin(scene, project, pipeline, overrides or {}, report := Report())
-    return origin.open(report), source
+    def files_of(workspace: Workspace) -> list[Path]:
+        """The manifests and shaders of the game and of its plug-ins, before any scene has been compiled."""
+        paths = (*workspace.loader.used, *workspace.content.shaders.paths)
+        return [path for path in paths if path.is_absolute() and not is_engine_file(path)]
 
 
 def find_origin(
     scene: PathLike | Document | None,
+    *,
+    engine: Engine,
     project: PathLike | None,
     pipeline: PathLike | None,
     overrides: Mapping[str, Any],
@@ -78,22 +80,4 @@ def find_origin(
     folder = source.parent if isinstance(source, Path) else absolute(source.path).parent if source else Path.cwd()
     if named is None and isinstance(source, Path):
         named = find_project(folder, report)
-    return Origin(named, folder, graph, overrides), source
-
-
-def check_shaders(projects: list[Project], report: Report) -> str | None:
-    """Compiles the games' own WGSL on a device opened for the purpose. Returns why it could not, if it could not."""
-    if not (projects := [project for project in projects if project.has_shaders]):
-        return None
-    from cinder.gfx.device import Device  # imports wgpu
-
-    try:
-        device = Device()
-    except GpuError as error:
-        return str(error)
-    try:
-        for project in projects:
-            project.check_shaders(device, report)
-    finally:
-        device.close()
-    return None
+    return Origin(named, engine=engine, folder=folder, pipeline=graph, overrides=overrides), source

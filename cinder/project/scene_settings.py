@@ -13,17 +13,17 @@ from cinder.manifest.diagnostics import Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.settings import PREFIX
-from cinder.project.compiler import Project
+from cinder.project.workspace import Workspace
 
 
 class SceneCheck:
     """For `Settings.add_check`. It reads no file until a persistent setting changes."""
 
-    def __init__(self, project: Project, first_scene: Path | Document | None) -> None:
-        self._project, self._first_scene = project, first_scene
+    def __init__(self, workspace: Workspace, first_scene: Path | Document | None) -> None:
+        self._workspace, self._first_scene = workspace, first_scene
 
     def __call__(self, changes: Mapping[str, Any]) -> str:
-        names = [PREFIX + name for name in changes if name in self._project.persistent]
+        names = [PREFIX + name for name in changes if name in self._workspace.project.persistent]
         for scene in self._scenes if names else ():
             # The excerpt is quick and loads few assets, but only the whole scene shows that a fault is real.
             excerpt = _excerpt(scene, names)
@@ -35,8 +35,8 @@ class SceneCheck:
     def _scenes(self) -> list[Document]:
         """The scenes and prefabs that name a persistent setting."""
         first, loader = self._first_scene, Loader(Report())
-        names = [(PREFIX + name).encode() for name in self._project.persistent]
-        paths = [*content_files(self._project.content.root, SUFFIXES), *([first] if isinstance(first, Path) else [])]
+        names = [(PREFIX + name).encode() for name in self._workspace.project.persistent]
+        paths = [*content_files(self._workspace.content.root, SUFFIXES), *([first] if isinstance(first, Path) else [])]
         found = [first] if isinstance(first, Document) else []
         for path in dict.fromkeys(paths):
             with suppress(FileError):
@@ -45,13 +45,13 @@ class SceneCheck:
         return [each for each in found if isinstance(each.data, dict) and each.data.get("kind") == "scene"]
 
     def _new_fault(self, scene: Document, changes: Mapping[str, Any]) -> str:
-        settings = self._project.settings
+        settings = self._workspace.settings
         faults = self._faults(scene, {**settings, **changes})
         known = self._faults(scene, settings) if faults else []
         return next((fault for fault in faults if fault not in known), "")
 
     def _faults(self, scene: Document, settings: Mapping[str, Any]) -> list[str]:
-        self._project.library.reading(Loader(report := Report()), settings).scene(scene)
+        self._workspace.library.reading(Loader(report := Report()), settings).scene(scene)
         return [f"{fault.location}: {fault.message}" for fault in report if fault.severity == "error"]
 
 

@@ -7,17 +7,19 @@ import numpy as np
 
 from cinder.assets.subsystem import Assets, Stager
 from cinder.core.arrays import Array
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
+from cinder.ecs.context import SystemContext
 from cinder.ecs.directory import INDEX
 from cinder.ecs.terms import QuerySpec
 from cinder.ecs.world import World
 from cinder.gfx.subsystem import Gpu
 from cinder.manifest.settings import PREFIX, Settings
+from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.plugins.particles.emitters import Emitters
 from cinder.plugins.particles.releases import ParticleFrame
 from cinder.plugins.particles.subsystem import Particles
-from cinder.plugins.ui.quads import OverlaySource
+from cinder.plugins.ui.subsystem import Ui
 from cinder.render.execute.inputs import FrameInput, Poses
 from cinder.render.execute.views import CameraView
 from cinder.render.extract.cameras import Cameras
@@ -38,10 +40,11 @@ if TYPE_CHECKING:
     from cinder.render.execute.renderer import Renderer
 
 
-class Rendering(Subsystem):
+class Rendering(Service):
     id = "render"
     dependencies = ("shaders",)
-    _restarts_with = ("particles",)
+    restarts_with = ("particles",)
+    start_rank = 1
     renderer: "Renderer"
     viewpoint: Callable[[tuple[int, int]], CameraView] | None = None
     """The editor's camera for a frame of this size. It takes the place of the scene's own, and of the game's UI."""
@@ -51,13 +54,9 @@ class Rendering(Subsystem):
     """What `cover` last returned."""
     skipping = False
     """Whether frames go undrawn."""
-    covering = False
-    """Whether `cover` is running."""
-    fixed_size: tuple[int, int] | None = None
-    """In a run that is recorded or replayed, the frame has this size whatever the window's is."""
 
-    def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], size: tuple[int, int]):
-        self.headless_size = size
+    def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], screen: Screen):
+        self._screen = screen
         self._content = content
         self.pipeline = pipeline
         self._variables = variables
@@ -72,7 +71,7 @@ class Rendering(Subsystem):
 
         world, content, log = context.get(World), self._content, context.log
         self._world, self._device, self._lines = world, context.get(Gpu).device, context.get(DebugDraw)
-        self._window, self._ui = context.find(Window), context.get(OverlaySource)
+        self._window, self._ui = context.find(Window), context.get(Ui)
         self._swapchain = self._window and Swapchain(self._device, self._window)
         programs = context.get(Shaders).programs
         self.renderer = Renderer(self._device, programs, self.pipeline, self._variables, context.profiler)
@@ -88,16 +87,12 @@ class Rendering(Subsystem):
         if self._streamer:
             self._streamer.stager = self._staging
         self._programs = programs
-        context.get(Settings).add_check(self.id, self.check_settings)  # now with the device, and the window's size
+        self._settings = context.get(Settings)
+        self._settings.add_check(self.id, self.check_settings)  # now with the device, and the window's size
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.fixed_size or self.available_size
-
-    @property
-    def available_size(self) -> tuple[int, int]:
-        """That of the window, or the one that a headless run was given."""
-        return self._window.size if self._window else self.headless_size
+        return self._screen.size
 
     def check_settings(self, changes: Mapping[str, Any]) -> str:
         """Why the pipeline cannot take these settings, or "". Without rendering, only its shaders go unchecked."""
@@ -126,11 +121,11 @@ class Rendering(Subsystem):
             self._drawables.forget_unused()
             self._staging.sweep()
         if self.cover and renderer.picture:
-            self.covering = True
+            self._settings.changed_by_tool = True
             try:
                 self.covered = self.cover(renderer.picture, dt)
             finally:
-                self.covering = False
+                self._settings.changed_by_tool = False
         with renderer.gpu_scene.profiler.zone("Render::Present"):
             if self._swapchain and renderer.picture:
                 self._swapchain.present(self.covered or renderer.picture, renderer.gpu_scene.blitter)
@@ -158,3 +153,8 @@ class Rendering(Subsystem):
             if self._swapchain:
                 self._swapchain.close()
             del self.renderer, self._drawables, self._swapchain, self._staging
+
+
+def render(ctx: SystemContext) -> None:
+    if not (rendering := ctx.get(Rendering)).skipping:
+        rendering.draw(ctx.time, ctx.dt)

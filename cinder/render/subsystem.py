@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from cinder.assets.material import Look
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.gfx.subsystem import Gpu
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Report
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cinder.render.execute.programs import Programs
 
 
-class Shaders(Subsystem):
+class Shaders(Service):
     id = "shaders"
     dependencies = ("gpu",)
     programs: "Programs"

@@ -20,8 +20,8 @@ from cinder.manifest.schema import describe, type_hint
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import RigidBody
 from cinder.scene.builder import Builder
+from cinder.scene.content import EntityEntry
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
-from cinder.scene.feature import EntityEntry
 from cinder.scene.model_components import Model
 from cinder.scene.rules import misfits
 from cinder.scene.strays import check_strays
@@ -218,11 +218,10 @@ class _SceneCompiler:
         for misfit in misfits(values):
             fault(*misfit)
         content = self._scope.content
-        entry = EntityEntry(values, content.assets, content.config, fault)
-        for feature in content.features:
+        entry = EntityEntry(values, content, fault)
+        for check in content.hooks.entity_checks():
             try:
-                if feature.check_entity:
-                    feature.check_entity(entry)
+                check(entry)
             except ManifestError as error:
                 self._manifest.report.add(*error.diagnostics)
 

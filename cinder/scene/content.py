@@ -1,61 +1,91 @@
 """The files that components name: models, images, environment maps and material manifests."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 from urllib.parse import quote
 
 from cinder.assets.handles import Entry, TypedField
 from cinder.assets.material import Look
-from cinder.assets.recipes import PANORAMA
 from cinder.assets.server import AssetServer, reference_to
 from cinder.core.errors import AssetError
 from cinder.ecs import fields
+from cinder.ecs.values import Values
 from cinder.gfx.wgsl import ShaderFiles
+from cinder.manifest.diagnostics import Code
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import PROJECT_PREFIX
 from cinder.manifest.reach import Reach
-from cinder.render.components import Environment, Material
 from cinder.render.materials import compile_material
-from cinder.scene.feature import Feature
-from cinder.scene.model_components import Model
+
+T = TypeVar("T")
+
+Reader = Callable[["Content", Path], Any]
+"""Loads a file, raising `AssetError`, `FileError` or `ManifestError`."""
 
 
-class _Readers(dict[fields.Field, Callable[[Path], Any]]):
-    """It also has one for every field that a game's `AssetType` made."""
+class FieldFault(Protocol):
+    def __call__(self, field: fields.Field, code: Code, message: str, hint: str = "") -> None: ...
 
-    def __init__(self, assets: AssetServer) -> None:
-        self._assets = assets
 
-    def __contains__(self, field: object) -> bool:
-        return isinstance(field, TypedField) or super().__contains__(field)
+@dataclass(frozen=True)
+class EntityEntry:
+    """One entry of a scene, for checks that span its components. A field that had a fault of its own is absent."""
 
-    def __missing__(self, field: TypedField) -> Callable[[Path], Any]:
-        return partial(field.asset_type.load_in, self._assets)
+    values: Values
+    content: "Content"
+    fault: FieldFault
+
+    @property
+    def assets(self) -> AssetServer:
+        return self.content.assets
+
+
+class ContentHooks(Protocol):
+    """What a project's plug-ins say about its files."""
+
+    def reader_of(self, field: fields.Field) -> Reader | None: ...
+
+    def reader_of_kind(self, kind: str) -> Reader | None: ...
+
+    def entity_checks(self) -> Sequence[Callable[[EntityEntry], None]]: ...
+
+    def find_plan(self, kind: type[T]) -> T | None: ...
 
 
 class Content:
-    def __init__(self, root: Path, loader: Loader, features: Sequence[Feature], config: Mapping[str, Any]) -> None:
+    def __init__(self, root: Path, loader: Loader, *, hooks: ContentHooks, config: Mapping[str, Any]) -> None:
         self.root = root
         self.reach = Reach(root)
-        self.features = features
+        self.hooks = hooks
         self.config = config
+        """The project's table for each subsystem."""
         self.assets = AssetServer(root, loader, config.get("assets"))
         self.shaders = ShaderFiles(root)
-        self.readers = _Readers(self.assets)
-        self.readers |= {
-            Model.source: self.assets.model,
-            Material.texture: self.assets.texture,
-            Material.source: self.look,
-            Environment.map: partial(self.assets.texture, use=PANORAMA),
-        }
-        """How to load the file in each of the engine's own asset fields."""
-        self.manifests: dict[str, Callable[[Path], Any]] = {"material": self.look}
-        """How to compile each kind of manifest that is an asset."""
-        for feature in features:
-            self.readers |= {field: partial(read, self.assets) for field, read in feature.readers.items()}
-            self.manifests |= {kind: partial(read, self.assets) for kind, read in feature.manifests.items()}
+
+    def plan(self, kind: type[T]) -> T:
+        """What a plug-in's `compile` returned, by its class."""
+        if (found := self.hooks.find_plan(kind)) is None:
+            raise AssetError(f"no plug-in has compiled a {kind.__name__}")
+        return found
+
+    def read_field(self, field: fields.Field, path: Path) -> Any:
+        """The file in an asset field, loaded. None where nothing says how."""
+        if isinstance(field, TypedField):
+            return field.asset_type.load_in(self.assets, path)
+        return read(self, path) if (read := self.hooks.reader_of(field)) else None
+
+    def read_manifest(self, kind: str, path: Path) -> Any:
+        """Compiles a manifest that is an asset, and gives None for another kind. Raises `ManifestError`."""
+        return read(self, path) if (read := self.hooks.reader_of_kind(kind)) else None
+
+    def read_again(self, kinds: Collection[str]) -> None:
+        """For manifests that were checked against a project which has changed."""
+        for entry in [entry for entry in list(self.assets.entries.values()) if entry.kind in kinds]:
+            self.assets.fill(entry, entry.latest)
+            entry.shown = entry.shown and entry.latest
 
     @property
     def looks(self) -> list[Look]:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from cinder.core.files import display_path
-from cinder.ecs.component import Registry
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.columns import Columnar, columnar
 from cinder.manifest.diagnostics import Code
@@ -17,12 +16,9 @@ from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import MAX_DEPTH, Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import Manifest
-from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.settings import PREFIX, Settings
 from cinder.scene.compiler import compile_entities
-from cinder.scene.content import Content
 from cinder.scene.entries import Prefab, without_indices
-from cinder.scene.migrations import compile_migrations
 from cinder.scene.migrator import Migrator
 from cinder.scene.saved_run import read_run
 from cinder.scene.table import MAX_ENTITIES, SpawnTable
@@ -32,17 +28,8 @@ from cinder.scene.values import Scope
 class Library:
     """A project's scenes."""
 
-    def __init__(
-        self,
-        project: Manifest,
-        loader: Loader,
-        registry: Registry,
-        content: Content,
-        code: ProjectCode,
-        settings: Settings,
-    ) -> None:
-        states = () if project.has_fault(("states",)) else tuple(project.data.get("states", ()))
-        self.scope = Scope(registry, content, {}, compile_migrations(project, loader, code), code.complete, states)
+    def __init__(self, scope: Scope, settings: Settings) -> None:
+        self.scope = scope
         self._settings = settings
 
     def reading(self, loader: Loader, settings: Mapping[str, Any] | None = None) -> "Reading":

@@ -13,7 +13,7 @@ from cinder.assets.handles import AssetHandle
 from cinder.assets.model import Fitting, ModelData
 from cinder.core.arrays import Array, Runs, distinct, groups, grown
 from cinder.core.log import Log
-from cinder.core.subsystems import Subsystem
+from cinder.core.subsystems import Service
 from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
 from cinder.ecs.query import Watcher
@@ -41,7 +41,7 @@ class _File:
     owners: int = 0
 
 
-class Models(Subsystem):
+class Models(Service):
     """The nodes go when their owner does, or loses or changes its `Model`, wherever they have been moved to."""
 
     id = "models"
@@ -61,6 +61,9 @@ class Models(Subsystem):
         self._numbers: WeakKeyDictionary[ModelData, int] = WeakKeyDictionary()
         self._arrivals = 0
         self._saved_slots: NodeSlots | None = None
+
+    def settle_world(self) -> None:
+        self.sync()
 
     def sync(self, *, wait: bool = True) -> None:
         """Without `wait`, a file that is not loaded yet may be streamed, and its nodes then come later."""

@@ -24,6 +24,24 @@ from cinder.manifest.manifest import Manifest
 from cinder.manifest.packed_numbers import pack_numbers, unpack_numbers
 
 MOST_SLOTS = 1 << 26
+RUN_KEYS = frozenset(
+    {
+        "tick",
+        "time",
+        "owed",
+        "beginning",
+        "seed",
+        "frame",
+        "state",
+        "contexts",
+        "systems",
+        "events",
+        "idle",
+        "unseen",
+        "slots",
+    }
+)
+"""Every other key is the id of a subsystem, and has its `saved_state`."""
 
 
 class NodeSlots(NamedTuple):
@@ -64,8 +82,6 @@ class SavedRun:
     data: Mapping[str, Any]
     slots: Slots | None
     unseen: Sequence[Unseen]
-    solver: Array
-    """The physics library's numbers, which are finer than the components'."""
 
     def backlog(self, world: World, ids: Array) -> Backlog:
         """`ids` has the new id for each saved index."""
@@ -136,12 +152,11 @@ def read_run(manifest: Manifest, registry: Registry, names: Sequence[str], own_c
             for each in data.get("unseen", ())
             if (kind := registry.get(each["component"]))
         ]
-        solver = unpack_numbers(data.get("physics", {}).get("bodies", "") if slots else "", most=MOST_SLOTS)
     except (ValueError, KeyError) as error:
         hint = "the engine writes it; without it the save still loads, as a scene does"
         manifest.fault(Code.UNREADABLE, ("run",), f"`run` is damaged: {error}", hint, at_key=True)
         return None
-    return SavedRun(data, slots, unseen, solver)
+    return SavedRun(data, slots, unseen)
 
 
 def _slots(table: Mapping[str, Any], registry: Registry, own_count: int) -> Slots | None:

@@ -230,7 +230,7 @@ class ValueCompiler:
         manifest, content = self._manifest, self._content
         try:
             path = manifest.find(keys, text)
-            asset = content.readers[field](path) if field in content.readers else None
+            asset = content.read_field(field, path)
         except OutOfReach as error:
             return self._lost(keys, str(error), unreachable(text))
         except (MissingFile, ManifestError, AssetError, FileError) as error:

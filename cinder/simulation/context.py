@@ -1,19 +1,15 @@
 """What a system is given."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from cinder.core.subsystems import SubsystemRegistry
+from cinder.core.subsystems import Subsystem, SubsystemRegistry
 from cinder.ecs.context import SystemContext
 from cinder.ecs.world import World
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Settings
-from cinder.plugins.animation.subsystem import Animation
-from cinder.plugins.audio.subsystem import Audio
-from cinder.plugins.particles.subsystem import Particles
-from cinder.plugins.physics.subsystem import Physics
-from cinder.plugins.ui.subsystem import Ui
 from cinder.scene.debug_draw import DebugDraw
 from cinder.scene.scenes import Scenes
 from cinder.simulation.randomness import Randomness
@@ -23,19 +19,26 @@ from cinder.simulation.states import States
 T = TypeVar("T")
 
 
-class Context(SystemContext):
+class SimulationContext(SystemContext):
     def __init__(
-        self, world: World, subsystems: SubsystemRegistry, settings: Settings, seed: int, states: States
+        self,
+        world: World,
+        subsystems: SubsystemRegistry,
+        *,
+        settings: Settings,
+        randomness: Randomness,
+        states: States,
+        subsystem_called: Callable[[str], Subsystem | None],
     ) -> None:
         super().__init__(world, subsystems)
         self.settings = settings
         self.draw = DebugDraw()
         self.log = subsystems.log
-        world.finite.report, world.warn = self.log.error, self.log.warning
         self.profiler = subsystems.profiler
-        self.randomness = Randomness(world, seed)
+        self.randomness = randomness
         self.states = states
         states.on_idle = self.events.idle
+        self._subsystem_called = subsystem_called
         self.quitting = False
 
     def get(self, kind: type[T]) -> T:
@@ -44,21 +47,16 @@ class Context(SystemContext):
             return found
         return self.subsystems.get(kind, self.world.running_system and f"system `{self.world.running_system[0]}`")
 
+    if not TYPE_CHECKING:  # a type checker that saw this would accept any name
+
+        def __getattr__(self, id: str) -> Subsystem:
+            if id.startswith("_") or (subsystem := self._subsystem_called(id)) is None:
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {id!r}", name=id, obj=self)
+            return subsystem if id in self.subsystems.running else self.get(type(subsystem))
+
     @property
     def input(self) -> Input:
         return self.get(Input)
-
-    @property
-    def animation(self) -> Animation:
-        return self.get(Animation)
-
-    @property
-    def particles(self) -> Particles:
-        return self.get(Particles)
-
-    @property
-    def physics(self) -> Physics:
-        return self.get(Physics)
 
     @property
     def random(self) -> "np.random.Generator":
@@ -72,14 +70,6 @@ class Context(SystemContext):
     @property
     def saves(self) -> Saves:
         return self.get(Saves)
-
-    @property
-    def audio(self) -> Audio:
-        return self.get(Audio)
-
-    @property
-    def ui(self) -> Ui:
-        return self.get(Ui)
 
     @property
     def state(self) -> str:

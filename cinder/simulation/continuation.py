@@ -4,30 +4,31 @@ from collections.abc import Callable, Set
 from typing import Any
 
 from cinder.core.arrays import Array
-from cinder.core.subsystems import SubsystemRegistry
+from cinder.core.errors import SubsystemError
+from cinder.core.subsystems import game_code
 from cinder.ecs.events import Waiting
 from cinder.ecs.runner import Place
 from cinder.input.subsystem import Input
-from cinder.manifest.packed_numbers import pack_numbers
-from cinder.plugins.physics.subsystem import Physics
 from cinder.scene.beginning import Beginning
 from cinder.scene.content import Content
 from cinder.scene.saved_events import EventReader, EventWriter
-from cinder.scene.saved_run import SavedRun, unseen_tables
-from cinder.simulation.context import Context
+from cinder.scene.saved_run import RUN_KEYS, SavedRun, unseen_tables
+from cinder.simulation.context import SimulationContext
 from cinder.simulation.loop import Loop, Moment
+from cinder.simulation.plugins_in_use import PluginsInUse
 
 
 class Continuation:
     def __init__(
-        self, *, ctx: Context, loop: Loop, subsystems: SubsystemRegistry, content: Content, settle: Callable[[], None]
+        self, *, ctx: SimulationContext, loop: Loop, plugins: PluginsInUse, content: Content, settle: Callable[[], None]
     ) -> None:
         self.settle = settle
         self.beginning: Beginning | None = None
         self.loads = 0
         self.from_save = False
         """Whether the world that was last loaded is a save's."""
-        self._ctx, self._loop, self._subsystems, self._content = ctx, loop, subsystems, content
+        self._ctx, self._loop, self._subsystems, self._content = ctx, loop, ctx.subsystems, content
+        self._plugins = plugins
         self._resumed: tuple[SavedRun, Array] | None = None
 
     def table(self, name_of: Callable[[int], str]) -> dict[str, Any]:
@@ -50,9 +51,11 @@ class Continuation:
         if controls := self._subsystems.find(Input):
             switched = controls.switched_contexts()
             optional["contexts"] = {name: switched[name] for name in switched if name not in ctx.states.contexts}
-        if physics := self._subsystems.find(Physics):
-            own = {"gravity": list(physics.changed_gravity or ()), "bodies": pack_numbers(physics.exact_state())}
-            optional["physics"] = {key: value for key, value in own.items() if value}
+        for subsystem in self._subsystems.overriding("saved_state"):
+            if subsystem.id in RUN_KEYS:
+                raise SubsystemError(f"a subsystem with a `saved_state` cannot be called `{subsystem.id}`; rename it")
+            with game_code(f"`saved_state` of subsystem `{subsystem.id}`"):
+                optional[subsystem.id] = dict(subsystem.saved_state())
         return table | {key: value for key, value in optional.items() if value}
 
     def resume(self, run: SavedRun | None, ids: Array) -> None:
@@ -98,8 +101,11 @@ class Continuation:
         if controls := self._subsystems.find(Input):
             switched, by_states = run.data.get("contexts", {}), self._ctx.states.contexts
             controls.restore_contexts(switched, but=by_states, in_frame=self._loop.in_frame)
-        if physics := self._subsystems.find(Physics):
-            physics.resume(run.data.get("physics", {}).get("gravity"), run.solver, ids)
+        for id in [key for key in run.data if key not in RUN_KEYS]:
+            self._plugins.subsystem(id)
+        for subsystem in self._subsystems.overriding("load_saved_state"):
+            with game_code(f"`load_saved_state` of subsystem `{subsystem.id}`"):
+                subsystem.load_saved_state(run.data.get(subsystem.id, {}), ids if run.slots else ids[:1])
         if self._subsystems.running:
             self._resumed = None
 

@@ -14,7 +14,6 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
 from cinder.core.hold import GameClock, Hold
-from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.commands import CommandError
 from cinder.ecs.events import MOST_IN_PAUSE
 from cinder.ecs.query import Query
@@ -22,10 +21,10 @@ from cinder.ecs.runner import Place, Runner
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
 from cinder.input.language import MOVEMENTS
 from cinder.input.subsystem import Input
+from cinder.manifest.settings import Variables
 from cinder.platform.events import CloseRequested, ControlChanged, Event, TextTyped
 from cinder.platform.machine import process_age
-from cinder.simulation.context import Context
-from cinder.simulation.game_reset import GameReset, is_engines
+from cinder.simulation.context import SimulationContext
 from cinder.simulation.run_inputs import RunInputs
 
 _TIMED_FRAMES = 100_000
@@ -69,12 +68,16 @@ class _Frame:
 
 
 class Loop:
-    def __init__(self, graph: JobGraph, ctx: Context, subsystems: SubsystemRegistry, run_inputs: RunInputs) -> None:
+    def __init__(self, graph: JobGraph, ctx: SimulationContext, *, variables: Variables, run_inputs: RunInputs) -> None:
+        self.before_frame: Callable[[], None] | None = None
+        self.keeps_open: Callable[[], bool] | None = None
+        """A tool that sets it is asked when the user closes the window."""
         self.frames = 0
         self.first_frame_s: float | None = None
         self._timings = np.zeros((_TIMED_FRAMES, 2))
         self._ctx = ctx
-        self._subsystems = subsystems
+        self._subsystems = ctx.subsystems
+        self._variables = variables
         self._run_inputs = run_inputs
         self._time = 0.0
         self._clock: GameClock | None = None
@@ -84,9 +87,8 @@ class Loop:
         self._starting = ""  # the stage of start-up that is running
         self._withheld: dict[object, Event] = {}
         self.hold = Hold()
-        self._control = GameReset(self, ctx, run_inputs)
-        for service in (self, self.hold, self._control):
-            subsystems.provide(service)
+        for service in (self, self.hold):
+            ctx.subsystems.provide(service)
         self._runner = self._runner_of(JobGraph(()))
         self._runner.also_required = ctx.states.outgoing
         self.use(graph)
@@ -104,7 +106,7 @@ class Loop:
         self._while_held = [_only(stage, _runs_while_held) for stage in repeating if stage.runs == "frame"]
 
     def _runner_of(self, graph: JobGraph) -> Runner:
-        return Runner(graph, self._ctx, self._subsystems, self._ctx.settings.variables)
+        return Runner(graph, self._ctx, self._subsystems, self._variables)
 
     @property
     def queries(self) -> Iterable[Query]:
@@ -118,10 +120,9 @@ class Loop:
     def has_startup(self) -> bool:
         return any(stage.waves for stage in self._once)
 
-    @property
-    def timings(self) -> Array:
+    def timings(self, count: int = _TIMED_FRAMES) -> Array:
         """The wall and CPU seconds of the latest frames, oldest first."""
-        return self._timings[np.arange(max(0, self.frames - _TIMED_FRAMES), self.frames) % _TIMED_FRAMES]
+        return self._timings[np.arange(max(0, self.frames - min(count, _TIMED_FRAMES)), self.frames) % _TIMED_FRAMES]
 
     def start(self, clock: Clock | None) -> None:
         """After the `startup` stage."""
@@ -208,7 +209,7 @@ class Loop:
 
         Afterwards it gets the last value of each control, so that no key stays down and no tap is acted on late.
         """
-        if self._control.keeps_open and CloseRequested() in events and self._control.keeps_open():
+        if self.keeps_open and CloseRequested() in events and self.keeps_open():
             self._ctx.quitting = False
         if not self.hold.active:
             withheld, self._withheld = self._withheld, {}
@@ -223,8 +224,8 @@ class Loop:
         return None
 
     def run_frame(self) -> None:
-        if self._control.before_frame:
-            self._control.before_frame()
+        if self.before_frame:
+            self.before_frame()
         stepping, held = self.hold.begin_frame(), self.hold.active
         elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else TICK
         timing = None if held or self._frame else self._run_inputs.begin_frame()
@@ -324,9 +325,7 @@ class Loop:
             ctx.world.transforms.end_tick()
             ctx.draw.end_tick()
         ctx.time, ctx.dt, ctx.alpha = self._time, dt, 1.0
-        for subsystem in list(self._subsystems.running.values()):
-            if is_engines(subsystem):
-                subsystem.on_frame(dt)
+        self._subsystems.on_frame(dt, held=True)
         self._runner.run_aside(self._while_held)
         ctx.draw.end_frame()
 
@@ -358,7 +357,7 @@ class Loop:
     def _enter(self, stream: str, now: float, dt: float) -> None:
         ctx = self._ctx
         ctx.time, ctx.dt, ctx.randomness.stream = now, dt, stream
-        ctx.settings.variables.update(time=now, tick=ctx.tick)
+        self._variables.update(time=now, tick=ctx.tick)
 
     def _cpu_seconds(self) -> float:
         return time.thread_time() + self._subsystems.jobs.cpu_seconds

@@ -12,30 +12,13 @@ from cinder.core.errors import FileError
 from cinder.core.files import display_path, read_text
 from cinder.core.log import Log
 from cinder.manifest.diagnostics import printable
-from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.schema import describe
 from cinder.manifest.settings import Settings, flattened, plain_value
 from cinder.manifest.user_file import UserFile
+from cinder.project.persistence import can_keep
 
 FORMAT = 1
 _QUIET_SECONDS = 0.5  # so that dragging a slider does not write a file every frame
-_CANNOT_KEEP = "it is persistent, so it holds only numbers, truth values, Unicode text and lists of those"
-
-
-def persistent_names(project: Manifest, settings: Settings) -> tuple[str, ...]:
-    """The settings that the project's `persistent` names, alone or by their table. They get a check of their own."""
-    names: list[str] = []
-    for index, given in enumerate(as_list(project.data.get("persistent", []))):
-        names += (found := [name for name in settings if name == given or name.startswith(f"{given}.")])
-        if not found and not project.has_fault(("settings",)):
-            project.unknown(("persistent", index), "setting", given, settings)
-
-    def check(changes: Mapping[str, Any]) -> str:
-        return "" if all(_can_keep(value) for name, value in changes.items() if name in names) else _CANNOT_KEEP
-
-    if names:
-        settings.add_check("persistent", check)
-    return tuple(dict.fromkeys(names))
 
 
 class Preferences:
@@ -71,7 +54,7 @@ class Preferences:
         self._seen = self._written
         changed = {name: value for name, value in self._written.items() if value != before[name]}
         # A list that was changed in place has passed no check.
-        if changed := {name: value for name, value in changed.items() if _can_keep(value)}:
+        if changed := {name: value for name, value in changed.items() if can_keep(value)}:
             self._file.edit(partial(_set_values, changed))
         else:
             self._file.flush()
@@ -110,19 +93,3 @@ def _set_values(values: Mapping[str, Any], data: dict[str, Any]) -> None:
     for name, value in values.items():
         *outer, last = places.get(name, (name,))
         reduce(getitem, outer, table)[last] = value
-
-
-def _can_keep(value: Any, *, in_list: bool = False) -> bool:
-    """Whether TOML gives it back. Outside a list, a table would come back as settings of its own."""
-    match value := plain_value(value):
-        case list():
-            return all(_can_keep(item, in_list=True) for item in value)
-        case dict():
-            return (
-                in_list
-                and all(isinstance(key, str) and _can_keep(key) for key in value)
-                and _can_keep([*value.values()])
-            )
-        case str():
-            return not any("\ud800" <= character <= "\udfff" for character in value)
-    return isinstance(value, int | float)

@@ -31,14 +31,15 @@ from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
 from cinder.manifest.settings import PREFIX, RESERVED, Settings, flattened, plain_value
 from cinder.platform.events import Event
+from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.plugins.physics import libraries
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import RigidBody
 from cinder.plugins.physics.results import PhysicsError
-from cinder.project.compiler import Project
 from cinder.project.origin import PathLike
-from cinder.render.rendering import Rendering
+from cinder.project.plans import Project
+from cinder.project.workspace import Workspace
 from cinder.simulation.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Size, Timing, Writer
 
 if TYPE_CHECKING:
@@ -120,28 +121,29 @@ class RunInputs:
             keys = [key for key in self._recorded if key.startswith(PREFIX) and key not in given]
             settings.restore({key.removeprefix(PREFIX): self._recorded[key] for key in keys}, self._pass_over)
 
-    def prepare(self, project: Project, folder: Path | None, *, windowed: bool, clock: Clock | None) -> Input:
+    def prepare(
+        self, workspace: Workspace, screen: Screen, *, folder: Path | None, windowed: bool, clock: Clock | None
+    ) -> Input:
         """Settles `seed` and `interpolate`, and makes the input subsystem."""
-        self._project = project
+        self._project, self._content, self._screen = (project := workspace.project), workspace.content, screen
         if self._reader:
             header = self._reader.header
             self.seed = header.seed if self._seed is None else int(self._seed)
-            self.interpolate = header.interpolate
+            self.interpolate, screen.fixed_size = header.interpolate, header.size
             return Input(project.input_map, replayed=self._recorded_bindings(self._reader, project.input_map))
         self.seed = int(self._seed) if self._seed is not None else secrets.randbits(32) if windowed else 0
         self.interpolate = clock is not None
         path = self._bindings or (folder and folder / "bindings.toml")
         return Input(project.input_map, Path(path) if path else None)
 
-    def attach(self, rendering: Rendering) -> None:
-        """`rendering` has the frame's size, whether or not it runs."""
-        self._rendering = rendering
-        if self._reader:
-            rendering.fixed_size = self._reader.header.size
+    @property
+    def must_repeat(self) -> bool:
+        """Whether the run is being recorded or replayed."""
+        return self._record is not None or self._reader is not None
 
     def configured(self, config: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Mapping[str, Any]]:
         """The subsystems' tables. If the run is to repeat, assets arrive when asked for and never change."""
-        if self._record is None and self._reader is None:
+        if not self.must_repeat:
             return config
         return {**config, "assets": {**config.get("assets", {}), "streaming": False, "hot_reload": False}}
 
@@ -159,7 +161,7 @@ class RunInputs:
                 overrides=self._first_values(),
                 bindings=as_contexts(chosen.chosen) if chosen else {},
                 shared=chosen.shared if chosen else {},
-                size=self._rendering.size,
+                size=self._screen.size,
             )
             self._writer = Writer(Path(self._record), header)
             self._settings.on_change = self._note_change
@@ -175,7 +177,7 @@ class RunInputs:
         if self._writer or (self._reader and self._verify):
             from cinder.simulation.digests import Digests  # compiles a kernel
 
-            self._digests = Digests(world, self._project.content)
+            self._digests = Digests(world, self._content)
             self.check(0, "before the first frame")
         self._stepper = Stepper(clock, owed=self.owed)
 
@@ -194,8 +196,8 @@ class RunInputs:
         self._frames_begun += 1
         if self._writer:
             if not self._reader:  # a window changes its size in the middle of a frame, where no replay could
-                self._rendering.fixed_size = self._rendering.available_size
-            self._writer.frame(timing, self._rendering.size, self._changed_outside | self._changed_lately)
+                self._screen.fixed_size = self._screen.available_size
+            self._writer.frame(timing, self._screen.size, self._changed_outside | self._changed_lately)
             self._changed_outside, self._changed_lately = {}, {}
         return timing
 
@@ -260,12 +262,12 @@ class RunInputs:
 
     def _note_change(self, changes: Mapping[str, Any]) -> None:
         """What the game changes in a frame it will change again. The overlay and a script between frames will not."""
-        (self._changed_outside if self._rendering.covering else self._changed_lately).update(plain_value(changes))
+        (self._changed_outside if self._settings.changed_by_tool else self._changed_lately).update(plain_value(changes))
 
     def _take_size(self, size: Size | None) -> None:
         """A window follows if it can, and otherwise shows the frame stretched."""
         if size:
-            self._rendering.fixed_size = size
+            self._screen.fixed_size = size
             if self._window and min(size) > 0 and self._window.size != size:
                 self._window.resize(*(max(round(side / self._window.density), 1) for side in size))
 

@@ -104,7 +104,7 @@ def test_own_subsystem_gets_its_table_and_two_projects_modules_do_not_collide(wr
 
 def test_subset_starts_alone(start):
     app = run(start(LEVEL, subsystems=["input"]), 3)
-    assert list(app._subsystems.running) == ["input"]
+    assert list(app.simulation.subsystems.running) == ["input"]
     with pytest.raises(SubsystemError, match="Physics is not running"):
         app.get(Physics)
 

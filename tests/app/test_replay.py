@@ -253,7 +253,7 @@ def test_damaged_random_state_is_located(write):
 def test_hashes_kept_through_any_changes_equal_fresh_ones(start, seed):
     app = start(render=False, seed=seed)
     world, random = app.world, app.random
-    kept = Digests(world, app._project.content)
+    kept = Digests(world, app.simulation.workspace.content)
     changes = [
         lambda ids: world.spawn_many(3, Transform(position=random.random(3)), Camera()),
         lambda ids: world.add(ids, Mesh(shape="sphere"), Material(texture=f"{random.integers(3)}.png")),
@@ -265,17 +265,17 @@ def test_hashes_kept_through_any_changes_equal_fresh_ones(start, seed):
     for _ in range(12):
         for change in random.choice(changes, 2):
             change(random.permutation(world.ids_with((Transform,)))[:2])
-        assert kept.take() == Digests(world, app._project.content).take()
+        assert kept.take() == Digests(world, app.simulation.workspace.content).take()
 
 
 class Picking(Game):
     """Keeps the pointer's place as a share of the frame, as picking with the mouse does."""
 
     def start(self, app):
-        self.marker = app.world.spawn(Transform(scale=(*app._rendering.size, 1)))
+        self.marker = app.world.spawn(Transform(scale=(*app.display.rendering.size, 1)))
 
     def update(self, app, dt):
-        self.marker[Transform].position += (*np.divide(32, np.maximum(app._rendering.size, 1)), 0)
+        self.marker[Transform].position += (*np.divide(32, np.maximum(app.display.rendering.size, 1)), 0)
         if app.frames == 4:
             app.resize(16, 8)
 
@@ -318,7 +318,7 @@ def test_replay_repeats_settings_that_were_loaded_or_changed_from_outside(game, 
 
 def test_replay_repeats_a_setting_that_the_overlay_changed(game):
     with game(game=Tuned(), record="run.replay", render=True, pipeline="cinder:fast", debug_ui=False) as app:
-        app._rendering.cover = lambda picture, dt: app.settings.update(stride=10) or picture
+        app.display.rendering.cover = lambda picture, dt: app.settings.update(stride=10) or picture
         app.run(3)
     again = run(game(game=Tuned(), replay="run.replay", pipeline="cinder:fast"), None)
     assert again.game.marker[Transform].position[0] == 2 + 2 * 10
@@ -361,6 +361,6 @@ def test_frozen_format_2_recording_replays(game):
     app, seen = game(replay="format2.replay"), []
     while app.replaying:
         app.run_frame()
-        seen.append((*app._rendering.size, app.settings["stride"]))
+        seen.append((*app.display.rendering.size, app.settings["stride"]))
     assert seen == [(320, 200, 2), (320, 200, 2), (640, 480, 2), (640, 480, 5)]
     assert app.world.entity("walker")[app.world.registry.get("Walker")].place.tolist() == [0, 3 * 2 + 5]

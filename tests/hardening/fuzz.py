@@ -24,13 +24,13 @@ from unittest import mock
 import numpy as np
 
 import cinder
+from cinder.app.opening import open_project
 from cinder.authoring import validation
 from cinder.ecs.terms import parse_access, parse_query
 from cinder.input.language import parse_binding
 from cinder.manifest.expression import compile_expression, kinds_of
 from cinder.manifest.grammar import TextError
 from cinder.playtest.runs import run_playtests
-from cinder.project.origin import open_project
 from tests.hardening import generators
 from tests.hardening.sampler import FILES, SAMPLER, as_toml, as_yaml, copy_to, data_of
 
@@ -45,7 +45,7 @@ class Fuzzer:
     def __init__(self, folder, draw):
         self.root, self.draw, self.case = copy_to(folder / "sampler"), draw, None
         (self.root / "fuzzed.py").write_text(TOUCH)
-        self.registry = open_project(self.root / "scene.toml", None, None, None)[0].registry
+        self.registry = open_project(self.root / "scene.toml")[0].registry
         self.field_names = [name for kind in self.registry for name in (kind.__name__, *kind._fields)]
         self.targets = {kind: partial(self.manifest, kind) for kind in FILES}
         for target in (self.expression, self.query, self.binding, self.text, self.frame_graph, self.job_graph):
@@ -126,7 +126,7 @@ class Fuzzer:
                 app.state = "paused"
             if kind == "pipeline" and draw:
                 app.settings["fog"] = False
-                for name in app._project.pipeline.resources:
+                for name in app.simulation.project.pipeline.resources:
                     app.read_frame(name)
             app.run(1)
             app.save(self.root / "saved.cscene")

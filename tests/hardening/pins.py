@@ -109,7 +109,7 @@ def _range(name, least, most):
 def _python(app):
     exported = {name: getattr(cinder, name) for name in cinder.__all__}
     exported |= {f"fields.{name}": getattr(fields, name) for name in fields.__all__}
-    context = app._ctx
+    context = app.simulation.ctx
     reached = {name: getattr(context, name) for name in ("commands", "events", "draw", "settings", "log")}
     exported |= {f"ctx.{name}": type(value) for name, value in reached.items()}
     yield "cinder offers", list(exported)
@@ -151,11 +151,11 @@ def _keys(name, schema):
 
 
 def _words(app):
-    project = app._project
+    project = app.simulation.project
     yield "functions offers", list(FUNCTIONS)
     yield "controls offers", list(WIDTHS)
     yield "diagnostics offers", list(map(str, Code))
-    yield "settings offers", list(project.settings)
+    yield "settings offers", list(app.settings)
     row = re.search(r"^\| `stage` .*", (ROOT / "docs" / "systems.md").read_text(), re.MULTILINE)[0]
     yield "stages offers", [name for name in project.manifests["schedule"].data["stages"] if f"`{name}`" in row]
     drawing = _manual("rendering", "pipelines", "recipes", "materials", "particles")

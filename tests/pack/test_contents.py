@@ -90,5 +90,5 @@ def test_staged_game_moves_and_cooks_nothing(write, collected, start, tmp_path, 
     monkeypatch.setattr(Cache, "shipped", Cache(moved / "_cooked", moved / "_game"))
     monkeypatch.setattr(server, "cook", lambda job, reading: pytest.fail(f"cooked {job}"))
     app = start(moved / "_game/main.toml", project=moved / "_game" / project.name, render=False)
-    assert (app.stats()["entities"], app._project.name) == (expected, "Moved")
+    assert (app.stats()["entities"], app.simulation.project.name) == (expected, "Moved")
     assert app.get(cinder.Assets).load("art/maps/a.png").value is not None

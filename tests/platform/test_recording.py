@@ -87,7 +87,7 @@ def test_resized_window_replays_in_a_window_headless_and_with_no_rendering(write
 
         class Picking(cinder.Game):
             def update(self, app, dt):
-                app.world.spawn(cinder.Transform(position=(*app._rendering.size, 0)))
+                app.world.spawn(cinder.Transform(position=(*app.display.rendering.size, 0)))
 
         options = {"pipeline": "cinder:fast", "debug_ui": False, "audio": False}
         with cinder.App(game=Picking(), width=64, height=48, record="run.replay", **options) as app:
@@ -99,7 +99,7 @@ def test_resized_window_replays_in_a_window_headless_and_with_no_rendering(write
         for mode in ({"replay_speed": 100}, {"headless": True}, {"render": False}):
             with cinder.App(game=Picking(), width=200, height=100, replay="run.replay", **options, **mode) as app:
                 app.run()
-                print(app.stats()["state_hash"] == expected, *app._rendering.size)
+                print(app.stats()["state_hash"] == expected, *app.display.rendering.size)
     """
     out, err = windowed(write("script.py", script)).communicate(timeout=120)
     assert out == "True 96 32\n" * 3, err

@@ -128,7 +128,7 @@ def test_own_names_in_a_shader_do_not_clash_with_the_engines(with_passes):
 @pytest.mark.parametrize("pipeline", ["cinder:forward", "cinder:fast"])
 def test_every_built_in_pass_compiles(start, pipeline):
     app = start(pipeline=pipeline)
-    app.get(Shaders).programs.check(app._project.trial_steps, [], report := Report(), builtins=True)
+    app.get(Shaders).programs.check(app.simulation.project.trial_steps, [], report := Report(), builtins=True)
     assert list(report) == []
 
 

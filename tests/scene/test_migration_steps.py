@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from cinder import Transform
+from cinder.app.engine import ENGINE
 from cinder.manifest.binary import encode
 from cinder.manifest.columns import Columnar, columnar
 from cinder.manifest.diagnostics import Report
@@ -266,8 +267,10 @@ def test_steps_reach_a_saves_unread_events_and_unseen_changes(game, tmp_path, su
         path.write_bytes(encode(data, columnar({})))
     else:
         write_manifest(path, data)
-    project = compile_project(tmp_path / "cinder.toml", tmp_path, loader := Loader(Report()), None, None)
-    document, migrator = loader.read(path), project.library.reading(loader).migrator
+    workspace = compile_project(
+        tmp_path / "cinder.toml", engine=ENGINE, folder=tmp_path, loader=(loader := Loader(Report()))
+    )
+    document, migrator = loader.read(path), workspace.library.reading(loader).migrator
     expected = {
         "tick": 7,
         "events": [{"Scored": {"worth": 30}, "age": 2}, RUN["events"][2], {"Scored": {"worth": 50}, "age": 0}],

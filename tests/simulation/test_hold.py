@@ -45,7 +45,7 @@ def game(write, start):
 
     def game(**options):
         app = start(scene, render=False, audio=False, **options)
-        return app, app.get(Hold), app.world.resource(app._project.registry.get("Seen"))
+        return app, app.get(Hold), app.world.resource(app.simulation.project.registry.get("Seen"))
 
     return game
 

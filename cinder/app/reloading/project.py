@@ -6,76 +6,78 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import time_ns
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from cinder.app.display import Display
 from cinder.app.reloading.modules import Modules
 from cinder.assets.watching import Stamps, stamped
 from cinder.core.errors import EcsError
-from cinder.ecs.component import Registry, fields_of
+from cinder.ecs.component import Record, Registry, fields_of
 from cinder.ecs.refit import differs, refit
+from cinder.ecs.schedule import JobGraph
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.loader import Loader
 from cinder.manifest.settings import PREFIX
-from cinder.plugins.audio.library import choose_mixer
-from cinder.plugins.ui.library import follow_choice
-from cinder.plugins.ui.subsystem import Ui
-from cinder.project.added_systems import with_systems
-from cinder.project.compiler import Project
+from cinder.project.added_systems import schedule_with
 from cinder.project.origin import Origin
-from cinder.render.rendering import Rendering
-from cinder.render.subsystem import Shaders
+from cinder.project.plans import Project
+from cinder.project.workspace import Workspace, scope_of
+from cinder.simulation.preferences import Preferences
+from cinder.simulation.simulation import Simulation
 
-if TYPE_CHECKING:
-    from cinder.app.app import App
-
-_FIXED_KEYS = ("name", "python_path", "game", "persistent")
-_LIVE_TABLES = ("physics", "audio", "jobs")  # a built-in subsystem that starts again with a changed table
+_FIXED_KEYS = ("name", "python_path", "game", "persistent", "plugins")
 
 
 class ProjectReload:
     """The project's manifest, pipeline, shaders, schedule, input, migrations and Python. They name each other, so they
     are checked together."""
 
-    def __init__(self, app: "App", origin: Origin) -> None:
-        self._app, self._origin, self._first = app, origin, app._project
-        self._modules = Modules(app._project.code, origin.began)
-        self._declared = origin.settings
-        self._fields = {kind: fields_of(kind) for kind in app.world.registry}
+    def __init__(
+        self, simulation: Simulation, display: Display, *, origin: Origin, preferences: Preferences | None
+    ) -> None:
+        self._simulation, self._display, self._origin, self._preferences = simulation, display, origin, preferences
+        self._workspace, self._first = simulation.workspace, simulation.project
+        self._modules = Modules(self._first.code, origin.began)
+        self._fields = {kind: fields_of(kind) for kind in simulation.world.registry}
         self.files: Stamps = stamped([*origin.files, *self._modules.paths], origin.began)
         self.tried: list[Path] = []
         """What the last attempt read, or wanted to."""
 
     def reload(self, report: Report) -> list[str]:
         """Raises `ManifestError`, and has then changed nothing. Returns the subsystems that must be restarted."""
-        began, old, loader = time_ns(), self._app._project, Loader(report)
+        began, old, loader = time_ns(), self._workspace.project, Loader(report)
         with self._modules.renewing(began) as stale:
-            new = self._origin.compile(loader, old.code)
-            self.tried = [*loader.documents, *new.content.shaders.paths]
+            opened = self._origin.compile(loader, old.code)
+            new = opened.project
+            self.tried = [*loader.documents, *opened.content.shaders.paths]
             reached = self._modules.reached(began)
             self.tried += [source.path for source in reached.values()]
             for name in [name for name in stale if name in reached and not report.count("error")]:
                 old.code.module(new.manifest, ("kind",), name)  # one that only a function imports
+            for name in old.plugins.loaded.keys() & new.plugins.builtin.keys():
+                new.plugins.load(name)
             self._check(new, report)
             report.raise_errors()
-            new = with_systems(new, self._app._added_systems, self._app.world.registry, Report())
-            own_files, settings = self._origin.files_of(new), self._changed_settings(new)
-            patches = self._compile_scenes(new, settings, loader)
-            self._swap_pipeline(new, settings, report)
+            schedule = schedule_with(new, self._simulation.added_systems, self._simulation.world.registry, Report())
+            own_files, settings = self._origin.files_of(opened), self._changed_settings(opened)
+            patches = self._compile_scenes(opened, settings, loader)
+            self._display.use_pipeline(opened, settings, report)
         self.files = stamped([*own_files, *self._modules.paths], began)
-        self._take_up(new, settings)
+        self._take_up(new, schedule, settings)
         for patch in patches:
             patch()
         return self._reconfigured(old, new)
 
     def needs_restart(self) -> list[str]:
         """The keys of the project whose new values the running game has not taken up."""
-        first, now = self._first.manifest.data, self._app._project.manifest.data
+        first, now = self._first.manifest.data, self._workspace.project.manifest.data
         keys = [key for key in _FIXED_KEYS if first.get(key) != now.get(key)]
         first, now = first.get("subsystems", {}), now.get("subsystems", {})
         for name in dict.fromkeys([*first, *now]):
             was, table = first.get(name, {}), now.get(name, {})
-            live = name in _LIVE_TABLES or "run" in was
+            live = self._follows_config(name)
             changed = [key for key in {**was, **table} if was.get(key, _usual(key)) != table.get(key, _usual(key))]
             keys += [f"subsystems.{name}.{key}" for key in changed if key in ("enabled", "run") or not live]
         return keys
@@ -84,10 +86,10 @@ class ProjectReload:
 
     def _check(self, new: Project, report: Report) -> None:
         manifest = new.manifest
-        if new.states and self._app.state not in new.states:
-            message = f"the game is in the state `{self._app.state}`, so that cannot be removed now"
+        if new.states and self._simulation.ctx.state not in new.states:
+            message = f"the game is in the state `{self._simulation.ctx.state}`, so that cannot be removed now"
             manifest.fault(Code.UNKNOWN_NAME, ("states",), message, "leave the state, or start again", at_key=True)
-        held = Registry(self._app.world.registry)
+        held = Registry(self._simulation.world.registry)
         for kind in new.registry:
             try:
                 held.add(kind)
@@ -96,89 +98,77 @@ class ProjectReload:
                 hint = "give it a new name, or start the game again"
                 report.add(Diagnostic(Code.PYTHON, message, manifest.locate(("code",)), hint))
 
-    def _changed_settings(self, new: Project) -> dict[str, Any]:
+    def _changed_settings(self, opened: Workspace) -> dict[str, Any]:
         """Those whose declared value has changed. What the user has chosen for a persistent one stays."""
-        live, declared = self._app.settings, self._declared
-        changed = {name: value for name, value in new.settings.items() if repr(declared.get(name)) != repr(value)}
+        live, before = self._workspace.settings, self._workspace.project.variables
+        declared = {name.removeprefix(PREFIX): value for name, value in before.items() if name.startswith(PREFIX)}
+        changed = {name: value for name, value in opened.settings.items() if repr(declared.get(name)) != repr(value)}
         chosen = [name for name in self._first.persistent if name in declared and live[name] != declared[name]]
-        kept = [name for name in chosen if name in changed and not new.settings.problem_with(name, live[name])]
+        kept = [name for name in chosen if name in changed and not opened.settings.problem_with(name, live[name])]
         return {name: deepcopy(value) for name, value in changed.items() if name not in kept}
 
-    def _compile_scenes(self, new: Project, settings: Mapping[str, Any], loader: Loader) -> list[Callable[[], None]]:
+    def _compile_scenes(
+        self, opened: Workspace, settings: Mapping[str, Any], loader: Loader
+    ) -> list[Callable[[], None]]:
         """Only if they could now mean something else."""
-        app, known = self._app, self._app._project.registry
-        same_classes = set(known) == set(new.registry) and not any(differs(self._fields, kind) for kind in known)
-        new.library.scope = replace(new.library.scope, content=app._project.content)
-        if same_classes and not settings:
+        known, new = _own_classes(self._workspace.project), opened.project
+        if known == _own_classes(new) and not any(differs(self._fields, kind) for kind in known) and not settings:
             return []
-        reading = new.library.reading(loader, {**app.settings, **settings})
-        compiled = [(each, each.compile(reading)) for each in app.scenes.placed() if each.files]
+        content, hooks = self._workspace.content, self._workspace.content.hooks
+        opened.library.scope, content.hooks = scope_of(new, content), new.plugins
+        try:
+            reading = opened.library.reading(loader, {**self._workspace.settings, **settings})
+            compiled = [(each, each.compile(reading)) for each in self._simulation.scenes.placed() if each.files]
+        finally:
+            content.hooks = hooks
         self.tried += loader.documents
         loader.report.raise_errors()
         return [partial(each.patch, version) for each, version in compiled]  # type: ignore[arg-type]
 
-    def _swap_pipeline(self, new: Project, settings: Mapping[str, Any], report: Report) -> None:
-        app, content = self._app, self._app._project.content
-        if _pipeline_of(new) == _pipeline_of(app._project) and content.shaders.agrees_with(new.content.shaders):
-            return
-        assert new.pipeline is not None
-        content.shaders.exchange(new.content.shaders)
-        try:
-            if shaders := app._subsystems.find(Shaders):
-                shaders.programs.check(new.trial_steps, content.looks, report)
-                report.raise_errors()
-            if rendering := app._subsystems.find(Rendering):
-                rendering.renderer.use(new.pipeline, {PREFIX + name: value for name, value in settings.items()})
-        except BaseException:
-            content.shaders.exchange(new.content.shaders)
-            raise
-        app._rendering.pipeline, app._shaders.steps = new.pipeline, new.trial_steps
-
     # What cannot
 
-    def _take_up(self, new: Project, settings: Mapping[str, Any]) -> None:
-        app, old, world = self._app, self._app._project, self._app.world
+    def _take_up(self, new: Project, schedule: JobGraph, settings: Mapping[str, Any]) -> None:
+        simulation, old, world = self._simulation, self._workspace.project, self._simulation.world
         for warning in refit(world, self._fields):
-            app.log.warning(warning)
-        app._ctx.commands.refit()
+            simulation.subsystems.log.warning(warning)
+        simulation.ctx.commands.refit()
+        world.registry.more = new.plugins
         for kind in new.registry:
             world.registry.add(kind)
-        self._fields, self._declared = {kind: fields_of(kind) for kind in world.registry}, deepcopy(dict(new.settings))
+        self._fields = {kind: fields_of(kind) for kind in world.registry}
         self._set(settings, new)
-        old.library.scope = new.library.scope
-        kept = {name: getattr(old, name) for name in ("loader", "content", "settings", "library")}
-        app._project = replace(new, **kept, pipeline=app._rendering.pipeline)
-        if (controls := app._subsystems.find(Input)) and new.input_map != old.input_map:
+        self._workspace.use(replace(new, pipeline=self._display.rendering.pipeline))
+        if (controls := simulation.subsystems.find(Input)) and new.input_map != old.input_map:
             controls.use_map(new.input_map)
-        app._loop.use(new.schedule)
-        app._ctx.states.use(new.states, new.schedule)
-        choose_mixer(new.manifest, old.content.assets)
-        follow_choice(old.content.assets, new.content.assets)
-        if ui := app._subsystems.running.get(Ui.id):
-            assert isinstance(ui, Ui)
-            ui._renew()
+        simulation.subsystems.forget_found()
+        simulation.use_schedule(schedule)
+        simulation.subsystems.call("project_reloaded")
 
     def _set(self, settings: Mapping[str, Any], new: Project) -> None:
         """A new default is no choice of the user's, so it is not written to their file."""
-        live, preferences = self._app.settings, self._app._preferences if settings else None
+        live, preferences = self._workspace.settings, self._preferences if settings else None
         if preferences:
             preferences.flush()
-        live.variables.update({PREFIX + name: value for name, value in settings.items()})
-        live.choices = new.settings.choices
+        live.redeclare(settings, new.choices)
         if preferences:
             preferences.load(overridden=list(live))
 
     def _reconfigured(self, old: Project, new: Project) -> list[str]:
-        subsystems = self._app._subsystems
+        subsystems = self._simulation.subsystems
         changed = [name for name in subsystems.order if old.config.get(name, {}) != new.config.get(name, {})]
-        names = [name for name in changed if name in _LIVE_TABLES or "run" in new.config.get(name, {})]
-        subsystems.config = {**subsystems.config, **{name: new.config.get(name, {}) for name in names}}
+        names = [name for name in changed if self._follows_config(name)]
+        unstarted = {name: table for name, table in new.config.items() if name not in subsystems.registered}
+        subsystems.config = {**subsystems.config, **unstarted, **{name: new.config.get(name, {}) for name in names}}
         return names
 
+    def _follows_config(self, name: str) -> bool:
+        subsystem = self._simulation.subsystems.registered.get(name)
+        return subsystem is not None and subsystem.follows_config
 
-def _pipeline_of(project: Project) -> Mapping[str, Any]:
-    manifest = project.manifests["pipeline"]
-    return manifest.data if manifest else {}
+
+def _own_classes(project: Project) -> set[type[Record]]:
+    builtin = {kind for each in project.plugins if each.scope == ENGINE_SCOPE for kind in each.records}
+    return set(project.registry) - builtin
 
 
 def _usual(key: str) -> Any:

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 from time import time_ns
-from typing import TYPE_CHECKING
 
-from cinder.app.reloading.messages import described
 from cinder.app.reloading.project import ProjectReload
 from cinder.assets.subsystem import Assets
 from cinder.assets.watching import Watch, folders_in, stamped
@@ -15,11 +13,9 @@ from cinder.core.log import Level
 from cinder.manifest.diagnostics import Code, ManifestError, Report
 from cinder.manifest.loader import Loader
 from cinder.platform.window import Window
-from cinder.project.origin import Origin
 from cinder.scene.placed import PlacedPrefab, PlacedScene
-
-if TYPE_CHECKING:
-    from cinder.app.app import App
+from cinder.simulation.messages import described
+from cinder.simulation.simulation import Simulation
 
 EXCEPTION, RESTART_NEEDED = "exception", "restart needed"
 
@@ -37,26 +33,27 @@ _Subject = ProjectReload | PlacedScene | PlacedPrefab | _Culprits
 class Reloader:
     """Assets reload by themselves. This is for the rest, which can change only between frames."""
 
-    def __init__(self, app: "App", origin: Origin, assets: Assets) -> None:
+    def __init__(self, simulation: Simulation, project: ProjectReload, assets: Assets) -> None:
         self.error: CinderError | None = None
         """The exception for which the game stands still."""
-        self._app, self._assets, self._faults = app, assets, app._subsystems.faults
-        self._project = ProjectReload(app, origin)
+        self._simulation, self._assets, self._faults = simulation, assets, simulation.subsystems.faults
+        self._log = simulation.subsystems.log
+        self._project = project
         self._watch = Watch(self._subjects, lambda subject: subject.files)
         self._failed: dict[_Subject, str] = {}  # with the source of each one's fault
         self._culprits = _Culprits(())
         self._asset_reloads = assets.reloads
-        self._warned: set[str] = {str(each) for each in app._project.loader.report}
+        self._warned: set[str] = {str(each) for each in simulation.workspace.loader.report}
 
     def _subjects(self) -> list[_Subject]:
-        placed = self._app.scenes.placed()
+        placed = self._simulation.scenes.placed()
         for gone in self._failed.keys() - {self._project, *placed}:
             self._faults.clear(self._failed.pop(gone))
         return [self._project, *placed, self._culprits]
 
     def poll(self) -> None:
         """Before a frame."""
-        if self._app._subsystems.running.get(Assets.id) is None:
+        if self._simulation.subsystems.running.get(Assets.id) is None:
             return
         changed = [subject for subject, differs in self._watch.poll(self._assets.watch_time()) if differs]
         mended = self._asset_reloads != self._assets.reloads or self._culprits in changed
@@ -70,15 +67,15 @@ class Reloader:
             self.resume()
 
     def _reload(self, subject: ProjectReload | PlacedScene | PlacedPrefab) -> bool:
-        app, began, loader = self._app, time_ns(), Loader(report := Report())
+        simulation, began, loader = self._simulation, time_ns(), Loader(report := Report())
         name = "the project" if isinstance(subject, ProjectReload) else display_path(subject.path)
         try:
-            with app._subsystems.profiler.zone("Reload"):
-                app._settle()
+            with simulation.subsystems.profiler.zone("Reload"):
+                simulation.settle()
                 if isinstance(subject, ProjectReload):
                     self._reload_project(report)
                 else:
-                    version = subject.compile(app._project.library.reading(loader))
+                    version = subject.compile(simulation.workspace.library.reading(loader))
                     report.raise_errors()
                     subject.patch(version)  # type: ignore[arg-type]
                     subject.files = stamped(loader.documents, began)
@@ -90,25 +87,25 @@ class Reloader:
         self._faults.clear(self._failed.pop(subject, ""))
         for warning in (text for each in report if (text := str(each)) not in self._warned):
             self._warned.add(warning)
-            app.log.write(Level.WARNING, warning, labelled=False)
-        app.log.info(f"reloaded {name} in {(time_ns() - began) / 1e6:.0f} ms")
+            self._log.write(Level.WARNING, warning, labelled=False)
+        self._log.info(f"reloaded {name} in {(time_ns() - began) / 1e6:.0f} ms")
         return True
 
     def _reload_project(self, report: Report) -> None:
         for name in self._project.reload(report):
-            self._app._restarts.request(name)
-        self._app._restarts.retry()
+            self._simulation.restarts.request(name)
+        self._simulation.restarts.retry()
         self._assets.retry_failures()
         if keys := self._project.needs_restart():
             message = f"the change to {', '.join(f'`{key}`' for key in keys)} counts once the game is started again"
             if self._faults.report(RESTART_NEEDED, message):
-                self._app.log.warning(message)
+                self._log.warning(message)
         else:
             self._faults.clear(RESTART_NEEDED)
 
     def _suspects(self, error: CinderError) -> list[Path]:
         """The files and folders in which a change might mend it."""
-        content = self._app._project.content
+        content = self._simulation.workspace.content
         diagnostics = error.diagnostics if isinstance(error, ManifestError) else ()
         paths = [each.location.path for each in diagnostics]
         if any(each.code in (Code.MISSING_FILE, Code.PYTHON) for each in diagnostics):
@@ -121,22 +118,22 @@ class Reloader:
         news = all(fault.text != text for fault in self._faults)
         self._faults.report(source, text, halts=halts)
         if news:
-            self._app.log.write(Level.ERROR, text, labelled=False)
+            self._log.write(Level.ERROR, text, labelled=False)
 
     def halt(self, error: CinderError) -> bool:
         """Holds the game for an error from a frame, if there is a window to show it in and the game is to blame."""
-        app = self._app
-        if self.error or isinstance(error, GpuError | PlatformError) or not app._subsystems.find(Window):
+        simulation = self._simulation
+        if self.error or isinstance(error, GpuError | PlatformError) or not simulation.subsystems.find(Window):
             return False
         self.error, self._culprits = error, _Culprits(() if isinstance(error, GameError) else self._suspects(error))
         self._asset_reloads = self._assets.reloads
         self._show(EXCEPTION, error, halts=True)
-        app._loop.hold.reasons.add(EXCEPTION)
+        simulation.loop.hold.reasons.add(EXCEPTION)
         return True
 
     def resume(self) -> None:
         if self.error:
             self.error, self._culprits = None, _Culprits(())
             self._faults.clear(EXCEPTION)
-            self._app._loop.hold.reasons.discard(EXCEPTION)
-            self._app.log.info("the game goes on")
+            self._simulation.loop.hold.reasons.discard(EXCEPTION)
+            self._log.info("the game goes on")

@@ -1,1 +1,21 @@
-"""Animation: clips, and graphs of states that blend them."""
+"""Skeletal and node animation: clips, and graphs of them."""
+
+from cinder.plugins.animation.checks import check_entity
+from cinder.plugins.animation.compiler import read_graph
+from cinder.plugins.animation.components import Animator
+from cinder.plugins.animation.subsystem import Animation
+from cinder.project.plugin import ManifestKind, Plugin
+
+plugin = Plugin(
+    components=[Animator],
+    subsystems=[Animation],
+    schedule="schedule.toml",
+    kinds=[
+        ManifestKind(
+            "animation", schema="cinder:animation.json", read=lambda content, path: read_graph(content.assets, path)
+        )
+    ],
+    readers={Animator.graph: lambda content, path: read_graph(content.assets, path)},
+    check_entity=check_entity,
+    kernels=[f"{__name__}.{module}" for module in ("pose_kernels", "state_kernels", "crowd_kernels")],
+)

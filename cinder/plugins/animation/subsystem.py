@@ -9,7 +9,7 @@ import numpy as np
 from cinder.assets.server import AssetServer
 from cinder.core.arrays import Array, distinct, groups
 from cinder.core.errors import EcsError, suggest
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs.archetype import Store
 from cinder.ecs.values import Entities, as_ids
 from cinder.ecs.world import World
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from cinder.plugins.animation.animators import Animators
 
 
-class Animation(Subsystem):
+class Animation(Service):
     """`app.get(Animation)`, or `ctx.animation`."""
 
     id = "animation"
@@ -36,6 +36,9 @@ class Animation(Subsystem):
         self._graphs: dict[str, Graph] = {}  # by reference, until an asset arrives
         self._arrivals = self._assets.arrivals
         self._animators: Animators | None = None
+        self.start_new()
+
+    def settle_world(self) -> None:
         self.start_new()
 
     def start_new(self) -> None:

@@ -1,1 +1,17 @@
-"""Sound: decoding, a compiled mixer, and sources that follow transforms."""
+"""Sound."""
+
+from cinder.plugins.audio.components import AudioListener, AudioSource
+from cinder.plugins.audio.library import check_bus, check_sound, choose_mixer, load_mixer
+from cinder.plugins.audio.subsystem import Audio
+from cinder.project.plugin import ManifestKind, Plugin
+
+plugin = Plugin(
+    components=[AudioSource, AudioListener],
+    subsystems=[Audio],
+    schedule="schedule.toml",
+    kinds=[ManifestKind("mixer", schema="cinder:mixer.json", read=load_mixer)],
+    compile=choose_mixer,
+    readers={AudioSource.sound: check_sound},
+    check_entity=check_bus,
+    kernels=[f"{__name__}.dsp", f"{__name__}.emitters"],
+)

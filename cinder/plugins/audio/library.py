@@ -1,24 +1,24 @@
 """Finds a project's sounds and its mixer, through the asset server."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from cinder.assets.handles import Entry
 from cinder.assets.server import AssetServer
-from cinder.manifest.diagnostics import ManifestError
-from cinder.manifest.manifest import Manifest
+from cinder.core.errors import suggest
+from cinder.manifest.diagnostics import Code, ManifestError
+from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.plan import MixerPlan, compile_mixer
+from cinder.project.plugin import ProjectSource
+from cinder.scene.content import Content, EntityEntry
 
 
-class _Choice(NamedTuple):
-    mixer: MixerPlan | None = MixerPlan()
-    enabled: bool = True
-    path: Path | None = None
-
-
-_CHOICES: WeakKeyDictionary[AssetServer, _Choice] = WeakKeyDictionary()
-"""What each project's manifest chose. Its server is all that the later checks and the running game have in common."""
+@dataclass(frozen=True)
+class AudioPlan:
+    mixer: Path | None
+    has_fault: bool
+    """Whether the project names a mixer that cannot be found."""
+    enabled: bool
 
 
 def sound_entry(assets: AssetServer, path: Path) -> Entry:
@@ -27,30 +27,34 @@ def sound_entry(assets: AssetServer, path: Path) -> Entry:
     return assets.entry("sound", path, read_sound)
 
 
-def check_sound(assets: AssetServer, path: Path) -> None:
+def check_sound(content: Content, path: Path) -> None:
     """For a scene's files. With audio switched off they only have to exist."""
-    if _CHOICES.get(assets, _Choice()).enabled:
-        assets.value_of(sound_entry(assets, path))
+    if content.plan(AudioPlan).enabled:
+        content.assets.value_of(sound_entry(content.assets, path))
 
 
-def load_mixer(assets: AssetServer, path: Path) -> MixerPlan:
-    return assets.manifest("mixer", path, compile_mixer)
+def check_bus(entry: EntityEntry) -> None:
+    given = entry.values.get(AudioSource, {})
+    if "bus" in given and (plan := chosen_mixer(entry.content)):
+        for name in sorted(set(given["bus"].flat) - plan.numbers.keys()):
+            entry.fault(AudioSource.bus, Code.UNKNOWN_NAME, f"unknown bus `{name}`", suggest(name, plan.numbers))
 
 
-def choose_mixer(project: Manifest, assets: AssetServer) -> None:
-    """Compiles the mixer that a project names. Only its manifest knows which folder that path is relative to."""
-    keys, table = ("subsystems", "audio", "mixer"), project.data.get("subsystems", {}).get("audio", {})
-    text = table.get("mixer")
-    plan = MixerPlan() if text is None and not project.has_fault(keys) else None
-    if path := None if text is None else project.file(keys, text):
-        try:
-            plan = load_mixer(assets, path)
-        except ManifestError as error:
-            project.report.add(*error.diagnostics)
-    _CHOICES[assets] = _Choice(plan, table.get("enabled", True), path)
+def load_mixer(content: Content, path: Path) -> MixerPlan:
+    return content.assets.manifest("mixer", path, compile_mixer)
 
 
-def chosen_mixer(assets: AssetServer) -> MixerPlan | None:
+def choose_mixer(project: ProjectSource) -> AudioPlan:
+    keys, table = ("subsystems", "audio", "mixer"), project.manifest.data.get("subsystems", {}).get("audio", {})
+    path = project.manifest_at(keys, "mixer")
+    has_fault = path is None and ("mixer" in table or project.manifest.has_fault(keys))
+    return AudioPlan(mixer=path, has_fault=has_fault, enabled=table.get("enabled", True))
+
+
+def chosen_mixer(content: Content) -> MixerPlan | None:
     """Its last good version. None where it has faults, which have been reported."""
-    choice = _CHOICES.get(assets, _Choice())
-    return load_mixer(assets, choice.path) if choice.path and choice.mixer else choice.mixer
+    plan = content.plan(AudioPlan)
+    try:
+        return load_mixer(content, plan.mixer) if plan.mixer else None if plan.has_fault else MixerPlan()
+    except ManifestError:
+        return None

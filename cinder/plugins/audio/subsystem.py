@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, SubsystemError, suggest
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs import fields
 from cinder.ecs.component import field_of, fields_of
 from cinder.ecs.directory import INDEX
@@ -23,6 +22,7 @@ from cinder.plugins.audio.plan import RATE, MixerPlan
 from cinder.plugins.audio.playheads import Playheads
 from cinder.plugins.audio.recording import Recording
 from cinder.plugins.audio.sound_cache import SoundCache
+from cinder.scene.content import Content
 
 if TYPE_CHECKING:
     from cinder.plugins.audio.playback import Playback
@@ -36,15 +36,18 @@ _check_volume_variation = argument("volume_variation", fields.Float(min=0, max=1
 _check_pitch_variation = argument("pitch_variation", fields.Float(min=0, max=0.9))
 
 
-class Audio(Subsystem):
+class Audio(Service):
     """`ctx.audio` or `app.audio`. With audio switched off it still checks its arguments, and plays nothing."""
 
     id = "audio"
+    follows_config = True
+    usable_when_off = True
 
-    def __init__(self, world: World, assets: AssetServer) -> None:
-        self._world = world
-        self._assets = assets
-        self._plan = chosen_mixer(assets) or MixerPlan()
+    def attach_to(self, context: SubsystemContext) -> None:
+        self._content = context.get(Content)
+        world = self._world = context.get(World)
+        assets = self._assets = self._content.assets
+        self._plan = chosen_mixer(self._content) or MixerPlan()
         self._buses = {bus.name: Bus(bus, self._update_settings) for bus in self._plan.buses}
         self._settings = np.zeros((len(self._buses), 3))  # gain, cut-off, and gain with every parent's
         self._update_settings()
@@ -69,9 +72,14 @@ class Audio(Subsystem):
             self._arrivals = self._assets.arrivals
             self._follow_mixer()
 
+    def reset_game(self) -> None:
+        if context := self._context:
+            self.shutdown()
+            self.init(context)
+
     def _follow_mixer(self) -> None:
         """Sounds play on, and what the game has set on a bus stays unless the file has changed it."""
-        old, plan = self._plan, chosen_mixer(self._assets) or self._plan
+        old, plan = self._plan, chosen_mixer(self._content) or self._plan
         if plan == old:
             return
         buses = {bus.name: self._buses.get(bus.name) or Bus(bus, self._update_settings) for bus in plan.buses}
@@ -176,7 +184,7 @@ class Audio(Subsystem):
             self._playback = Playback(self._world, self._sounds, self._context, self._plan, self._settings)
         return self._playback
 
-    def settle_sources(self) -> None:
+    def settle_world(self) -> None:
         """Sets `time` back for each source whose `sound` the game has changed, so that a save holds that."""
         self._playheads.advance(0.0)
 

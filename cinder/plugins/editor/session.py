@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.hold import GameControl, Hold
+from cinder.core.hold import Hold
 from cinder.core.outputs import same_file
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record, field_of, fields_of, is_derived
@@ -28,6 +28,7 @@ from cinder.scene.lineage import table_at
 from cinder.scene.model_components import ModelNode
 from cinder.scene.models import Models
 from cinder.scene.scenes import Scenes
+from cinder.simulation.game_reset import GameReset
 
 T = TypeVar("T")
 
@@ -55,8 +56,8 @@ class Editor:
         self.is_refusal = False
         self.is_closing = False
         """Whether the user has asked to close the window, with edits unsaved."""
-        self.control = services.get(GameControl)  # type: ignore[type-abstract]
-        self.control.before_frame = self._before_frame
+        self.control = services.get(GameReset)
+        self._tools.engine.loop.before_frame = self._before_frame
         self._services, self._scenes, self._hold = services, services.get(Scenes), services.get(Hold)
         self._selected: tuple[int, str | None] = (0, None)
         self._queue: list[Callable[[], object]] = []

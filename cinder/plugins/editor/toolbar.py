@@ -25,7 +25,7 @@ class Toolbar(Panel):
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self._editor, self._gizmo = tools.shared(Editor), tools.shared(Gizmo)
-        self._editor.control.keeps_open = self._keeps_open
+        tools.engine.loop.keeps_open = self._keeps_open
 
     def _keeps_open(self) -> bool:
         """Closing a second time, with the question showing, does close."""

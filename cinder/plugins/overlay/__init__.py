@@ -1,1 +1,6 @@
-"""The debug overlay and the editor."""
+"""The debug overlay."""
+
+from cinder.plugins.overlay.subsystem import DebugUi
+from cinder.project.plugin import Plugin
+
+plugin = Plugin(subsystems=[DebugUi])

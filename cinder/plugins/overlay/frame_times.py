@@ -25,7 +25,7 @@ class FrameTimes(Panel):
     def draw(self) -> None:
         self._frozen = imgui.checkbox("Freeze", self._frozen)[1]
         if not self._frozen:
-            self._times = 1000 * self.tools.engine.timings(_FRAMES)
+            self._times = 1000 * self.tools.engine.loop.timings(_FRAMES)
         if not len(times := self._times):
             return
         ordered = np.sort(times, axis=0)

@@ -70,13 +70,13 @@ class JobGraphPanel(Panel):
         """A stage is a row, whose waves go from left to right."""
         self._nodes, self._headings, self._systems, y = [], [], {}, 0.0
         for stage in schedule.stages:
-            waves = [[each for each in wave if self._engines or not each.builtin] for wave in stage.waves]
+            waves = [[each for each in wave if self._engines or each.scope != "cinder"] for wave in stage.waves]
             waves, x = [wave for wave in waves if wave], float(_HEADINGS)
             implied = nodes.implied_needs({each.name: each.needs for wave in waves for each in wave})
             for wave in waves:
                 width = max(nodes.width_of(each.name) for each in wave)
                 for row, each in enumerate(wave):
-                    color = theme.BLUE if each.builtin else theme.VIOLET if each.is_kernel else theme.EMBER
+                    color = theme.BLUE if (each.scope == "cinder") else theme.VIOLET if each.is_kernel else theme.EMBER
                     place = (x, y + row * nodes.ROW, width)
                     self._nodes.append(nodes.Node(each.name, *place, each.needs, color, implied[each.name]))
                     self._systems[each.name] = each, f"{stage.name} ({'every ' * (stage.runs != 'once')}{stage.runs})"

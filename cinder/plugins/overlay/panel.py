@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
-from cinder.core.arrays import Array
-from cinder.core.subsystems import SubsystemContext, SubsystemRegistry
-from cinder.ecs.schedule import JobGraph
+from cinder.core.subsystems import SubsystemContext
 from cinder.input.subsystem import Input
+from cinder.simulation.simulation import Simulation
 
 if TYPE_CHECKING:
     from imgui_bundle import imgui
@@ -17,28 +16,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Engine(Protocol):
-    """What the overlay needs of the App, which it cannot import."""
-
-    @property
-    def subsystems(self) -> SubsystemRegistry: ...
-
-    @property
-    def schedule(self) -> JobGraph: ...
-
-    def timings(self, count: int) -> Array:
-        """The wall and CPU seconds of the latest frames, oldest first."""
-
-    def restart(self, subsystem: str) -> None: ...
-
-    def restart_refusal(self, subsystem: str) -> str | None: ...
-
-
 @dataclass
 class Tools:
     """Shared by an App's panels. It outlives them: they are made anew when the renderer restarts."""
 
-    engine: Engine
+    engine: Simulation
     context: SubsystemContext = field(init=False)
     painter: "Painter" = field(init=False)
     mono: "imgui.ImFont" = field(init=False)

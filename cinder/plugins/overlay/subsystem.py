@@ -3,26 +3,32 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.platform.events import Event
 from cinder.platform.window import Window
 from cinder.plugins.editor.recovery import Recovery
 from cinder.plugins.overlay.gate import Gate
-from cinder.plugins.overlay.panel import Engine, Tools
+from cinder.plugins.overlay.panel import Tools
 from cinder.render.rendering import Rendering
+from cinder.scene.content import Content
+from cinder.simulation.simulation import Simulation
+from cinder.simulation.user_folder import UserFolder
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Texture
     from cinder.plugins.overlay.overlay_context import OverlayContext
 
 
-class DebugUi(Subsystem):
+class DebugUi(Service):
     id = "debug_ui"
     dependencies = ("render",)
+    start_rank = 1
 
-    def __init__(self, engine: Engine, shown: bool | Collection[str] = False) -> None:
-        """`shown` may name the panels to open."""
-        self.tools = Tools(engine)
+    def attach_to(self, context: SubsystemContext) -> None:
+        shown: bool | Collection[str] = context.config.get("shown", False)
+        self.tools = Tools(context.get(Simulation))
+        self._recovery = Recovery(context.get(UserFolder).path, context.get(Content).root, context.log)
+        self.tools.engine.subsystems.provide(self._recovery)
         self.overlay_context: OverlayContext | None = None
         self._names = None if isinstance(shown, bool) else [shown] if isinstance(shown, str) else list(shown)
         self._gate = Gate(shown is not False)
@@ -44,7 +50,7 @@ class DebugUi(Subsystem):
             self._open()
         self._rendering.cover = self._cover
 
-    def filter(self, events: list[Event]) -> list[Event]:
+    def filter_events(self, events: list[Event]) -> list[Event]:
         """The events that are left for the game."""
         while self.tools.deferred:
             self.tools.deferred.pop(0)()

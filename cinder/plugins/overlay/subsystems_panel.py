@@ -54,7 +54,7 @@ class SubsystemsPanel(Panel):
 
     def _restart_button(self, name: str) -> None:
         engine = self.tools.engine
-        refusal = engine.restart_refusal(name)
+        refusal = engine.subsystems.refusal(name)
         imgui.begin_disabled(refusal is not None)
         if imgui.small_button(f"Restart##restart {widgets.label(name)}"):
             self.tools.later(lambda: engine.restart(name))

@@ -1,1 +1,16 @@
-"""Particle effects: their manifests, and when and where they release particles. The renderer does the rest."""
+"""Particle effects."""
+
+from cinder.plugins.particles.components import ParticleEmitter
+from cinder.plugins.particles.effect import KIND, load_effect
+from cinder.plugins.particles.subsystem import Particles
+from cinder.project.plugin import ManifestKind, Plugin
+
+plugin = Plugin(
+    components=[ParticleEmitter],
+    subsystems=[Particles],
+    schedule="schedule.toml",
+    kinds=[
+        ManifestKind(KIND, schema="cinder:particles.json", read=lambda content, path: load_effect(content.assets, path))
+    ],
+    readers={ParticleEmitter.effect: lambda content, path: load_effect(content.assets, path)},
+)

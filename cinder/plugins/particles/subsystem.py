@@ -11,7 +11,7 @@ from cinder.core.arrays import Array
 from cinder.core.clock import TICK_RATE
 from cinder.core.errors import EcsError
 from cinder.core.math3d import normalized
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs import fields
 from cinder.ecs.component import fields_of
 from cinder.ecs.world import World
@@ -32,7 +32,7 @@ class Request(NamedTuple):
     """When its last particle dies."""
 
 
-class Particles(Subsystem):
+class Particles(Service):
     """`ctx.particles`."""
 
     id = "particles"

@@ -1,1 +1,18 @@
-"""Rigid bodies, behind a narrow backend interface."""
+"""Rigid bodies, joints, characters and queries."""
+
+from cinder.plugins.physics.character_controller import CharacterController
+from cinder.plugins.physics.checks import check_entity, check_project
+from cinder.plugins.physics.components import Collider, Joint, RigidBody
+from cinder.plugins.physics.geometry import read_surface
+from cinder.plugins.physics.subsystem import Physics
+from cinder.project.plugin import Plugin
+
+plugin = Plugin(
+    components=[RigidBody, Collider, Joint, CharacterController],
+    subsystems=[Physics],
+    schedule="schedule.toml",
+    compile=check_project,
+    readers={Collider.source: lambda content, path: read_surface(content.assets, path)},
+    check_entity=check_entity,
+    kernels=[f"{__name__}.kernels", f"{__name__}.convex"],
+)

@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 from cinder.ecs.component import Component, fields_of
 from cinder.manifest.diagnostics import Code
-from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.manifest import as_list
 from cinder.plugins.physics.backend import MAX_LAYERS
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, Joint, RigidBody
 from cinder.plugins.physics.geometry import IMAGE_SUFFIXES, PRIMITIVES, read_surface
 from cinder.plugins.physics.layers import Layers
-from cinder.scene.feature import EntityEntry
+from cinder.project.plugin import ProjectSource
+from cinder.scene.content import EntityEntry
 from cinder.scene.model_components import Model
 
 
-def check_project(manifest: Manifest, assets: AssetServer) -> None:
+def check_project(project: ProjectSource) -> None:
+    manifest = project.manifest
     config, keys = manifest.data.get("subsystems", {}).get("physics", {}), ("subsystems", "physics", "layers")
     names = list(Layers(config).numbers)
     if len(names) > MAX_LAYERS:
@@ -44,7 +45,7 @@ def check_entity(entry: EntityEntry) -> None:
     values = entry.values
     for kind in (Collider, CharacterController):
         if "layer" in values.get(kind, ()):
-            layers = Layers(entry.config.get("physics", {}))
+            layers = Layers(entry.content.config.get("physics", {}))
             for name in sorted(set(_given(entry, kind, "layer").tolist()) - layers.numbers.keys()):
                 entry.fault(fields_of(kind)["layer"], Code.UNKNOWN_NAME, f"unknown layer `{name}`", layers.hint(name))
     if "shape" in values.get(Collider, ()) or "source" in values.get(Collider, ()):

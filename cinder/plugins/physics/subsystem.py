@@ -1,7 +1,7 @@
 """The physics subsystem, which is all of physics that a game sees. Its library is imported with the first body."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, SupportsIndex
 
@@ -13,10 +13,11 @@ from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK
 from cinder.core.errors import suggest
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs import fields
 from cinder.ecs.entity import Entity
 from cinder.ecs.values import Entities, as_ids
+from cinder.manifest.packed_numbers import pack_numbers, unpack_numbers
 from cinder.plugins.physics import libraries, queries
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, RigidBody
@@ -30,6 +31,7 @@ from cinder.plugins.physics.simulation import Simulation
 from cinder.plugins.physics.table import DYNAMIC, Table
 from cinder.plugins.physics.vectors import UPRIGHT
 from cinder.scene.debug_draw import DebugDraw
+from cinder.scene.saved_run import MOST_SLOTS
 
 LayerNames = str | Iterable[str] | None
 _GRAVITY = (0.0, -9.81, 0.0)
@@ -51,7 +53,7 @@ _ARGUMENTS = _named(
 )
 
 
-class Physics(Subsystem):
+class Physics(Service):
     """`app.get(Physics)`, or `ctx.physics`.
 
     Queries see the world as it is now. `layers` is one name or several, `ignore` is one entity or several, each with
@@ -59,6 +61,7 @@ class Physics(Subsystem):
     """
 
     id = "physics"
+    follows_config = True
 
     def __init__(self) -> None:
         self.debug_draw = False
@@ -181,17 +184,19 @@ class Physics(Subsystem):
         found = [Entity(self._world, other) for other in simulation.contacts.touching(id)] if simulation else []
         return [other for other in found if other.alive]
 
-    def exact_state(self) -> Array:
-        """For a save."""
-        return exact_state(simulation.table) if (simulation := self._synced()) else np.zeros(0, np.int64)
+    def saved_state(self) -> dict[str, Any]:
+        """`bodies` has the library's numbers, which are finer than the components'."""
+        bodies = exact_state(simulation.table) if (simulation := self._synced()) else np.zeros(0, np.int64)
+        own = {"gravity": list(self.changed_gravity or ()), "bodies": pack_numbers(bodies)}
+        return {key: value for key, value in own.items() if value}
 
-    def resume(self, gravity: Sequence[float] | None, state: Array, ids: Array) -> None:
+    def load_saved_state(self, state: Mapping[str, Any], ids: Array) -> None:
         """Starts afresh on a world that has been loaded, so that nothing of the one before it is felt."""
         self.shutdown()
-        self.gravity = self._context.config.get("gravity", _GRAVITY) if gravity is None else gravity
+        self.gravity = state.get("gravity", self._context.config.get("gravity", _GRAVITY))
         moves = any(self._world.matching((kind,)) for kind in (RigidBody, CharacterController))
         if moves and (simulation := self._started()):  # or else nothing needs to know where things stood
-            simulation.resume(state, ids)
+            simulation.resume(unpack_numbers(state.get("bodies", ""), most=MOST_SLOTS), ids)
 
     @property
     def changed_gravity(self) -> Sequence[float] | None:

@@ -1,1 +1,7 @@
-"""The game's own interface: a HUD and menus from a manifest."""
+"""A game's HUD and menus."""
+
+from cinder.plugins.ui.library import choose_ui, load_ui
+from cinder.plugins.ui.subsystem import Ui
+from cinder.project.plugin import ManifestKind, Plugin
+
+plugin = Plugin(subsystems=[Ui], kinds=[ManifestKind("ui", schema="cinder:ui.json", read=load_ui)], compile=choose_ui)

@@ -22,8 +22,7 @@ from cinder.plugins.ui import defaults
 from cinder.plugins.ui.fonts import Font, builtin_font, read_font
 from cinder.plugins.ui.formulas import as_color, clamped, expression, shown, template
 from cinder.plugins.ui.names import Names, place_of, plain
-from cinder.plugins.ui.plan import CONTAINERS, MOST_ELEMENTS, Element, Formula, Share, Slot, UiPlan
-from cinder.scene.feature import ProjectNames
+from cinder.plugins.ui.plan import CONTAINERS, MOST_ELEMENTS, Element, Formula, ProjectNames, Share, Slot, UiPlan
 
 _MOST_DEPTH = 32
 _LONGEST = 16384.0
@@ -237,7 +236,7 @@ class _Compiler:
         place = place_of(name, self._project.registry)
         if place and isinstance(place.field, fields.Enum):
             return list(place.field.choices)
-        return self._project.choices.get(name)
+        return list(self._project.choices[name]) if name in self._project.choices else None
 
     def _fits(self, keys: Keys, name: str, value: Any) -> None:
         kind, choices = self._names[name], self._choices(name)

@@ -1,12 +1,14 @@
 """What the UI needs of the running game. The App's `Context` and the `Input` subsystem are the real things."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from cinder.ecs.events import Events
 from cinder.ecs.world import World
 from cinder.manifest.settings import Settings
 from cinder.platform.events import Event
+
+T = TypeVar("T")
 
 
 class Listening(Protocol):
@@ -38,6 +40,8 @@ class Host(Protocol):
     events: Events
     settings: Settings
     state: str
+
+    def get(self, kind: type[T]) -> T: ...
 
     @property
     def input(self) -> Controls: ...

@@ -1,9 +1,11 @@
 """A compiled `ui` manifest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from cinder.ecs.component import Registry
 
 Color = tuple[float, float, float, float]
 """Linear, and not premultiplied."""
@@ -62,3 +64,14 @@ class UiPlan:
         for element in waiting:
             waiting += element.children
         return any(element.type in CONTROLS or element.type == "list" for element in waiting)
+
+
+@dataclass(frozen=True)
+class ProjectNames:
+    """What a project declares, which a UI can refer to."""
+
+    registry: Registry
+    variables: Mapping[str, Any]
+    choices: Mapping[str, Sequence[Any]]
+    bindings: Mapping[tuple[str, str], list[tuple[str, ...]]]
+    """By context and action: each binding's parts, which it has if it is a `dpad` or an `axis`."""

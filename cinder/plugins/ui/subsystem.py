@@ -3,48 +3,54 @@
 from collections.abc import Callable
 from typing import Any
 
-from cinder.assets.server import AssetServer
 from cinder.core.errors import CinderError, suggest
-from cinder.core.subsystems import Subsystem, SubsystemContext
+from cinder.core.subsystems import Service, SubsystemContext
+from cinder.platform.screen import Screen
 from cinder.plugins.ui.devices import Devices
-from cinder.plugins.ui.host import Host
 from cinder.plugins.ui.layout import Node
 from cinder.plugins.ui.library import chosen_ui
 from cinder.plugins.ui.painter import Marks, Painter
 from cinder.plugins.ui.quads import Overlay, OverlaySource
 from cinder.plugins.ui.session import Session
 from cinder.plugins.ui.values import GameValues, UiValues
+from cinder.scene.content import Content
+from cinder.simulation.context import SimulationContext
 
 
 class UiError(CinderError):
     """The UI has no such element, or the element is not shown."""
 
 
-class Ui(Subsystem, OverlaySource):
+class Ui(Service, OverlaySource):
     """`ctx.ui` or `app.ui`. What it answers is up to date with the game's values, with or without rendering."""
 
     id = "ui"
     dependencies = ("input",)
+    usable_when_off = True
 
-    def __init__(self, host: Host, assets: AssetServer, frame_size: Callable[[], tuple[int, int]]) -> None:
+    def attach_to(self, context: SubsystemContext) -> None:
+        self._host, self._content, screen = context.get(SimulationContext), context.get(Content), context.get(Screen)
+        self._assets = self._content.assets
+        self._frame_size: Callable[[], tuple[int, int]] = lambda: screen.size
         self.values = UiValues()
         """Those under the manifest's `values`, which expressions read as `ui.NAME`."""
-        self._host = host
-        self._assets = assets
-        self._frame_size = frame_size
         self._session: Session | None = None
         self._painter: Painter | None = None
         self._painted: tuple[Any, Overlay | None] = (None, None)
-        if plan := chosen_ui(assets):
+        if plan := chosen_ui(self._content):
             self.values._declare(plan.values)
 
     def init(self, context: SubsystemContext) -> None:
         self._log, self._arrivals, self._session = context.log, self._assets.arrivals, None
         self._renew()
 
+    def project_reloaded(self) -> None:
+        if self.id in self._host.subsystems.running:
+            self._renew()
+
     def _renew(self) -> None:
         """Binds the chosen UI to the game's classes as they are now. The open menu and the focus stay."""
-        host, plan = self._host, chosen_ui(self._assets)
+        host, plan = self._host, chosen_ui(self._content)
         if plan is None:
             if self._session is not None:
                 self._session, host.input.interceptor = None, None
@@ -63,7 +69,7 @@ class Ui(Subsystem, OverlaySource):
             return
         if self._arrivals != self._assets.arrivals:
             self._arrivals = self._assets.arrivals
-            if chosen_ui(self._assets) is not session.plan:
+            if chosen_ui(self._content) is not session.plan:
                 self._renew()
         if min(size := self._frame_size()) > 0:
             session.size = size

@@ -8,7 +8,7 @@ from cinder.core.errors import SettingError, suggest
 from cinder.ecs import fields
 from cinder.manifest.functions import kind_of
 from cinder.manifest.schema import describe
-from cinder.manifest.settings import PREFIX
+from cinder.manifest.settings import PREFIX, Variables
 from cinder.plugins.ui.host import Host
 from cinder.plugins.ui.names import place_of, plain
 from cinder.plugins.ui.plan import Slot
@@ -73,8 +73,8 @@ class GameValues:
         host = self._host
         if isinstance(name, Slot):
             return host.input.caption(*name)
-        if name in host.settings.variables:
-            value = host.settings.variables[name]
+        if name in host.get(Variables):
+            value = host.get(Variables)[name]
             return list(value) if isinstance(value, list) else value  # a copy, so that a change in place shows
         if place := self._place(name):
             return place.read(host.world)

@@ -54,4 +54,4 @@ def game(write, start, notice):
 @pytest.fixture
 def shown():
     """The text of the faults that are on screen."""
-    return lambda app: "\n".join(fault.text for fault in app._subsystems.faults)
+    return lambda app: "\n".join(fault.text for fault in app.simulation.subsystems.faults)

@@ -13,7 +13,7 @@ SCENE = "a.Transform.position = [0, 0, 0]\nb.Transform.position = [0, 0, 0]\n"
 
 def test_save_disturbs_nothing_in_the_running_game(game, notice, shown):
     app = notice(game(SCENE))
-    editor, a = Editor(app._subsystems), app.world.entity("a")
+    editor, a = Editor(app.simulation.subsystems), app.world.entity("a")
     editor.set(a.id, Transform, "position", [1, 0, 0])
     editor.duplicate(a.id)
     copy, a[Transform].position = app.world.entity("a_2"), (9, 9, 9)
@@ -28,7 +28,7 @@ def test_save_disturbs_nothing_in_the_running_game(game, notice, shown):
 
 def test_file_is_followed_until_there_are_unsaved_edits_which_then_stay(game, notice, edit):
     app = notice(game(SCENE))
-    editor = Editor(app._subsystems)
+    editor = Editor(app.simulation.subsystems)
     editor.edit()
     a, b = (app.world.entity(name)[Transform] for name in "ab")
     edit(app, "scene.toml", "b.Transform.position = [0", "b.Transform.position = [2")

@@ -74,7 +74,7 @@ def census(app):
     gc.collect()
     counts = {name: row["count"] for name, row in wgpu.diagnostics.object_counts.get_dict().items()}
     counts |= {"modules": len(sys.modules), "threads": threading.active_count()}
-    return counts | {"assets": len(app._project.content.assets.entries), "entities": len(app.world)}
+    return counts | {"assets": len(app.simulation.workspace.content.assets.entries), "entities": len(app.world)}
 
 
 def traced_bytes():

@@ -1,10 +1,10 @@
 import threading
 
 import pytest
+from cinder.app.subsystems import BUILTIN
 
 import cinder
 from cinder import Transform
-from cinder.app.subsystems import BUILTIN
 from cinder.core.errors import GameError, SubsystemError
 from cinder.gfx.subsystem import Gpu
 from tests.plugins.audio.signals import sine, wav
@@ -42,9 +42,11 @@ def notes(app):
 
 def test_dependants_stop_first_and_start_last_and_the_rest_run_on(game):
     app = game(logic=LOGIC, project=PROJECT)
-    order = list(app._subsystems.running)
+    order = list(app.simulation.subsystems.running)
     app.restart("weather")
-    assert notes(app).endswith("+rain -rain -weather +weather +rain") and list(app._subsystems.running) == order
+    assert (
+        notes(app).endswith("+rain -rain -weather +weather +rain") and list(app.simulation.subsystems.running) == order
+    )
 
 
 def test_restart_that_a_system_asks_for_waits_for_the_frames_end(game):
@@ -56,7 +58,7 @@ def test_restart_that_fails_is_shown_and_tried_again_when_the_code_is_mended(gam
     app = game(logic=LOGIC, project=PROJECT, systems='ask.run = "logic:ask"')
     edit(app, "logic.py", '"+{self.id}"', '"+{self.name}"').settings["ask"] = True
     assert "starting subsystem `weather` raised AttributeError" in shown(run(app, 2))
-    assert not {"weather", "rain"} & app._subsystems.running.keys()
+    assert not {"weather", "rain"} & app.simulation.subsystems.running.keys()
     assert "rain" in edit(app, "logic.py", "self.name", "self.id")._subsystems.running and not shown(app)
 
 
@@ -72,7 +74,7 @@ def test_game_goes_on_the_same_after_restarting_each_builtin(game, write):
     write("tone.wav", wav(sine(1000)))
     app = run(game(SCENE, render=True, width=16, height=16))
     picture, threads, ball = app.read_frame(), threading.active_count(), app.world.entity("ball")
-    for name in list(app._subsystems.running):
+    for name in list(app.simulation.subsystems.running):
         gpu = app.get(Gpu).device
         app.restart(name)
         assert changed_share(run(app).read_frame(), picture) == 0, name

@@ -14,7 +14,7 @@ def game(write, start):
         write("mixer.toml", f'kind = "mixer"\n{mixer}')
         write("cinder.toml", 'kind = "project"\nsubsystems.audio.mixer = "mixer.toml"')
         app = start(scene, **{"project": "cinder.toml", "render": False} | options)
-        app.heard = app.audio.record() if "audio" in app._subsystems.running else None
+        app.heard = app.audio.record() if "audio" in app.simulation.subsystems.running else None
         return app
 
     return game

@@ -130,7 +130,7 @@ def test_stream_is_closed_with_audio_though_the_game_keeps_its_voice(game, write
     assert listen(app, 3).any() and "long.wav" in open_files()
     gc.disable()
     try:
-        app.close() if way == "close" else app._subsystems.stop(["audio"])
+        app.close() if way == "close" else app.simulation.subsystems.stop(["audio"])
         assert "long.wav" not in open_files()
     finally:
         gc.enable()

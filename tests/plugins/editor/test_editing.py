@@ -22,7 +22,7 @@ def open_yard(write, start):
     def open_yard(suffix="toml", *, editing=True, scene=None, **options):
         path = scene or write_game(write, suffix)
         app = start(path, render=False, audio=False, **options)
-        editor, text = Editor(app._subsystems), path.read_bytes().decode(errors="replace")
+        editor, text = Editor(app.simulation.subsystems), path.read_bytes().decode(errors="replace")
         if editing:
             editor.edit()
 

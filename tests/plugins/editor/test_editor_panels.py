@@ -165,7 +165,7 @@ def test_closing_with_unsaved_edits_asks_first(work):
     at.app.input._injected.append(CloseRequested())
     at.ui.frames(3)
     at.ui.click("Save", window="Unsaved edits")
-    assert ("lamp" in at.path.read_text(), at.app._ctx.quitting) == (False, True)
+    assert ("lamp" in at.path.read_text(), at.app.simulation.ctx.quitting) == (False, True)
 
 
 def test_edit_flag_starts_with_the_game_stopped(cli, write):

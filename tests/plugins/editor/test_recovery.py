@@ -20,7 +20,7 @@ SCRIPT = """
     from cinder.plugins.editor.session import Editor
 
     app = cinder.App("yard.toml", headless=True, render=False, audio=False, user_folder="user")
-    Editor(app._subsystems).set(app.world.entity("a").id, cinder.Transform, "position", [7, 2, 3])
+    Editor(app.simulation.subsystems).set(app.world.entity("a").id, cinder.Transform, "position", [7, 2, 3])
     print("edited", flush=True)
     sys.stdin.read()
 """

@@ -157,7 +157,7 @@ def test_overlay_survives_a_restart_of_the_renderer(game, drive):
 
 def test_fault_is_shown_while_the_overlay_is_hidden_until_mended(game, drive):
     ui = drive(app := game())
-    bare, faults = app.read_frame(), app._subsystems.faults
+    bare, faults = app.read_frame(), app.simulation.subsystems.faults
     faults.report("a", "a.toml:1:1: error: 100%s ## wrong")
     faults.report("b", "Traceback\n  boom", halts=True)
     ui.frames(2)

@@ -153,7 +153,7 @@ def test_system_is_timed_only_while_its_panel_is_in_view(opened):
     assert "update (every frame)" in ui.texts("Jobs/details")
     assert float(ui.texts("Jobs/systems")[1]) >= 1.9
     ui.press("f1")
-    assert ui.app._subsystems.system_seconds is None
+    assert ui.app.simulation.subsystems.system_seconds is None
 
 
 def test_restart_button_restarts_a_subsystem(opened):
@@ -175,7 +175,7 @@ def test_actions_are_live_and_contexts_switch(opened):
 def test_frame_graph_shows_the_loops_times(opened):
     ui = opened("frames")
     ui.frames(4)
-    ui.app._loop._timings[:] = 0.125, 0.004
+    ui.app.simulation.loop._timings[:] = 0.125, 0.004
     ui.frames()
     assert {"125.0 ms", "4.0 ms"} <= set(ui.texts("Frame times"))
 

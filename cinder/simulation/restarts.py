@@ -1,20 +1,20 @@
-"""Restarts subsystems of a running App, between frames."""
+"""Restarts subsystems of a running game, between frames."""
 
 import gc
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from cinder.app.reloading.messages import described
 from cinder.assets.subsystem import Assets
 from cinder.core.errors import CinderError
 from cinder.core.log import Level
-
-if TYPE_CHECKING:
-    from cinder.app.app import App
+from cinder.core.subsystems import SubsystemRegistry
+from cinder.input.subsystem import Input
+from cinder.simulation.messages import described
+from cinder.simulation.states import States
 
 
 class Restarts:
-    def __init__(self, app: "App") -> None:
-        self._app, self._subsystems = app, app._subsystems
+    def __init__(self, subsystems: SubsystemRegistry, states: States, *, settle: Callable[[], None]) -> None:
+        self._subsystems, self._states, self._settle = subsystems, states, settle
         self._requested: dict[str, None] = {}
         self._failed: dict[str, None] = {}
 
@@ -33,17 +33,15 @@ class Restarts:
             except CinderError as error:
                 self._failed[name], text = None, described(error)
                 self._subsystems.faults.report(f"restarting {name}", text)
-                self._app.log.write(Level.ERROR, text, labelled=False)
+                self._subsystems.log.write(Level.ERROR, text, labelled=False)
 
     def restart(self, name: str) -> None:
-        app = self._app
-        app._project.code.activate()
         if assets := self._subsystems.find(Assets):
             assets.wait()
-        app._settle()
+        self._settle()
         self._subsystems.restart(name)
-        if "input" in self._subsystems.with_dependants(name):
-            app._ctx.states.set_input()
+        if Input.id in self._subsystems.with_dependants(name):
+            self._states.set_input()
         for mended in [each for each in self._failed if each in self._subsystems.with_dependants(name)]:
             del self._failed[mended]
             self._subsystems.faults.clear(f"restarting {mended}")

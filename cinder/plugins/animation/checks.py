@@ -1,14 +1,13 @@
-"""What animation adds to the engine, and its checks of a scene's animators."""
+"""Checks of a scene's animators."""
 
 from cinder.core.errors import EcsError, suggest
 from cinder.ecs.component import fields_of
 from cinder.manifest.diagnostics import Code, ManifestError
-from cinder.plugins.animation import components, parameters
+from cinder.plugins.animation import parameters
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator, parse_parameters
 from cinder.plugins.animation.graph import Graph
-from cinder.plugins.animation.subsystem import Animation
-from cinder.scene.feature import EntityEntry, Feature
+from cinder.scene.content import EntityEntry
 from cinder.scene.model_components import Model
 
 _FIELDS = fields_of(Animator)
@@ -49,8 +48,3 @@ def _check_start(entry: EntityEntry, graph: Graph, state: str, initial: str) -> 
         except EcsError as error:
             code = Code.TYPE if name in graph.parameters else Code.UNKNOWN_NAME
             entry.fault(_FIELDS["initial"], code, *str(error).split("; ", 1))
-
-
-FEATURE = Feature(
-    (components,), Animation, {_FIELDS["graph"]: read_graph}, {"animation": read_graph}, check_entity=check_entity
-)

@@ -1,0 +1,42 @@
+"""What every project starts from: the engine's core, declared as a plug-in is, and the built-in plug-ins."""
+
+from cinder.app.game import Gameplay, compile_game
+from cinder.assets.recipes import PANORAMA
+from cinder.assets.subsystem import Assets
+from cinder.ecs.component import declared_in
+from cinder.ecs.transform import Transform, WorldTransform
+from cinder.gfx.subsystem import Gpu
+from cinder.input.subsystem import Input
+from cinder.platform.window import Window
+from cinder.platform.workers import Workers
+from cinder.plugins import BUILTIN
+from cinder.project.plugin import ManifestKind, Plugin
+from cinder.project.plugins import Engine
+from cinder.project.state_rules import CurrentState
+from cinder.render import components as drawn
+from cinder.render.rendering import Rendering
+from cinder.render.subsystem import Shaders
+from cinder.scene import model_components
+from cinder.scene.components import AddedScene
+from cinder.scene.content import Content
+from cinder.scene.models import Models
+from cinder.simulation.randomness import RandomState
+from cinder.simulation.timers import GameTimer
+
+_OF_MODULES = [kind for module in (model_components, drawn) for kind in declared_in(module) if kind.__name__[0] != "_"]
+
+_CORE = Plugin(
+    components=[Transform, WorldTransform, *_OF_MODULES, AddedScene, RandomState, CurrentState, GameTimer],
+    subsystems=[Gpu, Workers, Shaders, Window, Input, Assets, Models, Rendering, Gameplay],
+    kinds=[ManifestKind("material", schema="cinder:material.json", read=Content.look)],
+    compile=compile_game,
+    readers={
+        model_components.Model.source: lambda content, path: content.assets.model(path),
+        drawn.Material.texture: lambda content, path: content.assets.texture(path),
+        drawn.Material.source: Content.look,
+        drawn.Environment.map: lambda content, path: content.assets.texture(path, PANORAMA),
+    },
+    kernels=["cinder.assets.radiance"],
+)
+
+ENGINE = Engine(core=_CORE, builtin=BUILTIN)

@@ -1,0 +1,33 @@
+"""In a window a wait in mid-game is felt, so what a game is likely to use is imported before its first frame."""
+
+import re
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from cinder.core.content_files import content_files
+from cinder.core.errors import FileError
+from cinder.core.files import read_text
+from cinder.manifest.document import MAX_BYTES
+from cinder.manifest.loader import SUFFIXES
+from cinder.project.plans import Project
+
+
+def load_likely_plugins(project: Project, *, has_folder: bool) -> None:
+    """Those that have a name which stands in the game's Python or, if it has a folder, in its manifests."""
+    paths = [Path(module.__file__) for module in project.code.own_modules().values() if module.__file__]
+    paths += content_files(project.root, SUFFIXES) if has_folder else ()
+    for path in paths:
+        names = {word: name for name, entry in project.plugins.dormant.items() for word in entry.words}
+        with suppress(FileError, OSError):
+            if names and path.stat().st_size <= MAX_BYTES:
+                for word in set(re.findall(rf"\b(?:{'|'.join(names)})\b", read_text(path))):
+                    project.plugins.load(names[word])
+
+
+def load_kernels(project: Project) -> None:
+    for loaded in project.plugins:
+        ids = {kind.id for kind in loaded.plugin.subsystems}
+        if not (ids and ids <= project.disabled):
+            for module in loaded.plugin.kernels:
+                import_module(module)

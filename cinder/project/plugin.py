@@ -1,0 +1,91 @@
+"""How a feature joins the engine: the `plugin` that its module declares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cinder.core.subsystems import Subsystem
+from cinder.ecs.component import Registry
+from cinder.ecs.fields import Field
+from cinder.input.bindings import InputMap
+from cinder.manifest.document import Keys
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.python_code import ProjectCode
+from cinder.scene.content import EntityEntry, Reader
+
+
+@dataclass(frozen=True)
+class ManifestKind:
+    """A kind of manifest that a plug-in adds."""
+
+    name: str
+    schema: str
+    """A JSON Schema, beside the plug-in's module."""
+    read: Reader | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectSource:
+    """What a plug-in's `compile` is given. It reports faults with `manifest.fault`."""
+
+    manifest: Manifest
+    """The project's own."""
+    code: ProjectCode
+    registry: Registry
+    variables: Mapping[str, Any]
+    """What expressions read, with their first values."""
+    choices: Mapping[str, Sequence[Any]]
+    """For those variables that have them."""
+    input_map: InputMap
+    named_manifests: list[tuple[str, Path]] = field(default_factory=list)
+
+    def manifest_at(self, keys: Keys, kind: str) -> Path | None:
+        """The file that a key of the project names, if it has that key. The file is checked along with the project."""
+        value: Any = self.manifest.data
+        for key in keys:
+            if (value := value.get(key)) is None:
+                return None
+        if path := self.manifest.file(keys, value):
+            self.named_manifests.append((kind, path))
+        return path
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plugin:
+    """Everything that one feature adds. Paths are relative to the module that declares it."""
+
+    requires: Sequence[str] = ()
+    """Other plug-ins, which are loaded and merged before this one."""
+    components: Sequence[type] = ()
+    """Its components, resources and events."""
+    subsystems: Sequence[type[Subsystem]] = ()
+    """Each has an `id`, and is made with no arguments, once for each simulation."""
+    schedule: str | None = None
+    pipeline: str | None = None
+    kinds: Sequence[ManifestKind] = ()
+    compile: Callable[[ProjectSource], Any] | None = None
+    """Returns its plan: an immutable object of a class of its own, by which it is found again."""
+    readers: Mapping[Field, Reader] = field(default_factory=dict)
+    """For each of its asset fields, so that a scene's files are checked when it is compiled."""
+    check_entity: Callable[[EntityEntry], None] | None = None
+    kernels: Sequence[str] = ()
+    """Modules that are slow to import. A game in a window imports them before its first frame."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Builtin:
+    """A plug-in that every project has. It is imported when a game first uses one of these names."""
+
+    module: str
+    classes: Sequence[str] = ()
+    """Its components and resources."""
+    subsystems: Sequence[str] = ()
+    kinds: Sequence[str] = ()
+    keys: Sequence[str] = ()
+    """Of the project."""
+
+    @property
+    def words(self) -> list[str]:
+        """Those by which a game's files show that they use it."""
+        return [*self.classes, *self.subsystems]

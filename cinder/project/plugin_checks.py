@@ -1,0 +1,66 @@
+"""Faults in what a plug-in declares, and clashes between two plug-ins."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from inspect import isclass
+from typing import Any
+
+from cinder.core.subsystems import Subsystem
+from cinder.ecs.component import Record
+from cinder.ecs.fields import Asset
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.document import Keys
+from cinder.manifest.manifest import Manifest
+from cinder.project.plugin import ManifestKind, Plugin
+
+_ITEMS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "requires": (lambda item: isinstance(item, str), "the name of a plug-in"),
+    "components": (
+        lambda item: isclass(item) and (issubclass(item, Record) or is_dataclass(item)),
+        "a subclass of cinder.Component, Resource or Event",
+    ),
+    "subsystems": (
+        lambda item: isclass(item) and issubclass(item, Subsystem) and bool(item.id),
+        "a subclass of cinder.Subsystem with an `id`",
+    ),
+    "kinds": (lambda item: isinstance(item, ManifestKind), "a cinder.ManifestKind"),
+    "kernels": (lambda item: isinstance(item, str), "the name of a module"),
+}
+"""For each list of a `Plugin`, the test of an item and what it should be."""
+
+
+def fault_in(plugin: Plugin) -> str:
+    """What is wrong with its declaration, or ""."""
+    for name in (each.name for each in fields(plugin) if each.default == ()):
+        items, (fits, wanted) = getattr(plugin, name), _ITEMS[name]
+        if not isinstance(items, list | tuple):
+            return f"`{name}` must be a list, not {items!r}"
+        for item in items:
+            if not fits(item):
+                return f"`{name}` has {item!r}, which is not {wanted}"
+    for name in ("schedule", "pipeline"):
+        if not isinstance(getattr(plugin, name), str | None):
+            return f"`{name}` must be the name of a file, not {getattr(plugin, name)!r}"
+    for name in ("compile", "check_entity"):
+        if not (getattr(plugin, name) is None or callable(getattr(plugin, name))):
+            return f"`{name}` must be a function, not {getattr(plugin, name)!r}"
+    readers = plugin.readers
+    if not (isinstance(readers, Mapping) and all(isinstance(key, Asset) and callable(readers[key]) for key in readers)):
+        return "`readers` must map asset fields to functions"
+    return ""
+
+
+def check_clashes(manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]]) -> None:
+    """`listed` has each plug-in's name, and where the project asks for it."""
+    owners: dict[tuple[str, str], str] = {}
+    for name, keys, plugin in listed:
+        for what, own in dict.fromkeys(_declared(plugin)):
+            if (first := owners.setdefault((what, own), name)) != name:
+                message = f"plug-ins `{first}` and `{name}` both declare the {what} `{own}`"
+                manifest.fault(Code.DUPLICATE, keys, message, "a project can use only one of them")
+
+
+def _declared(plugin: Plugin) -> Iterator[tuple[str, str]]:
+    yield from (("class", kind.__name__) for kind in plugin.components)
+    yield from (("subsystem", kind.id) for kind in plugin.subsystems)
+    yield from (("kind of manifest", kind.name) for kind in plugin.kinds)

@@ -1,0 +1,211 @@
+"""A project's plug-ins: finding them, putting them in order, and importing a built-in one once it is used."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cinder.ecs.component import Record
+from cinder.ecs.fields import Field
+from cinder.manifest.diagnostics import Code
+from cinder.manifest.document import ENGINE_SCOPE, Keys
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.python_code import ProjectCode, raised_in
+from cinder.project.plugin import Builtin, Plugin, ProjectSource
+from cinder.project.plugin_checks import check_clashes, fault_in
+from cinder.scene.content import EntityEntry, Reader
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """What every project starts from."""
+
+    core: Plugin
+    builtin: Sequence[Builtin]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loaded:
+    name: str
+    """As the project lists it, or `cinder:NAME` for a built-in one."""
+    scope: str
+    """What stands before the colon in the full names of its classes and files."""
+    plugin: Plugin
+    folder: Path
+    requires: tuple[str, ...] = ()
+    keys: Keys = ("kind",)
+    """Where the project's manifest asks for it."""
+
+    @property
+    def records(self) -> list[type[Record]]:
+        return [kind for kind in self.plugin.components if issubclass(kind, Record)]
+
+
+def builtin_name(entry: Builtin) -> str:
+    return f"{ENGINE_SCOPE}:{entry.module.rpartition('.')[2]}"
+
+
+def builtin_folder(entry: Builtin) -> Path:
+    """Found without importing it."""
+    spec = find_spec(entry.module)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
+
+
+class Plugins:
+    """Importing one more built-in plug-in changes no result, so simulations that share a project share this too."""
+
+    def __init__(self, engine: Engine, manifest: Manifest, code: ProjectCode) -> None:
+        self.builtin = {builtin_name(entry): entry for entry in engine.builtin}
+        core = Loaded(name=ENGINE_SCOPE, scope=ENGINE_SCOPE, plugin=engine.core, folder=Path(__file__).parents[1])
+        self.loaded = {core.name: core}
+        """In order: the engine's core, the built-in ones, and the project's list. Each comes after what it requires."""
+        self._manifest, self._code = manifest, code
+        self._source: ProjectSource | None = None
+        self._plans: dict[str, Any] = {}
+        self._lock = threading.RLock()  # the loading thread can meet a plug-in's kind of file
+        listed = manifest.items("plugins")
+        self._listed, self._failed = [name for _, name in listed], set[str]()
+        for keys, name in listed:
+            self._take_listed(name, keys, chain=())
+        tables = manifest.data.get("subsystems", {})
+        for name, entry in self.builtin.items():
+            configured = [id for id in entry.subsystems if tables.get(id, {}).keys() - {"enabled"}]
+            if configured or any(key in manifest.data for key in entry.keys):
+                self.load(name)
+        check_clashes(manifest, [(each.name, each.keys, each.plugin) for each in self if each.scope != ENGINE_SCOPE])
+
+    def __iter__(self) -> Iterator[Loaded]:
+        return iter(self.loaded.values())
+
+    # Built-in ones, on demand
+
+    def load(self, name: str) -> Loaded:
+        with self._lock:
+            if name not in self.loaded:
+                module = import_module(self.builtin[name].module)
+                requires = tuple(self.load(f"{ENGINE_SCOPE}:{need}").name for need in module.plugin.requires)
+                folder = builtin_folder(self.builtin[name])
+                self._add(Loaded(name=name, scope=ENGINE_SCOPE, plugin=module.plugin, folder=folder, requires=requires))
+            return self.loaded[name]
+
+    def load_all(self) -> None:
+        """For commands that list what there is."""
+        for name in self.builtin:
+            self.load(name)
+
+    def load_where(self, has_it: Callable[[Builtin], bool]) -> list[Loaded]:
+        return [self.load(name) for name, entry in self.builtin.items() if has_it(entry)]
+
+    @property
+    def dormant(self) -> dict[str, Builtin]:
+        """The built-in ones that nothing has used."""
+        return {name: entry for name, entry in self.builtin.items() if name not in self.loaded}
+
+    def owner_of_class(self, kind: type) -> Loaded | None:
+        self.load_where(lambda entry: kind.__name__ in entry.classes and entry.module in sys.modules)
+        return next((each for each in self if kind in each.plugin.components), None)
+
+    def owner_of_subsystem(self, id: str) -> Loaded | None:
+        self.load_where(lambda entry: id in entry.subsystems)
+        return next((each for each in self if any(kind.id == id for kind in each.plugin.subsystems)), None)
+
+    # For the registry
+
+    def records_beside(self, name: str) -> list[type[Record]]:
+        """The classes of the built-in plug-in that has one of this name."""
+        return [kind for each in self.load_where(lambda entry: name in entry.classes) for kind in each.records]
+
+    def record_names(self) -> list[str]:
+        return [name for entry in self.builtin.values() for name in entry.classes]
+
+    # For a project's content
+
+    def reader_of(self, field: Field) -> Reader | None:
+        return next((each.plugin.readers[field] for each in self if field in each.plugin.readers), None)
+
+    def reader_of_kind(self, kind: str) -> Reader | None:
+        self.load_where(lambda entry: kind in entry.kinds)
+        return next((own.read for each in self for own in each.plugin.kinds if own.name == kind), None)
+
+    def entity_checks(self) -> list[Callable[[EntityEntry], None]]:
+        return [each.plugin.check_entity for each in self if each.plugin.check_entity]
+
+    # Plans
+
+    def compile(self, source: ProjectSource) -> None:
+        """Makes each one's plan, now or when it is loaded."""
+        self._source = source
+        for each in list(self):
+            self._compile(each, source)
+
+    def find_plan(self, kind: type[T]) -> T | None:
+        return next((plan for plan in self._plans.values() if isinstance(plan, kind)), None)
+
+    def _compile(self, loaded: Loaded, source: ProjectSource) -> None:
+        if loaded.plugin.compile and loaded.name not in self._plans:
+            try:
+                self._plans = self._plans | {loaded.name: loaded.plugin.compile(source)}
+            except Exception as error:
+                where = self._manifest.locate(loaded.keys)
+                self._manifest.report.add(raised_in(f"`compile` of plug-in `{loaded.name}`", error, where))
+
+    def _add(self, loaded: Loaded) -> None:
+        found = self.loaded | {loaded.name: loaded}
+        self.loaded = {name: found[name] for name in [ENGINE_SCOPE, *self.builtin, *found] if name in found}
+        if self._source:
+            self._compile(loaded, self._source)
+
+    # The project's list
+
+    def _take_listed(self, name: str, keys: Keys, chain: tuple[str, ...]) -> str | None:
+        """Loads it after what it requires, and returns its name. None means that a fault has been reported."""
+        if builtin := self._builtin_called(name, is_required=bool(chain)):
+            return self.load(builtin).name
+        if name in self.loaded or name in self._failed:
+            return name if name in self.loaded else None
+        if name in chain:
+            cycle = " -> ".join([*chain[chain.index(name) :], name])
+            self._manifest.fault(Code.CYCLE, keys, f"plug-ins require each other: {cycle}")
+            return None
+        if found := self._import(name, keys, required_by=chain[-1:]):
+            plugin, folder = found
+            requires = [self._take_listed(need, keys, (*chain, name)) for need in plugin.requires]
+            if None not in requires:
+                needs = tuple(filter(None, requires))
+                self._add(Loaded(name=name, scope=name, plugin=plugin, folder=folder, requires=needs, keys=keys))
+                return name
+        self._failed.add(name)
+        self._code.complete = False
+        return None
+
+    def _builtin_called(self, name: str, *, is_required: bool) -> str | None:
+        """A module of the same name that the project lists comes first."""
+        full = name if name.startswith(f"{ENGINE_SCOPE}:") else f"{ENGINE_SCOPE}:{name}"
+        is_shadowed = full != name and (name in self._listed or not is_required) and self._code.can_import(name)
+        return full if full in self.builtin and not is_shadowed else None
+
+    def _import(self, name: str, keys: Keys, required_by: Iterable[str]) -> tuple[Plugin, Path] | None:
+        manifest, asker = self._manifest, "".join(f", which `{other}` requires" for other in required_by)
+        if not self._code.can_import(name):
+            hint = self._code.suggest_module(name, [each.partition(":")[2] for each in self.builtin])
+            hint = hint or "install it with pip, or put it in a folder of the project's `python_path`"
+            manifest.fault(Code.PLUGIN, keys, f"there is no plug-in `{name}`{asker}", hint)
+            return None
+        if (module := self._code.module(manifest, keys, name)) is None:
+            return None
+        plugin = getattr(module, "plugin", None)
+        if not isinstance(plugin, Plugin) or module.__file__ is None:
+            hint = "its module needs `plugin = cinder.Plugin(...)`"
+            manifest.fault(Code.PLUGIN, keys, f"`{name}`{asker and asker + ','} is not a plug-in", hint)
+            return None
+        if fault := fault_in(plugin):
+            manifest.fault(Code.PLUGIN, keys, f"in plug-in `{name}`, {fault}")
+            return None
+        return plugin, Path(module.__file__).parent
