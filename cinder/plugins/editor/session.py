@@ -29,6 +29,7 @@ from cinder.scene.model_components import ModelNode
 from cinder.scene.models import Models
 from cinder.scene.scenes import Scenes
 from cinder.simulation.game_reset import GameReset
+from cinder.simulation.loop import Loop
 
 T = TypeVar("T")
 
@@ -57,7 +58,7 @@ class Editor:
         self.is_closing = False
         """Whether the user has asked to close the window, with edits unsaved."""
         self.control = services.get(GameReset)
-        self._tools.engine.loop.before_frame = self._before_frame
+        services.get(Loop).before_frame = self._before_frame
         self._services, self._scenes, self._hold = services, services.get(Scenes), services.get(Hold)
         self._selected: tuple[int, str | None] = (0, None)
         self._queue: list[Callable[[], object]] = []
