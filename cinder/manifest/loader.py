@@ -41,7 +41,9 @@ def read_document(path: Path, report: Report) -> Document:
     except FileError as error:
         raise ManifestError(Diagnostic(Code.UNREADABLE, str(error), Location(path))) from error
     if path.suffix.lower() == ".toml":
-        return parse_toml(path, text)
+        document = parse_toml(path, text)
+        document.scope = ENGINE_SCOPE if path.is_relative_to(BUILTIN_FOLDER) else ""
+        return document
     from cinder.manifest.yaml_reader import parse_yaml  # ruamel is slow to import
 
     return parse_yaml(path, text, report)
@@ -70,8 +72,7 @@ class Loader:
     def read(self, path: Path) -> Document | None:
         if path not in self.documents:
             try:
-                document = self.documents[path] = read_document(path, self.report)
-                document.scope = ENGINE_SCOPE if path.is_relative_to(BUILTIN_FOLDER) else ""
+                self.documents[path] = read_document(path, self.report)
             except ManifestError as error:
                 self.documents[path] = None
                 self.report.add(*error.diagnostics)

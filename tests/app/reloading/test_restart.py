@@ -1,7 +1,7 @@
+from cinder.app.opening import open_project
 import threading
 
 import pytest
-from cinder.app.subsystems import BUILTIN
 
 import cinder
 from cinder import Transform
@@ -88,6 +88,16 @@ def test_error_for_a_subsystem_that_is_off_names_the_system_that_asked(game):
     app = game("", "def cast(ctx):\n    ctx.physics", 'cast.run = "logic:cast"', "subsystems.physics.enabled = false")
     with pytest.raises(SubsystemError, match="Physics is not running, and system `cast` asked for it"):
         app.run_frame()
+
+
+def builtin_subsystems():
+    project = open_project(None)[0].project
+    project.plugins.load_all()
+    return project.subsystems, list(project.plugins.builtin)
+
+
+SUBSYSTEMS, PLUGINS = builtin_subsystems()
+BUILTIN = list(SUBSYSTEMS.values())
 
 
 @pytest.mark.parametrize("failing", [kind for kind in BUILTIN if kind.id != "window"], ids=lambda kind: kind.id)
