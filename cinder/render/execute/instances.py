@@ -109,6 +109,11 @@ class Instances:
         return self._bounds[: self._records.end]
 
     @property
+    def boxes(self) -> Array:
+        """By slot: the centre and half size of its mesh's own box, and how far morphs and `displace` may reach."""
+        return self._boxes[: self._records.end]
+
+    @property
     def buffers(self) -> tuple[Buffer, ...]:
         tables = (self._records, self._joints, self._weights)
         return self._transforms.gpu.buffer, self._previous.gpu.buffer, *(table.gpu.buffer for table in tables)

@@ -21,6 +21,7 @@ from cinder.render.execute.inputs import FrameInput
 from cinder.render.execute.memory import clear_texture
 from cinder.render.execute.programs import Programs
 from cinder.render.execute.variant import Variant
+from cinder.render.execute.views import CameraView
 from cinder.render.graph.choices import size_variables
 from cinder.render.graph.pipeline import FRAME, Pipeline
 from cinder.render.graph.tuning import TUNING, UNTUNED
@@ -56,6 +57,16 @@ class Renderer:
     @property
     def plan(self) -> ReadyPlan:
         return self._cameras[self._main].current
+
+    @property
+    def main_camera(self) -> CameraView | None:
+        """That of the frame which was drawn last."""
+        return next((each for each in self._frame.cameras if each.id == self._main), None) if self._frame else None
+
+    @property
+    def frame_variables(self) -> dict[str, Any]:
+        """What the last frame's expressions read, but for each camera's size."""
+        return self._frame_variables
 
     def want(self, name: str) -> None:
         """From now on, frames keep this resource for `read`."""
@@ -121,6 +132,14 @@ class Renderer:
         assert self.picture is not None, "nothing has been drawn"
         pixels: Array = self._device.read_texture(instead or self.picture, _opaque_copy)[0]
         return pixels
+
+    def read_once(self, name: str) -> Array:
+        """As `read`, but later frames do not go on keeping the resource."""
+        wanted = self._wanted
+        try:
+            return self.read(name)
+        finally:
+            self._wanted = wanted
 
     def read(self, name: str) -> Array:
         """A resource's last version. If the last frame did not keep it, that frame is drawn again."""
