@@ -26,6 +26,7 @@ from cinder.assets.server import AssetServer
 from cinder.core.clock import TICK
 from cinder.core.log import Level
 from cinder.gfx.subsystem import Gpu
+from cinder.manifest.paths import Folders
 
 ROOT = Path(__file__).parents[1]
 KNIGHT, SWORD = "game/kaykit-knight/Knight.glb", "game/kaykit-sword"
@@ -58,7 +59,7 @@ def best_ms(work: Callable[[], object]) -> float:
 
 def loading(corpus: Path, folder: Path) -> Iterator[Result]:
     source = best_ms(lambda: cook(Job(MODEL, corpus / KNIGHT)))
-    cooked = best_ms(lambda: AssetServer(folder).model(corpus / KNIGHT))
+    cooked = best_ms(lambda: AssetServer(Folders(folder)).model(corpus / KNIGHT))
     text = f"the Knight: {source:.0f} ms from its source, {cooked:.1f} ms cooked"
     yield f"{text}: {source / cooked:.0f} times faster (at least {LEAST_SPEEDUP})", source >= LEAST_SPEEDUP * cooked
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from cinder.assets.cache import Cache
 from cinder.assets.cooked_model import decode_model
@@ -26,14 +27,10 @@ from cinder.core.files import absolute, display_path, read_bytes
 from cinder.core.log import Level, Log
 from cinder.manifest.diagnostics import Code, ManifestError, Report
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import PROJECT_PREFIX, Manifest, MissingFile, find_file
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.paths import Folders, MissingFile
 
 T = TypeVar("T")
-
-
-def reference_to(path: Path, root: Path) -> str:
-    """How an `Asset` field names a file, so that it is still found when the project has moved."""
-    return PROJECT_PREFIX + Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
 
 
 class _Thread(threading.local):
@@ -45,8 +42,8 @@ class _Thread(threading.local):
 class AssetServer:
     """Everything here happens at once, on the calling thread. The `Assets` subsystem adds streaming and reloading."""
 
-    def __init__(self, root: Path, loader: Loader | None = None, config: Mapping[str, Any] | None = None) -> None:
-        self.root = root
+    def __init__(self, folders: Folders, loader: Loader | None = None, config: Mapping[str, Any] | None = None) -> None:
+        self.folders = folders
         self.cache = Cache()
         self.compress = bool((config or {}).get("compress_textures", False))
         self.entries: dict[tuple[str, Path], Entry] = {}
@@ -63,9 +60,16 @@ class AssetServer:
     def path_of(self, reference: str) -> Path:
         """The file that the value of an `Asset` field names. A bare path is relative to the project."""
         try:
-            return find_file(reference, self.root, self.root)
+            return self.folders.find(reference)
         except MissingFile as missing:
             raise AssetError("; ".join(filter(None, [str(missing), missing.hint]))) from None
+
+    def _place_of(self, reference: str) -> Path:
+        """Where a file that is missing may yet appear."""
+        try:
+            return self.folders.join(reference.replace("\0", ""))
+        except MissingFile:
+            return self.folders.root / quote(reference, safe="", errors="replace")
 
     # Values
 
@@ -162,7 +166,7 @@ class AssetServer:
         try:
             entry = entry_at(self.path_of(reference))
         except AssetError as missing:
-            entry = entry_at(self.root / reference.removeprefix(PROJECT_PREFIX).replace("\\", "/").replace("\0", ""))
+            entry = entry_at(self._place_of(reference))
             entry.latest = entry.latest or Attempt(None, 0, missing, {entry.path: stamp_of(entry.path)}, {})
         if entry.shown is None and (wait or not entry.pending):
             if entry.latest is not None or wait or self.stream is None:
@@ -210,12 +214,12 @@ class AssetServer:
 
     def read_manifest(self, kind: str, compile: Callable[[Manifest], T], path: Path) -> T:
         loader = self._loader.reporting_to(Report())
-        manifest = loader.load(path, kind, self.root)
+        manifest = loader.load(path, kind, self.folders)
         for used in loader.used | {each.location.path for each in loader.report}:
             self.depend_on(used)
         compiled = [compile(manifest)] if manifest else []
         if any(each.code is Code.MISSING_FILE for each in loader.report):
-            for folder in folders_in(self.root):
+            for folder in folders_in(self.folders.root):
                 self.depend_on(folder)
         if not compiled or loader.report.count("error"):
             raise ManifestError(*loader.report)

@@ -16,7 +16,7 @@ from cinder.core.files import absolute, read_bytes
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import MAX_BYTES
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
-from cinder.manifest.manifest import is_engine_file
+from cinder.manifest.paths import is_engine_file
 from cinder.playtest.plan import compile_playtest
 from cinder.project.compiler import compile_project, find_project
 from cinder.project.origin import PathLike, existing
@@ -146,10 +146,10 @@ class _Checker:
             self._scenes.add(path)
             workspace.compile_scene(path)
         elif kind == "playtest":
-            if playtest := loader.load(path, kind, workspace.content.root):
+            if playtest := loader.load(path, kind, workspace.content.folders):
                 compile_playtest(playtest, lambda scene: self.check(scene, "scene"))
         elif kind == "migration" and path not in loader.used:
-            if unused := loader.load(path, kind, workspace.content.root):
+            if unused := loader.load(path, kind, workspace.content.folders):
                 compile_steps(unused, workspace.project.code)
         elif workspace.content.hooks.reader_of_kind(kind):
             try:

@@ -21,6 +21,16 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.normpath(Path(path).absolute()))
 
 
+def real_path(path: str | os.PathLike[str]) -> Path:
+    """The path with its links followed. Two paths name the same file if these are equal."""
+    return Path(os.path.realpath(path))
+
+
+def forward_slashes(text: str) -> str:
+    """A path from content, which may have been written on Windows."""
+    return text.replace("\\", "/")
+
+
 def display_path(path: Path) -> str:
     """The path as a user would type it: relative to the working directory, if that is shorter."""
     if not path.is_absolute() or path.anchor != Path.cwd().anchor:
@@ -75,7 +85,7 @@ def open_atomic(path: Path, *, unchanged_from: bytes | None = None, like: Path |
             with path.open("wb") as stream:
                 yield stream
             return
-        target = Path(os.path.realpath(path))
+        target = real_path(path)
         model = like or target
         status = _status(model)
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestErro
 from cinder.manifest.expression import Expression, compile_expression, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
-from cinder.manifest.manifest import BUILTIN_FOLDER, MissingFile, find_file
+from cinder.manifest.paths import BUILTIN_FOLDER, Folders, MissingFile
 
 MAX_BYTES = 2**20
 MAX_NESTING = 64
@@ -56,8 +56,8 @@ def shader_fault(message: str, where: Location, hint: str = "", code: Code = Cod
 class ShaderFiles:
     """Reads each file once, so that every variant is made from the text that was checked. Raises `ManifestError`."""
 
-    def __init__(self, root: Path, reading: Callable[[Path], None] = lambda path: None) -> None:
-        self._root = root
+    def __init__(self, folders: Folders, reading: Callable[[Path], None] = lambda path: None) -> None:
+        self._folders = folders
         self._reading = reading
         self._files: MutableMapping[Path, list[Line]] = {}
         self._outlines: dict[Path, str] = {}
@@ -65,7 +65,7 @@ class ShaderFiles:
 
     def snapshot(self, path: Path, reading: Callable[[Path], None]) -> "ShaderFiles":
         """These files, but with one and its includes as they are now. `reading` is told of each before it is read."""
-        fresh = ShaderFiles(self._root, reading)
+        fresh = ShaderFiles(self._folders, reading)
         fresh.outline(path)
         fresh._files, fresh._reading = ChainMap(dict(fresh._files), self._files), self._reading
         return fresh
@@ -168,7 +168,7 @@ class ShaderFiles:
         if not re.fullmatch(r'"[^"]+"', quoted):
             raise shader_fault("`#include` takes a path in double quotes", where, 'as in `#include "common.wgsl"`')
         try:
-            return find_file(quoted[1:-1], where.path.parent, self._root)
+            return self._folders.find(quoted[1:-1], where.path.parent)
         except MissingFile as missing:
             raise shader_fault(str(missing), where, missing.hint, Code.MISSING_FILE) from None
 

@@ -13,6 +13,7 @@ from cinder.input.shared import SharedFile
 from cinder.manifest.diagnostics import Code, Report, printable
 from cinder.manifest.loader import FORMAT, SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.paths import Folders
 from cinder.manifest.user_file import UserFile
 
 
@@ -81,7 +82,7 @@ class SavedBindings:
         document = loader.read(self._path) if self._path.is_file() else None
         if document is None or document.data in (None, {}):
             return None
-        return loader.load(document, "input", self._path.parent)
+        return loader.load(document, "input", Folders(self._path.parent))
 
     def _is_usable(self) -> bool:
         return self._manifest(report := Report()) is not None or not report.count("error")

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import display_path, read_bytes, read_text
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, MAX_DEPTH, Document
-from cinder.manifest.manifest import BUILTIN_FOLDER, Manifest
+from cinder.manifest.manifest import Bounds, Manifest
+from cinder.manifest.paths import BUILTIN_FOLDER, Folders
 from cinder.manifest.schema import KINDS, check_schema
 from cinder.manifest.toml_reader import parse_toml
-
-if TYPE_CHECKING:
-    from cinder.manifest.reach import Reach
 
 FORMAT = 1
 SCENE_FORMAT = 2
@@ -59,7 +56,7 @@ class Loader:
         """The files that were loaded as manifests, or as their bases."""
         self.named: set[Path] = set()
         """The files that paths in manifests have led to."""
-        self.reach: Reach | None = None
+        self.reach: Bounds | None = None
         """Bounds the files that a save can name."""
 
     def reporting_to(self, report: Report) -> "Loader":
@@ -102,7 +99,7 @@ class Loader:
         self,
         source: Path | Document,
         kind: str,
-        root: Path,
+        folders: Folders,
         overrides: Sequence[Document] = (),
         prepare: Prepare = lambda document: document,
         fragments: Sequence[Document] = (),
@@ -117,7 +114,7 @@ class Loader:
             return None
         layers, complete = [document], True
         while isinstance(layers[0].data.get("extends"), str):
-            base = self._base_of(layers, kind, root)
+            base = self._base_of(layers, kind, folders)
             if base is None:
                 complete = False
                 break
@@ -128,7 +125,7 @@ class Loader:
         prepared = [ready for layer in layers if (ready := prepare(layer))]
         if len(prepared) < len(layers):
             return None
-        manifest = Manifest([*prepared, *overrides], self.report, root, named=self.named, reach=self.reach)
+        manifest = Manifest([*prepared, *overrides], self.report, folders, named=self.named, reach=self.reach)
         manifest.complete = complete
         check_schema(manifest, kind)
         return manifest
@@ -141,8 +138,8 @@ class Loader:
             self.report.add(Diagnostic(Code.KIND, message, document.locate(("kind",))))
         return document if found == kind else None
 
-    def _base_of(self, layers: list[Document], kind: str, root: Path) -> Document | None:
-        derived = Manifest(layers[:1], self.report, root, reach=self.reach)
+    def _base_of(self, layers: list[Document], kind: str, folders: Folders) -> Document | None:
+        derived = Manifest(layers[:1], self.report, folders, reach=self.reach)
         path = derived.file(("extends",), derived.data["extends"])
         chain = [layer.path for layer in reversed(layers)]
         if path in chain:

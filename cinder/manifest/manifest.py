@@ -1,77 +1,23 @@
 """A manifest with its `extends` chain merged, which still knows which file and line set each value."""
 
-import unicodedata
 from collections.abc import Sequence
-from importlib import resources
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from cinder.core.errors import CycleError, suggest
 from cinder.core.files import absolute
 from cinder.core.ordering import anchored_order
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
+from cinder.manifest.paths import Folders, MissingFile, OutOfReach
 
-if TYPE_CHECKING:
-    from cinder.manifest.reach import Reach
-
-BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
-_PACKAGE_FOLDER = Path(__file__).parents[1]
-BUILTIN_PREFIX = "cinder:"
-PROJECT_PREFIX = "project:"
 _MOST_SUGGESTIONS = 100  # each searches all the names
 
 
-class MissingFile(Exception):
-    def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.hint = hint
-
-
-class OutOfReach(MissingFile):
-    """The file was not looked for."""
-
-
-def is_engine_file(path: Path) -> bool:
-    """Whether it is installed with the engine, and so is neither watched, counted nor packed as a game's."""
-    return path.is_relative_to(BUILTIN_FOLDER) or path.is_relative_to(_PACKAGE_FOLDER)
-
-
-def find_file(text: str, folder: Path, root: Path) -> Path:
-    """The file that a path in content names: relative to `folder`, or `project:PATH`, or `cinder:NAME`."""
-    name = text.replace("\\", "/")
-    if name.startswith(BUILTIN_PREFIX):
-        builtins = {path.stem: path for path in BUILTIN_FOLDER.glob("*.toml")}
-        builtins |= {path.name: path for path in BUILTIN_FOLDER.glob("shaders/*.wgsl")}
-        if found := builtins.get(name.removeprefix(BUILTIN_PREFIX)):
-            return found
-        raise MissingFile(f"there is no built-in `{text}`", suggest(text, [BUILTIN_PREFIX + n for n in builtins]))
-    path = joined_path(name, folder, root)
-    try:
-        if path.is_file():  # `..` after a linked folder means what the system says it means
-            return absolute(path) if absolute(path).resolve() == path.resolve() else path.resolve()
-        for form in ("NFC", "NFD"):  # an accent is one character or two, as the system that named the file liked
-            if (other := unicodedata.normalize(form, name)) != name and joined_path(other, folder, root).is_file():
-                return find_file(other, folder, root)
-        file, _, scene = path.name.rpartition("#")  # a scene of a model
-        if scene and file.lower().endswith((".gltf", ".glb")):
-            return find_file(name.removesuffix(f"#{scene}"), folder, root).with_name(path.name)
-        if path.is_dir():
-            raise MissingFile(f"`{text}` is a folder, not a file")
-        while not path.parent.is_dir():
-            path = path.parent
-        hint = suggest(path.name, sorted(entry.name for entry in path.parent.iterdir()))
-        cause = "; letter case counts" * (f"`{path.name.casefold()}`?" in hint.casefold())
-    except OSError as error:
-        raise MissingFile(f"cannot open `{text[:200]}`: {error.strerror}") from error
-    hint = hint if hint.endswith("?") else f"looked in {absolute(path.parent)}"
-    raise MissingFile(f"there is no file `{text}`{cause}", hint)
-
-
-def joined_path(text: str, folder: Path, root: Path) -> Path:
-    name = text.replace("\\", "/")
-    return root / name.removeprefix(PROJECT_PREFIX) if name.startswith(PROJECT_PREFIX) else folder / name
+class Bounds(Protocol):
+    def lets(self, document: Document, text: str, folder: Path) -> bool:
+        """Whether a file may name this path."""
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -88,17 +34,18 @@ class Manifest:
         self,
         layers: Sequence[Document],
         report: Report,
-        root: Path,
+        folders: Folders,
         *,
         named: set[Path] | None = None,
-        reach: "Reach | None" = None,
+        reach: Bounds | None = None,
     ) -> None:
         """`named` collects the files that `file` finds. `reach` bounds those that a save can name."""
         self._reach = reach
         self._named = set() if named is None else named
         self.layers = tuple(layers)
         self.report = report
-        self.root = root
+        self.folders = folders
+        self.root = folders.root
         self.data: dict[str, Any] = {}
         self.complete = True
         """False if a base could not be read. Names may then be missing through no fault of this file."""
@@ -179,9 +126,17 @@ class Manifest:
         folder = self.folder_of(keys)
         if self._reach and not self._reach.lets(self.origin(keys), text, folder):
             raise OutOfReach(f"`{text}` is outside the game, where a save cannot reach")
-        path = find_file(text, folder, self.root)
+        path = self.folders.find(text, folder)
         self._named.add(path)
         return path
+
+    def place(self, keys: Keys, text: str) -> Path | None:
+        """Where a path leads that need not name a file: a folder, or a file to write. Reports it if nowhere."""
+        try:
+            return absolute(self.folders.join(text, self.folder_of(keys)))
+        except MissingFile as missing:
+            self.fault(Code.MISSING_FILE, keys, str(missing), missing.hint)
+            return None
 
     def folder_of(self, keys: Keys) -> Path:
         """What a path at these keys is relative to."""

@@ -1,6 +1,5 @@
 """Which files a save may name. It may come from a stranger, so it reaches only what the game itself would."""
 
-import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from cinder.core.content_files import content_files
+from cinder.core.files import real_path
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import BINARY, SUFFIXES, read_document
-from cinder.manifest.manifest import BUILTIN_PREFIX, joined_path
+from cinder.manifest.paths import BUILTIN_PREFIX, Folders, MissingFile
 
 
 class Reach:
-    """The project's folder, the files that its manifests name, and the user's folders."""
+    """The project's folder, its plug-ins' folders, the files that its manifests name, and the user's folders."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, folders: Folders) -> None:
         self.user_folders: list[Path] = []
-        self._root = root
+        self._folders, self._root = folders, folders.root
         self._received: set[Path] = set()  # the folders of files from elsewhere that the game has loaded
         self._outside: set[Path] | None = None  # what the project names or links to beyond its folder
 
@@ -53,16 +53,16 @@ class Reach:
             return True
         if ":" in text or "\0" in text or text.startswith(("/", "\\")):
             return False
-        path = _real(joined_path(text, folder, self._root))
+        path = _real(self._folders.join(text, folder))
         return any(path.is_relative_to(each) and _real(folder).is_relative_to(each) for each in self._received)
 
     def allows(self, text: str, folder: Path) -> bool:
         """Whether a path written in `folder` is within reach. The answer is the same if there is no such file."""
-        if text.startswith(BUILTIN_PREFIX):
+        if text.startswith(BUILTIN_PREFIX) or self._folders.is_in_plugin(text):  # neither can leave its folder
             return True
         if "\0" in text:
             return False
-        given = joined_path(text, folder, self._root)
+        given = self._folders.join(text, folder)
         if given.drive.startswith(("\\\\", "//")) and given.drive != self._root.drive:  # even looking would connect
             return False
         path = _real(given)
@@ -74,7 +74,10 @@ class Reach:
         return not self._outside.isdisjoint([path, model, *path.parents])
 
     def _is_inside(self, path: Path) -> bool:
-        return any(path.is_relative_to(_real(each)) for each in [self._root, *self.user_folders])
+        return any(
+            path.is_relative_to(_real(each))
+            for each in [self._root, *self.user_folders, *self._folders.plugins.values()]
+        )
 
     def _search(self) -> set[Path]:
         waiting = list(content_files(self._root, with_links=True))
@@ -98,13 +101,13 @@ class Reach:
         data = document.expanded().data if isinstance(document, BinaryDocument) else document.data
         for text in set(_texts(data)):
             for name in {text, text.rpartition("#")[0]}:
-                with suppress(OSError, ValueError):
-                    if (file := joined_path(name, path.parent, self._root)).is_file():
+                with suppress(OSError, ValueError, MissingFile):
+                    if (file := self._folders.join(name, path.parent)).is_file():
                         yield _real(file)
 
 
 def _real(path: Path) -> Path:
-    return Path(unicodedata.normalize("NFC", os.path.realpath(path)))
+    return Path(unicodedata.normalize("NFC", str(real_path(path))))
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -27,7 +27,7 @@ from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.loader import BINARY, SUFFIXES
-from cinder.manifest.manifest import PROJECT_PREFIX, is_engine_file
+from cinder.manifest.paths import PROJECT_PREFIX, is_engine_file
 from cinder.pack import python_files
 from cinder.pack.game_licenses import licenses_beside
 from cinder.pack.links import entries
@@ -198,7 +198,8 @@ class _Search:
                 with suppress(ValueError, FileError):
                     self._follow_data(json.loads(read_text(path)), path, lambda keys: Location(path), None)
             elif suffix == ".wgsl":
-                ShaderFiles(self._root, lambda part: self._add(part, f"included by {path.name}")).outline(path)
+                folders = self._workspace.content.folders
+                ShaderFiles(folders, lambda part: self._add(part, f"included by {path.name}")).outline(path)
             elif suffix == ".py":
                 self._read_python(path)
             elif kind_by_name(path) == MODEL:

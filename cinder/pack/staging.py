@@ -13,7 +13,8 @@ from cinder.assets.cache import Cache
 from cinder.assets.recipes import Cooked
 from cinder.assets.sources import Fingerprint
 from cinder.core.files import display_path
-from cinder.manifest.manifest import BUILTIN_FOLDER, merge
+from cinder.manifest.manifest import merge
+from cinder.manifest.paths import BUILTIN_FOLDER
 from cinder.manifest.writer import write_manifest
 from cinder.pack.contents import Contents, beside
 from cinder.pack.description import COOKED, GAME, PackError

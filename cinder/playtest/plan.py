@@ -11,7 +11,7 @@ from typing import Any
 
 from cinder.core.content_files import content_files
 from cinder.core.errors import SettingError, suggest
-from cinder.core.files import absolute, display_path, read_bytes
+from cinder.core.files import display_path, read_bytes
 from cinder.input.language import WIDTHS, unknown_control
 from cinder.manifest.diagnostics import Code, Location, ManifestError
 from cinder.manifest.document import Keys
@@ -236,9 +236,7 @@ class _Compiler:
 
     def _picture(self, keys: Keys, name: str) -> Path:
         """It may not exist yet."""
-        name = name.replace("\\", "/")
-        folder = self._root if name.startswith("project:") else self._manifest.origin(keys).path.parent
-        return absolute(folder / name.removeprefix("project:"))
+        return self._manifest.place(keys, name) or self._root
 
     @property
     def _root(self) -> Path:

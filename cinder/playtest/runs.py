@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from cinder.app.app import App
+from cinder.app.engine import ENGINE
 from cinder.app.opening import open_project
 from cinder.app.output_files import PICTURE
 from cinder.authoring.validation import _search
@@ -21,7 +22,7 @@ from cinder.manifest.diagnostics import Location, ManifestError, Report, printab
 from cinder.manifest.loader import BINARY, Loader
 from cinder.playtest.plan import DIFFERENCE, FAILURE, Playtest, compile_playtest
 from cinder.playtest.player import Player, StepFailed
-from cinder.project.compiler import find_project
+from cinder.project.compiler import find_project, project_folders
 from cinder.project.origin import PathLike
 from cinder.project.workspace import Workspace
 from cinder.scene.save_files import SAVE
@@ -108,7 +109,8 @@ def _compile(path: Path) -> Playtest:
         return workspace
 
     loader = Loader(report := Report())
-    manifest = loader.load(path, "playtest", (find_project(path.parent, report) or path).parent)
+    folders = project_folders(find_project(path.parent, report), engine=ENGINE, folder=path.parent)
+    manifest = loader.load(path, "playtest", folders)
     playtest = compile_playtest(manifest, project_of) if manifest else None
     report.raise_errors()
     assert playtest is not None

@@ -42,7 +42,7 @@ def schedule_with(project: Project, added: list[AddedSystem], known: Registry, r
         names.add(each.name)
     if report.count("error"):
         raise ManifestError(*report)
-    manifest = Manifest([*base.layers, document], report, base.root)
+    manifest = Manifest([*base.layers, document], report, base.folders)
     check_schema(manifest, "schedule")
     compile_states(project.manifest, manifest, project.input_map)
     schedule = compile_with_plugins(

@@ -1,6 +1,7 @@
 """Compiles a project: its code, plug-ins, settings, subsystems, pipeline, schedule and input, with no GPU or window."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from inspect import isclass
 from pathlib import Path
 from types import MappingProxyType
@@ -19,6 +20,7 @@ from cinder.manifest.expression import constant, expression_at, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest
+from cinder.manifest.paths import Folders
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.settings import PREFIX, RESERVED, Settings, Variables, flattened
 from cinder.project.fragments import fragments_of
@@ -69,18 +71,11 @@ def compile_project(
     `replacements` are by kind: pipeline, schedule or input. With the code of a `running` game, the modules that are
     imported already stay.
     """
-    root, layers = path.parent if path else folder, override_layers(overrides or {})
-    manifest = loader.load(path, "project", root, layers) if path else None
-    readable = manifest is not None or path is None
-    manifest = manifest or loader.load(Document(Path("the defaults"), _DEFAULTS), "project", root, layers)
-    assert manifest is not None
-    data, config = manifest.data, manifest.data.get("subsystems", {})
-    code = running or ProjectCode(_import_folders(manifest))
-    code.complete = readable and not (manifest.has_fault(("code",)) or manifest.has_fault(("plugins",)))
-    if running is None:
-        code.refresh()
-    plugins = Plugins(engine, manifest, code)
-    content = Content(root, loader, hooks=plugins, config=config)
+    manifest, code, plugins = _open(
+        path, engine=engine, folder=folder, loader=loader, overrides=overrides, running=running
+    )
+    root, data, config = manifest.root, manifest.data, manifest.data.get("subsystems", {})
+    content = Content(manifest.folders, loader, hooks=plugins, config=config)
     registry = _registry(manifest, code, plugins)
 
     def part(kind: str) -> Manifest | None:
@@ -88,7 +83,7 @@ def compile_project(
         if named is None and (text := data.get(kind, _DEFAULTS.get(kind))) is not None:
             named = manifest.file((kind,), text)
         fragments = () if kind == "input" else fragments_of(kind, plugins, manifest, loader)
-        return loader.load(named, kind, root, fragments=fragments) if named else None
+        return loader.load(named, kind, manifest.folders, fragments=fragments) if named else None
 
     pipeline_manifest, schedule, bindings = part("pipeline"), part("schedule"), part("input")
     variables = Variables(state=data.get("state", "playing"), time=0.0, tick=0, **STATE_VARIABLES)
@@ -141,14 +136,56 @@ def compile_project(
     return workspace
 
 
+def project_folders(
+    path: Path | None, *, engine: Engine, folder: Path, overrides: Mapping[str, Any] | None = None
+) -> Folders:
+    """Where a project's paths lead, without compiling it. Its faults are left for that to report."""
+    manifest, _, _ = _open(path, engine=engine, folder=folder, loader=Loader(Report()), overrides=overrides)
+    return manifest.folders
+
+
+def _open(
+    path: Path | None,
+    *,
+    engine: Engine,
+    folder: Path,
+    loader: Loader,
+    overrides: Mapping[str, Any] | None,
+    running: ProjectCode | None = None,
+) -> tuple[Manifest, ProjectCode, Plugins]:
+    layers = override_layers(overrides or {})
+
+    def read(loader: Loader, folders: Folders) -> tuple[Manifest, ProjectCode, Plugins]:
+        manifest = loader.load(path, "project", folders, layers) if path else None
+        readable = manifest is not None or path is None
+        manifest = manifest or loader.load(Document(Path("the defaults"), _DEFAULTS), "project", folders, layers)
+        assert manifest is not None
+        code = running or ProjectCode(_import_folders(manifest))
+        code.complete = readable and not (manifest.has_fault(("code",)) or manifest.has_fault(("plugins",)))
+        if running is None:
+            code.refresh()
+        plugins = Plugins(engine, manifest, code)
+        manifest.folders = plugins.folders
+        return manifest, code, plugins
+
+    folders = Folders(path.parent if path else folder)
+    own = loader.read(path) if path else None
+    if own and isinstance(own.data, dict) and ("extends" in own.data or {"plugins", "python_path"} <= own.data.keys()):
+        # The keys that say which plug-ins there are can name their files, so read until no more of them turn up.
+        while not (found := read(Loader(Report()), folders)[0].folders).plugins.keys() <= folders.plugins.keys():
+            folders = replace(found, plugins={**folders.plugins, **found.plugins})
+    return read(loader, folders)
+
+
 def _import_folders(manifest: Manifest) -> list[Path]:
-    origin = manifest.origin(("python_path",)).path
-    base = origin.parent if "python_path" in manifest.data and origin.is_absolute() else manifest.root
+    if "python_path" not in manifest.data:
+        return [absolute(manifest.root)]
     folders = []
-    for keys, text in manifest.items("python_path", default=["."]):
-        folders.append(absolute(base / text.replace("\\", "/")))
-        if "python_path" in manifest.data and not folders[-1].is_dir():
-            manifest.fault(Code.MISSING_FILE, keys, f"there is no folder `{text}`")
+    for keys, text in manifest.items("python_path"):
+        if folder := manifest.place(keys, text):
+            folders.append(folder)
+            if not folder.is_dir():
+                manifest.fault(Code.MISSING_FILE, keys, f"there is no folder `{text}`")
     return folders
 
 

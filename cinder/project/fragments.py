@@ -6,7 +6,8 @@ from pathlib import Path
 from cinder.manifest.diagnostics import Code, Diagnostic
 from cinder.manifest.document import ENGINE_SCOPE, Document
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import Manifest, MissingFile, find_file
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.paths import MissingFile
 from cinder.project.plugins import Plugins, builtin_folder
 
 
@@ -32,6 +33,6 @@ def _files(kind: str, plugins: Plugins, project: Manifest) -> Iterator[tuple[str
     for each in plugins:
         if each.scope != ENGINE_SCOPE and (text := getattr(each.plugin, kind)):
             try:
-                yield each.name, each.scope, find_file(text, each.folder, project.root)
+                yield each.name, each.scope, project.folders.find(text, each.folder)
             except MissingFile as missing:
                 project.fault(Code.MISSING_FILE, each.keys, f"in plug-in `{each.name}`, {missing}", missing.hint)

@@ -11,24 +11,30 @@ from cinder.ecs import values
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import BUILTIN_PREFIX, MissingFile, find_file, is_engine_file
+from cinder.manifest.paths import BUILTIN_PREFIX, Folders, MissingFile, is_engine_file, prefix_of
 from cinder.manifest.python_code import ProjectCode
-from cinder.project.compiler import compile_project, find_project
+from cinder.project.compiler import compile_project, find_project, project_folders
 from cinder.project.plugins import Engine
 from cinder.project.workspace import Workspace
 
 PathLike = values.PathLike
 
 
-def existing(given: PathLike, report: Report) -> Path | None:
-    """A file that a caller named, relative to the working directory, or `cinder:NAME`. Reports it if there is none."""
+def existing(given: PathLike, report: Report, folders: Folders | None = None) -> Path | None:
+    """A file that a caller named, relative to the working directory, or by a prefix. Reports it if there is none."""
     text = os.fspath(given)
     try:
-        return absolute(text) if Path(text).is_file() else find_file(text, Path.cwd(), Path.cwd())
+        return absolute(text) if Path(text).is_file() else (folders or Folders(Path.cwd())).find(text, Path.cwd())
     except (MissingFile, OSError) as missing:
-        where = Location(Path(text) if text.startswith(BUILTIN_PREFIX) else absolute(text))
+        where = Location(Path(text) if prefix_of(text) else absolute(text))
         report.add(Diagnostic(Code.MISSING_FILE, str(missing), where, getattr(missing, "hint", "")))
         return None
+
+
+def needs_project(given: object) -> bool:
+    """Whether only a project can say which file a caller means, as with `glow:FILE`."""
+    text = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    return prefix_of(text) not in ("", BUILTIN_PREFIX) and not os.path.isfile(text)  # noqa: PTH113 - it never raises
 
 
 class Origin:
@@ -74,10 +80,20 @@ def find_origin(
     overrides: Mapping[str, Any],
     report: Report,
 ) -> tuple[Origin, Path | Document | None]:
-    source = scene if scene is None or isinstance(scene, Document) else existing(scene, report)
-    named, graph = (None if given is None else existing(given, report) for given in (project, pipeline))
-    report.raise_errors()
-    folder = source.parent if isinstance(source, Path) else absolute(source.path).parent if source else Path.cwd()
-    if named is None and isinstance(source, Path):
+    named = None if project is None else existing(project, report)
+    folder = Path.cwd()
+    source: Path | Document | None = None
+    if isinstance(scene, Document):
+        folder, source = absolute(scene.path).parent, scene
+    elif scene is not None and not needs_project(scene) and (source := existing(scene, report)):
+        folder = source.parent
+    if project is None and (isinstance(source, Path) or needs_project(scene)):
         named = find_project(folder, report)
+    folders = None
+    if needs_project(scene) or needs_project(pipeline):
+        folders = project_folders(named, engine=engine, folder=folder, overrides=overrides)
+    if isinstance(scene, str | os.PathLike) and needs_project(scene):
+        source = existing(scene, report, folders)
+    graph = None if pipeline is None else existing(pipeline, report, folders)
+    report.raise_errors()
     return Origin(named, engine=engine, folder=folder, pipeline=graph, overrides=overrides), source

@@ -9,11 +9,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cinder.core.files import absolute
 from cinder.ecs.component import Record
 from cinder.ecs.fields import Field
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.manifest import Manifest
+from cinder.manifest.paths import Folders
 from cinder.manifest.python_code import ProjectCode, raised_in
 from cinder.project.plugin import Builtin, Plugin, ProjectSource
 from cinder.project.plugin_checks import check_clashes, fault_in
@@ -80,6 +82,11 @@ class Plugins:
             if configured or any(key in manifest.data for key in entry.keys):
                 self.load(name)
         check_clashes(manifest, [(each.name, each.keys, each.plugin) for each in self if each.scope != ENGINE_SCOPE])
+
+    @property
+    def folders(self) -> Folders:
+        listed = {each.name: each.folder for each in self if each.scope != ENGINE_SCOPE}
+        return Folders(self._manifest.root, listed, [builtin_folder(entry) for entry in self.builtin.values()])
 
     def __iter__(self) -> Iterator[Loaded]:
         return iter(self.loaded.values())
@@ -208,4 +215,4 @@ class Plugins:
         if fault := fault_in(plugin):
             manifest.fault(Code.PLUGIN, keys, f"in plug-in `{name}`, {fault}")
             return None
-        return plugin, Path(module.__file__).parent
+        return plugin, absolute(module.__file__).parent

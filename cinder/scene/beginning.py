@@ -4,10 +4,10 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from cinder.assets.server import reference_to
 from cinder.core.errors import AssetError
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader
+from cinder.manifest.paths import PROJECT_PREFIX, Folders
 from cinder.scene.library import Library
 from cinder.scene.table import SpawnTable
 
@@ -32,11 +32,12 @@ class Beginning(NamedTuple):
         return table if _check(table) == self.check else None
 
 
-def beginning_of(table: SpawnTable, path: Path | None, root: Path) -> Beginning | None:
+def beginning_of(table: SpawnTable, path: Path | None, folders: Folders) -> Beginning | None:
     if path is None:
         return None if table.count else Beginning("", _check(table))
-    inside = path.resolve().is_relative_to(root.resolve())
-    return Beginning(reference_to(path, root), _check(table)) if inside and not table.is_save else None
+    reference = folders.reference_to(path)
+    inside = not reference.startswith(f"{PROJECT_PREFIX}../")
+    return Beginning(reference, _check(table)) if inside and not table.is_save else None
 
 
 def _check(table: SpawnTable) -> int:

@@ -9,14 +9,14 @@ from urllib.parse import quote
 
 from cinder.assets.handles import Entry, TypedField
 from cinder.assets.material import Look
-from cinder.assets.server import AssetServer, reference_to
+from cinder.assets.server import AssetServer
 from cinder.core.errors import AssetError
 from cinder.ecs import fields
 from cinder.ecs.values import Values
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import PROJECT_PREFIX
+from cinder.manifest.paths import PROJECT_PREFIX, Folders, prefix_of
 from cinder.manifest.reach import Reach
 from cinder.render.materials import compile_material
 
@@ -56,14 +56,15 @@ class ContentHooks(Protocol):
 
 
 class Content:
-    def __init__(self, root: Path, loader: Loader, *, hooks: ContentHooks, config: Mapping[str, Any]) -> None:
-        self.root = root
-        self.reach = Reach(root)
+    def __init__(self, folders: Folders, loader: Loader, *, hooks: ContentHooks, config: Mapping[str, Any]) -> None:
+        self.folders = folders
+        self.root = folders.root
+        self.reach = Reach(folders)
         self.hooks = hooks
         self.config = config
         """The project's table for each subsystem."""
-        self.assets = AssetServer(root, loader, config.get("assets"))
-        self.shaders = ShaderFiles(root)
+        self.assets = AssetServer(folders, loader, config.get("assets"))
+        self.shaders = ShaderFiles(folders)
 
     def plan(self, kind: type[T]) -> T:
         """What a plug-in's `compile` returned, by its class."""
@@ -110,9 +111,9 @@ class Content:
         if reference in field.keywords:
             return reference
         try:
-            return reference_to(self.assets.path_of(reference), self.root)
+            return self.folders.reference_to(self.assets.path_of(reference))
         except AssetError:
-            return PROJECT_PREFIX + reference.removeprefix(PROJECT_PREFIX)
+            return reference if prefix_of(reference) else PROJECT_PREFIX + reference
 
 
 def unreachable(text: str) -> str:

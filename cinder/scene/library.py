@@ -88,7 +88,7 @@ class Reading:
                 )
             return self.migrator.upgraded(document if alone else self.migrator.lineage.expanded(document))
 
-        manifest = self._loader.load(file, "scene", self._scope.content.root, prepare=prepare)
+        manifest = self._loader.load(file, "scene", self._scope.content.folders, prepare=prepare)
         if manifest is None:
             return None
         top = manifest.layers[-1]

@@ -8,7 +8,8 @@ from typing import Any
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.document import MAX_DEPTH, Document, Keys
 from cinder.manifest.loader import Loader
-from cinder.manifest.manifest import Manifest, MissingFile
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.paths import Folders, MissingFile
 from cinder.scene.entries import splits, without_indices
 
 
@@ -25,9 +26,9 @@ def table_at(data: Any, keys: Keys) -> dict[str, Any]:
 class Lineage:
     """It reads files that have not been checked, and passes over whatever makes no sense."""
 
-    def __init__(self, loader: Loader, root: Path) -> None:
+    def __init__(self, loader: Loader, folders: Folders) -> None:
         self._loader = loader
-        self._root = root
+        self._folders = folders
         self.expanded = cache(self._expanded)
         self.named = cache(self._find)
         self._root_of = cache(self._find_root)
@@ -86,7 +87,7 @@ class Lineage:
         return document.expanded() if isinstance(document, BinaryDocument) else document
 
     def _find(self, holder: Document, text: str) -> Document | None:
-        manifest = Manifest([holder], self._loader.report, self._root, reach=self._loader.reach)
+        manifest = Manifest([holder], self._loader.report, self._folders, reach=self._loader.reach)
         try:
             return self.read(manifest.find((), text))
         except MissingFile:

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cinder.core.errors import suggest
-from cinder.core.files import absolute
 from cinder.manifest.diagnostics import Code, Location
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import name_spans, placed, statements
 from cinder.manifest.grammar import TextError
 from cinder.manifest.loader import SUFFIXES, Loader
-from cinder.manifest.manifest import PROJECT_PREFIX, Manifest
+from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.schema import schema_of
 
@@ -143,7 +142,7 @@ def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> 
     complete = paths is not None and not project.has_fault(("migrations",))
     found: dict[int, Manifest] = {}
     for path in paths or ():
-        manifest = loader.load(path, "migration", project.root)
+        manifest = loader.load(path, "migration", project.folders)
         if manifest is None or not _has_version(manifest):
             complete = False
         elif (first := found.setdefault(int(manifest.data["version"]), manifest)) is not manifest:
@@ -180,10 +179,10 @@ def _keeping_aims(steps: Sequence[Step]) -> Iterator[Step]:
 def _files(project: Manifest) -> list[Path] | None:
     if (text := project.data.get("migrations")) is None:
         return []
-    origin, name = project.origin(("migrations",)).path, text.replace("\\", "/")
-    base = origin.parent if origin.is_absolute() and not name.startswith(PROJECT_PREFIX) else project.root
+    if (folder := project.place(("migrations",), text)) is None:
+        return None
     try:
-        paths = sorted(absolute(base / name.removeprefix(PROJECT_PREFIX)).iterdir())
+        paths = sorted(folder.iterdir())
     except (OSError, ValueError):
         project.fault(Code.MISSING_FILE, ("migrations",), f"there is no folder `{text}`")
         return None

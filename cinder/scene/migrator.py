@@ -45,7 +45,7 @@ class _Failed(Exception):
 class Migrator:
     def __init__(self, scope: Scope, loader: Loader) -> None:
         self.scope = scope
-        self.lineage = Lineage(loader, scope.content.root)
+        self.lineage = Lineage(loader, scope.content.folders)
         self._report = loader.report
         self._steps = scope.migrations.steps
         self._readings = Readings(scope)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cinder.core.files import absolute, copy_atomic
 from cinder.ecs.values import PathLike
-from cinder.manifest.manifest import joined_path
+from cinder.manifest.paths import Folders
 
 
 class SceneFiles:
@@ -28,7 +28,7 @@ class SceneFiles:
         self._known: set[Path] = set()  # what a replay will have, as a copy or by writing it again
 
     def to_write(self, path: PathLike) -> Path:
-        given = joined_path(os.fspath(path), self._root, self._root)
+        given = Folders(self._root).join(os.fspath(path))
         elsewhere = Path(path).is_absolute() and not absolute(given).is_relative_to(self._root)
         if self._instead is None or (elsewhere and not self._everything):
             return given
@@ -49,6 +49,6 @@ class SceneFiles:
 
     def _name(self, path: PathLike) -> Path:
         """A relative path that stays inside any folder."""
-        given = absolute(joined_path(os.fspath(path), self._root, self._root))
+        given = absolute(Folders(self._root).join(os.fspath(path)))
         parts = Path(os.path.relpath(given, self._root)).parts if given.anchor == self._root.anchor else given.parts[1:]
         return Path(*("up" if part == ".." else part for part in parts))

@@ -11,7 +11,6 @@ from typing import Any, Protocol, SupportsIndex, TypeVar
 
 import numpy as np
 
-from cinder.assets.server import reference_to
 from cinder.assets.watching import Stamps, stamped
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, FileError
@@ -120,7 +119,7 @@ class Scenes:
     def add(self, path: PathLike, *, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
         """Spawns a scene under a new entity, and returns that. The scene's `door` is its `find("door")`."""
         (table, files), file, world = self._scene(path), self._file(path), self._world
-        source = reference_to(file, self._content.root)
+        source = self._content.folders.reference_to(file)
         spawner = world if self._is_allowed() else self._commands
         holder = spawner.spawn(Transform(), AddedScene(source=source), name=name, parent=parent)
         self._when_allowed(lambda: self._fill(holder, table, file, files))
@@ -138,6 +137,8 @@ class Scenes:
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene: TOML, YAML or binary, by the name's ending."""
+        if self._content.folders.is_in_plugin(os.fspath(path)):
+            raise FileError(f"cannot write `{path}`: a plug-in's files are only read")
         target = self._files.to_write(path)
         self._files.note_written(path)
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from cinder.assets.model import ModelData
-from cinder.assets.server import reference_to
 from cinder.core.arrays import Array, distinct
 from cinder.core.errors import AssetError, FileError, suggest
 from cinder.ecs import fields
@@ -22,7 +21,8 @@ from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import SEED, Expression, expression_at, kinds_of
 from cinder.manifest.functions import Kind
-from cinder.manifest.manifest import BUILTIN_PREFIX, PROJECT_PREFIX, Manifest, MissingFile, OutOfReach, joined_path
+from cinder.manifest.manifest import Manifest
+from cinder.manifest.paths import MissingFile, OutOfReach, prefix_of
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.content import Content, unreachable
 from cinder.scene.migrations import Migrations, seed_of
@@ -245,7 +245,7 @@ class ValueCompiler:
             return None
         for warning in asset.warnings if isinstance(asset, ModelData) else ():
             manifest.fault(Code.UNSUPPORTED, keys, f"{path.name}: {warning}")
-        return reference_to(path, content.root)
+        return content.folders.reference_to(path)
 
     def _lost(self, keys: Keys, problem: str, reference: str) -> str:
         self._manifest.fault(Code.LOST, keys, problem, "the save loads without it")
@@ -254,9 +254,10 @@ class ValueCompiler:
         return reference
 
     def _as_written(self, keys: Keys, text: str) -> str:
-        if text.startswith((PROJECT_PREFIX, BUILTIN_PREFIX)):
+        if prefix_of(text):
             return text
-        return reference_to(joined_path(text, self._manifest.folder_of(keys), self._content.root), self._content.root)
+        folders = self._content.folders
+        return folders.reference_to(folders.join(text, self._manifest.folder_of(keys)))
 
     def nodes(self, reference: str) -> dict[str, int]:
         """The nodes of a model that `asset` accepted, by name."""

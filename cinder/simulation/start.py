@@ -29,7 +29,7 @@ class Start:
     def spawn(self, table: SpawnTable, path: Path | None, files: Stamps) -> None:
         """Before the subsystems start."""
         first = None
-        self._continuation.beginning = beginning_of(table, path, self._library.scope.content.root)
+        self._continuation.beginning = beginning_of(table, path, self._library.scope.content.folders)
         if table.run and self._sets_up:
             self._load_save = partial(self._scenes.place, table, path, files, same_ids=True)
             if table.run.slots and (began := table.run.data.get("beginning")):

@@ -9,10 +9,11 @@ import PIL.Image
 import zstandard
 
 from cinder.assets.server import AssetServer
+from cinder.manifest.paths import Folders
 
 
 def load(path):
-    return AssetServer(path.parent).model(path)
+    return AssetServer(Folders(path.parent)).model(path)
 
 
 def png(pixels, size=4):

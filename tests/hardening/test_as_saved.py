@@ -8,6 +8,7 @@ import pytest
 
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader
+from cinder.manifest.paths import Folders
 from cinder.manifest.schema import KINDS
 from cinder.project.compiler import find_project
 from tests.hardening.sampler import FILES, SAMPLER, as_yaml, data_of
@@ -38,7 +39,7 @@ def text_of(kind, form):
 
 def loaded(path, content, kind):
     path.write_bytes(content)
-    manifest = Loader(report := Report()).load(path, kind, path.parent)
+    manifest = Loader(report := Report()).load(path, kind, Folders(path.parent))
     return manifest and manifest.layers[-1].data, "\n".join(map(str, report))
 
 

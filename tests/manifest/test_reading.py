@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader, read_document
+from cinder.manifest.paths import Folders
 from cinder.manifest.writer import write_manifest
 from tests.support import faults, only_fault
 
@@ -60,7 +61,7 @@ def test_yaml_scalars_follow_version_1_2(write):
 def test_extends_merges_tables_replaces_lists_and_crosses_formats(write, tmp_path):
     write("base/b.yaml", "kind: input\ncontexts: {play: {jump: [key.a, key.b], fire: key.f}}")
     path = write("a.toml", 'kind = "input"\nextends = "base/b.yaml"\ncontexts.play.jump = ["key.c"]')
-    manifest = Loader(Report()).load(path, "input", tmp_path)
+    manifest = Loader(Report()).load(path, "input", Folders(tmp_path))
     assert manifest.data["contexts"] == {"play": {"jump": ["key.c"], "fire": "key.f"}}
     assert manifest.locate(("contexts", "play", "fire")).path.name == "b.yaml"
 

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cinder.assets.server import reference_to
 from cinder.core.arrays import Array
 from cinder.ecs import fields
 from cinder.ecs.component import Record, fields_of, given_values
 from cinder.ecs.world import World
-from cinder.manifest.manifest import MissingFile, find_file
+from cinder.manifest.paths import MissingFile
 from cinder.plugins.editor.data import Refusal
 from cinder.plugins.editor.history import Write
 from cinder.scene.content import Content
@@ -44,7 +43,7 @@ def checked(field: fields.Field, value: Any, content: Content) -> Array:
     """A value as the field stores it. A path is relative to the project, and its file must exist."""
     try:
         if isinstance(field, fields.Asset) and value not in field.keywords:
-            value = reference_to(find_file(value, content.root, content.root), content.root)
+            value = content.folders.reference_to(content.folders.find(value))
         stored = field.coerce(value)
         if stored.shape != field.shape:
             raise field.wrong_type(value)

@@ -10,7 +10,7 @@ import numpy as np
 from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.ecs import fields
-from cinder.manifest.manifest import BUILTIN_PREFIX, PROJECT_PREFIX
+from cinder.manifest.paths import PROJECT_PREFIX, prefix_of
 
 _ANGLE_DIGITS = 4
 _LARGEST_WHOLE = 1e9
@@ -86,7 +86,7 @@ def spelt_path(field: fields.Asset, reference: str, written: Any, folder: Path, 
 
 def rerooted(text: str, folder: Path, new_folder: Path) -> str:
     """A path that was written in one folder, for writing in another."""
-    if folder == new_folder or text.startswith((PROJECT_PREFIX, BUILTIN_PREFIX)):
+    if folder == new_folder or prefix_of(text):
         return text
     return Path(os.path.relpath(folder.resolve() / text, new_folder.resolve())).as_posix()
 

@@ -11,10 +11,10 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 from cinder.assets.handles import Entry
 from cinder.assets.image import Image
 from cinder.assets.model import ModelData
-from cinder.assets.server import AssetServer, reference_to
+from cinder.assets.server import AssetServer
 from cinder.assets.subsystem import Assets
 from cinder.manifest.loader import SUFFIXES
-from cinder.manifest.manifest import PROJECT_PREFIX
+from cinder.manifest.paths import PROJECT_PREFIX
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.model_view import ModelView
 from cinder.plugins.overlay.panel import Panel, Tools
@@ -81,7 +81,7 @@ class AssetBrowser(Panel):
             for need in needs:
                 self._users.setdefault(need, []).append(entry)
             if entry not in self._measured or self._measured[entry].successes != successes:
-                name = reference_to(entry.path, server.root).removeprefix(PROJECT_PREFIX)
+                name = server.folders.reference_to(entry.path).removeprefix(PROJECT_PREFIX)
                 self._measured[entry] = Measured(successes, name, bytes_of(_value(entry), [*map(_value, needs)]))
         sought = self._filter.casefold()
         found = [e for e in entries if sought in f"{self._measured[e].name} {_kind(e)} {_state(e)[0]}".casefold()]

@@ -12,7 +12,7 @@ from cinder.gfx.device import Device, gpu_errors
 from cinder.gfx.shaders import ShaderCompiler
 from cinder.gfx.wgsl import ShaderFiles, builtin, shader_fault
 from cinder.manifest.diagnostics import ManifestError, Report
-from cinder.manifest.manifest import BUILTIN_FOLDER
+from cinder.manifest.paths import BUILTIN_FOLDER
 from cinder.plugins.particles import gpu_data as particle_data
 from cinder.render.execute import codegen
 from cinder.render.execute.uniforms import SHARED_BINDINGS

@@ -15,7 +15,8 @@ from cinder.manifest.document import Keys
 from cinder.manifest.expression import Expression, constant, expression_at
 from cinder.manifest.functions import NUMERIC, Kind
 from cinder.manifest.grammar import TextError
-from cinder.manifest.manifest import BUILTIN_FOLDER, Manifest, as_list
+from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.paths import BUILTIN_FOLDER
 from cinder.render.graph.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl, Pipeline, ResourceDecl
 
 MAX_PASSES = 1024

@@ -6,6 +6,7 @@ import pytest
 from cinder import Particles
 from cinder.assets.server import AssetServer
 from cinder.manifest.diagnostics import Code
+from cinder.manifest.paths import Folders
 from cinder.manifest.schema import schema_of
 from cinder.plugins.particles.effect import MAX_STOPS, SHAPES, Emitter, load_effect
 from tests.support import ROOT, diagnostics, only_fault, run
@@ -61,7 +62,7 @@ def test_scene_reports_the_fault_of_its_effect(effect, write):
 def test_extending_effect_may_change_the_shape(effect, write, tmp_path):
     effect('rate = 5\nshape = "disc"\nradius = 1')
     path = write("big.toml", 'kind = "particles"\nextends = "effect.toml"\nemitters.a.shape = "box"')
-    (emitter,) = load_effect(AssetServer(tmp_path), path)
+    (emitter,) = load_effect(AssetServer(Folders(tmp_path)), path)
     assert (emitter.rate, emitter.shape) == (5, "box")
 
 
@@ -80,7 +81,7 @@ def test_schema_and_emitter_agree():
 
 def test_format_1_still_loads():
     assert diagnostics(FIXTURES / "format1.toml") == []
-    stream, puff = load_effect(AssetServer(FIXTURES), FIXTURES / "format1.toml")
+    stream, puff = load_effect(AssetServer(Folders(FIXTURES)), FIXTURES / "format1.toml")
     assert stream.color == ((1, 0, 0, 1), (0, 2, 0, 1), (0, 0, 1, 0.5)) and stream.spin == (45, 45)
     assert (puff.burst, puff.lifetime, puff.texture.size_at(0)) == (12, (1, 1), (2, 2))
 
