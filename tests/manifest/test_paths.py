@@ -37,7 +37,7 @@ def glow(write, tmp_path, monkeypatch):
 
 
 def notes_of(app):
-    return app.world.find("one")[sys.modules["glow"].Lamp].notes
+    return app.world.entity("one")[sys.modules["glow"].Lamp].notes
 
 
 def test_a_prefab_and_its_asset_come_from_a_plugin(glow, start):
