@@ -11,7 +11,6 @@ from cinder.core.clock import SLOWEST_REPLAY
 from cinder.core.errors import CinderError
 
 if TYPE_CHECKING:
-    from cinder.app.app import App
     from cinder.app.game import Game
     from cinder.manifest.document import Document
 
@@ -83,8 +82,6 @@ def run(options: argparse.Namespace) -> int:
     for flag in ("no_render", "no_debug_ui", "record", "replay"):
         if options.edit and getattr(options, flag):
             options.usage_error(f"--edit cannot go with --{flag.replace('_', '-')}")
-    if options.edit and options.debug_ui is None:
-        options.debug_ui = "entities,inspector"
     return play(options, options.scene)
 
 
@@ -112,14 +109,13 @@ def play(
         "tracy": options.tracy,
         "verify": not options.no_verify,
         "read_only_project": read_only_project,
+        "edit": getattr(options, "edit", False),
     }
     given |= {"audio": not options.no_audio, "debug_ui": False if options.no_debug_ui else None}
     if options.debug_ui is not None:
         given["debug_ui"] = options.debug_ui.replace(",", " ").split() or True
     with ExitStack() as outer, App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
         signals = outer.enter_context(stopping_gently(app.quit))  # until the game has stopped and its settings are safe
-        if getattr(options, "edit", False):
-            _start_editing(app)
         outputs.prepare(app, options)
         headless = app.simulation.subsystems.find(Window) is None
         frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
@@ -131,11 +127,3 @@ def play(
         interrupted = bool(signals)
         outputs.write(app, options, summarise=headless)
     return _INTERRUPTED if interrupted and frames is not None else 0
-
-
-def _start_editing(app: "App") -> None:
-    from cinder.plugins.editor.session import Editor
-    from cinder.plugins.overlay.subsystem import DebugUi
-
-    editor = app.get(DebugUi).tools.shared(Editor)
-    editor.edit(editor.control.first_scene)

@@ -1,1 +1,11 @@
 """The scene editor. An edit changes the manifest's data, which is compiled and patched into the world."""
+
+from cinder.plugins.editor.panels import EntitiesPanel, InspectorPanel, ToolbarPanel, ViewportPanel
+from cinder.plugins.editor.subsystem import SceneEditor
+from cinder.project.plugin import Plugin
+
+plugin = Plugin(
+    requires=["overlay"],
+    subsystems=[SceneEditor],
+    panels=[ToolbarPanel, EntitiesPanel, InspectorPanel, ViewportPanel],
+)

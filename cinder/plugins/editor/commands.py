@@ -12,6 +12,7 @@ from cinder.plugins.editor.data import Data
 from cinder.plugins.editor.fly_camera import FlyCamera
 from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.spelling import spelt_triple
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import widgets
 from cinder.plugins.overlay.panel import Tools
 from cinder.scene.lineage import table_at
@@ -31,19 +32,19 @@ def nameless(id: int, kinds: Iterable[type]) -> str:
 
 
 def play_or_stop(tools: Tools) -> None:
-    editor = tools.shared(Editor)
+    editor = tools.get(SceneEditor).editor
     editor.soon(editor.play if editor.is_editing else editor.edit)
     editor.soon(tools.shared(FlyCamera).follow_mode)
 
 
 def step(tools: Tools) -> None:
-    editor = tools.shared(Editor)
+    editor = tools.get(SceneEditor).editor
     editor.soon(editor.step)
     editor.soon(tools.shared(FlyCamera).follow_mode)
 
 
 def frame(tools: Tools) -> None:
-    if (editor := tools.shared(Editor)).is_editing and editor.selected:
+    if (editor := tools.get(SceneEditor).editor).is_editing and editor.selected:
         tools.shared(FlyCamera).frame(editor.selected)
 
 
@@ -52,7 +53,7 @@ def on_selection(editor: Editor, action: Callable[[int], None]) -> None:
 
 
 def selection_menu(tools: Tools) -> None:
-    editor = tools.shared(Editor)
+    editor = tools.get(SceneEditor).editor
     for label, keys, action in (("Duplicate", "Ctrl+D", editor.duplicate), ("Delete", "Del", editor.delete)):
         if imgui.menu_item(label, keys, False, bool(editor.selected))[0]:
             on_selection(editor, action)
@@ -62,7 +63,7 @@ def selection_menu(tools: Tools) -> None:
 
 def entity_menu(tools: Tools, name: str, parent: int) -> bool:
     """Items that add an entity, in front of the camera or at its parent. Returns whether one was chosen."""
-    editor, chosen = tools.shared(Editor), None
+    editor, chosen = tools.get(SceneEditor).editor, None
     for label, entry in _TEMPLATES.items():
         if imgui.menu_item_simple(label):
             chosen = label.lower().replace(" ", "_"), entry

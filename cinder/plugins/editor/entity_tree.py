@@ -11,20 +11,19 @@ from cinder.manifest.diagnostics import printable
 from cinder.plugins.editor import commands, icons
 from cinder.plugins.editor.outline import Outline
 from cinder.plugins.editor.session import Editor
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import Tools
 
 _NODE = imgui.TreeNodeFlags_.open_on_arrow | imgui.TreeNodeFlags_.span_full_width
 _NODE |= imgui.TreeNodeFlags_.no_tree_push_on_open
 _INDENT, _DEEPEST = 12, 12
 
 
-class EntityTree(Panel):
-    name, title, place = "entities", "Entities", "left"
-
+class EntityTree:
     def __init__(self, tools: Tools) -> None:
-        super().__init__(tools)
-        self._editor = tools.shared(Editor)
+        self.tools = tools
+        self._editor = tools.get(SceneEditor).editor
         self._outline = Outline(self._editor.world)
         self._query = self._new_name = ""
         self._shown = 0  # the selection that has been scrolled to

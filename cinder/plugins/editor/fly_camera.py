@@ -11,6 +11,7 @@ from cinder.ecs.directory import INDEX
 from cinder.plugins.editor import projection
 from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.spelling import angles_of
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay.panel import Tools
 from cinder.plugins.overlay.subsystem import DebugUi
 from cinder.render.execute.views import CameraView
@@ -33,7 +34,7 @@ class FlyCamera:
         self.area = WHOLE
         """Left, top, right and bottom, as shares of the frame."""
         self.is_steered = False
-        self._tools, self._editor = tools, tools.shared(Editor)
+        self._tools, self._editor = tools, tools.get(SceneEditor).editor
         self._exposure = 1.0
 
     @property
@@ -91,14 +92,10 @@ class FlyCamera:
             self.angles[0] = self.angles[0].clip(-89.9, 89.9)
             self.position += (self._basis[:, 2] - back) * self.distance * orbiting
         if self.is_steered and down[_RIGHT]:
-            way = np.sum([(0, 0, 0), *(way for key, way in _KEYS.items() if self._is_down(key))], axis=0)
+            overlay = self._tools.get(DebugUi)
+            way = np.sum([(0, 0, 0), *(way for key, way in _KEYS.items() if overlay.is_down(f"key.{key}"))], axis=0)
             self.position += self._basis @ way * self.distance * io.delta_time * (_HURRY if io.key_shift else 1)
         if is_pointed_at and io.mouse_wheel:
             nearer = float(np.clip(self.distance * (1 - _SHARE_A_NOTCH) ** io.mouse_wheel, 0.5, 1e5))
             self.position -= self._basis[:, 2] * ((self.distance - nearer) or io.mouse_wheel * _SHARE_A_NOTCH)
             self.distance = nearer
-
-    def _is_down(self, place: str) -> bool:
-        """By the key's place, whereas ImGui's keys go by their letters."""
-        overlay_context = self._tools.get(DebugUi).overlay_context
-        return overlay_context is not None and f"key.{place}" in overlay_context.bridge._down

@@ -13,6 +13,7 @@ from cinder.ecs.transform import Transform
 from cinder.plugins.editor import live, projection
 from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.spelling import angles_of
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay.panel import Tools
 from cinder.render.execute.views import CameraView
 
@@ -58,7 +59,7 @@ class Gizmo:
         self.field = "position"
         self.is_local = False
         self.is_pointed_at = False
-        self._editor = tools.shared(Editor)
+        self._editor = tools.get(SceneEditor).editor
         self._drag: _Drag | None = None
 
     @property

@@ -15,18 +15,17 @@ from cinder.ecs.transform import Transform
 from cinder.plugins.editor import commands, field_widgets, live
 from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.spelling import is_expression
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import Tools
 
 _LABEL_SHARE, _WIDEST_LABEL = 0.34, 150
 
 
-class Inspector(Panel):
-    name, title, place = "inspector", "Inspector", "right"
-
+class Inspector:
     def __init__(self, tools: Tools) -> None:
-        super().__init__(tools)
-        self._editor = tools.shared(Editor)
+        self.tools = tools
+        self._editor = tools.get(SceneEditor).editor
         self._widgets = field_widgets.FieldWidgets()
         self._query = ""
         self._shown = 0

@@ -6,6 +6,7 @@ from imgui_bundle import ImVec2, imgui
 
 from cinder.plugins.editor.recovery import RecoveryCopy
 from cinder.plugins.editor.session import Editor
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools
 
@@ -17,7 +18,7 @@ _FLAGS |= imgui.WindowFlags_.no_focus_on_appearing
 
 
 def draw_notices(tools: Tools) -> None:
-    editor, (left, _, right, bottom) = tools.shared(Editor), tools.view
+    editor, (left, _, right, bottom) = tools.get(SceneEditor).editor, tools.view
     _ask_before_closing(editor)
     editor.message_age += imgui.get_io().delta_time
     if not editor.is_refusal and editor.message_age > _SECONDS + _SECONDS_A_LETTER * len(editor.message):

@@ -20,9 +20,7 @@ from cinder.core.files import display_path, read_bytes, write_atomic
 from cinder.core.log import Log
 from cinder.manifest.writer import write_manifest
 from cinder.plugins.editor.data import Data
-
-if TYPE_CHECKING:  # every App has a `Recovery`, and few edit
-    from cinder.plugins.editor.scene_file import SceneFile
+from cinder.plugins.editor.scene_file import SceneFile
 
 FORMAT = 1
 _ABOUT = "about.json"
@@ -63,7 +61,7 @@ class Recovery:
             scene = display_path(copy.scene)
             self._log.warning(f"unsaved edits of {scene} are kept in {copy.edited}; the editor (F1) can restore them")
 
-    def keep(self, file: "SceneFile", data: Data) -> bool:
+    def keep(self, file: SceneFile, data: Data) -> bool:
         """Returns whether the edits are now safe."""
         if self._folder is None or self._kept == (file.content, data):
             return self._folder is not None

@@ -30,14 +30,19 @@ from cinder.scene.models import Models
 from cinder.scene.scenes import Scenes
 from cinder.simulation.game_reset import GameReset
 from cinder.simulation.loop import Loop
+from cinder.simulation.user_folder import UserFolder
+from cinder.scene.content import Content
+from cinder.core.log import Log
 
 T = TypeVar("T")
 
-_TAPED = "A run that is being recorded or replayed cannot be changed."
+_RECORDED = "A run that is being recorded or replayed cannot be changed."
 _NO_FILE = "The world did not come from a scene's text file."
 
 
 class Services(Protocol):
+    log: Log
+
     def get(self, kind: type[T]) -> T: ...
 
     def find(self, kind: type[T]) -> T | None: ...
@@ -48,8 +53,9 @@ class Editor:
 
     def __init__(self, services: Services) -> None:
         self.world = services.get(World)
+        self._content = services.get(Content)
         self.history = History()
-        self.recovery = services.get(Recovery)
+        self.recovery = Recovery(services.get(UserFolder).path, self._content.root, services.log)
         self.scene: EditedScene | None = None
         self.is_editing = False
         self.message = ""
@@ -146,7 +152,7 @@ class Editor:
     def edit(self, path: Path | None = None) -> None:
         """Stops the game, and brings back the edited scene or else opens the one that the game is in."""
         if self.control.is_recording_or_replaying:
-            raise Refusal(_TAPED)
+            raise Refusal(_RECORDED)
         self.commit()
         self._follow()
         if path is not None or (self.scene is None and self._scenes.current_scene is None):
@@ -244,14 +250,14 @@ class Editor:
         """Shows a value at once. All of a drag's become one step at the next `commit`."""
         field = field_of(kind, name)
         if self.control.is_recording_or_replaying:
-            raise Refusal(_TAPED)
+            raise Refusal(_RECORDED)
         if isinstance(field, fields.Entity) or is_derived(kind):
             raise Refusal(f"`{field.label}` is read-only.")
         if self._pending and (id, kind, name) != self._pending[0].place:
             self.commit()
         if self.is_editing:
             self._declared(id, kind)
-        now, stored = live.read(self.world, id, kind)[name], live.checked(field, value, self._scenes._content)
+        now, stored = live.read(self.world, id, kind)[name], live.checked(field, value, self._content)
         first, _, touched = self._pending or (Write(id, kind, name, now, now), None, np.zeros(field.shape, bool))
         self._pending = replace(first, after=stored), value, touched | (stored != now)
         live.write(self.world, self._pending[0])
@@ -291,7 +297,7 @@ class Editor:
         name, declared = self._declared(write.entity, write.kind)
         was = declared.get(field.name, field.default)
         if isinstance(field, fields.Asset):
-            new: Any = spelt_path(field, write.after.item(), old, draft.file.path.parent, self._scenes._content.root)
+            new: Any = spelt_path(field, write.after.item(), old, draft.file.path.parent, self._content.root)
         elif isinstance(field, fields.Quat):
             new = (
                 spelt_triple([float(each) for each in given], old)
@@ -339,7 +345,7 @@ class Editor:
 
     def _changing(self, id: int, kind: type[Record] | None = None) -> tuple[Draft, str]:
         if self.control.is_recording_or_replaying:
-            raise Refusal(_TAPED)
+            raise Refusal(_RECORDED)
         self.commit()
         self._opened().check_disk()
         if id and not Entity(self.world, id).alive:

@@ -7,8 +7,9 @@ from imgui_bundle import ImVec2, imgui
 from cinder.plugins.editor import commands, icons
 from cinder.plugins.editor.gizmo import Gizmo
 from cinder.plugins.editor.session import Editor
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import Tools
 from cinder.plugins.overlay.subsystem import DebugUi
 
 _GAP = 12
@@ -19,21 +20,10 @@ _HANDLES = (
 )
 
 
-class Toolbar(Panel):
-    name, title, place = "toolbar", "Toolbar", "bar"
-
+class Toolbar:
     def __init__(self, tools: Tools) -> None:
-        super().__init__(tools)
-        self._editor, self._gizmo = tools.shared(Editor), tools.shared(Gizmo)
-        tools.engine.loop.keeps_open = self._keeps_open
-
-    def _keeps_open(self) -> bool:
-        """Closing a second time, with the question showing, does close."""
-        editor, overlay = self._editor, self.tools.find(DebugUi)
-        editor.is_closing = editor.is_dirty and not editor.is_closing and overlay is not None
-        if editor.is_closing and overlay:
-            overlay.visible = True
-        return editor.is_closing
+        self.tools = tools
+        self._editor, self._gizmo = tools.get(SceneEditor).editor, tools.shared(Gizmo)
 
     def draw(self) -> None:
         editor, gizmo = self._editor, self._gizmo

@@ -13,8 +13,9 @@ from cinder.plugins.editor.fly_camera import WHOLE, FlyCamera
 from cinder.plugins.editor.gizmo import Gizmo
 from cinder.plugins.editor.notices import draw_notices
 from cinder.plugins.editor.session import Editor
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import Tools
 from cinder.render.execute.views import CameraView
 from cinder.render.rendering import Rendering
 
@@ -24,12 +25,10 @@ _STILL = 4  # pixels that a click may slip
 _MARGIN = 1.02
 
 
-class Viewport(Panel):
-    name, title, place = "viewport", "Viewport", "view"
-
+class Viewport:
     def __init__(self, tools: Tools) -> None:
-        super().__init__(tools)
-        self._editor, self._fly, self._gizmo = tools.shared(Editor), tools.shared(FlyCamera), tools.shared(Gizmo)
+        self.tools = tools
+        self._editor, self._fly, self._gizmo = tools.get(SceneEditor).editor, tools.shared(FlyCamera), tools.shared(Gizmo)
         self._is_clicking = False
 
     def draw(self) -> None:

@@ -17,7 +17,7 @@ from cinder.manifest.loader import SUFFIXES
 from cinder.manifest.paths import PROJECT_PREFIX
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.model_view import ModelView
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.texture_view import TextureView
 from cinder.render.rendering import Rendering
 
@@ -32,7 +32,7 @@ class Measured(NamedTuple):
     bytes: int
 
 
-class AssetBrowser(Panel):
+class AssetBrowser(OverlayPanel):
     name, title = "assets", "Assets"
 
     def __init__(self, tools: Tools) -> None:

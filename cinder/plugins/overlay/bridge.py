@@ -33,7 +33,7 @@ class Bridge:
         self._window = window
         self._listening = False
         self._events: list[Event] = []
-        self._down: set[str] = set()
+        self.down: set[str] = set()
         self._covered: list[Rect] = []
         if window:
             platform = imgui.get_platform_io()
@@ -66,7 +66,7 @@ class Bridge:
                 case TextTyped(text):
                     io.add_input_characters_utf8("".join(filter(str.isprintable, text)))
                 case DeviceLost(0):
-                    for control in sorted(self._down):
+                    for control in sorted(self.down):
                         self._change(io, control, 0, gate.labels.get(control, ""))
         self._events, self._listening = [], True
 
@@ -74,12 +74,12 @@ class Bridge:
         if control in _WHEEL:
             io.add_mouse_wheel_event(0, _WHEEL[control] * value)
             return
-        (self._down.add if value else self._down.discard)(control)
+        (self.down.add if value else self.down.discard)(control)
         if control in _BUTTONS:
             io.add_mouse_button_event(_BUTTONS[control], bool(value))
         elif control in _KEYS:
             if (name := control.rpartition("_")[2]) in _MODIFIERS:
-                io.add_key_event(_MODIFIERS[name], bool({f"key.left_{name}", f"key.right_{name}"} & self._down))
+                io.add_key_event(_MODIFIERS[name], bool({f"key.left_{name}", f"key.right_{name}"} & self.down))
             # Shortcuts go by the letter on the key, not by its place.
             io.add_key_event(_KEYS[f"key.{label}" if "a" <= label <= "z" else control], bool(value))
 
@@ -104,7 +104,7 @@ class Bridge:
         io.clear_input_keys()
         io.clear_input_mouse()
         imgui.internal.clear_active_id()
-        self._events, self._down, self._covered = [], set(), []
+        self._events, self.down, self._covered = [], set(), []
         self.wants_keyboard = self._listening = False
         if self._window:
             self._window.lend(pointer=False, text=False, cursor="arrow")

@@ -6,15 +6,16 @@ from imgui_bundle import ImVec2, imgui
 from cinder.core.arrays import Array
 from cinder.ecs.world import World
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.render.rendering import Rendering
+from cinder.simulation.loop import Loop
 
 _FRAMES = 240
 _AXIS = 56
 _SERIES = {"Frame": theme.EMBER, "CPU": theme.BLUE}
 
 
-class FrameTimes(Panel):
+class FrameTimes(OverlayPanel):
     name, title = "frames", "Frame times"
 
     def __init__(self, tools: Tools) -> None:
@@ -25,7 +26,7 @@ class FrameTimes(Panel):
     def draw(self) -> None:
         self._frozen = imgui.checkbox("Freeze", self._frozen)[1]
         if not self._frozen:
-            self._times = 1000 * self.tools.engine.loop.timings(_FRAMES)
+            self._times = 1000 * self.tools.get(Loop).timings(_FRAMES)
         if not len(times := self._times):
             return
         ordered = np.sort(times, axis=0)

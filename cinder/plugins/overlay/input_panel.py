@@ -7,14 +7,14 @@ from imgui_bundle import ImVec2, imgui
 from cinder.input.actions import Actions, as_pair
 from cinder.input.subsystem import Input
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 
 _ALL = "All devices"
 _COLUMNS = {"Action": 150, "Value": 120, "Context": 110, "Bindings": -1}
 _GLOW_SECONDS = 0.4  # so that a tap of one frame can be seen
 
 
-class InputPanel(Panel):
+class InputPanel(OverlayPanel):
     name, title = "input", "Input"
 
     def __init__(self, tools: Tools) -> None:

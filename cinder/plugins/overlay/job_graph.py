@@ -6,13 +6,14 @@ from imgui_bundle import imgui
 
 from cinder.ecs.schedule import JobGraph, SystemPlan
 from cinder.plugins.overlay import nodes, theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
+from cinder.simulation.simulation import Simulation
 
 _LIST, _DETAILS, _HEADINGS = 265, 260, 100
 _MOST_CALLS = 100_000  # nothing reads them while the window is minimised
 
 
-class JobGraphPanel(Panel):
+class JobGraphPanel(OverlayPanel):
     name, title = "jobs", "Jobs"
 
     def __init__(self, tools: Tools) -> None:
@@ -31,7 +32,7 @@ class JobGraphPanel(Panel):
     def draw(self) -> None:
         self._measure()
         self._engines = imgui.checkbox("The engine's systems", self._engines)[1]
-        if self._laid_out != (wanted := (schedule := self.tools.engine.schedule, self._engines)):
+        if self._laid_out != (wanted := (schedule := self.tools.get(Simulation).schedule, self._engines)):
             self._laid_out = wanted
             self._lay_out(schedule)
         times = {name: self._times[name] for name in self._systems if name in self._times}
@@ -55,7 +56,7 @@ class JobGraphPanel(Panel):
 
     def _measure(self) -> None:
         """Systems are timed only while this panel is in view."""
-        subsystems = self.tools.engine.subsystems
+        subsystems = self.tools.get(Simulation).subsystems
         self._frames += 1
         if (calls := subsystems.system_seconds) is None:
             subsystems.system_seconds, self._frames = deque(maxlen=_MOST_CALLS), 0
@@ -108,4 +109,4 @@ class JobGraphPanel(Panel):
         widgets.note((system.function.__doc__ or "").strip().partition("\n")[0] * (not system.is_kernel))
 
     def rest(self) -> None:
-        self.tools.engine.subsystems.system_seconds, self._times = None, {}
+        self.tools.get(Simulation).subsystems.system_seconds, self._times = None, {}

@@ -6,12 +6,12 @@ from imgui_bundle import ImVec2, imgui
 
 from cinder.core.log import Level, Record
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 
 _COLORS = {Level.DEBUG: theme.DIM, Level.INFO: theme.TEXT, Level.WARNING: theme.YELLOW, Level.ERROR: theme.RED}
 
 
-class LogConsole(Panel):
+class LogConsole(OverlayPanel):
     name, title = "log", "Log"
 
     def __init__(self, tools: Tools) -> None:

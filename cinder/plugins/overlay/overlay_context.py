@@ -1,6 +1,5 @@
 """An App's ImGui context, and one frame of it: the menu bar, the docked panels and the banner."""
 
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -16,8 +15,8 @@ from cinder.plugins.overlay.banner import draw_banner
 from cinder.plugins.overlay.bridge import Bridge, Rect
 from cinder.plugins.overlay.gate import Gate
 from cinder.plugins.overlay.painter import Painter
-from cinder.plugins.overlay.panel import Panel, Tools
-from cinder.plugins.overlay.panels import PANELS
+from cinder.plugins.overlay.panel import Tools
+from cinder.plugins.overlay.panel_set import PanelSet
 
 _DOCKS = 0xC1DE
 _SIDES = {
@@ -27,22 +26,16 @@ _SIDES = {
 }
 """Each takes a share of what those before it leave, up to so many points."""
 _SPLITTER = 4  # how far into the scene a dock's edge can be dragged
-_WINDOWS = [kind.name for kind in PANELS if kind.place in _SIDES]
 _SETTLING_FRAMES = 3  # ImGui sizes docks and tables by what the frame before held
 
 
 class OverlayContext:
     def __init__(self, tools: Tools, window: Window | None, names: Sequence[str] | None, layout: str) -> None:
         """`names` are the panels to open, or None for all. `layout` is what `close` returned, or nothing."""
-        for name in names or ():
-            if name not in _WINDOWS:
-                raise SettingError(f"the overlay has no panel `{name}`; {suggest(name, _WINDOWS)}")
-        self.open_names = list(_WINDOWS if names is None else names)
+        self.panels = PanelSet(tools, names, survives_failures=window is not None)
         self._tools, self._window = tools, window
         self._arranged = bool(layout)
-        self._first = [] if layout else self.open_names[::-1]
-        self._seen: set[Panel] = set()
-        self._failed: dict[Panel, str] = {}
+        self._first: list[str] = []  # to be brought to the front, one after another
         self._resting = True
         tools.painter = Painter(tools.get(Gpu).device)
         self._context = imgui.create_context()
@@ -56,7 +49,11 @@ class OverlayContext:
             if layout:
                 imgui.load_ini_settings_from_memory(layout)
             self.bridge = Bridge(window)
-            self.panels = {kind.name: kind(tools) for kind in PANELS}
+
+    def open_only(self, names: Sequence[str] | None) -> None:
+        """None stands for all. Raises `SettingError` for an unknown name."""
+        self.panels.refresh()
+        self.panels.open_names = None if names is None else [*dict.fromkeys(map(self.panels.resolve, names))]
 
     @contextmanager
     def current(self) -> Iterator[None]:
@@ -87,7 +84,8 @@ class OverlayContext:
         return any(fault.halts for fault in self._tools.context.faults)
 
     def _build(self, visible: bool) -> None:
-        tools, before, self._seen = self._tools, self._seen, set()
+        tools, arrived = self._tools, self.panels.refresh() if visible else []
+        self.panels.begin_frame()
         imgui.new_frame()
         try:
             size = imgui.get_io().display_size
@@ -95,14 +93,16 @@ class OverlayContext:
             if visible:
                 self._menu_bar()
                 self._docks()
+                for name in arrived:
+                    self._dock_beside_its_like(name)
+                    tools.show(name)
                 self._windows()
             else:
                 imgui.dock_space(_DOCKS, flags=imgui.DockNodeFlags_.keep_alive_only)
             draw_banner(tools, clickable=visible or self._halted or not tools.game_holds_pointer)
         finally:
             imgui.render()
-            for panel in before - self._seen:
-                panel.rest()
+            self.panels.end_frame()
 
     def _menu_bar(self) -> None:
         if not imgui.begin_main_menu_bar():
@@ -110,16 +110,19 @@ class OverlayContext:
         with widgets.font(self._tools.bold):
             widgets.text("Cinder", theme.EMBER)
         if imgui.begin_menu("Panels"):
-            for name in _WINDOWS:
-                if imgui.menu_item(self.panels[name].title, "", name in self.open_names)[0]:
-                    (self.open_names.remove if name in self.open_names else self._tools.show)(name)
+            for name in self.panels.windows:
+                clicked, is_open = imgui.menu_item(self.panels.label(name), "", self.panels.is_open(name))
+                if clicked and is_open:
+                    self._tools.show(name)
+                elif clicked:
+                    self.panels.set_open(name, False)
             imgui.separator()
             if imgui.menu_item_simple("Reset the layout"):
-                self.open_names, self._first, self._arranged = list(_WINDOWS), _WINDOWS[::-1], False
+                self.panels.open_names, self._arranged = None, False
             imgui.end_menu()
-        for panel in self.panels.values():
-            if panel.place == "bar":
-                self._draw(panel)
+        for name, declared in self.panels.declared.items():
+            if declared.kind.place == "bar":
+                self.panels.draw(name)
         hint = "F1 hides"
         if imgui.get_content_region_avail().x > imgui.calc_text_size(hint).x:
             widgets.number(hint, theme.DIM)
@@ -135,62 +138,54 @@ class OverlayContext:
                 room = docking.dock_builder_get_node(rest).size[place == "bottom"]
                 split = docking.dock_builder_split_node(rest, direction, min(share, most / max(room, 1)))
                 rest = split.id_at_opposite_dir
-                for panel in self.panels.values():
-                    if panel.place == place:
-                        docking.dock_builder_dock_window(panel.title, split.id_at_dir)
+                for name, declared in self.panels.declared.items():
+                    if declared.kind.place == place:
+                        docking.dock_builder_dock_window(self.panels.label(name), split.id_at_dir)
             docking.dock_builder_finish(_DOCKS)
-            self._arranged = True
+            self._arranged, self._first = True, (self.panels.open_names or self.panels.windows)[::-1]
         flags = imgui.DockNodeFlags_.passthru_central_node | imgui.DockNodeFlags_.no_docking_over_central_node
         imgui.dock_space_over_viewport(_DOCKS, None, flags)
         middle = docking.dock_builder_get_central_node(_DOCKS)
         self._tools.view = (middle.pos.x, middle.pos.y, middle.pos.x + middle.size.x, middle.pos.y + middle.size.y)
 
+    def _dock_beside_its_like(self, name: str) -> None:
+        """For a panel that a reload has brought."""
+        declared = self.panels.declared
+        for other in self.panels.windows:
+            label = self.panels.label(other)
+            known = imgui.internal.find_window_by_name(label) or imgui.internal.find_window_settings_by_id(
+                imgui.internal.im_hash_str(label)
+            )
+            if other != name and declared[other].kind.place == declared[name].kind.place and known and known.dock_id:
+                imgui.internal.dock_builder_dock_window(self.panels.label(name), known.dock_id)
+                return
+
     def _windows(self) -> None:
-        wanted, self._tools.wanted = self._tools.wanted, []
-        self.open_names += [name for name in dict.fromkeys(wanted) if name not in self.open_names]
-        for name, panel in self.panels.items():
-            if panel.place == "view":
-                self._draw(panel)
-            elif name in self.open_names:
-                seen, still_open = imgui.begin(panel.title, True, imgui.WindowFlags_.no_focus_on_appearing)
+        panels, wanted, self._tools.wanted = self.panels, self._tools.wanted, []
+        wanted = [panels.resolve(name) for name in wanted]
+        for name in wanted:
+            panels.set_open(name, True)
+        for name, declared in panels.declared.items():
+            if declared.kind.place == "view":
+                panels.draw(name)
+            elif declared.kind.place in _SIDES and panels.is_open(name):
+                seen, still_open = imgui.begin(panels.label(name), True, imgui.WindowFlags_.no_focus_on_appearing)
                 if seen:
-                    self._draw(panel)
+                    panels.draw(name)
                 imgui.end()
-                if not still_open:
-                    self.open_names.remove(name)
+                panels.set_open(name, bool(still_open))
         for name in [*self._first, *wanted]:
-            if name in self.open_names:
+            if name in panels.declared and panels.is_open(name):
                 self._raise(name)
         self._first = []
 
     def _raise(self, name: str) -> None:
-        window = imgui.internal.find_window_by_name(self.panels[name].title)
+        window = imgui.internal.find_window_by_name(self.panels.label(name))
         if window.dock_node and window.dock_node.tab_bar:
             window.dock_node.tab_bar.next_selected_tab_id = window.tab_id
         focused = imgui.get_current_context().nav_window
         if not window.dock_node or (focused and focused.root_window.dock_id == window.dock_id):  # or it stays in front
             imgui.internal.focus_window(window)
-
-    def _draw(self, panel: Panel) -> None:
-        """In a window, a panel that raises shows why, and the game goes on."""
-        self._seen.add(panel)
-        if panel in self._failed:
-            if panel.place in _SIDES:
-                if imgui.button("Try again"):
-                    del self._failed[panel]
-                widgets.note(self._failed.get(panel, ""), theme.RED)
-            return
-        state, io = imgui.internal.ErrorRecoveryState(), imgui.get_io()
-        imgui.internal.error_recovery_store_state(state)
-        try:
-            panel.draw()
-        except Exception:
-            io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
-            imgui.internal.error_recovery_try_to_recover_state(state)
-            if self._window is None:
-                raise
-            self._failed[panel] = traceback.format_exc()
-            self._tools.context.log.once(f"the panel `{panel.name}` failed:\n{self._failed[panel]}", Level.ERROR)
 
     def _covered(self, visible: bool) -> list[Rect]:
         rects = [
@@ -214,11 +209,11 @@ class OverlayContext:
         """For as long as nothing is shown."""
         if not self._resting:
             with self.current():
-                for panel in self._seen:
-                    panel.rest()
+                self.panels.begin_frame()
+                self.panels.end_frame()
                 self.bridge.rest()
             self._tools.painter.rest()
-            self._resting, self._seen = True, set()
+            self._resting = True
 
     def close(self) -> str:
         """Returns the layout."""

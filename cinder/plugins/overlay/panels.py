@@ -1,22 +1,36 @@
-"""The list of panels, in the order of their tabs."""
+"""The overlay's own panels, and which panels an App has."""
 
-from cinder.plugins.editor.entity_tree import EntityTree
-from cinder.plugins.editor.inspector import Inspector
-from cinder.plugins.editor.toolbar import Toolbar
-from cinder.plugins.editor.viewport import Viewport
+from collections.abc import Sequence
+
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.plugins.overlay.asset_browser import AssetBrowser
 from cinder.plugins.overlay.frame_times import FrameTimes
 from cinder.plugins.overlay.input_panel import InputPanel
 from cinder.plugins.overlay.job_graph import JobGraphPanel
 from cinder.plugins.overlay.log_console import LogConsole
-from cinder.plugins.overlay.panel import Panel
 from cinder.plugins.overlay.render_graph import RenderGraph
 from cinder.plugins.overlay.settings_panel import SettingsPanel
 from cinder.plugins.overlay.subsystems_panel import SubsystemsPanel
 from cinder.plugins.overlay.textures_panel import TexturesPanel
+from cinder.project.panel import Panel
+from cinder.simulation.tools import DeclaredPanel
 
 PANELS: tuple[type[Panel], ...] = (
-    *(Toolbar, EntityTree, Inspector, Viewport),
-    *(SettingsPanel, TexturesPanel),
-    *(LogConsole, FrameTimes, RenderGraph, JobGraphPanel, AssetBrowser, SubsystemsPanel, InputPanel),
+    SettingsPanel,
+    TexturesPanel,
+    LogConsole,
+    FrameTimes,
+    RenderGraph,
+    JobGraphPanel,
+    AssetBrowser,
+    SubsystemsPanel,
+    InputPanel,
 )
+_OWN = [DeclaredPanel(kind, ENGINE_SCOPE, None) for kind in PANELS]
+
+
+def all_panels(declared: Sequence[DeclaredPanel]) -> dict[str, DeclaredPanel]:
+    """By name, in the order of their tabs. A built-in one whose name a project's plug-in takes is `cinder:NAME`."""
+    listed = {each.kind.name: each for each in declared if each.scope != ENGINE_SCOPE}
+    builtin = [*(each for each in declared if each.scope == ENGINE_SCOPE), *_OWN]
+    return {f"{ENGINE_SCOPE}:" * (each.kind.name in listed) + each.kind.name: each for each in builtin} | listed

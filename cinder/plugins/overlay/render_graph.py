@@ -6,7 +6,7 @@ from imgui_bundle import ImVec2, imgui
 from cinder.core.files import display_path
 from cinder.manifest.settings import Settings
 from cinder.plugins.overlay import nodes, theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.settings_panel import change_setting
 from cinder.plugins.overlay.textures_panel import Previewed
 from cinder.plugins.overlay.trial import retune
@@ -20,7 +20,7 @@ _COLORS = {"geometry": theme.EMBER, "fullscreen": theme.BLUE, "compute": theme.V
 _LIST, _DETAILS = 235, 260
 
 
-class RenderGraph(Panel):
+class RenderGraph(OverlayPanel):
     name, title = "render", "Render graph"
 
     def __init__(self, tools: Tools) -> None:
@@ -114,7 +114,7 @@ class RenderGraph(Panel):
                 imgui.same_line(76)
                 if imgui.text_link(widgets.label(name, f"{heading} {name}")):
                     self.tools.shared(Previewed).name = name.removeprefix(PREVIOUS)
-                    self.tools.show("textures")
+                    self.tools.show("cinder:textures")
         widgets.fact("Draws", str(renderer.draws[declared.name] or ""))
         widgets.fact("When", declared.when.text if declared.when.names else "")
         widgets.fact("Shader", display_path(declared.shader) if declared.shader else "")

@@ -8,7 +8,7 @@ from cinder.core.errors import SettingError
 from cinder.manifest.functions import Kind, kind_of
 from cinder.manifest.settings import PREFIX, Settings
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.trial import plan_fault
 from cinder.render.rendering import Rendering
 
@@ -28,7 +28,7 @@ def shapes_the_plan(tools: Tools, name: str) -> bool:
     return PREFIX + name in tools.get(Rendering).pipeline.variables
 
 
-class SettingsPanel(Panel):
+class SettingsPanel(OverlayPanel):
     name, title, place = "settings", "Settings", "right"
 
     def __init__(self, tools: Tools) -> None:

@@ -3,36 +3,32 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from cinder.core.subsystems import Service, SubsystemContext
+from cinder.core.subsystems import SubsystemContext
 from cinder.platform.events import Event
 from cinder.platform.window import Window
-from cinder.plugins.editor.recovery import Recovery
 from cinder.plugins.overlay.gate import Gate
 from cinder.plugins.overlay.panel import Tools
 from cinder.render.rendering import Rendering
-from cinder.scene.content import Content
-from cinder.simulation.simulation import Simulation
-from cinder.simulation.user_folder import UserFolder
+from cinder.simulation.tools import Tool, ToolBox
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Texture
     from cinder.plugins.overlay.overlay_context import OverlayContext
 
 
-class DebugUi(Service):
+class DebugUi(Tool):
     id = "debug_ui"
     dependencies = ("render",)
     start_rank = 1
 
     def attach_to(self, context: SubsystemContext) -> None:
-        shown: bool | Collection[str] = context.config.get("shown", False)
-        self.tools = Tools(context.get(Simulation))
-        self._recovery = Recovery(context.get(UserFolder).path, context.get(Content).root, context.log)
-        self.tools.engine.subsystems.provide(self._recovery)
+        self.tools = Tools(context)
         self.overlay_context: OverlayContext | None = None
-        self._names = None if isinstance(shown, bool) else [shown] if isinstance(shown, str) else list(shown)
-        self._gate = Gate(shown is not False)
+        self._names: list[str] | None = None
         self._layout = ""
+        self._gate = Gate(visible=False)
+        self._gate.filter(context.get(ToolBox).earlier_events(), None, False)
+        self.visible = False  # even if F1 is among them
 
     @property
     def visible(self) -> bool:
@@ -45,10 +41,18 @@ class DebugUi(Service):
     def init(self, context: SubsystemContext) -> None:
         self.tools.context = context
         self._window, self._rendering = context.find(Window), context.get(Rendering)
-        context.get(Recovery).announce()
-        if self.visible:
-            self._open()
         self._rendering.cover = self._cover
+
+    def open(self, value: bool | str | Collection[str]) -> None:
+        """Shows it, with all panels or with those that are named."""
+        if self.tools.find(DebugUi):
+            self.visible = True
+            names = None if isinstance(value, bool) else [value] if isinstance(value, str) else list(value)
+            self._opened().open_only(names)
+
+    def is_down(self, control: str) -> bool:
+        """Whether the overlay has a key held. It goes by the key's place, whereas ImGui's keys go by their letters."""
+        return self.overlay_context is not None and control in self.overlay_context.bridge.down
 
     def filter_events(self, events: list[Event]) -> list[Event]:
         """The events that are left for the game."""
@@ -60,19 +64,24 @@ class DebugUi(Service):
             events, self.overlay_context.bridge if self.overlay_context else None, self.tools.game_holds_pointer
         )
 
+    def project_reloaded(self) -> None:
+        if self.overlay_context:
+            self.overlay_context.panels.retry()
+
     @property
     def _drawing(self) -> bool:
         return self.visible or bool(self.tools.context.faults)
 
-    def _open(self) -> "OverlayContext":
-        from cinder.plugins.overlay.overlay_context import OverlayContext
+    def _opened(self) -> "OverlayContext":
+        if self.overlay_context is None:
+            from cinder.plugins.overlay.overlay_context import OverlayContext
 
-        self.overlay_context = OverlayContext(self.tools, self._window, self._names, self._layout)
+            self.overlay_context = OverlayContext(self.tools, self._window, self._names, self._layout)
         return self.overlay_context
 
     def _cover(self, picture: "Texture", dt: float) -> "Texture":
         if self._drawing:
-            return (self.overlay_context or self._open()).draw(picture, dt, self._gate)
+            return self._opened().draw(picture, dt, self._gate)
         if self.overlay_context:
             self.overlay_context.rest()
         return picture
@@ -80,4 +89,5 @@ class DebugUi(Service):
     def shutdown(self) -> None:
         self._rendering.cover = self._rendering.covered = None
         if overlay_context := self.overlay_context:
-            self.overlay_context, self._names, self._layout = None, overlay_context.open_names, overlay_context.close()
+            self.overlay_context, self._names = None, overlay_context.panels.open_names
+            self._layout = overlay_context.close()

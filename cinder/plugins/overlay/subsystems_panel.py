@@ -4,7 +4,8 @@ import psutil
 from imgui_bundle import imgui
 
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel
+from cinder.plugins.overlay.panel import OverlayPanel
+from cinder.simulation.simulation import Simulation
 
 _COLUMNS = {
     "Subsystem": 110,
@@ -17,11 +18,11 @@ _COLUMNS = {
 }
 
 
-class SubsystemsPanel(Panel):
+class SubsystemsPanel(OverlayPanel):
     name, title = "subsystems", "Subsystems"
 
     def draw(self) -> None:
-        registry = self.tools.engine.subsystems
+        registry = self.tools.get(Simulation).subsystems
         costs, known = registry.start_costs, registry.registered
         seconds, resident = sum(seconds for seconds, _ in costs.values()), psutil.Process().memory_info().rss
         widgets.text(f"Started in {seconds:.2f} s  ·  the process now holds {widgets.size(resident)}", theme.DIM)
@@ -53,7 +54,7 @@ class SubsystemsPanel(Panel):
                     self._restart_button(name)
 
     def _restart_button(self, name: str) -> None:
-        engine = self.tools.engine
+        engine = self.tools.get(Simulation)
         refusal = engine.subsystems.refusal(name)
         imgui.begin_disabled(refusal is not None)
         if imgui.small_button(f"Restart##restart {widgets.label(name)}"):

@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 from cinder.gfx.device import Buffer, Texture
 from cinder.gfx.specs import BufferSpec
 from cinder.plugins.overlay import theme, widgets
-from cinder.plugins.overlay.panel import Panel, Tools
+from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.texture_view import TextureView
 from cinder.plugins.overlay.trial import retune
 from cinder.render.graph.pipeline import FRAME
@@ -22,7 +22,7 @@ class Previewed:
         self.name = FRAME
 
 
-class TexturesPanel(Panel):
+class TexturesPanel(OverlayPanel):
     name, title, place = "textures", "Textures", "right"
 
     def __init__(self, tools: Tools) -> None:
