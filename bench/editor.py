@@ -11,7 +11,7 @@ from pathlib import Path
 from rows import Row, report, timed
 
 import cinder
-from cinder.plugins.editor.session import Editor
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay.subsystem import DebugUi
 from cinder.render.rendering import Rendering
 
@@ -25,11 +25,11 @@ def costs(entities: int) -> dict[str, float]:
         options = {"width": 800, "height": 450, "pipeline": "cinder:fast", "debug_ui": ["entities", "inspector"]}
         with cinder.App(path, headless=True, audio=False, **options) as app:
             overlay, rendering, numbers = app.get(DebugUi), app.get(Rendering), count(2)
-            editor = overlay.tools.shared(Editor)
+            editor = app.get(SceneEditor).editor
             editor.edit()
             editor.selected = app.world.entity(f"field[{entities - 1}]").id
             app.run(3)
-            outline = overlay.overlay_context.panels["entities"]._outline
+            outline = overlay.overlay_context.panels.made["entities"].drawer._outline
             work = {
                 "frame": lambda: rendering.cover(rendering.renderer.picture, 0.016),
                 "search": lambda: outline.rows(f"field[{next(numbers)}"),

@@ -44,7 +44,7 @@ def measure() -> list[Row]:
                 app.run_frame()
             return 1000 * statistics.median(spent[-frames:])
 
-        overlay.filter, rendering.cover = timing(overlay.filter), timing(rendering.cover)
+        overlay.filter_events, rendering.cover = timing(overlay.filter_events), timing(rendering.cover)
         hidden = overlay_ms(HIDDEN_FRAMES)
         frame = app.stats()["cpu_ms"]["median"]
         assert "imgui_bundle" not in sys.modules
@@ -52,7 +52,7 @@ def measure() -> list[Row]:
         overlay.visible = True
         app.run_frame()
         shown = {}
-        for name in list(overlay.overlay_context.open_names):
+        for name in overlay.overlay_context.panels.windows:
             overlay.tools.show(name)
             shown[name] = overlay_ms(SHOWN_FRAMES)
         print("Shown, by the panel in front: " + ", ".join(f"{name} {ms:.1f} ms" for name, ms in shown.items()))

@@ -35,7 +35,8 @@ _EXPORTS = {
     "plugins.physics.subsystem": "Physics",
     "plugins.ui.events": "UiEvent",
     "plugins.ui.subsystem": "Ui UiError",
-    "project.plugin": "ManifestKind Plugin",
+    "project.panel": "Panel PanelTools",
+    "project.plugin": "ManifestKind PackNeeds Plugin",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
     "scene.model_components": "Model Morph",
@@ -107,7 +108,10 @@ if TYPE_CHECKING:
     from cinder.plugins.ui.events import UiEvent as UiEvent
     from cinder.plugins.ui.subsystem import Ui as Ui
     from cinder.plugins.ui.subsystem import UiError as UiError
+    from cinder.project.panel import Panel as Panel
+    from cinder.project.panel import PanelTools as PanelTools
     from cinder.project.plugin import ManifestKind as ManifestKind
+    from cinder.project.plugin import PackNeeds as PackNeeds
     from cinder.project.plugin import Plugin as Plugin
     from cinder.render.components import Camera as Camera
     from cinder.render.components import DirectionalLight as DirectionalLight

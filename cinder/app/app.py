@@ -49,6 +49,7 @@ from cinder.simulation.preferences import Preferences
 from cinder.simulation.run_inputs import RunInputs
 from cinder.simulation.saves import Saves, saves_beside
 from cinder.simulation.simulation import Simulation
+from cinder.simulation.tools import switched_off
 from cinder.simulation.user_folder import SCENES, UserFolder, unnamed_folder_of, user_folder_of
 
 if TYPE_CHECKING:
@@ -57,7 +58,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 HEADLESS_SIZE = (960, 540)
-_OVERLAY = "debug_ui"
 
 
 class App:
@@ -82,6 +82,7 @@ class App:
         render: bool = True,
         audio: bool = True,
         debug_ui: bool | Collection[str] | None = None,
+        edit: bool = False,
         project: PathLike | None = None,
         pipeline: PathLike | None = None,
         overrides: Mapping[str, Any] | None = None,
@@ -108,8 +109,7 @@ class App:
         self._reloader: Reloader | None = None
         self._disabled = {"window"} if headless else set()
         self._disabled |= set() if render else {"window", "gpu"}
-        self._disabled |= {_OVERLAY} if debug_ui is False else set()
-        self._debug_ui = debug_ui or False
+        self._tools = {"debug_ui": debug_ui, "edit": edit or None}
         self._only = subsystems
         self._clock = clock
         self._preferences: Preferences | None = None
@@ -144,6 +144,7 @@ class App:
         graph.add("StartSubsystems", self._start_subsystems, after=["FindSaves"])
         graph.add("WatchFiles", self._watch_files, after=["StartSubsystems"])
         graph.add("RunStartup", lambda: self.simulation.run_startup(self._clock), after=["StartSubsystems"])
+        graph.add("OpenTools", self._open_tools, after=["WatchFiles", "RunStartup"])
         try:
             graph.run(self._subsystems.profiler)
         except BaseException:
@@ -199,7 +200,8 @@ class App:
 
     def _make_world(self, width: int | None, height: int | None, title: str | None, game: Game | None) -> None:
         workspace, project = self._workspace, self._workspace.project
-        for id in [*(self._only or ()), *[_OVERLAY] * ("gpu" not in self._disabled and _OVERLAY not in self._disabled)]:
+        self._disabled |= switched_off(self._tools, project.plugins.builtin)
+        for id in self._only or ():
             project.plugins.owner_of_subsystem(id)
         needs = {name: kind.dependencies for name, kind in project.subsystems.items()}
         starting = start_order(needs, disabled=self._disabled, only=self._only)
@@ -227,8 +229,7 @@ class App:
             self.game = game or game_class()
         for service in (self, screen, self._user_folder):
             self._subsystems.provide(service)
-        config = self._run_inputs.configured(project.config)
-        self._subsystems.config = {**config, _OVERLAY: {**config.get(_OVERLAY, {}), "shown": self._debug_ui}}
+        self._subsystems.config = self._run_inputs.configured(project.config)
         simulation.spawn(
             self._table,
             path=self._scene if isinstance(self._scene, Path) else None,
@@ -247,6 +248,9 @@ class App:
         if (assets := self._subsystems.find(Assets)) and assets.watching:
             project = ProjectReload(self.simulation, self.display, origin=self._origin, preferences=self._preferences)
             self._reloader = Reloader(self.simulation, project, assets)
+
+    def _open_tools(self) -> None:
+        self.simulation.tools.begin(self._tools, disabled=self._disabled, user_folder=self._folder)
 
     def __enter__(self) -> Self:
         return self

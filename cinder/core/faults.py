@@ -1,6 +1,6 @@
 """What is wrong with the game's files right now, for showing on screen until it is mended."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 
@@ -17,6 +17,7 @@ class Faults:
     def __init__(self) -> None:
         self.revision = 0
         """Rises with every change."""
+        self.on_report: Callable[[], None] = lambda: None
         self._current: dict[str, Fault] = {}
 
     def report(self, source: str, text: str, *, halts: bool = False) -> bool:
@@ -26,6 +27,7 @@ class Faults:
             return False
         self._current[source] = fault
         self.revision += 1
+        self.on_report()
         return True
 
     def clear(self, source: str) -> None:

@@ -1,6 +1,6 @@
 """The built-in plug-ins. This is the only list of them."""
 
-from cinder.project.plugin import Builtin
+from cinder.project.plugin import Builtin, ToolTriggers
 
 BUILTIN = (
     # Animation comes before physics, whose step takes root motion and the colliders on joints.
@@ -17,5 +17,16 @@ BUILTIN = (
         module="cinder.plugins.particles", classes=["ParticleEmitter"], subsystems=["particles"], kinds=["particles"]
     ),
     Builtin(module="cinder.plugins.ui", subsystems=["ui"], kinds=["ui"], keys=["ui"]),
-    Builtin(module="cinder.plugins.overlay", subsystems=["debug_ui"]),
+    Builtin(
+        module="cinder.plugins.overlay",
+        subsystems=["debug_ui"],
+        tool=ToolTriggers(argument="debug_ui", controls=["key.f1"], shows_faults=True),
+    ),
+    Builtin(
+        module="cinder.plugins.editor",
+        requires=["overlay"],
+        subsystems=["scene_editor"],
+        panels=["toolbar", "entities", "inspector", "viewport"],
+        tool=ToolTriggers(argument="edit", user_files=["recovery/*/about.json"]),
+    ),
 )

@@ -9,9 +9,10 @@ from cinder.core.subsystems import Subsystem
 from cinder.ecs.component import Registry
 from cinder.ecs.fields import Field
 from cinder.input.bindings import InputMap
-from cinder.manifest.document import Keys
+from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import ProjectCode
+from cinder.project.panel import Panel
 from cinder.scene.content import EntityEntry, Reader
 
 
@@ -51,6 +52,24 @@ class ProjectSource:
         return path
 
 
+@dataclass(frozen=True, kw_only=True)
+class PackNeeds:
+    """What a plug-in's `pack` returns. Patterns are globs, with forward slashes."""
+
+    files: Sequence[str] = ()
+    """Patterns of its own files that nothing names, relative to its module."""
+    suffixes: Sequence[str] = ()
+    """Endings of the content that it reads, as in ".wav". Such a file goes in if the game names it."""
+    modules: Sequence[str] = ()
+    """Libraries that it needs, although it may not import them with a statement."""
+    unused_modules: Sequence[str] = ()
+    """Libraries that it imports only for what this game does not use. They stay out unless others need them."""
+    library_files: Sequence[str] = ()
+    """Patterns of libraries' files that no import leads to, relative to `site-packages`."""
+    stripped_files: Sequence[str] = ()
+    """Patterns of libraries' binaries whose debugging symbols are left out."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plugin:
     """Everything that one feature adds. Paths are relative to the module that declares it."""
@@ -71,6 +90,23 @@ class Plugin:
     check_entity: Callable[[EntityEntry], None] | None = None
     kernels: Sequence[str] = ()
     """Modules that are slow to import. A game in a window imports them before its first frame."""
+    panels: Sequence[type[Panel]] = ()
+    """For the debug overlay."""
+    pack: Callable[[Mapping[str, Mapping[str, Any]]], PackNeeds] | None = None
+    """Is given the project's `subsystems` table, and says what `cinder pack` cannot see from its files."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolTriggers:
+    """What wakes a built-in plug-in that serves a game's author. Only a game that draws has any use for one."""
+
+    argument: str
+    """Of `App`. False switches its subsystems off, and a true value is handed to their `open`."""
+    controls: Sequence[str] = ()
+    """A press of any of them."""
+    shows_faults: bool = False
+    user_files: Sequence[str] = ()
+    """Patterns of files in the user's folder, which are looked for at the start."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +120,15 @@ class Builtin:
     kinds: Sequence[str] = ()
     keys: Sequence[str] = ()
     """Of the project."""
+    panels: Sequence[str] = ()
+    """Showing the overlay wakes it."""
+    tool: ToolTriggers | None = None
+    requires: Sequence[str] = ()
+    """As its `Plugin` does. With one of them off the list, it is off the list too."""
+
+    @property
+    def required_names(self) -> list[str]:
+        return [f"{ENGINE_SCOPE}:{name}" for name in self.requires]
 
     @property
     def words(self) -> list[str]:

@@ -11,6 +11,7 @@ from cinder.ecs.fields import Asset
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
+from cinder.project.panel import Panel, fault_in_panel
 from cinder.project.plugin import ManifestKind, Plugin
 
 _ITEMS: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -24,6 +25,7 @@ _ITEMS: dict[str, tuple[Callable[[Any], bool], str]] = {
         "a subclass of cinder.Subsystem with an `id`",
     ),
     "kinds": (lambda item: isinstance(item, ManifestKind), "a cinder.ManifestKind"),
+    "panels": (lambda item: isclass(item) and issubclass(item, Panel), "a subclass of cinder.Panel"),
     "kernels": (lambda item: isinstance(item, str), "the name of a module"),
 }
 """For each list of a `Plugin`, the test of an item and what it should be."""
@@ -41,9 +43,14 @@ def fault_in(plugin: Plugin) -> str:
     for name in ("schedule", "pipeline"):
         if not isinstance(getattr(plugin, name), str | None):
             return f"`{name}` must be the name of a file, not {getattr(plugin, name)!r}"
-    for name in ("compile", "check_entity"):
+    for name in ("compile", "pack", "check_entity"):
         if not (getattr(plugin, name) is None or callable(getattr(plugin, name))):
             return f"`{name}` must be a function, not {getattr(plugin, name)!r}"
+    for number, panel in enumerate(plugin.panels):
+        if fault := fault_in_panel(panel):
+            return f"the panel `{panel.__name__}` {fault}"
+        if any(other.name == panel.name for other in plugin.panels[:number]):
+            return f"two panels have the name `{panel.name}`"
     readers = plugin.readers
     if not (isinstance(readers, Mapping) and all(isinstance(key, Asset) and callable(readers[key]) for key in readers)):
         return "`readers` must map asset fields to functions"
@@ -62,5 +69,6 @@ def check_clashes(manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]]
 
 def _declared(plugin: Plugin) -> Iterator[tuple[str, str]]:
     yield from (("class", kind.__name__) for kind in plugin.components)
+    yield from (("panel", kind.name) for kind in plugin.panels)
     yield from (("subsystem", kind.id) for kind in plugin.subsystems)
     yield from (("kind of manifest", kind.name) for kind in plugin.kinds)

@@ -27,6 +27,7 @@ from cinder.simulation.restarts import Restarts
 from cinder.simulation.run_inputs import RunInputs
 from cinder.simulation.start import Start
 from cinder.simulation.states import States
+from cinder.simulation.tools import ToolBox
 
 
 class Simulation:
@@ -51,6 +52,8 @@ class Simulation:
         self.is_busy = True
         """Whether it is starting, or in a frame."""
         self.plugins = PluginsInUse(workspace, subsystems)
+        self.tools = ToolBox(workspace, subsystems, self.plugins)
+        subsystems.provide(self.tools)
         self.world = World(project.registry, interpolate=run_inputs.interpolate)
         self.world.finite.report, self.world.warn, self.world.on_use = log.error, log.warning, self.plugins.use_class
         self.states = States(self.world, subsystems, variables, project.states, project.schedule)

@@ -6,6 +6,7 @@ from cinder.platform.window import Window
 from cinder.simulation.context import SimulationContext
 from cinder.simulation.loop import Loop
 from cinder.simulation.run_inputs import RunInputs
+from cinder.simulation.tools import ToolBox
 
 
 def poll_events(ctx: SimulationContext) -> None:
@@ -15,6 +16,7 @@ def poll_events(ctx: SimulationContext) -> None:
         ctx.quit()
     controls = ctx.subsystems.find(Input)
     events += controls.take_injected() if controls else []
+    ctx.get(ToolBox).notice(events)
     for subsystem in ctx.subsystems.overriding("filter_events"):
         events = subsystem.filter_events(events)
     if controls and (live := ctx.get(Loop).for_game(events)) is not None:

@@ -1,7 +1,7 @@
 """Tools for a game's author, such as the debug overlay. A built-in one stays dormant until something calls for it."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ class Tool(Service):
     """The subsystem of a plug-in that an argument of `App` opens."""
 
     def open(self, value: Any) -> None:
-        """Gets the argument, if that is true, once the game has started. It is called even if the tool is not running."""
+        """Gets the argument, if that is true, once the game has started. It is called even if it is not running."""
 
 
 class DeclaredPanel(NamedTuple):
@@ -41,11 +41,10 @@ class ToolBox:
         self._inputs: dict[tuple[str, int], Event] = {}
         self._thread = threading.get_ident()
 
-    def begin(self, arguments: Mapping[str, Any], *, may_run: set[str], user_folder: Path | None) -> None:
-        """Once the game has started. `arguments` are those of `App` that open a tool, and `may_run` has
-        the ids of the subsystems that are not switched off."""
+    def begin(self, arguments: Mapping[str, Any], *, disabled: Collection[str], user_folder: Path | None) -> None:
+        """Once the game has started. `arguments` are those of `App` that open a tool."""
         builtin = self._workspace.project.plugins.builtin
-        off = {name for name, entry in builtin.items() if may_run.isdisjoint(entry.subsystems)}
+        off = {name for name, entry in builtin.items() if any(id in disabled for id in entry.subsystems)}
         for name, entry in builtin.items() if Rendering.id in self._subsystems.running else ():
             if entry.tool and off.isdisjoint([name, *entry.required_names]):
                 self._dormant[name] = entry.tool
@@ -53,8 +52,9 @@ class ToolBox:
         self._show_faults()
         if user_folder:
             self._wake(lambda tool: any(any(user_folder.glob(pattern)) for pattern in tool.user_files))
+        self._dormant = {name: tool for name, tool in self._dormant.items() if tool.controls or tool.shows_faults}
         for argument, value in arguments.items():
-            for id in tool_for(argument, builtin).subsystems if value else ():
+            for id in _tool_for(argument, builtin).subsystems if value else ():
                 if isinstance(tool := self._plugins.subsystem(id), Tool):
                     tool.open(value)
 
@@ -76,17 +76,11 @@ class ToolBox:
 
     def panels(self) -> list[DeclaredPanel]:
         """In the plug-ins' order, but for those whose subsystem is not running. It wakes each plug-in that has any."""
-        project = self._workspace.project
-        for loaded in project.plugins.load_where(lambda entry: self._has_panels_to_show(entry, project.disabled)):
+        plugins = self._workspace.project.plugins
+        for loaded in plugins.load_where(lambda entry: bool(entry.panels)):
             self._plugins.use(loaded)
-        declared = [
-            DeclaredPanel(kind, each.scope, each.plugin) for each in project.plugins for kind in each.plugin.panels
-        ]
+        declared = [DeclaredPanel(kind, each.scope, each.plugin) for each in plugins for kind in each.plugin.panels]
         return [each for each in declared if not each.kind.subsystem or self._runs(each.kind.subsystem)]
-
-    @staticmethod
-    def _has_panels_to_show(entry: Builtin, disabled: set[str]) -> bool:
-        return bool(entry.panels) and not (entry.subsystems and disabled >= {*entry.subsystems})
 
     def _runs(self, id: str) -> bool:
         return self._plugins.subsystem(id) is not None and id in self._subsystems.running
@@ -114,7 +108,7 @@ class ToolBox:
                 self._inputs[_LAYOUT, 0] = event
 
 
-def tool_for(argument: str, builtin: Mapping[str, Builtin]) -> Builtin:
+def _tool_for(argument: str, builtin: Mapping[str, Builtin]) -> Builtin:
     """The one that an argument of `App` opens. Raises `SubsystemError` if it is off the list."""
     for entry in builtin.values():
         if entry.tool and entry.tool.argument == argument:
@@ -124,6 +118,8 @@ def tool_for(argument: str, builtin: Mapping[str, Builtin]) -> Builtin:
 
 
 def switched_off(arguments: Mapping[str, Any], builtin: Mapping[str, Builtin]) -> set[str]:
-    """The subsystems of each tool whose argument is False."""
+    """The subsystems of each tool whose argument is False. Raises `SubsystemError` if a missing one is asked for."""
+    for argument in filter(arguments.get, arguments):
+        _tool_for(argument, builtin)
     tools = [entry for entry in builtin.values() if entry.tool and arguments.get(entry.tool.argument) is False]
     return {id for entry in tools for id in entry.subsystems}

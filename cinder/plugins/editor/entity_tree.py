@@ -10,7 +10,6 @@ from cinder.ecs.kernels import FIRST_CHILD
 from cinder.manifest.diagnostics import printable
 from cinder.plugins.editor import commands, icons
 from cinder.plugins.editor.outline import Outline
-from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools

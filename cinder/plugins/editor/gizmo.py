@@ -11,7 +11,6 @@ from cinder.core.arrays import Array
 from cinder.ecs.directory import INDEX
 from cinder.ecs.transform import Transform
 from cinder.plugins.editor import live, projection
-from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.spelling import angles_of
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay.panel import Tools

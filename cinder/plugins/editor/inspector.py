@@ -13,7 +13,6 @@ from cinder.ecs.component import Component, Record, Resource, fields_of, is_deri
 from cinder.ecs.entity import Entity
 from cinder.ecs.transform import Transform
 from cinder.plugins.editor import commands, field_widgets, live
-from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.spelling import is_expression
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets

@@ -10,6 +10,7 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.hold import Hold
+from cinder.core.log import Log
 from cinder.core.outputs import same_file
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record, field_of, fields_of, is_derived
@@ -24,6 +25,7 @@ from cinder.plugins.editor.history import History, Step, Write
 from cinder.plugins.editor.recovery import Recovery, RecoveryCopy
 from cinder.plugins.editor.scene_file import SceneFile
 from cinder.plugins.editor.spelling import is_expression, spelt, spelt_path, spelt_triple
+from cinder.scene.content import Content
 from cinder.scene.lineage import table_at
 from cinder.scene.model_components import ModelNode
 from cinder.scene.models import Models
@@ -31,8 +33,6 @@ from cinder.scene.scenes import Scenes
 from cinder.simulation.game_reset import GameReset
 from cinder.simulation.loop import Loop
 from cinder.simulation.user_folder import UserFolder
-from cinder.scene.content import Content
-from cinder.core.log import Log
 
 T = TypeVar("T")
 

@@ -6,11 +6,9 @@ from imgui_bundle import ImVec2, imgui
 
 from cinder.plugins.editor import commands, icons
 from cinder.plugins.editor.gizmo import Gizmo
-from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools
-from cinder.plugins.overlay.subsystem import DebugUi
 
 _GAP = 12
 _HANDLES = (

@@ -12,7 +12,6 @@ from cinder.plugins.editor import commands, icons, projection
 from cinder.plugins.editor.fly_camera import WHOLE, FlyCamera
 from cinder.plugins.editor.gizmo import Gizmo
 from cinder.plugins.editor.notices import draw_notices
-from cinder.plugins.editor.session import Editor
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme
 from cinder.plugins.overlay.panel import Tools
@@ -28,7 +27,11 @@ _MARGIN = 1.02
 class Viewport:
     def __init__(self, tools: Tools) -> None:
         self.tools = tools
-        self._editor, self._fly, self._gizmo = tools.get(SceneEditor).editor, tools.shared(FlyCamera), tools.shared(Gizmo)
+        self._editor, self._fly, self._gizmo = (
+            tools.get(SceneEditor).editor,
+            tools.shared(FlyCamera),
+            tools.shared(Gizmo),
+        )
         self._is_clicking = False
 
     def draw(self) -> None:

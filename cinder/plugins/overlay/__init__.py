@@ -1,6 +1,19 @@
 """The debug overlay."""
 
-from cinder.plugins.overlay.subsystem import DebugUi
-from cinder.project.plugin import Plugin
+from collections.abc import Mapping
+from typing import Any
 
-plugin = Plugin(subsystems=[DebugUi])
+from cinder.plugins.overlay.subsystem import DebugUi
+from cinder.project.plugin import PackNeeds, Plugin
+
+
+def _pack(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:
+    if config.get(DebugUi.id, {}).get("enabled", True):
+        return PackNeeds(
+            modules=["imgui_bundle"],
+            library_files=["imgui_bundle/assets/*", "imgui_bundle/libglfw*", "imgui_bundle/glfw*.dll"],
+        )
+    return PackNeeds(unused_modules=["imgui_bundle"])
+
+
+plugin = Plugin(subsystems=[DebugUi], pack=_pack)

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.errors import SettingError, suggest
-from cinder.core.log import Level
 from cinder.gfx.device import Texture
 from cinder.gfx.subsystem import Gpu
 from cinder.platform.window import Window

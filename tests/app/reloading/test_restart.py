@@ -1,10 +1,10 @@
-from cinder.app.opening import open_project
 import threading
 
 import pytest
 
 import cinder
 from cinder import Transform
+from cinder.app.opening import open_project
 from cinder.core.errors import GameError, SubsystemError
 from cinder.gfx.subsystem import Gpu
 from tests.plugins.audio.signals import sine, wav

@@ -9,7 +9,7 @@ from cinder import Transform, WorldTransform
 from cinder.core import math3d
 from cinder.platform.events import CloseRequested
 from cinder.plugins.editor import projection
-from cinder.plugins.editor.session import Editor
+from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.render.rendering import Rendering
 from tests.plugins.editor.editing import YARD, changed_lines, described, write_game
 
@@ -36,7 +36,7 @@ def work(write, start, drive):
         write("pipeline.toml", PIPELINE), write("fill.wgsl", "fn fragment(uv: vec2f) -> vec4f { return vec4f(0.1); }")
         app = start(path, width=760, height=480, audio=False, debug_ui=["entities", "inspector"], **options)
         ui = drive(app)
-        editor = ui.overlay.tools.shared(Editor)
+        editor = app.get(SceneEditor).editor
         if editing:
             ui.press("f5")
 

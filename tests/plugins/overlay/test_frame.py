@@ -152,7 +152,7 @@ def test_overlay_survives_a_restart_of_the_renderer(game, drive):
     where = ui.rect("Clear")
     app.restart("render")
     ui.frames(2)
-    assert ui.rect("Clear") == where and app.get(DebugUi).overlay_context.open_names == ["log"]
+    assert ui.rect("Clear") == where and app.get(DebugUi).overlay_context.panels.open_names == ["log"]
 
 
 def test_fault_is_shown_while_the_overlay_is_hidden_until_mended(game, drive):

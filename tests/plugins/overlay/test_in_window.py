@@ -29,9 +29,9 @@ SCRIPT = """
         xdotool("keydown", "w", "keyup", "w", "key", "ctrl+a", "ctrl+x", until=lambda: window.clipboard == "w")
         assert "key.w" not in app.input._controls.values
         window.clipboard = "é"
-        xdotool("key", "ctrl+v", until=lambda: ui.overlay.overlay_context.panels["log"]._filter == "é")
+        xdotool("key", "ctrl+v", until=lambda: ui.overlay.overlay_context.panels.made["log"]._filter == "é")
 
-        ui.overlay.overlay_context.panels["log"]._draw_lines = lambda: 1 / 0
+        ui.overlay.overlay_context.panels.made["log"]._draw_lines = lambda: 1 / 0
         app.run(2)
         assert "ZeroDivisionError" in ui.texts("Log")[-1]
 
