@@ -71,7 +71,7 @@ class ToolBox:
                 self._remember(event)
 
     def earlier_events(self) -> list[Event]:
-        """For a tool that has just woken: the keyboard's layout, the pointer's place and the presses that still last."""
+        """For a tool that has just woken: the keyboard's layout, the pointer's place and the presses that last."""
         return list(self._inputs.values())
 
     def panels(self) -> list[DeclaredPanel]:

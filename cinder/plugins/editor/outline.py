@@ -67,7 +67,7 @@ class Outline:
         ids = np.where(directory.archetype[:end] != NOWHERE, directory.ids[:end], 0)
         fresh = np.flatnonzero((ids != grown(self._ids, end)[:end]) & (ids != 0))
         self._ids, self._stems = ids, grown(self._stems, end)[:end]
-        stems, which = distinct(self._column("_stem")[fresh])
+        stems, which = distinct(self._padded(self._world.names.stems)[fresh])
         codes = [self._codes.setdefault(stem or "", len(self._codes)) for stem in stems]
         self._stems[fresh] = np.array(codes, np.int64)[which]
         if len(self._ranks) != len(self._codes):
@@ -75,11 +75,11 @@ class Outline:
             order = sorted(range(1, len(self._codes)), key=self._lowered.__getitem__)
             self._ranks, self._matches = np.argsort([*order, 0]), {}
 
-    def _column(self, name: str) -> Array:
-        return grown(getattr(self._world.names, name), len(self._ids))[: len(self._ids)]
+    def _padded(self, column: Array) -> Array:
+        return grown(column, len(self._ids))[: len(self._ids)]
 
     def _sorted(self, indices: Array) -> Array:
-        keys = self._ranks[self._stems[indices]] << 32 | self._column("_number")[indices]
+        keys = self._ranks[self._stems[indices]] << 32 | self._padded(self._world.names.numbers)[indices]
         return indices[np.argsort(keys, kind="stable")]
 
     def _as_rows(self, indices: Array, depth: int) -> Array:
@@ -115,7 +115,7 @@ class Outline:
         """Each word is in the name, or is a component, or is `#INDEX`."""
         world, words, found = self._world, query.lower().split(), self._ids != 0
         self._matches = dict(islice(reversed(self._matches.items()), 16))
-        owners = self._column("_owner") & INDEX
+        owners = self._padded(self._world.names.owners) & INDEX
         for word in words:
             named = np.ones(len(found), bool)
             for number, piece in enumerate(word.split("/")):
@@ -134,6 +134,6 @@ class Outline:
             self._matches[piece] = np.array([piece in stem for stem in self._lowered])
         named: Array = self._matches[piece][self._stems]
         if match := _NUMBERED.fullmatch(piece):
-            numbers = self._column("_number")
+            numbers = self._padded(self._world.names.numbers)
             named |= self._named(match[1]) & (numbers == int(match[2]) + 1 if match[2] else numbers > 0)
         return named

@@ -94,13 +94,17 @@ class PanelSet:
     def _draw(self, name: str) -> None:
         state, io = imgui.internal.ErrorRecoveryState(), imgui.get_io()
         imgui.internal.error_recovery_store_state(state)
+        layout = imgui.internal.get_current_window_read().dc
+        is_in_menu_bar = layout.menu_bar_appending
         try:
             if name not in self.made:
                 self.made[name] = self.declared[name].kind(self._tools)
             self.made[name].draw()
         finally:  # closes whatever the panel has left open, which would stop ImGui at the end of the frame
             io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
+            layout.menu_bar_appending &= not is_in_menu_bar  # the overlay's own menu bar stays open
             imgui.internal.error_recovery_try_to_recover_state(state)
+            layout.menu_bar_appending = is_in_menu_bar
 
     def _rest(self, name: str) -> None:
         if name in self.made:
