@@ -14,28 +14,31 @@ from cinder.project.plugin import ManifestKind, Plugin
 from cinder.project.plugins import Engine
 from cinder.project.state_rules import CurrentState
 from cinder.render import components as drawn
+from cinder.render.entity_checks import check_entity
+from cinder.render.materials import read_look
 from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
 from cinder.scene import model_components
 from cinder.scene.components import AddedScene
-from cinder.scene.content import Content
 from cinder.scene.models import Models
+from cinder.scene.scenes import SaveFailed
 from cinder.simulation.randomness import RandomState
 from cinder.simulation.timers import GameTimer
 
 _OF_MODULES = [kind for module in (model_components, drawn) for kind in declared_in(module) if kind.__name__[0] != "_"]
 
 _CORE = Plugin(
-    components=[Transform, WorldTransform, *_OF_MODULES, AddedScene, RandomState, CurrentState, GameTimer],
+    components=[Transform, WorldTransform, *_OF_MODULES, AddedScene, RandomState, CurrentState, GameTimer, SaveFailed],
     subsystems=[Gpu, Workers, Shaders, Window, Input, Assets, Models, Rendering, Gameplay],
-    kinds=[ManifestKind("material", schema="cinder:material.json", read=Content.look)],
+    kinds=[ManifestKind("material", schema="cinder:material.json", read=read_look)],
     compile=compile_game,
     readers={
         model_components.Model.source: lambda content, path: content.assets.model(path),
         drawn.Material.texture: lambda content, path: content.assets.texture(path),
-        drawn.Material.source: Content.look,
+        drawn.Material.source: read_look,
         drawn.Environment.map: lambda content, path: content.assets.texture(path, PANORAMA),
     },
+    check_entity=check_entity,
     kernels=["cinder.assets.radiance"],
 )
 

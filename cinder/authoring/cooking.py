@@ -89,6 +89,6 @@ def _compile(path: Path, loader: Loader, workspace: Workspace) -> None:
         if kind == "scene":
             workspace.compile_scene(path)
         elif kind == "material":
-            workspace.content.look(path)
+            workspace.content.read_manifest("material", path)
     except ManifestError as error:
         workspace.loader.report.add(*error.diagnostics)

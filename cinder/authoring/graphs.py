@@ -8,7 +8,6 @@ from typing import Any
 from cinder.core.log import Log
 from cinder.core.subsystems import start_order
 from cinder.ecs.world import World
-from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.ui.library import chosen_ui
 from cinder.project.workspace import Workspace
 from cinder.render.extract.lights import Lights
@@ -40,7 +39,7 @@ def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) 
     world.transforms.update_shown()
     lighting = Lights(world, workspace.content, Log()).current()
     variables = workspace.variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
-    variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query(ParticleEmitter.__name__))
+    variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query("cinder:ParticleEmitter"))
     variables["scene.ui"] = "ui" not in workspace.project.disabled and chosen_ui(workspace.content) is not None
     plan = make_plan(workspace.project.pipeline, choose(workspace.project.pipeline, variables))
     steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)

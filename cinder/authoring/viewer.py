@@ -38,6 +38,7 @@ class Viewer(Game):
         }
         entities["sky"]["Environment"] |= {"show_map": False, "background": "#59606b"}
         entities["model"] |= {"Animator": {"clip": clip}} if clip else {}
+        entities = {name: {f"cinder:{key}": table[key] for key in table} for name, table in entities.items()}
         self.scene = Document(path, {"kind": "scene", "entities": entities})
         self._angles = np.array([-15.0, 25.0, 0.0])
         self._centre, self._radius, self._distance = np.zeros(3), 1.0, 1.0

@@ -11,7 +11,7 @@ from cinder.authoring.graphs import frame_graph
 from cinder.core.errors import CinderError, suggest
 from cinder.core.log import Log
 from cinder.ecs import fields
-from cinder.ecs.component import Record, Resource, fields_of, given_values, is_derived
+from cinder.ecs.component import Record, Registry, Resource, fields_of, given_values, is_derived
 from cinder.ecs.entity import Entity
 from cinder.ecs.schedule import SystemPlan, conflict
 from cinder.ecs.world import World
@@ -178,9 +178,9 @@ class Explainer:
             if not system.when(self._workspace.variables) or system.subsystem in self._workspace.project.disabled:
                 yield "  it does not run at the start, because of that"
             for need in system.needs:
-                yield f"  waits for {need}: {_why(manifest, systems[need], system)}"
+                yield f"  waits for {need}: {_why(manifest, self._workspace.project.registry, systems[need], system)}"
             for later in (each for each in systems.values() if name in each.needs):
-                yield f"  holds up {later.name}: {_why(manifest, system, later)}"
+                yield f"  holds up {later.name}: {_why(manifest, self._workspace.project.registry, system, later)}"
 
     def _keys(self, manifest: Manifest, keys: Keys, names: Iterable[str]) -> Iterator[str]:
         table = table_at(manifest.data, keys)
@@ -242,9 +242,9 @@ def _among(name: str, order: Sequence[str]) -> str:
     return ", ".join([f"as number {place + 1} of {len(order)}", *sides])
 
 
-def _why(manifest: Manifest, first: SystemPlan, second: SystemPlan) -> str:
+def _why(manifest: Manifest, registry: Registry, first: SystemPlan, second: SystemPlan) -> str:
     for name, side, other in [(second.name, "after", first.name), (first.name, "before", second.name)]:
         if other in as_list(manifest.data["systems"][name].get(side, [])):
             return f"`{side}` at {manifest.locate(('systems', name, side), at_key=True)}"
-    shared = conflict(first, second)
+    shared = conflict(first, second, registry)
     return f"both use {', '.join(shared)}, and one writes it" if shared else "through the order of other systems"

@@ -1,14 +1,15 @@
 """Components, resources and events: classes of fields. An instance is a window on wherever the values live."""
 
+import re
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeGuard
 
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, suggest
 from cinder.ecs.fields import Field
+from cinder.manifest.document import ENGINE_SCOPE
 
 
 class Source(Protocol):
@@ -93,7 +94,24 @@ class Component(Record):
     """Data on an entity. Declare fields from `cinder.fields`; with none it is a tag."""
 
     _derived: ClassVar[bool] = False
-    """True where the engine works the component out, so that it is neither written in a scene nor saved."""
+    _sealed: ClassVar[bool] = False
+    _needs: ClassVar[tuple[type["Component"], ...]] = ()
+
+    def __init_subclass__(
+        cls, *, derived: bool | None = None, sealed: bool = False, needs: Sequence[type["Component"]] = ()
+    ) -> None:
+        """A `derived` component is worked out by code, so it is neither written in a scene nor saved. One that is also
+        `sealed` cannot be given to `spawn` or `add`. In a scene, an entity that lacks one of `needs` is given it."""
+        super().__init_subclass__()
+        if not isinstance(needs, list | tuple) or not all(_can_be_needed(kind) for kind in needs):
+            raise EcsError(f"`needs` of `{cls.__name__}` must be a list of components that are not derived")
+        cls._derived = cls._derived if derived is None else derived
+        cls._sealed = cls._sealed or sealed
+        cls._needs = tuple(dict.fromkeys([*cls._needs, *(each for kind in needs for each in (kind, *kind._needs))]))
+
+
+def _can_be_needed(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Component) and not kind._derived
 
 
 class Resource(Record):
@@ -127,73 +145,211 @@ def is_derived(kind: type[Record]) -> bool:
     return bool(getattr(kind, "_derived", False))
 
 
-class MoreRecords(Protocol):
-    """Classes that can be named before they have been imported."""
+def needs_of(kind: type[Record]) -> tuple[type[Component], ...]:
+    """The components that a scene gives to an entity with this one."""
+    return kind._needs if issubclass(kind, Component) else ()
+
+
+def bare_name(name: str) -> str:
+    """`Camera` for `cinder:Camera`."""
+    return name.rpartition(":")[2]
+
+
+class PluginRecords(Protocol):
+    """The classes that the engine and the plug-ins declare. Some can be named before they have been imported."""
 
     def record_names(self) -> list[str]: ...
 
     def records_beside(self, name: str) -> list[type[Record]]:
-        """Imports the class of this name, if there is one, and gives it with those that come with it."""
+        """Imports the built-in class of this name, if there is one, and gives it with those that come with it."""
+
+    def scope_of_class(self, kind: type) -> str:
+        """That of whoever declares it, or "" if none does."""
+
+    def scope_of_module(self, module: str) -> str:
+        """That of the plug-in whose Python it is, or "" if it is none's."""
+
+    def scopes_seen_from(self, scope: str) -> Sequence[str]:
+        """Those in which a name is looked for first, in order."""
 
 
 class Registry:
-    """The components, resources and events that manifests and queries can name."""
+    """The components, resources and events that manifests and queries can name.
 
-    def __init__(self, kinds: Iterable[type[Record]] = (), *, more: MoreRecords | None = None) -> None:
-        self.more: MoreRecords | None = kinds.more if more is None and isinstance(kinds, Registry) else more
-        self._kinds: dict[str, type[Record]] = {}
+    A bare name is the project's class, or else a plug-in's, or else the engine's. `SCOPE:NAME` picks one of them.
+    """
+
+    def __init__(self, kinds: Iterable[type[Record]] = (), *, more: PluginRecords | None = None) -> None:
+        self.more: PluginRecords | None = kinds.more if more is None and isinstance(kinds, Registry) else more
+        self.revision = 0
+        """Counts the times that a name has changed its meaning."""
+        self.contested: set[str] = set()
+        """The names that more than one class may have."""
+        self._scopes: dict[Any, str] = {}
+        self._respelt: dict[tuple[str, str, int], str] = {}
+        self._named: dict[str, dict[str, type[Record]]] = {}  # by name and scope; the one that wins is first
+        self._builtin_names = frozenset(self.more.record_names() if self.more else ())
         for kind in kinds:
-            self.add(kind)
+            self._put(kind, kinds.scope_of(kind) if isinstance(kinds, Registry) else self.scope_of(kind))
 
-    def add(self, kind: type[Record]) -> None:
-        known = self._kinds.setdefault(kind.__name__, kind)
-        if known is not kind:
-            raise EcsError(f"two classes are called `{kind.__name__}`, in `{known.__module__}` and `{kind.__module__}`")
+    def add(self, kind: type[Record], scope: str | None = None) -> None:
+        """Raises `EcsError` if its scope has another class of that name."""
+        if kind not in self._scopes:
+            self._put(kind, self.scope_of(kind) if scope is None else scope)
 
-    def replace(self, kind: type[Record]) -> None:
-        self._kinds[kind.__name__] = kind
+    def _put(self, kind: type[Record], scope: str) -> None:
+        name, rivals = kind.__name__, self._named.get(kind.__name__, {})
+        if (known := rivals.get(scope, kind)) is not kind:
+            raise EcsError(f"two classes are called `{name}`, in `{known.__module__}` and `{kind.__module__}`")
+        self._scopes[kind] = scope
+        self._named[name] = dict(sorted((rivals | {scope: kind}).items(), key=lambda item: precedence(item[0])))
+        if len(self._named[name]) > 1 or (scope != ENGINE_SCOPE and name in self._builtin_names):
+            self.contested.add(name)
+            self.revision += 1
 
-    def with_imported(self, names: Iterable[str]) -> "Registry":
-        """A copy that also has each of these names which exactly one class of an imported module goes by."""
-        wanted = {name for name in names if name[:1].isupper() and self.get(name) is None}
-        found = [kind for kind in _descendants(Record) if kind.__name__ in wanted] if wanted else []
-        own = [kind for kind in found if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind]
-        counts = Counter(kind.__name__ for kind in own)
-        return Registry([*self, *(kind for kind in own if counts[kind.__name__] == 1)], more=self.more)
+    def remove(self, kind: type[Record]) -> None:
+        rivals = self._named[kind.__name__]
+        del rivals[self._scopes.pop(kind)]
+        if not rivals:
+            del self._named[kind.__name__]
+        self.revision += 1
 
-    def get(self, name: str) -> type[Record] | None:
-        if name not in self._kinds and self.more:
-            for kind in self.more.records_beside(name):
-                self._kinds.setdefault(kind.__name__, kind)
-        return self._kinds.get(name)
+    def replace(self, old: type[Record], new: type[Record]) -> None:
+        """The new class has the same name, and takes the old one's place."""
+        self._named[old.__name__][self._scopes[old]] = new
+        self._scopes = {new if kind is old else kind: scope for kind, scope in self._scopes.items()}
+
+    def with_imported(self, names: Iterable[str], shadowing: Mapping[str, object] | None = None) -> "Registry":
+        """A copy that also has a program's own classes of these names.
+
+        One in `shadowing`, a namespace, is taken though the engine has that name. Otherwise the name must be unknown,
+        and exactly one class of an imported module must go by it.
+        """
+        wider, names = Registry(self), {name for name in names if name[:1].isupper()}
+        for name in sorted(names):
+            kind = (shadowing or {}).get(name)
+            if _is_declared_class(kind) and kind.__name__ == name and "" not in self._named.get(name, ()):
+                wider.add(kind)
+        for name in sorted(names):
+            if wider.get(name) is None and (kind := imported_class(name, self)):
+                wider.add(kind)
+        return wider
+
+    # From names to classes
+
+    def get(self, name: str, seen_from: str = "") -> type[Record] | None:
+        """`seen_from` is the scope in which the name is written."""
+        if seen_from and self.more and name in self.contested:
+            for scope in self.more.scopes_seen_from(seen_from):
+                if kind := self.get(f"{scope}:{name}"):
+                    return kind
+        if (kind := self.held(name)) is None and self.more and name.rpartition(":")[0] in ("", ENGINE_SCOPE):
+            for each in self.more.records_beside(bare_name(name)):
+                self.add(each)
+            return self.held(name)
+        return kind
 
     def held(self, name: str) -> type[Record] | None:
         """As `get`, but it imports nothing."""
-        return self._kinds.get(name)
+        if rivals := self._named.get(name):
+            return next(iter(rivals.values()))
+        scope, _, name = name.rpartition(":")
+        return self._named.get(name, {}).get(scope) if scope else None
+
+    def rival_of(self, kind: type[Record]) -> type[Record] | None:
+        """The class that has its name in its scope."""
+        return self._named.get(kind.__name__, {}).get(self.scope_of(kind))
+
+    # From classes to names
+
+    def scope_of(self, kind: type) -> str:
+        """`cinder`, a plug-in's name, or "" for the game's own."""
+        if kind in self._scopes:
+            return self._scopes[kind]
+        return self.more.scope_of_class(kind) if self.more else ""
+
+    def name_of(self, kind: type) -> str:
+        """What files and messages call it: the bare name, or `SCOPE:NAME` if another class has that."""
+        name = kind.__name__
+        if (rivals := self._named.get(name)) is None or next(iter(rivals.values())) is kind:
+            return name
+        is_shadowed = precedence(next(iter(rivals))) < precedence(self.scope_of(kind))
+        return self.full_name(kind) if is_shadowed else name
+
+    def spelling(self, name: str, seen_from: str = "") -> str:
+        """`name_of` for the class that a name means. An unknown name stays as it is."""
+        return self.name_of(kind) if (kind := self.get(name, seen_from)) else name
+
+    def respelt(self, text: str, module: str) -> str:
+        """A query that the Python of this module has written, in the project's names."""
+        if (text, module, self.revision) not in self._respelt:
+            scope = self.more.scope_of_module(module) if self.more else ""
+
+            def spelt(word: re.Match[str]) -> str:
+                return self.spelling(word[0], scope) if word[0] in self.contested else word[0]
+
+            result = re.sub(r"[\w.:]+", spelt, text)
+            self._respelt[text, module, self.revision] = result
+        return self._respelt[text, module, self.revision]
+
+    def sort_key(self, kind: type) -> tuple[str, str]:
+        """Orders classes alike on every run."""
+        return kind.__name__, self.scope_of(kind)
+
+    def full_name(self, kind: type) -> str:
+        """A name that means it whatever else arrives."""
+        return f"{scope}:{kind.__name__}" if (scope := self.scope_of(kind)) else kind.__name__
 
     def names(self, base: type[Record]) -> list[str]:
         """Those that have not been imported count as components."""
+        held = [self.name_of(kind) for kind in self if issubclass(kind, base)]
         more = self.more.record_names() if self.more and issubclass(Component, base) else []
-        held = [name for name, kind in self._kinds.items() if issubclass(kind, base)]
-        return held + [name for name in more if name not in self._kinds]
+        dormant = [name for name in more if ENGINE_SCOPE not in self._named.get(name, ())]
+        return held + [f"{ENGINE_SCOPE}:{name}" if name in self._named else name for name in dormant]
+
+    def shadowed_by(self, kind: type) -> list[str]:
+        """The full names of the other classes that its bare name could have meant."""
+        name = kind.__name__
+        scopes = [*self._named.get(name, ()), *([ENGINE_SCOPE] if name in self._builtin_names else [])]
+        below = [scope for scope in scopes if precedence(scope) > precedence(self.scope_of(kind))]
+        return [f"{scope}:{name}" for scope in dict.fromkeys(below)]
 
     def hint(self, name: str, base: type[Record]) -> str:
         """What to say about a name that is not a `base`."""
         if kind := self.get(name):
             actual = next(each for each in (Component, Resource, Event) if issubclass(kind, each))
-            return f"`{name}` is of class {actual.__name__}, not {base.__name__}"
-        hint = suggest(name, self.names(base))
+            others = "".join(f"; it shadows `{other}`" for other in self.shadowed_by(kind))
+            return f"`{name}` is of class {actual.__name__}, not {base.__name__}{others}"
+        if ":" in name and (kind := self.get(bare_name(name))):
+            return f"did you mean `{self.full_name(kind)}`?"
+        hint = suggest(bare_name(name), self.names(base))
         return hint if hint.endswith("?") else "a game's classes are found in the modules under the project's `code`"
 
     def __iter__(self) -> Iterator[type[Record]]:
-        return iter(tuple(self._kinds.values()))
+        return iter(tuple(self._scopes))
+
+
+def precedence(scope: str) -> int:
+    """The lower one wins a name: the project, then a plug-in, then the engine."""
+    return 2 if scope == ENGINE_SCOPE else 1 if scope else 0
+
+
+def imported_class(name: str, registry: Registry) -> type[Record] | None:
+    """The one class of this name that an imported module has and no plug-in declares."""
+    found = [kind for kind in _descendants(Record) if kind.__name__ == name and not registry.scope_of(kind)]
+    own = [kind for kind in found if getattr(sys.modules.get(kind.__module__), name, None) is kind]
+    return own[0] if len(own) == 1 else None
 
 
 def _descendants(kind: type[Record]) -> set[type[Record]]:
     return {each for child in kind.__subclasses__() for each in (child, *_descendants(child))}
 
 
+def _is_declared_class(value: object) -> TypeGuard[type[Record]]:
+    bases = (Component, Resource, Event)
+    return isinstance(value, type) and issubclass(value, bases) and value not in bases
+
+
 def declared_in(module: ModuleType) -> list[type[Record]]:
     """The component, resource and event classes that a module defines or imports."""
-    bases = (Component, Resource, Event)
-    return [v for v in vars(module).values() if isinstance(v, type) and issubclass(v, bases) and v not in bases]
+    return [value for value in vars(module).values() if _is_declared_class(value)]

@@ -21,7 +21,7 @@ class Waiting(NamedTuple):
     """An event as a save holds it."""
 
     name: str
-    """Of its class."""
+    """The full name of its class."""
     event: Any
     age: int
     """In ticks."""
@@ -88,6 +88,7 @@ class Events:
         self.given: set[_Channel] | None = None
         """What this archetype's call has read. None in a system with no query."""
         self._world = world
+        self._name_of = world.registry.full_name
         self._channels: dict[type, _Channel] = {}
         self._unclaimed: dict[str, _Channel] = {}  # from a save, by class name
         self._begun = self._finished = 0  # ticks
@@ -132,8 +133,8 @@ class Events:
         return channel, system[0]
 
     def _open(self, kind: type) -> _Channel:
-        saved = self._unclaimed.pop(kind.__name__, None)
-        waiting = saved.waiting(kind.__name__, range(saved.first, saved.end), self._begun) if saved else []
+        saved = self._unclaimed.pop(name := self._name_of(kind), None)
+        waiting = saved.waiting(name, range(saved.first, saved.end), self._begun) if saved else []
         made = [each._replace(event=_made(each.event, kind)) for each in waiting]
         self._channels[kind] = _Channel([each for each in made if each.event is not None], self._begun)
         return self._channels[kind]
@@ -178,7 +179,7 @@ class Events:
     # For saves
 
     def waiting(self) -> list[Waiting]:
-        named = [*((kind.__name__, each) for kind, each in self._channels.items()), *self._unclaimed.items()]
+        named = [*((self._name_of(kind), each) for kind, each in self._channels.items()), *self._unclaimed.items()]
         return [
             each
             for name, channel in sorted(named, key=lambda pair: pair[0])
@@ -200,7 +201,7 @@ class Events:
         carried = [
             each
             for kind, position in self._carried or ()
-            for each in self._channels[kind].waiting(kind.__name__, [position], self._begun)
+            for each in self._channels[kind].waiting(self._name_of(kind), [position], self._begun)
         ]
         by_name: dict[str, list[Waiting]] = {}
         for each in [*waiting, *carried]:

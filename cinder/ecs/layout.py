@@ -59,7 +59,7 @@ def layout_of(world: World) -> Layout:
 
 def _dangling(world: World) -> list[Dangling]:
     directory, found = world.directory, []
-    for kind in sorted(world.registry, key=lambda kind: kind.__name__):
+    for kind in sorted(world.registry, key=world.registry.sort_key):
         for name in [name for name, field in kind._fields.items() if isinstance(field, fields.Entity)]:
             if kind in world.resource_stores:
                 holders, targets = np.zeros(1, np.int64), world.resource_stores[kind].columns[name][:1]

@@ -8,7 +8,7 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.ecs import fields
 from cinder.ecs.archetype import Store
-from cinder.ecs.component import Record
+from cinder.ecs.component import Component, Record
 
 if TYPE_CHECKING:
     from cinder.ecs.world import World
@@ -51,9 +51,23 @@ def replace_class(world: "World", old: type[Record], new: type[Record]) -> list[
     if old in world._watched:
         world._watched.add(new)
     world._matches.clear()
-    world.queries = {key: query for key, query in world.queries.items() if old.__name__ not in key[1]}
-    world.registry.replace(new)
+    forget_queries(world, old)
+    world.registry.replace(old, new)
     return refit(world, {new: old._fields})
+
+
+def retire_class(world: "World", kind: type[Record]) -> None:
+    """For a class that is gone, and whose name now means another: the world could no longer say which it holds."""
+    if issubclass(kind, Component):
+        world.remove(world.ids_with((kind,)), kind)
+    world.resource_stores.pop(kind, None)
+    world.registry.remove(kind)
+    forget_queries(world, kind)
+
+
+def forget_queries(world: "World", kind: type[Record]) -> None:
+    """Those in which the name of this class stands, since it has changed its meaning."""
+    world.queries = {key: query for key, query in world.queries.items() if kind.__name__ not in key[1]}
 
 
 def _refit(store: Store, old: dict[str, fields.Field], world: "World") -> list[str]:
@@ -70,7 +84,7 @@ def _refit(store: Store, old: dict[str, fields.Field], world: "World") -> list[s
                 kind = type(field).__name__
                 warnings.append(f"`{field.label}` had values that do not fit its new {kind}; they are now its default")
     if count and (gone := before.keys() - store.columns.keys()) and store.columns.keys() - before.keys():
-        listed = ", ".join(f"`{store.kind.__name__}.{name}`" for name in sorted(gone))
+        listed = ", ".join(f"`{world.registry.name_of(store.kind)}.{name}`" for name in sorted(gone))
         warnings.append(f"the values of {listed} are dropped; a field with a new name starts from its default")
     store._shadows = {}
     if store.kind in world._watched:

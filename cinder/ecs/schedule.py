@@ -79,9 +79,10 @@ def compile_schedule(
     variables: Mapping[str, Kind],
     subsystems: Collection[str],
     functions: Mapping[str, Any] | None = None,
+    with_functions: Registry | None = None,
     dormant: Collection[str] = (),
 ) -> JobGraph:
-    """`functions` has, by system, those that are given in place of a `run`.
+    """`functions` has, by system, those that are given in place of a `run`. Their classes are in `with_functions`.
 
     The systems of `dormant` plug-ins get their places, and are resolved when they first run. They have no queries.
     """
@@ -105,7 +106,8 @@ def compile_schedule(
             manifest.fault(Code.CONFLICT, ("systems", name, "while_held"), message, at_key=True)
         if "subsystem" in table and table["subsystem"] not in subsystems:
             manifest.unknown(("systems", name, "subsystem"), "subsystem", table["subsystem"], subsystems)
-        compile = partial(_compile_system, manifest, name, registry, code, variables, functions or {})
+        known = with_functions if with_functions and name in (functions or ()) else registry
+        compile = partial(_compile_system, manifest, name, known, code, variables, functions or {})
         if manifest.introducer(("systems", name)).plugin in dormant:
             systems[name] = _placeholder(manifest, name, variables, compile)
         elif system := compile():
@@ -116,7 +118,7 @@ def compile_schedule(
     stages = []
     for stage in stage_names:
         own = {name: needs for name, needs in declared.items() if stage_of[name] == stage}
-        stages.append(StagePlan(stage, runs[stage], _waves(_order_stage(manifest, own, systems))))
+        stages.append(StagePlan(stage, runs[stage], _waves(_order_stage(manifest, own, systems, registry))))
     return JobGraph(tuple(stages))
 
 
@@ -137,8 +139,8 @@ def _check_ticks_are_adjacent(manifest: Manifest, runs: Mapping[str, str]) -> No
     ticks = [index for index, name in enumerate(repeating) if runs[name] == "tick"]
     between = [name for name in repeating[ticks[0] : ticks[-1]] if runs[name] != "tick"] if ticks else []
     if between:
-        own = [name for name in repeating if not manifest.is_builtin(("stages", name))]
-        culprit = next((name for name in own if name in between or runs[name] == "tick"), between[0])
+        suspects = [*between, *(repeating[index] for index in ticks)]
+        culprit = max(suspects, key=lambda name: manifest.layers.index(manifest.origin(("stages", name))))
         message = f"the stages that run every tick must be adjacent, but `{between[0]}` runs every frame among them"
         hint = 'give the stage `runs = "tick"` and place it with `after = "fixed_update"`, or move it out of the tick'
         manifest.fault(Code.CONFLICT, ("stages", culprit), message, hint, at_key=True)
@@ -155,9 +157,9 @@ def _compile_system(
     keys = ("systems", name)
     table = manifest.data["systems"][name]
 
-    def parsed(key: str, parse: Callable[[str, Registry], Any]) -> Any:
+    def parsed(key: str, parse: Callable[[str, Registry, str], Any]) -> Any:
         try:
-            return parse(table[key], registry) if key in table else None
+            return parse(table[key], registry, manifest.origin((*keys, key)).scope) if key in table else None
         except TextError as error:
             if code.complete or error.code is not Code.UNKNOWN_COMPONENT:
                 manifest.fault(error.code or Code.QUERY, (*keys, key), str(error), error.hint, inside=error.offset)
@@ -252,11 +254,17 @@ def _misfit(function: Any, query: QuerySpec | None, registry: Registry) -> tuple
     for parameter, term in list(bound.arguments.items())[1:]:
         annotation = signature.parameters[parameter].annotation
         if isinstance(annotation, str):
-            annotation = registry.get(annotation.removesuffix(" | None").rpartition(".")[2])
+            name = annotation.removesuffix(" | None").rpartition(".")[2]
+            is_same = not isinstance(term, tuple) and term.kind.__name__ == name  # in whichever scope
+            annotation = None if is_same else registry.get(name)
         kind = next(iter(getattr(annotation, "__args__", ())), annotation)
         is_record = inspect.isclass(kind) and issubclass(kind, Record)
         if is_record and not isinstance(term, tuple) and not issubclass(term.kind, kind):
-            return f"expects {kind.__name__} as `{parameter}`, but the query gives {term.kind.__name__} there", hint
+            expected, given = registry.name_of(kind), registry.name_of(term.kind)
+            hint = (
+                f"write `{expected}` in the query" if kind.__name__ == term.kind.__name__ and ":" in expected else hint
+            )
+            return f"expects {expected} as `{parameter}`, but the query gives {given} there", hint
     return None
 
 
@@ -291,7 +299,7 @@ def _followers(name: str, needs: Mapping[str, list[str]]) -> set[str]:
     return found
 
 
-def conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
+def conflict(first: SystemPlan, second: SystemPlan, registry: Registry) -> list[str]:
     """The names of the data that one of the two writes and the other touches."""
     if first.states and second.states and {*first.states}.isdisjoint(second.states):
         return []
@@ -301,11 +309,11 @@ def conflict(first: SystemPlan, second: SystemPlan) -> list[str]:
         clashes = first.other_access.clashes(second.access) | second.other_access.clashes(first.access)
     else:
         clashes = first.access.clashes(second.access)
-    return sorted(kind.__name__ for kind in clashes)
+    return sorted(map(registry.name_of, clashes))
 
 
 def _order_stage(
-    manifest: Manifest, declared: dict[str, list[str]], systems: Mapping[str, SystemPlan]
+    manifest: Manifest, declared: dict[str, list[str]], systems: Mapping[str, SystemPlan], registry: Registry
 ) -> list[SystemPlan]:
     try:
         order = topological_order(declared)
@@ -321,7 +329,7 @@ def _order_stage(
     needs = {system.name: [name for name in ancestors[system.name] if name in systems] for system in usable}
     unordered: dict[str, tuple[str, list[str]]] = {}  # only the nearest for each, or they would be quadratic
     for first, second in combinations(usable, 2):
-        if first.name in ancestors[second.name] or not (shared := conflict(first, second)):
+        if first.name in ancestors[second.name] or not (shared := conflict(first, second, registry)):
             continue
         needs[second.name].append(first.name)
         # Between two plug-ins, or one and the project, the order of merging is a set order.

@@ -1,6 +1,8 @@
 """The query language: `mut Transform, Bob, without Frozen`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from cinder.core.errors import suggest
@@ -14,7 +16,7 @@ _GRAMMAR = Grammar(
     r"""
     start: term ("," term)* ","?
     term: NAME+
-    NAME: /[^\W\d]\w*/
+    NAME: /([^\W\d][\w.]*:)?[^\W\d]\w*/
     """,
     "a query looks like `mut Transform, Bob, without Frozen`",
 )
@@ -31,8 +33,11 @@ class Term:
     def carries_data(self) -> bool:
         return self.filter not in ("with", "without")
 
+    def spelt(self, name_of: Callable[[type], str]) -> str:
+        return " ".join(word for word in (self.filter, "mut" * self.mutable, name_of(self.kind)) if word)
+
     def __str__(self) -> str:
-        return " ".join(word for word in (self.filter, "mut" * self.mutable, self.kind.__name__) if word)
+        return self.spelt(attrgetter("__name__"))
 
 
 @dataclass(frozen=True)
@@ -79,36 +84,36 @@ class Access:
         return self.writes & other.reads | other.writes & self.reads
 
 
-def parse_query(text: str, registry: Registry) -> QuerySpec:
-    """Raises `TextError`."""
+def parse_query(text: str, registry: Registry, scope: str = "") -> QuerySpec:
+    """`scope` is the one in which it is written. Raises `TextError`."""
     nodes = _GRAMMAR.parse(text).children
-    query = QuerySpec(tuple(_term(node.children, registry, Component) for node in nodes))
+    query = QuerySpec(tuple(_term(node.children, registry, scope, Component) for node in nodes))
     for node, term in zip(nodes, query.terms, strict=True):
         if term.filter == "without" and term.kind in query.required:
-            raise TextError(f"the query both needs and excludes `{term.kind.__name__}`", node.meta.start_pos)
+            raise TextError(f"the query both needs and excludes `{registry.name_of(term.kind)}`", node.meta.start_pos)
     return query
 
 
-def parse_access(text: str, registry: Registry) -> Access:
+def parse_access(text: str, registry: Registry, scope: str = "") -> Access:
     """An `access` list: components, resources and events, each with or without `mut`, or `mut World`."""
     terms, exclusive = [], False
     for node in _GRAMMAR.parse(text).children:
         if node.children == ["mut", "World"]:
             exclusive = True
             continue
-        terms.append(_term(node.children, registry, Record))
+        terms.append(_term(node.children, registry, scope, Record))
         if terms[-1].filter:
             raise TextError(f"`{terms[-1].filter}` belongs in a query, not in `access`", node.meta.start_pos)
     return Access.of(tuple(terms), exclusive)
 
 
-def _term(words: list[Any], registry: Registry, base: type[Record]) -> Term:
+def _term(words: list[Any], registry: Registry, scope: str, base: type[Record]) -> Term:
     *modifiers, name = words
     for word in modifiers:
         if word != "mut" and word not in _FILTERS:
             hint = "separate terms with commas" if registry.get(word) else suggest(word, ["mut", *_FILTERS])
             raise TextError(f"`{word}` is not a query keyword", word.start_pos, hint)
-    kind = registry.get(name)
+    kind = registry.get(str(name), scope)
     if kind is None or not issubclass(kind, base):
         raise TextError(
             f"unknown component `{name}`", name.start_pos, registry.hint(name, base), Code.UNKNOWN_COMPONENT

@@ -59,10 +59,8 @@ def rotation_towards(position: Array, target: Array) -> Array:
 
 
 @fields.checked
-class WorldTransform(Component):
+class WorldTransform(Component, derived=True, sealed=True):
     """The transform with every parent's applied. Each entity with a `Transform` has one, and it is read-only."""
-
-    _derived = True
 
     matrix: fields.Matrix = fields.Matrix(doc="Acts on column vectors: `matrix @ [x, y, z, 1]`.")
     position: fields.Vec3 = fields.Vec3()

@@ -63,8 +63,8 @@ def values_of(components: Sequence[Any], count: int, *, copy: bool = True) -> Va
             hint = f"; write `{component.__name__}()`" if isinstance(component, type) else ""
             raise EcsError(f"expected a component instance, not {component!r}{hint}")
         kind = type(component)
-        if kind._derived or kind in values:
-            raise EcsError(f"{kind.__name__} is {'derived by the engine' if kind._derived else 'given twice'}")
+        if kind._sealed or kind in values:
+            raise EcsError(f"{kind.__name__} is {'derived by the engine' if kind._sealed else 'given twice'}")
         given = component._source.values()
         values[kind] = {name: value.copy() for name, value in given.items()} if copy else given
         for name, value in given.items():

@@ -1,5 +1,6 @@
 """The world: every entity, with its components, and the resources."""
 
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
@@ -20,11 +21,12 @@ from cinder.ecs.hierarchy import Hierarchy
 from cinder.ecs.names import Names
 from cinder.ecs.propagation import Propagation
 from cinder.ecs.query import Matches, Query
-from cinder.ecs.refit import replace_class
+from cinder.ecs.refit import forget_queries, replace_class
 from cinder.ecs.terms import Access, parse_query
 from cinder.ecs.transform import Transform, WorldTransform
 from cinder.ecs.values import Entities, PathLike, Values, as_ids, one_id, parents_of, sorted_set, values_of
 from cinder.ecs.view import Columns
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.grammar import TextError
 
 R = TypeVar("R", bound=Resource)
@@ -40,8 +42,9 @@ class World:
     """
 
     def __init__(self, kinds: Iterable[type[Record]] = (), *, interpolate: bool = False) -> None:
-        more = kinds.more if isinstance(kinds, Registry) else None
-        self.registry = Registry([Transform, WorldTransform, *kinds], more=more)
+        self.registry = Registry(kinds)
+        for kind in (Transform, WorldTransform):
+            self.registry.add(kind, ENGINE_SCOPE)
         self._declared = set(self.registry)  # the project's, which only a reload changes
         self._changes: dict[type[Record], Changes] = defaultdict(Changes)
         self.directory = Directory()
@@ -101,6 +104,8 @@ class World:
 
     def query(self, text: str) -> Matches:
         """`changed` and `added` mean since the same system last ran the same query."""
+        if self.registry.contested:  # a plug-in's Python means its own classes, whoever has called it
+            text = self.registry.respelt(text, sys._getframe(1).f_globals.get("__name__", ""))
         key = (self.running_system[0] if self.running_system else "", text)
         if key not in self.queries:
             try:
@@ -358,11 +363,13 @@ class World:
 
     def _register(self, kind: type[Record]) -> None:
         """A class takes the place of one that the same statement made before."""
-        old = self.registry.held(kind.__name__)
+        old, revision = self.registry.rival_of(kind), self.registry.revision
         if old and old is not kind and old not in self._declared and _origin(old) == _origin(kind):
             for warning in replace_class(self, old, kind):
                 self.warn(warning)
         self.registry.add(kind)
+        if self.registry.revision != revision:
+            forget_queries(self, kind)
         self.on_use(kind)
 
     def _archetype(self, kinds: Iterable[Any]) -> Archetype:
@@ -370,12 +377,12 @@ class World:
         if Transform in key:
             key |= {WorldTransform}
         if key not in self._archetype_of:
-            for kind in sorted(key, key=lambda kind: kind.__name__):
+            for kind in sorted(key, key=self.registry.sort_key):
                 self._register(kind)
         if key not in self._archetype_of:
             stores = {  # WorldTransform's has only its ticks: the values are derived
                 kind: Store(Component if kind is WorldTransform else kind, self._changes[kind])
-                for kind in sorted(key, key=lambda kind: kind.__name__)
+                for kind in sorted(key, key=self.registry.sort_key)
             }
             archetype = Archetype(len(self.archetypes), stores)
             for kind in self._watched & key:
@@ -434,7 +441,8 @@ class World:
         writer = f"system `{self.running_system[0]}`" if self.running_system else "a caller"
         if kind is WorldTransform:
             return AccessError(f"{writer} wrote WorldTransform, which is derived and read-only; write Transform")
-        return AccessError(f"{writer} wrote {kind.__name__} without `mut`; put `mut {kind.__name__}` in {place}")
+        name = self.registry.name_of(kind)
+        return AccessError(f"{writer} wrote {name} without `mut`; put `mut {name}` in {place}")
 
 
 def _origin(kind: type[Record]) -> tuple[str, str, bool]:

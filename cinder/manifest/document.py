@@ -89,6 +89,7 @@ class Document:
 class _Changed(Document):
     def __init__(self, before: Document, data: Any, moved: Mapping[Keys, Keys]) -> None:
         super().__init__(before.path, data, before.text)
+        self.scope, self.plugin = before.scope, before.plugin
         self._first: Document = before._first if isinstance(before, _Changed) else before
         self._moves: list[Mapping[Keys, Keys]] = [moved, *(before._moves if isinstance(before, _Changed) else ())]
 

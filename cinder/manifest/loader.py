@@ -13,8 +13,8 @@ from cinder.manifest.schema import KINDS, check_schema
 from cinder.manifest.toml_reader import parse_toml
 
 FORMAT = 1
-SCENE_FORMAT = 2
-"""It adds `run`, which only a save has."""
+SCENE_FORMAT = 3
+"""2 adds `run` and 3 adds `scopes`, which only a save has."""
 SUFFIXES = (".toml", ".yaml", ".yml")
 BINARY = ".cscene"
 
@@ -119,6 +119,8 @@ class Loader:
                 complete = False
                 break
             layers.insert(0, base)
+        for layer in layers:
+            layer.scope = layer.scope or folders.plugin_of(layer.path)
         engines = sum(layer.scope == ENGINE_SCOPE for layer in layers)
         layers[engines:engines] = [each for each in fragments if engines or each.scope != ENGINE_SCOPE]
         self.used.update(layer.path for layer in layers)

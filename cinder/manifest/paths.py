@@ -113,6 +113,11 @@ class Folders:
                     return f"{name}:{file.relative_to(folder).as_posix()}"
         return self._from_project(real)
 
+    def plugin_of(self, path: Path) -> str:
+        """The listed plug-in whose file it is, or ""."""
+        name = prefix_of(self.reference_to(path))[:-1] if self.plugins and path.is_absolute() else ""
+        return name if name in self.plugins else ""
+
     def _from_project(self, real: Path) -> str:
         return PROJECT_PREFIX + Path(os.path.relpath(real, real_path(self.root))).as_posix()
 

@@ -6,7 +6,8 @@ import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Collection, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Mapping, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -35,6 +36,12 @@ def game_traceback(error: BaseException) -> str:
     while frames and is_library(frames.tb_frame.f_code.co_filename):
         frames = frames.tb_next
     return "".join(traceback.format_exception(type(cause), cause, frames)) if frames else ""
+
+
+def callers_names() -> Mapping[str, object]:
+    """The global names of the program that has called the engine, the nearest caller's first."""
+    spaces = [frame.f_globals for frame, _ in traceback.walk_stack(None)]
+    return ChainMap(*(space for space in spaces if str(space.get("__name__")).partition(".")[0] != "cinder"))
 
 
 def _source_of(module: ModuleType) -> str | None:

@@ -48,7 +48,8 @@ def schedule_with(project: Project, added: list[AddedSystem], known: Registry, r
     schedule = compile_with_plugins(
         manifest,
         project.plugins,
-        registry=_registry(project, added, known),
+        registry=project.registry,
+        with_functions=_registry(project, added, known),
         code=project.code,
         variables=kinds_of(project.variables),
         own=project.config,
@@ -60,12 +61,15 @@ def schedule_with(project: Project, added: list[AddedSystem], known: Registry, r
 
 def _registry(project: Project, added: list[AddedSystem], known: Registry) -> Registry:
     """A script's classes are found through the world, the functions' annotations, or the modules that define them."""
-    kinds: dict[str, type[Record]] = {}
-    words: list[str] = []
+    registry, kinds, words = Registry(project.registry), list(known), list[str]()
+    visible: dict[str, object] = {}
     for each in added:
         parameters = inspect.signature(each.function).parameters.values() if callable(each.function) else ()
         hints = [hint for own in parameters for hint in getattr(own.annotation, "__args__", [own.annotation])]
-        kinds |= {hint.__name__: hint for hint in hints if inspect.isclass(hint) and issubclass(hint, Record)}
+        kinds += [hint for hint in hints if inspect.isclass(hint) and issubclass(hint, Record)]
         words += re.findall(r"\w+", f"{each.keys.get('query', '')} {each.keys.get('access', '')}")
-    kinds |= {kind.__name__: kind for kind in [*known, *project.registry]}
-    return Registry(kinds.values(), more=project.plugins).with_imported(words)
+        visible |= getattr(getattr(each.function, "function", each.function), "__globals__", {})
+    for kind in kinds:
+        if registry.rival_of(kind) is None:
+            registry.add(kind)
+    return registry.with_imported(words, visible)

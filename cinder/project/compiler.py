@@ -126,7 +126,7 @@ def compile_project(
         input_map=input_map,
         pipeline=pipeline,
         trial_steps=tuple(steps),
-        migrations=compile_migrations(manifest, loader, code),
+        migrations=compile_migrations(manifest, loader, code, registry),
         states=compile_states(manifest, schedule, input_map if bindings or "input" not in data else None),
         fullscreen=expression_at(manifest, ("subsystems", "window", "fullscreen"), fullscreen, kinds, [Kind.BOOL])
         or constant(False),

@@ -15,7 +15,7 @@ from cinder.ecs.fields import Field
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.manifest import Manifest
-from cinder.manifest.paths import Folders
+from cinder.manifest.paths import BUILTIN_PREFIX, PROJECT_PREFIX, Folders
 from cinder.manifest.python_code import ProjectCode, raised_in
 from cinder.project.plugin import Builtin, Plugin, ProjectSource
 from cinder.project.plugin_checks import check_clashes, fault_in
@@ -132,6 +132,27 @@ class Plugins:
     def record_names(self) -> list[str]:
         return [name for entry in self.builtin.values() for name in entry.classes]
 
+    def scope_of_class(self, kind: type) -> str:
+        listed = ((each.scope, each.plugin) for each in self)
+        imported = (getattr(sys.modules.get(entry.module), "plugin", None) for entry in self.dormant.values())
+        declarers = [*listed, *((ENGINE_SCOPE, plugin) for plugin in imported if plugin)]
+        return next((scope for scope, plugin in declarers if kind in plugin.components), "")
+
+    def scope_of_module(self, module: str) -> str:
+        scopes = {entry.module: ENGINE_SCOPE for entry in self.builtin.values()}
+        scopes |= {each.name: each.scope for each in self if each.scope != ENGINE_SCOPE}
+        while module and module not in scopes:
+            module = module.rpartition(".")[0]
+        return scopes.get(module, "")
+
+    def scopes_seen_from(self, scope: str) -> list[str]:
+        """A plug-in knows its own names, those of what it requires, and the engine's."""
+        found = [scope]
+        for name in found:
+            needs = self.loaded[name].requires if name in self.loaded else ()
+            found += [need for need in needs if need not in found and need not in self.builtin]
+        return list(dict.fromkeys([*found, ENGINE_SCOPE]))
+
     # For a project's content
 
     def reader_of(self, field: Field) -> Reader | None:
@@ -143,6 +164,10 @@ class Plugins:
 
     def entity_checks(self) -> list[Callable[[EntityEntry], None]]:
         return [each.plugin.check_entity for each in self if each.plugin.check_entity]
+
+    def checked_components(self) -> set[type]:
+        checking = [each.plugin for each in self if each.plugin.check_entity and each.name != ENGINE_SCOPE]
+        return {kind for plugin in checking for kind in plugin.components}
 
     # Plans
 
@@ -200,6 +225,9 @@ class Plugins:
 
     def _import(self, name: str, keys: Keys, required_by: Iterable[str]) -> tuple[Plugin, Path] | None:
         manifest, asker = self._manifest, "".join(f", which `{other}` requires" for other in required_by)
+        if f"{name}:" in (BUILTIN_PREFIX, PROJECT_PREFIX):
+            manifest.fault(Code.PLUGIN, keys, f"a plug-in cannot be called `{name}`, as `{name}:` is taken")
+            return None
         if not self._code.can_import(name):
             hint = self._code.suggest_module(name, [each.partition(":")[2] for each in self.builtin])
             hint = hint or "install it with pip, or put it in a folder of the project's `python_path`"

@@ -21,6 +21,7 @@ def compile_with_plugins(
     variables: Mapping[str, Kind],
     own: Collection[str],
     functions: Mapping[str, Any] | None = None,
+    with_functions: Registry | None = None,
 ) -> JobGraph:
     """`own` has the ids of the subsystems that the project has tables for."""
     for name, table in manifest.data.get("systems", {}).items():
@@ -37,5 +38,6 @@ def compile_with_plugins(
         variables=variables,
         subsystems=[*all_subsystems(plugins, {}), *(id for each in dormant.values() for id in each.subsystems), *own],
         functions=functions,
+        with_functions=with_functions,
         dormant=dormant,
     )

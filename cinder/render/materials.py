@@ -1,7 +1,10 @@
 """Compiles a material manifest into a `Look`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+from cinder.assets.handles import Entry
 from cinder.assets.material import STANDARD_TEXTURES, Look, Sampling, Texture
 from cinder.assets.server import AssetServer
 from cinder.assets.texture import use_of
@@ -10,9 +13,21 @@ from cinder.core.math3d import color_from_hex
 from cinder.gfx.wgsl import ShaderFiles, declared_names
 from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.manifest import Manifest, as_list
+from cinder.scene.content import Content
 
 MAX_TEXTURES = 9  # of the 16 that a shader may sample, lighting takes the rest
 _WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
+
+
+def read_look(content: Content, path: Path) -> Look:
+    """Raises `ManifestError`."""
+    look: Look = content.assets.value_of(look_entry(content, path))
+    return look
+
+
+def look_entry(content: Content, path: Path) -> Entry:
+    compile = partial(compile_material, assets=content.assets, files=content.shaders)
+    return content.assets.entry("material", path, partial(content.assets.read_manifest, "material", compile))
 
 
 def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles) -> Look:

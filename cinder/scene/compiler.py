@@ -1,7 +1,6 @@
 """Compiles a scene manifest into a spawn table. Entries with the same keys are compiled together, by column."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from cinder.core.arrays import Array, distinct, groups
 from cinder.core.errors import CycleError, EcsError, suggest
 from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, Resource, fields_of, is_derived
+from cinder.ecs.component import Component, Record, Resource, bare_name, fields_of, is_derived, needs_of
 from cinder.ecs.transform import Transform, rotation_towards
 from cinder.ecs.values import Values
 from cinder.manifest.columns import Block, Columnar, items, records
@@ -17,13 +16,10 @@ from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import describe, type_hint
-from cinder.plugins.physics.character_controller import CharacterController
-from cinder.plugins.physics.components import RigidBody
 from cinder.scene.builder import Builder
 from cinder.scene.content import EntityEntry
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
 from cinder.scene.model_components import Model
-from cinder.scene.rules import misfits
 from cinder.scene.strays import check_strays
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
 from cinder.scene.values import Scope, ValueCompiler, scene_fields
@@ -31,9 +27,7 @@ from cinder.scene.values import Scope, ValueCompiler, scene_fields
 OWN_KEYS = ("parent", "repeat", "prefab", "removed")
 _PARENT = fields.Entity()
 _PARENT.name = _PARENT.label = "parent"
-_FEATURES_SEE = re.compile(r"cinder\.(?!render\.)")  # no feature may import the renderer's components
 _MOST_CYCLES = 20
-_MOVED = {RigidBody, CharacterController}
 
 
 def compile_entities(
@@ -49,8 +43,16 @@ class _SceneCompiler:
         self._manifest = manifest
         self._entities = entities
         self._scope = scope
+        self._name_of = scope.registry.name_of
         self._builder = Builder()
-        self.entries: Entries = Entries(manifest, entities, prefabs, self._builder, lambda: self._values)
+        self.entries: Entries = Entries(
+            manifest,
+            entities,
+            prefabs,
+            builder=self._builder,
+            values=lambda: self._values,
+            model_key=scope.registry.name_of(Model),
+        )
         self._values: ValueCompiler = ValueCompiler(manifest, scope, self.entries.resolve, self.entries.index.singles)
         self._saved = manifest.data.get("snapshot", False)
         self._faults = 0  # counts those that checks across components have found
@@ -98,7 +100,7 @@ class _SceneCompiler:
             if key in OWN_KEYS:
                 continue
             kind = self._scope.registry.get(key)
-            if kind is None and key[:1].isupper() and not self._scope.complete:
+            if kind is None and bare_name(key)[:1].isupper() and not self._scope.complete:
                 continue
             if kind is None or not issubclass(kind, Component) or is_derived(kind):
                 return False
@@ -177,32 +179,34 @@ class _SceneCompiler:
             values[Aim] = {"target": transform.pop("look_at")}
         elif "rotation" in transform or Transform in removed:
             removed.append(Aim)
-        merged = [self._placed(group) for group in self._builder.overridden(Group(numbers, values), removed)]
+        merged = [self._with_needs(group) for group in self._builder.overridden(Group(numbers, values), removed)]
         faults = self._faults
         for group in merged:
             if Aim in group.values:
                 self._aim(name, group.values)
             if name is None or not {name, without_indices(name)} & self.entries.unknowable:
-                for each in _alike_in_words(group):
+                for each in _alike_in_words(group, {Model, *self._scope.content.hooks.checked_components()}):
                     self._check(name, each)
         if name is None and self._faults > faults:
             return False
         self._builder.put(merged)
         return True
 
-    def _placed(self, group: Group) -> Group:
-        """Physics moves a body by its `Transform`, so one that has none is given one. A model's node has its own."""
-        if self._saved or Transform in group.values or _MOVED.isdisjoint(group.values):
+    def _with_needs(self, group: Group) -> Group:
+        """A component comes with those that it needs. A model's node has a `Transform` of its own."""
+        lacking = [need for kind in group.values for need in needs_of(kind) if need not in group.values]
+        if self._saved or not lacking:
             return group
-        is_node = self._builder.rows["node"][group.numbers].any()
-        return group if is_node else Group(group.numbers, {Transform: {}, **group.values})
+        if self._builder.rows["node"][group.numbers].any():
+            lacking = [need for need in lacking if need is not Transform]
+        return Group(group.numbers, {**{need: {} for need in lacking}, **group.values})
 
     def _aim(self, name: str | None, values: Any) -> None:
         try:
             position = values[Transform].get("position", np.zeros(3, np.float32))
             values[Transform]["rotation"] = rotation_towards(position, values[Aim]["target"]).astype(np.float32)
         except EcsError as error:
-            self._fault(name, ("Transform", "look_at"), Code.RANGE, str(error))
+            self._fault(name, (self._name_of(Transform), "look_at"), Code.RANGE, str(error))
 
     def _fault(self, name: str | None, keys: Keys, code: Code, message: str, hint: str = "") -> None:
         self._faults += 1
@@ -211,12 +215,11 @@ class _SceneCompiler:
 
     def _check(self, name: str | None, values: Values) -> None:
         def fault(field: fields.Field, code: Code, message: str, hint: str = "") -> None:
-            self._fault(name, tuple(field.label.split(".")), code, message, hint)
+            owners = (self._name_of(kind) for kind in values if fields_of(kind).get(field.name) is field)
+            self._fault(name, (next(owners, field.label.partition(".")[0]), field.name), code, message, hint)
 
         if self._saved:  # a save opens, whatever a game put in it
             return
-        for misfit in misfits(values):
-            fault(*misfit)
         content = self._scope.content
         entry = EntityEntry(values, content, fault)
         for check in content.hooks.entity_checks():
@@ -239,7 +242,9 @@ class _SceneCompiler:
             elif not self._manifest.report.count("error"):
                 owner = without_indices(SpawnTable(rows, builder.stems).name_of(rows["owner"][first]))
                 message = f"the model of `{owner}` has no node `{stem}`, which its prefab names"
-                self._manifest.fault(Code.UNKNOWN_NAME, ("entities", owner, "Model"), message, suggest(stem, nodes))
+                self._manifest.fault(
+                    Code.UNKNOWN_NAME, ("entities", owner, self._name_of(Model)), message, suggest(stem, nodes)
+                )
 
     def _check_cycles(self, table: SpawnTable) -> None:
         above = np.where(table.rows["parent"] == AS_IN_MODEL, table.rows["owner"], table.rows["parent"])
@@ -268,10 +273,12 @@ class _SceneCompiler:
         manifest, registry = self._manifest, self._scope.registry
         kind = registry.get(name)
         if kind is not None and is_derived(kind):
-            manifest.fault(Code.CONFLICT, keys, f"`{name}` is derived by the engine, and cannot be set", at_key=True)
+            manifest.fault(
+                Code.CONFLICT, keys, f"`{name}` is derived by the engine or a plug-in, and cannot be set", at_key=True
+            )
         elif kind is not None and issubclass(kind, base):
             return kind
-        elif base is Component and not name[:1].isupper():
+        elif base is Component and not bare_name(name)[:1].isupper():
             manifest.fault(Code.UNKNOWN_KEY, keys, f"unknown key `{name}`", self._key_hint(name), at_key=True)
         elif self._scope.complete:
             hint = registry.hint(name, base)
@@ -283,17 +290,17 @@ class _SceneCompiler:
     def _key_hint(self, name: str) -> str:
         kinds = [kind for kind in self._scope.registry if issubclass(kind, Component) and not is_derived(kind)]
         if owner := next((kind for kind in kinds if name in fields_of(kind)), None):
-            return f"did you mean `{owner.__name__}.{name}`?"
-        return suggest(name, [*OWN_KEYS, *(kind.__name__ for kind in kinds)])
+            return f"did you mean `{self._name_of(owner)}.{name}`?"
+        return suggest(name, [*OWN_KEYS, *map(self._name_of, kinds)])
 
 
-def _alike_in_words(group: Group) -> list[Values]:
-    """Features check runs of entities in which each text field that they can read has one value."""
+def _alike_in_words(group: Group, checked: Collection[type]) -> list[Values]:
+    """Plug-ins check runs of entities in which each text field of these components has one value."""
     words = {
         fields_of(kind)[name]: distinct(value)[1]
         for kind, given in group.values.items()
         for name, value in given.items()
-        if value.dtype.kind in "OU" and value.ndim and _FEATURES_SEE.match(kind.__module__)
+        if value.dtype.kind in "OU" and value.ndim and kind in checked
     }
     if not words:
         return [group.values]

@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 from urllib.parse import quote
 
-from cinder.assets.handles import Entry, TypedField
+from cinder.assets.handles import TypedField
 from cinder.assets.material import Look
 from cinder.assets.server import AssetServer
 from cinder.core.errors import AssetError
 from cinder.ecs import fields
+from cinder.ecs.component import Record, fields_of
 from cinder.ecs.values import Values
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.loader import Loader
 from cinder.manifest.paths import PROJECT_PREFIX, Folders, prefix_of
 from cinder.manifest.reach import Reach
-from cinder.render.materials import compile_material
 
 T = TypeVar("T")
 
@@ -42,6 +41,16 @@ class EntityEntry:
     def assets(self) -> AssetServer:
         return self.content.assets
 
+    def check_ascending(self, kind: type[Record], low: str, high: str) -> None:
+        """Reports it if one field of a component is more than another."""
+        if (given := self.values.get(kind)) and {low, high} & given.keys():
+            own = fields_of(kind)
+            least, most = (given.get(name, own[name].default) for name in (low, high))
+            if (least > most).any():
+                default = "" if high in given else f", which is {most:g} unless given"
+                message = f"`{kind.__name__}.{low}` is more than `{high}`{default}"
+                self.fault(own[low if low in given else high], Code.RANGE, message)
+
 
 class ContentHooks(Protocol):
     """What a project's plug-ins say about its files."""
@@ -51,6 +60,9 @@ class ContentHooks(Protocol):
     def reader_of_kind(self, kind: str) -> Reader | None: ...
 
     def entity_checks(self) -> Sequence[Callable[[EntityEntry], None]]: ...
+
+    def checked_components(self) -> Collection[type]:
+        """Those of the plug-ins that check entities."""
 
     def find_plan(self, kind: type[T]) -> T | None: ...
 
@@ -92,15 +104,6 @@ class Content:
     def looks(self) -> list[Look]:
         """Those of the material manifests read so far."""
         return self.assets.loaded("material")
-
-    def look(self, path: Path) -> Look:
-        """Raises `ManifestError`."""
-        look: Look = self.assets.value_of(self.look_entry(path))
-        return look
-
-    def look_entry(self, path: Path) -> Entry:
-        compile = partial(compile_material, assets=self.assets, files=self.shaders)
-        return self.assets.entry("material", path, partial(self.assets.read_manifest, "material", compile))
 
     def within_reach(self, reference: str) -> str:
         """A path from a save or, if that leads outside the game, one that names no file."""

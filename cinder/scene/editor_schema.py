@@ -24,13 +24,14 @@ def scene_schema(registry: Registry) -> dict[str, Any]:
     resources |= {"properties": {}, "additionalProperties": False}
     entity["additionalProperties"] = False
     for kind in registry:
-        if issubclass(kind, Resource):
-            resources["properties"][kind.__name__] = _record(kind)
-        elif issubclass(kind, Component) and not is_derived(kind):  # `false` takes it away
-            entity["properties"][kind.__name__] = _record(kind) | {
-                "type": ["object", "boolean"],
-                "not": {"const": True},
-            }
+        names = dict.fromkeys([registry.name_of(kind), registry.full_name(kind)])
+        for name in names if kind.__name__ in registry.contested else [kind.__name__]:
+            if issubclass(kind, Resource):
+                resources["properties"][name] = _record(kind)
+            elif issubclass(kind, Component) and not is_derived(kind):  # `false` takes it away
+                entity["properties"][name] = _record(kind) | {"type": ["object", "boolean"], "not": {"const": True}}
+    for table in (entity, resources):  # a scope can stand before any name
+        table["patternProperties"] = {r"^[\w.]+:\w+$": {"type": ["object", "boolean"]}}
     return schema
 
 

@@ -100,6 +100,7 @@ class Entries:
         prefabs: Mapping[str, Prefab | None],
         builder: Builder,
         values: Callable[[], ValueCompiler],
+        model_key: str,
     ) -> None:
         self.index = Index()
         self.targets = np.zeros(len(entities.names), np.int64)
@@ -117,7 +118,7 @@ class Entries:
         self._values = values
         self._repeats = entities.given("repeat")
         self._removed = entities.given("removed")
-        self._sources = entities.given("Model", "source")
+        self._sources = entities.given(model_key, "source")
         self._owners = set(map(without_indices, self._sources))
         self._saved = manifest.data.get("snapshot", False)
 
@@ -287,7 +288,7 @@ class Entries:
             if entry in self._sources:
                 source = self._sources[entry]
                 if isinstance(source, str) and source:
-                    source = values.asset(("entities", entry, "Model", "source"), field, source)
+                    source = values.asset(("entities", entry, values.model_key, "source"), field, source)
                 return values.nodes(source) if isinstance(source, str) else None
         if not self._prefabs:
             return {}

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from cinder.core.files import display_path
+from cinder.ecs.component import imported_class
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.columns import Columnar, columnar
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.dictionary import DictionaryDocument
-from cinder.manifest.document import MAX_DEPTH, Document
+from cinder.manifest.document import ENGINE_SCOPE, MAX_DEPTH, Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import Manifest
+from cinder.manifest.python_code import callers_names
 from cinder.manifest.settings import PREFIX, Settings
+from cinder.scene.class_names import PROJECT_SCOPE, class_names, is_save, scopes_in
 from cinder.scene.compiler import compile_entities
 from cinder.scene.entries import Prefab, without_indices
 from cinder.scene.migrator import Migrator
@@ -40,10 +43,12 @@ class Library:
 
 
 @dataclass(frozen=True, eq=False)
-class _Source:
+class SceneSource:
+    """A scene that has been migrated and merged with its bases, with the sources of its prefabs."""
+
     manifest: Manifest
     entities: Columnar
-    prefabs: dict[str, "_Source | None"]
+    prefabs: dict[str, "SceneSource | None"]
     """By entry, with None where the file has a fault."""
     size: int
     """At least so many entities."""
@@ -57,28 +62,32 @@ class Reading:
         self.migrator = Migrator(scope, loader)
         self._scope = scope
         self._loader = loader
-        self._sources: dict[Path, _Source | None] = {}
-        self._prefabs: dict[_Source, Prefab | None] = {}
+        self._sources: dict[Path, SceneSource | None] = {}
+        self._prefabs: dict[SceneSource, Prefab | None] = {}
 
     def scene(self, file: Path | Document) -> SpawnTable:
-        was_collecting = gc.isenabled()
+        was_collecting, narrow = gc.isenabled(), (self._scope, self.migrator)
         gc.disable()  # it would walk a large file's tables again and again, and none of them is garbage
         try:
-            if (source := self._source(file, ())) is None:
+            document = file if isinstance(file, Document) else self._loader.read(file)
+            if isinstance(document, DictionaryDocument) or (document and is_save(document)):
+                self._widen(document)
+            if (source := self.source(file)) is None:
                 return SpawnTable()
             self._check_states(source.manifest)
-            if source.manifest.data.get("snapshot"):
-                return self._save(source)
-            return self._compiled(source, self._wider(source) if isinstance(file, DictionaryDocument) else None).table
+            return self._save(source) if source.manifest.data.get("snapshot") else self.compiled(source).table
         finally:
+            self._scope, self.migrator = narrow
             if was_collecting:
                 gc.enable()
 
     def prefab(self, path: Path) -> Prefab | None:
-        source = self._source(path, ())
+        source = self.source(path)
         return self._prefab(source) if source else None
 
-    def _source(self, file: Path | Document, outer: tuple[Path, ...]) -> _Source | None:
+    def source(self, file: Path | Document, outer: tuple[Path, ...] = ()) -> SceneSource | None:
+        """None after a fault. `outer` has the files that use it as a prefab."""
+
         def prepare(document: Document) -> Document | None:
             """Only a binary file that is merged with no other stays in columns."""
             alone = file in (document, document.path) and "extends" not in document.data
@@ -103,10 +112,12 @@ class Reading:
                 message = f"the scene has {size:,} entities so far; the limit is {MAX_ENTITIES:,}"
                 manifest.fault(Code.LIMIT, ("entities", name, "repeat" if name in repeats else "prefab"), message)
                 return None
-        return _Source(manifest, entities, prefabs, size)
+        return SceneSource(manifest, entities, prefabs, size)
 
-    def _prefabs_of(self, manifest: Manifest, entities: Columnar, chain: tuple[Path, ...]) -> dict[str, _Source | None]:
-        found: dict[str, _Source | None] = {}
+    def _prefabs_of(
+        self, manifest: Manifest, entities: Columnar, chain: tuple[Path, ...]
+    ) -> dict[str, SceneSource | None]:
+        found: dict[str, SceneSource | None] = {}
         paths: dict[tuple[Document, str], Path | None] = {}
         for name, text in entities.given("prefab").items():
             keys = ("entities", name, "prefab")
@@ -119,34 +130,45 @@ class Reading:
                 elif len(chain) > MAX_DEPTH:
                     manifest.fault(Code.LIMIT, keys, f"prefabs are nested deeper than the limit of {MAX_DEPTH} levels")
                 else:
-                    self._sources[path] = self._source(path, chain)
+                    self._sources[path] = self.source(path, chain)
             found[name] = self._sources.get(path) if path else None
         return found
 
     def _check_states(self, manifest: Manifest) -> None:
         """Before the world is replaced, which could not be undone."""
-        given, states = manifest.data.get("resources", {}).get("CurrentState", {}), self._scope.states
+        key = self._scope.registry.spelling(f"{ENGINE_SCOPE}:CurrentState")
+        given, states = manifest.data.get("resources", {}).get(key, {}), self._scope.states
         if states and isinstance(name := given.get("name"), str) and name not in ("", *states):
-            manifest.unknown(("resources", "CurrentState", "name"), "state", name, states)
+            manifest.unknown(("resources", key, "name"), "state", name, states)
 
-    def _wider(self, source: _Source) -> Scope:
+    def _widen(self, document: Document) -> None:
         """A program can use classes that the project's `code` does not list, so its saves and dictionaries can too."""
-        names = {key for block in source.entities.blocks for key in block.columns}
-        names.update(source.manifest.data.get("resources", ()))
-        return replace(self._scope, registry=self._scope.registry.with_imported(names))
+        names, registry = class_names(document), self._scope.registry
+        if isinstance(document, DictionaryDocument):
+            wider = registry.with_imported(names, callers_names())
+        else:
+            own = [name for name, scope in scopes_in(document).items() if scope == PROJECT_SCOPE]
+            visible = callers_names() if own else {}
+            wider = registry.with_imported(
+                names, {name: visible.get(name) or imported_class(name, registry) for name in own}
+            )
+        if len([*wider]) > len([*registry]):
+            self._scope = replace(self._scope, registry=wider)
+            self.migrator = Migrator(self._scope, self._loader)
 
-    def _save(self, source: _Source) -> SpawnTable:
-        table = self._compiled(source, scope := self._wider(source)).table
-        run = read_run(source.manifest, scope.registry, source.entities.names, len(table.own_numbers()))
+    def _save(self, source: SceneSource) -> SpawnTable:
+        table = self.compiled(source).table
+        run = read_run(source.manifest, self._scope.registry, source.entities.names, len(table.own_numbers()))
         return replace(table, is_save=True, run=run)
 
-    def _compiled(self, source: _Source, scope: Scope | None = None) -> Prefab:
+    def compiled(self, source: SceneSource) -> Prefab:
+        """Its table and the index of its names, with no root."""
         prefabs = {name: self._prefab(each) if each else None for name, each in source.prefabs.items()}
-        return Prefab(*compile_entities(source.manifest, source.entities, prefabs, scope or self._scope), 0)
+        return Prefab(*compile_entities(source.manifest, source.entities, prefabs, self._scope), 0)
 
-    def _prefab(self, source: _Source) -> Prefab | None:
+    def _prefab(self, source: SceneSource) -> Prefab | None:
         if source not in self._prefabs:
-            prefab = self._rooted(source.manifest, self._compiled(source))
+            prefab = self._rooted(source.manifest, self.compiled(source))
             is_whole = all(each and self._prefabs[each] for each in source.prefabs.values())
             self._prefabs[source] = prefab if is_whole else None
         return self._prefabs[source]

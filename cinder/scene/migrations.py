@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cinder.core.errors import suggest
+from cinder.ecs.component import Registry, bare_name
+from cinder.ecs.transform import Transform
 from cinder.manifest.diagnostics import Code, Location
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import name_spans, placed, statements
@@ -39,7 +41,16 @@ class Place(NamedTuple):
         return ".".join(filter(None, self))
 
 
-POSITION, ROTATION, LOOK_AT = (Place("Transform", name) for name in ("position", "rotation", "look_at"))
+class TransformPlaces(NamedTuple):
+    """The fields of the engine's `Transform`, under the name that it has in a project."""
+
+    position: Place
+    rotation: Place
+    look_at: Place
+
+    @staticmethod
+    def of(registry: Registry) -> "TransformPlaces":
+        return TransformPlaces(*(Place(registry.name_of(Transform), name) for name in TransformPlaces._fields))
 
 
 @dataclass(frozen=True)
@@ -135,7 +146,7 @@ class Migrations:
         return f" (if the code has changed, add migration {self.version + 1}{where}, with the step {{ {step} }})"
 
 
-def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> Migrations:
+def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode, registry: Registry) -> Migrations:
     """Faults go to the loader's report."""
     steps: list[Step] = []
     paths = _files(project)
@@ -158,21 +169,38 @@ def compile_migrations(project: Manifest, loader: Loader, code: ProjectCode) -> 
         own = compile_steps(manifest, code)
         complete &= own is not None and version == last + 1
         steps, last = steps + (own or []), version
-    return Migrations(
-        tuple(_keeping_aims(steps)), last, "migrations" in project.data, complete, is_version_known=all_read
-    )
+    steps = list(_keeping_aims(_respelt(steps, registry), TransformPlaces.of(registry)))
+    return Migrations(tuple(steps), last, "migrations" in project.data, complete, is_version_known=all_read)
 
 
-def _keeping_aims(steps: Sequence[Step]) -> Iterator[Step]:
+def given_up_names(steps: Iterable[Step]) -> set[str]:
+    """The bare names that steps rename or remove. In an old file, such a name need not mean what it does today."""
+    return {step.source.component for step in steps if step.op in ("rename_component", "remove_component")}
+
+
+def _respelt(steps: Sequence[Step], registry: Registry) -> list[Step]:
+    """`cinder:Camera` becomes `Camera` where the two mean the same, as it does in the scenes."""
+    given_up = given_up_names(steps)
+
+    def respelt(place: Place) -> Place:
+        is_plain = ":" not in place.component or bare_name(place.component) in given_up
+        return place if is_plain else place._replace(component=registry.spelling(place.component))
+
+    return [replace(step, source=respelt(step.source), target=step.target and respelt(step.target)) for step in steps]
+
+
+def _keeping_aims(steps: Sequence[Step], transform: TransformPlaces) -> Iterator[Step]:
     """A save holds the rotation that a `look_at` gave, which a new position does not change. So the point moves too,
     unless the project sees to that itself."""
-    is_handled = any(step.source == LOOK_AT for step in steps)
+    is_handled = any(step.source == transform.look_at for step in steps)
     for step in steps:
-        if step.op == "set_field" and step.source == POSITION and not is_handled:
+        if step.op == "set_field" and step.source == transform.position and not is_handled:
             value = step.given.get("value", "position")
             result = statements(str(value))[-1]
             text = f"{str(value)[: result.start]}look_at - position + ({result.text})"
-            yield replace(step, source=LOOK_AT, target=LOOK_AT, given={"value": text}, precedes=step)
+            yield replace(
+                step, source=transform.look_at, target=transform.look_at, given={"value": text}, precedes=step
+            )
         yield step
 
 
@@ -211,7 +239,7 @@ def _step(manifest: Manifest, keys: Keys, code: ProjectCode) -> Step | None:
     if op == "rename_field":
         source, target = (Place(given["component"], given[key]) for key in ("from", "to"))
     elif "to" in given:
-        source, target = (Place(*given[key].split(".")) for key in ("from", "to"))
+        source, target = (_place(given[key]) for key in ("from", "to"))
     elif op == "set_field":
         target = source
         try:
@@ -225,6 +253,13 @@ def _step(manifest: Manifest, keys: Keys, code: ProjectCode) -> Step | None:
         return None
     number = int(manifest.data.get("version", 0))
     return Step(number, op, source, target, given, function, lambda: manifest.locate(keys))
+
+
+def _place(text: str) -> Place:
+    """From `Component` or `Component.field`. A scope before it may have dots of its own."""
+    scope, colon, rest = text.rpartition(":")
+    component, _, field = rest.partition(".")
+    return Place(scope + colon + component, field or None)
 
 
 def _has_its_keys(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> bool:
@@ -245,7 +280,10 @@ def _has_its_keys(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> b
 def _names_fit(manifest: Manifest, keys: Keys, given: Mapping[str, Any]) -> bool:
     parts = 2 if given["op"] == "move_field" else 1
     for key in (key for key in ("component", "field", "from", "to") if key in given):
-        if len(names := given[key].split(".")) != parts or not all(name.isidentifier() for name in names):
+        names_class = key == "component" or (key != "field" and given["op"] != "rename_field")
+        if len(names := (bare_name(given[key]) if names_class else given[key]).split(".")) != parts or not all(
+            name.isidentifier() for name in names
+        ):
             form = "`Component.field`" if parts == 2 else "a single name"
             manifest.fault(Code.TYPE, (*keys, key), f"`{key}` must be {form}, not `{given[key]}`")
             return False

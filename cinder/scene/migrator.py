@@ -16,9 +16,11 @@ from cinder.manifest.grammar import TextError
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader
 from cinder.manifest.schema import describe
 from cinder.scene.calls import call
+from cinder.scene.class_names import ClassNames
 from cinder.scene.inheritance import UNSET, FileAtStep
 from cinder.scene.lineage import Lineage, table_at
 from cinder.scene.migrations import Place, Step
+from cinder.scene.model_components import Model
 from cinder.scene.outline import Outline
 from cinder.scene.overrides import RESOURCES, Editing, StepFault, Table, editable, put, tables_of
 from cinder.scene.readings import Readings
@@ -49,6 +51,8 @@ class Migrator:
         self._report = loader.report
         self._steps = scope.migrations.steps
         self._readings = Readings(scope)
+        self._names = ClassNames(scope.registry, steps=self._steps, folders=scope.content.folders, report=loader.report)
+        self._model_key = scope.registry.name_of(Model)
         self._stages: dict[Document, list[Stage]] = {}  # before each step, with formulas among their values
         self._outlines: dict[tuple[Document, int], Outline] = {}
         self._implied: dict[Document, set[str]] = {}  # resources that a file did not mention
@@ -61,9 +65,16 @@ class Migrator:
         return migrations.is_version_known and document.data.get("version", 0) == migrations.version
 
     def upgraded(self, document: Document) -> Document | None:
-        """The file as it would be after `cinder migrate`, with its own lines for messages. None after a fault."""
+        """The file as it would be after `cinder migrate`, with its own lines for messages. Its classes have the names
+        that `Registry.name_of` gives. None after a fault."""
+        if not self._names.check(document):
+            return None
         if self.is_current(document):
-            return document
+            return self._names.as_of_today(document)
+        stepped = self._stepped(document)
+        return stepped and self._names.after_steps(stepped)
+
+    def _stepped(self, document: Document) -> Document | None:
         if isinstance(document, BinaryDocument) and (save := self._in_columns(document)):
             self._note(document)
             return save
@@ -87,7 +98,9 @@ class Migrator:
             or {"extends", "prefab", "repeat"} & {*data, *keys}
         ):
             return None
-        sketch = Sketch(save)
+        if not isinstance(respelt := self._names.before_steps(save), BinaryDocument):
+            return None
+        sketch = Sketch(respelt)
         data = sketch.document.data
         try:
             for position, step in enumerate(self._steps):
@@ -109,6 +122,7 @@ class Migrator:
             return None
         stages = self._stages[self.lineage.expanded(document)]
         kept = [at for at in range(1, len(stages)) if any(stage.moved for stage in stages[at : at + 2])]
+        kept = [0, *kept] if stages[0].moved else kept
         written = [Stage(self._written(document, stages[at].data, at), stages[at].moved) for at in kept]
         return [*written, Stage(data, {})]
 
@@ -134,10 +148,10 @@ class Migrator:
         end = len(self._steps)
         data = self._without_implied(document, self._written(document, self._stage(document, end).data, end))
         # A file that states no version may be of any, which is safe only if the steps leave it alone.
-        if "version" not in document.data and not is_same_data(data, document.data):
+        if "version" not in document.data and not is_same_data(data, self._names.before_steps(document).data):
             raise self._unversioned(document)
         stamp = {"version": self.scope.migrations.version}
-        return {"kind": "scene", **stamp} | data | stamp
+        return {"kind": "scene", **stamp} | self._names.with_scopes_renewed(document, data) | stamp
 
     def _unversioned(self, document: Document) -> _Failed:
         latest = self.scope.migrations.version
@@ -167,7 +181,7 @@ class Migrator:
     def _stage(self, document: Document, position: int) -> Stage:
         """The file before the step at this position in the chain."""
         if document not in self._stages:
-            self._stages[document] = [Stage(self._pinned(document), {})]
+            self._stages[document] = [Stage(*self._names.data_before_steps(document, self._pinned(document)))]
         stages = self._stages[document]
         while len(stages) <= position:
             step, data = self._steps[len(stages) - 1], stages[-1].data
@@ -219,7 +233,9 @@ class Migrator:
             return self._outlines[found, position]
 
         bases = [base for base in self.lineage.layers(document)[:0:-1] if base not in self._open]
-        return Outline([*((base, self._stage(base, position).data) for base in bases), (document, data)], prefab)
+        return Outline(
+            [*((base, self._stage(base, position).data) for base in bases), (document, data)], prefab, self._model_key
+        )
 
     # Values as steps hold them, and as files do
 

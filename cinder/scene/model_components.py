@@ -24,10 +24,8 @@ class Morph(Component):
 
 
 @fields.checked
-class ModelNode(Component):
+class ModelNode(Component, derived=True, sealed=True):
     """Says which node of which model an entity is."""
-
-    _derived = True
 
     owner: fields.Entity = fields.Entity()
     model: fields.Int = fields.Int(doc="A number that the models subsystem gave the file.")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,21 +13,19 @@ from cinder.assets.model import Fitting, ModelData
 from cinder.core.arrays import Array, Runs, distinct, groups, grown
 from cinder.core.log import Log
 from cinder.core.subsystems import Service
+from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
 from cinder.ecs.query import Watcher
 from cinder.ecs.transform import Transform
 from cinder.ecs.values import Values, values_of
-from cinder.render.components import Camera, DirectionalLight, PointLight, SpotLight
+from cinder.ecs.world import World
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.scene.content import Content
 from cinder.scene.model_components import Model, ModelNode
 from cinder.scene.saved_run import NodeSlots
 
-if TYPE_CHECKING:
-    from cinder.ecs.world import World
-
 _RECORD = np.dtype([(name, np.int64) for name in ("owner", "file", "model", "first", "count")])
-_FITTINGS = {kind.__name__: kind for kind in (Camera, DirectionalLight, PointLight, SpotLight)}
 _EMPTY = ModelData(())
 
 
@@ -46,7 +43,7 @@ class Models(Service):
 
     id = "models"
 
-    def __init__(self, world: "World", content: Content, log: Log) -> None:
+    def __init__(self, world: World, content: Content, log: Log) -> None:
         self.loaded: list[ModelData] = []
         """By the number in `ModelNode.model`, which is never given to another. One that is out of use is empty."""
         self._world = world
@@ -90,8 +87,13 @@ class Models(Service):
     def values_of(self, model: int, node: int) -> Values:
         """The components that a model's file gives one of its nodes."""
         data = self.loaded[model]
-        fittings = [_FITTINGS[each.component](**each.values) for each in data.nodes[node].fittings]
+        fittings = [self.component_of(each)(**each.values) for each in data.nodes[node].fittings]
         return {Transform: {name: column[node] for name, column in data.rest_pose.items()}, **values_of(fittings, 1)}
+
+    def component_of(self, fitting: Fitting) -> type[Component]:
+        kind = self._world.registry.get(f"{ENGINE_SCOPE}:{fitting.component}")
+        assert kind is not None and issubclass(kind, Component)
+        return kind
 
     def parents_in_model(self, nodes: Array) -> Array:
         which, parents = self._world.read_columns(ModelNode, nodes), np.zeros_like(nodes)
@@ -220,8 +222,8 @@ class Models(Service):
 
     def _fit(self, ids: Array, old: tuple[Fitting, ...], new: tuple[Fitting, ...]) -> None:
         if old != new and len(ids):
-            self._world.remove(ids, *(_FITTINGS[each.component] for each in old))
-            self._world.add(ids, *(_FITTINGS[each.component](**each.values) for each in new))
+            self._world.remove(ids, *(self.component_of(each) for each in old))
+            self._world.add(ids, *(self.component_of(each)(**each.values) for each in new))
 
     def _record(self, owners: Array, ids: Array, number: int) -> None:
         records, length = self._owners[owners & INDEX], ids.shape[1]

@@ -112,8 +112,9 @@ class Outline:
     """`files` has a scene's bases and then itself, each with its data. `prefab` finds the file that one names."""
 
     def __init__(
-        self, files: Sequence[tuple[Document, Any]], prefab: Callable[[Document, str], "Outline | None"]
+        self, files: Sequence[tuple[Document, Any]], prefab: Callable[[Document, str], "Outline | None"], model_key: str
     ) -> None:
+        self._model_key = model_key
         self.files = tuple(document for document, _ in files)
         self.roots: list[str] = []
         self.reshaped: set[str] = set()
@@ -197,7 +198,7 @@ class Outline:
 
     def _has_model(self, family: tuple[str, ...]) -> bool:
         prefab = self._prefabs.get(family[0])
-        own = any(self._given(str(layer.keys[1]), "Model") for layer in self._own.get(family, ()))
+        own = any(self._given(str(layer.keys[1]), self._model_key) for layer in self._own.get(family, ()))
         return own or bool(prefab and prefab._has_model(family[1:]))
 
     def _layers(self, family: tuple[str, ...]) -> _Family:

@@ -204,7 +204,7 @@ def by_id(values: Values, ids: Array) -> Values:
 
 
 def _over(base: Values, given: Values) -> Values:
-    lacking = {kind._of for kind in given if issubclass(kind, Lack)}
+    lacking = {kind.component for kind in given if issubclass(kind, Lack)}
     kinds = [kind for kind in {**base, **given} if kind not in lacking and not issubclass(kind, Lack)]
     defaults = {kind: {name: field.default for name, field in fields_of(kind).items()} for kind in kinds}
     return {kind: {**defaults[kind], **base.get(kind, {}), **given.get(kind, {})} for kind in kinds}

@@ -16,7 +16,7 @@ from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
 from cinder.scene.formulas import Formula, Formulas, kind_in, text_of
 from cinder.scene.inheritance import UNSET
-from cinder.scene.migrations import Place, Step, followed, seed_of
+from cinder.scene.migrations import Place, Step, TransformPlaces, followed, seed_of
 from cinder.scene.values import Scope, scene_fields
 
 
@@ -28,6 +28,7 @@ class Readings:
         self.formulas = Formulas(scope.variables)
         self.today = cache(self._today)
         self.default = cache(self._default)
+        self.transform = TransformPlaces.of(scope.registry)
         self._registry = scope.registry
 
     def is_resource(self, component: str, position: int) -> bool:
@@ -91,7 +92,7 @@ class Readings:
             return list(self._in_full(field, meant))[:1] or [meant]
         full = [] if field is None else list(self._in_full(field, meant))
         # A step may be changing the field's type, so a short form could also be all that the old field had.
-        is_short = isinstance(field, fields.Color) or place.component == "Transform"
+        is_short = isinstance(field, fields.Color) or place.component == self.transform.position.component
         numbers = [*full, meant] if is_short else [meant, *full]
         return [*texts, *numbers] if as_text or is_saved else [*numbers, *texts]
 

@@ -16,14 +16,19 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 from cinder.manifest.binary import encode
 from cinder.manifest.columns import Block, Coded, Column, Columnar, records
-from cinder.manifest.loader import BINARY, SCENE_FORMAT
+from cinder.manifest.document import ENGINE_SCOPE
+from cinder.manifest.loader import BINARY
 from cinder.manifest.writer import write_manifest
+from cinder.scene.class_names import with_scopes
 from cinder.scene.content import Content
 from cinder.scene.model_components import ModelNode
 from cinder.scene.models import Models
 from cinder.scene.saved_run import NodeSlots, slots_table
 from cinder.scene.table import MAX_ENTITIES
 from cinder.scene.values import Scope
+
+_FORMAT = 2
+"""Unless the save needs `scopes`."""
 
 Columns = Mapping[type[Record], Mapping[str, Array]]
 RunTable = Callable[[Callable[[int], str]], dict[str, Any]]
@@ -59,11 +64,11 @@ def save_world(path: Path, world: World, scope: Scope, models: Models | None, ru
     if len(world) - len(world.ids_with((ModelNode,))) > MAX_ENTITIES:
         raise FileError(f"cannot write `{path.name}`: a save holds at most {MAX_ENTITIES:,} entities")
     snapshot, is_binary = _Snapshot(world, scope.content, models), path.suffix.lower() == BINARY
-    data: dict[str, Any] = {"kind": "scene", "format": SCENE_FORMAT, "version": scope.migrations.version}
+    data: dict[str, Any] = {"kind": "scene", "format": _FORMAT, "version": scope.migrations.version}
     data["snapshot"] = True
     try:
         resources = {
-            kind.__name__: records(snapshot.columns(kind, given, np.zeros(1, int)), 1)[0]
+            world.registry.name_of(kind): records(snapshot.columns(kind, given, np.zeros(1, int)), 1)[0]
             for kind, given in saved_resources(world).items()
         }
         entities, own = snapshot.entities(blanks=is_binary)
@@ -71,7 +76,9 @@ def save_world(path: Path, world: World, scope: Scope, models: Models | None, ru
         raise FileError(f"cannot write `{path.name}`, since it would not load: {error}") from error
     data["resources"] = dict(sorted(resources.items()))
     nodes = models.slots() if models else NodeSlots(*[np.zeros(0, np.int64)] * 3)
-    rest = {"run": run(snapshot.name) | {"slots": slots_table(world, entities.names, own, nodes)}}
+    data["run"] = run(snapshot.name) | {"slots": slots_table(world, entities.names, own, nodes)}
+    data = with_scopes(data, entities, world.registry)
+    rest = {"run": data.pop("run")}
     if is_binary:
         write_atomic(path, encode(data | rest, entities))
     else:
@@ -111,15 +118,16 @@ class _Snapshot:
             for name, column in world.read_columns(Transform, ids[alive]).items():
                 same &= (column == model.rest_pose[name][np.nonzero(alive)[1]]).all(axis=1)
             self._untouched[ids[alive] & INDEX] = same
-            self._note_losses("Transform", ids[alive])
+            self._note_losses(Transform, ids[alive])
             for number, node in enumerate(model.nodes):
                 for fitting in node.fittings:
-                    self._note_losses(fitting.component, ids[alive[:, number], number])
+                    self._note_losses(
+                        world.registry.get(f"{ENGINE_SCOPE}:{fitting.component}"), ids[alive[:, number], number]
+                    )
 
-    def _note_losses(self, component: str, ids: Array) -> None:
-        kind: Any = self._world.registry.get(component)
+    def _note_losses(self, kind: Any, ids: Array) -> None:
         if len(lost := ids[~self._world.having(kind, ids)] & INDEX):
-            self._lacking.setdefault(component, np.zeros_like(self._is_node))[lost] = True
+            self._lacking.setdefault(self._world.registry.name_of(kind), np.zeros_like(self._is_node))[lost] = True
             self._untouched[lost] = False
 
     def name(self, id: int) -> str:
@@ -151,7 +159,10 @@ class _Snapshot:
             ):
                 linked = has_key[picked[0]]
                 own: dict[str, Column | dict[str, Column]] = {"parent": self._named(parents[picked])} if linked else {}
-                own |= {kind.__name__: self.columns(kind, given, rows[picked]) for kind, given in columns.items()}
+                own |= {
+                    world.registry.name_of(kind): self.columns(kind, given, rows[picked])
+                    for kind, given in columns.items()
+                }
                 own |= {key: np.zeros(len(picked), bool) for key, v in self._lacking.items() if v[indices[picked[0]]]}
                 blocks.append(Block(indices[picked], own))
         saved = np.sort(np.concatenate([np.zeros(0, np.int64), *(block.rows for block in blocks)]))

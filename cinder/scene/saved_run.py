@@ -22,6 +22,7 @@ from cinder.ecs.world import World
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.packed_numbers import pack_numbers, unpack_numbers
+from cinder.scene.class_names import events_in_full
 
 MOST_SLOTS = 1 << 26
 RUN_KEYS = frozenset(
@@ -100,7 +101,7 @@ def slots_table(world: World, names: Sequence[str], own: Array, nodes: NodeSlots
     lists |= {"own": own, "owners": nodes.owners, "node_counts": nodes.counts, "nodes": nodes.indices}
     dangling = [
         {
-            "field": f"{each.kind.__name__}.{each.field}",
+            "field": f"{world.registry.name_of(each.kind)}.{each.field}",
             "holders": pack_numbers(each.holders),
             "targets": pack_numbers(each.targets),
         }
@@ -109,7 +110,7 @@ def slots_table(world: World, names: Sequence[str], own: Array, nodes: NodeSlots
     return {
         "names": _checksum(names),
         **{name: pack_numbers(numbers) for name, numbers in lists.items()},
-        "archetypes": [" ".join(kind.__name__ for kind in kinds) for kinds in layout.archetypes],
+        "archetypes": [" ".join(map(world.registry.name_of, kinds)) for kinds in layout.archetypes],
         **({"dangling": dangling} if dangling else {}),
     }
 
@@ -124,7 +125,7 @@ def unseen_tables(world: World, scheduled: Iterable[Query]) -> list[dict[str, An
         {
             "system": reader.system,
             **({"query": reader.query} if reader.query else {}),
-            "component": filter.kind.__name__,
+            "component": world.registry.name_of(filter.kind),
             "test": filter.test,
             "entities": pack_numbers(seen.unseen(world, filter) & INDEX),
         }
@@ -156,7 +157,7 @@ def read_run(manifest: Manifest, registry: Registry, names: Sequence[str], own_c
         hint = "the engine writes it; without it the save still loads, as a scene does"
         manifest.fault(Code.UNREADABLE, ("run",), f"`run` is damaged: {error}", hint, at_key=True)
         return None
-    return SavedRun(data, slots, unseen)
+    return SavedRun(data | {"events": events_in_full(manifest.data, registry)}, slots, unseen)
 
 
 def _slots(table: Mapping[str, Any], registry: Registry, own_count: int) -> Slots | None:
@@ -193,7 +194,7 @@ def _components(text: str, registry: Registry) -> list[type[Component]] | None:
 
 
 def _dangling(table: Mapping[str, str], registry: Registry, end: int) -> Dangling | None:
-    name, _, field = table["field"].partition(".")
+    name, _, field = table["field"].rpartition(".")
     if not (kind := registry.get(name)) or not isinstance(fields_of(kind).get(field), fields.Entity):
         return None
     holders, targets = _indices(table["holders"], end), unpack_numbers(table["targets"], most=end)

@@ -76,7 +76,7 @@ class Scenes:
         self._files = files
         self._events = ctx.events
         self.library = library
-        self._content = library.scope.content
+        self.content = library.scope.content
         self._world = world
         self._commands = ctx.commands
         self._models = models
@@ -92,7 +92,7 @@ class Scenes:
     def load(self, path: PathLike) -> None:
         """Replaces every entity and every resource with those of a scene or a save."""
         if isinstance(path, str | os.PathLike) and Path(path).is_absolute():  # a player may have chosen it
-            self._content.reach.receive(Path(path))
+            self.content.reach.receive(Path(path))
         table, files = self._scene(path)
         self.load_table(table, self._file(path), files)
 
@@ -119,7 +119,7 @@ class Scenes:
     def add(self, path: PathLike, *, name: str | None = None, parent: SupportsIndex | None = None) -> Entity:
         """Spawns a scene under a new entity, and returns that. The scene's `door` is its `find("door")`."""
         (table, files), file, world = self._scene(path), self._file(path), self._world
-        source = self._content.folders.reference_to(file)
+        source = self.content.folders.reference_to(file)
         spawner = world if self._is_allowed() else self._commands
         holder = spawner.spawn(Transform(), AddedScene(source=source), name=name, parent=parent)
         self._when_allowed(lambda: self._fill(holder, table, file, files))
@@ -137,7 +137,7 @@ class Scenes:
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene: TOML, YAML or binary, by the name's ending."""
-        if self._content.folders.is_in_plugin(os.fspath(path)):
+        if self.content.folders.is_in_plugin(os.fspath(path)):
             raise FileError(f"cannot write `{path}`: a plug-in's files are only read")
         target = self._files.to_write(path)
         self._files.note_written(path)
@@ -259,7 +259,7 @@ class Scenes:
     def _file(self, path: PathLike) -> Path:
         if not isinstance(path, str | os.PathLike):
             raise EcsError(f"expected the path of a scene, not {path!r}")
-        return self._files.written(path) or self._content.assets.path_of(os.fspath(path))
+        return self._files.written(path) or self.content.assets.path_of(os.fspath(path))
 
     def _scene(self, path: PathLike) -> tuple[SpawnTable, Stamps]:
         table, files = self.read_with(lambda reading: reading.scene(self._file(path)))
@@ -268,8 +268,8 @@ class Scenes:
         return table, files
 
     def _prefab(self, path: PathLike) -> Insert:
-        if self._departures != self._content.assets.departures:  # a model has changed, and its nodes may have
-            self._departures = self._content.assets.departures
+        if self._departures != self.content.assets.departures:  # a model has changed, and its nodes may have
+            self._departures = self.content.assets.departures
             self._outdated.update(self._prefabs)
         if (key := str(path)) not in self._prefabs:
             prefab, files = self.read_with(lambda reading: reading.prefab(self._file(path)))

@@ -11,7 +11,7 @@ from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
 from cinder.scene.formulas import Formula, kind_in
 from cinder.scene.inheritance import LOST, UNSET, Given, Holding
-from cinder.scene.migrations import LOOK_AT, POSITION, ROTATION, Place, Step, followed, is_wasted
+from cinder.scene.migrations import Place, Step, followed, is_wasted
 from cinder.scene.outline import NODE, singled, size_of
 from cinder.scene.overrides import EVENTS, Cell, Editing, StepFault
 from cinder.scene.table import MAX_ENTITIES
@@ -76,14 +76,14 @@ class _Setter:
     def _is_exempt(self, cell: Cell, held: Holding, old: Given) -> bool:
         if "value" not in self._step.given and old.value is not UNSET and self._editing.is_direct(cell, old.giver):
             return True
-        if self._place not in (LOOK_AT, ROTATION):
+        if self._place not in (self._readings.transform.look_at, self._readings.transform.rotation):
             return False
         aim, turn = held.find("look_at"), held.find("rotation")
         first = next((giver for giver in held.givers if giver in (aim.giver, turn.giver)), None)
         is_aimed = aim.value is not UNSET and first == aim.giver
-        if is_aimed and self._place == ROTATION:
+        if is_aimed and self._place == self._readings.transform.rotation:
             message = "the rotation comes from `look_at`, so the step cannot change it; give `rotation` instead"
-            raise StepFault(self._editing.place_of(cell, "Transform", "look_at"), message)
+            raise StepFault(self._editing.place_of(cell, held.component, "look_at"), message)
         if (move := self._step.precedes) is None:
             return False
         stays = held.find("position").value is UNSET and "position" in move.reads and "default" not in move.given
@@ -121,9 +121,13 @@ class _Setter:
 
     def _default(self, cell: Cell, name: str) -> Any:
         place = Place(self._place.component, name)
-        if cell.selection and cell.selection[-1].repeat == NODE and place.component == "Transform":
+        if (
+            cell.selection
+            and cell.selection[-1].repeat == NODE
+            and place.component == self._readings.transform.position.component
+        ):
             return UNSET  # the model gives it
-        if self._step.precedes and place == POSITION:
+        if self._step.precedes and place == self._readings.transform.position:
             return self._step.precedes.given.get("default", [0, 0, 0])
         if name == self._field:
             return self._step.given.get("default", UNSET)

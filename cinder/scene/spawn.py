@@ -169,7 +169,7 @@ class Spawning:
             waiting &= ~ready
             for group in self.groups(ready):
                 found, values = ids[group.numbers], self.resolved(group.values)
-                if lacking := [kind._of for kind in group.values if issubclass(kind, Lack)]:
+                if lacking := [kind.component for kind in group.values if issubclass(kind, Lack)]:
                     world.remove(found, *lacking)
                 if values:
                     world.add_values(

@@ -6,7 +6,7 @@ import numpy as np
 
 from cinder.core.arrays import Array, distinct, mix
 from cinder.ecs import fields
-from cinder.ecs.component import fields_of
+from cinder.ecs.component import Registry, fields_of
 from cinder.ecs.directory import INDEX
 from cinder.ecs.world import World
 from cinder.scene.content import Content
@@ -25,12 +25,12 @@ def state_hash(world: World, content: Content) -> str:
         *((ids & INDEX, c) for ids, c in entities),
         (np.array([resources]), saved_resources(world)),
     ]:
-        own[indices] = _values(columns, len(indices), content)
+        own[indices] = _values(columns, len(indices), content, world.registry)
         for kind, given in columns.items():
             for name, column in given.items():
                 if isinstance(fields_of(kind)[name], fields.Entity):
                     targets = np.where(directory.alive(column), column & INDEX, 0)
-                    links.append((indices, _text(f"{kind.__name__}.{name}"), targets))
+                    links.append((indices, _text(f"{world.registry.name_of(kind)}.{name}"), targets))
     hashes = own
     for _ in range(_ROUNDS):
         last, hashes = hashes, own.copy()
@@ -44,12 +44,12 @@ def _text(text: str) -> np.uint64:
     return np.uint64(int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8], "little"))
 
 
-def _values(columns: Columns, count: int, content: Content) -> Array:
+def _values(columns: Columns, count: int, content: Content, registry: Registry) -> Array:
     total = np.ones(count, np.uint64)
     for kind, given in columns.items():
-        total += _text(kind.__name__)
+        total += _text(registry.name_of(kind))
         for name, column in given.items():
-            field, hashes = fields_of(kind)[name], np.full(count, _text(f"{kind.__name__}.{name}"))
+            field, hashes = fields_of(kind)[name], np.full(count, _text(f"{registry.name_of(kind)}.{name}"))
             if not isinstance(field, fields.Entity):
                 for words in _words(field, column, content).reshape(count, -1).T:
                     hashes = mix(hashes ^ words)

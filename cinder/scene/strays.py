@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from cinder.ecs.component import bare_name
 from cinder.ecs.names import split_repeat
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.manifest import Manifest
@@ -62,12 +63,12 @@ def _plain(name: str) -> str:
 
 
 def _components(table: dict[str, Any]) -> set[str]:
-    return {key for key in table if key[:1].isupper()}
+    return {key for key in table if bare_name(key)[:1].isupper()}
 
 
 def _is_whole(table: dict[str, Any]) -> bool:
     """Whether it is placed and has something to place."""
-    return "parent" in table or _components(table) > {"Transform"}
+    return "parent" in table or set(map(bare_name, _components(table))) > {"Transform"}
 
 
 def _is_sibling(name: str, table: dict[str, Any], other: str, its: dict[str, Any]) -> bool:

@@ -39,12 +39,12 @@ class Aim(Component):
 class Lack(Component):
     """Stands, among a node's values, for a component that the model gives it and the scene takes away."""
 
-    _of: ClassVar[type[Component]]
+    component: ClassVar[type[Component]]
 
 
 @cache
 def lack_of(kind: type[Component]) -> type[Lack]:
-    return type(f"No{kind.__name__}", (Lack,), {"_of": kind})
+    return type(f"No{kind.__name__}", (Lack,), {"component": kind})
 
 
 class Group(NamedTuple):

@@ -18,7 +18,7 @@ from cinder.ecs.fields import Field, FieldError
 from cinder.ecs.transform import LOOK_AT, Transform
 from cinder.manifest.columns import Coded, Column, as_array, items
 from cinder.manifest.diagnostics import Code, ManifestError
-from cinder.manifest.document import Keys
+from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.expression import SEED, Expression, expression_at, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.manifest import Manifest
@@ -26,6 +26,7 @@ from cinder.manifest.paths import MissingFile, OutOfReach, prefix_of
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.content import Content, unreachable
 from cinder.scene.migrations import Migrations, seed_of
+from cinder.scene.model_components import Model
 
 _COLOUR = re.compile(r"#.*|(?!count$|tau$)[a-zA-Z]{3,}|[0-9a-fA-F]{6,8}", re.DOTALL)  # or a wrong way to write one
 
@@ -54,6 +55,7 @@ def scene_fields(kind: type[Record]) -> Mapping[str, Field]:
 
 class ValueCompiler:
     def __init__(self, manifest: Manifest, scope: Scope, resolve: Resolver, singles: Mapping[str, int]) -> None:
+        self.model_key = scope.registry.name_of(Model)
         self._manifest = manifest
         self._scope = scope
         self._content = scope.content
@@ -79,8 +81,12 @@ class ValueCompiler:
         return values
 
     def _unknown_field(self, keys: Keys, kind: type[Record], name: str, table: Mapping[str, Any]) -> None:
-        hint, component = suggest(name, scene_fields(kind)), kind.__name__
-        if not kind.__module__.startswith("cinder."):
+        registry = self._scope.registry
+        hint, component = suggest(name, scene_fields(kind)), registry.name_of(kind)
+        shadowed = [each for each in registry.shadowed_by(kind) if name in scene_fields(registry.get(each) or Record)]
+        if shadowed and not hint.endswith("?"):
+            hint = f'`{component}` shadows `{shadowed[0]}`, which has that field; write `"{shadowed[0]}"` to mean that'
+        elif registry.scope_of(kind) != ENGINE_SCOPE:
             absent = [field for field in fields_of(kind) if field not in table]
             rename = {
                 "component": component,
@@ -249,7 +255,7 @@ class ValueCompiler:
 
     def _lost(self, keys: Keys, problem: str, reference: str) -> str:
         self._manifest.fault(Code.LOST, keys, problem, "the save loads without it")
-        if keys[-2:] == ("Model", "source"):
+        if keys[-2:] == (self.model_key, "source"):
             self._nodes[reference] = {}
         return reference
 

@@ -92,14 +92,15 @@ class Digests:
         return found
 
     def _hash(self, store: Store, ids: Array) -> Hashes:
-        hashes = {} if issubclass(store.kind, Resource) else {store.kind.__name__: _presence(ids)}
+        label = self._world.registry.name_of(store.kind)
+        hashes = {} if issubclass(store.kind, Resource) else {label: _presence(ids)}
         for name, field in fields_of(store.kind).items():
             column = store.column(field)
             if column.dtype.kind == "O":
                 texts, numbers = distinct(column)
                 texts = [self._portable(field, text) for text in texts] if isinstance(field, fields.Asset) else texts
                 column = np.array([zlib.crc32(str(text).encode(errors="surrogatepass")) for text in texts])[numbers]
-            hashes[f"{store.kind.__name__}.{name}"] = _hash_rows(ids, _words(column))
+            hashes[f"{label}.{name}"] = _hash_rows(ids, _words(column))
         return hashes
 
 

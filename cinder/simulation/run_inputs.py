@@ -342,7 +342,7 @@ def _dotted(overrides: Mapping[str, Any]) -> dict[str, Any]:
 def _doubles(project: Project) -> set[str]:
     """Format 1 is older than these fields, and hashed what became them in single precision."""
     return {
-        f"{kind.__name__}.{name}"
+        f"{project.registry.name_of(kind)}.{name}"
         for kind in project.registry
         for name, field in fields_of(kind).items()
         if field.dtype == np.float64

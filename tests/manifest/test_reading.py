@@ -31,7 +31,7 @@ def test_diagnostic_has_place_line_caret_and_hint(write, save):
         ("a.yaml", "kind: scene\nentities:\n\ta: {}\n", "a.yaml:3 E002"),
         ("a.yaml", "kind: scene\nentities: !!python/object:os.system {}\n", "a.yaml:2 E002"),
         ("a.toml", 'kind = "sceen"\n', "a.toml:1 E005"),
-        ("a.toml", 'kind = "scene"\nformat = 3\n', "a.toml:2 E006"),
+        ("a.toml", 'kind = "scene"\nformat = 4\n', "a.toml:2 E006"),
         ("a.toml", 'kind = "scene"\nentites = {}\n', "a.toml:2 E101"),
         ("a.toml", 'kind = "scene"\nextends = "a.toml"\n', "a.toml:2 E203"),
         ("a.toml", 'kind = "scene"\nextends = "b.toml"\n', "a.toml:2 E201"),

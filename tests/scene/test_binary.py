@@ -126,8 +126,8 @@ def test_index_that_does_not_fit_the_file_is_refused(saved, change):
 
 
 def test_newer_format_is_refused_by_name(saved):
-    repack(saved, format=3)
-    assert "has format 3, and this engine reads formats up to 2" in only_fault(saved).message
+    repack(saved, format=4)
+    assert "has format 4, and this engine reads formats up to 3" in only_fault(saved).message
 
 
 def test_fault_in_a_binary_scene_names_the_entity_and_field(saved, play):

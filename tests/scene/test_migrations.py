@@ -140,7 +140,7 @@ def test_renamed_field_draws_the_same_random_numbers(game, write, scene, play, r
 def test_gap_duplicate_and_newer_versions_are_refused_by_name(game, scene, write):
     game(RENAME, RENAME, RENAME)
     assert "version 4, and the project's last migration is 3" in error(scene("a.toml", "", "version = 4")).message
-    assert "has format 3" in error(scene("a.toml", "", "format = 3")).message
+    assert "has format 4" in error(scene("a.toml", "", "format = 4")).message
     scene("a.toml", "a.Mover.old = 1", "version = 0")
     write("steps/copy.toml", Path("steps/2.toml").read_text())
     assert "`2.toml` also has version 2" in error().message

@@ -13,7 +13,7 @@ from cinder.app.reloading.modules import Modules
 from cinder.assets.watching import Stamps, stamped
 from cinder.core.errors import EcsError
 from cinder.ecs.component import Record, Registry, fields_of
-from cinder.ecs.refit import differs, refit
+from cinder.ecs.refit import differs, forget_queries, refit, retire_class
 from cinder.ecs.schedule import JobGraph
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
@@ -68,6 +68,11 @@ class ProjectReload:
         self._take_up(new, schedule, settings)
         for patch in patches:
             patch()
+        world = self._simulation.world
+        for kind in set(old.registry) - set(new.registry):
+            if world.registry.shadowed_by(kind):
+                retire_class(world, kind)
+                self._fields.pop(kind)
         return self._reconfigured(old, new)
 
     def needs_restart(self) -> list[str]:
@@ -134,6 +139,8 @@ class ProjectReload:
         simulation.ctx.commands.refit()
         world.registry.more = new.plugins
         for kind in new.registry:
+            if kind not in self._fields and kind.__name__ in new.registry.contested:
+                forget_queries(world, kind)
             world.registry.add(kind)
         self._fields = {kind: fields_of(kind) for kind in world.registry}
         self._set(settings, new)

@@ -2,12 +2,12 @@
 
 from cinder.plugins.animation.checks import check_entity
 from cinder.plugins.animation.compiler import read_graph
-from cinder.plugins.animation.components import Animator
+from cinder.plugins.animation.components import AnimationEvent, Animator
 from cinder.plugins.animation.subsystem import Animation
 from cinder.project.plugin import ManifestKind, Plugin
 
 plugin = Plugin(
-    components=[Animator],
+    components=[Animator, AnimationEvent],
     subsystems=[Animation],
     schedule="schedule.toml",
     kinds=[

@@ -1,7 +1,7 @@
 """Sound."""
 
 from cinder.plugins.audio.components import AudioListener, AudioSource
-from cinder.plugins.audio.library import check_bus, check_sound, choose_mixer, load_mixer
+from cinder.plugins.audio.library import check_sound, check_source, choose_mixer, load_mixer
 from cinder.plugins.audio.subsystem import Audio
 from cinder.project.plugin import ManifestKind, Plugin
 
@@ -12,6 +12,6 @@ plugin = Plugin(
     kinds=[ManifestKind("mixer", schema="cinder:mixer.json", read=load_mixer)],
     compile=choose_mixer,
     readers={AudioSource.sound: check_sound},
-    check_entity=check_bus,
+    check_entity=check_source,
     kernels=[f"{__name__}.dsp", f"{__name__}.emitters"],
 )

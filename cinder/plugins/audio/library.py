@@ -33,7 +33,8 @@ def check_sound(content: Content, path: Path) -> None:
         content.assets.value_of(sound_entry(content.assets, path))
 
 
-def check_bus(entry: EntityEntry) -> None:
+def check_source(entry: EntityEntry) -> None:
+    entry.check_ascending(AudioSource, "min_distance", "max_distance")
     given = entry.values.get(AudioSource, {})
     if "bus" in given and (plan := chosen_mixer(entry.content)):
         for name in sorted(set(given["bus"].flat) - plan.numbers.keys()):

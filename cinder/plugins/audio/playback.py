@@ -25,6 +25,7 @@ from cinder.plugins.audio.plan import RATE, MixerPlan
 from cinder.plugins.audio.sound_cache import SoundCache
 from cinder.plugins.audio.sounds import Sound
 from cinder.plugins.audio.streams import Stream
+from cinder.render.components import Camera
 
 
 def _steer(playback: "ref[Playback]", slot: int, factors: Sequence[float], voice: Voice) -> None:
@@ -215,8 +216,8 @@ class Playback:
         found = self._active(AudioListener)
         if len(found) > 1:
             self._log.once("more than one AudioListener is active, and only one of them listens")
-        if not found and (camera := self._world.registry.get("Camera")):  # by name, as audio cannot import render
-            found = self._active(camera)
+        if not found:
+            found = self._active(Camera)
         return min(found, default=0)
 
     def _active(self, kind: Any) -> list[int]:

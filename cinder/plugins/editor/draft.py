@@ -24,8 +24,8 @@ class Draft:
     def __init__(self, library: Library, file: SceneFile, data: Data) -> None:
         self.library, self.file, self.data = library, file, data
         reading, document = library.reading(Loader(report := Report())), file.holding(data)
-        source = reading._source(document, ())
-        compiled = source and reading._compiled(source)
+        source = reading.source(document)
+        compiled = source and reading.compiled(source)
         if not (source and compiled) or report.count("error"):
             faults = [each for each in report if each.severity == "error"][:_MOST_FAULTS]
             raise Refusal("\n".join("; ".join(filter(None, (each.message, each.hint))) for each in faults))

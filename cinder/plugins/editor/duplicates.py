@@ -127,7 +127,7 @@ class _Copier:
             table: Data = entry | ({"removed": True} if row["removed"] else {})
             for kind, given in values.items():
                 if issubclass(kind, Lack):
-                    table[kind._of.__name__] = False
+                    table[kind.component.__name__] = False
                 elif kind is not Aim:
                     table[kind.__name__] = {
                         name: self._spelt(fields_of(kind)[name], value)

@@ -4,11 +4,21 @@ from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.checks import check_entity, check_project
 from cinder.plugins.physics.components import Collider, Joint, RigidBody
 from cinder.plugins.physics.geometry import read_surface
+from cinder.plugins.physics.results import CollisionEnter, CollisionExit, TriggerEnter, TriggerExit
 from cinder.plugins.physics.subsystem import Physics
 from cinder.project.plugin import Plugin
 
 plugin = Plugin(
-    components=[RigidBody, Collider, Joint, CharacterController],
+    components=[
+        RigidBody,
+        Collider,
+        Joint,
+        CharacterController,
+        CollisionEnter,
+        CollisionExit,
+        TriggerEnter,
+        TriggerExit,
+    ],
     subsystems=[Physics],
     schedule="schedule.toml",
     compile=check_project,

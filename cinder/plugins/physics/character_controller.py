@@ -2,10 +2,11 @@
 
 from cinder.ecs import fields
 from cinder.ecs.component import Component
+from cinder.ecs.transform import Transform
 
 
 @fields.checked
-class CharacterController(Component):
+class CharacterController(Component, needs=[Transform]):
     """An upright capsule that walks: it slides along walls, climbs steps and rides platforms.
 
     The entity's position is at the feet, and gravity applies. Scale and rotation do not change the capsule.

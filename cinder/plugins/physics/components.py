@@ -2,12 +2,13 @@
 
 from cinder.ecs import fields
 from cinder.ecs.component import Component
+from cinder.ecs.transform import Transform
 
 _AXES = ["none", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 
 @fields.checked
-class RigidBody(Component):
+class RigidBody(Component, needs=[Transform]):
     """Lets physics move the entity. Changing its `Transform` teleports it.
 
     Its shape is its own `Collider` together with those of the descendants that have no `RigidBody` of their own.

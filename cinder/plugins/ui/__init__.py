@@ -1,7 +1,13 @@
 """A game's HUD and menus."""
 
+from cinder.plugins.ui.events import UiEvent
 from cinder.plugins.ui.library import choose_ui, load_ui
 from cinder.plugins.ui.subsystem import Ui
 from cinder.project.plugin import ManifestKind, Plugin
 
-plugin = Plugin(subsystems=[Ui], kinds=[ManifestKind("ui", schema="cinder:ui.json", read=load_ui)], compile=choose_ui)
+plugin = Plugin(
+    components=[UiEvent],
+    subsystems=[Ui],
+    kinds=[ManifestKind("ui", schema="cinder:ui.json", read=load_ui)],
+    compile=choose_ui,
+)

@@ -1,12 +1,15 @@
 """Keeps the renderer's instances in step with the world's meshes, models, materials and morph weights."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets.handles import AssetHandle
+from cinder.assets.handles import AssetHandle, Entry
 from cinder.assets.material import Factors, Look, Sampling, Texture
 from cinder.assets.model import Node, Primitive
 from cinder.assets.shapes import SHAPES, shape_mesh
@@ -18,6 +21,7 @@ from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
 from cinder.ecs.world import World
 from cinder.render.components import Material, Mesh
+from cinder.render.materials import look_entry
 from cinder.scene.content import Content
 from cinder.scene.model_components import ModelNode, Morph
 from cinder.scene.models import Models
@@ -197,7 +201,10 @@ class Drawables:
 
     def _style_number(self, style: _Style) -> int:
         if style not in self._styles:
-            named = {"source": self._content.look_entry, "texture": self._content.assets.texture_entry}
+            named: dict[str, Callable[[Path], Entry]] = {
+                "source": partial(look_entry, self._content),
+                "texture": self._content.assets.texture_entry,
+            }
             files = {
                 name: self._content.assets.request(reference, entry_at, self._log)
                 for name, entry_at in named.items()

@@ -257,7 +257,11 @@ class _Declarer:
     def _query(self, keys: Keys) -> QuerySpec | None:
         text = self._tables[str(keys[1])].get("query")
         try:
-            query = None if text is None else parse_query(text, self._registry)
+            query = (
+                None
+                if text is None
+                else parse_query(text, self._registry, self._manifest.origin((*keys, "query")).scope)
+            )
             if query and any(term.mutable or term.filter not in ("", "with", "without") for term in query.terms):
                 raise TextError("a pass's query only picks entities", 0, "use `with` and `without` terms")
         except TextError as error:
