@@ -8,6 +8,7 @@ __version__ = "0.2.0"
 _EXPORTS = {
     "app.app": "App",
     "app.game": "Game",
+    "app.opening": "compile_scene",
     "assets.handles": "AssetHandle AssetSource AssetType",
     "assets.subsystem": "Assets",
     "core.clock": "ManualClock",
@@ -35,6 +36,7 @@ _EXPORTS = {
     "plugins.physics.subsystem": "Physics",
     "plugins.ui.events": "UiEvent",
     "plugins.ui.subsystem": "Ui UiError",
+    "project.first_scene": "CompiledScene",
     "project.panel": "Panel PanelTools",
     "project.plugin": "ManifestKind PackNeeds Plugin",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from cinder.app.app import App as App
     from cinder.app.context import Context as Context
     from cinder.app.game import Game as Game
+    from cinder.app.opening import compile_scene as compile_scene
     from cinder.assets.handles import AssetHandle as AssetHandle
     from cinder.assets.handles import AssetSource as AssetSource
     from cinder.assets.handles import AssetType as AssetType
@@ -108,6 +111,7 @@ if TYPE_CHECKING:
     from cinder.plugins.ui.events import UiEvent as UiEvent
     from cinder.plugins.ui.subsystem import Ui as Ui
     from cinder.plugins.ui.subsystem import UiError as UiError
+    from cinder.project.first_scene import CompiledScene as CompiledScene
     from cinder.project.panel import Panel as Panel
     from cinder.project.panel import PanelTools as PanelTools
     from cinder.project.plugin import ManifestKind as ManifestKind

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -11,17 +10,16 @@ import numpy as np
 
 from cinder.app.context import Context
 from cinder.app.display import Display, checked_size
-from cinder.app.engine import ENGINE
 from cinder.app.game import Game, GamePlan, Gameplay
+from cinder.app.opening import GivenScene
 from cinder.app.reloading.project import ProjectReload
 from cinder.app.reloading.reloader import Reloader
 from cinder.app.stats import profile_frame, run_stats
+from cinder.app.user_files import UserFiles
 from cinder.assets.subsystem import Assets
-from cinder.assets.watching import stamped
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, Clock, RealClock
 from cinder.core.errors import CinderError
-from cinder.core.files import absolute
 from cinder.core.init_graph import InitGraph
 from cinder.core.log import Level, Log
 from cinder.core.outputs import check_output
@@ -29,28 +27,22 @@ from cinder.core.profile import Profiler
 from cinder.core.subsystems import SubsystemRegistry, game_code, start_order
 from cinder.core.tracy import load_tracy
 from cinder.input.subsystem import Input
-from cinder.manifest.diagnostics import Report
-from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import Document
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.project.added_systems import AddedSystem
+from cinder.project.first_scene import CompiledScene
 from cinder.project.foresight import load_kernels, load_likely_plugins
-from cinder.project.origin import PathLike, find_origin
+from cinder.project.origin import PathLike
 from cinder.project.plans import WINDOW_SIZE
 from cinder.project.scene_settings import SceneCheck
-from cinder.project.workspace import check_shaders
 from cinder.render.rendering import Rendering
 from cinder.scene.save_files import SAVE
 from cinder.scene.scene_files import SceneFiles
 from cinder.scene.state_hash import state_hash
-from cinder.scene.table import SpawnTable
-from cinder.simulation.preferences import Preferences
 from cinder.simulation.run_inputs import RunInputs
-from cinder.simulation.saves import Saves, saves_beside
 from cinder.simulation.simulation import Simulation
 from cinder.simulation.tools import switched_off
-from cinder.simulation.user_folder import SCENES, UserFolder, unnamed_folder_of, user_folder_of
 
 if TYPE_CHECKING:
     import cinder
@@ -68,12 +60,12 @@ class App:
     the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as
     well as warnings. `debug_ui` is False for no overlay, and True or the names of panels to start with it shown.
     With `read_only_project`, as in a packed game, `scenes.save` writes to the user's folder.
-    Faults in content raise `ManifestError`.
+    Many Apps start quickly from one result of `compile_scene`. Faults in content raise `ManifestError`.
     """
 
     def __init__(
         self,
-        scene: PathLike | Mapping[str, Any] | Document | None = None,
+        scene: PathLike | Mapping[str, Any] | CompiledScene | Document | None = None,
         *,
         headless: bool = False,
         width: int | None = None,
@@ -101,8 +93,7 @@ class App:
         tracy: PathLike | None = None,
         verbose: bool = False,
     ) -> None:
-        if isinstance(scene, Mapping):
-            scene = DictionaryDocument("scene", {"kind": "scene", **scene})
+        given = GivenScene(scene, project=project, pipeline=pipeline, overrides=overrides)
         self.log = Log(Level.INFO if verbose else Level.WARNING)
         self.profiler = Profiler(profile) if tracy is None else Profiler(True, tracy=load_tracy(tracy))
         self._subsystems = SubsystemRegistry(self.log, self.profiler)
@@ -112,10 +103,9 @@ class App:
         self._tools = {"debug_ui": debug_ui, "edit": edit or None}
         self._only = subsystems
         self._clock = clock
-        self._preferences: Preferences | None = None
         self._run_inputs = RunInputs(
-            scene,
-            overrides or {},
+            given.source,
+            given.overrides,
             record=record,
             replay=replay,
             speed=replay_speed,
@@ -125,22 +115,27 @@ class App:
         )
 
         def read_project() -> None:
-            silence = {} if audio else {"subsystems.audio.enabled": False}  # of this run, and not of its recording
-            changes, report = {**self._run_inputs.overrides, **silence}, Report()
-            self._origin, self._scene = find_origin(
-                scene, engine=ENGINE, project=project, pipeline=pipeline, overrides=changes, report=report
-            )
-            self._workspace = self._origin.open(report)
+            self._first = given.open(self._run_inputs.overrides, without=() if audio else ["audio"])
+            self._workspace = self._first.workspace
+            self._disabled |= self._workspace.project.disabled | (set() if audio else {"audio"})
+
+        def read_settings() -> None:
+            windowed = "window" not in self._disabled and "window" in (self._only or ["window"])
+            self._user = UserFiles(self._workspace, given=user_folder, windowed=windowed, record=record, replay=replay)
+            self._user.read_settings(list(self._run_inputs.overrides), self.log)
+            self._run_inputs.restore_settings(self._workspace.settings, self.log)
+            self._workspace.settings.add_check("scenes", SceneCheck(self._workspace, self._first.source))
+
+        def make_world() -> None:
+            scene_files = self._user.scene_files(read_only_project=read_only_project)
+            self._make_world(scene_files, width=width, height=height, title=title, game=game)
 
         graph = InitGraph()
         graph.add("ReadProject", read_project)
-        graph.add("ReadSettings", lambda: self._read_settings(user_folder, replay is not None), after=["ReadProject"])
-        graph.add("PlaceScenes", lambda: self._place_scenes(read_only_project, record, replay), after=["ReadSettings"])
+        graph.add("ReadSettings", read_settings, after=["ReadProject"])
         graph.add("CompileScene", self._compile_scene, after=["ReadSettings"])
-        graph.add(
-            "MakeWorld", lambda: self._make_world(width, height, title, game), after=["CompileScene", "PlaceScenes"]
-        )
-        graph.add("FindSaves", lambda: self._find_saves(record, replay), after=["MakeWorld"])
+        graph.add("MakeWorld", make_world, after=["CompileScene"])
+        graph.add("FindSaves", self._find_saves, after=["MakeWorld"])
         graph.add("StartSubsystems", self._start_subsystems, after=["FindSaves"])
         graph.add("WatchFiles", self._watch_files, after=["StartSubsystems"])
         graph.add("RunStartup", lambda: self.simulation.run_startup(self._clock), after=["StartSubsystems"])
@@ -152,53 +147,12 @@ class App:
             self._subsystems.shutdown()
             raise
 
-    def _read_settings(self, given: PathLike | None, replaying: bool) -> None:
-        """Only a run in a window touches the user's own folder, and a replay touches none."""
-        project, settings, overrides = self._workspace.project, self._workspace.settings, self._run_inputs.overrides
-        windowed = "window" not in self._disabled | project.disabled and "window" in (self._only or ["window"])
-        self._folder = None if given is None or replaying else absolute(given)
-        if given is None and windowed and not replaying:
-            named = "name" in project.manifest.data
-            self._folder = user_folder_of(project.name) if named else unnamed_folder_of(project.root)
-        self._user_folder = UserFolder(self._folder, self._workspace.content.reach)
-        if self._folder and project.persistent:
-            self._preferences = Preferences(self._folder / "settings.toml", settings, project.persistent, self.log)
-            self._preferences.load([name for name in project.persistent if f"settings.{name}" in overrides])
-        self._run_inputs.restore_settings(settings, self.log)
-        settings.add_check("scenes", SceneCheck(self._workspace, self._scene))
-
-    def _place_scenes(self, read_only_project: bool, record: PathLike | None, replay: PathLike | None) -> None:
-        self._scene_places = SceneFiles(
-            self._workspace.project.root,
-            instead=partial(self._user_folder.subfolder, SCENES) if read_only_project or replay is not None else None,
-            everything=replay is not None,
-            recorded=None if record is None else saves_beside(Path(record)) / SCENES,
-        )
-
-    def _find_saves(self, record: PathLike | None, replay: PathLike | None) -> None:
-        self.saves = Saves(self.scenes, self._user_folder)
-        self._subsystems.provide(self.saves)
-        if replay is not None:
-            self.saves.bring_from(Path(replay))
-        if record is not None:
-            self.saves.leave_with(Path(record), self._scene if isinstance(self._scene, Path) else None)
-
     def _compile_scene(self) -> None:
-        workspace, loader = self._workspace, self._workspace.loader
-        if isinstance(self._scene, DictionaryDocument):  # today's code made it, so no migration is due
-            self._scene.data.setdefault("version", workspace.project.migrations.version)
-        began, others = time.time_ns(), set(loader.used)
-        self._table = workspace.compile_scene(self._scene) if self._scene else SpawnTable()
-        self._scene_files = stamped(loader.used - others, began)
-        self._disabled |= workspace.project.disabled
-        if loader.report.count("error") and "gpu" not in self._disabled:
-            check_shaders([workspace], loader.report)
-        loader.report.raise_errors()
-        for warning in loader.report:
-            self.log.write(Level.WARNING, str(warning), labelled=False)
-        loader.documents.clear()
+        self._table, self._scene_files = self._first.compile(self.log, may_draw="gpu" not in self._disabled)
 
-    def _make_world(self, width: int | None, height: int | None, title: str | None, game: Game | None) -> None:
+    def _make_world(
+        self, scene_files: SceneFiles, *, width: int | None, height: int | None, title: str | None, game: Game | None
+    ) -> None:
         workspace, project = self._workspace, self._workspace.project
         self._disabled |= switched_off(self._tools, project.plugins.builtin)
         for id in self._only or ():
@@ -207,17 +161,17 @@ class App:
         starting = start_order(needs, disabled=self._disabled, only=self._only)
         windowed = "window" in starting
         if windowed:
-            load_likely_plugins(project, has_folder=self._origin.path is not None)
+            load_likely_plugins(project, has_folder=self._first.origin.path is not None)
         self._clock = self._clock or (RealClock() if windowed else None)
         screen = Screen(checked_size(*project.size(width, height, WINDOW_SIZE if windowed else HEADLESS_SIZE)))
         controls = self._run_inputs.prepare(
-            workspace, screen, folder=self._folder, windowed=windowed, clock=self._clock
+            workspace, screen, folder=self._user.path, windowed=windowed, clock=self._clock
         )
         simulation = self.simulation = Simulation(
             workspace,
             self._subsystems,
             run_inputs=self._run_inputs,
-            scene_files=self._scene_places,
+            scene_files=scene_files,
             context_class=Context,
             has_models="models" in starting,
         )
@@ -227,17 +181,21 @@ class App:
         game_class = workspace.content.plan(GamePlan).kind
         with game_code(f"making `{game_class.__name__}`"):
             self.game = game or game_class()
-        for service in (self, screen, self._user_folder):
+        for service in (self, screen, self._user.folder):
             self._subsystems.provide(service)
         self._subsystems.config = self._run_inputs.configured(project.config)
         simulation.spawn(
             self._table,
-            path=self._scene if isinstance(self._scene, Path) else None,
+            path=self._first.path,
             files=self._scene_files,
             made=[controls, *self.display.subsystems, Gameplay(self, self.game)],
             game_sets_up=type(self.game).start is not Game.start,
         )
         del self._table
+
+    def _find_saves(self) -> None:
+        self.saves = self._user.saves(self.scenes, self._first.path)
+        self._subsystems.provide(self.saves)
 
     def _start_subsystems(self) -> None:
         self.simulation.start(disabled=self._disabled, only=self._only)
@@ -246,11 +204,13 @@ class App:
 
     def _watch_files(self) -> None:
         if (assets := self._subsystems.find(Assets)) and assets.watching:
-            project = ProjectReload(self.simulation, self.display, origin=self._origin, preferences=self._preferences)
+            project = ProjectReload(
+                self.simulation, self.display, origin=self._first.origin, preferences=self._user.preferences
+            )
             self._reloader = Reloader(self.simulation, project, assets)
 
     def _open_tools(self) -> None:
-        self.simulation.tools.begin(self._tools, disabled=self._disabled, user_folder=self._folder)
+        self.simulation.tools.begin(self._tools, disabled=self._disabled, user_folder=self._user.path)
 
     def __enter__(self) -> Self:
         return self
@@ -266,9 +226,7 @@ class App:
 
     def _stop(self) -> list[Exception]:
         failures = self.simulation.close()
-        if self._preferences:
-            self._preferences.flush()
-        self._user_folder.close()
+        self._user.close()
         self._run_inputs.close()
         return failures
 
@@ -331,8 +289,8 @@ class App:
                 raise
         if self.profiler.enabled:
             profile_frame(self._subsystems, len(self.world))
-        if self._preferences:
-            self._preferences.poll()
+        if self._user.preferences:
+            self._user.preferences.poll()
 
     def run(self, frames: int | None = None) -> None:
         """Runs so many frames, or until `quit` is called, the window is closed or the replay ends.

@@ -1,12 +1,16 @@
-"""Compiles a scene's project with this engine, for commands that do not play it."""
+"""Compiles a scene and its project with this engine."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from cinder.app.engine import ENGINE
+from cinder.core.errors import CinderError
+from cinder.core.log import Level, Log
 from cinder.manifest.diagnostics import Report
+from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import Document
+from cinder.project.first_scene import CompiledScene, FirstScene, first_scene_from
 from cinder.project.origin import PathLike, find_origin
 from cinder.project.workspace import Workspace
 
@@ -24,3 +28,54 @@ def open_project(
         scene, engine=ENGINE, project=project, pipeline=pipeline, overrides=overrides or {}, report=report
     )
     return origin.open(report), source
+
+
+def compile_scene(
+    scene: PathLike | Mapping[str, Any] | None = None,
+    *,
+    project: PathLike | None = None,
+    pipeline: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> CompiledScene:
+    """Compiles once what `App` would, for any number of Apps to start from. Faults raise `ManifestError`."""
+    given = GivenScene(scene, project=project, pipeline=pipeline, overrides=overrides)
+    return given.open(given.overrides).shareable(Log(Level.WARNING))
+
+
+class GivenScene:
+    """The arguments of `App` that say what is to be played."""
+
+    def __init__(
+        self,
+        scene: PathLike | Mapping[str, Any] | CompiledScene | Document | None,
+        *,
+        project: PathLike | None,
+        pipeline: PathLike | None,
+        overrides: Mapping[str, Any] | None,
+    ) -> None:
+        self._project, self._pipeline, self._compiled = project, pipeline, None
+        self.overrides = dict(overrides or {})
+        self.source: PathLike | Document | None
+        if isinstance(scene, CompiledScene):
+            if project is not None or pipeline is not None:
+                raise CinderError("a compiled scene has its `project` and `pipeline`; give them to `compile_scene`")
+            self._compiled, self.source = scene, scene.source
+            self.overrides = scene.origin.overrides | self.overrides
+        elif isinstance(scene, Mapping):
+            self.source = DictionaryDocument("scene", {"kind": "scene", **scene})
+        else:
+            self.source = scene
+
+    def open(self, overrides: Mapping[str, Any], *, without: Collection[str] = ()) -> FirstScene:
+        """`without` has subsystems that this run switches off, whose files need not be read."""
+        if self._compiled:
+            return first_scene_from(self._compiled, overrides)
+        origin, source = find_origin(
+            self.source,
+            engine=ENGINE,
+            project=self._project,
+            pipeline=self._pipeline,
+            overrides={**overrides, **{f"subsystems.{id}.enabled": False for id in without}},
+            report=(report := Report()),
+        )
+        return FirstScene(origin, source, report=report)

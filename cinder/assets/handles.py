@@ -38,6 +38,8 @@ class Entry:
     read: Callable[[Path], Any]
     kept: bool
     """Whether a feature loaded it with no handle, so that it must stay, and be read on the main thread."""
+    shareable: bool = True
+    """Whether nothing changes its value, so that other simulations can have the same object."""
     lock: Any = field(default_factory=threading.RLock)
     latest: Attempt | None = None
     shown: Attempt | None = None
@@ -97,7 +99,7 @@ class AssetType(Generic[T]):
                 what = f"{type(error).__name__}: {error}"
                 raise AssetError(f"{display_path(path)} cannot be read as {self.name}: {what}") from error
 
-        return server.entry(self._kind, path, read)
+        return server.entry(self._kind, path, read, shareable=False)
 
 
 class TypedField(fields.Asset):

@@ -47,6 +47,8 @@ class AssetServer:
         self.cache = Cache()
         self.compress = bool((config or {}).get("compress_textures", False))
         self.entries: dict[tuple[str, Path], Entry] = {}
+        self.shared: dict[tuple[str, Path], Attempt] = {}
+        """What another server has read, for entries to start with."""
         self.arrivals = 0
         """Rises whenever some handle's value changes."""
         self.departures = 0
@@ -103,9 +105,15 @@ class AssetServer:
 
     # Entries
 
-    def entry(self, kind: str, path: Path, read: Callable[[Path], Any]) -> Entry:
+    def entry(self, kind: str, path: Path, read: Callable[[Path], Any], *, shareable: bool = True) -> Entry:
         key = (kind, Path(os.path.realpath(path)))
-        entry = self.entries.get(key) or self.entries.setdefault(key, Entry(kind, absolute(path), read, kept=False))
+        if (entry := self.entries.get(key)) is None:
+            entry = Entry(kind, absolute(path), read, kept=False, shareable=shareable)
+            if (known := self.shared.pop(key, None)) and all(
+                stamp_of(file) == was for file, was in known.files.items()
+            ):
+                entry.latest = known
+            entry = self.entries.setdefault(key, entry)
         entry.idle = 0.0
         return entry
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 
 from cinder import __version__
 from cinder.cli import cook, doctor, explain, graph, inspect, migrate, new, pack, play, playtest, schema, validate, view
-from cinder.core.errors import AccessError, CinderError, GameError
-from cinder.manifest.diagnostics import ManifestError
+from cinder.cli.errors import report_error
+from cinder.core.errors import CinderError
 
 _INTERRUPTED = 130
 
@@ -45,19 +45,10 @@ def run_reporting(command: Callable[[], int]) -> int:
         sys.stdout.flush()
         return status
     except CinderError as error:
-        _report(error)
+        report_error(error)
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-
-
-def _report(error: CinderError) -> None:
-    """Only the game's own Python gets a traceback, and that starts at the game's first line."""
-    if isinstance(error, GameError | AccessError):
-        from cinder.manifest.python_code import game_traceback
-
-        print(game_traceback(error), end="", file=sys.stderr)
-    print(error if isinstance(error, ManifestError) else f"error: {error}", file=sys.stderr)

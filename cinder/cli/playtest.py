@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cinder.cli.errors import report_error
 from cinder.cli.options import output_file
 from cinder.core.errors import AccessError, GameError
 from cinder.core.files import display_path, write_atomic
@@ -29,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from cinder.cli.main import _report
     from cinder.playtest.runs import run_playtests
 
     if options.junit:
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
         for outcome in run_playtests(options.paths, options.artifacts, update=options.update):
             outcomes.append(outcome)
             if isinstance(outcome.error, GameError | AccessError):
-                _report(outcome.error)
+                report_error(outcome.error)
             line = f"{'FAIL' if outcome.error else 'ok  '} {printable(outcome.name)}"
             print(f"{line} ({outcome.ticks} ticks in {outcome.seconds:.1f} s)", file=results, flush=True)
             if outcome.error:

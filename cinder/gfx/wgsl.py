@@ -75,6 +75,11 @@ class ShaderFiles:
         """Those read so far."""
         return list(self._files)
 
+    def learn_from(self, other: "ShaderFiles") -> None:
+        """Takes the texts that the other has read."""
+        self._files.update(other._files)
+        self._outlines.update(other._outlines)
+
     def agrees_with(self, other: "ShaderFiles") -> bool:
         """Whether it has read every file that the other has, and found the same."""
         return all(self._files.get(path) == lines for path, lines in other._files.items())

@@ -1,6 +1,7 @@
 """In a window a wait in mid-game is felt, so what a game is likely to use is imported before its first frame."""
 
 import re
+import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -14,8 +15,9 @@ from cinder.project.plans import Project
 
 
 def load_likely_plugins(project: Project, *, has_folder: bool) -> None:
-    """Those that have a name which stands in the game's Python or, if it has a folder, in its manifests."""
-    paths = [Path(module.__file__) for module in project.code.own_modules().values() if module.__file__]
+    """Those that have a name which stands in the program's Python or, if it has a folder, in its manifests."""
+    modules = [*project.code.own_modules().values(), sys.modules.get("__main__")]
+    paths = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
     paths += content_files(project.root, SUFFIXES) if has_folder else ()
     for path in paths:
         names = {word: name for name, entry in project.plugins.dormant.items() for word in entry.words}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from time import time_ns
 from typing import Any
@@ -44,8 +45,12 @@ class Origin:
         self, path: Path | None, *, engine: Engine, folder: Path, pipeline: Path | None, overrides: Mapping[str, Any]
     ) -> None:
         self.path = path
-        self._engine, self._folder, self._overrides = engine, folder, dict(overrides)
+        self._engine, self._folder, self.overrides = engine, folder, deepcopy(dict(overrides))
         self._replacements = {"pipeline": pipeline} if pipeline else None
+
+    def with_overrides(self, overrides: Mapping[str, Any]) -> "Origin":
+        pipeline = self._replacements["pipeline"] if self._replacements else None
+        return Origin(self.path, engine=self._engine, folder=self._folder, pipeline=pipeline, overrides=overrides)
 
     def open(self, report: Report) -> Workspace:
         self.began = time_ns()
@@ -59,7 +64,7 @@ class Origin:
             engine=self._engine,
             folder=self._folder,
             loader=loader,
-            overrides=self._overrides,
+            overrides=self.overrides,
             replacements=self._replacements,
             running=code,
         )

@@ -34,6 +34,7 @@ class Workspace:
         """Takes up a project that has been compiled anew. Assets and settings stay."""
         self.project, self.content.hooks = project, project.plugins
         self.library.scope = scope_of(project, self.content)
+        self.content.assets.shared.clear()
         self.content.read_again({kind for kind, _ in project.named_manifests})
 
     def check_named_manifests(self) -> None:

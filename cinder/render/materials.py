@@ -27,7 +27,8 @@ def read_look(content: Content, path: Path) -> Look:
 
 def look_entry(content: Content, path: Path) -> Entry:
     compile = partial(compile_material, assets=content.assets, files=content.shaders)
-    return content.assets.entry("material", path, partial(content.assets.read_manifest, "material", compile))
+    read = partial(content.assets.read_manifest, "material", compile)
+    return content.assets.entry("material", path, read, shareable=False)  # it follows this game's shaders
 
 
 def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles) -> Look:

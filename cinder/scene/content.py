@@ -77,6 +77,7 @@ class Content:
         """The project's table for each subsystem."""
         self.assets = AssetServer(folders, loader, config.get("assets"))
         self.shaders = ShaderFiles(folders)
+        self.fields_read: dict[tuple[fields.Field, Path], None] = {}
 
     def plan(self, kind: type[T]) -> T:
         """What a plug-in's `compile` returned, by its class."""
@@ -86,6 +87,7 @@ class Content:
 
     def read_field(self, field: fields.Field, path: Path) -> Any:
         """The file in an asset field, loaded. None where nothing says how."""
+        self.fields_read[field, path] = None
         if isinstance(field, TypedField):
             return field.asset_type.load_in(self.assets, path)
         return read(self, path) if (read := self.hooks.reader_of(field)) else None
