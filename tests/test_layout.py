@@ -11,7 +11,7 @@ from cinder.core.ordering import topological_order
 from tests.support import ROOT
 
 OF_NAMED_TUPLES = {"_replace", "_asdict", "_fields", "_make", "_field_defaults"}
-OF_LIBRARIES = set()
+OF_LIBRARIES = {"cinder.ecs.kernel_checks", "cinder.ecs.kernel_entry", "cinder.ecs.kernel_inputs"}
 """The modules that use a library's private parts. pyproject.toml pins each such library."""
 
 

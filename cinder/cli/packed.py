@@ -11,8 +11,8 @@ import platformdirs
 from cinder.cli import doctor, play
 from cinder.cli.main import prepare_streams, run_reporting
 from cinder.core.errors import FileError
+from cinder.core.kernel_cache import keep_kernels_in, writable_copy
 from cinder.pack.description import GAME, KERNELS, Description, file_name_of, read_description, use_cooked_assets
-from cinder.pack.kernels import keep_kernels_in, writable_copy
 from cinder.platform.processes import RUN_MODULE
 from cinder.simulation.user_folder import inherit
 

@@ -4,18 +4,16 @@ A kernel is compiled (or loaded from the cache) when its module is imported, for
 none compiles in mid-game. numba's cache notices edits to the kernel's own file only: keep its helpers beside it.
 """
 
-import os
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast
 
 from cinder.core.arrays import Array
-from cinder.core.kernel_cache import kernel_folder
+from cinder.core.kernel_cache import use_default_folder
 
-# numba's default is a folder beside each source file, which may be read-only or the user's own.
-os.environ["NUMBA_CACHE_DIR"] = os.environ.get("NUMBA_CACHE_DIR") or str(kernel_folder())
+use_default_folder()
 
-import numba as numba
+import numba as numba  # noqa: E402 - it reads its folder when it is imported
 
 F = TypeVar("F", bound=Callable[..., Any])
 

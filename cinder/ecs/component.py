@@ -11,6 +11,8 @@ from cinder.core.errors import EcsError, suggest
 from cinder.ecs.fields import Field
 from cinder.manifest.document import ENGINE_SCOPE
 
+_WHERE_CLASSES_ARE = "a game's classes are found in the modules under the project's `code`, and in its `plugins`"
+
 
 class Source(Protocol):
     """Where an instance's values live: in itself, in one entity's row, or in an archetype's columns."""
@@ -162,6 +164,9 @@ class PluginRecords(Protocol):
 
     def records_beside(self, name: str) -> list[type[Record]]:
         """Imports the built-in class of this name, if there is one, and gives it with those that come with it."""
+
+    def unlisted_hint(self, name: str) -> str:
+        """Names the plug-in that has this class, if the project could use it and does not. Otherwise it is ""."""
 
     def scope_of_class(self, kind: type) -> str:
         """That of whoever declares it, or "" if none does."""
@@ -320,10 +325,12 @@ class Registry:
             actual = next(each for each in (Component, Resource, Event) if issubclass(kind, each))
             others = "".join(f"; it shadows `{other}`" for other in self.shadowed_by(kind))
             return f"`{name}` is of class {actual.__name__}, not {base.__name__}{others}"
+        if self.more and (unlisted := self.more.unlisted_hint(name)):
+            return unlisted
         if ":" in name and (kind := self.get(bare_name(name))):
             return f"did you mean `{self.full_name(kind)}`?"
         hint = suggest(bare_name(name), self.names(base))
-        return hint if hint.endswith("?") else "a game's classes are found in the modules under the project's `code`"
+        return hint if hint.endswith("?") else _WHERE_CLASSES_ARE
 
     def __iter__(self) -> Iterator[type[Record]]:
         return iter(tuple(self._scopes))

@@ -20,7 +20,7 @@ def _typing(_: Any, count: Any, views: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows, result = arguments
         for number, view in enumerate(views):
-            for position, shape in enumerate(() if view == numba.types.none else view.instance_class._shapes):
+            for position, shape in enumerate(() if view == numba.types.none else view.instance_class.__shapes__):
                 column = context.make_array(view[position])(
                     context, builder, builder.extract_value(result, [number, position])
                 )

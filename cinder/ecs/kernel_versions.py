@@ -1,5 +1,6 @@
 """A kernel's machine code, which is made again when something that is compiled into it changes."""
 
+import re
 import threading
 import types
 import zlib
@@ -7,16 +8,23 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+
+from cinder.core.arrays import read_only
 from cinder.core.errors import EcsError
 from cinder.core.jit import numba
 from cinder.ecs import kernel_checks, kernel_entry
-from cinder.ecs.kernel import Entries, Kernel, KernelContext, KernelFault
+from cinder.ecs.fields import Field
+from cinder.ecs.kernel import Entries, Kernel, KernelContext, KernelFault, kernel_view
 from cinder.ecs.kernel_checks import CheckedCopies, checking_libraries
 from cinder.ecs.kernel_inputs import Inputs
+from cinder.ecs.terms import Term
+from cinder.manifest.python_code import is_library
 
 MOST_CHANGES, WITHIN_RUNS = 4, 600
 """A kernel whose inputs take new values more often than this would spend the game compiling."""
@@ -36,7 +44,46 @@ _IN_USE: WeakValueDictionary[tuple[Any, ...], Version] = WeakValueDictionary()
 """By what they mean, so that reloading a module compiles only the kernels that have changed."""
 
 
-def version_of(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], *, cache: bool = True) -> Version:
+def prepare(kernel: Kernel, terms: Sequence[Term]) -> Entries:
+    """Compiles for every way that a query can call it, so that none compiles in mid-game. Raises `KernelFault`."""
+    choices = [[_empty_view(term), *([None] if term.filter == "optional" else [])] for term in terms]
+    calls, inputs = list(product(*choices)), Inputs(kernel.function)
+    version = kernel.versions[tuple(terms)] = _compiled(kernel, inputs, calls)
+    return Follower(kernel, inputs, calls, version).entries if inputs.can_change else version.entries
+
+
+def _empty_view(term: Term) -> Any:
+    def column(field: Field) -> Any:
+        array = np.zeros((0, *field.shape), field.dtype)
+        return array if term.mutable else read_only(array)
+
+    return kernel_view(term.kind, column)
+
+
+def _compiled(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], *, cache: bool = True) -> Version:
+    try:
+        return _version_of(kernel, inputs, calls, cache=cache)
+    except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
+        raise _fault(kernel, re.sub(r"\x1b\[[0-9;]*m", "", str(error))) from error
+
+
+def _fault(kernel: Kernel, text: str) -> KernelFault:
+    code = kernel.function.__code__
+    places = [(file, int(n)) for file, n in re.findall(r'File "(.+?)", line (\d+)', text) if not is_library(file)]
+    file, line = places[0] if places else (code.co_filename, code.co_firstlineno)
+    if re.search(r"setitem\(readonly array|Cannot modify readonly|i\w+\(readonly array", text):
+        return KernelFault("it writes a column without `mut`", "put `mut` before the query's term", file, line)
+    if refused := re.search(r"^(.* cannot be bounds-checked)$", text, re.MULTILINE):
+        hint = "a kernel can call numpy, `math`, and functions with `cinder.kernel`, `numba.njit` or `numba.vectorize`"
+        return KernelFault(refused[1].strip(), hint, file, line)
+    if unknown := re.search(r"Unknown attribute '(\w+)' of type (\w+)", text):
+        hint = "ctx has dt, time and tick; views have every field but strings and assets; test `optional` for None"
+        return KernelFault(f"`{unknown[1]}` is not available in a kernel", hint, file, line)
+    reason = next((line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")), text)
+    return KernelFault(reason.strip()[:300], "a kernel is compiled by numba in nopython mode", file, line)
+
+
+def _version_of(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], *, cache: bool) -> Version:
     """`calls` has views for each way that it can be called. Raises numba's errors."""
     signatures = tuple(tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), 0, views))) for views in calls)
     if (known := _IN_USE.get((inputs.digest, signatures))) is not None:
@@ -96,7 +143,7 @@ class Follower:
                 f"the kernel `{code.co_name}` compiled again; put it in a component of the query, or use a plain system"
             )
         try:
-            version = self._kernel.compile(inputs, self._calls, cache=not self._compiled_at)
+            version = _compiled(self._kernel, inputs, self._calls, cache=not self._compiled_at)
         except KernelFault as fault:
             place = f"{Path(fault.file).name}:{fault.line}"
             raise EcsError(f"{place}: since `{name}` changed, the kernel does not compile: {fault}") from fault

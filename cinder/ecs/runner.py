@@ -14,6 +14,7 @@ from cinder.ecs.context import NO_ENTITIES, SystemContext
 from cinder.ecs.kernel import Entries, Kernel, KernelContext, kernel_view
 from cinder.ecs.query import Batch, Query
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
+from cinder.ecs.terms import Term
 from cinder.ecs.view import Columns
 
 _FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
@@ -78,7 +79,7 @@ class Runner:
             if self._constant.get(system.name) and not (system.subsystem or system.plugin)
         }
         self._kernels: dict[str, Entries] = {
-            system.name: system.function.prepare(system.query.data)
+            system.name: _prepared(system.function, system.query.data)
             for system in systems
             if isinstance(system.function, Kernel) and system.query
         }
@@ -265,3 +266,9 @@ class Runner:
                 hint = f"put `mut` before {' or '.join(names)} in its query" if names else "the array is read-only"
                 raise AccessError(f"system `{system.name}` wrote a column without `mut`; {hint}") from error
             raise GameError(f"system `{system.name}` raised {type(error).__name__}: {error}") from error
+
+
+def _prepared(kernel: Kernel, terms: Sequence[Term]) -> Entries:
+    from cinder.ecs.kernel_versions import prepare  # imports numba
+
+    return prepare(kernel, terms)

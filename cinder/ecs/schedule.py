@@ -11,7 +11,7 @@ from typing import Any
 from cinder.core.errors import CycleError
 from cinder.core.files import absolute
 from cinder.core.ordering import topological_order
-from cinder.ecs.component import Record, Registry
+from cinder.ecs.component import Record, Registry, precedence
 from cinder.ecs.kernel import Kernel, KernelFault
 from cinder.ecs.terms import Access, QuerySpec, parse_access, parse_query
 from cinder.manifest.diagnostics import Code, Diagnostic, Location
@@ -179,8 +179,10 @@ def _compile_system(
         manifest.fault(Code.SIGNATURE, (*keys, "run"), f"{subject} {problem[0]}", problem[1])
         return None
     if isinstance(function, Kernel):
+        from cinder.ecs.kernel_versions import prepare  # imports numba
+
         try:
-            function.prepare(query.data if query else ())
+            prepare(function, query.data if query else ())
         except KernelFault as fault:
             path = absolute(fault.file)
             linecache.checkcache(str(path))
@@ -285,8 +287,11 @@ def _declared_order(manifest: Manifest, stage_of: Mapping[str, str], stages: lis
                 ):
                     message = f"`{name}` cannot run {side} `{other}`, which is in stage `{stage_of[other]}`"
                     manifest.fault(Code.CONFLICT, keys, message, "stages run in a fixed order; move one of the two")
-    for name in (name for name in needs if manifest.data["systems"][name].get("last")):
-        later = _followers(name, needs) | {each for each in needs if manifest.data["systems"][each].get("last")}
+    lasts = [name for name in needs if manifest.data["systems"][name].get("last")]
+    ranks = {name: precedence(manifest.origin(("systems", name, "last")).scope) for name in lasts}
+    for name in sorted(lasts, key=ranks.__getitem__):  # the engine's are the very last, and a plug-in's before those
+        later = {each for each in lasts if ranks[each] == ranks[name]} | _followers(name, needs)
+        later = later.union(*(_followers(each, needs) for each in lasts if ranks[each] > ranks[name]))
         needs[name] += [other for other in needs if stage_of[other] == stage_of[name] and other not in later]
     return needs
 

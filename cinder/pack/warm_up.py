@@ -1,14 +1,13 @@
 """Run by a new pack's own program: it compiles the game as a player's start would, and keeps the kernels."""
 
-import os
 import sys
 from importlib import import_module
 from pathlib import Path
 
 from cinder.core.errors import CinderError
+from cinder.core.kernel_cache import keep_kernels_in
 from cinder.pack.build_paths import compile_kernels_without_paths
 from cinder.pack.description import GAME, KERNELS, read_description, use_cooked_assets
-from cinder.pack.kernels import keep_kernels_in
 
 
 def warm_up(pack: Path, kernels: Path) -> None:
@@ -16,17 +15,15 @@ def warm_up(pack: Path, kernels: Path) -> None:
     keep_kernels_in(kernels)
     compile_kernels_without_paths(pack)
     from cinder.app.opening import open_project  # these import numba
+    from cinder.core.kernel_locator import kernel_files, move_on_to
     from cinder.pack.staging import copy, engine_files
 
     for file, place in engine_files():
         if file.suffix == ".py" and b"\nfrom cinder.core.jit import" in file.read_bytes():
             _import(".".join(place.with_suffix("").parts))
-    seen = import_module("cinder.pack.locator").ContentLocator.seen
-    for file in kernels.glob("*.nb[ic]"):
-        if file.name.split("-")[-2] in seen:
-            copy(file, pack / KERNELS / file.name)
-    os.environ["NUMBA_CACHE_DIR"] = str(pack / KERNELS)
-    import_module("numba.core.config").reload_config()
+    for file in kernel_files():
+        copy(file, pack / KERNELS / file.name)
+    move_on_to(pack / KERNELS)
     use_cooked_assets(pack)
     description = read_description(pack)
     workspace, _ = open_project(scene := pack / GAME / description.scene, project=pack / GAME / description.project)

@@ -14,6 +14,7 @@ from cinder.manifest.expression import kinds_of
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import check_schema
 from cinder.project.plans import Project
+from cinder.project.schedule_names import can_be_shadowed, with_scoped_names
 from cinder.project.schedules import compile_with_plugins
 from cinder.project.state_rules import compile_states
 
@@ -30,7 +31,7 @@ def schedule_with(project: Project, added: list[AddedSystem], known: Registry, r
     base = project.manifests["schedule"]
     if not added or base is None:
         return project.schedule
-    names = set(base.data.get("systems", ()))
+    names = {name for name in base.data.get("systems", ()) if not can_be_shadowed(base, name)}
     entries = {each.name: {**each.keys, "run": "python:function"} for each in added}
     document = DictionaryDocument("add_system", {"systems": entries})
     for each in added:
@@ -44,6 +45,7 @@ def schedule_with(project: Project, added: list[AddedSystem], known: Registry, r
         raise ManifestError(*report)
     manifest = Manifest([*base.layers, document], report, base.folders)
     check_schema(manifest, "schedule")
+    manifest = with_scoped_names(manifest, project.plugins)
     compile_states(project.manifest, manifest, project.input_map)
     schedule = compile_with_plugins(
         manifest,

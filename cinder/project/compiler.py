@@ -29,6 +29,7 @@ from cinder.project.persistence import persistent_names
 from cinder.project.plans import UNNAMED, WINDOW_SIZE, Project, all_subsystems
 from cinder.project.plugin import ProjectSource
 from cinder.project.plugins import Engine, Plugins
+from cinder.project.schedule_names import with_scoped_names
 from cinder.project.schedules import compile_with_plugins
 from cinder.project.state_rules import STATE_VARIABLES, compile_states
 from cinder.project.workspace import Workspace
@@ -86,6 +87,7 @@ def compile_project(
         return loader.load(named, kind, manifest.folders, fragments=fragments) if named else None
 
     pipeline_manifest, schedule, bindings = part("pipeline"), part("schedule"), part("input")
+    schedule = schedule and with_scoped_names(schedule, plugins)
     variables = Variables(state=data.get("state", "playing"), time=0.0, tick=0, **STATE_VARIABLES)
     settings = _settings(manifest, pipeline_manifest, variables)
     own_subsystems = _own_subsystems(manifest, code, plugins)

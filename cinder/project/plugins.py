@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +20,7 @@ from cinder.manifest.paths import BUILTIN_PREFIX, PROJECT_PREFIX, Folders
 from cinder.manifest.python_code import ProjectCode, raised_in
 from cinder.project.plugin import Builtin, Plugin, ProjectSource
 from cinder.project.plugin_checks import check_clashes, fault_in
+from cinder.project.unlisted_plugins import declarations_in, declarer_of
 from cinder.scene.content import EntityEntry, Reader
 
 T = TypeVar("T")
@@ -119,6 +121,9 @@ class Plugins:
         self.load_where(lambda entry: kind.__name__ in entry.classes and entry.module in sys.modules)
         return next((each for each in self if kind in each.plugin.components), None)
 
+    def subsystem_id(self, name: str, seen_from: str = "") -> str:
+        return name
+
     def owner_of_subsystem(self, id: str) -> Loaded | None:
         self.load_where(lambda entry: id in entry.subsystems)
         return next((each for each in self if any(kind.id == id for kind in each.plugin.subsystems)), None)
@@ -131,6 +136,24 @@ class Plugins:
 
     def record_names(self) -> list[str]:
         return [name for entry in self.builtin.values() for name in entry.classes]
+
+    def unlisted_hint(self, name: str) -> str:
+        scope, _, own = name.rpartition(":")
+        if scope and scope not in self.loaded and scope != PROJECT_PREFIX[:-1]:
+            return f'`{scope}` is not one of the project\'s plug-ins; add "{scope}" to `plugins`'
+        if (found := declarer_of(own, self._importable)) and found not in self.loaded:
+            return f'plug-in `{found}` has it; add "{found}" to `plugins` in the project'
+        if (found := declarer_of(own, self._with_engine)) and f"{ENGINE_SCOPE}:{found}" not in self.builtin:
+            return f"the built-in plug-in `{found}` has it, and has been left out of this engine"
+        return ""
+
+    @cached_property
+    def _importable(self) -> dict[str, str]:
+        return declarations_in(map(Path, [*self._code.folders, *sys.path]))
+
+    @cached_property
+    def _with_engine(self) -> dict[str, str]:
+        return declarations_in(builtin_folder(entry).parent for entry in self.builtin.values())
 
     def scope_of_class(self, kind: type) -> str:
         listed = ((each.scope, each.plugin) for each in self)

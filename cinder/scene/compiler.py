@@ -282,7 +282,7 @@ class _SceneCompiler:
             manifest.fault(Code.UNKNOWN_KEY, keys, f"unknown key `{name}`", self._key_hint(name), at_key=True)
         elif self._scope.complete:
             hint = registry.hint(name, base)
-            if kind is None and not hint.endswith("?"):
+            if kind is None and not hint.endswith("?") and not (registry.more and registry.more.unlisted_hint(name)):
                 hint += self._scope.migrations.hint("rename_component", {"from": name, "to": "NEW"})
             manifest.fault(Code.UNKNOWN_COMPONENT, keys, f"unknown {base.__name__.lower()} `{name}`", hint, at_key=True)
         return None

@@ -130,7 +130,7 @@ def test_bundled_files_do_not_name_the_folder_of_python(write, tmp_path, monkeyp
 def test_kernel_compiled_for_a_pack_holds_no_path(write, tmp_path):
     script = """
         import pathlib
-        from cinder.pack.kernels import keep_kernels_in
+        from cinder.core.kernel_cache import keep_kernels_in
         keep_kernels_in(pathlib.Path("kernels").absolute())
         from cinder.pack.build_paths import compile_kernels_without_paths
         compile_kernels_without_paths(pathlib.Path.cwd())
@@ -226,7 +226,7 @@ def test_packed_game_saves_by_path_in_the_players_folder_and_can_be_packed_again
 def test_kernel_is_loaded_after_its_source_has_moved(write, tmp_path):
     script = """
         import pathlib, sys
-        from cinder.pack.kernels import keep_kernels_in, writable_copy
+        from cinder.core.kernel_cache import keep_kernels_in, writable_copy
         keep_kernels_in(writable_copy(pathlib.Path("shipped"), pathlib.Path(sys.argv[1]).absolute()))
         import numba
         double = numba.njit("(int64,)", cache=True)(lambda x: 2 * x)

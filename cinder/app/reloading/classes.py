@@ -4,15 +4,15 @@ The world's storage, event queues, `isinstance` and living instances all go by c
 again gives its body to the class that it made before, and returns that.
 """
 
-import builtins
 import inspect
 from abc import ABCMeta
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from enum import Enum
 from types import FunctionType
 from typing import Any
 
+from cinder.app.reloading.class_statements import passing_classes_through
 from cinder.ecs.component import Component, Event, Record, Resource
 
 _UNTOUCHED = ("__dict__", "__weakref__", "_abc_impl")
@@ -37,24 +37,22 @@ class Classes:
     @contextmanager
     def renewing(self, modules: Collection[str]) -> Iterator[None]:
         """While these modules are imported. If the block raises, every class is as it was."""
-        original, taken = builtins.__build_class__, set()
+        taken = set()
 
-        def build(body: Callable[[], Any], *arguments: Any, **keywords: Any) -> Any:
-            made = original(body, *arguments, **keywords)
+        def renew(made: Any) -> Any:
             if not isinstance(made, type) or (old := self._predecessor(made, modules)) is None or old in taken:
                 return made
             taken.add(old)
             return self._renewed(old, made)
 
-        builtins.__build_class__ = build  # type: ignore[assignment]
         try:
-            yield
+            with passing_classes_through(renew, modules):
+                yield
         except BaseException:
             for kind, bases, members in reversed(self._undo):
                 _assign(kind, bases, members)
             raise
         finally:
-            builtins.__build_class__ = original
             self._undo.clear()
 
     def _predecessor(self, made: type, modules: Collection[str]) -> type | None:

@@ -1,6 +1,7 @@
-"""Tells numba where a pack's kernels are cached. numba imports this, as `keep_kernels_in` asks it to."""
+"""Tells numba where portable kernels are kept. numba imports this, as `keep_kernels_in` asks it to."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,6 +26,17 @@ class ContentLocator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
 
     def get_disambiguator(self) -> str:
         return f"{self._digest}-{self._line}"
+
+
+def kernel_files() -> list[Path]:
+    """Those in the present folder that this process has made or used."""
+    return [file for file in Path(config.CACHE_DIR).glob("*.nb[ic]") if file.name.split("-")[-2] in ContentLocator.seen]
+
+
+def move_on_to(folder: Path) -> None:
+    """Kernels that are defined from now on are kept there."""
+    os.environ["NUMBA_CACHE_DIR"] = str(folder)
+    config.reload_config()
 
 
 def _digest(module: str, file: str) -> str:
