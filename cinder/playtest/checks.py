@@ -9,7 +9,7 @@ import numpy as np
 
 from cinder.core.errors import EcsError, suggest
 from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, Registry, Resource, fields_of
+from cinder.ecs.component import Component, Record, Registry, Resource, bare_name, fields_of
 from cinder.ecs.entity import Entity
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.expression import Expression, compile_expression
@@ -21,13 +21,14 @@ if TYPE_CHECKING:
     from cinder.app.app import App
 
 _WORD = r"[^\W\d]\w*"
+_CLASS = rf"(?:{_WORD}:)?{_WORD}"
 _PART = rf"{_WORD}(?:\[\d+\])?"
 _STRING = r"""'[^']*'|"[^"]*" """.strip()
 _ENTITY = rf"entity\(\s*(?:{_STRING})\s*\)|{_PART}(?:/{_PART})*"
 _REFERENCE = re.compile(
-    rf"{_STRING}|(?<![\w.])(?:count\(\s*(?P<counted>{_WORD})\s*\)|exists\(\s*(?P<sought>{_STRING}|{_ENTITY})\s*\)"
+    rf"{_STRING}|(?<![\w.])(?:count\(\s*(?P<counted>{_CLASS})\s*\)|exists\(\s*(?P<sought>{_STRING}|{_ENTITY})\s*\)"
     rf"|(?P<asked>visible|text)\(\s*(?P<element>{_STRING}|{_WORD})\s*\)"
-    rf"|(?P<head>{_ENTITY})(?P<members>(?:\.{_WORD})+)|\w+)"
+    rf"|(?P<head>{_WORD}:{_WORD}|{_ENTITY})(?P<members>(?:\.{_CLASS})+)|\w+)"
 )
 
 Read = Callable[["App"], Any]
@@ -117,8 +118,8 @@ def _reference(match: re.Match[str], registry: Registry, check_name: NameCheck) 
         sought = _entity_name(match, "sought", check_name)
         return _Reference(match[0], Kind.BOOL, lambda app: app.world.names.find(sought) is not None)
     head, (first, *rest), start = match["head"], match["members"].split(".")[1:], match.start("members") + 1
-    if head in registry.names(Resource) or (not rest and not registry.get(first)):
-        if not head[0].isupper():
+    if registry.spelling(head) in registry.names(Resource) or (not rest and not registry.get(first)):
+        if not bare_name(head)[0].isupper():
             hint = "a field is read as `entity.Component.field`, `Resource.field` or `settings.NAME`"
             raise TextError(f"unknown name `{match[0]}`", match.start(), hint)
         kind = _kind(head, Resource, registry, match.start())

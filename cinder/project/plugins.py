@@ -118,7 +118,7 @@ class Plugins:
         return {name: entry for name, entry in self.builtin.items() if name not in self.loaded}
 
     def owner_of_class(self, kind: type) -> Loaded | None:
-        self.load_where(lambda entry: kind.__name__ in entry.classes and entry.module in sys.modules)
+        self.load_where(lambda entry: kind.__name__ in entry.classes and self.scope_of_class(kind) == ENGINE_SCOPE)
         return next((each for each in self if kind in each.plugin.components), None)
 
     def subsystem_id(self, name: str, seen_from: str = "") -> str:

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 import cinder
+from cinder.scene.state_hash import state_hash
 from tests.support import faults, only_fault
 
 OWN = """
@@ -52,6 +53,10 @@ def glow(write):
     write("glow/lamp.toml", 'kind = "scene"\nentities.lamp.Glow.power = 5')
 
 
+def hash_of(app):
+    return state_hash(app.world, app.simulation.workspace.content)
+
+
 def own(name):
     return getattr(sys.modules["logic"], name)
 
@@ -85,13 +90,13 @@ def test_both_spellings_of_one_class_merge_across_files(game, scene, play, read)
 
 def test_both_spellings_in_one_table_are_refused(game, scene):
     scene("a.toml", 'a.Camera = {}\na."cinder:Camera" = {}')
-    assert "given twice" in only_fault().message
+    assert "given twice" in only_fault("a.toml").message
 
 
 def test_a_field_of_the_shadowed_class_gets_its_full_name_as_a_hint(game, scene):
     game(code=OWN)
     scene("a.toml", "a.Camera.fov = 30")
-    assert '"cinder:Camera"' in only_fault().hint
+    assert '"cinder:Camera"' in only_fault("a.toml").hint
 
 
 def test_a_game_can_have_its_own_transform(game, scene, play):
@@ -116,7 +121,7 @@ def test_a_save_holds_both_classes_and_their_events(game, scene, play, suffix):
     app.events.send(own("CollisionEnter")(force=7))
     app.scenes.save(f"save{suffix}")
     loaded = play(f"save{suffix}")
-    assert loaded.state_hash() == app.state_hash()
+    assert hash_of(loaded) == hash_of(app)
     assert [kinds(loaded, name) for name in "ab"] == [kinds(app, name) for name in "ab"]
     assert loaded.events.read(cinder.CollisionEnter) == []
     assert [event.force for event in loaded.events.read(own("CollisionEnter"))] == [7]
@@ -134,10 +139,10 @@ def test_a_save_and_its_hash_stay_when_a_plugin_takes_its_names(game, scene, pla
     game(code=OWN_GLOW)
     app = play(scene("a.toml", "a.Glow.level = 3"))
     app.scenes.save("save.toml")
-    before = app.state_hash()
+    before = hash_of(app)
     game(code=OWN_GLOW, keys=WITH_GLOW)
     loaded = play("save.toml")
-    assert kinds(loaded, "a") == {"Glow"} and loaded.state_hash() == before
+    assert kinds(loaded, "a") == {"Glow"} and hash_of(loaded) == before
 
 
 def test_a_save_from_before_a_builtin_class_keeps_the_games(game, scene, play):
@@ -220,15 +225,15 @@ def test_a_component_comes_with_those_that_it_needs(game, scene, play, read):
 
 def test_needs_takes_only_components(game, scene):
     game(code="class Knight(Component, needs=[Score]): pass")
-    fault = only_fault()
+    fault = only_fault("cinder.toml")
     assert fault.location.path.name == "logic.py" and "`needs` of `Knight`" in fault.message
 
 
 def test_a_derived_component_is_added_by_code_and_is_in_no_file(game, scene, play, tmp_path):
     game(code="class Path(Component, derived=True):\n    length = fields.Float()")
     app = play(scene("a.toml", "a.Health = {}"))
-    before = app.state_hash()
+    before = hash_of(app)
     app.world.add(app.world.entity("a"), own("Path")(length=3))
     app.scenes.save("save.toml")
-    assert app.state_hash() == before and kinds(play("save.toml"), "a") == {"Health"}
+    assert hash_of(app) == before and kinds(play("save.toml"), "a") == {"Health"}
     assert faults(scene("b.toml", "a.Path = {}"))[0].startswith("b.toml:4")

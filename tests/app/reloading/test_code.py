@@ -156,3 +156,19 @@ def test_kernel_follows_a_fields_new_type(game, edit):
     assert walker.steps == 8
     before = edit(app, "logic.py", "fields.Int()", "fields.Float()") and walker.steps
     assert run(app, 3) and walker.steps == before + 7.5
+
+
+def test_a_class_that_takes_or_gives_up_a_builtins_name_changes_the_scene(game, edit, shown):
+    app, own = game("a.Camera = {}", "# here\n"), "class Camera(Component):\n    zoom = fields.Float(2)"
+    builtin = sys.modules["logic"].Camera
+    assert app.world.query("Camera").count == 1
+    edit(app, "logic.py", "# here", own)
+    assert app.world.entity("a")[sys.modules["logic"].Camera].zoom == 2 and builtin not in app.world.entity("a")
+    assert (app.world.query("Camera").count, app.world.query("cinder:Camera").count) == (1, 0)
+    edit(app, "logic.py", own, "")
+    assert builtin in app.world.entity("a") and app.world.query("Camera").count == 1 and not shown(app)
+
+
+def test_reloading_leaves_pythons_class_statement_alone(walking, edit):
+    edit(walking, "logic.py", "class Walker", "build = __build_class__\nclass Walker")
+    assert sys.modules["logic"].build is __build_class__ and sys.modules["logic"].Walker is walking.kind
