@@ -13,6 +13,7 @@ from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import ProjectCode
 from cinder.project.panel import Panel
+from cinder.project.previews import Icon, Preview
 from cinder.scene.content import EntityEntry, Reader
 
 
@@ -92,6 +93,10 @@ class Plugin:
     """Modules that are slow to import. A game in a window imports them before its first frame."""
     panels: Sequence[type[Panel]] = ()
     """For the debug overlay."""
+    icons: Mapping[type, Icon] = field(default_factory=dict)
+    """By component, for the editor."""
+    previews: Mapping[type, Callable[[Any], Preview]] = field(default_factory=dict)
+    """By the class of an asset's value, for the overlay."""
     pack: Callable[[Mapping[str, Mapping[str, Any]]], PackNeeds] | None = None
     """Is given the project's `subsystems` table, and says what `cinder pack` cannot see from its files."""
 

@@ -13,6 +13,7 @@ from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
 from cinder.project.panel import Panel, fault_in_panel
 from cinder.project.plugin import ManifestKind, Plugin
+from cinder.project.previews import Icon
 
 _ITEMS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "requires": (lambda item: isinstance(item, str), "the name of a plug-in"),
@@ -51,10 +52,18 @@ def fault_in(plugin: Plugin) -> str:
             return f"the panel `{panel.__name__}` {fault}"
         if any(other.name == panel.name for other in plugin.panels[:number]):
             return f"two panels have the name `{panel.name}`"
+    if not _is_by_class(plugin.icons, lambda icon: isinstance(icon, Icon) and icon.is_valid):
+        return '`icons` must map components to icons of one character, as in `cinder.Icon("G", "#ff8a3d")`'
+    if not _is_by_class(plugin.previews, callable):
+        return "`previews` must map classes to functions"
     readers = plugin.readers
     if not (isinstance(readers, Mapping) and all(isinstance(key, Asset) and callable(readers[key]) for key in readers)):
         return "`readers` must map asset fields to functions"
     return ""
+
+
+def _is_by_class(table: object, fits: Callable[[Any], bool]) -> bool:
+    return isinstance(table, Mapping) and all(isclass(key) and fits(value) for key, value in table.items())
 
 
 def check_clashes(manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]]) -> None:

@@ -1,15 +1,17 @@
 """Tools for a game's author, such as the debug overlay. A built-in one stays dormant until something calls for it."""
 
+import sys
 import threading
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cinder.core.errors import SubsystemError
+from cinder.core.errors import GameError, SubsystemError
 from cinder.core.subsystems import Service, SubsystemRegistry
 from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged
 from cinder.project.panel import Panel
 from cinder.project.plugin import Builtin, Plugin, ToolTriggers
+from cinder.project.previews import Icon, Preview
 from cinder.project.workspace import Workspace
 from cinder.render.rendering import Rendering
 from cinder.simulation.plugins_in_use import PluginsInUse
@@ -33,7 +35,7 @@ class DeclaredPanel(NamedTuple):
 
 
 class ToolBox:
-    """Wakes the built-in tools, and knows the plug-ins' panels."""
+    """Wakes the built-in tools, and knows the plug-ins' panels, icons and previews."""
 
     def __init__(self, workspace: Workspace, subsystems: SubsystemRegistry, plugins: PluginsInUse) -> None:
         self._workspace, self._subsystems, self._plugins = workspace, subsystems, plugins
@@ -81,6 +83,19 @@ class ToolBox:
             self._plugins.use(loaded)
         declared = [DeclaredPanel(kind, each.scope, each.plugin) for each in plugins for kind in each.plugin.panels]
         return [each for each in declared if not each.kind.subsystem or self._runs(each.kind.subsystem)]
+
+    def icons(self) -> dict[type, Icon]:
+        return {kind: icon for each in self._workspace.project.plugins for kind, icon in each.plugin.icons.items()}
+
+    def preview(self, value: object) -> Preview:
+        """Of an asset's value, by the last plug-in that has one for its class."""
+        plugins = self._workspace.project.plugins
+        plugins.load_where(lambda entry: entry.module in sys.modules)  # the class of a dormant one may have made it
+        makers = [make for each in plugins for kind, make in each.plugin.previews.items() if isinstance(value, kind)]
+        preview = makers[-1](value) if makers else Preview()
+        if not isinstance(preview, Preview):
+            raise GameError(f"the preview of a `{type(value).__name__}` must be a cinder.Preview, not {preview!r}")
+        return preview
 
     def _runs(self, id: str) -> bool:
         return self._plugins.subsystem(id) is not None and id in self._subsystems.running

@@ -24,6 +24,7 @@ class EntityTree:
         self.tools = tools
         self._editor = tools.get(SceneEditor).editor
         self._outline = Outline(self._editor.world)
+        self._icons: dict[type, icons.Glyph] = {}
         self._query = self._new_name = ""
         self._shown = 0  # the selection that has been scrolled to
 
@@ -45,6 +46,7 @@ class EntityTree:
             self._outline.reveal(selected)
         rows, total = self._outline.rows(query), len(editor.world)
         widgets.text(f"{len(rows):,} of {total:,}" if query.split() else f"{total:,} entities", theme.DIM)
+        self._icons = icons.unseen(self.tools)
         if imgui.begin_child("Rows"):
             if moved:
                 self._scroll_to(np.flatnonzero((rows["id"] == selected) & (rows["count"] == 0)).tolist())
@@ -91,7 +93,7 @@ class EntityTree:
                 commands.entity_menu(self.tools, "", id)
                 imgui.end_menu()
             imgui.end_popup()
-        icon, color = icons.GROUP if count else icons.of(kinds)
+        icon, color = icons.GROUP if count else icons.of(kinds, self._icons)
         for offset, words, ink in ((18, icon, color), (37, printable(title), theme.TEXT)):
             imgui.same_line()
             imgui.set_cursor_screen_pos(ImVec2(left + offset, imgui.get_cursor_screen_pos().y))

@@ -43,7 +43,7 @@ class FlyCamera:
     def follow_mode(self) -> None:
         """It starts where the game's camera last was."""
         rendering = self._tools.get(Rendering)
-        if self._editor.is_editing and self.position is None and (camera := projection.main_camera(rendering)):
+        if self._editor.is_editing and self.position is None and (camera := rendering.renderer.main_camera):
             self.position, self._exposure = camera.position.copy(), camera.exposure
             self.angles = np.array([*angles_of(math3d.quat_from_matrix(camera.rotation))[:2], 0])
             if not camera.position.any():  # left for the game's code to place, and probably in the floor
@@ -61,7 +61,7 @@ class FlyCamera:
 
     def ahead(self) -> Array:
         """A point in the middle of the picture."""
-        camera = projection.main_camera(self._tools.get(Rendering))
+        camera = self._tools.get(Rendering).renderer.main_camera
         return camera.position - camera.rotation[:, 2] * self.distance if camera else np.zeros(3)
 
     def frame(self, id: int) -> None:

@@ -17,14 +17,6 @@ _IDS = "entity_id"
 _MOST_MEASURED = 2000  # meshes, each by its own box; more are taken by their upright bounds together
 
 
-def main_camera(rendering: Rendering) -> CameraView | None:
-    """That of the frame which has just been drawn."""
-    renderer = rendering.renderer
-    return (
-        next((each for each in renderer._frame.cameras if each.id == renderer._main), None) if renderer._frame else None
-    )
-
-
 def in_camera(camera: CameraView, points: Array) -> Array:
     found: Array = (points - camera.position) @ camera.rotation
     return found
@@ -62,10 +54,9 @@ def box_round(world: World, rendering: Rendering, id: int) -> Array | None:
     bounds = instances.bounds[slots]
     if len(slots) > _MOST_MEASURED:
         return _box(np.stack([bounds[:, :3] - bounds[:, 3:6], bounds[:, :3] + bounds[:, 3:6]]))
-    boxes, own = instances._boxes[slots], matrices[links[slots, ENTITY]]
-    corners = (boxes[:, None, :3] + boxes[:, None, 3:6] * CORNERS) @ own[:, :, :3].transpose(0, 2, 1) + own[
-        :, None, :, 3
-    ]
+    boxes, own = instances.boxes[slots], matrices[links[slots, ENTITY]]
+    corners = boxes[:, None, :3] + boxes[:, None, 3:6] * CORNERS
+    corners = corners @ own[:, :, :3].transpose(0, 2, 1) + own[:, None, :, 3]
     skinned = links[slots, JOINT_COUNT] > 0
     corners[skinned] = bounds[skinned, None, :3] + bounds[skinned, None, 3:6] * CORNERS
     if not np.isfinite(corners).all():
@@ -94,8 +85,7 @@ def entity_under(world: World, rendering: Rendering, camera: CameraView, pixel: 
     if not ((share >= 0) & (share < 1)).all():
         return 0
     if _IDS in rendering.pipeline.resources:
-        wanted, ids = renderer._wanted, renderer.read(_IDS)
-        renderer._wanted = wanted  # or every later frame would keep it
+        ids = renderer.read_once(_IDS)
         index = ids[int(share[1] * ids.shape[0]), int(share[0] * ids.shape[1])]
     else:
         across = np.append((share - 0.5) * (2, -2) * camera.half_extent, 0)

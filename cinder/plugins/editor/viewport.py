@@ -44,7 +44,7 @@ class Viewport:
         self._fly.follow_mode()
         if editor.is_editing:
             self._fly.steer(is_pointed_at)
-        if camera := projection.main_camera(self.tools.get(Rendering)):
+        if camera := self.tools.get(Rendering).renderer.main_camera:
             self._draw_over(camera, is_pointed_at)
         if not (imgui.is_any_item_active() or self._gizmo.is_dragged):
             editor.commit_soon()
@@ -100,15 +100,16 @@ class Viewport:
         return ids[nearest], spots[nearest]
 
     def _badges(self, camera: CameraView, density: float) -> int:
-        """Shows lights, cameras and emitters. Returns the one under the pointer, or 0."""
+        """Shows lights, cameras and what else has an icon. Returns the one under the pointer, or 0."""
         world, canvas, pointed_at = self._editor.world, imgui.get_background_draw_list(), 0
-        kinds: list[Any] = [kind for name in icons.UNSEEN if (kind := world.registry.get(name))]
+        unseen = icons.unseen(self.tools)
+        kinds: list[Any] = list(unseen)
         having = [world.ids_with((kind, Transform), tuple(kinds[:number])) for number, kind in enumerate(kinds)]
         ids, spots = self._spots(camera, np.concatenate(having), density)
         places = world.transforms.shown.values[ids & INDEX, :, 3]
         near = np.linalg.norm(places - camera.position, axis=1) < _BADGE_REACH * self._fly.distance
         for id, (x, y) in zip(ids[near].tolist(), spots[near].tolist(), strict=True):
-            icon, color = icons.of(world.place_of(id)[0].stores)
+            icon, color = icons.of(world.place_of(id)[0].stores, unseen)
             size, pointer = imgui.calc_text_size(icon), imgui.get_io().mouse_pos
             canvas.add_circle_filled(ImVec2(x, y), _BADGE, imgui.get_color_u32(theme.faded(theme.DEEP, 0.6)))
             canvas.add_text(ImVec2(x - size.x / 2, y - size.y / 2), imgui.get_color_u32(color), icon)

@@ -20,6 +20,7 @@ from cinder.plugins.overlay.model_view import ModelView
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.texture_view import TextureView
 from cinder.render.rendering import Rendering
+from cinder.simulation.tools import ToolBox
 
 _COLUMNS = {"Asset": -1, "Kind": 64, "State": 48, "Refs": 30, "Memory": 62}
 _KINDS = {"color": "texture", "data": "texture", "normals": "texture"}
@@ -114,8 +115,8 @@ class AssetBrowser(OverlayPanel):
             widgets.text(entry.path.name)
         if attempt and attempt.error:
             widgets.note(str(attempt.error), theme.RED)
-        for name, value in _facts(_value(entry)).items():
-            widgets.fact(name, value)
+        for name, value in {**_facts(_value(entry)), **self.tools.get(ToolBox).preview(_value(entry)).facts}.items():
+            widgets.fact(str(name), str(value))
         widgets.fact("Version", str(attempt.successes if attempt else 0))
         count = len(entry.handles)
         holders = [f"{count} handle{'s' * (count > 1)}"] * bool(count) + ["the engine"] * entry.kept
@@ -138,8 +139,8 @@ class AssetBrowser(OverlayPanel):
             self._texture.picture(texture)
         elif isinstance(value, ModelData):
             self._model.draw(value)
-        elif entry.kind == "sound" and value and value.samples is not None:
-            _draw_wave(value.samples)
+        elif (wave := self.tools.get(ToolBox).preview(value).wave) is not None and len(wave):
+            _draw_wave(wave)
         elif entry.path.suffix in SUFFIXES:
             if self._source[0] is not entry.latest:
                 self._source = (entry.latest, "")
@@ -193,9 +194,6 @@ def _facts(value: Any) -> dict[str, str]:
     if isinstance(value, ModelData):
         clips = ", ".join(clip.name for clip in value.clips)
         return {"Triangles": f"{value.triangles(instanced=False):,}", "Nodes": f"{len(value.nodes):,}", "Clips": clips}
-    if type(value).__module__ == "cinder.plugins.audio.sounds":  # which imports miniaudio
-        length = f"{value.frames / value.rate:.2f} s" + ", streamed" * (value.samples is None)
-        return {"Length": length, "Format": f"{value.rate} Hz, {'mono' if value.channels == 1 else 'stereo'}"}
     return {}
 
 
@@ -204,8 +202,8 @@ def _draw_wave(samples: Any) -> None:
     size = ImVec2(max(room.x, 1), min(max(room.y, 40), 120))
     imgui.dummy(size)
     canvas.add_rect_filled(corner, corner + size, imgui.get_color_u32(theme.DEEP), 3)
-    starts = np.linspace(0, samples.shape[1], int(size.x), endpoint=False).astype(int)
-    peaks = np.maximum.reduceat(np.abs(samples[0]), starts).clip(0, 1) * (size.y / 2 - 1) + 0.5
+    starts = np.linspace(0, len(samples), int(size.x), endpoint=False).astype(int)
+    peaks = np.maximum.reduceat(np.abs(samples), starts).clip(0, 1) * (size.y / 2 - 1) + 0.5
     middle, color = corner.y + size.y / 2, imgui.get_color_u32(theme.GREEN)
     for x, peak in enumerate(peaks.tolist(), int(corner.x)):
         canvas.add_rect_filled(ImVec2(x, middle - peak), ImVec2(x + 1, middle + peak), color)

@@ -121,7 +121,7 @@ class RenderGraph(OverlayPanel):
 
     def _params(self, renderer: Renderer, declared: PassDecl) -> None:
         tuned = renderer.tuning.params.get(declared, {})
-        variables = renderer._frame_variables | size_variables(*self.tools.get(Rendering).size)
+        variables = renderer.frame_variables | size_variables(*self.tools.get(Rendering).size)
         for name, expression in declared.params.items():
             value = tuned[name] if name in tuned else np.asarray(expression(variables), float).tolist()
             imgui.align_text_to_frame_padding()

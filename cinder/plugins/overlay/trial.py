@@ -15,7 +15,7 @@ def plan_fault(tools: Tools, changes: Mapping[str, Any]) -> str:
     """Why the pipeline could not run with these variables, or nothing."""
     rendering, report = tools.get(Rendering), Report()
     renderer, pipeline = rendering.renderer, rendering.pipeline
-    variables = renderer._frame_variables | size_variables(*rendering.size) | {TUNING: renderer.tuning, **changes}
+    variables = renderer.frame_variables | size_variables(*rendering.size) | {TUNING: renderer.tuning, **changes}
     try:
         plan = make_plan(pipeline, choose(pipeline, variables), variables[TUNING].previewed & pipeline.resources.keys())
         running = renderer.plan.plan.passes

@@ -41,7 +41,7 @@ def work(write, start, drive):
             ui.press("f5")
 
         def pixel(*point):
-            camera = projection.main_camera(app.get(Rendering))
+            camera = app.get(Rendering).renderer.main_camera
             return tuple(projection.pixels(camera, projection.in_camera(camera, np.array(point, float))).tolist())
 
         found = {"pixel": pixel, "selected": lambda: app.world.names.of(editor.selected)}
@@ -148,7 +148,7 @@ def test_fly_camera_moves_the_view_and_nothing_in_the_scene(work):
     assert at.pixel(0, 0, 0)[0] < middle[0] - 20
     assert (described(at.world), at.editor.is_dirty) == (before, False)
     at.ui.click("Play")
-    assert projection.main_camera(at.app.get(Rendering)).id == at.world.entity("camera").id
+    assert at.app.get(Rendering).renderer.main_camera.id == at.world.entity("camera").id
 
 
 def test_buttons_pause_and_step(work):

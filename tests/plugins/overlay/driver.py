@@ -1,5 +1,6 @@
 """Works the overlay as a user does, with injected mouse and key events, finding widgets by their labels."""
 
+import re
 from functools import wraps
 from typing import NamedTuple
 
@@ -44,7 +45,8 @@ class Driver:
     def _noting(self, function, name):
         @wraps(function)
         def noting(*arguments, **options):
-            window, (x, y) = imgui.internal.get_current_window().name, imgui.get_cursor_screen_pos()
+            window = re.sub(r"###panel [^/]+", "", imgui.internal.get_current_window().name)  # leaves its title
+            x, y = imgui.get_cursor_screen_pos()
             result = function(*arguments, **options)
             label = next((each for each in arguments if isinstance(each, str)), None)
             opened = name in _OPENING and result  # the last item is now the popup's
