@@ -39,6 +39,7 @@ _EXPORTS = {
     "project.first_scene": "CompiledScene",
     "project.panel": "Panel PanelTools",
     "project.plugin": "ManifestKind PackNeeds Plugin",
+    "project.previews": "Icon Preview",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
     "scene.components": "AddedScene",
     "scene.model_components": "Model Morph",
@@ -117,6 +118,8 @@ if TYPE_CHECKING:
     from cinder.project.plugin import ManifestKind as ManifestKind
     from cinder.project.plugin import PackNeeds as PackNeeds
     from cinder.project.plugin import Plugin as Plugin
+    from cinder.project.previews import Icon as Icon
+    from cinder.project.previews import Preview as Preview
     from cinder.render.components import Camera as Camera
     from cinder.render.components import DirectionalLight as DirectionalLight
     from cinder.render.components import Environment as Environment

@@ -228,12 +228,12 @@ class _Vector(_Numeric[Vectors | Number, Array, Array]):
         doc: str = "",
     ) -> None:
         """A vector whose default is one number also accepts one number, for every component."""
-        self._spreads = isinstance(default, int | float)
-        self.expected = f"{'one number or ' if self._spreads else ''}{self.shape[0]} numbers"
+        self.spreads = isinstance(default, int | float)
+        self.expected = f"{'one number or ' if self.spreads else ''}{self.shape[0]} numbers"
         super().__init__(np.zeros(self.shape) if default is None else default, min, max, doc)
 
     def _shaped(self, array: Array, value: Any) -> Array:
-        if self._spreads and (array.ndim == 0 or array.shape[1:] == (1,)):
+        if self.spreads and (array.ndim == 0 or array.shape[1:] == (1,)):
             return array * np.ones(self.shape)
         return super()._shaped(array, value)
 

@@ -129,7 +129,7 @@ class Builtin:
     """Showing the overlay wakes it."""
     tool: ToolTriggers | None = None
     requires: Sequence[str] = ()
-    """As its `Plugin` does. With one of them off the list, it is off the list too."""
+    """As its `Plugin` does; they come before it. With one of them off the list, it is off the list too."""
 
     @property
     def required_names(self) -> list[str]:

@@ -66,7 +66,10 @@ class Plugins:
     """Importing one more built-in plug-in changes no result, so simulations that share a project share this too."""
 
     def __init__(self, engine: Engine, manifest: Manifest, code: ProjectCode) -> None:
-        self.builtin = {builtin_name(entry): entry for entry in engine.builtin}
+        self.builtin: dict[str, Builtin] = {}
+        for entry in engine.builtin:
+            if all(name in self.builtin for name in entry.required_names):
+                self.builtin[builtin_name(entry)] = entry
         core = Loaded(name=ENGINE_SCOPE, scope=ENGINE_SCOPE, plugin=engine.core, folder=Path(__file__).parents[1])
         self.loaded = {core.name: core}
         """In order: the engine's core, the built-in ones, and the project's list. Each comes after what it requires."""

@@ -2,8 +2,10 @@
 
 from cinder.plugins.audio.components import AudioListener, AudioSource
 from cinder.plugins.audio.library import check_sound, check_source, choose_mixer, load_mixer
+from cinder.plugins.audio.sounds import Sound, preview_of
 from cinder.plugins.audio.subsystem import Audio
-from cinder.project.plugin import ManifestKind, Plugin
+from cinder.project.plugin import ManifestKind, PackNeeds, Plugin
+from cinder.project.previews import Icon
 
 plugin = Plugin(
     components=[AudioSource, AudioListener],
@@ -13,5 +15,8 @@ plugin = Plugin(
     compile=choose_mixer,
     readers={AudioSource.sound: check_sound},
     check_entity=check_source,
+    icons={AudioSource: Icon("\uf028", "#7ed491")},
+    previews={Sound: preview_of},
+    pack=lambda config: PackNeeds(suffixes=[".wav", ".flac", ".mp3", ".ogg"]),
     kernels=[f"{__name__}.dsp", f"{__name__}.emitters"],
 )

@@ -12,6 +12,7 @@ from miniaudio import ffi, lib
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError, FileError
 from cinder.core.files import display_path
+from cinder.project.previews import Preview
 
 STREAMED_AFTER = 10
 """Seconds. A longer file is never held whole."""
@@ -29,6 +30,12 @@ class Sound:
     frames: int
     samples: Array | None
     """None where it is streamed."""
+
+
+def preview_of(sound: Sound) -> Preview:
+    length = f"{sound.frames / sound.rate:.2f} s" + ", streamed" * (sound.samples is None)
+    facts = {"Length": length, "Format": f"{sound.rate} Hz, {'mono' if sound.channels == 1 else 'stereo'}"}
+    return Preview(facts=facts, wave=None if sound.samples is None else sound.samples[0])
 
 
 class Decoder:

@@ -7,7 +7,6 @@ from typing import Any
 from cinder.ecs import fields
 from cinder.ecs.component import Record, fields_of
 from cinder.ecs.transform import Transform
-from cinder.manifest.document import Keys
 from cinder.plugins.editor.data import ABSENT, Data, with_value
 from cinder.plugins.editor.draft import Draft
 from cinder.scene.lineage import table_at
@@ -15,13 +14,8 @@ from cinder.scene.lineage import table_at
 _STEM = re.compile(r"[/\[]")
 
 
-def keys_of(name: str | None, kind: type[Record]) -> Keys:
-    """With no name, those of a resource."""
-    return ("resources", kind.__name__) if name is None else ("entities", name, kind.__name__)
-
-
-def with_field(data: Data, name: str | None, kind: type[Record], field: str, written: Any) -> Data:
-    keys, data = keys_of(name, kind), data if name is None else _with_entry(data, name)
+def with_field(draft: Draft, name: str | None, kind: type[Record], field: str, written: Any) -> Data:
+    keys, data = draft.keys_of(name, kind), draft.data if name is None else _with_entry(draft.data, name)
     if kind is Transform and field == "rotation":
         data = with_value(data, (*keys, "look_at"), ABSENT)
     return with_value(data, (*keys, field), written)
@@ -44,14 +38,14 @@ def _with_entry(data: Data, name: str) -> Data:
 
 def without_component(draft: Draft, name: str, kind: type[Record], *, is_node: bool) -> Draft:
     """The key goes if that is enough, and otherwise becomes `false`."""
-    keys = keys_of(name, kind)
-    if kind.__name__ in draft.entry(name) and not is_node:
+    keys, key = draft.keys_of(name, kind), draft.key_of(kind, draft.entry(name))
+    if key in draft.entry(name) and not is_node:
         data = with_value(draft.data, keys, ABSENT)
         if not table_at(data, keys[:2]) and not _makes_entity(draft, name):
             data = with_value(data, keys[:2], ABSENT)
         if kind not in (tried := draft.holding(data)).values(tried.number(name)):
             return tried
-    return draft.holding(with_key(draft.data, name, kind.__name__, False))
+    return draft.holding(with_key(draft.data, name, key, False))
 
 
 def _makes_entity(draft: Draft, name: str) -> bool:

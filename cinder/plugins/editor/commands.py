@@ -19,10 +19,10 @@ from cinder.scene.lineage import table_at
 
 _TEMPLATES: dict[str, Data] = {
     "Empty": {},
-    **{shape.capitalize(): {"Mesh": {"shape": shape}} for shape in SHAPES},
-    "Point light": {"PointLight": {"intensity": 10}},
-    "Spot light": {"SpotLight": {"intensity": 30}},
-    "Camera": {"Camera": {"active": False}},
+    **{shape.capitalize(): {"cinder:Mesh": {"shape": shape}} for shape in SHAPES},
+    "Point light": {"cinder:PointLight": {"intensity": 10}},
+    "Spot light": {"cinder:SpotLight": {"intensity": 30}},
+    "Camera": {"cinder:Camera": {"active": False}},
 }
 
 
@@ -81,6 +81,7 @@ def entity_menu(tools: Tools, name: str, parent: int) -> bool:
         imgui.end_menu()
     if chosen:
         place = {} if parent else {"position": spelt_triple(tools.shared(FlyCamera).ahead().round(1).tolist())}
-        entry = {key: chosen[1][key] for key in chosen[1].keys() & {"prefab"}} | {"Transform": place} | chosen[1]
+        first = {key: chosen[1][key] for key in chosen[1].keys() & {"prefab"}}
+        entry = first | {"cinder:Transform": place} | chosen[1]
         editor.soon(partial(editor.add_entity, name or chosen[0], entry, parent))
     return chosen is not None

@@ -8,6 +8,7 @@ from cinder.core.arrays import Array
 from cinder.ecs.component import Record, fields_of
 from cinder.ecs.values import Values
 from cinder.manifest.diagnostics import Report
+from cinder.manifest.document import Keys
 from cinder.manifest.loader import Loader
 from cinder.plugins.editor.data import Data, Refusal
 from cinder.plugins.editor.scene_file import SceneFile
@@ -38,6 +39,16 @@ class Draft:
     def entry(self, name: str) -> Data:
         """What the file itself says of an entity. It is empty if it says nothing."""
         return table_at(self.data, ("entities", name))
+
+    def key_of(self, kind: type[Record], table: Data) -> str:
+        """What an entry calls a class, or else would call it. That is `SCOPE:NAME` if another class shadows it."""
+        registry = self.library.scope.registry
+        return next((key for key in table if registry.held(key) is kind), registry.name_of(kind))
+
+    def keys_of(self, name: str | None, kind: type[Record]) -> Keys:
+        """Those of an entity's component or, with no name, of a resource."""
+        above = ("resources",) if name is None else ("entities", name)
+        return (*above, self.key_of(kind, table_at(self.data, above)))
 
     def is_in_base(self, name: str) -> bool:
         return any(name in table_at(layer.data, ("entities",)) for layer in self.manifest.layers[:-1])

@@ -73,7 +73,7 @@ class _Copier:
         self._names[name] = self._draft.free_name(stem, self._taken)
 
     def _put(self, name: str, entry: Data) -> None:
-        self._entries[name] = _over(self._entries.get(name, {}), entry)
+        self._entries[name] = self._over(self._entries.get(name, {}), entry)
         if len(self._entries) > MAX_ENTRIES:
             raise Refusal(f"The copy would take more than {MAX_ENTRIES} entries. Make a prefab of it instead.")
 
@@ -81,7 +81,7 @@ class _Copier:
         """An entry over those of its bases, with paths that hold in the edited file."""
         merged: Data = {}
         for layer in self._draft.manifest.layers:
-            merged = _over(merged, self._moved(table_at(layer.data, ("entities", name)), layer.path.parent))
+            merged = self._over(merged, self._moved(table_at(layer.data, ("entities", name)), layer.path.parent))
         return merged
 
     def _moved(self, entry: Data, folder: Path) -> Data:
@@ -90,7 +90,7 @@ class _Copier:
             entry = entry | {"prefab": rerooted(entry["prefab"], folder, here)}
         for kind, field, given in self._given(entry):
             if isinstance(field, fields.Asset) and given not in field.keywords:
-                entry = with_value(entry, (kind.__name__, field.name), rerooted(given, folder, here))
+                entry = with_value(entry, (self._draft.key_of(kind, entry), field.name), rerooted(given, folder, here))
         return entry
 
     def _given(self, entry: Data) -> list[tuple[type[Record], fields.Field, Any]]:
@@ -108,7 +108,7 @@ class _Copier:
             if has_text(given) and (field.computable or isinstance(field, fields.Entity)):
                 is_aim = kind is Transform and field.name == "look_at"
                 value = values.get(Aim if is_aim else kind, {}).get("target" if is_aim else field.name)
-                entry = with_value(entry, (kind.__name__, field.name), self._spelt(field, value))
+                entry = with_value(entry, (self._draft.key_of(kind, entry), field.name), self._spelt(field, value))
         return entry
 
     def _copy_loose_parts(self) -> None:
@@ -127,15 +127,16 @@ class _Copier:
             table: Data = entry | ({"removed": True} if row["removed"] else {})
             for kind, given in values.items():
                 if issubclass(kind, Lack):
-                    table[kind.component.__name__] = False
+                    table[self._draft.key_of(kind.component, {})] = False
                 elif kind is not Aim:
-                    table[kind.__name__] = {
+                    table[self._draft.key_of(kind, {})] = {
                         name: self._spelt(fields_of(kind)[name], value)
                         for name, value in given.items()
                         if row["node"] or not np.array_equal(value, fields_of(kind)[name].default)
                     }
             if Aim in values:
-                table = _over(table, {"Transform": {"look_at": spelt(Aim.target, values[Aim]["target"])}})
+                aim = {"look_at": spelt(Aim.target, values[Aim]["target"])}
+                table = self._over(table, {self._draft.key_of(Transform, {}): aim})
             self._put(self._name_of(number), table)
 
     def _reference(self, number: Any) -> str:
@@ -149,11 +150,11 @@ class _Copier:
         written = spelt(field, value)
         return written if np.array_equal(field.coerce(written, in_range=False), value) else plain(field, value)
 
-
-def _over(entry: Data, override: Data) -> Data:
-    """One entry cannot have both `rotation` and `look_at`."""
-    for key, other in (("rotation", "look_at"), ("look_at", "rotation")):
-        if key in table_at(override, ("Transform",)) and other in table_at(entry, ("Transform",)):
-            entry = with_value(entry, ("Transform", other), ABSENT)
-    merged: Data = merge(entry, override)
-    return merged
+    def _over(self, entry: Data, override: Data) -> Data:
+        """One entry cannot have both `rotation` and `look_at`."""
+        transform = self._draft.key_of(Transform, entry)
+        for key, other in (("rotation", "look_at"), ("look_at", "rotation")):
+            if key in table_at(override, (transform,)) and other in table_at(entry, (transform,)):
+                entry = with_value(entry, (transform, other), ABSENT)
+        merged: Data = merge(entry, override)
+        return merged

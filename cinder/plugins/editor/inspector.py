@@ -12,6 +12,7 @@ from cinder.ecs import fields
 from cinder.ecs.component import Component, Record, Resource, fields_of, is_derived
 from cinder.ecs.entity import Entity
 from cinder.ecs.transform import Transform
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.plugins.editor import commands, field_widgets, live
 from cinder.plugins.editor.spelling import is_expression
 from cinder.plugins.editor.subsystem import SceneEditor
@@ -45,7 +46,7 @@ class Inspector:
         if id and (reason := editor.why_unsaved(id)):
             widgets.note(reason, theme.YELLOW)
         imgui.spacing()
-        for kind in sorted(kinds, key=_place):
+        for kind in sorted(kinds, key=self._place):
             self._record(id, kind)
         if id:
             self._offer_components(id)
@@ -65,22 +66,22 @@ class Inspector:
             self._editor.selected = id
 
     def _record(self, id: int, kind: Any) -> None:
-        editor, is_derived = self._editor, _is_derived(kind)
-        flags = 0 if is_derived or (not id and _is_engines(kind)) else imgui.TreeNodeFlags_.default_open
+        editor, title, is_worked_out = self._editor, self._editor.world.registry.name_of(kind), is_derived(kind)
+        flags = 0 if is_worked_out or (not id and self._is_engines(kind)) else imgui.TreeNodeFlags_.default_open
         flags |= 0 if fields_of(kind) else imgui.TreeNodeFlags_.leaf
         imgui.push_style_color(imgui.Col_.header, theme.RAISED)
-        imgui.push_style_color(imgui.Col_.text, theme.DIM if is_derived else theme.TEXT)
+        imgui.push_style_color(imgui.Col_.text, theme.DIM if is_worked_out else theme.TEXT)
         imgui.pop_id()  # so that what is folded stays folded for the next entity
-        if id and not is_derived:
-            is_open, stays = imgui.collapsing_header(kind.__name__, True, flags)
+        if id and not is_worked_out:
+            is_open, stays = imgui.collapsing_header(title, True, flags)
         else:
-            is_open, stays = imgui.collapsing_header(kind.__name__, flags), True
+            is_open, stays = imgui.collapsing_header(title, flags), True
         imgui.push_id(str(id))
         imgui.pop_style_color(2)
         widgets.tip(inspect.cleandoc(kind.__doc__ or ""))
         if not stays:
             editor.soon(partial(editor.remove_component, id, kind))
-        if not (is_open and fields_of(kind) and imgui.begin_table(kind.__name__, 2)):
+        if not (is_open and fields_of(kind) and imgui.begin_table(title, 2)):
             return
         width = min(imgui.get_window_width() * _LABEL_SHARE, _WIDEST_LABEL)
         imgui.table_setup_column("Field", imgui.TableColumnFlags_.width_fixed, width)
@@ -102,7 +103,7 @@ class Inspector:
         if isinstance(field, fields.Entity):
             imgui.align_text_to_frame_padding()
             self._link(int(value), field.label)
-        elif _is_derived(kind):
+        elif is_derived(kind):
             field_widgets.show(field, value)
         elif (new := self._widgets.edit(field, value, written)) is None:
             return
@@ -125,29 +126,25 @@ class Inspector:
             imgui.set_keyboard_focus_here()
         self._query = widgets.search("Search", self._query)
         entity, query = Entity(editor.world, id), self._query.strip().lower()
-        kinds = [kind for kind in editor.world.registry if issubclass(kind, Component) and not _is_derived(kind)]
-        kinds = [kind for kind in kinds if kind not in entity and query in kind.__name__.lower()]
-        kinds.sort(key=lambda kind: (not kind.__name__.lower().startswith(query), _place(kind)))
+        registry = editor.world.registry
+        known = map(registry.get, registry.names(Component))  # with those of dormant plug-ins
+        kinds = [kind for kind in known if kind and issubclass(kind, Component) and not is_derived(kind)]
+        kinds = [kind for kind in kinds if kind not in entity and query in registry.name_of(kind).lower()]
+        kinds.sort(key=lambda kind: (not kind.__name__.lower().startswith(query), self._place(kind)))
         for kind in kinds:
             entered = kind is kinds[0] and query and imgui.is_key_pressed(imgui.Key.enter)
-            if imgui.menu_item_simple(kind.__name__) or entered:
+            if imgui.menu_item_simple(registry.name_of(kind)) or entered:
                 editor.soon(partial(editor.add_component, id, kind))
                 imgui.close_current_popup()
             widgets.tip(inspect.cleandoc(kind.__doc__ or ""))
         imgui.end_popup()
 
+    def _is_engines(self, kind: type[Record]) -> bool:
+        return self._editor.world.registry.scope_of(kind) == ENGINE_SCOPE
 
-def _is_derived(kind: type) -> bool:
-    return bool(is_derived(kind))
-
-
-def _is_engines(kind: type) -> bool:
-    return kind.__module__.startswith("cinder.")
-
-
-def _place(kind: type) -> tuple[bool, bool, bool, str]:
-    """The transform, then the game's own, the engine's, and what is derived."""
-    return kind is not Transform, _is_derived(kind), _is_engines(kind), kind.__name__
+    def _place(self, kind: type[Record]) -> tuple[bool, bool, bool, str]:
+        """The transform, then the game's and its plug-ins', the engine's, and what is derived."""
+        return kind is not Transform, is_derived(kind), self._is_engines(kind), kind.__name__
 
 
 def _explanation(field: fields.Field, written: Any) -> str:

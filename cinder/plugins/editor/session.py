@@ -209,8 +209,10 @@ class Editor:
     def written(self, id: int, kind: type[Record]) -> Data:
         """The fields that the edited file gives, as it spells them."""
         name = self.world.names.of(id) if id else None
-        known = self.scene and self.scene.is_in_world and (name or not id)
-        return table_at(self.scene.data, changes.keys_of(name, kind)) if self.scene and known else {}
+        with suppress(Refusal):
+            if self.scene and self.scene.is_in_world and (name or not id):
+                return table_at(self.scene.data, self.scene.draft.keys_of(name, kind))
+        return {}
 
     def _draft(self) -> Draft:
         scene = self._opened()
@@ -307,7 +309,7 @@ class Editor:
             write = replace(write, after=field.coerce(new))
         else:
             new = spelt(field, np.where(touched, write.after, was) if field.shape else write.after, old, was)
-        return changes.with_field(draft.data, name, write.kind, field.name, new), write
+        return changes.with_field(draft, name, write.kind, field.name, new), write
 
     # Entities and components
 
@@ -316,6 +318,7 @@ class Editor:
         name = draft.free_name(name.strip() or "entity", set())
         while self.world.names.find(name):
             name = draft.free_name(name, {name})
+        entry = {self.world.registry.spelling(key): value for key, value in entry.items()}
         data = with_value(draft.data, ("entities", name), ({"parent": above} if above else {}) | entry)
         self._change(f"Add {name}", draft.holding(data), select=name)
 
@@ -336,7 +339,8 @@ class Editor:
         draft, name = self._changing(id)
         if kind in Entity(self.world, id):
             raise Refusal(f"`{name}` has a {kind.__name__} already.")
-        self._change(f"Add {kind.__name__}", draft.holding(changes.with_key(draft.data, name, kind.__name__, {})))
+        key = draft.key_of(kind, draft.entry(name))
+        self._change(f"Add {key}", draft.holding(changes.with_key(draft.data, name, key, {})))
 
     def remove_component(self, id: int, kind: type[Component]) -> None:
         draft, name = self._changing(id, kind)

@@ -30,7 +30,7 @@ def spelt(field: fields.Field, value: Array, written: Any = None, was: Array | N
     data = plain(field, value)
     if value.dtype.kind != "f":
         return data
-    if not field.shape or (getattr(field, "_spreads", False) and len({*data}) == 1 and not isinstance(written, list)):
+    if not field.shape or (getattr(field, "spreads", False) and len({*data}) == 1 and not isinstance(written, list)):
         return _number(data[0] if field.shape else data, written)
     old = written if isinstance(written, list) else []
     if isinstance(field, fields.Weights):

@@ -30,7 +30,7 @@ _SETTLING_FRAMES = 3  # ImGui sizes docks and tables by what the frame before he
 class OverlayContext:
     def __init__(self, tools: Tools, window: Window | None, names: Sequence[str] | None, layout: str) -> None:
         """`names` are the panels to open, or None for all. `layout` is what `close` returned, or nothing."""
-        self.panels = PanelSet(tools, names, survives_failures=window is not None)
+        self.panels = PanelSet(tools, names)
         self._tools, self._window = tools, window
         self._arranged = bool(layout)
         self._first: list[str] = []  # to be brought to the front, one after another

@@ -7,7 +7,6 @@ from imgui_bundle import imgui
 
 from cinder.core.errors import SettingError, suggest
 from cinder.core.log import Level
-from cinder.core.subsystems import game_code
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools
 from cinder.plugins.overlay.panels import all_panels
@@ -18,16 +17,17 @@ DOCKED = ("left", "right", "bottom")
 
 
 class PanelSet:
-    def __init__(self, tools: Tools, names: Sequence[str] | None, *, survives_failures: bool) -> None:
+    def __init__(self, tools: Tools, names: Sequence[str] | None) -> None:
         """`names` are the panels to open, or None for all."""
         self.declared: dict[str, DeclaredPanel] = {}
         """Empty until the overlay is first shown."""
         self.open_names = None if names is None else list(names)
         self.made: dict[str, Panel] = {}
-        self._tools, self._survives_failures = tools, survives_failures
+        self.failures: dict[str, str] = {}
+        """The traceback of each that has raised."""
+        self._tools = tools
         self._seen: set[str] = set()
         self._seen_before: set[str] = set()
-        self._failed: dict[str, str] = {}
 
     @property
     def windows(self) -> list[str]:
@@ -65,13 +65,14 @@ class PanelSet:
                 self._seen.remove(name)
                 self._rest(name)
             self.made.pop(name, None)
+            self.failures.pop(name, None)
         self.declared = now
         places = {name: each.kind.place for name, each in before.items()}
         return [name for name in self.windows if places and places.get(name) != now[name].kind.place]
 
     def retry(self) -> None:
         """Gives those that failed another chance."""
-        self._failed.clear()
+        self.failures.clear()
 
     def begin_frame(self) -> None:
         self._seen_before, self._seen = self._seen, set()
@@ -81,13 +82,13 @@ class PanelSet:
             self._rest(name)
 
     def draw(self, name: str) -> None:
-        """In a window, a panel that raises shows why, and the game goes on."""
+        """A panel that raises shows why, and the game goes on."""
         self._seen.add(name)
-        if name in self._failed:
+        if name in self.failures:
             if self.declared[name].kind.place in DOCKED:
                 if imgui.button("Try again"):
-                    del self._failed[name]
-                widgets.note(self._failed.get(name, ""), theme.RED)
+                    del self.failures[name]
+                widgets.note(self.failures.get(name, ""), theme.RED)
             return
         self._guarded(name, lambda: self._draw(name))
 
@@ -111,12 +112,8 @@ class PanelSet:
             self._guarded(name, self.made[name].rest)
 
     def _guarded(self, name: str, action: Callable[[], None]) -> None:
-        if not self._survives_failures:
-            with game_code(f"the panel `{name}`"):
-                action()
-            return
         try:
             action()
         except Exception:
-            self._failed[name] = traceback.format_exc()
-            self._tools.context.log.once(f"the panel `{name}` failed:\n{self._failed[name]}", Level.ERROR)
+            self.failures[name] = traceback.format_exc()
+            self._tools.context.log.once(f"the panel `{name}` failed:\n{self.failures[name]}", Level.ERROR)

@@ -4,6 +4,7 @@ from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import KIND, load_effect
 from cinder.plugins.particles.subsystem import Particles
 from cinder.project.plugin import ManifestKind, Plugin
+from cinder.project.previews import Icon
 
 plugin = Plugin(
     components=[ParticleEmitter],
@@ -12,5 +13,6 @@ plugin = Plugin(
     kinds=[
         ManifestKind(KIND, schema="cinder:particles.json", read=lambda content, path: load_effect(content.assets, path))
     ],
+    icons={ParticleEmitter: Icon("\uf06d", "#ff8a3d")},
     readers={ParticleEmitter.effect: lambda content, path: load_effect(content.assets, path)},
 )

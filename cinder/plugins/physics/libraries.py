@@ -9,6 +9,7 @@ from typing import Any
 
 from cinder.plugins.physics.backend import Backend
 from cinder.plugins.physics.results import PhysicsError
+from cinder.project.plugin import PackNeeds
 
 LIBRARIES = {"bullet": "pybullet", "jolt": "culverin"}
 """Each backend's library, the preferred one first."""
@@ -35,6 +36,14 @@ def chosen(config: Mapping[str, Any] = MappingProxyType({})) -> str:
         lack = f"`subsystems.physics.backend` is `{wanted}`, whose library {LIBRARIES[wanted]} is not installed"
         raise PhysicsError(f"{lack}; {_remedy(wanted)}{other}")
     return str(wanted or present[0])
+
+
+def pack_needs(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:
+    """Only the chosen library goes into a pack. Nine tenths of pybullet's wheel are for a debugger."""
+    table = config.get("physics", {})
+    used = [LIBRARIES[chosen(table)]] if table.get("enabled", True) and installed() else []
+    unused = [library for library in LIBRARIES.values() if library not in used]
+    return PackNeeds(modules=used, unused_modules=unused, stripped_files=["pybullet.*.so"])
 
 
 def open_backend(name: str, warn: Callable[[str], None] = print) -> Backend:

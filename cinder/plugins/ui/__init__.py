@@ -3,11 +3,12 @@
 from cinder.plugins.ui.events import UiEvent
 from cinder.plugins.ui.library import choose_ui, load_ui
 from cinder.plugins.ui.subsystem import Ui
-from cinder.project.plugin import ManifestKind, Plugin
+from cinder.project.plugin import ManifestKind, PackNeeds, Plugin
 
 plugin = Plugin(
     components=[UiEvent],
     subsystems=[Ui],
     kinds=[ManifestKind("ui", schema="cinder:ui.json", read=load_ui)],
     compile=choose_ui,
+    pack=lambda config: PackNeeds(suffixes=[".ttf", ".otf", ".ttc"]),
 )

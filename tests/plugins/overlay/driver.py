@@ -29,6 +29,8 @@ class Driver:
         self.app, self.overlay = app, app.get(DebugUi)
         self.widgets: list[Widget] = []
         """Those that the last frame showed."""
+        self.may_fail: set[str] = set()
+        """The panels that the test makes raise."""
         for name in dir(imgui):
             if name.startswith(_LABELLED) or name in (*_TEXTS, *_OPENING):
                 monkeypatch.setattr(imgui, name, self._noting(getattr(imgui, name), name))
@@ -62,6 +64,8 @@ class Driver:
     def frames(self, count=1):
         for _ in range(count):
             self.app.run_frame()
+            failures = self.overlay.overlay_context.panels.failures if self.overlay.overlay_context else {}
+            assert failures.keys() <= self.may_fail, "".join(failures.values())
 
     def show(self, panel):
         """Opens a panel, by its name, and brings it to the front."""
