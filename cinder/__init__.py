@@ -10,6 +10,7 @@ _EXPORTS = {
     "app.game": "Game",
     "app.opening": "compile_scene",
     "assets.handles": "AssetHandle AssetSource AssetType",
+    "assets.importer": "ImportedMesh Importer",
     "assets.subsystem": "Assets",
     "core.clock": "ManualClock",
     "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
@@ -60,6 +61,8 @@ if TYPE_CHECKING:
     from cinder.assets.handles import AssetHandle as AssetHandle
     from cinder.assets.handles import AssetSource as AssetSource
     from cinder.assets.handles import AssetType as AssetType
+    from cinder.assets.importer import ImportedMesh as ImportedMesh
+    from cinder.assets.importer import Importer as Importer
     from cinder.assets.subsystem import Assets as Assets
     from cinder.core.clock import ManualClock as ManualClock
     from cinder.core.errors import AccessError as AccessError

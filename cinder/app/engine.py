@@ -26,11 +26,15 @@ from cinder.simulation.randomness import RandomState
 from cinder.simulation.timers import GameTimer
 
 _OF_MODULES = [kind for module in (model_components, drawn) for kind in declared_in(module) if kind.__name__[0] != "_"]
+_OF_A_PROJECT = ("project", "scene", "migration", "schedule", "pipeline", "input", "playtest")
 
 _CORE = Plugin(
     components=[Transform, WorldTransform, *_OF_MODULES, AddedScene, RandomState, CurrentState, GameTimer, SaveFailed],
     subsystems=[Gpu, Workers, Shaders, Window, Input, Assets, Models, Rendering, Gameplay],
-    kinds=[ManifestKind("material", schema="cinder:material.json", read=read_look)],
+    kinds=[
+        *(ManifestKind(name, schema=f"cinder:{name}.json") for name in _OF_A_PROJECT),
+        ManifestKind("material", schema="cinder:material.json", read=read_look),
+    ],
     compile=compile_game,
     readers={
         model_components.Model.source: lambda content, path: content.assets.model(path),

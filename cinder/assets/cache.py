@@ -23,7 +23,7 @@ from cinder.assets.recipes import MODEL, Cooked, Job
 from cinder.assets.sources import Fingerprint
 from cinder.core import math3d
 from cinder.core.errors import AssetError
-from cinder.core.files import write_atomic
+from cinder.core.files import absolute, write_atomic
 
 _LEAST_MAPPED = 4 * 2**20  # a map keeps a file descriptor, of which there are few, so smaller parts are read
 _TAG = "CACHEDIR.TAG"  # the convention that tells backup tools, and `cinder cook`, to pass a folder over
@@ -38,7 +38,7 @@ def cooker_version() -> str:
 
 
 def default_folder() -> Path:
-    return Path(os.environ.get("CINDER_CACHE_DIR") or platformdirs.user_cache_path("cinder")).absolute() / "cooked"
+    return absolute(os.environ.get("CINDER_CACHE_DIR") or platformdirs.user_cache_path("cinder")) / "cooked"
 
 
 class Cache:
@@ -63,7 +63,7 @@ class Cache:
             return None
         parts = [_read_part(self.folder / name, checksum) for name, checksum in record["parts"].items()]
         links = map(job_from, record["links"])
-        return Cooked(parts, sources, [link._replace(path=base / link.path) for link in links])
+        return Cooked(parts, sources, [link._replace(path=base / link.path, importers=job.importers) for link in links])
 
     def find(self, job: Job) -> Cooked | None:
         """None if it is absent, outdated or damaged."""
@@ -83,7 +83,8 @@ class Cache:
             write_atomic(self.folder / name, part.tobytes())
             parts[name] = zlib.crc32(part)
         sources = {self._stored(source): known for source, known in cooked.sources.items()}
-        record = {"version": cooker_version(), "job": job, "sources": sources, "parts": parts, "links": cooked.links}
+        links = [link.stored for link in cooked.links]
+        record = {"version": cooker_version(), "job": job.stored, "sources": sources, "parts": parts, "links": links}
         text = json.dumps(record, default=self._stored).encode()
         write_atomic(path, b"%08x\n" % zlib.crc32(text) + text)
 
@@ -92,14 +93,15 @@ class Cache:
 
         Another project's entries stay: it may use another version of Cinder, or be on a disk that is not there now.
         """
-        superseded = {job._replace(compress=not job.compress) for job in wanted} - set(wanted)
+        settings, uses = {tuple(job.stored) for job in wanted}, {(job.kind, job.path, job.scene) for job in wanted}
         kept: dict[str, Collection[str]] = {}  # by stem, the files that stay
         for path in self.folder.glob("*.record"):
             kept[path.stem] = ()
             with suppress(AssetError):
                 record = _read_record(path)
                 job, sources = job_from(record["job"]), record["sources"].items()
-                current = record["version"] == cooker_version() and job not in superseded
+                superseded = (job.kind, job.path, job.scene) in uses and tuple(job.stored) not in settings
+                current = record["version"] == cooker_version() and not superseded
                 if not is_own(job.path) or (current and all(Fingerprint(*f).matches(Path(at)) for at, f in sources)):
                     kept[path.stem] = {path.name, *record["parts"]}
         for path in self.folder.glob("*"):
@@ -116,7 +118,7 @@ class Cache:
         return path.relative_to(self._base).as_posix() if self._base and path.is_relative_to(self._base) else str(path)
 
     def _record_of(self, job: Job) -> Path:
-        key = json.dumps([cooker_version(), *job], default=self._stored).encode()
+        key = json.dumps([cooker_version(), *job.stored], default=self._stored).encode()
         return self.folder / f"{hashlib.sha256(key).hexdigest()[:32]}.record"
 
 

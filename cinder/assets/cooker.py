@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 
 from cinder.assets.cache import Cache
-from cinder.assets.cooking_process import CookingProcess
+from cinder.assets.cooking_process import CookingProcess, answer_to
 from cinder.assets.image import Image
 from cinder.assets.ktx2_writer import encode_ktx2
-from cinder.assets.recipes import MODEL, Cooked, Job
+from cinder.assets.recipes import MODEL, Cooked, Job, job_for
 from cinder.core.errors import AssetError, FileError
 
 
@@ -28,6 +28,7 @@ class Cooker:
         self._cache = Cache()
         self._show = show
         self._lock = threading.Lock()  # over `jobs`
+        self._importing = threading.Lock()  # a plug-in's importer need not be safe in threads
         self._threads = ThreadPoolExecutor(processes, "cinder-cook")
         self._processes = [CookingProcess(self._cache) for _ in range(processes)]
         self._idle: queue.LifoQueue[CookingProcess] = queue.LifoQueue()
@@ -79,10 +80,19 @@ class Cooker:
             self.cooked.append(job)
             cooked = self._cache.find(job) if job.kind == MODEL else None
         for link in cooked.links if cooked else ():
-            self.add(link._replace(path=link.path.resolve()))
+            try:
+                self.add(job_for(link.kind, link.path, job.importers, compress=link.compress))
+            except AssetError as unfit:
+                self.errors[link] = str(unfit)
         self._show(len(self.fresh) + len(self.cooked) + len(self.errors), len(self.jobs))
 
     def _cook(self, job: Job) -> str:
+        if job.importer:  # only this process has the plug-in
+            with self._importing:
+                answer = answer_to(self._cache, job)
+            if isinstance(answer, str):
+                raise FileError(f"{answer}; CINDER_CACHE_DIR can name another folder")
+            return answer.error
         cooking_process = self._idle.get()
         try:
             return cooking_process.cook(job).error

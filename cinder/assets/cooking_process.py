@@ -39,7 +39,7 @@ class CookingProcess:
         process, line = self._process, b""
         if process is not None and process.stdin and process.stdout:
             with suppress(OSError, ValueError):
-                process.stdin.write(json.dumps(job, default=str).encode() + b"\n")
+                process.stdin.write(json.dumps(job.stored, default=str).encode() + b"\n")
                 process.stdin.flush()
                 line = process.stdout.readline()
         if not line:
@@ -71,10 +71,11 @@ def _serve(cache: Cache) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # codecs may print
     for line in sys.stdin.buffer:
         with suppress(BrokenPipeError):
-            os.write(replies, json.dumps(_answer(cache, job_from(json.loads(line)))).encode() + b"\n")
+            os.write(replies, json.dumps(answer_to(cache, job_from(json.loads(line)))).encode() + b"\n")
 
 
-def _answer(cache: Cache, job: Job) -> Reply | str:
+def answer_to(cache: Cache, job: Job) -> Reply | str:
+    """Cooks it into the cache. A string says why that cannot be written."""
     tried: list[str] = []
     try:
         cooked = cook(job, lambda path: tried.append(str(path)))

@@ -16,7 +16,7 @@ from cinder.assets.gltf_compression import MESHOPT, decode_meshopt
 from cinder.assets.image_files import LFS_POINTER
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError, FileError
-from cinder.core.files import absolute, display_path, read_bytes
+from cinder.core.files import absolute, display_path, forward_slashes, read_bytes, real_path
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -80,7 +80,7 @@ class GltfFile:
             return None
         if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:|//", uri):
             raise ValueError(f"`{uri[:100]}` is not a local file, and nothing is fetched")
-        return absolute(self.path.resolve().parent / unquote(uri).replace("\\", "/"))
+        return absolute(real_path(self.path).parent / forward_slashes(unquote(uri)))
 
     def read_uri(self, uri: str) -> bytes:
         path = self.local_path(uri)

@@ -1,20 +1,19 @@
 """The types of asset, and handles to loaded ones."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 from weakref import WeakSet
 
 from cinder.core.errors import AssetError, CinderError, StaleHandleError
-from cinder.core.files import absolute, display_path, read_bytes
+from cinder.core.files import absolute, display_path, forward_slashes
 from cinder.ecs import fields
 
-if TYPE_CHECKING:
-    from cinder.assets.server import AssetServer
-
 T = TypeVar("T")
+FileReader = Callable[[Path], bytes]
 
 
 class Attempt(NamedTuple):
@@ -49,25 +48,48 @@ class Entry:
     pending: bool = False
 
 
-class AssetSource:
-    """The file that an `AssetType` is reading. What is read through it is watched for changes too."""
+class AssetStore(Protocol):
+    """What a type of asset needs of the server."""
 
-    def __init__(self, server: "AssetServer", path: Path) -> None:
+    def typed_entry(self, type: "AssetType[Any]", path: Path) -> Entry: ...
+
+    def manifest_entry(self, kind: str, path: Path) -> Entry: ...
+
+    def value_of(self, entry: Entry) -> Any: ...
+
+
+class AssetSource:
+    """The file that an `AssetType` or an `Importer` is reading. What is read through it is watched for changes too."""
+
+    def __init__(self, path: Path, read: FileReader, store: AssetStore | None = None) -> None:
+        """There is no `store` for a file that is being cooked."""
         self.path = path
-        self._server = server
+        self.read_file = read
+        self._store = store
 
     def read_bytes(self, name: str | None = None) -> bytes:
         """The file's content, or that of another, named relative to it."""
-        path = self.path if name is None else self._beside(name)
-        self._server.depend_on(path)
-        return read_bytes(path)
+        return self.read_file(self.path if name is None else self._beside(name))
 
     def load(self, name: str, type: "AssetType[T]") -> T:
         """Another asset, named relative to this one. It stays loaded while this does."""
-        return type.load_in(self._server, self._beside(name))
+        if self._store is None:
+            raise AssetError(f"{display_path(self.path)} is cooked, so its importer reads `{name}` with `read_bytes`")
+        return type.load_in(self._store, self._beside(name))
 
     def _beside(self, name: str) -> Path:
-        return absolute(self.path.parent / name.replace("\\", "/"))
+        return absolute(self.path.parent / forward_slashes(name))
+
+
+@contextmanager
+def reading_as(what: str, path: Path) -> Iterator[None]:
+    """An exception from a reader is most likely its parser's verdict on the file."""
+    try:
+        yield
+    except CinderError:
+        raise
+    except Exception as error:
+        raise AssetError(f"{display_path(path)} cannot be read as {what}: {type(error).__name__}: {error}") from error
 
 
 class AssetType(Generic[T]):
@@ -76,8 +98,7 @@ class AssetType(Generic[T]):
     def __init__(self, name: str, read: Callable[[AssetSource], T], *, placeholder: T | None = None) -> None:
         self.name = name
         self.placeholder = placeholder
-        self._read = read
-        self._kind = f"{name}@{id(self)}"
+        self.read = read
 
     def field(self, default: str = "", *, doc: str = "") -> fields.Asset:
         """A component's field that names such a file. Compiling a scene reads it, and reports its faults."""
@@ -85,21 +106,12 @@ class AssetType(Generic[T]):
         made.asset_type = self
         return made
 
-    def load_in(self, server: "AssetServer", path: Path) -> T:
-        value: T = server.value_of(self.entry_in(server, path))
+    def load_in(self, store: AssetStore, path: Path) -> T:
+        value: T = store.value_of(self.entry_in(store, path))
         return value
 
-    def entry_in(self, server: "AssetServer", path: Path) -> Entry:
-        def read(path: Path) -> T:
-            try:
-                return self._read(AssetSource(server, path))
-            except CinderError:
-                raise
-            except Exception as error:  # most likely its parser's verdict on the file
-                what = f"{type(error).__name__}: {error}"
-                raise AssetError(f"{display_path(path)} cannot be read as {self.name}: {what}") from error
-
-        return server.entry(self._kind, path, read, shareable=False)
+    def entry_in(self, store: AssetStore, path: Path) -> Entry:
+        return store.typed_entry(self, path)
 
 
 class TypedField(fields.Asset):

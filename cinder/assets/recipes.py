@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets import gltf, image_files
+from cinder.assets import gltf
 from cinder.assets.cooked_model import encode_model
-from cinder.assets.gltf_file import GltfFile
 from cinder.assets.image import Image
-from cinder.assets.image_files import decode_image
+from cinder.assets.importer import MODEL, TEXTURE
+from cinder.assets.importers import ENGINE_FORMATS, GLTF, IMAGES, Importers, import_image, import_model
 from cinder.assets.ktx2_writer import encode_ktx2
 from cinder.assets.mesh import TRIANGLES, Lod
 from cinder.assets.model import ModelData, Primitive
@@ -20,9 +20,12 @@ from cinder.assets.simplify import with_lods
 from cinder.assets.sources import Fingerprint, fingerprinted
 from cinder.assets.texture import COLOR, prepared
 from cinder.core.arrays import Array
-from cinder.core.files import display_path
+from cinder.core.files import real_path
 
-MODEL, PANORAMA = "model", "panorama"
+__all__ = ["MODEL", "PANORAMA", "Cooked", "Job", "cook", "job_for", "kind_by_name"]
+
+PANORAMA = "panorama"
+_PANORAMAS = (".hdr", ".exr")
 
 
 class Job(NamedTuple):
@@ -31,6 +34,20 @@ class Job(NamedTuple):
     path: Path
     compress: bool = False
     scene: str = ""
+    importer: str = ""
+    """The stamp of a listed plug-in's, so that what it made is outdated with its code. Empty for the engine's."""
+    importers: Importers = ENGINE_FORMATS
+
+    @property
+    def stored(self) -> list[Any]:
+        """What tells it from another, for JSON."""
+        return list(self[:-1])
+
+
+def job_for(kind: str, path: Path, importers: Importers, *, compress: bool, scene: str = "") -> Job:
+    """The importer goes by the name that was given, whatever a link leads to."""
+    stamp = importers.listed.get(importers.like(GLTF if kind == MODEL else IMAGES, path), "")
+    return Job(kind, real_path(path), compress and kind != PANORAMA, scene, stamp, importers)
 
 
 class Cooked(NamedTuple):
@@ -41,11 +58,13 @@ class Cooked(NamedTuple):
     """The textures in files of their own that a model needs."""
 
 
-def kind_by_name(path: Path) -> str | None:
-    """What a file is cooked as, where nothing says what it is for."""
-    kinds = dict.fromkeys(image_files.SUFFIXES, COLOR) | {".hdr": PANORAMA, ".exr": PANORAMA}
-    suffix = gltf.split_scene(path)[0].suffix.lower()
-    return MODEL if suffix in gltf.SUFFIXES else kinds.get(suffix)
+def kind_by_name(path: Path, importers: Importers = ENGINE_FORMATS) -> str | None:
+    """What a file is cooked as, where nothing says what it is for. None if it is not cooked."""
+    path = gltf.split_scene(path)[0]
+    importer = importers.find_listed(path) or ENGINE_FORMATS.find(path)
+    if importer is None or importer.makes not in (MODEL, TEXTURE):
+        return None
+    return MODEL if importer.makes == MODEL else PANORAMA if path.suffix.lower() in _PANORAMAS else COLOR
 
 
 def cook(job: Job, reading: Callable[[Path], None] = lambda path: None) -> Cooked:
@@ -58,10 +77,12 @@ def cook(job: Job, reading: Callable[[Path], None] = lambda path: None) -> Cooke
         data, sources[path] = fingerprinted(path)
         return data
 
+    if job.importer:  # it may open the file by itself
+        read(job.path)
     if job.kind == MODEL:
         parts = _cook_model(job, read, links)
     else:
-        image = decode_image(display_path(job.path), read(job.path))
+        image = import_image(job.importers.stamped(job.importer, IMAGES), job.path, read)
         ready = as_panorama(image) if job.kind == PANORAMA else prepared(image, job.kind, compress=job.compress)
         parts = [encode_ktx2(ready)]
     return Cooked([memoryview(bytearray(part)) for part in parts], sources, links)
@@ -75,13 +96,14 @@ def _cook_model(job: Job, read: Callable[[Path], bytes], links: list[Job]) -> li
         stand_in = Image.of(part, np.zeros((1, 1, 4), np.uint8))
         if isinstance(source, Path):
             places[stand_in] = (part, "link", len(links))
-            links.append(Job(use, source, job.compress))
+            links.append(Job(use, source, job.compress, importers=job.importers))
         else:
             textures.append(encode_ktx2(prepared(source, use, compress=job.compress)))
             places[stand_in] = (part, "inside", len(textures))
         return stand_in
 
-    model = gltf.import_gltf(GltfFile(job.path, read), make_texture, job.scene)
+    importer = job.importers.stamped(job.importer, GLTF)
+    model = import_model(importer, job.path, read, scene=job.scene, textures=make_texture)
     return [encode_model(_optimised(model), places), *textures]
 
 

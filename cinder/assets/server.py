@@ -1,9 +1,10 @@
 """Loads each asset file once, knows what it was made from, and unloads what nothing uses."""
 
-import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,24 +14,29 @@ from cinder.assets.cache import Cache
 from cinder.assets.cooked_model import decode_model
 from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.gltf import split_scene
-from cinder.assets.handles import AssetHandle, Attempt, Entry
+from cinder.assets.handles import AssetHandle, AssetSource, AssetType, Attempt, Entry, reading_as
 from cinder.assets.image import Image
-from cinder.assets.image_files import decode_image
+from cinder.assets.importer import Importer
+from cinder.assets.importers import ENGINE_FORMATS, IMAGES, Importers, import_image, import_with
 from cinder.assets.ktx2 import decode_ktx2
 from cinder.assets.model import ModelData
-from cinder.assets.recipes import MODEL, PANORAMA, Cooked, Job, cook
+from cinder.assets.recipes import MODEL, Cooked, Job, cook, job_for, kind_by_name
 from cinder.assets.sources import stamp_of
 from cinder.assets.texture import COLOR
 from cinder.assets.watching import folders_in
 from cinder.core.errors import AssetError, CinderError, FileError
-from cinder.core.files import absolute, display_path, read_bytes
+from cinder.core.files import absolute, display_path, read_bytes, real_path
 from cinder.core.log import Level, Log
 from cinder.manifest.diagnostics import Code, ManifestError, Report
-from cinder.manifest.loader import Loader
+from cinder.manifest.document import ENGINE_SCOPE
+from cinder.manifest.loader import SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import Folders, MissingFile
+from cinder.manifest.python_code import raised_in
 
 T = TypeVar("T")
+
+_IMPORTED, _MANIFEST = "imported", "manifest"
 
 
 class _Thread(threading.local):
@@ -42,8 +48,16 @@ class _Thread(threading.local):
 class AssetServer:
     """Everything here happens at once, on the calling thread. The `Assets` subsystem adds streaming and reloading."""
 
-    def __init__(self, folders: Folders, loader: Loader | None = None, config: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        folders: Folders,
+        loader: Loader | None = None,
+        config: Mapping[str, Any] | None = None,
+        *,
+        importers: Importers = ENGINE_FORMATS,
+    ) -> None:
         self.folders = folders
+        self.importers = importers
         self.cache = Cache()
         self.compress = bool((config or {}).get("compress_textures", False))
         self.entries: dict[tuple[str, Path], Entry] = {}
@@ -101,12 +115,16 @@ class AssetServer:
 
     def image(self, path: Path) -> Image:
         """As the file has it."""
-        return self.load("image", path, lambda path: decode_image(display_path(path), read_bytes(path)))
+        return self.load("image", path, lambda path: import_image(self.importers.like(IMAGES, path), path, self._read))
+
+    def imported(self, path: Path, usual: Importer) -> Any:
+        """For the reader of a plug-in's type of asset: what `usual`, or another importer of that type, returns."""
+        return import_with(self.importers.like(usual, path), self._source(path))
 
     # Entries
 
     def entry(self, kind: str, path: Path, read: Callable[[Path], Any], *, shareable: bool = True) -> Entry:
-        key = (kind, Path(os.path.realpath(path)))
+        key = (kind, real_path(path))
         if (entry := self.entries.get(key)) is None:
             entry = Entry(kind, absolute(path), read, kept=False, shareable=shareable)
             if (known := self.shared.pop(key, None)) and all(
@@ -123,6 +141,51 @@ class AssetServer:
 
     def texture_entry(self, path: Path, use: str = COLOR) -> Entry:
         return self.entry(use, path, partial(self._read_texture, use))
+
+    def typed_entry(self, type: AssetType[Any], path: Path) -> Entry:
+        return self.entry(f"{type.name}@{id(type)}", path, partial(self._read_typed, type), shareable=False)
+
+    def manifest_entry(self, kind: str, path: Path) -> Entry:
+        """For a listed plug-in's kind, which is its data or what the kind's `compile` makes of that."""
+        known = self.folders.kinds.written(kind)
+        if known is None or known.scope == ENGINE_SCOPE:
+            raise AssetError(f"none of the project's plug-ins has `{kind}` among its `kinds`")
+        return self.entry(known.full_name, path, partial(self._read_listed, known.full_name), shareable=False)
+
+    def entry_by_name(self, path: Path) -> Entry:
+        """For a file of which nothing says what it is."""
+        if kind := kind_by_name(path, self.importers):
+            return self.model_entry(path) if kind == MODEL else self.texture_entry(path, kind)
+        if importer := self.importers.find(path):
+            if isinstance(importer.makes, AssetType):
+                return self.typed_entry(importer.makes, path)
+            return self.entry(_IMPORTED, path, self._read_imported, shareable=False)
+        if path.suffix.lower() in SUFFIXES and self.folders.kinds.listed:
+            return self.entry(_MANIFEST, path, self._read_any_listed, shareable=False)
+        message = "is not named as a model or an image is, so it needs an AssetType or a plug-in's importer"
+        raise AssetError(f"`{display_path(path)}` {message}")
+
+    def plugins_entry(self, path: Path) -> Entry | None:
+        """As `entry_by_name`, but None unless a listed plug-in has the file's ending or its kind."""
+        if self.importers.find_listed(path):
+            return self.entry_by_name(path)
+        if path.suffix.lower() in SUFFIXES and self.folders.kinds.listed:
+            quiet = Loader(Report())
+            known = quiet.kind_of(document, self.folders.kinds) if (document := quiet.read(path)) else None
+            return self.manifest_entry(known.full_name, path) if known in self.folders.kinds.listed and known else None
+        return None
+
+    def use(self, folders: Folders, importers: Importers) -> list[Entry]:
+        """Takes up a project that has been compiled anew. Returns what a changed importer or kind has read."""
+        kinds = {each.full_name for each in folders.kinds.listed if each not in self.folders.kinds.listed}
+        before, self.folders, self.importers = self.importers, folders, importers
+        return [
+            entry
+            for entry in list(self.entries.values())
+            if entry.kind in kinds
+            or (kinds and entry.kind == _MANIFEST)
+            or before.find_listed(entry.path) is not importers.find_listed(entry.path)
+        ]
 
     def value_of(self, entry: Entry) -> Any:
         attempt = self.fill(entry)
@@ -227,12 +290,43 @@ class AssetServer:
             self.depend_on(used)
         compiled = [compile(manifest)] if manifest else []
         if any(each.code is Code.MISSING_FILE for each in loader.report):
-            for folder in folders_in(self.folders.root):
+            for folder in folders_in(self.folders.root, *self.folders.plugins.values()):
                 self.depend_on(folder)
         if not compiled or loader.report.count("error"):
             raise ManifestError(*loader.report)
         self._loader.report.add(*loader.report)
         return compiled[0]
+
+    def _read(self, path: Path) -> bytes:
+        self.depend_on(path)
+        return read_bytes(path)
+
+    def _source(self, path: Path) -> AssetSource:
+        return AssetSource(path, self._read, self)
+
+    def _read_typed(self, type: AssetType[T], path: Path) -> T:
+        importer = self.importers.find_listed(path)
+        other_format = importer if importer and isinstance(importer.makes, AssetType) else None
+        with reading_as(type.name, path):
+            read = other_format.read if other_format and other_format.type_name == type.name else type.read
+            return read(self._source(path))
+
+    def _read_imported(self, path: Path) -> Any:
+        if (importer := self.importers.find(path)) is None:
+            raise AssetError(f"no importer reads {display_path(path)} any more")
+        return import_with(importer, self._source(path))
+
+    def _read_any_listed(self, path: Path) -> Any:
+        loader, kinds = self._loader.reporting_to(Report()), self.folders.kinds
+        document = loader.documents[path] = read_document(path, loader.report)
+        if (known := loader.kind_of(document, kinds)) is None:
+            raise ManifestError(*loader.report)
+        if known.scope == ENGINE_SCOPE:
+            raise AssetError(f"{display_path(path)} has the built-in kind `{known.name}`, so it needs an AssetType")
+        return self._read_listed(known.full_name, path)
+
+    def _read_listed(self, kind: str, path: Path) -> Any:
+        return self.read_manifest(kind, partial(_compiled, kind), path)
 
     def _read_texture(self, use: str, path: Path) -> Image:
         return decode_ktx2(display_path(path), self.cooked(self.job(use, path)).parts[0])
@@ -255,12 +349,12 @@ class AssetServer:
         return decode_model(name, cooked.parts[0], image_at)
 
     def job(self, kind: str, path: Path, scene: str = "") -> Job:
-        return Job(kind, path.resolve(), self.compress and kind != PANORAMA, scene)
+        return job_for(kind, path, self.importers, compress=self.compress, scene=scene)
 
     def _cooked(self, job: Job) -> Cooked:
         """From the cache, which is filled first if need be. Where it cannot be written, from memory."""
         cooked = self.cache.find(job)
-        if cooked is None and (cooking_process := self.thread.cooking_process):
+        if cooked is None and not job.importer and (cooking_process := self.thread.cooking_process):
             with suppress(OSError):
                 reply = cooking_process.cook(job)
                 if reply.error:
@@ -275,3 +369,22 @@ class AssetServer:
         for path in cooked.sources:
             self.depend_on(path)
         return cooked
+
+
+def _compiled(kind: str, manifest: Manifest) -> Any:
+    """A plug-in's `compile` sees only manifests that fit its schema."""
+    known = manifest.folders.kinds.needed(kind)
+    if known is None or manifest.report.count("error"):
+        return None
+    manifest.data = deepcopy(manifest.data)  # the files' own is shared
+    if known.compile is None:
+        return {key: value for key, value in manifest.data.items() if key not in ("kind", "extends")}
+    try:
+        return known.compile(manifest)
+    except ManifestError as error:
+        manifest.report.add(*error.diagnostics)
+    except Exception as error:
+        raised = raised_in(f"`compile` of the kind `{known.name}`", error, where := manifest.locate(("kind",)))
+        hint = raised.hint or f"at {raised.location}" * (raised.location != where)
+        manifest.report.add(replace(raised, location=where, hint=hint))
+    return None

@@ -3,19 +3,17 @@
 import os
 import queue
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar, overload
 
 from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.handles import AssetHandle, AssetType, Attempt, Entry
-from cinder.assets.recipes import MODEL, kind_by_name
 from cinder.assets.server import AssetServer
 from cinder.assets.sources import stamp_of
 from cinder.assets.watching import Stamps, Watch
-from cinder.core.errors import AssetError, CinderError
+from cinder.core.errors import CinderError
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.platform.window import Window
 
@@ -84,9 +82,9 @@ class Assets(Service):
     def load(self, path: str | os.PathLike[str], type: AssetType[T]) -> AssetHandle[T]: ...
 
     def load(self, path: str | os.PathLike[str], type: AssetType[Any] | None = None) -> AssetHandle[Any]:
-        """The path is relative to the project. With no type it is a model, a colour texture or an environment map."""
+        """The path is relative to the project. With no type, the ending of its name or its `kind` says what it is."""
         server, reference = self._server, os.fspath(path)
-        entry_at = self._builtin(reference) if type is None else partial(type.entry_in, server)
+        entry_at = server.entry_by_name if type is None else partial(type.entry_in, server)
         return server.request(reference, entry_at, self._context.log, placeholder=type and type.placeholder)
 
     def wait(self) -> None:
@@ -132,11 +130,6 @@ class Assets(Service):
     def watch_time(self) -> float:
         """The clock by which files are watched."""
         return monotonic()
-
-    def _builtin(self, reference: str) -> Callable[[Path], Entry]:
-        if (kind := kind_by_name(Path(reference))) is None:
-            raise AssetError(f"`{reference}` is not named as a model or an image is, so it needs an AssetType")
-        return self._server.model_entry if kind == MODEL else partial(self._server.texture_entry, use=kind)
 
     def read_again(self, entry: Entry) -> None:
         """Reads it, for the first time or again."""

@@ -67,12 +67,12 @@ def stamped(paths: Iterable[Path], read_after: int) -> Stamps:
     return {path: (0,) if stamp and read_after < stamp[-1] <= now else stamp for path, stamp in stamps.items()}
 
 
-def folders_in(root: Path) -> list[Path]:
+def folders_in(*roots: Path) -> list[Path]:
     """A folder's stamp changes when a file appears in it, so these are what to watch for one that is missing."""
 
-    def walk() -> Iterator[Path]:
+    def walk(root: Path) -> Iterator[Path]:
         for folder, inner, _ in os.walk(root):
             inner[:] = [name for name in inner if not name.startswith((".", "__"))]
             yield Path(folder)
 
-    return list(islice(walk(), _MOST_FOLDERS))
+    return list(dict.fromkeys(folder for root in roots for folder in islice(walk(root), _MOST_FOLDERS)))

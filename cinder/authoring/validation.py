@@ -9,22 +9,25 @@ from typing import Any
 from cinder.app.engine import ENGINE
 from cinder.assets.gltf import split_scene
 from cinder.assets.inspection import describe
-from cinder.assets.recipes import kind_by_name
+from cinder.assets.server import AssetServer
 from cinder.core.content_files import content_files
-from cinder.core.errors import AssetError, FileError
-from cinder.core.files import absolute, read_bytes
+from cinder.core.errors import CinderError, FileError
+from cinder.core.files import absolute, read_bytes, real_path
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
-from cinder.manifest.document import MAX_BYTES
+from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, Document
+from cinder.manifest.kinds import KnownKind
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
-from cinder.manifest.paths import is_engine_file
+from cinder.manifest.paths import BUILTIN_PREFIX, is_engine_file
 from cinder.playtest.plan import compile_playtest
-from cinder.project.compiler import compile_project, find_project
+from cinder.project.compiler import compile_project, find_project, project_assets
 from cinder.project.origin import PathLike, existing
+from cinder.project.plugin_schemas import engine_kinds
 from cinder.project.workspace import Workspace, check_shaders
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
 
-_KIND_KEY = re.compile(rb"""(?:^|[\n{,])[ \t\xef\xbb\xbf\xff\xfe]*["']?kind["']?[ \t]*[=:]""")
+_KIND_KEY = re.compile(r"""(?:^|[\n{,])[ \t]*["']?kind["']?[ \t]*[=:]""")
+_USERS = ("project", "scene")
 _PARTS = ("pipeline", "schedule", "input")
 
 
@@ -37,33 +40,58 @@ class Validation:
     shaders_unchecked: str | None
     """Why WGSL could not be compiled."""
     assets: int
-    """Models and images that were named by themselves."""
+    """Files for importers, such as models and images, that were named by themselves."""
 
 
 def validate(
     paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Validation:
     loader = Loader(report := Report())
-    assets = [path for path in paths if kind_by_name(Path(path)) and not Path(path).is_dir()]
-    for asset in assets:
-        _check_asset(asset, report)
+    assets = [path for path in paths if _check_as_asset(path, project, overrides, report)]
     named, kinds, others = _search([path for path in paths if path not in assets], project, loader)
     checker = _Checker(loader, named, overrides)
-    for path in sorted(kinds, key=lambda path: (kinds[path] != "project", kinds[path] != "scene")):  # users first
-        if kind := kinds[path]:
-            checker.check(path, kind)
+    for path in sorted(kinds, key=lambda path: _users_first(kinds[path])):
+        checker.check(path)
     unchecked = check_shaders(list(checker.projects.values()), report)
     own = [path for path in loader.documents if path in kinds or not is_engine_file(path)]
     return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets))
 
 
-def _check_asset(given: PathLike, report: Report) -> None:
-    if path := existing(split_scene(Path(given))[0], report):
+def _users_first(kind: str | None) -> int:
+    return _USERS.index(kind) if kind in _USERS else len(_USERS)
+
+
+def assets_for(
+    file: Path, project: PathLike | None, overrides: Mapping[str, Any] | None, report: Report
+) -> AssetServer:
+    """A server with the importers of the file's project. The project's faults count if nothing reads the file."""
+    own, folder = Report(), absolute(file).parent
+    manifest = find_project(folder, own) if project is None else existing(project, report)
+    assets = project_assets(manifest, engine=ENGINE, folder=folder, report=own, overrides=overrides)
+    if not assets.importers.ending_of(split_scene(file)[0]):
+        report.add(*own)
+    return assets
+
+
+def _check_as_asset(
+    given: PathLike, project: PathLike | None, overrides: Mapping[str, Any] | None, report: Report
+) -> bool:
+    """False if it is no asset."""
+    file = Path(given)
+    if file.is_dir() or file.suffix.lower() in (*SUFFIXES, BINARY):
+        return False
+    assets, whole = assets_for(file, project, overrides, report), split_scene(file)[0]
+    if not assets.importers.ending_of(whole):
+        return False
+    if path := existing(whole, report):
         try:
-            warnings = describe(Path(given)).get("warnings", ())
+            warnings = describe(file, assets).get("warnings", ())
             report.add(*(Diagnostic(Code.UNSUPPORTED, warning, Location(path)) for warning in warnings))
-        except (AssetError, FileError) as error:
+        except ManifestError as error:
+            report.add(*error.diagnostics)
+        except CinderError as error:
             report.add(Diagnostic(Code.ASSET, str(error), Location(path)))
+    return True
 
 
 def out_of_date(
@@ -84,14 +112,16 @@ def out_of_date(
         if assumed_version is not None and "version" not in document.data:
             scenes[path] = loader.documents[path] = with_version(document, assumed_version)
     checker = _Checker(loader, named, overrides)
-    projects = {path: checker.check(path, kind) for path, kind in kinds.items() if kind in ("project", "scene")}
+    projects = {path: checker.check(path) for path, kind in kinds.items() if kind in _USERS}
+    for path in kinds.keys() - projects.keys():  # one whose `kind` is misspelt may be a scene
+        checker.kind_of(path)
     rewrites: dict[Path, Rewrite] = {}  # by the real file, which links may name more than once
     for each in () if report.count("error") else checker.projects.values():
         migrator = each.library.reading(loader).migrator
         for path in (path for path in scenes if projects[path] is each):
             try:
                 if rewrite := rewrite_of(scenes[path], as_read[path], migrator):
-                    rewrites.setdefault(path.resolve(), rewrite)
+                    rewrites.setdefault(real_path(path), rewrite)
             except ManifestError as error:
                 report.add(*error.diagnostics)
         if to_write and rewrites:
@@ -107,7 +137,7 @@ def _left_behind(
     quiet = loader.reporting_to(Report())  # the other files' own faults are not this command's concern
     paths = [path for path in content_files(workspace.content.root, (*SUFFIXES, BINARY)) if path not in given]
     documents = [quiet.read(path) for path in paths if _has_kind(path, quiet)]
-    scenes = [each for each in documents if each and quiet.kind_of(each) == "scene"]
+    scenes = [each for each in documents if each and _kind_written(each) == "scene"]
     return list(left_behind(scenes, rewrites, workspace.library.reading(quiet).migrator))
 
 
@@ -127,7 +157,13 @@ def _search(
                     others.add(path)
         elif file := existing(given, loader.report):
             manifests[file] = None
-    return named, {path: loader.kind_of(found) if (found := loader.read(path)) else None for path in manifests}, others
+    return named, {path: _kind_written(loader.read(path)) for path in manifests}, others
+
+
+def _kind_written(document: Document | None) -> str | None:
+    """Only the file's project can say whether there is such a kind."""
+    kind = document.data.get("kind") if document and isinstance(document.data, dict) else None
+    return kind.removeprefix(BUILTIN_PREFIX) if isinstance(kind, str) else None
 
 
 class _Checker:
@@ -138,16 +174,39 @@ class _Checker:
         self._scenes: set[Path] = set()
         self._overrides = overrides
 
-    def check(self, path: Path, kind: str) -> Workspace:
+    def kind_of(self, path: Path) -> KnownKind | None:
+        """None after reporting why it has none."""
+        if (document := self._loader.read(path)) is None:
+            return None
+        kinds = engine_kinds(ENGINE)
+        if _kind_written(document) not in (None, *_USERS):
+            kinds = self._project(self._manifest_over(path), path.parent).content.folders.kinds
+        return self._loader.kind_of(document, kinds)
+
+    def check(self, path: Path) -> Workspace | None:
+        """Returns its project, unless it has no kind."""
+        if (known := self.kind_of(path)) is None:
+            return None
+        return self._check_as(path, known.name if known.scope == ENGINE_SCOPE else known.full_name)
+
+    def _manifest_over(self, path: Path) -> Path | None:
+        return self._named or find_project(path.parent, self._loader.report)
+
+    def _check_as(self, path: Path, kind: str) -> Workspace:
         loader = self._loader
-        manifest = path if kind == "project" else self._named or find_project(path.parent, loader.report)
+        manifest = path if kind == "project" else self._manifest_over(path)
         workspace = self._project(manifest, path.parent)
+        shadowed = kind.partition(":")[2]
+        if (shadowed, real_path(path)) in workspace.content.assets.entries and workspace.content.folders.kinds.shadows(
+            kind
+        ):
+            return workspace  # something has used it as the built-in kind of that name
         if kind == "scene" and path not in self._scenes:
             self._scenes.add(path)
             workspace.compile_scene(path)
         elif kind == "playtest":
             if playtest := loader.load(path, kind, workspace.content.folders):
-                compile_playtest(playtest, lambda scene: self.check(scene, "scene"))
+                compile_playtest(playtest, lambda scene: self._check_as(scene, "scene"))
         elif kind == "migration" and path not in loader.used:
             if unused := loader.load(path, kind, workspace.content.folders):
                 compile_steps(unused, workspace.project.code)
@@ -175,17 +234,24 @@ class _Checker:
 
 
 def _has_kind(path: Path, loader: Loader) -> bool:
-    """A file that does not parse counts if it looks as if it has one, so that its fault is reported."""
     if path.stem == "cinder" or path.suffix.lower() == BINARY:
         return True
     try:
-        if path.stat().st_size <= MAX_BYTES and not _KIND_KEY.search(read_bytes(path).replace(b"\0", b"")):
-            return False
         document = read_document(path, report := Report())
-    except (ManifestError, FileError):
-        return True
+    except ManifestError:
+        return _was_a_manifest(path)
     if isinstance(document.data, dict) and "kind" in document.data:
         loader.documents[path] = document
         loader.report.add(*report)
         return True
     return False
+
+
+def _was_a_manifest(path: Path) -> bool:
+    """For a file that cannot be parsed. Its fault is reported unless it is plainly another program's."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            return True
+        return bool(_KIND_KEY.search(read_bytes(path).decode("ascii", "ignore").replace("\0", "")))
+    except (OSError, FileError):
+        return True

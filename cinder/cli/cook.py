@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
             options.jobs or physical_cores(), lambda done, of: bar.update(task, completed=done, total=of)
         ) as cooker:
             report = cook_paths(cooker, options.paths, options.project, overrides(options))
-    for job in sorted(cooker.cooked):
+    for job in sorted(cooker.cooked, key=lambda job: job.stored):
         print(printable(f"cooked {display_path(job.path)} ({job.kind})"))
     errors = sorted(set(cooker.errors.values()) - {each.message for each in report})
     for text in [*map(str, report), *(printable(f"error: {error}") for error in errors)]:

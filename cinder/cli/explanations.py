@@ -16,8 +16,8 @@ from cinder.ecs.entity import Entity
 from cinder.ecs.schedule import SystemPlan, conflict
 from cinder.ecs.world import World
 from cinder.manifest.document import Document, Keys
+from cinder.manifest.kinds import Kinds
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.manifest.schema import schema_of
 from cinder.manifest.settings import flattened
 from cinder.project.workspace import Workspace
 from cinder.scene.compiler import OWN_KEYS
@@ -45,7 +45,7 @@ class Explainer:
         key = re.sub(r"""(^|(?<=\.))(["'])(.*?)\2(?=\.|$)""", r"\3", key)
         lines = [*self._pass(key.removeprefix("passes.")), *self._system(key.removeprefix("systems."))]
         lines += [*self._entity(key.removeprefix("entities.")), *self._resource(key.removeprefix("resources."))]
-        lines = lines or list(self._values(key)) or _unset(key)
+        lines = lines or list(self._values(key)) or _unset(key, self._workspace.content.folders.kinds)
         if not lines:
             hint = suggest(key, self._known(key))
             hint = hint if hint.endswith("?") else "a key looks like `crate.Transform.position` or `passes.bloom`"
@@ -190,11 +190,11 @@ class Explainer:
                 yield from (f"    {line}" for line in self._values(setting))
 
 
-def _unset(key: str) -> list[str]:
+def _unset(key: str, kinds: Kinds) -> list[str]:
     """For a key that the project could give, and does not."""
-    schema = schema_of("project")
+    schema: Any = next(kind.schema for kind in kinds if kind.name == "project")
     for part in key.removeprefix("project.").split("."):
-        if part not in schema.get("properties", {}):
+        if not isinstance(schema.get("properties", {}).get(part), dict):
             return []
         schema = schema["properties"][part]
     return [

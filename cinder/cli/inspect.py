@@ -1,23 +1,30 @@
-"""Describe a model or a texture."""
+"""Describe a model, a texture, or another file that has an importer."""
 
 import argparse
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from cinder.manifest.diagnostics import printable
+from cinder.cli.options import add_project_arguments, overrides
+from cinder.manifest.diagnostics import Report, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a glTF model, or a PNG, JPEG, WebP, KTX2, HDR or EXR image")
+    parser.add_argument("file", metavar="FILE", help="a glTF model, an image, or a file that a plug-in imports")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    add_project_arguments(parser, pipeline=False)
 
 
 def run(options: argparse.Namespace) -> int:
     from cinder.assets.inspection import describe
+    from cinder.authoring.validation import assets_for
 
-    facts = describe(Path(options.file))
+    with redirect_stdout(sys.stderr):  # a plug-in may print
+        assets = assets_for(Path(options.file), options.project, overrides(options), report := Report())
+        report.raise_errors()
+        facts = describe(Path(options.file), assets)
     for warning in facts.get("warnings", ()):
         print(printable(f"warning: {options.file}: {warning}"), file=sys.stderr)
     if options.json:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cinder.cli.options import add_project_arguments, overrides
-from cinder.core.files import absolute, display_path, write_atomic
+from cinder.core.files import absolute, display_path, real_path, write_atomic
 from cinder.core.outputs import OutputKind, check_output
 
 if TYPE_CHECKING:
-    from cinder.ecs.component import Registry
+    from cinder.manifest.kinds import Kinds, KnownKind
+    from cinder.project.plans import Project
 
 FOLDER = "schemas"
 
@@ -34,19 +35,18 @@ def run(options: argparse.Namespace) -> int:
     report.raise_errors()
     with redirect_stdout(sys.stderr):  # a game's module may print when it is imported
         workspace, _ = open_project(None, project=found, overrides=overrides(options))
-    if not workspace.project.code.complete:  # other faults are what the schemas help to mend
+    kinds = workspace.content.folders.kinds
+    if not (workspace.project.code.complete and kinds.sound):  # other faults are what the schemas help to mend
         workspace.loader.report.raise_errors()
-    for path in write_schemas(
-        folder if options.folder else workspace.content.root / FOLDER, workspace.project.registry
-    ):
+    for path in write_schemas(folder if options.folder else workspace.content.root / FOLDER, workspace.project):
         print(display_path(path))
     return 0
 
 
-def schema_paths(folder: Path) -> list[Path]:
-    from cinder.manifest.schema import KINDS
-
-    return [folder / f"{kind}.schema.json" for kind in KINDS]
+def schema_paths(folder: Path, kinds: "Kinds") -> "dict[Path, KnownKind]":
+    """A built-in kind that a plug-in shadows has its file under `cinder.KIND`."""
+    names = {each.name if kinds.written(each.name) is each else f"{each.scope}.{each.name}": each for each in kinds}
+    return {folder / f"{name}.schema.json": names[name] for name in sorted(names)}
 
 
 def _is_generated(path: Path) -> bool:
@@ -58,16 +58,28 @@ def _is_generated(path: Path) -> bool:
     return isinstance(schema, dict) and "$schema" in schema and str(schema.get("title")).startswith("Cinder ")
 
 
-def write_schemas(folder: Path, registry: "Registry") -> list[Path]:
-    from cinder.manifest.schema import KINDS, schema_of
+def write_schemas(folder: Path, project: "Project") -> list[Path]:
+    from cinder.manifest.document import ENGINE_SCOPE
+    from cinder.manifest.schema_files import with_header
     from cinder.scene.editor_schema import project_schema, scene_schema
     from cinder.scene.migrations import migration_schema
 
-    fuller = {"scene": scene_schema(registry), "migration": migration_schema(), "project": project_schema()}
-    paths = schema_paths(folder)
+    kinds = project.manifest.folders.kinds
+    paths = schema_paths(folder, kinds)
+    sources = {real_path(file) for file in kinds.files}
+    paths = {path: kind for path, kind in paths.items() if real_path(path) not in sources or kind.scope == ENGINE_SCOPE}
     for path in paths:
         check_output(path, OutputKind("a schema that Cinder wrote", _is_generated))
-    for kind, path in zip(KINDS, paths, strict=True):
-        schema = fuller.get(kind) or schema_of(kind)
+    ids = [id for id in project.subsystems if id not in project.own_subsystems]
+    for path, kind in paths.items():
+        schema = dict(kind.schema)
+        if kind.scope != ENGINE_SCOPE:
+            schema["title"] = f"Cinder {kind.name}"
+        elif kinds.written(kind.name) is not kind:
+            schema = with_header(schema, [kind.name, kind.full_name])
+        elif kind.name == "project":
+            schema = project_schema(schema, ids)
+        elif kind.name in ("scene", "migration"):
+            schema = scene_schema(project.registry) if kind.name == "scene" else migration_schema()
         write_atomic(path, (json.dumps(schema, indent=2) + "\n").encode())
-    return paths
+    return list(paths)

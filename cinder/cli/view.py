@@ -1,4 +1,4 @@
-"""Show one glTF model, framed and lit. Drag to turn it, and scroll to zoom."""
+"""Show one model, framed and lit. Drag to turn it, and scroll to zoom."""
 
 import argparse
 
@@ -6,7 +6,7 @@ from cinder.cli import play
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a .gltf or .glb file")
+    parser.add_argument("model", metavar="MODEL", help="a .gltf or .glb file, or one that a plug-in imports")
     parser.add_argument("--clip", metavar="NAME", help="play one of its animations, in a loop")
     play.add_flags(parser)
 

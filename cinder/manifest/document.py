@@ -39,7 +39,7 @@ class Document:
         self._lines: dict[int, tuple[int, str]] = {}  # offsets and texts, which the faults on one long line share
 
     @cached_property
-    def _spans(self) -> dict[Keys, Span]:
+    def spans(self) -> dict[Keys, Span]:
         return self._find_spans()
 
     def holding(self, data: Any, moved: Mapping[Keys, Keys] | None = None) -> "Document":
@@ -64,9 +64,9 @@ class Document:
 
     def locate(self, keys: Keys, *, at_key: bool = False, inside: int | None = None) -> Location:
         """Where `keys` stands, or else its nearest parent. `inside` is an offset within a string value."""
-        while keys and keys not in self._spans:
+        while keys and keys not in self.spans:
             keys, at_key, inside = keys[:-1], True, None
-        span = self._spans.get(keys, Span(0, 0))
+        span = self.spans.get(keys, Span(0, 0))
         offset = span.key if at_key else span.value
         if inside is not None:
             quotes = self.text[offset : offset + 3]

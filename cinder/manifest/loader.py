@@ -1,15 +1,18 @@
 """From a path to a checked manifest: read, follow `extends`, merge, check the schema."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import display_path, read_bytes, read_text
+from cinder.manifest.bases import extended, with_bases
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, MAX_DEPTH, Document
-from cinder.manifest.manifest import Bounds, Manifest
+from cinder.manifest.kinds import Kinds, KnownKind
+from cinder.manifest.manifest import Bounds, Manifest, as_list
 from cinder.manifest.paths import BUILTIN_FOLDER, Folders
-from cinder.manifest.schema import KINDS, check_schema
+from cinder.manifest.schema import check_schema, describe
 from cinder.manifest.toml_reader import parse_toml
 
 FORMAT = 1
@@ -75,25 +78,35 @@ class Loader:
                 self.report.add(*error.diagnostics)
         return self.documents[path]
 
-    def kind_of(self, document: Document) -> str | None:
-        """The file's kind, or None after reporting why it has none."""
-        if not isinstance(document.data, dict) or "kind" not in document.data:
-            message = "the file has no `kind`" if document.data else "the file is empty, so it has no `kind`"
-            hint = "a manifest starts with its kind: " + ", ".join(KINDS)
-            self.report.add(Diagnostic(Code.KIND, message, document.at(0), hint))
+    def kind_of(self, document: Document, kinds: Kinds) -> KnownKind | None:
+        """The file's kind, where nothing says what the file is for. None after reporting why it has none."""
+        if (name := self._kind_written(document, kinds)) is None:
             return None
-        kind, version = document.data["kind"], document.data.get("format", FORMAT)
-        newest = FORMAT if kind in KINDS and kind != "scene" else SCENE_FORMAT
-        if isinstance(version, int | float) and version > newest:
+        if (found := kinds.written(name)) is None and kinds.complete:
+            self._unknown(document, name, kinds)
+        return found if found and self._is_readable(document, found.name, found.scope) else None
+
+    def _kind_written(self, document: Document, kinds: Kinds) -> str | None:
+        if isinstance(document.data, dict) and "kind" in document.data:
+            return str(document.data["kind"])[:80]
+        message = "the file has no `kind`" if document.data else "the file is empty, so it has no `kind`"
+        hint = "a manifest starts with its kind" + ": " * bool(kinds.known) + ", ".join(kinds.names)
+        self.report.add(Diagnostic(Code.KIND, message, document.at(0), hint))
+        return None
+
+    def _unknown(self, document: Document, name: str, kinds: Kinds) -> None:
+        if self._is_readable(document, "scene", ENGINE_SCOPE):  # a newer engine may have the kind
+            hint = suggest(name, kinds.names)
+            hint += "" if hint.endswith("?") else "; a plug-in's kind needs that plug-in in the project's `plugins`"
+            self.report.add(Diagnostic(Code.KIND, f"unknown kind `{name}`", document.locate(("kind",)), hint))
+
+    def _is_readable(self, document: Document, kind: str, scope: str) -> bool:
+        """The formats of a listed plug-in's kind are its schema's to say."""
+        version, newest = document.data.get("format", FORMAT), SCENE_FORMAT if kind == "scene" else FORMAT
+        if is_newer := scope == ENGINE_SCOPE and isinstance(version, int | float) and version > newest:
             message = f"the file has format {version}, and this engine reads formats up to {newest}"
             self.report.add(Diagnostic(Code.NEWER, message, document.locate(("format",)), "upgrade Cinder"))
-            return None
-        if kind not in KINDS:
-            name = str(kind)[:80]
-            where = document.locate(("kind",))
-            self.report.add(Diagnostic(Code.KIND, f"unknown kind `{name}`", where, suggest(name, KINDS)))
-            return None
-        return str(kind)
+        return not is_newer
 
     def load(
         self,
@@ -109,46 +122,61 @@ class Loader:
         Plug-ins' `fragments` go over the engine's layers, and under the project's. The engine's own fragments are
         parts of its manifests, so they are left out where the project extends none of those.
         """
-        document = self.read_as(source, kind)
+        document = self.read_as(source, kind, folders.kinds)
         if document is None:
             return None
-        layers, complete = [document], True
-        while isinstance(layers[0].data.get("extends"), str):
-            base = self._base_of(layers, kind, folders)
-            if base is None:
-                complete = False
-                break
-            layers.insert(0, base)
+        lacking: list[Document] = []
+        layers = with_bases(document, lambda chain: self._bases_of(chain, kind, folders, lacking))
         for layer in layers:
             layer.scope = layer.scope or folders.plugin_of(layer.path)
-        engines = sum(layer.scope == ENGINE_SCOPE for layer in layers)
-        layers[engines:engines] = [each for each in fragments if engines or each.scope != ENGINE_SCOPE]
+        from_engine = list(dropwhile(lambda layer: layer.scope != ENGINE_SCOPE, layers))
+        after = list(dropwhile(lambda layer: layer.scope == ENGINE_SCOPE, from_engine))
+        at = len(layers) - len(after) if from_engine else 0
+        layers[at:at] = [each for each in fragments if from_engine or each.scope != ENGINE_SCOPE]
         self.used.update(layer.path for layer in layers)
         prepared = [ready for layer in layers if (ready := prepare(layer))]
         if len(prepared) < len(layers):
             return None
         manifest = Manifest([*prepared, *overrides], self.report, folders, named=self.named, reach=self.reach)
-        manifest.complete = complete
+        manifest.complete = not lacking
+        manifest.data["kind"] = kind.rpartition(":")[2]
         check_schema(manifest, kind)
         return manifest
 
-    def read_as(self, source: Path | Document, kind: str) -> Document | None:
+    def read_as(self, source: Path | Document, kind: str, kinds: Kinds) -> Document | None:
+        """Here the use says what is meant by a `kind` that two plug-ins have."""
         document = self.read(source) if isinstance(source, Path) else source
-        found = self.kind_of(document) if document else None
-        if document and found not in (None, kind):
-            message = f"this is a manifest of kind `{found}`, used where kind `{kind}` is needed"
+        if document is None or (name := self._kind_written(document, kinds)) is None:
+            return None
+        needed = kinds.needed(kind) or KnownKind(name=kind, schema={})
+        if name in (needed.name, needed.full_name):
+            self.report.add(*needed.faults)
+            return document if not needed.faults and self._is_readable(document, needed.name, needed.scope) else None
+        if kinds.known and kinds.written(name) is None:
+            self._unknown(document, name, kinds)
+        else:
+            wanted = needed.full_name if name.rpartition(":")[2] == needed.name else needed.name
+            message = f"this is a manifest of kind `{name}`, used where kind `{wanted}` is needed"
             self.report.add(Diagnostic(Code.KIND, message, document.locate(("kind",))))
-        return document if found == kind else None
-
-    def _base_of(self, layers: list[Document], kind: str, folders: Folders) -> Document | None:
-        derived = Manifest(layers[:1], self.report, folders, reach=self.reach)
-        path = derived.file(("extends",), derived.data["extends"])
-        chain = [layer.path for layer in reversed(layers)]
-        if path in chain:
-            cycle = " -> ".join(display_path(link) for link in [*chain[chain.index(path) :], path])
-            derived.fault(Code.CYCLE, ("extends",), f"`extends` forms a cycle: {cycle}")
-        elif len(layers) > MAX_DEPTH:
-            derived.fault(Code.LIMIT, ("extends",), f"`extends` goes past the limit of {MAX_DEPTH} levels")
-        elif path is not None:
-            return self.read_as(path, kind)
         return None
+
+    def _bases_of(
+        self, chain: Sequence[Document], kind: str, folders: Folders, lacking: list[Document]
+    ) -> Iterator[Document]:
+        """Those of the last in the chain, which is added to `lacking` if one of them cannot be had."""
+        document, links = chain[-1], [layer.path for layer in chain]
+        derived = Manifest([document], self.report, folders, reach=self.reach)
+        unfit = [item for item in as_list(document.data.get("extends", [])) if not isinstance(item, str)]
+        if unfit and len(chain) > 1:  # the schema sees only the first file's
+            derived.fault(Code.TYPE, ("extends",), f"`extends` takes paths, not {describe(unfit[0])}")
+        for keys, text in extended(document):
+            path = derived.file(keys, text)
+            if path in links:
+                cycle = " -> ".join(display_path(link) for link in [*links[links.index(path) :], path])
+                derived.fault(Code.CYCLE, keys, f"`extends` forms a cycle: {cycle}")
+            elif len(chain) > MAX_DEPTH:
+                derived.fault(Code.LIMIT, keys, f"`extends` goes past the limit of {MAX_DEPTH} levels")
+            elif path is not None and (base := self.read_as(path, kind, folders.kinds)):
+                yield base
+                continue
+            lacking.append(document)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cinder.core.errors import suggest
 from cinder.core.files import absolute, forward_slashes, real_path
+from cinder.manifest.kinds import Kinds
 
 BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
 SCHEMA_FOLDER = Path(str(resources.files("cinder.schemas")))
@@ -19,7 +20,9 @@ BUILTIN_PREFIX = "cinder:"
 PROJECT_PREFIX = "project:"
 _PREFIX = re.compile(r"[^\W\d][\w.-]*:")
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
-_FRAGMENTS = ("schedule.toml", "pipeline.toml")
+PROJECT_SCHEMA = "project.schema.json"
+"""A built-in plug-in's part of the project's schema."""
+_FRAGMENTS = ("schedule.toml", "pipeline.toml", PROJECT_SCHEMA)
 
 
 class MissingFile(Exception):
@@ -54,6 +57,8 @@ class Folders:
     """The folder of each plug-in that the project lists, or that one of those requires."""
     builtin: Sequence[Path] = ()
     """Those of the built-in plug-ins."""
+    kinds: Kinds = field(default_factory=Kinds)
+    """Of the manifests that they lead to. Outside a project there are none, and only the engine's can be asked for."""
 
     def find(self, text: str, folder: Path | None = None) -> Path:
         """The file that a path names. A plain one is relative to `folder`, or else to the project.

@@ -51,6 +51,10 @@ def _source_of(module: ModuleType) -> str | None:
     return str(spec.origin) if spec.has_location else next(iter(spec.submodule_search_locations or ()), None)
 
 
+def _is_within(name: str, package: str) -> bool:
+    return f"{name}.".startswith(f"{package}.")
+
+
 def _stamp(module: ModuleType) -> tuple[int, int] | None:
     source = Path(_source_of(module) or "")
     return (source.stat().st_mtime_ns, source.stat().st_size) if source.is_file() else None
@@ -75,6 +79,7 @@ class ProjectCode:
         """False if a `code` module failed to import. Components may then be unknown through no fault of a manifest."""
         self.named: set[str] = set()
         """The modules that manifests have asked for."""
+        self._plugins: dict[str, Path] = {}  # by module, the folder that its top package is in
 
     def activate(self) -> None:
         if ProjectCode._active != self.folders:
@@ -100,6 +105,23 @@ class ProjectCode:
                 if file.is_file() and not is_library(str(file)):
                     return file
         return None
+
+    def follow_plugin(self, name: str, file: Path) -> None:
+        """Says where a plug-in's module is, which may be installed anywhere."""
+        self._plugins[name] = file.parents[name.count(".") + (file.stem == "__init__")]
+
+    def source_of(self, name: str) -> Path | None:
+        """The source of a module, if it is the project's own or part of one of its plug-ins."""
+        stems = [Path(folder, *name.split(".")) for own, folder in self._plugins.items() if _is_within(name, own)]
+        files = (file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py")) if file.is_file())
+        return self.file_of(name) or next(files, None)
+
+    def followed_modules(self) -> dict[str, ModuleType]:
+        """The project's own, and those of its plug-ins."""
+        modules = list(sys.modules.items())
+        return self.own_modules() | {
+            name: each for own in self._plugins for name, each in modules if _is_within(name, own)
+        }
 
     def note_stamps(self, names: Collection[str]) -> None:
         """These modules have just been imported again, so `refresh` can leave them."""

@@ -12,10 +12,9 @@ import jsonschema_rs
 from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Keys
+from cinder.manifest.kinds import HEADER_KEYS
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.typos import DECIMAL, POINT, decimal_commas
-
-KINDS = sorted(file.name[:-5] for file in resources.files("cinder.schemas").iterdir() if file.name.endswith(".json"))
 
 _TYPE_NAMES = {
     "object": "a table",
@@ -24,13 +23,20 @@ _TYPE_NAMES = {
     "number": "a number",
     "integer": "a whole number",
     "boolean": "true or false",
+    "null": "nothing",
 }
 _LARGEST = 3.4028235e38  # of a float32
-_BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "more than"}
+_BOUNDS = {
+    "minimum": "at least",
+    "maximum": "at most",
+    "exclusiveMinimum": "more than",
+    "exclusiveMaximum": "less than",
+}
 
 
 @cache
 def schema_of(kind: str) -> dict[str, Any]:
+    """One of the engine's own files. The project's has no plug-in's keys."""
     schema: dict[str, Any] = json.loads(resources.files("cinder.schemas").joinpath(f"{kind}.json").read_bytes())
     return schema
 
@@ -69,15 +75,17 @@ def check_schema(manifest: Manifest, kind: str) -> None:
     manifest.drop(*(keys for keys, _, _ in unfit))
     for layer in manifest.layers if not unfit else ():
         manifest.report.add(*decimal_commas(layer))
+    known = manifest.folders.kinds.needed(kind)
+    schema = dict(known.schema) if known else schema_of(kind)
     try:
-        if jsonschema_rs.is_valid(schema_of(kind), manifest.data):
+        if jsonschema_rs.is_valid(schema, manifest.data):
             return
     except ValueError:  # it refuses dates, which the slower checker words properly
         pass
     import jsonschema  # slow to import, and needed only for wording
 
-    errors = jsonschema.Draft202012Validator(schema_of(kind)).iter_errors(manifest.data)
-    manifest.drop(*[keys for error in errors for keys in _report(manifest, error)])
+    errors = jsonschema.validators.validator_for(schema)(schema).iter_errors(manifest.data)
+    manifest.drop(*[keys for error in errors for keys in _report(manifest, error, schema)])
 
 
 def _unfit_values(value: Any, keys: Keys) -> Iterator[tuple[Keys, Code, str]]:
@@ -100,21 +108,30 @@ def _subject(keys: Keys) -> str:
     return f"an item of `{name}`" if keys and isinstance(keys[-1], int) else f"`{name}`"
 
 
-def _report(manifest: Manifest, error: Any) -> Iterator[Keys]:
+def _report(manifest: Manifest, error: Any, schema: dict[str, Any]) -> Iterator[Keys]:
     """Gives the keys of what is at fault."""
+    error = _likeliest(error)
     keys, rule, limit, value = tuple(error.absolute_path), error.validator, error.validator_value, error.instance
     subject = _subject(keys)
     unquote = "a number has no quotes" if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?", value) else ""
+    if _is_about_header(error, schema):
+        return
+    if rule == "required":
+        for name in [name for name in limit if name not in value and not manifest.has_fault((*keys, name))]:
+            manifest.fault(Code.MISSING_KEY, keys or ("kind",), f"{subject} needs the key `{name}`", at_key=True)
+        yield keys
+        return
     if rule == "additionalProperties":
         known, patterns = error.schema.get("properties", {}), error.schema.get("patternProperties", {})
         for key in value:
-            if key not in known and not any(re.search(pattern, key) for pattern in patterns):
+            is_known = key in known or (not keys and key in HEADER_KEYS and key in schema["properties"])
+            if not is_known and not any(re.search(pattern, key) for pattern in patterns):
                 manifest.fault(Code.UNKNOWN_KEY, (*keys, key), f"unknown key `{key}`", suggest(key, known), at_key=True)
                 yield (*keys, key)
         return
     if "propertyNames" in error.schema_path:
         keys = (*keys, value)
-        manifest.fault(Code.TYPE, keys, f"`{value}` is not {error.schema['title']}", at_key=True)
+        manifest.fault(Code.TYPE, keys, f"`{value}` is not {_title(error, 'a name that fits here')}", at_key=True)
     elif rule == "type":
         wanted = " or ".join(_TYPE_NAMES[name] for name in ([limit] if isinstance(limit, str) else limit))
         manifest.fault(
@@ -132,7 +149,30 @@ def _report(manifest: Manifest, error: Any) -> Iterator[Keys]:
         bound = "at least" if rule == "minItems" else "at most"
         manifest.fault(Code.TYPE, keys, f"{subject} must have {bound} {limit} items, not {len(value)}")
     elif rule == "pattern":
-        manifest.fault(Code.TYPE, keys, f"{subject} must be {error.schema['title']}, not {describe(value)}")
+        wanted = _title(error, f"a string that matches `{limit}`")
+        manifest.fault(Code.TYPE, keys, f"{subject} must be {wanted}, not {describe(value)}")
     else:
         manifest.fault(Code.TYPE, keys, f"{subject}: {error.message[:200]}")
     yield keys
+
+
+def _title(error: Any, otherwise: str) -> str:
+    return str(error.schema.get("title", otherwise)) if isinstance(error.schema, dict) else otherwise
+
+
+def _likeliest(error: Any) -> Any:
+    """Where a value has the type of just one alternative, what that one says of it."""
+    while error.context:
+        unfit = {each.schema_path[0] for each in error.context if each.validator == "type" and not each.path}
+        fitting = [each for each in error.context if each.schema_path and each.schema_path[0] not in unfit]
+        if len({each.schema_path[0] for each in fitting}) != 1:
+            break
+        error = fitting[0]
+    return error
+
+
+def _is_about_header(error: Any, schema: dict[str, Any]) -> bool:
+    """Whether a plug-in's schema objects to `kind` or `extends`, which only the engine's part of it may."""
+    path = [*error.absolute_path, *[error.instance] * ("propertyNames" in error.schema_path)]
+    own = schema["properties"].get(path[0]) if path and path[0] in ("kind", "extends") else None
+    return own is not None and error.schema is not own and error.schema is not own.get("items")

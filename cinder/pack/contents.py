@@ -202,7 +202,7 @@ class _Search:
                 ShaderFiles(folders, lambda part: self._add(part, f"included by {path.name}")).outline(path)
             elif suffix == ".py":
                 self._read_python(path)
-            elif kind_by_name(path) == MODEL:
+            elif kind_by_name(path, self._assets.importers) == MODEL:
                 self._read_model(path)
         except ManifestError as error:
             self._report.add(*error.diagnostics)
@@ -214,7 +214,9 @@ class _Search:
         """One with no `kind` of Cinder's is the game's own data."""
         if (document := self._workspace.loader.read(path)) is None:
             return
-        self._follow_data(document.data, path, document.locate, kind := kind_of(document.data))
+        self._follow_data(
+            document.data, path, document.locate, kind := kind_of(document.data, self._assets.folders.kinds)
+        )
         if kind and (kind != "project" or path == self.manifest):
             self.manifests.append(path)
         if kind == "scene":
@@ -251,7 +253,7 @@ class _Search:
             elif _is_relative(pattern := mention.text):
                 is_vague = not pattern.rpartition(".")[0].strip("*/")  # "*.json" names nothing in particular
                 for match in self.selection.matches(pattern.removeprefix(PROJECT_PREFIX)):
-                    if not is_vague or is_content(match):
+                    if not is_vague or is_content(match, self._assets):
                         self._guess(match, f"matched by {pattern} in {path.name}", where, reader)
                     elif reader:
                         self._guess(match, f"matched by {pattern} in {path.name}", where)
@@ -285,7 +287,7 @@ class _Search:
             if self.selection.is_never_guessed(path):
                 return False
             is_inside = self.selection.is_inside(path)
-            if not (is_inside and (reader or is_content(path))):
+            if not (is_inside and (reader or is_content(path, self._assets))):
                 what = "is not content that Cinder reads" if is_inside else "is outside the project"
                 message = f"`{self.selection.spelt(path)}` is {reason}, but it {what}, so it may be private"
                 hint = "put it in the project's `pack.include` to give it to players, or in `pack.exclude`"
@@ -307,7 +309,7 @@ class _Search:
         self._cooker.finish()
         used = {job.path for job in self._cooker.jobs}
         for path in self.files:
-            if (kind := kind_by_name(path)) and path.resolve() not in used:
+            if (kind := kind_by_name(path, self._assets.importers)) and path.resolve() not in used:
                 self._cooker.add(self._assets.job(kind, path))
         self._cooker.finish()
         by_source: dict[Path, list[Job]] = {}

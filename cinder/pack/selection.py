@@ -7,19 +7,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from cinder.assets.recipes import kind_by_name
+from cinder.assets.gltf import split_scene
+from cinder.assets.server import AssetServer
 from cinder.core.content_files import content_files, is_in_a_pack
 from cinder.core.files import absolute
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
 from cinder.manifest.document import Keys
+from cinder.manifest.kinds import Kinds
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.manifest.schema import KINDS
 from cinder.pack.links import entries, is_loop, links_between, target_of
 from cinder.scene.save_files import is_save
 from cinder.simulation.recording import RECORDING
 
-_OTHER_CONTENT = (".wav", ".flac", ".mp3", ".ogg", ".ttf", ".otf", ".ttc", ".wgsl", BINARY)
+_OTHER_CONTENT = (".ttf", ".otf", ".ttc", ".wgsl", BINARY)
 _BACKUP = re.compile(r"~$|#$|\.(?:bak|orig|sw[op]|blend\d+)$", re.IGNORECASE)
 
 
@@ -120,7 +121,7 @@ class Selection:
     def is_never_guessed(self, path: Path) -> bool:
         if self.is_excluded(path) or self._leads_to_excluded(path) or self.is_hidden(path):
             return True
-        return kind_of_file(path) in ("playtest", "project") or self._is_a_save(path)
+        return kind_of_file(path, self._project.folders.kinds) in ("playtest", "project") or self._is_a_save(path)
 
     def _is_a_save(self, path: Path) -> bool:
         if any(each.suffix.lower() in (*SUFFIXES, BINARY) and is_save(each) for each in {path, target_of(path)}):
@@ -152,16 +153,18 @@ def _way(start: Path, path: Path) -> Path:
     return path.relative_to(os.path.commonpath([path, start])) if path.anchor == start.anchor else path
 
 
-def kind_of(data: Any) -> str | None:
-    """None for a file that is not one of Cinder's manifests."""
-    return str(data["kind"]) if isinstance(data, dict) and data.get("kind") in KINDS else None
+def kind_of(data: Any, kinds: Kinds) -> str | None:
+    """None for a file that is not one of the project's manifests. A listed plug-in's kind has its full name."""
+    known = kinds.written(data.get("kind")) if isinstance(data, dict) else None
+    return None if known is None else known.full_name if known in kinds.listed else known.name
 
 
-def kind_of_file(path: Path) -> str | None:
+def kind_of_file(path: Path, kinds: Kinds) -> str | None:
     document = Loader(Report()).read(path) if path.suffix.lower() in SUFFIXES else None
-    return kind_of(document.data) if document else None
+    return kind_of(document.data, kinds) if document else None
 
 
-def is_content(path: Path) -> bool:
-    """Whether it is of a kind that Cinder itself reads."""
-    return bool(kind_by_name(path) or path.suffix.lower() in _OTHER_CONTENT or kind_of_file(path))
+def is_content(path: Path, assets: AssetServer) -> bool:
+    """Whether it is of a kind that Cinder or a plug-in reads."""
+    is_imported = assets.importers.ending_of(split_scene(path)[0])
+    return bool(is_imported or path.suffix.lower() in _OTHER_CONTENT or kind_of_file(path, assets.folders.kinds))

@@ -11,7 +11,11 @@ BUILTIN = (
         subsystems=["physics"],
     ),
     Builtin(
-        module="cinder.plugins.audio", classes=["AudioSource", "AudioListener"], subsystems=["audio"], kinds=["mixer"]
+        module="cinder.plugins.audio",
+        classes=["AudioSource", "AudioListener"],
+        subsystems=["audio"],
+        kinds=["mixer"],
+        endings=[".wav", ".flac", ".mp3", ".ogg"],
     ),
     Builtin(
         module="cinder.plugins.particles", classes=["ParticleEmitter"], subsystems=["particles"], kinds=["particles"]

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from cinder.assets.server import AssetServer
 from cinder.core.errors import CycleError, EcsError, suggest
 from cinder.core.files import absolute
 from cinder.core.ordering import topological_order
@@ -22,12 +23,14 @@ from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import Folders
 from cinder.manifest.python_code import ProjectCode
+from cinder.manifest.schema import check_schema
 from cinder.manifest.settings import PREFIX, RESERVED, Settings, Variables, flattened
 from cinder.project.fragments import fragments_of
 from cinder.project.overrides import SOURCE, override_layers
 from cinder.project.persistence import persistent_names
 from cinder.project.plans import UNNAMED, WINDOW_SIZE, Project, all_subsystems
 from cinder.project.plugin import ProjectSource
+from cinder.project.plugin_schemas import PluginSchemas, engine_kinds
 from cinder.project.plugins import Engine, Plugins
 from cinder.project.schedule_names import with_scoped_names
 from cinder.project.schedules import compile_with_plugins
@@ -146,6 +149,14 @@ def project_folders(
     return manifest.folders
 
 
+def project_assets(
+    path: Path | None, *, engine: Engine, folder: Path, report: Report, overrides: Mapping[str, Any] | None = None
+) -> AssetServer:
+    """A server with a project's importers, without compiling the rest of it."""
+    manifest, _, plugins = _open(path, engine=engine, folder=folder, loader=Loader(report), overrides=overrides)
+    return AssetServer(manifest.folders, importers=plugins.importers)
+
+
 def _open(
     path: Path | None,
     *,
@@ -168,14 +179,19 @@ def _open(
             code.refresh()
         plugins = Plugins(engine, manifest, code)
         manifest.folders = plugins.folders
+        schemas = PluginSchemas(engine, plugins, manifest)
+        manifest.folders = replace(manifest.folders, kinds=schemas.kinds())
+        loader.used.update(manifest.folders.kinds.files)
+        check_schema(manifest, "project")  # again, now that the plug-ins' keys are known
+        plugins.load_configured(schemas.listed_keys)
         return manifest, code, plugins
 
-    folders = Folders(path.parent if path else folder)
+    folders = Folders(path.parent if path else folder, kinds=engine_kinds(engine))
     own = loader.read(path) if path else None
     if own and isinstance(own.data, dict) and ("extends" in own.data or {"plugins", "python_path"} <= own.data.keys()):
         # The keys that say which plug-ins there are can name their files, so read until no more of them turn up.
         while not (found := read(Loader(Report()), folders)[0].folders).plugins.keys() <= folders.plugins.keys():
-            folders = replace(found, plugins={**folders.plugins, **found.plugins})
+            folders = replace(found, plugins={**folders.plugins, **found.plugins}, kinds=folders.kinds)
     return read(loader, folders)
 
 

@@ -15,7 +15,7 @@ def fragments_of(kind: str, plugins: Plugins, project: Manifest, loader: Loader)
     """In the plug-ins' order. A built-in one's is read as data, so that the plan is whole before it is imported."""
     found = []
     for name, scope, path in _files(kind, plugins, project):
-        if (document := loader.read_as(path, kind)) is None:
+        if (document := loader.read_as(path, kind, project.folders.kinds)) is None:
             continue
         if "extends" in document.data:
             where, hint = document.locate(("extends",), at_key=True), f"it is merged into the project's {kind}"

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cinder.assets.handles import AssetStore, AssetType, Entry
+from cinder.assets.importer import Importer
 from cinder.core.subsystems import Subsystem
 from cinder.ecs.component import Registry
 from cinder.ecs.fields import Field
@@ -17,14 +19,27 @@ from cinder.project.previews import Icon, Preview
 from cinder.scene.content import EntityEntry, Reader
 
 
-@dataclass(frozen=True)
-class ManifestKind:
-    """A kind of manifest that a plug-in adds."""
+class ManifestKind(AssetType[Any]):
+    """A kind of manifest that a plug-in adds, and the type of asset that such a file is.
 
-    name: str
-    schema: str
-    """A JSON Schema, beside the plug-in's module."""
-    read: Reader | None = None
+    `schema` is a JSON Schema, beside the plug-in's module. A file's value is its data, or what `compile` makes of a
+    manifest that fits the schema. `read` is for a plug-in that loads its files by itself: `validate` calls it instead.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        schema: str,
+        *,
+        compile: Callable[[Manifest], Any] | None = None,
+        read: Reader | None = None,
+        placeholder: Any = None,
+    ) -> None:
+        super().__init__(name, lambda source: source.load(source.path.name, self), placeholder=placeholder)
+        self.schema, self.compile, self.reader = schema, compile, read
+
+    def entry_in(self, store: AssetStore, path: Path) -> Entry:
+        return store.manifest_entry(self.name, path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +99,9 @@ class Plugin:
     schedule: str | None = None
     pipeline: str | None = None
     kinds: Sequence[ManifestKind] = ()
+    importers: Sequence[Importer] = ()
+    project_schema: str | None = None
+    """A JSON Schema of the keys that it adds to the project, and to the tables of its subsystems."""
     compile: Callable[[ProjectSource], Any] | None = None
     """Returns its plan: an immutable object of a class of its own, by which it is found again."""
     readers: Mapping[Field, Reader] = field(default_factory=dict)
@@ -124,7 +142,9 @@ class Builtin:
     subsystems: Sequence[str] = ()
     kinds: Sequence[str] = ()
     keys: Sequence[str] = ()
-    """Of the project."""
+    """Of the project. Their schema is the `project.schema.json` beside its module."""
+    endings: Sequence[str] = ()
+    """Of the files that its importers read."""
     panels: Sequence[str] = ()
     """Showing the overlay wakes it."""
     tool: ToolTriggers | None = None

@@ -2,26 +2,32 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cinder.assets.handles import reading_as
+from cinder.assets.importer import Importer
+from cinder.assets.importers import Importers
+from cinder.core.errors import CinderError
 from cinder.core.files import absolute
 from cinder.ecs.component import Record
 from cinder.ecs.fields import Field
-from cinder.manifest.diagnostics import Code
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import BUILTIN_PREFIX, PROJECT_PREFIX, Folders
 from cinder.manifest.python_code import ProjectCode, raised_in
-from cinder.project.plugin import Builtin, Plugin, ProjectSource
+from cinder.project.plugin import Builtin, ManifestKind, Plugin, ProjectSource
 from cinder.project.plugin_checks import check_clashes, fault_in
+from cinder.project.plugin_importers import stamped_importers
 from cinder.project.unlisted_plugins import declarations_in, declarer_of
-from cinder.scene.content import EntityEntry, Reader
+from cinder.scene.content import Content, EntityEntry, Reader
 
 T = TypeVar("T")
 
@@ -81,11 +87,10 @@ class Plugins:
         self._listed, self._failed = [name for _, name in listed], set[str]()
         for keys, name in listed:
             self._take_listed(name, keys, chain=())
-        tables = manifest.data.get("subsystems", {})
-        for name, entry in self.builtin.items():
-            configured = [id for id in entry.subsystems if tables.get(id, {}).keys() - {"enabled"}]
-            if configured or any(key in manifest.data for key in entry.keys):
-                self.load(name)
+        self.complete = not (self._failed or manifest.has_fault(("plugins",)))
+        """Whether all that the project lists are here."""
+        self._taken_keys: Collection[str] = ()
+        self.importers = self._importers()
         check_clashes(manifest, [(each.name, each.keys, each.plugin) for each in self if each.scope != ENGINE_SCOPE])
 
     @property
@@ -106,6 +111,14 @@ class Plugins:
                 folder = builtin_folder(self.builtin[name])
                 self._add(Loaded(name=name, scope=ENGINE_SCOPE, plugin=module.plugin, folder=folder, requires=requires))
             return self.loaded[name]
+
+    def load_configured(self, taken_keys: Collection[str]) -> None:
+        """Those that have keys in the project. What a listed plug-in has declared, no built-in one sees."""
+        self._taken_keys, data = taken_keys, self._manifest.data
+        taken = {kind.id for each in self if each.scope != ENGINE_SCOPE for kind in each.plugin.subsystems}
+        ids = {id for id, table in data.get("subsystems", {}).items() if table.keys() - {"enabled"}} - taken
+        keys = data.keys() - set(taken_keys)
+        self.load_where(lambda entry: not (ids.isdisjoint(entry.subsystems) and keys.isdisjoint(entry.keys)))
 
     def load_all(self) -> None:
         """For commands that list what there is."""
@@ -185,8 +198,24 @@ class Plugins:
         return next((each.plugin.readers[field] for each in self if field in each.plugin.readers), None)
 
     def reader_of_kind(self, kind: str) -> Reader | None:
-        self.load_where(lambda entry: kind in entry.kinds)
-        return next((own.read for each in self for own in each.plugin.kinds if own.name == kind), None)
+        """None for the kinds that a project is made of, which are no assets."""
+        if (known := self._manifest.folders.kinds.needed(kind)) is None:
+            return None
+        self.load_where(lambda entry: known.scope == ENGINE_SCOPE and known.name in entry.kinds)
+        own = next(
+            own for each in self for own in each.plugin.kinds if (each.scope, own.name) == (known.scope, known.name)
+        )
+        return own.reader if known.scope == ENGINE_SCOPE else partial(_read_listed, own)
+
+    def _importers(self) -> Importers:
+        listed: dict[Importer, str] = {}
+        for each in [each for each in self if each.scope != ENGINE_SCOPE]:
+            listed |= stamped_importers(each.name, each.plugin.importers, self._code)
+        names = {ending: name for name, entry in self.builtin.items() for ending in entry.endings}
+        return Importers(listed, {ending: partial(self._importers_of, name) for ending, name in names.items()})
+
+    def _importers_of(self, name: str) -> Sequence[Importer]:
+        return self.load(name).plugin.importers
 
     def entity_checks(self) -> list[Callable[[EntityEntry], None]]:
         return [each.plugin.check_entity for each in self if each.plugin.check_entity]
@@ -208,6 +237,11 @@ class Plugins:
 
     def _compile(self, loaded: Loaded, source: ProjectSource) -> None:
         if loaded.plugin.compile and loaded.name not in self._plans:
+            if loaded.scope == ENGINE_SCOPE and self._taken_keys:
+                source = replace(source, manifest=copy(source.manifest))
+                source.manifest.data = {
+                    key: own for key, own in source.manifest.data.items() if key not in self._taken_keys
+                }
             try:
                 self._plans = self._plans | {loaded.name: loaded.plugin.compile(source)}
             except Exception as error:
@@ -269,4 +303,17 @@ class Plugins:
         if fault := fault_in(plugin):
             manifest.fault(Code.PLUGIN, keys, f"in plug-in `{name}`, {fault}")
             return None
+        self._code.follow_plugin(name, absolute(module.__file__))
         return plugin, absolute(module.__file__).parent
+
+
+def _read_listed(kind: ManifestKind, content: Content, path: Path) -> Any:
+    """Raises only `ManifestError`."""
+    try:
+        with reading_as(kind.name, path):
+            value = kind.load_in(content.assets, path)
+            return kind.reader(content, path) if kind.reader else value
+    except ManifestError:
+        raise
+    except CinderError as error:
+        raise ManifestError(Diagnostic(Code.ASSET, str(error), Location(path))) from error

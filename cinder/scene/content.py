@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 from urllib.parse import quote
 
 from cinder.assets.handles import TypedField
+from cinder.assets.importers import Importers
 from cinder.assets.material import Look
 from cinder.assets.server import AssetServer
 from cinder.core.errors import AssetError
@@ -55,6 +56,8 @@ class EntityEntry:
 class ContentHooks(Protocol):
     """What a project's plug-ins say about its files."""
 
+    importers: Importers
+
     def reader_of(self, field: fields.Field) -> Reader | None: ...
 
     def reader_of_kind(self, kind: str) -> Reader | None: ...
@@ -75,7 +78,7 @@ class Content:
         self.hooks = hooks
         self.config = config
         """The project's table for each subsystem."""
-        self.assets = AssetServer(folders, loader, config.get("assets"))
+        self.assets = AssetServer(folders, loader, config.get("assets"), importers=hooks.importers)
         self.shaders = ShaderFiles(folders)
         self.fields_read: dict[tuple[fields.Field, Path], None] = {}
 
@@ -90,7 +93,9 @@ class Content:
         self.fields_read[field, path] = None
         if isinstance(field, TypedField):
             return field.asset_type.load_in(self.assets, path)
-        return read(self, path) if (read := self.hooks.reader_of(field)) else None
+        if read := self.hooks.reader_of(field):
+            return read(self, path)
+        return self.assets.value_of(entry) if (entry := self.assets.plugins_entry(path)) else None
 
     def read_manifest(self, kind: str, path: Path) -> Any:
         """Compiles a manifest that is an asset, and gives None for another kind. Raises `ManifestError`."""

@@ -1,5 +1,6 @@
 """JSON Schemas for editors, which also say what the engine checks in its own words, such as a scene's components."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 from inspect import cleandoc
 from typing import Any
@@ -10,10 +11,9 @@ from cinder.manifest.schema import schema_of
 from cinder.scene.values import scene_fields
 
 
-def project_schema() -> dict[str, Any]:
-    """A subsystem that is not built in names its class, unless a base may have."""
-    schema = deepcopy(schema_of("project"))
-    builtin = dict.fromkeys(schema["properties"]["subsystems"]["properties"], True)
+def project_schema(schema: dict[str, Any], provided: Iterable[str]) -> dict[str, Any]:
+    """A subsystem that no plug-in provides names its class, unless a base may have."""
+    builtin = dict.fromkeys([*schema["properties"]["subsystems"]["properties"], *provided], True)
     subsystems = {"properties": builtin, "additionalProperties": {"required": ["run"]}}
     return schema | {"if": {"required": ["extends"]}, "else": {"properties": {"subsystems": subsystems}}}
 

@@ -1,10 +1,11 @@
 """Finds the entries, in a scene's bases and prefabs, from which one of its entries inherits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cinder.manifest.bases import extended, with_bases
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.document import MAX_DEPTH, Document, Keys
 from cinder.manifest.loader import Loader
@@ -58,13 +59,13 @@ class Lineage:
                     yield layer, ("entities", spelling)
 
     def layers(self, document: Document) -> list[Document]:
-        """The file, and then its bases."""
-        layers = [self.expanded(document)]
-        while isinstance(text := layers[-1].data.get("extends"), str):
-            if (base := self.named(layers[-1], text)) is None or base in layers:
-                break
-            layers.append(base)
-        return layers
+        """The file, and then its bases, the overriding ones first."""
+
+        def bases_of(chain: Sequence[Document]) -> list[Document]:
+            named = [self.named(chain[-1], text) for _, text in extended(chain[-1]) if len(chain) <= MAX_DEPTH]
+            return [base for base in named if base and base not in chain]
+
+        return with_bases(self.expanded(document), bases_of)[::-1]
 
     def used_by(self, document: Document) -> frozenset[Path]:
         """Its bases and prefabs, and theirs."""
@@ -72,7 +73,8 @@ class Lineage:
         waiting = [self.expanded(document)]
         for each in waiting:
             entries = table_at(each.data, ("entities",)).values()
-            texts = [each.data.get("extends"), *(entry.get("prefab") for entry in entries if isinstance(entry, dict))]
+            texts: list[Any] = [text for _, text in extended(each)]
+            texts += [entry.get("prefab") for entry in entries if isinstance(entry, dict)]
             for text in {text for text in texts if isinstance(text, str)}:
                 if (used := self.named(each, text)) and used.path not in found:
                     found.add(used.path)

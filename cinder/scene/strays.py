@@ -22,10 +22,10 @@ def check_strays(manifest: Manifest, made: Collection[str]) -> None:
         return
     merged = manifest.data.get("entities", {})
     inherited: dict[str, None] = {}
-    for position, layer in enumerate(manifest.layers):
+    for layer in manifest.layers:
         own = layer.data.get("entities")
         names = dict.fromkeys(name for name in own if name in merged) if isinstance(own, dict) else {}
-        if position and not layer.data.get("snapshot"):
+        if layer.data.get("extends") and not layer.data.get("snapshot"):
             new = [name for name in names if name in made and name not in inherited]
             _check(manifest, own, new, [name for name in inherited if name not in names], merged)
         inherited |= names

@@ -5,6 +5,7 @@ import datetime
 import math
 import re
 
+from cinder.app.opening import open_project
 from cinder.input.language import WIDTHS
 from cinder.manifest.functions import FUNCTIONS
 from cinder.manifest.schema import schema_of
@@ -77,9 +78,12 @@ def places(value):
         yield from places(value[key])
 
 
+_SCHEMAS = {kind.name: kind.schema for kind in open_project(None)[0].content.folders.kinds}
+
+
 def mutated(random, data, more_keys=()):
     """A manifest with a few values or keys changed, from its own words, its schema's and odd ones."""
-    data, schema = copy.deepcopy(data), list(places(schema_of(data["kind"])))
+    data, schema = copy.deepcopy(data), list(places(_SCHEMAS[data["kind"]]))
     keys = [*more_keys, *(name for table, key in schema if key == "properties" for name in table[key])]
     choices = [choice for table, key in schema if key == "enum" for choice in table[key]]
     for _ in range(random.choice([1, 1, 1, 2])):

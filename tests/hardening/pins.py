@@ -17,7 +17,6 @@ from cinder.ecs.fields import Field
 from cinder.input.language import WIDTHS
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.functions import FUNCTIONS
-from cinder.manifest.schema import KINDS, schema_of
 from tests.reference import COMMANDS
 from tests.support import ROOT
 
@@ -173,7 +172,8 @@ def _fixtures():
 def current():
     with cinder.App(headless=True, render=False) as app:
         found = [*_shown(_python(app), {*_manual(), *cinder.__all__}), *_commands(), *_words(app), *_fixtures()]
-    found += [pin for kind in KINDS for pin in _keys(f"manifest {kind}", schema_of(kind))]
+        kinds = sorted(app.simulation.workspace.content.folders.kinds, key=lambda kind: kind.name)
+    found += [pin for kind in kinds for pin in _keys(f"manifest {kind.name}", kind.schema)]
     return {name: " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value) for name, value in found}
 
 

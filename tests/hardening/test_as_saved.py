@@ -6,11 +6,12 @@ import unicodedata
 
 import pytest
 
+from cinder.app.engine import ENGINE
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader
 from cinder.manifest.paths import Folders
-from cinder.manifest.schema import KINDS
 from cinder.project.compiler import find_project
+from cinder.project.plugin_schemas import engine_kinds
 from tests.hardening.sampler import FILES, SAMPLER, as_yaml, data_of
 from tests.support import diagnostics
 
@@ -48,7 +49,7 @@ def faults(*paths):
 
 
 def test_sampler_has_every_kind():
-    assert sorted(FILES) == KINDS
+    assert sorted(FILES) == engine_kinds(ENGINE).names
 
 
 @pytest.mark.parametrize(("kind", "form"), FORMS)

@@ -1,10 +1,9 @@
-"""A game's Python modules: which there are, and importing again those that changed with those that import them."""
+"""The modules of a game and of its plug-ins. Those that change are imported again, with those that import them."""
 
-import ast
 import importlib
 import importlib.util
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from cinder.app.reloading.classes import Classes
 from cinder.assets.watching import stamped
+from cinder.manifest.imports import imports_of, with_packages
 from cinder.manifest.python_code import ProjectCode
 
 
@@ -19,7 +19,6 @@ class _Source(NamedTuple):
     path: Path
     stamp: tuple[int, ...]
     imports: frozenset[str]
-    """Every name that may be a module which it imports, even inside a function."""
 
 
 class Modules:
@@ -36,13 +35,13 @@ class Modules:
     def reached(self, imported_after: int) -> dict[str, _Source]:
         """Follows the imports from the modules that manifests name."""
         known, found = self._sources, dict[str, _Source]()
-        waiting = [package for name in self._code.named for package in _with_packages(name)]
+        waiting = [package for name in self._code.named for package in with_packages(name)]
         seen = set(waiting)
         for name in waiting:
-            if path := self._code.file_of(name):
+            if path := self._code.source_of(name):
                 stamp = stamped([path], imported_after)[path]
                 same = name in known and known[name][:2] == (path, stamp)
-                found[name] = known[name] if same else _Source(path, stamp, _imports(name, path))
+                found[name] = known[name] if same else _Source(path, stamp, imports_of(name, path))
                 waiting += found[name].imports - seen
                 seen |= found[name].imports
         return found
@@ -64,7 +63,7 @@ class Modules:
         """Forgets the outdated modules, and gives their names. If the block raises, all is as it was before."""
         self._code.activate()
         stale, named = self._stale(), set(self._code.named)
-        before = self._code.own_modules()
+        before = self._code.followed_modules()
         for name in stale & before.keys():
             self._classes.learn(vars(before[name]), name)  # a function may have imported it since the survey
         for name in stale:
@@ -82,9 +81,9 @@ class Modules:
         self._survey(began)
 
     def _restore(self, before: dict[str, ModuleType]) -> None:
-        for name, module in self._code.own_modules().items():
+        for name, module in self._code.followed_modules().items():
             if before.get(name) is not module:
-                _forget(name, self._code.file_of(name))
+                _forget(name, self._code.source_of(name))
         sys.modules.update(before)
         for name, module in before.items():
             package, _, own = name.rpartition(".")
@@ -99,28 +98,3 @@ def _forget(name: str, path: Path | None) -> None:
     if path is not None:
         with suppress(OSError):  # Python would take an edit of the same length in the same second for no edit
             Path(importlib.util.cache_from_source(str(path))).unlink()
-
-
-def _with_packages(name: str) -> list[str]:
-    parts = name.split(".")
-    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
-
-
-def _imports(name: str, path: Path) -> frozenset[str]:
-    package = name.split(".")[: None if path.name == "__init__.py" else -1]
-    found = [name]
-    with suppress(OSError, SyntaxError, ValueError, RecursionError):  # importing it will say what is wrong
-        for node in _statements(ast.parse(path.read_bytes()).body):
-            if isinstance(node, ast.Import):
-                found += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom):
-                above = package[: len(package) + 1 - node.level] if node.level else []
-                found += [".".join(filter(None, [*above, node.module, alias.name])) for alias in node.names]
-    return frozenset(each for dotted in found for each in _with_packages(dotted)) - {name}
-
-
-def _statements(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    for node in nodes:
-        yield node
-        for block in ("body", "orelse", "finalbody", "handlers", "cases"):
-            yield from _statements(getattr(node, block, ()))

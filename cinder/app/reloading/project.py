@@ -10,6 +10,8 @@ from typing import Any
 
 from cinder.app.display import Display
 from cinder.app.reloading.modules import Modules
+from cinder.assets.handles import Entry
+from cinder.assets.subsystem import Assets
 from cinder.assets.watching import Stamps, stamped
 from cinder.core.errors import EcsError
 from cinder.ecs.component import Record, Registry, fields_of
@@ -27,7 +29,7 @@ from cinder.project.workspace import Workspace, scope_of
 from cinder.simulation.preferences import Preferences
 from cinder.simulation.simulation import Simulation
 
-_FIXED_KEYS = ("name", "python_path", "game", "persistent", "plugins")
+_FIXED_KEYS = ("name", "python_path", "game", "persistent")
 
 
 class ProjectReload:
@@ -51,7 +53,7 @@ class ProjectReload:
         with self._modules.renewing(began) as stale:
             opened = self._origin.compile(loader, old.code)
             new = opened.project
-            self.tried = [*loader.documents, *opened.content.shaders.paths]
+            self.tried = [*loader.documents, *loader.used, *opened.content.shaders.paths]
             reached = self._modules.reached(began)
             self.tried += [source.path for source in reached.values()]
             for name in [name for name in stale if name in reached and not report.count("error")]:
@@ -65,7 +67,11 @@ class ProjectReload:
             patches = self._compile_scenes(opened, settings, loader)
             self._display.use_pipeline(opened, settings, report)
         self.files = stamped([*own_files, *self._modules.paths], began)
+        outdated = self._use_files_of(new)
+        restarting = self._reconfigured(old, new)  # first, so that a plug-in which joins finds its table
         self._take_up(new, schedule, settings)
+        for entry in outdated:
+            self._simulation.subsystems.get(Assets).read_again(entry)
         for patch in patches:
             patch()
         world = self._simulation.world
@@ -73,12 +79,14 @@ class ProjectReload:
             if world.registry.shadowed_by(kind):
                 retire_class(world, kind)
                 self._fields.pop(kind)
-        return self._reconfigured(old, new)
+        return restarting
 
     def needs_restart(self) -> list[str]:
         """The keys of the project whose new values the running game has not taken up."""
         first, now = self._first.manifest.data, self._workspace.project.manifest.data
         keys = [key for key in _FIXED_KEYS if first.get(key) != now.get(key)]
+        before, after = _plugins_subsystems(self._first), _plugins_subsystems(self._workspace.project)
+        keys += [f"{name}.plugin.subsystems" for name in before if before[name] != after[name]]
         first, now = first.get("subsystems", {}), now.get("subsystems", {})
         for name in dict.fromkeys([*first, *now]):
             was, table = first.get(name, {}), now.get(name, {})
@@ -91,6 +99,9 @@ class ProjectReload:
 
     def _check(self, new: Project, report: Report) -> None:
         manifest = new.manifest
+        if new.plugins.complete and manifest.folders.plugins != self._first.manifest.folders.plugins:
+            message = "the change to `plugins` counts once the game is started again"
+            manifest.fault(Code.PLUGIN, ("plugins",), message, "until then, edits to the project wait", at_key=True)
         if new.states and self._simulation.ctx.state not in new.states:
             message = f"the game is in the state `{self._simulation.ctx.state}`, so that cannot be removed now"
             manifest.fault(Code.UNKNOWN_NAME, ("states",), message, "leave the state, or start again", at_key=True)
@@ -119,18 +130,26 @@ class ProjectReload:
         known, new = _own_classes(self._workspace.project), opened.project
         if known == _own_classes(new) and not any(differs(self._fields, kind) for kind in known) and not settings:
             return []
-        content, hooks = self._workspace.content, self._workspace.content.hooks
+        old, content = self._workspace.project, self._workspace.content
         opened.library.scope, content.hooks = scope_of(new, content), new.plugins
+        self._use_files_of(new)
         try:
             reading = opened.library.reading(loader, {**self._workspace.settings, **settings})
             compiled = [(each, each.compile(reading)) for each in self._simulation.scenes.placed() if each.files]
         finally:
-            content.hooks = hooks
+            content.hooks = old.plugins
+            self._use_files_of(old)
         self.tried += loader.documents
         loader.report.raise_errors()
         return [partial(each.patch, version) for each, version in compiled]  # type: ignore[arg-type]
 
     # What cannot
+
+    def _use_files_of(self, project: Project) -> list[Entry]:
+        """Its kinds and importers. Returns the assets that they would read differently."""
+        content = self._workspace.content
+        content.folders = project.manifest.folders
+        return content.assets.use(content.folders, project.plugins.importers)
 
     def _take_up(self, new: Project, schedule: JobGraph, settings: Mapping[str, Any]) -> None:
         simulation, old, world = self._simulation, self._workspace.project, self._simulation.world
@@ -176,6 +195,11 @@ class ProjectReload:
 def _own_classes(project: Project) -> set[type[Record]]:
     builtin = {kind for each in project.plugins if each.scope == ENGINE_SCOPE for kind in each.records}
     return set(project.registry) - builtin
+
+
+def _plugins_subsystems(project: Project) -> dict[str, list[str]]:
+    listed = [each for each in project.plugins if each.scope != ENGINE_SCOPE]
+    return {each.name: [kind.id for kind in each.plugin.subsystems] for each in listed}
 
 
 def _usual(key: str) -> Any:

@@ -109,7 +109,7 @@ class Reloader:
         diagnostics = error.diagnostics if isinstance(error, ManifestError) else ()
         paths = [each.location.path for each in diagnostics]
         if any(each.code in (Code.MISSING_FILE, Code.PYTHON) for each in diagnostics):
-            paths += folders_in(content.root)
+            paths += folders_in(content.root, *content.folders.plugins.values())
         attempts = [entry.latest for entry in list(content.assets.entries.values())]
         return paths + [path for attempt in attempts if attempt and attempt.error for path in attempt.files]
 

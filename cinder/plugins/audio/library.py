@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from cinder.assets.handles import Entry
+from cinder.assets.handles import AssetSource, Entry
+from cinder.assets.importer import Importer
 from cinder.assets.server import AssetServer
 from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code, ManifestError
@@ -21,10 +23,19 @@ class AudioPlan:
     enabled: bool
 
 
-def sound_entry(assets: AssetServer, path: Path) -> Entry:
+def _read_file(source: AssetSource) -> Any:
     from cinder.plugins.audio.sounds import read_sound  # imports miniaudio
 
-    return assets.entry("sound", path, read_sound)
+    return read_sound(source.path)
+
+
+SOUND_FILES = Importer((".wav", ".flac", ".mp3", ".ogg"), _read_file, makes="sound")
+
+
+def sound_entry(assets: AssetServer, path: Path) -> Entry:
+    from cinder.plugins.audio.sounds import as_sound  # imports miniaudio
+
+    return assets.entry("sound", path, lambda path: as_sound(path, assets.imported(path, SOUND_FILES)))
 
 
 def check_sound(content: Content, path: Path) -> None:

@@ -3,7 +3,9 @@
 import os
 import sys
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import miniaudio  # type: ignore[import-untyped]
 import numpy as np
@@ -87,6 +89,22 @@ def read_sound(path: Path) -> Sound:
     if frames <= STREAMED_AFTER * decoder.rate:
         return Sound(path, decoder.rate, decoder.channels, frames, np.ascontiguousarray(samples))
     return Sound(path, decoder.rate, decoder.channels, _length(path, decoder, frames), None)
+
+
+def as_sound(path: Path, made: Any) -> Sound:
+    """Another plug-in's importer returns the samples, as (frames,) or (frames, 1 or 2) floats, and their rate."""
+    if isinstance(made, Sound):
+        return made
+    samples: Any
+    samples, rate = made if isinstance(made, tuple) and len(made) == 2 else (None, None)
+    fits = isinstance(samples, np.ndarray) and samples.dtype.kind == "f" and samples.ndim and samples.size
+    if not (
+        fits and samples.shape[1:] in ((), (1,), (2,)) and isinstance(rate, Integral) and 0 < int(rate) <= _MAX_RATE
+    ):
+        wanted = f"an array of floats with one or two channels, and a rate of up to {_MAX_RATE:,} Hz"
+        raise AssetError(f"{display_path(path)} cannot be read as a sound: its importer must return {wanted}")
+    rows = np.nan_to_num(samples.reshape(len(samples), -1).clip(-_LOUDEST, _LOUDEST)).T
+    return Sound(path, int(rate), len(rows), len(samples), np.ascontiguousarray(rows, np.float32))
 
 
 def _length(path: Path, decoder: Decoder, frames: int) -> int:
