@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -215,8 +216,11 @@ class _Checker:
                 workspace.content.read_manifest(kind, path)
             except ManifestError as error:
                 loader.report.add(*error.diagnostics)
-        elif kind in _PARTS and path not in loader.used:  # one that nothing uses is tried in its project
-            self._project(manifest, path.parent, {kind: path})
+        elif kind in _PARTS and path not in loader.used:
+            if _may_be_a_fragment(loader.read(path), kind, workspace):
+                loader.load(path, kind, workspace.content.folders)
+            else:  # one that nothing uses is tried in its project
+                self._project(manifest, path.parent, {kind: path})
         return workspace
 
     def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Workspace:
@@ -231,6 +235,16 @@ class _Checker:
                 replacements=replaced,
             )
         return self.projects[key]
+
+
+def _may_be_a_fragment(document: Document | None, kind: str, workspace: Workspace) -> bool:
+    """Of a plug-in that is faulty or not listed. It is not whole by itself, so only its schema can be checked."""
+    if document is None or kind == "input" or "extends" in document.data:
+        return False
+    with suppress(FileError):
+        declares = (b"Plugin(" in read_bytes(module) for module in document.path.parent.glob("*.py"))
+        return not workspace.project.plugins.complete or any(declares)
+    return False
 
 
 def _has_kind(path: Path, loader: Loader) -> bool:

@@ -185,7 +185,10 @@ def test_schema_leaves_a_plugins_own_file(talk, cli):
 
 def test_a_plugins_kind_shadows_a_builtin_one(talk, write, cli):
     talk(kind="material"), write("own.toml", HELLO.replace("dialogue", "material"))
-    write("used.toml", 'kind = "material"\nunlit = true'), write("full.toml", 'kind = "cinder:material"\nunlit = true')
+    (
+        write("used.toml", 'kind = "material"\nalpha_cutoff = 0.3'),
+        write("full.toml", 'kind = "cinder:material"\nalpha_cutoff = 0.3'),
+    )
     write("scene.toml", 'kind = "scene"\nentities.a = { Transform = {}, Material.source = "used.toml" }')
     assert faults() == []
     assert {"schemas/material.schema.json", "schemas/cinder.material.schema.json"} <= set(cli("schema").out.split())

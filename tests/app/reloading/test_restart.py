@@ -120,6 +120,7 @@ def test_failure_to_start_stops_the_rest_in_reverse_and_leaves_nothing(failing, 
         spy(kind, "shutdown", stopped)
     threads = set(threading.enumerate())
     with pytest.raises(GameError, match=f"starting subsystem `{failing.id}` raised OSError: on purpose"):
-        cinder.App(headless=True, pipeline="cinder:fast", overrides={"subsystems.jobs.workers": 2})
+        overrides = {"subsystems.jobs.workers": 2, "plugins": PLUGINS}
+        cinder.App(headless=True, pipeline="cinder:fast", overrides=overrides, debug_ui=True)
     assert stopped == started[::-1] and set(threading.enumerate()) <= threads
     assert all(each.leaked == [] for each in stopped if isinstance(each, Gpu))
