@@ -14,7 +14,7 @@ _EXPORTS = {
     "assets.subsystem": "Assets",
     "core.clock": "ManualClock",
     "core.errors": "AccessError AssetError CinderError EcsError FileError GameError GpuError InputError "
-    "PlatformError SettingError StaleHandleError SubsystemError",
+    "PlatformError SettingError SnapshotError StaleHandleError SubsystemError",
     "core.profile": "Profiler",
     "core.subsystems": "Subsystem SubsystemContext",
     "ecs.component": "Component Event Resource",
@@ -48,6 +48,7 @@ _EXPORTS = {
     "app.context": "Context",
     "simulation.recording": "ReplayError",
     "simulation.saves": "Saves",
+    "simulation.snapshots": "Snapshot",
     "simulation.timers": "GameTimer",
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names.split()}
@@ -75,6 +76,7 @@ if TYPE_CHECKING:
     from cinder.core.errors import InputError as InputError
     from cinder.core.errors import PlatformError as PlatformError
     from cinder.core.errors import SettingError as SettingError
+    from cinder.core.errors import SnapshotError as SnapshotError
     from cinder.core.errors import StaleHandleError as StaleHandleError
     from cinder.core.errors import SubsystemError as SubsystemError
     from cinder.core.profile import Profiler as Profiler
@@ -137,6 +139,7 @@ if TYPE_CHECKING:
     from cinder.scene.scenes import Scenes as Scenes
     from cinder.simulation.recording import ReplayError as ReplayError
     from cinder.simulation.saves import Saves as Saves
+    from cinder.simulation.snapshots import Snapshot as Snapshot
     from cinder.simulation.timers import GameTimer as GameTimer
 else:
     __all__ = sorted([*_MODULE_OF, "fields"])

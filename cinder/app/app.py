@@ -42,6 +42,7 @@ from cinder.scene.scene_files import SceneFiles
 from cinder.scene.state_hash import state_hash
 from cinder.simulation.run_inputs import RunInputs
 from cinder.simulation.simulation import Simulation
+from cinder.simulation.snapshots import Snapshot, restore_snapshot, take_snapshot
 from cinder.simulation.tools import switched_off
 
 if TYPE_CHECKING:
@@ -318,6 +319,14 @@ class App:
     def render(self) -> Array:
         """Draws the world as it is, with no time passing, and returns it as `read_frame` does."""
         return self.display.render()
+
+    def snapshot(self) -> Snapshot:
+        """A copy of the whole game, in memory. Call it between frames."""
+        return take_snapshot(self.simulation)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Goes back to a snapshot of this App, or of another of the same project. Raises `SnapshotError`."""
+        restore_snapshot(self.simulation, snapshot)
 
     def add_system(self, function: Callable[..., Any], *, name: str | None = None, **keys: Any) -> None:
         """Takes the keys of a schedule's entry. A `startup` system runs now. A fault raises `ManifestError`."""

@@ -20,6 +20,13 @@ def grown(array: Array, length: int, fill: Any = 0) -> Array:
     return larger
 
 
+def refilled(array: Array, rows: Array, fill: Any = 0) -> Array:
+    """`array`, or a larger one, with these rows and then `fill`."""
+    array = grown(array, len(rows))
+    array[: len(rows)], array[len(rows) :] = rows, fill
+    return array
+
+
 def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
@@ -63,6 +70,11 @@ class Slots:
         """The next to be used again is the last."""
         return self._free[: self._free_count]
 
+    def copy(self) -> "Slots":
+        other = Slots(self.end)
+        other._free, other._free_count = self.free.copy(), self._free_count
+        return other
+
     def reuse(self, count: int) -> Array:
         """Up to `count` of the freed indices."""
         end, self._free_count = self._free_count, max(self._free_count - count, 0)
@@ -87,6 +99,12 @@ class Runs:
     def __init__(self) -> None:
         self.end = 0
         self._free: dict[int, Slots] = defaultdict(Slots)  # by length
+
+    def copy(self) -> "Runs":
+        other = Runs()
+        other.end = self.end
+        other._free.update({length: slots.copy() for length, slots in self._free.items()})
+        return other
 
     def take(self, count: int, length: int = 1) -> Array:
         """The first index of each of `count` runs."""

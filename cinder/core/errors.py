@@ -52,6 +52,10 @@ class SettingError(CinderError, KeyError):
         return str(self.args[0])
 
 
+class SnapshotError(CinderError):
+    """A snapshot cannot be taken now, or does not fit this App."""
+
+
 class GameError(CinderError):
     """The game's own Python raised an exception, which is this error's `__cause__`."""
 

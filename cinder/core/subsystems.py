@@ -67,10 +67,16 @@ class Subsystem:
         """After a save has replaced the world. `ids` is an array with the new id for each saved entity's index."""
 
     def take_snapshot(self) -> Any:
-        """A copy of the state that it keeps outside the world."""
+        """A copy of the state that it keeps outside the world. Without this method, `saved_state` is used."""
+
+    def check_snapshot(self, snapshot: Any) -> None:
+        """Before a restore has changed anything. It may refuse by raising `SnapshotError`."""
 
     def restore_snapshot(self, snapshot: Any) -> None:
-        """After the world has been put back. It gets None if it had not started when the snapshot was taken."""
+        """After the world has been put back. It gets None if it had not started when the snapshot was taken.
+
+        A snapshot may be restored again, and in another App, so this copies out of it.
+        """
 
     def reset_game(self) -> None:
         """The game is about to start afresh."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,21 @@ from cinder.ecs import kernels
 from cinder.ecs.component import Record
 from cinder.ecs.fields import Field
 from cinder.ecs.values import fill
+
+
+class ChangesSnapshot(NamedTuple):
+    last: int
+    last_unchecked: int
+    last_by_field: dict[str, int]
+
+
+class StoreSnapshot(NamedTuple):
+    columns: dict[str, Array]
+    added: Array
+    changed: Array
+    last_changed: int
+    lent: dict[str, tuple[int, Array]]
+    """The tick and the shadow of each column that has yet to be compared."""
 
 
 class Changes:
@@ -27,6 +43,13 @@ class Changes:
         while self.lent:
             self.lent.popitem()[0].settle()
         return self.last
+
+    def take_snapshot(self) -> ChangesSnapshot:
+        return ChangesSnapshot(self.last, self.last_unchecked, self.last_by_field.copy())
+
+    def restore_snapshot(self, saved: ChangesSnapshot, offset: int) -> None:
+        self.last, self.last_unchecked = saved.last + offset, saved.last_unchecked + offset
+        self.last_by_field = {name: tick + offset for name, tick in saved.last_by_field.items()}
 
 
 class Store:
@@ -147,6 +170,32 @@ class Store:
         for array in self._arrays():
             array[: self.count] = array.take(order, 0)
 
+    def clear(self) -> None:
+        self.count = 0
+        self._lent.clear()
+
+    def take_snapshot(self) -> StoreSnapshot:
+        """It settles nothing, or a value that is then written back would count as changed."""
+        rows = slice(self.count)
+        columns = {name: column[rows].copy() for name, column in self.columns.items()}
+        lent = {name: (tick, self._shadows[name][rows].copy()) for name, tick in self._lent.items()}
+        return StoreSnapshot(columns, self.added[rows].copy(), self.changed[rows].copy(), self.last_changed, lent)
+
+    def restore_snapshot(self, saved: StoreSnapshot, offset: int) -> None:
+        """`offset` is added to its ticks."""
+        self.clear()
+        rows, columns, shadows = self._extend(len(saved.added)), self.columns, self._shadows
+        np.add(saved.added, offset, self.added[rows])
+        np.add(saved.changed, offset, self.changed[rows])
+        self.last_changed = saved.last_changed + offset
+        for name, values in saved.columns.items():
+            columns[name][rows] = values
+            if shadows:
+                shadows[name][rows] = values
+        for name, (tick, shadow) in saved.lent.items() if shadows else ():
+            shadows[name][rows] = shadow
+            self.lend(name, tick + offset)
+
     def _stamp(self, name: str, rows: Array, tick: int) -> None:
         if len(rows):
             self.changed[rows] = tick
@@ -210,6 +259,11 @@ class Archetype:
             self._ids = grown(self._ids, self.count)
         self._ids[row] = id
         return row
+
+    def clear(self) -> None:
+        self.count = 0
+        for store in self.stores.values():
+            store.clear()
 
     def reorder(self, order: Array) -> None:
         self._ids[: self.count] = self._ids[order]

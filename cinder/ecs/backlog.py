@@ -71,6 +71,9 @@ class Backlog:
     systems: Collection[str] = ()
     """Those that the game had when it was saved."""
 
+    def copy(self, *, since: int) -> "Backlog":
+        return Backlog(since, self.owed.copy(), self.systems)
+
     def take(self, reader: Reader, filters: Collection[Filter]) -> Seen:
         """To a reader that the save knows nothing of, everything has changed and nothing was added."""
         if reader.query and reader.system in self.systems and reader not in self.owed:  # it had not asked yet

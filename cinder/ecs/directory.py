@@ -1,16 +1,25 @@
 """Generational entity ids, and where each entity's row is. An id is `generation << 32 | index`; index 0 is none."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array, Slots, grown
+from cinder.core.arrays import Array, Slots, grown, refilled
 from cinder.core.errors import StaleHandleError
 
 INDEX = 0xFFFFFFFF
 NOWHERE = -1
 _ANY_ID = 2**63 - 1
 _NEVER_GIVEN = 0x7FFFFFFF << 32
+
+
+class DirectorySnapshot(NamedTuple):
+    ids: Array
+    archetype: Array
+    row: Array
+    slots: Slots
+    base: int
 
 
 class Directory:
@@ -94,6 +103,16 @@ class Directory:
         for number in np.bincount(numbers).nonzero()[0].tolist():
             yield number, (numbers == number).nonzero()[0]
 
+    def take_snapshot(self) -> DirectorySnapshot:
+        ids, archetype, row = (array[: self.end].copy() for array in (self.ids, self.archetype, self.row))
+        return DirectorySnapshot(ids, archetype, row, self._slots.copy(), self._base)
+
+    def restore_snapshot(self, saved: DirectorySnapshot) -> None:
+        self._former_end = max(self.end, len(saved.ids))
+        self._slots, self._free_count, self._base = saved.slots.copy(), len(saved.slots.free), saved.base
+        self.ids, self.row = refilled(self.ids, saved.ids), refilled(self.row, saved.row)
+        self.archetype = refilled(self.archetype, saved.archetype, NOWHERE)
+
     # For saves
 
     def slots(self) -> tuple[Array, Array]:
@@ -118,7 +137,7 @@ class Directory:
         """
         if self._free_count < self._slots.end - 1:
             return False
-        if self.end > 1 and not same_ids:
+        if self.ids.any() and not same_ids:
             self._base = ((int(self.ids.max() >> 32) + 1) << 32) & _ANY_ID
         self._former_end, self._slots, self._free_count = self.end, Slots(first=len(generations) + 1), 0
         self._grow()

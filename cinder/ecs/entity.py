@@ -87,6 +87,8 @@ class Row:
         self._kind = kind
 
     def place(self) -> "tuple[Store, int]":
+        if self._kind not in self._world.resource_stores:  # a snapshot from before its first use has been restored
+            self._world.set_resource(self._kind, {})
         return self._world.resource_stores[self._kind], 0
 
     def stored(self, field: Field) -> Any:

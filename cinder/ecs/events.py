@@ -3,12 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cinder.core.errors import EcsError
-
-if TYPE_CHECKING:
-    from cinder.ecs.world import World
+from cinder.ecs.event_copies import attributes_of, can_change, copy_for, put_back
+from cinder.ecs.world import World
 
 E = TypeVar("E")
 
@@ -52,6 +51,12 @@ class _Channel:
     def end(self) -> int:
         return self.first + len(self.events)
 
+    def copy(self) -> "_Channel":
+        other = _Channel((), 0)
+        other.events, other.ticks, other.cursors = self.events.copy(), self.ticks.copy(), self.cursors.copy()
+        other.first = self.first
+        return other
+
     def drop_oldest(self, count: int) -> None:
         del self.events[:count], self.ticks[:count]
         self.first += count
@@ -76,13 +81,23 @@ class _Before(NamedTuple):
     end: int
 
 
+class EventsSnapshot(NamedTuple):
+    owner: object
+    channels: dict[type, _Channel]
+    unclaimed: dict[str, _Channel]
+    attributes: dict[int, dict[str, Any]]
+    """By its `id`, those of each event that a reader could change."""
+    ticks: tuple[int, int]
+    idle_until: dict[str, int]
+
+
 class Events:
     """Each system reads each event once, in the order sent. An event's class is its channel.
 
     An event waits `WAITING_TICKS` for its readers. Frames do not count, so neither the frame rate nor a pause matters.
     """
 
-    def __init__(self, world: "World") -> None:
+    def __init__(self, world: World) -> None:
         self.touched: dict[_Channel, _Before] = {}
         """What the running system has sent to or read from."""
         self.given: set[_Channel] | None = None
@@ -96,6 +111,7 @@ class Events:
         self._carried: list[tuple[type, int]] | None = None  # sent since a load was asked for
         self._loader = ""
         self._from_anyone = False
+        self._identity = object()
 
     def send(self, event: object) -> None:
         if isinstance(event, type):
@@ -175,6 +191,35 @@ class Events:
         for kind in full:
             self._channels[kind].drop_oldest(len(self._channels[kind].events) - MOST_IN_PAUSE)
         return [kind.__name__ for kind in full]
+
+    def take_snapshot(self) -> EventsSnapshot:
+        changeable = [each.events for kind, each in self._channels.items() if each.events and can_change(kind)]
+        return EventsSnapshot(
+            owner=self._identity,
+            channels={kind: channel.copy() for kind, channel in self._channels.items()},
+            unclaimed={name: channel.copy() for name, channel in self._unclaimed.items()},
+            attributes={
+                id(each): attributes_of(each, self._world) for channel in changeable for each in channel.events
+            },
+            ticks=(self._begun, self._finished),
+            idle_until=self._idle_until.copy(),
+        )
+
+    def restore_snapshot(self, saved: EventsSnapshot) -> None:
+        """The events are the same objects with their former values or, from another world, copies."""
+        self._channels = {kind: channel.copy() for kind, channel in saved.channels.items()}
+        self._unclaimed = {name: channel.copy() for name, channel in saved.unclaimed.items()}
+        (self._begun, self._finished), self._idle_until = saved.ticks, saved.idle_until.copy()
+        self._carried = None
+        self.touched.clear()
+        for channel in (*self._channels.values(), *self._unclaimed.values()):
+            if saved.owner is not self._identity:
+                channel.events = [
+                    copy_for(self._world, each, saved.attributes.get(id(each))) for each in channel.events
+                ]
+            elif channel.events and id(channel.events[0]) in saved.attributes:
+                for event in channel.events:
+                    put_back(event, saved.attributes[id(event)], self._world)
 
     # For saves
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cinder.core.arrays import Array, grown
+from cinder.core.arrays import Array, grown, refilled
 from cinder.ecs import kernels
 
 
@@ -28,6 +28,12 @@ class Worklist:
         self.queued[self.items] = False
         self.count = 0
 
+    def replace(self, indices: Array) -> None:
+        """They are distinct."""
+        self.clear()
+        self.count = len(indices)
+        self.queue[: self.count], self.queued[indices] = indices, True
+
 
 class Hierarchy:
     def __init__(self) -> None:
@@ -46,6 +52,10 @@ class Hierarchy:
     def link(self, children: Array, parents: Array) -> None:
         self.revision += 1
         kernels.relink(self.links, children, parents)
+
+    def restore(self, links: Array) -> None:
+        self.revision += 1
+        self.links = refilled(self.links, links)
 
     def cycle_if_linked(self, children: Array, parents: Array) -> int:
         """An entity that `link` would make its own ancestor, or 0."""

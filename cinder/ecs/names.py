@@ -1,10 +1,11 @@
 """Entity names, kept as columns so that a million repeats of one entity cost no million strings."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array, grown
+from cinder.core.arrays import Array, grown, refilled
 from cinder.ecs.directory import INDEX, Directory
 
 _REPEAT = re.compile(r"(.*)\[(0|[1-9][0-9]{0,9})\]", re.DOTALL)
@@ -14,6 +15,12 @@ def split_repeat(name: str) -> tuple[str, int] | None:
     """`field[3]` as ("field", 3)."""
     match = _REPEAT.fullmatch(name)
     return (match[1], int(match[2])) if match else None
+
+
+class NamesSnapshot(NamedTuple):
+    single: dict[str, int]
+    repeats: dict[str, Array]
+    columns: tuple[Array, ...]
 
 
 class Names:
@@ -98,3 +105,11 @@ class Names:
     def known(self) -> list[str]:
         """Names to suggest."""
         return [*self._single, *(f"{stem}[0]" for stem in self._repeats)]
+
+    def take_snapshot(self) -> NamesSnapshot:
+        columns = tuple(each[: self._directory.end].copy() for each in (self.stems, self.numbers, self.owners))
+        return NamesSnapshot(self._single.copy(), self._repeats.copy(), columns)
+
+    def restore_snapshot(self, saved: NamesSnapshot) -> None:
+        self._single, self._repeats = saved.single.copy(), saved.repeats.copy()
+        self.stems, self.numbers, self.owners = map(refilled, (self.stems, self.numbers, self.owners), saved.columns)

@@ -1,6 +1,6 @@
 """World matrices for the simulation, and interpolated ones for display. Both are arrays by entity index."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,30 @@ def _grown(array: Array, end: int, identity: Array) -> Array:
     return larger
 
 
+def _refill(array: Array, rows: Array, identity: Array) -> None:
+    array[: len(rows)] = rows
+    fill(array[len(rows) :], identity)
+
+
+class _MatricesSnapshot(NamedTuple):
+    values: Array
+    stamps: Array
+    last_changed: int
+    stale: Array
+
+
+class PropagationSnapshot(NamedTuple):
+    """Without interpolation, `shown` is `simulated` and `previous` is `local`."""
+
+    simulated: _MatricesSnapshot
+    shown: _MatricesSnapshot
+    local: Array
+    previous: Array
+    moving: Array
+    alpha: float
+    since: int
+
+
 class Matrices:
     """(n, 3, 4) matrices, the change tick of each, and the entities whose trees are out of date."""
 
@@ -37,6 +61,18 @@ class Matrices:
     def reserve(self, end: int) -> None:
         self.values, self.stamps = _grown(self.values, end, _IDENTITY), grown(self.stamps, end)
         self.stale.reserve(end)
+
+    def take_snapshot(self, end: int) -> _MatricesSnapshot:
+        values, stamps = self.values[:end].copy(), self.stamps[:end].copy()
+        return _MatricesSnapshot(values, stamps, self.last_changed, self.stale.items.copy())
+
+    def restore_snapshot(self, saved: _MatricesSnapshot, offset: int, first_tick: int) -> None:
+        """A matrix that was never stamped counts as changed too, since another entity may have had its place."""
+        _refill(self.values, saved.values, _IDENTITY)
+        self.stamps[len(saved.stamps) :] = first_tick
+        np.maximum(saved.stamps + offset, first_tick, out=self.stamps[: len(saved.stamps)])
+        self.last_changed = max(saved.last_changed + offset, first_tick)
+        self.stale.replace(saved.stale)
 
 
 class Propagation:
@@ -122,6 +158,30 @@ class Propagation:
         if name in ("rotation", "scale"):
             return np.ascontiguousarray(math3d.decompose(matrices)[1 if name == "rotation" else 2], np.float32)
         return np.ascontiguousarray(matrices[:, :, 3])
+
+    def take_snapshot(self) -> PropagationSnapshot:
+        end = self._world.directory.end
+        simulated, local = self.simulated.take_snapshot(end), self._local[:end].copy()
+        return PropagationSnapshot(
+            simulated=simulated,
+            shown=self.shown.take_snapshot(end) if self._interpolating else simulated,
+            local=local,
+            previous=self._previous[:end].copy() if self._interpolating else local,
+            moving=self._moving.items.copy(),
+            alpha=self._alpha,
+            since=self._since,
+        )
+
+    def restore_snapshot(self, saved: PropagationSnapshot) -> None:
+        """After the world's ticks have been moved on."""
+        world = self._world
+        for matrices, own in zip(self._all, (saved.simulated, saved.shown), strict=False):
+            matrices.restore_snapshot(own, world.tick_offset, world.first_tick)
+        _refill(self._local, saved.local, _IDENTITY_LOCAL)
+        if self._interpolating:
+            _refill(self._previous, saved.previous, _IDENTITY_LOCAL)
+            self._moving.replace(saved.moving)
+        self._blending, self._alpha, self._since = False, saved.alpha, world.restored_tick(saved.since)
 
     def _take_locals(self) -> None:
         since, count = self._since, 0

@@ -56,7 +56,7 @@ class Query:
     """`changed` and `added` mean since this object's last `run`."""
 
     def __init__(self, world: "World", spec: QuerySpec, reader: Reader) -> None:
-        self.reader = reader
+        self.spec, self.reader = spec, reader
         self.filters = [Filter(term.kind, term.filter) for term in spec.terms if term.filter in ("changed", "added")]
         self._world = world
         self._required, self._excluded, self._data = spec.required, spec.excluded, spec.data
@@ -78,6 +78,10 @@ class Query:
     @seen.setter
     def seen(self, seen: Seen) -> None:
         self._backlog, self._seen = self._world.backlog, seen
+
+    def rewind(self, seen: Seen) -> None:
+        """To where it was in the snapshot that has just been restored."""
+        self.seen = Seen(self._world.restored_tick(seen.since), seen.owed)
 
     def run(self) -> list[Batch]:
         """Gives the very same list for as long as that holds."""
@@ -144,6 +148,13 @@ def _stop_logging(logs: dict[type[Record], list[list[Array]]], kind: type[Record
     logs[kind] = [each for each in logs[kind] if each is not log]
 
 
+class Mark(NamedTuple):
+    """How far a watcher has got."""
+
+    since: int
+    removed: tuple[Array, ...]
+
+
 class Watcher:
     """For subsystems that mirror components: which entities had any of them added, changed or removed.
 
@@ -185,6 +196,14 @@ class Watcher:
     def skip(self) -> None:
         """Forgets the changes so far, though not the removals: for those that the watcher's owner has just made."""
         self._since = self._world.advance_change_tick()
+
+    def mark(self) -> Mark:
+        """For a subsystem's `take_snapshot`."""
+        return Mark(self._since, tuple(self._removed))
+
+    def rewind(self, mark: Mark) -> None:
+        """For `restore_snapshot`. Without it, the next poll has every entity, and those that the restore removed."""
+        self._since, self._removed[:] = self._world.restored_tick(mark.since), mark.removed
 
     def _concerns(self, changes: "Changes", since: int) -> bool:
         changed = [name for name, tick in changes.last_by_field.items() if tick > since]

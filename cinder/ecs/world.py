@@ -65,6 +65,8 @@ class World:
         self._lent: dict[Columns, None] = {}  # the views that may have been written
         self._capacity = 0  # the length of the arrays by entity index
         self.change_tick = 1  # orders changes; it has nothing to do with fixed steps
+        self.first_tick = 1  # no row's stamp is older
+        self.tick_offset = 0  # what the last restore added to its snapshot's stamps
         self.layout_revision = 0  # counts the times that rows have moved
         self.replacements = 0  # counts the times that one scene has taken the place of another
         self.running_system: tuple[str, Access] | None = None
@@ -220,6 +222,10 @@ class World:
         """Returns the current change tick, and makes every later change newer than it."""
         self.change_tick += 1
         return self.change_tick - 1
+
+    def restored_tick(self, tick: int) -> int:
+        """What a change tick of the snapshot that has just been restored has become."""
+        return max(tick + self.tick_offset, self.first_tick - 1)
 
     def flush(self) -> None:
         if self._lent:

@@ -27,6 +27,12 @@ class _Timeline:
         self.values: dict[str, Any] = {}
         """Those that have been asked for since anything changed."""
 
+    def copy(self) -> "_Timeline":
+        other = _Timeline()
+        other.waiting.update(self.waiting)
+        other.edges, other.moved, other.movement = self.edges.copy(), self.moved.copy(), self.movement.copy()
+        return other
+
     def advance(self, *, one_each: bool) -> None:
         if self.waiting or self.edges or self.moved or self.movement:
             self.values.clear()
@@ -56,6 +62,9 @@ class _Progress:
     peak: Pair = ZERO
     passing: bool = False
     """Whether a timed binding lets its value through."""
+
+    def copy(self) -> "_Progress":
+        return _Progress(self.hidden.copy(), self.in_chord.copy(), self.engaged, self.since, self.peak, self.passing)
 
     def time(self, kind: str, limit: float, engaged: bool, now: float, *, by_user: bool) -> bool:
         """Returns whether a tap has just ended. Only a press or release `by_user` counts as part of a gesture."""
@@ -116,6 +125,34 @@ class Actions:
     @property
     def _now(self) -> _Timeline:
         return self.tick_edges if self._ticking else self._frames
+
+    def _copy(self) -> "Actions":
+        other = Actions(self._table)
+        other._become(self)
+        return other
+
+    def _become(self, other: "Actions") -> None:
+        self._table, self._time, self._ticking = other._table, other._time, other._ticking
+        self.tick_edges, self._frames = other.tick_edges.copy(), other._frames.copy()
+        self._controls, self._pointer, self._tapped = (
+            other._controls.copy(),
+            other._pointer.copy(),
+            other._tapped.copy(),
+        )
+        self._progress = defaultdict(_Progress, {key: each.copy() for key, each in other._progress.items()})
+        self._used, self._down, self._quiet = other._used.copy(), other._down.copy(), other._quiet.copy()
+
+    def _go_back(self, other: "Actions", *, keeps_devices: bool) -> None:
+        """With `keeps_devices`, what real devices hold stays so. Or else a key let go since would stay down."""
+        now, pointer = self._controls.values, self._pointer
+        self._become(other)
+        if keeps_devices:
+            self._pointer |= pointer
+            for control in now | self._controls.values:
+                present, then = now.get(control, {}), self._controls.values.get(control, {})
+                for device in present | then:
+                    if device >= 0 and present.get(device, ZERO) != then.get(device, ZERO):
+                        self._change(ControlChanged(control, present.get(device, ZERO), device))
 
     def _pass_time(self, seconds: float) -> None:
         self._time += seconds

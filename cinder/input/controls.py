@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from itertools import count
 
 from cinder.input.language import EITHER_SIDE, PARTS, Pair, is_pad
 
@@ -25,7 +24,14 @@ class Controls:
         self.active: dict[Held, int] = {}
         """Those that are away from rest, numbered in the order in which they left it."""
         self._either_since: dict[str, int] = {}  # for `key.ctrl` and the like: since when one side or the other is down
-        self._numbers = count()
+        self._presses = 0
+
+    def copy(self) -> "Controls":
+        other = Controls()
+        other.values = {control: devices.copy() for control, devices in self.values.items()}
+        other.down, other.active = self.down.copy(), self.active.copy()
+        other._either_since, other._presses = self._either_since.copy(), self._presses
+        return other
 
     def change(self, control: str, device: int, value: Pair) -> None:
         held = (control, device)
@@ -34,7 +40,7 @@ class Controls:
         if math.hypot(*value) <= _AT_REST:
             self.active.pop(held, None)
         elif held not in self.active:
-            self.active[held] = next(self._numbers)
+            self.active[held], self._presses = self._presses, self._presses + 1
         if not is_pad(control):
             self._follow_either_side()
 

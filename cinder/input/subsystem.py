@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cinder.core.arrays import Array
 from cinder.core.errors import InputError, suggest
@@ -43,6 +43,21 @@ MAX_PLAYERS = 16
 _LONGEST_RUMBLE = 60.0
 _KEYBOARD = 0  # and the mouse. Pads count up from 1, and what is injected for each player counts down from -1.
 _TYPING = frozenset(TYPING_KEYS.values())
+
+
+class _Snapshot(NamedTuple):
+    choices: Choices
+    active: dict[str, bool]
+    everyone: Actions
+    players: dict[int, Actions]
+    keyboard_player: int
+    last_player: int | None
+    injected: list[Event]
+    pressed: dict[Held, bool]
+    pads: dict[int, PadConnected]
+    models: dict[int, str]
+    pointer: tuple[bool, bool]
+    text: tuple[bool, str, int]
 
 
 class PlayerInput(Actions):
@@ -114,6 +129,55 @@ class Input(Actions, Service):
             self._saved.flush()
         self.relative_mouse = False
         self._window = None
+
+    def take_snapshot(self) -> _Snapshot:
+        return _Snapshot(
+            choices=Choices(self.input_map, self._choices.chosen, self._choices.shared),
+            active=self._active.copy(),
+            everyone=self._copy(),
+            players={number: player._copy() for number, player in self.players.items()},
+            keyboard_player=self._keyboard_player,
+            last_player=self._last_player,
+            injected=self._injected.copy(),
+            pressed=self._pressed.copy(),
+            pads=self._pads.copy(),
+            models=self._models.copy(),
+            pointer=(self._relative_mouse, self.pointer_is_free),
+            text=(self._typing, self._text, self._text_limit),
+        )
+
+    def restore_snapshot(self, snapshot: _Snapshot | None) -> None:
+        """In a window, real devices stay as they are."""
+        if snapshot is None:
+            return
+        then, has_devices = snapshot.choices.defaults, self._window is not None
+        self._go_back(snapshot.everyone, keeps_devices=has_devices)
+        for number in [*snapshot.players, *(each for each in self.players if each not in snapshot.players)]:
+            idle = snapshot.players.get(number) or Actions(self._table, self._time)
+            self.player(number)._go_back(idle, keeps_devices=has_devices)
+        self._keyboard_player, self._last_player = snapshot.keyboard_player, snapshot.last_player
+        self._injected = snapshot.injected.copy()
+        if has_devices:
+            real = {held: taken for held, taken in self._pressed.items() if held[1] >= _KEYBOARD}
+            self._pressed = {held: taken for held, taken in snapshot.pressed.items() if held[1] < _KEYBOARD} | real
+        else:
+            self._pressed, self._pads, self._models = (
+                snapshot.pressed.copy(),
+                snapshot.pads.copy(),
+                snapshot.models.copy(),
+            )
+        if self._rebinding:
+            self._rebinding.cancel()
+        self._set_pointer(*snapshot.pointer)
+        typing, self._text, self._text_limit = snapshot.text
+        if typing != self._typing:
+            self._set_typing(typing)
+        self._active = {name: snapshot.active.get(name, first) for name, first in self.input_map.contexts.items()}
+        same_map = then is self.input_map or then == self.input_map
+        chosen = snapshot.choices.chosen if same_map else _carried_over(snapshot.choices.chosen, then, self.input_map)
+        self._choices = Choices(self.input_map, chosen, snapshot.choices.shared)
+        if not same_map:
+            self._rebuild()
 
     # Contexts
 

@@ -30,6 +30,8 @@ _POINT, _SIZE, _NUMBER, _ROTATION, _COLOR = (
 )
 _POINT.label, _SIZE.label, _NUMBER.label, _ROTATION.label, _COLOR.label = "point", "size", "size", "rotation", "color"
 
+LinesSnapshot = tuple[list[Array], list[Array]]
+
 
 class DebugDraw:
     """`ctx.draw` and `app.draw`. Every argument is one value or an array of them.
@@ -98,6 +100,12 @@ class DebugDraw:
 
     def end_frame(self) -> None:
         self._for_frame = []
+
+    def take_snapshot(self) -> LinesSnapshot:
+        return self._for_tick.copy(), self._for_frame.copy()
+
+    def restore_snapshot(self, saved: LinesSnapshot) -> None:
+        self._for_tick, self._for_frame, self._in_tick = saved[0].copy(), saved[1].copy(), False
 
     def vertices(self) -> Array:
         return np.concatenate([_NO_LINES, *self._for_tick, *self._for_frame])

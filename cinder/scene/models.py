@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,7 +17,7 @@ from cinder.core.subsystems import Service
 from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.entity import Entity
-from cinder.ecs.query import Watcher
+from cinder.ecs.query import Mark, Watcher
 from cinder.ecs.transform import Transform
 from cinder.ecs.values import Values, values_of
 from cinder.ecs.world import World
@@ -38,6 +39,17 @@ class _File:
     owners: int = 0
 
 
+class _Snapshot(NamedTuple):
+    server: object
+    """Whose handles the files have. They keep their models loaded."""
+    files: dict[str, _File]
+    loaded: list[ModelData]
+    owners: Array
+    nodes: Array
+    runs: Runs
+    mark: Mark
+
+
 class Models(Service):
     """The nodes go when their owner does, or loses or changes its `Model`, wherever they have been moved to."""
 
@@ -45,7 +57,7 @@ class Models(Service):
 
     def __init__(self, world: World, content: Content, log: Log) -> None:
         self.loaded: list[ModelData] = []
-        """By the number in `ModelNode.model`, which is never given to another. One that is out of use is empty."""
+        """By the number in `ModelNode.model`, which only a restore gives to another. One that is out of use is empty."""
         self._world = world
         self._assets = content.assets
         self._log = log
@@ -73,6 +85,41 @@ class Models(Service):
                 self._follow_files()
         if changed:
             self._release()
+
+    def take_snapshot(self) -> _Snapshot:
+        return _Snapshot(
+            server=self._assets,
+            files={source: replace(file) for source, file in self._files.items()},
+            loaded=self.loaded.copy(),
+            owners=self._owners.copy(),
+            nodes=self._nodes.copy(),
+            runs=self._runs.copy(),
+            mark=self._watcher.mark(),
+        )
+
+    def restore_snapshot(self, snapshot: _Snapshot | None) -> None:
+        if snapshot is None:
+            snapshot = _Snapshot(self._assets, {}, [], self._owners[:0], self._nodes[:0], Runs(), Mark(0, ()))
+        self._files = {source: replace(file) for source, file in snapshot.files.items()}
+        self._file_numbers = count(max((file.number + 1 for file in self._files.values()), default=0))
+        self.loaded[:] = snapshot.loaded
+        if snapshot.server is not self._assets:
+            self._use_own_files()
+        self._numbers = WeakKeyDictionary(
+            {each: number for number, each in enumerate(self.loaded) if each is not _EMPTY}
+        )
+        self._owners, self._nodes = snapshot.owners.copy(), snapshot.nodes.copy()
+        self._runs, self._arrivals = snapshot.runs.copy(), -1
+        self._watcher.rewind(snapshot.mark)
+
+    def _use_own_files(self) -> None:
+        """In place of another App's. One that differs there is followed as if it had just been edited."""
+        for source, file in self._files.items():
+            file.handle = self._assets.request(source, self._assets.model_entry, self._log, wait=True)
+            own, other = file.handle.value or _EMPTY, file.model
+            if [(node.name, node.parent) for node in own.nodes] == [(node.name, node.parent) for node in other.nodes]:
+                self.loaded[:] = [own if each is other and each is not _EMPTY else each for each in self.loaded]
+                file.model = own
 
     def complete(self, id: int) -> None:
         """For code that asks for the parts of this entity or, with 0, of any."""
@@ -166,7 +213,7 @@ class Models(Service):
 
     def _release(self) -> None:
         for key in [key for key, file in self._files.items() if not file.owners]:
-            self._files.pop(key).handle.release()
+            del self._files[key]  # which lets go of its handle, unless a snapshot has it
         for model in set(self._numbers) - {file.model for file in self._files.values()}:
             self.loaded[self._numbers[model]] = _EMPTY
 

@@ -1,6 +1,7 @@
 """What a world remembers of the scenes and prefabs in it, so that it can follow their files."""
 
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,6 +48,11 @@ class PlacedScene:
         self._ids, self._world, self._models = ids, world, models
         self._declared = _declared(world)
 
+    def copy(self, world: World, models: Models | None) -> "PlacedScene":
+        other = copy(self)
+        other._world, other._models = world, models
+        return other
+
     def compile(self, reading: Reading) -> SpawnTable:
         return reading.scene(self.path)
 
@@ -75,6 +81,18 @@ class PlacedPrefab:
         log.append(roots.copy())
         if len(log) > max(_LONGEST_LOG, len(log[0]) >> 4):
             log[:] = [self._living(log)]
+
+    def copy(self, world: World, models: Models | None) -> "PlacedPrefab":
+        other = copy(self)
+        other.take_instances(self)
+        if world is not self._world:
+            other._world, other._models = world, models
+            other.spawn_from(self._prefab)
+        return other
+
+    def take_instances(self, other: "PlacedPrefab | None") -> None:
+        """They take the place of its own."""
+        self._roots = {overridden: log.copy() for overridden, log in other._roots.items()} if other else {}
 
     def spawn_from(self, prefab: Prefab) -> None:
         """For later instances only."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time_ns
-from typing import Any, Protocol, SupportsIndex, TypeVar
+from typing import Any, NamedTuple, Protocol, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -61,6 +61,12 @@ class Run(Protocol):
     def table(self, name_of: Callable[[int], str]) -> dict[str, Any]: ...
 
     def resume(self, run: SavedRun | None, ids: Array) -> None: ...
+
+
+class ScenesSnapshot(NamedTuple):
+    current: PlacedScene | None
+    added: dict[int, PlacedScene]
+    prefabs: dict[str, PlacedPrefab]
 
 
 class Scenes:
@@ -197,6 +203,24 @@ class Scenes:
         assert self.current_scene is not None, "a save cannot be patched"
         self._run.settle()
         self.current_scene.patch(table)
+
+    def take_snapshot(self) -> ScenesSnapshot:
+        return self._copy_of(ScenesSnapshot(self.current_scene, self._added, self._prefabs))
+
+    def restore_snapshot(self, saved: ScenesSnapshot) -> None:
+        """A prefab that has been read again since stays so, for the instances that are spawned from now on."""
+        self.current_scene, self._added, prefabs = self._copy_of(saved)
+        for key, prefab in self._prefabs.items():
+            prefab.take_instances(prefabs.get(key))
+        self._prefabs = prefabs | self._prefabs
+
+    def _copy_of(self, saved: ScenesSnapshot) -> ScenesSnapshot:
+        world, models = self._world, self._models
+        return ScenesSnapshot(
+            current=saved.current and saved.current.copy(world, models),
+            added={holder: scene.copy(world, models) for holder, scene in saved.added.items()},
+            prefabs={key: prefab.copy(world, models) for key, prefab in saved.prefabs.items()},
+        )
 
     def placed(self) -> list[PlacedScene | PlacedPrefab]:
         self._added = {holder: each for holder, each in self._added.items() if Entity(self._world, holder).alive}

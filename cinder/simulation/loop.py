@@ -14,6 +14,7 @@ import numpy as np
 from cinder.core.arrays import Array
 from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
 from cinder.core.hold import GameClock, Hold
+from cinder.ecs.backlog import Seen
 from cinder.ecs.commands import CommandError
 from cinder.ecs.events import MOST_IN_PAUSE
 from cinder.ecs.query import Query
@@ -42,6 +43,18 @@ class Moment(NamedTuple):
     tick_began_in: str = ""
     owed: float = 0.0
     """The fraction of a tick that frames have had and ticks have not."""
+
+
+class LoopSnapshot(NamedTuple):
+    tick: int
+    time: float
+    shown: tuple[float, float, float]
+    """The `time`, `dt` and `alpha` of `ctx`."""
+    owed: float
+    unfinished: Moment | None
+    interrupted: Place | None
+    seen: dict[str, Seen]
+    """By system, how far its query had got."""
 
 
 class _Part(IntEnum):
@@ -191,6 +204,29 @@ class Loop:
             self._enter("ticks", self._time, 0.0)
         else:
             self._enter(self._ctx.randomness.stream, self._time, self._ctx.dt)
+
+    def take_snapshot(self) -> LoopSnapshot:
+        ctx = self._ctx
+        return LoopSnapshot(
+            tick=ctx.tick,
+            time=self._time,
+            shown=(ctx.time, ctx.dt, ctx.alpha),
+            owed=self._run_inputs.owed,
+            unfinished=self._unfinished,
+            interrupted=self._runner.interrupted,
+            seen={name: query.seen for name, query in self._runner.queries.items() if query.filters},
+        )
+
+    def restore_snapshot(self, saved: LoopSnapshot) -> None:
+        """After the world. A frame that an exception has left unfinished is dropped."""
+        ctx = self._ctx
+        self._runner.abandon()
+        self._frame, self._unfinished, self._runner.interrupted = None, saved.unfinished, saved.interrupted
+        ctx.tick, self._time, self._run_inputs.owed = saved.tick, saved.time, saved.owed
+        ctx.time, ctx.dt, ctx.alpha = saved.shown
+        for name, query in self._runner.queries.items():
+            if query.filters:
+                query.rewind(saved.seen.get(name, Seen()))
 
     def open_tick(self) -> None:
         self._ctx.world.transforms.begin_tick()

@@ -37,6 +37,13 @@ class PluginsInUse:
             self._add(kind.id, kind)
         self._subsystems.start_added([kind.id for kind in loaded.plugin.subsystems])
 
+    def use_named(self, name: str) -> bool:
+        """Returns whether the project has it."""
+        plugins = self._workspace.project.plugins
+        loaded = plugins.loaded.get(name) or (plugins.load(name) if name in plugins.builtin else None)
+        self.use(loaded)
+        return loaded is not None
+
     def use_class(self, kind: type) -> None:
         self.use(self._workspace.project.plugins.owner_of_class(kind))
 

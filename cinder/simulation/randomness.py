@@ -1,7 +1,7 @@
 """`ctx.random`, whose state lives in the world so that a save carries on with the same numbers."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class RandomState(Resource):
     frames: _GeneratorState = _GeneratorState(doc="The sequence of the stages that run once a frame.")
 
 
+class RandomSnapshot(NamedTuple):
+    seed: int
+    states: dict[str, Any]
+    """Of the generators, once the game has used them."""
+    agreed: dict[str, str]
+
+
 class Randomness:
     """Ticks and frames each have a sequence, so that what a tick draws does not depend on the frame rate."""
 
@@ -45,11 +52,11 @@ class Randomness:
         self._agreed: dict[str, str] = {}  # what the resource held when the two were last alike
         self._given: set[str] = set()  # the generators that the game may be holding
         self._stored: dict[str, Any] = {}  # the same, as the generators give it
+        self._unused: dict[str, Any] = {}  # the same, while a restore has gone back to before their first use
 
     def generator(self) -> "np.random.Generator":
-        if not self._generators:
-            self._world.resource(RandomState)
-            self._generators = {name: np.random.Generator(self._seeded(name)) for name in fields_of(RandomState)}
+        if self._unused or not self._generators:
+            self._use()
         self._follow(self.stream)
         self._given.add(self.stream)
         return self._generators[self.stream]
@@ -57,10 +64,38 @@ class Randomness:
     def reseed(self, seed: int) -> None:
         """For a save, whose game may not have used the generator yet."""
         self.seed = seed
-        self._generators, self._agreed, self._given, self._stored = {}, {}, set(), {}
+        self._generators, self._agreed, self._given, self._stored, self._unused = {}, {}, set(), {}, {}
+
+    def take_snapshot(self) -> RandomSnapshot:
+        if (states := self._states()) == self._unused:
+            return RandomSnapshot(self.seed, {}, {})
+        return RandomSnapshot(self.seed, states, self._agreed.copy())
+
+    def restore_snapshot(self, saved: RandomSnapshot) -> None:
+        """A generator that the game holds goes back too."""
+        self.seed, self.stream, self._stored = saved.seed, "ticks", {}
+        if saved.states:
+            self._use()
+        for name, generator in self._generators.items():
+            generator.bit_generator.state = saved.states.get(name) or self._seeded(name).state
+        self._agreed = saved.agreed.copy() if saved.states else dict.fromkeys(self._generators, "")
+        self._unused = {} if saved.states else self._states()
+
+    def _states(self) -> dict[str, Any]:
+        return {name: generator.bit_generator.state for name, generator in self._generators.items()}
+
+    def _use(self) -> None:
+        self._world.resource(RandomState)
+        self._unused = {}
+        if not self._generators:
+            self._generators = {name: np.random.Generator(self._seeded(name)) for name in fields_of(RandomState)}
 
     def store(self) -> None:
         """Brings the resource up to date."""
+        if self._unused:
+            if self._unused == self._states():
+                return
+            self._use()
         for name, generator in self._generators.items():
             self._follow(name)
             if name in self._stored and name not in self._given:

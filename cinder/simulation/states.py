@@ -1,9 +1,10 @@
 """Which state the game is in: changing it, pausing, and keeping it in the world so that a save holds it."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,20 @@ class _Change:
     entered: str
     on_load: bool
     has_exited: bool = False
+
+
+class StatesSnapshot(NamedTuple):
+    """The state's name is among the variables."""
+
+    previous: str
+    entered: str
+    ticks: int
+    outgoing: dict[str, Any]
+    changing: _Change | None
+    in_use: bool
+    assigned: bool
+    loaded: tuple[str, str] | None
+    agreed: tuple[Any, ...]
 
 
 class States:
@@ -143,6 +158,27 @@ class States:
         self.previous, self._entered, self._ticks, self._loaded, self._changing = "", "", 0, None, None
         self._show(first)
         self._assigned = False
+
+    def take_snapshot(self) -> StatesSnapshot:
+        return StatesSnapshot(
+            previous=self.previous,
+            entered=self._entered,
+            ticks=self._ticks,
+            outgoing=self.outgoing.copy(),
+            changing=self._changing and copy(self._changing),
+            in_use=self._in_use,
+            assigned=self._assigned,
+            loaded=self._loaded,
+            agreed=self._agreed,
+        )
+
+    def restore_snapshot(self, saved: StatesSnapshot) -> None:
+        """No `enter` or `exit` system runs."""
+        self.previous, self._entered, self._ticks = saved.previous, saved.entered, saved.ticks
+        self._changing, self._in_use = saved.changing and copy(saved.changing), saved.in_use or self._always_in_use
+        self._assigned, self._loaded, self._agreed = saved.assigned, saved.loaded, saved.agreed
+        self.outgoing.clear()
+        self.outgoing.update(saved.outgoing)
 
     def saved(self) -> dict[str, Any]:
         """What a save needs besides the resource."""
