@@ -1,7 +1,7 @@
 """The optional class that a project's `game` key names, and the subsystem that calls it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
@@ -24,6 +24,12 @@ class Game:
 
     def update(self, app: "App", dt: float) -> None:
         """Called every frame, between the stages `update` and `late_update`."""
+
+    def take_snapshot(self, app: "App") -> Any:
+        """Returns a copy of what it keeps outside the world, for `App.snapshot`."""
+
+    def restore_snapshot(self, app: "App", snapshot: Any) -> None:
+        """Is given that copy once everything else has been restored. It may be given it again."""
 
     def stop(self, app: "App") -> None:
         """Called before any other subsystem stops."""
@@ -54,9 +60,15 @@ class Gameplay(Subsystem):
     def shutdown(self) -> None:
         self.call("stop")
 
-    def call(self, method: str, *arguments: float) -> None:
+    def take_snapshot(self) -> Any:
+        return self.call("take_snapshot")
+
+    def restore_snapshot(self, snapshot: Any) -> None:
+        self.call("restore_snapshot", snapshot)
+
+    def call(self, method: str, *arguments: object) -> Any:
         try:
-            getattr(self._game, method)(self._app, *arguments)
+            return getattr(self._game, method)(self._app, *arguments)
         except Exception as error:
             raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 

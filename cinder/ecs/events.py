@@ -198,9 +198,7 @@ class Events:
             owner=self._identity,
             channels={kind: channel.copy() for kind, channel in self._channels.items()},
             unclaimed={name: channel.copy() for name, channel in self._unclaimed.items()},
-            attributes={
-                id(each): attributes_of(each, self._world) for channel in changeable for each in channel.events
-            },
+            attributes={id(each): attributes_of(each, self._world) for events in changeable for each in events},
             ticks=(self._begun, self._finished),
             idle_until=self._idle_until.copy(),
         )

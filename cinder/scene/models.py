@@ -57,7 +57,7 @@ class Models(Service):
 
     def __init__(self, world: World, content: Content, log: Log) -> None:
         self.loaded: list[ModelData] = []
-        """By the number in `ModelNode.model`, which only a restore gives to another. One that is out of use is empty."""
+        """By the number in `ModelNode.model`, which only a restore gives to another. One out of use is empty."""
         self._world = world
         self._assets = content.assets
         self._log = log

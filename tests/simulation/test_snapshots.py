@@ -86,10 +86,10 @@ schedule = "schedule.toml"
 input = "input.toml"
 settings = { danger = 1.0, route = [1, 2] }
 states = { playing = {}, calm = {}, paused = { pause = true } }
-subsystems.odometer.class = "logic:Odometer"
+subsystems.odometer.run = "logic:Odometer"
 """
 SCENE = 'kind = "scene"\nentities.hero = { Transform = {}, Health = { points = 1000 } }'
-MODEL = ROOT / "content" / "models" / "player.glb"
+MODEL = ROOT / "content" / "assets" / "models" / "lantern.glb"
 
 
 @pytest.fixture
@@ -99,6 +99,7 @@ def game(write, start):
     write("input.toml", 'kind = "input"\n[contexts.game]\njump = "key.space"\ncharge = "key.space | hold(0.05)"')
     write("cinder.toml", PROJECT)
     write("imp.toml", 'kind = "scene"\nentities.imp = { Transform = {}, Health = {} }')
+    write("lantern.glb", MODEL.read_bytes())
     scene = write("scene.toml", SCENE)
     return lambda **options: start(scene, **{"render": False, "audio": False} | options)
 
@@ -150,6 +151,8 @@ def act(app, verb, number):
             app.settings["danger"] = number / 3
         case "prefab":
             world.spawn(prefab="imp.toml")
+        case "model":
+            world.spawn(Transform(), cinder.Model(source="lantern.glb"), parent=one)
         case "add":
             app.scenes.add("imp.toml")
         case "load":
@@ -159,26 +162,8 @@ def act(app, verb, number):
             app.scenes.load("save.toml")
 
 
-VERBS = [
-    "step",
-    "step",
-    "step",
-    "step",
-    "spawn",
-    "name",
-    "despawn",
-    "mark",
-    "heal",
-    "move",
-    "free",
-    "key",
-    "state",
-    "setting",
-    "prefab",
-    "add",
-    "load",
-    "save",
-]
+VERBS = ["step"] * 4 + ["spawn", "name", "despawn", "mark", "heal", "move", "free", "key", "state", "setting"]
+VERBS += ["prefab", "add", "load", "save", "model"]
 ACTS = st.lists(st.tuples(st.sampled_from(VERBS), st.integers(0, 5)), max_size=8)
 
 
@@ -249,6 +234,27 @@ def test_a_resource_first_used_after_the_snapshot_is_forgotten(bare):
     score.points = 3
     app.restore(snapshot)
     assert (app.stats()["state_hash"], score.points) == (then, 0)
+
+
+def test_a_game_can_keep_its_own_attributes(bare):
+    class Counting(cinder.Game):
+        count = 0
+
+        def update(self, app, dt):
+            self.count += 1
+
+        def take_snapshot(self, app):
+            return self.count
+
+        def restore_snapshot(self, app, snapshot):
+            self.count = snapshot
+
+    app = bare(game=Counting())
+    app.step(2)
+    snapshot = app.snapshot()
+    app.step(3)
+    app.restore(snapshot)
+    assert app.game.count == 2
 
 
 def test_a_list_among_the_settings_is_copied(game):
@@ -337,7 +343,7 @@ def test_the_picture_is_that_of_the_snapshot(start, elsewhere):
     assert not np.array_equal(app.render(), picture)
     app.restore(snapshot)
     assert np.array_equal(app.render(), picture)
-    assert app.get(Models).instances()[0][0] is app.get(cinder.Assets).server.model(MODEL)
+    assert app.get(Models).instances()[0][0] is app.get(cinder.Assets).load(MODEL).value
 
 
 @pytest.mark.parametrize("method", ["snapshot", "restore"])
