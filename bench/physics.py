@@ -25,7 +25,7 @@ def measure() -> list[Row]:
         app.world.spawn(Transform(position=(0, -0.5, 0), scale=(200, 1, 200)), Collider())
         boxes = app.world.spawn_many(COUNT, Transform(position=positions), Collider(), RigidBody(can_sleep=False))
         app.run(30)
-        step = app.get(cinder.Physics)._simulation.table.backend.step
+        step = app.get(cinder.Physics)._stepper.table.backend.step
         awake, bare = in_turns(SAMPLES, app.run_frame, step, clock=time.thread_time)
         app.world.add(boxes, RigidBody())
         app.run(180)

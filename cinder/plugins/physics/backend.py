@@ -14,6 +14,8 @@ from cinder.plugins.physics.vectors import Vector
 
 MAX_LAYERS = 28
 SENSORS = 1 << MAX_LAYERS
+SLEEP_SPEED, SLEEP_TICKS = 0.04, 121
+"""A body sleeps after it has been slower than so many metres, and radians, a second for this long."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,14 @@ class Frame(NamedTuple):
     body: int | None
     position: Vector
     rotation: Vector
+
+
+class Link(NamedTuple):
+    """The arguments of `Backend.join`."""
+
+    type: str
+    ends: tuple[Frame, Frame]
+    collide: bool
 
 
 class Contact(NamedTuple):
@@ -102,3 +112,8 @@ class Backend(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+class Library(Backend, Protocol):
+    def emptied(self) -> "Library":
+        """One that behaves as if it had never held anything. It takes the place of this one."""

@@ -1,5 +1,7 @@
 """Carries a game's changes to its entities over to the backend's bodies."""
 
+from typing import Any
+
 import numpy as np
 
 from cinder.assets.server import AssetServer
@@ -37,6 +39,19 @@ class Bodies:
         self._lost = NO_INDICES  # the ids of those left out for a transform that is not finite
         self._since = 0
         self._linked = -1  # the hierarchy's revision at the last sync
+
+    def take_snapshot(self) -> tuple[Any, ...]:
+        marks = [watcher.mark() for watcher in (*self._watchers.values(), self._edits)]
+        is_linked = self._linked == self._world.hierarchy.revision
+        return marks, self._words.copy(), self._lost, self._since, is_linked, self._builder.take_snapshot()
+
+    def restore_snapshot(self, saved: tuple[Any, ...]) -> None:
+        marks, words, self._lost, since, is_linked, surfaces = saved
+        for watcher, mark in zip((*self._watchers.values(), self._edits), marks, strict=True):
+            watcher.rewind(mark)
+        self._words, self._since = words.copy(), self._world.restored_tick(since)
+        self._linked = self._world.hierarchy.revision if is_linked else -1
+        self._builder.restore_snapshot(surfaces)
 
     def sync(self) -> Array:
         """Returns the indices of the entities that are new to physics."""
@@ -193,6 +208,7 @@ class Bodies:
         for body in bodies[bodies >= 0].tolist():
             table.backend.destroy(body)
             table.solids.pop(body, None)
+            table.vacant.append(body)
         rows[indices] = np.zeros((), RECORD)
         table.dynamic_bodies = np.setdiff1d(table.dynamic_bodies, bodies)
 

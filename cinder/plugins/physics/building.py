@@ -43,12 +43,20 @@ class Builder:
         self._surfaces: dict[str, Surface | str] = {}  # by source: what was read, or why it could not be
         self._arrivals = assets.arrivals
 
+    def take_snapshot(self) -> dict[str, Surface | str]:
+        return self._surfaces.copy()
+
+    def restore_snapshot(self, surfaces: dict[str, Surface | str]) -> None:
+        """A file that has been edited since is noticed again."""
+        if surfaces != self._surfaces:
+            self._surfaces, self._arrivals = surfaces.copy(), -1
+
     def reloaded(self) -> Array:
         """The ids of the colliders whose file has changed since the last call."""
         if self._arrivals == self._assets.arrivals:
             return NO_INDICES
         self._arrivals, before, self._surfaces = self._assets.arrivals, self._surfaces, {}
-        changed = [source for source, surface in before.items() if self._surface(source) != surface]
+        changed = [source for source, surface in before.items() if not _same(self._surface(source), surface)]
         ids = self._table.world.ids_with((Collider,)) if changed else NO_INDICES
         return np.asarray(ids[np.isin(self._sources(ids), changed)])
 
@@ -93,6 +101,7 @@ class Builder:
         positions = rows["position"][indices] if sensor else table.centers(indices)
         bodies = table.backend.create(spec, positions, rows["rotation"][indices])
         rows["sensor" if sensor else "body"][indices] = bodies
+        del table.vacant[-len(bodies) :]
         rows["sensor_spec" if sensor else "spec"][indices] = table.specs.setdefault(spec, len(table.specs))
         columns = (rows[name][indices].tolist() for name in ("id", "owner", "role"))
         for body, id, owner, role in zip(bodies, *columns, strict=True) if spec.parts else ():
@@ -170,3 +179,10 @@ class Builder:
         if name not in layers.numbers:
             self._table.log.once(f"unknown physics layer `{name}`; {layers.hint(str(name))}", Level.ERROR)
         return layers.numbers.get(name, 0)
+
+
+def _same(first: Surface | str, second: Surface | str) -> bool:
+    """By their numbers, since a snapshot may come from an App that read the file for itself."""
+    if isinstance(first, str) or isinstance(second, str):
+        return first == second
+    return first is second or np.array_equal(first.values, second.values)

@@ -10,14 +10,13 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK
-from cinder.plugins.physics.backend import SENSORS, BodySpec, Contact, Frame
+from cinder.plugins.physics.backend import SENSORS, SLEEP_SPEED, BodySpec, Contact, Frame
 from cinder.plugins.physics.bullet_shapes import BulletShapes, heightfield_frame, pybullet
 from cinder.plugins.physics.geometry import Part, Shape
 from cinder.plugins.physics.vectors import UPRIGHT, ZERO, Vector, plus, turned
 
 _BOUNCE_THRESHOLD = 0.3  # metres a second; slower contacts do not bounce, so that bodies come to rest
 _CONTACT_SHARE = 0.005  # of a body's size. A contact is made across this gap, which a bounce then loses
-_SLEEP_SPEED = 0.04  # metres, and radians, a second
 _MOST_RAYS = 16_000  # in one call; it drops those after 16,383
 _BEVEL = 0.02  # metres; a box with sharp edges trips on the seams of a mesh
 _STRONG = 1e12
@@ -35,6 +34,16 @@ class BulletBackend:
 
     def __init__(self) -> None:
         self._client = pybullet.connect(pybullet.DIRECT)
+        # Its software renderer would build a picture of every shape, which takes far longer than the shape.
+        pybullet.unloadPlugin(pybullet.loadPlugin("tinyRendererPlugin", "", self._client), self._client)
+        self._begin()
+
+    def emptied(self) -> "BulletBackend":
+        pybullet.resetSimulation(physicsClientId=self._client)
+        self._begin()
+        return self
+
+    def _begin(self) -> None:
         self._shapes = BulletShapes(self._client)
         self._pieces: dict[int, list[int]] = {}  # a large mesh is several bodies, and goes by the first one's number
         self._whole: dict[int, int] = {}
@@ -42,8 +51,6 @@ class BulletBackend:
         self._overridden: dict[int, set[int]] = defaultdict(set)
         self._joints: dict[int, tuple[list[int], tuple[int, int] | None]] = {}
         self._offsets: dict[int, Part] = {}
-        # Its software renderer would build a picture of every shape, which takes far longer than the shape.
-        pybullet.unloadPlugin(pybullet.loadPlugin("tinyRendererPlugin", "", self._client), self._client)
         pybullet.setPhysicsEngineParameter(
             fixedTimeStep=TICK,
             deterministicOverlappingPairs=1,
@@ -255,5 +262,5 @@ def _dynamics(spec: BodySpec) -> dict[str, Any]:
     if _is_multibody(spec):
         return found | {"maxJointVelocity": 1e4}
     if spec.can_sleep:
-        found |= {"activationState": pybullet.ACTIVATION_STATE_ENABLE_SLEEPING, "sleepThreshold": _SLEEP_SPEED**2}
+        found |= {"activationState": pybullet.ACTIVATION_STATE_ENABLE_SLEEPING, "sleepThreshold": SLEEP_SPEED**2}
     return found

@@ -75,7 +75,7 @@ def _tamed(value: float, low: float, high: float) -> float:
 class Characters:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._watcher = Watcher(table.world, CharacterController, removals=False)
+        self.watcher = Watcher(table.world, CharacterController, removals=False)
 
     def step(self, gravity: float) -> Array:
         """Returns the indices of those that moved."""
@@ -92,7 +92,7 @@ class Characters:
                 yaws.append(yaw)
         written = {name: np.array([getattr(character, name) for character in characters]) for name in _WRITTEN}
         table.world.write_columns(CharacterController, rows["id"][indices], written)
-        self._watcher.skip()
+        self.watcher.skip()
         if moved:
             self._write_poses(np.array(moved), yaws)
         return np.array(moved, np.int64)
@@ -104,7 +104,7 @@ class Characters:
         busy = table.kernels.restless(*map(values.get, ("move", "velocity", "ground_velocity", "jump", "grounded")))
         if np.count_nonzero(busy) == len(busy):
             return indices, values
-        moved, edited = table.all_moved(), self._watcher.poll()
+        moved, edited = table.all_moved(), self.watcher.poll()
         pairs = table.neighbours(table.rows["body"][indices[~busy]], table.bodies_of(moved), 0.05)
         disturbed = np.array([own.id for own, _ in pairs], np.int64)
         busy |= table.among(indices, np.concatenate([moved, disturbed & INDEX, edited & INDEX]))

@@ -32,8 +32,14 @@ class Pair(NamedTuple):
 class Contacts:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._pairs: dict[int, set[Pair]] = defaultdict(set)  # under the id of each of the two
+        self._pairs: dict[int, frozenset[Pair]] = defaultdict(frozenset)  # under the id of each of the two
         self._involved = NO_INDICES  # the keys of `_pairs`
+
+    def take_snapshot(self) -> dict[int, frozenset[Pair]]:
+        return self._pairs.copy()
+
+    def restore_snapshot(self, saved: dict[int, frozenset[Pair]]) -> None:
+        self._pairs, self._involved = saved.copy(), np.fromiter(saved, np.int64)
 
     def touching(self, id: int) -> list[int]:
         return sorted({pair.other if pair.watcher == id else pair.watcher for pair in self._pairs.get(id, ())})
@@ -49,8 +55,8 @@ class Contacts:
                 others = table.within(*table.backend.bounds(body), _NEAR)
                 found = [(contact, other.id) for other in others if (contact := self._contact(own, other, _SLACK))]
                 for _, other in sorted(found)[:count]:
-                    self._pairs[own.id].add(pair := Pair(own.id, other, own.sensor))
-                    self._pairs[other].add(pair)
+                    for id in (own.id, other):
+                        self._pairs[id] |= {Pair(own.id, other, own.sensor)}
         self._involved = np.fromiter(self._pairs, np.int64)
 
     def update(self, crossed: list[tuple[Solid, Solid]]) -> list[object]:

@@ -8,7 +8,7 @@ from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
-from cinder.plugins.physics.backend import Frame
+from cinder.plugins.physics.backend import Frame, Link
 from cinder.plugins.physics.components import Joint
 from cinder.plugins.physics.table import DYNAMIC, NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, product, rotated, tamed
@@ -31,9 +31,23 @@ class Joints:
         self._table = table
         self._watcher = Watcher(table.world, Joint)
         self._wanted: dict[int, _Wanted] = {}
-        self._made: dict[int, tuple[int, list[int]]] = {}  # by entity: the backend's joint, and its bodies
+        self._made: dict[int, tuple[int, Link]] = {}  # by entity, with the backend's number
         self._unbound: set[int] = set()
         self._pending = False
+
+    @property
+    def links(self) -> dict[int, Link]:
+        """By the backend's number."""
+        return dict(self._made.values())
+
+    def take_snapshot(self) -> tuple[Any, ...]:
+        copies = self._wanted.copy(), self._made.copy(), self._unbound.copy()
+        return self.members, self._pending, self._watcher.mark(), copies
+
+    def restore_snapshot(self, saved: tuple[Any, ...]) -> None:
+        self.members, self._pending, mark, copies = saved
+        self._wanted, self._made, self._unbound = (each.copy() for each in copies)
+        self._watcher.rewind(mark)
 
     def review(self, rebuilt: bool) -> Array:
         """Drops the joints that have changed. Returns the ids of the bodies that must be built anew for the others."""
@@ -72,7 +86,7 @@ class Joints:
     def release(self, bodies: Array) -> None:
         """Called before these bodies are destroyed."""
         going = set(bodies.tolist())
-        for id in [id for id, (_, ends) in self._made.items() if going.intersection(ends)] if going else ():
+        for id in [id for id, (_, link) in self._made.items() if going & {end.body for end in link.ends}]:
             self._unjoin(id)
             self._pending = True
 
@@ -102,7 +116,7 @@ class Joints:
         self._table.world.write_columns(
             Joint, np.array([id]), {name: np.array([value]) for name, value in values.items()}
         )
-        self._wanted[id].fields.update(values)
+        self._wanted[id] = self._wanted[id]._replace(fields=self._wanted[id].fields | values)
 
     def _join(self, id: int, fields: dict[str, Any], first: int, second: int) -> None:
         matrices = self._table.world.transforms.simulated.values[[id & INDEX, fields["other"] & INDEX]]
@@ -114,6 +128,7 @@ class Joints:
             anchor = rotated(inverse(other_rotation), pivot - other_position).astype(np.float32)
             turn = product(inverse(other_rotation), rotation).astype(np.float32)
             self._write(id, bound=True, other_anchor=anchor.tolist(), other_rotation=turn.tolist())
+            fields = self._wanted[id].fields
         axis = product(math3d.quat_from_matrix(math3d.basis_looking_along(_direction(fields["axis"]))), _QUARTER_TURN)
         held = other_position + rotated(other_rotation, tamed(np.array(fields["other_anchor"]), 1e9))
         ends = [
@@ -123,7 +138,7 @@ class Joints:
         if self._table.rows["role"][first & INDEX] != DYNAMIC:
             ends.reverse()
         joint = self._table.backend.join(fields["type"], ends[0], ends[1], fields["collide"])
-        self._made[id] = (joint, [end.body for end in ends if end.body is not None])
+        self._made[id] = joint, Link(fields["type"], (ends[0], ends[1]), fields["collide"])
 
     def _frame(self, holder: int, position: Array, rotation: Array) -> Frame:
         """A pose in the world, as the holder's body sees it."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from cinder.core.arrays import Array, grown
 from cinder.core.clock import TICK
-from cinder.plugins.physics.backend import BodySpec, Frame
+from cinder.plugins.physics.backend import SLEEP_SPEED, BodySpec, Frame
 from cinder.plugins.physics.jolt_joints import MOST_JOINTS, Link, filters, meeting_pose
 from cinder.plugins.physics.jolt_shapes import MESH_FRICTION, METRE, SECOND, Recipe, Recipes, allowed_dofs, new_world
 from cinder.plugins.physics.space import Space
@@ -23,7 +23,6 @@ _SPEED = np.repeat([METRE / SECOND, 1 / SECOND], 3)  # a velocity and a spin of 
 _KEPT = 1 - 0.05 * TICK * SECOND  # of a velocity after a step, since Jolt's damping cannot be switched off
 _FASTEST = 480 / _SPEED[0]  # Jolt stops at 500. What is faster is slowed for the step, and its move is stretched after
 _CREEP = 1e-3  # metres, and radians, a second; damping takes nothing that matters from less
-_SLEEP_SPEED = 0.04
 _SLEEP_TICKS = 116  # Jolt itself waits 4 more
 _NUDGE_TICKS = 2  # how often it is told that the others must stay awake
 _DOZING_TICKS = 8
@@ -70,6 +69,9 @@ class JoltBackend:
         self._changed = False  # whether there are bodies or joints to make, or filters to work out
         self._ticks = 0
         (self._anchor,) = self.create(BodySpec("static", ()), np.zeros((1, 3)), np.array([UPRIGHT]))
+
+    def emptied(self) -> "JoltBackend":
+        return JoltBackend(self._warn)
 
     def set_gravity(self, gravity: Vector) -> None:
         self._gravity = tamed(np.array(gravity))
@@ -279,7 +281,7 @@ class JoltBackend:
         velocities = np.concatenate([linear[:, :3], angular[:, :3]], axis=1) / _SPEED
         state[were_awake, 7:], rows["awake"][were_awake] = 0, False
         state[bodies], rows["awake"][bodies] = np.concatenate([centers, rotations, velocities], axis=1), True
-        rows["still"][bodies] = (rows["still"][bodies] + 1) * (np.linalg.norm(velocities, axis=1) < _SLEEP_SPEED)
+        rows["still"][bodies] = (rows["still"][bodies] + 1) * (np.linalg.norm(velocities, axis=1) < SLEEP_SPEED)
         rows["still"][were_awake[~rows["awake"][were_awake]]] = 0
         self._space.moved.update(bodies.tolist())
 

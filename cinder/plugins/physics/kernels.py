@@ -9,6 +9,7 @@ from cinder.core.arrays import Array
 from cinder.core.clock import TICK
 from cinder.core.jit import Doubles2, Floats, Floats2, Floats3, Ints, Mask, compiled, inline
 from cinder.core.records import spelled
+from cinder.plugins.physics.backend import SLEEP_SPEED
 from cinder.plugins.physics.table import ABSENT, CHARACTER, DYNAMIC, FAR, PART, RECORD
 from cinder.plugins.physics.vectors import TAME
 
@@ -263,6 +264,15 @@ def take_step(rows: Rows, indices: Ints, state: Doubles2) -> None:
             row.position[axis] = state[number, axis] = state[number, axis] - offset[axis]
         for axis in range(6):
             row.velocity[axis] = state[number, 7 + axis]
+        a, b, c, x, y, z = (
+            row.velocity[0],
+            row.velocity[1],
+            row.velocity[2],
+            row.velocity[3],
+            row.velocity[4],
+            row.velocity[5],
+        )
+        row.still = row.still + 1 if max(a * a + b * b + c * c, x * x + y * y + z * z) < SLEEP_SPEED**2 else 0
 
 
 @compiled

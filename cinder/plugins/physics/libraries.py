@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from types import MappingProxyType
 from typing import Any
 
-from cinder.plugins.physics.backend import Backend
+from cinder.plugins.physics.backend import Library
 from cinder.plugins.physics.results import PhysicsError
 from cinder.project.plugin import PackNeeds
 
@@ -46,7 +46,7 @@ def pack_needs(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:
     return PackNeeds(modules=used, unused_modules=unused, stripped_files=["pybullet.*.so"])
 
 
-def open_backend(name: str, warn: Callable[[str], None] = print) -> Backend:
+def open_backend(name: str, warn: Callable[[str], None] = print) -> Library:
     """`warn` is told of whatever the backend cannot do as it is asked."""
     try:
         if name == "bullet":

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -27,14 +27,16 @@ from cinder.plugins.physics.geometry import PRIMITIVES, Shape, shape_of
 from cinder.plugins.physics.layers import Layers
 from cinder.plugins.physics.outlines import draw_colliders
 from cinder.plugins.physics.results import Hit, Hits, PhysicsError
-from cinder.plugins.physics.simulation import Simulation
+from cinder.plugins.physics.stepper import SavedPhysics, Stepper
 from cinder.plugins.physics.table import DYNAMIC, Table
 from cinder.plugins.physics.vectors import UPRIGHT
 from cinder.scene.debug_draw import DebugDraw
 from cinder.scene.saved_run import MOST_SLOTS
+from cinder.simulation.run_inputs import RunInputs
 
 LayerNames = str | Iterable[str] | None
 _GRAVITY = (0.0, -9.81, 0.0)
+_SOLID = (RigidBody, Collider, CharacterController)
 _FURTHEST = 1e5  # metres that a query goes
 
 
@@ -66,8 +68,8 @@ class Physics(Service):
     def __init__(self) -> None:
         self.debug_draw = False
         """Whether colliders are drawn as lines."""
-        self._gravity = _GRAVITY
-        self._simulation: Simulation | None = None
+        self._gravity: tuple[float, ...] = _GRAVITY
+        self._stepper: Stepper | None = None
 
     def init(self, context: SubsystemContext) -> None:
         from cinder.ecs.world import World  # imports numba, which checking a project does without
@@ -80,9 +82,9 @@ class Physics(Service):
         self._synced()  # so that the first tick knows where things stood before the game moved them
 
     def shutdown(self) -> None:
-        if self._simulation is not None:
-            self._simulation.table.backend.close()
-            self._simulation = None
+        if self._stepper is not None:
+            self._stepper.table.backend.close()
+            self._stepper = None
 
     @property
     def gravity(self) -> Sequence[float]:
@@ -93,9 +95,9 @@ class Physics(Service):
     def gravity(self, gravity: Sequence[float] | Array) -> None:
         _one("Physics.gravity", gravity)
         was, self._gravity = self._gravity, (float(gravity[0]), float(gravity[1]), float(gravity[2]))
-        if self._simulation is not None and was != self._gravity:
-            self._simulation.table.wake(self._simulation.table.dynamic)
-            self._simulation.table.backend.set_gravity(self._gravity)
+        if self._stepper is not None and was != self._gravity:
+            self._stepper.table.wake(self._stepper.table.dynamic)
+            self._stepper.table.backend.set_gravity(self._gravity)
 
     def add_impulse(self, entities: Entities, impulse: ArrayLike, *, point: ArrayLike | None = None) -> None:
         """Changes the velocity at once, by newton seconds at a point in the world or else at the centre of mass."""
@@ -139,8 +141,8 @@ class Physics(Service):
     ) -> Hits:
         """Any number of rays. Each of the first three arguments is one value, or one for each ray."""
         starts, ways, limits = _rows(origin=origins, direction=directions, distance=distance)
-        wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
-        table = simulation.table if simulation else None
+        wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
+        table = stepper.table if stepper else None
         return queries.cast_rays(table, starts, _units(ways), np.minimum(limits, _FURTHEST), wanted)
 
     def shape_cast(
@@ -159,8 +161,8 @@ class Physics(Service):
         """The first thing that a box, sphere, capsule or cylinder, sized like a `Collider`, meets as it moves."""
         placed = _shape(shape, size), _one("origin", origin).tolist(), _one("rotation", rotation).tolist()
         way, limit = _unit(*_one("direction", direction).tolist()), min(float(_one("distance", distance)), _FURTHEST)
-        wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
-        return queries.cast_shape(simulation.table, *placed, way, limit, wanted) if simulation else None
+        wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
+        return queries.cast_shape(stepper.table, *placed, way, limit, wanted) if stepper else None
 
     def overlap(
         self,
@@ -175,18 +177,18 @@ class Physics(Service):
     ) -> list[Entity]:
         """Everything that a box, sphere, capsule or cylinder, sized like a `Collider`, touches, in order of id."""
         placed = _shape(shape, size), _one("position", position).tolist(), _one("rotation", rotation).tolist()
-        wanted, simulation = self._filter(layers, ignore, triggers), self._synced()
-        return queries.overlapping(simulation.table, *placed, wanted) if simulation else []
+        wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
+        return queries.overlapping(stepper.table, *placed, wanted) if stepper else []
 
     def touching(self, entity: SupportsIndex) -> list[Entity]:
         """The entities with which this one has had an enter event and no exit yet, in order of id."""
-        id, simulation = self._world.entity(entity).id, self._synced()
-        found = [Entity(self._world, other) for other in simulation.contacts.touching(id)] if simulation else []
+        id, stepper = self._world.entity(entity).id, self._synced()
+        found = [Entity(self._world, other) for other in stepper.contacts.touching(id)] if stepper else []
         return [other for other in found if other.alive]
 
     def saved_state(self) -> dict[str, Any]:
         """`bodies` has the library's numbers, which are finer than the components'."""
-        bodies = exact_state(simulation.table) if (simulation := self._synced()) else np.zeros(0, np.int64)
+        bodies = exact_state(stepper.table) if (stepper := self._synced()) else np.zeros(0, np.int64)
         own = {"gravity": list(self.changed_gravity or ()), "bodies": pack_numbers(bodies)}
         return {key: value for key, value in own.items() if value}
 
@@ -195,8 +197,21 @@ class Physics(Service):
         self.shutdown()
         self.gravity = state.get("gravity", self._context.config.get("gravity", _GRAVITY))
         moves = any(self._world.matching((kind,)) for kind in (RigidBody, CharacterController))
-        if moves and (simulation := self._started()):  # or else nothing needs to know where things stood
-            simulation.resume(unpack_numbers(state.get("bodies", ""), most=MOST_SLOTS), ids)
+        if moves and (stepper := self._started()):  # or else nothing needs to know where things stood
+            stepper.resume(unpack_numbers(state.get("bodies", ""), most=MOST_SLOTS), ids)
+
+    def take_snapshot(self) -> tuple[Sequence[float] | None, SavedPhysics | None]:
+        unnoticed = self._context.get(RunInputs).must_repeat  # a replay does not take the program's snapshots
+        return self.changed_gravity, self._stepper and self._stepper.take_snapshot(self._gravity, unnoticed=unnoticed)
+
+    def restore_snapshot(self, snapshot: tuple[Sequence[float] | None, SavedPhysics | None] | None) -> None:
+        gravity, saved = snapshot or (None, None)
+        if saved is None:
+            self.shutdown()
+        else:
+            (self._stepper or self._start()).restore_snapshot(saved)
+            self._gravity = tuple(saved.backend.gravity)
+        self.gravity = gravity or self._context.config.get("gravity", _GRAVITY)
 
     @property
     def changed_gravity(self) -> Sequence[float] | None:
@@ -208,41 +223,45 @@ class Physics(Service):
         return queries.Filter(self._layers.mask(layers), ignored, bool(triggers))
 
     def _kick(self, entities: Entities, name: str, vectors: Any, points: Any, seconds: float) -> None:
-        indices, simulation = self._world.directory.indices(as_ids(entities)), self._synced()
+        indices, stepper = self._world.directory.indices(as_ids(entities)), self._synced()
         if not len(indices):
             return
-        dynamic = simulation.table.rows["role"][indices] == DYNAMIC if simulation else np.zeros(len(indices), bool)
-        if simulation is None or not dynamic.all():
+        dynamic = stepper.table.rows["role"][indices] == DYNAMIC if stepper else np.zeros(len(indices), bool)
+        if stepper is None or not dynamic.all():
             raise PhysicsError(
                 f"{self._world.entity_at(indices[~dynamic][0])} has no dynamic RigidBody to take a {name}"
             )
         vectors, *at = _rows(len(indices), **{name: vectors}, **{} if points is None else {"point": points})
         linear, angular = (0 * vectors, vectors) if name == "torque" else (vectors, 0 * vectors)
         if at:
-            angular = np.cross(at[0] - simulation.table.centers(indices), linear)
-        kick(simulation.table, indices, linear * seconds, angular * seconds)
+            angular = np.cross(at[0] - stepper.table.centers(indices), linear)
+        kick(stepper.table, indices, linear * seconds, angular * seconds)
 
-    def _started(self) -> Simulation | None:
-        world = self._world
-        if self._simulation is None and any(world.matching((k,)) for k in (RigidBody, Collider, CharacterController)):
-            backend = libraries.open_backend(libraries.chosen(self._context.config), self._context.log.once)
-            table = Table(world, backend, self._layers, self._context.log)
-            table.backend.set_gravity(self._gravity)
-            self._simulation = Simulation(table, self._context.get(AssetServer))
-        return self._simulation
+    def _started(self) -> Stepper | None:
+        if self._stepper is None and any(self._world.matching((kind,)) for kind in _SOLID):
+            self._start()
+        return self._stepper
 
-    def _synced(self) -> Simulation | None:
-        if simulation := self._started():
-            simulation.sync()
-        return simulation
+    def _start(self) -> Stepper:
+        context = self._context
+        open_library = partial(libraries.open_backend, libraries.chosen(context.config), context.log.once)
+        table = Table(self._world, open_library(), self._layers, context.log)
+        table.backend.set_gravity(self._gravity)
+        self._stepper = Stepper(table, context.get(AssetServer), open_library)
+        return self._stepper
+
+    def _synced(self) -> Stepper | None:
+        if stepper := self._started():
+            stepper.sync()
+        return stepper
 
     def _step(self) -> list[object]:
         """Returns the tick's events."""
-        if not (simulation := self._started()):
+        if not (stepper := self._started()):
             return []
-        events = simulation.step(self._gravity)
+        events = stepper.step(self._gravity)
         if self.debug_draw:
-            draw_colliders(simulation.table, self._context.get(DebugDraw))
+            draw_colliders(stepper.table, self._context.get(DebugDraw))
         return events
 
 

@@ -56,6 +56,7 @@ RECORD = np.dtype(
         ("extent", np.float64),  # the furthest from `position` that its bounds reach along an axis, however it turns
         ("damping", np.float64, 2),
         ("gravity_scale", np.float64),
+        ("still", np.int64),  # the ticks for which it has been slow enough to sleep
         ("free", np.uint8, 3),  # 1 for each of the world's axes that it may move along
         ("adjusted", np.bool_),  # whether any of the last three differs from what the backend does
         ("driven", np.bool_),  # whether it may be a kinematic body with a velocity
@@ -68,6 +69,7 @@ RECORD = np.dtype(
     ],
     align=True,
 )
+_WHOLE_ROW = np.dtype((np.void, RECORD.itemsize))  # records are copied field by field, which is slow
 
 
 class Solid(NamedTuple):
@@ -79,6 +81,16 @@ class Solid(NamedTuple):
     role: int
     layer: int
     sensor: bool
+
+
+class SavedTable(NamedTuple):
+    rows: Array
+    """Those of the members."""
+    lists: tuple[Array, ...]
+    solids: dict[int, Solid]
+    specs: dict[BodySpec, int]
+    moved: list[Array]
+    holders: Array
 
 
 class Table:
@@ -99,12 +111,33 @@ class Table:
         self.dynamic_bodies = NO_INDICES
         self.moved: list[Array] = []
         """What has been moved, made or removed since the last tick ended."""
+        self.vacant: list[int] = []
+        """The numbers of destroyed bodies, which a backend uses again, the last first."""
         self._holders = NO_INDICES  # by body: its entity's index
         self._marks = np.zeros(0, bool)
 
     def reserve(self, end: int) -> None:
         if end > len(self.rows):
             self.rows, self._marks = grown(self.rows, end), grown(self._marks, end)
+
+    def take_snapshot(self) -> SavedTable:
+        return SavedTable(
+            rows=self.rows.view(_WHOLE_ROW)[self.members],
+            lists=(self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.dynamic_bodies),
+            solids=self.solids.copy(),
+            specs=self.specs.copy(),
+            moved=self.moved.copy(),
+            holders=self._holders.copy(),
+        )
+
+    def restore_snapshot(self, saved: SavedTable) -> None:
+        self.reserve(self.world.directory.end)
+        rows = self.rows.view(_WHOLE_ROW)
+        rows[self.members] = np.zeros((), _WHOLE_ROW)
+        self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.dynamic_bodies = saved.lists
+        rows[self.members] = saved.rows
+        self.solids, self.specs, self.moved = saved.solids.copy(), saved.specs.copy(), saved.moved.copy()
+        self._holders = saved.holders.copy()
 
     def measure(self, indices: Array) -> None:
         """For bodies that have just been made."""
@@ -176,7 +209,7 @@ class Table:
     def wake(self, indices: Array) -> None:
         if not len(indices := indices[self.rows["sleeps"][indices]]):
             return
-        self.rows["asleep"][indices] = False
+        self.rows["asleep"][indices], self.rows["still"][indices] = False, 0
         for body in self.rows["body"][indices].tolist():
             self.backend.set_asleep(body, False)
 

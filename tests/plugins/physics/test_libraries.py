@@ -19,7 +19,7 @@ def test_project_chooses_an_installed_backend(start, name):
     app = start(render=False, overrides={"subsystems.physics.backend": name})
     box = body(app, (0, 0, 0))
     assert run(app, 30) and at(box)[1] < -1
-    assert type(app.get(Physics)._simulation.table.backend).__name__.lower() == f"{name}backend"
+    assert type(app.get(Physics)._stepper.table.backend).__name__.lower() == f"{name}backend"
 
 
 def test_unknown_backend_is_located(write):
@@ -46,7 +46,7 @@ def test_replay_uses_the_backend_that_its_recording_names(start, write):
     run(start(scene, render=False, record="fall.replay"), 3).close()
     write("cinder.toml", f'kind = "project"\nsubsystems.physics.backend = "{OTHER}"')
     app = run(start(scene, render=False, replay="fall.replay"), None)
-    assert (app.frames, type(app.get(Physics)._simulation.table.backend).__name__.lower()) == (3, f"{OWN}backend")
+    assert (app.frames, type(app.get(Physics)._stepper.table.backend).__name__.lower()) == (3, f"{OWN}backend")
 
 
 def test_recording_from_a_backend_that_is_not_installed_opens_and_says_so(start, write, capsys, monkeypatch):
