@@ -123,6 +123,9 @@ class Device:
         self.write(buffer, data)
         return buffer
 
+    def growing_buffer(self, label: str, usage: str) -> "GrowingBuffer":
+        return GrowingBuffer(self, label, usage)
+
     def texture(self, label: str, spec: TextureSpec, usage: str) -> Texture:
         self.created += 1
         with gpu_errors(f"making the texture {label}"):

@@ -23,7 +23,7 @@ class ShaderCompiler:
         self._modules: dict[str, Any] = {}
 
     def module(self, lines: Sequence[Line], blame: Location, hint: str = "") -> Any:
-        """Raises `ManifestError`. A fault that shows only in the engine's own lines goes to `blame`, with `hint`."""
+        """Raises `ManifestError`. A fault that shows only in a library's lines goes to `blame`, with `hint`."""
         code = "\n".join(line.code for line in lines)
         if (module := self._modules.get(code)) is None:
             try:
@@ -49,7 +49,7 @@ def _located(text: str, lines: Sequence[Line], blame: Location, blame_hint: str)
     # A validation error starts at its function, and the last mark is the narrowest.
     for number, column in (spots + marked) if parsing else (marked[::-1] + spots):
         line = lines[min(number, len(lines)) - 1]
-        if not line.engine:
+        if not line.in_library:
             where = replace(line.origin, column=min(column, len(line.code) + 1)) if line.exact else line.origin
             return shader_fault(message, where, _hint(message, lines) or (notes[-1] if parsing and notes else ""))
     return shader_fault(message, blame, _hint(message, lines) or blame_hint)

@@ -21,8 +21,9 @@ MAX_BYTES = 2**20
 MAX_NESTING = 64
 MAX_OPERATORS = 500  # in a statement or `else if` chain; wgpu's compiler recurses over them, and can overflow its stack
 MAX_DECLARATIONS = 2048  # outside functions; it also recurses from each to those that it names
-_DIRECTIVES = ("include", "if", "elif", "else", "endif", "error")
-_FLAG = re.compile(r"\b(?:has|look|mesh)\.\w+")  # the engine's flags, which are false unless set
+_DIRECTIVES = ("include", "if", "elif", "else", "endif", "error", "library")
+_FLAG = re.compile(r"\b(?:has|look|mesh|wanted)\.\w+")  # the engine's flags, which are false unless set
+_LIBRARY = re.compile(r"\s*+#\s*+library\b")
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
 _DECLARATION = re.compile(r"[{}]|\b(?:fn|const|override|struct|alias|var(?:\s*+<[^<>]*+>)?)\s+(\w+)")
 _STRUCTURE = re.compile(r"\belse\b|[-+*/%&|^!~.<>(){}\[\];,]")
@@ -34,7 +35,8 @@ class Line(NamedTuple):
     origin: Location
     exact: bool = True
     """Whether the line stands at `origin`, and was not only generated from what stands there."""
-    engine: bool = False
+    in_library: bool = False
+    """Whether it is generated, or its file says `#library`. Its names then yield to others, and it takes no blame."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Generated:
     origin: Location | None = None
 
 
-def builtin(name: str) -> Path:
+def engine_shader(name: str) -> Path:
     return BUILTIN_FOLDER / "shaders" / name
 
 
@@ -119,7 +121,7 @@ class ShaderFiles:
             else:
                 origin = part.origin or Location(BUILTIN_FOLDER)
                 lines += [Line(code, origin, False, part.origin is None) for code in part.text.splitlines()]
-        return _with_engine_names_yielding(lines)
+        return _with_library_names_yielding(lines)
 
     def lines(self, path: Path) -> list[Line]:
         if path not in self._files:
@@ -130,8 +132,7 @@ class ShaderFiles:
                 text = read_text(path)
             except FileError as error:
                 raise shader_fault(str(error), Location(path), code=Code.UNREADABLE) from error
-            engine = path.is_relative_to(BUILTIN_FOLDER)
-            self._files[path] = (_engine_lines if engine else _lines)(path, text, engine)
+            self._files[path] = _lines(path, text)
         return self._files[path]
 
     def _expand(
@@ -169,24 +170,36 @@ class ShaderFiles:
         if branches:
             raise shader_fault("this `#if` has no `#endif`", branches[-1][0])
 
+    def find(self, text: str, folder: Path) -> Path:
+        """Raises `MissingFile`."""
+        return self._folders.find(text, folder)
+
     def _find(self, quoted: str, where: Location) -> Path:
         if not re.fullmatch(r'"[^"]+"', quoted):
             raise shader_fault("`#include` takes a path in double quotes", where, 'as in `#include "common.wgsl"`')
         try:
-            return self._folders.find(quoted[1:-1], where.path.parent)
+            return self.find(quoted[1:-1], where.path.parent)
         except MissingFile as missing:
             raise shader_fault(str(missing), where, missing.hint, Code.MISSING_FILE) from None
 
 
-def _lines(path: Path, text: str, engine: bool) -> list[Line]:
-    texts = text.split("\n")
-    pairs = zip(texts, _uncommented(texts, path), strict=True)
-    return [Line(code, Location(path, n, 1, text), True, engine) for n, (text, code) in enumerate(pairs, 1)]
-
-
 # Every project, and every reload of one, goes through the same built-in shaders.
-_remembered = lru_cache(maxsize=48)
-_engine_lines = _remembered(_lines)
+_remembered = lru_cache(maxsize=64)
+
+
+@_remembered
+def _lines(path: Path, text: str) -> list[Line]:
+    texts = text.split("\n")
+    codes = list(_uncommented(texts, path))
+    in_library = any(_LIBRARY.match(code) for code in codes)
+    pairs = enumerate(zip(texts, codes, strict=True), 1)
+    return [Line(code, Location(path, number, 1, text), True, in_library) for number, (text, code) in pairs]
+
+
+@_remembered
+def members_in(code: str) -> frozenset[str]:
+    """The names that follow a dot."""
+    return frozenset(re.findall(r"\.\s*+([^\W\d]\w*)", code))
 
 
 @_remembered
@@ -279,9 +292,9 @@ def _first_line_too_deep(code: str) -> int | None:
     return None
 
 
-def _with_engine_names_yielding(lines: list[Line]) -> list[Line]:
-    """Renames the engine's declarations that a game's shader also makes, so that no new one can break a game."""
-    theirs, ours = ("\n".join(x.code for x in lines if x.engine is side) for side in (False, True))
+def _with_library_names_yielding(lines: list[Line]) -> list[Line]:
+    """Renames a library's declarations that the shader also makes, so that no new one can break a game."""
+    theirs, ours = ("\n".join(x.code for x in lines if x.in_library is side) for side in (False, True))
     if not (clashes := theirs and declared_names(theirs) & declared_names(ours)):
         return lines
     name = re.compile(rf"^ +\w+:|(?<![.\w])({'|'.join(clashes)})\b")  # members keep their names
@@ -289,4 +302,4 @@ def _with_engine_names_yielding(lines: list[Line]) -> list[Line]:
     def renamed(line: Line) -> Line:
         return line._replace(code=name.sub(lambda found: f"cinder_{found[1]}" if found[1] else found[0], line.code))
 
-    return [renamed(line) if line.engine else line for line in lines]
+    return [renamed(line) if line.in_library else line for line in lines]

@@ -1,5 +1,9 @@
 """The render subsystem: it hands the world to the renderer, and the picture to the window."""
 
+from contextlib import ExitStack
+from collections.abc import Sequence
+from cinder.render.extract.extractor import PluginDrawing
+from cinder.render.extract.running import Extractors
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +20,6 @@ from cinder.gfx.subsystem import Gpu
 from cinder.manifest.settings import PREFIX, Settings
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
-from cinder.plugins.particles.emitters import Emitters
-from cinder.plugins.particles.releases import ParticleFrame
-from cinder.plugins.particles.subsystem import Particles
-from cinder.plugins.ui.subsystem import Ui
 from cinder.render.execute.inputs import FrameInput, Poses
 from cinder.render.execute.views import CameraView
 from cinder.render.extract.cameras import Cameras
@@ -27,7 +27,7 @@ from cinder.render.extract.drawables import Drawables
 from cinder.render.extract.lights import Lights
 from cinder.render.extract.staging import Staging
 from cinder.render.graph.choices import size_variables
-from cinder.render.graph.pipeline import SCENE_VARIABLES, Pipeline
+from cinder.render.graph.pipeline import Pipeline
 from cinder.render.graph.trials import PlanTrials
 from cinder.render.subsystem import Shaders
 from cinder.scene.content import Content
@@ -43,11 +43,10 @@ if TYPE_CHECKING:
 class Rendering(Service):
     id = "render"
     dependencies = ("shaders",)
-    restarts_with = ("particles",)
     start_rank = 1
     renderer: "Renderer"
     viewpoint: Callable[[tuple[int, int]], CameraView] | None = None
-    """The editor's camera for a frame of this size. It takes the place of the scene's own, and of the game's UI."""
+    """The editor's camera for a frame of this size. It takes the place of the scene's own."""
     cover: "Callable[[Texture, float], Texture] | None" = None
     """Given the finished picture and `dt`, it returns a copy with the debug overlay, or the picture itself."""
     covered: "Texture | None" = None
@@ -55,8 +54,9 @@ class Rendering(Service):
     skipping = False
     """Whether frames go undrawn."""
 
-    def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], screen: Screen):
+    def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], screen: Screen, *, drawings: Callable[[], Sequence[PluginDrawing]]):
         self._screen = screen
+        self._drawings = drawings
         self._content = content
         self.pipeline = pipeline
         self._variables = variables
@@ -71,19 +71,15 @@ class Rendering(Service):
 
         world, content, log = context.get(World), self._content, context.log
         self._world, self._device, self._lines = world, context.get(Gpu).device, context.get(DebugDraw)
-        self._window, self._ui = context.find(Window), context.get(Ui)
+        self._window = context.find(Window)
         self._swapchain = self._window and Swapchain(self._device, self._window)
         programs = context.get(Shaders).programs
         self.renderer = Renderer(self._device, programs, self.pipeline, self._variables, context.profiler)
         self._drawables = Drawables(world, self.renderer.gpu_scene.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
-        particles = context.find(Particles)
-        self._emitters = particles and Emitters(world, particles, content.assets, log)
-        self._staging, self._streamer, self._departures = (
-            Staging(self.renderer, content.assets),
-            context.find(Assets),
-            0,
-        )
+        self.extractors = Extractors(self._drawings, context, self._device)
+        self._staging, self._streamer = Staging(self.renderer, content.assets), context.find(Assets)
+        self._departures = 0
         if self._streamer:
             self._streamer.stager = self._staging
         self._programs = programs
@@ -99,7 +95,7 @@ class Rendering(Service):
         variables = {PREFIX + name: value for name, value in changes.items()}
         if variables.keys().isdisjoint(self.pipeline.variables):
             return ""
-        now = {**self._variables, **SCENE_VARIABLES, **size_variables(*(max(side, 1) for side in self.size))}
+        now = {**self._variables, **self.pipeline.scene, **size_variables(*(max(side, 1) for side in self.size))}
         return self._trials.new_fault(self.pipeline, now, now | variables, self._programs)
 
     def draw(self, time: float, dt: float) -> None:
@@ -111,11 +107,11 @@ class Rendering(Service):
         shown, end = world.transforms.shown, world.directory.end
         poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
         cameras, lighting = self._cameras.current(size), self._lights.current()
-        particles, lines = self._emitters.current() if self._emitters else ParticleFrame(), self._lines.vertices()
-        overlay = None if self.viewpoint else self._ui._compose(size)
+        extracted = self.extractors.extract(size=size, time=time, is_game_view=self.viewpoint is None)
         if self.viewpoint:
             cameras = (*(camera for camera in cameras if camera.to_texture), self.viewpoint(size))
-        renderer.draw(FrameInput(size, time, dt, poses, cameras, lighting, particles, lines, self._select, overlay))
+        frame = FrameInput(size=size, time=time, dt=dt, poses=poses, cameras=cameras, lighting=lighting, lines=self._lines.vertices(), select=self._select, extracted=extracted)
+        renderer.draw(frame)
         if self._departures != self._content.assets.departures:
             self._departures = self._content.assets.departures
             self._drawables.forget_unused()
@@ -146,13 +142,13 @@ class Rendering(Service):
         self._programs = None
         if self._streamer:
             self._streamer.stager = Stager()
-        try:
-            self._device.wait()
-        finally:
-            self.renderer.close()
+        with ExitStack() as closing:  # each is closed, whichever raises
             if self._swapchain:
-                self._swapchain.close()
-            del self.renderer, self._drawables, self._swapchain, self._staging
+                closing.callback(self._swapchain.close)
+            closing.callback(self.renderer.close)
+            closing.callback(self.extractors.close)
+            del self.renderer, self.extractors, self._drawables, self._swapchain, self._staging
+            self._device.wait()
 
 
 def render(ctx: SystemContext) -> None:

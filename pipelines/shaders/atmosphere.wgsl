@@ -1,5 +1,6 @@
 // A clear sky, from sunlight scattered once by air (Rayleigh) and haze (Mie). Lengths are kilometres.
 
+#library
 #include "common.wgsl"
 
 const PLANET_RADIUS = 6360.0;

@@ -1,5 +1,6 @@
 // The microfacet model of the glTF specification, appendix B. `alpha` is roughness squared.
 
+#library
 #include "common.wgsl"
 
 const DIELECTRIC_F0 = 0.04;

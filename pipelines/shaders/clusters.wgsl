@@ -1,6 +1,8 @@
 // The view is cut into a grid of clusters, in slices that deepen with distance. Each has a list of lights:
 // how many are listed, the first light that there was no room to consider, and then the listed lights' indices.
 
+#library
+
 const CLUSTERS = vec3u(32u, 18u, 24u);
 const CLUSTER_STRIDE = 128u;
 const CLUSTER_HEADER = 2u;

@@ -1,5 +1,7 @@
 // Helpers for any pass. View space has the camera at the origin, looking along -Z.
 
+#library
+
 const PI = 3.14159265359;
 const NO_HIT = 60000.0;  // metres; the distance of the background, within what a half float holds
 

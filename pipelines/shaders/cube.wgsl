@@ -1,5 +1,6 @@
 // Directions on cube maps and panoramas, and sampling them.
 
+#library
 #include "common.wgsl"
 
 // Not of unit length: its largest part is 1.

@@ -1,5 +1,6 @@
 // Shows one property of each surface in place of its lighting.
 
+#library
 #include "clusters.wgsl"
 #include "occlusion.wgsl"
 #include "shadows.wgsl"

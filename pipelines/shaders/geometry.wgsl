@@ -1,5 +1,6 @@
 // What every geometry pass shares: placing vertices (morphs, skin, transform, hooks) and reading the material.
 
+#library
 #include "common.wgsl"
 
 // In world space. A material's `displace` and a pass's `vertex` take one and return it.

@@ -1,5 +1,6 @@
 // `radiance` lights a surface with whichever of the shadows, clusters, maps and occlusion its pass reads.
 
+#library
 #include "brdf.wgsl"
 #include "clusters.wgsl"
 #include "occlusion.wgsl"

@@ -1,5 +1,6 @@
 // Reads the half-size result of GTAO, which holds visibility and distance.
 
+#library
 #include "common.wgsl"
 
 const OCCLUSION_DEPTH_TOLERANCE = 0.06;  // a share of the distance

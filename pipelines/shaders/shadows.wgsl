@@ -1,6 +1,7 @@
 // Filtered lookups in the sun's cascades and in the atlas of spot and point lights. Greater depth is nearer the light.
 // `footprint` is how far the surface may stray from the mesh that cast the shadow.
 
+#library
 #include "common.wgsl"
 
 const CASCADE_BLEND = 0.08;  // the share of a cascade's half width over which it fades into the next

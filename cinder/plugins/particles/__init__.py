@@ -1,5 +1,7 @@
 """Particle effects."""
 
+from cinder.plugins.particles.extractor import ParticleExtractor
+from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import KIND, load_effect
 from cinder.plugins.particles.subsystem import Particles
@@ -10,6 +12,9 @@ plugin = Plugin(
     components=[ParticleEmitter],
     subsystems=[Particles],
     schedule="schedule.toml",
+    pipeline="pipeline.toml",
+    pass_types=[SIMULATION, SPRITES],
+    extractors=[ParticleExtractor],
     kinds=[
         ManifestKind(KIND, schema="cinder:particles.json", read=lambda content, path: load_effect(content.assets, path))
     ],

@@ -1,5 +1,6 @@
 """The world's particle emitters and the game's bursts, as the renderer takes them. It only reads the world."""
 
+from itertools import islice
 from collections import defaultdict
 from functools import partial
 
@@ -34,6 +35,7 @@ class Emitters:
         self._memory = np.zeros(0, _MEMORY)
         self._watcher = Watcher(world, ParticleEmitter, fields=_SETTINGS)
         self._indices, self._since = np.zeros(0, np.int64), 0
+        self._requests_seen = 0
         self._rows: dict[str, Array] = {}  # of those that emit, by effect
 
     def current(self) -> ParticleFrame:
@@ -45,8 +47,8 @@ class Emitters:
 
     def _of_requests(self) -> list[Release]:
         by_effect: dict[Effect, list[Request]] = defaultdict(list)
-        while self._particles._requests:
-            request = self._particles._requests.popleft()
+        count, self._requests_seen = self._particles._request_count - self._requests_seen, self._particles._request_count
+        for request in list(islice(reversed(self._particles._requests), count))[::-1]:
             if request.scene == self._scene:
                 by_effect[request.effect].append(request)
         releases = []

@@ -1,4 +1,4 @@
-"""What the passes over particles see as bind group 2. Times are in seconds, but for those counted in beats."""
+"""The types of pass over particles, and what their shaders see. Times are in seconds, but for those counted in beats."""
 
 from typing import Any
 from zlib import crc32
@@ -10,7 +10,7 @@ from cinder.core.clock import TICK_RATE
 from cinder.gfx.specs import Struct
 from cinder.plugins.particles.effect import MAX_STOPS, SHAPES, Emitter
 from cinder.plugins.particles.subsystem import basis_with_up
-from cinder.render.execute.uniforms import declarations
+from cinder.render.pass_types import PassType
 
 BEATS_PER_TICK = 1024
 """A whole number of beats, which may wrap, stays exact however long the game runs."""
@@ -76,24 +76,25 @@ def emitter_record(emitter: Emitter) -> Array:
     return records
 
 
-def bindings(simulating: bool) -> list[tuple[str, dict[str, Any]]]:
-    """Each declaration with its layout entry."""
-    stages, read_only = "COMPUTE" if simulating else "VERTEX|FRAGMENT", {"buffer": {"type": "read-only-storage"}}
-    found: dict[str, dict[str, Any]] = {
-        "var<uniform> emitter: ParticleEmitter": {"buffer": {}},
-        "var<uniform> pool: ParticlePool": {"buffer": {}},
-    }
-    if simulating:
-        found["var<storage, read_write> particles: array<Particle>"] = {"buffer": {"type": "storage"}}
-        found["var<storage> particle_sources: array<ParticleSource>"] = read_only
-    else:
-        found["var<storage> particles: array<Particle>"] = read_only
-        found["var particle_texture: texture_2d<f32>"] = {"texture": {}}
-    return [(text, {"visibility": stages, **entry}) for text, entry in found.items()]
+_WGSL = (
+    "".join(f"const SHAPE_{name.upper()} = {number}u;\n" for number, name in enumerate(SHAPES))
+    + f"const BEATS_PER_SECOND = {BEATS_PER_TICK * TICK_RATE}.0;\n"
+    + "".join(each.wgsl for each in (PARTICLE, SOURCE, POOL, EMITTER))
+)
+_OF_POOL = {"emitter": "uniform ParticleEmitter", "pool": "uniform ParticlePool"}
 
-
-def wgsl(simulating: bool) -> str:
-    constants = "".join(f"const SHAPE_{name.upper()} = {number}u;\n" for number, name in enumerate(SHAPES))
-    constants += f"const BEATS_PER_SECOND = {BEATS_PER_TICK * TICK_RATE}.0;\n"
-    structs = "".join(each.wgsl for each in (PARTICLE, SOURCE, POOL, EMITTER))
-    return constants + structs + declarations(2, bindings(simulating))
+SIMULATION = PassType(
+    name="particles",
+    runs="compute",
+    wgsl=_WGSL,
+    bindings=_OF_POOL | {"particles": "writable array<Particle>", "particle_sources": "storage array<ParticleSource>"},
+    threads="pool.count",
+)
+SPRITES = PassType(
+    name="particles",
+    shader="particle_sprite.wgsl",
+    wgsl=_WGSL,
+    bindings=_OF_POOL | {"particles": "storage array<Particle>", "particle_texture": "texture_2d<f32>"},
+    varyings="Sprite",
+    may_write_depth=False,
+)

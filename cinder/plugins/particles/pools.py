@@ -2,18 +2,18 @@
 
 import math
 from collections import defaultdict, deque
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.clock import TICK, TICK_RATE
-from cinder.gfx.device import Buffer, Device, GrowingBuffer
-from cinder.plugins.particles import gpu_data as particle_data
 from cinder.plugins.particles.effect import MAX_PARTICLES, Emitter
-from cinder.plugins.particles.gpu_data import BEATS_PER_TICK, PARTICLE, POOL, SOURCE
+from cinder.plugins.particles.gpu_data import BEATS_PER_TICK, PARTICLE, POOL, SOURCE, emitter_record
 from cinder.plugins.particles.releases import ParticleFrame, Release
-from cinder.render.execute.textures import Textures
+
+if TYPE_CHECKING:
+    from cinder.gfx.device import Buffer, Device
 
 _LEAST_CAPACITY = 1024
 _IDLE_TICKS = 60 * TICK_RATE  # before an empty pool is freed
@@ -27,18 +27,17 @@ class Pool:
     Which of them may still live follows from the longest lifetime, so nothing is ever read back.
     """
 
-    def __init__(self, device: Device, emitter: Emitter) -> None:
+    def __init__(self, device: "Device", emitter: Emitter) -> None:
         self.emitter = emitter
         self.last_death = 0.0
         self._device = device
         self._oldest = self._next = 0
         self._cohorts: deque[tuple[float, int]] = deque()  # when each frame's have all died, and the number after them
-        self._constants = device.buffer_with("an emitter", particle_data.emitter_record(emitter), "UNIFORM")
-        self._state = device.buffer("a particle pool", POOL.dtype.itemsize, "UNIFORM|COPY_DST")
-        self._sources = GrowingBuffer(device, "particle sources", "STORAGE")
+        self.constants = device.buffer_with("an emitter", emitter_record(emitter), "UNIFORM")
+        self.state = device.buffer("a particle pool", POOL.dtype.itemsize, "UNIFORM|COPY_DST")
+        self.sources = device.growing_buffer("particle sources", "STORAGE")
         self._capacity = _LEAST_CAPACITY
         self.particles = self._ring()
-        self._groups: dict[bool, tuple[Any, Any]] = {}
 
     @property
     def count(self) -> int:
@@ -51,7 +50,7 @@ class Pool:
         if self.count:
             beats, seconds = round(now * BEATS_PER_TICK) % _WRAP, now * TICK % _WIND_PERIOD
             state = np.array([(self._oldest % _WRAP, self.count, source_count, beats, seconds)], POOL.dtype)
-            self._device.write(self._state, state)
+            self._device.write(self.state, state)
 
     def _admit(self, now: float, elapsed: float, releases: list[Release]) -> int:
         """Numbers the new particles and uploads their sources. Returns how many sources there are."""
@@ -68,13 +67,13 @@ class Pool:
         sources["first"], sources["age"] = ends - counts - self._oldest, ages * TICK
         sources["interval"] = np.minimum(intervals * TICK, self.emitter.lifetime[1])
         sources = sources[np.searchsorted(ends, self._oldest, "right") :]
-        self._sources.reserve(64 * SOURCE.dtype.itemsize)  # so that a few emitters that coincide make no new buffer
-        self._sources.fill(sources)
+        self.sources.reserve(64 * SOURCE.dtype.itemsize)  # so that a few emitters that coincide make no new buffer
+        self.sources.fill(sources)
         if self.count > self._capacity:
             self._grow()
         return len(sources)
 
-    def _ring(self) -> Buffer:
+    def _ring(self) -> "Buffer":
         return self._device.buffer("particles", self._capacity * PARTICLE.dtype.itemsize, "STORAGE|COPY_SRC|COPY_DST")
 
     def _grow(self) -> None:
@@ -86,37 +85,30 @@ class Pool:
                 encoder.copy_buffer_to_buffer(old.raw, 0, self.particles.raw, offset, old.size)
         old.free()
 
-    def group(self, simulating: bool, textures: Textures) -> Any:
-        last = self._sources.buffer if simulating else textures.of(self.emitter.texture or 0)
-        if self._groups.get(simulating, (None,))[0] != (self.particles, last):
-            layout = self._device.layout([entry for _, entry in particle_data.bindings(simulating)])
-            resources = [each.binding() for each in (self._constants, self._state, self.particles)]
-            resources.append(last.binding() if isinstance(last, Buffer) else last.view())
-            self._groups[simulating] = (self.particles, last), self._device.bind_group(layout, resources)
-        return self._groups[simulating][1]
-
     def empty(self) -> None:
         self._oldest = self._next
         self._cohorts.clear()
 
     def free(self) -> None:
-        for buffer in (self._constants, self._state, self._sources, self.particles):
+        for buffer in (self.constants, self.state, self.sources, self.particles):
             buffer.free()
 
 
 class Pools:
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: "Device") -> None:
         self.live: list[Pool] = []
         """Those that may hold particles, in the order that they are drawn: smoke and then the light within it."""
         self._device = device
         self._pools: dict[Emitter, Pool] = {}
         self._last = ParticleFrame()
-        self._revision = 0
+        self.revision = 0
+        """It rises when the particles must move."""
         self._lingering = False  # the passes run once more after the last particle, to count none
 
     @property
-    def variables(self) -> dict[str, Any]:
-        return {"scene.particles": bool(self.live) or self._lingering, "scene.particle_revision": self._revision}
+    def are_running(self) -> bool:
+        """Whether the passes have anything to do."""
+        return bool(self.live) or self._lingering
 
     def sync(self, frame: ParticleFrame) -> None:
         last, self._last = self._last, frame._replace(releases=())
@@ -136,8 +128,9 @@ class Pools:
                 self._pools.pop(emitter).free()
         holding = [pool for pool in self._pools.values() if pool.count]
         self.live = sorted(holding, key=lambda pool: (pool.emitter.blend == "add", pool.emitter.number))
-        self._revision += 1
+        self.revision += 1
 
-    def close(self) -> None:
-        for pool in self._pools.values():
-            pool.free()
+    def clear(self) -> None:
+        while self._pools:
+            self._pools.popitem()[1].free()
+        self.live, self._last = [], ParticleFrame()

@@ -1,5 +1,6 @@
 """`ctx.particles`, and the particles' clock. It does the same whether anything is drawn or not."""
 
+from cinder.ecs.context import SystemContext
 import os
 from collections import deque
 from typing import Any, NamedTuple
@@ -32,6 +33,12 @@ class Request(NamedTuple):
     """When its last particle dies."""
 
 
+class _Snapshot(NamedTuple):
+    ticks: int
+    now: float
+    requests: tuple[Request, ...]
+
+
 class Particles(Service):
     """`ctx.particles`."""
 
@@ -39,10 +46,29 @@ class Particles(Service):
 
     def init(self, context: SubsystemContext) -> None:
         self._world, self._assets = context.get(World), context.get(AssetServer)
+        self._ctx = context.get(SystemContext)
         self._ticks = 0
         self._now = 0.0
         """The moment that the frame shows, in ticks."""
         self._requests: deque[Request] = deque()
+        """The bursts that may still have particles."""
+        self._request_count = 0
+        """Of all that there have been."""
+        self._timeline = object()
+        """It is replaced when the clock jumps, and what has been drawn is then no longer of any use."""
+        self.restore_snapshot(None)
+
+    def take_snapshot(self) -> _Snapshot:
+        """Particles are not in it. The renderer releases again those of the emitters and bursts."""
+        requests = (each for each in self._requests if each.scene == self._world.replacements)
+        return _Snapshot(self._ticks, self._now, tuple(requests))
+
+    def restore_snapshot(self, snapshot: _Snapshot | None) -> None:
+        """With none, it is as if it had run from the game's first tick with nothing to do."""
+        tick = self._ctx.tick
+        self._ticks, self._now, requests = snapshot or (tick, max(tick - 1 + self._ctx.alpha, 0.0), ())
+        self._requests = deque(each._replace(scene=self._world.replacements) for each in requests)
+        self._request_count, self._timeline = len(requests), object()
 
     def burst(
         self,
@@ -70,10 +96,11 @@ class Particles(Service):
         )
         last_tick = self._ticks + max(lifetimes) * TICK_RATE
         self._requests.append(Request(loaded, places, self._world.replacements, self._ticks, last_tick))
+        self._request_count += 1
 
     def _tick(self) -> None:
         self._ticks += 1
-        while self._requests and self._requests[0].last_tick < self._ticks:  # nothing has drawn them
+        while self._requests and self._requests[0].last_tick < self._ticks:
             self._requests.popleft()
         for archetype in self._world.matching((ParticleEmitter,)):
             store = archetype.stores[ParticleEmitter]

@@ -1,5 +1,6 @@
 """Runs the pipeline for one camera: its plans, its memory, its uniforms and what it remembers of the last frame."""
 
+from cinder.render.execute.supplied_steps import SUPPLIED_STEPS, OverlayStep
 import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,8 +10,6 @@ import numpy as np
 
 from cinder.core.arrays import grown
 from cinder.gfx.device import Texture
-from cinder.plugins.particles.steps import SimulationStep, SpriteStep
-from cinder.plugins.ui.steps import OverlayStep
 from cinder.render.execute.drawlists import DrawList
 from cinder.render.execute.frame_uniforms import FrameUniforms
 from cinder.render.execute.geometry import GeometryStep
@@ -28,8 +27,6 @@ from cinder.render.graph.planner import make_plan
 from cinder.render.graph.tuning import TUNING
 
 _STEPS = {"clear": ClearStep, "fullscreen": FullscreenStep, "compute": ComputeStep, "geometry": GeometryStep}
-_PARTICLE_STEPS = {"compute": SimulationStep, "particles": SpriteStep}
-_STEPS["overlay"] = OverlayStep
 _MOST_PLANS = 16
 # Offsets from a pixel's centre: Vulkan's standard places for eight samples, one in each eighth of either axis.
 _JITTERS = np.array([[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]]) / 16
@@ -50,11 +47,13 @@ class ReadyPlan:
         self.outputs = {name: self.resources[slot] for name, slot in plan.outputs.items()}
         try:
             for step in plan.steps:
-                kinds = _PARTICLE_STEPS if step.declared.per_particle else _STEPS
-                self.steps.append(kinds[step.declared.type](step, self.resources, gpu_scene))
+                supplier = step.declared.supplier
+                kind = SUPPLIED_STEPS[supplier.pass_type.runs] if supplier else _STEPS[step.declared.type]
+                self.steps.append(kind(step, self.resources, gpu_scene))
         except BaseException:
             self.free()
             raise
+        self.overlays = [step for step in self.steps if isinstance(step, OverlayStep)]
 
     def free(self) -> None:
         for step in self.steps:

@@ -1,14 +1,16 @@
 """Writes the WGSL around a pass's shader: its bindings (group 1), its constants and its entry points."""
 
+from collections.abc import Mapping, Sequence
+from cinder.render.graph.pipeline import Supplier
+from cinder.render.graph.pipeline import name_in_wgsl
 import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
-from cinder.gfx.wgsl import Generated, Line, ShaderFiles, builtin, declared_names
+from cinder.gfx.wgsl import Generated, Line, ShaderFiles, declared_names, engine_shader, members_in
 from cinder.manifest.diagnostics import Location
-from cinder.plugins.particles import gpu_data as particle_data
 from cinder.render.execute.uniforms import MAX_CASCADES, SHARED_WGSL, declarations
 from cinder.render.execute.variant import STANDARD, Variant
 from cinder.render.graph.pipeline import PassDecl
@@ -41,7 +43,7 @@ def storage_dimension(spec: TextureSpec) -> str:
 
 
 def _binding(binding: Binding, features: Collection[str]) -> tuple[str, dict[str, Any]]:
-    name, _, spec, writable = binding
+    name, spec, writable = name_in_wgsl(binding.name), binding.spec, binding.writable
     if isinstance(spec, BufferSpec):
         if writable:
             return f"var<storage, read_write> {name}: array<{spec.element}>", {"buffer": {"type": "storage"}}
@@ -63,7 +65,7 @@ def _binding(binding: Binding, features: Collection[str]) -> tuple[str, dict[str
 
 
 def thread_counts(step: Step) -> tuple[int, ...]:
-    if step.choice.threads or step.declared.per_particle:
+    if step.choice.threads or step.declared.supplier:
         return step.choice.threads or (1,)
     spec = next(each.spec for each in step.bindings if each.writable and isinstance(each.spec, TextureSpec))
     return spec.width, spec.height, spec.layers
@@ -79,12 +81,12 @@ def _filters_depth(step: Step, variant: Variant) -> bool:
 
 
 def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
-    """Which parts of a mesh's vertices the shader reads. A game's own shader may read any."""
-    own = bool(variant.shader) or (not step.declared.builtin and step.declared.shader is not None)
+    """Which parts of a mesh's vertices the shader reads. A material's own shader may read any."""
+    own, members = bool(variant.shader), step.declared.members
     return {
-        "normals": own or has_fragment(step, variant),
-        "uvs": own or bool(variant.textures),
-        "tangents": own or "normal" in dict(variant.textures),
+        "normals": own or "normal" in members or "tangent" in members or has_fragment(step, variant),
+        "uvs": own or "uv" in members or "uv1" in members or bool(variant.textures),
+        "tangents": own or "tangent" in members or "normal" in dict(variant.textures),
         "colored": variant.colored,
     }
 
@@ -92,16 +94,17 @@ def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
 def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: Collection[str]) -> list[Line]:
     """The whole shader. `variant` is None but for a geometry pass."""
     declared = step.declared
-    defines: dict[str, Any] = dict(step.choice.defines) | {f"has.{each.name}": True for each in step.bindings}
-    defines = _LIGHTING_DEFAULTS | defines
+    defines: dict[str, Any] = _LIGHTING_DEFAULTS | dict(step.choice.defines)
+    defines |= {f"has.{name_in_wgsl(each.name)}": True for each in step.bindings}
+    defines |= {f"wanted.{name_in_wgsl(each.name)}": True for each in step.colors}
     defines["has.params"] = bool(declared.params)
     own = "".join(_constant(name, value) for name, value in step.choice.defines if not isinstance(value, str))
     for name, _, spec, _ in step.bindings:
         if name == "sun_shadows" and isinstance(spec, TextureSpec):
             own += _constant("cinder_cascades", min(spec.layers, MAX_CASCADES))
             defines["has.one_cascade"] = spec.layers == 1
-    if declared.type == "overlay" and declared.shader:  # it declares its own bindings and entry points
-        return files.assemble([Generated(own, declared.origin), declared.shader], defines)
+    if declared.shader and declared.supplier and is_overlay(declared):  # it has its own entry points
+        return files.assemble([Generated(own, declared.origin), *_of_type(declared.supplier, 0), declared.shader], defines)
     own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
     parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
     if variant is not None:
@@ -111,20 +114,17 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
             "mesh.wireframe": declared.wireframe,
             "mesh.adjusted": "vertex" in declared.hooks,
         }
-        # Last frame's positions double the vertex work. The built-in passes need them only for `motion`.
-        moving = not declared.builtin or any(color.name == "motion" for color in step.colors)
-        defines["mesh.moving"] = moving and "previous_position" in declared.words
-        parts += [Generated(STANDARD.wgsl + declarations(2, variant.bindings())), builtin("geometry.wgsl")]
+        defines["mesh.moving"] = _reads_last_position(declared, files, defines)
+        parts += [Generated(STANDARD.wgsl + declarations(2, variant.bindings())), engine_shader("geometry.wgsl")]
         if variant.shader:
             hooks = declared_names(files.outline(variant.shader))
             defines |= {"look.surface": "surface" in hooks, "look.displace": "displace" in hooks}
             struct = variant.params_struct.wgsl if variant.params else ""
             parts += [Generated(struct, Location(variant.shader)), variant.shader]
     elif declared.type == "fullscreen":
-        parts.append(builtin("fullscreen.wgsl"))
-    elif declared.per_particle:
-        parts.append(Generated(particle_data.wgsl(declared.type == "compute")))
-        parts += [builtin("particle_sprite.wgsl")] * (declared.type == "particles")
+        parts.append(engine_shader("fullscreen.wgsl"))
+    elif declared.supplier:
+        parts += _of_type(declared.supplier, 2)
     parts += [declared.shader] if declared.shader else []
     if declared.type == "compute":
         parts += _compute_entry(step, hook_location(declared.shader, "compute", files) or declared.origin)
@@ -133,6 +133,29 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     elif len(step.targets) > 1:
         parts.append(Generated(_targets_struct(step), declared.origin))
     return files.assemble(parts, defines)
+
+
+def is_overlay(declared: PassDecl) -> bool:
+    return declared.supplier is not None and declared.supplier.pass_type.runs == "overlay"
+
+
+def _of_type(supplier: Supplier, group: int) -> list[Path | Generated]:
+    generated = Generated(supplier.pass_type.wgsl + "\n" + declarations(group, supplier.pass_type.layout))
+    return [generated, supplier.shader] if supplier.shader else [generated]
+
+
+def _reads_last_position(declared: PassDecl, files: ShaderFiles, defines: Mapping[str, Any]) -> bool:
+    """That doubles the work for each vertex, so a mention under an `#if` that is false does not count."""
+    if declared.shader is None or "previous_position" not in declared.members:
+        return False
+    lines = files.assemble([declared.shader], {**defines, "mesh.moving": True})
+    return "previous_position" in members_in("\n".join(line.code for line in lines))
+
+
+def entry_point(lines: Sequence[Line], stage: str) -> str:
+    """The last function of a stage, so that a pass's own comes before that of its type."""
+    found = re.findall(rf"@{stage}\s+fn\s+(\w+)", "\n".join(line.code for line in lines))
+    return str(found[-1]) if found else stage
 
 
 def hook_location(shader: Path | None, hook: str, files: ShaderFiles) -> Location | None:
@@ -150,7 +173,8 @@ def _constant(name: str, value: bool | float) -> str:
 def _compute_entry(step: Step, origin: Location) -> list[Generated]:
     counts = thread_counts(step)
     bound = f"vec3u{(*counts, 1, 1)[:3]}" if step.choice.threads else "vec3u(vec2u(output.size), 256u)"
-    bound = "vec3u(pool.count, 1u, 1u)" if step.declared.per_particle else bound
+    if supplier := step.declared.supplier:
+        bound = f"vec3u({supplier.pass_type.threads}, 1u, 1u)"
     head = f"@compute @workgroup_size{WORKGROUP[len(counts)]}\n"
     head += f"fn cinder_compute(@builtin(global_invocation_id) id: vec3u) {{\nif all(id < {bound}) {{"
     return [Generated(head), Generated("compute(id);", origin), Generated("}\n}")]
@@ -161,22 +185,22 @@ def _vector(spec: TextureSpec) -> str:
 
 
 def _targets_struct(step: Step) -> str:
-    return "struct Targets {\n" + "".join(f"    {name}: {_vector(spec)},\n" for name, spec in step.targets) + "}\n"
+    return "struct Targets {\n" + "".join(f"    {name_in_wgsl(name)}: {_vector(spec)},\n" for name, spec in step.targets) + "}\n"
 
 
 def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> list[Generated]:
     several = len(step.targets) > 1
     members, values = [], []
     for number, (name, _, spec, _, _) in enumerate(step.colors):
-        value = f"result.{name}" if several else "result"
+        value = f"result.{name_in_wgsl(name)}" if several else "result"
         members.append(f"@location({number}) color{number}: {_vector(spec)}")
         values.append(f"clamp({value}, vec4f(-{_HALF_MAX}), vec4f({_HALF_MAX}))" if "16" in spec.format else value)
-    if variant is None and step.writes_depth:
+    if step.declared.type == "fullscreen" and step.writes_depth:
         members, values = ["@builtin(frag_depth) depth: f32"], ["result.x"]
     returns = "-> CinderResult " * bool(members)
     head = f"struct CinderResult {{ {', '.join(members)} }}\n" * bool(members)
-    if step.declared.per_particle:
-        head += f"@fragment\nfn cinder_fragment(in: Sprite) {returns}{{"
+    if supplier := step.declared.supplier:
+        head += f"@fragment\nfn cinder_fragment(in: {supplier.pass_type.varyings}) {returns}{{"
         call = "fragment(in)"
     elif variant is None:
         head += f"@fragment\nfn cinder_fragment(@builtin(position) pixel: vec4f) {returns}{{"

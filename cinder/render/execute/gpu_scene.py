@@ -8,7 +8,7 @@ from cinder.core.profile import Profiler
 from cinder.gfx.blit import Blitter
 from cinder.gfx.device import Buffer, Device, GrowingBuffer
 from cinder.gfx.timers import PassTimers
-from cinder.plugins.particles.pools import Pools
+from cinder.render.execute.supplies import Supplies
 from cinder.render.execute.atlas import ShadowAtlas
 from cinder.render.execute.batches import Batches
 from cinder.render.execute.drawlists import Culler
@@ -32,7 +32,6 @@ class GpuScene:
         self.instances = Instances(device, self.batches)
         self.culler = Culler(self.instances, self.batches)
         self.atlas = ShadowAtlas()
-        self.particles = Pools(device)
         self.kept = Memory(device)
         self.drawn: dict[Any, Any] = {}
         """What each cached pass, or tile of one, last drew from."""
@@ -41,6 +40,7 @@ class GpuScene:
         self.lines = GrowingBuffer(device, "debug lines", "VERTEX")
         self.line_instance = device.buffer("the debug lines' draw list", 4, "VERTEX")
         self._samplers = [device.raw.create_sampler(**options) for options in SAMPLERS.values()]
+        self.supplies = Supplies(device, self.textures, self._samplers[list(SAMPLERS).index("linear_clamp")])
         self._lights = GrowingBuffer(device, "lights", "STORAGE")
         self._tiles = device.buffer("shadow tiles", self.atlas.records.nbytes, "UNIFORM|COPY_DST")
         self._sent: tuple[Lighting | None, bytes, bytes] = (None, b"", b"")
@@ -92,7 +92,7 @@ class GpuScene:
         return groups
 
     def close(self) -> None:
-        for part in (self.timers, self.textures, self.batches, self.instances, self.particles, self.kept):
+        for part in (self.timers, self.textures, self.batches, self.instances, self.supplies, self.kept):
             part.close()
         for buffer in (self.lines, self.line_instance, self._lights, self._tiles):
             buffer.free()

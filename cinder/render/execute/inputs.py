@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from cinder.assets.image import Image
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
-from cinder.plugins.particles.releases import ParticleFrame
-from cinder.plugins.ui.quads import Overlay
+from cinder.render.extract.extractor import Extraction
 from cinder.render.execute.views import CameraView
 
 
@@ -48,7 +47,7 @@ class Lighting:
         }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class FrameInput:
     size: tuple[int, int]
     time: float
@@ -57,9 +56,9 @@ class FrameInput:
     cameras: tuple[CameraView, ...]
     """In the order that they draw."""
     lighting: Lighting
-    particles: ParticleFrame
     lines: Array
     """Vertices, two for each debug line."""
     select: Callable[[QuerySpec], Array]
     """For each entity index, whether it or an ancestor matches. The same array is returned until that changes."""
-    overlay: Overlay | None = None
+    extracted: Mapping[str, Extraction]
+    """By plug-in."""

@@ -8,7 +8,7 @@ from cinder.gfx.device import Buffer, Device, Texture
 from cinder.gfx.native import PassTarget, RenderPass
 from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.render.graph.pipeline import BACKGROUND, Clear
-from cinder.render.graph.plan import Attachment, Slot
+from cinder.render.graph.plan import Attachment, Slot, Spec
 
 Resource = Texture | Buffer
 
@@ -52,6 +52,11 @@ class Memory:
             with self._device.commands(f"clearing {name}") as encoder:
                 clear_texture(encoder, texture, slot.clear, background)
         return texture
+
+    @property
+    def named(self) -> list[tuple[str, Spec, Resource]]:
+        """Those that are kept, each with its name and description."""
+        return [(key[2], key[0], resource) for key, resource in self._resources.items() if key[1] == "keep"]
 
     def holds(self, resource: Resource) -> bool:
         return resource in self._resources.values()

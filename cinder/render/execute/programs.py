@@ -10,14 +10,12 @@ from cinder.assets.shapes import shape_mesh
 from cinder.core.errors import GpuError
 from cinder.gfx.device import Device, gpu_errors
 from cinder.gfx.shaders import ShaderCompiler
-from cinder.gfx.wgsl import ShaderFiles, builtin, shader_fault
+from cinder.gfx.wgsl import ShaderFiles, shader_fault
 from cinder.manifest.diagnostics import ManifestError, Report
-from cinder.manifest.paths import BUILTIN_FOLDER
-from cinder.plugins.particles import gpu_data as particle_data
 from cinder.render.execute import codegen
 from cinder.render.execute.uniforms import SHARED_BINDINGS
 from cinder.render.execute.variant import Variant
-from cinder.render.graph.declare import SIGNATURES
+from cinder.render.graph.pass_rules import signature_of
 from cinder.render.graph.plan import Step
 
 _MATERIAL_HINT = (
@@ -66,12 +64,6 @@ def _vertex_buffers(step: Step, variant: Variant) -> list[dict[str, Any]]:
     ][: 2 + variant.skinned]
 
 
-OVERLAY_BINDINGS: list[dict[str, Any]] = [  # as in ui.wgsl
-    {"visibility": "VERTEX|FRAGMENT", "buffer": {"type": "read-only-storage"}},
-    *({"visibility": "VERTEX|FRAGMENT", kind: {}} for kind in ("buffer", "texture", "sampler")),
-]
-
-
 class Programs:
     def __init__(self, device: Device, files: ShaderFiles) -> None:
         self._device = device
@@ -94,7 +86,7 @@ class Programs:
         declared, files = step.declared, (variant and variant.shader_files) or self._files
         lines = codegen.assemble(step, variant, files, self._device.features)
         blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", self._files) or declared.origin
-        hint = f"the function must be `{SIGNATURES[declared.type]}`" * (len(step.targets) < 2)
+        hint = f"the function must be `{signature_of(declared)}`" * (len(step.targets) < 2)
         if variant and variant.shader:
             blame, hint = (
                 codegen.hook_location(variant.shader, "surface|displace", files) or blame,
@@ -108,18 +100,19 @@ class Programs:
                     self.pass_layout(step),
                     *([self.material_layout(variant)] if variant else []),
                 ]
-                if declared.per_particle:
-                    layouts.append(self._layout(particle_data.bindings(declared.type == "compute")))
-                layouts = [self._device.layout(OVERLAY_BINDINGS)] if declared.type == "overlay" else layouts
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
+                if declared.supplier:
+                    own = self._layout(declared.supplier.pass_type.layout)
+                    layouts = [own] if codegen.is_overlay(declared) else [*layouts, own]
+                    for stage in ("vertex", "fragment") if state else ():
+                        state[stage]["entry_point"] = codegen.entry_point(lines, stage)
                 key = (module, *layouts, repr(state))
                 return self._pipelines.get(key) or self._pipelines.setdefault(key, self._create(module, layouts, state))
         except GpuError as error:
             if "refused" not in str(error):
                 raise
-            raise shader_fault(
-                str(error), declared.origin if blame.path.is_relative_to(BUILTIN_FOLDER) else blame
-            ) from error
+            is_misfit = declared.borrows_shader and not (variant and variant.shader)
+            raise shader_fault(str(error), declared.origin if is_misfit else blame) from error
 
     def sweep(self) -> None:
         """Frees the pipelines that no step holds, as reloading leaves them."""
@@ -146,9 +139,9 @@ class Programs:
         materials = [Variant.of(look, shape_mesh("cube")) for look in looks if look.shader]
         for step in steps:
             declared = step.declared
-            own = not declared.builtin or (builtins and declared.type != "clear")
+            own = not declared.is_tested or (builtins and declared.type != "clear")
             variants: list[Variant | None] = [Variant() if declared.type == "geometry" else None] * own
-            if declared.type == "geometry" and (own or declared.shader == builtin("lit.wgsl")):
+            if declared.type == "geometry" and (own or (step.bindings and declared.draw != "all")):  # as lighting does
                 variants += materials
             for variant in variants:
                 try:
@@ -159,11 +152,10 @@ class Programs:
 
 def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[str, Any]:
     declared = step.declared
-    if declared.type == "overlay":
+    primitive = {"topology": declared.supplier.pass_type.topology} if declared.supplier else {}
+    if codegen.is_overlay(declared):
         target = {"format": "rgba8unorm-srgb", "blend": _BLENDS["premultiplied"]}  # the picture, whatever `ldr` is
-        stages = {"vertex": {"entry_point": "vertex"}, "fragment": {"entry_point": "fragment", "targets": [target]}}
-        return stages | {"primitive": {"topology": "triangle-strip"}}
-    primitive = {}
+        return {"vertex": {}, "fragment": {"targets": [target]}, "primitive": primitive}
     if variant is not None:
         topology = mesh.LINES if declared.wireframe and variant.topology == mesh.TRIANGLES else variant.topology
         cull = ("none" if variant.double_sided else "back") if declared.cull == "material" else declared.cull
@@ -172,7 +164,7 @@ def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[s
     depth = step.depth and {
         "format": step.depth.spec.format,
         "depth_write_enabled": step.writes_depth,
-        "depth_compare": "always" if variant is None and step.writes_depth else "greater-equal",
+        "depth_compare": "always" if declared.type == "fullscreen" and step.writes_depth else "greater-equal",
     }
     targets = [{"format": color.spec.format, "blend": _BLENDS[declared.blend]} for color in step.colors]
     return {

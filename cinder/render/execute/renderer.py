@@ -1,5 +1,6 @@
 """Draws a frame: every camera through the pipeline, into one picture that can be shown or read back."""
 
+from cinder.render.extract.extractor import supplied_variables
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -13,7 +14,7 @@ from cinder.core.math3d import srgb_to_linear
 from cinder.core.profile import Profiler
 from cinder.gfx.device import Buffer, Device, Texture, gpu_errors
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
-from cinder.plugins.ui.steps import OverlayDrawer, OverlayStep
+from cinder.gfx.native import PassTarget
 from cinder.render.execute.camera import CameraRenderer, ReadyPlan
 from cinder.render.execute.geometry import GeometryStep
 from cinder.render.execute.gpu_scene import GpuScene
@@ -47,7 +48,7 @@ class Renderer:
         self._variables = variables
         self._cameras: dict[int, CameraRenderer] = {}
         self._main = 0
-        self._overlay: OverlayDrawer | None = None
+        self._over_picture: PassTarget | None = None
         self._wanted: frozenset[str] = frozenset()
         self._frame: FrameInput | None = None
         self._frame_variables: dict[str, Any] = {}
@@ -78,12 +79,8 @@ class Renderer:
         if max(frame.size) > MAX_TEXTURE_SIDE:
             raise GpuError(f"the frame is {frame.size[0]} by {frame.size[1]}; the limit is {MAX_TEXTURE_SIDE} a side")
         self._frame, self.index = frame, self.index + 1
-        self.gpu_scene.particles.sync(frame.particles)
-        self._frame_variables = {
-            **self._variables,
-            **self._scene_variables(frame),
-            **self.gpu_scene.particles.variables,
-        }
+        self.gpu_scene.supplies.begin_frame(frame.extracted, self._pipeline.supplied_resources)
+        self._frame_variables = {**self._variables, **self._pipeline.scene, **self._scene_variables(frame)}
         self._frame_variables[TUNING] = self.tuning
         with gpu_errors("drawing the frame"):
             with self.gpu_scene.profiler.zone("Render::Upload"):
@@ -101,7 +98,8 @@ class Renderer:
         """Changes to another pipeline or, if that could not draw the last frame with these variables, raises."""
         before = self._pipeline, self._cameras, self._wanted, self._frame_variables
         self._pipeline, self._cameras, self._wanted = pipeline, {}, self._wanted & frozenset(pipeline.resources)
-        self._frame_variables, unused = {**self._frame_variables, **variables}, before[1]
+        scene = self._scene_variables(self._frame) if self._frame else {}
+        self._frame_variables, unused = {**self._frame_variables, **pipeline.scene, **scene, **variables}, before[1]
         try:
             with gpu_errors("changing the pipeline"):
                 if self._frame:
@@ -151,7 +149,7 @@ class Renderer:
                 self._draw_cameras(self._frame)
         resource, spec = self.plan.outputs[name], self.plan.plan.slots[self.plan.plan.outputs[name]].spec
         whole = [camera.size for camera in self._frame.cameras if not camera.to_texture] == [self._frame.size]
-        if name == FRAME and self.picture and (self._frame.overlay or not whole):  # no one camera holds the frame
+        if name == FRAME and self.picture and (self.plan.overlays or not whole):  # no one camera holds the frame
             resource = self.picture
         if isinstance(resource, Buffer):
             assert isinstance(spec, BufferSpec)
@@ -178,11 +176,8 @@ class Renderer:
             names = _SKY_INPUTS if uniforms["map_is_sky"] else _MAP_INPUTS
             inputs = (lighting.panorama, [np.asarray(uniforms[name]).tobytes() for name in names])
             self._map, self._uniforms = (inputs, self._map[1] + (inputs != self._map[0])), uniforms
-        return lighting.variables | {
-            "scene.environment_revision": self._map[1],
-            "scene.ui": frame.overlay is not None,
-            "scene.debug_lines": len(frame.lines) > 0,
-        }
+        own = {"scene.environment_revision": self._map[1], "scene.debug_lines": len(frame.lines) > 0}
+        return lighting.variables | own | supplied_variables(self._pipeline, frame.extracted)
 
     def _choose_plans(self, frame: FrameInput) -> int:
         """Returns the side of the shadow atlas, or 0 if no plan draws one."""
@@ -210,6 +205,9 @@ class Renderer:
                 self.picture.free()
             usage = "RENDER_ATTACHMENT|TEXTURE_BINDING|COPY_SRC|COPY_DST"
             self.picture = self._device.texture("the frame", TextureSpec("rgba8unorm-srgb", *frame.size), usage)
+            self._over_picture = PassTarget([{"view": self.picture.view(), "load_op": "load", "store_op": "store"}])
+        if self._pipeline.supplied_resources:
+            self.gpu_scene.supplies.upload_fills(self.gpu_scene.kept.named)
         with self._device.commands("drawing the frame") as encoder:
             self._encode(encoder, frame, self.picture)
 
@@ -222,20 +220,16 @@ class Renderer:
             target = self.gpu_scene.textures.cameras[camera.id] if camera.to_texture else picture
             variables = self._frame_variables | size_variables(*camera.size)
             self.draws.update(self._cameras[camera.id].draw(encoder, frame, camera, variables, self.index, target))
-        if frame.overlay and len(frame.overlay.quads):
-            steps = [step for step in self.plan.steps if isinstance(step, OverlayStep)]
-            self._overlay = self._overlay or OverlayDrawer(self._device)
-            with self.gpu_scene.profiler.zone("Render::Ui"):
-                self._overlay.draw(encoder, frame.overlay, steps, picture, self.gpu_scene)
-            self.draws.update(step.step.name for step in steps)
+        for step in self.plan.overlays:
+            assert self._over_picture is not None
+            with self.gpu_scene.profiler.zone("Render::Overlay"):
+                self.draws[step.step.name] += step.draw_over(encoder, self._over_picture)
 
     def close(self) -> None:
         for camera in self._cameras.values():
             camera.close()
         if self.picture is not None:
             self.picture.free()
-        if self._overlay:
-            self._overlay.close()
         self.gpu_scene.close()
 
 

@@ -58,6 +58,7 @@ class ReadyStep:
         step, gpu_scene = self.step, self._gpu_scene
         assert step.declared.cache is not None
         runs = [gpu_scene.runs.get(name) for name in step.needs]
+        runs += [gpu_scene.supplies.fill_counts.get(each.name) for each in step.bindings]
         sources = (str(step.declared.cache(shot.variables)), self._inputs, step.choice, self._kept, runs)
         if gpu_scene.drawn.get(step.name) == sources:
             return False

@@ -16,65 +16,69 @@ from cinder.manifest.expression import Expression, constant, expression_at
 from cinder.manifest.functions import NUMERIC, Kind
 from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.manifest.paths import BUILTIN_FOLDER
+from cinder.manifest.paths import PROJECT_PREFIX, prefix_of
+from cinder.manifest.diagnostics import Diagnostic
+from cinder.manifest.document import ENGINE_SCOPE, Document
+from cinder.manifest.expression import kinds_of
+from cinder.gfx.wgsl import members_in
+from cinder.render.graph.added_types import AddedTypes
+from cinder.render.graph.additions import Additions
+from cinder.render.graph.pass_rules import DRAWING_KEYS, PASS_KEYS, problems_of
+from cinder.render.graph.scopes import ROLES, SIDES, Scopes, owner_of, scene_variables, with_aliases
 from cinder.render.graph.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl, Pipeline, ResourceDecl
 
 MAX_PASSES = 1024
-# The keys that only some types take.
-_PASS_KEYS = {
-    "fullscreen": {"blend", "depth_test", "samples", "levels"},
-    "compute": {"threads"},
-    "particles": {"blend", "depth_test", "samples"},
-    "overlay": set(),
-    "geometry": {"blend", "depth_test", "samples", "view", "draw", "query", "cull", "wireframe"},
-}
 _RESOURCE_KEYS = {
     "texture": {"format", "size", "layers", "mips", "clear", "channels"},
     "cube": {"format", "size", "mips", "clear", "channels"},
     "buffer": {"element", "length", "stat"},
 }
+_RESOURCE_NAME = re.compile(r"([\w.]+:)?(?a:[A-Za-z]\w*)")
 _SHAPING = [("when",), ("samples",), ("threads",), ("defines",)]
 _TAKEN_NAMES = ("frame", "params", "output", "material", "fragment", "vertex", "compute", "surface", "displace")
-SIGNATURES = {
-    "fullscreen": "fn fragment(uv: vec2f) -> vec4f",
-    "compute": "fn compute(id: vec3u)",
-    "particles": "fn fragment(in: Sprite) -> vec4f",
-    "overlay": "@fragment fn fragment(corner: Corner) -> @location(0) vec4f",
-    "geometry": "fn fragment(in: Fragment, surface: Surface) -> vec4f",
-}
 
 
 def declare_pipeline(
-    manifest: Manifest, variables: Mapping[str, Kind], registry: Registry, files: ShaderFiles
+    manifest: Manifest,
+    *,
+    variables: Mapping[str, Kind],
+    registry: Registry,
+    files: ShaderFiles,
+    additions: Sequence[Additions],
+    scopes: Scopes,
 ) -> Pipeline:
     """Faults go to the manifest's report. If there are any, the result is good only for finding more."""
     for section in ("passes", "resources"):
         manifest.within_limit(section, MAX_PASSES)
-    return _Declarer(manifest, variables, registry, files).pipeline()
+    return _Declarer(manifest, variables, registry, files, additions, scopes).pipeline()
 
 
 class _Declarer:
     def __init__(
-        self, manifest: Manifest, variables: Mapping[str, Kind], registry: Registry, files: ShaderFiles
+        self, manifest: Manifest, variables: Mapping[str, Kind], registry: Registry, files: ShaderFiles, additions: Sequence[Additions], scopes: Scopes
     ) -> None:
         self._manifest = manifest
-        self._variables = variables
-        self._with_passes = dict(variables)  # which passes are enabled is known only while a plan is being chosen
+        self._scene, self._supplied_variables = scene_variables(additions, scopes)
+        self._variables = {**variables, **kinds_of(self._scene)}
+        self._with_passes = dict(self._variables)  # which passes are enabled is known only while a plan is being chosen
         self._registry = registry
         self._files = files
+        self._additions, self._scopes = additions, scopes
         self._tables: dict[str, Any] = manifest.data.get("passes", {})
+        self._types = AddedTypes(manifest, additions, files)
         self._resources: dict[str, ResourceDecl] = {}
         self._writer: dict[str, str] = {}  # the first pass that writes each resource
 
     def pipeline(self) -> Pipeline:
         manifest = self._manifest
-        order = sorted(manifest.placed("passes", "pass"), key=self._is_overlay)
+        self._check_fragments_have_places()
+        order = sorted(manifest.placed("passes", "pass"), key=self._types.comes_last)
         for name, table in manifest.data.get("resources", {}).items():
             self._resources[name] = self._resource(name, table)
         for name in order:
             for keys, resource in self._named(name, "writes"):
                 self._writer.setdefault(resource, name)
-                if not re.fullmatch(r"[A-Za-z]\w*", resource, re.ASCII) or resource.startswith(PREVIOUS):
+                if not _RESOURCE_NAME.fullmatch(resource) or resource.startswith(PREVIOUS):
                     manifest.fault(Code.PASS, keys, f"`{resource}` cannot be the name of a resource that is written")
                 self._resources.setdefault(resource, ResourceDecl(resource, self._where(keys)))
         for name in self._resources.keys() & set(_TAKEN_NAMES):
@@ -90,21 +94,66 @@ class _Declarer:
         self._check_frame(written)
         self._check_resources_are_used()
         given = self._expressions((), manifest.data, jitter=[Kind.BOOL], lod_error=[Kind.NUMBER])
-        jitter, lod_error = given.get("jitter", constant(False)), given.get("lod_error", constant(1))
-        return Pipeline(manifest.layers[-1].at(0), self._resources, tuple(passes), jitter, lod_error)
+        listed = [each for each in self._additions if each.scope != ENGINE_SCOPE]
+        return Pipeline(
+            origin=manifest.layers[-1].at(0),
+            resources=self._resources,
+            passes=tuple(passes),
+            jitter=given.get("jitter", constant(False)),
+            lod_error=given.get("lod_error", constant(1)),
+            scene=self._scene,
+            supplied_variables=self._supplied_variables,
+            supplied_resources=dict(self._supplied_resources()),
+            added_types=tuple(kind for each in listed for kind in each.pass_types()),
+        )
 
-    def _is_overlay(self, name: str | None) -> bool:
-        return bool(self._tables.get(name or "", {}).get("type") == "overlay")
+    def _check_fragments_have_places(self) -> None:
+        """The fault is in a plug-in's file, so the hint says what the project can do about it."""
+        for name, table in self._tables.items():
+            for side in (side for side in SIDES if side in table and table[side] not in self._tables):
+                keys, others = ("passes", name, side), [each for each in SIDES if each != side and each in table]
+                origin = self._manifest.origin(keys)
+                if self._is_left_to_project(keys) and all(self._manifest.origin((*keys[:2], each)) is origin for each in others):
+                    message = f"plug-in `{origin.plugin}` puts `{name}` {side} `{table[side]}`, and there is no such pass"
+                    hint = f'give it a place in your pipeline, as in `passes.{name}.{side} = "NAME"`, {_or_off(name)}'
+                    self._manifest.fault(Code.UNKNOWN_NAME, keys, message, hint)
+                    self._manifest.drop(keys)
+        self._tables = self._manifest.data.get("passes", {})
+
+    def _is_left_to_project(self, keys: Keys) -> bool:
+        """Whether a plug-in set this, for a pipeline that extends no built-in one."""
+        manifest = self._manifest
+        is_own = manifest.complete and all(layer.scope != ENGINE_SCOPE for layer in manifest.layers)
+        return is_own and bool(manifest.origin(keys).plugin)
+
+    def _supplied_resources(self) -> Iterator[tuple[tuple[str, str], str]]:
+        manifest = self._manifest
+        for each in self._additions:
+            for own_name in each.resources:
+                name = self._scopes.resources.get(each.scope, {}).get(own_name, own_name)
+                resource = self._resources.get(name)
+                if resource is None or name not in manifest.data.get("resources", {}):
+                    if each.scope != ENGINE_SCOPE and not manifest.has_fault(("resources",)):
+                        message = f"plug-in `{each.plugin}` fills `{own_name}`, which its pipeline does not declare"
+                        hint = "declare it under `[resources]`, with `keep = true`"
+                        manifest.report.add(Diagnostic(Code.UNKNOWN_NAME, message, each.where(), hint))
+                elif not resource.keep or resource.is_depth or resource.type == "cube" or resource.layers:
+                    message = f"plug-in `{each.plugin}` fills `{own_name}`, so it is a buffer or one colour texture"
+                    manifest.fault(Code.CONFLICT, ("resources", name), message + ", with `keep = true`", at_key=True)
+                else:
+                    yield (each.plugin, own_name), name
 
     def _where(self, keys: Keys) -> Location:
-        """Finding a position means scanning the file, which the built-in manifests can be spared."""
+        """Finding a position means scanning the file, which the engine's manifests can be spared."""
         origin = self._manifest.origin(keys)
-        return Location(origin.path) if origin.path.is_relative_to(BUILTIN_FOLDER) else origin.locate(keys, at_key=True)
+        return Location(origin.path) if origin.scope == ENGINE_SCOPE else origin.locate(keys, at_key=True)
 
-    def _own_key(self, keys: Keys, table: Mapping[str, Any]) -> Keys | None:
-        """One of the table's keys that a game's manifest set."""
-        paths = {key: self._manifest.origin((*keys, key)).path for key in table}
-        return next(((*keys, key) for key, path in paths.items() if not path.is_relative_to(BUILTIN_FOLDER)), None)
+    def _last_change(self, keys: Keys, table: Mapping[str, Any]) -> Keys:
+        """A key that the last file to touch this table set, or the table itself if that file has introduced it."""
+        manifest = self._manifest
+        last = manifest.origin(keys)
+        changed = ((*keys, key) for key in table if manifest.origin((*keys, key)) is last)
+        return keys if last is manifest.introducer(keys) else next(changed, keys)
 
     def _expressions(self, keys: Keys, table: Mapping[str, Any], /, **wanted: Sequence[Kind]) -> dict[str, Expression]:
         found = {}
@@ -113,8 +162,12 @@ class _Declarer:
             if isinstance(value, str) and value.startswith("#") and Kind.VEC4 in wanted[key]:
                 value = color_from_hex(value) or value
             variables = self._with_passes if (*keys, key)[2:3] in _SHAPING else self._variables
+            aliases = self._scopes.variables.get(owner_of(self._manifest.origin((*keys, key))), {})
+            if aliases:
+                hidden = {name: kind for name, kind in variables.items() if name not in aliases}
+                variables = hidden | {name: variables[meant] for name, meant in aliases.items() if meant in variables}
             if expression := expression_at(self._manifest, (*keys, key), value, variables, wanted[key]):
-                found[key] = expression
+                found[key] = with_aliases(expression, aliases)
         return {key: found[key] for key in table if key in found}
 
     def _check_keys(self, keys: Keys, table: Mapping[str, Any], kind: str, special: Mapping[str, set[str]]) -> None:
@@ -131,7 +184,7 @@ class _Declarer:
         values: dict[str, Any] = {k: table[k] for k in ("type", "format", "keep", "element", "stat") if k in table}
         values |= self._expressions(keys, table, size=NUMERIC[:2], layers=number, mips=number, length=number)
         clear = self._clear((*keys, "clear"), table["clear"]) if "clear" in table else None
-        origin = self._where(self._own_key(keys, table) or keys)
+        origin = self._where(self._last_change(keys, table))
         resource = ResourceDecl(name, origin, clear=clear, channels=int(table.get("channels", 4)), **values)
         if resource.is_depth and clear is not None and (isinstance(clear, str) or not 0 <= clear[0] <= 1):
             self._manifest.fault(Code.RANGE, (*keys, "clear"), "a depth is cleared to a number from 0 (far) to 1")
@@ -170,6 +223,8 @@ class _Declarer:
             hint = suggest(earlier, sorted(written))
             if resource in self._writer:
                 hint = f"`{self._writer[resource]}` writes it later; move this pass, or read `{PREVIOUS}{resource}`"
+            elif self._is_left_to_project(keys):
+                hint = f"a plug-in adds this pass; change `passes.{name}.{keys[2]}` in your pipeline, {_or_off(name)}"
             message = f"pass `{name}` reads `{resource}`, which no earlier pass writes"
             self._manifest.fault(Code.NEVER_WRITTEN, keys, message, hint)
 
@@ -185,30 +240,42 @@ class _Declarer:
 
     def _check_resources_are_used(self) -> None:
         """A base may declare some for others to use."""
-        manifest, roles = self._manifest, ("reads", "optional", "writes", "modifies", "depth_test")
-        used = {each.removeprefix(PREVIOUS) for name in self._tables for _, each in self._named(name, *roles)}
+        manifest = self._manifest
+        used = {each.removeprefix(PREVIOUS) for name in self._tables for _, each in self._named(name, *ROLES)}
         for name in manifest.data.get("resources", {}).keys() - used if not manifest.has_fault(("passes",)) else ():
             if all(layer.depth_of(("resources", name)) < 2 for layer in manifest.layers[:-1]):
                 hint = suggest(name, sorted(used))
                 manifest.fault(Code.UNUSED, ("resources", name), f"no pass uses `{name}`", hint, at_key=True)
 
+    def _borrows_shader(self, keys: Keys, table: Mapping[str, Any], changer: Document) -> bool:
+        """Whether a file has a hand in a pass whose shader, if any, is someone else's."""
+        if "shader" not in table:
+            return True
+        named_by, prefix = self._manifest.origin((*keys, "shader")), prefix_of(table["shader"])
+        return (named_by.scope if prefix in ("", PROJECT_PREFIX) else prefix[:-1]) != changer.scope
+
     def _check_values_are_used(self, each: PassDecl, table: Mapping[str, Any]) -> None:
-        """In a game's own shader a misspelt name does not compile, but a built-in one would keep its default."""
-        if each.builtin or ("shader" in table and not (each.shader and each.shader.is_relative_to(BUILTIN_FOLDER))):
-            return
-        words = self._files.mentions(each.shader) if each.shader else set()
-        for key in ("params", "defines"):
-            for name in table.get(key, {}).keys() - words:
-                if not self._manifest.is_builtin(keys := ("passes", each.name, key, name)):
+        """In one's own shader a misspelt name does not compile, but someone else's would keep its default."""
+        manifest, keys = self._manifest, ("passes", each.name)
+        chosen_at = manifest.layers.index(manifest.origin((*keys, "shader"))) if "shader" in table else 0
+        for key in ("params", "defines") if each.shader or "shader" not in table else ():
+            for name in table.get(key, {}):
+                author = manifest.introducer((*keys, key, name))
+                if manifest.layers.index(author) < chosen_at or not self._borrows_shader(keys, table, author):
+                    continue
+                words = self._files.mentions(each.shader) if each.shader else set()
+                if each.supplier and each.supplier.shader:
+                    words |= self._files.mentions(each.supplier.shader)
+                if name not in words:
                     message = f"pass `{each.name}` has no shader that reads `{name}`"
                     hint = suggest(name, [other for other in table[key] if other in words])
-                    self._manifest.fault(Code.UNKNOWN_KEY, keys, message, hint, at_key=True)
+                    manifest.fault(Code.UNKNOWN_KEY, (*keys, key, name), message, hint, at_key=True)
 
     def _pass(self, name: str) -> PassDecl | None:
         manifest, keys, table = self._manifest, ("passes", name), self._tables[name]
-        per_particle = "particles" in (table.get("type"), table.get("threads"))
-        threads = {} if per_particle else {"threads": NUMERIC[:3]}
-        values: dict[str, Any] = {"per_particle": per_particle} | self._expressions(
+        supplier = self._types.suppliers.get(name)
+        threads = {} if supplier or name in self._types.faulty else {"threads": NUMERIC[:3]}
+        values: dict[str, Any] = {"supplier": supplier} | self._expressions(
             keys, table, when=[Kind.BOOL], samples=[Kind.NUMBER], cache=list(Kind), **threads
         )
         for key, kinds in (("params", [Kind.BOOL, *NUMERIC]), ("defines", [Kind.BOOL, Kind.NUMBER, Kind.STRING])):
@@ -216,10 +283,13 @@ class _Declarer:
             values[key] = self._expressions((*keys, key), given, **dict.fromkeys(given, kinds))
         if "type" not in table:
             nearest = suggest(name, [other for other in self._tables if "type" in self._tables[other]])
-            types = "it is `fullscreen`, `compute`, `geometry` or `particles`"
+            types = "it is one of " + ", ".join(f"`{each}`" for each in self._types.names)
             manifest.require(keys, "type", nearest if nearest.endswith("?") else types)
             return None
-        self._check_keys(keys, table, table["type"], _PASS_KEYS)
+        if name in self._types.faulty:
+            return None
+        is_overlay = self._types.is_overlay(name)
+        self._check_keys(keys, table, table["type"], {table["type"]: set() if is_overlay else DRAWING_KEYS} | PASS_KEYS)
         if table.get("cache") is False:
             del values["cache"]
         values |= {
@@ -227,15 +297,22 @@ class _Declarer:
         }
         for role in ("reads", "optional", "writes", "modifies"):
             values[role] = tuple(dict.fromkeys(as_list(table.get(role, []))))
-        own = self._own_key(keys, table)
-        shader = self._shader(keys, table)
-        origin = self._where(own[:2] if own and not manifest.is_builtin(keys) else own or keys)
-        declared = PassDecl(name, table["type"], origin, builtin=not own, query=self._query(keys), **values, **shader)
+        shader, changer = self._shader(keys, table), manifest.origin(keys)
+        declared = PassDecl(
+            name=name,
+            type=table["type"],
+            origin=self._where(self._last_change(keys, table)),
+            is_tested=all(manifest.origin((*keys, key)).scope == ENGINE_SCOPE for key in table),
+            borrows_shader=self._borrows_shader(keys, table, changer),
+            query=self._query(keys),
+            **values,
+            **shader,
+        )
         named = {each.removeprefix(PREVIOUS) for _, each in self._named(name, "reads", "optional", "depth_test")}
         if manifest.has_fault(keys) or not {*named, *declared.outputs} <= self._resources.keys():
             return None
         self._check_values_are_used(declared, table)
-        problems = list(self._problems(declared, table))
+        problems = list(problems_of(declared, table, self._resources, is_overlay=is_overlay, follows_overlay=self._types.is_overlay(table.get("after", ""))))
         for key, message, hint in problems:
             manifest.fault(Code.PASS, (*keys, key), f"pass `{name}` {message}", hint)
         unusable = (
@@ -252,7 +329,7 @@ class _Declarer:
         except ManifestError as error:
             self._manifest.report.add(*error.diagnostics)
             return {}
-        return {"shader": path, "words": words_in(code), "hooks": declared_names(code)}
+        return {"shader": path, "words": words_in(code), "hooks": declared_names(code), "members": members_in(code)}
 
     def _query(self, keys: Keys) -> QuerySpec | None:
         text = self._tables[str(keys[1])].get("query")
@@ -271,61 +348,6 @@ class _Declarer:
             return None
         return query
 
-    def _problems(self, each: PassDecl, table: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-        """For each way that a pass does not fit its resources: the key at fault, a message and a hint."""
-        outputs = [self._resources[name] for name in each.outputs]
-        depths = [resource for resource in outputs if resource.is_depth]
-        colors = [resource for resource in outputs if not resource.is_depth and resource.type != "buffer"]
-        role = "writes" if each.writes else "modifies"
-        hook = "compute" if each.type == "compute" else "fragment"
-        if not outputs:
-            yield "type", "writes nothing, so it would never run", "give it `writes` or `modifies`"
-        if "shader" not in table and (each.type != "geometry" or colors):
-            yield "type", "needs the key `shader`", ""
-        if each.shader and hook not in each.hooks and (each.type != "geometry" or colors):
-            yield "shader", f"has a shader with no function `{hook}`", f"write `{SIGNATURES[each.type]}`"
-        for name in {*each.writes} & {*each.modifies}:
-            yield (
-                "modifies",
-                f"both writes and modifies `{name}`",
-                "`modifies` alone reads it and writes its next version",
-            )
-        if each.cache is not None and not all(resource.keep for resource in outputs):
-            yield "cache", "is cached, so all that it writes must have `keep = true`", ""
-        if each.type == "overlay":
-            for key in table.keys() & {"reads", "optional", "writes", "params"}:
-                yield key, f"is an overlay, which takes no `{key}`", ""
-            if each.modifies != (FRAME,):
-                yield "modifies", f"is an overlay, so it modifies `{FRAME}` alone", ""
-        elif self._is_overlay(table.get("after")):
-            yield "after", f"cannot follow `{table['after']}`", "overlays come last, once all cameras have drawn"
-        if each.type == "compute":
-            if depths:
-                yield role, f"is a compute pass, which cannot write the depth `{depths[0].name}`", ""
-            if outputs and not colors and "threads" not in table:
-                yield role, "writes no texture, so it needs `threads`", "say how many times to call its function"
-            return
-        if len(colors) + len(depths) < len(outputs):
-            yield role, "writes a buffer, which only a compute pass can", ""
-        if len(depths) + bool(each.depth_test) > 1:
-            yield role, "has two depths", "a depth that it writes is also the one that it tests against"
-        if each.depth_test and not self._resources[each.depth_test].is_depth:
-            yield (
-                "depth_test",
-                f"tests against `{each.depth_test}`, which is not a depth",
-                'it needs `format = "depth32float"`',
-            )
-        if each.blend != "replace" and outputs and not colors:
-            yield "blend", "writes no colour, so it has nothing to blend", ""
-        if each.type == "particles" and depths:
-            yield role, "draws particles, which write no depth", "use `depth_test`"
-        if each.type == "fullscreen" and depths and colors:
-            yield role, "writes depth and colour, and a fullscreen pass can write only one of the two", ""
-        if each.levels in ("down", "up") and (len(each.modifies) != 1 or each.writes):
-            yield "levels", f"goes {each.levels} a mip chain, so it must modify one resource and write no other", ""
-        if each.blend != "replace" and any(
-            resource.format.startswith(("r32", "rg32", "rgba32")) for resource in colors
-        ):
-            yield "blend", "blends into a 32-bit format, which not every GPU can", "use a 16-bit float format"
-        if each.view == "lights" and (colors or len(depths) != 1):
-            yield "view", "looks from the lights, so it must write one depth and nothing else", ""
+
+def _or_off(name: str) -> str:
+    return f"or leave it out with `passes.{name}.when = false`"

@@ -1,5 +1,8 @@
 """A pipeline manifest as plain declarations. `declare` makes them and `planner` turns them into a frame's plan."""
 
+from collections.abc import Callable
+from typing import Any
+from cinder.render.pass_types import PassType
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +15,10 @@ from cinder.manifest.expression import Expression, constant
 
 FRAME = "ldr"
 """The resource whose last version is the frame."""
+OUTPUTS = (FRAME, "hdr", "depth", "linear_depth", "normals", "motion", "entity_id")
+"""These mean the same in every pipeline, and to every plug-in."""
 PREVIOUS = "previous_"
+SCENE = "scene."
 BACKGROUND = "background"
 
 SCENE_VARIABLES = {
@@ -23,16 +29,19 @@ SCENE_VARIABLES = {
     "scene.environment_map": False,
     "scene.environment_revision": 0,
     "scene.fog": False,
-    "scene.ui": False,
     "scene.debug_lines": False,
-    "scene.particles": False,
-    "scene.particle_revision": 0,
 }
-"""What a pipeline's expressions can know of the world, as for an empty one."""
+"""What a pipeline's expressions can know of the world, as for an empty one. Plug-ins add more."""
 
 Clear = tuple[float, ...] | str
 """Four numbers, or `BACKGROUND`."""
 TRUE, ONE = constant(True), constant(1)
+
+
+def name_in_wgsl(resource: str) -> str:
+    """Without any scope."""
+    scope, colon, name = resource.rpartition(":")
+    return PREVIOUS + name if colon and scope.startswith(PREVIOUS) else name
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,24 @@ class ResourceDecl:
         return self.type != "buffer" and self.format.startswith("depth")
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Supplier:
+    """A plug-in's type of pass. If the plug-in is dormant, it is imported only when such a pass is about to run."""
+
+    plugin: str
+    name: str
+    is_compute: bool
+    find: Callable[[], tuple[PassType, Path | None]]
+
+    @cached_property
+    def pass_type(self) -> PassType:
+        return self.find()[0]
+
+    @cached_property
+    def shader(self) -> Path | None:
+        return self.find()[1]
+
+
 @dataclass(frozen=True, eq=False)
 class PassDecl:
     name: str
@@ -70,8 +97,12 @@ class PassDecl:
     """Every name that the shader mentions."""
     hooks: frozenset[str] = frozenset()
     """The names that it declares."""
-    builtin: bool = True
-    """False if a game's manifest or shader has any part in it."""
+    members: frozenset[str] = frozenset()
+    """The names that it reads from structs."""
+    is_tested: bool = True
+    """Whether it is as the engine ships it, so that `validate` need not open a GPU to see that it compiles."""
+    borrows_shader: bool = False
+    """Whether the file that last changed it is not the shader's author, and so takes the blame for a misfit."""
     when: Expression = TRUE
     reads: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
@@ -90,7 +121,7 @@ class PassDecl:
     query: QuerySpec | None = None
     cull: str = "material"
     wireframe: bool = False
-    per_particle: bool = False
+    supplier: Supplier | None = None
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -104,6 +135,14 @@ class Pipeline:
     passes: tuple[PassDecl, ...]
     jitter: Expression
     lod_error: Expression
+    scene: Mapping[str, Any]
+    """Every `scene.` variable, with its value for an empty world."""
+    supplied_variables: Mapping[tuple[str, str], str]
+    """The names of those that extractors set, by the plug-in and its own name for each."""
+    supplied_resources: Mapping[tuple[str, str], str]
+    """Likewise the resources that they fill."""
+    added_types: tuple[PassType, ...]
+    """Those of the listed plug-ins, for telling whether a reload has changed one."""
 
     def _structural(self) -> Iterator[Expression | None]:
         for resource in self.resources.values():

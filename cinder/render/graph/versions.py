@@ -1,9 +1,10 @@
 """The first half of planning: passes in order become nodes that read and write versions of resources."""
 
+from cinder.render.graph.pipeline import name_in_wgsl
 from dataclasses import dataclass, field, replace
 
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
-from cinder.gfx.wgsl import builtin
+from cinder.gfx.wgsl import engine_shader
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
 from cinder.render.graph.pipeline import PREVIOUS, PassDecl, Pipeline, ResourceDecl
 from cinder.render.graph.plan import Choices, PassChoice, Spec
@@ -99,7 +100,7 @@ class VersionGraph:
         resource, spec, source_spec = storage.resource, storage.spec, source.storage.spec
         assert isinstance(spec, TextureSpec) and isinstance(source_spec, TextureSpec)
         traits = {"multisampled": source_spec.samples > 1, "depth": spec.is_depth, "dimension": spec.dimension}
-        declared = PassDecl(f"copy {resource.name}", "fullscreen", resource.origin, builtin("copy.wgsl"), levels="each")
+        declared = PassDecl(f"copy {resource.name}", "fullscreen", resource.origin, engine_shader("copy.wgsl"), levels="each")
         version = Version(storage, source.producers)
         choice = PassChoice(True, spec.samples, (*traits.items(), ("integer", spec.scalar == "u32")))
         self.nodes.append(Node(declared, choice, True, {"source": source}, {resource.name: version}))
@@ -131,7 +132,7 @@ class VersionGraph:
             draws_over = (
                 each.type != "fullscreen" or each.blend != "replace" or each.depth_test or each.levels != "first"
             )
-            if name in each.modifies and name in each.words and each.levels not in ("down", "up"):
+            if name in each.modifies and name_in_wgsl(name) in each.words and each.levels not in ("down", "up"):
                 node.inputs[name] = self.latest(name)
             if not (carries_on and (draws_over or resource.keep or name not in node.inputs)):
                 node.outputs[name] = Version(

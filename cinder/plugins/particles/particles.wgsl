@@ -1,7 +1,7 @@
 // Shades a particle. The result is premultiplied, and one that adds light covers nothing, so one blend serves both.
 
-#include "common.wgsl"
-#include "fog.wgsl"
+#include "cinder:common.wgsl"
+#include "cinder:fog.wgsl"
 
 fn picture(uv: vec2f) -> vec4f {
     let texel = textureSample(particle_texture, linear_clamp, uv);

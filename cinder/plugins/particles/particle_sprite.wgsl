@@ -1,6 +1,7 @@
 // The vertex stage of every particles pass: two triangles for each particle, facing the camera.
 
-#include "common.wgsl"
+#library
+#include "cinder:common.wgsl"
 #include "particle_pool.wgsl"
 
 const LEAST_SPRITE_PIXELS = 2.5;  // a smaller one would twinkle, so it is drawn this size and fainter

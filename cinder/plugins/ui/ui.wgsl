@@ -1,37 +1,6 @@
 // The game's UI: rounded boxes, their shadows, and text and images from an atlas. Lengths are the frame's pixels.
 
-struct Quad {
-    rect: vec4f,    // left, top, right, bottom
-    sprite: vec4f,  // x, y, width and height in the atlas
-    fill: vec4f,    // linear, not premultiplied
-    border: vec4f,
-    clip: vec4f,    // like `rect`
-    radius: f32,
-    border_width: f32,
-    softness: f32,  // how far the edge is blurred
-    textured: f32,
-}
-
-@group(0) @binding(0) var<storage> quads: array<Quad>;
-@group(0) @binding(1) var<uniform> frame_size: vec4f;
-@group(0) @binding(2) var atlas: texture_2d<f32>;
-@group(0) @binding(3) var linear_clamp: sampler;
-
 const GAMMA = 2.2;
-
-struct Corner {
-    @builtin(position) position: vec4f,
-    @location(0) @interpolate(flat) quad: u32,
-}
-
-@vertex
-fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) number: u32) -> Corner {
-    let quad = quads[number];
-    let low = max(quad.rect.xy - quad.softness, quad.clip.xy);
-    let high = max(min(quad.rect.zw + quad.softness, quad.clip.zw), low);
-    let uv = mix(low, high, vec2f(f32(index & 1u), f32(index >> 1u))) / frame_size.xy;
-    return Corner(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), number);
-}
 
 // Negative inside.
 fn distance_to_edge(quad: Quad, pixel: vec2f) -> f32 {

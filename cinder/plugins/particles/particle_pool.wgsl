@@ -1,5 +1,7 @@
 // Finds particles in their ring, and gives each its own random numbers.
 
+#library
+
 // `position` counts from the oldest. The ring's length is a power of two.
 fn particle_slot(position: u32) -> u32 {
     return (pool.oldest + position) & (arrayLength(&particles) - 1u);

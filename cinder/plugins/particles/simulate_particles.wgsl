@@ -1,6 +1,6 @@
 // Gives birth to this frame's particles, and moves each one on to its age. Running it twice changes nothing.
 
-#include "common.wgsl"
+#include "cinder:common.wgsl"
 #include "particle_pool.wgsl"
 
 const GUSTS_PER_SECOND = 60.0;  // how often turbulence is sampled

@@ -1,0 +1,50 @@
+"""Hands the renderer one dispatch and one draw for each pool that holds particles."""
+
+from typing import TYPE_CHECKING
+
+from cinder.core.subsystems import SubsystemContext
+from cinder.ecs.world import World
+from cinder.plugins.particles.components import ParticleEmitter
+from cinder.plugins.particles.emitters import Emitters
+from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
+from cinder.plugins.particles.pools import Pools
+from cinder.plugins.particles.subsystem import Particles
+from cinder.render.extract.extractor import Extraction, Extractor
+from cinder.scene.content import Content
+
+if TYPE_CHECKING:
+    from cinder.gfx.device import Device
+
+_SPRITE_VERTICES = 6
+
+
+class ParticleExtractor(Extractor):
+    variables = {"particles": False, "particle_revision": 0}
+
+    def init(self, context: SubsystemContext, device: "Device") -> None:
+        self.pools = Pools(device)
+        self._context = context
+        self._emitters: Emitters | None = None
+        self._timeline: object = None
+
+    def extract(self, world: World, frame: Extraction) -> None:
+        if (particles := self._context.find(Particles)) is None:
+            return
+        if self._emitters is None or self._timeline is not particles._timeline:
+            self._emitters = Emitters(world, particles, self._context.get(Content).assets, self._context.log)
+            self._timeline = particles._timeline
+            self.pools.clear()
+        self.pools.sync(self._emitters.current())
+        frame.set("particles", self.pools.are_running)
+        frame.set("particle_revision", self.pools.revision)
+        for pool in self.pools.live:
+            shared = {"emitter": pool.constants, "pool": pool.state, "particles": pool.particles}
+            frame.dispatch(SIMULATION.name, pool.count, particle_sources=pool.sources.buffer, **shared)
+            frame.draw(SPRITES.name, _SPRITE_VERTICES * pool.count, particle_texture=pool.emitter.texture, **shared)
+
+    def shutdown(self) -> None:
+        self.pools.clear()
+
+    def preview(self, world: World, content: Content, frame: Extraction) -> None:
+        ids = world.ids_with((ParticleEmitter,))
+        frame.set("particles", len(ids) > 0 and world.read_columns(ParticleEmitter, ids, ["emitting"])["emitting"].any())

@@ -1,0 +1,130 @@
+"""What plug-ins' extractors have handed over, on the GPU: the bindings of their draws, and the resources they fill."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from cinder.core.arrays import Array
+from cinder.core.errors import GpuError
+from cinder.gfx.device import Buffer, Device, GrowingBuffer, Texture
+from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
+from cinder.render.execute.memory import Resource
+from cinder.render.execute.textures import Textures
+from cinder.render.extract.extractor import Extraction
+from cinder.render.graph.pipeline import Supplier
+from cinder.render.graph.plan import Spec
+
+_ALIGNMENT = 16  # of the size of any struct
+
+
+class Supplies:
+    def __init__(self, device: Device, textures: Textures, sampler: Any) -> None:
+        self._device, self._textures, self._sampler = device, textures, sampler
+        self._frames: Mapping[str, Extraction] = {}
+        self._ready: dict[tuple[str, str, bool], list[tuple[Any, tuple[int, ...]]]] = {}
+        self._groups: dict[tuple[Any, ...], Any] = {}
+        self._last_groups: dict[tuple[Any, ...], Any] = {}
+        self._buffers: dict[tuple[Any, ...], tuple[GrowingBuffer, bytes]] = {}
+        self._used: set[tuple[Any, ...]] = set()
+        self._fills: dict[str, Array] = {}
+        self._filled: dict[Resource, Array] = {}
+        self.fill_counts: dict[str, int] = {}
+        """How often each resource has been given other values."""
+
+    def begin_frame(self, frames: Mapping[str, Extraction], filled: Mapping[tuple[str, str], str]) -> None:
+        """`filled` has the pipeline's name for each resource, by the plug-in and its own name for it."""
+        for key in self._buffers.keys() - self._used:
+            self._buffers.pop(key)[0].free()
+        self._frames, self._ready, self._used = frames, {}, set()
+        self._last_groups, self._groups = self._groups, {}
+        for (plugin, own_name), name in filled.items():
+            values = frames[plugin].fills.get(own_name) if plugin in frames else None
+            if values is not None and not (name in self._fills and np.array_equal(values, self._fills[name])):
+                self._fills[name], self.fill_counts[name] = values, self.fill_counts.get(name, 0) + 1
+
+    def upload_fills(self, kept: Iterable[tuple[str, Spec, Resource]]) -> None:
+        """Into those of the kept resources that lack their latest values."""
+        filled = {}
+        for name, spec, resource in kept:
+            if (values := self._fills.get(name)) is None:
+                continue
+            if self._filled.get(resource) is not values:
+                if isinstance(spec, BufferSpec):
+                    assert isinstance(resource, Buffer)
+                    self._device.write(resource, _elements(name, values, spec))
+                else:
+                    assert isinstance(resource, Texture)
+                    self._device.write_texture(resource, _texels(name, values, spec), 0, 0, 0, 1)
+            filled[resource] = values
+        self._filled = filled
+
+    def calls(self, supplier: Supplier) -> list[tuple[Any, tuple[int, ...]]]:
+        """This frame's draws or dispatches of a type, each as its bind group and its counts."""
+        key = (supplier.plugin, supplier.name, supplier.is_compute)
+        if key not in self._ready:
+            frame = self._frames.get(supplier.plugin)
+            self._ready[key] = [
+                (self._group(supplier, (*key, number), call.values), call.counts)
+                for number, call in enumerate(frame.calls.get(key[1:], ()) if frame else ())
+            ]
+        return self._ready[key]
+
+    def _group(self, supplier: Supplier, place: tuple[Any, ...], values: Mapping[str, Any]) -> Any:
+        bound: list[Any] = []
+        for name, text in supplier.pass_type.bindings.items():
+            value = values.get(name)
+            if text == "sampler":
+                bound.append(self._sampler)
+            elif text.startswith("texture"):
+                bound.append(value if isinstance(value, Texture) else self._textures.of(value or 0))
+            else:
+                bound.append((value, None) if isinstance(value, Buffer) else self._uploaded((*place, name), text, value))
+        key = (supplier, *bound)
+        if (group := self._groups.get(key) or self._last_groups.get(key)) is None:
+            layout = self._device.layout([entry for _, entry in supplier.pass_type.layout])
+            group = self._device.bind_group(layout, [_resource(each) for each in bound])
+        self._groups[key] = group
+        return group
+
+    def _uploaded(self, key: tuple[Any, ...], declaration: str, values: Array) -> tuple[Buffer, int | None]:
+        """With the size to bind, so that `arrayLength` counts what was given."""
+        data, is_uniform = values.tobytes(), declaration.startswith("uniform")
+        data += bytes(-len(data) % (_ALIGNMENT if is_uniform else 4))
+        held, sent = self._buffers.get(key) or (GrowingBuffer(self._device, f"`{key[-1]}`", "STORAGE|UNIFORM"), b"")
+        self._buffers[key] = held, sent
+        self._used.add(key)
+        if data != sent or declaration.startswith("writable"):
+            held.fill(np.frombuffer(data, np.uint8))
+            self._buffers[key] = held, data
+        return held.buffer, len(data) or None
+
+    def close(self) -> None:
+        for held, _ in self._buffers.values():
+            held.free()
+
+
+def _resource(bound: Any) -> Any:
+    if isinstance(bound, tuple):
+        return bound[0].binding(bound[1])
+    return bound.view() if isinstance(bound, Texture) else bound
+
+
+def _elements(name: str, values: Array, spec: BufferSpec) -> Array:
+    whole = np.zeros(spec.length, spec.dtype)
+    if values.size and (values.ndim == 0 or values.shape[1:] != whole.shape[1:] or len(values) > spec.length):
+        wanted = ", ".join([f"up to {spec.length}", *map(str, whole.shape[1:])])
+        raise GpuError(f"`{name}` is {spec}, so it is filled with an array of shape ({wanted}), not {values.shape}")
+    whole.reshape(-1)[: values.size] = values.reshape(-1)
+    return whole
+
+
+def _texels(name: str, values: Array, spec: TextureSpec) -> Array:
+    """Integers are stored as they are. Floats from 0 to 1 span the range of an 8-bit format."""
+    format = FORMATS[spec.format]
+    shape = (spec.height, spec.width, format.channels)
+    if values.shape != shape and (*values.shape, 1) != shape:
+        raise GpuError(f"`{name}` is {spec}, so it is filled with an array of shape {shape}, not {values.shape}")
+    if format.dtype == "u1" and values.dtype.kind == "f":
+        values = np.rint(np.nan_to_num(values).clip(0, 1) * 255)
+    return values.reshape(shape).astype(format.dtype)

@@ -1,0 +1,180 @@
+"""How a plug-in hands what it reads from the world to the renderer. Nothing here needs a GPU."""
+
+from cinder.render.graph.pipeline import Pipeline
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cinder.assets.image import Image
+from cinder.core.arrays import Array
+from cinder.core.errors import suggest
+from cinder.core.subsystems import SubsystemContext, game_code
+from cinder.ecs.world import World
+from cinder.manifest.functions import kind_of
+from cinder.render.pass_types import PassType
+from cinder.scene.content import Content
+
+if TYPE_CHECKING:
+    from cinder.gfx.device import Device
+
+_NARROWER = {"f": np.float32, "i": np.int32, "u": np.uint32, "b": np.uint32}
+
+
+class Extractor:
+    """Override what you need. It is made with no arguments when its plug-in is first drawn, and only reads the world."""
+
+    variables: Mapping[str, Any] = {}
+    """What it tells a pipeline's expressions as `scene.NAME`, each with its value for an empty world."""
+    resources: Sequence[str] = ()
+    """The pipeline's `keep` resources that it fills."""
+
+    def init(self, context: SubsystemContext, device: "Device") -> None:
+        """Before its first frame."""
+
+    def extract(self, world: World, frame: "Extraction") -> None:
+        """Once for each frame that is drawn, before any pass."""
+
+    def shutdown(self) -> None:
+        """Frees what it has made on the device."""
+
+    def preview(self, world: World, content: Content, frame: "Extraction") -> None:
+        """Sets its variables for `cinder graph frame`, which starts nothing and so does not call `init`."""
+        if type(self).init is Extractor.init:
+            self.extract(world, frame)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PluginDrawing:
+    """What one plug-in draws with."""
+
+    plugin: str
+    extractors: Sequence[type[Extractor]]
+    pass_types: Sequence[PassType]
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        return {name: value for kind in self.extractors for name, value in kind.variables.items()}
+
+    @cached_property
+    def resources(self) -> list[str]:
+        return [name for kind in self.extractors for name in kind.resources]
+
+    @cached_property
+    def types(self) -> dict[tuple[str, bool], PassType]:
+        """By name, and whether it is for compute passes."""
+        return {(kind.name, kind.is_compute): kind for kind in self.pass_types}
+
+    def preview(self, world: World, content: Content, size: tuple[int, int]) -> "Extraction":
+        frame = Extraction(self, size=size, time=0.0)
+        for kind in self.extractors:
+            with game_code(f"extractor `{kind.__name__}`"):
+                kind().preview(world, content, frame)
+        return frame
+
+
+class Call(NamedTuple):
+    """A draw of so many vertices and instances, or a dispatch of so many threads."""
+
+    counts: tuple[int, ...]
+    values: Mapping[str, Any]
+
+
+class Extraction:
+    """One plug-in's part in one frame. Arrays are copied as they are given."""
+
+    def __init__(self, drawing: PluginDrawing, *, size: tuple[int, int], time: float, is_game_view: bool = True):
+        self.size = size
+        self.time = time
+        self.is_game_view = is_game_view
+        """False while a tool's camera takes the place of the game's."""
+        self.variables: dict[str, Any] = {}
+        self.fills: dict[str, Array] = {}
+        self.calls: dict[tuple[str, bool], list[Call]] = {}
+        self._drawing = drawing
+
+    def set(self, variable: str, value: Any) -> None:
+        """`scene.VARIABLE` for this frame. One that is not set has its value for an empty world."""
+        known = self._drawing.variables
+        if variable not in known:
+            raise ValueError(f"`{variable}` is not in the `variables` of an extractor; {suggest(variable, known)}")
+        plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        if type(plain) is not type(known[variable]) or isinstance(plain, list | tuple):
+            wanted = kind_of(known[variable])
+            if wanted and kind_of(plain) is not wanted:
+                raise TypeError(f"`scene.{variable}` must be {wanted.value}, not {value!r}")
+        self.variables[variable] = plain
+
+    def fill(self, resource: str, values: Any) -> None:
+        """A buffer's first elements, with zeros after them, or a texture's (height, width, channels). They stay until
+        it is filled again."""
+        if resource not in (known := self._drawing.resources):
+            raise ValueError(f"`{resource}` is not in the `resources` of an extractor; {suggest(resource, known)}")
+        if (array := np.array(values)).dtype.kind not in _NARROWER:
+            raise TypeError(f"`{resource}` is filled with numbers, not {array.dtype}")
+        self.fills[resource] = array
+
+    def draw(self, pass_type: str, vertices: int, instances: int = 1, /, **bindings: Any) -> None:
+        """Each pass of the type draws this. A buffer's value is an array or a `Buffer`, and a texture's is an image,
+        a `Texture` or None."""
+        self._add(pass_type, False, (vertices, instances), bindings)
+
+    def dispatch(self, pass_type: str, threads: int, /, **bindings: Any) -> None:
+        """Each compute pass with `threads = PASS_TYPE` runs on this."""
+        self._add(pass_type, True, (threads,), bindings)
+
+    def _add(self, name: str, is_compute: bool, counts: tuple[int, ...], values: dict[str, Any]) -> None:
+        if (kind := self._drawing.types.get((name, is_compute))) is None:
+            known = [each for each, computes in self._drawing.types if computes == is_compute]
+            verb = "computes" if is_compute else "draws"
+            raise ValueError(f"the plug-in has no pass type `{name}` that {verb}; {suggest(name, known)}")
+        wanted = [binding for binding, text in kind.bindings.items() if text != "sampler"]
+        if values.keys() != set(wanted):
+            raise TypeError(f"pass type `{name}` takes the bindings ({', '.join(wanted)}), not ({', '.join(values)})")
+        if not 0 <= min(counts := tuple(map(operator.index, counts))) <= max(counts) < 2**32:
+            raise ValueError(f"a count must be from 0 to {2**32 - 1}, not {' and '.join(map(str, counts))}")
+        if all(counts):
+            ready = {binding: _bindable(binding, kind.bindings[binding], values[binding]) for binding in wanted}
+            self.calls.setdefault((name, is_compute), []).append(Call(counts, ready))
+
+
+def supplied_variables(pipeline: Pipeline, extracted: Mapping[str, Extraction]) -> dict[str, Any]:
+    """Those that have been set, by the names that the pipeline has for them."""
+    return {
+        name: value
+        for plugin, frame in extracted.items()
+        for own_name, value in frame.variables.items()
+        if (name := pipeline.supplied_variables.get((plugin, own_name)))
+    }
+
+
+def _bindable(name: str, declaration: str, value: Any) -> Any:
+    if declaration.startswith("texture"):
+        if value is None or isinstance(value, Image) or hasattr(value, "spec"):
+            return value
+        raise TypeError(f"`{name}` takes an image, a Texture or None, not {type(value).__name__}")
+    if hasattr(value, "binding"):
+        return value
+    array = np.asarray(value)
+    if array.dtype.names:
+        return array.copy()
+    if array.dtype.kind not in _NARROWER:
+        raise TypeError(f"`{name}` takes numbers or a Buffer, not {type(value).__name__}")
+    return array.astype(_NARROWER[array.dtype.kind], order="C")
+
+
+def fault_in_extractor(kind: type[Extractor]) -> str:
+    """What is wrong with its declaration, or ""."""
+    if not isinstance(kind.variables, Mapping):
+        return "must have a dictionary for `variables`"
+    for name, value in kind.variables.items():
+        if not (isinstance(name, str) and name.isidentifier()):
+            return f"has the variable {name!r}, which is not a plain name; `scene.` is put before it"
+        if kind_of(value) is None:
+            return f"gives the variable `{name}` {value!r}, which is not a number, a vector, a string or a truth value"
+    if not (isinstance(kind.resources, list | tuple) and all(isinstance(name, str) for name in kind.resources)):
+        return "must have a list of names for `resources`"
+    return ""
