@@ -42,6 +42,8 @@ _EXPORTS = {
     "project.plugin": "ManifestKind PackNeeds Plugin",
     "project.previews": "Icon Preview",
     "render.components": "Camera DirectionalLight Environment Material Mesh PointLight SpotLight",
+    "render.extract.extractor": "Extraction Extractor",
+    "render.pass_types": "PassType",
     "scene.components": "AddedScene",
     "scene.model_components": "Model Morph",
     "scene.scenes": "SaveFailed Scenes",
@@ -132,6 +134,9 @@ if TYPE_CHECKING:
     from cinder.render.components import Mesh as Mesh
     from cinder.render.components import PointLight as PointLight
     from cinder.render.components import SpotLight as SpotLight
+    from cinder.render.extract.extractor import Extraction as Extraction
+    from cinder.render.extract.extractor import Extractor as Extractor
+    from cinder.render.pass_types import PassType as PassType
     from cinder.scene.components import AddedScene as AddedScene
     from cinder.scene.model_components import Model as Model
     from cinder.scene.model_components import Morph as Morph

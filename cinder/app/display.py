@@ -12,8 +12,10 @@ from cinder.manifest.diagnostics import Report
 from cinder.manifest.settings import PREFIX
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
+from cinder.project.pipelines import drawing_of
 from cinder.project.plans import Project
 from cinder.project.workspace import Workspace
+from cinder.render.extract.extractor import PluginDrawing
 from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
 from cinder.simulation.simulation import Simulation
@@ -25,11 +27,20 @@ class Display:
         project, content, variables = workspace.project, workspace.content, workspace.variables
         assert project.pipeline is not None
         self._simulation, self._screen = simulation, screen
+        self._in_use: tuple[object, int, list[PluginDrawing]] = (None, 0, [])
         self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
-        self.rendering = Rendering(content, project.pipeline, variables, screen)
+        self.rendering = Rendering(content, project.pipeline, variables, screen, drawings=self._drawings)
         workspace.settings.add_check(self.rendering.id, self.rendering.check_settings)
         window = Window(title, screen, lambda: bool(project.fullscreen(variables)))
         self.subsystems: list[Subsystem] = [self._shaders, window, self.rendering]
+
+    def _drawings(self) -> list[PluginDrawing]:
+        """Of the plug-ins that are in use. It is the same list until one joins or the project is reloaded."""
+        plugins, names = self._simulation.project.plugins, self._simulation.subsystems.plugins_in_use
+        if self._in_use[0] is not plugins or self._in_use[1] != len(names):
+            drawings = [drawing_of(each) for each in plugins if each.name in names and each.plugin.extractors]
+            self._in_use = (plugins, len(names), drawings)
+        return self._in_use[2]
 
     def render(self) -> Array:
         """Draws the world as it is, with no time passing."""
@@ -80,6 +91,8 @@ def checked_size(width: int, height: int, least: int = 1) -> tuple[int, int]:
     return operator.index(width), operator.index(height)
 
 
-def _pipeline_data(project: Project) -> Mapping[str, Any]:
-    manifest = project.manifests["pipeline"]
-    return manifest.data if manifest else {}
+def _pipeline_data(project: Project) -> tuple[Any, ...]:
+    """With what the plug-ins' Python adds."""
+    manifest, pipeline = project.manifests["pipeline"], project.pipeline
+    assert manifest and pipeline
+    return manifest.data, pipeline.scene, pipeline.added_types, pipeline.supplied_resources

@@ -8,11 +8,11 @@ from typing import Any
 from cinder.core.log import Log
 from cinder.core.subsystems import start_order
 from cinder.ecs.world import World
-from cinder.plugins.ui.library import chosen_ui
+from cinder.project.pipelines import drawing_of
 from cinder.project.workspace import Workspace
+from cinder.render.extract.extractor import supplied_variables
 from cinder.render.extract.lights import Lights
 from cinder.render.graph.choices import choose, size_variables
-from cinder.render.graph.pipeline import SCENE_VARIABLES
 from cinder.render.graph.plan import FramePlan, Step
 from cinder.render.graph.planner import make_plan
 from cinder.scene.spawn import spawn_scene
@@ -38,10 +38,10 @@ def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) 
     spawn_scene(table, world := World(workspace.project.registry), None)
     world.transforms.update_shown()
     lighting = Lights(world, workspace.content, Log()).current()
-    variables = workspace.variables | SCENE_VARIABLES | lighting.variables | size_variables(*size)
-    variables["scene.particles"] = any(emitter.emitting.any() for (emitter,) in world.query("cinder:ParticleEmitter"))
-    variables["scene.ui"] = "ui" not in workspace.project.disabled and chosen_ui(workspace.content) is not None
-    plan = make_plan(workspace.project.pipeline, choose(workspace.project.pipeline, variables))
+    pipeline, drawings = workspace.project.pipeline, map(drawing_of, list(workspace.project.plugins))
+    extracted = {each.plugin: each.preview(world, workspace.content, size) for each in drawings}
+    variables = {**workspace.variables, **pipeline.scene, **lighting.variables, **size_variables(*size)}
+    plan = make_plan(pipeline, choose(pipeline, variables | supplied_variables(pipeline, extracted)))
     steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)
     used, saved = _megabytes(plan.bytes), _megabytes(plan.bytes_saved)
     tables: dict[str, Sequence[Sequence[str]]] = {

@@ -18,9 +18,21 @@ BUILTIN = (
         endings=[".wav", ".flac", ".mp3", ".ogg"],
     ),
     Builtin(
-        module="cinder.plugins.particles", classes=["ParticleEmitter"], subsystems=["particles"], kinds=["particles"]
+        module="cinder.plugins.particles",
+        classes=["ParticleEmitter"],
+        subsystems=["particles"],
+        kinds=["particles"],
+        pass_types=["particles"],
+        variables={"particles": False, "particle_revision": 0},
     ),
-    Builtin(module="cinder.plugins.ui", subsystems=["ui"], kinds=["ui"], keys=["ui"]),
+    Builtin(
+        module="cinder.plugins.ui",
+        subsystems=["ui"],
+        kinds=["ui"],
+        keys=["ui"],
+        pass_types=["overlay"],
+        variables={"ui": False},
+    ),
     Builtin(
         module="cinder.plugins.overlay",
         subsystems=["debug_ui"],

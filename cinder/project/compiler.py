@@ -28,6 +28,7 @@ from cinder.manifest.settings import PREFIX, RESERVED, Settings, Variables, flat
 from cinder.project.fragments import fragments_of
 from cinder.project.overrides import SOURCE, override_layers
 from cinder.project.persistence import persistent_names
+from cinder.project.pipelines import additions_of
 from cinder.project.plans import UNNAMED, WINDOW_SIZE, Project, all_subsystems
 from cinder.project.plugin import ProjectSource
 from cinder.project.plugin_schemas import PluginSchemas, engine_kinds
@@ -38,8 +39,8 @@ from cinder.project.state_rules import STATE_VARIABLES, compile_states
 from cinder.project.workspace import Workspace
 from cinder.render.graph.choices import size_variables
 from cinder.render.graph.declare import declare_pipeline
-from cinder.render.graph.pipeline import SCENE_VARIABLES
 from cinder.render.graph.planner import trial_steps
+from cinder.render.graph.scopes import Scopes, scoped_pipeline
 from cinder.scene.content import Content
 from cinder.scene.migrations import compile_migrations
 
@@ -91,15 +92,25 @@ def compile_project(
 
     pipeline_manifest, schedule, bindings = part("pipeline"), part("schedule"), part("input")
     schedule = schedule and with_scoped_names(schedule, plugins)
+    additions, scopes = additions_of(plugins, manifest), Scopes()
+    if pipeline_manifest is not None:
+        pipeline_manifest, scopes = scoped_pipeline(pipeline_manifest, additions, manifest)
     variables = Variables(state=data.get("state", "playing"), time=0.0, tick=0, **STATE_VARIABLES)
     settings = _settings(manifest, pipeline_manifest, variables)
     own_subsystems = _own_subsystems(manifest, code, plugins)
     kinds = kinds_of(variables)
     pipeline, steps = None, []
     if pipeline_manifest is not None:
-        of_frame = variables | size_variables(*WINDOW_SIZE) | SCENE_VARIABLES
-        pipeline = declare_pipeline(pipeline_manifest, kinds_of(of_frame), registry, content.shaders)
-        steps = trial_steps(pipeline, of_frame, loader.report)
+        of_frame = variables | size_variables(*WINDOW_SIZE)
+        pipeline = declare_pipeline(
+            pipeline_manifest,
+            variables=kinds_of(of_frame),
+            registry=registry,
+            files=content.shaders,
+            additions=additions,
+            scopes=scopes,
+        )
+        steps = trial_steps(pipeline, {**of_frame, **pipeline.scene}, loader.report)
     input_map = compile_input(bindings) if bindings else InputMap()
     source = ProjectSource(
         manifest=manifest,

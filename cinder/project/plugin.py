@@ -16,6 +16,8 @@ from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import ProjectCode
 from cinder.project.panel import Panel
 from cinder.project.previews import Icon, Preview
+from cinder.render.extract.extractor import Extractor
+from cinder.render.pass_types import PassType
 from cinder.scene.content import EntityEntry, Reader
 
 
@@ -98,6 +100,9 @@ class Plugin:
     """Each has an `id`, and is made with no arguments, once for each simulation."""
     schedule: str | None = None
     pipeline: str | None = None
+    pass_types: Sequence[PassType] = ()
+    extractors: Sequence[type[Extractor]] = ()
+    """Each reads the world for the renderer: `scene.` variables, resources' values, and its pass types' draws."""
     kinds: Sequence[ManifestKind] = ()
     importers: Sequence[Importer] = ()
     project_schema: str | None = None
@@ -145,6 +150,9 @@ class Builtin:
     """Of the project. Their schema is the `project.schema.json` beside its module."""
     endings: Sequence[str] = ()
     """Of the files that its importers read."""
+    pass_types: Sequence[str] = ()
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """As its extractors have them. These and the pass types let a pipeline be planned while it is dormant."""
     panels: Sequence[str] = ()
     """Showing the overlay wakes it."""
     tool: ToolTriggers | None = None

@@ -18,6 +18,8 @@ from cinder.manifest.manifest import Manifest
 from cinder.project.panel import Panel, fault_in_panel
 from cinder.project.plugin import ManifestKind, Plugin
 from cinder.project.previews import Icon
+from cinder.render.extract.extractor import Extractor, fault_in_extractor
+from cinder.render.pass_types import PassType, fault_in_pass_type
 
 _ITEMS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "requires": (lambda item: isinstance(item, str), "the name of a plug-in"),
@@ -25,6 +27,8 @@ _ITEMS: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda item: isclass(item) and (issubclass(item, Record) or is_dataclass(item)),
         "a subclass of cinder.Component, Resource or Event",
     ),
+    "pass_types": (lambda item: isinstance(item, PassType), "a cinder.PassType"),
+    "extractors": (lambda item: isclass(item) and issubclass(item, Extractor), "a subclass of cinder.Extractor"),
     "subsystems": (
         lambda item: isclass(item) and issubclass(item, Subsystem) and bool(item.id),
         "a subclass of cinder.Subsystem with an `id`",
@@ -46,6 +50,8 @@ def fault_in(plugin: Plugin) -> str:
         for item in items:
             if not fits(item):
                 return f"`{name}` has {item!r}, which is not {wanted}"
+    if fault := _fault_in_drawing(plugin):
+        return fault
     for name in ("schedule", "pipeline", "project_schema"):
         if not isinstance(getattr(plugin, name), str | None):
             return f"`{name}` must be the name of a file, not {getattr(plugin, name)!r}"
@@ -102,6 +108,18 @@ def _faults_of_files(plugin: Plugin) -> Iterator[str]:
             yield f"`makes` of the importer of `{endings[0]}` must be a name or a cinder.AssetType"
 
 
+def _fault_in_drawing(plugin: Plugin) -> str:
+    for number, kind in enumerate(plugin.pass_types):
+        if fault := fault_in_pass_type(kind):
+            return f"the pass type `{kind.name}` {fault}"
+        if any((other.name, other.is_compute) == (kind.name, kind.is_compute) for other in plugin.pass_types[:number]):
+            return f"two pass types have the name `{kind.name}`"
+    for extractor in plugin.extractors:
+        if fault := fault_in_extractor(extractor):
+            return f"the extractor `{extractor.__name__}` {fault}"
+    return ""
+
+
 def check_clashes(manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]]) -> None:
     """`listed` has each plug-in's name, and where the project asks for it."""
     owners: dict[tuple[str, str], str] = {}
@@ -114,6 +132,8 @@ def check_clashes(manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]]
 
 def _declared(plugin: Plugin) -> Iterator[tuple[str, str]]:
     yield from (("class", kind.__name__) for kind in plugin.components)
+    yield from (("pass type", kind.name) for kind in plugin.pass_types)
+    yield from (("variable", f"scene.{name}") for kind in plugin.extractors for name in kind.variables)
     yield from (("panel", kind.name) for kind in plugin.panels)
     yield from (("subsystem", kind.id) for kind in plugin.subsystems)
     yield from (("kind of manifest", kind.name) for kind in plugin.kinds)

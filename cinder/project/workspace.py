@@ -55,7 +55,7 @@ class Workspace:
     @property
     def has_shaders(self) -> bool:
         """Whether the game has a hand in any WGSL."""
-        own_passes = any(not step.declared.builtin for step in self.project.trial_steps)
+        own_passes = any(not step.declared.is_tested for step in self.project.trial_steps)
         return own_passes or any(look.shader for look in self.content.looks)
 
 

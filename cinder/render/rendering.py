@@ -1,10 +1,7 @@
 """The render subsystem: it hands the world to the renderer, and the picture to the window."""
 
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from collections.abc import Sequence
-from cinder.render.extract.extractor import PluginDrawing
-from cinder.render.extract.running import Extractors
-from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +21,9 @@ from cinder.render.execute.inputs import FrameInput, Poses
 from cinder.render.execute.views import CameraView
 from cinder.render.extract.cameras import Cameras
 from cinder.render.extract.drawables import Drawables
+from cinder.render.extract.extractor import PluginDrawing
 from cinder.render.extract.lights import Lights
+from cinder.render.extract.running import Extractors
 from cinder.render.extract.staging import Staging
 from cinder.render.graph.choices import size_variables
 from cinder.render.graph.pipeline import Pipeline
@@ -54,7 +53,15 @@ class Rendering(Service):
     skipping = False
     """Whether frames go undrawn."""
 
-    def __init__(self, content: Content, pipeline: Pipeline, variables: Mapping[str, Any], screen: Screen, *, drawings: Callable[[], Sequence[PluginDrawing]]):
+    def __init__(
+        self,
+        content: Content,
+        pipeline: Pipeline,
+        variables: Mapping[str, Any],
+        screen: Screen,
+        *,
+        drawings: Callable[[], Sequence[PluginDrawing]],
+    ):
         self._screen = screen
         self._drawings = drawings
         self._content = content
@@ -110,7 +117,17 @@ class Rendering(Service):
         extracted = self.extractors.extract(size=size, time=time, is_game_view=self.viewpoint is None)
         if self.viewpoint:
             cameras = (*(camera for camera in cameras if camera.to_texture), self.viewpoint(size))
-        frame = FrameInput(size=size, time=time, dt=dt, poses=poses, cameras=cameras, lighting=lighting, lines=self._lines.vertices(), select=self._select, extracted=extracted)
+        frame = FrameInput(
+            size=size,
+            time=time,
+            dt=dt,
+            poses=poses,
+            cameras=cameras,
+            lighting=lighting,
+            lines=self._lines.vertices(),
+            select=self._select,
+            extracted=extracted,
+        )
         renderer.draw(frame)
         if self._departures != self._content.assets.departures:
             self._departures = self._content.assets.departures

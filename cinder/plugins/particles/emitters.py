@@ -1,8 +1,8 @@
 """The world's particle emitters and the game's bursts, as the renderer takes them. It only reads the world."""
 
-from itertools import islice
 from collections import defaultdict
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -47,7 +47,10 @@ class Emitters:
 
     def _of_requests(self) -> list[Release]:
         by_effect: dict[Effect, list[Request]] = defaultdict(list)
-        count, self._requests_seen = self._particles._request_count - self._requests_seen, self._particles._request_count
+        count, self._requests_seen = (
+            self._particles._request_count - self._requests_seen,
+            self._particles._request_count,
+        )
         for request in list(islice(reversed(self._particles._requests), count))[::-1]:
             if request.scene == self._scene:
                 by_effect[request.effect].append(request)

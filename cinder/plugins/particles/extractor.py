@@ -47,4 +47,6 @@ class ParticleExtractor(Extractor):
 
     def preview(self, world: World, content: Content, frame: Extraction) -> None:
         ids = world.ids_with((ParticleEmitter,))
-        frame.set("particles", len(ids) > 0 and world.read_columns(ParticleEmitter, ids, ["emitting"])["emitting"].any())
+        frame.set(
+            "particles", len(ids) > 0 and world.read_columns(ParticleEmitter, ids, ["emitting"])["emitting"].any()
+        )

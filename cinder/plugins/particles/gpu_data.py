@@ -1,6 +1,5 @@
 """The types of pass over particles, and what their shaders see. Times are in seconds, but for those counted in beats."""
 
-from typing import Any
 from zlib import crc32
 
 import numpy as np

@@ -1,6 +1,5 @@
 """`ctx.particles`, and the particles' clock. It does the same whether anything is drawn or not."""
 
-from cinder.ecs.context import SystemContext
 import os
 from collections import deque
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from cinder.core.math3d import normalized
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs import fields
 from cinder.ecs.component import fields_of
+from cinder.ecs.context import SystemContext
 from cinder.ecs.world import World
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import Effect, load_effect

@@ -1,6 +1,7 @@
 """A game's HUD and menus."""
 
 from cinder.plugins.ui.events import UiEvent
+from cinder.plugins.ui.extractor import QUADS, UiExtractor
 from cinder.plugins.ui.library import choose_ui, load_ui
 from cinder.plugins.ui.subsystem import Ui
 from cinder.project.plugin import ManifestKind, PackNeeds, Plugin
@@ -8,6 +9,9 @@ from cinder.project.plugin import ManifestKind, PackNeeds, Plugin
 plugin = Plugin(
     components=[UiEvent],
     subsystems=[Ui],
+    pipeline="pipeline.toml",
+    pass_types=[QUADS],
+    extractors=[UiExtractor],
     kinds=[ManifestKind("ui", schema="cinder:ui.json", read=load_ui)],
     compile=choose_ui,
     pack=lambda config: PackNeeds(suffixes=[".ttf", ".otf", ".ttc"]),

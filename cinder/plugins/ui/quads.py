@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cinder.core.arrays import Array
 
 QUAD_PARTS = 6
-"""A quad is this many vec4f: those of `Quad` in ui.wgsl."""
+"""A quad is this many vec4f: those of `Quad` in ui_quad.wgsl."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +16,3 @@ class Overlay:
     """(side, side, 4) sRGB bytes. A new array replaces it when it grows."""
     stamps: Array
     """For each row of the atlas, a number that rises when the row changes."""
-
-
-class OverlaySource:
-    def _compose(self, size: tuple[int, int]) -> Overlay | None:
-        """None where there is no UI at all. The same object is returned for as long as nothing changes."""
-        raise NotImplementedError

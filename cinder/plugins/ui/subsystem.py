@@ -10,7 +10,7 @@ from cinder.plugins.ui.devices import Devices
 from cinder.plugins.ui.layout import Node
 from cinder.plugins.ui.library import chosen_ui
 from cinder.plugins.ui.painter import Marks, Painter
-from cinder.plugins.ui.quads import Overlay, OverlaySource
+from cinder.plugins.ui.quads import Overlay
 from cinder.plugins.ui.session import Session
 from cinder.plugins.ui.values import GameValues, UiValues
 from cinder.scene.content import Content
@@ -21,7 +21,7 @@ class UiError(CinderError):
     """The UI has no such element, or the element is not shown."""
 
 
-class Ui(Service, OverlaySource):
+class Ui(Service):
     """`ctx.ui` or `app.ui`. What it answers is up to date with the game's values, with or without rendering."""
 
     id = "ui"
@@ -135,6 +135,7 @@ class Ui(Service, OverlaySource):
         return self._session
 
     def _compose(self, size: tuple[int, int]) -> Overlay | None:
+        """None where there is no UI at all. The same object is returned for as long as nothing changes."""
         if (session := self._session) is None:
             return None
         session.refresh()

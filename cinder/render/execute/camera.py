@@ -1,6 +1,5 @@
 """Runs the pipeline for one camera: its plans, its memory, its uniforms and what it remembers of the last frame."""
 
-from cinder.render.execute.supplied_steps import SUPPLIED_STEPS, OverlayStep
 import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,6 +17,7 @@ from cinder.render.execute.inputs import FrameInput
 from cinder.render.execute.memory import Memory, Resource
 from cinder.render.execute.shot import OutputTable, Shot
 from cinder.render.execute.steps import ClearStep, ComputeStep, FullscreenStep, ReadyStep
+from cinder.render.execute.supplied_steps import SUPPLIED_STEPS, OverlayStep
 from cinder.render.execute.uniforms import MAX_CASCADES, OUTPUT
 from cinder.render.execute.views import CameraView, View, cascade_views
 from cinder.render.graph.choices import choose

@@ -1,10 +1,7 @@
 """Writes the WGSL around a pass's shader: its bindings (group 1), its constants and its entry points."""
 
-from collections.abc import Mapping, Sequence
-from cinder.render.graph.pipeline import Supplier
-from cinder.render.graph.pipeline import name_in_wgsl
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +10,7 @@ from cinder.gfx.wgsl import Generated, Line, ShaderFiles, declared_names, engine
 from cinder.manifest.diagnostics import Location
 from cinder.render.execute.uniforms import MAX_CASCADES, SHARED_WGSL, declarations
 from cinder.render.execute.variant import STANDARD, Variant
-from cinder.render.graph.pipeline import PassDecl
+from cinder.render.graph.pipeline import PassDecl, Supplier, name_in_wgsl
 from cinder.render.graph.plan import Binding, Step
 
 WORKGROUP = {1: (64, 1, 1), 2: (8, 8, 1), 3: (8, 8, 1)}
@@ -104,7 +101,9 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
             own += _constant("cinder_cascades", min(spec.layers, MAX_CASCADES))
             defines["has.one_cascade"] = spec.layers == 1
     if declared.shader and declared.supplier and is_overlay(declared):  # it has its own entry points
-        return files.assemble([Generated(own, declared.origin), *_of_type(declared.supplier, 0), declared.shader], defines)
+        return files.assemble(
+            [Generated(own, declared.origin), *_of_type(declared.supplier, 0), declared.shader], defines
+        )
     own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
     parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
     if variant is not None:
@@ -185,7 +184,11 @@ def _vector(spec: TextureSpec) -> str:
 
 
 def _targets_struct(step: Step) -> str:
-    return "struct Targets {\n" + "".join(f"    {name_in_wgsl(name)}: {_vector(spec)},\n" for name, spec in step.targets) + "}\n"
+    return (
+        "struct Targets {\n"
+        + "".join(f"    {name_in_wgsl(name)}: {_vector(spec)},\n" for name, spec in step.targets)
+        + "}\n"
+    )
 
 
 def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> list[Generated]:

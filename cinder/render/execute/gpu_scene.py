@@ -8,7 +8,6 @@ from cinder.core.profile import Profiler
 from cinder.gfx.blit import Blitter
 from cinder.gfx.device import Buffer, Device, GrowingBuffer
 from cinder.gfx.timers import PassTimers
-from cinder.render.execute.supplies import Supplies
 from cinder.render.execute.atlas import ShadowAtlas
 from cinder.render.execute.batches import Batches
 from cinder.render.execute.drawlists import Culler
@@ -16,6 +15,7 @@ from cinder.render.execute.inputs import FrameInput, Lighting
 from cinder.render.execute.instances import BATCH, Instances
 from cinder.render.execute.memory import Memory
 from cinder.render.execute.programs import Programs
+from cinder.render.execute.supplies import Supplies
 from cinder.render.execute.textures import Textures
 from cinder.render.execute.uniforms import SAMPLERS
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from cinder.assets.image import Image
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
-from cinder.render.extract.extractor import Extraction
 from cinder.render.execute.views import CameraView
+from cinder.render.extract.extractor import Extraction
 
 
 class Poses(NamedTuple):

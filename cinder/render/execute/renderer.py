@@ -1,6 +1,5 @@
 """Draws a frame: every camera through the pipeline, into one picture that can be shown or read back."""
 
-from cinder.render.extract.extractor import supplied_variables
 from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -13,8 +12,8 @@ from cinder.core.errors import GpuError, suggest
 from cinder.core.math3d import srgb_to_linear
 from cinder.core.profile import Profiler
 from cinder.gfx.device import Buffer, Device, Texture, gpu_errors
-from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.gfx.native import PassTarget
+from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.render.execute.camera import CameraRenderer, ReadyPlan
 from cinder.render.execute.geometry import GeometryStep
 from cinder.render.execute.gpu_scene import GpuScene
@@ -23,6 +22,7 @@ from cinder.render.execute.memory import clear_texture
 from cinder.render.execute.programs import Programs
 from cinder.render.execute.variant import Variant
 from cinder.render.execute.views import CameraView
+from cinder.render.extract.extractor import supplied_variables
 from cinder.render.graph.choices import size_variables
 from cinder.render.graph.pipeline import FRAME, Pipeline
 from cinder.render.graph.tuning import TUNING, UNTUNED

@@ -79,7 +79,9 @@ class Supplies:
             elif text.startswith("texture"):
                 bound.append(value if isinstance(value, Texture) else self._textures.of(value or 0))
             else:
-                bound.append((value, None) if isinstance(value, Buffer) else self._uploaded((*place, name), text, value))
+                bound.append(
+                    (value, None) if isinstance(value, Buffer) else self._uploaded((*place, name), text, value)
+                )
         key = (supplier, *bound)
         if (group := self._groups.get(key) or self._last_groups.get(key)) is None:
             layout = self._device.layout([entry for _, entry in supplier.pass_type.layout])

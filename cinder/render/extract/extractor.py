@@ -1,6 +1,5 @@
 """How a plug-in hands what it reads from the world to the renderer. Nothing here needs a GPU."""
 
-from cinder.render.graph.pipeline import Pipeline
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from cinder.core.errors import suggest
 from cinder.core.subsystems import SubsystemContext, game_code
 from cinder.ecs.world import World
 from cinder.manifest.functions import kind_of
+from cinder.render.graph.pipeline import Pipeline
 from cinder.render.pass_types import PassType
 from cinder.scene.content import Content
 

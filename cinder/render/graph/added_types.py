@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cinder.core.errors import suggest
-from cinder.gfx.wgsl import ShaderFiles, declared_names, words_in
+from cinder.gfx.wgsl import ShaderFiles, declared_names
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
 from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.manifest import Manifest
@@ -44,10 +44,11 @@ class AddedTypes:
         return name in self.suppliers.keys() - self._waiting and self.suppliers[name].pass_type.runs == "overlay"
 
     def comes_last(self, name: str) -> bool:
-        """Overlays do. A built-in plug-in names a place for any other pass, so it need not be imported to tell."""
-        if name in self._waiting:
-            return self._manifest.introducer(("passes", name)).data["passes"][name].keys().isdisjoint(SIDES)
-        return self.is_overlay(name)
+        return self._has_no_place(name) if name in self._waiting else self.is_overlay(name)
+
+    def _has_no_place(self, name: str) -> bool:
+        """A built-in plug-in names a place for each pass but an overlay, so it need not be imported to tell."""
+        return set(SIDES).isdisjoint(self._manifest.introducer(keys := ("passes", name)).value_at(keys))
 
     def _take(self, name: str, key: str, type_name: str) -> None:
         manifest, keys, is_compute = self._manifest, ("passes", name, key), key == "threads"
@@ -59,20 +60,22 @@ class AddedTypes:
         else:
             fitting = [each for each in offering if _type_in(each, type_name, is_compute)]
             if (source := next(iter(fitting if is_engines else fitting[::-1]), None)) is None:
-                other_use = f'`type = "{type_name}"`' if is_compute else f'`type = "compute"`, `threads = "{type_name}"`'
+                other_use = (
+                    f'`type = "{type_name}"`' if is_compute else f'`type = "compute"`, `threads = "{type_name}"`'
+                )
                 hint = f"it is used as {other_use}" if offering else suggest(type_name, self.names)
-                raise ManifestError(Diagnostic(Code.CHOICE, f"`{key}` cannot be `{type_name}`", manifest.locate(keys), hint))
+                raise ManifestError(
+                    Diagnostic(Code.CHOICE, f"`{key}` cannot be `{type_name}`", manifest.locate(keys), hint)
+                )
             _find(source, type_name, is_compute, self._files)
         find = partial(_find, source, type_name, is_compute, self._files)
         supplier = Supplier(plugin=source.plugin, name=type_name, is_compute=is_compute, find=find)
         self.suppliers[name] = self._known.setdefault((source.plugin, type_name, is_compute), supplier)
 
     def _is_untouched(self, name: str, source: Additions) -> bool:
-        manifest = self._manifest
-        return manifest.origin(("passes", name)).plugin == source.plugin and not any(
-            table.get("after") == name and self._manifest.origin(("passes", other, "after")).plugin != source.plugin
-            for other, table in self._tables.items()
-        )
+        is_followed = any(table.get("after") == name for table in self._tables.values())
+        is_its_own = self._manifest.origin(("passes", name)).plugin == source.plugin
+        return is_its_own and not (is_followed and self._has_no_place(name))
 
 
 def _type_in(source: Additions, name: str, is_compute: bool) -> PassType | None:

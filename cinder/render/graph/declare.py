@@ -9,23 +9,19 @@ from cinder.core.errors import suggest
 from cinder.core.math3d import color_from_hex
 from cinder.ecs.component import Registry
 from cinder.ecs.terms import QuerySpec, parse_query
-from cinder.gfx.wgsl import ShaderFiles, declared_names, words_in
-from cinder.manifest.diagnostics import Code, Location, ManifestError
-from cinder.manifest.document import Keys
-from cinder.manifest.expression import Expression, constant, expression_at
+from cinder.gfx.wgsl import ShaderFiles, declared_names, members_in, words_in
+from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
+from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
+from cinder.manifest.expression import Expression, constant, expression_at, kinds_of
 from cinder.manifest.functions import NUMERIC, Kind
 from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.paths import PROJECT_PREFIX, prefix_of
-from cinder.manifest.diagnostics import Diagnostic
-from cinder.manifest.document import ENGINE_SCOPE, Document
-from cinder.manifest.expression import kinds_of
-from cinder.gfx.wgsl import members_in
 from cinder.render.graph.added_types import AddedTypes
 from cinder.render.graph.additions import Additions
 from cinder.render.graph.pass_rules import DRAWING_KEYS, PASS_KEYS, problems_of
-from cinder.render.graph.scopes import ROLES, SIDES, Scopes, owner_of, scene_variables, with_aliases
 from cinder.render.graph.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.scopes import ROLES, SIDES, Scopes, owner_of, scene_variables, with_aliases
 
 MAX_PASSES = 1024
 _RESOURCE_KEYS = {
@@ -55,7 +51,13 @@ def declare_pipeline(
 
 class _Declarer:
     def __init__(
-        self, manifest: Manifest, variables: Mapping[str, Kind], registry: Registry, files: ShaderFiles, additions: Sequence[Additions], scopes: Scopes
+        self,
+        manifest: Manifest,
+        variables: Mapping[str, Kind],
+        registry: Registry,
+        files: ShaderFiles,
+        additions: Sequence[Additions],
+        scopes: Scopes,
     ) -> None:
         self._manifest = manifest
         self._scene, self._supplied_variables = scene_variables(additions, scopes)
@@ -113,8 +115,12 @@ class _Declarer:
             for side in (side for side in SIDES if side in table and table[side] not in self._tables):
                 keys, others = ("passes", name, side), [each for each in SIDES if each != side and each in table]
                 origin = self._manifest.origin(keys)
-                if self._is_left_to_project(keys) and all(self._manifest.origin((*keys[:2], each)) is origin for each in others):
-                    message = f"plug-in `{origin.plugin}` puts `{name}` {side} `{table[side]}`, and there is no such pass"
+                if self._is_left_to_project(keys) and all(
+                    self._manifest.origin((*keys[:2], each)) is origin for each in others
+                ):
+                    message = (
+                        f"plug-in `{origin.plugin}` puts `{name}` {side} `{table[side]}`, and there is no such pass"
+                    )
                     hint = f'give it a place in your pipeline, as in `passes.{name}.{side} = "NAME"`, {_or_off(name)}'
                     self._manifest.fault(Code.UNKNOWN_NAME, keys, message, hint)
                     self._manifest.drop(keys)
@@ -312,7 +318,15 @@ class _Declarer:
         if manifest.has_fault(keys) or not {*named, *declared.outputs} <= self._resources.keys():
             return None
         self._check_values_are_used(declared, table)
-        problems = list(problems_of(declared, table, self._resources, is_overlay=is_overlay, follows_overlay=self._types.is_overlay(table.get("after", ""))))
+        problems = list(
+            problems_of(
+                declared,
+                table,
+                self._resources,
+                is_overlay=is_overlay,
+                follows_overlay=self._types.is_overlay(table.get("after", "")),
+            )
+        )
         for key, message, hint in problems:
             manifest.fault(Code.PASS, (*keys, key), f"pass `{name}` {message}", hint)
         unusable = (

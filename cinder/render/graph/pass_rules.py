@@ -23,7 +23,14 @@ def signature_of(declared: PassDecl) -> str:
     return declared.supplier.pass_type.signature if declared.supplier else _SIGNATURES[declared.type]
 
 
-def problems_of(each: PassDecl, table: Mapping[str, Any], resources: Mapping[str, ResourceDecl], *, is_overlay: bool, follows_overlay: bool) -> Iterator[tuple[str, str, str]]:
+def problems_of(
+    each: PassDecl,
+    table: Mapping[str, Any],
+    resources: Mapping[str, ResourceDecl],
+    *,
+    is_overlay: bool,
+    follows_overlay: bool,
+) -> Iterator[tuple[str, str, str]]:
     """For each way that a pass does not fit its resources: the key at fault, a message and a hint."""
     outputs = [resources[name] for name in each.outputs]
     depths = [resource for resource in outputs if resource.is_depth]
@@ -79,9 +86,7 @@ def problems_of(each: PassDecl, table: Mapping[str, Any], resources: Mapping[str
         yield role, "writes depth and colour, and a fullscreen pass can write only one of the two", ""
     if each.levels in ("down", "up") and (len(each.modifies) != 1 or each.writes):
         yield "levels", f"goes {each.levels} a mip chain, so it must modify one resource and write no other", ""
-    if each.blend != "replace" and any(
-        resource.format.startswith(("r32", "rg32", "rgba32")) for resource in colors
-    ):
+    if each.blend != "replace" and any(resource.format.startswith(("r32", "rg32", "rgba32")) for resource in colors):
         yield "blend", "blends into a 32-bit format, which not every GPU can", "use a 16-bit float format"
     if each.view == "lights" and (colors or len(depths) != 1):
         yield "view", "looks from the lights, so it must write one depth and nothing else", ""

@@ -1,17 +1,16 @@
 """A pipeline manifest as plain declarations. `declare` makes them and `planner` turns them into a frame's plan."""
 
-from collections.abc import Callable
-from typing import Any
-from cinder.render.pass_types import PassType
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from cinder.ecs.terms import QuerySpec
 from cinder.gfx.specs import FORMATS
 from cinder.manifest.diagnostics import Location
 from cinder.manifest.expression import Expression, constant
+from cinder.render.pass_types import PassType
 
 FRAME = "ldr"
 """The resource whose last version is the frame."""

@@ -4,7 +4,6 @@ The bare name goes to the project, or else to a plug-in. One that is shadowed is
 its own scope are rewritten to say so.
 """
 
-from cinder.manifest.expression import Expression
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from cinder.core.errors import suggest
 from cinder.core.ordering import anchored_order
 from cinder.manifest.diagnostics import Code, Diagnostic
 from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
+from cinder.manifest.expression import Expression
 from cinder.manifest.functions import kind_of
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.schema import check_schema
@@ -41,16 +41,14 @@ class Scopes:
     resources: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
-def with_scoped_names(
-    manifest: Manifest, additions: Sequence[Additions], project: Manifest
-) -> tuple[Manifest, Scopes]:
+def scoped_pipeline(manifest: Manifest, additions: Sequence[Additions], project: Manifest) -> tuple[Manifest, Scopes]:
     """Faults go to the manifest's report."""
     own = {each.scope: each for each in additions if each.scope != ENGINE_SCOPE}
     fitted = _fitted_to_own_pipeline(manifest.layers)
     names = _Names(manifest, fitted, own, project)
     layers = [names.rewritten(layer) for layer in fitted]
     if layers != list(manifest.layers):
-        complete, manifest = manifest.complete, manifest.with_layers(layers)
+        complete, manifest = manifest.complete, Manifest(layers, manifest.report, manifest.folders)
         manifest.complete = complete
         check_schema(manifest, "pipeline")
     _settle_order(manifest)
@@ -299,7 +297,9 @@ class _Names:
         return {key: renamed(key, value) if key in renamers else value for key, value in table.items()}
 
 
-def scene_variables(additions: Sequence[Additions], scopes: Scopes) -> tuple[dict[str, Any], dict[tuple[str, str], str]]:
+def scene_variables(
+    additions: Sequence[Additions], scopes: Scopes
+) -> tuple[dict[str, Any], dict[tuple[str, str], str]]:
     """Every `scene.` variable with its value for an empty world, and the name of each by its plug-in and its own name.
 
     Where a plug-in's has the name of one of the engine's, `scopes` is told that only the engine's files mean that one.

@@ -1,12 +1,11 @@
 """The first half of planning: passes in order become nodes that read and write versions of resources."""
 
-from cinder.render.graph.pipeline import name_in_wgsl
 from dataclasses import dataclass, field, replace
 
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
 from cinder.gfx.wgsl import engine_shader
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
-from cinder.render.graph.pipeline import PREVIOUS, PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.pipeline import PREVIOUS, PassDecl, Pipeline, ResourceDecl, name_in_wgsl
 from cinder.render.graph.plan import Choices, PassChoice, Spec
 
 
@@ -100,7 +99,9 @@ class VersionGraph:
         resource, spec, source_spec = storage.resource, storage.spec, source.storage.spec
         assert isinstance(spec, TextureSpec) and isinstance(source_spec, TextureSpec)
         traits = {"multisampled": source_spec.samples > 1, "depth": spec.is_depth, "dimension": spec.dimension}
-        declared = PassDecl(f"copy {resource.name}", "fullscreen", resource.origin, engine_shader("copy.wgsl"), levels="each")
+        declared = PassDecl(
+            f"copy {resource.name}", "fullscreen", resource.origin, engine_shader("copy.wgsl"), levels="each"
+        )
         version = Version(storage, source.producers)
         choice = PassChoice(True, spec.samples, (*traits.items(), ("integer", spec.scalar == "u32")))
         self.nodes.append(Node(declared, choice, True, {"source": source}, {resource.name: version}))

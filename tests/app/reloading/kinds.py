@@ -11,6 +11,7 @@ from cinder.plugins.particles.gpu_data import PARTICLE
 from cinder.render.rendering import Rendering
 from tests.plugins.animation.puppet import place, write_puppet
 from tests.plugins.audio.signals import sine, wav
+from tests.plugins.particles.pools import live_pools
 from tests.support import run
 
 PIPELINE = (
@@ -83,7 +84,7 @@ def _loudness(app):
 
 def _speed(app):
     gpu_scene = run(app, 6).get(Rendering).renderer.gpu_scene
-    pool = gpu_scene.particles.live[-1]
+    pool = live_pools(app)[-1]
     ring = gpu_scene.device.read_buffer(pool.particles).view(PARTICLE.dtype)
     return ring[(pool._next - 1) % len(ring)]["velocity"][1]
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from cinder import Camera, Environment, ParticleEmitter, Transform
+from cinder.gfx.subsystem import Gpu
 from cinder.plugins.particles.gpu_data import PARTICLE
-from cinder.render.rendering import Rendering
+from tests.plugins.particles.pools import live_pools
 
 
 @pytest.fixture
@@ -33,9 +34,9 @@ def alive():
     """The living particles as the GPU holds them, oldest first."""
 
     def alive(app):
-        gpu_scene, found = app.get(Rendering).renderer.gpu_scene, [np.zeros(0, PARTICLE.dtype)]
-        for pool in gpu_scene.particles.live:
-            ring = gpu_scene.device.read_buffer(pool.particles).view(PARTICLE.dtype)
+        device, found = app.get(Gpu).device, [np.zeros(0, PARTICLE.dtype)]
+        for pool in live_pools(app):
+            ring = device.read_buffer(pool.particles).view(PARTICLE.dtype)
             found.append(ring[np.arange(pool._oldest, pool._next) % len(ring)])
         particles = np.concatenate(found)
         return particles[particles["age"] < particles["lifetime"]]
