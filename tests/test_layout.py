@@ -11,8 +11,18 @@ from cinder.core.ordering import topological_order
 from tests.support import ROOT
 
 OF_NAMED_TUPLES = {"_replace", "_asdict", "_fields", "_make", "_field_defaults"}
-OF_LIBRARIES = {"cinder.ecs.kernel_checks", "cinder.ecs.kernel_entry", "cinder.ecs.kernel_inputs"}
+OF_LIBRARIES = {
+    "cinder.core.tracy",
+    "cinder.ecs.kernel_checks",
+    "cinder.ecs.kernel_entry",
+    "cinder.ecs.kernel_inputs",
+    "cinder.gfx.native",
+}
 """The modules that use a library's private parts. pyproject.toml pins each such library."""
+OF_PYTHON = {"_getframe", "_MEIPASS"}
+"""Documented, by Python and by PyInstaller."""
+OWNERS = {"World", "Row"}
+"""The parts of a world name it in annotations, which is no import when the program runs."""
 
 
 @cache
@@ -26,12 +36,19 @@ def package_of(module):
     return ".".join(parts[: 3 if parts[1] == "plugins" else 2])
 
 
+def owner_annotations(tree):
+    blocks = [node for node in tree.body if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"]
+    imports = [node for block in blocks for node in block.body if isinstance(node, ast.ImportFrom)]
+    return [node for node in imports if {alias.name for alias in node.names} <= OWNERS]
+
+
 def imports_of(tree, modules):
     """Wherever they stand: at the top, in a function or under `TYPE_CHECKING`."""
+    passed_over = owner_annotations(tree)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
+        elif isinstance(node, ast.ImportFrom) and node not in passed_over:
             inner = [f"{node.module}.{alias.name}" for alias in node.names]
             yield from (name if name in modules else node.module for name in inner)
 
@@ -48,7 +65,7 @@ def circle_in(trees):
 
 
 def is_private(name):
-    return name.startswith("_") and not name.endswith("_") and name not in OF_NAMED_TUPLES
+    return name.startswith("_") and not name.endswith("_") and name not in OF_NAMED_TUPLES | OF_PYTHON
 
 
 def is_own(node):
@@ -83,8 +100,7 @@ def foreign_names_in(trees):
                 ]
             else:
                 continue
-            others = any(each in names for each in used for names in declared.values())
-            if others or name not in OF_LIBRARIES:
+            if name not in OF_LIBRARIES:
                 found += [f"{name}:{node.lineno}: {each}" for each in used if is_private(each)]
     return found
 

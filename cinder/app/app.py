@@ -10,6 +10,7 @@ import numpy as np
 
 from cinder.app.context import Context
 from cinder.app.display import Display, checked_size
+from cinder.app.engine import ENGINE
 from cinder.app.game import Game, GamePlan, Gameplay
 from cinder.app.opening import GivenScene
 from cinder.app.reloading.project import ProjectReload
@@ -107,6 +108,7 @@ class App:
         self._run_inputs = RunInputs(
             given.source,
             given.overrides,
+            builtin=ENGINE.builtin,
             record=record,
             replay=replay,
             speed=replay_speed,

@@ -9,7 +9,7 @@ from cinder.core.errors import GpuError, PlatformError
 from cinder.core.subsystems import Subsystem
 from cinder.gfx.specs import MAX_TEXTURE_SIDE
 from cinder.manifest.diagnostics import Report
-from cinder.manifest.settings import PREFIX
+from cinder.manifest.settings import SETTINGS_PREFIX
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.project.pipelines import drawing_of
@@ -78,7 +78,9 @@ class Display:
                 shaders.programs.check(project.trial_steps, old.content.looks, report)
                 report.raise_errors()
             if rendering := subsystems.find(Rendering):
-                rendering.renderer.use(project.pipeline, {PREFIX + name: value for name, value in settings.items()})
+                rendering.renderer.use(
+                    project.pipeline, {SETTINGS_PREFIX + name: value for name, value in settings.items()}
+                )
         except BaseException:
             files.exchange(new.content.shaders)
             raise

@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 
-from cinder.authoring.probes import PROBES, Finding
+from cinder.authoring.probes import PROBES
+from cinder.core.findings import Finding
 from cinder.platform.processes import python_command
 
 _AT_ONCE = 4

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from cinder.authoring.owners import Owners
 from cinder.core.log import Log
 from cinder.core.subsystems import start_order
 from cinder.ecs.world import World
@@ -42,11 +43,15 @@ def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) 
     extracted = {each.plugin: each.preview(world, workspace.content, size) for each in drawings}
     variables = {**workspace.variables, **pipeline.scene, **lighting.variables, **size_variables(*size)}
     plan = make_plan(pipeline, choose(pipeline, variables | supplied_variables(pipeline, extracted)))
-    steps, resources = [_described(step) for step in plan.steps], _lifetimes(plan)
+    owners, manifest = Owners(workspace.project), workspace.project.manifests["pipeline"]
+    assert manifest is not None
+    steps = [_described(step) | {"owner": owners.of_entry(manifest, ("passes", step.name))} for step in plan.steps]
+    resources = _lifetimes(plan)
     used, saved = _megabytes(plan.bytes), _megabytes(plan.bytes_saved)
     tables: dict[str, Sequence[Sequence[str]]] = {
         f"Passes, in order, at {size[0]}x{size[1]}": [
-            [step["name"], step["type"], _flow(step["reads"], step["writes"])] for step in steps
+            [step["name"], step["type"], _flow(step["reads"], step["writes"]), owners.in_a_table(step["owner"])]
+            for step in steps
         ],
         "Culled": list(plan.culled.items()),
         "Resources": [
@@ -105,19 +110,30 @@ def _megabytes(count: int) -> str:
 def job_graph(workspace: Workspace) -> Graph:
     stages, tables, groups = [], {}, {}
     edges: list[tuple[str, str]] = []
-    for stage in workspace.project.schedule.stages:
+    owners, manifest = Owners(workspace.project), workspace.project.manifests["schedule"]
+    assert manifest is not None
+    schedule, name_of = owners.whole_schedule(), workspace.project.registry.name_of
+    for stage in schedule.stages:
         systems: list[dict[str, Any]] = [
             {"name": each.name, "wave": number, "kernel": each.is_kernel, "query": str(each.query or "")}
-            | {"when": each.when.text, "needs": each.needs}
+            | {"when": each.when.text, "needs": each.needs, "access": each.other_access.spelt(name_of)}
+            | {"owner": owners.of_entry(manifest, ("systems", each.name))}
             for number, wave in enumerate(stage.waves, 1)
             for each in wave
         ]
         stages.append({"name": stage.name, "runs": stage.runs, "systems": systems})
         tables[f"{stage.name} ({'once' if stage.runs == 'once' else f'every {stage.runs}'})"] = [
             [
-                *(f"wave {each['wave']}", each["name"], "kernel" if each["kernel"] else "python", each["query"]),
+                *(
+                    f"wave {each['wave']}",
+                    each["name"],
+                    "kernel" if each["kernel"] else "python",
+                ),
+                each["query"],
                 f"after {', '.join(each['needs'])}" * bool(each["needs"]),
                 f"when {each['when']}" * (each["when"] != "true"),
+                owners.in_a_table(each["owner"]),
+                f"touches {each['access']}" * bool(each["access"]),
             ]
             for each in systems
         ]
@@ -125,25 +141,24 @@ def job_graph(workspace: Workspace) -> Graph:
             groups[stage.name] = [each["name"] for each in systems]
             edges += [(need, each["name"]) for each in systems for need in each["needs"]]
     edges += [(earlier[-1], later[0]) for earlier, later in pairwise(groups.values())]
-    idle = [
-        each.name
-        for s in workspace.project.schedule.stages
-        for wave in s.waves
-        for each in wave
-        if each.when.text == "false"
-    ]
+    idle = [each.name for s in schedule.stages for wave in s.waves for each in wave if each.when.text == "false"]
     return Graph({"stages": stages}, tables, groups, edges, idle)
 
 
 def subsystem_graph(workspace: Workspace) -> Graph:
+    owners = Owners(workspace.project)
     workspace.project.plugins.load_all()
     needs = {name: list(kind.dependencies) for name, kind in workspace.project.subsystems.items()}
     order = start_order(needs, disabled=workspace.project.disabled)
     off = {name: "switched off" if name in workspace.project.disabled else "needs one that is off" for name in needs}
     off = {name: reason for name, reason in off.items() if name not in order}
-    rows = [[name, f"needs {', '.join(needs[name])}" * bool(needs[name])] for name in order]
+    owner = {name: owners.of_subsystem(name) for name in needs}
+    rows = [
+        [name, f"needs {', '.join(needs[name])}" * bool(needs[name]), owners.in_a_table(owner[name])] for name in order
+    ]
     tables = {"Start order; they stop in reverse": rows} | (
         {"Not started": [[*each] for each in off.items()]} if off else {}
     )
     edges = [(need, name) for name in needs for need in needs[name]]
-    return Graph({"order": order, "dependencies": needs, "not_started": off}, tables, {"": [*order, *off]}, edges, off)
+    data = {"order": order, "dependencies": needs, "not_started": off, "owners": owner}
+    return Graph(data, tables, {"": [*order, *off]}, edges, off)

@@ -46,7 +46,9 @@ class Owners:
     def whole_schedule(self) -> JobGraph:
         """As it is once every plug-in is in use. Until then, what a dormant one's systems touch is unknown."""
         project, manifest = self._project, self._project.manifests["schedule"]
-        waiting = {each.plugin for stage in project.schedule.stages for wave in stage.waves for each in wave if each.resolve}
+        waiting = {
+            each.plugin for stage in project.schedule.stages for wave in stage.waves for each in wave if each.resolve
+        }
         if manifest is None or not waiting:
             return project.schedule
         for name in sorted(waiting):

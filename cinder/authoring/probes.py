@@ -2,35 +2,22 @@
 
 import os
 import platform
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from importlib import import_module, metadata
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from cinder import __version__
 from cinder.core.errors import CinderError
+from cinder.core.findings import REINSTALL, Finding
 from cinder.core.kernel_cache import kernel_folder
-
-
-class Finding(NamedTuple):
-    topic: str
-    status: Literal["ok", "warning", "error"]
-    """With a warning, games run and lack something. With an error, most do not."""
-    detail: str
-    remedy: str = ""
-
-
-def _refusal(topic: str, status: Literal["warning", "error"], error: CinderError, remedy: str) -> Finding:
-    """The engine's errors give a cause, then a semicolon and what to do."""
-    cause, _, advice = str(error).partition("; ")
-    return Finding(topic, status, cause, advice or remedy)
+from cinder.core.version import VERSION
+from cinder.plugins import BUILTIN
 
 
 def engine() -> Iterator[Finding]:
-    yield Finding("engine", "ok", f"Cinder {__version__}, Python {platform.python_version()}, {platform.platform()}")
+    yield Finding("engine", "ok", f"Cinder {VERSION}, Python {platform.python_version()}, {platform.platform()}")
 
 
 def adapter() -> Iterator[Finding]:
@@ -44,7 +31,7 @@ def adapter() -> Iterator[Finding]:
             else:
                 yield Finding("adapter", "ok", device.name)
     except CinderError as error:
-        yield _refusal("adapter", "error", error, "update the graphics driver")
+        yield Finding.of_error("adapter", "error", error, "update the graphics driver")
 
 
 def display() -> Iterator[Finding]:
@@ -54,19 +41,7 @@ def display() -> Iterator[Finding]:
         with closing(SdlWindow("cinder doctor", 64, 64)) as window:
             yield Finding("display", "ok", f"a window opens on {window.surface_info()['platform']}")
     except CinderError as error:
-        yield _refusal("display", "warning", error, "play with --headless")
-
-
-def audio() -> Iterator[Finding]:
-    import miniaudio  # type: ignore[import-untyped]
-
-    real = set(miniaudio.get_enabled_backends()) - {miniaudio.Backend.NULL, miniaudio.Backend.CUSTOM}
-    try:
-        with closing(miniaudio.PlaybackDevice(backends=sorted(real, key=lambda backend: backend.value))) as device:
-            yield Finding("audio", "ok", f"the default device opens through {device.backend}")
-    except miniaudio.MiniaudioError:
-        remedy = "connect one; Linux also needs PulseAudio's or ALSA's library (Debian: libpulse0 or libasound2)"
-        yield Finding("audio", "warning", "there is no audio device, so games are silent", remedy)
+        yield Finding.of_error("display", "warning", error, "play with --headless")
 
 
 def pads() -> Iterator[Finding]:
@@ -84,22 +59,6 @@ def pads() -> Iterator[Finding]:
     if count == 0:
         remedy = "if one is plugged in, check that you may read it (on Linux, /dev/input/event*)"
         yield Finding("pads", "ok", "none is connected", remedy)
-
-
-def physics() -> Iterator[Finding]:
-    from cinder.plugins.physics import libraries
-
-    try:
-        default = libraries.chosen()
-    except CinderError as error:
-        yield _refusal("physics", "error", error, _REINSTALL)
-        return
-    for name, library in libraries.installed().items():
-        try:
-            libraries.open_backend(name).close()
-            yield Finding("physics", "ok", f"{name} ({library})" + (", the default" if name == default else ""))
-        except CinderError as error:
-            yield _refusal("physics", "error" if name == default else "warning", error, _REINSTALL)
 
 
 def codecs() -> Iterator[Finding]:
@@ -132,27 +91,17 @@ def _cache(what: str, folder: Path, variable: str) -> Finding:
     return Finding("caches", "ok", f"{what}: {size / 2**20:.0f} MB in {folder}")
 
 
-def overlay() -> Iterator[Finding]:
-    try:
-        import_module("imgui_bundle")
-        yield Finding("overlay", "ok", f"imgui-bundle {metadata.version('imgui-bundle')}")
-    except ImportError as error:
-        absent = isinstance(error, ModuleNotFoundError) or sys.platform != "linux"
-        remedy = "pip install imgui-bundle" if absent else "install that library (Debian: libx11-6 and libxext6)"
-        yield Finding("overlay", "warning", f"the debug overlay cannot load: {error}", remedy)
+def _of_plugin(module: str) -> Iterator[Finding]:
+    yield from import_module(f"{module}.probe").probe()
 
-
-_REINSTALL = "install Cinder again, in a new virtual environment"
 
 PROBES: dict[str, tuple[Callable[[], Iterator[Finding]], str]] = {
-    "engine": (engine, _REINSTALL),
+    "engine": (engine, REINSTALL),
     "adapter": (adapter, "update the graphics driver, or play with --no-render"),
     "display": (display, "check the display server, or play with --headless"),
-    "audio": (audio, "restart the sound server, or play with --no-audio"),
     "pads": (pads, "unplug the pads, and try them one by one"),
-    "physics": (physics, "try the other `subsystems.physics.backend`, or " + _REINSTALL),
-    "codecs": (codecs, _REINSTALL),
+    "codecs": (codecs, REINSTALL),
     "caches": (caches, "set CINDER_CACHE_DIR and NUMBA_CACHE_DIR to folders on a local disk"),
-    "overlay": (overlay, "install imgui-bundle again, or play with --no-debug-ui"),
+    **{entry.name: (partial(_of_plugin, entry.module), entry.probe_remedy) for entry in BUILTIN if entry.probe_remedy},
 }
 """By topic, each with what to do should it crash or hang."""

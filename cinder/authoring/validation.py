@@ -1,8 +1,6 @@
 """Checks files and folders with the compilers that `play` uses."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,22 +10,23 @@ from cinder.assets.gltf import split_scene
 from cinder.assets.inspection import describe
 from cinder.assets.server import AssetServer
 from cinder.core.content_files import content_files
-from cinder.core.errors import CinderError, FileError
-from cinder.core.files import absolute, read_bytes, real_path
+from cinder.core.errors import CinderError
+from cinder.core.files import absolute, real_path
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
-from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, Document
+from cinder.manifest.document import ENGINE_SCOPE, Document
 from cinder.manifest.kinds import KnownKind
-from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
-from cinder.manifest.paths import BUILTIN_PREFIX, is_engine_file
+from cinder.manifest.loader import BINARY, SUFFIXES, Loader
+from cinder.manifest.paths import is_engine_file
 from cinder.playtest.plan import compile_playtest
 from cinder.project.compiler import compile_project, find_project, project_assets
+from cinder.project.manifest_search import find_manifests, has_kind, kind_written
 from cinder.project.origin import PathLike, existing
 from cinder.project.plugin_schemas import engine_kinds
+from cinder.project.unlisted_plugins import declaration_in
 from cinder.project.workspace import Workspace, check_shaders
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
 
-_KIND_KEY = re.compile(r"""(?:^|[\n{,])[ \t]*["']?kind["']?[ \t]*[=:]""")
 _USERS = ("project", "scene")
 _PARTS = ("pipeline", "schedule", "input")
 
@@ -49,7 +48,7 @@ def validate(
 ) -> Validation:
     loader = Loader(report := Report())
     assets = [path for path in paths if _check_as_asset(path, project, overrides, report)]
-    named, kinds, others = _search([path for path in paths if path not in assets], project, loader)
+    named, kinds, others = find_manifests([path for path in paths if path not in assets], project, loader)
     checker = _Checker(loader, named, overrides)
     for path in sorted(kinds, key=lambda path: _users_first(kinds[path])):
         checker.check(path)
@@ -106,7 +105,7 @@ def out_of_date(
     """The scenes that need migrating, and how many there are in all. Raises `ManifestError` if any has a fault or,
     with `to_write`, if migrating only these would harm another. `assumed_version` is for those that state none."""
     loader = Loader(report := Report())
-    named, kinds, _ = _search(paths, project, loader)
+    named, kinds, _ = find_manifests(paths, project, loader)
     as_read = {path: found for path, kind in kinds.items() if kind == "scene" and (found := loader.read(path))}
     scenes = dict(as_read)
     for path, document in as_read.items():
@@ -137,34 +136,9 @@ def _left_behind(
 ) -> list[Diagnostic]:
     quiet = loader.reporting_to(Report())  # the other files' own faults are not this command's concern
     paths = [path for path in content_files(workspace.content.root, (*SUFFIXES, BINARY)) if path not in given]
-    documents = [quiet.read(path) for path in paths if _has_kind(path, quiet)]
-    scenes = [each for each in documents if each and _kind_written(each) == "scene"]
+    documents = [quiet.read(path) for path in paths if has_kind(path, quiet)]
+    scenes = [each for each in documents if each and kind_written(each) == "scene"]
     return list(left_behind(scenes, rewrites, workspace.library.reading(quiet).migrator))
-
-
-def _search(
-    paths: Sequence[PathLike], project: PathLike | None, loader: Loader
-) -> tuple[Path | None, dict[Path, str | None], set[Path]]:
-    """The project's file, each manifest with its kind, and the files in folders that have no `kind`."""
-    named = None if project is None else existing(project, loader.report)
-    manifests: dict[Path, None] = {}
-    others: set[Path] = set()
-    for given in paths if project is None or named else ():
-        if Path(given).is_dir():
-            for path in content_files(absolute(given), (*SUFFIXES, BINARY)):
-                if _has_kind(path, loader):
-                    manifests[path] = None
-                else:
-                    others.add(path)
-        elif file := existing(given, loader.report):
-            manifests[file] = None
-    return named, {path: _kind_written(loader.read(path)) for path in manifests}, others
-
-
-def _kind_written(document: Document | None) -> str | None:
-    """Only the file's project can say whether there is such a kind."""
-    kind = document.data.get("kind") if document and isinstance(document.data, dict) else None
-    return kind.removeprefix(BUILTIN_PREFIX) if isinstance(kind, str) else None
 
 
 class _Checker:
@@ -180,7 +154,7 @@ class _Checker:
         if (document := self._loader.read(path)) is None:
             return None
         kinds = engine_kinds(ENGINE)
-        if _kind_written(document) not in (None, *_USERS):
+        if kind_written(document) not in (None, *_USERS):
             kinds = self._project(self._manifest_over(path), path.parent).content.folders.kinds
         return self._loader.kind_of(document, kinds)
 
@@ -241,31 +215,4 @@ def _may_be_a_fragment(document: Document | None, kind: str, workspace: Workspac
     """Of a plug-in that is faulty or not listed. It is not whole by itself, so only its schema can be checked."""
     if document is None or kind == "input" or "extends" in document.data:
         return False
-    with suppress(FileError):
-        declares = (b"Plugin(" in read_bytes(module) for module in document.path.parent.glob("*.py"))
-        return not workspace.project.plugins.complete or any(declares)
-    return False
-
-
-def _has_kind(path: Path, loader: Loader) -> bool:
-    if path.stem == "cinder" or path.suffix.lower() == BINARY:
-        return True
-    try:
-        document = read_document(path, report := Report())
-    except ManifestError:
-        return _was_a_manifest(path)
-    if isinstance(document.data, dict) and "kind" in document.data:
-        loader.documents[path] = document
-        loader.report.add(*report)
-        return True
-    return False
-
-
-def _was_a_manifest(path: Path) -> bool:
-    """For a file that cannot be parsed. Its fault is reported unless it is plainly another program's."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            return True
-        return bool(_KIND_KEY.search(read_bytes(path).decode("ascii", "ignore").replace("\0", "")))
-    except (OSError, FileError):
-        return True
+    return not workspace.project.plugins.complete or any(map(declaration_in, document.path.parent.glob("*.py")))

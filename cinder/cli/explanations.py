@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cinder.authoring.graphs import frame_graph
+from cinder.authoring.owners import Owners
 from cinder.core.errors import CinderError, suggest
 from cinder.core.log import Log
 from cinder.ecs import fields
@@ -34,6 +35,7 @@ class Explainer:
         self._workspace = workspace
         self._table = table
         self._size = size
+        self._owners = Owners(workspace.project)
         self._manifests = {kind: manifest for kind, manifest in workspace.project.manifests.items() if manifest}
         self._migrator = workspace.library.reading(workspace.loader).migrator
         document = workspace.loader.read(scene) if isinstance(scene, Path) else scene
@@ -46,6 +48,7 @@ class Explainer:
         lines = [*self._pass(key.removeprefix("passes.")), *self._system(key.removeprefix("systems."))]
         lines += [*self._entity(key.removeprefix("entities.")), *self._resource(key.removeprefix("resources."))]
         lines = lines or list(self._values(key)) or _unset(key, self._workspace.content.folders.kinds)
+        lines = lines or list(self._class(key))
         if not lines:
             hint = suggest(key, self._known(key))
             hint = hint if hint.endswith("?") else "a key looks like `crate.Transform.position` or `passes.bloom`"
@@ -125,6 +128,12 @@ class Explainer:
         if kind is not None and issubclass(kind, Resource):
             yield from self._record("", self._world.resource(kind), key, self._sources(("resources",)))
 
+    def _class(self, key: str) -> Iterator[str]:
+        if kind := self._workspace.project.registry.get(key):
+            yield f"{key} is a class of {self._owners.in_words(self._owners.of_class(kind))}"
+            yield from (f"  it shadows {other}" for other in self._workspace.project.registry.shadowed_by(kind))
+            yield from (f"  {name}: {type(field).__name__}" for name, field in fields_of(kind).items())
+
     def _record(self, prefix: str, record: Record, wanted: str, sources: Sequence[Source]) -> Iterator[str]:
         kind = type(record)
         component = kind.__name__
@@ -152,7 +161,7 @@ class Explainer:
             yield f"pass {name} is culled: {plan['culled'][name]}"
         else:
             yield f"pass {name} runs {_among(name, plan['passes'])}"
-        yield from _declared(manifest, keys)
+        yield from self._declared(manifest, keys)
         if not any(key in table_at(manifest.data, keys) for key in ("after", "before")):
             yield "  it has no `after` or `before`, so it keeps its place in the manifest"
         yield from self._keys(manifest, keys, ["after", "before", "when"])
@@ -166,21 +175,30 @@ class Explainer:
         )
 
     def _system(self, name: str) -> Iterator[str]:
-        for stage in self._workspace.project.schedule.stages:
+        if "schedule" not in self._manifests or name not in self._manifests["schedule"].data.get("systems", {}):
+            return
+        for stage in self._owners.whole_schedule().stages:
             systems = {system.name: system for wave in stage.waves for system in wave}
             if name not in systems:
                 continue
             manifest, system, keys = self._manifests["schedule"], systems[name], ("systems", name)
             runs = "once" if stage.runs == "once" else f"every {stage.runs}"
             yield f"system {name} runs {runs} in stage {stage.name}, {_among(name, list(systems))}"
-            yield from _declared(manifest, keys)
-            yield from self._keys(manifest, keys, ["stage", "when", "subsystem"])
+            yield from self._declared(manifest, keys)
+            yield from self._keys(manifest, keys, ["stage", "when", "subsystem", "query", "access"])
             if not system.when(self._workspace.variables) or system.subsystem in self._workspace.project.disabled:
                 yield "  it does not run at the start, because of that"
             for need in system.needs:
                 yield f"  waits for {need}: {_why(manifest, self._workspace.project.registry, systems[need], system)}"
             for later in (each for each in systems.values() if name in each.needs):
                 yield f"  holds up {later.name}: {_why(manifest, self._workspace.project.registry, system, later)}"
+
+    def _declared(self, manifest: Manifest, keys: Keys) -> Iterator[str]:
+        owner = self._owners.of_entry(manifest, keys)
+        by = f", by {self._owners.in_words(owner)}" * bool(self._owners.in_a_table(owner))
+        for number, (layer, _) in enumerate(_holding((layer, keys) for layer in manifest.layers)):
+            where = layer.locate(keys, at_key=True)
+            yield f"  changed at {where}" if number else f"  declared at {where}{by}"
 
     def _keys(self, manifest: Manifest, keys: Keys, names: Iterable[str]) -> Iterator[str]:
         table = table_at(manifest.data, keys)
@@ -229,11 +247,6 @@ def _origins(sources: Iterable[Source]) -> Iterator[str]:
     for number, (document, keys) in enumerate(_holding(sources)):
         given = f"{keys[-1]} = {_shown(document.value_at(keys))}"
         yield f"  {'overrides' if number else 'set at'} {document.locate(keys, at_key=True)}: {given}"
-
-
-def _declared(manifest: Manifest, keys: Keys) -> Iterator[str]:
-    for number, (layer, _) in enumerate(_holding((layer, keys) for layer in manifest.layers)):
-        yield f"  {'changed' if number else 'declared'} at {layer.locate(keys, at_key=True)}"
 
 
 def _among(name: str, order: Sequence[str]) -> str:

@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from cinder import __version__
 from cinder.cli import cook, doctor, explain, graph, inspect, migrate, new, pack, play, playtest, schema, validate, view
 from cinder.cli.errors import report_error
 from cinder.core.errors import CinderError
+from cinder.core.version import VERSION
 
 _INTERRUPTED = 130
 
@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cinder", description="A 3D game engine, driven by manifests.")
-    parser.add_argument("--version", action="version", version=f"cinder {__version__}")
+    parser.add_argument("--version", action="version", version=f"cinder {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for module in (new, play, view, validate, playtest, migrate, cook, inspect, graph, explain, schema, pack, doctor):
         name = module.__name__.rpartition(".")[2]

@@ -18,7 +18,6 @@ from cinder.core.math3d import linear_to_srgb
 from cinder.core.outputs import OutputKind, check_output, first_bytes, same_file
 from cinder.core.profile_reports import chrome_trace, costliest
 from cinder.manifest.diagnostics import printable
-from cinder.plugins.audio.recording import MIX
 from cinder.render.rendering import Rendering
 from cinder.scene.save_files import SAVE
 from cinder.simulation.recording import RECORDING
@@ -35,6 +34,12 @@ def _is_stats(path: Path) -> bool:
     return re.match(rb'{\s*"frames": \d+,\s*"ticks": \d+,\s*"entities": \d+,', first_bytes(path)) is not None
 
 
+def _is_mix(path: Path) -> bool:
+    from cinder.plugins.audio.recording import is_mix  # only a run that records sound imports the plug-in
+
+    return is_mix(path)
+
+
 def _is_trace(path: Path) -> bool:
     start = first_bytes(path, 128)
     return start.startswith(b'{"traceEvents":') and b'{"name":"cinder"}' in start
@@ -42,7 +47,7 @@ def _is_trace(path: Path) -> bool:
 
 _KINDS = {
     "--screenshot": PICTURE,
-    "--audio-out": MIX,
+    "--audio-out": OutputKind("a mix that Cinder wrote", _is_mix),
     "--save": SAVE,
     "--stats": OutputKind("a file of --stats", _is_stats),
     "--trace": OutputKind("a file of --trace", _is_trace),
@@ -98,7 +103,7 @@ def _write(app: App, output: _Output, stats: dict[str, Any]) -> None:
             _capture(app, output.resource, output.path)
         case "--screenshot":
             write_atomic(output.path, as_png(app.read_frame()[..., :3]))
-        case "--audio-out" if recording := app.audio._recording:
+        case "--audio-out" if recording := app.audio.recording:
             recording.save(output.path)
         case "--save":
             app.save(output.path)

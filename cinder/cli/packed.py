@@ -12,7 +12,15 @@ from cinder.cli import doctor, play
 from cinder.cli.main import prepare_streams, run_reporting
 from cinder.core.errors import FileError
 from cinder.core.kernel_cache import keep_kernels_in, writable_copy
-from cinder.pack.description import GAME, KERNELS, Description, file_name_of, read_description, use_cooked_assets
+from cinder.pack.description import (
+    GAME,
+    KERNELS,
+    PLUGINS,
+    Description,
+    file_name_of,
+    read_description,
+    use_cooked_assets,
+)
 from cinder.platform.processes import RUN_MODULE
 from cinder.simulation.user_folder import inherit
 
@@ -26,6 +34,8 @@ def main() -> int:
 
 
 def run(pack: Path, arguments: list[str]) -> int:
+    if (plugins := pack / GAME / PLUGINS).is_dir():
+        sys.path.append(str(plugins))
     if arguments[:2] in ([RUN_MODULE, module] for module in _HELPERS):
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__")

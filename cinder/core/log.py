@@ -17,7 +17,7 @@ class Level(IntEnum):
 
 
 @dataclass(frozen=True)
-class Record:
+class LogRecord:
     level: Level
     message: str
     seconds: float = 0.0
@@ -29,15 +29,15 @@ class Log:
 
     def __init__(self, console: Level = Level.INFO, capacity: int = 4096) -> None:
         self.console = console
-        self.records: Ring[Record] = Ring(capacity)
+        self.records: Ring[LogRecord] = Ring(capacity)
         self.written = 0
         """Counts also the records that `records` has dropped."""
         self._began = time.perf_counter()
         self._said: set[str] = set()
-        self._listeners: list[Callable[[Record], None]] = []
+        self._listeners: list[Callable[[LogRecord], None]] = []
 
     def write(self, level: Level, message: str, *, labelled: bool = True) -> None:
-        self.records.append(record := Record(level, message, time.perf_counter() - self._began))
+        self.records.append(record := LogRecord(level, message, time.perf_counter() - self._began))
         self.written += 1
         for listener in self._listeners:
             listener(record)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from cinder.core.log import Record
+from cinder.core.log import LogRecord
 
 if TYPE_CHECKING:
     from cinder.core.tracy import Tracy
@@ -85,7 +85,7 @@ class Profiler:
         """Those that are still kept, in the order that they closed."""
         return [Zone(*event[1:]) for event in self._history() if event[0] == "zone"]
 
-    def _log(self, record: Record) -> None:
+    def _log(self, record: LogRecord) -> None:
         if self.enabled:
             text = record.message[:LONGEST_TEXT]
             self._events.append(("message", text, self._thread.name, perf_counter(), record.level))

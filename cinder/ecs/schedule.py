@@ -208,7 +208,8 @@ def _placeholder(
     text = manifest.data["systems"][name].get("when", True)
     when = expression_at(manifest, ("systems", name, "when"), text, variables, [Kind.BOOL])
     assert when is not None
-    return replace(_plan(manifest, name, function=resolve, query=None, access=Access(), when=when), resolve=resolve)
+    unknown = Access(exclusive=True)
+    return replace(_plan(manifest, name, function=resolve, query=None, access=unknown, when=when), resolve=resolve)
 
 
 def _plan(

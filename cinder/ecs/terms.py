@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from cinder.core.errors import suggest
-from cinder.ecs.component import Component, Record, Registry
+from cinder.ecs.component import Component, Record, Registry, bare_name
 from cinder.ecs.transform import Transform, WorldTransform
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.grammar import Grammar, TextError
@@ -71,17 +71,32 @@ class Access:
     reads: frozenset[type[Record]] = frozenset()
     writes: frozenset[type[Record]] = frozenset()
     exclusive: bool = False
+    reads_all: bool = False
 
     @staticmethod
-    def of(terms: tuple[Term, ...], exclusive: bool = False) -> "Access":
+    def of(terms: tuple[Term, ...]) -> "Access":
         reads = {Transform if term.kind is WorldTransform else term.kind for term in terms if term.carries_data}
-        return Access(frozenset(reads), frozenset(term.kind for term in terms if term.mutable), exclusive)
+        return Access(frozenset(reads), frozenset(term.kind for term in terms if term.mutable))
 
     def __or__(self, other: "Access") -> "Access":
-        return Access(self.reads | other.reads, self.writes | other.writes, self.exclusive or other.exclusive)
+        return Access(
+            reads=self.reads | other.reads,
+            writes=self.writes | other.writes,
+            exclusive=self.exclusive or other.exclusive,
+            reads_all=self.reads_all or other.reads_all,
+        )
 
     def clashes(self, other: "Access") -> frozenset[type[Record]]:
-        return self.writes & other.reads | other.writes & self.reads
+        return self._seen_by(other) | other._seen_by(self)
+
+    def _seen_by(self, other: "Access") -> frozenset[type[Record]]:
+        return self.writes if other.reads_all else self.writes & other.reads
+
+    def spelt(self, name_of: Callable[[type], str]) -> str:
+        if self.exclusive:
+            return "mut World"
+        reads = ["World"] if self.reads_all else sorted(map(name_of, self.reads - self.writes))
+        return ", ".join([*sorted(f"mut {name_of(kind)}" for kind in self.writes), *reads])
 
 
 def parse_query(text: str, registry: Registry, scope: str = "") -> QuerySpec:
@@ -95,16 +110,22 @@ def parse_query(text: str, registry: Registry, scope: str = "") -> QuerySpec:
 
 
 def parse_access(text: str, registry: Registry, scope: str = "") -> Access:
-    """An `access` list: components, resources and events, each with or without `mut`, or `mut World`."""
-    terms, exclusive = [], False
+    """An `access` list: components, resources and events, or `World` for all, each with or without `mut`.
+
+    An `optional` class counts only where the game has it, so naming it brings no plug-in in.
+    """
+    terms, whole = [], Access()
     for node in _GRAMMAR.parse(text).children:
-        if node.children == ["mut", "World"]:
-            exclusive = True
-            continue
-        terms.append(_term(node.children, registry, scope, Record))
-        if terms[-1].filter:
-            raise TextError(f"`{terms[-1].filter}` belongs in a query, not in `access`", node.meta.start_pos)
-    return Access.of(tuple(terms), exclusive)
+        *words, name = node.children
+        if name == "World" and words in ([], ["mut"]) and (words or registry.held(name) is None):
+            whole |= Access(exclusive=bool(words), reads_all=True)
+        elif "optional" not in words or registry.held(name) is not None:
+            terms.append(_term(node.children, registry, scope, Record))
+            if terms[-1].filter not in ("", "optional"):
+                raise TextError(f"`{terms[-1].filter}` belongs in a query, not in `access`", node.meta.start_pos)
+        elif bare_name(name) not in map(bare_name, registry.names(Record)) and ":" not in name:
+            _term(node.children, registry, scope, Record)  # a misspelt name raises
+    return Access.of(tuple(terms)) | whole
 
 
 def _term(words: list[Any], registry: Registry, scope: str, base: type[Record]) -> Term:

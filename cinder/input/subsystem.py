@@ -31,8 +31,8 @@ from cinder.manifest.grammar import TextError
 from cinder.platform.events import (
     TYPING_KEYS,
     ControlChanged,
+    DeviceEvent,
     DeviceLost,
-    Event,
     LayoutChanged,
     PadConnected,
     TextTyped,
@@ -52,7 +52,7 @@ class _Snapshot(NamedTuple):
     players: dict[int, Actions]
     keyboard_player: int
     last_player: int | None
-    injected: list[Event]
+    injected: list[DeviceEvent]
     pressed: dict[Held, bool]
     pads: dict[int, PadConnected]
     models: dict[int, str]
@@ -99,12 +99,12 @@ class Input(Actions, Service):
         self._pads: dict[int, PadConnected] = {}  # by player
         self._models: dict[int, str] = {}  # of the pad that each player had last
         self._keyboard_player = 0
-        self._injected: list[Event] = []
+        self._injected: list[DeviceEvent] = []
         self._pressed: dict[Held, bool] = {}  # whether each press went to text or to rebinding
         self._last_player: int | None = None  # who last pressed or let go of anything in this frame
         self._rebinding: Rebinding | None = None
         self._labels: dict[str, str] = {}
-        self.interceptor: Callable[[Event], bool] | None = None  # the UI's: whether it takes an event for itself
+        self.interceptor: Callable[[DeviceEvent], bool] | None = None  # the UI's: whether it takes an event for itself
         self._relative_mouse = self.pointer_is_free = self._typing = False
         self._text, self._text_limit = "", 0
 
@@ -449,11 +449,11 @@ class Input(Actions, Service):
 
     # The frame
 
-    def take_injected(self) -> list[Event]:
+    def take_injected(self) -> list[DeviceEvent]:
         injected, self._injected = self._injected, []
         return injected
 
-    def begin_frame(self, events: Iterable[Event], dt: float = 0.0) -> None:
+    def begin_frame(self, events: Iterable[DeviceEvent], dt: float = 0.0) -> None:
         self._just_switched.clear()
         for view in self.views():
             view._pass_time(dt)
@@ -485,7 +485,7 @@ class Input(Actions, Service):
         player = self._player_of(device)
         return [self] if player is None else [self, self.player(player)]
 
-    def _handle(self, event: Event) -> None:
+    def _handle(self, event: DeviceEvent) -> None:
         if isinstance(event, ControlChanged) and self._swallow(event):
             return
         if self.interceptor and self.interceptor(event):

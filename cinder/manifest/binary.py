@@ -18,8 +18,7 @@ from cinder.core.arrays import Array, distinct
 from cinder.core.errors import FileError
 from cinder.manifest.columns import Block, Coded, Column, Columnar, as_array
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
-from cinder.manifest.document import Document, Keys
-from cinder.manifest.loader import SCENE_FORMAT
+from cinder.manifest.document import SCENE_FORMAT, Document, Keys
 
 _MAGIC = b"\x89CSCENE\n"
 _HEADER = struct.Struct("<8sIIQQ")  # magic, CRC-32 of all that follows it, format, the file's size, the index's size

@@ -8,7 +8,7 @@ from cinder.core.errors import FileError, suggest
 from cinder.core.files import display_path, read_bytes, read_text
 from cinder.manifest.bases import extended, with_bases
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
-from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, MAX_DEPTH, Document
+from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, MAX_DEPTH, SCENE_FORMAT, Document
 from cinder.manifest.kinds import Kinds, KnownKind
 from cinder.manifest.manifest import Bounds, Manifest, as_list
 from cinder.manifest.paths import BUILTIN_FOLDER, Folders
@@ -16,8 +16,6 @@ from cinder.manifest.schema import check_schema, describe
 from cinder.manifest.toml_reader import parse_toml
 
 FORMAT = 1
-SCENE_FORMAT = 3
-"""2 adds `run` and 3 adds `scopes`, which only a save has."""
 SUFFIXES = (".toml", ".yaml", ".yml")
 BINARY = ".cscene"
 

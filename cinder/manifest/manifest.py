@@ -9,7 +9,7 @@ from cinder.core.errors import CycleError, suggest
 from cinder.core.files import absolute
 from cinder.core.ordering import anchored_order
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
-from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
+from cinder.manifest.document import Document, Keys
 from cinder.manifest.paths import Folders, MissingFile, OutOfReach
 
 _MOST_SUGGESTIONS = 100  # each searches all the names
@@ -63,10 +63,6 @@ class Manifest:
     def introducer(self, keys: Keys) -> Document:
         """The first file that has this key."""
         return next(layer for layer in self.layers if layer.depth_of(keys) == len(keys))
-
-    def is_builtin(self, keys: Keys) -> bool:
-        """Whether one of the engine's own manifests introduced this key."""
-        return self.introducer(keys).scope == ENGINE_SCOPE
 
     def items(self, key: str, *, default: Sequence[str] = ()) -> list[tuple[Keys, str]]:
         """Each item, with its keys, of a list that may be given as its one item."""

@@ -14,7 +14,7 @@ from cinder.manifest.functions import Kind, kind_of
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.schema import describe, type_hint
 
-PREFIX = "settings."
+SETTINGS_PREFIX = "settings."
 RESERVED = "render."
 """The built-in pipelines keep their settings under this name, so that a game's own never collide with them."""
 
@@ -62,9 +62,9 @@ class Settings(MutableMapping[str, Any]):
         """Is told of the values that `update` and assignments change."""
 
     def __getitem__(self, name: str) -> Any:
-        if PREFIX + name not in self._variables:
+        if SETTINGS_PREFIX + name not in self._variables:
             raise SettingError(f"there is no setting `{name}`; {suggest(name, self)}")
-        return self._variables[PREFIX + name]
+        return self._variables[SETTINGS_PREFIX + name]
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.update({name: value})
@@ -81,7 +81,7 @@ class Settings(MutableMapping[str, Any]):
         """From now on, values must pass it. So must those that were restored. It replaces the owner's last."""
         self._checks[owner] = check
         values = {name: self.restored.pop(name) for name in self._replaced}
-        self._variables |= {PREFIX + name: value for name, value in self._replaced.items()}
+        self._variables |= {SETTINGS_PREFIX + name: value for name, value in self._replaced.items()}
         self._replaced = {}
         self.restore(values, self._report)
 
@@ -110,7 +110,7 @@ class Settings(MutableMapping[str, Any]):
 
     def redeclare(self, values: Mapping[str, Any], choices: Mapping[str, list[Any]]) -> None:
         """Takes what a reloaded project declares, which its compiler has checked."""
-        self._variables |= {PREFIX + name: value for name, value in values.items()}
+        self._variables |= {SETTINGS_PREFIX + name: value for name, value in values.items()}
         self.choices = dict(choices)
 
     def keep_restored(self) -> None:
@@ -127,14 +127,14 @@ class Settings(MutableMapping[str, Any]):
             if reason := check(changes):
                 refused = ", ".join(f"`{name}` cannot be {describe(plain_value(changes[name]))}" for name in changes)
                 raise SettingError(f"setting {refused}: {reason}")
-        self._variables |= {PREFIX + name: value for name, value in values.items()}
+        self._variables |= {SETTINGS_PREFIX + name: value for name, value in values.items()}
         return changes
 
     def __delitem__(self, name: str) -> None:
         raise SettingError(f"setting `{name}` cannot be removed, since expressions may read it")
 
     def __iter__(self) -> Iterator[str]:
-        return (name.removeprefix(PREFIX) for name in self._variables if name.startswith(PREFIX))
+        return (name.removeprefix(SETTINGS_PREFIX) for name in self._variables if name.startswith(SETTINGS_PREFIX))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -159,16 +159,17 @@ class Settings(MutableMapping[str, Any]):
         self.choices |= {name: v for name, _, v in flattened(manifest.data.get("choices", {})) if isinstance(v, list)}
         for name, keys, value in flattened(manifest.data.get("settings", {})):
             keys = ("settings", *keys)
-            if name not in self and name.startswith(RESERVED) and not (may_reserve and manifest.is_builtin(keys)):
+            in_base = may_reserve and manifest.introducer(keys) is manifest.layers[0]  # or else it is a typo
+            if name not in self and name.startswith(RESERVED) and not in_base:
                 message = f"the pipeline has no setting `{name}`"
                 manifest.fault(Code.UNKNOWN_KEY, keys, message, suggest(name, self), at_key=True)
                 continue
             first = next(layer for layer in manifest.layers if layer.depth_of(keys) == len(keys))
-            self._variables.setdefault(PREFIX + name, deepcopy(first.value_at(keys)))
+            self._variables.setdefault(SETTINGS_PREFIX + name, deepcopy(first.value_at(keys)))
             if problem := self.problem_with(name, value):
                 manifest.fault(problem[0], keys, *problem[1:])
             else:
-                self._variables[PREFIX + name] = deepcopy(value)
+                self._variables[SETTINGS_PREFIX + name] = deepcopy(value)
         for name, keys, choices in flattened(manifest.data.get("choices", {})):
             if name not in self:
                 manifest.unknown(("choices", *keys), "setting", name, self)

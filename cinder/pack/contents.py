@@ -4,6 +4,7 @@ The compilers say what is surely needed. Beyond that, a string in a manifest or 
 inside the project is taken to mean it. Any other file that is named may be private, so its author has to decide.
 """
 
+import glob
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,13 @@ from cinder.core.errors import AssetError, FileError
 from cinder.core.files import absolute, read_text
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
-from cinder.manifest.document import Keys
+from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.loader import BINARY, SUFFIXES
-from cinder.manifest.paths import PROJECT_PREFIX, is_engine_file
+from cinder.manifest.paths import PROJECT_PREFIX, MissingFile, is_engine_file
 from cinder.pack import python_files
 from cinder.pack.game_licenses import licenses_beside
 from cinder.pack.links import entries
+from cinder.pack.plugin_files import OutsidePlugins, pack_needs
 from cinder.pack.python_files import Import
 from cinder.pack.selection import Selection, is_content, kind_of
 from cinder.project.origin import PathLike
@@ -57,16 +59,26 @@ class Contents:
     """What the game's code imports from outside itself."""
     warnings: tuple[Diagnostic, ...]
     selection: Selection
+    outside: OutsidePlugins
 
-    @property
+    @cached_property
+    def own_files(self) -> list[Path]:
+        """All but those of the plug-ins that are installed elsewhere."""
+        return [file for file in self.files if not self.outside.home_of(file)]
+
+    @cached_property
     def base(self) -> Path:
-        """The folder that holds everything."""
-        return Path(os.path.commonpath([*self.folders, *(file.parent for file in self.files)]))
+        """The folder that holds those."""
+        return Path(os.path.commonpath([*self.folders, *(file.parent for file in self.own_files)]))
+
+    def as_packed(self, path: Path) -> Path:
+        """Where it would be if `base` were the pack's game."""
+        return self.base / place if (place := self.outside.place_of(path)) else path
 
     @property
     def licenses(self) -> list[Path]:
         """The game's own, and those that came with its assets."""
-        return [path for path in licenses_beside(self.files, self.folders) if not self.selection.is_excluded(path)]
+        return [path for path in licenses_beside(self.own_files, self.folders) if not self.selection.is_excluded(path)]
 
     @property
     def saves(self) -> list[Path]:
@@ -100,6 +112,7 @@ def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, A
         imports=frozenset(search.imports),
         warnings=tuple(checked),
         selection=search.selection,
+        outside=search.outside,
     )
 
 
@@ -123,7 +136,10 @@ class _Search:
         self._unread: deque[Path] = deque()
         self._absolute: dict[Path, Location] = {}
         self._undecided: dict[Path, Diagnostic] = {}  # each is a fault unless the file goes in for another reason
-        self.selection = Selection(declared, self._root)
+        self._needs = pack_needs(workspace.project, workspace.project.config)
+        self._suffixes = [suffix.lower() for _, needs in self._needs for suffix in needs.suffixes]
+        self.outside = OutsidePlugins(workspace.project)
+        self.selection = Selection(declared, self._root, self.outside)
         self.manifest = next((layer.path for layer in declared.layers[::-1] if layer.path.is_absolute()), None)
         self.folders = (self._root, *self._import_folders, *self._migrations())
         self.files: dict[Path, str] = {}
@@ -141,11 +157,15 @@ class _Search:
                 self._follow_data(layer.data, self._root / layer.path, layer.locate, "project")
         for path in sorted(self.selection.included):
             self._add(path, "in pack.include")
+        self._add_plugins()
         while self._unread:
             while self._unread:
                 self._read(self._unread.popleft())
             self._add_compiled()
         self._cook_textures()
+        for path in self.outside.published_files():  # unread, since examples and tests may be among them
+            if not self.selection.is_excluded(path):
+                self.files.setdefault(path, "installed with a plug-in")
         faults = {fault.location: fault for path, fault in reversed(self._undecided.items()) if path not in self.files}
         self._report.add(*faults.values())
         self._report.add(*(fault for link, fault in self.selection.undecided.items() if link not in self.files))
@@ -157,6 +177,21 @@ class _Search:
         if path not in self.files and not is_engine_file(path):
             self.files[path] = reason
             self._unread.append(path)
+
+    def _add_plugins(self) -> None:
+        for loaded in (each for each in self._workspace.project.plugins if each.scope != ENGINE_SCOPE):
+            for module in (loaded.name, *loaded.plugin.kernels):
+                self._follow_import(Import(module), self.manifest or self._root)
+        for path in self._workspace.content.folders.kinds.files:
+            self._add(absolute(path), "a plug-in's schema")
+        for loaded, needs in self._needs:
+            for pattern in needs.files:
+                names = glob.glob(pattern, root_dir=loaded.folder, recursive=True)  # noqa: PTH207 - it skips dots
+                if not (files := [path for name in names if (path := absolute(loaded.folder / name)).is_file()]):
+                    message = f"plug-in `{loaded.name}` packs `{pattern}`, which matches no file"
+                    self._declared.fault(Code.MISSING_FILE, loaded.keys, message)
+                for path in sorted(files):
+                    self._add(path, f"needed by plug-in {loaded.name}")
 
     def _add_compiled(self) -> None:
         loader = self._workspace.loader
@@ -240,10 +275,11 @@ class _Search:
     def _read_python(self, path: Path) -> None:
         tree = python_files.parse(path)
         folder = max((f for f in self._import_folders if path.is_relative_to(f)), key=str, default=path.parent)
-        for each in python_files.imports_in(tree, path.parent.relative_to(folder).parts):
+        package = self.outside.package_of(path) or path.parent.relative_to(folder).parts
+        for each in python_files.imports_in(tree, package):
             self._follow_import(each, path)
         variables = (
-            item for module in self._workspace.project.code.own_modules().values() for item in vars(module).items()
+            item for module in self._workspace.project.code.followed_modules().values() for item in vars(module).items()
         )
         types = {name: value for name, value in variables if isinstance(value, AssetType)}
         for mention in python_files.mentions_in(tree, types):
@@ -253,7 +289,7 @@ class _Search:
             elif _is_relative(pattern := mention.text):
                 is_vague = not pattern.rpartition(".")[0].strip("*/")  # "*.json" names nothing in particular
                 for match in self.selection.matches(pattern.removeprefix(PROJECT_PREFIX)):
-                    if not is_vague or is_content(match, self._assets):
+                    if not is_vague or is_content(match, self._assets, self._suffixes):
                         self._guess(match, f"matched by {pattern} in {path.name}", where, reader)
                     elif reader:
                         self._guess(match, f"matched by {pattern} in {path.name}", where)
@@ -261,7 +297,8 @@ class _Search:
     def _follow_import(self, each: Import, holder: Path) -> None:
         if each.top == "cinder":
             return
-        own = python_files.module_files(".".join(filter(None, each)), self._import_folders)
+        name = ".".join(filter(None, each))
+        own = python_files.module_files(name, self._import_folders) or self.outside.module_files(name)
         for file in own or ():
             self._add(file, f"imported by {holder.name}")
         if own is None and all(part.isidentifier() for part in each.module.split(".")):
@@ -271,11 +308,15 @@ class _Search:
         self, text: str, holder: Path, where: Callable[[], Location], reader: AssetType[Any] | None = None
     ) -> None:
         if (reader or re.search(r"[./\\]", text)) and _is_relative(text):
-            name, scene = split_scene(Path(text.removeprefix(PROJECT_PREFIX).replace("\\", "/")))
-            for path in dict.fromkeys(absolute(folder / name) for folder in (holder.parent, self._root)):
+            for path, scene in dict.fromkeys(map(split_scene, self._meanings(text, holder))):
                 is_file = os.path.isfile(path)  # noqa: PTH113 - this never raises
                 if is_file and self._guess(path, f"named by {holder.name}", where, reader) and scene:
                     self._cooker.add(self._assets.job(MODEL, path, scene))
+
+    def _meanings(self, text: str, holder: Path) -> Iterator[Path]:
+        with suppress(MissingFile):
+            for folder in (holder.parent, self._root):
+                yield absolute(self._workspace.content.folders.join(text, folder))
 
     def _guess(
         self, path: Path, reason: str, where: Callable[[], Location], reader: AssetType[Any] | None = None
@@ -287,7 +328,7 @@ class _Search:
             if self.selection.is_never_guessed(path):
                 return False
             is_inside = self.selection.is_inside(path)
-            if not (is_inside and (reader or is_content(path, self._assets))):
+            if not (is_inside and (reader or is_content(path, self._assets, self._suffixes))):
                 what = "is not content that Cinder reads" if is_inside else "is outside the project"
                 message = f"`{self.selection.spelt(path)}` is {reason}, but it {what}, so it may be private"
                 hint = "put it in the project's `pack.include` to give it to players, or in `pack.exclude`"

@@ -11,14 +11,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from cinder.assets.extras import EXTRAS
+from cinder.manifest.manifest import merge
 from cinder.pack import python_files
 from cinder.pack.contents import Contents
+from cinder.pack.plugin_files import pack_needs
 from cinder.pack.python_files import Import
 from cinder.pack.staging import engine_files
-from cinder.plugins.physics import libraries
 
 ENGINE = "cinder-engine"
-OVERLAY = "imgui_bundle"
 _NEVER = ("cinder", "tkinter", "_tkinter", "readline", "curses")  # libraries try these; readline is under the GPL
 
 
@@ -29,6 +29,9 @@ class Needs:
     distributions: tuple[str, ...]
     excluded: tuple[str, ...]
     """The modules of every other distribution, which some library's optional import would otherwise drag in."""
+    library_files: tuple[str, ...]
+    stripped_files: tuple[str, ...]
+    """Both as in `PackNeeds`."""
 
 
 @cache
@@ -46,18 +49,25 @@ def owners() -> Mapping[str, set[str]]:
 
 def needs_of(contents: Contents, *, debug_ui: bool) -> Needs:
     project = contents.workspace.project
-    physics = None if "physics" in project.disabled else libraries.chosen(project.config.get("physics", {}))
-    unused = {library for name, library in libraries.LIBRARIES.items() if name != physics}
-    unused |= set() if debug_ui else {OVERLAY}
+    config = merge(project.config, {} if debug_ui else {"debug_ui": {"enabled": False}})
+    needs = [each for _, each in pack_needs(project, config)]
+    unused = {module for each in needs for module in each.unused_modules}
     game = {each for each in contents.imports if each.top in sys.stdlib_module_names or find_spec(each.top)}
-    wanted = {each.top for each in game} | ({libraries.LIBRARIES[physics]} if physics else set())
+    game |= {Import(module) for each in needs for module in each.modules}
+    wanted, as_source = {each.top for each in game}, contents.outside.packages
     dropped = _owners_of(unused) - _owners_of(wanted)
-    allowed = required_by([f"{ENGINE}[codecs]", *_owners_of(wanted)], dropped) - {ENGINE}
+    allowed = required_by([f"{ENGINE}[codecs]", *_owners_of(wanted | as_source)], dropped) - {ENGINE}
     excluded = {module for module, names in owners().items() if module.isidentifier() and names.isdisjoint(allowed)}
-    excluded = (excluded - sys.stdlib_module_names | {*_NEVER}) - wanted
+    excluded = (excluded - sys.stdlib_module_names | {*_NEVER, *as_source}) - wanted
     imports = game | {each for each in _engine_imports() if each.top in sys.stdlib_module_names or each.top in owners()}
     statements = sorted(str(each) for each in imports if each.top not in {*excluded, "__future__"})
-    return Needs(tuple(statements), tuple(sorted(allowed)), tuple(sorted(excluded)))
+    return Needs(
+        imports=tuple(statements),
+        distributions=tuple(sorted(allowed)),
+        excluded=tuple(sorted(excluded)),
+        library_files=tuple(pattern for each in needs for pattern in each.library_files),
+        stripped_files=tuple(pattern for each in needs for pattern in each.stripped_files),
+    )
 
 
 @cache

@@ -9,7 +9,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from importlib import import_module, metadata
+from fnmatch import fnmatch
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from cinder.core.files import display_path
 from cinder.pack import build_paths
 from cinder.pack.build_cache import build_cache
 from cinder.pack.description import RUNTIME, PackError
-from cinder.pack.distributions import OVERLAY, Needs
+from cinder.pack.distributions import Needs
 
 PROGRAM = "program.exe" if sys.platform == "win32" else "program"
 
@@ -102,8 +103,8 @@ def follow_spec(spec: dict[str, Any]) -> None:
     program = spec["EXE"](archive, analysis.scripts, exclude_binaries=True, name=name, contents_directory=RUNTIME)
     spec["COLLECT"](program, files, name="frozen")
     frozen = work / "frozen"
-    if sys.platform == "linux" and shutil.which("strip"):  # nine tenths of its wheel are for a debugger
-        for library in (frozen / RUNTIME).glob("pybullet.*.so"):
+    if sys.platform == "linux" and shutil.which("strip"):
+        for library in (file for pattern in needs.stripped_files for file in (frozen / RUNTIME).glob(pattern)):
             subprocess.run(["strip", "--strip-debug", library], check=True)
     entries = [each for each in [*analysis.pure, *binaries, *analysis.datas] if Path(each[1] or "").is_absolute()]
     libraries = (Path(source) for name, source, kind in entries if kind == "BINARY" and Path(name).name == name)
@@ -126,7 +127,5 @@ def _data(needs: Needs) -> Iterator[tuple[str, str]]:
         for file in metadata.distribution(name).files or ():
             versioned = file.name == "METADATA" and len(file.parts) == 2  # a recording notes libraries' versions
             sdl = file.parts[:2] == ("sdl2dll", "dll") and _SDL_ITSELF.match(file.parts[2])
-            if versioned or sdl or file.parts[:2] == (OVERLAY, "assets"):
+            if versioned or sdl or any(fnmatch(file.as_posix(), pattern) for pattern in needs.library_files):
                 yield str(file.locate()), str(file.parent)
-    if OVERLAY not in needs.excluded:
-        yield from import_module("PyInstaller.utils.hooks").collect_dynamic_libs(OVERLAY, search_patterns=["*glfw*"])

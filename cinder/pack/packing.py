@@ -9,8 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cinder import __version__
 from cinder.core.log import Log
+from cinder.core.version import VERSION
 from cinder.pack import build_paths, licenses
 from cinder.pack.build_cache import build_cache
 from cinder.pack.contents import Contents
@@ -53,7 +53,7 @@ def write_pack(
             program=file_name_of(name) + Path(PROGRAM).suffix,
             project=project.relative_to(pack / GAME).as_posix(),
             scene=contents.scene.relative_to(contents.base).as_posix(),
-            engine=__version__,
+            engine=VERSION,
             platform=sysconfig.get_platform(),
             build=_digest([*engine, *(file for file in contents.files if file.suffix == ".py")]),
             debug_ui=debug_ui,
@@ -69,7 +69,7 @@ def write_pack(
         if without := licenses.write_notices(notices_of(contents, runtime), pack / LICENSES):
             log.warning(f"no licence text came with {', '.join(without)}; see {LICENSES}/index.txt")
         log.info("compiling kernels")
-        below_commands = (file for file in engine if file.parent.name not in ("cli", "pack", "tools"))
+        below_commands = (file for file in engine if file.parent.name not in ("cli", "pack", "authoring"))
         sources = [*below_commands, Path(build_paths.__file__)]
         _warm_up(pack, description, build_cache("kernels", _digest(sources)), needs)
     return description
@@ -77,7 +77,8 @@ def write_pack(
 
 def notices_of(contents: Contents, runtime: Runtime) -> list[licenses.Notice]:
     """PyInstaller's loader is the program itself."""
-    names = {name for module in runtime.modules for name in owners().get(module, ())} | {ENGINE, "pyinstaller"}
+    modules = [*runtime.modules, *contents.outside.packages]
+    names = {name for module in modules for name in owners().get(module, ())} | {ENGINE, "pyinstaller"}
     notices = [licenses.of_distribution(name) for name in names if any(metadata.distributions(name=name))]
     notices += [licenses.of_python(), *map(licenses.of_system_library, runtime.system_libraries)]
     return [*notices, game] if (game := licenses.of_game(contents)).texts else notices

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Collection
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,17 @@ from cinder.manifest.kinds import Kinds
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.pack.links import entries, is_loop, links_between, target_of
+from cinder.pack.plugin_files import OutsidePlugins
 from cinder.scene.save_files import is_save
 from cinder.simulation.recording import RECORDING
 
-_OTHER_CONTENT = (".ttf", ".otf", ".ttc", ".wgsl", BINARY)
+_OTHER_CONTENT = (".wgsl", BINARY)
 _BACKUP = re.compile(r"~$|#$|\.(?:bak|orig|sw[op]|blend\d+)$", re.IGNORECASE)
 
 
 class Selection:
-    def __init__(self, project: Manifest, root: Path) -> None:
-        self._project, self._root = project, root
+    def __init__(self, project: Manifest, root: Path, outside: OutsidePlugins) -> None:
+        self._project, self._root, self._outside = project, root, outside
         excluded = (self._places(pattern, hidden=True) for _, pattern in self._listed("exclude"))
         self._excluded = {place for places in excluded for place in places}
         self._excluded_targets = {absolute(target_of(root) / _relative(place, root)) for place in self._excluded}
@@ -93,7 +95,7 @@ class Selection:
     def matches(self, pattern: str) -> list[Path]:
         """A folder stands for all that is in it. What is hidden matches only where the pattern has the dot."""
         files: list[Path] = []
-        for place in self._places(pattern, hidden=False):
+        for place in self._places(self._from_root(pattern), hidden=False):
             inside = (file for file in content_files(place) if not file.name.startswith("."))
             files += inside if place.is_dir() else [place]
         return [file for file in files if file.is_file() and not is_in_a_pack(file)]
@@ -107,15 +109,18 @@ class Selection:
 
     def spelt(self, path: Path) -> str:
         """As `pack.include` would have it."""
+        if self._outside.home_of(path):
+            return self._project.folders.reference_to(path)
         return _relative(path, self._root).as_posix()
 
     def is_inside(self, path: Path) -> bool:
-        """A link that leads out of the project is outside it."""
-        return path.resolve().is_relative_to(self._root.resolve())
+        """A link that leads out of the project is outside it. A plug-in's file counts as inside."""
+        return path.resolve().is_relative_to((self._outside.home_of(path) or self._root).resolve())
 
     def is_hidden(self, path: Path) -> bool:
         """Of the way from the project to it, or to what it is a link to."""
-        ways = (_way(self._root, path), _way(self._root.resolve(), path.resolve()))
+        root = self._outside.home_of(path) or self._root
+        ways = (_way(root, path), _way(root.resolve(), path.resolve()))
         return any(map(_has_a_dot, ways))
 
     def is_never_guessed(self, path: Path) -> bool:
@@ -130,7 +135,14 @@ class Selection:
 
     def _listed(self, key: str) -> list[tuple[Keys, str]]:
         patterns = as_list(self._project.data.get("pack", {}).get(key, []))
-        return [(("pack", key, index), pattern) for index, pattern in enumerate(patterns)]
+        return [(("pack", key, index), self._from_root(pattern)) for index, pattern in enumerate(patterns)]
+
+    def _from_root(self, pattern: str) -> str:
+        """For a pattern such as `glow:tables/*.csv`."""
+        if not self._project.folders.is_in_plugin(pattern):
+            return pattern
+        name, _, rest = pattern.partition(":")
+        return f"{glob.escape(_relative(self._project.folders.plugins[name], self._root).as_posix())}/{rest}"
 
     def _places(self, pattern: str, *, hidden: bool) -> list[Path]:
         """A name such as `notes [old].txt` also stands for itself."""
@@ -164,7 +176,8 @@ def kind_of_file(path: Path, kinds: Kinds) -> str | None:
     return kind_of(document.data, kinds) if document else None
 
 
-def is_content(path: Path, assets: AssetServer) -> bool:
-    """Whether it is of a kind that Cinder or a plug-in reads."""
+def is_content(path: Path, assets: AssetServer, suffixes: Collection[str]) -> bool:
+    """Whether it is of a kind that Cinder or a plug-in reads. `suffixes` are those of the plug-ins' `PackNeeds`."""
     is_imported = assets.importers.ending_of(split_scene(path)[0])
-    return bool(is_imported or path.suffix.lower() in _OTHER_CONTENT or kind_of_file(path, assets.folders.kinds))
+    is_listed = path.name.lower().endswith((*_OTHER_CONTENT, *suffixes))
+    return bool(is_imported or is_listed or kind_of_file(path, assets.folders.kinds))

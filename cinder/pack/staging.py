@@ -31,7 +31,7 @@ def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path) -> 
     for folder in contents.folders:
         (game / folder.relative_to(base)).mkdir(parents=True, exist_ok=True)
     for file in contents.files:
-        copy(file, game / file.relative_to(base))
+        copy(file, game / contents.as_packed(file).relative_to(base))
     compile_python(game)
     _stage_cooked(contents, Cache(pack / COOKED, base))
     head = {"kind": "project"} | ({"extends": contents.manifest.name} if contents.manifest else {})
@@ -49,8 +49,9 @@ def _stage_cooked(contents: Contents, shipped: Cache) -> None:
         sources = {beside(job.path, path): Fingerprint(known.digest, ()) for path, known in cooked.sources.items()}
         if job.path.is_symlink():  # its copy has the link's name
             sources[job.path] = sources.pop(beside(job.path, job.path.resolve()))
-        links = [link._replace(path=beside(job.path, link.path)) for link in cooked.links]
-        shipped.write(job, Cooked(cooked.parts, sources, links))
+        links = [link._replace(path=contents.as_packed(beside(job.path, link.path))) for link in cooked.links]
+        sources = {contents.as_packed(path): known for path, known in sources.items()}
+        shipped.write(job._replace(path=contents.as_packed(job.path)), Cooked(cooked.parts, sources, links))
 
 
 def engine_files() -> Iterator[tuple[Path, Path]]:

@@ -1,5 +1,6 @@
 """Run by a new pack's own program: it compiles the game as a player's start would, and keeps the kernels."""
 
+import ast
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +9,7 @@ from cinder.core.errors import CinderError
 from cinder.core.kernel_cache import keep_kernels_in
 from cinder.pack.build_paths import compile_kernels_without_paths
 from cinder.pack.description import GAME, KERNELS, read_description, use_cooked_assets
+from cinder.pack.python_files import parse
 
 
 def warm_up(pack: Path, kernels: Path) -> None:
@@ -19,7 +21,7 @@ def warm_up(pack: Path, kernels: Path) -> None:
     from cinder.pack.staging import copy, engine_files
 
     for file, place in engine_files():
-        if file.suffix == ".py" and b"\nfrom cinder.core.jit import" in file.read_bytes():
+        if file.suffix == ".py" and _has_kernels(file):
             _import(".".join(place.with_suffix("").parts))
     for file in kernel_files():
         copy(file, pack / KERNELS / file.name)
@@ -29,6 +31,13 @@ def warm_up(pack: Path, kernels: Path) -> None:
     workspace, _ = open_project(scene := pack / GAME / description.scene, project=pack / GAME / description.project)
     workspace.compile_scene(scene)
     workspace.loader.report.raise_errors()
+    for module in (name for loaded in workspace.project.plugins for name in loaded.plugin.kernels):
+        _import(module)
+
+
+def _has_kernels(file: Path) -> bool:
+    imports = (node for node in parse(file).body if isinstance(node, ast.ImportFrom))
+    return any(alias.name in ("compiled", "inline", "numba") for node in imports for alias in node.names)
 
 
 def _import(module: str) -> None:

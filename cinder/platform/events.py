@@ -76,4 +76,4 @@ class CloseRequested:
     pass
 
 
-Event = ControlChanged | DeviceLost | PadConnected | TextTyped | LayoutChanged | CloseRequested
+DeviceEvent = ControlChanged | DeviceLost | PadConnected | TextTyped | LayoutChanged | CloseRequested

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cinder.platform import events
-from cinder.platform.events import ControlChanged, DeviceLost, Event, PadConnected
+from cinder.platform.events import ControlChanged, DeviceEvent, DeviceLost, PadConnected
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # pysdl2 announces which binaries it uses
@@ -41,7 +41,7 @@ class Pads:
             strengths = [round(strength * _MOTOR_MAX) if seconds else 0 for strength in (low, high)]
             sdl2.SDL_GameControllerRumble(pad, *strengths, max(round(seconds * 1000), 1))
 
-    def open_new(self) -> Iterator[Event]:
+    def open_new(self) -> Iterator[DeviceEvent]:
         unseen, self._unseen = self._unseen, False
         for place in range(sdl2.SDL_NumJoysticks() if unseen else 0):
             device = sdl2.SDL_JoystickGetDeviceInstanceID(place) + 1
@@ -50,7 +50,7 @@ class Pads:
                 name = (sdl2.SDL_GameControllerName(pad) or b"").decode(errors="replace")
                 yield PadConnected(device, name, bytes(sdl2.SDL_JoystickGetDeviceGUID(place).data).hex())
 
-    def translate(self, event: Any) -> Iterator[Event]:
+    def translate(self, event: Any) -> Iterator[DeviceEvent]:
         # `which` is an instance id, except when a pad is added: then it is a place in a list that may have shifted.
         device = event.cdevice.which + 1
         match event.type:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from cinder.core.errors import PlatformError
 from cinder.platform import events
 from cinder.platform.desktop import pixel_density
-from cinder.platform.events import CloseRequested, ControlChanged, DeviceLost, Event, LayoutChanged, TextTyped
+from cinder.platform.events import CloseRequested, ControlChanged, DeviceEvent, DeviceLost, LayoutChanged, TextTyped
 from cinder.platform.machine import native_stderr_muted
 from cinder.platform.pads import Pads, sdl2
 
@@ -45,7 +45,7 @@ class SdlWindow:
             raise _no_window(problem)
         self._id = sdl2.SDL_GetWindowID(self._window)
         self.pads = Pads()
-        self._waiting: list[Event] = [self._layout()]
+        self._waiting: list[DeviceEvent] = [self._layout()]
         self.set_text_entry(False)  # SDL starts with it on, and an input method would then swallow keys
         self._open[self._id] = self
 
@@ -83,7 +83,7 @@ class SdlWindow:
             return {"platform": "cocoa", "window": info.info.cocoa.window}
         raise _no_window(f"nothing can be drawn with SDL's `{sdl2.SDL_GetCurrentVideoDriver().decode()}` video driver")
 
-    def poll(self) -> list[Event]:
+    def poll(self) -> list[DeviceEvent]:
         event = sdl2.SDL_Event()
         self._waiting += self.pads.open_new()
         while sdl2.SDL_PollEvent(event):
@@ -95,7 +95,7 @@ class SdlWindow:
         waiting, self._waiting = self._waiting, []
         return waiting
 
-    def _translate(self, event: Any) -> Iterator[Event]:
+    def _translate(self, event: Any) -> Iterator[DeviceEvent]:
         match event.type:
             case sdl2.SDL_QUIT:
                 yield CloseRequested()

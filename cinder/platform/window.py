@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from cinder.core.subsystems import Service, SubsystemContext
-from cinder.platform.events import Event
+from cinder.platform.events import DeviceEvent
 from cinder.platform.screen import Screen
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Window(Service):
             self._fullscreen = not self._fullscreen
             self._native.set_fullscreen(self._fullscreen)
 
-    def poll(self) -> list[Event]:
+    def poll(self) -> list[DeviceEvent]:
         return self._native.poll()
 
     @property

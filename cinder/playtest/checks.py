@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.errors import EcsError, suggest
+from cinder.core.errors import CinderError, suggest
 from cinder.ecs import fields
 from cinder.ecs.component import Component, Record, Registry, Resource, bare_name, fields_of
 from cinder.ecs.entity import Entity
@@ -15,7 +15,6 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.expression import Expression, compile_expression
 from cinder.manifest.functions import NUMERIC, Kind
 from cinder.manifest.grammar import MAX_LENGTH, TextError
-from cinder.plugins.ui.subsystem import UiError
 
 if TYPE_CHECKING:
     from cinder.app.app import App
@@ -57,7 +56,7 @@ class Check:
         """False while an entity, a component or a text that it reads is absent."""
         try:
             values = {name: reference.read(app) for name, reference in self._references.items()}
-        except (EcsError, UiError):
+        except CinderError:
             return False
         return bool(self._expression({**variables, **values}))
 
@@ -67,7 +66,7 @@ class Check:
         for reference in self._references.values():
             try:
                 lines.append(f"{reference.text} = {shown(reference.read(app))}")
-            except (EcsError, UiError) as error:
+            except CinderError as error:
                 lines.append(f"{reference.text}: {error}")
         lines += [f"{name} = {shown(variables[name])}" for name in sorted(self._expression.names & variables.keys())]
         return list(dict.fromkeys(lines))

@@ -13,19 +13,18 @@ from cinder.core.content_files import content_files
 from cinder.core.errors import SettingError, suggest
 from cinder.core.files import display_path, read_bytes
 from cinder.input.language import WIDTHS, unknown_control
-from cinder.manifest.diagnostics import Code, Location, ManifestError
+from cinder.manifest.diagnostics import Code, Location, ManifestError, Report
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import kinds_of
 from cinder.manifest.functions import NUMERIC, Kind, kind_of
 from cinder.manifest.grammar import TextError
-from cinder.manifest.loader import BINARY, SUFFIXES
+from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.python_code import is_library
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
 from cinder.playtest.checks import Check, compile_check
 from cinder.playtest.steering import Steering, Target, usable_bindings
-from cinder.plugins.ui.library import chosen_ui, first_variables
 from cinder.project.workspace import Workspace
 
 QUITTING = "quitting"
@@ -34,7 +33,6 @@ FAILURE, DIFFERENCE = "failure.png", "difference.png"
 """The pictures that a failure leaves among the screenshots."""
 _WITHIN = 600
 _NEEDS = {"within": ("until", "go_to"), "radius": ("go_to",), "tolerance": ("compare",)}
-_IS_PLAYTEST = re.compile(rb"""kind["']?\s*[=:]\s*["']?playtest""")
 
 
 @dataclass(frozen=True)
@@ -97,9 +95,17 @@ class _Compiler:
         self._variables = kinds_of(self._workspace.variables) | {QUITTING: Kind.BOOL}
         self._elements: list[str] = []
         self._pictures = {FAILURE, DIFFERENCE}
+        self._variables |= kinds_of({"menu": "", "focus": ""})
+        if "cinder:ui" in self._workspace.project.plugins.loaded:
+            self._read_ui()
+
+    def _read_ui(self) -> None:
+        from cinder.plugins.ui.library import chosen_ui
+
         with suppress(ManifestError):  # reported with the project
-            self._elements += ui.elements if (ui := chosen_ui(self._workspace.content)) else ()
-        self._variables |= kinds_of(first_variables(self._workspace.content))
+            if ui := chosen_ui(self._workspace.content):
+                self._elements += ui.elements
+                self._variables |= kinds_of({f"ui.{name}": value for name, value in ui.values.items()})
 
     def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
         self._check_keys(keys, table)
@@ -256,7 +262,14 @@ class _Compiler:
         self._workspace.project.code.activate()
         modules = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
         code = [Path(file) for file in modules if isinstance(file, str) and not is_library(file)]
-        texts = [
-            read_bytes(path) for path in [*content_files(self._root, (*SUFFIXES, BINARY)), *code] if path.is_file()
-        ]
-        return [text for text in texts if not _IS_PLAYTEST.search(text)]
+        paths = [path for path in [*content_files(self._root, (*SUFFIXES, BINARY)), *code] if path.is_file()]
+        return [read_bytes(path) for path in paths if not _is_playtest(path, self._workspace.loader)]
+
+
+def _is_playtest(path: Path, loader: Loader) -> bool:
+    if path.suffix.lower() not in SUFFIXES:
+        return False
+    with suppress(ManifestError):
+        data = (loader.documents.get(path) or read_document(path, Report())).data
+        return isinstance(data, dict) and data.get("kind") == "playtest"
+    return False

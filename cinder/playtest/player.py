@@ -116,7 +116,7 @@ class Player:
             raise StepFailed("", "the game has quit", "`restart` starts it again")
         self._set_controls({**steered, **step.hold}, step.press if first else {})
         if first and step.click is not None:
-            self.app.input.inject("mouse.position", self.app.ui._click_point(step.click))
+            self.app.input.inject("mouse.position", self.app.ui.click_point(step.click))
             for value in (1, 0):
                 self.app.input.inject("mouse.left", value)
         if first and step.text:
@@ -146,7 +146,7 @@ class Player:
     def _variables(self, check: Check) -> dict[str, Any]:
         app = self.app
         own = {"state": app.state, "tick": app.ticks, QUITTING: app.simulation.ctx.quitting}
-        return app.simulation.workspace.variables | (app.ui._variables() if check.reads_ui else {}) | own
+        return app.simulation.workspace.variables | (app.ui.variables() if check.reads_ui else {}) | own
 
     def _holds(self, check: Check) -> bool:
         return check.holds(self.app, self._variables(check))

@@ -14,7 +14,6 @@ from cinder.app.app import App
 from cinder.app.engine import ENGINE
 from cinder.app.opening import open_project
 from cinder.app.output_files import PICTURE
-from cinder.authoring.validation import _search
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import absolute, display_path, read_bytes, write_atomic
 from cinder.core.outputs import check_output
@@ -23,6 +22,7 @@ from cinder.manifest.loader import BINARY, Loader
 from cinder.playtest.plan import DIFFERENCE, FAILURE, Playtest, compile_playtest
 from cinder.playtest.player import Player, StepFailed
 from cinder.project.compiler import find_project, project_folders
+from cinder.project.manifest_search import find_manifests
 from cinder.project.origin import PathLike
 from cinder.project.workspace import Workspace
 from cinder.scene.save_files import SAVE
@@ -47,7 +47,7 @@ class Outcome:
 def run_playtests(paths: Sequence[PathLike], artifacts: Path, *, update: bool = False) -> Iterator[Outcome]:
     """A file that does not parse might be a playtest, so it counts as one that failed."""
     loader = Loader(report := Report())
-    _, kinds, _ = _search(paths, None, loader)
+    _, kinds, _ = find_manifests(paths, None, loader)
     named = {absolute(path) for path in paths}
     found = [path for path, kind in kinds.items() if kind == "playtest" or (kind and path in named)]
     for fault in report:

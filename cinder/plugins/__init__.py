@@ -9,6 +9,8 @@ BUILTIN = (
         module="cinder.plugins.physics",
         classes=["RigidBody", "Collider", "Joint", "CharacterController"],
         subsystems=["physics"],
+        backends={"bullet": "pybullet", "jolt": "culverin"},
+        probe_remedy="try the other `subsystems.physics.backend`, or install Cinder again",
     ),
     Builtin(
         module="cinder.plugins.audio",
@@ -16,6 +18,7 @@ BUILTIN = (
         subsystems=["audio"],
         kinds=["mixer"],
         endings=[".wav", ".flac", ".mp3", ".ogg"],
+        probe_remedy="restart the sound server, or play with --no-audio",
     ),
     Builtin(
         module="cinder.plugins.particles",
@@ -36,6 +39,7 @@ BUILTIN = (
     Builtin(
         module="cinder.plugins.overlay",
         subsystems=["debug_ui"],
+        probe_remedy="install imgui-bundle again, or play with --no-debug-ui",
         tool=ToolTriggers(argument="debug_ui", controls=["key.f1"], shows_faults=True),
     ),
     Builtin(

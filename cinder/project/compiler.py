@@ -24,7 +24,7 @@ from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import Folders
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.schema import check_schema
-from cinder.manifest.settings import PREFIX, RESERVED, Settings, Variables, flattened
+from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, Variables, flattened
 from cinder.project.fragments import fragments_of
 from cinder.project.overrides import SOURCE, override_layers
 from cinder.project.persistence import persistent_names
@@ -117,7 +117,7 @@ def compile_project(
         code=code,
         registry=registry,
         variables=MappingProxyType(variables),
-        choices={PREFIX + name: allowed for name, allowed in settings.choices.items()},
+        choices={SETTINGS_PREFIX + name: allowed for name, allowed in settings.choices.items()},
         input_map=input_map,
     )
     plugins.compile(source)

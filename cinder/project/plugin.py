@@ -120,6 +120,9 @@ class Plugin:
     """By component, for the editor."""
     previews: Mapping[type, Callable[[Any], Preview]] = field(default_factory=dict)
     """By the class of an asset's value, for the overlay."""
+    replay_notes: Callable[[Mapping[str, Mapping[str, Any]]], Mapping[str, str]] | None = None
+    """Is given the project's `subsystems` table, and names what else its results depend on, such as a library's
+    version. A recording holds these, and a replay that diverges lists those that have changed."""
     pack: Callable[[Mapping[str, Mapping[str, Any]]], PackNeeds] | None = None
     """Is given the project's `subsystems` table, and says what `cinder pack` cannot see from its files."""
 
@@ -155,9 +158,17 @@ class Builtin:
     """As its extractors have them. These and the pass types let a pipeline be planned while it is dormant."""
     panels: Sequence[str] = ()
     """Showing the overlay wakes it."""
+    backends: Mapping[str, str] = field(default_factory=dict)
+    """The library for each `backend` of its subsystem, the preferred one first. A replay uses the recorded one."""
+    probe_remedy: str = ""
+    """If it has a module `probe` for `cinder doctor`: what to do should that crash or hang."""
     tool: ToolTriggers | None = None
     requires: Sequence[str] = ()
     """As its `Plugin` does; they come before it. With one of them off the list, it is off the list too."""
+
+    @property
+    def name(self) -> str:
+        return self.module.rpartition(".")[2]
 
     @property
     def required_names(self) -> list[str]:

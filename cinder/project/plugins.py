@@ -58,7 +58,7 @@ class Loaded:
 
 
 def builtin_name(entry: Builtin) -> str:
-    return f"{ENGINE_SCOPE}:{entry.module.rpartition('.')[2]}"
+    return f"{ENGINE_SCOPE}:{entry.name}"
 
 
 def builtin_folder(entry: Builtin) -> Path:
@@ -137,9 +137,6 @@ class Plugins:
         self.load_where(lambda entry: kind.__name__ in entry.classes and self.scope_of_class(kind) == ENGINE_SCOPE)
         return next((each for each in self if kind in each.plugin.components), None)
 
-    def subsystem_id(self, name: str, seen_from: str = "") -> str:
-        return name
-
     def owner_of_subsystem(self, id: str) -> Loaded | None:
         self.load_where(lambda entry: id in entry.subsystems)
         return next((each for each in self if any(kind.id == id for kind in each.plugin.subsystems)), None)
@@ -164,11 +161,11 @@ class Plugins:
         return ""
 
     @cached_property
-    def _importable(self) -> dict[str, str]:
+    def _importable(self) -> dict[str, set[str]]:
         return declarations_in(map(Path, [*self._code.folders, *sys.path]))
 
     @cached_property
-    def _with_engine(self) -> dict[str, str]:
+    def _with_engine(self) -> dict[str, set[str]]:
         return declarations_in(builtin_folder(entry).parent for entry in self.builtin.values())
 
     def scope_of_class(self, kind: type) -> str:

@@ -12,7 +12,7 @@ from cinder.core.files import read_bytes
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import SUFFIXES, Loader
-from cinder.manifest.settings import PREFIX
+from cinder.manifest.settings import SETTINGS_PREFIX
 from cinder.project.workspace import Workspace
 
 
@@ -23,7 +23,7 @@ class SceneCheck:
         self._workspace, self._first_scene = workspace, first_scene
 
     def __call__(self, changes: Mapping[str, Any]) -> str:
-        names = [PREFIX + name for name in changes if name in self._workspace.project.persistent]
+        names = [SETTINGS_PREFIX + name for name in changes if name in self._workspace.project.persistent]
         for scene in self._scenes if names else ():
             # The excerpt is quick and loads few assets, but only the whole scene shows that a fault is real.
             excerpt = _excerpt(scene, names)
@@ -35,7 +35,7 @@ class SceneCheck:
     def _scenes(self) -> list[Document]:
         """The scenes and prefabs that name a persistent setting."""
         first, loader = self._first_scene, Loader(Report())
-        names = [(PREFIX + name).encode() for name in self._workspace.project.persistent]
+        names = [(SETTINGS_PREFIX + name).encode() for name in self._workspace.project.persistent]
         paths = [*content_files(self._workspace.content.root, SUFFIXES), *([first] if isinstance(first, Path) else [])]
         found = [first] if isinstance(first, Document) else []
         for path in dict.fromkeys(paths):

@@ -18,7 +18,7 @@ ENGINE_PREFIX = "cinder_"
 _NOUNS = {"stages": "stage", "systems": "system"}
 _REFERENCES = {
     "stages": {"after": "stages", "before": "stages"},
-    "systems": {"stage": "stages", "after": "systems", "before": "systems", "subsystem": "subsystems"},
+    "systems": {"stage": "stages", "after": "systems", "before": "systems"},
 }
 """For each section, the keys that hold names, and of what."""
 
@@ -91,8 +91,6 @@ class _Names:
     def _spelling(self, section: str, written: Any, seen_from: str) -> Any:
         if not isinstance(written, str):
             return written
-        if section == "subsystems":
-            return self._plugins.subsystem_id(written, seen_from)
         scope, name = self._split(written)
         owners = sorted(self._owners.get((section, name), ()), key=precedence)
         wanted = [scope] if scope else self._plugins.scopes_seen_from(seen_from) if seen_from else []

@@ -1,26 +1,40 @@
-"""Finds the plug-in that a project has forgotten to list, for a hint. It imports nothing."""
+"""Finds plug-ins that a project has not listed, from their source. It imports nothing."""
 
-import re
+import ast
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from cinder.core.errors import FileError
-from cinder.core.files import read_text
-
-_DECLARATION = re.compile(r"^plugin\b[^=\n]*= *[\w.]*Plugin\(", re.MULTILINE)
+from cinder.core.files import read_bytes
 
 
-def declarations_in(folders: Iterable[Path]) -> dict[str, str]:
-    """By name, the source from `plugin = Plugin(` on, of each module or package in these folders that has it."""
-    found: dict[str, str] = {}
+def declarations_in(folders: Iterable[Path]) -> dict[str, set[str]]:
+    """By module or package of these folders, the names that stand in its `plugin = Plugin(...)`."""
+    found: dict[str, set[str]] = {}
     for folder in dict.fromkeys(folders):
         for path in sorted([*folder.glob("*.py"), *folder.glob("*/__init__.py")]):
-            with suppress(FileError):
-                if match := _DECLARATION.search(text := read_text(path)):
-                    found.setdefault(path.parent.name if path.stem == "__init__" else path.stem, text[match.start() :])
+            if declaration := declaration_in(path):
+                names = {name for node in ast.walk(declaration) if (name := _name_of(node))}
+                found.setdefault(path.parent.name if path.stem == "__init__" else path.stem, names)
     return found
 
 
-def declarer_of(name: str, declarations: dict[str, str]) -> str | None:
-    return next((plugin for plugin, text in declarations.items() if name in re.findall(r"\w+", text)), None)
+def declaration_in(path: Path) -> ast.Call | None:
+    with suppress(FileError, SyntaxError, ValueError):
+        if b"Plugin" not in (source := read_bytes(path)):  # parsing every installed package would take seconds
+            return None
+        for node in ast.parse(source).body:
+            match node:
+                case ast.Assign(targets=[ast.Name("plugin")], value=call) | ast.AnnAssign(ast.Name("plugin"), _, call):
+                    if isinstance(call, ast.Call) and _name_of(call.func) == "Plugin":
+                        return call
+    return None
+
+
+def declarer_of(name: str, declarations: dict[str, set[str]]) -> str | None:
+    return next((plugin for plugin, names in declarations.items() if name in names), None)
+
+
+def _name_of(node: ast.AST) -> str:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""

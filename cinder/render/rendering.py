@@ -11,10 +11,10 @@ from cinder.core.arrays import Array
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs.context import SystemContext
 from cinder.ecs.directory import INDEX
-from cinder.ecs.terms import QuerySpec
+from cinder.ecs.terms import Access, QuerySpec
 from cinder.ecs.world import World
 from cinder.gfx.subsystem import Gpu
-from cinder.manifest.settings import PREFIX, Settings
+from cinder.manifest.settings import SETTINGS_PREFIX, Settings
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.render.execute.inputs import FrameInput, Poses
@@ -99,7 +99,7 @@ class Rendering(Service):
 
     def check_settings(self, changes: Mapping[str, Any]) -> str:
         """Why the pipeline cannot take these settings, or "". Without rendering, only its shaders go unchecked."""
-        variables = {PREFIX + name: value for name, value in changes.items()}
+        variables = {SETTINGS_PREFIX + name: value for name, value in changes.items()}
         if variables.keys().isdisjoint(self.pipeline.variables):
             return ""
         now = {**self._variables, **self.pipeline.scene, **size_variables(*(max(side, 1) for side in self.size))}
@@ -134,11 +134,12 @@ class Rendering(Service):
             self._drawables.forget_unused()
             self._staging.sweep()
         if self.cover and renderer.picture:
-            self._settings.changed_by_tool = True
+            system = world.running_system  # drawing only reads, but a tool over the picture edits the world
+            self._settings.changed_by_tool, world.running_system = True, system and (system[0], Access(exclusive=True))
             try:
                 self.covered = self.cover(renderer.picture, dt)
             finally:
-                self._settings.changed_by_tool = False
+                self._settings.changed_by_tool, world.running_system = False, system
         with renderer.gpu_scene.profiler.zone("Render::Present"):
             if self._swapchain and renderer.picture:
                 self._swapchain.present(self.covered or renderer.picture, renderer.gpu_scene.blitter)

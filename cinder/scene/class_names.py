@@ -11,8 +11,7 @@ from cinder.ecs.component import Registry, bare_name, fields_of, precedence
 from cinder.manifest.binary import BinaryDocument
 from cinder.manifest.columns import Block, Columnar
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
-from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
-from cinder.manifest.loader import SCENE_FORMAT
+from cinder.manifest.document import ENGINE_SCOPE, SCENE_FORMAT, Document, Keys
 from cinder.manifest.paths import Folders
 from cinder.scene.migrations import Place, Step, followed, given_up_names
 

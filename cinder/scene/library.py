@@ -18,7 +18,7 @@ from cinder.manifest.document import ENGINE_SCOPE, MAX_DEPTH, Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import callers_names
-from cinder.manifest.settings import PREFIX, Settings
+from cinder.manifest.settings import SETTINGS_PREFIX, Settings
 from cinder.scene.class_names import PROJECT_SCOPE, class_names, is_save, scopes_in
 from cinder.scene.compiler import compile_entities
 from cinder.scene.entries import Prefab, without_indices
@@ -37,7 +37,7 @@ class Library:
 
     def reading(self, loader: Loader, settings: Mapping[str, Any] | None = None) -> "Reading":
         """Expressions see the settings as they are now, or else these. Faults go to the loader's report."""
-        variables = {PREFIX + name: value for name, value in (settings or self._settings).items()}
+        variables = {SETTINGS_PREFIX + name: value for name, value in (settings or self._settings).items()}
         self.scope.content.reach.forget()
         return Reading(replace(self.scope, variables=variables), loader)
 

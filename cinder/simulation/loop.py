@@ -23,7 +23,7 @@ from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
 from cinder.input.language import MOVEMENTS
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Variables
-from cinder.platform.events import CloseRequested, ControlChanged, Event, TextTyped
+from cinder.platform.events import CloseRequested, ControlChanged, DeviceEvent, TextTyped
 from cinder.platform.machine import process_age
 from cinder.simulation.context import SimulationContext
 from cinder.simulation.run_inputs import RunInputs
@@ -98,7 +98,7 @@ class Loop:
         self._unfinished: Moment | None = None  # of a save that was written in the middle of a frame
         self._has_started = False
         self._starting = ""  # the stage of start-up that is running
-        self._withheld: dict[object, Event] = {}
+        self._withheld: dict[object, DeviceEvent] = {}
         self.hold = Hold()
         for service in (self, self.hold):
             ctx.subsystems.provide(service)
@@ -240,7 +240,7 @@ class Loop:
         if controls := self._subsystems.find(Input):
             controls.end_tick()
 
-    def for_game(self, events: list[Event]) -> list[Event] | None:
+    def for_game(self, events: list[DeviceEvent]) -> list[DeviceEvent] | None:
         """The input that the game is to have now, or None in a held frame.
 
         Afterwards it gets the last value of each control, so that no key stays down and no tap is acted on late.

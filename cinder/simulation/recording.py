@@ -32,7 +32,7 @@ from cinder.core.outputs import OutputKind, first_bytes
 from cinder.input.language import WIDTHS
 from cinder.input.shared import Shared, parse_shared
 from cinder.input.subsystem import MAX_PLAYERS
-from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, PadConnected, TextTyped
+from cinder.platform.events import ControlChanged, DeviceEvent, DeviceLost, LayoutChanged, PadConnected, TextTyped
 
 FORMAT = 2
 _LONGEST_LINE = 64 << 20
@@ -78,7 +78,7 @@ class Frame:
     timing: Timing
     size: Size | None = None
     settings: dict[str, Any] = field(default_factory=dict)
-    events: list[Event] = field(default_factory=list)
+    events: list[DeviceEvent] = field(default_factory=list)
     hashes: list[dict[str, int]] = field(default_factory=list)
     """Fewer than the ticks plus one if the frame did not finish."""
 
@@ -100,7 +100,7 @@ class Writer:
         self._size = size
         self._write(lines)
 
-    def events(self, events: Iterable[Event]) -> None:
+    def events(self, events: Iterable[DeviceEvent]) -> None:
         self._write(b"".join(map(_line, filter(None, map(_encoded, events)))))
 
     def hashes(self, hashes: dict[str, int]) -> None:
@@ -228,7 +228,7 @@ def _is_context(actions: Any) -> bool:
     )
 
 
-def _encoded(event: Event) -> list[Any] | None:
+def _encoded(event: DeviceEvent) -> list[Any] | None:
     match event:
         case ControlChanged(control, value, device):
             return ["control", control, value, device]
@@ -243,7 +243,7 @@ def _encoded(event: Event) -> list[Any] | None:
     return None
 
 
-def _decoded(record: Any) -> Event | None:
+def _decoded(record: Any) -> DeviceEvent | None:
     match record:
         case ["control", str(control), value, int(device)] if device >= -MAX_PLAYERS:
             numbers = value if isinstance(value, list) else [value]

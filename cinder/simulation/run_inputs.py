@@ -4,18 +4,15 @@ Each comes from the machine or from a recording, and may be written to one.
 """
 
 import math
-import platform
 import secrets
 import time
-from collections.abc import Mapping
-from importlib import metadata
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cinder import __version__
 from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper
 from cinder.core.errors import SettingError
 from cinder.core.log import Log
@@ -29,28 +26,23 @@ from cinder.input.saved import as_contexts
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
-from cinder.manifest.settings import PREFIX, RESERVED, Settings, flattened, plain_value
-from cinder.platform.events import Event
+from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, flattened, plain_value
+from cinder.platform.events import DeviceEvent
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
-from cinder.plugins.physics import libraries
-from cinder.plugins.physics.character_controller import CharacterController
-from cinder.plugins.physics.components import RigidBody
-from cinder.plugins.physics.results import PhysicsError
 from cinder.project.origin import PathLike
 from cinder.project.plans import Project
+from cinder.project.plugin import Builtin
 from cinder.project.workspace import Workspace
 from cinder.simulation.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Size, Timing, Writer
+from cinder.simulation.replay_notes import Config, installed, notes_of, repeated_overrides, with_backends
 
 if TYPE_CHECKING:
     from cinder.simulation.digests import Digests
 
-_LIBRARIES = ("numpy", "numba", "pybullet", "culverin")
-_SIMULATED = (RigidBody, CharacterController)
 _NAMED_DIFFERENCES = 6
 _MOST_CATCHING_UP = 0.25
-_PHYSICS, _BACKEND = "subsystems.physics.", "subsystems.physics.backend"
-_HARMLESS = ("subsystems.jobs.", "subsystems.window.", _BACKEND)
+_HARMLESS = ("subsystems.jobs.", "subsystems.window.")
 
 
 class RunInputs:
@@ -59,6 +51,7 @@ class RunInputs:
         scene: object,
         overrides: Mapping[str, Any],
         *,
+        builtin: Sequence[Builtin],
         record: PathLike | None,
         replay: PathLike | None,
         speed: float,
@@ -93,7 +86,10 @@ class RunInputs:
         self._changed_outside: dict[str, Any] = {}  # settings, for the next frame
         self._changed_lately: dict[str, Any] = {}  # which is from outside too, unless a check follows
         self._recorded = _dotted(self._reader.header.overrides) if self._reader else {}
-        self.overrides = (self._repeated_overrides(self._reader.header) if self._reader else {}) | dict(overrides)
+        self._backends = with_backends(builtin)
+        self.recorded_notes: Mapping[str, str] = self._reader.header.versions if self._reader else {}
+        """In a replay, the versions and the plug-ins' notes that its recording holds."""
+        self.overrides = repeated_overrides(self._recorded, self.recorded_notes, builtin) | dict(overrides)
         """For the project. A recording's settings are not among them, since the game may have dropped some."""
 
     @property
@@ -118,8 +114,8 @@ class RunInputs:
         self._settings, self._log = settings, log
         if self._reader:
             given = _dotted(self.overrides)
-            keys = [key for key in self._recorded if key.startswith(PREFIX) and key not in given]
-            settings.restore({key.removeprefix(PREFIX): self._recorded[key] for key in keys}, self._pass_over)
+            keys = [key for key in self._recorded if key.startswith(SETTINGS_PREFIX) and key not in given]
+            settings.restore({key.removeprefix(SETTINGS_PREFIX): self._recorded[key] for key in keys}, self._pass_over)
 
     def prepare(
         self, workspace: Workspace, screen: Screen, *, folder: Path | None, windowed: bool, clock: Clock | None
@@ -141,11 +137,16 @@ class RunInputs:
         """Whether the run is being recorded or replayed."""
         return self._record is not None or self._reader is not None
 
-    def configured(self, config: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Mapping[str, Any]]:
+    def configured(self, config: Config) -> Config:
         """The subsystems' tables. If the run is to repeat, assets arrive when asked for and never change."""
         if not self.must_repeat:
             return config
-        return {**config, "assets": {**config.get("assets", {}), "streaming": False, "hot_reload": False}}
+        tables = {**config, "assets": {**config.get("assets", {}), "streaming": False, "hot_reload": False}}
+        for id, backends in self._backends.items():
+            recorded, is_given = self.recorded_notes.get(id), f"subsystems.{id}.backend" in _dotted(self.overrides)
+            if not is_given and recorded in installed(backends):
+                tables[id] = {**config.get(id, {}), "backend": recorded}
+        return tables
 
     def start(self, world: World, subsystems: SubsystemRegistry, clock: Clock | None) -> None:
         """After the `startup` stage."""
@@ -157,7 +158,7 @@ class RunInputs:
                 scene=self._scene,
                 seed=self.seed,
                 interpolate=self.interpolate,
-                versions=self._versions(),
+                versions=self._notes(),
                 overrides=self._first_values(),
                 bindings=as_contexts(chosen.chosen) if chosen else {},
                 shared=chosen.shared if chosen else {},
@@ -172,8 +173,6 @@ class RunInputs:
             self._take_size(self._reader.header.size)
             if self._reader.format == 1:
                 self._unhashed = _doubles(self._project)
-            if (change := self._change_of_physics()) and any(world.matching((kind,)) for kind in _SIMULATED):
-                self._log.warning(change)
         if self._writer or (self._reader and self._verify):
             from cinder.simulation.digests import Digests  # compiles a kernel
 
@@ -201,7 +200,7 @@ class RunInputs:
             self._changed_outside, self._changed_lately = {}, {}
         return timing
 
-    def events(self, live: list[Event]) -> list[Event]:
+    def events(self, live: list[DeviceEvent]) -> list[DeviceEvent]:
         """This frame's input. A replay holds what code injected too, so the live events are all dropped."""
         events = self._frame.events if self._frame else live
         if self._writer and events:
@@ -235,17 +234,9 @@ class RunInputs:
         if self._writer:
             self._writer.close()
 
-    def _repeated_overrides(self, header: Header) -> dict[str, Any]:
-        """None that can name Python or a file is taken from a recording."""
-        repeated = {key: value for key, value in self._recorded.items() if key == "state" or key.startswith(_PHYSICS)}
-        repeated.pop(_BACKEND, None)
-        if str(backend := header.versions.get("physics")) in libraries.installed():
-            repeated[_BACKEND] = backend
-        return repeated
-
     def _first_values(self) -> dict[str, Any]:
         """The overrides, and the settings that came from the user's file or from a recording."""
-        restored = {PREFIX + name: value for name, value in self._settings.restored.items()}
+        restored = {SETTINGS_PREFIX + name: value for name, value in self._settings.restored.items()}
         return restored | _dotted(self.overrides)
 
     def _repeat_changes(self, settings: Mapping[str, Any]) -> None:
@@ -298,20 +289,15 @@ class RunInputs:
         self._due = max(self._due + seconds, now - _MOST_CATCHING_UP if self._due else now)
         time.sleep(max(self._due - now, 0.0))
 
-    def _versions(self) -> dict[str, str]:
-        try:
-            return _versions() | {"physics": libraries.chosen(self._project.config.get("physics", {}))}
-        except PhysicsError:  # a game with no bodies needs no library
-            return _versions()
+    def _notes(self) -> dict[str, str]:
+        return notes_of(self._project, self.configured(self._project.config))
 
-    def _change_of_physics(self) -> str:
-        assert self._reader
-        then, now = self._reader.header.versions.get("physics"), self._versions().get("physics")
-        if then in (None, now) or now is None:
+    def change_of_backend(self, id: str) -> str:
+        """A warning, if this is a replay in which that subsystem has another backend than was recorded."""
+        then = self.recorded_notes.get(id)
+        if self._reader is None or then is None or (now := self._notes().get(id)) in (None, then):
             return ""
-        return printable(
-            f"{self._reader.name} was recorded with the `{then}` physics backend; `{now}` moves bodies differently"
-        )
+        return printable(f"{self._reader.name} was recorded with the `{then}` {id} backend; `{now}` behaves otherwise")
 
     def _divergence(self, differing: list[str], tick: int, when: str) -> ReplayError:
         from cinder.simulation.digests import ENTITIES, PARENTS
@@ -324,12 +310,13 @@ class RunInputs:
         shown = [whole.get(name, name if "." in name else f"which entities have {name}") for name in names]
         listed = ", ".join(shown[:_NAMED_DIFFERENCES]) + (", ..." if shown[_NAMED_DIFFERENCES:] else "")
         lines = [f"the replay diverges from {self._reader.name} at tick {tick} ({when}), in {listed}"]
-        lines += [f"  {change}"] if (change := self._change_of_physics()) else []
+        lines += [f"  {change}" for id in self._backends if (change := self.change_of_backend(id))]
+        harmless = (*_HARMLESS, *(f"subsystems.{id}.backend" for id in self._backends))
         then = self._reader.header
         recorded = {"scene": then.scene, "seed": then.seed, **then.versions, **self._recorded}
-        present = {"scene": self._scene, "seed": self.seed, **self._versions(), **self._first_values()}
+        present = {"scene": self._scene, "seed": self.seed, **self._notes(), **self._first_values()}
         for name in dict.fromkeys([*recorded, *present]):
-            if recorded.get(name) != present.get(name) and name != "physics" and not name.startswith(_HARMLESS):
+            if recorded.get(name) != present.get(name) and name not in self._backends and not name.startswith(harmless):
                 lines.append(f"  {name} was {recorded.get(name, 'not set')}, and is {present.get(name, 'not set')}")
         component = None if names[0] in whole else names[0].partition(".")[0]
         return ReplayError("\n".join(map(printable, lines)), tick, component)
@@ -347,9 +334,3 @@ def _doubles(project: Project) -> set[str]:
         for name, field in fields_of(kind).items()
         if field.dtype == np.float64
     }
-
-
-def _versions() -> dict[str, str]:
-    versions = {"cinder": __version__, "python": platform.python_version()}
-    versions["platform"] = f"{platform.system()} {platform.machine()}"
-    return versions | {name: found.version for name in _LIBRARIES for found in metadata.distributions(name=name)}

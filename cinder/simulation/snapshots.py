@@ -13,7 +13,7 @@ from cinder.core.subsystems import game_code
 from cinder.ecs.directory import NOWHERE
 from cinder.ecs.events import EventsSnapshot
 from cinder.ecs.snapshots import WorldSnapshot, prepare_world, restore_world, snapshot_of
-from cinder.manifest.settings import PREFIX
+from cinder.manifest.settings import SETTINGS_PREFIX
 from cinder.scene.beginning import Beginning
 from cinder.scene.debug_draw import LinesSnapshot
 from cinder.scene.scenes import ScenesSnapshot
@@ -87,7 +87,9 @@ def restore_snapshot(simulation: Simulation, snapshot: Snapshot) -> None:
     _prepare(simulation, snapshot)
     ctx, variables = simulation.ctx, _copied(snapshot._variables)
     _restore_settings(simulation, variables)
-    simulation.workspace.variables.update({name: variables[name] for name in variables if not name.startswith(PREFIX)})
+    simulation.workspace.variables.update(
+        {name: variables[name] for name in variables if not name.startswith(SETTINGS_PREFIX)}
+    )
     ctx.commands.drop()
     restore_world(simulation.world, snapshot._world)
     ctx.events.restore_snapshot(snapshot._events)
@@ -130,9 +132,12 @@ def _prepare(simulation: Simulation, snapshot: Snapshot) -> None:
 def _restore_settings(simulation: Simulation, variables: Mapping[str, Any]) -> None:
     now = simulation.workspace.variables
     differing = {
-        name.removeprefix(PREFIX): value
+        name.removeprefix(SETTINGS_PREFIX): value
         for name, value in variables.items()
-        if name.startswith(PREFIX) and name in now and now[name] is not value and repr(now[name]) != repr(value)
+        if name.startswith(SETTINGS_PREFIX)
+        and name in now
+        and now[name] is not value
+        and repr(now[name]) != repr(value)
     }
     try:
         simulation.workspace.settings.update(differing)

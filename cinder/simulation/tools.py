@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cinder.core.errors import GameError, SubsystemError
 from cinder.core.subsystems import Service, SubsystemRegistry
-from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged
+from cinder.platform.events import ControlChanged, DeviceEvent, DeviceLost, LayoutChanged
 from cinder.project.panel import Panel
 from cinder.project.plugin import Builtin, Plugin, ToolTriggers
 from cinder.project.previews import Icon, Preview
@@ -40,7 +40,7 @@ class ToolBox:
     def __init__(self, workspace: Workspace, subsystems: SubsystemRegistry, plugins: PluginsInUse) -> None:
         self._workspace, self._subsystems, self._plugins = workspace, subsystems, plugins
         self._dormant: dict[str, ToolTriggers] = {}
-        self._inputs: dict[tuple[str, int], Event] = {}
+        self._inputs: dict[tuple[str, int], DeviceEvent] = {}
         self._thread = threading.get_ident()
 
     def begin(self, arguments: Mapping[str, Any], *, disabled: Collection[str], user_folder: Path | None) -> None:
@@ -60,7 +60,7 @@ class ToolBox:
                 if isinstance(tool := self._plugins.subsystem(id), Tool):
                     tool.open(value)
 
-    def notice(self, events: list[Event]) -> None:
+    def notice(self, events: list[DeviceEvent]) -> None:
         """Is given each frame's device events, before any subsystem filters them."""
         if not self._dormant:
             return
@@ -72,7 +72,7 @@ class ToolBox:
             for event in events:
                 self._remember(event)
 
-    def earlier_events(self) -> list[Event]:
+    def earlier_events(self) -> list[DeviceEvent]:
         """For a tool that has just woken: the keyboard's layout, the pointer's place and the presses that last."""
         return list(self._inputs.values())
 
@@ -110,7 +110,7 @@ class ToolBox:
                 del self._dormant[name]
                 self._plugins.use(self._workspace.project.plugins.load(name))
 
-    def _remember(self, event: Event) -> None:
+    def _remember(self, event: DeviceEvent) -> None:
         match event:
             case ControlChanged(control, value, device) if not control.startswith(_MOVEMENTS):
                 self._inputs.pop((control, device), None)

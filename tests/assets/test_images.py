@@ -6,8 +6,7 @@ import numpy as np
 import OpenEXR
 import PIL.Image
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder import AssetError, Camera, DirectionalLight, Environment, Material, Mesh, Transform
 from cinder.assets.image import Image

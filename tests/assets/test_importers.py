@@ -59,7 +59,8 @@ def loaded(start, path, *type):
 
 
 def test_an_imported_model_is_drawn_with_its_imported_texture(write, start):
-    view = "[entities]\neye = { Transform.position = [0, 0, 3], Camera = {} }\nsun = { Transform = {}, DirectionalLight = {} }"
+    view = "[entities]\neye = { Transform.position = [0, 0, 3], Camera = {} }"
+    view += "\nsun = { Transform = {}, DirectionalLight = {} }"
     app = start(scene(write, f'Model.source = "wall.tri"\n{view}'))
     app.run(1)
     red, green, _, _ = app.read_frame()[32, 32].astype(int)

@@ -2,8 +2,7 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder import FileError, ManualClock, StaleHandleError
 from cinder.core import math3d

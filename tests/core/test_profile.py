@@ -4,8 +4,7 @@ import threading
 
 import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder.core import profile
 from cinder.core.jobs import JobSystem

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder import Component, EcsError, Transform, WorldTransform, fields
 from cinder.core import math3d

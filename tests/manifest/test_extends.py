@@ -1,8 +1,7 @@
 """`extends` with a list."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import cinder
 from cinder.manifest.bases import with_bases

@@ -4,8 +4,7 @@ import shutil
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder.manifest.paths import Folders, MissingFile, prefix_of
 from tests.support import diagnostics, faults, only_fault

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.loader import Loader, read_document

@@ -2,8 +2,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+from hypothesis import Phase, given, settings, strategies as st
 
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.rewrite import rewritten

@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 
 from cinder.assets.cache import Cache
-from cinder.cli import pack as command
-from cinder.cli import packed
+from cinder.cli import pack as command, packed
 from cinder.cli.packed import parse
 from cinder.pack.build_paths import without_build_paths
 from cinder.pack.description import Description, PackError, file_name_of, read_description

@@ -2,8 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import cinder
 from cinder import GameTimer, SnapshotError, Transform, WorldTransform, fields

@@ -21,7 +21,7 @@ from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import Code, Diagnostic, Report
 from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.loader import Loader
-from cinder.manifest.settings import PREFIX
+from cinder.manifest.settings import SETTINGS_PREFIX
 from cinder.project.added_systems import schedule_with
 from cinder.project.origin import Origin
 from cinder.project.plans import Project
@@ -117,7 +117,11 @@ class ProjectReload:
     def _changed_settings(self, opened: Workspace) -> dict[str, Any]:
         """Those whose declared value has changed. What the user has chosen for a persistent one stays."""
         live, before = self._workspace.settings, self._workspace.project.variables
-        declared = {name.removeprefix(PREFIX): value for name, value in before.items() if name.startswith(PREFIX)}
+        declared = {
+            name.removeprefix(SETTINGS_PREFIX): value
+            for name, value in before.items()
+            if name.startswith(SETTINGS_PREFIX)
+        }
         changed = {name: value for name, value in opened.settings.items() if repr(declared.get(name)) != repr(value)}
         chosen = [name for name in self._first.persistent if name in declared and live[name] != declared[name]]
         kept = [name for name in chosen if name in changed and not opened.settings.problem_with(name, live[name])]

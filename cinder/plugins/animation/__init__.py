@@ -1,10 +1,10 @@
 """Skeletal and node animation: clips, and graphs of them."""
 
+from cinder import ManifestKind, Plugin
 from cinder.plugins.animation.checks import check_entity
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import AnimationEvent, Animator
 from cinder.plugins.animation.subsystem import Animation
-from cinder.project.plugin import ManifestKind, Plugin
 
 plugin = Plugin(
     components=[Animator, AnimationEvent],

@@ -5,26 +5,29 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cinder.assets.model import ModelData
-from cinder.assets.server import AssetServer
-from cinder.core.arrays import Array, distinct, groups
-from cinder.core.errors import CinderError
-from cinder.core.faults import Faults
-from cinder.core.jobs import JobSystem
-from cinder.core.log import Level, Log
-from cinder.ecs.archetype import Archetype
-from cinder.ecs.directory import INDEX
-from cinder.ecs.events import Events
-from cinder.ecs.query import Watcher
-from cinder.ecs.world import World
-from cinder.manifest.diagnostics import ManifestError
+from cinder import CinderError, ManifestError, Model, World
+from cinder.extend import (
+    INDEX,
+    Archetype,
+    Array,
+    AssetServer,
+    Events,
+    Faults,
+    JobSystem,
+    Level,
+    Log,
+    ModelData,
+    ModelNode,
+    Watcher,
+    distinct,
+    groups,
+)
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator
 from cinder.plugins.animation.crowd import Crowd
 from cinder.plugins.animation.graph import Graph, graph_of_clips
 from cinder.plugins.animation.motion import apply_root_motion
 from cinder.plugins.animation.rig import Rig
-from cinder.scene.model_components import Model, ModelNode
 
 
 class Animators:
@@ -48,6 +51,9 @@ class Animators:
             self._sort()
             self._pose([new for crowd in self._crowds if (new := crowd.unstarted())], 0.0)
             self._layout = self._world.layout_revision
+
+    def forget_crowds(self) -> None:
+        self._crowds, self._numbers, self._layout = [], [], -1
 
     def step(self, dt: float, events: Events) -> None:
         self._sort()

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cinder.assets.clip import Channel, Clip
-from cinder.assets.model import ModelData
-from cinder.core import math3d
-from cinder.core.arrays import Array
+from cinder.extend import Array, Channel, Clip, ModelData, math3d
 from cinder.plugins.animation import pose_kernels
 from cinder.plugins.animation.graph import RootMotion
 from cinder.plugins.animation.tables import INTERPOLATIONS

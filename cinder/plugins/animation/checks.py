@@ -1,14 +1,11 @@
 """Checks of a scene's animators."""
 
-from cinder.core.errors import EcsError, suggest
-from cinder.ecs.component import fields_of
-from cinder.manifest.diagnostics import Code, ManifestError
+from cinder import EcsError, ManifestError, Model
+from cinder.extend import Code, EntityEntry, fields_of, suggest
 from cinder.plugins.animation import parameters
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator, parse_parameters
 from cinder.plugins.animation.graph import Graph
-from cinder.scene.content import EntityEntry
-from cinder.scene.model_components import Model
 
 _FIELDS = fields_of(Animator)
 

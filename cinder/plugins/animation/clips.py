@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cinder.assets.clip import Clip
-from cinder.assets.model import ModelData
-from cinder.core.arrays import Array
+from cinder.extend import Array, Clip, ModelData
 from cinder.plugins.animation.baking import rest_value, unit_keys
 from cinder.plugins.animation.tables import CHANNEL, INTERPOLATIONS, PATHS, TARGET
 

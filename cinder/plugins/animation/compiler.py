@@ -6,13 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cinder.assets.server import AssetServer
-from cinder.core.errors import AssetError, FileError, suggest
-from cinder.manifest.diagnostics import Code
-from cinder.manifest.document import Keys
-from cinder.manifest.expression import Expression, expression_at, kinds_of
-from cinder.manifest.functions import Kind
-from cinder.manifest.manifest import Manifest, as_list
+from cinder import AssetError, FileError
+from cinder.extend import AssetServer, Code, Expression, Keys, Kind, Manifest, as_list, expression_at, kinds_of, suggest
 from cinder.plugins.animation.graph import (
     BASE,
     ONE,

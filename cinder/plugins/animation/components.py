@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.ecs import fields
-from cinder.ecs.component import Component
-from cinder.ecs.entity import Entity
+from cinder import Component, Entity, fields
+from cinder.extend import Array, DoubleWeights, Number, Texts, Weights
 from cinder.plugins.animation.tables import LAG, LAYER, MAX_LAYERS, MAX_PARAMETERS, MODES, PARAMETER
 
 
@@ -21,7 +19,7 @@ class _Parameters(fields.String):
 
     if TYPE_CHECKING:
 
-        def __set__(self, instance: Any, value: Mapping[str, fields.Number | np.bool_] | fields.Texts) -> None: ...
+        def __set__(self, instance: Any, value: Mapping[str, Number | np.bool_] | Texts) -> None: ...
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
         if isinstance(value, Mapping):
@@ -62,13 +60,9 @@ class Animator(Component):
     time: fields.Float = fields.Float(0.0, min=0, doc="Seconds into the clip or state. Setting it seeks.")
     fade: fields.Float = fields.Float(0.2, min=0, doc="Seconds of crossfade when the game sets `clip` or `state`.")
     finished: fields.Bool = fields.Bool(False, doc="Whether the clip or state has played to its end.")
-    stored_parameters: fields.Weights = fields.Weights(
-        MAX_PARAMETERS * PARAMETER.itemsize // 4, doc="The engine's own, for saves."
-    )
-    stored_layers: fields.Weights = fields.Weights(MAX_LAYERS * LAYER.itemsize // 4, doc="The engine's own, for saves.")
-    stored_lags: fields.DoubleWeights = fields.DoubleWeights(
-        MAX_LAYERS * LAG.itemsize // 8, doc="The engine's own, for saves."
-    )
+    stored_parameters: Weights = Weights(MAX_PARAMETERS * PARAMETER.itemsize // 4, doc="The engine's own, for saves.")
+    stored_layers: Weights = Weights(MAX_LAYERS * LAYER.itemsize // 4, doc="The engine's own, for saves.")
+    stored_lags: DoubleWeights = DoubleWeights(MAX_LAYERS * LAG.itemsize // 8, doc="The engine's own, for saves.")
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from cinder.assets.model import MAX_MORPH_TARGETS
-from cinder.core.arrays import Array, distinct
-from cinder.core.errors import suggest
-from cinder.core.jobs import JobSystem
-from cinder.core.log import Level, Log
-from cinder.ecs.archetype import Archetype, Store
-from cinder.ecs.directory import INDEX
-from cinder.ecs.entity import Entity
-from cinder.ecs.transform import Transform
-from cinder.ecs.world import World
+from cinder import Entity, Morph, Transform, World
+from cinder.extend import (
+    INDEX,
+    MAX_MORPH_TARGETS,
+    Archetype,
+    Array,
+    JobSystem,
+    Level,
+    Log,
+    ModelNode,
+    Store,
+    distinct,
+    suggest,
+)
 from cinder.plugins.animation import crowd_kernels, parameters, pose_kernels, state_kernels
 from cinder.plugins.animation.components import AnimationEvent, Animator
 from cinder.plugins.animation.graph import Graph
 from cinder.plugins.animation.rig import Rig
 from cinder.plugins.animation.tables import LAG, LAYER, MOST_LAG, PATHS, PLAY, RUN
-from cinder.scene.model_components import ModelNode, Morph
 
 _LEAST_GRAIN, _MOST_JOBS = 256, 32
 _WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers", "stored_lags")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cinder.core.jit import Doubles2, Floats, Floats2, Mask, compiled
+from cinder.extend import Doubles2, Floats, Floats2, Mask, compiled
 from cinder.plugins.animation.tables import Layers, Parameters, Runs
 
 _ARRIVED = np.float32(1e-4)  # a smoothed value this near jumps the rest, so that `speed == 0` comes true

@@ -6,12 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from cinder.assets.model import ModelData
-from cinder.core.errors import suggest
-from cinder.manifest.diagnostics import Code, Diagnostic
-from cinder.manifest.document import Keys
-from cinder.manifest.expression import Expression, constant
-from cinder.manifest.manifest import Manifest
+from cinder.extend import Code, Diagnostic, Expression, Keys, Manifest, ModelData, constant, suggest
 
 BASE = "base"
 ZERO, ONE = constant(0), constant(1)

@@ -4,11 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array, distinct, groups
-from cinder.core.errors import EcsError, suggest
-from cinder.core.log import Level, Log
-from cinder.ecs.archetype import Store
-from cinder.manifest.schema import describe
+from cinder import EcsError
+from cinder.extend import Array, Level, Log, Store, describe, distinct, groups, suggest
 from cinder.plugins.animation.components import Animator, parse_parameters
 from cinder.plugins.animation.graph import Graph
 from cinder.plugins.animation.tables import PARAMETER

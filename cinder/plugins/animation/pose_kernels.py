@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.jit import Floats, Floats2, Ints, Ints2, Mask, compiled, inline
+from cinder.extend import Floats, Floats2, Ints, Ints2, Mask, compiled, inline
 from cinder.plugins.animation.tables import Channels, Mask2, Numbers, Plays, Runs, Targets
 
 _TRANSLATION, _ROTATION, _SCALE, _WEIGHTS = range(4)

@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.assets.clip import Clip
-from cinder.assets.model import ModelData
-from cinder.core.arrays import Array
-from cinder.manifest.expression import Expression
+from cinder.extend import Array, Clip, Expression, ModelData
 from cinder.plugins.animation import baking, tables
 from cinder.plugins.animation.clips import PackedClips
 from cinder.plugins.animation.graph import ZERO, Graph, Layer, Motion, State, Transition

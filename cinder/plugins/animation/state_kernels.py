@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.jit import Doubles2, Floats, Floats2, Ints2, compiled, inline
+from cinder.extend import Doubles2, Floats, Floats2, Ints2, compiled, inline
 from cinder.plugins.animation.tables import MOST_LAG, Lags, Layers, Nodes, Plans, Plays, Runs, States, Transitions
 
 _LOOP, _ONCE, _PING_PONG = range(3)

@@ -6,13 +6,8 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
-from cinder.core.arrays import Array, distinct, groups
-from cinder.core.errors import EcsError, suggest
-from cinder.core.subsystems import Service, SubsystemContext
-from cinder.ecs.archetype import Store
-from cinder.ecs.values import Entities, as_ids
-from cinder.ecs.world import World
+from cinder import EcsError, SubsystemContext, World
+from cinder.extend import Array, AssetServer, Entities, Service, Store, as_ids, distinct, groups, suggest
 from cinder.plugins.animation import parameters
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator
@@ -40,6 +35,11 @@ class Animation(Service):
 
     def settle_world(self) -> None:
         self.start_new()
+
+    def restore_snapshot(self, snapshot: None) -> None:
+        """All of an animator's state is in its component, so only what was worked out from that goes."""
+        if self._animators:
+            self._animators.forget_crowds()
 
     def start_new(self) -> None:
         """Gives their first state and pose to the animators that have none yet."""

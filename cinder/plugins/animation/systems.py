@@ -1,6 +1,6 @@
 """Animation's entries in the built-in schedule."""
 
-from cinder.ecs.context import SystemContext
+from cinder.extend import SystemContext
 from cinder.plugins.animation.subsystem import Animation
 
 

@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.records import spelled
+from cinder.extend import Array, spelled
 
 MAX_LAYERS, MAX_PARAMETERS, TRACKS = 8, 32, 6
 MODES = ("loop", "once", "ping_pong")

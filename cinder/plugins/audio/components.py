@@ -1,7 +1,6 @@
 """What makes a sound, and what hears it."""
 
-from cinder.ecs import fields
-from cinder.ecs.component import Component
+from cinder import Component, fields
 
 
 @fields.checked

@@ -13,7 +13,7 @@ import miniaudio  # type: ignore[import-untyped]
 import numpy as np
 from miniaudio import ffi, lib
 
-from cinder.core.errors import PlatformError
+from cinder import PlatformError
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.mixer import Mixer
 from cinder.plugins.audio.plan import RATE, MixerPlan

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 
-from cinder.core.jit import numba
+from cinder.extend import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,9 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from cinder.core.jit import inline, numba
-from cinder.ecs.component import fields_of
-from cinder.ecs.directory import INDEX
+from cinder.extend import INDEX, fields_of, inline, numba
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.plan import RATE

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from cinder.ecs import fields
-from cinder.ecs.component import fields_of
+from cinder import fields
+from cinder.extend import Field, fields_of
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.plan import BusPlan
 
 
-def argument(label: str, field: fields.Field) -> Callable[[Any], Any]:
+def argument(label: str, field: Field) -> Callable[[Any], Any]:
     """A function that checks one value as a field would, and gives it back as plain Python."""
     field.label = label
 
@@ -28,7 +28,7 @@ check_fade = argument("fade", fields.Float(min=0))
 class _Setting:
     """An attribute that is checked when set, and tells its owner."""
 
-    def __init__(self, field: fields.Field) -> None:
+    def __init__(self, field: Field) -> None:
         self._field = field
 
     def __set_name__(self, owner: type, name: str) -> None:

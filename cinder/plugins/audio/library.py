@@ -4,15 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cinder.assets.handles import AssetSource, Entry
-from cinder.assets.importer import Importer
-from cinder.assets.server import AssetServer
-from cinder.core.errors import suggest
-from cinder.manifest.diagnostics import Code, ManifestError
+from cinder import AssetSource, Importer, ManifestError
+from cinder.extend import AssetServer, Code, Content, EntityEntry, Entry, ProjectSource, suggest
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.plan import MixerPlan, compile_mixer
-from cinder.project.plugin import ProjectSource
-from cinder.scene.content import Content, EntityEntry
 
 
 @dataclass(frozen=True)

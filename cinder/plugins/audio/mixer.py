@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.plan import RATE, BusPlan, MixerPlan
 

@@ -2,9 +2,8 @@
 
 import time
 
-from cinder.core.arrays import Array
-from cinder.core.errors import PlatformError
-from cinder.core.subsystems import SubsystemContext
+from cinder import PlatformError, SubsystemContext
+from cinder.extend import Array
 from cinder.plugins.audio.device import Device
 from cinder.plugins.audio.mixer import Mixer
 from cinder.plugins.audio.streams import LEAST_AHEAD, MOST_AHEAD, Stream

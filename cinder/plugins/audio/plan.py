@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cinder.core.errors import CycleError
-from cinder.core.ordering import topological_order
-from cinder.manifest.diagnostics import Code
-from cinder.manifest.manifest import Manifest, as_list
+from cinder.extend import Code, CycleError, Manifest, as_list, topological_order
 
 RATE = 48_000
 MASTER = "master"

@@ -2,19 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import ref
 
 import numpy as np
 
-from cinder.core.arrays import Array, Slots, distinct, grown
-from cinder.core.errors import CinderError, suggest
-from cinder.core.log import Level
-from cinder.core.subsystems import SubsystemContext
-from cinder.ecs.archetype import Archetype
-from cinder.ecs.directory import INDEX
-from cinder.ecs.transform import Transform
-from cinder.ecs.world import World
+from cinder import Camera, CinderError, SubsystemContext, Transform, World
+from cinder.extend import INDEX, Archetype, Array, Level, Slots, distinct, grown, suggest
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.components import AudioListener, AudioSource
 from cinder.plugins.audio.emitters import COPIED, EMITTER, NO_VOICE, UNWANTED, appraise, copy_sources, send
@@ -25,7 +19,21 @@ from cinder.plugins.audio.plan import RATE, MixerPlan
 from cinder.plugins.audio.sound_cache import SoundCache
 from cinder.plugins.audio.sounds import Sound
 from cinder.plugins.audio.streams import Stream
-from cinder.render.components import Camera
+
+
+class _Start(NamedTuple):
+    """What a voice was started with."""
+
+    values: Mapping[str, Any]
+    factors: Sequence[float]
+
+
+class SavedVoice(NamedTuple):
+    voice: Voice
+    playback: "ref[Playback]"
+    start: _Start
+    settings: dict[str, Any]
+    emitter: Array
 
 
 def _steer(playback: "ref[Playback]", slot: int, factors: Sequence[float], voice: Voice) -> None:
@@ -50,6 +58,7 @@ class Playback:
         self._sounds: dict[int, Sound] = {}  # the kernel holds their addresses, so they stay while an emitter does
         self._last_number = 0
         self._blanks: dict[Sound | None, Array] = {}
+        self._starts: dict[int, _Start] = {}  # by slot
 
     def play(
         self,
@@ -67,7 +76,31 @@ class Playback:
         emitter["bus"], emitter["entity"], emitter["position"] = self._plan.numbers[values["bus"]], entity, position
         emitter["fade"], emitter["stopped"] = 1 / max(fade * RATE, dsp.EDGE), emitter["frames"] == 0
         self._owners[slot], voice._send = voice, partial(_steer, ref(self), slot, factors)
+        self._starts[slot] = _Start(values, factors)
         voice._changed()
+
+    def saved_voices(self) -> list[SavedVoice]:
+        """The sounds that have no source, but for those that are fading out."""
+        voices = {slot: self._owners[slot] for slot in self._starts if not self._emitters["stopped"][slot]}
+        return [
+            SavedVoice(voice, ref(self), self._starts[slot], voice._values.copy(), self._emitters[slot].copy())
+            for slot, voice in voices.items()
+        ]
+
+    def restore_voices(self, saved: Sequence[SavedVoice]) -> dict[Voice | None, Voice]:
+        """Fades out those that play now. Returns the voice that stands for each of the saved ones."""
+        for slot in self._starts:
+            emitter, self._owners[slot] = self._emitters[slot], None
+            emitter["stopped"], emitter["fade"] = True, -1 / dsp.RAMP
+        self._starts.clear()
+        voices: dict[Voice | None, Voice] = {}
+        for each in saved:
+            voice = voices[each.voice] = each.voice if each.playback() is self else Voice(**each.settings)
+            voice._values, voice._fade_out, was = each.settings.copy(), None, each.emitter
+            bus = each.start.values["bus"] if each.start.values["bus"] in self._plan.numbers else "master"
+            values = {**each.start.values, "time": was["cursor"] / was["rate"], "bus": bus}
+            self.play(voice, values, int(was["entity"]), was["position"], 0.0, each.start.factors)
+        return voices
 
     def update(self, cues: Array, dt: float, frames: int, *, live: bool, held: bool) -> Array | None:
         """A frame's work. Returns the next `frames` of the mix, unless a device is playing it."""
@@ -191,6 +224,8 @@ class Playback:
         """Lets go of these emitters' voices, and of the sounds that no other emitter plays."""
         self._slots.release(slots)
         self._owners[slots] = None
+        for slot in self._starts.keys() & set(slots.tolist()) if self._starts else ():
+            del self._starts[slot]
         numbers = self._emitters["sound"]
         ended, numbers[slots] = np.unique(numbers[slots]), 0
         if unused := ended[(ended > 0) & ~np.isin(ended, numbers)].tolist():

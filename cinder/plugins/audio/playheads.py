@@ -1,15 +1,21 @@
 """Keeps `AudioSource.time`. This runs whether audio does or not, so that the world is the same either way."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from cinder.core.arrays import Array, grown
-from cinder.core.clock import TICK, TICK_RATE
-from cinder.ecs.archetype import Archetype
-from cinder.ecs.directory import INDEX
-from cinder.ecs.world import World
+from cinder import World
+from cinder.extend import INDEX, TICK, TICK_RATE, Archetype, Array, grown
 from cinder.plugins.audio.components import AudioSource
 
 _ROUNDING = 1e-7  # ticks; less than the stepper allows, so that no tick which is about to run is taken as paused
+
+
+class SavedPlayheads(NamedTuple):
+    ids: Array
+    sounds: Array
+    times: Array
+    uncounted: float
 
 
 class Playheads:
@@ -25,6 +31,16 @@ class Playheads:
         self._left: dict[Archetype, object] = {}
         self.cues = np.zeros(0)
         """The time from which a source should start or start again, or NaN. Whoever acts on one clears it."""
+
+    def take_snapshot(self) -> SavedPlayheads:
+        ids = self._ids * (self._scene == self._world.replacements)
+        return SavedPlayheads(ids, self._sounds.copy(), self._times.copy(), self._uncounted)
+
+    def restore_snapshot(self, saved: SavedPlayheads) -> None:
+        self._ids, self._sounds, self._times = saved.ids.copy(), saved.sounds.copy(), saved.times.copy()
+        self._scene, self._uncounted = self._world.replacements, saved.uncounted
+        self.cues = np.nan_to_num(saved.times).clip(0)
+        self._left.clear()
 
     def end_tick(self) -> None:
         self._uncounted -= 1

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.errors import FileError
-from cinder.core.files import write_atomic
-from cinder.core.outputs import OutputKind
+from cinder import FileError
+from cinder.extend import Array, write_atomic
 from cinder.plugins.audio.plan import RATE
 
 _FULL_SCALE = 32768
@@ -19,13 +17,10 @@ _MADE_BY = b"LIST\x14\0\0\0INFOISFT\x08\0\0\0Cinder\0\0"  # the standard chunk t
 _MOST_BYTES = 2**32 - 40 - len(_MADE_BY)  # a WAV header's sizes have 32 bits
 
 
-def _is_mix(path: Path) -> bool:
+def is_mix(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - len(_MADE_BY), 0))
         return file.read() == _MADE_BY
-
-
-MIX = OutputKind("a mix that Cinder wrote", _is_mix)
 
 
 class Recording:

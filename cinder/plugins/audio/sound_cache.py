@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cinder.assets.handles import AssetHandle, Entry
-from cinder.assets.server import AssetServer
+from cinder import AssetHandle
+from cinder.extend import AssetServer, Entry
 from cinder.plugins.audio.library import sound_entry
 
 if TYPE_CHECKING:

@@ -11,10 +11,8 @@ import miniaudio  # type: ignore[import-untyped]
 import numpy as np
 from miniaudio import ffi, lib
 
-from cinder.core.arrays import Array
-from cinder.core.errors import AssetError, FileError
-from cinder.core.files import display_path
-from cinder.project.previews import Preview
+from cinder import AssetError, FileError, Preview
+from cinder.extend import Array, display_path
 
 STREAMED_AFTER = 10
 """Seconds. A longer file is never held whole."""

@@ -4,8 +4,8 @@ import threading
 
 import numpy as np
 
-from cinder.core.errors import AssetError
-from cinder.core.files import display_path
+from cinder import AssetError
+from cinder.extend import display_path
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.sounds import CHUNK, Decoder, Sound
 

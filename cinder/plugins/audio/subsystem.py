@@ -2,30 +2,22 @@
 
 import os
 import random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.errors import EcsError, SubsystemError, suggest
-from cinder.core.subsystems import Service, SubsystemContext
-from cinder.ecs import fields
-from cinder.ecs.component import field_of, fields_of
-from cinder.ecs.directory import INDEX
-from cinder.ecs.entity import Entity
-from cinder.ecs.world import World
-from cinder.platform.window import Window
+from cinder import EcsError, Entity, SubsystemContext, SubsystemError, World, fields
+from cinder.extend import INDEX, Array, Content, Service, Window, field_of, fields_of, suggest
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.handles import Bus, Voice, argument, check_fade
 from cinder.plugins.audio.library import chosen_mixer
 from cinder.plugins.audio.plan import RATE, MixerPlan
-from cinder.plugins.audio.playheads import Playheads
+from cinder.plugins.audio.playheads import Playheads, SavedPlayheads
 from cinder.plugins.audio.recording import Recording
 from cinder.plugins.audio.sound_cache import SoundCache
-from cinder.scene.content import Content
 
 if TYPE_CHECKING:
-    from cinder.plugins.audio.playback import Playback
+    from cinder.plugins.audio.playback import Playback, SavedVoice
 
 PathLike = str | os.PathLike[str]
 
@@ -34,6 +26,15 @@ _MUSIC: dict[str, Any] = {"loop": True, "bus": "music", "priority": 100}
 _check_position = argument("at", fields.Vec3())
 _check_volume_variation = argument("volume_variation", fields.Float(min=0, max=1))
 _check_pitch_variation = argument("pitch_variation", fields.Float(min=0, max=0.9))
+
+
+class _Snapshot(NamedTuple):
+    buses: dict[str, dict[str, Any]]
+    playheads: SavedPlayheads
+    random: tuple[Any, ...]
+    voices: "list[SavedVoice]"
+    music: Voice | None
+    owed: float
 
 
 class Audio(Service):
@@ -56,7 +57,8 @@ class Audio(Service):
         self._random = random.Random(0)  # its own, so that a run sounds the same each time and the game's is untouched
         self._context: SubsystemContext | None = None
         self._playback: Playback | None = None
-        self._recording: Recording | None = None
+        self.recording: Recording | None = None
+        """What `record` last returned."""
         self._music: Voice | None = None
         self._owed = 0.0
         self._arrivals = assets.arrivals
@@ -76,6 +78,31 @@ class Audio(Service):
         if context := self._context:
             self.shutdown()
             self.init(context)
+
+    def take_snapshot(self) -> _Snapshot:
+        return _Snapshot(
+            buses={name: bus._values.copy() for name, bus in self._buses.items()},
+            playheads=self._playheads.take_snapshot(),
+            random=self._random.getstate(),
+            voices=self._playback.saved_voices() if self._playback else [],
+            music=self._music,
+            owed=self._owed,
+        )
+
+    def restore_snapshot(self, snapshot: _Snapshot | None) -> None:
+        """Every sound goes on from where it was. A `Voice` of another App is left to that App."""
+        if snapshot is None:
+            snapshot = _Snapshot({}, Playheads(self._world).take_snapshot(), random.Random(0).getstate(), [], None, 0.0)
+        for plan in self._plan.buses:
+            self._buses[plan.name]._values = Bus(plan, self._update_settings)._values | snapshot.buses.get(
+                plan.name, {}
+            )
+        self._update_settings()
+        self._playheads.restore_snapshot(snapshot.playheads)
+        self._random.setstate(snapshot.random)
+        self._owed, self._music = snapshot.owed, None
+        if playback := self._started() if snapshot.voices else self._playback:
+            self._music = playback.restore_voices(snapshot.voices).get(snapshot.music)
 
     def _follow_mixer(self) -> None:
         """Sounds play on, and what the game has set on a bus stays unless the file has changed it."""
@@ -158,8 +185,8 @@ class Audio(Service):
         """From now on, mixes in step with the game's clock into the recording, and not to a device."""
         if self._context is None:
             raise SubsystemError("audio is switched off, so there is nothing to record")
-        self._recording = Recording()
-        return self._recording
+        self.recording = Recording()
+        return self.recording
 
     def _place(self, at: Any) -> tuple[int, Array]:
         """The entity to follow, and where the sound is if that is despawned before the frame ends."""
@@ -199,9 +226,9 @@ class Audio(Service):
         mixed = None
         if playback := self._started() if self._world.matching((AudioSource,)) else self._playback:
             live = "backend" in self._context.config or self._context.find(Window) is not None
-            mixed = playback.update(self._playheads.cues, dt, frames, live=live and self._recording is None, held=held)
-        if self._recording is not None:
-            self._recording._append(np.zeros((frames, 2)) if mixed is None else mixed)
+            mixed = playback.update(self._playheads.cues, dt, frames, live=live and self.recording is None, held=held)
+        if self.recording is not None:
+            self.recording._append(np.zeros((frames, 2)) if mixed is None else mixed)
 
 
 def _one(name: str, value: Any) -> Any:

@@ -1,7 +1,6 @@
 """Audio's entries in the built-in schedule."""
 
-from cinder.core.hold import Hold
-from cinder.ecs.context import SystemContext
+from cinder.extend import Hold, SystemContext
 from cinder.plugins.audio.subsystem import Audio
 
 

@@ -4,12 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from cinder.ecs import fields
-from cinder.ecs.component import Record, fields_of
-from cinder.ecs.transform import Transform
+from cinder import Transform, fields
+from cinder.extend import Record, fields_of, table_at
 from cinder.plugins.editor.data import ABSENT, Data, with_value
 from cinder.plugins.editor.draft import Draft
-from cinder.scene.lineage import table_at
 
 _STEM = re.compile(r"[/\[]")
 

@@ -6,8 +6,7 @@ from pathlib import PurePosixPath
 
 from imgui_bundle import imgui
 
-from cinder.assets.shapes import SHAPES
-from cinder.ecs.directory import INDEX
+from cinder.extend import INDEX, SHAPES, table_at
 from cinder.plugins.editor.data import Data
 from cinder.plugins.editor.fly_camera import FlyCamera
 from cinder.plugins.editor.session import Editor
@@ -15,7 +14,6 @@ from cinder.plugins.editor.spelling import spelt_triple
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import widgets
 from cinder.plugins.overlay.panel import Tools
-from cinder.scene.lineage import table_at
 
 _TEMPLATES: dict[str, Data] = {
     "Empty": {},

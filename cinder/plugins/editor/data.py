@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cinder.core.errors import CinderError
-from cinder.manifest.document import Keys
+from cinder import CinderError
+from cinder.extend import Keys
 
 Data = dict[str, Any]
 ABSENT: Any = object()

@@ -4,17 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.ecs.component import Record, fields_of
-from cinder.ecs.values import Values
-from cinder.manifest.diagnostics import Report
-from cinder.manifest.document import Keys
-from cinder.manifest.loader import Loader
+from cinder.extend import AS_IN_MODEL, Array, Keys, Library, Loader, Record, Report, Values, fields_of, table_at
 from cinder.plugins.editor.data import Data, Refusal
 from cinder.plugins.editor.scene_file import SceneFile
-from cinder.scene.library import Library
-from cinder.scene.lineage import table_at
-from cinder.scene.table import AS_IN_MODEL
 
 _MOST_FAULTS = 3
 

@@ -6,17 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cinder.ecs import fields
-from cinder.ecs.component import Record, fields_of
-from cinder.ecs.transform import Transform
-from cinder.manifest.manifest import merge
+from cinder import Transform, fields
+from cinder.extend import AS_IN_MODEL, Aim, Field, Lack, Record, fields_of, merge, scene_fields, table_at
 from cinder.plugins.editor.changes import with_references
 from cinder.plugins.editor.data import ABSENT, Data, Refusal, with_value
 from cinder.plugins.editor.draft import Draft
 from cinder.plugins.editor.spelling import has_text, plain, rerooted, spelt
-from cinder.scene.lineage import table_at
-from cinder.scene.table import AS_IN_MODEL, Aim, Lack
-from cinder.scene.values import scene_fields
 
 MAX_ENTRIES = 1000
 _BOUNDARY = re.compile(r"[/\[]|$")
@@ -93,7 +88,7 @@ class _Copier:
                 entry = with_value(entry, (self._draft.key_of(kind, entry), field.name), rerooted(given, folder, here))
         return entry
 
-    def _given(self, entry: Data) -> list[tuple[type[Record], fields.Field, Any]]:
+    def _given(self, entry: Data) -> list[tuple[type[Record], Field, Any]]:
         kinds = [(self._draft.library.scope.registry.get(key), table) for key, table in entry.items()]
         tables = [(kind, table) for kind, table in kinds if kind and isinstance(table, dict)]
         return [(kind, scene_fields(kind)[name], given) for kind, table in tables for name, given in table.items()]
@@ -142,7 +137,7 @@ class _Copier:
     def _reference(self, number: Any) -> str:
         return self._name_of(int(number)) if number > 0 else ""
 
-    def _spelt(self, field: fields.Field, value: Any) -> Any:
+    def _spelt(self, field: Field, value: Any) -> Any:
         if value is None:  # a later entry has taken it away
             return ABSENT
         if isinstance(field, fields.Entity):

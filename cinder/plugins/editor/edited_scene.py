@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
+from cinder import Scenes
+from cinder.extend import SpawnTable
 from cinder.plugins.editor.data import Data, Refusal, carried
 from cinder.plugins.editor.draft import Draft
 from cinder.plugins.editor.recovery import Recovery
 from cinder.plugins.editor.scene_file import SceneFile
-from cinder.scene.scenes import Scenes
-from cinder.scene.table import SpawnTable
 
 
 class EditedScene:

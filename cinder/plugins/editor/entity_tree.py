@@ -3,11 +3,8 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.ecs.component import Record
-from cinder.ecs.directory import INDEX
-from cinder.ecs.entity import Entity
-from cinder.ecs.kernels import FIRST_CHILD
-from cinder.manifest.diagnostics import printable
+from cinder import Entity
+from cinder.extend import FIRST_CHILD, INDEX, Record, printable
 from cinder.plugins.editor import commands, icons
 from cinder.plugins.editor.outline import Outline
 from cinder.plugins.editor.subsystem import SceneEditor

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.ecs import fields
+from cinder import fields
+from cinder.extend import Array, Field, Weights, math3d
 from cinder.plugins.editor.spelling import angles_of, nearest_hex, plain
 from cinder.plugins.overlay import theme, widgets
 
@@ -26,7 +25,7 @@ class FieldWidgets:
         self._angles: dict[str, list[float]] = {}  # by field: many angles give one rotation, so the last ones stay
         self._typed = ""
 
-    def edit(self, field: fields.Field, value: Array, written: Any) -> Any:
+    def edit(self, field: Field, value: Array, written: Any) -> Any:
         """`written` is how the scene's file gives the field, if it does."""
         id = f"##{field.label}"
         imgui.set_next_item_width(-1)
@@ -52,7 +51,7 @@ class FieldWidgets:
                 return _color(id, field, value)
             case fields.Vec2() | fields.Vec3() | fields.Vec4():
                 return _numbers(id, field, plain(field, value), "xyzw")
-            case fields.Weights():
+            case Weights():
                 return _weights(id, field, value)
         show(field, value)
         return None
@@ -86,7 +85,7 @@ class FieldWidgets:
         return new
 
 
-def show(field: fields.Field, value: Array) -> None:
+def show(field: Field, value: Array) -> None:
     """Read-only."""
     imgui.align_text_to_frame_padding()
     if value.dtype.kind != "f":
@@ -140,7 +139,7 @@ def _number(id: str, field: fields.Float, value: float) -> float | None:
 
 
 def _numbers(
-    id: str, field: fields.Field, values: list[float], names: Any, *, speed: float | None = None, unit: str = ""
+    id: str, field: Field, values: list[float], names: Any, *, speed: float | None = None, unit: str = ""
 ) -> list[float] | None:
     """Side by side, each with a stripe in its axis's colour."""
     gap, new = 3, None
@@ -169,7 +168,7 @@ def _color(id: str, field: fields.Color, value: Array) -> Any:
     return typed if picked is None else nearest_hex(np.array([*picked]))
 
 
-def _weights(id: str, field: fields.Weights, value: Array) -> list[float] | None:
+def _weights(id: str, field: Weights, value: Array) -> list[float] | None:
     values, new = plain(field, value), None
     imgui.align_text_to_frame_padding()
     if imgui.tree_node_ex(f"{len(values)} weights{id}", imgui.TreeNodeFlags_.no_tree_push_on_open):

@@ -5,16 +5,12 @@ import math
 import numpy as np
 from imgui_bundle import imgui
 
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.ecs.directory import INDEX
+from cinder.extend import INDEX, Array, CameraView, Rendering, math3d
 from cinder.plugins.editor import projection
 from cinder.plugins.editor.spelling import angles_of
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay.panel import Tools
 from cinder.plugins.overlay.subsystem import DebugUi
-from cinder.render.execute.views import CameraView
-from cinder.render.rendering import Rendering
 
 WHOLE: Array = np.array([0.0, 0.0, 1.0, 1.0])
 _ID = -1

@@ -6,15 +6,12 @@ import numpy as np
 from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo  # type: ignore[import-not-found,unused-ignore]
 
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.ecs.directory import INDEX
-from cinder.ecs.transform import Transform
+from cinder import Transform
+from cinder.extend import INDEX, Array, CameraView, math3d
 from cinder.plugins.editor import live, projection
 from cinder.plugins.editor.spelling import angles_of
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay.panel import Tools
-from cinder.render.execute.views import CameraView
 
 _OPERATIONS = {
     "position": (im_guizmo.OPERATION.translate, 0.25),

@@ -3,8 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
-from cinder.core.arrays import Array
-from cinder.ecs.component import Record
+from cinder.extend import Array, Record
 from cinder.plugins.editor.data import Data
 
 MAX_STEPS = 200

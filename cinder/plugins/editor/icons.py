@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping
 
 from imgui_bundle import ImVec4
 
+from cinder import Camera, DirectionalLight, Environment, Mesh, Model, PointLight, SpotLight
+from cinder.extend import ModelNode, ToolBox
 from cinder.plugins.overlay import theme
 from cinder.plugins.overlay.panel import Tools
-from cinder.render.components import Camera, DirectionalLight, Environment, Mesh, PointLight, SpotLight
-from cinder.scene.model_components import Model, ModelNode
-from cinder.simulation.tools import ToolBox
 
 Glyph = tuple[str, ImVec4]
 

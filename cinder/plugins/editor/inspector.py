@@ -7,12 +7,8 @@ from typing import Any
 
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.arrays import Array
-from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, Resource, fields_of, is_derived
-from cinder.ecs.entity import Entity
-from cinder.ecs.transform import Transform
-from cinder.manifest.document import ENGINE_SCOPE
+from cinder import Component, Entity, Resource, Transform, fields
+from cinder.extend import ENGINE_SCOPE, Array, Field, Record, fields_of, is_derived
 from cinder.plugins.editor import commands, field_widgets, live
 from cinder.plugins.editor.spelling import is_expression
 from cinder.plugins.editor.subsystem import SceneEditor
@@ -90,7 +86,7 @@ class Inspector:
             self._field(id, kind, field, values[name], written.get(name))
         imgui.end_table()
 
-    def _field(self, id: int, kind: type[Record], field: fields.Field, value: Array, written: Any) -> None:
+    def _field(self, id: int, kind: type[Record], field: Field, value: Array, written: Any) -> None:
         editor = self._editor
         imgui.table_next_column()
         imgui.align_text_to_frame_padding()
@@ -147,7 +143,7 @@ class Inspector:
         return kind is not Transform, is_derived(kind), self._is_engines(kind), kind.__name__
 
 
-def _explanation(field: fields.Field, written: Any) -> str:
+def _explanation(field: Field, written: Any) -> str:
     bounds = [(word, getattr(field, name, None)) for word, name in (("At least", "min"), ("At most", "max"))]
     lines = [field.name, field.doc, " ".join(f"{word} {bound:g}." for word, bound in bounds if bound is not None)]
     lines += ["Pitch, yaw and roll, in degrees."] * isinstance(field, fields.Quat)

@@ -4,14 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.ecs import fields
-from cinder.ecs.component import Record, fields_of, given_values
-from cinder.ecs.world import World
-from cinder.manifest.paths import MissingFile
+from cinder import World, fields
+from cinder.extend import Array, Content, Field, FieldError, MissingFile, Record, fields_of, given_values
 from cinder.plugins.editor.data import Refusal
 from cinder.plugins.editor.history import Write
-from cinder.scene.content import Content
 
 
 def read(world: World, id: int, kind: Any) -> dict[str, Array]:
@@ -39,7 +35,7 @@ def write(world: World, change: Write) -> None:
         )
 
 
-def checked(field: fields.Field, value: Any, content: Content) -> Array:
+def checked(field: Field, value: Any, content: Content) -> Array:
     """A value as the field stores it. A path is relative to the project, and its file must exist."""
     try:
         if isinstance(field, fields.Asset) and value not in field.keywords:
@@ -49,6 +45,6 @@ def checked(field: fields.Field, value: Any, content: Content) -> Array:
             raise field.wrong_type(value)
     except MissingFile as missing:
         raise Refusal("; ".join(filter(None, (str(missing), missing.hint)))) from missing
-    except fields.FieldError as error:
+    except FieldError as error:
         raise Refusal(str(error)) from error
     return stored

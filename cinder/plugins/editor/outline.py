@@ -5,9 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from cinder.core.arrays import Array, distinct, grown
-from cinder.ecs.directory import INDEX, NOWHERE
-from cinder.ecs.world import World
+from cinder import World
+from cinder.extend import INDEX, NOWHERE, Array, distinct, grown
 
 ROW = np.dtype([("id", np.int64), ("depth", np.int32), ("count", np.int32)])
 """A row with a `count` stands for so many repeats of one entry, or nameless entities; `id` is the first."""

@@ -4,12 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.ecs.directory import INDEX
-from cinder.ecs.world import World
-from cinder.render.execute.instances import BATCH, ENTITY, JOINT_COUNT
-from cinder.render.execute.views import CameraView
-from cinder.render.rendering import Rendering
+from cinder import World
+from cinder.extend import BATCH, ENTITY, INDEX, JOINT_COUNT, Array, CameraView, Rendering
 
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])

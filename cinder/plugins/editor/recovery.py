@@ -14,10 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from cinder.core.errors import FileError
-from cinder.core.files import display_path, read_bytes, write_atomic
-from cinder.core.log import Log
-from cinder.manifest.writer import write_manifest
+from cinder import FileError
+from cinder.extend import Log, display_path, read_bytes, write_atomic, write_manifest
 from cinder.plugins.editor.data import Data
 from cinder.plugins.editor.scene_file import SceneFile
 

@@ -3,12 +3,8 @@
 from itertools import count
 from pathlib import Path
 
-from cinder.core.errors import FileError
-from cinder.core.files import FileChangedError, open_atomic, read_bytes
-from cinder.manifest.diagnostics import ManifestError, Report
-from cinder.manifest.document import Document
-from cinder.manifest.loader import BINARY, read_document
-from cinder.manifest.rewrite import rewritten
+from cinder import FileError, ManifestError
+from cinder.extend import BINARY, Document, FileChangedError, Report, open_atomic, read_bytes, read_document, rewritten
 from cinder.plugins.editor.data import Data, Refusal
 
 

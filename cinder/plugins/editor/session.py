@@ -8,14 +8,24 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.hold import Hold
-from cinder.core.log import Log
-from cinder.core.outputs import same_file
-from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, field_of, fields_of, is_derived
-from cinder.ecs.entity import Entity
-from cinder.ecs.world import World
+from cinder import Component, Entity, Scenes, World, fields
+from cinder.extend import (
+    Array,
+    Content,
+    GameReset,
+    Hold,
+    Log,
+    Loop,
+    ModelNode,
+    Models,
+    Record,
+    UserFolder,
+    field_of,
+    fields_of,
+    is_derived,
+    same_file,
+    table_at,
+)
 from cinder.plugins.editor import changes, live
 from cinder.plugins.editor.data import Data, Refusal, carried, with_value
 from cinder.plugins.editor.draft import Draft
@@ -25,14 +35,6 @@ from cinder.plugins.editor.history import History, Step, Write
 from cinder.plugins.editor.recovery import Recovery, RecoveryCopy
 from cinder.plugins.editor.scene_file import SceneFile
 from cinder.plugins.editor.spelling import is_expression, spelt, spelt_path, spelt_triple
-from cinder.scene.content import Content
-from cinder.scene.lineage import table_at
-from cinder.scene.model_components import ModelNode
-from cinder.scene.models import Models
-from cinder.scene.scenes import Scenes
-from cinder.simulation.game_reset import GameReset
-from cinder.simulation.loop import Loop
-from cinder.simulation.user_folder import UserFolder
 
 T = TypeVar("T")
 

@@ -7,21 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.ecs import fields
-from cinder.manifest.paths import PROJECT_PREFIX, prefix_of
+from cinder import fields
+from cinder.extend import PROJECT_PREFIX, Array, Field, Weights, math3d, prefix_of
 
 _ANGLE_DIGITS = 4
 _LARGEST_WHOLE = 1e9
 
 
-def plain(field: fields.Field, value: Array) -> Any:
+def plain(field: Field, value: Array) -> Any:
     """A stored value as Python's numbers and lists, in the fewest digits that give it back."""
-    return fields.Field.dump(field, value[None])[0]
+    return Field.dump(field, value[None])[0]
 
 
-def spelt(field: fields.Field, value: Array, written: Any = None, was: Array | None = None) -> Any:
+def spelt(field: Field, value: Array, written: Any = None, was: Array | None = None) -> Any:
     """In the style of `written`, which gave `was`. Of a list, the items that have not changed are kept as written."""
     if isinstance(field, fields.Quat):
         return spelt_triple(angles_of(value), written)
@@ -33,7 +31,7 @@ def spelt(field: fields.Field, value: Array, written: Any = None, was: Array | N
     if not field.shape or (getattr(field, "spreads", False) and len({*data}) == 1 and not isinstance(written, list)):
         return _number(data[0] if field.shape else data, written)
     old = written if isinstance(written, list) else []
-    if isinstance(field, fields.Weights):
+    if isinstance(field, Weights):
         data = data[: max(field.trimmed(value[None]).shape[1], len(old))]
     elif isinstance(field, fields.Color) and data[3] == 1 and len(old) != 4:
         data = data[:3]
@@ -95,5 +93,5 @@ def has_text(written: Any) -> bool:
     return isinstance(written, str) or (isinstance(written, list) and str in map(type, written))
 
 
-def is_expression(field: fields.Field, written: Any) -> bool:
+def is_expression(field: Field, written: Any) -> bool:
     return field.computable and has_text(written) and not (isinstance(written, str) and written.startswith("#"))

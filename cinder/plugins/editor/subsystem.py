@@ -1,11 +1,9 @@
 """The editor as a subsystem, which starts when the overlay is first shown or an earlier run has left unsaved edits."""
 
-from cinder.core.errors import SubsystemError
-from cinder.core.subsystems import SubsystemContext
+from cinder import SubsystemContext, SubsystemError
+from cinder.extend import Loop, Tool
 from cinder.plugins.editor.session import Editor
 from cinder.plugins.overlay.subsystem import DebugUi
-from cinder.simulation.loop import Loop
-from cinder.simulation.tools import Tool
 
 
 class SceneEditor(Tool):

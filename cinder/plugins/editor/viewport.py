@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.arrays import Array
-from cinder.ecs.directory import INDEX
-from cinder.ecs.transform import Transform
+from cinder import Transform
+from cinder.extend import INDEX, Array, CameraView, Rendering
 from cinder.plugins.editor import commands, icons, projection
 from cinder.plugins.editor.fly_camera import WHOLE, FlyCamera
 from cinder.plugins.editor.gizmo import Gizmo
@@ -15,8 +14,6 @@ from cinder.plugins.editor.notices import draw_notices
 from cinder.plugins.editor.subsystem import SceneEditor
 from cinder.plugins.overlay import theme
 from cinder.plugins.overlay.panel import Tools
-from cinder.render.execute.views import CameraView
-from cinder.render.rendering import Rendering
 
 _MOST_BADGES, _BADGE = 64, 11
 _BADGE_REACH = 2.5  # times the distance to what the camera turns round

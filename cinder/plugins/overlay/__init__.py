@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cinder import PackNeeds, Plugin
 from cinder.plugins.overlay.subsystem import DebugUi
-from cinder.project.plugin import PackNeeds, Plugin
 
 
 def _pack(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:

@@ -8,19 +8,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from cinder.assets.handles import Entry
-from cinder.assets.image import Image
-from cinder.assets.model import ModelData
-from cinder.assets.server import AssetServer
-from cinder.assets.subsystem import Assets
-from cinder.manifest.loader import SUFFIXES
-from cinder.manifest.paths import PROJECT_PREFIX
+from cinder import Assets
+from cinder.extend import PROJECT_PREFIX, SUFFIXES, AssetServer, Entry, Image, ModelData, Rendering, ToolBox
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.model_view import ModelView
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.texture_view import TextureView
-from cinder.render.rendering import Rendering
-from cinder.simulation.tools import ToolBox
 
 _COLUMNS = {"Asset": -1, "Kind": 64, "State": 48, "Refs": 30, "Memory": 62}
 _KINDS = {"color": "texture", "data": "texture", "normals": "texture"}

@@ -2,7 +2,7 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.faults import Fault
+from cinder.extend import Fault
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools
 

@@ -2,8 +2,7 @@
 
 from imgui_bundle import imgui
 
-from cinder.platform.events import KEYS, ControlChanged, DeviceLost, Event, TextTyped
-from cinder.platform.window import Window
+from cinder.extend import KEYS, ControlChanged, DeviceEvent, DeviceLost, TextTyped, Window
 from cinder.plugins.overlay.gate import Gate
 
 Rect = tuple[float, float, float, float]
@@ -32,7 +31,7 @@ class Bridge:
         self.wants_keyboard = False
         self._window = window
         self._listening = False
-        self._events: list[Event] = []
+        self._events: list[DeviceEvent] = []
         self.down: set[str] = set()
         self._covered: list[Rect] = []
         if window:
@@ -40,7 +39,7 @@ class Bridge:
             platform.platform_get_clipboard_text_fn = lambda _: window.clipboard
             platform.platform_set_clipboard_text_fn = lambda _, text: setattr(window, "clipboard", text)
 
-    def feed(self, event: Event) -> None:
+    def feed(self, event: DeviceEvent) -> None:
         if self._listening:
             self._events.append(event)
 

@@ -3,12 +3,10 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.arrays import Array
-from cinder.ecs.world import World
+from cinder import World
+from cinder.extend import Array, Loop, Rendering
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
-from cinder.render.rendering import Rendering
-from cinder.simulation.loop import Loop
 
 _FRAMES = 240
 _AXIS = 56

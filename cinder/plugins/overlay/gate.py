@@ -5,7 +5,7 @@ A press belongs to whoever had it first until it is let go, so neither side is l
 
 from typing import Protocol
 
-from cinder.platform.events import ControlChanged, DeviceLost, Event, LayoutChanged, TextTyped
+from cinder.extend import ControlChanged, DeviceEvent, DeviceLost, LayoutChanged, TextTyped
 
 TOGGLE = "key.f1"
 _DESK_DEVICES = (0, -1)  # the real keyboard and mouse, and what `Input.inject` sends
@@ -16,7 +16,7 @@ class Taker(Protocol):
 
     def wants_mouse(self, pointer: tuple[float, float]) -> bool: ...
 
-    def feed(self, event: Event) -> None: ...
+    def feed(self, event: DeviceEvent) -> None: ...
 
 
 class Gate:
@@ -28,9 +28,9 @@ class Gate:
         self._games: set[tuple[str, int]] = set()  # the controls that the game holds, with their devices
         self._taken: set[tuple[str, int]] = set()
 
-    def filter(self, events: list[Event], taker: Taker | None, game_holds_pointer: bool) -> list[Event]:
+    def filter(self, events: list[DeviceEvent], taker: Taker | None, game_holds_pointer: bool) -> list[DeviceEvent]:
         """Feeds `taker` all of the keyboard and the mouse, and returns what the game may see."""
-        left: list[Event] = []
+        left: list[DeviceEvent] = []
         for event in events:
             if taker and not (isinstance(event, ControlChanged) and event.device not in _DESK_DEVICES):
                 taker.feed(event)
@@ -43,7 +43,7 @@ class Gate:
             left += [ControlChanged(control, 0.0, device) for control, device in sorted(keys)]
         return left
 
-    def _passes(self, event: Event, taker: Taker | None, game_holds_pointer: bool) -> bool:
+    def _passes(self, event: DeviceEvent, taker: Taker | None, game_holds_pointer: bool) -> bool:
         if isinstance(event, ControlChanged):
             control = event.control
             if event.device not in _DESK_DEVICES or control.startswith("pad."):

@@ -4,8 +4,8 @@ import math
 
 from imgui_bundle import ImVec2, imgui
 
-from cinder.input.actions import Actions, as_pair
-from cinder.input.subsystem import Input
+from cinder import Input
+from cinder.extend import Actions, as_pair
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 

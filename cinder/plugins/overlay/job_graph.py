@@ -4,10 +4,9 @@ from collections import deque
 
 from imgui_bundle import imgui
 
-from cinder.ecs.schedule import JobGraph, SystemPlan
+from cinder.extend import JobGraph, Simulation, SystemPlan
 from cinder.plugins.overlay import nodes, theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
-from cinder.simulation.simulation import Simulation
 
 _LIST, _DETAILS, _HEADINGS = 265, 260, 100
 _MOST_CALLS = 100_000  # nothing reads them while the window is minimised

@@ -4,7 +4,7 @@ from collections import Counter
 
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.log import Level, Record
+from cinder.extend import Level, LogRecord
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 
@@ -21,7 +21,7 @@ class LogConsole(OverlayPanel):
         self._cleared = 0
         self._listed: object = None
         self._counts: Counter[Level] = Counter()
-        self._lines: list[tuple[Record, bool, str]] = []  # with whether it is the record's first
+        self._lines: list[tuple[LogRecord, bool, str]] = []  # with whether it is the record's first
 
     def draw(self) -> None:
         self._refresh()

@@ -6,17 +6,11 @@ from typing import Any
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.assets.image import Image
-from cinder.assets.mesh import COLOR, POSITION, TRIANGLES, UV0
-from cinder.assets.model import ModelData
-from cinder.core.arrays import Array
-from cinder.gfx.device import Buffer
-from cinder.gfx.specs import TextureSpec
+from cinder.extend import COLOR, POSITION, TRIANGLES, UV0, Array, Buffer, Image, ModelData, Rendering, TextureSpec
 from cinder.plugins.overlay import theme
 from cinder.plugins.overlay.painter import FORMAT
 from cinder.plugins.overlay.panel import Tools
 from cinder.plugins.overlay.texture_view import Canvas
-from cinder.render.rendering import Rendering
 
 _WGSL = """
 @group(0) @binding(0) var<uniform> turn: mat4x4f;

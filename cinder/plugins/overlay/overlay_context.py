@@ -5,9 +5,7 @@ from contextlib import contextmanager
 
 from imgui_bundle import ImVec2, imgui
 
-from cinder.gfx.device import Texture
-from cinder.gfx.subsystem import Gpu
-from cinder.platform.window import Window
+from cinder.extend import Gpu, Texture, Window
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.banner import draw_banner
 from cinder.plugins.overlay.bridge import Bridge, Rect

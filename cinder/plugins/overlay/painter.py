@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from cinder.gfx.device import Device, GrowingBuffer, Texture
-from cinder.gfx.specs import TextureSpec
+from cinder.extend import Device, GrowingBuffer, Texture, TextureSpec
 
 _WGSL = """
 @group(0) @binding(0) var<uniform> size: vec4f;

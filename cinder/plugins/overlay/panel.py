@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from cinder.input.subsystem import Input
-from cinder.project.panel import Panel, PanelTools
+from cinder import Input, Panel, PanelTools
 
 if TYPE_CHECKING:
     from imgui_bundle import imgui

@@ -5,13 +5,11 @@ from collections.abc import Callable, Sequence
 
 from imgui_bundle import imgui
 
-from cinder.core.errors import SettingError, suggest
-from cinder.core.log import Level
+from cinder import Panel, SettingError
+from cinder.extend import DeclaredPanel, Level, ToolBox, suggest
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools
 from cinder.plugins.overlay.panels import all_panels
-from cinder.project.panel import Panel
-from cinder.simulation.tools import DeclaredPanel, ToolBox
 
 DOCKED = ("left", "right", "bottom")
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from cinder.manifest.document import ENGINE_SCOPE
+from cinder import Panel
+from cinder.extend import ENGINE_SCOPE, DeclaredPanel
 from cinder.plugins.overlay.asset_browser import AssetBrowser
 from cinder.plugins.overlay.frame_times import FrameTimes
 from cinder.plugins.overlay.input_panel import InputPanel
@@ -12,8 +13,6 @@ from cinder.plugins.overlay.render_graph import RenderGraph
 from cinder.plugins.overlay.settings_panel import SettingsPanel
 from cinder.plugins.overlay.subsystems_panel import SubsystemsPanel
 from cinder.plugins.overlay.textures_panel import TexturesPanel
-from cinder.project.panel import Panel
-from cinder.simulation.tools import DeclaredPanel
 
 PANELS: tuple[type[Panel], ...] = (
     SettingsPanel,

@@ -3,18 +3,12 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.files import display_path
-from cinder.manifest.settings import Settings
+from cinder.extend import PREVIOUS, FramePlan, PassDecl, Renderer, Rendering, Settings, display_path, size_variables
 from cinder.plugins.overlay import nodes, theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.settings_panel import change_setting
 from cinder.plugins.overlay.textures_panel import Previewed
 from cinder.plugins.overlay.trial import retune
-from cinder.render.execute.renderer import Renderer
-from cinder.render.graph.choices import size_variables
-from cinder.render.graph.pipeline import PREVIOUS, PassDecl
-from cinder.render.graph.plan import FramePlan
-from cinder.render.rendering import Rendering
 
 _COLORS = {"geometry": theme.EMBER, "fullscreen": theme.BLUE, "compute": theme.VIOLET}
 _LIST, _DETAILS = 235, 260

@@ -4,18 +4,16 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from cinder.core.errors import SettingError
-from cinder.manifest.functions import Kind, kind_of
-from cinder.manifest.settings import PREFIX, Settings
+from cinder import SettingError
+from cinder.extend import SETTINGS_PREFIX, Kind, Rendering, Settings, kind_of
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.trial import plan_fault
-from cinder.render.rendering import Rendering
 
 
 def change_setting(tools: Tools, name: str, value: Any) -> str:
     """Returns why it was refused, or nothing."""
-    if shapes_the_plan(tools, name) and (fault := plan_fault(tools, {PREFIX + name: value})):
+    if shapes_the_plan(tools, name) and (fault := plan_fault(tools, {SETTINGS_PREFIX + name: value})):
         return fault
     try:
         tools.get(Settings)[name] = value
@@ -25,7 +23,7 @@ def change_setting(tools: Tools, name: str, value: Any) -> str:
 
 
 def shapes_the_plan(tools: Tools, name: str) -> bool:
-    return PREFIX + name in tools.get(Rendering).pipeline.variables
+    return SETTINGS_PREFIX + name in tools.get(Rendering).pipeline.variables
 
 
 class SettingsPanel(OverlayPanel):

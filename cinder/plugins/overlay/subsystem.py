@@ -3,16 +3,13 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from cinder.core.subsystems import SubsystemContext
-from cinder.platform.events import Event
-from cinder.platform.window import Window
+from cinder import SubsystemContext
+from cinder.extend import DeviceEvent, Rendering, Tool, ToolBox, Window
 from cinder.plugins.overlay.gate import Gate
 from cinder.plugins.overlay.panel import Tools
-from cinder.render.rendering import Rendering
-from cinder.simulation.tools import Tool, ToolBox
 
 if TYPE_CHECKING:
-    from cinder.gfx.device import Texture
+    from cinder.extend import Texture
     from cinder.plugins.overlay.overlay_context import OverlayContext
 
 
@@ -54,7 +51,7 @@ class DebugUi(Tool):
         """Whether the overlay has a key held. It goes by the key's place, whereas ImGui's keys go by their letters."""
         return self.overlay_context is not None and control in self.overlay_context.bridge.down
 
-    def filter_events(self, events: list[Event]) -> list[Event]:
+    def filter_events(self, events: list[DeviceEvent]) -> list[DeviceEvent]:
         """The events that are left for the game."""
         while self.tools.deferred:
             self.tools.deferred.pop(0)()

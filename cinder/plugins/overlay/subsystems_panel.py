@@ -3,9 +3,9 @@
 import psutil
 from imgui_bundle import imgui
 
+from cinder.extend import Simulation
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel
-from cinder.simulation.simulation import Simulation
 
 _COLUMNS = {
     "Subsystem": 110,

@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from cinder.core.arrays import Array
-from cinder.gfx.device import Texture
-from cinder.gfx.specs import TextureSpec
+from cinder.extend import Array, Texture, TextureSpec
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import Tools
 

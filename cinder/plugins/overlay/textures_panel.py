@@ -3,14 +3,11 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from cinder.gfx.device import Buffer, Texture
-from cinder.gfx.specs import BufferSpec
+from cinder.extend import FRAME, Buffer, BufferSpec, Rendering, Texture
 from cinder.plugins.overlay import theme, widgets
 from cinder.plugins.overlay.panel import OverlayPanel, Tools
 from cinder.plugins.overlay.texture_view import TextureView
 from cinder.plugins.overlay.trial import retune
-from cinder.render.graph.pipeline import FRAME
-from cinder.render.rendering import Rendering
 
 _MOST_ELEMENTS = 4096
 

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cinder.manifest.diagnostics import ManifestError, Report
+from cinder import ManifestError
+from cinder.extend import TUNING, Rendering, Report, Tuning, choose, make_plan, size_variables
 from cinder.plugins.overlay.panel import Tools
-from cinder.render.graph.choices import choose, size_variables
-from cinder.render.graph.planner import make_plan
-from cinder.render.graph.tuning import TUNING, Tuning
-from cinder.render.rendering import Rendering
 
 
 def plan_fault(tools: Tools, changes: Mapping[str, Any]) -> str:

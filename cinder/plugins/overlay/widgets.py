@@ -7,7 +7,7 @@ from typing import Any
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from cinder.manifest.diagnostics import printable
+from cinder.extend import printable
 from cinder.plugins.overlay import theme
 
 _TABLE = imgui.TableFlags_.row_bg | imgui.TableFlags_.scroll_y | imgui.TableFlags_.resizable

@@ -1,12 +1,11 @@
 """Particle effects."""
 
+from cinder import Icon, ManifestKind, Plugin
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import KIND, load_effect
 from cinder.plugins.particles.extractor import ParticleExtractor
 from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
 from cinder.plugins.particles.subsystem import Particles
-from cinder.project.plugin import ManifestKind, Plugin
-from cinder.project.previews import Icon
 
 plugin = Plugin(
     components=[ParticleEmitter],

@@ -1,7 +1,6 @@
 """What releases particles."""
 
-from cinder.ecs import fields
-from cinder.ecs.component import Component
+from cinder import Component, fields
 
 
 @fields.checked

@@ -5,14 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cinder.assets.handles import Entry
-from cinder.assets.image import Image
-from cinder.assets.server import AssetServer
-from cinder.core.errors import AssetError, FileError
-from cinder.ecs import fields
-from cinder.manifest.diagnostics import Code
-from cinder.manifest.document import Keys
-from cinder.manifest.manifest import Manifest, as_list
+from cinder import AssetError, FileError, fields
+from cinder.extend import AssetServer, Code, Entry, FieldError, Image, Keys, Manifest, as_list
 
 KIND = "particles"
 MAX_PARTICLES = 2**20
@@ -104,7 +98,7 @@ def _colors(manifest: Manifest, keys: Keys, given: Any) -> tuple[Numbers, ...]:
             if (numbers := _COLOR.coerce(color)).shape != _COLOR.shape:
                 raise _COLOR.wrong_type(color)
             colors.append(tuple(numbers.tolist()))
-        except fields.FieldError as error:
+        except FieldError as error:
             manifest.fault(error.code, place, error.message, error.hint)
     return tuple(colors)
 

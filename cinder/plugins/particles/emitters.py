@@ -6,19 +6,12 @@ from itertools import islice
 
 import numpy as np
 
-from cinder.assets.handles import AssetHandle
-from cinder.assets.server import AssetServer
-from cinder.core.arrays import Array, distinct, groups, grown
-from cinder.core.log import Log
-from cinder.ecs.component import fields_of
-from cinder.ecs.directory import INDEX
-from cinder.ecs.query import Watcher
-from cinder.ecs.world import World
+from cinder import AssetHandle, World
+from cinder.extend import INDEX, Array, AssetServer, Log, Watcher, distinct, fields_of, groups, grown, in_range
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import Effect, effect_entry
 from cinder.plugins.particles.releases import PLACE, ParticleFrame, Release, bursts, streams
 from cinder.plugins.particles.subsystem import Particles, Request
-from cinder.render.extract.component_cache import in_range
 
 _MEMORY = np.dtype([("id", "i8"), ("start", "i8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
 """An emitter as the last frame left it. `clock` is the ticks that it has run for, each weighted by its `rate`."""

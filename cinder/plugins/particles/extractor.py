@@ -1,25 +1,24 @@
 """Hands the renderer one dispatch and one draw for each pool that holds particles."""
 
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from cinder.core.subsystems import SubsystemContext
-from cinder.ecs.world import World
+from cinder import Extraction, Extractor, SubsystemContext, World
+from cinder.extend import Content
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.emitters import Emitters
 from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
 from cinder.plugins.particles.pools import Pools
 from cinder.plugins.particles.subsystem import Particles
-from cinder.render.extract.extractor import Extraction, Extractor
-from cinder.scene.content import Content
 
 if TYPE_CHECKING:
-    from cinder.gfx.device import Device
+    from cinder.extend import Device
 
 _SPRITE_VERTICES = 6
 
 
 class ParticleExtractor(Extractor):
-    variables = {"particles": False, "particle_revision": 0}
+    variables = MappingProxyType({"particles": False, "particle_revision": 0})
 
     def init(self, context: SubsystemContext, device: "Device") -> None:
         self.pools = Pools(device)

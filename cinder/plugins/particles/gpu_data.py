@@ -1,15 +1,13 @@
-"""The types of pass over particles, and what their shaders see. Times are in seconds, but for those counted in beats."""
+"""The types of pass over particles, and what their shaders see. Times are in seconds, but for those in beats."""
 
 from zlib import crc32
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK_RATE
-from cinder.gfx.specs import Struct
+from cinder import PassType
+from cinder.extend import TICK_RATE, Array, Struct
 from cinder.plugins.particles.effect import MAX_STOPS, SHAPES, Emitter
 from cinder.plugins.particles.subsystem import basis_with_up
-from cinder.render.pass_types import PassType
 
 BEATS_PER_TICK = 1024
 """A whole number of beats, which may wrap, stays exact however long the game runs."""

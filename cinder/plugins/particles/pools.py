@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK, TICK_RATE
+from cinder.extend import TICK, TICK_RATE, Array
 from cinder.plugins.particles.effect import MAX_PARTICLES, Emitter
 from cinder.plugins.particles.gpu_data import BEATS_PER_TICK, PARTICLE, POOL, SOURCE, emitter_record
 from cinder.plugins.particles.releases import ParticleFrame, Release
 
 if TYPE_CHECKING:
-    from cinder.gfx.device import Buffer, Device
+    from cinder.extend import Buffer, Device
 
 _LEAST_CAPACITY = 1024
 _IDLE_TICKS = 60 * TICK_RATE  # before an empty pool is freed

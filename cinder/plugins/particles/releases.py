@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK_RATE
+from cinder.extend import TICK_RATE, Array
 from cinder.plugins.particles.effect import MAX_PARTICLES, Emitter
 
 PLACE = np.dtype([("matrix", "f4", (3, 4)), ("velocity", "f4", 3), ("scale", "f4"), ("tint", "f4", 4)])

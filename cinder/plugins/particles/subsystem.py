@@ -6,16 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK_RATE
-from cinder.core.errors import EcsError
-from cinder.core.math3d import normalized
-from cinder.core.subsystems import Service, SubsystemContext
-from cinder.ecs import fields
-from cinder.ecs.component import fields_of
-from cinder.ecs.context import SystemContext
-from cinder.ecs.world import World
+from cinder import EcsError, SubsystemContext, World, fields
+from cinder.extend import TICK_RATE, Array, AssetServer, Service, SystemContext, fields_of, normalized
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import Effect, load_effect
 from cinder.plugins.particles.releases import PLACE

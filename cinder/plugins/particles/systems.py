@@ -1,6 +1,6 @@
 """The particles' entries in the built-in schedule."""
 
-from cinder.ecs.context import SystemContext
+from cinder.extend import SystemContext
 from cinder.plugins.particles.subsystem import Particles
 
 

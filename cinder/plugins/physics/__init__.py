@@ -1,5 +1,6 @@
 """Rigid bodies, joints, characters and queries."""
 
+from cinder import Plugin
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.checks import check_entity, check_project
 from cinder.plugins.physics.components import Collider, Joint, RigidBody
@@ -7,7 +8,6 @@ from cinder.plugins.physics.geometry import read_surface
 from cinder.plugins.physics.libraries import pack_needs
 from cinder.plugins.physics.results import CollisionEnter, CollisionExit, TriggerEnter, TriggerExit
 from cinder.plugins.physics.subsystem import Physics
-from cinder.project.plugin import Plugin
 
 plugin = Plugin(
     components=[

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 from cinder.plugins.physics.geometry import Part, Shape
 from cinder.plugins.physics.vectors import Vector
 

@@ -4,19 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
-from cinder.core import math3d
-from cinder.core.arrays import Array, distinct, mix
-from cinder.ecs.component import Component, fields_of
-from cinder.ecs.directory import INDEX
-from cinder.ecs.query import Watcher
+from cinder import Component, Model
+from cinder.extend import INDEX, Array, AssetServer, Watcher, distinct, fields_of, math3d, mix
 from cinder.plugins.physics.building import Builder
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, RigidBody
 from cinder.plugins.physics.joints import Joints
-from cinder.plugins.physics.table import CHARACTER, DYNAMIC, FAR, KINEMATIC, NO_INDICES, PART, RECORD, STATIC, Table
+from cinder.plugins.physics.record import CHARACTER, DYNAMIC, FAR, KINEMATIC, PART, RECORD, STATIC
+from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, rotated, tamed
-from cinder.scene.model_components import Model
 
 _BUILT_FROM: dict[type[Component], list[str]] = {
     Collider: [name for name in fields_of(Collider) if name != "touching"],

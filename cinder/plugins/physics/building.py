@@ -6,21 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.core.errors import CinderError
-from cinder.core.log import Level
-from cinder.ecs.directory import INDEX
+from cinder import CinderError, Model
+from cinder.extend import INDEX, Array, AssetServer, Level, math3d
 from cinder.plugins.physics.backend import BodySpec
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.checks import misfit
 from cinder.plugins.physics.components import Collider, RigidBody
 from cinder.plugins.physics.geometry import PRIMITIVES, Mass, Part, Surface, mass_of, read_surface, shape_of
-from cinder.plugins.physics.table import CHARACTER, DYNAMIC, KINEMATIC, NO_INDICES, PART, Solid, Table
+from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, PART
+from cinder.plugins.physics.table import NO_INDICES, Solid, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, minus, product, rotated, tamed
 from cinder.plugins.physics.walking import capsule_of
-from cinder.scene.model_components import Model
 
 
 class Piece(NamedTuple):

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK
+from cinder.extend import TICK, Array
 from cinder.plugins.physics.backend import SENSORS, SLEEP_SPEED, BodySpec, Contact, Frame
 from cinder.plugins.physics.bullet_shapes import BulletShapes, heightfield_frame, pybullet
 from cinder.plugins.physics.geometry import Part, Shape

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.platform.machine import native_stderr_muted
+from cinder.extend import Array, native_stderr_muted
 from cinder.plugins.physics.geometry import Part, Shape, hull_points
 from cinder.plugins.physics.part_points import corners_of, heights_of, placed
 from cinder.plugins.physics.vectors import UPRIGHT, ZERO, Vector, product

@@ -1,8 +1,6 @@
 """The character controller's component. Physics moves it; animation can steer it."""
 
-from cinder.ecs import fields
-from cinder.ecs.component import Component
-from cinder.ecs.transform import Transform
+from cinder import Component, Transform, fields
 
 
 @fields.checked

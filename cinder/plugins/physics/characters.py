@@ -1,20 +1,16 @@
 """One tick of the character controllers: ride, recover, walk or fly, and push."""
 
 import math
-from dataclasses import dataclass
-from dataclasses import fields as dataclass_fields
+from dataclasses import dataclass, fields as dataclass_fields
 
 import numpy as np
 
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK
-from cinder.ecs.directory import INDEX
-from cinder.ecs.query import Watcher
+from cinder.extend import INDEX, TICK, Array, Watcher, math3d
 from cinder.plugins.physics.backend import Contact
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import RigidBody
-from cinder.plugins.physics.table import DYNAMIC, NO_INDICES, TELEPORT, Table
+from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.table import NO_INDICES, TELEPORT, Table
 from cinder.plugins.physics.vectors import (
     UP,
     ZERO,

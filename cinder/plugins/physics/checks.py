@@ -2,19 +2,13 @@
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.errors import AssetError
-from cinder.ecs.component import Component, fields_of
-from cinder.manifest.diagnostics import Code
-from cinder.manifest.manifest import as_list
+from cinder import AssetError, Component, Model
+from cinder.extend import Array, Code, EntityEntry, ProjectSource, as_list, fields_of
 from cinder.plugins.physics.backend import MAX_LAYERS
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, Joint, RigidBody
 from cinder.plugins.physics.geometry import IMAGE_SUFFIXES, PRIMITIVES, read_surface
 from cinder.plugins.physics.layers import Layers
-from cinder.project.plugin import ProjectSource
-from cinder.scene.content import EntityEntry
-from cinder.scene.model_components import Model
 
 
 def check_project(project: ProjectSource) -> None:

@@ -1,8 +1,6 @@
 """What makes an entity solid, what makes it move, and what holds it to another."""
 
-from cinder.ecs import fields
-from cinder.ecs.component import Component
-from cinder.ecs.transform import Transform
+from cinder import Component, Transform, fields
 
 _AXES = ["none", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK
-from cinder.ecs.directory import INDEX
-from cinder.ecs.entity import Entity
+from cinder import Entity
+from cinder.extend import INDEX, TICK, Array
 from cinder.plugins.physics.backend import Contact
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider
+from cinder.plugins.physics.record import DYNAMIC, STATIC
 from cinder.plugins.physics.results import CollisionEnter, CollisionExit, TriggerEnter, TriggerExit
-from cinder.plugins.physics.table import DYNAMIC, NO_INDICES, STATIC, Solid, Table
+from cinder.plugins.physics.table import NO_INDICES, Solid, Table
 
 _TOUCH = 0.005  # metres, or that share of a larger body: as far as the solver reaches
 _SLACK = 0.01  # how much further apart two must get to count as parted, so that resting ones do not flicker

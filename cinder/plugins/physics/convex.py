@@ -15,8 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.jit import Doubles2, Floats2, Ints, Ints2, Mask, compiled, numba
+from cinder.extend import Array, Doubles2, Floats2, Ints, Ints2, Mask, compiled, numba
 
 BOX, CYLINDER, HULL, TRIANGLE = range(4)
 HULL_BASE = 2**20  # a float32 counts only to 2^24

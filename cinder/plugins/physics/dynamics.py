@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK
-from cinder.ecs.directory import INDEX
+from cinder.extend import INDEX, TICK, Array
 from cinder.plugins.physics.components import RigidBody
 from cinder.plugins.physics.geometry import Shape
+from cinder.plugins.physics.record import KINEMATIC
 from cinder.plugins.physics.sweeps import along, sweep
-from cinder.plugins.physics.table import KINEMATIC, NO_INDICES, TELEPORT, Solid, Table
+from cinder.plugins.physics.table import NO_INDICES, TELEPORT, Solid, Table
 from cinder.plugins.physics.vectors import (
     UPRIGHT,
     Vector,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.ecs.directory import INDEX
-from cinder.plugins.physics.table import DYNAMIC, PART, STATIC, Table
+from cinder.extend import INDEX, Array
+from cinder.plugins.physics.record import DYNAMIC, PART, STATIC
+from cinder.plugins.physics.table import Table
 
 _STATE = np.dtype(
     [

@@ -11,12 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.assets.mesh import POSITION, TRIANGLES
-from cinder.assets.server import AssetServer
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.core.errors import AssetError
-from cinder.core.files import display_path, read_bytes
+from cinder import AssetError
+from cinder.extend import POSITION, TRIANGLES, Array, AssetServer, display_path, math3d, read_bytes
 
 PRIMITIVES = ("box", "sphere", "capsule", "cylinder")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")

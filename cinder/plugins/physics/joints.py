@@ -4,13 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.ecs.directory import INDEX
-from cinder.ecs.query import Watcher
+from cinder.extend import INDEX, Array, Watcher, math3d
 from cinder.plugins.physics.backend import Frame, Link
 from cinder.plugins.physics.components import Joint
-from cinder.plugins.physics.table import DYNAMIC, NO_INDICES, Table
+from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, product, rotated, tamed
 
 _QUARTER_TURN = np.array([0, 0.5**0.5, 0, 0.5**0.5])  # turns X to -Z

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array, grown
-from cinder.core.clock import TICK
+from cinder.extend import TICK, Array, grown
 from cinder.plugins.physics.backend import SLEEP_SPEED, BodySpec, Frame
 from cinder.plugins.physics.jolt_joints import MOST_JOINTS, Link, filters, meeting_pose
 from cinder.plugins.physics.jolt_shapes import MESH_FRICTION, METRE, SECOND, Recipe, Recipes, allowed_dofs, new_world

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 from cinder.plugins.physics.backend import Frame
 from cinder.plugins.physics.jolt_shapes import culverin
 from cinder.plugins.physics.vectors import ZERO, Vector, scaled, turned

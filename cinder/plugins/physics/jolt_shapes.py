@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import culverin as culverin
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 from cinder.plugins.physics.backend import BodySpec
 from cinder.plugins.physics.geometry import PRIMITIVES, Part, Shape, hull_points
 from cinder.plugins.physics.part_points import corners_of, heights_of, placed

@@ -5,12 +5,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK
-from cinder.core.jit import Doubles2, Floats, Floats2, Floats3, Ints, Mask, compiled, inline
-from cinder.core.records import spelled
+from cinder.extend import TICK, Array, Doubles2, Floats, Floats2, Floats3, Ints, Mask, compiled, inline, spelled
 from cinder.plugins.physics.backend import SLEEP_SPEED
-from cinder.plugins.physics.table import ABSENT, CHARACTER, DYNAMIC, FAR, PART, RECORD
+from cinder.plugins.physics.record import ABSENT, CHARACTER, DYNAMIC, FAR, PART, RECORD
 from cinder.plugins.physics.vectors import TAME
 
 Rows = Annotated[Array, spelled(RECORD)]

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cinder.core.errors import suggest
-from cinder.manifest.manifest import as_list
+from cinder.extend import as_list, suggest
 from cinder.plugins.physics.backend import MAX_LAYERS
 from cinder.plugins.physics.results import PhysicsError
 

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from types import MappingProxyType
 from typing import Any
 
+from cinder import PackNeeds
 from cinder.plugins.physics.backend import Library
 from cinder.plugins.physics.results import PhysicsError
-from cinder.project.plugin import PackNeeds
 
 LIBRARIES = {"bullet": "pybullet", "jolt": "culverin"}
 """Each backend's library, the preferred one first."""

@@ -5,12 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from cinder.core import math3d
-from cinder.core.arrays import Array, groups
+from cinder.extend import Array, DebugDraw, groups, math3d
 from cinder.plugins.physics.geometry import Part, Shape, hull_points, spread_directions
 from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import rotated
-from cinder.scene.debug_draw import DebugDraw
 
 _MOST_LINES = 20_000  # for one shape
 _ASLEEP, _TRIGGER = 0, 5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 from cinder.plugins.physics.geometry import Part, Shape
 from cinder.plugins.physics.vectors import rotated
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.ecs.entity import Entity
+from cinder import Entity
+from cinder.extend import Array
 from cinder.plugins.physics.backend import SENSORS
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.results import Hit, Hits

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cinder.core.arrays import Array, grown
+from cinder.extend import Array, grown
 from cinder.plugins.physics.backend import SLEEP_SPEED, SLEEP_TICKS, Backend, BodySpec, Contact, Frame, Library, Link
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.vectors import ZERO, Vector, minus, plus
@@ -231,7 +231,7 @@ class RestorableBackend:
         ]
 
     def _warm_up(self, solver: _Instance, moving: list[int]) -> None:
-        """Steps that are then undone, in which the solver learns what rests on what. Without them a stack would sway."""
+        """Steps that are then undone, in which the solver learns what rests on what. Or else a stack would sway."""
         self._send_motion(solver, moving, all_awake=True)
         for _ in range(_WARMING_STEPS):
             solver.backend.step()

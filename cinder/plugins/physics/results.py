@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from cinder.core.arrays import Array
-from cinder.core.errors import CinderError
-from cinder.ecs.entity import Entity
+from cinder import CinderError, Entity
+from cinder.extend import Array
 
 
 class PhysicsError(CinderError):

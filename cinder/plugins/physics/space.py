@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array, grown
+from cinder.extend import Array, grown
 from cinder.plugins.physics import convex
 from cinder.plugins.physics.backend import SENSORS, BodySpec, Contact
 from cinder.plugins.physics.convex import GROUP, NODE

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets.server import AssetServer
-from cinder.core.arrays import Array
+from cinder.extend import Array, AssetServer
 from cinder.plugins.physics.backend import SLEEP_TICKS, Library
 from cinder.plugins.physics.bodies import Bodies
 from cinder.plugins.physics.character_controller import CharacterController
@@ -16,8 +15,9 @@ from cinder.plugins.physics.contacts import Contacts
 from cinder.plugins.physics.dynamics import drive_kinematics, step_bodies
 from cinder.plugins.physics.exact_state import restore_exact_state
 from cinder.plugins.physics.joints import Joints
+from cinder.plugins.physics.record import CHARACTER, DYNAMIC
 from cinder.plugins.physics.restorable import BODY, BackendState, RestorableBackend
-from cinder.plugins.physics.table import CHARACTER, DYNAMIC, SavedTable, Table
+from cinder.plugins.physics.table import SavedTable, Table
 from cinder.plugins.physics.vectors import Vector
 
 

@@ -8,16 +8,23 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cinder.assets.server import AssetServer
-from cinder.core import math3d
-from cinder.core.arrays import Array
-from cinder.core.clock import TICK
-from cinder.core.errors import suggest
-from cinder.core.subsystems import Service, SubsystemContext
-from cinder.ecs import fields
-from cinder.ecs.entity import Entity
-from cinder.ecs.values import Entities, as_ids
-from cinder.manifest.packed_numbers import pack_numbers, unpack_numbers
+from cinder import Entity, SubsystemContext, World, fields
+from cinder.extend import (
+    MOST_SLOTS,
+    TICK,
+    Array,
+    AssetServer,
+    DebugDraw,
+    Entities,
+    Field,
+    RunInputs,
+    Service,
+    as_ids,
+    math3d,
+    pack_numbers,
+    suggest,
+    unpack_numbers,
+)
 from cinder.plugins.physics import libraries, queries
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, RigidBody
@@ -26,13 +33,11 @@ from cinder.plugins.physics.exact_state import exact_state
 from cinder.plugins.physics.geometry import PRIMITIVES, Shape, shape_of
 from cinder.plugins.physics.layers import Layers
 from cinder.plugins.physics.outlines import draw_colliders
+from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.results import Hit, Hits, PhysicsError
 from cinder.plugins.physics.stepper import SavedPhysics, Stepper
-from cinder.plugins.physics.table import DYNAMIC, Table
+from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import UPRIGHT
-from cinder.scene.debug_draw import DebugDraw
-from cinder.scene.saved_run import MOST_SLOTS
-from cinder.simulation.run_inputs import RunInputs
 
 LayerNames = str | Iterable[str] | None
 _GRAVITY = (0.0, -9.81, 0.0)
@@ -40,7 +45,7 @@ _SOLID = (RigidBody, Collider, CharacterController)
 _FURTHEST = 1e5  # metres that a query goes
 
 
-def _named(**given: fields.Field) -> dict[str, fields.Field]:
+def _named(**given: Field) -> dict[str, Field]:
     for name, field in given.items():
         field.label = name
     return given
@@ -72,11 +77,10 @@ class Physics(Service):
         self._stepper: Stepper | None = None
 
     def init(self, context: SubsystemContext) -> None:
-        from cinder.ecs.world import World  # imports numba, which checking a project does without
-
         self._context = context
         self._world = context.get(World)
         self._layers = Layers(context.config)
+        self._warning = context.get(RunInputs).change_of_backend(self.id)  # it matters once something moves
         self.gravity = context.config.get("gravity", self._gravity)
         self.debug_draw = context.config.get("debug_draw", False)
         self._synced()  # so that the first tick knows where things stood before the game moved them
@@ -202,7 +206,8 @@ class Physics(Service):
 
     def take_snapshot(self) -> tuple[Sequence[float] | None, SavedPhysics | None]:
         unnoticed = self._context.get(RunInputs).must_repeat  # a replay does not take the program's snapshots
-        return self.changed_gravity, self._stepper and self._stepper.take_snapshot(self._gravity, unnoticed=unnoticed)
+        saved = self._stepper.take_snapshot(self._gravity, unnoticed=unnoticed) if self._stepper else None
+        return self.changed_gravity, saved
 
     def restore_snapshot(self, snapshot: tuple[Sequence[float] | None, SavedPhysics | None] | None) -> None:
         gravity, saved = snapshot or (None, None)
@@ -259,6 +264,9 @@ class Physics(Service):
         """Returns the tick's events."""
         if not (stepper := self._started()):
             return []
+        if self._warning and (len(stepper.table.dynamic) or len(stepper.table.characters)):
+            self._context.log.warning(self._warning)
+            self._warning = ""
         events = stepper.step(self._gravity)
         if self.debug_draw:
             draw_colliders(stepper.table, self._context.get(DebugDraw))

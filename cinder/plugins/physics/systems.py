@@ -1,6 +1,6 @@
 """Physics' entry in the built-in schedule."""
 
-from cinder.ecs.context import SystemContext
+from cinder.extend import SystemContext
 from cinder.plugins.physics.subsystem import Physics
 
 

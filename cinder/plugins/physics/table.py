@@ -5,70 +5,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from cinder.core import math3d
-from cinder.core.arrays import Array, grown
-from cinder.core.log import Log
-from cinder.ecs.directory import INDEX
-from cinder.ecs.transform import Transform
-from cinder.ecs.values import sorted_set
+from cinder import Transform
+from cinder.extend import INDEX, Array, Log, grown, math3d, sorted_set
 from cinder.plugins.physics.backend import Backend, BodySpec
 from cinder.plugins.physics.layers import Layers
+from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, RECORD
 from cinder.plugins.physics.vectors import Vector, inverse, product, rotated
 
 if TYPE_CHECKING:
-    from cinder.ecs.world import World
+    from cinder import World
 
 NO_INDICES = np.zeros(0, np.int64)
 TELEPORT = 2.0
 """Metres. What a game moves further in one tick has jumped there, and carries and pushes nothing."""
-FAR = 1e9
-"""Metres. A transform with a larger number in it counts as not finite."""
 _WAKING_GAP = 0.05
 _BOUNDS_SLACK = 0.5  # metres: more than a backend pads its bounds by
 _MOST_SIFTED = 2000  # comparing a body with more others than this takes longer than asking the backend
 
-ABSENT, STATIC, KINEMATIC, DYNAMIC, CHARACTER, PART = range(6)
-"""An entity's role. A PART's collider belongs to the dynamic body above it."""
-
-RECORD = np.dtype(
-    [
-        ("id", np.int64),
-        ("role", np.int64),
-        ("owner", np.int64),  # the nearest entity at or above it with a RigidBody or a CharacterController, or itself
-        ("lead", np.int64),  # the entity whose component gives the layer and the events, and counts what it touches
-        ("body", np.int64),  # in the backend; -1 for none
-        ("sensor", np.int64),
-        ("spec", np.int64),  # positions in `Table.specs`
-        ("sensor_spec", np.int64),
-        ("settings", np.uint64, 4),  # for each component, a hash of the fields that the body was built from
-        ("matrix", np.float64, (3, 4)),  # of a PART, in its owner's space
-        ("scale", np.float64, 3),
-        ("position", np.float64, 3),  # of the entity, in the world
-        ("rotation", np.float64, 4),
-        ("last_position", np.float64, 3),  # when the last tick ended
-        ("last_rotation", np.float64, 4),
-        ("velocity", np.float64, 6),  # linear, and angular in radians
-        ("center", np.float64, 3),  # of the backend's body, in metres along the entity's axes
-        ("inverse_inertia", np.float64, 3),
-        ("mass", np.float64),
-        ("core", np.float64),
-        ("reach", np.float64),
-        ("extent", np.float64),  # the furthest from `position` that its bounds reach along an axis, however it turns
-        ("damping", np.float64, 2),
-        ("gravity_scale", np.float64),
-        ("still", np.int64),  # the ticks for which it has been slow enough to sleep
-        ("free", np.uint8, 3),  # 1 for each of the world's axes that it may move along
-        ("adjusted", np.bool_),  # whether any of the last three differs from what the backend does
-        ("driven", np.bool_),  # whether it may be a kinematic body with a velocity
-        ("off_center", np.bool_),
-        ("solid", np.bool_),
-        ("events", np.bool_),
-        ("jointed", np.bool_),
-        ("sleeps", np.bool_),
-        ("asleep", np.bool_),
-    ],
-    align=True,
-)
 _WHOLE_ROW = np.dtype((np.void, RECORD.itemsize))  # records are copied field by field, which is slow
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 
 Vector = Sequence[float]
 ZERO = (0.0, 0.0, 0.0)

@@ -13,7 +13,8 @@ import numpy as np
 from cinder.plugins.physics.backend import Backend, Contact
 from cinder.plugins.physics.geometry import Part, Shape
 from cinder.plugins.physics.planes import Plane, nearest
-from cinder.plugins.physics.table import DYNAMIC, Solid
+from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.table import Solid
 from cinder.plugins.physics.vectors import UP, UPRIGHT, ZERO, Vector, dot, flat, length, minus, plus, scaled
 
 SKIN = 0.002

@@ -1,10 +1,10 @@
 """A game's HUD and menus."""
 
+from cinder import ManifestKind, PackNeeds, Plugin
 from cinder.plugins.ui.events import UiEvent
 from cinder.plugins.ui.extractor import QUADS, UiExtractor
 from cinder.plugins.ui.library import choose_ui, load_ui
 from cinder.plugins.ui.subsystem import Ui
-from cinder.project.plugin import ManifestKind, PackNeeds, Plugin
 
 plugin = Plugin(
     components=[UiEvent],

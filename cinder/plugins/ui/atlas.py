@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 
 FIRST_SIDE, LARGEST_SIDE = 1024, 4096
 

@@ -5,19 +5,25 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from cinder.assets.server import AssetServer
-from cinder.core.errors import AssetError, FileError, suggest
-from cinder.core.math3d import color_from_hex
-from cinder.ecs import fields
-from cinder.ecs.transform import WorldTransform
-from cinder.manifest.diagnostics import Code
-from cinder.manifest.document import Keys
-from cinder.manifest.expression import kinds_of
-from cinder.manifest.functions import Kind, kind_of
-from cinder.manifest.grammar import TextError
-from cinder.manifest.manifest import Manifest, as_list
-from cinder.manifest.schema import describe
-from cinder.platform.events import KEYS, MOUSE_BUTTONS, PAD_BUTTONS, PAD_TRIGGERS
+from cinder import AssetError, FileError, WorldTransform, fields
+from cinder.extend import (
+    KEYS,
+    MOUSE_BUTTONS,
+    PAD_BUTTONS,
+    PAD_TRIGGERS,
+    AssetServer,
+    Code,
+    Keys,
+    Kind,
+    Manifest,
+    TextError,
+    as_list,
+    color_from_hex,
+    describe,
+    kind_of,
+    kinds_of,
+    suggest,
+)
 from cinder.plugins.ui import defaults
 from cinder.plugins.ui.fonts import Font, builtin_font, read_font
 from cinder.plugins.ui.formulas import as_color, clamped, expression, shown, template

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
-from cinder.platform.events import ControlChanged, DeviceLost, Event
+from cinder.extend import ControlChanged, DeviceEvent, DeviceLost
 from cinder.plugins.ui.layout import Key, Node
 from cinder.plugins.ui.navigation import DIRECTIONS
 from cinder.plugins.ui.session import Session
@@ -11,6 +12,14 @@ from cinder.plugins.ui.session import Session
 _PRESSED, _LET_GO = 0.5, 0.35  # apart, so that a stick that trembles at the edge moves the focus once
 _FIRST_REPEAT, _REPEAT = 0.4, 0.1
 _WHEEL = {"mouse.wheel": -1, "mouse.wheel_up": -1, "mouse.wheel_down": 1}
+
+
+class SavedDevices(NamedTuple):
+    held: Key | None = None
+    pointer: tuple[float, float] = (-1.0, -1.0)
+    down: tuple[tuple[tuple[str, int], bool], ...] = ()
+    repeating: tuple[tuple[str, int], str, str | None] | None = None
+    wait: float = 0.0
 
 
 class Devices:
@@ -24,6 +33,13 @@ class Devices:
         self._repeating: tuple[tuple[str, int], str, str | None] | None = None  # the press, its command and its menu
         self._wait = 0.0
 
+    def take_snapshot(self) -> SavedDevices:
+        return SavedDevices(self.held, self._pointer, (*self._down.items(),), self._repeating, self._wait)
+
+    def restore_snapshot(self, saved: SavedDevices) -> None:
+        self.held, self._pointer, self._down = saved.held, saved.pointer, dict(saved.down)
+        self._repeating, self._wait = saved.repeating, saved.wait
+
     def pass_time(self, dt: float) -> None:
         if self._repeating and (self._repeating[0] not in self._down or self._repeating[2] != self._session.menu):
             self._repeating = None
@@ -32,7 +48,7 @@ class Devices:
             self._wait = _REPEAT
             self._session.command(self._repeating[1])
 
-    def intercept(self, event: Event) -> bool:
+    def intercept(self, event: DeviceEvent) -> bool:
         match event:
             case DeviceLost(device):
                 self._down = {press: taken for press, taken in self._down.items() if press[1] != device}

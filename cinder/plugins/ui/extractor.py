@@ -1,21 +1,18 @@
 """Hands the UI's quads to the renderer, and uploads only what has changed."""
 
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cinder.core.subsystems import SubsystemContext
-from cinder.ecs.world import World
-from cinder.gfx.specs import TextureSpec
+from cinder import Extraction, Extractor, PassType, SubsystemContext, World
+from cinder.extend import Content, TextureSpec
 from cinder.plugins.ui.library import chosen_ui
 from cinder.plugins.ui.quads import Overlay
 from cinder.plugins.ui.subsystem import Ui
-from cinder.render.extract.extractor import Extraction, Extractor
-from cinder.render.pass_types import PassType
-from cinder.scene.content import Content
 
 if TYPE_CHECKING:
-    from cinder.gfx.device import Device, Texture
+    from cinder.extend import Device, Texture
 
 QUADS = PassType(
     name="overlay",
@@ -34,7 +31,7 @@ _CORNERS = 4
 
 
 class UiExtractor(Extractor):
-    variables = {"ui": False}
+    variables = MappingProxyType({"ui": False})
 
     def init(self, context: SubsystemContext, device: "Device") -> None:
         self._ui, self._device = context.get(Ui), device

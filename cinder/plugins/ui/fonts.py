@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.arrays import Array
-from cinder.core.errors import AssetError
-from cinder.core.files import display_path, read_bytes
+from cinder import AssetError
+from cinder.extend import Array, display_path, read_bytes
 
 LINE_HEIGHT = 1.3
 """In font sizes, like the other lengths here."""

@@ -4,10 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cinder.core.math3d import color_from_hex
-from cinder.manifest.expression import Expression, compile_expression
-from cinder.manifest.functions import Kind
-from cinder.manifest.grammar import TextError
+from cinder.extend import Expression, Kind, TextError, color_from_hex, compile_expression
 from cinder.plugins.ui.names import Names, plain
 from cinder.plugins.ui.plan import Color, Formula
 

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from cinder.ecs.events import Events
-from cinder.ecs.world import World
-from cinder.manifest.settings import Settings
-from cinder.platform.events import Event
+from cinder import World
+from cinder.extend import DeviceEvent, Events, Settings
 
 T = TypeVar("T")
 
@@ -23,7 +21,7 @@ class Listening(Protocol):
 
 
 class Controls(Protocol):
-    interceptor: Callable[[Event], bool] | None
+    interceptor: Callable[[DeviceEvent], bool] | None
     relative_mouse: bool
 
     def listen(self, action: str, index: int, *, part: str | None, context: str | None) -> Listening: ...

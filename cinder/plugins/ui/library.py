@@ -2,13 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from cinder.input.language import COMPOSITES
-from cinder.manifest.diagnostics import ManifestError
+from cinder.extend import COMPOSITES, Content, ProjectSource
 from cinder.plugins.ui.plan import ProjectNames, UiPlan
-from cinder.project.plugin import ProjectSource
-from cinder.scene.content import Content
 
 
 @dataclass(frozen=True)
@@ -31,15 +27,6 @@ def choose_ui(project: ProjectSource) -> UiChoice:
         registry=project.registry, variables=project.variables, choices=project.choices, bindings=parts
     )
     return UiChoice(names, project.manifest_at(("ui",), "ui"))
-
-
-def first_variables(content: Content) -> dict[str, Any]:
-    """What a playtest can read of the project's UI, as for one with no menu open."""
-    try:
-        plan = chosen_ui(content)
-    except ManifestError:  # reported with the project
-        plan = None
-    return {"menu": "", "focus": ""} | {f"ui.{name}": value for name, value in (plan.values if plan else {}).items()}
 
 
 def chosen_ui(content: Content) -> UiPlan | None:

@@ -5,11 +5,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from cinder.core.errors import suggest
-from cinder.ecs import fields
-from cinder.ecs.component import Component, Record, Registry, Resource, fields_of
-from cinder.ecs.world import World
-from cinder.manifest.functions import Kind, kind_of
+from cinder import Component, Resource, World, fields
+from cinder.extend import Field, Kind, Record, Registry, fields_of, kind_of, suggest
 
 T = TypeVar("T")
 
@@ -23,7 +20,7 @@ class Place(NamedTuple):
 
     entity: str | None
     kind: type[Record]
-    field: fields.Field
+    field: Field
 
     @property
     def value_kind(self) -> Kind | None:

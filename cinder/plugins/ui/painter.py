@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets.image import Image
-from cinder.core.arrays import Array
-from cinder.core.math3d import linear_to_srgb
+from cinder.extend import Array, Image, linear_to_srgb
 from cinder.plugins.ui.atlas import LARGEST_SIDE, Atlas, Picture, Sprite
 from cinder.plugins.ui.defaults import CLEAR
 from cinder.plugins.ui.fonts import LINE_HEIGHT

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from cinder.ecs.component import Registry
+from cinder.extend import Registry
 
 Color = tuple[float, float, float, float]
 """Linear, and not premultiplied."""

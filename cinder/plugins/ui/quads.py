@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cinder.core.arrays import Array
+from cinder.extend import Array
 
 QUAD_PARTS = 6
 """A quad is this many vec4f: those of `Quad` in ui_quad.wgsl."""

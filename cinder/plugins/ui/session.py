@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from cinder.core.errors import CinderError
-from cinder.core.log import Log
+from cinder import CinderError
+from cinder.extend import Log
 from cinder.plugins.ui.events import UiEvent
 from cinder.plugins.ui.formulas import clamped
 from cinder.plugins.ui.host import Host, Listening
@@ -17,6 +17,14 @@ from cinder.plugins.ui.plan import Element, UiPlan
 from cinder.plugins.ui.values import GameValues
 
 _SLIDER_STEPS = 20
+
+
+class SavedSession(NamedTuple):
+    menu: str | None = None
+    focus: Key | None = None
+    clashing: Key | None = None
+    scrolls: tuple[tuple[str, float], ...] = ()
+    trail: tuple[tuple[str, Key | None], ...] = ()
 
 
 class Session:
@@ -38,6 +46,16 @@ class Session:
         self._menus = [root for root in reversed(plan.roots) if root.type == "menu"]
         self._top_menu = Memo(self._read, self._find_menu)
         self._layouts = lru_cache(2)(partial(Layout, plan, self._read, self._log.once))
+
+    def take_snapshot(self) -> SavedSession:
+        return SavedSession(self.menu, self.focus, self.clashing, (*self.scrolls.items(),), (*self._trail.items(),))
+
+    def restore_snapshot(self, saved: SavedSession) -> None:
+        """A control that is waiting for a key to bind stops waiting."""
+        if self.listening:
+            self.listening[1].cancel()
+        self.menu, self.focus, self.clashing, self.listening = saved.menu, saved.focus, saved.clashing, None
+        self.scrolls, self._trail = dict(saved.scrolls), dict(saved.trail)
 
     def _read(self, name: Any) -> Any:
         if isinstance(name, Scroll):

@@ -1,24 +1,27 @@
 """`ctx.ui`. In a project that names no UI it does nothing."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from cinder.core.errors import CinderError, suggest
-from cinder.core.subsystems import Service, SubsystemContext
-from cinder.platform.screen import Screen
-from cinder.plugins.ui.devices import Devices
+from cinder import CinderError, SubsystemContext
+from cinder.extend import Content, Screen, Service, SimulationContext, suggest
+from cinder.plugins.ui.devices import Devices, SavedDevices
 from cinder.plugins.ui.layout import Node
 from cinder.plugins.ui.library import chosen_ui
 from cinder.plugins.ui.painter import Marks, Painter
 from cinder.plugins.ui.quads import Overlay
-from cinder.plugins.ui.session import Session
+from cinder.plugins.ui.session import SavedSession, Session
 from cinder.plugins.ui.values import GameValues, UiValues
-from cinder.scene.content import Content
-from cinder.simulation.context import SimulationContext
 
 
 class UiError(CinderError):
     """The UI has no such element, or the element is not shown."""
+
+
+class _Snapshot(NamedTuple):
+    values: dict[str, Any]
+    session: SavedSession = SavedSession()
+    devices: SavedDevices = SavedDevices()
 
 
 class Ui(Service):
@@ -47,6 +50,18 @@ class Ui(Service):
     def project_reloaded(self) -> None:
         if self.id in self._host.subsystems.running:
             self._renew()
+
+    def take_snapshot(self) -> _Snapshot:
+        if self._session is None:
+            return _Snapshot(dict(self.values))
+        return _Snapshot(dict(self.values), self._session.take_snapshot(), self._devices.take_snapshot())
+
+    def restore_snapshot(self, snapshot: _Snapshot | None) -> None:
+        snapshot = snapshot or _Snapshot({})
+        self.values._restore(snapshot.values)
+        if self._session is not None:
+            self._session.restore_snapshot(snapshot.session)
+            self._devices.restore_snapshot(snapshot.devices)
 
     def _renew(self) -> None:
         """Binds the chosen UI to the game's classes as they are now. The open menu and the focus stay."""
@@ -109,12 +124,13 @@ class Ui(Service):
         (x, y), scale = self._node(name, index).box.center, self._fresh().tree(self._frame_size()).scale
         return x * scale, y * scale
 
-    def _variables(self) -> dict[str, Any]:
-        """Those of `first_variables`, as they are now."""
+    def variables(self) -> dict[str, Any]:
+        """What a playtest's expressions can read of the UI."""
         own = {f"ui.{name}": value for name, value in self.values.items()}
         return {"menu": self.menu or "", "focus": self.focus or ""} | own
 
-    def _click_point(self, name: str) -> tuple[float, float]:
+    def click_point(self, name: str) -> tuple[float, float]:
+        """As `center`, but it raises `UiError` if a click there would not reach the element."""
         node = self._node(name, None)
         if node.key not in self._fresh().usable() or not node.clip.holds(*node.box.center):
             raise UiError(f"`{name}` cannot be clicked: it is no control, or is disabled, out of view or behind a menu")

@@ -1,14 +1,12 @@
 """Reads and writes the game's values by the names that a UI gives them."""
 
 from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
-from cinder.core.errors import SettingError, suggest
-from cinder.ecs import fields
-from cinder.manifest.functions import kind_of
-from cinder.manifest.schema import describe
-from cinder.manifest.settings import PREFIX, Variables
+from cinder import SettingError, fields
+from cinder.extend import SETTINGS_PREFIX, Variables, describe, kind_of, suggest
 from cinder.plugins.ui.host import Host
 from cinder.plugins.ui.names import place_of, plain
 from cinder.plugins.ui.plan import Slot
@@ -46,6 +44,13 @@ class UiValues(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def _restore(self, saved: Mapping[str, Any]) -> None:
+        """A value that the manifest has since dropped, or given another type, is passed over."""
+        for name, first in self._declared.items():
+            self[name] = first
+            with suppress(SettingError):
+                self[name] = saved.get(name, first)
 
     def _declare(self, declared: Mapping[str, Any]) -> None:
         """After a reload, a value that is declared as it was before carries on."""
@@ -92,5 +97,5 @@ class GameValues:
             setattr(place.record(self._host.world), place.field.name, round(value) if self.is_whole(name) else value)
         else:
             whole = isinstance(value, float) and value.is_integer() and isinstance(self.read(name), int)
-            table = self._host.settings if name.startswith(PREFIX) else self._own
+            table = self._host.settings if name.startswith(SETTINGS_PREFIX) else self._own
             table[name.partition(".")[2]] = int(value) if whole else value

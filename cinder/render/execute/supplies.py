@@ -79,6 +79,7 @@ class Supplies:
             elif text.startswith("texture"):
                 bound.append(value if isinstance(value, Texture) else self._textures.of(value or 0))
             else:
+                assert value is not None  # an extraction refuses a call without it
                 bound.append(
                     (value, None) if isinstance(value, Buffer) else self._uploaded((*place, name), text, value)
                 )

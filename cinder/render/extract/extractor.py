@@ -25,7 +25,7 @@ _NARROWER = {"f": np.float32, "i": np.int32, "u": np.uint32, "b": np.uint32}
 
 
 class Extractor:
-    """Override what you need. It is made with no arguments when its plug-in is first drawn, and only reads the world."""
+    """Override what you need. It is made with no arguments when its plug-in is first drawn. It only reads."""
 
     variables: Mapping[str, Any] = {}
     """What it tells a pipeline's expressions as `scene.NAME`, each with its value for an empty world."""

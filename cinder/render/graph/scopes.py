@@ -17,7 +17,7 @@ from cinder.manifest.expression import Expression
 from cinder.manifest.functions import kind_of
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.schema import check_schema
-from cinder.manifest.settings import PREFIX, RESERVED, flattened
+from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, flattened
 from cinder.render.graph.additions import Additions
 from cinder.render.graph.pipeline import OUTPUTS, PREVIOUS, SCENE, SCENE_VARIABLES
 
@@ -242,7 +242,7 @@ class _Names:
         found = Scopes()
         for scope in (ENGINE_SCOPE, *self._plugins):
             variables = found.variables[scope] = {}
-            for section, prefix in (("passes", "passes."), ("settings", PREFIX)):
+            for section, prefix in (("passes", "passes."), ("settings", SETTINGS_PREFIX)):
                 variables |= {prefix + name: prefix + meant for name, meant in self._changed(section, scope).items()}
             found.resources[scope] = self._changed("resources", scope)
         return found

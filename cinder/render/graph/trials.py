@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from cinder.manifest.diagnostics import ManifestError, Report
-from cinder.manifest.settings import PREFIX
+from cinder.manifest.settings import SETTINGS_PREFIX
 from cinder.render.graph.choices import choose
 from cinder.render.graph.pipeline import Pipeline
 from cinder.render.graph.planner import make_plan
@@ -31,7 +31,7 @@ class PlanTrials:
         later = [
             each
             for each in pipeline.passes
-            if not all(name.startswith((PREFIX, "passes.")) for name in each.when.names)
+            if not all(name.startswith((SETTINGS_PREFIX, "passes.")) for name in each.when.names)
         ]
         for tuning in (UNTUNED, Tuning(switches=dict.fromkeys(later, True))):
             fault = self._fault(pipeline, {**new, TUNING: tuning}, programs)

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cinder import Animator, ManualClock, Model, Morph, Transform, WorldTransform
 from tests.gltf_builder import Gltf

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cinder import Animation, AnimationEvent, Animator, Model, Transform
 from cinder.plugins.animation.tables import LAYER

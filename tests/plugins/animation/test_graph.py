@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cinder import AccessError, Animation, Animator, EcsError, Model, Transform
 from tests.plugins.animation.puppet import about, place, trace

@@ -4,8 +4,7 @@ import tracemalloc
 import miniaudio
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cinder import AssetError, AudioSource
 from cinder.plugins.audio import sounds

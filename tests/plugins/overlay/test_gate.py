@@ -1,7 +1,6 @@
 from types import SimpleNamespace
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder.platform.events import ControlChanged
 from cinder.plugins.overlay.gate import Gate

@@ -3,8 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cinder import AssetError, Camera, EcsError, ParticleEmitter, Particles, Transform
 from cinder.gfx.subsystem import Gpu

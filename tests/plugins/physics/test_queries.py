@@ -2,8 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cinder import CinderError, Physics, Transform
 from tests.plugins.physics.props import at, block, body, character, floor, model_file, modelled, terrain

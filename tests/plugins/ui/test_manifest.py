@@ -1,8 +1,7 @@
 """What a `ui` manifest means, and what `cinder validate` says of a wrong one."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from cinder.plugins.ui.fonts import builtin_font
 from tests.support import faults, only_fault

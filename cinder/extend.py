@@ -1,0 +1,171 @@
+"""What a plug-in imports besides `cinder`. Each name is imported when it is first asked for.
+
+Later releases keep the names that docs/extending.md shows. The rest are what the built-in plug-ins use: any plug-in
+may use them too, but they can change from one release to the next.
+"""
+
+from typing import TYPE_CHECKING
+
+from cinder.core.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from cinder.assets.clip import Channel as Channel, Clip as Clip
+    from cinder.assets.handles import Entry as Entry
+    from cinder.assets.image import Image as Image
+    from cinder.assets.mesh import COLOR as COLOR, POSITION as POSITION, TRIANGLES as TRIANGLES, UV0 as UV0
+    from cinder.assets.model import MAX_MORPH_TARGETS as MAX_MORPH_TARGETS, ModelData as ModelData
+    from cinder.assets.server import AssetServer as AssetServer
+    from cinder.assets.shapes import SHAPES as SHAPES
+    from cinder.core import math3d as math3d
+    from cinder.core.arrays import (
+        Array as Array,
+        Slots as Slots,
+        distinct as distinct,
+        groups as groups,
+        grown as grown,
+        mix as mix,
+    )
+    from cinder.core.clock import TICK as TICK, TICK_RATE as TICK_RATE
+    from cinder.core.errors import CycleError as CycleError, suggest as suggest
+    from cinder.core.faults import Fault as Fault, Faults as Faults
+    from cinder.core.files import (
+        FileChangedError as FileChangedError,
+        display_path as display_path,
+        open_atomic as open_atomic,
+        read_bytes as read_bytes,
+        write_atomic as write_atomic,
+    )
+    from cinder.core.findings import REINSTALL as REINSTALL, Finding as Finding
+    from cinder.core.hold import Hold as Hold
+    from cinder.core.jit import (
+        Doubles2 as Doubles2,
+        Floats as Floats,
+        Floats2 as Floats2,
+        Floats3 as Floats3,
+        Ints as Ints,
+        Ints2 as Ints2,
+        Mask as Mask,
+        compiled as compiled,
+        inline as inline,
+        numba as numba,
+    )
+    from cinder.core.jobs import JobSystem as JobSystem
+    from cinder.core.log import Level as Level, Log as Log, LogRecord as LogRecord
+    from cinder.core.math3d import (
+        color_from_hex as color_from_hex,
+        linear_to_srgb as linear_to_srgb,
+        normalized as normalized,
+    )
+    from cinder.core.ordering import topological_order as topological_order
+    from cinder.core.outputs import same_file as same_file
+    from cinder.core.records import spelled as spelled
+    from cinder.core.subsystems import Service as Service
+    from cinder.ecs.archetype import Archetype as Archetype, Store as Store
+    from cinder.ecs.component import (
+        Record as Record,
+        Registry as Registry,
+        field_of as field_of,
+        fields_of as fields_of,
+        given_values as given_values,
+        is_derived as is_derived,
+    )
+    from cinder.ecs.context import SystemContext as SystemContext
+    from cinder.ecs.directory import INDEX as INDEX, NOWHERE as NOWHERE
+    from cinder.ecs.events import Events as Events
+    from cinder.ecs.fields import (
+        DoubleWeights as DoubleWeights,
+        Field as Field,
+        FieldError as FieldError,
+        Number as Number,
+        Texts as Texts,
+        Weights as Weights,
+    )
+    from cinder.ecs.kernels import FIRST_CHILD as FIRST_CHILD
+    from cinder.ecs.query import Watcher as Watcher
+    from cinder.ecs.schedule import JobGraph as JobGraph, SystemPlan as SystemPlan
+    from cinder.ecs.values import Entities as Entities, Values as Values, as_ids as as_ids, sorted_set as sorted_set
+    from cinder.gfx.device import Buffer as Buffer, Device as Device, GrowingBuffer as GrowingBuffer, Texture as Texture
+    from cinder.gfx.specs import BufferSpec as BufferSpec, Struct as Struct, TextureSpec as TextureSpec
+    from cinder.gfx.subsystem import Gpu as Gpu
+    from cinder.input.actions import Actions as Actions, as_pair as as_pair
+    from cinder.input.language import COMPOSITES as COMPOSITES
+    from cinder.manifest.diagnostics import (
+        Code as Code,
+        Diagnostic as Diagnostic,
+        Report as Report,
+        printable as printable,
+    )
+    from cinder.manifest.document import ENGINE_SCOPE as ENGINE_SCOPE, Document as Document, Keys as Keys
+    from cinder.manifest.expression import (
+        Expression as Expression,
+        compile_expression as compile_expression,
+        constant as constant,
+        expression_at as expression_at,
+        kinds_of as kinds_of,
+    )
+    from cinder.manifest.functions import Kind as Kind, kind_of as kind_of
+    from cinder.manifest.grammar import TextError as TextError
+    from cinder.manifest.loader import (
+        BINARY as BINARY,
+        SUFFIXES as SUFFIXES,
+        Loader as Loader,
+        read_document as read_document,
+    )
+    from cinder.manifest.manifest import Manifest as Manifest, as_list as as_list, merge as merge
+    from cinder.manifest.packed_numbers import pack_numbers as pack_numbers, unpack_numbers as unpack_numbers
+    from cinder.manifest.paths import (
+        PROJECT_PREFIX as PROJECT_PREFIX,
+        MissingFile as MissingFile,
+        prefix_of as prefix_of,
+    )
+    from cinder.manifest.rewrite import rewritten as rewritten
+    from cinder.manifest.schema import describe as describe
+    from cinder.manifest.settings import (
+        SETTINGS_PREFIX as SETTINGS_PREFIX,
+        Settings as Settings,
+        Variables as Variables,
+    )
+    from cinder.manifest.writer import write_manifest as write_manifest
+    from cinder.platform.events import (
+        KEYS as KEYS,
+        MOUSE_BUTTONS as MOUSE_BUTTONS,
+        PAD_BUTTONS as PAD_BUTTONS,
+        PAD_TRIGGERS as PAD_TRIGGERS,
+        ControlChanged as ControlChanged,
+        DeviceEvent as DeviceEvent,
+        DeviceLost as DeviceLost,
+        LayoutChanged as LayoutChanged,
+        TextTyped as TextTyped,
+    )
+    from cinder.platform.machine import native_stderr_muted as native_stderr_muted
+    from cinder.platform.screen import Screen as Screen
+    from cinder.platform.window import Window as Window
+    from cinder.project.plugin import ProjectSource as ProjectSource
+    from cinder.render.execute.instances import BATCH as BATCH, ENTITY as ENTITY, JOINT_COUNT as JOINT_COUNT
+    from cinder.render.execute.renderer import Renderer as Renderer
+    from cinder.render.execute.views import CameraView as CameraView
+    from cinder.render.extract.component_cache import in_range as in_range
+    from cinder.render.graph.choices import choose as choose, size_variables as size_variables
+    from cinder.render.graph.pipeline import FRAME as FRAME, PREVIOUS as PREVIOUS, PassDecl as PassDecl
+    from cinder.render.graph.plan import FramePlan as FramePlan
+    from cinder.render.graph.planner import make_plan as make_plan
+    from cinder.render.graph.tuning import TUNING as TUNING, Tuning as Tuning
+    from cinder.render.rendering import Rendering as Rendering
+    from cinder.scene.content import Content as Content, EntityEntry as EntityEntry
+    from cinder.scene.debug_draw import DebugDraw as DebugDraw
+    from cinder.scene.library import Library as Library
+    from cinder.scene.lineage import table_at as table_at
+    from cinder.scene.model_components import ModelNode as ModelNode
+    from cinder.scene.models import Models as Models
+    from cinder.scene.saved_run import MOST_SLOTS as MOST_SLOTS
+    from cinder.scene.table import AS_IN_MODEL as AS_IN_MODEL, Aim as Aim, Lack as Lack, SpawnTable as SpawnTable
+    from cinder.scene.values import scene_fields as scene_fields
+    from cinder.simulation.context import SimulationContext as SimulationContext
+    from cinder.simulation.game_reset import GameReset as GameReset
+    from cinder.simulation.loop import Loop as Loop
+    from cinder.simulation.run_inputs import RunInputs as RunInputs
+    from cinder.simulation.simulation import Simulation as Simulation
+    from cinder.simulation.tools import DeclaredPanel as DeclaredPanel, Tool as Tool, ToolBox as ToolBox
+    from cinder.simulation.user_folder import UserFolder as UserFolder
+else:
+    __getattr__, __dir__, __all__ = lazy_exports(globals())
