@@ -1,4 +1,8 @@
 import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import textwrap
 from types import SimpleNamespace
 
@@ -8,6 +12,7 @@ from hypothesis import settings
 import cinder
 from cinder.cli.main import main
 from cinder.gfx.subsystem import Gpu
+from cinder.manifest import python_code
 from tests.support import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -83,3 +88,26 @@ def start():
         gpu = app.simulation.subsystems.find(Gpu)
         app.close()
         assert gpu is None or gpu.leaked == []
+
+
+@pytest.fixture
+def pip_install(tmp_path_factory, monkeypatch):
+    """Builds a package's wheel, and installs that in a folder which stands for `site-packages` until the test ends."""
+    site = None
+
+    def pip_install(folder):
+        nonlocal site
+        site = tmp_path_factory.mktemp("site") / ".venv" / "site-packages"
+        flags = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check"]
+        with tempfile.TemporaryDirectory() as copy:  # building leaves files beside the source
+            source = shutil.copytree(folder, f"{copy}/source")
+            subprocess.run([sys.executable, "-m", "pip", "install", *flags, "--target", site, source], check=True)
+        monkeypatch.syspath_prepend(site)
+        monkeypatch.setenv("PYTHONPATH", str(site))
+        monkeypatch.setattr(python_code, "_LIBRARY_PREFIXES", (*python_code._LIBRARY_PREFIXES, str(site)))
+        return site
+
+    yield pip_install
+    for name, module in list(sys.modules.items()) if site else ():
+        if str(vars(module).get("__file__")).startswith(str(site)):
+            del sys.modules[name]

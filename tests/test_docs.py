@@ -23,12 +23,14 @@ def write_examples(page, write):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(name for _, name, _ in fences(page))], ids=lambda p: p.name
 )
-def test_examples_validate_and_run(page, write, cli):
+def test_examples_validate_and_run(page, write, cli, pip_install):
     write_examples(page, write)
     for language, name, text in [*fences(page), ("sh", "", "cinder validate --strict")]:
         if name == "run":
             exec(compile(text, page.name, "exec"), {"__name__": "example"})
         for line in text.splitlines() if language == "sh" else ():
+            if line.startswith("pip install ./"):
+                pip_install(line.split()[-1])
             if line.startswith("cinder "):
                 result = cli(*shlex.split(line, comments=True)[1:])
                 assert result.status == 0, result.out + result.err

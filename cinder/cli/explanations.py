@@ -48,7 +48,7 @@ class Explainer:
         lines = [*self._pass(key.removeprefix("passes.")), *self._system(key.removeprefix("systems."))]
         lines += [*self._entity(key.removeprefix("entities.")), *self._resource(key.removeprefix("resources."))]
         lines = lines or list(self._values(key)) or _unset(key, self._workspace.content.folders.kinds)
-        lines = lines or list(self._class(key))
+        lines = [*self._owners.of_name(key), *lines] if "." in key else lines or list(self._owners.of_name(key))
         if not lines:
             hint = suggest(key, self._known(key))
             hint = hint if hint.endswith("?") else "a key looks like `crate.Transform.position` or `passes.bloom`"
@@ -128,24 +128,21 @@ class Explainer:
         if kind is not None and issubclass(kind, Resource):
             yield from self._record("", self._world.resource(kind), key, self._sources(("resources",)))
 
-    def _class(self, key: str) -> Iterator[str]:
-        if kind := self._workspace.project.registry.get(key):
-            yield f"{key} is a class of {self._owners.in_words(self._owners.of_class(kind))}"
-            yield from (f"  it shadows {other}" for other in self._workspace.project.registry.shadowed_by(kind))
-            yield from (f"  {name}: {type(field).__name__}" for name, field in fields_of(kind).items())
-
     def _record(self, prefix: str, record: Record, wanted: str, sources: Sequence[Source]) -> Iterator[str]:
         kind = type(record)
-        component = kind.__name__
+        registry, (named, dot, rest) = self._workspace.project.registry, wanted.partition(".")
+        component, wanted = registry.name_of(kind), (named and registry.spelling(named)) + dot + rest
+        spellings = dict.fromkeys([component, registry.full_name(kind)])
         wanted = wanted.replace("Transform.look_at", "Transform.rotation")
         cut = next((n for n, (doc, at) in enumerate(sources) if table_at(doc.data, at).get(component) is False), None)
         if not fields_of(kind) and wanted in ("", component):
             yield f"{prefix}{component}"
-            yield from _origins([(document, (*at, component)) for document, at in sources[:cut]])
+            yield from _origins([(document, (*at, each)) for document, at in sources[:cut] for each in spellings])
         for name, field in fields_of(kind).items():
             if wanted in ("", component, f"{component}.{name}"):
                 keys = [name, "look_at"] if field.label == "Transform.rotation" else [name]
-                given = [(document, (*at, component, key)) for document, at in sources[:cut] for key in keys]
+                places = [(document, (*at, each)) for document, at in sources[:cut] for each in spellings]
+                given = [(document, (*at, key)) for document, at in places for key in keys]
                 yield f"{prefix}{component}.{name} = {_shown(_plain(record, field))}"
                 unset = "no scene sets it" if "/" in prefix and component == "Transform" else "the field's default"
                 yield from _origins(given) if _holding(given) else [f"  {unset}"]

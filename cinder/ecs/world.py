@@ -12,6 +12,7 @@ from cinder.core.arrays import Array
 from cinder.core.errors import AccessError, EcsError, suggest
 from cinder.ecs.archetype import Archetype, Changes, Store
 from cinder.ecs.backlog import Backlog, Reader, Seen
+from cinder.ecs.bulk import cells_of
 from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.ecs.directory import INDEX, NOWHERE, Directory
 from cinder.ecs.entity import Entity, Row
@@ -131,6 +132,44 @@ class World:
         if kind not in self.resource_stores:
             self.set_resource(kind, {})
         return kind._over(Row(self, kind))
+
+    # Many entities by id
+
+    def gather(self, entities: Entities, field: Field) -> Array:
+        """A copy of one field, as in `gather(ids, Transform.position)`, with a row for each entity in their order."""
+        ids = as_ids(entities)
+        found = cells_of(self.directory, self.archetypes, ids, field)
+        self.flush()
+        if found and found[0].kind is WorldTransform:
+            self.transforms.update_shown()
+            return self.transforms.column(field.name, ids & INDEX)
+        values = np.empty((len(ids), *field.shape), field.dtype)
+        for _, store, rows, positions in found:
+            values[positions] = store.columns[field.name][rows]
+        return values
+
+    def scatter(self, entities: Entities, field: Field, values: Any) -> None:
+        """Sets one field, to one value or to one for each entity. A system needs `mut` for its component."""
+        ids = as_ids(entities)
+        found = cells_of(self.directory, self.archetypes, ids, field)
+        array = field.coerce(values)
+        if array.shape not in (field.shape, (len(ids), *field.shape)):
+            raise EcsError(f"`{field.label}` was given {len(array)} values for {len(ids)} entities")
+        for cells in found:
+            self.check_write(cells.kind)
+        self.flush()
+        for _, store, rows, positions in found:
+            store.write(field.name, rows, array if array.shape == field.shape else array[positions], self.change_tick)
+
+    def parents(self, entities: Entities) -> Array:
+        """The id of each one's parent, or 0."""
+        parents = self.hierarchy.parents[self.directory.indices(as_ids(entities))]
+        return np.where(parents != 0, self.directory.ids[parents], 0)
+
+    def with_descendants(self, entities: Entities) -> Array:
+        """Their ids and those of everything below them, each once."""
+        ids: Array = self.directory.ids[self.hierarchy.with_descendants(self.directory.indices(as_ids(entities)))]
+        return ids
 
     # Changing structure. Inside a system, `ctx.commands` has the same methods.
 

@@ -267,6 +267,9 @@ def _own_subsystems(manifest: Manifest, code: ProjectCode, plugins: Plugins) -> 
     for name, table in tables.items():
         keys, nearest = ("subsystems", name), suggest(name, provided)
         hint = nearest if nearest.endswith("?") else 'a game\'s own names its class, as in `run = "logic:Weather"`'
+        if name in provided and "run" in table:
+            message = f"there is already a subsystem `{name}`, of the engine or of a plug-in"
+            manifest.fault(Code.DUPLICATE, (*keys, "run"), message, "give the game's own another name", at_key=True)
         may_be_a_plugins = name in provided or ("run" not in table and "plugins" in manifest.data and not code.complete)
         if may_be_a_plugins or not manifest.require(keys, "run", hint):
             continue

@@ -120,12 +120,17 @@ def _fault_in_drawing(plugin: Plugin) -> str:
     return ""
 
 
-def check_clashes(manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]]) -> None:
+def check_clashes(
+    manifest: Manifest, listed: Sequence[tuple[str, Keys, Plugin]], *, engine_subsystems: Sequence[str]
+) -> None:
     """`listed` has each plug-in's name, and where the project asks for it."""
     owners: dict[tuple[str, str], str] = {}
     for name, keys, plugin in listed:
         for what, own in dict.fromkeys(_declared(plugin)):
-            if (first := owners.setdefault((what, own), name)) != name:
+            if what == "subsystem" and own in engine_subsystems:
+                message = f"plug-in `{name}` declares the subsystem `{own}`, which the engine has"
+                manifest.fault(Code.DUPLICATE, keys, message, "give it another `id`")
+            elif (first := owners.setdefault((what, own), name)) != name:
                 message = f"plug-ins `{first}` and `{name}` both declare the {what} `{own}`"
                 manifest.fault(Code.DUPLICATE, keys, message, "a project can use only one of them")
 

@@ -90,8 +90,6 @@ class PluginSchemas:
             tables |= {id: _table({"description": "A built-in subsystem."}) for id in entry.subsystems}
             _add(schema, _builtin_part(builtin_folder(entry)))
         for each in self._listed:
-            for kind in each.plugin.subsystems:  # it shadows a built-in one, whose keys are nothing to it
-                tables.pop(kind.id, None)
             try:
                 _add(schema, self._part_of(each) if each.plugin.project_schema else {})
             except ManifestError as error:

@@ -91,7 +91,9 @@ class Plugins:
         """Whether all that the project lists are here."""
         self._taken_keys: Collection[str] = ()
         self.importers = self._importers()
-        check_clashes(manifest, [(each.name, each.keys, each.plugin) for each in self if each.scope != ENGINE_SCOPE])
+        declared = [(each.name, each.keys, each.plugin) for each in self if each.scope != ENGINE_SCOPE]
+        ids = [kind.id for kind in engine.core.subsystems] + [id for each in engine.builtin for id in each.subsystems]
+        check_clashes(manifest, declared, engine_subsystems=ids)
 
     @property
     def folders(self) -> Folders:
@@ -115,8 +117,7 @@ class Plugins:
     def load_configured(self, taken_keys: Collection[str]) -> None:
         """Those that have keys in the project. What a listed plug-in has declared, no built-in one sees."""
         self._taken_keys, data = taken_keys, self._manifest.data
-        taken = {kind.id for each in self if each.scope != ENGINE_SCOPE for kind in each.plugin.subsystems}
-        ids = {id for id, table in data.get("subsystems", {}).items() if table.keys() - {"enabled"}} - taken
+        ids = {id for id, table in data.get("subsystems", {}).items() if table.keys() - {"enabled"}}
         keys = data.keys() - set(taken_keys)
         self.load_where(lambda entry: not (ids.isdisjoint(entry.subsystems) and keys.isdisjoint(entry.keys)))
 
