@@ -17,12 +17,13 @@ from cinder.manifest.document import ENGINE_SCOPE, Document
 from cinder.manifest.kinds import KnownKind
 from cinder.manifest.loader import BINARY, SUFFIXES, Loader
 from cinder.manifest.paths import is_engine_file
+from cinder.manifest.python_code import is_installed_and_imported
 from cinder.playtest.plan import compile_playtest
 from cinder.project.compiler import compile_project, find_project, project_assets
 from cinder.project.manifest_search import find_manifests, has_kind, kind_written
 from cinder.project.origin import PathLike, existing
 from cinder.project.plugin_schemas import engine_kinds
-from cinder.project.unlisted_plugins import declaration_in
+from cinder.project.unlisted_plugins import declaration_in, package_around
 from cinder.project.workspace import Workspace, check_shaders
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
@@ -143,7 +144,7 @@ def _left_behind(
 
 class _Checker:
     def __init__(self, loader: Loader, project: Path | None, overrides: Mapping[str, Any] | None) -> None:
-        self.projects: dict[tuple[Path, Path | None], Workspace] = {}
+        self.projects: dict[tuple[Path, Path | None, str], Workspace] = {}
         self._loader = loader
         self._named = project
         self._scenes: set[Path] = set()
@@ -198,14 +199,18 @@ class _Checker:
         return workspace
 
     def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Workspace:
-        key = (manifest or folder, next(iter((replaced or {}).values()), None))
+        overrides = dict(self._overrides or {})
+        if manifest is None and (package := package_around(folder)) and not is_engine_file(package / "__init__.py"):
+            overrides["plugins"] = [package.name]  # as in a project that lists only it
+            folder = package if is_installed_and_imported(package.name) else package.parent
+        key = (manifest or folder, next(iter((replaced or {}).values()), None), repr(overrides.get("plugins")))
         if key not in self.projects:
             self.projects[key] = compile_project(
                 manifest,
                 engine=ENGINE,
                 folder=folder,
                 loader=self._loader,
-                overrides=self._overrides,
+                overrides=overrides,
                 replacements=replaced,
             )
         return self.projects[key]

@@ -356,8 +356,8 @@ class World:
 
     def insert_ids(self, ids: Array, values: Values) -> None:
         """Makes reserved ids alive."""
-        self._begin_layout_change()
         archetype = self._archetype(values)
+        self._begin_layout_change()
         indices = ids & INDEX
         self.directory.archetype[indices] = archetype.number
         self.directory.row[indices] = archetype.append_ids(ids)
@@ -365,8 +365,8 @@ class World:
             store.append(len(ids), values.get(kind, {}), self.change_tick)
 
     def _insert_one(self, id: int, values: Values) -> None:
-        self._begin_layout_change()
         archetype = self._archetype(values)
+        self._begin_layout_change()
         self.directory.archetype[id & INDEX] = archetype.number
         self.directory.row[id & INDEX] = archetype.append_id(id)
         for kind, store in archetype.stores.items():
@@ -418,6 +418,7 @@ class World:
         self.on_use(kind)
 
     def _archetype(self, kinds: Iterable[Any]) -> Archetype:
+        """A new class can start its plug-in, which reads the world. So call this before any row moves."""
         key = frozenset(kinds)
         if Transform in key:
             key |= {WorldTransform}

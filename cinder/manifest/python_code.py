@@ -29,6 +29,11 @@ def is_library(file: str | None) -> bool:
     return file is None or file.startswith(_LIBRARY_PREFIXES)
 
 
+def is_installed_and_imported(name: str) -> bool:
+    """Such a module stays, and no project can put another in its place."""
+    return name in sys.modules and is_library(_source_of(sys.modules[name]))
+
+
 def game_traceback(error: BaseException) -> str:
     """Of the exception behind an error, from the game's first line on. Empty if it never passed through the game."""
     cause = error.__cause__ or error

@@ -50,6 +50,7 @@ class Settings(MutableMapping[str, Any]):
     def __init__(self, variables: Variables, choices: Mapping[str, list[Any]] | None = None) -> None:
         """It keeps its values in `variables`."""
         self._variables = variables
+        self._kinds = {name: kind_of(self[name]) for name in self}  # as declared: a list can change in place
         self.choices = dict(choices or {})
         self.changed_by_tool = False
         """True while a tool is running, whose changes a replay could not make again by itself."""
@@ -111,6 +112,7 @@ class Settings(MutableMapping[str, Any]):
     def redeclare(self, values: Mapping[str, Any], choices: Mapping[str, list[Any]]) -> None:
         """Takes what a reloaded project declares, which its compiler has checked."""
         self._variables |= {SETTINGS_PREFIX + name: value for name, value in values.items()}
+        self._kinds |= {name: kind_of(value) for name, value in values.items()}
         self.choices = dict(choices)
 
     def keep_restored(self) -> None:
@@ -143,7 +145,7 @@ class Settings(MutableMapping[str, Any]):
         return f"Settings({dict(self)})"
 
     def problem_with(self, name: str, value: Any) -> tuple[Code, str, str] | None:
-        kind = kind_of(self[name])
+        kind = self._kinds[name] if name in self._kinds else kind_of(self[name])
         if kind is not None and kind_of(value) is not kind:
             return Code.TYPE, f"setting `{name}` must be {kind.value}, not {describe(value)}", type_hint(value)
         numbers = [each for each in (value if isinstance(value, list | tuple) else [value]) if _is_number(each)]
@@ -166,6 +168,7 @@ class Settings(MutableMapping[str, Any]):
                 continue
             first = next(layer for layer in manifest.layers if layer.depth_of(keys) == len(keys))
             self._variables.setdefault(SETTINGS_PREFIX + name, deepcopy(first.value_at(keys)))
+            self._kinds.setdefault(name, kind_of(self[name]))
             if problem := self.problem_with(name, value):
                 manifest.fault(problem[0], keys, *problem[1:])
             else:

@@ -32,6 +32,11 @@ def declaration_in(path: Path) -> ast.Call | None:
     return None
 
 
+def package_around(folder: Path) -> Path | None:
+    """The folder of the plug-in that this folder is part of."""
+    return next((each for each in (folder, *folder.parents) if declaration_in(each / "__init__.py")), None)
+
+
 def declarer_of(name: str, declarations: dict[str, set[str]]) -> str | None:
     return next((plugin for plugin, names in declarations.items() if name in names), None)
 

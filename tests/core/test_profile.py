@@ -109,8 +109,9 @@ def test_played_trace_covers_the_engine_and_the_game(cli, write, tmp_path):
     result = cli("play", "scene.toml", *flags, "--profile", "--trace", "trace.json")
     names = [(each["ph"], each["name"]) for each in json.loads((tmp_path / "trace.json").read_text())["traceEvents"]]
     passes = [f"Pass::{name}" for name in json.loads((tmp_path / "stats.json").read_text())["passes"]]
-    zones = ["Frame", "Tick", "think", "mine", "cinder_animate", "cinder_sync_audio", "Update::assets", *passes]
+    zones = ["Frame", "Tick", "think", "mine", "cinder_render", "Update::assets", *passes]
     each_frame = [*(("X", name) for name in zones), ("C", "entities"), ("C", "draws"), ("i", "frame"), ("i", "hello")]
     assert [name for name in each_frame if names.count(name) < 3] == []
+    assert ("X", "cinder_animate") not in names  # its plug-in is not in use
     assert {("X", "Engine::Init::ReadProject"), ("X", "Subsystem::gpu")} <= set(names)
     assert "a frame, as the mean of 2" in result.out and "cinder_render" in result.out

@@ -45,7 +45,7 @@ class Fuzzer:
     def __init__(self, folder, draw):
         self.root, self.draw, self.case = copy_to(folder / "sampler"), draw, None
         (self.root / "fuzzed.py").write_text(TOUCH)
-        self.registry = open_project(self.root / "scene.toml")[0].registry
+        self.registry = open_project(self.root / "scene.toml")[0].project.registry
         self.field_names = [name for kind in self.registry for name in (kind.__name__, *kind._fields)]
         self.targets = {kind: partial(self.manifest, kind) for kind in FILES}
         for target in (self.expression, self.query, self.binding, self.text, self.frame_graph, self.job_graph):

@@ -1,10 +1,11 @@
 """What would be accepted and then do nothing, or do something else."""
 
+import json
+
 import jsonschema
 import pytest
 
 import cinder
-from cinder.scene.editor_schema import project_schema
 from tests.hardening.sampler import data_of
 from tests.hardening.test_not_finite import poison
 from tests.support import diagnostics
@@ -79,8 +80,10 @@ def test_save_opens_with_values_that_a_scene_may_not_have(write, start):
     assert start("saved.toml", render=False).stats()["state_hash"] == app.stats()["state_hash"]
 
 
-def test_editors_schema_refuses_a_subsystem_that_does_not_exist():
-    editor, project = jsonschema.Draft202012Validator(project_schema()), data_of("cinder.toml")
+def test_editors_schema_refuses_a_subsystem_that_does_not_exist(write, cli):
+    schema = write("cinder.toml", 'kind = "project"').with_name("schemas") / "project.schema.json"
+    assert cli("schema").status == 0
+    editor, project = jsonschema.Draft202012Validator(json.loads(schema.read_text())), data_of("cinder.toml")
     misspelt = project | {"subsystems": {"phisics": {"enabled": False}}}
     assert editor.is_valid(project) and not editor.is_valid(misspelt)
     assert editor.is_valid(misspelt | {"extends": "base.toml"})

@@ -1,5 +1,6 @@
 import json
 import shlex
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -297,7 +298,8 @@ def test_finding_no_playtest_is_a_failure(write, cli):
         ("", "E102", "empty"),
     ],
 )
-def test_validate_locates_a_faulty_step(playtest, step, code, said):
+def test_validate_locates_a_faulty_step(playtest, step, code, said, monkeypatch):
+    monkeypatch.delitem(sys.modules, __name__)  # any name that an imported module holds could be an entity's
     playtest("ticks = 1", step, run=False)
     fault = only_fault()
     assert (fault.location.line, str(fault.code)) == (5, code) and said in fault.message + fault.hint

@@ -8,7 +8,9 @@ from importlib import import_module
 
 import pytest
 
+from cinder.ecs.component import Record
 from cinder.plugins import BUILTIN
+from cinder.plugins.physics.libraries import LIBRARIES
 from tests.support import ROOT
 
 NAMES = [entry.module.rpartition(".")[2] for entry in BUILTIN]
@@ -42,7 +44,7 @@ def game(write):
         shutil.copy(ROOT / "content" / "assets" / "models" / "hero.glb", ".")
         shutil.copy(min((ROOT / "content" / "assets" / "sounds").glob("*.wav")), "bell.wav")
         if "particles" in used:
-            write("fire.toml", 'kind = "particles"\nrate = 50')
+            write("fire.toml", 'kind = "particles"\nemitters.flame.rate = 50')
         if "ui" in used:
             write("hud.toml", 'kind = "ui"\n[elements.score]\ntype = "text"\ntext = "Hello"')
         write("cinder.toml", 'kind = "project"\npipeline = "cinder:fast"\n' + 'ui = "hud.toml"' * ("ui" in used))
@@ -67,8 +69,12 @@ def test_every_folder_is_on_the_list():
 def test_the_list_has_the_names_that_a_plugin_declares(entry):
     plugin = import_module(entry.module).plugin
     assert {*entry.subsystems} == {kind.id for kind in plugin.subsystems}
-    assert {*entry.classes} == {kind.__name__ for kind in plugin.components}
+    assert {*entry.classes} == {kind.__name__ for kind in plugin.components if issubclass(kind, Record)}
     assert {*entry.kinds} == {kind.name for kind in plugin.kinds}
+
+
+def test_the_list_has_the_libraries_of_physics():
+    assert BUILTIN[NAMES.index("physics")].backends == LIBRARIES
 
 
 @pytest.mark.parametrize("used", [[], ["physics"], ["animation", "ui"], ["audio", "particles"]], ids="+".join)
@@ -82,7 +88,7 @@ def test_only_the_plugins_that_a_game_uses_are_imported(game, used):
 def test_the_others_work_with_one_off_the_list(game, off):
     game(used := [name for name in [*ENTITIES, "ui"] if name != off])
     plays = [f"{PLAY} --record run.replay --save saved.toml", f"{PLAY} --replay run.replay"]
-    others = ["play saved.toml --no-render --frames 2", "graph jobs main.toml", "explain Camera", "schema"]
+    others = ["play saved.toml --no-render --frames 2", "graph jobs main.toml", "explain main.toml Camera", "schema"]
     statuses, imported, printed = run("validate --strict", *plays, *others, off=off)
     assert statuses == [0] * 7 and {*used} <= {*imported}, printed
 

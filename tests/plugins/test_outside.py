@@ -51,6 +51,13 @@ def test_it_validates_and_its_kinds_faults_are_located(installed, write):
     assert [fault.split()[0] for fault in faults("game")] == ["blink.toml:4"]
 
 
+def test_its_source_validates_with_no_project(source, write):
+    assert faults(source) == []
+    write(source / "glow" / "candle.toml", 'kind = "flicker"\nlevels = []')
+    write(source / "glow" / "schedule.toml", 'kind = "schedule"\nsystems.flicker.run = "glow.lamps:flick"')
+    assert sorted(fault.split()[0] for fault in faults(source)) == ["candle.toml:2", "schedule.toml:2"]
+
+
 def test_its_system_follows_its_manifests(installed, start):
     app = start(SCENE, render=False)
     assert intensities(app, "candle", 12) == pytest.approx(5 * np.tile(CANDLE, 3))
@@ -65,15 +72,13 @@ def test_its_importer_reads_a_texture(installed, start):
 
 
 def test_its_pass_adds_light_in_proportion_to_its_setting(installed, start):
-    app = start(SCENE, width=96, height=64)
-    app.step(1)
     pictures = []
-    for halo in (0, 0.2, 0.4):
-        app.settings["glow.halo"] = halo
-        pictures.append(app.render()[..., :3].astype(float))
-    unclipped = (pictures[2] < 250).all(axis=-1)
-    once, twice = ((picture - pictures[0])[unclipped].mean() for picture in pictures[1:])
-    assert once > 1 and twice > 1.7 * once
+    for halo in (0, 0.4, 0.8):
+        app = start(SCENE, width=96, height=64, overrides={"settings.glow.halo": halo})
+        pictures.append(app.read_frame("ldr")[..., :3])
+    lit = (pictures[2] < 0.98).all(axis=-1) & (pictures[0].max(axis=-1) > 0.2)
+    once, twice = ((picture - pictures[0])[lit].mean() for picture in pictures[1:])
+    assert once > 0.01 and twice == pytest.approx(2 * once, rel=0.1)
 
 
 def test_its_panel_shows_its_state(installed, start, drive):  # noqa: F811
@@ -128,8 +133,20 @@ def test_a_pack_takes_only_what_is_used_of_a_plugin_that_is_being_worked_on(sour
 @pytest.mark.slow
 def test_its_pack_plays_the_same_where_it_is_not_installed(installed, tmp_path):
     def outcome(*command, **options):
-        flags = "--headless --frames 5 --width 160 --height 90 --screenshot frame.png --stats stats.json".split()
-        subprocess.run([*command, *flags], check=True, **options)
+        flags = "--headless --frames 5 --width 160 --height 90 --screenshot frame.png --stats stats.json"
+            "--headless",
+            "--frames",
+            "5",
+            "--width",
+            "160",
+            "--height",
+            "90",
+            "--screenshot",
+            "frame.png",
+            "--stats",
+            "stats.json",
+        ]
+        subprocess.run([*command, *flags.split()], check=True, **options)
         return json.loads(Path("stats.json").read_text())["state_hash"], np.asarray(Image.open("frame.png"))
 
     played = outcome(sys.executable, "-m", "cinder", "play", SCENE)

@@ -185,10 +185,8 @@ def test_schema_leaves_a_plugins_own_file(talk, cli):
 
 def test_a_plugins_kind_shadows_a_builtin_one(talk, write, cli):
     talk(kind="material"), write("own.toml", HELLO.replace("dialogue", "material"))
-    (
-        write("used.toml", 'kind = "material"\nalpha_cutoff = 0.3'),
-        write("full.toml", 'kind = "cinder:material"\nalpha_cutoff = 0.3'),
-    )
+    write("used.toml", 'kind = "material"\nalpha = "mask"')
+    write("full.toml", 'kind = "cinder:material"\nalpha = "mask"')
     write("scene.toml", 'kind = "scene"\nentities.a = { Transform = {}, Material.source = "used.toml" }')
     assert faults() == []
     assert {"schemas/material.schema.json", "schemas/cinder.material.schema.json"} <= set(cli("schema").out.split())

@@ -66,13 +66,13 @@ def test_a_plugin_can_require_a_builtin_one(project, start):
 def test_a_missing_plugin_is_located_with_the_nearest_name(project):
     project(["wind", "raim"], rain="", wind="")
     fault = only_fault()
-    assert (fault.code, fault.location.line, fault.hint) == ("E307", 4, "did you mean `rain`?")
+    assert (str(fault.code), fault.location.line, fault.hint) == ("E307", 4, "did you mean `rain`?")
 
 
 def test_a_missing_requirement_names_who_asked(project):
     project(["rain"], rain='requires=["clouds"]')
     fault = only_fault()
-    assert (fault.code, fault.location.line) == ("E307", 3) and "`clouds`, which `rain` requires" in fault.message
+    assert (str(fault.code), fault.location.line) == ("E307", 3) and "`clouds`, which `rain` requires" in fault.message
 
 
 @pytest.mark.parametrize("text", ["", "plugin = 3", "import cinder\nplugin = cinder.Plugin"])
@@ -105,7 +105,7 @@ def test_a_fault_in_its_python_is_located_there(project, write, line):
 def test_a_wrong_argument_is_named(project, arguments):
     project(["rain"], rain=arguments)
     fault = only_fault()
-    assert (fault.code, fault.location.line) == ("E307", 3) and f"`{arguments.partition('=')[0]}`" in fault.message
+    assert (str(fault.code), fault.location.line) == ("E307", 3) and f"`{arguments.partition('=')[0]}`" in fault.message
 
 
 def test_a_missing_fragment_is_located(project):

@@ -16,6 +16,7 @@ from cinder.render.graph.pipeline import Supplier
 from cinder.render.graph.plan import Spec
 
 _ALIGNMENT = 16  # of the size of any struct
+_KEPT_GROUPS = 256  # so that a draw which comes and goes makes no new bind group
 
 
 class Supplies:
@@ -37,7 +38,8 @@ class Supplies:
         for key in self._buffers.keys() - self._used:
             self._buffers.pop(key)[0].free()
         self._frames, self._ready, self._used = frames, {}, set()
-        self._last_groups, self._groups = self._groups, {}
+        if len(self._groups) > _KEPT_GROUPS:
+            self._last_groups, self._groups = self._groups, {}
         for (plugin, own_name), name in filled.items():
             values = frames[plugin].fills.get(own_name) if plugin in frames else None
             if values is not None and not (name in self._fills and np.array_equal(values, self._fills[name])):

@@ -60,8 +60,8 @@ def test_recording_from_a_backend_that_is_not_installed_opens_and_says_so(start,
     header = json.loads(header)
     header["versions"]["physics"] = header["overrides"]["subsystems.physics.backend"] = OTHER
     path.write_text(f"{json.dumps(header)}\n{rest}")
-    said = f"fall.replay was recorded with the `{OTHER}` physics backend; `{OWN}` moves"
+    said = f"fall.replay was recorded with the `{OTHER}` physics backend; `{OWN}` behaves otherwise"
     app = start(scene, render=False, replay=path, overrides={"subsystems.physics.gravity": [0, -1, 0]})
-    assert said in capsys.readouterr().err
     with pytest.raises(ReplayError, match=said):
         app.run()
+    assert said in capsys.readouterr().err
