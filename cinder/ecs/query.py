@@ -81,6 +81,8 @@ class Query:
 
     def rewind(self, seen: Seen) -> None:
         """To where it was in the snapshot that has just been restored."""
+        if self._world.backlog:  # `seen` has what that owed it
+            self._world.backlog.owed.pop(self.reader, None)
         self.seen = Seen(self._world.restored_tick(seen.since), seen.owed)
 
     def run(self) -> list[Batch]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 import cinder
-from cinder import fields
+from cinder import extend, fields
 from cinder.ecs.fields import Field
 from cinder.input.language import WIDTHS
 from cinder.manifest.diagnostics import Code
@@ -29,6 +29,23 @@ _WIDENED = {
     "most": lambda pinned, now: float(now) >= float(pinned),
 }
 """By a pin's last word: the changes that break nothing. Any other pin must stay as it is."""
+
+_HOOKS = {"take_snapshot", "restore_snapshot", "check_snapshot", "saved_state", "load_saved_state", "begin_tick"}
+_HOOKS |= {"end_tick", "reset_game", "project_reloaded", "follows_config", "runs_while_held", "stops_with_game"}
+"""The engine calls these. Only the classes that a game derives from promise them."""
+_HOMONYMS = {
+    "Input": {"bound", "caption"},
+    "Manifest": {"file", "items", "place"},
+    "PanelTools": {"find", "later", "shared", "show"},
+    "PassType": {"layout", "wgsl"},
+    "Scenes": {"place"},
+    "Ui": {"variables"},
+    "app": {"simulation", "display"},
+    "ctx": {"subsystems", "states", "quitting"},
+    "ctx.draw": {"vertices"},
+    "ctx.settings": {"declare", "restore"},
+}
+"""Members that the manual does not show, though it uses the same words for other things."""
 
 
 def broken(pinned, now):
@@ -80,8 +97,10 @@ def _class(name, kind):
     own = [base for base in kind.__mro__ if base.__module__.startswith("cinder.")]
     members = {key: value for base in reversed(own) for key, value in vars(base).items() if key[0] != "_"}
     annotated = [key for base in own for key in inspect.get_annotations(base) if key[0] != "_"]
+    unshown = _HOMONYMS.get(name, set()) | (set() if name in ("Subsystem", "Game") else _HOOKS)
+    members, annotated = {key: members[key] for key in members if key not in unshown}, {*annotated} - unshown
     if issubclass(kind, Field):
-        members, annotated = {}, []  # only its constructor is for games
+        members, annotated = {}, set()  # only its constructor is for games
     bases = [f"<{base.__name__}>" for base in kind.__mro__[1:] if base.__name__ in cinder.__all__]
     yield f"{name} offers", sorted({*members, *annotated, *bases})
     if kind in (cinder.App, cinder.ManualClock, cinder.AssetType) or issubclass(kind, Field):
@@ -113,12 +132,26 @@ def _python(app):
     exported |= {f"ctx.{name}": type(value) for name, value in reached.items()}
     yield "cinder offers", list(exported)
     for name, value in {"app": app, "ctx": context}.items():
-        yield f"{name} offers", [key for key in vars(value) if key[0] != "_"]
+        keys = [*vars(value), *(key for key in ("audio", "ui") if name == "app" and hasattr(type(value), key))]
+        yield f"{name} offers", [key for key in keys if key[0] != "_" and key not in _HOMONYMS[name]]
     for name, value in exported.items():
         if inspect.isclass(value):
             yield from _class(name, value)
         elif callable(value):
             yield from _signature(f"{name}()", value)
+
+
+def _extenders():
+    shown = _manual("extending", "plugins")
+    names = sorted({*extend.__all__} & shown - {*cinder.__all__, "read_bytes"})
+    yield "cinder.extend offers", names
+    kinds = [getattr(extend, name) for name in names]
+    for kind in (cinder.Plugin, cinder.ManifestKind, cinder.Importer, cinder.PassType, cinder.PackNeeds):
+        yield from _shown(_signature(f"{kind.__name__}()", kind), shown)
+        keywords = inspect.signature(kind).parameters
+        yield f"{kind.__name__}() keywords offers", [name for name in keywords if name in shown]
+    for kind in filter(inspect.isclass, kinds):
+        yield from _shown(_class(kind.__name__, kind), shown)
 
 
 def _commands():
@@ -157,6 +190,10 @@ def _words(app):
     yield "settings offers", list(app.settings)
     row = re.search(r"^\| `stage` .*", (ROOT / "docs" / "systems.md").read_text(), re.MULTILINE)[0]
     yield "stages offers", [name for name in project.manifests["schedule"].data["stages"] if f"`{name}`" in row]
+    yield (
+        "pass types offers",
+        sorted({table["type"] for table in project.manifests["pipeline"].data["passes"].values()}),
+    )
     drawing = _manual("rendering", "pipelines", "recipes", "materials", "particles")
     for section in ("passes", "resources"):
         names = project.manifests["pipeline"].data[section]
@@ -172,6 +209,7 @@ def _fixtures():
 def current():
     with cinder.App(headless=True, render=False) as app:
         found = [*_shown(_python(app), {*_manual(), *cinder.__all__}), *_commands(), *_words(app), *_fixtures()]
+        found += _extenders()
         kinds = sorted(app.simulation.workspace.content.folders.kinds, key=lambda kind: kind.name)
     found += [pin for kind in kinds for pin in _keys(f"manifest {kind.name}", kind.schema)]
     return {name: " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value) for name, value in found}

@@ -75,6 +75,7 @@ def test_its_pass_adds_light_in_proportion_to_its_setting(installed, start):
     pictures = []
     for halo in (0, 0.4, 0.8):
         app = start(SCENE, width=96, height=64, overrides={"settings.glow.halo": halo})
+        app.step(1)
         pictures.append(app.read_frame("ldr")[..., :3])
     lit = (pictures[2] < 0.98).all(axis=-1) & (pictures[0].max(axis=-1) > 0.2)
     once, twice = ((picture - pictures[0])[lit].mean() for picture in pictures[1:])
@@ -134,18 +135,6 @@ def test_a_pack_takes_only_what_is_used_of_a_plugin_that_is_being_worked_on(sour
 def test_its_pack_plays_the_same_where_it_is_not_installed(installed, tmp_path):
     def outcome(*command, **options):
         flags = "--headless --frames 5 --width 160 --height 90 --screenshot frame.png --stats stats.json"
-            "--headless",
-            "--frames",
-            "5",
-            "--width",
-            "160",
-            "--height",
-            "90",
-            "--screenshot",
-            "frame.png",
-            "--stats",
-            "stats.json",
-        ]
         subprocess.run([*command, *flags.split()], check=True, **options)
         return json.loads(Path("stats.json").read_text())["state_hash"], np.asarray(Image.open("frame.png"))
 

@@ -8,6 +8,7 @@ from cinder import AssetSource, Importer, ManifestError
 from cinder.extend import AssetServer, Code, Content, EntityEntry, Entry, ProjectSource, suggest
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.plan import MixerPlan, compile_mixer
+from cinder.plugins.audio.sounds import as_sound
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class AudioPlan:
 
 
 def _read_file(source: AssetSource) -> Any:
-    from cinder.plugins.audio.sounds import read_sound  # imports miniaudio
+    from cinder.plugins.audio.decoder import read_sound  # imports miniaudio
 
     return read_sound(source.path)
 
@@ -28,8 +29,6 @@ SOUND_FILES = Importer((".wav", ".flac", ".mp3", ".ogg"), _read_file, makes="sou
 
 
 def sound_entry(assets: AssetServer, path: Path) -> Entry:
-    from cinder.plugins.audio.sounds import as_sound  # imports miniaudio
-
     return assets.entry("sound", path, lambda path: as_sound(path, assets.imported(path, SOUND_FILES)))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from cinder import AssetError
 from cinder.extend import display_path
 from cinder.plugins.audio import dsp
-from cinder.plugins.audio.sounds import CHUNK, Decoder, Sound
+from cinder.plugins.audio.decoder import CHUNK, Decoder
+from cinder.plugins.audio.sounds import Sound
 
 LEAST_AHEAD, MOST_AHEAD = 1.5, 4.0
 """Seconds: what the main thread decodes, and what the feeding thread keeps ready."""

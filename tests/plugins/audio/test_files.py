@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from cinder import AssetError, AudioSource
-from cinder.plugins.audio import sounds
+from cinder.plugins.audio import decoder
 from tests.plugins.audio.signals import DELAY, RATE, amplitude, largest_jump, listen, own_jump, residue, sine, wav
 from tests.support import ROOT, faults, only_fault
 
@@ -18,7 +18,7 @@ FIXTURES = ROOT / "tests" / "plugins" / "audio" / "fixtures"
 @pytest.fixture
 def streamed(monkeypatch):
     """Makes even the short sounds of a test stream."""
-    monkeypatch.setattr(sounds, "STREAMED_AFTER", 0)
+    monkeypatch.setattr(decoder, "STREAMED_AFTER", 0)
 
 
 @pytest.mark.parametrize("kind", ["u1", "<i2", "<i4", "<f4", "<f8"])
@@ -42,7 +42,7 @@ def test_surround_is_mixed_down_with_each_speaker_on_its_side(game, write):
 @pytest.mark.parametrize("stream_after", [10, 0])
 @pytest.mark.parametrize(("name", "error"), [("tone.flac", 0.001), ("tone.ogg", 0.03), ("tone.mp3", 0.1)])
 def test_compressed_file_loops_with_no_gap(game, write, monkeypatch, name, error, stream_after):
-    monkeypatch.setattr(sounds, "STREAMED_AFTER", stream_after)
+    monkeypatch.setattr(decoder, "STREAMED_AFTER", stream_after)
     write(name, (FIXTURES / name).read_bytes())
     (app := game()).audio.play(name, loop=True)
     heard = listen(app, 60, skip=1)
@@ -72,7 +72,7 @@ def test_stream_loops_and_seeks_exactly_as_the_whole_file_does(game, write, shar
         return listen(app, 150, skip=1), len(app.audio._playback.output.streams)
 
     whole, _ = heard()
-    monkeypatch.setattr(sounds, "STREAMED_AFTER", 0)
+    monkeypatch.setattr(decoder, "STREAMED_AFTER", 0)
     stream, count = heard()
     assert count == 1 and np.array_equal(stream, whole)
 
