@@ -1,7 +1,9 @@
 """A class's bare name is the project's, or else a plug-in's, or else the engine's."""
 
+import shutil
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -237,3 +239,13 @@ def test_a_derived_component_is_added_by_code_and_is_in_no_file(game, scene, pla
     app.scenes.save("save.toml")
     assert hash_of(app) == before and kinds(play("save.toml"), "a") == {"Health"}
     assert faults(scene("b.toml", "a.Path = {}"))[0].startswith("b.toml:4")
+
+
+@pytest.mark.parametrize("suffix", [".toml", ".yaml", ".cscene"])
+def test_frozen_save_of_the_third_format_keeps_its_classes(game, play, suffix):
+    game(code=OWN + OWN_GLOW, keys=WITH_GLOW)
+    app = play(shutil.copy(Path(__file__).with_name("fixtures") / f"format3{suffix}", "."))
+    assert kinds(app, "a") == {"Camera", "Collider", "Joint", "glow:Glow"}
+    assert kinds(app, "b") == {"cinder:Transform", "cinder:Camera", "cinder:Collider"}
+    assert (app.world.entity("a")[own("Camera")].zoom, app.world.entity("b")[cinder.Camera].fov) == (2, 30)
+    assert [event.force for event in app.events.read(own("CollisionEnter"))] == [7]

@@ -46,10 +46,13 @@ def layout(**fields: str) -> np.dtype[Any]:
 
 
 COMMAND = layout(
-    i8="op target samples feed size frames channels bus loop held ramp", f8="position step fade cutoff", f4x4="gains"
+    i8="op target samples feed size frames channels bus loop held ramp",
+    f8="position step fade faded cutoff",
+    f4x4="gains",
 )
 """All that a voice or a bus should be doing. `samples` is the address of `channels` rows of `size`, which repeat.
-`gains` is the matrix from (left, right) to (left, right). `fade` is a rate; a voice ends when it has faded out."""
+`gains` is the matrix from (left, right) to (left, right). `fade` is a rate; a voice ends when it has faded out.
+`faded` is how far it has faded in when it starts."""
 _COMMAND_WORDS = COMMAND.itemsize // 8
 VOICE = layout(i8="live ended bus ramp", f8="position step fade gate", f4x4="gains")
 BUS = layout(
@@ -160,7 +163,7 @@ def _obey(state: Any) -> None:
                 voice.gains[each] = command.gains[each]
         if command.op == START:
             voice.live, voice.bus, voice.position, voice.step = 1, command.bus, command.position, command.step
-            voice.fade, voice.gate, voice.ramp = 0.0, 1.0, 0
+            voice.fade, voice.gate, voice.ramp = command.faded, 0.0 if command.faded else 1.0, 0
         elif changed:
             voice.ramp = command.ramp
         source = _words(state.ring, index % RING * _COMMAND_WORDS)

@@ -22,7 +22,7 @@ COPIED = (*NUMBERS, "doppler", "loop", "playing", "spatial", "priority")
 """The fields of `AudioSource` that an emitter holds as they are, in the order that `copy_sources` takes them."""
 EMITTER = dsp.layout(
     i8="source entity sound samples feed size frames channels rate bus priority voice ticket age",
-    f8=" ".join(NUMBERS) + " doppler cursor lead fade step sent_volume",
+    f8=" ".join(NUMBERS) + " doppler cursor lead fade faded step sent_volume",
     f8x3="position previous forward shifts",
     f4x4="gains",
     b1="live seen streamed loop playing spatial stopped dropped",
@@ -213,7 +213,7 @@ def _describe(emitter: Any, command: Any, frames: int) -> None:
     command.samples, command.feed, command.size = emitter.samples, emitter.feed, emitter.size
     command.frames, command.channels = emitter.frames, emitter.channels
     command.step = min(emitter.step * (1 + _slew(emitter)), dsp.MAX_STEP)
-    command.loop, command.held = emitter.loop, not emitter.playing
+    command.loop, command.held, command.faded = emitter.loop, not emitter.playing, emitter.faded
     command.fade = -1 / dsp.RAMP if emitter.dropped else emitter.fade
     # Movement is spread over the whole frame, so that it is one smooth line and not a stair.
     command.ramp = min(max(frames, dsp.RAMP), _SLOWEST_RAMP) if emitter.volume == emitter.sent_volume else dsp.RAMP

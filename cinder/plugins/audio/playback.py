@@ -68,7 +68,8 @@ class Playback:
         position: Array,
         fade: float,
         factors: Sequence[float],
-    ) -> None:
+    ) -> int:
+        """Returns its slot."""
         slot = int(self._start([values["sound"]], np.zeros(1, np.int64), np.array([values["time"]]))[0])
         emitter = self._emitters[slot]
         for name in COPIED:
@@ -78,14 +79,21 @@ class Playback:
         self._owners[slot], voice._send = voice, partial(_steer, ref(self), slot, factors)
         self._starts[slot] = _Start(values, factors)
         voice._changed()
+        return slot
 
     def saved_voices(self) -> list[SavedVoice]:
         """The sounds that have no source, but for those that are fading out."""
         voices = {slot: self._owners[slot] for slot in self._starts if not self._emitters["stopped"][slot]}
         return [
-            SavedVoice(voice, ref(self), self._starts[slot], voice._values.copy(), self._emitters[slot].copy())
+            SavedVoice(voice, ref(self), self._starts[slot], voice._values.copy(), self._saved_emitter(slot))
             for slot, voice in voices.items()
         ]
+
+    def _saved_emitter(self, slot: int) -> Array:
+        emitter: Array = self._emitters[slot].copy()
+        if emitter["voice"] != NO_VOICE:
+            emitter["faded"] = self.mixer.voices[emitter["voice"]]["fade"]
+        return emitter
 
     def restore_voices(self, saved: Sequence[SavedVoice]) -> dict[Voice | None, Voice]:
         """Fades out those that play now. Returns the voice that stands for each of the saved ones."""
@@ -99,7 +107,8 @@ class Playback:
             voice._values, voice._fade_out, was = each.settings.copy(), None, each.emitter
             bus = each.start.values["bus"] if each.start.values["bus"] in self._plan.numbers else "master"
             values = {**each.start.values, "time": was["cursor"] / was["rate"], "bus": bus}
-            self.play(voice, values, int(was["entity"]), was["position"], 0.0, each.start.factors)
+            slot = self.play(voice, values, int(was["entity"]), was["position"], 0.0, each.start.factors)
+            self._emitters[slot]["fade"], self._emitters[slot]["faded"] = was["fade"], was["faded"]
         return voices
 
     def update(self, cues: Array, dt: float, frames: int, *, live: bool, held: bool) -> Array | None:

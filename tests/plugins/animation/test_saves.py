@@ -75,3 +75,14 @@ def test_recorded_run_replays(files, cli):
     files(GRAPH, "initial = { x = 0.5, hit = true }")
     assert cli("play", "scene.toml", "--no-render", "--record", "run.replay").status == 0
     assert cli("play", "scene.toml", "--no-render", "--replay", "run.replay").status == 0
+
+
+def test_restored_snapshot_carries_on_exactly(midway, start):
+    def future(app):
+        return [(run(app, 2).stats()["state_hash"], len(app.events.read(AnimationEvent))) for _ in range(10)]
+
+    snapshot, expected = midway.snapshot(), future(midway)
+    for app in (midway, start("scene.toml", render=False)):
+        app.get(Animation).set(app.world.entity("puppet"), go=1, x=0)
+        run(app, 5).restore(snapshot)
+        assert future(app) == expected

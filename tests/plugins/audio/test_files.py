@@ -121,7 +121,7 @@ def test_damaged_header_gives_a_sound_or_an_error(write, damage):
     for place, value in damage.items():
         content[place] = value
     try:
-        sound = sounds.read_sound(write("a.wav", bytes(content)))
+        sound = decoder.read_sound(write("a.wav", bytes(content)))
     except AssetError as error:
         assert "a.wav" in str(error)
     else:

@@ -179,3 +179,11 @@ def test_basis_is_a_rotation_that_takes_up_to_the_direction(direction):
     (basis,) = basis_with_up(np.array([direction]))
     assert basis @ basis.T == pytest.approx(np.eye(3)) and np.linalg.det(basis) == pytest.approx(1)
     assert basis[:, 1] == pytest.approx(direction / np.linalg.norm(direction))
+
+
+def test_restore_drops_later_particles_and_the_emitter_goes_on_from_its_age(play, alive):
+    app = run(play("rate = 60\nlifetime = 5"), 10)
+    snapshot = app.snapshot()
+    run(app, 50).restore(snapshot)
+    assert app.emitter[ParticleEmitter].age == 10
+    assert len(alive(run(app, 5))) == pytest.approx(15, abs=1)

@@ -265,3 +265,15 @@ def test_stored_recording_of_a_click_still_replays(project, start):
     app = start("scene.toml", render=False, replay=Path(__file__).parent / "fixtures" / "click1.replay")
     app.run()
     assert app.ui.menu == "second"
+
+
+def test_snapshot_holds_the_page_and_the_focus(paused, start):
+    press(paused, "key.down")
+    snapshot = paused.snapshot()
+    for app in (paused, start("scene.toml", render=False, width=200, height=100)):
+        click(app, "more")
+        assert (app.ui.menu, app.ui.values["page"]) == ("second", "more")
+        app.restore(snapshot)
+        assert (app.ui.menu, app.ui.focus, app.ui.values["page"]) == ("pause", "more", "main")
+        press(app, "key.down")
+        assert app.ui.focus == "yes"
