@@ -1,7 +1,6 @@
 """What docs/extending.md promises of each hook, tried from a plug-in in the project."""
 
 import json
-import shutil
 import sys
 import textwrap
 from pathlib import Path
@@ -63,7 +62,7 @@ def test_scatter_needs_mut(rain, start):
 
 
 @pytest.mark.parametrize(
-    ("access", "warns"), [("World", True), ("optional Wet", True), ("optional Snow", False), ("Camera", False)]
+    ("access", "warns"), [("World", True), ("optional Wet", True), ("optional RigidBody", False), ("Camera", False)]
 )
 def test_access_decides_what_conflicts(rain, access, warns):
     rain(systems=f'a = {{ run = "rain:copy", access = "mut Wet" }}\nb = {{ run = "rain:note", access = "{access}" }}')
@@ -144,8 +143,8 @@ def test_explain_and_graph_say_whose_a_thing_is(rain, cli):
 
 
 def test_a_copy_of_the_builtin_pipeline_draws_the_same(write, start):
-    shutil.copytree(ROOT / "pipelines", "copy")
+    write("copy.toml", (ROOT / "pipelines" / "forward.toml").read_text().replace('"shaders/', '"cinder:shaders/'))
     entities = {"camera": {"Transform": {"position": [1, 1, 3]}, "Camera": {}}, "box": {"Transform": {}, "Mesh": {}}}
     entities["sun"] = {"Transform": {"rotation": [-50, 20, 0]}, "DirectionalLight": {}}
-    own, builtin = (start({"entities": entities}, pipeline=each).render() for each in ("copy/forward.toml", None))
+    own, builtin = (start({"entities": entities}, pipeline=each).render() for each in ("copy.toml", None))
     assert (own == builtin).all() and own.std() > 5

@@ -24,14 +24,14 @@ def midway(game, write, source):
 @pytest.mark.parametrize("how", ["play", "play_music", "source"])
 def test_the_same_samples_follow(midway, game, how):
     app = midway(how)
-    snapshot, expected = app.snapshot(), listen(app, 10, skip=12)
+    snapshot, expected = app.snapshot(), listen(app, 10, skip=5)
     assert np.abs(expected).max() > 0.05
     for each in (app, game()):
-        each.audio.play("low.wav", loop=True)
+        each.audio.play("low.wav", loop=True, volume=0.3)
         each.audio.bus("master").volume = 1
         each.run(4)
         each.restore(snapshot)
-        assert listen(each, 10, skip=12) == pytest.approx(expected, abs=1e-3)
+        assert listen(each, 10, skip=5) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_voice_that_had_ended_is_in_hand_again(game):
