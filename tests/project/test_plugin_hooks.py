@@ -143,7 +143,7 @@ def test_explain_and_graph_say_whose_a_thing_is(rain, cli):
 
 
 def test_a_copy_of_the_builtin_pipeline_draws_the_same(write, start):
-    write("copy.toml", (ROOT / "pipelines" / "forward.toml").read_text().replace('"shaders/', '"cinder:shaders/'))
+    write("copy.toml", (ROOT / "pipelines" / "forward.toml").read_text().replace('"shaders/', '"cinder:'))
     entities = {"camera": {"Transform": {"position": [1, 1, 3]}, "Camera": {}}, "box": {"Transform": {}, "Mesh": {}}}
     entities["sun"] = {"Transform": {"rotation": [-50, 20, 0]}, "DirectionalLight": {}}
     own, builtin = (start({"entities": entities}, pipeline=each).render() for each in ("copy.toml", None))
