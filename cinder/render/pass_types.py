@@ -50,6 +50,11 @@ class PassType:
         return "fn compute(id: vec3u)" if self.is_compute else f"fn fragment(in: {self.varyings}) -> vec4f"
 
     @cached_property
+    def given(self) -> dict[str, str]:
+        """The bindings that each draw or dispatch gives a value for."""
+        return {name: text for name, text in self.bindings.items() if text != "sampler"}
+
+    @cached_property
     def layout(self) -> list[tuple[str, dict[str, Any]]]:
         """Each binding's declaration, with its layout entry."""
         stages, found = {"visibility": "COMPUTE" if self.is_compute else "VERTEX|FRAGMENT"}, []

@@ -73,24 +73,23 @@ class Supplies:
         return self._ready[key]
 
     def _group(self, supplier: Supplier, place: tuple[Any, ...], values: Mapping[str, Any]) -> Any:
-        bound: list[Any] = []
-        for name, text in supplier.pass_type.bindings.items():
-            value = values.get(name)
-            if text == "sampler":
-                bound.append(self._sampler)
-            elif text.startswith("texture"):
-                bound.append(value if isinstance(value, Texture) else self._textures.of(value or 0))
-            else:
-                assert value is not None  # an extraction refuses a call without it
-                bound.append(
-                    (value, None) if isinstance(value, Buffer) else self._uploaded((*place, name), text, value)
-                )
-        key = (supplier, *bound)
-        if (group := self._groups.get(key) or self._last_groups.get(key)) is None:
-            layout = self._device.layout([entry for _, entry in supplier.pass_type.layout])
-            group = self._device.bind_group(layout, [_resource(each) for each in bound])
-        self._groups[key] = group
+        declared = supplier.pass_type.bindings
+        bound = [
+            value if type(value) is Buffer else self._on_gpu((*place, name), declared[name], value)
+            for name, value in values.items()
+        ]
+        if (group := self._groups.get(key := (supplier, *bound))) is None:
+            if (group := self._last_groups.get(key)) is None:
+                given = dict(zip(values, map(_resource, bound), strict=True))
+                layout = self._device.layout([entry for _, entry in supplier.pass_type.layout])
+                group = self._device.bind_group(layout, [given.get(name, self._sampler) for name in declared])
+            self._groups[key] = group
         return group
+
+    def _on_gpu(self, key: tuple[Any, ...], declaration: str, value: Any) -> Texture | tuple[Buffer, int | None]:
+        if declaration.startswith("texture"):
+            return value if isinstance(value, Texture) else self._textures.of(value or 0)
+        return self._uploaded(key, declaration, value)
 
     def _uploaded(self, key: tuple[Any, ...], declaration: str, values: Array) -> tuple[Buffer, int | None]:
         """With the size to bind, so that `arrayLength` counts what was given."""
@@ -112,7 +111,7 @@ class Supplies:
 def _resource(bound: Any) -> Any:
     if isinstance(bound, tuple):
         return bound[0].binding(bound[1])
-    return bound.view() if isinstance(bound, Texture) else bound
+    return bound.view() if isinstance(bound, Texture) else bound.binding()
 
 
 def _elements(name: str, values: Array, spec: BufferSpec) -> Array:

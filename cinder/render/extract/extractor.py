@@ -131,13 +131,12 @@ class Extraction:
             known = [each for each, computes in self._drawing.types if computes == is_compute]
             verb = "computes" if is_compute else "draws"
             raise ValueError(f"the plug-in has no pass type `{name}` that {verb}; {suggest(name, known)}")
-        wanted = [binding for binding, text in kind.bindings.items() if text != "sampler"]
-        if values.keys() != set(wanted):
+        if values.keys() != (wanted := kind.given).keys():
             raise TypeError(f"pass type `{name}` takes the bindings ({', '.join(wanted)}), not ({', '.join(values)})")
         if not 0 <= min(counts := tuple(map(operator.index, counts))) <= max(counts) < 2**32:
             raise ValueError(f"a count must be from 0 to {2**32 - 1}, not {' and '.join(map(str, counts))}")
         if all(counts):
-            ready = {binding: _bindable(binding, kind.bindings[binding], values[binding]) for binding in wanted}
+            ready = dict(zip(wanted, map(_bindable, wanted, wanted.values(), map(values.get, wanted)), strict=True))
             self.calls.setdefault((name, is_compute), []).append(Call(counts, ready))
 
 
