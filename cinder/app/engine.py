@@ -22,6 +22,7 @@ from cinder.scene import model_components
 from cinder.scene.components import AddedScene
 from cinder.scene.models import Models
 from cinder.scene.scenes import SaveFailed
+from cinder.simulation.context import TAKEN_IDS
 from cinder.simulation.randomness import RandomState
 from cinder.simulation.timers import GameTimer
 
@@ -46,4 +47,4 @@ _CORE = Plugin(
     kernels=["cinder.assets.radiance"],
 )
 
-ENGINE = Engine(core=_CORE, builtin=BUILTIN)
+ENGINE = Engine(core=_CORE, builtin=BUILTIN, taken_ids=frozenset(TAKEN_IDS))

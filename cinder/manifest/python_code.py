@@ -44,9 +44,10 @@ def game_traceback(error: BaseException) -> str:
 
 
 def callers_names() -> Mapping[str, object]:
-    """The global names of the program that has called the engine, the nearest caller's first."""
-    spaces = [frame.f_globals for frame, _ in traceback.walk_stack(None)]
-    return ChainMap(*(space for space in spaces if str(space.get("__name__")).partition(".")[0] != "cinder"))
+    """The names of the program that has called the engine, the nearest caller's first."""
+    frames = [frame for frame, _ in traceback.walk_stack(None)]
+    own = [frame for frame in frames if str(frame.f_globals.get("__name__")).partition(".")[0] != "cinder"]
+    return ChainMap(*(space for frame in own for space in (frame.f_locals, frame.f_globals)))
 
 
 def _source_of(module: ModuleType) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from cinder.assets.handles import AssetStore, AssetType, Entry
 from cinder.assets.importer import Importer
+from cinder.core.errors import suggest
 from cinder.core.subsystems import Subsystem
 from cinder.ecs.component import Registry
 from cinder.ecs.fields import Field
@@ -59,8 +60,11 @@ class ProjectSource:
     input_map: InputMap
     named_manifests: list[tuple[str, Path]] = field(default_factory=list)
 
-    def manifest_at(self, keys: Keys, kind: str) -> Path | None:
+    def manifest_at(self, keys: Keys, kind: ManifestKind | str) -> Path | None:
         """The file that a key of the project names, if it has that key. The file is checked along with the project."""
+        kind, kinds = kind.name if isinstance(kind, ManifestKind) else kind, self.manifest.folders.kinds
+        if kinds.needed(kind) is None:
+            raise ValueError(f"there is no kind `{kind}`; {suggest(str(kind), kinds.names)}")
         value: Any = self.manifest.data
         for key in keys:
             if (value := value.get(key)) is None:

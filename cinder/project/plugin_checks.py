@@ -128,7 +128,7 @@ def check_clashes(
     for name, keys, plugin in listed:
         for what, own in dict.fromkeys(_declared(plugin)):
             if what == "subsystem" and own in engine_subsystems:
-                message = f"plug-in `{name}` declares the subsystem `{own}`, which the engine has"
+                message = f"plug-in `{name}` declares the subsystem `{own}`, and the engine has that name"
                 manifest.fault(Code.DUPLICATE, keys, message, "give it another `id`")
             elif (first := owners.setdefault((what, own), name)) != name:
                 message = f"plug-ins `{first}` and `{name}` both declare the {what} `{own}`"

@@ -38,6 +38,8 @@ class Engine:
 
     core: Plugin
     builtin: Sequence[Builtin]
+    taken_ids: Collection[str] = ()
+    """Names that no subsystem of a plug-in can have."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +95,7 @@ class Plugins:
         self.importers = self._importers()
         declared = [(each.name, each.keys, each.plugin) for each in self if each.scope != ENGINE_SCOPE]
         ids = [kind.id for kind in engine.core.subsystems] + [id for each in engine.builtin for id in each.subsystems]
-        check_clashes(manifest, declared, engine_subsystems=ids)
+        check_clashes(manifest, declared, engine_subsystems=[*ids, *engine.taken_ids])
 
     @property
     def folders(self) -> Folders:

@@ -15,6 +15,7 @@ from cinder.manifest.columns import Block, Columnar, items, records
 from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.manifest import Manifest
+from cinder.manifest.python_code import raised_in
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.builder import Builder
 from cinder.scene.content import EntityEntry
@@ -56,6 +57,7 @@ class _SceneCompiler:
         self._values: ValueCompiler = ValueCompiler(manifest, scope, self.entries.resolve, self.entries.index.singles)
         self._saved = manifest.data.get("snapshot", False)
         self._faults = 0  # counts those that checks across components have found
+        self._broken_checks: set[object] = set()  # each is reported once
 
     def table(self) -> SpawnTable:
         if not self.entries.number():
@@ -227,6 +229,12 @@ class _SceneCompiler:
                 check(entry)
             except ManifestError as error:
                 self._manifest.report.add(*error.diagnostics)
+            except Exception as error:
+                self._faults += 1
+                if name is not None and check not in self._broken_checks:
+                    self._broken_checks.add(check)
+                    where = self._manifest.locate(("entities", name), at_key=True)
+                    self._manifest.report.add(raised_in(f"`check_entity` of a plug-in, given `{name}`,", error, where))
 
     def _find_nodes(self) -> None:
         """Last, since an instance can change the model whose nodes its prefab names."""

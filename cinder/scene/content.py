@@ -57,6 +57,8 @@ class ContentHooks(Protocol):
     """What a project's plug-ins say about its files."""
 
     importers: Importers
+    complete: bool
+    """False if a plug-in failed to load, which may have been the one to read a file."""
 
     def reader_of(self, field: fields.Field) -> Reader | None: ...
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -243,10 +243,14 @@ class ValueCompiler:
             if self._saved:
                 return self._lost(keys, str(error).partition("\n")[0], self._as_written(keys, text))
             if isinstance(error, ManifestError):
-                manifest.report.add(*error.diagnostics)
+                named_at = f"it is named at {manifest.locate(keys)}"
+                for each in error.diagnostics:
+                    manifest.report.add(
+                        replace(each, hint=named_at) if each.code is Code.KIND and not each.hint else each
+                    )
             elif isinstance(error, MissingFile):
                 manifest.fault(Code.MISSING_FILE, keys, str(error), error.hint)
-            else:
+            elif content.hooks.complete or content.hooks.importers.ending_of(Path(text.partition("#")[0])):
                 manifest.fault(Code.ASSET, keys, str(error))
             return None
         for warning in asset.warnings if isinstance(asset, ModelData) else ():

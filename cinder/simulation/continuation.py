@@ -1,7 +1,9 @@
 """What a save holds of a running game besides its world: clocks, the place in the frame, the state and events."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from typing import Any
+
+import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.errors import SubsystemError
@@ -55,7 +57,7 @@ class Continuation:
             if subsystem.id in RUN_KEYS:
                 raise SubsystemError(f"a subsystem with a `saved_state` cannot be called `{subsystem.id}`; rename it")
             with game_code(f"`saved_state` of subsystem `{subsystem.id}`"):
-                optional[subsystem.id] = dict(subsystem.saved_state())
+                optional[subsystem.id] = _storable(dict(subsystem.saved_state()), subsystem.id)
         return table | {key: value for key, value in optional.items() if value}
 
     def resume(self, run: SavedRun | None, ids: Array) -> None:
@@ -108,6 +110,23 @@ class Continuation:
                 subsystem.load_saved_state(run.data.get(subsystem.id, {}), ids if run.slots else ids[:1])
         if self._subsystems.running:
             self._resumed = None
+
+
+def _storable(value: Any, place: str) -> Any:
+    """As every format of save gives it back."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_storable(item, f"{place}[{index}]") for index, item in enumerate(value)]
+    if isinstance(value, Mapping):
+        if (key := next((key for key in value if not isinstance(key, str)), "")) == "":
+            return {key: _storable(item, f"{place}.{key}") for key, item in value.items()}
+        problem = f"has the key {key!r}; a save's keys are strings"
+    elif isinstance(value, str | float) or (isinstance(value, int) and -(2**63) <= value < 2**63):
+        return value
+    else:
+        problem = f"is {value!r:.60}; a save holds 64-bit numbers, strings, truth values, lists and dictionaries"
+    raise SubsystemError(f"in the `saved_state` of a subsystem, `{place}` {problem}")
 
 
 def _passed(event: Waiting, newcomers: Set[str]) -> Waiting:

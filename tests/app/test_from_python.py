@@ -186,3 +186,11 @@ def test_step_draws_nothing_and_render_advances_nothing(start):
     assert np.array_equal(stepped.read_frame(), first)
     assert np.array_equal(stepped.render(), drawn.read_frame()) and not np.array_equal(stepped.render(), first)
     assert (stepped.ticks, stepped.stats()["state_hash"]) == (30, drawn.stats()["state_hash"])
+
+
+def test_a_dictionary_names_a_class_of_the_calling_function():
+    class Local(cinder.Component):
+        level = cinder.fields.Int()
+
+    with cinder.App({"entities": {"a": {"Local": {"level": 5}}}}, render=False) as app:
+        assert app.world.entity("a")[Local].level == 5

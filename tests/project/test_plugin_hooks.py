@@ -5,9 +5,11 @@ import sys
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import cinder
+from cinder.simulation.context import TAKEN_IDS
 from tests.support import ROOT, faults, only_fault
 
 HEAD = """
@@ -126,7 +128,7 @@ def test_a_replay_that_diverges_lists_the_notes_that_changed(rain, cli):
     assert result.status == 1 and "rain:model" in result.err and "25" in result.err
 
 
-@pytest.mark.parametrize(("id", "keys"), [("audio", ""), ("mine", 'subsystems.mine.run = "rain:Pump"')])
+@pytest.mark.parametrize(("id", "keys"), [("audio", ""), ("saves", ""), ("mine", 'subsystems.mine.run = "rain:Pump"')])
 def test_a_subsystems_id_that_is_taken_is_refused(rain, id, keys):
     rain("subsystems=[Pump]", f'class Pump(cinder.Subsystem):\n    id = "{id}"', keys=keys)
     fault = only_fault()
@@ -148,3 +150,69 @@ def test_a_copy_of_the_builtin_pipeline_draws_the_same(write, start):
     entities["sun"] = {"Transform": {"rotation": [-50, 20, 0]}, "DirectionalLight": {}}
     own, builtin = (start({"entities": entities}, pipeline=each).render() for each in ("copy.toml", None))
     assert (own == builtin).all() and own.std() > 5
+
+
+def test_every_member_of_ctx_is_a_taken_id(start):
+    assert {name for name in dir(start(render=False).simulation.ctx) if name[0] != "_"} == TAKEN_IDS
+
+
+def test_an_entity_check_that_raises_is_one_located_fault(rain):
+    rain("check_entity=lambda entry: 1 / 0", entities="a.Wet = {}\nb.Wet = {}")
+    fault = only_fault()
+    assert fault.location.path.name == "__init__.py" and "`a`" in fault.message and "ZeroDivision" in fault.message
+
+
+KEEPER = """
+    class Keeper(cinder.Subsystem):
+        id, state = "keeper", {}
+
+        def saved_state(self):
+            return self.state
+
+        def load_saved_state(self, state, ids):
+            self.state = state
+"""
+
+
+@pytest.mark.parametrize("name", ["saved.toml", "saved.yaml", "saved.cscene"])
+def test_saved_state_is_alike_in_every_format_or_is_refused(rain, start, name):
+    app = start(rain("subsystems=[Keeper]", KEEPER), render=False)
+    keeper = app.get(kind := sys.modules["rain"].Keeper)
+    keeper.state = {"level": np.float32(2.5), "ids": np.arange(2), "pair": (True, {"a": "é"})}
+    app.save(name)
+    for state, said in [({"ids": {7: 1}}, "`keeper.ids` has the key 7"), ({"a": None}, "`keeper.a` is None")]:
+        ({"by_id": {7: 1}}, r"`keeper.by_id` has the key 7"),
+        ({"a": [None]}, r"`keeper.a\[0\]` is None"),
+    ]:
+        keeper.state = state
+        with pytest.raises(cinder.CinderError, match=said):
+            app.save(name)
+    assert start(name, render=False).get(kind).state == {"level": 2.5, "ids": [0, 1], "pair": [True, {"a": "é"}]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault"), [("KIND", "E005"), ("'chart'", "E005"), ("'chat'", "E304")]
+)
+def test_a_manifest_that_a_key_names_must_be_of_its_kind(rain, write, kind, fault):
+    arguments = (
+        f'kinds=[KIND], project_schema="keys.json", compile=lambda it: it.manifest_at(("tides",), {kind})'
+    )
+    rain(arguments, 'KIND = cinder.ManifestKind("chart", schema="chart.json")', keys='tides = "other.toml"')
+    write("rain/keys.json", '{"properties": {"tides": {"type": "string"}}}'), write("rain/chart.json", "{}")
+    write("other.toml", 'kind = "input"')
+    (found,) = faults("main.toml")
+    assert found.endswith(fault)
+
+
+def test_a_file_for_a_plugin_that_failed_is_no_second_fault(rain, write):
+    write("a.drops", "1 2")
+    rain(code="import absent", entities='a = { Mesh = {}, Material.texture = "a.drops" }')
+    assert only_fault().location.path.name == "__init__.py"
+
+
+@pytest.mark.parametrize("name", ["ui", "particles"])
+def test_a_games_pass_of_another_type_does_not_become_a_shared_one(write, start, name):
+    write("green.wgsl", "fn fragment(uv: vec2f) -> vec4f { return vec4f(0, 1, 0, 1); }")
+    own = f'passes.{name} = {{ type = "fullscreen", shader = "green.wgsl", after = "tonemap", modifies = "ldr" }}'
+    pipeline = write("own.toml", f'kind = "pipeline"\nextends = "cinder:fast"\n{own}')
+    assert start(pipeline=pipeline).render()[32, 32].tolist() == [0, 255, 0, 255]

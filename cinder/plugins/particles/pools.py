@@ -103,6 +103,7 @@ class Pools:
         self.revision = 0
         """It rises when the particles must move."""
         self._lingering = False  # the passes run once more after the last particle, to count none
+        self._was_cleared = False
 
     @property
     def are_running(self) -> bool:
@@ -111,7 +112,7 @@ class Pools:
 
     def sync(self, frame: ParticleFrame) -> None:
         last, self._last = self._last, frame._replace(releases=())
-        self._lingering = bool(self.live)
+        self._lingering, self._was_cleared = bool(self.live) or self._was_cleared, False
         if not frame.releases and (frame == last or not self._pools):
             return
         releases: dict[Emitter, list[Release]] = defaultdict(list)
@@ -130,6 +131,7 @@ class Pools:
         self.revision += 1
 
     def clear(self) -> None:
+        self._was_cleared, self.revision = self.are_running, self.revision + 1
         while self._pools:
             self._pools.popitem()[1].free()
         self.live, self._last = [], ParticleFrame()

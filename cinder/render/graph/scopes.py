@@ -153,6 +153,7 @@ class _Names:
         """For each name, the scopes that have one of their own. The last has the bare name."""
         self._shared = {"passes": set[str](), "resources": set(OUTPUTS)}
         self._defaults: dict[str, Any] = {}
+        self._types: dict[str, Any] = {}
         for layer in layers:
             self._take_passes(layer)
             self._take_resources(layer)
@@ -181,6 +182,8 @@ class _Names:
         """A table with a `type` declares a pass, and one without changes another's."""
         for name, table in _tables(layer, "passes").items():
             if "type" in table:
+                if self._types.setdefault(name, table["type"]) != table["type"]:  # so it cannot stand in for the first
+                    self._shared["passes"].discard(name)
                 self._claim("passes", name, layer, ("passes", name))
 
     def _take_resources(self, layer: Document) -> None:

@@ -187,3 +187,12 @@ def test_restore_drops_later_particles_and_the_emitter_goes_on_from_its_age(play
     run(app, 50).restore(snapshot)
     assert app.emitter[ParticleEmitter].age == 10
     assert len(alive(run(app, 5))) == pytest.approx(15, abs=1)
+
+
+def test_count_is_0_after_a_restore_to_no_particles(play):
+    app = run(play("rate = 60\nlifetime = 5", fields={"emitting": False}))
+    snapshot = app.snapshot()
+    app.emitter[ParticleEmitter].emitting = True
+    assert run(app, 20).stats()["counters"]["live_particles"] > 10
+    app.restore(snapshot)
+    assert run(app, 3).stats()["counters"]["live_particles"] == 0
