@@ -234,3 +234,8 @@ def test_kernel_is_loaded_after_its_source_has_moved(write, tmp_path):
     write("author/game.py", script), write("player/game.py", script), write("read only", "")
     runs = [("author/game.py", "shipped"), ("player/game.py", "read only/cache")]
     assert [subprocess.check_output([sys.executable, *run], text=True) for run in runs] == ["42 0\n", "42 1\n"]
+
+
+def test_a_packs_program_imports_no_numba_before_it_has_chosen_its_kernels():
+    program = "import sys, cinder.cli.packed, cinder.pack.warm_up; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

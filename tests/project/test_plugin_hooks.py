@@ -181,22 +181,15 @@ def test_saved_state_is_alike_in_every_format_or_is_refused(rain, start, name):
     keeper.state = {"level": np.float32(2.5), "ids": np.arange(2), "pair": (True, {"a": "é"})}
     app.save(name)
     for state, said in [({"ids": {7: 1}}, "`keeper.ids` has the key 7"), ({"a": None}, "`keeper.a` is None")]:
-        ({"by_id": {7: 1}}, r"`keeper.by_id` has the key 7"),
-        ({"a": [None]}, r"`keeper.a\[0\]` is None"),
-    ]:
         keeper.state = state
         with pytest.raises(cinder.CinderError, match=said):
             app.save(name)
     assert start(name, render=False).get(kind).state == {"level": 2.5, "ids": [0, 1], "pair": [True, {"a": "é"}]}
 
 
-@pytest.mark.parametrize(
-    ("kind", "fault"), [("KIND", "E005"), ("'chart'", "E005"), ("'chat'", "E304")]
-)
+@pytest.mark.parametrize(("kind", "fault"), [("KIND", "E005"), ("'chart'", "E005"), ("'chat'", "E304")])
 def test_a_manifest_that_a_key_names_must_be_of_its_kind(rain, write, kind, fault):
-    arguments = (
-        f'kinds=[KIND], project_schema="keys.json", compile=lambda it: it.manifest_at(("tides",), {kind})'
-    )
+    arguments = f'kinds=[KIND], project_schema="keys.json", compile=lambda it: it.manifest_at(("tides",), {kind})'
     rain(arguments, 'KIND = cinder.ManifestKind("chart", schema="chart.json")', keys='tides = "other.toml"')
     write("rain/keys.json", '{"properties": {"tides": {"type": "string"}}}'), write("rain/chart.json", "{}")
     write("other.toml", 'kind = "input"')
