@@ -16,7 +16,7 @@ from cinder.ecs.component import Registry, declared_in
 from cinder.ecs.schedule import JobGraph
 from cinder.input.bindings import InputMap, compile_input
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
-from cinder.manifest.document import Document, Keys
+from cinder.manifest.document import UNNAMED, Document, Keys
 from cinder.manifest.expression import constant, expression_at, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.loader import SUFFIXES, Loader
@@ -29,7 +29,7 @@ from cinder.project.fragments import fragments_of
 from cinder.project.overrides import SOURCE, override_layers
 from cinder.project.persistence import persistent_names
 from cinder.project.pipelines import additions_of
-from cinder.project.plans import UNNAMED, WINDOW_SIZE, Project, all_subsystems
+from cinder.project.plans import WINDOW_SIZE, Project, all_subsystems
 from cinder.project.plugin import ProjectSource
 from cinder.project.plugin_schemas import PluginSchemas, engine_kinds
 from cinder.project.plugins import Engine, Plugins

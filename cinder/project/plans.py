@@ -19,7 +19,6 @@ from cinder.render.graph.plan import Step
 from cinder.scene.migrations import Migrations
 
 WINDOW_SIZE = (1280, 720)
-UNNAMED = "Cinder"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,8 +11,8 @@ import platformdirs
 
 from cinder.core.errors import FileError
 from cinder.core.files import copy_atomic, read_text, write_atomic
+from cinder.manifest.document import UNNAMED
 from cinder.manifest.reach import Reach
-from cinder.project.plans import UNNAMED
 
 SCENES = "scenes"
 """The subfolder for what a packed game saves by path."""
