@@ -53,6 +53,7 @@ class _Resource:
     def __init__(self, pool: Pool[Any], raw: Any) -> None:
         self._pool = pool
         self._handle = pool.add(raw)
+        self.is_freed = False
 
     @property
     def raw(self) -> Any:
@@ -60,6 +61,7 @@ class _Resource:
 
     def free(self) -> None:
         self._pool.remove(self._handle).destroy()
+        self.is_freed = True
 
 
 class Buffer(_Resource):

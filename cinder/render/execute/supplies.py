@@ -26,6 +26,7 @@ class Supplies:
         self._ready: dict[tuple[str, str, bool], list[tuple[Any, tuple[int, ...]]]] = {}
         self._groups: dict[tuple[Any, ...], Any] = {}
         self._last_groups: dict[tuple[Any, ...], Any] = {}
+        self._has_grown = False
         self._buffers: dict[tuple[Any, ...], tuple[GrowingBuffer, bytes]] = {}
         self._used: set[tuple[Any, ...]] = set()
         self._fills: dict[str, Array] = {}
@@ -40,6 +41,9 @@ class Supplies:
         self._frames, self._ready, self._used = frames, {}, set()
         if len(self._groups) > _KEPT_GROUPS:
             self._last_groups, self._groups = self._groups, {}
+        elif self._has_grown:
+            self._groups = {key: group for key, group in self._groups.items() if not any(map(_is_freed, key[1:]))}
+        self._has_grown = False
         for (plugin, own_name), name in filled.items():
             values = frames[plugin].fills.get(own_name) if plugin in frames else None
             if values is not None and not (name in self._fills and np.array_equal(values, self._fills[name])):
@@ -83,7 +87,7 @@ class Supplies:
                 given = dict(zip(values, map(_resource, bound), strict=True))
                 layout = self._device.layout([entry for _, entry in supplier.pass_type.layout])
                 group = self._device.bind_group(layout, [given.get(name, self._sampler) for name in declared])
-            self._groups[key] = group
+            self._groups[key], self._has_grown = group, True
         return group
 
     def _on_gpu(self, key: tuple[Any, ...], declaration: str, value: Any) -> Texture | tuple[Buffer, int | None]:
@@ -106,6 +110,10 @@ class Supplies:
     def close(self) -> None:
         for held, _ in self._buffers.values():
             held.free()
+
+
+def _is_freed(bound: Any) -> bool:
+    return bool((bound[0] if isinstance(bound, tuple) else bound).is_freed)
 
 
 def _resource(bound: Any) -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from cinder.gfx import wgsl
 from tests.app.reloading.kinds import KINDS
 
 
@@ -71,6 +72,7 @@ def census(app):
     """What a reload might leave behind. wgpu counts its own objects."""
     import wgpu
 
+    wgsl._lines.cache_clear()  # it is bounded, but would still be filling
     gc.collect()
     counts = {name: row["count"] for name, row in wgpu.diagnostics.object_counts.get_dict().items()}
     counts |= {"modules": len(sys.modules), "threads": threading.active_count()}
