@@ -82,7 +82,8 @@ class Supplies:
             value if type(value) is Buffer else self._on_gpu((*place, name), declared[name], value)
             for name, value in values.items()
         ]
-        if (group := self._groups.get(key := (supplier, *bound))) is None:
+        key = ((supplier.pass_type.runs, *declared.values()), *bound)  # a supplier would keep its whole project alive
+        if (group := self._groups.get(key)) is None:
             if (group := self._last_groups.get(key)) is None:
                 given = dict(zip(values, map(_resource, bound), strict=True))
                 layout = self._device.layout([entry for _, entry in supplier.pass_type.layout])
