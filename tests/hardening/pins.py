@@ -38,6 +38,7 @@ _HOMONYMS = {
     "Manifest": {"file", "items", "place"},
     "PanelTools": {"find", "later", "shared", "show"},
     "PassType": {"layout", "wgsl"},
+    "ProjectSource": {"choices", "code", "variables"},
     "Scenes": {"place"},
     "Ui": {"variables"},
     "app": {"simulation", "display"},
