@@ -68,6 +68,8 @@ def test_headless_run_exits_1(project, cli):
 
 
 def test_signal_while_paused_writes_the_outputs_and_spares_the_last_good_save(project, windowed, cli, tmp_path):
+    jobs = tmp_path / "jobs.toml"  # a slow frame runs several ticks, so only a system of the tick fails at a known one
+    jobs.write_text(jobs.read_text().replace("query =", 'stage = "fixed_update", query ='))
     assert cli("play", "scene.toml", "--no-render", "--frames", 1, "--save", "run.toml").status == 0
     good = (tmp_path / "run.toml").read_bytes()
     outputs = ("--save", "run.toml", "--stats", "run.json", "--screenshot", "run.png")
