@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 
 UNNAMED = "Cinder"
+"""The name of a project that gives none. A pack's program needs it before numba may be imported."""
 SCENE_FORMAT = 3
 """2 adds `run` and 3 adds `scopes`, which only a save has."""
 MAX_BYTES = 64 * 2**20

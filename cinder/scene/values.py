@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.assets.gltf import split_scene
 from cinder.assets.model import ModelData
 from cinder.core.arrays import Array, distinct
 from cinder.core.errors import AssetError, FileError, suggest
@@ -250,7 +251,7 @@ class ValueCompiler:
                     )
             elif isinstance(error, MissingFile):
                 manifest.fault(Code.MISSING_FILE, keys, str(error), error.hint)
-            elif content.hooks.complete or content.hooks.importers.ending_of(Path(text.partition("#")[0])):
+            elif content.hooks.complete or content.hooks.importers.ending_of(split_scene(Path(text))[0]):
                 manifest.fault(Code.ASSET, keys, str(error))
             return None
         for warning in asset.warnings if isinstance(asset, ModelData) else ():

@@ -119,9 +119,9 @@ def _storable(value: Any, place: str) -> Any:
     if isinstance(value, list | tuple):
         return [_storable(item, f"{place}[{index}]") for index, item in enumerate(value)]
     if isinstance(value, Mapping):
-        if (key := next((key for key in value if not isinstance(key, str)), "")) == "":
+        if not (unfit := [key for key in value if not isinstance(key, str)]):
             return {key: _storable(item, f"{place}.{key}") for key, item in value.items()}
-        problem = f"has the key {key!r}; a save's keys are strings"
+        problem = f"has the key {unfit[0]!r}; a save's keys are strings"
     elif isinstance(value, str | float) or (isinstance(value, int) and -(2**63) <= value < 2**63):
         return value
     else:

@@ -136,7 +136,7 @@ class Extraction:
         if not 0 <= min(counts := tuple(map(operator.index, counts))) <= max(counts) < 2**32:
             raise ValueError(f"a count must be from 0 to {2**32 - 1}, not {' and '.join(map(str, counts))}")
         if all(counts):
-            ready = dict(zip(wanted, map(_bindable, wanted, wanted.values(), map(values.get, wanted)), strict=True))
+            ready = {binding: _bindable(binding, text, values[binding]) for binding, text in wanted.items()}
             self.calls.setdefault((name, is_compute), []).append(Call(counts, ready))
 
 
