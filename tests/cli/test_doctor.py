@@ -41,18 +41,24 @@ def test_no_adapter_is_an_error(doctor, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("code", "seconds", "detail"),
+    ("code", "detail"),
     [
-        ("import os; print('[\"noise'); os.kill(os.getpid(), 9)", 60, "crashed: Killed"),
-        ("raise RuntimeError('broken')", 60, "failed: RuntimeError: broken"),
-        ("import time; time.sleep(600)", 1, "gave no answer in 1 s"),
+        ("import os; print('[\"noise'); os.kill(os.getpid(), 9)", "crashed: Killed"),
+        ("raise RuntimeError('broken')", "failed: RuntimeError: broken"),
     ],
 )
-def test_probe_that_crashes_or_hangs_is_a_finding(doctor, write, code, seconds, detail):
+def test_probe_that_crashes_is_a_finding_and_the_next_one_runs(doctor, write, code, detail):
     write("miniaudio.py", code)
-    status, (audio, engine) = doctor("audio", "engine", "--timeout", seconds)
-    assert (status, audio["detail"], engine["topic"]) == (1, f"the check {detail}", "engine")
+    status, (audio, engine) = doctor("audio", "engine", "--timeout", 120)
+    assert (status, audio["detail"], engine["status"]) == (1, f"the check {detail}", "ok")
     assert "--no-audio" in audio["remedy"]
+
+
+def test_probe_that_hangs_is_a_finding(doctor, write):
+    """No healthy probe runs beside it, since a busy machine could take that one past the second too."""
+    write("miniaudio.py", "import time; time.sleep(600)")
+    status, (audio,) = doctor("audio", "--timeout", 1)
+    assert (status, audio["detail"]) == (1, "the check gave no answer in 1 s") and "--no-audio" in audio["remedy"]
 
 
 def test_pad_is_named():
