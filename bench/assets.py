@@ -23,7 +23,7 @@ from PIL import Image
 import cinder
 from cinder.assets.recipes import MODEL, Job, cook
 from cinder.assets.server import AssetServer
-from cinder.core.clock import TICK
+from cinder.core.clock import TickRate
 from cinder.core.log import Level
 from cinder.gfx.subsystem import Gpu
 from cinder.manifest.paths import Folders
@@ -88,7 +88,7 @@ def frame_times(app: cinder.App, going: Callable[[int], object]) -> np.ndarray:
         started = time.perf_counter()
         app.run_frame()
         samples.append((elapsed := time.perf_counter() - started) - waited[0])
-        time.sleep(max(TICK - elapsed, 0))
+        time.sleep(max(TickRate().seconds - elapsed, 0))
     device.wait = wait
     return 1000 * np.array(samples)
 

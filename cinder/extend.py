@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         grown as grown,
         mix as mix,
     )
-    from cinder.core.clock import TICK as TICK, TICK_RATE as TICK_RATE
+    from cinder.core.clock import TICK as TICK, TickRate as TickRate
     from cinder.core.errors import CycleError as CycleError, suggest as suggest
     from cinder.core.faults import Fault as Fault, Faults as Faults
     from cinder.core.files import (

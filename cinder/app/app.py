@@ -19,7 +19,7 @@ from cinder.app.stats import profile_frame, run_stats
 from cinder.app.user_files import UserFiles
 from cinder.assets.subsystem import Assets
 from cinder.core.arrays import Array
-from cinder.core.clock import TICK, Clock, RealClock
+from cinder.core.clock import USUAL_TICK_RATE, Clock, RealClock
 from cinder.core.errors import CinderError
 from cinder.core.init_graph import InitGraph
 from cinder.core.log import Level, Log
@@ -305,7 +305,7 @@ class App:
         while not (self._ctx.quitting or self._run_inputs.ended) and (last is None or self.frames < last):
             self.run_frame()
             if window and not self.replaying and (rendering is None or min(window.size) == 0):  # no display to wait for
-                time.sleep(TICK)
+                time.sleep(1 / USUAL_TICK_RATE)
         self._ctx.quitting = False
         if self._reloader and self._reloader.error:
             raise self._reloader.error

@@ -1,12 +1,37 @@
 """Time sources, and the accumulator that turns frame times into fixed steps."""
 
+import math
 import time
+from dataclasses import dataclass
 from typing import Protocol
 
-TICK_RATE = 60
-TICK = 1 / TICK_RATE
-MAX_TICKS_PER_FRAME = 8
+USUAL_TICK_RATE = 60
+TICK = 1 / 60
+TICK_RATES = range(10, 1001)
+_MOST_TICKS = 8  # in a frame, at the usual rate
 SLOWEST_REPLAY = 0.01
+
+
+@dataclass(frozen=True)
+class TickRate:
+    """`context.get(TickRate)`: how often this simulation ticks."""
+
+    per_second: int = USUAL_TICK_RATE
+
+    @property
+    def seconds(self) -> float:
+        """The length of a tick."""
+        return 1 / self.per_second
+
+    @property
+    def waiting_ticks(self) -> int:
+        """For which an event waits: never less than a second."""
+        return max(USUAL_TICK_RATE, self.per_second)
+
+    @property
+    def most_in_frame(self) -> int:
+        """A higher rate allows more, so that a game slows down at the same frame rate."""
+        return max(_MOST_TICKS, math.ceil(_MOST_TICKS * self.per_second / USUAL_TICK_RATE))
 
 
 class Clock(Protocol):
@@ -35,8 +60,9 @@ class ManualClock:
 class Stepper:
     """Says how many ticks each frame owes. With no clock, every frame is exactly one tick."""
 
-    def __init__(self, clock: Clock | None, *, owed: float = 0.0) -> None:
+    def __init__(self, clock: Clock | None, rate: TickRate, *, owed: float = 0.0) -> None:
         self._clock = clock
+        self._rate, self._tick, self._most = rate.per_second, rate.seconds, rate.most_in_frame
         self._last = clock.now() if clock else 0.0
         self.owed = owed if clock else 0.0
         self.alpha = 1.0
@@ -45,12 +71,12 @@ class Stepper:
     def advance(self) -> tuple[float, int]:
         """This frame's `dt` and number of ticks. Time past the cap is dropped, so slow ticks cannot pile up."""
         if self._clock is None:
-            return TICK, 1
+            return self._tick, 1
         now = self._clock.now()
-        dt = min(max(now - self._last, 0.0), MAX_TICKS_PER_FRAME * TICK)
+        dt = min(max(now - self._last, 0.0), self._most * self._tick)
         self._last = now
-        self.owed += dt * TICK_RATE
-        ticks = min(int(self.owed + 1e-6), MAX_TICKS_PER_FRAME)  # four 240 Hz frames must add up to a whole tick
+        self.owed += dt * self._rate
+        ticks = min(int(self.owed + 1e-6), self._most)  # four 240 Hz frames must add up to a whole tick
         self.owed -= ticks
         self.alpha = min(max(self.owed, 0.0), 1.0)
         return dt, ticks

@@ -1,6 +1,6 @@
 """Stopping the game while the engine's frames go on."""
 
-from cinder.core.clock import TICK, Clock
+from cinder.core.clock import Clock, TickRate
 
 
 class Hold:
@@ -28,8 +28,8 @@ class Hold:
 class GameClock:
     """A clock less the time spent held, so that no ticks are owed when a hold ends."""
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, clock: Clock, rate: TickRate) -> None:
+        self._clock, self._tick = clock, rate.seconds
         self._read = clock.now()
         self._withheld = 0.0
 
@@ -40,5 +40,5 @@ class GameClock:
         """Reads the real clock, and returns the seconds since it last did."""
         before, self._read = self._read, self._clock.now()
         if held or stepping:
-            self._withheld += self._read - before - TICK * stepping
+            self._withheld += self._read - before - self._tick * stepping
         return self._read - before

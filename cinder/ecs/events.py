@@ -11,7 +11,6 @@ from cinder.ecs.world import World
 
 E = TypeVar("E")
 
-WAITING_TICKS = 60
 MOST_IN_PAUSE = 100_000
 """Of one class. No tick ends their wait, so the oldest give way."""
 
@@ -94,10 +93,11 @@ class EventsSnapshot(NamedTuple):
 class Events:
     """Each system reads each event once, in the order sent. An event's class is its channel.
 
-    An event waits `WAITING_TICKS` for its readers. Frames do not count, so neither the frame rate nor a pause matters.
+    An event waits `waiting_ticks` for its readers. Frames do not count, so neither the frame rate nor a pause matters.
     """
 
     def __init__(self, world: World) -> None:
+        self.waiting_ticks = 60
         self.touched: dict[_Channel, _Before] = {}
         """What the running system has sent to or read from."""
         self.given: set[_Channel] | None = None
@@ -172,7 +172,7 @@ class Events:
 
     def begin_tick(self) -> None:
         self._begun += 1
-        oldest = self._begun - WAITING_TICKS
+        oldest = self._begun - self.waiting_ticks
         for channels in (self._channels, self._unclaimed):
             for channel in channels.values():
                 if channel.ticks and channel.ticks[0] < oldest:
@@ -232,7 +232,7 @@ class Events:
     def idle_ages(self) -> dict[str, int]:
         """For each system that has lately been idle, how many ticks ago."""
         ages = {system: self._begun - tick for system, tick in sorted(self._idle_until.items())}
-        return {system: age for system, age in ages.items() if age < WAITING_TICKS}
+        return {system: age for system, age in ages.items() if age < self.waiting_ticks}
 
     def expect_load(self, *, from_anyone: bool) -> None:
         """What the running system, or any, sends from now on is meant for the world that is about to be loaded."""

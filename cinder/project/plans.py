@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cinder.core.clock import USUAL_TICK_RATE
 from cinder.core.subsystems import Subsystem
 from cinder.ecs.component import Registry
 from cinder.ecs.schedule import JobGraph
@@ -60,6 +61,10 @@ class Project:
         own = self.manifests["project"]
         assert own is not None
         return own
+
+    @property
+    def tick_rate(self) -> int:
+        return int(self.manifest.data.get("tick_rate", USUAL_TICK_RATE))
 
     @property
     def subsystems(self) -> dict[str, type[Subsystem]]:

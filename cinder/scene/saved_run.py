@@ -28,6 +28,7 @@ MOST_SLOTS = 1 << 26
 RUN_KEYS = frozenset(
     {
         "tick",
+        "tick_rate",
         "time",
         "owed",
         "beginning",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cinder.core.arrays import Array
+from cinder.core.clock import USUAL_TICK_RATE, TickRate
 from cinder.core.errors import SubsystemError
 from cinder.core.subsystems import game_code
 from cinder.ecs.events import Waiting
@@ -30,7 +31,7 @@ class Continuation:
         self.from_save = False
         """Whether the world that was last loaded is a save's."""
         self._ctx, self._loop, self._subsystems, self._content = ctx, loop, ctx.subsystems, content
-        self._plugins = plugins
+        self._plugins, self._rate = plugins, ctx.subsystems.get(TickRate).per_second
         self._resumed: tuple[SavedRun, Array] | None = None
 
     def table(self, name_of: Callable[[int], str]) -> dict[str, Any]:
@@ -44,6 +45,7 @@ class Continuation:
         optional = {
             "beginning": self.beginning and self.beginning._asdict(),
             "owed": moment.owed,
+            "tick_rate": self._rate != USUAL_TICK_RATE and self._rate,
             "state": ctx.states.saved(),
             "systems": self._loop.system_names,
             "events": EventWriter(ctx.world, name_of, ctx.log).tables(ctx.events.waiting()),
@@ -74,10 +76,11 @@ class Continuation:
         self.take_seed(run)
         if run.slots:  # its ids are now this run's
             self.beginning = Beginning(**data["beginning"]) if "beginning" in data else None
-        ctx.states.resume(data.get("state", {}))
+        scale = self._rate / data.get("tick_rate", USUAL_TICK_RATE)  # an update may have changed it; seconds are kept
+        ctx.states.resume(data.get("state", {}), scale)
         self._loop.jump(
             Moment(
-                tick=int(data.get("tick", 0)),
+                tick=round(data.get("tick", 0) * scale),
                 time=float(data.get("time", 0)),
                 place=Place(frame["stage"], tuple(frame.get("waiting", ()))) if "stage" in frame else None,
                 owed=float(data.get("owed", 0)),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK, Clock
+from cinder.core.clock import Clock
 from cinder.core.hold import GameClock, Hold
 from cinder.ecs.backlog import Seen
 from cinder.ecs.commands import CommandError
@@ -92,6 +92,7 @@ class Loop:
         self._subsystems = ctx.subsystems
         self._variables = variables
         self._run_inputs = run_inputs
+        self._rate, self._dt = run_inputs.rate, run_inputs.rate.seconds
         self._time = 0.0
         self._clock: GameClock | None = None
         self._frame: _Frame | None = None
@@ -139,7 +140,7 @@ class Loop:
 
     def start(self, clock: Clock | None) -> None:
         """After the `startup` stage."""
-        self._clock = GameClock(clock) if clock else None
+        self._clock = GameClock(clock, self._rate) if clock else None
         self._run_inputs.start(self._ctx.world, self._subsystems, self._clock)
 
     def run_startup(self, *, undo: Callable[[], None] | None = None) -> None:
@@ -263,12 +264,12 @@ class Loop:
         if self.before_frame:
             self.before_frame()
         stepping, held = self.hold.begin_frame(), self.hold.active
-        elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else TICK
+        elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else self._dt
         timing = None if held or self._frame else self._run_inputs.begin_frame()
         started, cpu = time.perf_counter(), self._cpu_seconds()
         with self._subsystems.profiler.zone("Frame"):
             if held:
-                self._run_held(min(max(elapsed, 0.0), MAX_TICKS_PER_FRAME * TICK))
+                self._run_held(min(max(elapsed, 0.0), self._rate.most_in_frame * self._dt))
             elif timing is None:
                 self._finish_frame()
             else:
@@ -314,7 +315,7 @@ class Loop:
 
     def _run_tick(self, frame: _Frame) -> None:
         ctx, tick = self._ctx, self._ctx.tick
-        self._enter("ticks", tick * TICK, TICK)
+        self._enter("ticks", tick * self._dt, self._dt)
         if frame.tick_began_in is None:
             frame.ticks, frame.tick_began_in = frame.ticks - 1, ctx.state
             ctx.events.begin_tick()

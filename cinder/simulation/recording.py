@@ -25,7 +25,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.clock import MAX_TICKS_PER_FRAME
+from cinder.core.clock import TICK_RATES, USUAL_TICK_RATE, TickRate
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import display_path, write_atomic
 from cinder.core.outputs import OutputKind, first_bytes
@@ -65,6 +65,7 @@ class Header(NamedTuple):
     """The frame's, at the start."""
     shared: Shared
     """What other contexts had on the controls of `bindings` when they were chosen."""
+    tick_rate: int
 
 
 class Timing(NamedTuple):
@@ -162,7 +163,8 @@ class Reader:
                 "bindings": dict(bindings),
             } if 0 <= seed <= MAX_SEED and all(map(_is_context, bindings.values())):
                 self.format: int = format
-                if (size := _size(given.get("size"))) or format == 1:
+                rate = given.setdefault("tick_rate", USUAL_TICK_RATE)
+                if ((size := _size(given.get("size"))) or format == 1) and type(rate) is int and rate in TICK_RATES:
                     with suppress(ValueError):
                         parsed = given | {"size": size, "shared": parse_shared(given.get("shared", {}))}
                         return Header(**{name: parsed[name] for name in Header._fields})
@@ -170,11 +172,11 @@ class Reader:
 
     def frames(self) -> Iterator[Frame]:
         """The first stands for start-up."""
-        frame = Frame(Timing(0.0, 0, 1.0))
+        frame, most = Frame(Timing(0.0, 0, 1.0)), TickRate(self.header.tick_rate).most_in_frame
         for number, line in enumerate(iter(self._next_line, b""), 2):
             match record := _parsed(line):
                 case ["frame", int() | float() as dt, int(ticks), int() | float() as alpha] if (
-                    0 <= dt <= 1 and 0 <= ticks <= MAX_TICKS_PER_FRAME and 0 <= alpha <= 1
+                    0 <= dt <= 1 and 0 <= ticks <= most and 0 <= alpha <= 1
                 ):
                     yield frame
                     frame = Frame(Timing(float(dt), ticks, float(alpha)))

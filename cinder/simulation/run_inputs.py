@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper
+from cinder.core.clock import SLOWEST_REPLAY, Clock, Stepper, TickRate
 from cinder.core.errors import SettingError
 from cinder.core.log import Log
 from cinder.core.outputs import check_output, same_file
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 
 _NAMED_DIFFERENCES = 6
 _MOST_CATCHING_UP = 0.25
-_HARMLESS = ("subsystems.jobs.", "subsystems.window.")
+_HARMLESS = ("tick_rate", "subsystems.jobs.", "subsystems.window.")
 
 
 class RunInputs:
@@ -80,7 +80,8 @@ class RunInputs:
         self._frame: Frame | None = None
         self._next: Frame | None = None
         self._frames_begun = 0
-        self._stepper = Stepper(None)
+        self.rate = TickRate()
+        self._stepper = Stepper(None, self.rate)
         self._due = 0.0
         self._unhashed: set[str] = set()
         self._changed_outside: dict[str, Any] = {}  # settings, for the next frame
@@ -120,8 +121,9 @@ class RunInputs:
     def prepare(
         self, workspace: Workspace, screen: Screen, *, folder: Path | None, windowed: bool, clock: Clock | None
     ) -> Input:
-        """Settles `seed` and `interpolate`, and makes the input subsystem."""
+        """Settles `seed`, `rate` and `interpolate`, and makes the input subsystem."""
         self._project, self._content, self._screen = (project := workspace.project), workspace.content, screen
+        self.rate = TickRate(self._reader.header.tick_rate if self._reader else project.tick_rate)
         if self._reader:
             header = self._reader.header
             self.seed = header.seed if self._seed is None else int(self._seed)
@@ -163,6 +165,7 @@ class RunInputs:
                 bindings=as_contexts(chosen.chosen) if chosen else {},
                 shared=chosen.shared if chosen else {},
                 size=self._screen.size,
+                tick_rate=self.rate.per_second,
             )
             self._writer = Writer(Path(self._record), header)
             self._settings.on_change = self._note_change
@@ -178,7 +181,7 @@ class RunInputs:
 
             self._digests = Digests(world, self._content)
             self.check(0, "before the first frame")
-        self._stepper = Stepper(clock, owed=self.owed)
+        self._stepper = Stepper(clock, self.rate, owed=self.owed)
 
     def begin_frame(self) -> Timing:
         if self.ended:

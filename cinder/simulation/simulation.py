@@ -56,6 +56,7 @@ class Simulation:
         subsystems.provide(self.tools)
         self.world = World(project.registry, interpolate=run_inputs.interpolate)
         self.world.finite.report, self.world.warn, self.world.on_use = log.error, log.warning, self.plugins.use_class
+        subsystems.provide(run_inputs.rate)
         self.states = States(self.world, subsystems, variables, project.states, project.schedule)
         self.ctx = context_class(
             self.world,
@@ -65,6 +66,7 @@ class Simulation:
             states=self.states,
             subsystem_called=self.plugins.subsystem,
         )
+        self.ctx.events.waiting_ticks = run_inputs.rate.waiting_ticks
         self.loop = Loop(project.schedule, self.ctx, variables=variables, run_inputs=run_inputs)
         self.restarts = Restarts(subsystems, self.states, settle=self.settle)
         self.models = Models(self.world, workspace.content, log)

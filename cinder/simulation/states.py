@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.clock import TICK_RATE
+from cinder.core.clock import TickRate
 from cinder.core.errors import SettingError, suggest
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.component import fields_of
-from cinder.ecs.events import WAITING_TICKS
 from cinder.ecs.schedule import ENTER_STAGE, EXIT_STAGE, JobGraph, StagePlan
 from cinder.ecs.world import World
 from cinder.input.subsystem import Input
@@ -72,6 +71,7 @@ class States:
         self._in_use = False
         self._take(graph)
         self._entered = ""
+        self._rate = subsystems.get(TickRate)
         self._ticks = 0
         self._assigned = False  # since the last `settle`; it then wins over a scene's or a save's state
         self._loaded: tuple[str, str] | None = None  # the state that a load left, and the one that it brought
@@ -118,7 +118,7 @@ class States:
 
     @property
     def seconds(self) -> float:
-        return self._ticks / TICK_RATE if self.name == self._entered else 0.0
+        return self._ticks / self._rate.per_second if self.name == self._entered else 0.0
 
     @property
     def contexts(self) -> list[str]:
@@ -189,12 +189,13 @@ class States:
             table["entering"] = True
         return table
 
-    def resume(self, saved: Mapping[str, Any]) -> None:
-        """After a save has been loaded."""
+    def resume(self, saved: Mapping[str, Any], scale: float) -> None:
+        """After a save has been loaded. `scale` turns its ticks into this game's."""
         self._changing, self._agreed, before = None, _UNUSED, self._entered
         self._follow()
         if "name" in saved and not self._agreed[0] and (saved["name"] in self._rules or not self._rules):
-            self._entered, self.previous, self._ticks = saved.get("entered", ""), "", int(saved.get("ticks", 0))
+            self._entered, self.previous = saved.get("entered", ""), ""
+            self._ticks = round(saved.get("ticks", 0) * scale)
             self._loaded = (before, self._entered) if self._entered not in ("", before) else None
             self._in_use = self._always_in_use
             self._show(self._variables["state"] if self._assigned else saved["name"])
@@ -216,8 +217,10 @@ class States:
 
     def _switched_off(self) -> list[str]:
         """The systems whose `when` would not hold in the state that is being left, whatever the tick."""
-        ahead, now = np.arange(WAITING_TICKS + 1), {**self._variables, **self.outgoing}
-        later = {"tick": now["tick"] + ahead} | {name: now[name] + ahead / TICK_RATE for name in ("time", "state_time")}
+        ahead, now = np.arange(self._rate.waiting_ticks + 1), {**self._variables, **self.outgoing}
+        later = {"tick": now["tick"] + ahead} | {
+            name: now[name] + ahead / self._rate.per_second for name in ("time", "state_time")
+        }
         return [system.name for system in self._conditional if not np.any(system.when(now | later))]
 
     def store(self) -> None:
@@ -250,12 +253,12 @@ class States:
             raise SettingError(f"the state is a string, not {name!r}")
         if self._rules and name not in self._rules:
             raise SettingError(f"the project declares no state `{name}`; {suggest(name, self._rules)}")
-        seconds = self._ticks / TICK_RATE if name == self._entered else 0.0
+        seconds = self._ticks / self._rate.per_second if name == self._entered else 0.0
         self._variables.update(state=name, paused=self._rules.get(name, _ANY).pause, state_time=seconds)
         self.outgoing.clear()
         if self._entered not in ("", name):
             paused = self._rules.get(self._entered, _ANY).pause
-            self.outgoing.update(state=self._entered, paused=paused, state_time=self._ticks / TICK_RATE)
+            self.outgoing.update(state=self._entered, paused=paused, state_time=self._ticks / self._rate.per_second)
 
     def _change(self, run: Run) -> None:
         change = self._changing

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.clock import TICK_RATE
+from cinder.core.clock import TickRate
 from cinder.ecs import fields
 from cinder.ecs.component import Component
 from cinder.ecs.context import SystemContext
@@ -38,12 +38,12 @@ def count_down(ctx: SystemContext) -> None:
         if (expired := finished & despawn).any():
             ctx.commands.despawn(archetype.ids[expired])
         store.lend_all(("remaining", "finished", "times"), world.change_tick)
-        _tick(remaining, repeat, finished, times)
+        _tick(remaining, repeat, finished, times, ctx.get(TickRate).per_second)
 
 
-def _tick(remaining: Array, repeat: Array, finished: Array, times: Array) -> None:
+def _tick(remaining: Array, repeat: Array, finished: Array, times: Array, rate: int) -> None:
     """Where `repeat` is whole ticks, or 0, `remaining` is rounded to whole ticks, so that no error builds up."""
-    periods, ticks = repeat * TICK_RATE, remaining * TICK_RATE - 1
+    periods, ticks = repeat * rate, remaining * rate - 1
     whole = np.abs(periods - np.rint(periods)) <= _NEARLY_WHOLE * periods
     ticks = np.where(whole, np.maximum(np.rint(ticks + 1) - 1, 0), ticks)
     running = remaining > 0
@@ -52,4 +52,4 @@ def _tick(remaining: Array, repeat: Array, finished: Array, times: Array) -> Non
         counts = np.minimum((_ROUNDING - ticks[rows]) // periods[rows] + 1, _MOST_TIMES)
         times[rows] = counts
         ticks[rows] = np.maximum(ticks[rows] + counts * periods[rows], _ROUNDING)
-    remaining[:] = np.where(running, np.maximum(ticks, 0) / TICK_RATE, 0)
+    remaining[:] = np.where(running, np.maximum(ticks, 0) / rate, 0)

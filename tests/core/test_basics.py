@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 
 from cinder import FileError, ManualClock, StaleHandleError
 from cinder.core import math3d
-from cinder.core.clock import MAX_TICKS_PER_FRAME, Stepper
+from cinder.core.clock import Stepper, TickRate
 from cinder.core.errors import CycleError
 from cinder.core.files import read_text, write_atomic
 from cinder.core.handles import Pool
@@ -72,7 +72,7 @@ def test_ring_keeps_the_newest():
 
 @pytest.mark.parametrize("rate", [20, 59, 60, 144, 240])
 def test_a_second_is_sixty_ticks_at_any_frame_rate(rate):
-    stepper, ticks = Stepper(clock := ManualClock()), 0
+    stepper, ticks = Stepper(clock := ManualClock(), TickRate()), 0
     for _ in range(rate):
         clock.advance(1 / rate)
         ticks += stepper.advance()[1]
@@ -80,9 +80,9 @@ def test_a_second_is_sixty_ticks_at_any_frame_rate(rate):
 
 
 def test_a_jump_of_an_hour_is_capped_and_dropped():
-    stepper = Stepper(clock := ManualClock())
+    stepper = Stepper(clock := ManualClock(), TickRate())
     clock.advance(3600)
-    assert stepper.advance()[1] == MAX_TICKS_PER_FRAME
+    assert stepper.advance()[1] == 8
     clock.advance(1 / 60)
     assert stepper.advance()[1] == 1
 

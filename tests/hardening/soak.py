@@ -14,10 +14,10 @@ import psutil
 
 import cinder
 from cinder.assets import subsystem
-from cinder.core.clock import MAX_TICKS_PER_FRAME, TICK
+from cinder.core.clock import TickRate
 from tests.hardening.sampler import copy_to
 
-TICKS_A_FRAME, FRAMES_A_SHOT = MAX_TICKS_PER_FRAME, 5
+TICKS_A_FRAME, FRAMES_A_SHOT = TickRate().most_in_frame, 5
 EDITS = [  # each is made in one round and undone in the next
     ("scene.toml", "fov = 50", "fov = 55.5"),
     ("prefab.toml", "mass = 2", "mass = 2.5"),
@@ -41,7 +41,7 @@ def play(app, clock, ticks):
         if len(shots) > 1:
             world.despawn(shots.pop(0))
         for _ in range(FRAMES_A_SHOT):
-            clock.advance(TICKS_A_FRAME * TICK)
+            clock.advance(TICKS_A_FRAME * TickRate().seconds)
             app.run_frame()
         for _, (walkers,) in world.query("mut CharacterController").batches:
             walkers.move[:] = 0  # walking is most of a tick's cost

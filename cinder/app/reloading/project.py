@@ -29,7 +29,7 @@ from cinder.project.workspace import Workspace, scope_of
 from cinder.simulation.preferences import Preferences
 from cinder.simulation.simulation import Simulation
 
-_FIXED_KEYS = ("name", "python_path", "game", "persistent")
+_FIXED_KEYS = ("name", "python_path", "game", "persistent", "tick_rate")
 
 
 class ProjectReload:

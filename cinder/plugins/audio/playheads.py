@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder import World
-from cinder.extend import INDEX, TICK, TICK_RATE, Archetype, Array, grown
+from cinder.extend import INDEX, Archetype, Array, TickRate, grown
 from cinder.plugins.audio.components import AudioSource
 
 _ROUNDING = 1e-7  # ticks; less than the stepper allows, so that no tick which is about to run is taken as paused
@@ -21,8 +21,8 @@ class SavedPlayheads(NamedTuple):
 class Playheads:
     """Remembers, by entity index, each source as the engine left it. Any difference is the game's doing."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, world: World, rate: TickRate) -> None:
+        self._world, self._rate = world, rate
         self._ids = np.zeros(0, np.int64)
         self._sounds = np.zeros(0, object)
         self._times = np.zeros(0)
@@ -44,15 +44,15 @@ class Playheads:
 
     def end_tick(self) -> None:
         self._uncounted -= 1
-        self.advance(TICK)
+        self.advance(self._rate.seconds)
 
     def end_frame(self, dt: float) -> None:
         """Sound goes on in a pause, so the ticks that were not run count too."""
-        self._uncounted += dt * TICK_RATE
+        self._uncounted += dt * self._rate.per_second
         paused = max(int(self._uncounted + _ROUNDING), 0)
         self._uncounted -= paused
         for _ in range(paused):  # one by one, so that the sum is the same at any frame rate
-            self.advance(TICK)
+            self.advance(self._rate.seconds)
         self.advance(0.0)
 
     def advance(self, seconds: float) -> None:

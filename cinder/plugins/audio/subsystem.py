@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cinder import EcsError, Entity, SubsystemContext, SubsystemError, World, fields
-from cinder.extend import INDEX, Array, Content, Service, Window, field_of, fields_of, suggest
+from cinder.extend import INDEX, Array, Content, Service, TickRate, Window, field_of, fields_of, suggest
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.handles import Bus, Voice, argument, check_fade
 from cinder.plugins.audio.library import chosen_mixer
@@ -52,7 +52,8 @@ class Audio(Service):
         self._buses = {bus.name: Bus(bus, self._update_settings) for bus in self._plan.buses}
         self._settings = np.zeros((len(self._buses), 3))  # gain, cut-off, and gain with every parent's
         self._update_settings()
-        self._playheads = Playheads(world)
+        self._rate = context.get(TickRate)
+        self._playheads = Playheads(world, self._rate)
         self._sounds = SoundCache(assets)
         self._random = random.Random(0)  # its own, so that a run sounds the same each time and the game's is untouched
         self._context: SubsystemContext | None = None
@@ -92,7 +93,9 @@ class Audio(Service):
     def restore_snapshot(self, snapshot: _Snapshot | None) -> None:
         """Every sound goes on from where it was. A `Voice` of another App is left to that App."""
         if snapshot is None:
-            snapshot = _Snapshot({}, Playheads(self._world).take_snapshot(), random.Random(0).getstate(), [], None, 0.0)
+            snapshot = _Snapshot(
+                {}, Playheads(self._world, self._rate).take_snapshot(), random.Random(0).getstate(), [], None, 0.0
+            )
         for plan in self._plan.buses:
             self._buses[plan.name]._values = Bus(plan, self._update_settings)._values | snapshot.buses.get(
                 plan.name, {}

@@ -9,6 +9,8 @@ from cinder import AssetError, FileError, fields
 from cinder.extend import AssetServer, Code, Entry, FieldError, Image, Keys, Manifest, as_list
 
 KIND = "particles"
+STEP_RATE = 60
+"""Particles measure time in steps, so many to a second, whatever the tick rate."""
 MAX_PARTICLES = 2**20
 """Of one emitter of one effect, however many entities play it."""
 MAX_STOPS = 16

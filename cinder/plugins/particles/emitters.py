@@ -13,8 +13,8 @@ from cinder.plugins.particles.effect import Effect, effect_entry
 from cinder.plugins.particles.releases import PLACE, ParticleFrame, Release, bursts, streams
 from cinder.plugins.particles.subsystem import Particles, Request
 
-_MEMORY = np.dtype([("id", "i8"), ("start", "i8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
-"""An emitter as the last frame left it. `clock` is the ticks that it has run for, each weighted by its `rate`."""
+_MEMORY = np.dtype([("id", "i8"), ("start", "f8"), ("seen", "f8"), ("clock", "f8"), ("position", "f4", 3)])
+"""An emitter as the last frame left it. `clock` is the steps that it has run for, each weighted by its `rate`."""
 _SETTINGS = [name for name in fields_of(ParticleEmitter) if name != "age"]
 
 
@@ -36,7 +36,11 @@ class Emitters:
         if self._scene != self._world.replacements:
             self._scene, self._memory = self._world.replacements, np.zeros(0, _MEMORY)
         releases = self._of_entities() if self._refresh() else []
-        return ParticleFrame(self._particles._now, (*releases, *self._of_requests()), self._scene)
+        return ParticleFrame(self._now, (*releases, *self._of_requests()), self._scene)
+
+    @property
+    def _now(self) -> float:
+        return float(self._particles._steps(self._particles._now))
 
     def _of_requests(self) -> list[Release]:
         by_effect: dict[Effect, list[Request]] = defaultdict(list)
@@ -52,7 +56,7 @@ class Emitters:
             places = np.concatenate([each.places for each in requests])
             ticks = np.repeat([each.tick for each in requests], [len(each.places) for each in requests])
             for emitter in effect:
-                releases += bursts(emitter, places, np.maximum(self._particles._now - ticks, 0))
+                releases += bursts(emitter, places, np.maximum(self._now - self._particles._steps(ticks), 0))
         return releases
 
     def _refresh(self) -> bool:
@@ -72,9 +76,9 @@ class Emitters:
         return bool(self._rows)
 
     def _of_entities(self) -> list[Release]:
-        now, places, paces = self._particles._now, self._places.copy(), self._paces
+        now, places, paces = self._now, self._places.copy(), self._paces
         ages = self._world.read_columns(ParticleEmitter, self._ids, ("age",))["age"]
-        starts = self._particles._ticks - np.maximum(ages, 0)
+        starts = self._particles._steps(self._particles._ticks - np.maximum(ages, 0))
         fresh, before, after = self._advance(self._ids, starts, paces, places)
         releases = []
         for reference, rows in self._rows.items():
@@ -91,7 +95,7 @@ class Emitters:
         self._memory = grown(self._memory, self._world.directory.end)
         last, positions = self._memory[ids & INDEX], places["matrix"][:, :, 3]
         fresh = (last["id"] != ids) | (last["start"] != starts)
-        seen = np.maximum(self._particles._now, starts)
+        seen = np.maximum(self._now, starts)
         elapsed, before = seen - np.where(fresh, starts, last["seen"]), np.where(fresh, 0, last["clock"])
         moved = ~fresh & (elapsed > 0)
         places["velocity"][moved] = (positions - last["position"])[moved] / elapsed[moved, None]

@@ -5,11 +5,11 @@ from zlib import crc32
 import numpy as np
 
 from cinder import PassType
-from cinder.extend import TICK_RATE, Array, Struct
-from cinder.plugins.particles.effect import MAX_STOPS, SHAPES, Emitter
+from cinder.extend import Array, Struct
+from cinder.plugins.particles.effect import MAX_STOPS, SHAPES, STEP_RATE, Emitter
 from cinder.plugins.particles.subsystem import basis_with_up
 
-BEATS_PER_TICK = 1024
+BEATS_PER_STEP = 1024
 """A whole number of beats, which may wrap, stays exact however long the game runs."""
 
 PARTICLE = Struct(
@@ -75,7 +75,7 @@ def emitter_record(emitter: Emitter) -> Array:
 
 _WGSL = (
     "".join(f"const SHAPE_{name.upper()} = {number}u;\n" for number, name in enumerate(SHAPES))
-    + f"const BEATS_PER_SECOND = {BEATS_PER_TICK * TICK_RATE}.0;\n"
+    + f"const BEATS_PER_SECOND = {BEATS_PER_STEP * STEP_RATE}.0;\n"
     + "".join(each.wgsl for each in (PARTICLE, SOURCE, POOL, EMITTER))
 )
 _OF_POOL = {"emitter": "uniform ParticleEmitter", "pool": "uniform ParticlePool"}

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cinder.extend import TICK, TICK_RATE, Array
-from cinder.plugins.particles.effect import MAX_PARTICLES, Emitter
-from cinder.plugins.particles.gpu_data import BEATS_PER_TICK, PARTICLE, POOL, SOURCE, emitter_record
+from cinder.extend import Array
+from cinder.plugins.particles.effect import MAX_PARTICLES, STEP_RATE, Emitter
+from cinder.plugins.particles.gpu_data import BEATS_PER_STEP, PARTICLE, POOL, SOURCE, STEP_RATE, emitter_record
 from cinder.plugins.particles.releases import ParticleFrame, Release
 
 if TYPE_CHECKING:
     from cinder.extend import Buffer, Device
 
 _LEAST_CAPACITY = 1024
-_IDLE_TICKS = 60 * TICK_RATE  # before an empty pool is freed
+_IDLE_STEPS = 60 * STEP_RATE  # before an empty pool is freed
+_STEP = 1 / STEP_RATE
 _WRAP = 2**32
 _WIND_PERIOD = 100 * math.tau  # seconds, in which each flow of the shader's `swirl` makes whole turns
 
@@ -47,7 +48,7 @@ class Pool:
             self._oldest = max(self._oldest, self._cohorts.popleft()[1])
         source_count = self._admit(now, elapsed, releases) if releases else 0
         if self.count:
-            beats, seconds = round(now * BEATS_PER_TICK) % _WRAP, now * TICK % _WIND_PERIOD
+            beats, seconds = round(now * BEATS_PER_STEP) % _WRAP, now * _STEP % _WIND_PERIOD
             state = np.array([(self._oldest % _WRAP, self.count, source_count, beats, seconds)], POOL.dtype)
             self._device.write(self.state, state)
 
@@ -57,14 +58,14 @@ class Pool:
         ends = self._next + np.cumsum(counts)
         self._next = int(ends[-1])
         self._oldest = max(self._oldest, self._next - MAX_PARTICLES)
-        self.last_death = now + self.emitter.lifetime[1] * TICK_RATE
+        self.last_death = now + self.emitter.lifetime[1] * STEP_RATE
         self._cohorts.append((self.last_death, self._next))
         sources: Array = np.zeros(len(places), SOURCE.dtype)
         for name in ("matrix", "scale", "tint"):
             sources[name] = places[name]
-        sources["velocity"], sources["history"] = places["velocity"] * TICK_RATE, elapsed * TICK
-        sources["first"], sources["age"] = ends - counts - self._oldest, ages * TICK
-        sources["interval"] = np.minimum(intervals * TICK, self.emitter.lifetime[1])
+        sources["velocity"], sources["history"] = places["velocity"] * STEP_RATE, elapsed * _STEP
+        sources["first"], sources["age"] = ends - counts - self._oldest, ages * _STEP
+        sources["interval"] = np.minimum(intervals * _STEP, self.emitter.lifetime[1])
         sources = sources[np.searchsorted(ends, self._oldest, "right") :]
         self.sources.reserve(64 * SOURCE.dtype.itemsize)  # so that a few emitters that coincide make no new buffer
         self.sources.fill(sources)
@@ -124,7 +125,7 @@ class Pools:
             if frame.scene != last.scene:
                 pool.empty()
             pool.advance(frame.now, frame.now - last.now, releases[emitter])
-            if frame.now > pool.last_death + _IDLE_TICKS:
+            if frame.now > pool.last_death + _IDLE_STEPS:
                 self._pools.pop(emitter).free()
         holding = [pool for pool in self._pools.values() if pool.count]
         self.live = sorted(holding, key=lambda pool: (pool.emitter.blend == "add", pool.emitter.number))

@@ -1,14 +1,14 @@
-"""Works out how many particles leave each place in a frame, and when. Times are in ticks, and may be fractions."""
+"""Works out how many particles leave each place in a frame, and when. Times are in steps, and may be fractions."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cinder.extend import TICK_RATE, Array
-from cinder.plugins.particles.effect import MAX_PARTICLES, Emitter
+from cinder.extend import Array
+from cinder.plugins.particles.effect import MAX_PARTICLES, STEP_RATE, Emitter
 
 PLACE = np.dtype([("matrix", "f4", (3, 4)), ("velocity", "f4", 3), ("scale", "f4"), ("tint", "f4", 4)])
-"""Where an effect plays. The matrix has no scale, and the velocity is in metres a tick."""
+"""Where an effect plays. The matrix has no scale, and the velocity is in metres a step."""
 
 
 class Release(NamedTuple):
@@ -32,7 +32,7 @@ class ParticleFrame(NamedTuple):
 def bursts(emitter: Emitter, places: Array, ages: Array) -> list[Release]:
     if not emitter.burst:
         return []
-    ages = ages[alive := ages < emitter.lifetime[1] * TICK_RATE]
+    ages = ages[alive := ages < emitter.lifetime[1] * STEP_RATE]
     counts = np.full(len(ages), int(emitter.burst))
     return [Release(emitter, places[alive], counts, ages, np.zeros(len(ages)))] if len(ages) else []
 
@@ -42,8 +42,8 @@ def streams(emitter: Emitter, places: Array, before: Array, after: Array, paces:
     clock reads n / rate. Those that would have died by now are left out, so any amount of time can be caught up."""
     if not emitter.rate:
         return []
-    rate = emitter.rate / TICK_RATE
-    before = np.maximum(before, after - emitter.lifetime[1] * TICK_RATE * paces)
+    rate = emitter.rate / STEP_RATE
+    before = np.maximum(before, after - emitter.lifetime[1] * STEP_RATE * paces)
     first, last = (np.floor(reading * rate + 1e-6) for reading in (before, after))
     rows = np.flatnonzero(last > first)
     if not len(rows):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cinder import EcsError, SubsystemContext, World, fields
-from cinder.extend import TICK_RATE, Array, AssetServer, Service, SystemContext, fields_of, normalized
+from cinder.extend import Array, AssetServer, Service, SystemContext, TickRate, fields_of, normalized
 from cinder.plugins.particles.components import ParticleEmitter
-from cinder.plugins.particles.effect import Effect, load_effect
+from cinder.plugins.particles.effect import STEP_RATE, Effect, load_effect
 from cinder.plugins.particles.releases import PLACE
 
 _POSITION, _DIRECTION = fields.Vec3(), fields.Vec3()
@@ -39,7 +39,7 @@ class Particles(Service):
     def init(self, context: SubsystemContext) -> None:
         self._world, self._assets = context.get(World), context.get(AssetServer)
         self._ctx = context.get(SystemContext)
-        self._ticks = 0
+        self._rate, self._ticks = context.get(TickRate).per_second, 0
         self._now = 0.0
         """The moment that the frame shows, in ticks."""
         self._requests: deque[Request] = deque()
@@ -86,9 +86,12 @@ class Particles(Service):
             *(_POSITION.coerce(position).reshape(-1, 3), _DIRECTION.coerce(direction).reshape(-1, 3)),
             *(known["scale"].coerce(scale).reshape(-1), known["tint"].coerce(tint).reshape(-1, 4)),
         )
-        last_tick = self._ticks + max(lifetimes) * TICK_RATE
+        last_tick = self._ticks + max(lifetimes) * self._rate
         self._requests.append(Request(loaded, places, self._world.replacements, self._ticks, last_tick))
         self._request_count += 1
+
+    def _steps(self, ticks: Any) -> Any:
+        return ticks * (STEP_RATE / self._rate)
 
     def _tick(self) -> None:
         self._ticks += 1

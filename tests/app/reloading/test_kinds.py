@@ -92,7 +92,7 @@ def leak_cases():
 
 @pytest.mark.parametrize(("name", "reloads"), leak_cases())
 def test_reloads_leak_nothing(name, reloads, start, write, notice, monkeypatch):
-    monkeypatch.setattr("cinder.plugins.particles.pools._IDLE_TICKS", 1)  # an empty pool is otherwise kept for a minute
+    monkeypatch.setattr("cinder.plugins.particles.pools._IDLE_STEPS", 1)  # an empty pool is otherwise kept for a minute
     kind = KINDS[name]
     app = kind.start(start, write)
 

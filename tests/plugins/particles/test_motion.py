@@ -94,3 +94,10 @@ def test_particles_carry_on_when_their_pool_grows(play, alive):
     assert len(particles) == pytest.approx(12000 * (0.06 + 5 * 0.05), abs=1)
     assert particles["position"][:, 1] == pytest.approx(particles["age"], abs=1e-5)
     assert len(set(particles["serial"])) == len(particles)
+
+
+@pytest.mark.parametrize("rate", [20, 150])
+def test_stream_is_the_same_at_any_tick_rate(play, alive, rate):
+    app = play("rate = 24\nspeed = 2\ngravity = [0, -9.8, 0]", overrides={"tick_rate": rate})
+    ages = 0.3 - np.arange(1, 8) / 24
+    assert alive(run(app, rate * 3 // 10))["position"][:, 1] == pytest.approx(2 * ages - 4.9 * ages**2, abs=1e-3)
