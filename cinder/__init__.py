@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from cinder.plugins.particles.subsystem import Particles as Particles
     from cinder.plugins.physics.character_controller import CharacterController as CharacterController
     from cinder.plugins.physics.components import Collider as Collider, Joint as Joint, RigidBody as RigidBody
+    from cinder.plugins.physics.ragdoll_components import Limb as Limb, Ragdoll as Ragdoll
     from cinder.plugins.physics.results import (
         CollisionEnter as CollisionEnter,
         CollisionExit as CollisionExit,
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
         TriggerExit as TriggerExit,
     )
     from cinder.plugins.physics.subsystem import Physics as Physics
+    from cinder.plugins.physics.vehicle_components import Vehicle as Vehicle, Wheel as Wheel
     from cinder.plugins.ui.events import UiEvent as UiEvent
     from cinder.plugins.ui.subsystem import Ui as Ui, UiError as UiError
     from cinder.project.first_scene import CompiledScene as CompiledScene

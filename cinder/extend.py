@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from cinder.assets.handles import Entry as Entry
     from cinder.assets.image import Image as Image
     from cinder.assets.mesh import COLOR as COLOR, POSITION as POSITION, TRIANGLES as TRIANGLES, UV0 as UV0
-    from cinder.assets.model import MAX_MORPH_TARGETS as MAX_MORPH_TARGETS, ModelData as ModelData
+    from cinder.assets.model import (
+        MAX_MORPH_TARGETS as MAX_MORPH_TARGETS,
+        ModelData as ModelData,
+        posed_points as posed_points,
+    )
     from cinder.assets.server import AssetServer as AssetServer
     from cinder.assets.shapes import SHAPES as SHAPES
     from cinder.core import math3d as math3d
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
         grown as grown,
         mix as mix,
     )
-    from cinder.core.clock import TICK as TICK, TickRate as TickRate
+    from cinder.core.clock import TickRate as TickRate
     from cinder.core.errors import CycleError as CycleError, suggest as suggest
     from cinder.core.faults import Fault as Fault, Faults as Faults
     from cinder.core.files import (
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from cinder.core.findings import REINSTALL as REINSTALL, Finding as Finding
     from cinder.core.hold import Hold as Hold
     from cinder.core.jit import (
+        Doubles as Doubles,
         Doubles2 as Doubles2,
         Floats as Floats,
         Floats2 as Floats2,
@@ -46,8 +51,10 @@ if TYPE_CHECKING:
         Ints2 as Ints2,
         Mask as Mask,
         compiled as compiled,
+        helper as helper,
         inline as inline,
         numba as numba,
+        portable as portable,
     )
     from cinder.core.jobs import JobSystem as JobSystem
     from cinder.core.log import Level as Level, Log as Log, LogRecord as LogRecord
@@ -151,6 +158,7 @@ if TYPE_CHECKING:
     from cinder.render.graph.planner import make_plan as make_plan
     from cinder.render.graph.tuning import TUNING as TUNING, Tuning as Tuning
     from cinder.render.rendering import Rendering as Rendering
+    from cinder.scene.compiled_scene import CompiledScene as CompiledScene
     from cinder.scene.content import Content as Content, EntityEntry as EntityEntry
     from cinder.scene.debug_draw import DebugDraw as DebugDraw
     from cinder.scene.library import Library as Library

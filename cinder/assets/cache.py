@@ -27,6 +27,7 @@ from cinder.core.files import absolute, write_atomic
 
 _LEAST_MAPPED = 4 * 2**20  # a map keeps a file descriptor, of which there are few, so smaller parts are read
 _TAG = "CACHEDIR.TAG"  # the convention that tells backup tools, and `cinder cook`, to pass a folder over
+_DERIVED = "derived"  # a folder for what plug-ins work out, by the hash of what it came from
 _ORPHAN_SECONDS = 600  # a file with no record may belong to a cook that is still running
 
 
@@ -85,8 +86,18 @@ class Cache:
         sources = {self._stored(source): known for source, known in cooked.sources.items()}
         links = [link.stored for link in cooked.links]
         record = {"version": cooker_version(), "job": job.stored, "sources": sources, "parts": parts, "links": links}
-        text = json.dumps(record, default=self._stored).encode()
-        write_atomic(path, b"%08x\n" % zlib.crc32(text) + text)
+        _write_checked(path, json.dumps(record, default=self._stored).encode())
+
+    def find_derived(self, name: str) -> bytes | None:
+        """None if it is absent or damaged."""
+        for each in filter(None, (self.shipped, self)):
+            with suppress(AssetError):
+                return _read_checked(each.folder / _DERIVED / name)
+        return None
+
+    def write_derived(self, name: str, data: bytes) -> None:
+        """Raises `FileError`."""
+        _write_checked(self.folder / _DERIVED / name, data)
 
     def prune(self, wanted: Collection[Job], is_own: Callable[[Path], bool] = lambda source: True) -> int:
         """Removes what is outdated or damaged, and what `wanted` has with other settings. Returns how many entries.
@@ -135,12 +146,21 @@ def _reading(path: Path) -> Iterator[None]:
         raise AssetError(f"the cooked file {path} is damaged: {error}") from error
 
 
+def _write_checked(path: Path, data: bytes) -> None:
+    write_atomic(path, b"%08x\n" % zlib.crc32(data) + data)
+
+
+def _read_checked(path: Path) -> bytes:
+    with _reading(path):
+        checksum, _, data = path.read_bytes().partition(b"\n")
+        if checksum != b"%08x" % zlib.crc32(data):
+            raise ValueError("the record does not match its checksum")
+        return data
+
+
 def _read_record(path: Path) -> Any:
     with _reading(path):
-        checksum, _, text = path.read_bytes().partition(b"\n")
-        if checksum != b"%08x" % zlib.crc32(text):
-            raise ValueError("the record does not match its checksum")
-        return json.loads(text)
+        return json.loads(_read_checked(path))
 
 
 def _read_part(path: Path, checksum: int) -> memoryview:

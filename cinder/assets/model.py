@@ -101,8 +101,8 @@ class ModelData:
         return np.stack([np.min(found, axis=0), np.max(found, axis=0)]) if found else None
 
 
-def _rest_points(node: Node, mesh: MeshData, matrix: Array, matrices: Array) -> Array:
-    """In the model's space: the vertices, or their box's corners where that gives the same or they are too many."""
+def posed_points(node: Node, mesh: MeshData, matrix: Array, matrices: Array) -> Array:
+    """The vertices as they are drawn, given the node's own matrix and, for a skin, those of all the nodes."""
     points = mesh.vertices[:, POSITION]
     if mesh.morphs is not None:
         points = points + np.array(node.weights[: mesh.morphs.shape[1]]) @ mesh.morphs[:, :, :3]
@@ -112,7 +112,13 @@ def _rest_points(node: Node, mesh: MeshData, matrix: Array, matrices: Array) -> 
         skinning[:, :, 3] += joints[:, :, 3]
         blended = (skinning[mesh.skin[:, :4].astype(int)] * mesh.skin[:, 4:, None, None]).sum(axis=1)
         return np.asarray((blended[:, :, :3] @ points[:, :, None])[..., 0] + blended[:, :, 3])
-    keeps_axes = np.count_nonzero(matrix[:3, :3], axis=1).max() <= 1
-    if mesh.morphs is None and (keeps_axes or node.instance * len(points) > _MOST_MEASURED):
-        points = np.array(list(product(*mesh.bounds.T)))
     return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def _rest_points(node: Node, mesh: MeshData, matrix: Array, matrices: Array) -> Array:
+    """In the model's space: the vertices, or their box's corners where that gives the same or they are too many."""
+    is_rigid = mesh.morphs is None and (node.skin is None or mesh.skin is None)
+    keeps_axes = np.count_nonzero(matrix[:3, :3], axis=1).max() <= 1
+    if is_rigid and (keeps_axes or node.instance * len(mesh.vertices) > _MOST_MEASURED):
+        return np.asarray(np.array(list(product(*mesh.bounds.T))) @ matrix[:3, :3].T + matrix[:3, 3])
+    return posed_points(node, mesh, matrix, matrices)

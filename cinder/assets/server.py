@@ -1,5 +1,6 @@
 """Loads each asset file once, knows what it was made from, and unloads what nothing uses."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -59,6 +60,7 @@ class AssetServer:
         self.folders = folders
         self.importers = importers
         self.cache = Cache()
+        self.derived_names: set[str] = set()
         self.compress = bool((config or {}).get("compress_textures", False))
         self.entries: dict[tuple[str, Path], Entry] = {}
         self.shared: dict[tuple[str, Path], Attempt] = {}
@@ -95,6 +97,16 @@ class AssetServer:
         entry.kept = True
         value: T = self.value_of(entry)
         return value
+
+    def derived(self, key: bytes, make: Callable[[], bytes]) -> bytes:
+        """What `make` works out from the content that `key` holds. It is kept with the cooked assets, and packed."""
+        name = hashlib.sha256(key).hexdigest()[:32]
+        if (data := self.cache.find_derived(name)) is None:
+            data = make()
+            with suppress(FileError):
+                self.cache.write_derived(name, data)
+        self.derived_names.add(name)
+        return data
 
     def loaded(self, kind: str | None = None) -> list[Any]:
         attempts = [entry.latest for entry in list(self.entries.values()) if kind in (None, entry.kind)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 USUAL_TICK_RATE = 60
-TICK = 1 / 60
 TICK_RATES = range(10, 1001)
 _MOST_TICKS = 8  # in a frame, at the usual rate
 SLOWEST_REPLAY = 0.01

@@ -1,11 +1,15 @@
 """Compiling the engine's kernels. Importing this module imports numba, so only run-time modules may.
 
 A kernel is compiled (or loaded from the cache) when its module is imported, for the types in its annotations, so
-none compiles in mid-game. numba's cache notices edits to the kernel's own file only: keep its helpers beside it.
+none compiles in mid-game. numba's cache follows the kernel's own file only, so the name that it is kept under also
+follows the files of the helpers that its module imports by name.
 """
 
+import hashlib
 import sys
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
 from cinder.core.arrays import Array
@@ -31,6 +35,8 @@ Bytes = Annotated[Array, "uint8[::1]"]
 Bytes3 = Annotated[Array, "uint8[:, :, ::1]"]
 
 _FOR_GAMES = "cinder.ecs.kernel_"  # these modules' functions are compiled as parts of a game's own kernels
+_BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
+_HELPER_MODULES: set[str] = set()
 _SCALARS = {int: "int64", float: "float64", bool: "boolean"}
 
 
@@ -42,6 +48,8 @@ class _Progress(numba.core.event.Listener):  # type: ignore[misc]
 
     def on_start(self, event: Any) -> None:
         module = event.data["dispatcher"].py_func.__module__ or ""
+        if module in _HELPER_MODULES and not event.data["dispatcher"].targetoptions.get("nogil"):  # it is no kernel
+            return
         if module.startswith("cinder.") and module not in self._named and not module.startswith(_FOR_GAMES):
             once = "" if self._named else " (they are kept, so later starts are quick)"
             print(f"cinder: compiling the kernels of {module}{once}", file=sys.stderr, flush=True)
@@ -58,6 +66,7 @@ def compiled(function: F) -> F:
     """Compiles an engine kernel. It releases the GIL and is not bounds-checked."""
     hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
     signature = "(" + "".join(f"{_SCALARS.get(hint) or hint.__metadata__[0]}, " for hint in hints) + ")"
+    function.__qualname__ += _helpers_stamp(function.__module__)
     return cast(F, numba.njit(signature, nogil=True, cache=True, error_model="numpy")(function))
 
 
@@ -66,5 +75,28 @@ def inline(function: F) -> F:
 
     LLVM inlines it. numba's own inlining counts a reference to each array argument at every call, atomically.
     """
-    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(forceinline=True, error_model="numpy", **bare)(function))
+    _HELPER_MODULES.add(function.__module__)
+    return cast(F, numba.njit(forceinline=True, **_BARE)(function))
+
+
+def helper(function: F) -> F:
+    """Like `inline`, but LLVM chooses. Inlining a large helper everywhere takes far longer to compile."""
+    _HELPER_MODULES.add(function.__module__)
+    return cast(F, numba.njit(**_BARE)(function))
+
+
+def portable(function: F) -> F:
+    """Leaves a function as it is for Python, and lets kernels call it too."""
+    _HELPER_MODULES.add(function.__module__)
+    return cast(F, numba.extending.register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+@cache
+def _helpers_stamp(module: str) -> str:
+    found, waiting = {module}, [module]
+    while waiting:
+        names = vars(sys.modules[waiting.pop()]).values()
+        new = {getattr(each, "__module__", "") for each in names if callable(each)} & _HELPER_MODULES - found
+        found, waiting = found | new, [*waiting, *new]
+    sources = [Path(str(sys.modules[name].__file__)).read_bytes() for name in sorted(found - {module})]
+    return "_" + hashlib.sha256(b"".join(sources)).hexdigest()[:8] if sources else ""

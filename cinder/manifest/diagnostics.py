@@ -51,6 +51,7 @@ class Code(Enum):
     DECIMAL_COMMA = "W006", "A comma between two digits may have been meant as a decimal point."
     STRAY = "W007", "An entry looks like an override, but no base has its entity, so it makes a new one."
     LOST = "W008", "A save names a file or a node that is missing, or is outside the game. It loads without it."
+    HEAP = "W009", "So many dynamic bodies lie at one spot that physics stops, unless the game moves them first."
     UNUSED = "W401", "A pipeline declares a resource that no pass uses."
     CLASH = "W501", "Two actions of one input context have the same binding."
     MISSING_GLYPH = "W601", "A text in a UI has a character that its font lacks."

@@ -43,6 +43,9 @@ def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path) -> 
 
 def _stage_cooked(contents: Contents, shipped: Cache) -> None:
     cache = Cache()
+    for name in contents.workspace.content.assets.derived_names:
+        if data := cache.find_derived(name):
+            shipped.write_derived(name, data)
     for job in contents.jobs:
         if (cooked := cache.find(job._replace(path=job.path.resolve()))) is None:
             raise PackError(f"{display_path(job.path)} changed while it was being packed")

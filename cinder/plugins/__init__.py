@@ -7,9 +7,9 @@ BUILTIN = (
     Builtin(module="cinder.plugins.animation", classes=["Animator"], subsystems=["animation"], kinds=["animation"]),
     Builtin(
         module="cinder.plugins.physics",
-        classes=["RigidBody", "Collider", "Joint", "CharacterController"],
+        classes=["RigidBody", "Collider", "Joint", "CharacterController", "Vehicle", "Wheel", "Ragdoll", "Limb"],
         subsystems=["physics"],
-        backends={"bullet": "pybullet", "jolt": "culverin"},
+        backends={"rapier": "rapier3d", "bullet": "pybullet"},
         probe_remedy="try the other `subsystems.physics.backend`, or install Cinder again",
     ),
     Builtin(

@@ -19,6 +19,7 @@ from cinder.project.panel import Panel
 from cinder.project.previews import Icon, Preview
 from cinder.render.extract.extractor import Extractor
 from cinder.render.pass_types import PassType
+from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry, Reader
 
 
@@ -116,6 +117,8 @@ class Plugin:
     readers: Mapping[Field, Reader] = field(default_factory=dict)
     """For each of its asset fields, so that a scene's files are checked when it is compiled."""
     check_entity: Callable[[EntityEntry], None] | None = None
+    check_scene: Callable[[CompiledScene], None] | None = None
+    """For what spans entities. It is given each scene and prefab that has no other error."""
     kernels: Sequence[str] = ()
     """Modules that are slow to import. A game in a window imports them before its first frame."""
     panels: Sequence[type[Panel]] = ()

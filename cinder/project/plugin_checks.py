@@ -55,7 +55,7 @@ def fault_in(plugin: Plugin) -> str:
     for name in ("schedule", "pipeline", "project_schema"):
         if not isinstance(getattr(plugin, name), str | None):
             return f"`{name}` must be the name of a file, not {getattr(plugin, name)!r}"
-    for name in ("compile", "pack", "check_entity", "replay_notes"):
+    for name in ("compile", "pack", "check_entity", "check_scene", "replay_notes"):
         if not (getattr(plugin, name) is None or callable(getattr(plugin, name))):
             return f"`{name}` must be a function, not {getattr(plugin, name)!r}"
     for number, panel in enumerate(plugin.panels):

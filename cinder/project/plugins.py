@@ -220,6 +220,9 @@ class Plugins:
     def entity_checks(self) -> list[Callable[[EntityEntry], None]]:
         return [each.plugin.check_entity for each in self if each.plugin.check_entity]
 
+    def scene_checks(self) -> list[Callable[[Any], None]]:
+        return [each.plugin.check_scene for each in self if each.plugin.check_scene]
+
     def checked_components(self) -> set[type]:
         checking = [each.plugin for each in self if each.plugin.check_entity and each.name != ENGINE_SCOPE]
         return {kind for plugin in checking for kind in plugin.components}

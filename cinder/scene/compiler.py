@@ -18,6 +18,7 @@ from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import raised_in
 from cinder.manifest.schema import describe, type_hint
 from cinder.scene.builder import Builder
+from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
 from cinder.scene.model_components import Model
@@ -79,6 +80,8 @@ class _SceneCompiler:
         self._find_nodes()
         table = self._builder.table(resources)
         self._check_cycles(table)
+        if not self._saved and not self._manifest.report.count("error"):
+            self._check_whole(table)
         return table
 
     def _block(self, block: Block) -> None:
@@ -188,7 +191,7 @@ class _SceneCompiler:
                 self._aim(name, group.values)
             if name is None or not {name, without_indices(name)} & self.entries.unknowable:
                 for each in _alike_in_words(group, {Model, *self._scope.content.hooks.checked_components()}):
-                    self._check(name, each)
+                    self._check(name, each, is_node=bool(self._builder.rows["node"][group.numbers].all()))
         if name is None and self._faults > faults:
             return False
         self._builder.put(merged)
@@ -215,7 +218,7 @@ class _SceneCompiler:
         if name is not None:
             self._manifest.fault(code, ("entities", name, *keys), message, hint)
 
-    def _check(self, name: str | None, values: Values) -> None:
+    def _check(self, name: str | None, values: Values, *, is_node: bool) -> None:
         def fault(field: fields.Field, code: Code, message: str, hint: str = "") -> None:
             owners = (self._name_of(kind) for kind in values if fields_of(kind).get(field.name) is field)
             self._fault(name, (next(owners, field.label.partition(".")[0]), field.name), code, message, hint)
@@ -223,7 +226,7 @@ class _SceneCompiler:
         if self._saved:  # a save opens, whatever a game put in it
             return
         content = self._scope.content
-        entry = EntityEntry(values, content, fault)
+        entry = EntityEntry(values, content, fault, is_node)
         for check in content.hooks.entity_checks():
             try:
                 check(entry)
@@ -235,6 +238,16 @@ class _SceneCompiler:
                     self._broken_checks.add(check)
                     where = self._manifest.locate(("entities", name), at_key=True)
                     self._manifest.report.add(raised_in(f"`check_entity` of a plug-in, given `{name}`,", error, where))
+
+    def _check_whole(self, table: SpawnTable) -> None:
+        content = self._scope.content
+        for check in content.hooks.scene_checks():
+            try:
+                check(CompiledScene(table, manifest=self._manifest, content=content, registry=self._scope.registry))
+            except ManifestError as error:
+                self._manifest.report.add(*error.diagnostics)
+            except Exception as error:
+                self._manifest.report.add(raised_in("`check_scene` of a plug-in", error, self._manifest.locate(())))
 
     def _find_nodes(self) -> None:
         """Last, since an instance can change the model whose nodes its prefab names."""

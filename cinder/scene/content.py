@@ -37,6 +37,8 @@ class EntityEntry:
     values: Values
     content: "Content"
     fault: FieldFault
+    is_node: bool
+    """Whether it is an override of a model's node."""
 
     @property
     def assets(self) -> AssetServer:
@@ -65,6 +67,8 @@ class ContentHooks(Protocol):
     def reader_of_kind(self, kind: str) -> Reader | None: ...
 
     def entity_checks(self) -> Sequence[Callable[[EntityEntry], None]]: ...
+
+    def scene_checks(self) -> Sequence[Callable[[Any], None]]: ...
 
     def checked_components(self) -> Collection[type]:
         """Those of the plug-ins that check entities."""

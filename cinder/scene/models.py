@@ -131,6 +131,11 @@ class Models(Service):
         found: Array = self._nodes[self._owners["first"][owners & INDEX, None] + nodes]
         return found
 
+    def model_of(self, owner: int) -> ModelData | None:
+        """None until its nodes have been made."""
+        record = self._owners[owner & INDEX] if owner & INDEX < len(self._owners) else None
+        return self.loaded[record["model"]] if record and record["owner"] == owner and record["count"] else None
+
     def values_of(self, model: int, node: int) -> Values:
         """The components that a model's file gives one of its nodes."""
         data = self.loaded[model]

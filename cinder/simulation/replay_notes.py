@@ -26,6 +26,14 @@ def installed(backends: Mapping[str, str]) -> list[str]:
     return [name for name, library in backends.items() if find_spec(library)]
 
 
+def with_backend_names(notes: Mapping[str, str], builtin: Iterable[Builtin]) -> dict[str, str]:
+    """The earliest recordings name no backend, only the one library that was installed."""
+    choices = with_backends(builtin).items()
+    return {id: name for id, backends in choices for name, library in backends.items() if library in notes} | dict(
+        notes
+    )
+
+
 def notes_of(project: Project, config: Config) -> dict[str, str]:
     """A dormant plug-in's backend is noted too, since the game may come to use it."""
     notes = {"cinder": VERSION, "python": platform.python_version()}

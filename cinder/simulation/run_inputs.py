@@ -35,7 +35,14 @@ from cinder.project.plans import Project
 from cinder.project.plugin import Builtin
 from cinder.project.workspace import Workspace
 from cinder.simulation.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Size, Timing, Writer
-from cinder.simulation.replay_notes import Config, installed, notes_of, repeated_overrides, with_backends
+from cinder.simulation.replay_notes import (
+    Config,
+    installed,
+    notes_of,
+    repeated_overrides,
+    with_backend_names,
+    with_backends,
+)
 
 if TYPE_CHECKING:
     from cinder.simulation.digests import Digests
@@ -88,7 +95,9 @@ class RunInputs:
         self._changed_lately: dict[str, Any] = {}  # which is from outside too, unless a check follows
         self._recorded = _dotted(self._reader.header.overrides) if self._reader else {}
         self._backends = with_backends(builtin)
-        self.recorded_notes: Mapping[str, str] = self._reader.header.versions if self._reader else {}
+        self.recorded_notes: Mapping[str, str] = (
+            with_backend_names(self._reader.header.versions, builtin) if self._reader else {}
+        )
         """In a replay, the versions and the plug-ins' notes that its recording holds."""
         self.overrides = repeated_overrides(self._recorded, self.recorded_notes, builtin) | dict(overrides)
         """For the project. A recording's settings are not among them, since the game may have dropped some."""

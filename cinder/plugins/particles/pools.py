@@ -8,7 +8,7 @@ import numpy as np
 
 from cinder.extend import Array
 from cinder.plugins.particles.effect import MAX_PARTICLES, STEP_RATE, Emitter
-from cinder.plugins.particles.gpu_data import BEATS_PER_STEP, PARTICLE, POOL, SOURCE, STEP_RATE, emitter_record
+from cinder.plugins.particles.gpu_data import BEATS_PER_STEP, PARTICLE, POOL, SOURCE, emitter_record
 from cinder.plugins.particles.releases import ParticleFrame, Release
 
 if TYPE_CHECKING:

@@ -1,13 +1,17 @@
-"""Rigid bodies, joints, characters and queries."""
+"""Rigid bodies, joints, characters, vehicles, ragdolls and queries."""
 
 from cinder import Plugin
 from cinder.plugins.physics.character_controller import CharacterController
-from cinder.plugins.physics.checks import check_entity, check_project
+from cinder.plugins.physics.checks import check_entity, check_project, check_scene
 from cinder.plugins.physics.components import Collider, Joint, RigidBody
-from cinder.plugins.physics.geometry import read_surface
 from cinder.plugins.physics.libraries import pack_needs
+from cinder.plugins.physics.ragdoll_components import Limb, Ragdoll
 from cinder.plugins.physics.results import CollisionEnter, CollisionExit, TriggerEnter, TriggerExit
 from cinder.plugins.physics.subsystem import Physics
+from cinder.plugins.physics.surfaces import read_surface
+from cinder.plugins.physics.vehicle_components import Vehicle, Wheel
+
+_KERNELS = ("kernels", "joint_kernels", "characters.crowd", "rapier.kernels", "rapier.wheel_kernels", "bullet.kernels")
 
 plugin = Plugin(
     components=[
@@ -15,6 +19,10 @@ plugin = Plugin(
         Collider,
         Joint,
         CharacterController,
+        Vehicle,
+        Wheel,
+        Ragdoll,
+        Limb,
         CollisionEnter,
         CollisionExit,
         TriggerEnter,
@@ -25,6 +33,7 @@ plugin = Plugin(
     compile=check_project,
     readers={Collider.source: lambda content, path: read_surface(content.assets, path)},
     check_entity=check_entity,
+    check_scene=check_scene,
     pack=pack_needs,
-    kernels=[f"{__name__}.kernels", f"{__name__}.convex"],
+    kernels=[f"{__name__}.{name}" for name in _KERNELS],
 )

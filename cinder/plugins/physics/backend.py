@@ -1,12 +1,11 @@
-"""The narrow interface that a physics library is used through. Bodies are plain integers; angles are radians.
+"""What the rest of physics asks of a library: a `Backend` holds bodies, and a `Solver` does a tick's work with them.
 
-A backend simulates and measures. Damping, locked positions, tunnelling, triggers, events, sweeps and the character
-controller are built on top of it, so that they behave alike on every library.
+Bodies are plain integers, and angles are radians.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from cinder.extend import Array
 from cinder.plugins.physics.geometry import Part, Shape
@@ -14,8 +13,11 @@ from cinder.plugins.physics.vectors import Vector
 
 MAX_LAYERS = 28
 SENSORS = 1 << MAX_LAYERS
-SLEEP_SPEED, SLEEP_TICKS = 0.04, 121
+SLEEP_SPEED, SLEEP_SECONDS = 0.04, 2.0
 """A body sleeps after it has been slower than so many metres, and radians, a second for this long."""
+
+Pair = tuple[int, int, bool]
+"""The ids of a trigger or a collider with events and of what it touches, and whether the first is a trigger."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class BodySpec:
     type: str
     """`dynamic`, `kinematic`, `static`, or `sensor` for one that is found by queries and stops nothing."""
     parts: tuple[Part, ...]
-    """Placed about the centre of mass. With none, it touches nothing. Only a dynamic body has more than one."""
+    """Placed about the centre of mass. With none, it touches nothing. Only a dynamic body or a sensor has several."""
     friction: float = 0.0
     restitution: float = 0.0
     layer: int = 0
@@ -34,6 +36,19 @@ class BodySpec:
     """About its own axes; 0 where it cannot turn."""
     can_sleep: bool = True
     jointed: bool = False
+    events: bool = False
+    character: bool = False
+
+
+class Solid(NamedTuple):
+    """A backend's body that has a shape."""
+
+    body: int
+    id: int
+    owner: int
+    role: int
+    layer: int
+    sensor: bool
 
 
 class Frame(NamedTuple):
@@ -45,11 +60,17 @@ class Frame(NamedTuple):
 
 
 class Link(NamedTuple):
-    """The arguments of `Backend.join`."""
-
     type: str
     ends: tuple[Frame, Frame]
+    """The entity's own, and then the other's. At least one is on a dynamic body."""
     collide: bool
+    limits: tuple[float, float] | None = None
+    """Along or about the frames' X."""
+    swing: float = 0.0
+    """The half angle of a ball joint's cone, or 0 for none."""
+    stiffness: float = 0.0
+    damping: float = 0.0
+    """These two are a ball joint's. Other springs are driven tick by tick."""
 
 
 class Contact(NamedTuple):
@@ -62,7 +83,17 @@ class Contact(NamedTuple):
     body: int
 
 
+class Step(NamedTuple):
+    indices: Array
+    """Of the dynamic bodies that were awake before the step or after it. The table has their new state."""
+    state: Array
+    """(n, 13): each entity's position and rotation, and its linear and angular velocity."""
+
+
 class Backend(Protocol):
+    is_basic: bool
+    """Whether it lacks what only Rapier has, and must know beforehand which bodies are in joints."""
+
     def set_gravity(self, gravity: Vector) -> None:
         """Every body must be awake."""
 
@@ -73,37 +104,27 @@ class Backend(Protocol):
         """Its joints must have gone already."""
 
     def place(self, body: int, position: Vector, rotation: Vector) -> None:
-        """Also stops it. Neither this nor `set_velocity` wakes a body."""
+        """A dynamic body must then be given its velocity again. Either call may wake it, or not."""
 
     def set_velocity(self, body: int, linear: Vector, angular: Vector) -> None: ...
 
     def set_asleep(self, body: int, asleep: bool) -> None:
         """For a dynamic body that can sleep. One that is awake wakes those that it touches."""
 
-    def join(self, type: str, first: Frame, second: Frame, collide: bool) -> int:
-        """The first body is dynamic. Every body in a joint was created as `jointed`."""
+    def adjust(self, body: int, damping: Sequence[float], gravity_scale: float, free: Sequence[int]) -> None:
+        """As the table's fields of those names."""
+
+    def join(self, link: Link) -> int: ...
 
     def unjoin(self, joint: int) -> None: ...
-
-    def step(self) -> None:
-        """Advances by one tick."""
-
-    def read(self, bodies: Sequence[int]) -> Array:
-        """(n, 13): position, rotation, linear velocity and angular velocity. A sleeper's velocities are exactly 0."""
-
-    def moving(self, bodies: Sequence[int]) -> Array:
-        """For each body, whether it has any velocity."""
 
     def bounds(self, body: int) -> tuple[Vector, Vector]: ...
 
     def near(self, low: Vector, high: Vector) -> list[int]:
         """The bodies whose bounds may reach into this box, sorted."""
 
-    def probe(self, shape: Shape, position: Vector, rotation: Vector, body: int, margin: float) -> list[Contact]:
-        """The nearest point to a box, sphere, capsule or cylinder of each convex piece of the body, within `margin`."""
-
     def between(self, first: int, body: int, margin: float) -> list[Contact]:
-        """Like `probe`, from another body."""
+        """Points of `body` that are within `margin` of the first. There is none only if the two are further apart."""
 
     def rays(self, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]) -> tuple[Array, Array, Array]:
         """Each ray's first accepted body (or -1), fraction and normal. It passes convex pieces that it starts in.
@@ -114,6 +135,41 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-class Library(Backend, Protocol):
-    def emptied(self) -> "Library":
-        """One that behaves as if it had never held anything. It takes the place of this one."""
+class Nearby(NamedTuple):
+    """What a solver has found around the bodies that moved. In a pair of solids, the first is the one that watches."""
+
+    staying: set[Pair]
+    """Those that touched before, and are known to touch still."""
+    candidates: Iterable[tuple[Solid, Solid]]
+    """Others that may touch now."""
+    passed: Iterable[tuple[Solid, Solid, Contact | None]]
+    """Those that met during the tick, whether or not they touch now."""
+
+
+class Solver(Protocol):
+    """It works on a table, whose backend is of its own kind."""
+
+    def step(self, gravity: Vector) -> Step | None:
+        """None if no dynamic body is awake."""
+
+    def move_characters(self, movers: Array) -> Array:
+        """Takes them to their new places in the table and the backend. Returns the indices of what they pushed."""
+
+    def nearby(self, moved: Array, before: set[Pair]) -> Nearby: ...
+
+    def cast(
+        self, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, accepts: Callable[[Solid], bool]
+    ) -> tuple[float, Contact] | None:
+        """How far a convex shape gets along the unit vector `way`, and what stops it. What it is leaving does not."""
+
+    def overlapping(
+        self, shape: Shape, position: Vector, rotation: Vector, accepts: Callable[[Solid], bool]
+    ) -> list[Solid]: ...
+
+    def contact_points(self) -> tuple[Array, Array]:
+        """(n, 3) each: where bodies touched in the last step, and the normals there."""
+
+    def take_snapshot(self, gravity: Vector, *, unnoticed: bool) -> Any:
+        """With `unnoticed` this run must go on as if none had been taken, even if a restored one then differs."""
+
+    def restore_snapshot(self, saved: Any) -> None: ...

@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 
 from cinder import Component, Model
-from cinder.extend import INDEX, Array, AssetServer, Watcher, distinct, fields_of, math3d, mix
+from cinder.extend import INDEX, Array, AssetServer, Models, Watcher, distinct, fields_of, math3d, mix
 from cinder.plugins.physics.building import Builder
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, RigidBody
 from cinder.plugins.physics.joints import Joints
+from cinder.plugins.physics.model_shapes import ModelShapes
+from cinder.plugins.physics.ragdoll_components import Ragdoll
 from cinder.plugins.physics.record import CHARACTER, DYNAMIC, FAR, KINEMATIC, PART, RECORD, STATIC
 from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, rotated, tamed
 
 _BUILT_FROM: dict[type[Component], list[str]] = {
     Collider: [name for name in fields_of(Collider) if name != "touching"],
-    RigidBody: ["type", "mass", "lock_rotation", "can_sleep"],
+    RigidBody: ["type", "mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia"],
     CharacterController: ["radius", "height", "layer", "events"],
     Model: ["source"],
 }
@@ -24,11 +26,14 @@ _BUILT_FROM: dict[type[Component], list[str]] = {
 
 
 class Bodies:
-    def __init__(self, table: Table, joints: Joints, assets: AssetServer) -> None:
+    def __init__(self, table: Table, joints: Joints, assets: AssetServer, models: Models | None) -> None:
         self._table = table
         self._joints = joints
         self._world = table.world
-        self._builder = Builder(table, assets)
+        self._model_shapes = ModelShapes(table.world, models)
+        self._builder = Builder(table, assets, self._model_shapes)
+        self._ragdolls = Watcher(table.world, Ragdoll)
+        self._limp = NO_INDICES  # the ids of those whose own bodies are set aside for a ragdoll's
         self._watchers = {kind: Watcher(table.world, kind, fields=names) for kind, names in _BUILT_FROM.items()}
         self._edits = Watcher(table.world, RigidBody, removals=False)
         self._words: dict[object, int] = {}
@@ -37,17 +42,19 @@ class Bodies:
         self._linked = -1  # the hierarchy's revision at the last sync
 
     def take_snapshot(self) -> tuple[Any, ...]:
-        marks = [watcher.mark() for watcher in (*self._watchers.values(), self._edits)]
+        marks = [watcher.mark() for watcher in (*self._watchers.values(), self._edits, self._ragdolls)]
         is_linked = self._linked == self._world.hierarchy.revision
-        return marks, self._words.copy(), self._lost, self._since, is_linked, self._builder.take_snapshot()
+        shapes = self._builder.take_snapshot(), self._model_shapes.take_snapshot()
+        return marks, self._words.copy(), self._lost, self._limp, self._since, is_linked, shapes
 
     def restore_snapshot(self, saved: tuple[Any, ...]) -> None:
-        marks, words, self._lost, since, is_linked, surfaces = saved
-        for watcher, mark in zip((*self._watchers.values(), self._edits), marks, strict=True):
+        marks, words, self._lost, self._limp, since, is_linked, (surfaces, nodes) = saved
+        for watcher, mark in zip((*self._watchers.values(), self._edits, self._ragdolls), marks, strict=True):
             watcher.rewind(mark)
         self._words, self._since = words.copy(), self._world.restored_tick(since)
         self._linked = self._world.hierarchy.revision if is_linked else -1
         self._builder.restore_snapshot(surfaces)
+        self._model_shapes.restore_snapshot(nodes)
 
     def sync(self) -> Array:
         """Returns the indices of the entities that are new to physics."""
@@ -57,6 +64,7 @@ class Bodies:
         rows, edited, moved, fresh = table.rows, self._edits.poll(), self._stamped(table.members), NO_INDICES
         stale = [self._misbuilt(kind, ids) for kind, watcher in self._watchers.items() if len(ids := watcher.poll())]
         stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
+        stale += [self._model_shapes.changed(), self._limp_or_back() if len(self._ragdolls.poll()) else NO_INDICES]
         stale += [self._lost[self._finite(self._lost & INDEX)]] if len(self._lost) else []
         self._linked = world.hierarchy.revision
         if rebuilt := any(map(len, stale)):
@@ -87,6 +95,17 @@ class Bodies:
         self._watchers[kind].skip()
         if kind is RigidBody:
             self._edits.skip()
+
+    def _limp_or_back(self) -> Array:
+        """The ids of the solids that a ragdoll has just replaced, or given back: its entity's, and its character's."""
+        world, ids = self._world, self._world.ids_with((Ragdoll,))
+        ids = ids[world.read_columns(Ragdoll, ids, ("weight",))["weight"] > 0]
+        parents = world.directory.ids[world.hierarchy.parents[ids & INDEX]]
+        was, self._limp = self._limp, np.union1d(ids, parents[world.having(CharacterController, parents)])
+        if not len(changed := np.setxor1d(was, self._limp)):
+            return NO_INDICES
+        solids = world.ids_with((Collider,))
+        return np.concatenate([changed, solids[np.isin(self._owners(solids & INDEX), changed)]])
 
     def _stamped(self, indices: Array) -> Array:
         simulated, since = self._world.transforms.simulated, self._since
@@ -171,7 +190,10 @@ class Bodies:
         ids = self._with_compounds(ids)
         old = ids[rows["id"][ids & INDEX] == ids] & INDEX
         self._lost = np.setdiff1d(self._lost, ids)
+        self._model_shapes.forget(ids)
         ids = ids[np.any([world.having(kind, ids) for kind in (Collider, RigidBody, CharacterController)], axis=0)]
+        if len(self._limp):
+            ids = ids[~np.isin(self._owners(ids & INDEX), self._limp)]
         finite = self._finite(ids & INDEX) & self._finite(self._owners(ids & INDEX) & INDEX)
         if not finite.all():
             ids, self._lost = ids[finite], np.append(self._lost, ids[~finite])
@@ -192,6 +214,7 @@ class Bodies:
         table.wake_around(indices if waking else NO_INDICES)
         table.recount()
         table.moved += [old, indices]
+        table.arrivals += len(indices)
         self._take_edits(indices, fresh=~kept)
         grabbed = kept & (before["role"] == DYNAMIC) & (rows["role"][indices] == KINEMATIC)
         self._stop(ids[grabbed], before["velocity"][grabbed])
@@ -200,10 +223,11 @@ class Bodies:
     def _destroy(self, indices: Array) -> None:
         table, rows = self._table, self._table.rows
         bodies = np.concatenate([rows["body"][indices], rows["sensor"][indices]])
-        self._joints.release(rows["body"][indices])
+        self._joints.release(indices)
         for body in bodies[bodies >= 0].tolist():
             table.backend.destroy(body)
             table.solids.pop(body, None)
+            del table.specs[body]
             table.vacant.append(body)
         rows[indices] = np.zeros((), RECORD)
         table.dynamic_bodies = np.setdiff1d(table.dynamic_bodies, bodies)
@@ -242,6 +266,7 @@ class Bodies:
             table.wake(indices)
             table.wake_around(indices)
             table.moved.append(indices)
+            table.arrivals += np.count_nonzero(table.rows["role"][indices] == DYNAMIC)
 
     def _take_edits(self, indices: Array, fresh: Array | None = None) -> None:
         """Takes the fields of `RigidBody` that a body can change in place. `fresh` is for bodies just built."""
@@ -254,12 +279,17 @@ class Bodies:
         if not turning.all():
             rotations = rows["rotation"][indices]
             velocities[:, 3:] = rotated(rotations, rotated(inverse(rotations), velocities[:, 3:]) * turning)
-        rows["velocity"][indices] = velocities
         damping = tamed(np.stack([values["damping"], values["angular_damping"]], axis=1)).clip(0)
         free = np.stack([np.char.find(values["lock_position"], axis) < 0 for axis in "xyz"], axis=1)
-        rows["damping"][indices], rows["free"][indices] = damping, free
-        rows["gravity_scale"][indices] = tamed(values["gravity_scale"])
-        rows["adjusted"][indices] = damping.any(axis=1) | ~free.all(axis=1) | (values["gravity_scale"] != 1)
+        velocities[:, :3] *= free
+        rows["velocity"][indices], rows["damping"][indices], rows["free"][indices] = velocities, damping, free
+        rows["gravity_scale"][indices] = scales = tamed(values["gravity_scale"])
+        adjusted = damping.any(axis=1) | ~free.all(axis=1) | (values["gravity_scale"] != 1)
+        told, rows["adjusted"][indices] = adjusted | rows["adjusted"][indices], adjusted
+        for each in zip(
+            *(column[told].tolist() for column in (rows["body"][indices], damping, scales, free)), strict=True
+        ):
+            table.backend.adjust(*each)
         asked = ~rows["asleep"][indices] if fresh is None else fresh[dynamic]
         resting = values["sleeping"] & asked & rows["sleeps"][indices] & ~velocities.any(axis=1)
         table.wake(indices[~resting])

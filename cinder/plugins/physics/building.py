@@ -7,23 +7,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cinder import CinderError, Model
-from cinder.extend import INDEX, Array, AssetServer, Level, math3d
-from cinder.plugins.physics.backend import BodySpec
+from cinder.extend import INDEX, Array, AssetServer, Level, ModelNode, math3d
+from cinder.plugins.physics.backend import BodySpec, Solid
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.checks import misfit
 from cinder.plugins.physics.components import Collider, RigidBody
-from cinder.plugins.physics.geometry import PRIMITIVES, Mass, Part, Surface, mass_of, read_surface, shape_of
+from cinder.plugins.physics.convex_parts import convex_parts
+from cinder.plugins.physics.geometry import PRIMITIVES, SKIN, Mass, Part, Shape, Surface, capsule_of, mass_of, shape_of
+from cinder.plugins.physics.model_shapes import ModelShapes
 from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, PART
-from cinder.plugins.physics.table import NO_INDICES, Solid, Table
+from cinder.plugins.physics.results import PhysicsError
+from cinder.plugins.physics.surfaces import read_surface
+from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, minus, product, rotated, tamed
-from cinder.plugins.physics.walking import capsule_of
+from cinder.plugins.physics.vehicle_components import Wheel
+
+_WEIGHED_BY = ("mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia")
 
 
 class Piece(NamedTuple):
     """One collider, placed in the space of the entity whose body it is part of."""
 
     id: int
-    part: Part
+    parts: tuple[Part, ...]
     friction: float
     restitution: float
     layer: int
@@ -32,8 +38,9 @@ class Piece(NamedTuple):
 
 
 class Builder:
-    def __init__(self, table: Table, assets: AssetServer) -> None:
+    def __init__(self, table: Table, assets: AssetServer, model_shapes: ModelShapes) -> None:
         self._table = table
+        self._model_shapes = model_shapes
         self._assets = assets
         self._masses: dict[tuple[Part, ...], Mass] = {}
         self._surfaces: dict[str, Surface | str] = {}  # by source: what was read, or why it could not be
@@ -76,19 +83,24 @@ class Builder:
         batches: dict[BodySpec, list[int]] = defaultdict(list)
         for holder, piece in [*self._colliders(indices), *self._capsules(indices[rows["role"][indices] == CHARACTER])]:
             if piece.trigger:
-                batches[BodySpec("sensor", (piece.part,), layer=piece.layer)].append(holder & INDEX)
+                batches[BodySpec("sensor", piece.parts, layer=piece.layer)].append(holder & INDEX)
             else:
                 pieces[holder].insert(0 if piece.id == holder else len(pieces[holder]), piece)
         rigid, has_body = table.world.read_columns(RigidBody, ids), table.world.having(RigidBody, ids)
         rigid["mass"] = np.maximum(tamed(rigid["mass"], 1e12), 1e-6)
+        rigid["center_of_mass"], rigid["inertia"] = (
+            tamed(rigid["center_of_mass"]),
+            tamed(rigid["inertia"], 1e20).clip(0),
+        )
         for number, (id, role) in enumerate(zip(ids.tolist(), rows["role"][indices].tolist(), strict=True)):
             if role == DYNAMIC:
-                own = {name: rigid[name][number].item() for name in ("mass", "lock_rotation", "can_sleep")}
+                own = {name: rigid[name][number].tolist() for name in _WEIGHED_BY}
                 batches[self._spec(id & INDEX, "dynamic", pieces[id], own)].append(id & INDEX)
             elif role != PART and (pieces[id] or has_body[number]):
                 kind = "kinematic" if role == KINEMATIC else "static"
                 batches[self._spec(id & INDEX, kind, pieces[id], {})].append(id & INDEX)
         self._masses.clear()
+        self._model_shapes.settle()
         for spec, members in batches.items():
             self._create(spec, np.array(members))
 
@@ -98,29 +110,38 @@ class Builder:
         bodies = table.backend.create(spec, positions, rows["rotation"][indices])
         rows["sensor" if sensor else "body"][indices] = bodies
         del table.vacant[-len(bodies) :]
-        rows["sensor_spec" if sensor else "spec"][indices] = table.specs.setdefault(spec, len(table.specs))
+        rows["sensor_form" if sensor else "form"][indices] = hash(spec.parts)
+        rows["sensor_mask" if sensor else "mask"][indices] = table.layers.masks[spec.layer]
+        if not sensor:
+            rows["layer"][indices] = spec.layer
+        table.specs |= dict.fromkeys(bodies, spec)
         columns = (rows[name][indices].tolist() for name in ("id", "owner", "role"))
         for body, id, owner, role in zip(bodies, *columns, strict=True) if spec.parts else ():
             table.solids[body] = Solid(body, id, owner, role, spec.layer, sensor)
 
     def _spec(self, index: int, kind: str, pieces: list[Piece], rigid: Mapping[str, Any]) -> BodySpec:
         """Also fills in the row. The first piece gives the whole body its surface and its layer."""
-        row, parts = self._table.rows[index], tuple(piece.part for piece in pieces)
+        row, parts = self._table.rows[index], tuple(part for piece in pieces for part in piece.parts)
         found: dict[str, Any] = {"jointed": bool(row["jointed"])}
         if pieces:
             lead = next((piece for piece in pieces if piece.events), pieces[0])
             row["solid"], row["events"], row["lead"], row["reach"] = True, lead.events, lead.id, np.inf
             found |= {"friction": pieces[0].friction, "restitution": pieces[0].restitution, "layer": pieces[0].layer}
-            found |= {"mask": self._table.layers.masks[pieces[0].layer]}
+            found |= {"mask": self._table.layers.masks[pieces[0].layer], "events": lead.events}
         if row["role"] == CHARACTER:
             row["center"], parts = parts[0].position, (Part(parts[0].shape),)
+            row["radius"], found["character"] = parts[0].shape.size[0] / 2 + SKIN, True
         if kind == "dynamic":
             mass = self._masses[parts] = self._masses.get(parts) or mass_of(parts)
-            locked = [axis in rigid["lock_rotation"] for axis in "xyz"]
-            inertia = tuple(0 if lock else rigid["mass"] * one for lock, one in zip(locked, mass.inertia, strict=True))
+            if any(rigid["center_of_mass"]) or any(rigid["inertia"]):
+                mass = mass._replace(center=tuple(rigid["center_of_mass"]))
+            moments = (given or rigid["mass"] * one for given, one in zip(rigid["inertia"], mass.inertia, strict=True))
+            inertia = tuple(
+                0 if axis in rigid["lock_rotation"] else one for axis, one in zip("xyz", moments, strict=True)
+            )
             row["mass"], row["center"], row["core"], row["reach"] = rigid["mass"], mass.center, mass.core, mass.reach
             row["inverse_inertia"] = [moment and 1 / moment for moment in inertia]
-            row["sleeps"] = rigid["can_sleep"] and not row["jointed"]
+            row["sleeps"] = rigid["can_sleep"] and not (row["jointed"] and self._table.backend.is_basic)
             parts = tuple(part._replace(position=tuple(minus(part.position, mass.center))) for part in parts)
             found |= {"mass": rigid["mass"], "inertia": inertia, "can_sleep": bool(row["sleeps"])}
         row["off_center"] = row["center"].any()
@@ -130,10 +151,12 @@ class Builder:
         """Each collider, with the entity that holds its body."""
         world, rows = self._table.world, self._table.rows
         indices = indices[world.having(Collider, rows["id"][indices])]
-        if (walking := rows["role"][indices] == CHARACTER).any():
-            entity = world.entity(rows["id"][indices[walking][0]])
-            self._table.log.once(f"physics ignores the Collider of {entity}, which has a CharacterController")
-        own = rows[indices[~walking]]
+        ids = rows["id"][indices]
+        wheels = world.having(Wheel, ids) & ~world.read_columns(Collider, ids, ("trigger",))["trigger"]
+        for kind, ignored in ((CharacterController, walking := rows["role"][indices] == CHARACTER), (Wheel, wheels)):
+            for id in ids[ignored][:1]:
+                self._table.log.once(f"physics ignores the Collider of {world.entity(id)}, which has a {kind.__name__}")
+        own = rows[indices[~walking & ~wheels]]
         holders = rows[np.where(own["role"] == PART, own["owner"], own["id"]) & INDEX]
         values, undo = world.read_columns(Collider, own["id"]), inverse(holders["rotation"])
         positions, rotations = tamed(values["offset"]) * own["scale"], np.tile(UPRIGHT, (len(own), 1))
@@ -142,31 +165,54 @@ class Builder:
             positions[part], rotations[part] = rotated(undo, apart)[part], product(undo, own["rotation"])[part]
         columns = (
             *(own["id"], holders["id"], holders["role"] == DYNAMIC, values["shape"]),
-            self._sources(own["id"]),
+            values["source"],
+            own["scale"],
             tamed(own["scale"] * values["size"], 1e5).round(5),
             *(positions.round(5), math3d.normalized(rotations.round(6)), tamed(values["friction"])),
             *(tamed(values["restitution"]), values["layer"], values["events"], values["trigger"]),
         )
         found = []
-        for id, holder, dynamic, kind, source, scale, position, rotation, *rest in zip(
+        for id, holder, dynamic, kind, source, scale, size, position, rotation, *rest in zip(
             *(column.tolist() for column in columns), strict=True
         ):
             friction, restitution, layer, events, trigger = rest
-            surface = None if kind in PRIMITIVES else misfit(kind, source, dynamic, trigger) or self._surface(source)
-            if isinstance(surface, str):
-                self._table.log.once(f"physics ignores the Collider of {world.entity(id)}: {surface}", Level.ERROR)
+            try:
+                shapes = (
+                    [shape_of(kind, size, scale)]
+                    if kind in PRIMITIVES
+                    else self._modelled(id, kind, source, size, dynamic, trigger)
+                )
+            except CinderError as error:
+                self._table.log.once(f"physics ignores the Collider of {world.entity(id)}: {error}", Level.ERROR)
                 continue
-            shape = shape_of("hull" if kind == "mesh" and (dynamic or trigger) else kind, scale, surface)
-            placed = Part(shape, tuple(position), tuple(rotation))
-            found.append((holder, Piece(id, placed, friction, restitution, self._layer(layer), events, trigger)))
+            if parts := tuple(Part(shape, tuple(position), tuple(rotation)) for shape in shapes):
+                found.append((holder, Piece(id, parts, friction, restitution, self._layer(layer), events, trigger)))
         return found
+
+    def _modelled(
+        self, id: int, kind: str, source: str, size: list[float], dynamic: bool, trigger: bool
+    ) -> list[Shape]:
+        """There are none if all the nodes with triangles have gone."""
+        world, own = self._table.world, np.array([id])
+        file = source or world.read_columns(Model, own)["source"][0]
+        is_node = not file and kind != "heightfield" and world.having(ModelNode, own)[0]
+        surface = None if is_node else misfit(kind, file, dynamic, trigger) or self._surface(file)
+        if isinstance(surface, str):
+            raise PhysicsError(surface)
+        if not source:
+            surface = self._model_shapes.surface_of(id) or surface
+        if surface is None or not len(surface.values):
+            return []
+        if kind == "mesh" and (dynamic or trigger):
+            return [shape_of("hull", size, size, piece) for piece in convex_parts(self._assets, surface)]
+        return [shape_of(kind, size, size, surface)]
 
     def _capsules(self, indices: Array) -> list[tuple[int, Piece]]:
         ids = self._table.rows["id"][indices]
         values = self._table.world.read_columns(CharacterController, ids)
         columns = (ids, tamed(values["radius"]), tamed(values["height"]), values["layer"], values["events"])
         return [
-            (id, Piece(id, capsule_of(radius, height), 0.5, 0.0, self._layer(layer), events, False))
+            (id, Piece(id, (capsule_of(radius, height),), 0.5, 0.0, self._layer(layer), events, False))
             for id, radius, height, layer, events in zip(*(column.tolist() for column in columns), strict=True)
         ]
 

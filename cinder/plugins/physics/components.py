@@ -17,6 +17,12 @@ class RigidBody(Component, needs=[Transform]):
         doc="A kinematic body follows its Transform, and pushes and carries dynamic ones.",
     )
     mass: fields.Float = fields.Float(1.0, min=1e-6, doc="Kilograms.")
+    center_of_mass: fields.Vec3 = fields.Vec3(
+        doc="Metres along its own axes. While this and `inertia` are zero, it is the middle of the colliders."
+    )
+    inertia: fields.Vec3 = fields.Vec3(
+        min=0, doc="Kilogram square metres about its own axes. Each that is 0 follows from the colliders and `mass`."
+    )
     velocity: fields.Vec3 = fields.Vec3(doc="Metres a second, in world space. A kinematic body is moved by it too.")
     angular_velocity: fields.Vec3 = fields.Vec3(doc="Degrees a second about the world's axes.")
     damping: fields.Float = fields.Float(
@@ -42,7 +48,7 @@ class Collider(Component):
 
     shape: fields.Enum = fields.Enum(
         ["box", "sphere", "capsule", "cylinder", "hull", "mesh", "heightfield"],
-        doc="A round shape takes its widest scale. `hull` wraps a model, and `mesh` is the model's triangles.",
+        doc="`hull` wraps a model, and `mesh` is the model's triangles.",
     )
     size: fields.Vec3 = fields.Vec3(1.0, min=0, doc="Scales the collider alone.")
     offset: fields.Vec3 = fields.Vec3(doc="Moves the collider alone, in the entity's own space.")
@@ -73,18 +79,48 @@ class Joint(Component):
     """
 
     type: fields.Enum = fields.Enum(
-        ["fixed", "hinge", "ball", "slider"],
-        doc="A hinge turns about `axis`, a ball joint turns every way, and a slider moves along `axis`.",
+        ["fixed", "hinge", "ball", "slider", "spring"],
+        doc="A hinge turns about `axis`, a ball joint every way, a slider moves along `axis`, and a spring pulls.",
     )
     other: fields.Entity = fields.Entity(doc="What it is joined to. With none, that is the world.")
     anchor: fields.Vec3 = fields.Vec3(doc="The pivot, in the entity's own space, which its scale stretches.")
     axis: fields.Vec3 = fields.Vec3((0, 1, 0), doc="A direction in the entity's own axes.")
     collide: fields.Bool = fields.Bool(False, doc="Whether the two bodies still collide with each other.")
-    enabled: fields.Bool = fields.Bool(True, doc="Physics clears it when `other` is despawned.")
+    limits: fields.Vec2 = fields.Vec2(
+        doc="Low and high, in degrees about `axis` or metres along it, from where it was joined. Equal means none."
+    )
+    swing: fields.Float = fields.Float(
+        0.0, min=0, max=179, doc="The most degrees that a ball joint's `axis` can lean, or 0 for no limit."
+    )
+    motor: fields.Enum = fields.Enum(
+        ["off", "speed", "position"], doc="What `target` is, for a hinge or a slider that drives itself."
+    )
+    target: fields.Float = fields.Float(
+        0.0, doc="Degrees or metres, a second for `speed`. Positive is anticlockwise about `axis`, or along it."
+    )
+    strength: fields.Float = fields.Float(1000.0, min=0, doc="The most newtons or newton metres that the motor gives.")
+    max_speed: fields.Float = fields.Float(
+        0.0, min=0, doc="The most degrees or metres a second at which the motor drives, or 0 for no limit."
+    )
+    stiffness: fields.Float = fields.Float(
+        0.0, min=0, doc="A spring back to where it was joined: newtons a metre, or newton metres a radian."
+    )
+    damping: fields.Float = fields.Float(
+        0.0, min=0, doc="Resists its motion: newtons for a metre a second, or newton metres for a radian a second."
+    )
+    break_force: fields.Float = fields.Float(
+        0.0, min=0, doc="Newtons past which physics clears `enabled`, or 0 for never."
+    )
+    position: fields.Float = fields.Float(
+        0.0, doc="Set by physics: degrees or metres from where it was joined. It counts whole turns."
+    )
+    speed: fields.Float = fields.Float(0.0, doc="Set by physics: degrees or metres a second.")
+    enabled: fields.Bool = fields.Bool(True, doc="Physics clears it when the joint breaks, or `other` is despawned.")
     bound: fields.Bool = fields.Bool(
-        False, doc="Set by physics once the next two are. Clear it to join the two as they stand now."
+        False, doc="Set by physics once the next three are. Clear it to join the two as they stand now."
     )
     other_anchor: fields.Vec3 = fields.Vec3(doc="Set by physics: the pivot, in metres along the axes of `other`.")
     other_rotation: fields.Quat = fields.Quat(
         doc="Set by physics: the entity's rotation relative to `other` when they were joined."
     )
+    length: fields.Float = fields.Float(0.0, min=0, doc="Set by physics: a spring's metres at rest. You can change it.")

@@ -1,41 +1,54 @@
-"""Collision shapes as plain data, what they weigh, and how they are made from models and images."""
+"""Collision shapes as plain data, and what they weigh."""
 
-import io
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from cinder import AssetError
-from cinder.extend import POSITION, TRIANGLES, Array, AssetServer, display_path, math3d, read_bytes
+from cinder.extend import Array, math3d
 
 PRIMITIVES = ("box", "sphere", "capsule", "cylinder")
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
-MAX_HEIGHTFIELD_SIDE = 1025
+SKIN = 0.002
+"""Metres. A character's capsule is this much thinner than asked, and keeps this far from things, so it never grips."""
 _MOST_HULL_POINTS = 256
 _SMALLEST = 1e-4
+_ROUND = 0.005  # the share by which two widths may differ and still make a circle
+_SEGMENTS = 32  # round a stretched shape, which is then within 0.5% of the true curve
+_SAMPLES = 20  # along each side of a hull, to weigh it
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A model's triangles, (n, 3, 3), or a heightfield's samples, (rows along Z, columns along X) from 0 to 1."""
+    """Triangles, (n, 3, 3), a heightfield's samples, (rows along Z, columns along X) from 0 to 1, or points, (n, 3)."""
 
     values: Array
+    is_wrapped: bool = False
+    """Whether they are a hull's points already."""
 
     @cached_property
     def hull(self) -> Array:
         """Points to wrap. Of a detailed model, only the furthest in each of many directions."""
         points = np.unique(self.values.reshape(-1, 3), axis=0)
-        if len(points) <= _MOST_HULL_POINTS:
+        if len(points) <= _MOST_HULL_POINTS or self.is_wrapped:
             return points
         rounded = points / np.maximum(np.ptp(points, axis=0), _SMALLEST)
-        directions = np.concatenate([np.eye(3), -np.eye(3), spread_directions(_MOST_HULL_POINTS - 6)])
-        return np.asarray(points[np.unique([(rounded @ direction).argmax() for direction in directions])])
+        return np.asarray(points[np.unique([(rounded @ direction).argmax() for direction in _directions()])])
+
+    @cached_property
+    def moments(self) -> tuple[float, Array, Array]:
+        """The hull's volume, centre, and mean squares about that, from the cells of a grid that are inside it."""
+        low, size = self.hull.min(axis=0), np.maximum(np.ptp(self.hull, axis=0), _SMALLEST)
+        steps = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+        cells = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(-1, 3)
+        directions = np.concatenate([_directions(), math3d.normalized(np.unique(np.rint(_directions()), axis=0))])
+        limits = ((self.hull - low) / size @ directions.T).max(axis=0)
+        inside = cells[(cells @ directions.T <= limits + 1e-9).all(axis=1)]
+        inside = inside if len(inside) else cells
+        squares = (inside.var(axis=0) + 1 / (12 * _SAMPLES**2)) * size**2
+        return float(size.prod() * len(inside) / len(cells)), low + inside.mean(axis=0) * size, squares
 
 
 class Shape(NamedTuple):
@@ -60,14 +73,52 @@ class Mass(NamedTuple):
     reach: float
 
 
-def shape_of(kind: str, scale: Sequence[float], surface: Surface | None = None) -> Shape:
-    """The shape that is one metre across, like `Mesh`, at this scale."""
-    x, y, z = (max(abs(length), _SMALLEST) for length in scale)
+def shape_of(kind: str, size: Sequence[float], scale: Sequence[float], surface: Surface | None = None) -> Shape:
+    """The shape that is one metre across, like `Mesh`. `size` is the whole of its scaling, of which `scale` is the part
+    that the transform makes. A round shape that is stretched becomes a hull."""
+    x, y, z = sides = tuple(max(abs(length), _SMALLEST) for length in size)
     if surface is not None:
-        return Shape(kind, tuple(map(math.copysign, (x, y, z), scale)), surface)
+        return Shape(kind, tuple(map(math.copysign, sides, size)), surface)
     wide = max(x, z)
-    sizes = {"sphere": (max(wide, y),) * 3, "capsule": (wide, max(2 * y, wide), wide), "cylinder": (wide, y, wide)}
-    return Shape(kind, sizes[kind]) if kind in sizes else Shape("box", (x, y, z))
+    if kind == "box":
+        return Shape(kind, sides)
+    if kind == "cylinder" and _alike(x, z):
+        return Shape(kind, (wide, y, wide))
+    if kind == "sphere" and _alike(x, y, z):
+        return Shape(kind, (max(wide, y),) * 3)
+    if kind != "capsule":
+        return Shape("hull", sides, _lathed(kind, 0.0))
+    if _alike(x, z) and _alike(*map(abs, scale)) and 2 * y > wide * (1 - _ROUND):
+        return Shape(kind, (wide, max(2 * y, wide), wide))
+    # `Collider.size` lengthens a capsule's middle, and the transform stretches its ends too.
+    tall = max(2 * y / wide * max(abs(scale[0]), abs(scale[2])) / max(abs(scale[1]), _SMALLEST), 1.0)
+    return Shape("hull", (x, 2 * y / tall, z), _lathed(kind, round(tall - 1, 3)))
+
+
+def capsule_of(radius: float, height: float) -> Part:
+    """A character's."""
+    radius = max(radius, 0.01)
+    height = max(height, 2 * radius)
+    return Part(Shape("capsule", (2 * (radius - SKIN), height - 2 * SKIN, 2 * (radius - SKIN))), (0, height / 2, 0))
+
+
+def _alike(*lengths: float) -> bool:
+    return min(lengths) >= max(lengths) * (1 - _ROUND)
+
+
+@lru_cache(64)
+def _lathed(kind: str, middle: float) -> Surface:
+    """A cylinder, or two half balls that are `middle` apart, one metre wide."""
+    slopes, turns = np.linspace(0, math.pi / 2, _SEGMENTS // 4 + 1), np.arange(_SEGMENTS) * math.tau / _SEGMENTS
+    radii, heights = (np.ones(1), np.ones(1)) if kind == "cylinder" else (np.sin(slopes), np.cos(slopes) + middle)
+    top = np.stack(
+        np.broadcast_arrays(np.outer(radii, np.cos(turns)), heights[:, None], np.outer(radii, np.sin(turns))), -1
+    )
+    return Surface(np.concatenate([top, top * (1, -1, 1)]).reshape(-1, 3).round(9) / 2 + 0.0, is_wrapped=True)
+
+
+def _directions() -> Array:
+    return np.concatenate([np.eye(3), -np.eye(3), spread_directions(_MOST_HULL_POINTS - 6)])
 
 
 def spread_directions(count: int) -> Array:
@@ -91,14 +142,16 @@ def hull_points(shape: Shape) -> Array:
 
 
 def mass_of(parts: Sequence[Part]) -> Mass:
-    """For an even density, by the parallel axis theorem. A hull weighs like its bounding box."""
+    """For an even density, by the parallel axis theorem."""
     volumes, centers, inertias, halves = [], [], [], []
-    for shape, position, rotation in parts or [Part(shape_of("sphere", (1, 1, 1)))]:
+    for shape, position, rotation in parts or [Part(Shape("sphere", (1, 1, 1)))]:
         turn, size, middle = math3d.quat_to_matrix(np.array(rotation)), np.array(shape.size), np.zeros(3)
-        if shape.surface is not None:
-            points = hull_points(shape)
-            size, middle = np.maximum(np.ptp(points, axis=0), _SMALLEST), (points.min(axis=0) + points.max(axis=0)) / 2
-        volume, inertia = _solid(shape.kind, *size.tolist())
+        if shape.surface is None:
+            volume, inertia = _solid(shape.kind, *size.tolist())
+        else:
+            volume, middle, squares = shape.surface.moments
+            volume, middle, squares = volume * abs(size.prod()), middle * size, squares * size**2
+            size, inertia = np.maximum(np.ptp(hull_points(shape), axis=0), _SMALLEST), tuple(squares.sum() - squares)
         volumes.append(volume)
         centers.append(turn @ middle + position)
         inertias.append(turn**2 @ inertia)
@@ -124,45 +177,3 @@ def _solid(kind: str, x: float, y: float, z: float) -> tuple[float, tuple[float,
         across += ball * (0.4 * radius**2 + length**2 / 4 + 3 * length * radius / 8)
         return tube + ball, (across / (tube + ball), along / (tube + ball), across / (tube + ball))
     return x * y * z, ((y * y + z * z) / 12, (x * x + z * z) / 12, (x * x + y * y) / 12)
-
-
-def read_surface(assets: AssetServer, path: Path) -> Surface:
-    """An image's heights, or a model's triangles at rest."""
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        return assets.load("heights", path, _heights)
-    return assets.load("triangles", path, lambda path: _triangles(assets, path))
-
-
-def _triangles(assets: AssetServer, path: Path) -> Surface:
-    model, found = assets.model(path), [np.zeros((0, 3, 3))]
-    for node, matrix in zip(model.nodes, model.rest_matrices(), strict=True):
-        for mesh in (primitive.mesh for primitive in node.primitives if primitive.mesh.topology == TRIANGLES):
-            points = mesh.vertices[:, POSITION]
-            if node.skin is None:  # glTF ignores the transform of a skinned node
-                points = points @ matrix[:3, :3].T + matrix[:3, 3]
-            found.append(points[mesh.lods[0].indices.reshape(-1, 3)])
-    triangles = np.concatenate(found)
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    triangles = triangles[normals.any(axis=1) & np.isfinite(normals).all(axis=1)]
-    if not len(triangles):
-        raise AssetError(f"{display_path(path)} has no triangles to collide with")
-    return Surface(triangles)
-
-
-def _heights(path: Path) -> Surface:
-    import PIL.Image  # slow to import
-
-    name = display_path(path)
-    try:
-        with warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning):
-            picture = PIL.Image.open(io.BytesIO(read_bytes(path)), formats=["PNG", "JPEG", "WEBP"])
-        if not 2 <= min(picture.size) <= max(picture.size) <= MAX_HEIGHTFIELD_SIDE:
-            size = f"{picture.width} by {picture.height} pixels"
-            raise AssetError(f"{name} is {size}; a heightfield has 2 to {MAX_HEIGHTFIELD_SIDE:,} a side")
-        return Surface(
-            np.asarray(picture) / 65535 if picture.mode == "I;16" else np.asarray(picture.convert("L")) / 255
-        )
-    except PIL.UnidentifiedImageError as error:
-        raise AssetError(f"{name} is not a PNG, JPEG or WebP image") from error
-    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
-        raise AssetError(f"{name} cannot be decoded: {error}") from error

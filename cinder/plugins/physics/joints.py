@@ -1,77 +1,120 @@
-"""Keeps the backend's joints in step with the `Joint` components."""
+"""Keeps the backend's joints in step with the `Joint` components, and reports where they stand."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
 import numpy as np
 
-from cinder.extend import INDEX, Array, Watcher, math3d
-from cinder.plugins.physics.backend import Frame, Link
+from cinder.extend import INDEX, Array, Watcher, fields_of
+from cinder.plugins.physics.backend import Link
+from cinder.plugins.physics.checks import beyond_bullet, refusal
 from cinder.plugins.physics.components import Joint
+from cinder.plugins.physics.joint_frames import bound, frames_of
+from cinder.plugins.physics.joint_record import BALL, HINGE, LINK, SETTINGS, SLIDER, SPEED
 from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.results import PhysicsError
 from cinder.plugins.physics.table import NO_INDICES, Table
-from cinder.plugins.physics.vectors import UPRIGHT, inverse, product, rotated, tamed
+from cinder.plugins.physics.vectors import tamed
 
-_QUARTER_TURN = np.array([0, 0.5**0.5, 0, 0.5**0.5])  # turns X to -Z
-
-
-class _Wanted(NamedTuple):
-    """A joint's fields, and the entities whose bodies it joins (0 for the world)."""
-
-    fields: dict[str, Any]
-    first: int
-    second: int
+_TYPES, _MOTORS = (fields_of(Joint)[name] for name in ("type", "motor"))
+_PLACING = 8  # the first numbers of `setup`, whose change binds a joint anew
+_KNOWN = np.dtype(
+    [
+        ("id", np.int64),
+        ("holders", np.int64, 2),  # the entities whose bodies it joins, or 0 for the world
+        ("setup", np.float64, 24),  # the fields whose change means a new joint
+        ("enabled", np.bool_),
+        ("unbound", np.bool_),
+        ("edited", np.bool_),
+    ]
+)
+_WINDOW, _WINDOW_STEP = math.radians(160), math.radians(90)
+"""The backend knows no whole turns. So of a wider range, it is told only so much each side of where the joint is."""
 
 
 class Joints:
     def __init__(self, table: Table) -> None:
         self.members = NO_INDICES
         """The ids of the entities whose bodies are in a joint."""
+        self.made = np.zeros(0, LINK)
+        """In order of id."""
+        self.links: dict[int, Link] = {}
+        """By the backend's number."""
+        self.revision = 0
         self._table = table
         self._watcher = Watcher(table.world, Joint)
-        self._wanted: dict[int, _Wanted] = {}
-        self._made: dict[int, tuple[int, Link]] = {}  # by entity, with the backend's number
-        self._unbound: set[int] = set()
+        self._known = np.zeros(0, _KNOWN)  # every joint, in order of id
         self._pending = False
 
-    @property
-    def links(self) -> dict[int, Link]:
-        """By the backend's number."""
-        return dict(self._made.values())
-
     def take_snapshot(self) -> tuple[Any, ...]:
-        copies = self._wanted.copy(), self._made.copy(), self._unbound.copy()
-        return self.members, self._pending, self._watcher.mark(), copies
+        copies = self.made.copy(), self.links.copy(), self._known.copy()
+        return self.members, self.revision, self._pending, self._watcher.mark(), copies
 
     def restore_snapshot(self, saved: tuple[Any, ...]) -> None:
-        self.members, self._pending, mark, copies = saved
-        self._wanted, self._made, self._unbound = (each.copy() for each in copies)
+        self.members, self.revision, self._pending, mark, copies = saved
+        self.made, self.links, self._known = (each.copy() for each in copies)
         self._watcher.rewind(mark)
 
     def review(self, rebuilt: bool) -> Array:
         """Drops the joints that have changed. Returns the ids of the bodies that must be built anew for the others."""
-        world, rows = self._table.world, self._table.rows
-        touched = self._watcher.poll()
-        if not len(touched) and not (rebuilt and self._wanted):
+        table, world, old = self._table, self._table.world, self._known
+        if not len(self._watcher.poll()) and not (rebuilt and len(old)):
             return NO_INDICES
-        self._pending = True
         ids = np.sort(world.ids_with((Joint,)))
-        values = world.read_columns(Joint, ids)
-        firsts, seconds = self._holders(ids), self._holders(values["other"])
-        known = np.array([(id, *wanted[1:]) for id, wanted in self._wanted.items()], np.int64).reshape(-1, 3)
-        known = known[np.isin(known[:, 0], ids)]
-        at = np.searchsorted(ids, known[:, 0])
-        shifted = known[(firsts[at] != known[:, 1]) | (seconds[at] != known[:, 2]), 0]
-        for id in np.union1d(touched, shifted).tolist():
-            self._unjoin(id)
-            was, number = self._wanted.pop(id, None), np.searchsorted(ids, id)
-            if number < len(ids) and ids[number] == id:
-                fields = {name: column[number].tolist() for name, column in values.items()}
-                self._wanted[id] = _Wanted(fields, int(firsts[number]), int(seconds[number]))
-                if was and any(was.fields[name] != fields[name] for name in ("type", "other", "anchor", "axis")):
-                    self._unbound.add(id)
-        self.members = np.setdiff1d(np.concatenate([firsts, seconds])[np.tile(values["enabled"], 2)], [0])
-        members = self._table.members
-        return np.asarray(rows["id"][members[np.isin(rows["id"][members], self.members) != rows["jointed"][members]]])
+        values, now = world.read_columns(Joint, ids), np.zeros(len(ids), _KNOWN)
+        now["id"], now["enabled"], now["setup"] = ids, values["enabled"], self._setup(values)
+        now["holders"] = self._holders(np.concatenate([ids, values["other"]])).reshape(2, -1).T
+        _, rows, was = np.intersect1d(ids, old["id"], assume_unique=True, return_indices=True)
+        differs = now["setup"][rows] != old["setup"][was]
+        now["unbound"][rows] = old["unbound"][was] | differs[:, :_PLACING].any(axis=1)
+        now["edited"][rows] = old["edited"][was] | differs.any(axis=1)
+        same = ids[rows[~differs.any(axis=1) & (now["holders"][rows] == old["holders"][was]).all(axis=1)]]
+        self._known = now
+        if table.backend.is_basic and (lack := beyond_bullet(values)):
+            self._known, self._watcher = old, Watcher(world, Joint)  # so that it is refused until it is mended
+            raise PhysicsError(f"{world.entity(ids[lack[1]])}: {refusal(f'Joint.{lack[0]}')}")
+        if len(same) == len(ids) == len(old) and not rebuilt:
+            self._take_settings(values)
+            return NO_INDICES
+        self._unjoin(~np.isin(self.made["id"], same))
+        self._take_settings(values)
+        self._pending, self.members = True, np.setdiff1d(now["holders"][now["enabled"]], [0])
+        jointed = np.isin(table.rows["id"][table.members], self.members)
+        changed = table.members[jointed != table.rows["jointed"][table.members]]
+        if table.backend.is_basic:
+            return np.asarray(table.rows["id"][changed])
+        table.rows["jointed"][changed] ^= True
+        self.revision += bool(len(changed))
+        return NO_INDICES
+
+    def _setup(self, values: dict[str, Array]) -> Array:
+        types, other = _TYPES.codes(values["type"]), values["other"]  # type: ignore[attr-defined]
+        own = [
+            values[name]
+            for name in ("collide", "enabled", "bound", "other_anchor", "other_rotation", "limits", "swing")
+        ]
+        own += [values[name] * (types == BALL) for name in ("stiffness", "damping")]
+        columns = [types, other, values["anchor"], values["axis"], *own, self._table.world.directory.alive(other)]
+        return np.nan_to_num(np.column_stack(columns).astype(np.float64))
+
+    def _take_settings(self, values: dict[str, Array]) -> None:
+        """`values` has a row for each known joint. A change wakes the bodies."""
+        made, rows = self.made, np.searchsorted(self._known["id"], self.made["id"])
+        drives = np.isin(made["type"], (HINGE, SLIDER))
+        new = {name: tamed(values[name][rows], 1e30) for name in SETTINGS}
+        new = {name: column if name == "target" else column.clip(0) for name, column in new.items()}
+        new["motor"] = _MOTORS.codes(values["motor"][rows]).clip(0) * drives  # type: ignore[attr-defined]
+        for name in ("target", "max_speed"):
+            new[name] = np.where(made["type"] == HINGE, np.radians(new[name]), new[name])
+        changed, is_new = np.zeros(len(made), bool), np.isnan(made["target"])
+        for name, column in new.items():
+            changed |= made[name] != column
+            made[name] = column
+        self._wake(changed & (~is_new | (made["motor"] == SPEED) & (made["target"] != 0)))
+
+    def _wake(self, chosen: Array) -> None:
+        if len(ends := self.made["ends"][chosen].ravel()):
+            self._table.wake(np.unique(ends[self._table.rows["asleep"][ends] | (self._table.rows["still"][ends] > 0)]))
 
     def _holders(self, ids: Array) -> Array:
         """The nearest entity at or above each that has a body, or 0."""
@@ -81,76 +124,117 @@ class Joints:
             at[lacking] = world.hierarchy.parents[at[lacking]]
         return np.asarray(rows["id"][at])
 
-    def release(self, bodies: Array) -> None:
-        """Called before these bodies are destroyed."""
-        going = set(bodies.tolist())
-        for id in [id for id, (_, link) in self._made.items() if going & {end.body for end in link.ends}]:
-            self._unjoin(id)
-            self._pending = True
+    def release(self, indices: Array) -> None:
+        """Called before these entities' bodies are destroyed."""
+        if len(self.made) and len(indices):
+            self._unjoin(np.isin(self.made["ends"], indices).any(axis=1))
 
-    def _unjoin(self, id: int) -> None:
-        if made := self._made.pop(id, None):
-            self._table.backend.unjoin(made[0])
+    def _unjoin(self, going: Array) -> None:
+        if not going.any():
+            return
+        self._wake(going)
+        for number in self.made["number"][going].tolist():
+            self._table.backend.unjoin(number)
+            del self.links[number]
+        self.made, self._pending = self.made[~going], True
+
+    def snap(self, broken: Array) -> None:
+        """Breaks these rows of `made`."""
+        self._table.world.write_columns(Joint, self.made["id"][broken], {"enabled": np.zeros(len(broken), bool)})
+        self._known["enabled"][np.searchsorted(self._known["id"], self.made["id"][broken])] = False
+        self._unjoin(np.isin(np.arange(len(self.made)), broken))
+        self.review(rebuilt=False)
+
+    def wake_hanging(self) -> None:
+        """What is joined to a thing that the game has moved cannot sleep."""
+        if len(self.made):
+            rows, ends = self._table.rows, self.made["ends"]
+            moved = [
+                (rows[name][ends] != rows[f"last_{name}"][ends]).any(axis=(1, 2)) for name in ("position", "rotation")
+            ]
+            self._wake(moved[0] | moved[1])
 
     def connect(self) -> None:
         """Makes the joints that are missing. Only a tick does this, since it writes their fields."""
+        table, world = self._table, self._table.world
         if not self._pending:
             return
-        world, rows = self._table.world, self._table.rows
-        for id, (fields, first, second) in sorted(self._wanted.items()):
-            if id in self._made or not fields["enabled"]:
-                continue
+        known = self._known[self._known["enabled"] & ~np.isin(self._known["id"], self.made["id"])]
+        values, new = world.read_columns(Joint, known["id"]), []
+        for number, (id, (first, second), _, _, unbound, edited) in enumerate(known.tolist()):
+            fields = {name: column[number].tolist() for name, column in values.items()}
             if fields["other"] and not world.directory.alive(np.array([fields["other"]]))[0]:
                 self._write(id, enabled=False, bound=False)
-            elif first == second or DYNAMIC not in rows["role"][[first & INDEX, second & INDEX]]:
-                self._table.log.once(f"the Joint of {world.entity(id)} does nothing: it needs two bodies, one dynamic")
+            elif first == second or DYNAMIC not in table.rows["role"][[first & INDEX, second & INDEX]]:
+                table.log.once(f"the Joint of {world.entity(id)} does nothing: it needs two bodies, one dynamic")
             else:
-                self._join(id, fields, first, second)
-        self._pending = False
-        self._unbound.clear()
-        self._watcher.poll()
+                if unbound or not fields["bound"]:
+                    fields |= self._write(id, **bound(table, id, fields, first))
+                if edited:
+                    table.wake(np.array([first, second]) & INDEX)
+                new.append(self._join(id, fields, first, second))
+        self._add(np.array(new, LINK))
 
-    def _write(self, id: int, **values: Any) -> None:
+    def _add(self, new: Array) -> None:
+        """Ends `connect`. What that has written is no change."""
+        made = np.concatenate([self.made, new])
+        made = self.made = made[np.argsort(made["id"])]
+        if len(made):
+            order = np.argsort(made["ends"][:, 0], kind="stable")
+            above = order[np.searchsorted(made["ends"][order, 0], made["ends"][:, 1]).clip(max=len(made) - 1)]
+            made["above"] = np.where(
+                (made["ends"][above, 0] == made["ends"][:, 1]) & (made["ends"][:, 1] != 0), above, -1
+            )
+        values = self._table.world.read_columns(Joint, self._known["id"])
+        self._known["setup"], self._known["enabled"] = self._setup(values), values["enabled"]
+        self._known["unbound"] = self._known["edited"] = self._pending = False
+        self._take_settings(values)
+        self._watcher.skip()
+
+    def _write(self, id: int, **values: Any) -> dict[str, Any]:
         self._table.world.write_columns(
-            Joint, np.array([id]), {name: np.array([value]) for name, value in values.items()}
+            Joint, np.array([id]), {name: np.array([each]) for name, each in values.items()}
         )
-        self._wanted[id] = self._wanted[id]._replace(fields=self._wanted[id].fields | values)
+        return values
 
-    def _join(self, id: int, fields: dict[str, Any], first: int, second: int) -> None:
-        matrices = self._table.world.transforms.simulated.values[[id & INDEX, fields["other"] & INDEX]]
-        (position, other_position), (rotation, other_rotation), (scale, _) = math3d.decompose(np.nan_to_num(matrices))
-        pivot = position + rotated(rotation, tamed(np.array(fields["anchor"])) * scale)
-        if fields["type"] in ("fixed", "slider") and first:  # any pivot would do, and the solver is surest with this
-            pivot = self._table.centers(np.array([first & INDEX]))[0]
-        if not fields["bound"] or id in self._unbound:
-            anchor = rotated(inverse(other_rotation), pivot - other_position).astype(np.float32)
-            turn = product(inverse(other_rotation), rotation).astype(np.float32)
-            self._write(id, bound=True, other_anchor=anchor.tolist(), other_rotation=turn.tolist())
-            fields = self._wanted[id].fields
-        axis = product(math3d.quat_from_matrix(math3d.basis_looking_along(_direction(fields["axis"]))), _QUARTER_TURN)
-        held = other_position + rotated(other_rotation, tamed(np.array(fields["other_anchor"]), 1e9))
-        ends = [
-            self._frame(first, pivot, product(rotation, axis)),
-            self._frame(second, held, product(product(other_rotation, _unit(fields["other_rotation"])), axis)),
-        ]
-        if self._table.rows["role"][first & INDEX] != DYNAMIC:
-            ends.reverse()
-        joint = self._table.backend.join(fields["type"], ends[0], ends[1], fields["collide"])
-        self._made[id] = joint, Link(fields["type"], (ends[0], ends[1]), fields["collide"])
+    def _join(self, id: int, fields: dict[str, Any], first: int, second: int) -> Array:
+        record, type = np.zeros((), LINK), max(int(_TYPES.codes(np.array(fields["type"]))), 0)  # type: ignore[attr-defined]
+        unit, ends = (
+            math.radians(1) if type in (HINGE, BALL) else 1.0,
+            frames_of(self._table, id, fields, first, second),
+        )
+        low, high, position, swing = (
+            tamed(np.array([*fields["limits"], fields["position"], fields["swing"]]), 1e9) * unit
+        )
+        link, window = Link(_TYPES.choices[type], ends, fields["collide"]), math.nan  # type: ignore[attr-defined]
+        if low > high:
+            self._table.log.once(f"the `limits` of {self._table.world.entity(id)} are the wrong way round, and ignored")
+        elif low < high and type in (HINGE, BALL, SLIDER):
+            if type != SLIDER and high - low > 2 * _WINDOW:
+                window = _WINDOW_STEP * round(min(max(position, low), high) / _WINDOW_STEP)
+                low, high = max(low, window - _WINDOW), min(high, window + _WINDOW)
+            link = link._replace(limits=(low, high))
+        if type == BALL:
+            stiffness, damping = tamed(np.array([fields["stiffness"], fields["damping"]]), 1e30).clip(0)
+            link = link._replace(swing=min(max(swing, 0), 3.13), stiffness=stiffness, damping=damping)
+        self.links[number := self._table.backend.join(link)] = link
+        record["target"] = (
+            np.nan
+        )  # so that taking its settings is no change, which would wake a body that was saved asleep
+        record["id"], record["number"], record["type"], record["position"] = id, number, type, position
+        record["ends"], record["window"] = (first & INDEX, second & INDEX), window
+        record["frames"] = [(*end.position, *end.rotation) for end in ends]
+        return record
 
-    def _frame(self, holder: int, position: Array, rotation: Array) -> Frame:
-        """A pose in the world, as the holder's body sees it."""
-        if not holder:
-            return Frame(None, position.tolist(), rotation.tolist())
-        row = self._table.rows[holder & INDEX]
-        undo = inverse(row["rotation"])
-        position = rotated(undo, position - row["position"]) - row["center"]
-        return Frame(int(row["body"]), position.tolist(), product(undo, rotation).tolist())
+    def report(self) -> None:
+        """After a step: writes `position` and `speed`."""
+        from cinder.plugins.physics.joint_kernels import measure  # compiles kernels
 
-
-def _direction(axis: list[float]) -> Array:
-    return direction if (direction := tamed(np.array(axis))).any() else np.array([0, 1.0, 0])
-
-
-def _unit(rotation: list[float]) -> Array:
-    return math3d.normalized(turn) if (turn := tamed(np.array(rotation))).any() else np.array(UPRIGHT)
+        made = self.made
+        if not len(changed := measure(made, self._table.rows, self._table.dt)):
+            return
+        own = made[changed]
+        unit = np.where((own["type"] == HINGE) | (own["type"] == BALL), 180 / math.pi, 1.0)
+        self._table.world.write_columns(Joint, own["id"], {name: own[name] * unit for name in ("position", "speed")})
+        self._watcher.skip()
+        self._unjoin(np.abs(made["position"] - made["window"]) > 0.75 * _WINDOW_STEP)

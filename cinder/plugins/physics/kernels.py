@@ -5,14 +5,15 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cinder.extend import TICK, Array, Doubles2, Floats, Floats2, Floats3, Ints, Mask, compiled, inline, spelled
+from cinder.extend import INDEX, Array, Doubles2, Floats2, Floats3, Ints, Mask, compiled, inline, spelled
 from cinder.plugins.physics.backend import SLEEP_SPEED
-from cinder.plugins.physics.record import ABSENT, CHARACTER, DYNAMIC, FAR, PART, RECORD
+from cinder.plugins.physics.kernel_vectors import center_of, length, minus, put, quat, turned, vec
+from cinder.plugins.physics.record import ABSENT, CHARACTER, DYNAMIC, FAR, KINEMATIC, PART, RECORD, STATIC, TELEPORT
 from cinder.plugins.physics.vectors import TAME
 
 Rows = Annotated[Array, spelled(RECORD)]
 
-_JOLT = 1.0  # metres a second. A body whose velocity changes more has left the bounds that the backend foresaw
+_LATELY = 0.25  # seconds. A static collider that is moved again so soon is taken to be in motion
 
 
 @inline
@@ -31,7 +32,7 @@ def _axis(matrices: Floats3, index: int, column: int) -> Any:
 
 
 @inline
-def _scale(matrices: Floats3, index: int) -> Any:
+def scale_of(matrices: Floats3, index: int) -> Any:
     """As `math3d.decompose` has it: a mirror is a negative x."""
     (a, d, g), (b, e, h), (c, f, i) = _axis(matrices, index, 0), _axis(matrices, index, 1), _axis(matrices, index, 2)
     sign = -1.0 if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0 else 1.0
@@ -39,7 +40,7 @@ def _scale(matrices: Floats3, index: int) -> Any:
 
 
 @inline
-def _rotation(matrices: Floats3, index: int, scale: Any) -> Any:
+def rotation_of(matrices: Floats3, index: int, scale: Any) -> Any:
     """`math3d.quat_from_matrix`, once the scale is divided out."""
     (a, d, g), (b, e, h), (c, f, i) = _axis(matrices, index, 0), _axis(matrices, index, 1), _axis(matrices, index, 2)
     a, d, g, b, e, h = a / scale[0], d / scale[0], g / scale[0], b / scale[1], e / scale[1], h / scale[1]
@@ -55,29 +56,12 @@ def _rotation(matrices: Floats3, index: int, scale: Any) -> Any:
     return x / size, y / size, z / size, w / size
 
 
-@inline
-def _turned(rotation: Any, vector: Any) -> Any:
-    """`vectors.turned`."""
-    x, y, z, w, a, b, c = rotation[0], rotation[1], rotation[2], rotation[3], vector[0], vector[1], vector[2]
-    d, e, f = y * c - z * b + a * w, z * a - x * c + b * w, x * b - y * a + c * w
-    return a + (y * f - z * e) * 2, b + (z * d - x * f) * 2, c + (x * e - y * d) * 2
-
-
-@inline
-def _center(row: Any) -> Any:
-    x, y, z = row.position[0], row.position[1], row.position[2]
-    if row.off_center:
-        offset = _turned(row.rotation, row.center)
-        return x + offset[0], y + offset[1], z + offset[2]
-    return x, y, z
-
-
 @compiled
 def keep_scale(rows: Rows, indices: Ints, matrices: Floats3) -> Mask:
     """For each, whether its matrix is finite and still has the scale that its body was built for."""
     same = np.empty(len(indices), np.bool_)
     for number, index in enumerate(indices):
-        row, scale, alike = rows[index], _scale(matrices, index), True
+        row, scale, alike = rows[index], scale_of(matrices, index), True
         for axis in range(3):
             alike &= abs(scale[axis] - row.scale[axis]) <= 1e-3 * abs(row.scale[axis])
         same[number] = _is_finite(matrices, index) and (alike or row.role == CHARACTER)
@@ -99,9 +83,9 @@ def take_poses(rows: Rows, indices: Ints, matrices: Floats3) -> tuple[Ints, bool
             shift = max(shift, abs(matrices[index, axis, 3] - row.position[axis]))
             row.position[axis] = matrices[index, axis, 3]
         if row.role != CHARACTER:
-            scale = _scale(matrices, index)
+            scale = scale_of(matrices, index)
             flat |= scale[0] == 0 or scale[1] == 0 or scale[2] == 0
-            row.rotation[0], row.rotation[1], row.rotation[2], row.rotation[3] = _rotation(matrices, index, scale)
+            row.rotation[0], row.rotation[1], row.rotation[2], row.rotation[3] = rotation_of(matrices, index, scale)
         if row.role != CHARACTER or shift > 1e-5:
             taken[count], furthest = index, max(furthest, shift)
             count += 1
@@ -109,26 +93,31 @@ def take_poses(rows: Rows, indices: Ints, matrices: Floats3) -> tuple[Ints, bool
 
 
 @inline
-def _travel(speed: float) -> float:
+def _travel(speed: float, dt: float) -> float:
     """In one tick, at a speed that is `vectors.tamed`."""
     if not math.isfinite(speed):
         return 0.0
-    return min(max(float(speed), -TAME), TAME) * TICK
+    return min(max(float(speed), -TAME), TAME) * dt
 
 
 @compiled
-def driven_poses(rows: Rows, indices: Ints, velocity: Floats2, degrees: Floats2) -> tuple[Ints, Doubles2]:
+def driven_poses(rows: Rows, indices: Ints, velocity: Floats2, degrees: Floats2, dt: float) -> tuple[Ints, Doubles2]:
     """The kinematic bodies that have a velocity, and the position and rotation at which it puts each after a tick."""
     driven, poses, count = np.empty_like(indices), np.empty((len(indices), 7)), 0
     for number, index in enumerate(indices):
         row, spin, moves = rows[index], degrees[number], False
-        a, b, c = _travel(math.radians(spin[0])), _travel(math.radians(spin[1])), _travel(math.radians(spin[2]))
+        a, b, c = (
+            _travel(math.radians(spin[0]), dt),
+            _travel(math.radians(spin[1]), dt),
+            _travel(math.radians(spin[2]), dt),
+        )
         for axis in range(3):
-            shift = _travel(velocity[number, axis])
+            shift = _travel(velocity[number, axis], dt)
             poses[count, axis] = row.position[axis] + shift
             moves |= shift != 0
         angle = math.sqrt(a * a + b * b + c * c)
         row.driven = moves or angle != 0
+        row.pace = length(minus(vec(poses[count]), vec(row.position)))
         if row.driven:
             share, d = math.sin(angle / 2) / max(angle, 1e-30), math.cos(angle / 2)
             a, b, c = a * share, b * share, c * share
@@ -141,9 +130,32 @@ def driven_poses(rows: Rows, indices: Ints, velocity: Floats2, degrees: Floats2)
 
 
 @compiled
+def note_moves(rows: Rows, indices: Ints, tick: int, dt: float) -> Ints:
+    """Tells which of those that the game has moved have jumped, and returns those that glide."""
+    gliding, count = np.empty_like(indices), 0
+    for index in indices:
+        row = rows[index]
+        shift = minus(vec(row.position), vec(row.last_position))
+        if row.id == 0 or (length(shift) == 0 and quat(row.rotation) == quat(row.last_rotation)):
+            continue
+        since = (tick - row.shifted_at) * dt if row.shifted_at else math.inf
+        goes_on = since < 1.5 * dt and length(minus(shift, vec(row.shift))) < length(shift) / 2
+        driven = rows[row.owner & INDEX].driven and length(shift) < 2 * rows[row.owner & INDEX].pace
+        row.jumped = length(shift) >= TELEPORT and not (goes_on or driven)
+        row.gliding = not row.jumped and (row.role == KINEMATIC or (row.role == STATIC and since <= _LATELY))
+        put(row.shift, shift)
+        row.shifted_at = tick
+        if row.gliding and row.body >= 0:
+            gliding[count] = index
+            count += 1
+    return gliding[:count]
+
+
+@compiled
 def remember_poses(rows: Rows, indices: Ints) -> None:
     for index in indices:
         row = rows[index]
+        row.jumped = row.gliding = False
         for axis in range(3):
             row.last_position[axis] = row.position[axis]
         for axis in range(4):
@@ -160,7 +172,7 @@ def placements(rows: Rows, indices: Ints) -> tuple[Ints, Doubles2, Ints]:
             row = rows[index]
             if (row.sensor if sensors else row.body) < 0:
                 continue
-            bodies[count], center = row.sensor if sensors else row.body, _center(row)
+            bodies[count], center = row.sensor if sensors else row.body, center_of(row)
             for axis in range(3):
                 poses[count, axis] = row.position[axis] if sensors else center[axis]
             for axis in range(4):
@@ -201,52 +213,26 @@ def among(items: Ints, others: Ints, marks: Mask) -> Mask:
 
 
 @inline
-def _span(row: Any) -> float:
+def _span(row: Any, dt: float) -> float:
     """How far from its position a backend may take its bounds to reach, which includes where it is about to be."""
-    return float(row.extent + 2 * TICK * (abs(row.velocity[0]) + abs(row.velocity[1]) + abs(row.velocity[2])))
+    return float(row.extent + 2 * dt * (abs(row.velocity[0]) + abs(row.velocity[1]) + abs(row.velocity[2])))
 
 
 @compiled
-def near_any(rows: Rows, holders: Ints, bodies: Ints, others: Ints, margin: float) -> Ints:
+def near_any(rows: Rows, holders: Ints, bodies: Ints, others: Ints, margin: float, dt: float) -> Ints:
     """Those of `bodies` whose bounds may come within `margin` of those of one of `others`."""
     found, count = np.empty_like(bodies), 0
     for body in bodies:
         own = rows[holders[body]]
-        x, y, z, span = own.position[0], own.position[1], own.position[2], _span(own) + margin
+        x, y, z, span = own.position[0], own.position[1], own.position[2], _span(own, dt) + margin
         for other in others:
             row = rows[holders[other]]
             gap = max(abs(row.position[0] - x), abs(row.position[1] - y), abs(row.position[2] - z))
-            if other != body and not gap > span + _span(row):
+            if other != body and not gap > span + _span(row, dt):
                 found[count] = body
                 count += 1
                 break
     return found[:count]
-
-
-@compiled
-def review_step(rows: Rows, indices: Ints, state: Doubles2, core_share: float, wrong: Mask) -> Ints:
-    """Holds locked axes in the state that the backend gave, and notes which bodies have fallen asleep.
-
-    Marks as `wrong` those that the backend must be told of. Returns the positions in `indices` of the fast ones.
-    """
-    fast, count = np.empty_like(indices), 0
-    for number, index in enumerate(indices):
-        row = rows[index]
-        start, jolt, speeds, distance, locked = _center(row), 0.0, 0.0, 0.0, False
-        for axis in range(6):
-            jolt += (state[number, 7 + axis] - row.velocity[axis]) ** 2
-        for axis in range(3):
-            if not row.free[axis]:
-                state[number, axis], state[number, 7 + axis], locked = start[axis], 0.0, True
-            distance += (state[number, axis] - start[axis]) ** 2
-        for axis in range(6):
-            speeds += state[number, 7 + axis] ** 2 + row.velocity[axis] ** 2
-        wrong[number] = row.jointed or locked or jolt > _JOLT**2
-        row.asleep = row.sleeps and speeds == 0 and distance < 1e-12
-        if row.solid and distance > (core_share * row.core) ** 2:
-            fast[count] = number
-            count += 1
-    return fast[:count]
 
 
 @compiled
@@ -256,28 +242,11 @@ def take_step(rows: Rows, indices: Ints, state: Doubles2) -> None:
         row = rows[index]
         for axis in range(4):
             row.rotation[axis] = state[number, 3 + axis]
-        offset = _turned(row.rotation, row.center) if row.off_center else (0.0, 0.0, 0.0)
+        offset = turned(quat(row.rotation), vec(row.center)) if row.off_center else (0.0, 0.0, 0.0)
         for axis in range(3):
             row.position[axis] = state[number, axis] = state[number, axis] - offset[axis]
+        put(row.last_velocity, vec(row.velocity))
         for axis in range(6):
             row.velocity[axis] = state[number, 7 + axis]
-        a, b, c, x, y, z = (
-            row.velocity[0],
-            row.velocity[1],
-            row.velocity[2],
-            row.velocity[3],
-            row.velocity[4],
-            row.velocity[5],
-        )
+        (a, b, c), x, y, z = vec(row.velocity), row.velocity[3], row.velocity[4], row.velocity[5]
         row.still = row.still + 1 if max(a * a + b * b + c * c, x * x + y * y + z * z) < SLEEP_SPEED**2 else 0
-
-
-@compiled
-def restless(move: Floats2, velocity: Floats2, ground_velocity: Floats2, jump: Floats, grounded: Mask) -> Mask:
-    """For each character, whether its own fields give it something to do."""
-    busy = np.empty(len(jump), np.bool_)
-    for row in range(len(jump)):
-        busy[row] = jump[row] != 0 or not grounded[row]
-        for axis in range(3):
-            busy[row] |= move[row, axis] != 0 or velocity[row, axis] != 0 or ground_velocity[row, axis] != 0
-    return busy

@@ -1,18 +1,23 @@
 """Which physics libraries are installed, and which one a project uses. Only `open_backend` imports one."""
 
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib import metadata
 from importlib.util import find_spec
 from types import MappingProxyType
 from typing import Any
 
 from cinder import PackNeeds
-from cinder.plugins.physics.backend import Library
+from cinder.plugins.physics.backend import Backend, Solver
+from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.results import PhysicsError
+from cinder.plugins.physics.table import Table
 
-LIBRARIES = {"bullet": "pybullet", "jolt": "culverin"}
-"""Each backend's library, the preferred one first."""
+LIBRARIES = {"rapier": "rapier3d", "bullet": "pybullet"}
+DEFAULT = "rapier"
+_REMEDIES = {
+    "rapier": "`pip install 'rapier3d==0.36.*'` (which needs a Rust compiler on an Intel Mac)",
+    "bullet": "`pip install pybullet` (which needs a C++ compiler, except on Linux x86-64 with Python 3.11)",
+}
 
 
 def installed() -> dict[str, str]:
@@ -25,17 +30,13 @@ def installed() -> dict[str, str]:
 
 
 def chosen(config: Mapping[str, Any] = MappingProxyType({})) -> str:
-    """The backend for this `subsystems.physics` table."""
-    present, wanted = [name for name, library in LIBRARIES.items() if find_spec(library)], config.get("backend")
-    if wanted is None and not present:
-        raise PhysicsError(
-            f"physics needs the library pybullet or culverin, and neither is installed; {_remedy('jolt')}"
-        )
-    if wanted is not None and wanted not in present:
-        other = f", or remove the key to use `{present[0]}`" if present else ""
-        lack = f"`subsystems.physics.backend` is `{wanted}`, whose library {LIBRARIES[wanted]} is not installed"
-        raise PhysicsError(f"{lack}; {_remedy(wanted)}{other}")
-    return str(wanted or present[0])
+    """The backend for this `subsystems.physics` table. No other takes its place, since the game would then differ."""
+    wanted = str(config.get("backend", DEFAULT))
+    if not find_spec(LIBRARIES[wanted]):
+        others = "".join(f", or set `subsystems.physics.backend` to `{name}`" for name in installed())
+        lack = f"the physics backend `{wanted}` needs {LIBRARIES[wanted]}, which is not installed"
+        raise PhysicsError(f"{lack}; {_REMEDIES[wanted]}{others}")
+    return wanted
 
 
 def pack_needs(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:
@@ -46,23 +47,24 @@ def pack_needs(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:
     return PackNeeds(modules=used, unused_modules=unused, stripped_files=["pybullet.*.so"])
 
 
-def open_backend(name: str, warn: Callable[[str], None] = print) -> Library:
-    """`warn` is told of whatever the backend cannot do as it is asked."""
+def open_backend(name: str, dt: float) -> Backend:
     try:
         if name == "bullet":
-            from cinder.plugins.physics.bullet import BulletBackend
+            from cinder.plugins.physics.bullet.world import BulletBackend
 
-            return BulletBackend()
-        from cinder.plugins.physics.jolt import JoltBackend
+            return BulletBackend(dt)
+        from cinder.plugins.physics.rapier.world import RapierBackend
 
-        return JoltBackend(warn)
+        return RapierBackend(dt)
     except ImportError as error:
         raise PhysicsError(f"{LIBRARIES[name]} cannot be loaded: {error}; try installing it again") from error
 
 
-def _remedy(name: str) -> str:
-    if name == "bullet":
-        return "`pip install pybullet` (which needs a C++ compiler, except on Linux x86-64 with Python 3.11)"
-    if sys.version_info < (3, 12):
-        return "install Cinder with Python 3.12 or later, which brings culverin"
-    return "`pip install 'culverin==0.15.*'`"
+def solver_for(table: Table, joints: Joints) -> Solver:
+    if table.backend.is_basic:
+        from cinder.plugins.physics.bullet.solver import BulletSolver
+
+        return BulletSolver(table, joints)
+    from cinder.plugins.physics.rapier.solver import RapierSolver
+
+    return RapierSolver(table, joints)

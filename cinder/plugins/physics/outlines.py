@@ -1,14 +1,17 @@
-"""Draws the colliders as lines."""
+"""Draws colliders, joints, wheels and contacts as lines."""
 
 import math
 from functools import lru_cache
 
 import numpy as np
 
-from cinder.extend import Array, DebugDraw, groups, math3d
+from cinder.extend import INDEX, Array, DebugDraw, groups, math3d
 from cinder.plugins.physics.geometry import Part, Shape, hull_points, spread_directions
+from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.stepper import Stepper
 from cinder.plugins.physics.table import Table
-from cinder.plugins.physics.vectors import rotated
+from cinder.plugins.physics.vectors import UPRIGHT, product, rotated
+from cinder.plugins.physics.vehicle_components import Wheel
 
 _MOST_LINES = 20_000  # for one shape
 _ASLEEP, _TRIGGER = 0, 5
@@ -16,17 +19,63 @@ _COLORS = np.array(
     [math3d.color_from_hex(text) for text in ("#808080", "#40d040", "#4090ff", "#ff9020", "#ff40ff", "#ffff30")]
 )
 """By role, between those two."""
+_JOINT, _WHEEL, _CONTACT = (np.array([math3d.color_from_hex(text)]) for text in ("#30ffff", "#ffffff", "#ff3030"))
+_MARK = np.array([[(-0.25, 0, 0), (0.25, 0, 0)], [(0, -0.05, 0), (0, 0.05, 0)], [(0, 0, -0.05), (0, 0, 0.05)]])
+_NORMAL = 0.2  # metres
 
 
-def draw_colliders(table: Table, draw: DebugDraw) -> None:
-    rows, specs = table.rows, list(table.specs)
+def draw_physics(stepper: Stepper, draw: DebugDraw) -> None:
+    _draw_colliders(stepper.table, draw)
+    _draw_joints(stepper.table, stepper.joints.made, draw)
+    _draw_wheels(stepper.table, draw)
+    points, normals = stepper.solver.contact_points()
+    _draw_lines(draw, points, points + _NORMAL * normals, _CONTACT)
+
+
+def _draw_lines(draw: DebugDraw, starts: Array, ends: Array, color: Array) -> None:
+    if len(starts):
+        draw.segments(np.stack([starts, ends], axis=1), np.zeros((1, 3)), np.array([UPRIGHT]), np.ones((1, 3)), color)
+
+
+def _draw_joints(table: Table, made: Array, draw: DebugDraw) -> None:
+    """A cross whose long line is the axis, and lines from each body's centre to its end, and between the ends."""
+    if not len(made):
+        return
+    indices, frames = made["ends"].ravel(), made["frames"].reshape(-1, 7)
+    centers, turns = table.centers(indices), np.where(indices[:, None], table.rows["rotation"][indices], UPRIGHT)
+    ends, count = centers + rotated(turns, frames[:, :3]), len(made)
+    draw.segments(_MARK, ends[1::2], product(turns, frames[:, 3:])[1::2], np.ones((count, 3)), _JOINT.repeat(count, 0))
+    held = indices != 0
+    _draw_lines(draw, np.concatenate([centers[held], ends[::2]]), np.concatenate([ends[held], ends[1::2]]), _JOINT)
+
+
+def _draw_wheels(table: Table, draw: DebugDraw) -> None:
+    """A rim with one spoke. A wheel in the air is grey."""
+    world = table.world
+    if not len(ids := world.ids_with((Wheel,))):
+        return
+    wheels, cars = world.read_columns(Wheel, ids), world.hierarchy.parents[ids & INDEX]
+    while (further := (cars != 0) & (table.rows["role"][cars] != DYNAMIC)).any():
+        cars[further] = world.hierarchy.parents[cars[further]]
+    turns = math3d.quat_from_euler(np.column_stack([-wheels["roll"], -wheels["steering"], np.zeros(len(ids))]))
+    turns = product(np.where(cars[:, None], table.rows["rotation"][cars], UPRIGHT), turns)
+    angles = np.linspace(0, math.tau, 25)
+    rim = np.concatenate([np.zeros((1, 3)), np.column_stack([0 * angles, np.cos(angles), np.sin(angles)])])
+    colors = np.where(wheels["grounded"][:, None], _WHEEL, _COLORS[_ASLEEP])
+    centers = world.transforms.simulated.values[ids & INDEX, :, 3]
+    draw.segments(_joined(rim[None]), centers, turns, wheels["radius"][:, None].repeat(3, 1), colors)
+
+
+def _draw_colliders(table: Table, draw: DebugDraw) -> None:
+    rows = table.rows
     solid, sensing = table.members[rows["solid"][table.members]], table.members[rows["sensor"][table.members] >= 0]
     indices = np.concatenate([solid, sensing])
-    numbers = np.concatenate([rows["spec"][solid], rows["sensor_spec"][sensing]])
+    numbers = np.concatenate([rows["form"][solid], rows["sensor_form"][sensing]])
+    bodies = np.concatenate([rows["body"][solid], rows["sensor"][sensing]])
     positions = np.concatenate([table.centers(solid), rows["position"][sensing]])
     colors = np.append(np.where(rows["asleep"][solid], _ASLEEP, rows["role"][solid]), np.full(len(sensing), _TRIGGER))
-    for picked in groups(numbers):
-        lines, rotations = _lines(specs[numbers[picked[0]]].parts), rows["rotation"][indices[picked]]
+    for picked in groups(np.unique(numbers, return_inverse=True)[1]):
+        lines, rotations = _lines(table.specs[bodies[picked[0]]].parts), rows["rotation"][indices[picked]]
         draw.segments(lines, positions[picked], rotations, np.ones((len(picked), 3)), _COLORS[colors[picked]])
 
 

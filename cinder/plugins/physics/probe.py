@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cinder import CinderError
-from cinder.extend import REINSTALL, Finding
+from cinder.extend import REINSTALL, Finding, TickRate
 from cinder.plugins.physics import libraries
 
 
@@ -15,7 +15,7 @@ def probe() -> Iterator[Finding]:
         return
     for name, library in libraries.installed().items():
         try:
-            libraries.open_backend(name).close()
+            libraries.open_backend(name, TickRate().seconds).close()
             yield Finding("physics", "ok", f"{name} ({library})" + (", the default" if name == default else ""))
         except CinderError as error:
             yield Finding.of_error("physics", "error" if name == default else "warning", error, REINSTALL)

@@ -5,6 +5,9 @@ import numpy as np
 FAR = 1e9
 """Metres. A transform with a larger number in it counts as not finite."""
 
+TELEPORT = 2.0
+"""Metres. What a game moves further in one tick has jumped there, unless it was going about as fast already."""
+
 ABSENT, STATIC, KINEMATIC, DYNAMIC, CHARACTER, PART = range(6)
 """An entity's role. A PART's collider belongs to the dynamic body above it."""
 
@@ -16,8 +19,11 @@ RECORD = np.dtype(
         ("lead", np.int64),  # the entity whose component gives the layer and the events, and counts what it touches
         ("body", np.int64),  # in the backend; -1 for none
         ("sensor", np.int64),
-        ("spec", np.int64),  # positions in `Table.specs`
-        ("sensor_spec", np.int64),
+        ("form", np.int64),  # the same for bodies of one shape
+        ("sensor_form", np.int64),
+        ("layer", np.int64),
+        ("mask", np.int64),  # a bit for each layer that it collides with
+        ("sensor_mask", np.int64),
         ("settings", np.uint64, 4),  # for each component, a hash of the fields that the body was built from
         ("matrix", np.float64, (3, 4)),  # of a PART, in its owner's space
         ("scale", np.float64, 3),
@@ -26,11 +32,19 @@ RECORD = np.dtype(
         ("last_position", np.float64, 3),  # when the last tick ended
         ("last_rotation", np.float64, 4),
         ("velocity", np.float64, 6),  # linear, and angular in radians
+        ("last_velocity", np.float64, 3),  # before the last step
+        ("shift", np.float64, 3),  # how far the game last moved it in a tick
+        ("pace", np.float64),  # and how far its own velocity did
+        ("shifted_at", np.int64),  # in which tick
         ("center", np.float64, 3),  # of the backend's body, in metres along the entity's axes
         ("inverse_inertia", np.float64, 3),
         ("mass", np.float64),
         ("core", np.float64),
         ("reach", np.float64),
+        ("radius", np.float64),  # of a character
+        ("foothold", np.float64, 3),  # where a character touches the ground, from its feet
+        ("sag", np.float64),  # how much faster a character would be falling than the body that it stands on
+        ("sinking", np.float64),  # how fast that body was giving way
         ("extent", np.float64),  # the furthest from `position` that its bounds reach along an axis, however it turns
         ("damping", np.float64, 2),
         ("gravity_scale", np.float64),
@@ -38,6 +52,8 @@ RECORD = np.dtype(
         ("free", np.uint8, 3),  # 1 for each of the world's axes that it may move along
         ("adjusted", np.bool_),  # whether any of the last three differs from what the backend does
         ("driven", np.bool_),  # whether it may be a kinematic body with a velocity
+        ("jumped", np.bool_),  # whether the game has teleported it in this tick
+        ("gliding", np.bool_),  # whether the game has moved it in this tick, and it is to carry and push things
         ("off_center", np.bool_),
         ("solid", np.bool_),
         ("events", np.bool_),

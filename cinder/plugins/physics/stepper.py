@@ -3,85 +3,73 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from cinder.extend import Array, AssetServer
-from cinder.plugins.physics.backend import SLEEP_TICKS, Library
+from cinder.extend import Array, AssetServer, Models
+from cinder.plugins.physics.backend import Solver
 from cinder.plugins.physics.bodies import Bodies
 from cinder.plugins.physics.character_controller import CharacterController
-from cinder.plugins.physics.characters import Characters
+from cinder.plugins.physics.characters.stepping import Characters
 from cinder.plugins.physics.components import Collider, RigidBody
 from cinder.plugins.physics.contacts import Contacts
-from cinder.plugins.physics.dynamics import drive_kinematics, step_bodies
+from cinder.plugins.physics.crowding import largest_heap
+from cinder.plugins.physics.dynamics import drive_kinematics, publish
 from cinder.plugins.physics.exact_state import restore_exact_state
 from cinder.plugins.physics.joints import Joints
-from cinder.plugins.physics.record import CHARACTER, DYNAMIC
-from cinder.plugins.physics.restorable import BODY, BackendState, RestorableBackend
-from cinder.plugins.physics.table import SavedTable, Table
+from cinder.plugins.physics.results import PhysicsError
+from cinder.plugins.physics.table import NO_INDICES, SavedTable, Table
 from cinder.plugins.physics.vectors import Vector
+
+_FEW = 32  # arrivals, which cannot make a heap much worse
 
 
 class SavedPhysics(NamedTuple):
-    backend: BackendState
+    gravity: Vector
+    kind: type
+    """Of the solver."""
+    dt: float
+    solver: Any
     table: SavedTable
-    contacts: Any
+    contacts: Array
     joints: Any
     bodies: Any
     characters: Any
 
 
 class Stepper:
-    def __init__(self, table: Table, assets: AssetServer, open_library: Callable[[], Library]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        *,
+        make_solver: Callable[[Table, Joints], Solver],
+        assets: AssetServer,
+        models: Models | None,
+    ) -> None:
         self.table = table
-        self._open_library = open_library
-        self.contacts = Contacts(table)
-        self._joints = Joints(table)
-        self._bodies = Bodies(table, self._joints, assets)
-        self._characters = Characters(table)
+        self.joints = Joints(table)
+        self.solver = make_solver(table, self.joints)
+        self.contacts = Contacts(table, self.solver)
+        self._bodies = Bodies(table, self.joints, assets, models)
+        self._characters = Characters(table, self.solver.move_characters)
 
     def take_snapshot(self, gravity: Vector, *, unnoticed: bool) -> SavedPhysics:
-        """With `unnoticed` the solver keeps its memory, so this run may go on a little unlike a restored one."""
         return SavedPhysics(
-            backend=self._backend_state(gravity) if unnoticed else self._restorable(gravity).take(),
+            gravity=gravity,
+            kind=type(self.solver),
+            dt=self.table.dt,
+            solver=self.solver.take_snapshot(gravity, unnoticed=unnoticed),
             table=self.table.take_snapshot(),
-            contacts=self.contacts.take_snapshot(),
-            joints=self._joints.take_snapshot(),
+            contacts=self.contacts.pairs,
+            joints=self.joints.take_snapshot(),
             bodies=self._bodies.take_snapshot(),
             characters=self._characters.watcher.mark(),
         )
 
     def restore_snapshot(self, saved: SavedPhysics) -> None:
-        self._restorable(saved.backend.gravity).restore(saved.backend)
+        self.solver.restore_snapshot(saved.solver)
         self.table.restore_snapshot(saved.table)
-        self.contacts.restore_snapshot(saved.contacts)
-        self._joints.restore_snapshot(saved.joints)
+        self.contacts.pairs = saved.contacts
+        self.joints.restore_snapshot(saved.joints)
         self._bodies.restore_snapshot(saved.bodies)
         self._characters.watcher.rewind(saved.characters)
-
-    def _restorable(self, gravity: Vector) -> RestorableBackend:
-        """A game that takes no snapshot uses the library directly, which is faster."""
-        if not isinstance(self.table.backend, RestorableBackend):
-            self.table.backend = RestorableBackend(self.table.backend, self._backend_state(gravity), self._open_library)
-        return self.table.backend
-
-    def _backend_state(self, gravity: Vector) -> BackendState:
-        table, specs = self.table, list(self.table.specs)
-        rows, state = table.rows[table.members], BackendState(links=self._joints.links, gravity=gravity)
-        end = max(rows["body"].max(initial=-1), rows["sensor"].max(initial=-1)) + 1
-        bodies = state.bodies = np.zeros(end, BODY)
-        for name, spec in (("body", "spec"), ("sensor", "sensor_spec")):
-            own = rows[rows[name] >= 0]
-            state.specs |= zip(own[name].tolist(), map(specs.__getitem__, own[spec].tolist()), strict=True)
-            bodies["state"][own[name], :7] = np.concatenate([own["position"], own["rotation"]], axis=1)
-        own = rows[np.isin(rows["role"], (DYNAMIC, CHARACTER))]
-        bodies["state"][own["body"]] = table.backend.read(own["body"].tolist())
-        own = rows[rows["role"] == DYNAMIC]
-        bodies["dynamic"][own["body"]], bodies["sleeps"][own["body"]] = True, own["sleeps"]
-        bodies["awake"][own["body"]] = ~own["asleep"]
-        bodies["still"][own["body"]] = np.where(own["asleep"], SLEEP_TICKS, own["still"])
-        unused = set(range(max([end - 1, *table.vacant]) + 1)) - state.specs.keys()
-        state.vacant = [*unused.difference(table.vacant), *filter(unused.__contains__, dict.fromkeys(table.vacant))]
-        return state
 
     def sync(self) -> None:
         """Takes the game's changes. It can be called at any time, and moves nothing."""
@@ -98,20 +86,44 @@ class Stepper:
         """Returns the tick's events."""
         table, bodies = self.table, self._bodies
         self.sync()
-        self._joints.connect()
+        if table.arrivals >= _FEW:
+            self._refuse_heaps()
+        table.tick += 1
+        self.joints.connect()
         if len(table.kinematic) and drive_kinematics(table):
             self.sync()
-        moved, crossed = step_bodies(table, gravity)
-        if len(moved):
+        if table.moved:
+            self.joints.wake_hanging()
+            table.gliding = table.kernels.note_moves(table.rows, table.all_moved(), table.tick, table.dt)
+        if step := self.solver.step(gravity):
+            publish(table, step)
             bodies.ignore_edits(RigidBody)
-            bodies.follow(moved)
+            bodies.follow(step.indices)
+            if len(self.joints.made):
+                self.joints.report()
         if len(table.characters):
             moved = self._characters.step(gravity[1])
             bodies.ignore_edits(CharacterController)
             if len(moved):
                 bodies.follow(moved)
-        if events := self.contacts.update(crossed):
+        if events := self.contacts.update():
             bodies.ignore_edits(Collider)
-        table.remember_poses(table.all_moved())
-        table.moved = []
+        if table.moved:
+            table.remember_poses(table.all_moved())
+            table.moved, table.gliding = [], NO_INDICES
         return events
+
+    def _refuse_heaps(self) -> None:
+        table, rows = self.table, self.table.rows
+        indices = table.holders[table.dynamic_bodies]
+        collides = rows["mask"][indices] >> rows["layer"][indices] & 1 != 0
+        if len(heap := indices[largest_heap(table.centers(indices), 2 * rows["core"][indices], collides)]):
+            names, (x, y, z) = (
+                ", ".join(str(table.world.entity_at(index)) for index in heap[:3]),
+                rows["position"][heap[0]],
+            )
+            where = f"{len(heap):,} dynamic bodies lie in each other at ({x:.4g}, {y:.4g}, {z:.4g}): {names}, ..."
+            raise PhysicsError(
+                f"{where}; that is too many to push apart, so give each a place of its own before a tick"
+            )
+        table.arrivals = 0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -11,14 +11,15 @@ from numpy.typing import ArrayLike
 from cinder import Entity, SubsystemContext, World, fields
 from cinder.extend import (
     MOST_SLOTS,
-    TICK,
     Array,
     AssetServer,
     DebugDraw,
     Entities,
     Field,
+    Models,
     RunInputs,
     Service,
+    TickRate,
     as_ids,
     math3d,
     pack_numbers,
@@ -27,12 +28,14 @@ from cinder.extend import (
 )
 from cinder.plugins.physics import libraries, queries
 from cinder.plugins.physics.character_controller import CharacterController
+from cinder.plugins.physics.checks import RAPIER_ONLY, refusal
 from cinder.plugins.physics.components import Collider, RigidBody
 from cinder.plugins.physics.dynamics import kick
 from cinder.plugins.physics.exact_state import exact_state
 from cinder.plugins.physics.geometry import PRIMITIVES, Shape, shape_of
 from cinder.plugins.physics.layers import Layers
-from cinder.plugins.physics.outlines import draw_colliders
+from cinder.plugins.physics.outlines import draw_physics
+from cinder.plugins.physics.ragdoll_components import Ragdoll
 from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.results import Hit, Hits, PhysicsError
 from cinder.plugins.physics.stepper import SavedPhysics, Stepper
@@ -41,7 +44,7 @@ from cinder.plugins.physics.vectors import UPRIGHT
 
 LayerNames = str | Iterable[str] | None
 _GRAVITY = (0.0, -9.81, 0.0)
-_SOLID = (RigidBody, Collider, CharacterController)
+_SOLID = (RigidBody, Collider, CharacterController, Ragdoll)
 _FURTHEST = 1e5  # metres that a query goes
 
 
@@ -72,13 +75,14 @@ class Physics(Service):
 
     def __init__(self) -> None:
         self.debug_draw = False
-        """Whether colliders are drawn as lines."""
+        """Whether colliders, joints, wheels and contacts are drawn as lines."""
         self._gravity: tuple[float, ...] = _GRAVITY
         self._stepper: Stepper | None = None
 
     def init(self, context: SubsystemContext) -> None:
         self._context = context
         self._world = context.get(World)
+        self._dt = context.get(TickRate).seconds
         self._layers = Layers(context.config)
         self._warning = context.get(RunInputs).change_of_backend(self.id)  # it matters once something moves
         self.gravity = context.config.get("gravity", self._gravity)
@@ -109,11 +113,11 @@ class Physics(Service):
 
     def add_force(self, entities: Entities, force: ArrayLike, *, point: ArrayLike | None = None) -> None:
         """Newtons, for the length of one tick. Call it on each tick that the force lasts."""
-        self._kick(entities, "force", force, point, TICK)
+        self._kick(entities, "force", force, point, self._dt)
 
     def add_torque(self, entities: Entities, torque: ArrayLike) -> None:
         """Newton metres about the world's axes, for the length of one tick."""
-        self._kick(entities, "torque", torque, None, TICK)
+        self._kick(entities, "torque", torque, None, self._dt)
 
     def raycast(
         self,
@@ -166,7 +170,7 @@ class Physics(Service):
         placed = _shape(shape, size), _one("origin", origin).tolist(), _one("rotation", rotation).tolist()
         way, limit = _unit(*_one("direction", direction).tolist()), min(float(_one("distance", distance)), _FURTHEST)
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
-        return queries.cast_shape(stepper.table, *placed, way, limit, wanted) if stepper else None
+        return queries.cast_shape(stepper, *placed, way, limit, wanted) if stepper else None
 
     def overlap(
         self,
@@ -182,7 +186,7 @@ class Physics(Service):
         """Everything that a box, sphere, capsule or cylinder, sized like a `Collider`, touches, in order of id."""
         placed = _shape(shape, size), _one("position", position).tolist(), _one("rotation", rotation).tolist()
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
-        return queries.overlapping(stepper.table, *placed, wanted) if stepper else []
+        return queries.overlapping(stepper, *placed, wanted) if stepper else []
 
     def touching(self, entity: SupportsIndex) -> list[Entity]:
         """The entities with which this one has had an enter event and no exit yet, in order of id."""
@@ -215,7 +219,7 @@ class Physics(Service):
             self.shutdown()
         else:
             (self._stepper or self._start()).restore_snapshot(saved)
-            self._gravity = tuple(saved.backend.gravity)
+            self._gravity = tuple(saved.gravity)
         self.gravity = gravity or self._context.config.get("gravity", _GRAVITY)
 
     @property
@@ -249,16 +253,25 @@ class Physics(Service):
 
     def _start(self) -> Stepper:
         context = self._context
-        open_library = partial(libraries.open_backend, libraries.chosen(context.config), context.log.once)
-        table = Table(self._world, open_library(), self._layers, context.log)
-        table.backend.set_gravity(self._gravity)
-        self._stepper = Stepper(table, context.get(AssetServer), open_library)
+        backend = libraries.open_backend(libraries.chosen(context.config), self._dt)
+        backend.set_gravity(self._gravity)
+        self._stepper = Stepper(
+            Table(self._world, backend, layers=self._layers, log=context.log, dt=self._dt),
+            make_solver=libraries.solver_for,
+            assets=context.get(AssetServer),
+            models=context.find(Models),
+        )
         return self._stepper
 
     def _synced(self) -> Stepper | None:
         if stepper := self._started():
             stepper.sync()
         return stepper
+
+    def _refuse_what_bullet_lacks(self) -> None:
+        for kind in RAPIER_ONLY:
+            for archetype in self._world.matching((kind,)):
+                raise PhysicsError(f"{self._world.entity(archetype.ids[0])}: {refusal(kind.__name__)}")
 
     def _step(self) -> list[object]:
         """Returns the tick's events."""
@@ -267,9 +280,11 @@ class Physics(Service):
         if self._warning and (len(stepper.table.dynamic) or len(stepper.table.characters)):
             self._context.log.warning(self._warning)
             self._warning = ""
+        if stepper.table.backend.is_basic:
+            self._refuse_what_bullet_lacks()
         events = stepper.step(self._gravity)
         if self.debug_draw:
-            draw_colliders(stepper.table, self._context.get(DebugDraw))
+            draw_physics(stepper, self._context.get(DebugDraw))
         return events
 
 
@@ -313,7 +328,7 @@ def _shape(kind: str, size: ArrayLike) -> Shape:
 
 
 def _sized_shape(kind: str, size: Any) -> Shape:
-    return shape_of(kind, _one("size", size).round(3).tolist())
+    return shape_of(kind, _one("size", size).round(3).tolist(), (1, 1, 1))
 
 
 _usual_shape = lru_cache(64)(_sized_shape)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cinder import Transform
 from cinder.extend import INDEX, Array, Log, grown, math3d, sorted_set
-from cinder.plugins.physics.backend import Backend, BodySpec
+from cinder.plugins.physics.backend import Backend, BodySpec, Solid
 from cinder.plugins.physics.layers import Layers
 from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, RECORD
 from cinder.plugins.physics.vectors import Vector, inverse, product, rotated
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from cinder import World
 
 NO_INDICES = np.zeros(0, np.int64)
-TELEPORT = 2.0
-"""Metres. What a game moves further in one tick has jumped there, and carries and pushes nothing."""
 _WAKING_GAP = 0.05
 _BOUNDS_SLACK = 0.5  # metres: more than a backend pads its bounds by
 _MOST_SIFTED = 2000  # comparing a body with more others than this takes longer than asking the backend
@@ -25,31 +23,21 @@ _MOST_SIFTED = 2000  # comparing a body with more others than this takes longer 
 _WHOLE_ROW = np.dtype((np.void, RECORD.itemsize))  # records are copied field by field, which is slow
 
 
-class Solid(NamedTuple):
-    """A backend's body that has a shape."""
-
-    body: int
-    id: int
-    owner: int
-    role: int
-    layer: int
-    sensor: bool
-
-
 class SavedTable(NamedTuple):
     rows: Array
     """Those of the members."""
     lists: tuple[Array, ...]
     solids: dict[int, Solid]
-    specs: dict[BodySpec, int]
+    specs: dict[int, BodySpec]
     moved: list[Array]
     holders: Array
+    counts: tuple[int, int, int, bool]
 
 
 class Table:
     """`rows` is by entity index, and the methods take arrays of indices."""
 
-    def __init__(self, world: "World", backend: Backend, layers: Layers, log: Log) -> None:
+    def __init__(self, world: "World", backend: Backend, *, layers: Layers, log: Log, dt: float) -> None:
         from cinder.plugins.physics import kernels  # imports numba, which checking a project does without
 
         self.kernels = kernels
@@ -57,16 +45,27 @@ class Table:
         self.backend = backend
         self.layers = layers
         self.log = log
+        self.dt = dt
+        self.tick = 0
+        self.revision = 0
+        """It rises when bodies come or go."""
+        self.arrivals = 0
+        """Bodies made or teleported since it was last checked that they do not crowd."""
+        self.restless = False
+        """False only if every dynamic body sleeps."""
         self.rows = np.zeros(0, RECORD)
         self.solids: dict[int, Solid] = {}
-        self.specs: dict[BodySpec, int] = {}
+        self.specs: dict[int, BodySpec] = {}
         self.members = self.dynamic = self.characters = self.kinematic = self.watching = NO_INDICES
         self.dynamic_bodies = NO_INDICES
         self.moved: list[Array] = []
         """What has been moved, made or removed since the last tick ended."""
+        self.gliding = NO_INDICES
+        """Those of them that push and carry things on their way."""
         self.vacant: list[int] = []
         """The numbers of destroyed bodies, which a backend uses again, the last first."""
-        self._holders = NO_INDICES  # by body: its entity's index
+        self.holders = NO_INDICES
+        """By body: its entity's index."""
         self._marks = np.zeros(0, bool)
 
     def reserve(self, end: int) -> None:
@@ -80,7 +79,8 @@ class Table:
             solids=self.solids.copy(),
             specs=self.specs.copy(),
             moved=self.moved.copy(),
-            holders=self._holders.copy(),
+            holders=self.holders.copy(),
+            counts=(self.tick, self.revision, self.arrivals, self.restless),
         )
 
     def restore_snapshot(self, saved: SavedTable) -> None:
@@ -90,15 +90,15 @@ class Table:
         self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.dynamic_bodies = saved.lists
         rows[self.members] = saved.rows
         self.solids, self.specs, self.moved = saved.solids.copy(), saved.specs.copy(), saved.moved.copy()
-        self._holders = saved.holders.copy()
+        self.holders, (self.tick, self.revision, self.arrivals, self.restless) = saved.holders.copy(), saved.counts
 
     def measure(self, indices: Array) -> None:
         """For bodies that have just been made."""
         for name in ("body", "sensor"):
             own = indices[self.rows[name][indices] >= 0]
             if len(bodies := self.rows[name][own]):
-                self._holders = grown(self._holders, bodies.max() + 1)
-                self._holders[bodies] = own
+                self.holders = grown(self.holders, bodies.max() + 1)
+                self.holders[bodies] = own
                 bounds = np.array(list(map(self.backend.bounds, bodies.tolist())))
                 corners = np.abs(bounds - self.rows["position"][own, None]).max(axis=1)
                 # A backend may bound a turned shape by turning the box round it.
@@ -110,6 +110,7 @@ class Table:
         return np.asarray(self.kernels.among(indices, others, self._marks))
 
     def recount(self) -> None:
+        self.revision, self.restless = self.revision + 1, True
         self.members = np.flatnonzero(self.rows["id"])
         roles, solid = self.rows["role"][self.members], self.rows["solid"][self.members]
         self.dynamic, self.characters = self.members[roles == DYNAMIC], self.members[roles == CHARACTER]
@@ -148,26 +149,41 @@ class Table:
         """
         swap = len(second) < len(first)
         few, many = (second, first) if swap else (first, second)
-        if len(few) and len(many) <= _MOST_SIFTED:
-            few = self.kernels.near_any(self.rows, self._holders, few, many, margin + shift + _BOUNDS_SLACK)
+        few = self.sifted(few, many, margin + shift)
         if not len(few):
             return
-        wanted = np.zeros(len(self._holders), bool)
+        wanted = np.zeros(len(self.holders), bool)
         wanted[many] = True
         for body in few.tolist():
             for other in self.within(*self.backend.bounds(body), margin):
                 if wanted[other.body] and other.body != body:
                     yield (other, self.solids[body]) if swap else (self.solids[body], other)
 
+    def sifted(self, bodies: Array, others: Array, margin: float) -> Array:
+        """Leaves out bodies that cannot be this close to any of the others, where that is quick to tell."""
+        if not len(bodies) or min(len(bodies), len(others)) > _MOST_SIFTED or len(others) > 10 * _MOST_SIFTED:
+            return bodies
+        near = self.kernels.near_any(self.rows, self.holders, bodies, others, margin + _BOUNDS_SLACK, self.dt)
+        return np.asarray(near)
+
+    def holders_near(self, bodies: Array, others: Array, margin: float) -> Array:
+        """The indices of those of `bodies` that may be this close to one of the others."""
+        if self.backend.is_basic:  # its characters are slow enough to be worth a closer look
+            return np.array([own.id & INDEX for own, _ in self.neighbours(bodies, others, margin)], np.int64)
+        return np.asarray(self.holders[self.sifted(bodies, others, margin)])
+
     def wake(self, indices: Array) -> None:
         if not len(indices := indices[self.rows["sleeps"][indices]]):
             return
-        self.rows["asleep"][indices], self.rows["still"][indices] = False, 0
+        self.rows["asleep"][indices], self.rows["still"][indices], self.restless = False, 0, True
         for body in self.rows["body"][indices].tolist():
             self.backend.set_asleep(body, False)
 
     def wake_around(self, indices: Array, shift: float = 0.0) -> None:
-        pairs = self.neighbours(self.bodies_of(indices), self.dynamic_bodies, _WAKING_GAP, shift)
+        others = self.dynamic_bodies
+        if not self.backend.is_basic:  # which must also be told to count a drowsy body's time at rest anew
+            others = others[self.rows["asleep"][self.holders[others]]]
+        pairs = self.neighbours(self.bodies_of(indices), others, _WAKING_GAP, shift)
         if found := sorted({other.id for _, other in pairs}):
             self.wake(np.array(found) & INDEX)
 
@@ -215,5 +231,5 @@ class Table:
                 values["position"] = (undo @ (values["position"] - above[which, :, 3])[..., None])[..., 0]
                 if rotations is not None:
                     values["rotation"] = product(inverse(math3d.decompose(above)[1])[which], values["rotation"])
-            world.write_columns(Transform, self.rows["id"][indices[rows]], values)
+            world.write_columns(Transform, world.directory.ids[indices[rows]], values)
             world.transforms.update()

@@ -47,6 +47,16 @@ def turned(rotation: Vector, a: Vector) -> Vector:
     return plus(a, cross(rotation, plus(cross(rotation, a), a, rotation[3])), 2)
 
 
+def unturned(rotation: Vector, a: Vector) -> Vector:
+    return turned((-rotation[0], -rotation[1], -rotation[2], rotation[3]), a)
+
+
+def composed(a: Vector, b: Vector) -> Vector:
+    """`product` for two single quaternions."""
+    x, y, z = plus(plus(cross(a, b), b, a[3]), a, b[3])
+    return (x, y, z, a[3] * b[3] - dot(a, b))
+
+
 def product(a: Array, b: Array) -> Array:
     """The Hamilton product of (..., 4) quaternions: b, and then a."""
     (ax, ay, az, aw), (bx, by, bz, bw) = np.asarray(a).T, np.asarray(b).T

@@ -1,8 +1,23 @@
+"""Every test here runs on each backend that is installed, unless it is marked `rapier_only`."""
+
 import pytest
 
 from cinder.plugins.physics.libraries import installed
 
-collect_ignore = [] if "jolt" in installed() else ["test_jolt.py"]
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        names = ["rapier"] if metafunc.definition.get_closest_marker("rapier_only") else list(installed())
+        metafunc.parametrize("backend", names)
+
+
+@pytest.fixture
+def start(start, backend):
+    def on_backend(*scene, overrides=None, **options):
+        return start(*scene, overrides={"subsystems.physics.backend": backend} | (overrides or {}), **options)
+
+    on_backend.plainly = start
+    return on_backend
 
 
 @pytest.fixture

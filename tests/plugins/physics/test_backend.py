@@ -10,7 +10,7 @@ from cinder import Collider, Joint, RigidBody, Transform
 from cinder.core import math3d
 from cinder.plugins.physics.backend import BodySpec
 from cinder.plugins.physics.geometry import Part, Shape
-from cinder.plugins.physics.libraries import chosen, open_backend
+from cinder.plugins.physics.libraries import installed, open_backend
 from tests.plugins.physics.props import CUBE_TRIANGLES, G, at, block, body, floor, model_file, terrain, trace
 from tests.support import run
 
@@ -18,41 +18,43 @@ HALVES = np.array([0.5, 1, 2])
 BALL = Shape("sphere", (0.5, 0.5, 0.5))
 
 
-@pytest.fixture(scope="module")
-def backend():
-    opened = open_backend(chosen())
+@pytest.fixture(scope="module", params=list(installed()))
+def library(request):
+    opened = open_backend(request.param, 1 / 60)
     yield opened
     opened.close()
 
 
 @given(st.tuples(*[st.floats(-2.5, 2.5)] * 3), st.tuples(*[st.floats(-1, 1)] * 3))
-def test_distance_to_a_turned_box_is_its_signed_distance_field(backend, spot, turn):
+def test_distance_to_a_turned_box_is_its_signed_distance_field(library, spot, turn):
     rotation, middle = math3d.normalized(np.array([*turn, 0.5])), np.array([3.0, -2, 1])
     spec = BodySpec("static", (Part(Shape("box", tuple(2 * HALVES))),), mask=1)
-    (box,) = backend.create(spec, middle[None], rotation[None])
-    (contact,) = backend.probe(BALL, (middle + math3d.quat_to_matrix(rotation) @ spot).tolist(), (0, 0, 0, 1), box, 9)
-    backend.destroy(box)
+    (box,) = library.create(spec, middle[None], rotation[None])
+    place = middle + math3d.quat_to_matrix(rotation) @ spot
+    (ball,) = library.create(BodySpec("static", (Part(BALL),), mask=1), place[None], np.array([[0.0, 0, 0, 1]]))
+    (contact,) = library.between(ball, box, 9)
+    library.destroy(box), library.destroy(ball)
     beyond = np.abs(spot) - HALVES
     expected = np.linalg.norm(np.maximum(beyond, 0)) + min(beyond.max(), 0) - 0.25
     assert contact.distance == pytest.approx(expected, abs=2e-3)
 
 
-def test_bodies_are_found_as_they_come_go_and_move(backend):
+def test_bodies_are_found_as_they_come_go_and_move(library):
     random, spots = np.random.default_rng(0), {}
     for _ in range(30):
         new = random.uniform(-20, 20, (random.integers(1, 40), 3))
-        made = backend.create(BodySpec("static", (Part(BALL),), mask=1), new, np.tile((0.0, 0, 0, 1), (len(new), 1)))
+        made = library.create(BodySpec("static", (Part(BALL),), mask=1), new, np.tile((0.0, 0, 0, 1), (len(new), 1)))
         spots |= zip(made, new, strict=True)
         for each in random.permutation(list(spots))[: len(spots) // 8].tolist():
-            backend.destroy(each)
+            library.destroy(each)
             del spots[each]
         for each in random.permutation(list(spots))[:200].tolist():
             spots[each] = random.uniform(-20, 20, 3)
-            backend.place(each, spots[each].tolist(), (0, 0, 0, 1))
+            library.place(each, spots[each].tolist(), (0, 0, 0, 1))
         inside = {each for each, spot in spots.items() if np.abs(spot).max() < 10.25}
-        assert inside <= set(backend.near((-10,) * 3, (10,) * 3)) <= spots.keys()
+        assert inside <= set(library.near((-10,) * 3, (10,) * 3)) <= spots.keys()
     for each in spots:
-        backend.destroy(each)
+        library.destroy(each)
 
 
 @pytest.mark.parametrize(("ground", "height"), [(0, 0), (0.5, 2 * 0.4**2)])

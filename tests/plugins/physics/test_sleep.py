@@ -1,7 +1,6 @@
 import pytest
 
 from cinder import Collider, Physics, RigidBody, Transform
-from cinder.plugins.physics.libraries import chosen
 from tests.plugins.physics.props import at, body, character, floor
 from tests.support import run
 
@@ -14,7 +13,7 @@ def stack(app):
 
 
 def test_tall_stack_stands_and_falls_asleep_unless_told_not_to(app):
-    count = {"bullet": 10, "jolt": 7}[chosen()]  # on Jolt a taller one sways for longer
+    count = 10
     floor(app)
     boxes = [body(app, (0.02 * (level % 3), 0.5 + level, 0)) for level in range(count)]
     restless = body(app, (5, 0.5, 0), can_sleep=False)

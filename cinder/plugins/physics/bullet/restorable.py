@@ -1,6 +1,6 @@
 """A backend whose whole state is plain data, so that it can be put back exactly.
 
-A library remembers contacts and overlaps in ways that cannot be read or copied. So here one instance of it only
+Bullet remembers contacts and overlaps in ways that cannot be read or copied. So here one instance of it only
 measures, and is never stepped. A second one solves: it starts empty after every snapshot and every restore, and is
 given only the bodies that are awake and what is next to them.
 """
@@ -11,7 +11,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cinder.extend import Array, grown
-from cinder.plugins.physics.backend import SLEEP_SPEED, SLEEP_TICKS, Backend, BodySpec, Contact, Frame, Library, Link
+from cinder.plugins.physics.backend import SLEEP_SPEED, BodySpec, Contact, Link
+from cinder.plugins.physics.bullet.library import Library, sleep_ticks
+from cinder.plugins.physics.bullet.world import BulletBackend
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.vectors import ZERO, Vector, minus, plus
 
@@ -25,7 +27,7 @@ BODY = np.dtype(
     ],
     align=True,
 )
-_GAP = (0.05, 0.05, 0.05)  # metres; further than a library makes a contact
+_GAP = (0.05, 0.05, 0.05)  # metres; further than Bullet makes a contact
 _WARMING_STEPS = 6
 
 
@@ -48,27 +50,29 @@ class BackendState:
 class _Instance:
     """One of a library's worlds, with the number that each of our bodies has there."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Library) -> None:
         self.backend = backend
         self.own: dict[int, int] = {}
 
     def add(self, body: int, spec: BodySpec, state: Array) -> None:
         (self.own[body],) = self.backend.create(spec, state[None, :3], state[None, 3:7])
-        self.place(body, state)  # a library may round a pose differently when it makes a body
+        self.place(body, state)  # Bullet may round a pose differently when it makes a body
 
     def place(self, body: int, state: Array) -> None:
         self.backend.place(self.own[body], state[:3].tolist(), state[3:7].tolist())
 
 
 class RestorableBackend:
-    def __init__(self, measurer: Backend, state: BackendState, open_solver: Callable[[], Library]) -> None:
+    is_basic = True
+
+    def __init__(self, measurer: Library, state: BackendState, dt: float) -> None:
         """`measurer` already has the state's bodies and joints, under the same numbers."""
-        self._state, self._open_solver = state, open_solver
+        self._state, self._dt, self._sleep_ticks = state, dt, sleep_ticks(dt)
         self._measurer = _Instance(measurer)
         self._measurer.own = {body: body for body in state.specs}
         self._ours = dict(self._measurer.own)  # by the measurer's number
         self._boxes: dict[int, tuple[Vector, Vector]] = {}
-        self._spare: Library | None = None
+        self._spare: BulletBackend | None = None
         self._solver: _Instance | None = None
         self._joined: dict[int, int] = {}  # by joint: its number in the solver
         for joint in state.links:
@@ -134,13 +138,16 @@ class RestorableBackend:
             self._solver.backend.set_velocity(self._solver.own[body], linear, angular)
 
     def set_asleep(self, body: int, asleep: bool) -> None:
-        self._state.bodies["awake"][body], self._state.bodies["still"][body] = not asleep, SLEEP_TICKS * asleep
+        self._state.bodies["awake"][body], self._state.bodies["still"][body] = not asleep, self._sleep_ticks * asleep
         if self._solver and body in self._solver.own:
             self._solver.backend.set_asleep(self._solver.own[body], asleep)
 
-    def join(self, type: str, first: Frame, second: Frame, collide: bool) -> int:
+    def adjust(self, body: int, damping: Sequence[float], gravity_scale: float, free: Sequence[int]) -> None:
+        """The solver does these itself, from the table."""
+
+    def join(self, link: Link) -> int:
         joint = max(self._state.links, default=0) + 1
-        self._state.links[joint] = Link(type, (first, second), collide)
+        self._state.links[joint] = link
         return joint
 
     def unjoin(self, joint: int) -> None:
@@ -182,7 +189,7 @@ class RestorableBackend:
     def _put_to_sleep(self) -> None:
         """A new solver would count each body's time at rest from nothing. Those that touch sleep together."""
         rows = self._state.bodies
-        drowsy = rows["awake"] & rows["sleeps"] & (rows["still"] >= SLEEP_TICKS)
+        drowsy = rows["awake"] & rows["sleeps"] & (rows["still"] >= self._sleep_ticks)
         if not drowsy.any():
             return
         around = {body: self._around(body) for body in np.flatnonzero(drowsy).tolist()}
@@ -198,16 +205,16 @@ class RestorableBackend:
     def _solver_with_the_awake(self) -> _Instance:
         state, is_new = self._state, self._solver is None
         if self._solver is None:
-            self._spare = (self._spare or self._open_solver()).emptied()
+            self._spare = (self._spare or BulletBackend(self._dt)).emptied()
             self._spare.set_gravity(state.gravity)
             self._solver = _Instance(self._spare)
         solver, links = self._solver, {joint: link for joint, link in state.links.items() if joint not in self._joined}
         added = sorted(self._wanted(solver, links.values()))
         for body in added:
             solver.add(body, state.specs[body], state.bodies["state"][body])
-        for joint, (type, ends, collide) in sorted(links.items()):
-            first, second = (end if end.body is None else end._replace(body=solver.own[end.body]) for end in ends)
-            self._joined[joint] = solver.backend.join(type, first, second, collide)
+        for joint, link in sorted(links.items()):
+            first, second = (end if end.body is None else end._replace(body=solver.own[end.body]) for end in link.ends)
+            self._joined[joint] = solver.backend.join(link._replace(ends=(first, second)))
         moving = [body for body in added if state.specs[body].type != "static"]
         if is_new:
             self._warm_up(solver, moving)
@@ -271,6 +278,9 @@ class RestorableBackend:
     def probe(self, shape: Shape, position: Vector, rotation: Vector, body: int, margin: float) -> list[Contact]:
         found = self._measurer.backend.probe(shape, position, rotation, self._measurer.own[body], margin)
         return [Contact(*contact[:3], body) for contact in found]
+
+    def contact_points(self) -> tuple[Array, Array]:
+        return (self._solver or self._measurer).backend.contact_points()
 
     def between(self, first: int, body: int, margin: float) -> list[Contact]:
         found = self._measurer.backend.between(self._measurer.own[first], self._measurer.own[body], margin)

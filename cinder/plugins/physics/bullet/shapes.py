@@ -39,7 +39,9 @@ class BulletShapes:
         return self._made[parts, dynamic]
 
     def probe(self, shape: Shape, rotation: Vector) -> tuple[int, Vector]:
-        """A bare primitive, with the rotation that stands it along Y."""
+        """A bare convex shape, with the rotation that stands it along Y."""
+        if shape.surface is not None:
+            return self.of((Part(shape),), False)[0], rotation
         if shape not in self._probes:
             self._probes[shape] = self._create(_KINDS[shape.kind], **_dimensions(shape))
         return self._probes[shape], _standing(shape, rotation)

@@ -1,4 +1,4 @@
-"""The pybullet backend. Importing this module imports pybullet."""
+"""One of pybullet's worlds. Importing this module imports pybullet."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cinder.extend import TICK, Array
-from cinder.plugins.physics.backend import SENSORS, SLEEP_SPEED, BodySpec, Contact, Frame
-from cinder.plugins.physics.bullet_shapes import BulletShapes, heightfield_frame, pybullet
+from cinder.extend import Array
+from cinder.plugins.physics.backend import SENSORS, SLEEP_SPEED, BodySpec, Contact, Link
+from cinder.plugins.physics.bullet.shapes import BulletShapes, heightfield_frame, pybullet
 from cinder.plugins.physics.geometry import Part, Shape
 from cinder.plugins.physics.vectors import UPRIGHT, ZERO, Vector, plus, turned
 
@@ -31,13 +31,17 @@ _RAY, _DYNAMIC, _FIRST_LAYER = 1, 2, 2
 class BulletBackend:
     """A body is a plain rigid body, which is fastest, unless only a multibody can do its job."""
 
-    def __init__(self) -> None:
+    is_basic = True
+
+    def __init__(self, dt: float) -> None:
+        self._dt = dt
         self._client = pybullet.connect(pybullet.DIRECT)
         # Its software renderer would build a picture of every shape, which takes far longer than the shape.
         pybullet.unloadPlugin(pybullet.loadPlugin("tinyRendererPlugin", "", self._client), self._client)
         self._begin()
 
     def emptied(self) -> "BulletBackend":
+        """It then behaves as if it had never held anything."""
         pybullet.resetSimulation(physicsClientId=self._client)
         self._begin()
         return self
@@ -50,8 +54,9 @@ class BulletBackend:
         self._overridden: dict[int, set[int]] = defaultdict(set)
         self._joints: dict[int, tuple[list[int], tuple[int, int] | None]] = {}
         self._offsets: dict[int, Part] = {}
+        self._dynamic: set[int] = set()
         pybullet.setPhysicsEngineParameter(
-            fixedTimeStep=TICK,
+            fixedTimeStep=self._dt,
             deterministicOverlappingPairs=1,
             collisionFilterMode=0,
             restitutionVelocityThreshold=_BOUNCE_THRESHOLD,
@@ -80,6 +85,7 @@ class BulletBackend:
             if spec.parts and spec.parts[0].shape.kind == "heightfield":
                 self._offsets[pieces[0]] = heightfield_frame(spec.parts[0])
                 self.place(pieces[0], position, rotation)
+        self._dynamic.update(bodies if spec.type == "dynamic" else ())
         return bodies
 
     def _create(self, spec: BodySpec, shape: int, position: Vector, rotation: Vector, dynamics: dict[str, Any]) -> int:
@@ -107,6 +113,7 @@ class BulletBackend:
 
     def destroy(self, body: int) -> None:
         self._offsets.pop(body, None)
+        self._dynamic.discard(body)
         for piece in self._pieces.pop(body):
             pybullet.removeBody(piece, self._client)
             del self._whole[piece], self._filters[piece]
@@ -125,8 +132,12 @@ class BulletBackend:
         state = pybullet.ACTIVATION_STATE_SLEEP if asleep else pybullet.ACTIVATION_STATE_WAKE_UP
         pybullet.changeDynamics(body, -1, activationState=state, physicsClientId=self._client)
 
-    def join(self, type: str, first: Frame, second: Frame, collide: bool) -> int:
-        constraints = []
+    def adjust(self, body: int, damping: Sequence[float], gravity_scale: float, free: Sequence[int]) -> None:
+        """The solver does these itself, from the table."""
+
+    def join(self, link: Link) -> int:
+        type, collide, constraints = link.type, link.collide, []
+        first, second = link.ends if link.ends[0].body in self._dynamic else link.ends[::-1]
         for along in (-_HINGE_SPAN, _HINGE_SPAN) if type == "hinge" else (0,):
             constraint = pybullet.createConstraint(
                 *(first.body, -1, -1 if second.body is None else second.body, -1),
@@ -186,6 +197,10 @@ class BulletBackend:
                 physicsClientId=self._client,
             )
         ]
+
+    def contact_points(self) -> tuple[Array, Array]:
+        found = np.array(list(map(itemgetter(6, 7), pybullet.getContactPoints(physicsClientId=self._client) or ())))
+        return found.reshape(-1, 2, 3)[:, 0], found.reshape(-1, 2, 3)[:, 1]
 
     def between(self, first: int, body: int, margin: float) -> list[Contact]:
         return [

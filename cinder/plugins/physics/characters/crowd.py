@@ -1,0 +1,166 @@
+"""The kernel that moves every character, given the colliders that the library has found near each."""
+
+import math
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from cinder.extend import Array, Doubles, Floats, Ints, compiled, helper, numba, portable, spelled
+from cinder.plugins.physics.characters.distances import PIECE, depth_below, distance_to
+from cinder.plugins.physics.characters.gathering import add_character, add_prop
+from cinder.plugins.physics.characters.riding import Movers
+from cinder.plugins.physics.characters.scenery import PROP
+from cinder.plugins.physics.characters.travel import carried, finish
+from cinder.plugins.physics.characters.walking import TOUCH, Touch, depth_at, drop, freed, measure, walker_in
+from cinder.plugins.physics.geometry import SKIN
+from cinder.plugins.physics.kernel_vectors import length, minus, plus, put, vec
+from cinder.plugins.physics.kernels import Rows
+from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.vectors import UP, Vector
+
+Props = Annotated[Array, spelled(PROP)]
+
+_MOST_NEIGHBOURS = 16  # characters that one heeds in a tick; six fit around it. So a heap of them costs no more each
+_WAKING_GAP = 0.05
+
+
+class _Around(NamedTuple):
+    pieces: Array
+    numbers: Array
+    rows: Array
+    work: Array
+    radius: float
+    half: float
+    """Of the segment that the capsule is rounded about."""
+
+
+@helper
+def _reaches(piece: Any, center: Vector, wide: float, tall: float) -> bool:
+    found = True
+    for axis in range(3):
+        half = tall if axis == 1 else wide
+        found &= piece.low[axis] <= center[axis] + half and piece.high[axis] >= center[axis] - half
+    return found
+
+
+@numba.extending.overload(measure)  # type: ignore[untyped-decorator]
+def _measure(around, center, reach, touches):  # type: ignore[no-untyped-def]  # numba wants the same signature
+    def compiled_measure(around, center, reach, touches):  # type: ignore[no-untyped-def]
+        for piece in around.pieces:
+            if not _reaches(piece, center, around.radius + reach, around.half + around.radius + reach):
+                continue
+            distance, normal, point = distance_to(piece, around.numbers, around.work, center, around.half)
+            gap = distance - around.radius
+            if gap <= reach:
+                row, at = around.rows[piece.holder], len(touches)
+                touch = Touch(gap, normal, point, row.body, row.id, row.owner, row.role == DYNAMIC)
+                touches.append(touch)
+                while at and _comes_before(touch, touches[at - 1]):
+                    touches[at], at = touches[at - 1], at - 1
+                touches[at] = touch
+
+    return compiled_measure
+
+
+@helper
+def _comes_before(one: Touch, other: Touch) -> bool:
+    """By gap. Ties are settled too, so that the order in which pieces were found does not matter."""
+    return (one.gap, one.id, *one.normal, *one.point) < (other.gap, other.id, *other.normal, *other.point)
+
+
+@numba.extending.overload(drop)  # type: ignore[untyped-decorator]
+def _drop(around, start, depth):  # type: ignore[no-untyped-def]
+    def compiled_drop(around, start, depth):  # type: ignore[no-untyped-def]
+        best, upwards = depth, 0.0
+        for piece in around.pieces:
+            if _reaches(piece, plus(start, UP, -depth / 2), 1e-6, depth / 2):
+                reach, facing = depth_below(piece, around.numbers, around.work, start, best)
+                if reach < best or (reach == best and facing > upwards):
+                    best, upwards = reach, facing
+        return best / depth, upwards
+
+    return compiled_drop
+
+
+@portable
+def _neighbours(mover: Any, rows: Array, others: Array, places: Array, slack: float) -> list[int]:
+    """The other characters that it could reach. `others` is in the order of `places`, their x before this tick."""
+    own, found = rows[mover.index], []
+    reach = mover.margin - mover.radius - mover.step_height
+    first, x = 0, own.position[0]
+    end = len(places)
+    while first < end:
+        middle = (first + end) // 2
+        first, end = (middle + 1, end) if places[middle] < x - reach - slack else (first, middle)
+    for number in range(first, len(others)):
+        if places[number] > x + reach + slack or len(found) == _MOST_NEIGHBOURS:
+            break
+        row = rows[others[number]]
+        apart = minus(vec(row.position), vec(own.position))
+        near = math.hypot(apart[0], apart[2]) < reach + row.radius and row.id != own.id and own.mask >> row.layer & 1
+        if near and -2 * row.center[1] - mover.margin < apart[1] < mover.height + mover.margin:
+            found.append(others[number])
+    return found
+
+
+@portable
+def _as_array(numbers: list[int]) -> Array:
+    found = np.empty(len(numbers), np.int64)
+    for at, number in enumerate(numbers):
+        found[at] = number
+    return found
+
+
+@compiled
+def move_all(
+    movers: Movers,
+    rows: Rows,
+    props: Props,
+    numbers: Floats,
+    colliders: Ints,
+    ends: Ints,
+    others: Ints,
+    places: Doubles,
+    slack: float,
+    sees_far: bool,
+    dt: float,
+) -> tuple[Ints, Ints, Ints]:
+    """Each mover's part of `colliders` stops at its entry in `ends`. `slack` is any character's reach along x.
+
+    Without `sees_far`, one that must first get out of something is left as it is. Returns the positions of those in
+    `movers`, and the indices of the bodies that were pushed, and of the sleepers that were walked against.
+    """
+    pieces, work = np.empty(64, PIECE), np.empty((4, 6))
+    stuck, pushed, roused = [0][:0], [0][:0], [0][:0]
+    for number, mover in enumerate(movers):
+        row, margin = rows[mover.index], mover.stuck_margin if sees_far else mover.margin
+        start = vec(row.position)
+        middle, half = plus(start, UP, mover.height / 2), (margin, mover.height / 2 + margin, margin)
+        neighbours, count = _neighbours(mover, rows, others, places, slack), np.int64(0)
+        for _ in range(2):  # again if there was too little room
+            count = np.int64(0)
+            for at in range(ends[number - 1] if number else 0, ends[number]):
+                prop = props[colliders[at]]
+                if rows[prop.holder].owner != row.id and row.mask >> prop.layer & 1:
+                    count = add_prop(pieces, count, prop, rows[prop.holder], numbers, middle, half)  # type: ignore
+            for other in neighbours:
+                count = add_character(pieces, count, rows[other], other)  # type: ignore
+            if count <= len(pieces):
+                break
+            pieces = np.empty(2 * count, PIECE)
+        around = _Around(pieces[:count], numbers, rows, work, mover.radius, mover.height / 2 - mover.radius)
+        walker = walker_in(around, mover.radius, mover.height, mover.step_height, mover.max_slope)
+        feet = carried(walker, mover, start)
+        if depth_at(walker, feet) > TOUCH:
+            if not sees_far:
+                stuck.append(number)
+                continue
+            feet = freed(walker, feet)
+        end = finish(walker, mover, rows, feet, dt, pushed)
+        if mover.moved:
+            put(row.position, end)
+            gap = _WAKING_GAP + length(minus(end, start)) + SKIN
+            for piece in around.pieces:
+                if rows[piece.holder].asleep and _reaches(piece, middle, mover.radius + gap, mover.height / 2 + gap):
+                    roused.append(piece.holder)
+    return _as_array(stuck), _as_array(pushed), _as_array(roused)

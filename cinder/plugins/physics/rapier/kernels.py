@@ -1,0 +1,163 @@
+"""Kernels that decide what a step of Rapier needs, and that take its results."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from cinder.extend import INDEX, Array, Doubles2, Floats, Ints, Mask, compiled, inline, spelled
+from cinder.plugins.physics.kernel_vectors import (
+    center_of,
+    cross,
+    dot,
+    length,
+    minus,
+    motion_of,
+    plus,
+    put,
+    scaled,
+    spun,
+    vec,
+)
+from cinder.plugins.physics.kernels import Rows
+from cinder.plugins.physics.rapier.records import TRAITS
+from cinder.plugins.physics.record import DYNAMIC, STATIC
+from cinder.plugins.physics.vectors import Vector
+
+Traits = Annotated[Array, spelled(TRAITS)]
+
+_MOST_PARTS = 16
+_MOST_WORK = 4000  # awake bodies times parts, for which a tick is divided
+_MOST_PAIRS = 200_000  # that are looked at in a tick
+_FAST = 0.5  # of a body's core, in a tick
+_DEEPEST = 0.25  # of two bodies' cores: how far they may get into each other before that is noticed
+_TOO_FAST = 40.0  # cores in a tick, past which Rapier's own sweep against static things may fail
+_MOST_LOAD = 50.0  # times a body's mass: the heaviest rider that it feels. More would shoot it out from under them
+
+
+@inline
+def _start(row: Any) -> Vector:
+    """Where its body is when the step begins."""
+    return center_of(row) if row.role == DYNAMIC else vec(row.last_position)
+
+
+@inline
+def _closing(row: Any, own: Any, other_row: Any, other: Any, dt: float) -> float:
+    """How far one moves against the other in the tick, if their paths come near."""
+    if not row.mask >> other_row.layer & 1 or (row.jointed and other_row.jointed) or row.owner == other_row.owner:
+        return 0.0
+    velocity, spin = motion_of(row, dt)
+    apart, path = minus(_start(other_row), _start(row)), scaled(minus(motion_of(other_row, dt)[0], velocity), dt)
+    share = min(max(-dot(apart, path) / max(dot(path, path), 1e-30), 0.0), 1.0)
+    if length(plus(apart, path, share)) > own.radius + other.radius:
+        return 0.0
+    return length(plus(path, cross(spin, apart), -dt * min(own.arm / max(length(apart), 1e-9), 1.0)))
+
+
+@compiled
+def plan_step(rows: Rows, holders: Ints, traits: Traits, movers: Ints, dynamic: Ints, dt: float) -> tuple[int, Ints]:
+    """Into how many parts to divide the tick, and the bodies whose `predicts` has changed.
+
+    `movers` are the indices of what glides and then of what is awake. `dynamic` are bodies. Rapier sweeps a fast body
+    against static things only. Against others a shorter step is exact, and predicted contacts are the last resort.
+    """
+    most = min(max(_MOST_WORK // max(len(movers), 1), 2), _MOST_PARTS)
+    changed, count, parts, pairs = np.empty(len(movers), np.int64), 0, 1, 0
+    for index in movers:
+        row = rows[index]
+        own, (velocity, spin), needed = traits[row.body], motion_of(row, dt), 1.0
+        travel = (length(velocity) + length(spin) * own.arm) * dt
+        if row.solid and travel > _FAST * own.core:
+            pairs += len(dynamic)
+            if pairs > _MOST_PAIRS:
+                needed = math.inf
+            for body in dynamic[: len(dynamic) * (pairs <= _MOST_PAIRS)]:
+                closing = _closing(row, own, rows[holders[body]], traits[body], dt)
+                needed = max(needed, closing / (_DEEPEST * (own.core + traits[body].core)))
+            if needed < math.inf:
+                parts = max(parts, min(math.ceil(needed), most))
+        predicts = row.role == DYNAMIC and (needed > 2 * most or length(velocity) * dt > _TOO_FAST * own.core)
+        if predicts != own.predicts:
+            own.predicts, changed[count] = predicts, row.body
+            count += 1
+    return parts, changed[:count]
+
+
+@compiled
+def take_activity(rows: Rows, holders: Ints, before: Ints, active: Ints) -> Ints:
+    """Marks who sleeps, given the `active` bodies. Returns those that were awake `before`, and then the woken."""
+    found, count = np.empty(len(before) + len(active), np.int64), len(before)
+    for body in active:
+        if rows[holders[body]].asleep:
+            found[count] = holders[body]
+            count += 1
+    for number, index in enumerate(before):
+        found[number], rows[index].asleep = index, True
+    for body in active:
+        rows[holders[body]].asleep = False
+    return found[:count]
+
+
+@compiled
+def rider_loads(
+    rows: Rows, riders: Ints, grounds: Ints, grounded: Mask, masses: Floats, scales: Floats, gravity: float, dt: float
+) -> tuple[Ints, Doubles2]:
+    """The awake bodies that characters stand on, and the force and the torque on each.
+
+    A rider is a mass that would fall on if its ground did not stop it, so it cannot press faster than it would fall.
+    """
+    bodies, loads, count = np.empty(len(riders), np.int64), np.empty((len(riders), 6)), 0
+    for number, index in enumerate(riders):
+        row, ground = rows[index], rows[min(grounds[number] & INDEX, len(rows) - 1)]
+        mass, pull = min(masses[number], _MOST_LOAD * ground.mass), -gravity * scales[number] * dt
+        if not (
+            grounded[number] and ground.id == grounds[number] and ground.role == DYNAMIC and mass > 0 and 0 < pull < 1e4
+        ):
+            row.sag = row.sinking = 0.0
+            continue
+        if ground.asleep:
+            continue
+        arm = minus(plus(vec(row.position), vec(row.foothold), 1.0), center_of(ground))
+        lever, (velocity, spin) = cross(arm, (0.0, -1.0, 0.0)), motion_of(ground, dt)
+        sinking = dot(spin, lever) - velocity[1]
+        give = ground.free[1] / ground.mass + dot(lever, spun(ground, lever))
+        lead = max(row.sag + pull - max(sinking - row.sinking, -pull), 0.0)
+        impulse = min(lead / (1 / mass + give), 2 * mass * pull)
+        row.sag, row.sinking = lead - impulse / mass, sinking
+        bodies[count] = ground.body
+        put(loads[count, :3], (0.0, -impulse / dt, 0.0))
+        put(loads[count, 3:], scaled(lever, impulse / dt))
+        count += 1
+    return bodies[:count], loads[:count]
+
+
+@compiled
+def paths(rows: Rows, holders: Ints, traits: Traits, bodies: Ints) -> tuple[Ints, Doubles2]:
+    """Those that have gone further than their core in this tick, and where the centre of each began and ended."""
+    found, ends, count = np.empty_like(bodies), np.empty((len(bodies), 6)), 0
+    for body in bodies:
+        row = rows[holders[body]]
+        shift = minus(vec(row.position), vec(row.last_position))
+        if length(shift) > traits[body].core > 0 and not row.jumped:
+            end = vec(row.position) if traits[body].sensor else center_of(row)
+            found[count] = body
+            put(ends[count, :3], minus(end, shift))
+            put(ends[count, 3:], end)
+            count += 1
+    return found[:count], ends[:count]
+
+
+@compiled
+def watched_pairs(rows: Rows, holders: Ints, traits: Traits, first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """Of pairs of bodies, each way round, those in which the first watches and may be told of the second."""
+    watchers, others, count = np.empty(2 * len(first), np.int64), np.empty(2 * len(first), np.int64), 0
+    for number in range(2 * len(first)):
+        one, other = first[number // 2], second[number // 2]
+        if number % 2:
+            one, other = other, one
+        row, other_row = rows[holders[one]], rows[holders[other]]
+        mask = row.sensor_mask if traits[one].sensor else row.mask
+        if traits[one].watches and not traits[other].sensor and row.owner != other_row.owner:
+            watchers[count], others[count] = one, other
+            count += mask >> other_row.layer & 1 and not row.role == other_row.role == STATIC
+    return watchers[:count], others[:count]

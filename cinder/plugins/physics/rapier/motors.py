@@ -1,0 +1,72 @@
+"""Drives joints' motors and springs before a step, and breaks the joints that it has strained."""
+
+import numpy as np
+import rapier3d as rapier
+
+from cinder.extend import Array
+from cinder.plugins.physics.joint_record import BALL, FIXED, HINGE
+from cinder.plugins.physics.joints import Joints
+from cinder.plugins.physics.rapier.numbers import indices_of, vectors_of
+from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, RapierBackend
+from cinder.plugins.physics.record import DYNAMIC
+from cinder.plugins.physics.table import Table
+from cinder.plugins.physics.vectors import Vector
+
+_AXES = (rapier.JointAxis.LIN_X, rapier.JointAxis.ANG_X)
+
+
+class Motors:
+    def __init__(self, table: Table, backend: RapierBackend, joints: Joints) -> None:
+        self._table, self._backend, self._joints = table, backend, joints
+
+    def drive(self) -> None:
+        from cinder.plugins.physics.joint_kernels import drive  # compiles kernels
+
+        table, backend, made = self._table, self._backend, self._joints.made
+        changed, busy = drive(made, table.rows, np.zeros(len(made)), table.dt)
+        own = made[changed[(made["type"][changed] != BALL) & (made["type"][changed] != FIXED)]]
+        joints, axes = backend.world.impulse_joints, map(_AXES.__getitem__, (own["type"] == HINGE).tolist())
+        for number, axis, (speed, gain, most) in zip(own["number"].tolist(), axes, own["sent"].tolist(), strict=True):
+            data = joints[backend.joints[number]].data
+            data.set_motor_velocity(axis, speed, gain)
+            data.set_motor_max_force(axis, min(most, 1e30))
+        if len(busy):  # or else a slow one would be taken for still
+            ends = made["ends"][busy].ravel()
+            table.wake(np.unique(ends[table.rows["still"][ends] > 0]))
+        ends = made["ends"][made["break_force"] > 0].ravel()
+        bodies = table.rows["body"][ends[table.rows["role"][ends] == DYNAMIC]]
+        for body in np.unique(bodies[~backend.traits["listens"][bodies]]).tolist():
+            backend.listen(body)
+
+    def strain(self, gravity: Vector, blows: list[rapier.ContactForceEvent], parts: int) -> None:
+        """Rapier tells a joint's impulse only in the last of its small steps, and a blow is over before that. So
+        the force is also worked out from how each of the two bodies has changed its speed."""
+        table, backend, made = self._table, self._backend, self._joints.made
+        awake = (table.rows["role"][made["ends"]] == DYNAMIC) & ~table.rows["asleep"][made["ends"]]
+        if not len(rows := np.flatnonzero((made["break_force"] > 0) & awake.any(axis=1))):
+            return
+        joints = map(
+            backend.world.impulse_joints.__getitem__, map(backend.joints.__getitem__, made["number"][rows].tolist())
+        )
+        impulses = np.array([joint.impulses[:3] for joint in joints])
+        steady = np.linalg.norm(impulses, axis=1) * (backend.iterations + EXTRA_ITERATIONS) * parts / table.dt
+        holders, counts = np.unique(made["ends"], return_counts=True)
+        sudden = self._jerks(holders, gravity, blows, parts) / counts
+        sudden = (sudden[np.searchsorted(holders, made["ends"][rows])] * awake[rows]).max(axis=1)
+        if len(broken := rows[np.maximum(steady, sudden) > made["break_force"][rows]]):
+            self._joints.snap(broken)
+
+    def _jerks(self, indices: Array, gravity: Vector, blows: list[rapier.ContactForceEvent], parts: int) -> Array:
+        """For each body, the force that all its joints gave it, on average over the tick."""
+        table, rows = self._table, self._table.rows[indices]
+        change = (rows["velocity"][:, :3] - rows["last_velocity"]) / table.dt
+        forces = rows["mass"][:, None] * (change - np.outer(rows["gravity_scale"], gravity)) * rows["free"]
+        forces += rows["mass"][:, None] * rows["damping"][:, :1] * rows["last_velocity"]
+        pushes = np.zeros((len(table.holders), 3))
+        for name, sign in (("collider1", -1), ("collider2", 1)):
+            bodies = self._backend.owners[indices_of(blows, f"{name}.index")]
+            np.add.at(pushes, bodies, sign * vectors_of(blows, "total_force") / parts)
+        pushes = pushes[rows["body"]]
+        sizes = np.linalg.norm(pushes, axis=1)
+        along = np.abs(((forces - pushes) * pushes).sum(axis=1)) / np.maximum(sizes, 1e-30)  # friction is not told
+        return np.asarray(np.where(sizes > 0, along, np.linalg.norm(forces, axis=1)))

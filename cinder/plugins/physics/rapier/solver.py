@@ -1,0 +1,186 @@
+"""The `Solver` for Rapier. It decides what a tick needs: shorter steps, more iterations, predictions and welds."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+
+from cinder.extend import Array
+from cinder.plugins.physics.backend import Contact, Nearby, Pair, Solid, Step
+from cinder.plugins.physics.character_controller import CharacterController
+from cinder.plugins.physics.geometry import Shape
+from cinder.plugins.physics.joints import Joints
+from cinder.plugins.physics.rapier import kernels, queries, touching
+from cinder.plugins.physics.rapier.motors import Motors
+from cinder.plugins.physics.rapier.numbers import indices_of, states_of
+from cinder.plugins.physics.rapier.vehicles import Vehicles
+from cinder.plugins.physics.rapier.welding import Welder
+from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, RapierBackend, SavedWorld
+from cinder.plugins.physics.table import Table
+from cinder.plugins.physics.vectors import TAME, Vector, from_turns, inverse, product, to_turns
+
+if TYPE_CHECKING:
+    from cinder.plugins.physics.rapier.walkers import Walkers
+
+_UNUSUAL = 5.0  # times heavier or lighter than most. Such a body gets more iterations, or it could not be stacked
+_MOST_REMOVALS = 256
+
+
+class _Saved(NamedTuple):
+    world: SavedWorld
+    neighbours: dict[int, tuple[int, ...]]
+    stiffened: tuple[int, int]
+    vehicles: tuple[Any, ...]
+
+
+class RapierSolver:
+    def __init__(self, table: Table, joints: Joints) -> None:
+        assert isinstance(table.backend, RapierBackend)
+        self._table, self._backend, self._joints = table, table.backend, joints
+        self._welder, self._motors = Welder(table.backend), Motors(table, table.backend, joints)
+        self._vehicles = Vehicles(table, table.backend)
+        self._walkers: Walkers | None = None
+        self._blows: list[rapier.ContactForceEvent] = []
+        self._stiffened = (-1, -1)  # the revisions of the table and of the joints
+
+    def take_snapshot(self, gravity: Vector, *, unnoticed: bool) -> _Saved:
+        return _Saved(
+            self._backend.take_snapshot(),
+            self._welder.neighbours.copy(),
+            self._stiffened,
+            self._vehicles.take_snapshot(),
+        )
+
+    def restore_snapshot(self, saved: _Saved) -> None:
+        self._backend.restore_snapshot(saved.world)
+        self._welder.neighbours, self._stiffened = saved.neighbours.copy(), saved.stiffened
+        self._vehicles.restore_snapshot(saved.vehicles)
+        if self._walkers:
+            self._walkers.forget()
+
+    def step(self, gravity: Vector) -> Step | None:
+        table, backend, rows = self._table, self._backend, self._table.rows
+        self._blows = []
+        self._forget_colliders()
+        loads = self._vehicles.loads(gravity)
+        if not table.restless:
+            return None
+        awake = table.dynamic[~rows["asleep"][table.dynamic]]
+        if not len(awake) and backend.removals < _MOST_REMOVALS:
+            table.restless = False
+            return None
+        self._prepare()
+        if len(self._joints.made):
+            self._motors.drive()
+        loads += self._rider_loads(gravity[1])
+        parts = self._advance(awake, loads)
+        indices = kernels.take_activity(rows, table.holders, awake, indices_of(backend.world.active_bodies()))
+        state = states_of(list(map(backend.views.__getitem__, rows["body"][indices].tolist())))
+        table.kernels.take_step(rows, indices, state)
+        if len(self._joints.made):
+            self._motors.strain(gravity, self._blows, parts)
+        return Step(indices, state) if len(indices) else None
+
+    def _forget_colliders(self) -> None:
+        if new := self._backend.new_colliders:
+            if self._walkers:
+                self._walkers.forget(np.array(new))
+            new.clear()
+
+    def _prepare(self) -> None:
+        backend = self._backend
+        for body in self._table.rows["body"][self._table.gliding].tolist():
+            if not backend.traits["loose"][body]:
+                backend.loosen(body)
+        if backend.changed_boxes:
+            self._welder.weld()
+        if self._stiffened != (self._table.revision, self._joints.revision):
+            self._stiffen()
+        if backend.drowsy:  # a step wakes every body that is new to it, so one that takes no time goes first
+            backend.step(0.0)
+            backend.blows.clear()
+            for body in sorted(backend.drowsy):
+                backend.views[body].sleep()
+            backend.drowsy.clear()
+
+    def _stiffen(self) -> None:
+        """Rapier iterates longer over each heap or linkage that has such a body."""
+        table, traits = self._table, self._backend.traits
+        self._stiffened, masses = (table.revision, self._joints.revision), table.rows["mass"][table.dynamic]
+        ratios, bodies = masses / np.median(masses) if len(masses) else masses, table.rows["body"][table.dynamic]
+        stiff = (ratios > _UNUSUAL) | (ratios < 1 / _UNUSUAL) | table.rows["jointed"][table.dynamic]
+        changed = stiff != traits["stiff"][bodies]
+        traits["stiff"][bodies] = stiff
+        for body, extra in zip(bodies[changed].tolist(), stiff[changed].tolist(), strict=True):
+            self._backend.views[body].additional_solver_iterations = EXTRA_ITERATIONS * extra
+
+    def _rider_loads(self, gravity: float) -> list[tuple[Array, Array]]:
+        table = self._table
+        if not len(table.characters):
+            return []
+        names = ("ground", "grounded", "mass", "gravity_scale")
+        columns = table.world.read_columns(CharacterController, table.rows["id"][table.characters], names)
+        return [kernels.rider_loads(table.rows, table.characters, *map(columns.get, names), gravity, table.dt)]
+
+    def _advance(self, awake: Array, loads: list[tuple[Array, Array]]) -> int:
+        """Returns into how many parts it has divided the tick."""
+        table, backend, views = self._table, self._backend, self._backend.views
+        movers = np.concatenate([table.gliding, awake]) if len(table.gliding) else awake
+        parts, changed = kernels.plan_step(
+            table.rows, table.holders, backend.traits, movers, table.dynamic_bodies, table.dt
+        )
+        for body in changed.tolist():
+            views[body].soft_ccd_prediction = TAME * table.dt * bool(backend.traits["predicts"][body])
+        for bodies, values in loads:
+            for body, (x, y, z, *torque) in zip(bodies.tolist(), values.tolist(), strict=True):
+                views[body].add_force((x, y, z), wake_up=False)
+                views[body].add_torque(tuple(torque), wake_up=False)
+        for part in range(parts):
+            if len(table.gliding):
+                self._glide(part, parts)
+            backend.step(table.dt / parts)
+        for bodies, _ in loads:
+            for body in bodies.tolist():
+                views[body].reset_forces(wake_up=False)
+                views[body].reset_torques(wake_up=False)
+        self._blows = backend.blows.drain_contact_force_events()
+        return parts
+
+    def _glide(self, part: int, parts: int) -> None:
+        """Takes what the game has moved from where it was to where it is, so that it pushes and carries."""
+        table, rows, indices = self._table, self._table.rows, self._table.gliding
+        bodies, start, end = rows["body"][indices], rows["last_position"][indices], rows["position"][indices]
+        before, rotations = rows["last_rotation"][indices], rows["rotation"][indices]
+        if part == 0:
+            table.place_each(bodies, start, before)
+        if (share := (part + 1) / parts) < 1:
+            turns = from_turns(share * to_turns(product(rotations, inverse(before))))
+            end, rotations = start + (end - start) * share, product(turns, before)
+        for body, position, rotation in zip(bodies.tolist(), end.tolist(), rotations.tolist(), strict=True):
+            self._backend.views[body].set_next_kinematic_position(rapier.Isometry3(tuple(position), tuple(rotation)))
+
+    def move_characters(self, movers: Array) -> Array:
+        if self._walkers is None:
+            from cinder.plugins.physics.rapier.walkers import Walkers  # compiles a large kernel
+
+            self._walkers = Walkers(self._table, self._backend)
+        return self._walkers.move(movers)
+
+    def contact_points(self) -> tuple[Array, Array]:
+        return queries.contact_points(self._backend)
+
+    def nearby(self, moved: Array, before: set[Pair]) -> Nearby:
+        return touching.nearby(self._table, self._backend, moved, before, self._blows)
+
+    def cast(
+        self, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, accepts: Callable[[Solid], bool]
+    ) -> tuple[float, Contact] | None:
+        solids = self._table.solids
+        return queries.cast(self._backend, shape, start, rotation, way, limit, lambda body: accepts(solids[body]))
+
+    def overlapping(
+        self, shape: Shape, position: Vector, rotation: Vector, accepts: Callable[[Solid], bool]
+    ) -> list[Solid]:
+        bodies = queries.overlapping(self._backend, shape, position, rotation)
+        return list(filter(accepts, map(self._table.solids.__getitem__, bodies)))

@@ -1,0 +1,286 @@
+"""One of Rapier's worlds, as a `Backend`. Importing this module imports Rapier."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+
+from cinder.extend import Array, grown
+from cinder.plugins.physics.backend import SENSORS, SLEEP_SECONDS, SLEEP_SPEED, BodySpec, Contact, Link
+from cinder.plugins.physics.geometry import mass_of
+from cinder.plugins.physics.rapier import queries
+from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, SCENERY, WATCHERS, finding, groups
+from cinder.plugins.physics.rapier.joints import joint_for
+from cinder.plugins.physics.rapier.numbers import indices_of
+from cinder.plugins.physics.rapier.records import TRAITS
+from cinder.plugins.physics.rapier.shapes import Form
+from cinder.plugins.physics.vectors import TAME, Vector
+
+EXTRA_ITERATIONS = 12
+_LEAST_RATE = 240  # of the solver's own small steps, a second
+_STIFFNESS = 60.0  # hertz, of a contact between two dynamic bodies. At Rapier's 30, 200 kg sinks 7 cm into 1 kg
+_PRODUCT = rapier.CoefficientCombineRule.MULTIPLY
+_TYPES = {"dynamic": rapier.RigidBody.dynamic, "kinematic": rapier.RigidBody.kinematic_position_based}
+
+
+class Held(NamedTuple):
+    """What is known of a body. None of it changes."""
+
+    handle: rapier.RigidBodyHandle
+    spec: BodySpec
+    form: Form
+    colliders: list[rapier.ColliderHandle]
+
+
+class SavedWorld(NamedTuple):
+    data: bytes
+    tables: dict[str, Any]
+
+
+_TABLES = ("held", "joints", "skins", "boxes", "changed_boxes", "drowsy", "traits", "owners")
+
+
+class RapierBackend:
+    """A body's number is the index of its handle, and so is a collider's and a joint's."""
+
+    is_basic = False
+
+    def __init__(self, dt: float) -> None:
+        self.dt = dt
+        self.held: dict[int, Held] = {}
+        self.views: dict[int, rapier.RigidBody] = {}
+        self.joints: dict[int, rapier.ImpulseJointHandle] = {}
+        self.skins: dict[int, rapier.ColliderHandle | None] = {}
+        self.boxes: set[int] = set()
+        """The static ones, which may be welded."""
+        self.changed_boxes: set[int] = set()
+        self.drowsy: set[int] = set()
+        """Those that are to be asleep when the next step begins."""
+        self.traits = np.zeros(0, TRAITS)
+        self.owners = np.zeros(0, np.int64)
+        """By collider: its body."""
+        self.new_colliders: list[int] = []
+        self.removals = 0
+        """Since the last step, which is when Rapier lets go of them."""
+        self.iterations = max(4, math.ceil(_LEAST_RATE * dt - 1e-9))
+        self._use(world := rapier.PhysicsWorld())
+        settings = world.integration_parameters
+        settings.dt, settings.num_solver_iterations = dt, self.iterations
+        settings.normalized_max_linear_velocity = 2 * TAME
+        settings.contact_softness = rapier.SpringCoefficients(_STIFFNESS, 10.0)
+        settings.static_contact_softness = rapier.SpringCoefficients(2 * _STIFFNESS, 10.0)
+        self._ground = world.add_body(rapier.RigidBody.fixed())
+
+    def _use(self, world: rapier.PhysicsWorld) -> None:
+        self.world, self._pipeline, self._is_stale = world, world.query_pipeline, True
+        self.blows = world.event_handler = rapier.ChannelEventCollector()
+        world.set_num_threads(1)
+
+    @property
+    def pipeline(self) -> rapier.QueryPipeline:
+        """It sees every change so far."""
+        if self._is_stale:
+            self.world.update_query_pipeline()
+            self._is_stale = False
+        return self._pipeline
+
+    def step(self, seconds: float) -> None:
+        self.world.integration_parameters.dt = seconds
+        self.world.step()
+        self._is_stale, self.removals = False, 0
+
+    def take_snapshot(self) -> SavedWorld:
+        return SavedWorld(
+            self.world.snapshot(), {name: getattr(self, name).copy() for name in _TABLES} | {"removals": self.removals}
+        )
+
+    def restore_snapshot(self, saved: SavedWorld) -> None:
+        self._use(rapier.PhysicsWorld.restore(saved.data))
+        for name in _TABLES:
+            setattr(self, name, saved.tables[name].copy())
+        self.removals, handles = saved.tables["removals"], [each.handle for each in self.held.values()]
+        self.views = dict(zip(self.held, map(self.world.rigid_bodies.__getitem__, handles), strict=True))
+
+    def close(self) -> None:
+        self.views.clear()
+        self.world.clear()
+
+    # Bodies
+
+    def set_gravity(self, gravity: Vector) -> None:
+        self.world.gravity = rapier.Vec3(*gravity)
+
+    def create(self, spec: BodySpec, positions: Array, rotations: Array) -> list[int]:
+        world, form, template, bodies = self.world, Form(spec.parts), _template(spec), []
+        colliders = [
+            _collider(shape, spec, *_groups_of(spec)).position(pose).build()
+            for shape, pose in zip(form.shapes, form.poses, strict=True)
+        ]
+        for position, rotation in zip(positions.tolist(), rotations.tolist(), strict=True):
+            template.position = rapier.Isometry3(tuple(position), tuple(rotation))
+            handle = world.add_body(template, colliders)  # type: ignore[arg-type]
+            view = self.views[handle.index] = world.rigid_bodies[handle]
+            self.held[handle.index] = Held(handle, spec, form, view.colliders)
+            bodies.append(handle.index)
+        made = indices_of(each for body in bodies for each in self.held[body].colliders)
+        self.traits, self.owners = grown(self.traits, max(bodies) + 1), grown(self.owners, made.max(initial=0) + 1)
+        self.traits[bodies], self.owners[made] = _traits(spec, form), np.repeat(bodies, len(colliders))
+        self.new_colliders += made.tolist()
+        if spec.type == "static" and [part.shape.kind for part in spec.parts] == ["box"]:
+            self.boxes.update(bodies)
+            self.changed_boxes.update(bodies)
+        self._is_stale = True
+        return bodies
+
+    def destroy(self, body: int) -> None:
+        self.world.remove_body(self.held.pop(body).handle)
+        del self.views[body]
+        self.skins.pop(body, None)
+        self.drowsy.discard(body)
+        self._unweld(body)
+        self.removals += 1
+
+    def place(self, body: int, position: Vector, rotation: Vector) -> None:
+        self.views[body].position, self._is_stale = rapier.Isometry3(tuple(position), tuple(rotation)), True
+        if body in self.boxes:
+            self.changed_boxes.add(body)
+
+    def shift_each(self, bodies: Array, positions: Array) -> None:
+        """`place`, for many that do not turn."""
+        views = map(self.views.__getitem__, bodies.tolist())
+        deque(map(setattr, views, repeat("translation"), zip(*positions.T.tolist(), strict=True)), 0)
+        self._is_stale = True
+
+    def loosen(self, body: int) -> None:
+        """Makes a static body kinematic."""
+        self.views[body].body_type = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
+        self.traits["loose"][body] = True
+        self._unweld(body)
+
+    def set_velocity(self, body: int, linear: Vector, angular: Vector) -> None:
+        view = self.views[body]
+        view.linvel, view.angvel = rapier.Vec3(*linear), rapier.Vec3(*angular)
+
+    def set_asleep(self, body: int, asleep: bool) -> None:
+        if asleep:
+            self.drowsy.add(body)
+        else:
+            self.drowsy.discard(body)
+            self.views[body].wake_up()
+
+    def adjust(self, body: int, damping: Sequence[float], gravity_scale: float, free: Sequence[int]) -> None:
+        """Rapier divides a velocity by 1 + damping * dt."""
+        view, dt = self.views[body], self.dt
+        view.linear_damping, view.angular_damping = (math.expm1(min(each * dt, 30)) / dt for each in damping)
+        view.gravity_scale, view.enabled_translations = gravity_scale, (bool(free[0]), bool(free[1]), bool(free[2]))
+
+    def listen(self, body: int) -> None:
+        """From now on its contacts' forces are among `blows`."""
+        self.traits["listens"][body] = True
+        for handle in self.held[body].colliders:
+            self.world.colliders[handle].active_events = rapier.ActiveEvents.CONTACT_FORCE_EVENTS
+
+    def _unweld(self, body: int) -> None:
+        if body in self.boxes:
+            self.boxes.remove(body)
+            self.changed_boxes.add(body)
+
+    def set_skin(self, body: int, skin: rapier.SharedShape | None, *, welded: bool) -> None:
+        """A welded box is left for queries to find. Its skin, if any of it shows, stops bodies in its place."""
+        (handle, spec, form, (box,)), world = self.held[body], self.world
+        if not welded and body not in self.skins:
+            return
+        if old := self.skins.pop(body, None):
+            world.remove_collider(old)
+        own, others = _groups_of(spec)
+        world.colliders[box].collision_groups = groups(own, QUERIES if welded else others)
+        if welded:
+            self.skins[body] = None
+        if skin:
+            made = world.add_collider(_collider(skin, spec, own, spec.mask).position(form.poses[0]), handle)
+            self.skins[body], self.owners = made, grown(self.owners, made.index + 1)
+            self.owners[made.index] = body
+
+    # Joints
+
+    def join(self, link: Link) -> int:
+        own, other = (self._ground if end.body is None else self.held[end.body].handle for end in link.ends)
+        handle = self.world.impulse_joints.insert(other, own, joint_for(link), wake_up=False)
+        self.joints[handle.index] = handle
+        return handle.index
+
+    def unjoin(self, joint: int) -> None:
+        self.world.impulse_joints.remove(self.joints.pop(joint), wake_up=False)
+
+    # Measuring
+
+    def bounds(self, body: int) -> tuple[Vector, Vector]:
+        form, pose = self.held[body].form, self.views[body].position
+        boxes = [shape.compute_aabb(pose * own) for shape, own in zip(form.shapes, form.poses, strict=True)]
+        if len(boxes) == 1:
+            return boxes[0].mins.to_tuple(), boxes[0].maxs.to_tuple()
+        corners = np.array(
+            [pose.translation.to_tuple(), *(end.to_tuple() for box in boxes for end in (box.mins, box.maxs))]
+        )
+        return corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+
+    def near(self, low: Vector, high: Vector) -> list[int]:
+        found: list[rapier.ColliderHandle] = []
+        self.pipeline.intersect_aabb_conservative(
+            rapier.Aabb(tuple(low), tuple(high)), found.append, finding(EVERYTHING)
+        )
+        return sorted(set(self.owners[indices_of(found)].tolist()))
+
+    def between(self, first: int, body: int, margin: float) -> list[Contact]:
+        return queries.between(self, first, body, margin)
+
+    def rays(self, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]) -> tuple[Array, Array, Array]:
+        return queries.rays(self, starts, ends, mask, accepts)
+
+
+def _template(spec: BodySpec) -> rapier.RigidBody:
+    builder = _TYPES.get(spec.type, rapier.RigidBody.fixed)()
+    if spec.type != "dynamic":
+        return builder.build()
+    mass = rapier.MassProperties(mass=spec.mass, principal_inertia=rapier.Vec3(*spec.inertia))
+    body = (
+        builder.additional_mass_properties(mass).allow_fast_rotation(True).gyroscopic_forces(all(spec.inertia)).build()
+    )
+    rest = rapier.RigidBodyActivation() if spec.can_sleep else rapier.RigidBodyActivation.cannot_sleep()
+    if spec.can_sleep:
+        rest.linear_threshold, rest.angular_threshold, rest.time_until_sleep = SLEEP_SPEED, SLEEP_SPEED, SLEEP_SECONDS
+    body.activation = rest
+    return body
+
+
+def _groups_of(spec: BodySpec) -> tuple[int, int]:
+    if spec.type == "sensor":
+        return SENSORS | WATCHERS, QUERIES
+    return 1 << spec.layer | WATCHERS * spec.events | SCENERY * (not spec.character), spec.mask | QUERIES
+
+
+def _collider(shape: rapier.SharedShape, spec: BodySpec, own: int, others: int) -> rapier.ColliderBuilder:
+    made = rapier.Collider.new(shape).density(0.0).sensor(spec.type == "sensor").collision_groups(groups(own, others))
+    made = made.friction(spec.friction).friction_combine_rule(_PRODUCT)
+    made = made.restitution(spec.restitution).restitution_combine_rule(_PRODUCT)
+    return made.active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS) if spec.events else made
+
+
+def _traits(spec: BodySpec, form: Form) -> Array:
+    traits = np.zeros((), TRAITS)
+    if spec.parts:
+        boxes = [shape.compute_aabb(pose) for shape, pose in zip(form.shapes, form.poses, strict=True)]
+        radius = max(
+            math.hypot(*map(max, map(abs, box.mins.to_tuple()), map(abs, box.maxs.to_tuple()))) for box in boxes
+        )
+        is_ball = len(spec.parts) == 1 and spec.parts[0].shape.kind == "sphere" and not any(spec.parts[0].position)
+        core = 0.0 if form.concave else mass_of(spec.parts).core
+        traits["core"], traits["radius"], traits["arm"] = core, core if is_ball else radius, 0 if is_ball else radius
+    traits["sensor"], traits["watches"] = spec.type == "sensor", spec.type == "sensor" or spec.events
+    traits["friction"] = spec.friction
+    traits["concave"], traits["loose"] = form.concave, spec.type == "kinematic"
+    return traits
