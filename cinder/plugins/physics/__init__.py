@@ -11,7 +11,7 @@ from cinder.plugins.physics.subsystem import Physics
 from cinder.plugins.physics.surfaces import read_surface
 from cinder.plugins.physics.vehicle_components import Vehicle, Wheel
 
-_KERNELS = ("kernels", "joint_kernels", "characters.crowd", "rapier.kernels", "rapier.wheel_kernels", "bullet.kernels")
+_KERNELS = ("kernels", "joint_kernels", "rapier.crowd", "rapier.kernels", "rapier.wheel_kernels", "bullet.kernels")
 
 plugin = Plugin(
     components=[

@@ -123,8 +123,11 @@ class Backend(Protocol):
     def near(self, low: Vector, high: Vector) -> list[int]:
         """The bodies whose bounds may reach into this box, sorted."""
 
+    def probe(self, shape: Shape, position: Vector, rotation: Vector, body: int, margin: float) -> list[Contact]:
+        """The nearest point to a convex shape of each convex piece of the body, within `margin`."""
+
     def between(self, first: int, body: int, margin: float) -> list[Contact]:
-        """Points of `body` that are within `margin` of the first. There is none only if the two are further apart."""
+        """Like `probe`, from another body."""
 
     def rays(self, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]) -> tuple[Array, Array, Array]:
         """Each ray's first accepted body (or -1), fraction and normal. It passes convex pieces that it starts in.
@@ -156,15 +159,6 @@ class Solver(Protocol):
         """Takes them to their new places in the table and the backend. Returns the indices of what they pushed."""
 
     def nearby(self, moved: Array, before: set[Pair]) -> Nearby: ...
-
-    def cast(
-        self, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, accepts: Callable[[Solid], bool]
-    ) -> tuple[float, Contact] | None:
-        """How far a convex shape gets along the unit vector `way`, and what stops it. What it is leaving does not."""
-
-    def overlapping(
-        self, shape: Shape, position: Vector, rotation: Vector, accepts: Callable[[Solid], bool]
-    ) -> list[Solid]: ...
 
     def contact_points(self) -> tuple[Array, Array]:
         """(n, 3) each: where bodies touched in the last step, and the normals there."""

@@ -9,13 +9,19 @@ from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import inverse, rotated
 
 
-def kick(table: Table, indices: Array, linear: Array, angular: Array) -> None:
-    """Adds impulses to the bodies' fields, from where the next tick takes them. An index may be repeated."""
+def kick(table: Table, indices: Array, linear: Array, angular: Array, *, lasting: bool) -> None:
+    """Adds impulses to the bodies' fields, from where the next tick takes them. An index may be repeated.
+
+    With `lasting` they stand for forces that act throughout that tick.
+    """
     rows, rotations = table.rows, table.rows["rotation"][indices]
     spin = rotated(rotations, rotated(inverse(rotations), angular) * rows["inverse_inertia"][indices])
     ids, which = np.unique(rows["id"][indices], return_inverse=True)
     values = table.world.read_columns(RigidBody, ids)
-    np.add.at(values["velocity"], which, linear / rows["mass"][indices, None] * rows["free"][indices])
+    gain = linear / rows["mass"][indices, None] * rows["free"][indices]
+    if lasting:
+        table.forces.append((ids[which], np.hstack([gain, spin]), np.hstack([linear, angular]) / table.dt))
+    np.add.at(values["velocity"], which, gain)
     np.add.at(values["angular_velocity"], which, np.degrees(spin))
     table.world.write_columns(RigidBody, ids, {name: values[name] for name in ("velocity", "angular_velocity")})
 

@@ -193,7 +193,7 @@ def bodies_of(rows: Rows, indices: Ints, silent: bool, sensors: bool) -> Ints:
             found[count] = rows[index].body
             count += 1
     for index in indices:
-        if sensors and rows[index].sensor >= 0:
+        if sensors and rows[index].id and rows[index].sensor >= 0:
             found[count] = rows[index].sensor
             count += 1
     return found[:count]

@@ -9,9 +9,11 @@ from cinder.extend import Array
 from cinder.plugins.physics.backend import SENSORS, Solid
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.results import Hit, Hits
-from cinder.plugins.physics.stepper import Stepper
+from cinder.plugins.physics.sweeps import along, sweep
 from cinder.plugins.physics.table import Table
-from cinder.plugins.physics.vectors import Vector
+from cinder.plugins.physics.vectors import Vector, plus
+
+_SHORT = 8  # stretches. So short a path is first looked at whole, since it is often clear
 
 
 class Filter(NamedTuple):
@@ -39,15 +41,25 @@ def cast_rays(table: Table | None, origins: Array, ways: Array, limits: Array, w
 
 
 def cast_shape(
-    stepper: Stepper, shape: Shape, origin: Vector, rotation: Vector, way: Vector, limit: float, wanted: Filter
+    table: Table, shape: Shape, origin: Vector, rotation: Vector, way: Vector, limit: float, wanted: Filter
 ) -> Hit | None:
-    if not (found := stepper.solver.cast(shape, origin, rotation, way, limit, wanted.accepts)):
+    """Goes in stretches, since the box round a long slanting path would hold most of the world."""
+    travelled, stretch = 0.0, 2 * max(shape.size)
+    if limit < _SHORT * stretch and not any(map(wanted.accepts, along(table, shape, origin, plus(origin, way, limit)))):
         return None
-    table, (distance, contact) = stepper.table, found
-    entity = Entity(table.world, table.solids[contact.body].id)
-    return Hit(entity, np.array(contact.point), np.array(contact.normal), distance)
+    while True:
+        start, reach = plus(origin, way, travelled), min(stretch, limit - travelled)
+        solids = list(filter(wanted.accepts, along(table, shape, start, plus(start, way, reach))))
+        if found := sweep(table.backend, shape, start, rotation, way, reach, solids):
+            distance, (_, normal, point, body) = found
+            entity = Entity(table.world, table.solids[body].id)
+            return Hit(entity, np.array(point), np.array(normal), travelled + distance)
+        travelled, stretch = travelled + stretch, max(stretch, travelled / 8)
+        if travelled >= limit:
+            return None
 
 
-def overlapping(stepper: Stepper, shape: Shape, position: Vector, rotation: Vector, wanted: Filter) -> list[Entity]:
-    ids = {solid.id for solid in stepper.solver.overlapping(shape, position, rotation, wanted.accepts)}
-    return [Entity(stepper.table.world, id) for id in sorted(ids)]
+def overlapping(table: Table, shape: Shape, position: Vector, rotation: Vector, wanted: Filter) -> list[Entity]:
+    solids = filter(wanted.accepts, along(table, shape, position, position))
+    ids = {solid.id for solid in solids if table.backend.probe(shape, position, rotation, solid.body, 0.0)}
+    return [Entity(table.world, id) for id in sorted(ids)]

@@ -95,7 +95,8 @@ class Stepper:
         if table.moved:
             self.joints.wake_hanging()
             table.gliding = table.kernels.note_moves(table.rows, table.all_moved(), table.tick, table.dt)
-        if step := self.solver.step(gravity):
+        step, table.forces = self.solver.step(gravity), []
+        if step:
             publish(table, step)
             bodies.ignore_edits(RigidBody)
             bodies.follow(step.indices)

@@ -170,7 +170,7 @@ class Physics(Service):
         placed = _shape(shape, size), _one("origin", origin).tolist(), _one("rotation", rotation).tolist()
         way, limit = _unit(*_one("direction", direction).tolist()), min(float(_one("distance", distance)), _FURTHEST)
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
-        return queries.cast_shape(stepper, *placed, way, limit, wanted) if stepper else None
+        return queries.cast_shape(stepper.table, *placed, way, limit, wanted) if stepper else None
 
     def overlap(
         self,
@@ -186,7 +186,7 @@ class Physics(Service):
         """Everything that a box, sphere, capsule or cylinder, sized like a `Collider`, touches, in order of id."""
         placed = _shape(shape, size), _one("position", position).tolist(), _one("rotation", rotation).tolist()
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
-        return queries.overlapping(stepper, *placed, wanted) if stepper else []
+        return queries.overlapping(stepper.table, *placed, wanted) if stepper else []
 
     def touching(self, entity: SupportsIndex) -> list[Entity]:
         """The entities with which this one has had an enter event and no exit yet, in order of id."""
@@ -244,7 +244,7 @@ class Physics(Service):
         linear, angular = (0 * vectors, vectors) if name == "torque" else (vectors, 0 * vectors)
         if at:
             angular = np.cross(at[0] - stepper.table.centers(indices), linear)
-        kick(stepper.table, indices, linear * seconds, angular * seconds)
+        kick(stepper.table, indices, linear * seconds, angular * seconds, lasting=name != "impulse")
 
     def _started(self) -> Stepper | None:
         if self._stepper is None and any(self._world.matching((kind,)) for kind in _SOLID):

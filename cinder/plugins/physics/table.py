@@ -30,6 +30,7 @@ class SavedTable(NamedTuple):
     solids: dict[int, Solid]
     specs: dict[int, BodySpec]
     moved: list[Array]
+    forces: list[tuple[Array, Array, Array]]
     holders: Array
     counts: tuple[int, int, int, bool]
 
@@ -62,6 +63,8 @@ class Table:
         """What has been moved, made or removed since the last tick ended."""
         self.gliding = NO_INDICES
         """Those of them that push and carry things on their way."""
+        self.forces: list[tuple[Array, Array, Array]] = []
+        """For the coming step: ids, what the forces have added to their velocities, and the forces and torques."""
         self.vacant: list[int] = []
         """The numbers of destroyed bodies, which a backend uses again, the last first."""
         self.holders = NO_INDICES
@@ -79,6 +82,7 @@ class Table:
             solids=self.solids.copy(),
             specs=self.specs.copy(),
             moved=self.moved.copy(),
+            forces=self.forces.copy(),
             holders=self.holders.copy(),
             counts=(self.tick, self.revision, self.arrivals, self.restless),
         )
@@ -90,6 +94,7 @@ class Table:
         self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.dynamic_bodies = saved.lists
         rows[self.members] = saved.rows
         self.solids, self.specs, self.moved = saved.solids.copy(), saved.specs.copy(), saved.moved.copy()
+        self.forces = saved.forces.copy()
         self.holders, (self.tick, self.revision, self.arrivals, self.restless) = saved.holders.copy(), saved.counts
 
     def measure(self, indices: Array) -> None:

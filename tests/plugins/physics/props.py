@@ -8,9 +8,15 @@ from cinder import CharacterController, Collider, Model, RigidBody, Transform
 from tests.gltf_builder import Gltf
 
 G = 9.81
+LAG = 1.01 * G / 120
+"""The most by which a solver that takes whole ticks is out after a second's fall."""
 CUBE = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
 CUBE_TRIANGLES = CUBE[_FACES[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)]
+
+
+def fallen(ticks):
+    return G * (ticks / 60) ** 2 / 2
 
 
 def block(app, position, scale=1, rotation=(0, 0, 0), parent=None, **collider):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cinder import Collider, ManualClock, Physics, PhysicsError, RigidBody, Transform, WorldTransform
-from tests.plugins.physics.props import G, at, block, body, floor, ramp, trace
+from tests.plugins.physics.props import LAG, G, at, block, body, fallen, floor, ramp, trace
 from tests.support import run
 
 
@@ -35,7 +35,7 @@ def test_changing_the_transform_teleports_and_keeps_the_velocity(app):
     app.run(60)
     ball[Transform].position = (5, 100, 0)
     app.run(1)
-    assert ball[Transform].position == pytest.approx((5, 100 - 9.81 * 61 / 3600, 0), abs=1e-3)
+    assert ball[Transform].position == pytest.approx((5, 100 - fallen(61) + fallen(60), 0), abs=G / 7000)
 
 
 def test_despawning_the_floor_lets_a_body_fall(app):
@@ -49,7 +49,7 @@ def test_body_under_a_turned_parent_falls_down_in_the_world(app):
     parent = app.world.spawn(Transform(position=(3, 0, 0), rotation=(0, 0, 90), scale=2))
     box = body(app, (1, 0, 0), parent=parent)
     app.run(60)
-    assert box[WorldTransform].position == pytest.approx((3, 2 - 9.81 * 61 / 120, 0), abs=0.01)
+    assert box[WorldTransform].position == pytest.approx((3, 2 - fallen(60), 0), abs=LAG)
 
 
 def test_kinematic_body_follows_its_transform_and_lifts_a_rider(app):

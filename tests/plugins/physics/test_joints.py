@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cinder import Joint, Physics, RigidBody, Transform
-from tests.plugins.physics.props import G, at, block, body, floor, trace
+from tests.plugins.physics.props import LAG, G, at, block, body, fallen, floor, trace
 from tests.support import run
 
 
@@ -37,8 +37,8 @@ def test_hinge_turns_only_about_its_axis(app):
 def test_slider_runs_down_its_axis_without_turning(app):
     bead = body(app, (0, 0, 0), rotation=(0, 0, 30), velocity=(0, 0, 3), angular_velocity=(90, 0, 0))
     joined(app, bead, type="slider", axis=(2, 0, 0))
-    distance, turn = G / 2 * 61 / 120, math.radians(30)
-    assert run(app, 60) and at(bead) == pytest.approx(-distance * np.array([math.cos(turn), 0.5, 0]), abs=0.02)
+    distance, turn = fallen(60) / 2, math.radians(30)
+    assert run(app, 60) and at(bead) == pytest.approx(-distance * np.array([math.cos(turn), 0.5, 0]), abs=LAG / 2)
     assert bead[Transform].rotation == pytest.approx((0, 0, math.sin(turn / 2), math.cos(turn / 2)), abs=1e-3)
 
 

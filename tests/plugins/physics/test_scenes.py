@@ -86,9 +86,11 @@ def test_frozen_save_carries_on(start):
     assert np.linalg.norm(at(bob) - (0, 5, -9)) == pytest.approx(2, abs=0.03)
 
 
-def test_another_process_reaches_the_same_state(start, write):
+def test_another_process_reaches_the_same_state(start, write, backend):
     scene = write("scene.toml", PLAYGROUND + PILE)
-    code = "import cinder; app = cinder.App('scene.toml', render=False); app.run(150); print(app.stats()['state_hash'])"
+    chosen = {"subsystems.physics.backend": backend}
+    code = f"import cinder; app = cinder.App('scene.toml', render=False, overrides={chosen})"
+    code += "; app.run(150); print(app.stats()['state_hash'])"
     own = run(start(scene, render=False), 150).stats()["state_hash"]
     other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (other.stdout.strip(), other.stderr) == (own, "")

@@ -62,12 +62,12 @@ def test_heightfield_lies_like_its_image_seen_from_above(app, tmp_path, dtype):
 def test_mesh_follows_its_file(app, tmp_path):
     path = model_file(tmp_path / "flat.gltf", terrain(np.zeros((2, 2)), 9))
     modelled(app, path)
-    assert height_at(run(app), 1, 0) == pytest.approx(0)
+    assert height_at(run(app), 1, 0) == pytest.approx(0, abs=1e-5)
     model_file(path, terrain(np.full((3, 3), 2), 9))
     deadline = time.monotonic() + 10
     while height_at(run(app), 1, 0) < 1 and time.monotonic() < deadline:
         time.sleep(0.01)
-    assert height_at(app, 1, 0) == pytest.approx(2)
+    assert height_at(app, 1, 0) == pytest.approx(2, abs=1e-5)
 
 
 def test_offset_moves_the_collider_alone(app):

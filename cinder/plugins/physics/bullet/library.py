@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from cinder.extend import Array
-from cinder.plugins.physics.backend import SLEEP_SECONDS, Backend, Contact
-from cinder.plugins.physics.geometry import Shape
-from cinder.plugins.physics.vectors import Vector
+from cinder.plugins.physics.backend import SLEEP_SECONDS, Backend
 
 
 def sleep_ticks(dt: float) -> int:
@@ -24,6 +22,3 @@ class Library(Backend, Protocol):
         """For each body, whether it has any velocity."""
 
     def contact_points(self) -> tuple[Array, Array]: ...
-
-    def probe(self, shape: Shape, position: Vector, rotation: Vector, body: int, margin: float) -> list[Contact]:
-        """The nearest point to a convex shape of each convex piece of the body, within `margin`."""

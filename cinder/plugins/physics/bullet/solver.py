@@ -1,25 +1,20 @@
 """The `Solver` for Bullet."""
 
-from collections.abc import Callable
 from typing import cast
 
 import numpy as np
 
 from cinder.extend import Array
-from cinder.plugins.physics.backend import Contact, Nearby, Pair, Solid, Step
+from cinder.plugins.physics.backend import Nearby, Pair, Step
 from cinder.plugins.physics.bullet.library import Library, sleep_ticks
 from cinder.plugins.physics.bullet.restorable import BODY, BackendState, RestorableBackend
 from cinder.plugins.physics.bullet.stepping import Crossed, step_bodies
-from cinder.plugins.physics.bullet.sweeps import along, sweep
 from cinder.plugins.physics.bullet.walkers import move_characters
 from cinder.plugins.physics.contacts import NEAR
-from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.record import CHARACTER, DYNAMIC
 from cinder.plugins.physics.table import Table
-from cinder.plugins.physics.vectors import Vector, plus
-
-_SHORT = 8  # stretches. So short a path is first looked at whole, since it is often clear
+from cinder.plugins.physics.vectors import Vector
 
 
 class BulletSolver:
@@ -45,28 +40,6 @@ class BulletSolver:
         for body in watchers(table.watching[stirred]).tolist():
             found.update((table.solids[body], other) for other in table.within(*table.backend.bounds(body), NEAR))
         return Nearby(set(), found, [(*pair, None) for pair in self._crossed])
-
-    def cast(
-        self, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, accepts: Callable[[Solid], bool]
-    ) -> tuple[float, Contact] | None:
-        """Goes in stretches, since the box round a long slanting path would hold most of the world."""
-        table, travelled, stretch = self._table, 0.0, 2 * max(shape.size)
-        if limit < _SHORT * stretch and not any(map(accepts, along(table, shape, start, plus(start, way, limit)))):
-            return None
-        while True:
-            at, reach = plus(start, way, travelled), min(stretch, limit - travelled)
-            solids = list(filter(accepts, along(table, shape, at, plus(at, way, reach))))
-            if found := sweep(self._library, shape, at, rotation, way, reach, solids):
-                return travelled + found[0], found[1]
-            travelled, stretch = travelled + stretch, max(stretch, travelled / 8)
-            if travelled >= limit:
-                return None
-
-    def overlapping(
-        self, shape: Shape, position: Vector, rotation: Vector, accepts: Callable[[Solid], bool]
-    ) -> list[Solid]:
-        solids = filter(accepts, along(self._table, shape, position, position))
-        return [solid for solid in solids if self._library.probe(shape, position, rotation, solid.body, 0.0)]
 
     def contact_points(self) -> tuple[Array, Array]:
         return self._library.contact_points()

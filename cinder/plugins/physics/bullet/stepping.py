@@ -8,9 +8,9 @@ from cinder.extend import INDEX, Array
 from cinder.plugins.physics.backend import Solid, Step
 from cinder.plugins.physics.bullet.kernels import review_step
 from cinder.plugins.physics.bullet.library import Library, sleep_ticks
-from cinder.plugins.physics.bullet.sweeps import along, sweep
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.record import KINEMATIC
+from cinder.plugins.physics.sweeps import along, sweep
 from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, Vector, inverse, length, minus, product, scaled, to_turns
 
@@ -93,7 +93,6 @@ def _first_blow(table: Table, index: int, start: Vector, end: Vector, racing: se
 
     It is left slightly inside what it hit with its velocity whole, so the next step bounces it as it would any other.
     """
-    library = cast(Library, table.backend)
     own = table.solids[table.rows["body"][index]]
     ball = Shape("sphere", (float(f"{2 * _CORE_SHARE * table.rows['core'][index]:.3g}"),) * 3)
     distance, mask = length(minus(end, start)), table.layers.masks[own.layer]
@@ -105,8 +104,8 @@ def _first_blow(table: Table, index: int, start: Vector, end: Vector, racing: se
         for other in near
         if not (other.sensor or other.body in racing or (jointed[index] and jointed[other.id & INDEX]))
     ]
-    hit = sweep(library, ball, start, UPRIGHT, way, distance, solids)
+    hit = sweep(table.backend, ball, start, UPRIGHT, way, distance, solids)
     reached = min(hit[0], distance) if hit else distance
     sensors = [other for other in near if other.sensor]
-    passed = [other for other in sensors if sweep(library, ball, start, UPRIGHT, way, reached, [other])]
+    passed = [other for other in sensors if sweep(table.backend, ball, start, UPRIGHT, way, reached, [other])]
     return reached / distance, [(sensor, own) for sensor in passed]

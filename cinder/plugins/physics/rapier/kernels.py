@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from cinder.extend import INDEX, Array, Doubles2, Floats, Ints, Mask, compiled, inline, spelled
+from cinder.plugins.physics.backend import SLEEP_SPEED
 from cinder.plugins.physics.kernel_vectors import (
     center_of,
     cross,
@@ -55,18 +56,22 @@ def _closing(row: Any, own: Any, other_row: Any, other: Any, dt: float) -> float
 
 
 @compiled
-def plan_step(rows: Rows, holders: Ints, traits: Traits, movers: Ints, dynamic: Ints, dt: float) -> tuple[int, Ints]:
-    """Into how many parts to divide the tick, and the bodies whose `predicts` has changed.
+def plan_step(
+    rows: Rows, holders: Ints, traits: Traits, movers: Ints, dynamic: Ints, dt: float
+) -> tuple[int, Ints, bool]:
+    """Into how many parts to divide the tick, the bodies whose `predicts` has changed, and whether any turns.
 
     `movers` are the indices of what glides and then of what is awake. `dynamic` are bodies. Rapier sweeps a fast body
     against static things only. Against others a shorter step is exact, and predicted contacts are the last resort.
     """
     most = min(max(_MOST_WORK // max(len(movers), 1), 2), _MOST_PARTS)
     changed, count, parts, pairs = np.empty(len(movers), np.int64), 0, 1, 0
+    turns = False
     for index in movers:
         row = rows[index]
         own, (velocity, spin), needed = traits[row.body], motion_of(row, dt), 1.0
         travel = (length(velocity) + length(spin) * own.arm) * dt
+        turns |= own.arm > 0 and length(spin) > SLEEP_SPEED
         if row.solid and travel > _FAST * own.core:
             pairs += len(dynamic)
             if pairs > _MOST_PAIRS:
@@ -80,7 +85,7 @@ def plan_step(rows: Rows, holders: Ints, traits: Traits, movers: Ints, dynamic: 
         if predicts != own.predicts:
             own.predicts, changed[count] = predicts, row.body
             count += 1
-    return parts, changed[:count]
+    return parts, changed[:count], turns
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Rays, casts and contacts from Rapier's query pipeline."""
+"""Rays and contact points, from Rapier."""
 
 from collections.abc import Callable
 from itertools import compress, repeat
@@ -9,26 +9,14 @@ import numpy as np
 import rapier3d as rapier
 
 from cinder.extend import Array
-from cinder.plugins.physics.backend import Contact
-from cinder.plugins.physics.geometry import Shape
-from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, finding, groups
+from cinder.plugins.physics.rapier.groups import finding
 from cinder.plugins.physics.rapier.numbers import indices_of, vectors_of
-from cinder.plugins.physics.rapier.shapes import shape_for
-from cinder.plugins.physics.vectors import Vector, dot, length, plus, scaled
+from cinder.plugins.physics.vectors import Vector, length, plus
 
 if TYPE_CHECKING:
     from cinder.plugins.physics.rapier.world import RapierBackend
 
 _INSIDE = 1e-3  # metres. A ray that starts deeper than this in a piece passes it
-_GRAZING = 0.02  # the sine of an angle. A cast that meets a surface at less may only be sliding along it
-_NUDGE = (0.0, -1.0, 0.0)  # a cast that goes nowhere must still have a direction
-
-
-def _accepting(backend: "RapierBackend", accepts: Callable[[int], bool]) -> rapier.QueryFilter:
-    owners = backend.owners
-    return rapier.QueryFilter(
-        groups=groups(QUERIES, EVERYTHING), predicate=lambda handle, _: accepts(int(owners[handle.index]))
-    )
 
 
 def rays(
@@ -69,58 +57,6 @@ def _ray(
     backend.pipeline.intersect_ray(ray, 1 + back, True, note, finding(mask))
     fraction, body, normal = min(found, default=(1.0, -1, (0.0, 0.0, 0.0)))
     return body, fraction, normal
-
-
-def cast(
-    backend: "RapierBackend",
-    shape: Shape,
-    start: Vector,
-    rotation: Vector,
-    way: Vector,
-    limit: float,
-    accepts: Callable[[int], bool],
-) -> tuple[float, Contact] | None:
-    wanted = _accepting(backend, accepts)
-
-    def first(moved: Shape, begin: float) -> tuple[float, Contact] | None:
-        pose = rapier.Isometry3(tuple(plus(start, way, begin)), tuple(rotation))
-        options = rapier.ShapeCastOptions(limit - begin, stop_at_penetration=False)
-        if not (found := backend.pipeline.cast_shape(pose, tuple(way), shape_for(moved), options, wanted)):
-            return None
-        body, hit = int(backend.owners[found[0].index]), found[1]
-        return begin + hit.time_of_impact, Contact(0.0, hit.normal1.to_tuple(), hit.witness1.to_tuple(), body)
-
-    hit = first(shape, 0.0)
-    if hit and -dot(hit[1].normal, way) < _GRAZING:
-        thinner = tuple(side - np.copysign(min(_INSIDE, abs(side) / 2), side) for side in shape.size)
-        hit = first(shape := shape._replace(size=thinner), 0.0)
-    if hit and hit[0] > 10 * max(shape.size):  # single precision blurs a hit from far away
-        hit = first(shape, hit[0] - max(shape.size)) or hit
-    return hit
-
-
-def overlapping(backend: "RapierBackend", shape: Shape, position: Vector, rotation: Vector) -> set[int]:
-    found: list[rapier.ColliderHandle] = []
-    pose = rapier.Isometry3(tuple(position), tuple(rotation))
-    backend.pipeline.intersect_shape(pose, shape_for(shape), found.append, finding(EVERYTHING))
-    return set(backend.owners[indices_of(found)].tolist())
-
-
-def between(backend: "RapierBackend", first: int, body: int, margin: float) -> list[Contact]:
-    """A cast that goes nowhere gives the nearest points. The convex one of the two is cast."""
-    flipped = bool(backend.traits["concave"][first])
-    moved, target = (body, first) if flipped else (first, body)
-    form, pose = backend.held[moved].form, backend.views[moved].position
-    options, wanted, found = rapier.ShapeCastOptions(1e-6, margin), _accepting(backend, target.__eq__), []
-    for shape, own in zip(form.shapes, form.poses, strict=True):
-        if cast := backend.pipeline.cast_shape(pose * own, _NUDGE, shape, options, wanted):
-            there, normal = cast[1].witness1.to_tuple(), cast[1].normal1.to_tuple()
-            here = (pose * own).transform_point(cast[1].witness2).to_tuple()
-            distance = dot(plus(here, there, -1), normal)
-            found.append(
-                Contact(distance, scaled(normal, -1), here, body) if flipped else Contact(distance, normal, there, body)
-            )
-    return found
 
 
 def contact_points(backend: "RapierBackend") -> tuple[Array, Array]:

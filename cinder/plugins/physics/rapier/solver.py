@@ -1,15 +1,13 @@
 """The `Solver` for Rapier. It decides what a tick needs: shorter steps, more iterations, predictions and welds."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import rapier3d as rapier
 
-from cinder.extend import Array
-from cinder.plugins.physics.backend import Contact, Nearby, Pair, Solid, Step
+from cinder.extend import INDEX, Array
+from cinder.plugins.physics.backend import Nearby, Pair, Step
 from cinder.plugins.physics.character_controller import CharacterController
-from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.rapier import kernels, queries, touching
 from cinder.plugins.physics.rapier.motors import Motors
@@ -17,11 +15,9 @@ from cinder.plugins.physics.rapier.numbers import indices_of, states_of
 from cinder.plugins.physics.rapier.vehicles import Vehicles
 from cinder.plugins.physics.rapier.welding import Welder
 from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, RapierBackend, SavedWorld
+from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import TAME, Vector, from_turns, inverse, product, to_turns
-
-if TYPE_CHECKING:
-    from cinder.plugins.physics.rapier.walkers import Walkers
 
 _UNUSUAL = 5.0  # times heavier or lighter than most. Such a body gets more iterations, or it could not be stacked
 _MOST_REMOVALS = 256
@@ -40,7 +36,6 @@ class RapierSolver:
         self._table, self._backend, self._joints = table, table.backend, joints
         self._welder, self._motors = Welder(table.backend), Motors(table, table.backend, joints)
         self._vehicles = Vehicles(table, table.backend)
-        self._walkers: Walkers | None = None
         self._blows: list[rapier.ContactForceEvent] = []
         self._stiffened = (-1, -1)  # the revisions of the table and of the joints
 
@@ -56,13 +51,10 @@ class RapierSolver:
         self._backend.restore_snapshot(saved.world)
         self._welder.neighbours, self._stiffened = saved.neighbours.copy(), saved.stiffened
         self._vehicles.restore_snapshot(saved.vehicles)
-        if self._walkers:
-            self._walkers.forget()
 
     def step(self, gravity: Vector) -> Step | None:
         table, backend, rows = self._table, self._backend, self._table.rows
         self._blows = []
-        self._forget_colliders()
         loads = self._vehicles.loads(gravity)
         if not table.restless:
             return None
@@ -73,7 +65,7 @@ class RapierSolver:
         self._prepare()
         if len(self._joints.made):
             self._motors.drive()
-        loads += self._rider_loads(gravity[1])
+        loads += [*self._rider_loads(gravity[1]), *self._forces()]
         parts = self._advance(awake, loads)
         indices = kernels.take_activity(rows, table.holders, awake, indices_of(backend.world.active_bodies()))
         state = states_of(list(map(backend.views.__getitem__, rows["body"][indices].tolist())))
@@ -81,12 +73,6 @@ class RapierSolver:
         if len(self._joints.made):
             self._motors.strain(gravity, self._blows, parts)
         return Step(indices, state) if len(indices) else None
-
-    def _forget_colliders(self) -> None:
-        if new := self._backend.new_colliders:
-            if self._walkers:
-                self._walkers.forget(np.array(new))
-            new.clear()
 
     def _prepare(self) -> None:
         backend = self._backend
@@ -97,8 +83,8 @@ class RapierSolver:
             self._welder.weld()
         if self._stiffened != (self._table.revision, self._joints.revision):
             self._stiffen()
-        if backend.drowsy:  # a step wakes every body that is new to it, so one that takes no time goes first
-            backend.step(0.0)
+        if backend.drowsy:  # a step wakes every body that is new to it, so one that takes next to no time goes first
+            backend.step(1e-9)
             backend.blows.clear()
             for body in sorted(backend.drowsy):
                 backend.views[body].sleep()
@@ -115,6 +101,20 @@ class RapierSolver:
         for body, extra in zip(bodies[changed].tolist(), stiff[changed].tolist(), strict=True):
             self._backend.views[body].additional_solver_iterations = EXTRA_ITERATIONS * extra
 
+    def _forces(self) -> list[tuple[Array, Array]]:
+        """The game's forces have been added to the velocities, and are taken off again to act throughout the step.
+        Or else a body that is held up against gravity would creep upwards."""
+        table, rows = self._table, self._table.rows
+        if not table.forces:
+            return []
+        ids, changes, loads = map(np.concatenate, zip(*table.forces, strict=True))
+        kept = (rows["id"][ids & INDEX] == ids) & (rows["role"][ids & INDEX] == DYNAMIC)
+        indices, which = np.unique(ids[kept] & INDEX, return_inverse=True)
+        totals = np.zeros((len(indices), 12))
+        np.add.at(totals, which, np.concatenate([changes, loads], axis=1)[kept])
+        table.send_velocities(indices, rows["velocity"][indices] - totals[:, :6])
+        return [(rows["body"][indices], totals[:, 6:])]
+
     def _rider_loads(self, gravity: float) -> list[tuple[Array, Array]]:
         table = self._table
         if not len(table.characters):
@@ -127,9 +127,10 @@ class RapierSolver:
         """Returns into how many parts it has divided the tick."""
         table, backend, views = self._table, self._backend, self._backend.views
         movers = np.concatenate([table.gliding, awake]) if len(table.gliding) else awake
-        parts, changed = kernels.plan_step(
+        parts, changed, turns = kernels.plan_step(
             table.rows, table.holders, backend.traits, movers, table.dynamic_bodies, table.dt
         )
+        backend.world.integration_parameters.contact_recycling = not turns  # old contacts let a rider drift outwards
         for body in changed.tolist():
             views[body].soft_ccd_prediction = TAME * table.dt * bool(backend.traits["predicts"][body])
         for bodies, values in loads:
@@ -161,26 +162,12 @@ class RapierSolver:
             self._backend.views[body].set_next_kinematic_position(rapier.Isometry3(tuple(position), tuple(rotation)))
 
     def move_characters(self, movers: Array) -> Array:
-        if self._walkers is None:
-            from cinder.plugins.physics.rapier.walkers import Walkers  # compiles a large kernel
+        from cinder.plugins.physics.rapier.walkers import move_characters  # compiles a large kernel
 
-            self._walkers = Walkers(self._table, self._backend)
-        return self._walkers.move(movers)
+        return move_characters(self._table, self._backend, movers)
 
     def contact_points(self) -> tuple[Array, Array]:
         return queries.contact_points(self._backend)
 
     def nearby(self, moved: Array, before: set[Pair]) -> Nearby:
         return touching.nearby(self._table, self._backend, moved, before, self._blows)
-
-    def cast(
-        self, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, accepts: Callable[[Solid], bool]
-    ) -> tuple[float, Contact] | None:
-        solids = self._table.solids
-        return queries.cast(self._backend, shape, start, rotation, way, limit, lambda body: accepts(solids[body]))
-
-    def overlapping(
-        self, shape: Shape, position: Vector, rotation: Vector, accepts: Callable[[Solid], bool]
-    ) -> list[Solid]:
-        bodies = queries.overlapping(self._backend, shape, position, rotation)
-        return list(filter(accepts, map(self._table.solids.__getitem__, bodies)))

@@ -4,14 +4,14 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import rapier3d as rapier
 
 from cinder.extend import Array, grown
 from cinder.plugins.physics.backend import SENSORS, SLEEP_SECONDS, SLEEP_SPEED, BodySpec, Contact, Link
-from cinder.plugins.physics.geometry import mass_of
+from cinder.plugins.physics.geometry import Shape, mass_of
 from cinder.plugins.physics.rapier import queries
 from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, SCENERY, WATCHERS, finding, groups
 from cinder.plugins.physics.rapier.joints import joint_for
@@ -19,6 +19,9 @@ from cinder.plugins.physics.rapier.numbers import indices_of
 from cinder.plugins.physics.rapier.records import TRAITS
 from cinder.plugins.physics.rapier.shapes import Form
 from cinder.plugins.physics.vectors import TAME, Vector
+
+if TYPE_CHECKING:
+    from cinder.plugins.physics.rapier.scenery import Scenery
 
 EXTRA_ITERATIONS = 12
 _LEAST_RATE = 240  # of the solver's own small steps, a second
@@ -63,7 +66,7 @@ class RapierBackend:
         self.traits = np.zeros(0, TRAITS)
         self.owners = np.zeros(0, np.int64)
         """By collider: its body."""
-        self.new_colliders: list[int] = []
+        self._scenery: Scenery | None = None
         self.removals = 0
         """Since the last step, which is when Rapier lets go of them."""
         self.iterations = max(4, math.ceil(_LEAST_RATE * dt - 1e-9))
@@ -100,6 +103,8 @@ class RapierBackend:
 
     def restore_snapshot(self, saved: SavedWorld) -> None:
         self._use(rapier.PhysicsWorld.restore(saved.data))
+        if self._scenery:
+            self._scenery.forget(np.arange(len(self._scenery.props)))
         for name in _TABLES:
             setattr(self, name, saved.tables[name].copy())
         self.removals, handles = saved.tables["removals"], [each.handle for each in self.held.values()]
@@ -129,7 +134,8 @@ class RapierBackend:
         made = indices_of(each for body in bodies for each in self.held[body].colliders)
         self.traits, self.owners = grown(self.traits, max(bodies) + 1), grown(self.owners, made.max(initial=0) + 1)
         self.traits[bodies], self.owners[made] = _traits(spec, form), np.repeat(bodies, len(colliders))
-        self.new_colliders += made.tolist()
+        if self._scenery:
+            self._scenery.forget(made)
         if spec.type == "static" and [part.shape.kind for part in spec.parts] == ["box"]:
             self.boxes.update(bodies)
             self.changed_boxes.update(bodies)
@@ -235,11 +241,42 @@ class RapierBackend:
         )
         return sorted(set(self.owners[indices_of(found)].tolist()))
 
+    def scenery(self, colliders: Array) -> "Scenery":
+        """It knows at least these."""
+        if self._scenery is None:
+            from cinder.plugins.physics.rapier.scenery import Scenery  # imports numba
+
+            self._scenery = Scenery()
+        for collider in self._scenery.unknown(colliders).tolist():
+            _, spec, _, own = self.held[body := int(self.owners[collider])]
+            self._scenery.describe(collider, spec.parts[indices_of(own).tolist().index(collider)], body=body)
+        return self._scenery
+
+    def probe(self, shape: Shape, position: Vector, rotation: Vector, body: int, margin: float) -> list[Contact]:
+        scenery = self.scenery(second := indices_of(self.held[body].colliders))
+        places = np.array([*position, *rotation, *self._pose(body), *position, *position])
+        return _contacts(scenery, np.array([scenery.probe(shape)]), second, places, margin, body)
+
     def between(self, first: int, body: int, margin: float) -> list[Contact]:
-        return queries.between(self, first, body, margin)
+        own, other = (indices_of(self.held[each].colliders) for each in (first, body))
+        places = np.concatenate([self._pose(first), self._pose(body), *self.bounds(body)])
+        return _contacts(self.scenery(np.concatenate([own, other])), own, other, places, margin, body)
+
+    def _pose(self, body: int) -> Vector:
+        view = self.views[body]
+        return (*view.translation.to_tuple(), *view.rotation.to_tuple())
 
     def rays(self, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]) -> tuple[Array, Array, Array]:
         return queries.rays(self, starts, ends, mask, accepts)
+
+
+def _contacts(
+    scenery: "Scenery", first: Array, second: Array, places: Array, margin: float, body: int
+) -> list[Contact]:
+    from cinder.plugins.physics.rapier.measuring import contacts  # compiles a kernel
+
+    rows = contacts(scenery.props, scenery.numbers, first, second, places, margin).tolist()
+    return [Contact(distance, (i, j, k), (x, y, z), body) for distance, i, j, k, x, y, z in rows]
 
 
 def _template(spec: BodySpec) -> rapier.RigidBody:

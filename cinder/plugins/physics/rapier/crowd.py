@@ -1,24 +1,22 @@
 """The kernel that moves every character, given the colliders that the library has found near each."""
 
 import math
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.extend import Array, Doubles, Floats, Ints, compiled, helper, numba, portable, spelled
-from cinder.plugins.physics.characters.distances import PIECE, depth_below, distance_to
-from cinder.plugins.physics.characters.gathering import add_character, add_prop
+from cinder.extend import Array, Doubles, Floats, Ints, compiled, helper, numba, portable
 from cinder.plugins.physics.characters.riding import Movers
-from cinder.plugins.physics.characters.scenery import PROP
 from cinder.plugins.physics.characters.travel import carried, finish
 from cinder.plugins.physics.characters.walking import TOUCH, Touch, depth_at, drop, freed, measure, walker_in
 from cinder.plugins.physics.geometry import SKIN
-from cinder.plugins.physics.kernel_vectors import length, minus, plus, put, vec
+from cinder.plugins.physics.kernel_vectors import center_of, length, minus, plus, put, quat, vec
 from cinder.plugins.physics.kernels import Rows
+from cinder.plugins.physics.rapier.distances import PIECE, depth_below, distance_to
+from cinder.plugins.physics.rapier.gathering import add_character, add_prop
+from cinder.plugins.physics.rapier.measuring import Props
 from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.vectors import UP, Vector
-
-Props = Annotated[Array, spelled(PROP)]
 
 _MOST_NEIGHBOURS = 16  # characters that one heeds in a tick; six fit around it. So a heap of them costs no more each
 _WAKING_GAP = 0.05
@@ -28,10 +26,10 @@ class _Around(NamedTuple):
     pieces: Array
     numbers: Array
     rows: Array
+    holders: Array
     work: Array
-    radius: float
-    half: float
-    """Of the segment that the capsule is rounded about."""
+    own: Array
+    """Two pieces at the origin: the capsule, and a point."""
 
 
 @helper
@@ -46,13 +44,13 @@ def _reaches(piece: Any, center: Vector, wide: float, tall: float) -> bool:
 @numba.extending.overload(measure)  # type: ignore[untyped-decorator]
 def _measure(around, center, reach, touches):  # type: ignore[no-untyped-def]  # numba wants the same signature
     def compiled_measure(around, center, reach, touches):  # type: ignore[no-untyped-def]
+        own = around.own[0]
         for piece in around.pieces:
-            if not _reaches(piece, center, around.radius + reach, around.half + around.radius + reach):
+            if not _reaches(piece, center, own.rounding + reach, own.size[1] + own.rounding + reach):
                 continue
-            distance, normal, point = distance_to(piece, around.numbers, around.work, center, around.half)
-            gap = distance - around.radius
+            gap, normal, point = distance_to(piece, around.numbers, around.work, own, center)
             if gap <= reach:
-                row, at = around.rows[piece.holder], len(touches)
+                row, at = around.rows[around.holders[piece.body]], len(touches)
                 touch = Touch(gap, normal, point, row.body, row.id, row.owner, row.role == DYNAMIC)
                 touches.append(touch)
                 while at and _comes_before(touch, touches[at - 1]):
@@ -74,7 +72,7 @@ def _drop(around, start, depth):  # type: ignore[no-untyped-def]
         best, upwards = depth, 0.0
         for piece in around.pieces:
             if _reaches(piece, plus(start, UP, -depth / 2), 1e-6, depth / 2):
-                reach, facing = depth_below(piece, around.numbers, around.work, start, best)
+                reach, facing = depth_below(piece, around.numbers, around.work, around.own[1], start, best)
                 if reach < best or (reach == best and facing > upwards):
                     best, upwards = reach, facing
         return best / depth, upwards
@@ -115,6 +113,7 @@ def _as_array(numbers: list[int]) -> Array:
 def move_all(
     movers: Movers,
     rows: Rows,
+    holders: Ints,
     props: Props,
     numbers: Floats,
     colliders: Ints,
@@ -130,7 +129,8 @@ def move_all(
     Without `sees_far`, one that must first get out of something is left as it is. Returns the positions of those in
     `movers`, and the indices of the bodies that were pushed, and of the sleepers that were walked against.
     """
-    pieces, work = np.empty(64, PIECE), np.empty((4, 6))
+    pieces, own, work = np.empty(64, PIECE), np.zeros(2, PIECE), np.empty((4, 6))
+    own[0].rotation[3] = own[1].rotation[3] = 1.0
     stuck, pushed, roused = [0][:0], [0][:0], [0][:0]
     for number, mover in enumerate(movers):
         row, margin = rows[mover.index], mover.stuck_margin if sees_far else mover.margin
@@ -141,14 +141,17 @@ def move_all(
             count = np.int64(0)
             for at in range(ends[number - 1] if number else 0, ends[number]):
                 prop = props[colliders[at]]
-                if rows[prop.holder].owner != row.id and row.mask >> prop.layer & 1:
-                    count = add_prop(pieces, count, prop, rows[prop.holder], numbers, middle, half)  # type: ignore
+                held = rows[holders[prop.body]]
+                if held.owner != row.id and row.mask >> held.layer & 1:
+                    pose = center_of(held), quat(held.rotation)
+                    count = add_prop(pieces, count, prop, pose, numbers, middle, half)  # type: ignore
             for other in neighbours:
-                count = add_character(pieces, count, rows[other], other)  # type: ignore
+                count = add_character(pieces, count, rows[other])  # type: ignore
             if count <= len(pieces):
                 break
             pieces = np.empty(2 * count, PIECE)
-        around = _Around(pieces[:count], numbers, rows, work, mover.radius, mover.height / 2 - mover.radius)
+        own[0].rounding, own[0].size[1] = mover.radius, mover.height / 2 - mover.radius
+        around = _Around(pieces[:count], numbers, rows, holders, work, own)
         walker = walker_in(around, mover.radius, mover.height, mover.step_height, mover.max_slope)
         feet = carried(walker, mover, start)
         if depth_at(walker, feet) > TOUCH:
@@ -161,6 +164,8 @@ def move_all(
             put(row.position, end)
             gap = _WAKING_GAP + length(minus(end, start)) + SKIN
             for piece in around.pieces:
-                if rows[piece.holder].asleep and _reaches(piece, middle, mover.radius + gap, mover.height / 2 + gap):
-                    roused.append(piece.holder)
+                if rows[holders[piece.body]].asleep and _reaches(
+                    piece, middle, mover.radius + gap, mover.height / 2 + gap
+                ):
+                    roused.append(holders[piece.body])
     return _as_array(stuck), _as_array(pushed), _as_array(roused)

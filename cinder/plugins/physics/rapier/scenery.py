@@ -1,18 +1,17 @@
-"""The colliders that characters have come near, as plain arrays for a kernel."""
+"""The colliders that have been measured against, as plain arrays for a kernel."""
 
 import weakref
 
 import numpy as np
 
 from cinder.extend import Array, grown
-from cinder.plugins.physics.characters.distances import BOX, CYLINDER, HULL, TRIANGLE
 from cinder.plugins.physics.geometry import Part, Shape, Surface, hull_points
 from cinder.plugins.physics.part_points import corners_of
+from cinder.plugins.physics.rapier.distances import BOX, CYLINDER, HULL, TRIANGLE
 
 PROP = np.dtype(
     [
-        ("holder", np.int64),  # its entity's index, or 0 while it is not known
-        ("layer", np.int64),
+        ("body", np.int64),  # 0 while it is not known
         ("kind", np.int64),  # as for a piece; TRIANGLE stands for a whole mesh
         ("rounding", np.float64),
         ("size", np.float64, 3),
@@ -28,33 +27,43 @@ _EMPTY = np.array([np.inf] * 3 + [-np.inf] * 3, np.float32)
 
 
 class Scenery:
-    """`props` is by the backend's number for a collider.
+    """`props` is by the backend's number for a collider. The last row is for the shape of a query.
 
     A tree is (2 * leaves, 6) boxes, low and high. Node 1 is the root, and node i has the children 2i and 2i + 1.
     """
 
     def __init__(self) -> None:
-        self.props = np.zeros(0, PROP)
+        self.props = np.zeros(1, PROP)
         self.numbers = np.zeros(0, np.float32)
         self._used = 0
+        self._probe: Shape | None = None
         self._stored: weakref.WeakKeyDictionary[Surface, dict[object, tuple[int, int, int]]]
         self._stored = weakref.WeakKeyDictionary()
 
     def forget(self, colliders: Array) -> None:
-        self.props["holder"][colliders[colliders < len(self.props)]] = 0
+        self.props["body"][colliders[colliders < len(self.props)]] = 0
 
     def unknown(self, colliders: Array) -> Array:
         """Those that must be described. Once most of what is stored is for surfaces that have gone, that is all."""
-        self.props = grown(self.props, colliders.max(initial=0) + 1)
-        if len(missing := colliders[self.props["holder"][colliders] == 0]):
+        if (end := colliders.max(initial=0) + 2) > len(self.props):
+            self.props, self._probe = grown(self.props[:-1], 2 * end), None
+        if len(missing := colliders[self.props["body"][colliders] == 0]):
             live = sum(size for forms in self._stored.values() for _, _, size in forms.values())
             if self._used > 2 * live:
-                self.props["holder"], self._used, missing = 0, 0, colliders
+                self.props["body"], self._used, missing = 0, 0, colliders
                 self._stored.clear()
+                self._probe = None
             missing = np.unique(missing)
         return np.asarray(missing)
 
-    def describe(self, collider: int, part: Part, *, holder: int, layer: int) -> None:
+    def probe(self, shape: Shape) -> int:
+        """The row that has this shape, until the next call."""
+        if shape != self._probe:
+            self._probe = shape
+            self.describe(-1, Part(shape), body=0)
+        return len(self.props) - 1
+
+    def describe(self, collider: int, part: Part, *, body: int) -> None:
         shape, first, count, radius, rounding = part.shape, 0, 0, 0.0, 0.0
         x, y, z = size = np.abs(shape.size) / (1 if shape.surface else 2)
         if shape.surface:
@@ -64,7 +73,7 @@ class Scenery:
             kind, rounding, size = BOX, x, np.array([0, y - z, 0])
         else:
             kind = BOX if shape.kind == "box" else CYLINDER
-        self.props[collider] = holder, layer, kind, rounding, size, part.position, part.rotation, radius, first, count
+        self.props[collider] = body, kind, rounding, size, part.position, part.rotation, radius, first, count
 
     def _store(self, shape: Shape, surface: Surface) -> tuple[int, int]:
         """At a scale of one, so that every size shares it."""

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from cinder.plugins.physics.backend import Contact, Solid
-from cinder.plugins.physics.bullet.library import Library
+from cinder.plugins.physics.backend import Backend, Contact, Solid
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import Vector, dot, length, plus
@@ -19,7 +18,7 @@ def along(table: Table, shape: Shape, start: Vector, end: Vector) -> list[Solid]
 
 
 def sweep(
-    backend: Library, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, solids: Sequence[Solid]
+    backend: Backend, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, solids: Sequence[Solid]
 ) -> tuple[float, Contact] | None:
     """How far the shape gets along the unit vector `way`, and what stops it. What it is leaving does not stop it."""
     first = None
@@ -30,7 +29,7 @@ def sweep(
 
 
 def _sweep_one(
-    backend: Library, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, body: int
+    backend: Backend, shape: Shape, start: Vector, rotation: Vector, way: Vector, limit: float, body: int
 ) -> tuple[float, Contact] | None:
     """Each convex piece lies wholly behind the plane at its nearest point, so the shape can safely go that far."""
     travelled, limit = _crossing(backend.bounds(body), length(shape.size) / 2, start, way, limit)

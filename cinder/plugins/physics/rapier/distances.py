@@ -1,6 +1,10 @@
-"""How far an upright capsule is from a convex piece, which is all that a walker asks and Rapier cannot say.
+"""How far apart two convex pieces are.
+
+Rapier has no such query, and its shape casts work in single precision: on a floor of 400 m they are out by 5 cm, and
+miss a third of the things that touch it.
 
 A piece is a `PIECE`, in the world's space. `numbers` holds hulls' points. `work` is (4, 6), for a simplex.
+`own` is a second piece, moved by `shift`.
 """
 
 import math
@@ -26,7 +30,7 @@ PIECE = np.dtype(
         ("count", np.int64),
         ("low", np.float64, 3),  # its bounds
         ("high", np.float64, 3),
-        ("holder", np.int64),  # its entity's index
+        ("body", np.int64),
     ],
     align=True,
 )
@@ -112,15 +116,15 @@ def _shrink(work: Array, count: int, new: Vector, on: Vector) -> tuple[int, Vect
 
 
 @helper
-def _apart(piece: Any, numbers: Array, work: Array, center: Vector, half: float) -> tuple[float, Vector, Vector]:
-    """From an upright segment, by the method of Gilbert, Johnson and Keerthi and without rounding.
+def _apart(piece: Any, numbers: Array, work: Array, own: Any, shift: Vector) -> tuple[float, Vector, Vector]:
+    """By the method of Gilbert, Johnson and Keerthi and without rounding.
 
     Returns the distance, the way from the piece, and the piece's point.
     """
     gap, spot, square, count = (0.3, 0.8, 0.5), ZERO, math.inf, np.int64(0)
     for _ in range(_MOST_ROUNDS):
         on = _furthest(piece, numbers, gap)
-        new = minus(plus(center, UP, -math.copysign(half, gap[1])), on)
+        new = minus(plus(_furthest(own, numbers, scaled(gap, -1.0)), shift, 1.0), on)
         if count and square - dot(gap, new) <= 1e-9 * square:
             break
         count, nearer, on = _shrink(work, count, new, on)  # type: ignore[assignment, arg-type]
@@ -134,45 +138,48 @@ def _apart(piece: Any, numbers: Array, work: Array, center: Vector, half: float)
 
 @helper
 def _way_out(piece: Any, number: int) -> Vector:
-    """One of 52 directions: 26 about the piece, with its faces' normals unless it is a hull, and 26 of the world's."""
-    code = number % 26 + (number % 26 >= 13)
+    """One of 26 directions about the piece, among which are its faces' normals unless it is a hull."""
+    code = number + (number >= 13)
     way: Vector = (code % 3 - 1.0, code // 3 % 3 - 1.0, code // 9 - 1.0)
-    if number < 26 and piece.kind != TRIANGLE:
+    if piece.kind != TRIANGLE:
         way = turned(quat(piece.rotation), way)
-    elif number < 26 and code % 26 == 0:
+    elif code % 26 == 0:
         corner = vec(piece.size)
         way = scaled(cross(minus(vec(piece.position), corner), minus(vec(piece.rotation), corner)), way[0])
     return scaled(way, 1 / length(way))
 
 
 @helper
-def distance_to(piece: Any, numbers: Array, work: Array, center: Vector, half: float) -> tuple[float, Vector, Vector]:
-    """From an upright segment: the distance, which is negative inside, the normal, and the point on the piece.
+def distance_to(piece: Any, numbers: Array, work: Array, own: Any, shift: Vector) -> tuple[float, Vector, Vector]:
+    """The distance, which is negative inside, the normal, and the point on the piece.
 
-    Where the two overlap, it tries ways out. It then moves the segment just clear along the best, and measures from
+    Where the two overlap, it tries ways out. It then moves `own` just clear along the best, and measures from
     there, which can only find a shorter way.
     """
-    distance, normal, spot = _apart(piece, numbers, work, center, half)
+    distance, normal, spot = _apart(piece, numbers, work, own, shift)
     if distance == 0:
         distance, normal = -math.inf, UP
         for number in range(52):
-            way = _way_out(piece, number)
-            gap = dot(minus(center, _furthest(piece, numbers, way)), way) - half * abs(way[1])
+            way = _way_out(piece if number < 26 else own, number % 26)
+            back = plus(_furthest(own, numbers, scaled(way, -1.0)), shift, 1.0)
+            gap = dot(minus(back, _furthest(piece, numbers, way)), way)
             if gap > distance:
                 distance, normal = gap, way
         for _ in range(8):
             clear = _INSIDE - distance
-            gap, way, spot = _apart(piece, numbers, work, plus(center, normal, clear), half)
+            gap, way, spot = _apart(piece, numbers, work, own, plus(shift, normal, clear))
             gap -= clear * dot(way, normal)
             if gap < distance + _FLUSH or dot(way, way) == 0:
                 break
             distance, normal = gap, way
-    return distance - piece.rounding, normal, plus(spot, normal, piece.rounding)
+    return distance - piece.rounding - own.rounding, normal, plus(spot, normal, piece.rounding)
 
 
 @helper
-def depth_below(piece: Any, numbers: Array, work: Array, start: Vector, limit: float) -> tuple[float, float]:
-    """How far down a ray meets the piece, which is infinite for a miss, and the y of the normal."""
+def depth_below(
+    piece: Any, numbers: Array, work: Array, point: Any, start: Vector, limit: float
+) -> tuple[float, float]:
+    """How far down a ray meets the piece, or infinity, and the y of the normal. `point` is a piece of no size."""
     if piece.kind == TRIANGLE:  # Möller and Trumbore's test, a little generous so that seams are shut
         corner = vec(piece.size)
         a, b = minus(vec(piece.position), corner), minus(vec(piece.rotation), corner)
@@ -184,7 +191,7 @@ def depth_below(piece: Any, numbers: Array, work: Array, start: Vector, limit: f
         return math.inf, 0.0
     depth = 0.0
     for _ in range(_MOST_ROUNDS):  # the piece lies wholly behind the plane at its nearest point
-        distance, normal, _spot = distance_to(piece, numbers, work, plus(start, UP, -depth), 0.0)
+        distance, normal, _spot = distance_to(piece, numbers, work, point, plus(start, UP, -depth))
         if normal[1] <= 0 or distance < -_INSIDE or depth > limit:
             break
         if distance < 100 * _FLUSH:

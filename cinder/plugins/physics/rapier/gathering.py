@@ -1,4 +1,4 @@
-"""Helpers that put the convex pieces near one character into a list, in the world's space.
+"""Helpers that put the convex pieces in a box into a list, in the world's space.
 
 Each takes the list's length so far and returns the new one, which may be past the room that the list has.
 """
@@ -6,10 +6,8 @@ Each takes the list's length so far and returns the new one, which may be past t
 from typing import Any
 
 from cinder.extend import Array, helper
-from cinder.plugins.physics.characters.distances import BOX, HULL, TRIANGLE, point_at, stretched
 from cinder.plugins.physics.geometry import SKIN
 from cinder.plugins.physics.kernel_vectors import (
-    center_of,
     composed,
     minus,
     plus,
@@ -20,6 +18,7 @@ from cinder.plugins.physics.kernel_vectors import (
     unturned,
     vec,
 )
+from cinder.plugins.physics.rapier.distances import BOX, HULL, TRIANGLE, point_at, stretched
 from cinder.plugins.physics.vectors import UP, UPRIGHT, Vector
 
 
@@ -40,20 +39,22 @@ def _place(piece: Any, position: Vector, rotation: Vector, half: Vector) -> None
 
 
 @helper
-def add_character(pieces: Array, count: int, row: Any, holder: int) -> int:
+def add_character(pieces: Array, count: int, row: Any) -> int:
     if count < len(pieces):
         piece, radius, middle = pieces[count], row.radius, row.center[1]
-        piece.kind, piece.rounding, piece.holder = BOX, radius - SKIN, holder
+        piece.kind, piece.rounding, piece.body = BOX, radius - SKIN, row.body
         put(piece.size, (0.0, middle - radius, 0.0))
         _place(piece, plus(vec(row.position), UP, middle), UPRIGHT, (radius, middle, radius))
     return count + 1
 
 
 @helper
-def add_prop(pieces: Array, count: int, prop: Any, row: Any, numbers: Array, middle: Vector, half: Vector) -> int:
-    """Of a mesh, only the triangles that reach into the box with this middle and half size."""
-    position = plus(center_of(row), turned(quat(row.rotation), vec(prop.position)), 1.0)
-    rotation, size = composed(quat(row.rotation), quat(prop.rotation)), vec(prop.size)
+def add_prop(
+    pieces: Array, count: int, prop: Any, pose: tuple[Vector, Vector], numbers: Array, middle: Vector, half: Vector
+) -> int:
+    """`pose` is its body's. Of a mesh, only the triangles that reach into the box with this middle and half size."""
+    position = plus(pose[0], turned(pose[1], vec(prop.position)), 1.0)
+    rotation, size = composed(pose[1], quat(prop.rotation)), vec(prop.size)
     if prop.kind == TRIANGLE:
         shrink = (1 / size[0], 1 / size[1], 1 / size[2])
         middle = stretched(unturned(rotation, minus(middle, position)), shrink)
@@ -76,7 +77,7 @@ def add_prop(pieces: Array, count: int, prop: Any, row: Any, numbers: Array, mid
         return count
     if count < len(pieces):
         piece, rounding = pieces[count], prop.radius if prop.kind == HULL else prop.rounding
-        piece.kind, piece.rounding, piece.holder = prop.kind, prop.rounding, prop.holder
+        piece.kind, piece.rounding, piece.body = prop.kind, prop.rounding, prop.body
         piece.first, piece.count = prop.first, prop.count
         put(piece.size, size)
         half = _half_of_turned(rotation, scaled(size, 0.0 if prop.kind == HULL else 1.0))
@@ -90,7 +91,7 @@ def _set_triangle(piece: Any, prop: Any, numbers: Array, number: int, position: 
     a = plus(position, turned(rotation, stretched(point_at(numbers, at), size)), 1.0)
     b = plus(position, turned(rotation, stretched(point_at(numbers, at + 3), size)), 1.0)
     c = plus(position, turned(rotation, stretched(point_at(numbers, at + 6), size)), 1.0)
-    piece.kind, piece.rounding, piece.holder = TRIANGLE, 0.0, prop.holder
+    piece.kind, piece.rounding, piece.body = TRIANGLE, 0.0, prop.body
     for axis in range(3):
         piece.size[axis], piece.position[axis], piece.rotation[axis] = a[axis], b[axis], c[axis]
         piece.low[axis], piece.high[axis] = min(a[axis], b[axis], c[axis]), max(a[axis], b[axis], c[axis])
