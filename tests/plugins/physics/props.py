@@ -1,10 +1,11 @@
 """Things to put in a world."""
 
 import math
+import sys
 
 import numpy as np
 
-from cinder import CharacterController, Collider, Model, RigidBody, Transform
+from cinder import CharacterController, Collider, Joint, Model, RigidBody, Transform, Vehicle, Wheel
 from tests.gltf_builder import Gltf
 
 G = 9.81
@@ -68,3 +69,28 @@ def model_file(path, triangles, **node):
 
 def modelled(app, path, *more, shape="mesh", **transform):
     return app.world.spawn(Transform(**transform), Model(source=path), Collider(shape=shape), *more)
+
+
+def joined(app, entity, **joint):
+    app.world.add(entity, Joint(**joint))
+    return entity
+
+
+def car(app, position=(0, 0.75, 0), rotation=(0, 0, 0), mass=1200, wheel=None, **vehicle):
+    """Its wheels are 2.8 m apart along it and 1.6 m across, and all are driven."""
+    placed, shell = Transform(position=position, rotation=rotation), Collider(size=(1.8, 0.6, 4))
+    whole = app.world.spawn(placed, shell, RigidBody(mass=mass), Vehicle(**vehicle))
+    for x, z in [(-0.8, -1.4), (0.8, -1.4), (-0.8, 1.4), (0.8, 1.4)]:
+        app.world.spawn(Transform(position=(x, -0.4, z)), Wheel(steers=z < 0, driven=True, **wheel or {}), parent=whole)
+    return whole
+
+
+def lines_run(app, ticks=5):
+    """Lines of Python in a tick."""
+    lines = []
+    sys.settrace(count := lambda _, event, __: lines.append(event) or count)
+    try:
+        app.run(ticks)
+    finally:
+        sys.settrace(None)
+    return lines.count("line") / ticks

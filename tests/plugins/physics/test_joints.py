@@ -4,13 +4,8 @@ import numpy as np
 import pytest
 
 from cinder import Joint, Physics, RigidBody, Transform
-from tests.plugins.physics.props import LAG, G, at, block, body, fallen, floor, trace
+from tests.plugins.physics.props import LAG, G, at, block, body, fallen, floor, joined, trace
 from tests.support import run
-
-
-def joined(app, entity, **joint):
-    app.world.add(entity, Joint(**joint))
-    return entity
 
 
 @pytest.mark.parametrize("type", ["ball", "hinge"])

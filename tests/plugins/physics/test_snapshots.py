@@ -1,9 +1,10 @@
 """A restored pile of bodies moves exactly as it did."""
 
+import numpy as np
 import pytest
 
 from cinder import CharacterController, Collider, CollisionEnter, Joint, Physics, RigidBody, Transform
-from tests.plugins.physics.props import body, character, floor
+from tests.plugins.physics.props import block, body, character, floor
 
 
 def future(app):
@@ -33,3 +34,26 @@ def test_a_snapshot_from_before_the_first_body_has_none(app):
     assert app.get(Physics).raycast((0, 5, 0), (0, -1, 0))
     app.restore(snapshot)
     assert app.get(Physics).raycast((0, 5, 0), (0, -1, 0)) is None
+
+
+@pytest.mark.rapier_only
+def test_snapshots_and_queries_leave_a_run_as_it_would_have_been(start):
+    hashes = []
+    for is_watched in (False, True):
+        app, random = start(render=False), np.random.default_rng(0)
+        for x, z in np.ndindex(6, 6):
+            block(app, (3 * x - 8, -0.5, 3 * z - 8), (3, 1, 3))
+        character(app, (-4, 0, 0), move=(2, 0, 0), events=True)
+        for tick in range(150):
+            if tick % 3 == 0:
+                body(app, random.uniform((-1, 2, -1), (1, 4, 1)), rotation=random.uniform(0, 90, 3))
+            if tick % 20 == 19:
+                app.world.despawn(app.world.ids_with((RigidBody,)).min())
+            if is_watched:
+                app.get(Physics).overlap("box", (0, 0, 0), size=5)
+                snapshot = app.snapshot()
+                if tick % 7 == 0:
+                    app.step(2), app.restore(snapshot)
+            app.step(1)
+        hashes.append(app.stats()["state_hash"])
+    assert hashes[0] == hashes[1]
