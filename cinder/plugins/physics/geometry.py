@@ -13,10 +13,13 @@ from cinder.extend import Array, math3d
 PRIMITIVES = ("box", "sphere", "capsule", "cylinder")
 SKIN = 0.002
 """Metres. A character's capsule is this much thinner than asked, and keeps this far from things, so it never grips."""
+THIN = 4.0
+"""A body is thin if it reaches so many times further one way than another."""
 _MOST_HULL_POINTS = 256
 _SMALLEST = 1e-4
 _ROUND = 0.005  # the share by which two widths may differ and still make a circle
 _SEGMENTS = 32  # round a stretched shape, which is then within 0.5% of the true curve
+_TRIPLES = 2000  # of a hull's points, among which its faces are looked for
 _SAMPLES = 20  # along each side of a hull, to weigh it
 
 
@@ -43,8 +46,15 @@ class Surface:
         low, size = self.hull.min(axis=0), np.maximum(np.ptp(self.hull, axis=0), _SMALLEST)
         steps = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
         cells = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(-1, 3)
-        directions = np.concatenate([_directions(), math3d.normalized(np.unique(np.rint(_directions()), axis=0))])
-        limits = ((self.hull - low) / size @ directions.T).max(axis=0)
+        points = (self.hull - low) / size
+        triples = points[np.random.default_rng(0).integers(len(points), size=(_TRIPLES, 3))]
+        if self.values.ndim == 3:
+            triples = np.concatenate([triples, (self.values[:: len(self.values) // _TRIPLES + 1] - low) / size])
+        normals = math3d.normalized(np.cross(triples[:, 1] - triples[:, 0], triples[:, 2] - triples[:, 0]))
+        normals, corners = np.concatenate([normals, -normals]), np.tile(triples[:, 0], (2, 1))
+        is_face = (points @ normals.T).max(axis=0) - (corners * normals).sum(axis=1) < 1e-6
+        directions = np.concatenate([_directions(), np.unique(normals[is_face].round(3), axis=0)[:_MOST_HULL_POINTS]])
+        limits = (points @ directions.T).max(axis=0)
         inside = cells[(cells @ directions.T <= limits + 1e-9).all(axis=1)]
         inside = inside if len(inside) else cells
         squares = (inside.var(axis=0) + 1 / (12 * _SAMPLES**2)) * size**2

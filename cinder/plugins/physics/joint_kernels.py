@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cinder.extend import Array, Doubles, Ints, compiled, helper, spelled
+from cinder.extend import Array, Doubles, Doubles2, Ints, compiled, helper, spelled
 from cinder.plugins.physics.joint_record import FIXED, LINK, OFF, POSITION, SLIDER, SPEED, SPRING
 from cinder.plugins.physics.kernel_vectors import (
     center_of,
@@ -87,6 +87,25 @@ def _load(link: Any, row: Any, rows: Array, dt: float) -> float:
     for at in range(3):
         total += own[at] ** 2 / row.inverse_inertia[at] if row.inverse_inertia[at] else 0.0
     return float(total)
+
+
+@compiled
+def carried_inertia(links: Links, rows: Rows, dt: float) -> Doubles2:
+    """For each joint at or below a motor: the moments of the masses that it carries, about its own body's axes."""
+    moments, driven = np.zeros((len(links), 3)), np.zeros(len(links), np.bool_)
+    for number, link in enumerate(links):
+        row, at = rows[link.ends[0]], number
+        for _ in range(_DEEPEST):
+            driven[number] |= links[at].motor != OFF
+            place = _end(links[at], np.int64(0), rows, dt)[0]  # type: ignore[arg-type]
+            x, y, z = unturned(quat(rows[links[at].ends[0]].rotation), minus(center_of(row), place))
+            put(moments[at], plus(vec(moments[at]), (y * y + z * z, x * x + z * z, x * x + y * y), row.mass))
+            at = links[at].above
+            if at < 0 or at == number:
+                break
+    for number in range(len(links)):
+        put(moments[number], vec(moments[number]) if driven[number] else ZERO)
+    return moments
 
 
 @compiled

@@ -124,11 +124,14 @@ def _local_poses(table: Table, nodes: Array) -> Array:
 
 
 def _pose(table: Table, limbs: Array, links: dict[str, Array], weights: Array) -> None:
-    """Blends each bone's local pose. One that no clip has written since the last tick keeps what it had without us."""
+    """Blends each bone's local pose. What no clip has written since the last tick keeps the value that it had."""
     if not len(limbs):
         return
     world, nodes, now = table.world, links["bone"], _local_poses(table, links["bone"])
-    played = np.where((now == links["shown"]).all(axis=1, keepdims=True), links["played"], now)
+    same = now == links["shown"]
+    played = np.where(
+        np.column_stack([same[:, :3].all(axis=1), same[:, 3:].all(axis=1)]).repeat((3, 4), 1), links["played"], now
+    )
     positions, rotations, _ = _world_poses(table, limbs)
     table.write_transforms(nodes & INDEX, positions, rotations)
     poses = _local_poses(table, nodes)

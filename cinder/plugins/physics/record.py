@@ -45,6 +45,8 @@ RECORD = np.dtype(
         ("foothold", np.float64, 3),  # where a character touches the ground, from its feet
         ("sag", np.float64),  # how much faster a character would be falling than the body that it stands on
         ("sinking", np.float64),  # how fast that body was giving way
+        ("expected", np.float64, 6),  # the velocity that a vehicle's wheels should have left it with
+        ("burden", np.float64, 6),  # what other things, such as its cargo, add to that in a tick
         ("extent", np.float64),  # the furthest from `position` that its bounds reach along an axis, however it turns
         ("damping", np.float64, 2),
         ("gravity_scale", np.float64),
@@ -54,6 +56,7 @@ RECORD = np.dtype(
         ("driven", np.bool_),  # whether it may be a kinematic body with a velocity
         ("jumped", np.bool_),  # whether the game has teleported it in this tick
         ("gliding", np.bool_),  # whether the game has moved it in this tick, and it is to carry and push things
+        ("stuck", np.bool_),  # whether a character began its last tick inside something
         ("off_center", np.bool_),
         ("solid", np.bool_),
         ("events", np.bool_),

@@ -168,7 +168,7 @@ def test_fast_bat_meets_every_ball(app, swung):
         for bat in run(app) and bats if swung == "by its transform" else run(app) and ():
             bat[Transform].rotation = (0, 20 * tick, 0)
     speeds = [np.linalg.norm(ball[RigidBody].velocity) for ball in balls]
-    assert speeds == pytest.approx([0.9 * math.radians(1200)] * 20, rel=0.15)
+    assert min(speeds) > 0.85 * math.radians(1200) and max(speeds) < 1.2 * math.radians(1200)  # it slides outwards
 
 
 @rapier_only

@@ -125,8 +125,8 @@ def test_mesh_is_solid_before_its_nodes_exist(app, tmp_path):
 def test_stretched_round_shape_is_as_it_is_drawn(app, shape, scale, x, height):
     block(app, (0, 0, 0), scale, shape=shape)
     assert top(app, x)[1] == pytest.approx(height, rel=0.015) and top(app, 0, scale[2] * 0.51) is None
-    box = body(app, (0, 5, 0), scale=0.2, lock_rotation="xyz", lock_position="xz")
-    assert at(run(app, 90) and box)[1] == pytest.approx(top(app, 0.11)[1] + 0.1, abs=0.05)
+    apex, box = top(app, 0)[1], body(app, (0, 5, 0), scale=0.2, lock_rotation="xyz", lock_position="xz")
+    assert at(run(app, 90) and box)[1] == pytest.approx(apex + 0.1, abs=0.01)
 
 
 def test_capsules_size_lengthens_its_middle(app):

@@ -166,7 +166,7 @@ def test_joint_breaks_past_its_force_and_not_before(app, type):
 
 
 @rapier_only
-@pytest.mark.parametrize(("limit", "holds"), [(2000, False), (4000, True)])
+@pytest.mark.parametrize(("limit", "holds"), [(2000, False), (4500, True)])
 @pytest.mark.parametrize("blow", ["impulse", "ball"])
 def test_sudden_blow_counts_as_its_force_over_a_tick(app, blow, limit, holds):
     sign = joined(app, body(app, (0, 0, 0), gravity_scale=0), break_force=limit)

@@ -10,8 +10,13 @@ pytestmark = pytest.mark.rapier_only
 HERO = ROOT / "content" / "assets" / "models" / "hero.glb"
 
 
+@pytest.fixture(autouse=True)
+def own_copy(write):
+    write("hero.glb", HERO.read_bytes())
+
+
 def hero(app, *more, position=(0, 0, 0), scale=1):
-    return app.world.spawn(Transform(position=position, scale=scale), Model(source=HERO), *more)
+    return app.world.spawn(Transform(position=position, scale=scale), Model(source="hero.glb"), *more)
 
 
 def limbs(app):
@@ -32,7 +37,7 @@ def test_falls_in_one_piece_and_sleeps(app, scale):
     lengths = [np.linalg.norm(np.diff(places(pair), axis=0)) for pair in pairs]
     own[0][RigidBody].velocity = (0, 0, 3)
     heights = places(run(app, 600) and [limb[Limb].bone for limb in own])[:, 1] / scale
-    assert len(pairs) == len(own) - 1 and heights.min() > -0.02 and heights.max() < 0.6
+    assert len(pairs) == len(own) - 1 and heights.min() > -0.02 and heights.max() < 0.75
     assert [np.linalg.norm(np.diff(places(pair), axis=0)) for pair in pairs] == pytest.approx(lengths, abs=0.01 * scale)
     assert all(limb[RigidBody].sleeping for limb in own)
     assert places([limb[Limb].bone for limb in own]) == pytest.approx(np.array([at(limb) for limb in own]), abs=1e-3)

@@ -8,11 +8,11 @@ from cinder.extend import INDEX, Array
 from cinder.plugins.physics.backend import Solid, Step
 from cinder.plugins.physics.bullet.kernels import review_step
 from cinder.plugins.physics.bullet.library import Library, sleep_ticks
-from cinder.plugins.physics.geometry import Shape
+from cinder.plugins.physics.geometry import THIN, Shape
 from cinder.plugins.physics.record import KINEMATIC
 from cinder.plugins.physics.sweeps import along, sweep
 from cinder.plugins.physics.table import NO_INDICES, Table
-from cinder.plugins.physics.vectors import UPRIGHT, Vector, inverse, length, minus, product, scaled, to_turns
+from cinder.plugins.physics.vectors import UPRIGHT, Vector, dot, inverse, length, minus, plus, product, scaled, to_turns
 
 Crossed = list[tuple[Solid, Solid]]
 """Each sensor that a fast body went through, with that body."""
@@ -82,6 +82,10 @@ def _settle(table: Table, indices: Array, state: Array) -> Crossed:
             crossed += sensors
             if share < 1:
                 state[row, :3], wrong[row] = start + (state[row, :3] - start) * share, True
+    for row in np.flatnonzero(
+        (rows["reach"][indices] > THIN * rows["core"][indices]) & ~rows["jointed"][indices]
+    ).tolist():
+        wrong[row] |= _catch(table, indices[row], state[row])
     table.kernels.take_step(rows, indices, state)
     if np.count_nonzero(wrong):
         table.place(indices[wrong])
@@ -109,3 +113,20 @@ def _first_blow(table: Table, index: int, start: Vector, end: Vector, racing: se
     sensors = [other for other in near if other.sensor]
     passed = [other for other in sensors if sweep(table.backend, ball, start, UPRIGHT, way, reached, [other])]
     return reached / distance, [(sensor, own) for sensor in passed]
+
+
+def _catch(table: Table, index: int, state: Array) -> bool:
+    """Keeps a thin body's centre from crossing a mesh, which Bullet would then push it out of on the far side."""
+    row, start, end = table.rows[index], table.centers(np.array([index]))[0].tolist(), state[:3].tolist()
+    if len(table.specs[row["body"]].parts) != 1 or not (distance := length(minus(end, start))):
+        return False
+    speck, way = Shape("sphere", (float(f"{row['core']:.1g}"),) * 3), scaled(minus(end, start), 1 / distance)
+    near = [each for each in along(table, speck, start, end) if row["mask"] >> each.layer & 1 and not each.sensor]
+    meshes = [each for each in near if table.specs[each.body].parts[0].shape.kind in ("mesh", "heightfield")]
+    if not (hit := sweep(table.backend, speck, start, UPRIGHT, way, distance, meshes)):
+        return False
+    normal, (reached, _) = hit[1].normal, hit
+    left = scaled(way, max(distance - reached, 0.0))
+    state[:3] = plus(end, normal, -dot(left, normal))
+    state[7:10] = plus(state[7:10], normal, -min(dot(state[7:10], normal), 0.0))
+    return True

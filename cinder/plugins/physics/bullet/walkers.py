@@ -50,7 +50,7 @@ def move_characters(table: Table, movers: Array) -> Array:
         feet = carried(walker, mover, start)
         if depth_at(walker, feet) > TOUCH:
             walker = _walker(table, mover, feet, "stuck_margin")
-            feet = freed(walker, feet)
+            feet = freed(walker, feet, 0.0)
         end = finish(walker, mover, table.rows, feet, table.dt, pushed)
         if mover["moved"]:
             table.wake_around(np.array([mover["index"]]))

@@ -52,7 +52,7 @@ class Characters:
         moved, edited = table.all_moved(), self.watcher.poll()
         near = table.holders_near(table.rows["body"][indices[~busy]], table.bodies_of(moved), _NEAR)
         found = table.among(indices, np.concatenate([moved, near, edited & INDEX]))
-        return np.asarray(found | table.among(grounds & INDEX, moved))
+        return np.asarray(found | table.among(grounds & INDEX, moved) | table.rows["stuck"][indices])
 
     def _write_poses(self, indices: Array, yaws: Array) -> None:
         table = self._table

@@ -263,14 +263,14 @@ def _pushed_out(walker: Walker, feet: Vector) -> Vector:
 
 
 @portable
-def freed(walker: Walker, feet: Vector) -> Vector:
-    """Out of what it is in. From deep inside, it tries the nearer places first, and upwards before sideways."""
+def freed(walker: Walker, feet: Vector, heading: float) -> Vector:
+    """Out of what it is in. From deep inside it tries near places first: upwards, and then round from `heading`."""
     out = _pushed_out(walker, feet)
     if depth_at(walker, out) < walker.radius / 2:
         return out
     for share in (0.125, 0.25, 0.5, 0.75, 1.0):
         for number in range(-1, 8):
-            turn = number * math.tau / 8
+            turn = heading + number * math.tau / 8
             place = plus(feet, UP if number < 0 else (math.cos(turn), 0.0, math.sin(turn)), share * walker.height)
             if depth_at(walker, place) < TOUCH:
                 return place

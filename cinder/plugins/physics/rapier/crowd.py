@@ -19,6 +19,7 @@ from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.vectors import UP, Vector
 
 _MOST_NEIGHBOURS = 16  # characters that one heeds in a tick; six fit around it. So a heap of them costs no more each
+_GOLDEN_ANGLE = 2.39996  # so that those in a heap leave it by different ways
 _WAKING_GAP = 0.05
 
 
@@ -154,11 +155,12 @@ def move_all(
         around = _Around(pieces[:count], numbers, rows, holders, work, own)
         walker = walker_in(around, mover.radius, mover.height, mover.step_height, mover.max_slope)
         feet = carried(walker, mover, start)
-        if depth_at(walker, feet) > TOUCH:
+        row.stuck = depth_at(walker, feet) > TOUCH
+        if row.stuck:
             if not sees_far:
                 stuck.append(number)
                 continue
-            feet = freed(walker, feet)
+            feet = freed(walker, feet, _GOLDEN_ANGLE * number * (len(neighbours) > 1))
         end = finish(walker, mover, rows, feet, dt, pushed)
         if mover.moved:
             put(row.position, end)

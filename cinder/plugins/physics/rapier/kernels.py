@@ -7,6 +7,7 @@ import numpy as np
 
 from cinder.extend import INDEX, Array, Doubles2, Floats, Ints, Mask, compiled, inline, spelled
 from cinder.plugins.physics.backend import SLEEP_SPEED
+from cinder.plugins.physics.geometry import THIN
 from cinder.plugins.physics.kernel_vectors import (
     center_of,
     cross,
@@ -134,6 +135,21 @@ def rider_loads(
         put(loads[count, 3:], scaled(lever, impulse / dt))
         count += 1
     return bodies[:count], loads[:count]
+
+
+@compiled
+def thin_paths(rows: Rows, traits: Traits, indices: Ints, state: Doubles2) -> tuple[Ints, Doubles2]:
+    """The positions in `indices` of the thin bodies that have moved, and the start and the way of each one's centre."""
+    found, rays, count = np.empty_like(indices), np.empty((len(indices), 6)), 0
+    for number, index in enumerate(indices):
+        row = rows[index]
+        own, way = traits[row.body], minus(vec(state[number]), center_of(row))
+        if own.arm > THIN * own.core and length(way) > own.core / 10 and not row.jointed and own.is_simple:
+            found[count] = number
+            put(rays[count], center_of(row))
+            put(rays[count, 3:], way)
+            count += 1
+    return found[:count], rays[:count]
 
 
 @compiled

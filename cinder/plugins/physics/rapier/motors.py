@@ -12,6 +12,8 @@ from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import Vector
 
+_EASY = 8.0  # times a link's own inertia: a load that needs no help
+_ARMATURE = 0.02  # of the inertia that a link carries
 _AXES = (rapier.JointAxis.LIN_X, rapier.JointAxis.ANG_X)
 
 
@@ -30,6 +32,8 @@ class Motors:
             data = joints[backend.joints[number]].data
             data.set_motor_velocity(axis, speed, gain)
             data.set_motor_max_force(axis, min(most, 1e30))
+        if made["motor"].any() or self._backend.armed:
+            self._condition()
         if len(busy):  # or else a slow one would be taken for still
             ends = made["ends"][busy].ravel()
             table.wake(np.unique(ends[table.rows["still"][ends] > 0]))
@@ -37,6 +41,24 @@ class Motors:
         bodies = table.rows["body"][ends[table.rows["role"][ends] == DYNAMIC]]
         for body in np.unique(bodies[~backend.traits["listens"][bodies]]).tolist():
             backend.listen(body)
+
+    def _condition(self) -> None:
+        """A motor turns its own body alone, and the joints then pass that on, a little in each of the solver's rounds.
+        So a light link under a heavy load is given more inertia, as a real motor's gears would, and more rounds."""
+        from cinder.plugins.physics.joint_kernels import carried_inertia
+
+        table, backend, made = self._table, self._backend, self._joints.made
+        own = table.rows["role"][made["ends"][:, 0]] == DYNAMIC
+        indices, which = np.unique(
+            np.append(made["ends"][own, 0], table.holders[[*backend.armed]]), return_inverse=True
+        )
+        wanted, bodies = np.zeros((len(indices), 3)), table.rows["body"][indices]
+        np.maximum.at(wanted, which[: own.sum()], carried_inertia(made, table.rows, table.dt)[own])
+        wanted *= wanted * table.rows["inverse_inertia"][indices] > _EASY
+        had = backend.traits["armature"][bodies] / _ARMATURE
+        changed = (wanted > 1.3 * had).any(axis=1) | (wanted < had / 2).any(axis=1)
+        for body, moments in zip(bodies[changed].tolist(), (_ARMATURE * wanted[changed]).tolist(), strict=True):
+            backend.set_armature(body, moments)
 
     def strain(self, gravity: Vector, blows: list[rapier.ContactForceEvent], parts: int) -> None:
         """Rapier tells a joint's impulse only in the last of its small steps, and a blow is over before that. So

@@ -41,12 +41,14 @@ WHEEL = np.dtype(
 )
 TRAITS = np.dtype(
     [
+        ("armature", np.float64, 3),  # the least moments of inertia that it has been given
         ("core", np.float64),  # half its least width, or 0 for a mesh
         ("radius", np.float64),  # of a ball about its origin that holds it
         ("arm", np.float64),  # how far from its origin its turning sweeps anything
         ("friction", np.float64),
         ("sensor", np.bool_),
         ("watches", np.bool_),
+        ("is_simple", np.bool_),  # whether it is one piece about its origin, which is then inside it
         ("concave", np.bool_),
         ("predicts", np.bool_),  # whether contacts are made ahead of it
         ("stiff", np.bool_),  # whether it gets `EXTRA_ITERATIONS`

@@ -12,6 +12,7 @@ from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.rapier import kernels, queries, touching
 from cinder.plugins.physics.rapier.motors import Motors
 from cinder.plugins.physics.rapier.numbers import indices_of, states_of
+from cinder.plugins.physics.rapier.strays import catch_strays
 from cinder.plugins.physics.rapier.vehicles import Vehicles
 from cinder.plugins.physics.rapier.welding import Welder
 from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, RapierBackend, SavedWorld
@@ -63,12 +64,13 @@ class RapierSolver:
             table.restless = False
             return None
         self._prepare()
-        if len(self._joints.made):
+        if len(self._joints.made) or backend.armed:
             self._motors.drive()
         loads += [*self._rider_loads(gravity[1]), *self._forces()]
         parts = self._advance(awake, loads)
         indices = kernels.take_activity(rows, table.holders, awake, indices_of(backend.world.active_bodies()))
         state = states_of(list(map(backend.views.__getitem__, rows["body"][indices].tolist())))
+        catch_strays(table, backend, indices, state)
         table.kernels.take_step(rows, indices, state)
         if len(self._joints.made):
             self._motors.strain(gravity, self._blows, parts)
@@ -121,6 +123,11 @@ class RapierSolver:
             return []
         names = ("ground", "grounded", "mass", "gravity_scale")
         columns = table.world.read_columns(CharacterController, table.rows["id"][table.characters], names)
+        grounds = np.minimum(columns["ground"] & INDEX, len(table.rows) - 1)
+        riding = (table.rows["id"][grounds] == columns["ground"]) & (table.rows["role"][grounds] == DYNAMIC)
+        if riding.any() or self._backend.footings:
+            bodies = (table.rows["body"][each[riding]].tolist() for each in (table.characters, grounds))
+            self._backend.set_footings(set(zip(*bodies, strict=True)))
         return [kernels.rider_loads(table.rows, table.characters, *map(columns.get, names), gravity, table.dt)]
 
     def _advance(self, awake: Array, loads: list[tuple[Array, Array]]) -> int:

@@ -37,6 +37,7 @@ _BUMP_STOP = 20.0  # times as stiff as the suspension
 _ROLLING = 0.015  # rolling resistance, as a share of the load
 _STEEPEST = 0.3  # the least cosine between the ground's normal and the car's up
 _RAISED = 0.5  # of the way from the ground to the centre of mass: where grip acts, so that a tall car stays upright
+_MOST_BURDEN, _LEARNING = 30.0, 0.2  # the most acceleration that is taken to last, and how quickly it is
 _MOST_LOAD = 500.0  # metres a second squared that a wheel gives a body under it, which would shoot out otherwise
 
 
@@ -115,7 +116,14 @@ def _speed(wheel: Any, at: int, velocity: Vector, spin: Vector) -> float:
 def _solve(car: Any, wheels: Array, row: Any, gravity: Vector, dt: float) -> None:
     """Sequential impulses. The suspension is an implicit spring, preloaded with the wheel's share of the weight."""
     velocity, spin = motion_of(row, dt)
-    velocity, driven = plus(velocity, gravity, row.gravity_scale * dt), 0
+    surprise = minus(velocity, vec(row.expected)), minus(spin, vec(row.expected[3:]))
+    if max(length(surprise[0]), length(surprise[1])) < _MOST_BURDEN * dt:  # or else it was a blow, which is over
+        put(row.burden, plus(vec(row.burden), surprise[0], _LEARNING))
+        put(row.burden[3:], plus(vec(row.burden[3:]), surprise[1], _LEARNING))
+    else:
+        put(row.burden, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+    velocity, driven = plus(plus(velocity, gravity, row.gravity_scale * dt), vec(row.burden), 1.0), 0
+    spin = plus(spin, vec(row.burden[3:]), 1.0)
     for wheel in wheels:
         driven += wheel.driven
     fading = 1 - min((car.speed / car.top_speed) ** 2, 1.0) * (car.speed * car.throttle > 0)
@@ -140,6 +148,8 @@ def _solve(car: Any, wheels: Array, row: Any, gravity: Vector, dt: float) -> Non
                 velocity = plus(velocity, vec(wheel.axes[at]), (impulse - old[at]) / row.mass)
                 spin = plus(spin, spun(row, vec(wheel.levers[at])), impulse - old[at])
                 wheel.impulses[at] = impulse
+    put(row.expected, velocity)
+    put(row.expected[3:], spin)
     for wheel in wheels:
         if wheel.grounded:
             along, across = _speed(wheel, 1, velocity, spin), _speed(wheel, 2, velocity, spin)
@@ -177,6 +187,7 @@ def drive(
             wheel.new_compression, wheel.slip = rise if wheel.grounded else -wheel.travel, 0.0
             if wheel.grounded:
                 _set_axes(wheel, row, rows[wheel.ground], dt)
+                car.stirs |= rows[wheel.ground].role == DYNAMIC and not rows[wheel.ground].asleep
             elif car.brake > 0:
                 wheel.roll_speed = 0.0
             car.stirs |= (

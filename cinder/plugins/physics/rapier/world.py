@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from cinder.plugins.physics.rapier.scenery import Scenery
 
 EXTRA_ITERATIONS = 12
+_MOTOR_ROUNDS = 15
 _LEAST_RATE = 240  # of the solver's own small steps, a second
 _STIFFNESS = 60.0  # hertz, of a contact between two dynamic bodies. At Rapier's 30, 200 kg sinks 7 cm into 1 kg
 _PRODUCT = rapier.CoefficientCombineRule.MULTIPLY
@@ -44,7 +45,7 @@ class SavedWorld(NamedTuple):
     tables: dict[str, Any]
 
 
-_TABLES = ("held", "joints", "skins", "boxes", "changed_boxes", "drowsy", "traits", "owners")
+_TABLES = ("held", "joints", "skins", "boxes", "changed_boxes", "drowsy", "armed", "footings", "traits", "owners")
 
 
 class RapierBackend:
@@ -63,6 +64,9 @@ class RapierBackend:
         self.changed_boxes: set[int] = set()
         self.drowsy: set[int] = set()
         """Those that are to be asleep when the next step begins."""
+        self.armed: set[int] = set()
+        """Those that have an armature."""
+        self.footings: dict[tuple[int, int], rapier.ImpulseJointHandle] = {}
         self.traits = np.zeros(0, TRAITS)
         self.owners = np.zeros(0, np.int64)
         """By collider: its body."""
@@ -147,7 +151,10 @@ class RapierBackend:
         del self.views[body]
         self.skins.pop(body, None)
         self.drowsy.discard(body)
+        self.armed.discard(body)
         self._unweld(body)
+        if self.footings:
+            self.footings = {pair: joint for pair, joint in self.footings.items() if body not in pair}
         self.removals += 1
 
     def place(self, body: int, position: Vector, rotation: Vector) -> None:
@@ -183,6 +190,14 @@ class RapierBackend:
         view, dt = self.views[body], self.dt
         view.linear_damping, view.angular_damping = (math.expm1(min(each * dt, 30)) / dt for each in damping)
         view.gravity_scale, view.enabled_translations = gravity_scale, (bool(free[0]), bool(free[1]), bool(free[2]))
+
+    def set_armature(self, body: int, moments: Vector) -> None:
+        """Its inertia is then at least this. With any, the solver goes over its linkage more often."""
+        spec, view = self.held[body].spec, self.views[body]
+        inertia = (own and max(own, least) for own, least in zip(spec.inertia, moments, strict=True))
+        view.set_additional_mass_properties(rapier.MassProperties(None, spec.mass, rapier.Vec3(*inertia)), False)
+        view.additional_pgs_iterations, self.traits["armature"][body] = _MOTOR_ROUNDS * any(moments), moments
+        (self.armed.add if any(moments) else self.armed.discard)(body)
 
     def listen(self, body: int) -> None:
         """From now on its contacts' forces are among `blows`."""
@@ -221,6 +236,18 @@ class RapierBackend:
 
     def unjoin(self, joint: int) -> None:
         self.world.impulse_joints.remove(self.joints.pop(joint), wake_up=False)
+
+    def set_footings(self, pairs: set[tuple[int, int]]) -> None:
+        """Each character's body, with the dynamic one that it stands on. The two do not collide, by a joint that holds
+        nothing: a character cannot be pushed, so it would keep its ground from rising."""
+        for pair in sorted(self.footings.keys() - pairs):
+            self.world.impulse_joints.remove(self.footings.pop(pair), wake_up=False)
+        for first, second in sorted(pairs - self.footings.keys()):
+            joint, ends = rapier.GenericJoint(rapier.JointAxesMask.empty()), (self.held[first], self.held[second])
+            joint.contacts_enabled = False
+            self.footings[first, second] = self.world.impulse_joints.insert(
+                ends[0].handle, ends[1].handle, joint, False
+            )
 
     # Measuring
 
@@ -315,7 +342,9 @@ def _traits(spec: BodySpec, form: Form) -> Array:
             math.hypot(*map(max, map(abs, box.mins.to_tuple()), map(abs, box.maxs.to_tuple()))) for box in boxes
         )
         is_ball = len(spec.parts) == 1 and spec.parts[0].shape.kind == "sphere" and not any(spec.parts[0].position)
-        core = 0.0 if form.concave else mass_of(spec.parts).core
+        mass = None if form.concave else mass_of(spec.parts)
+        core = mass.core if mass else 0.0
+        traits["is_simple"] = mass and len(spec.parts) == 1 and math.hypot(*mass.center) < 1e-3
         traits["core"], traits["radius"], traits["arm"] = core, core if is_ball else radius, 0 if is_ball else radius
     traits["sensor"], traits["watches"] = spec.type == "sensor", spec.type == "sensor" or spec.events
     traits["friction"] = spec.friction
