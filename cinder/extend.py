@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         display_path as display_path,
         open_atomic as open_atomic,
         read_bytes as read_bytes,
+        read_text as read_text,
         write_atomic as write_atomic,
     )
     from cinder.core.findings import REINSTALL as REINSTALL, Finding as Finding
@@ -102,7 +103,13 @@ if TYPE_CHECKING:
         Report as Report,
         printable as printable,
     )
-    from cinder.manifest.document import ENGINE_SCOPE as ENGINE_SCOPE, Document as Document, Keys as Keys
+    from cinder.manifest.document import (
+        ENGINE_SCOPE as ENGINE_SCOPE,
+        Document as Document,
+        Keys as Keys,
+        Span as Span,
+        fault_at as fault_at,
+    )
     from cinder.manifest.expression import (
         Expression as Expression,
         compile_expression as compile_expression,

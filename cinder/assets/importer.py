@@ -10,6 +10,7 @@ from cinder.assets.handles import AssetSource, AssetType
 
 MODEL, TEXTURE = "model", "texture"
 """The types of asset that are cooked."""
+SCENE = "scene"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +22,9 @@ class Importer:
     read: Callable[[AssetSource], Any]
     _: KW_ONLY
     makes: str | AssetType[Any] = "data"
-    """For "texture", `read` returns an array of pixels; for "model", an `ImportedMesh` or a list of them. A plug-in may
-    have more types, and with an `AssetType` this is one more format of that. Anything else is kept as it is."""
+    """For "texture", `read` returns an array of pixels; for "model", an `ImportedMesh` or a list of them; for "scene",
+    what a scene's file would hold, as a dictionary. A plug-in may have more types,
+    and with an `AssetType` this is one more format of that. Anything else is kept as it is."""
     version: str = ""
     """What is cooked follows the plug-in's Python. This is for whatever else it depends on, such as a library."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from cinder.assets import gltf, image_files
+from cinder.assets import gltf, image_files, mesh_files
 from cinder.assets.gltf_file import GltfFile
 from cinder.assets.gltf_materials import TextureMaker
 from cinder.assets.handles import AssetSource, FileReader, reading_as
@@ -29,6 +29,7 @@ def _read_gltf(given: AssetSource) -> ModelData:
 
 
 GLTF = Importer(gltf.SUFFIXES, _read_gltf, makes=MODEL)
+MESHES = Importer(mesh_files.SUFFIXES, mesh_files.read_meshes, makes=MODEL)
 IMAGES = Importer(
     image_files.SUFFIXES, lambda source: decode_image(display_path(source.path), source.read_bytes()), makes=TEXTURE
 )
@@ -45,7 +46,7 @@ class Importers:
         """`listed` has each with a stamp that follows its code. `builtin` imports a built-in plug-in, by ending."""
         self.listed = dict(listed or {})
         self._builtin = builtin or {}
-        self._by_ending = {ending: each for each in (GLTF, IMAGES, *self.listed) for ending in each.suffixes}
+        self._by_ending = {ending: each for each in (GLTF, MESHES, IMAGES, *self.listed) for ending in each.suffixes}
         self.endings = tuple(sorted({*self._by_ending, *self._builtin}, key=lambda ending: (-len(ending), ending)))
 
     def __eq__(self, other: object) -> bool:
@@ -83,6 +84,11 @@ class Importers:
 
 
 ENGINE_FORMATS = Importers()
+
+
+def model_importer(path: Path) -> Importer:
+    """The engine's own. glTF is known by its content, whatever its name."""
+    return MESHES if path.suffix.lower() in MESHES.suffixes else GLTF
 
 
 def import_with(importer: Importer, source: AssetSource) -> Any:

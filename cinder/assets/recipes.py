@@ -11,7 +11,7 @@ from cinder.assets import gltf
 from cinder.assets.cooked_model import encode_model
 from cinder.assets.image import Image
 from cinder.assets.importer import MODEL, TEXTURE
-from cinder.assets.importers import ENGINE_FORMATS, GLTF, IMAGES, Importers, import_image, import_model
+from cinder.assets.importers import ENGINE_FORMATS, IMAGES, Importers, import_image, import_model, model_importer
 from cinder.assets.ktx2_writer import encode_ktx2
 from cinder.assets.mesh import TRIANGLES, Lod
 from cinder.assets.model import ModelData, Primitive
@@ -46,7 +46,7 @@ class Job(NamedTuple):
 
 def job_for(kind: str, path: Path, importers: Importers, *, compress: bool, scene: str = "") -> Job:
     """The importer goes by the name that was given, whatever a link leads to."""
-    stamp = importers.listed.get(importers.like(GLTF if kind == MODEL else IMAGES, path), "")
+    stamp = importers.listed.get(importers.like(model_importer(path) if kind == MODEL else IMAGES, path), "")
     return Job(kind, real_path(path), compress and kind != PANORAMA, scene, stamp, importers)
 
 
@@ -102,7 +102,7 @@ def _cook_model(job: Job, read: Callable[[Path], bytes], links: list[Job]) -> li
             places[stand_in] = (part, "inside", len(textures))
         return stand_in
 
-    importer = job.importers.stamped(job.importer, GLTF)
+    importer = job.importers.stamped(job.importer, model_importer(job.path))
     model = import_model(importer, job.path, read, scene=job.scene, textures=make_texture)
     return [encode_model(_optimised(model), places), *textures]
 

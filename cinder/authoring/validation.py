@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from cinder.project.origin import PathLike, existing
 from cinder.project.plugin_schemas import engine_kinds
 from cinder.project.unlisted_plugins import declaration_in, package_around
 from cinder.project.workspace import Workspace, check_shaders
+from cinder.scene.imported import imported_scene, is_imported_scene
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
 
@@ -48,7 +50,7 @@ def validate(
     paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
 ) -> Validation:
     loader = Loader(report := Report())
-    assets = [path for path in paths if _check_as_asset(path, project, overrides, report)]
+    assets = [path for path in paths if _check_as_asset(path, project, overrides, loader)]
     named, kinds, others = find_manifests([path for path in paths if path not in assets], project, loader)
     checker = _Checker(loader, named, overrides)
     for path in sorted(kinds, key=lambda path: _users_first(kinds[path])):
@@ -75,14 +77,17 @@ def assets_for(
 
 
 def _check_as_asset(
-    given: PathLike, project: PathLike | None, overrides: Mapping[str, Any] | None, report: Report
+    given: PathLike, project: PathLike | None, overrides: Mapping[str, Any] | None, loader: Loader
 ) -> bool:
     """False if it is no asset."""
-    file = Path(given)
+    file, report = Path(given), loader.report
     if file.is_dir() or file.suffix.lower() in (*SUFFIXES, BINARY):
         return False
     assets, whole = assets_for(file, project, overrides, report), split_scene(file)[0]
     if not assets.importers.ending_of(whole):
+        return False
+    if is_imported_scene(assets.importers, whole):
+        loader.convert = partial(imported_scene, assets.importers)
         return False
     if path := existing(whole, report):
         try:

@@ -59,18 +59,21 @@ class Loader:
         """The files that paths in manifests have led to."""
         self.reach: Bounds | None = None
         """Bounds the files that a save can name."""
+        self.convert: Callable[[Path], Document | None] = lambda path: None
+        """Makes a scene of a file in another format, if a plug-in reads that. It raises `ManifestError`."""
 
     def reporting_to(self, report: Report) -> "Loader":
         """A loader that shares this one's files."""
         loader = Loader(report)
         loader.documents, loader.named = self.documents, self.named
-        loader.reach = self.reach
+        loader.reach, loader.convert = self.reach, self.convert
         return loader
 
     def read(self, path: Path) -> Document | None:
         if path not in self.documents:
             try:
-                self.documents[path] = read_document(path, self.report)
+                converted = None if path.suffix.lower() in (*SUFFIXES, BINARY) else self.convert(path)
+                self.documents[path] = converted or read_document(path, self.report)
             except ManifestError as error:
                 self.documents[path] = None
                 self.report.add(*error.diagnostics)

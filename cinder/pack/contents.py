@@ -37,6 +37,7 @@ from cinder.pack.python_files import Import
 from cinder.pack.selection import Selection, is_content, kind_of
 from cinder.project.origin import PathLike
 from cinder.project.workspace import Workspace
+from cinder.scene.imported import is_imported_scene
 
 _LONGEST_PATH = 1000
 _CODE_KEYS = ("code", "game", "run")
@@ -227,7 +228,7 @@ class _Search:
     def _read(self, path: Path) -> None:
         suffix = path.suffix.lower()
         try:
-            if suffix in (*SUFFIXES, BINARY):
+            if suffix in (*SUFFIXES, BINARY) or is_imported_scene(self._assets.importers, path):
                 self._read_manifest(path)
             elif suffix == ".json":
                 with suppress(ValueError, FileError):

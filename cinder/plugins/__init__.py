@@ -9,6 +9,7 @@ BUILTIN = (
         module="cinder.plugins.physics",
         classes=["RigidBody", "Collider", "Joint", "CharacterController", "Vehicle", "Wheel", "Ragdoll", "Limb"],
         subsystems=["physics"],
+        endings=[".urdf"],
         backends={"rapier": "rapier3d", "bullet": "pybullet"},
         probe_remedy="try the other `subsystems.physics.backend`, or install Cinder again",
     ),

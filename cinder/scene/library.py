@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from cinder.manifest.settings import SETTINGS_PREFIX, Settings
 from cinder.scene.class_names import PROJECT_SCOPE, class_names, is_save, scopes_in
 from cinder.scene.compiler import compile_entities
 from cinder.scene.entries import Prefab, without_indices
+from cinder.scene.imported import imported_scene
 from cinder.scene.migrator import Migrator
 from cinder.scene.saved_run import read_run
 from cinder.scene.table import MAX_ENTITIES, SpawnTable
@@ -58,7 +60,7 @@ class Reading:
     """Reads and compiles each file once."""
 
     def __init__(self, scope: Scope, loader: Loader) -> None:
-        loader.reach = scope.content.reach
+        loader.reach, loader.convert = scope.content.reach, partial(imported_scene, scope.content.assets.importers)
         self.migrator = Migrator(scope, loader)
         self._scope = scope
         self._loader = loader

@@ -7,10 +7,10 @@ from cinder.ecs.component import Component
 
 @fields.checked
 class Model(Component):
-    """A glTF file. Each of its nodes becomes a descendant entity, called `OWNER/NODE`."""
+    """A model's file. Each of its nodes becomes a descendant entity, called `OWNER/NODE`."""
 
     source: fields.Asset = fields.Asset(
-        doc="A .gltf or .glb file. `FILE#NAME` takes a scene other than its default one."
+        doc="A .gltf, .glb, .obj or .stl file. `FILE#NAME` takes a scene other than its default one."
     )
 
 
