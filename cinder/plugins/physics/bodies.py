@@ -18,7 +18,7 @@ from cinder.plugins.physics.vectors import UPRIGHT, inverse, rotated, tamed
 
 _BUILT_FROM: dict[type[Component], list[str]] = {
     Collider: [name for name in fields_of(Collider) if name != "touching"],
-    RigidBody: ["type", "mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia"],
+    RigidBody: ["type", "mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia", "family"],
     CharacterController: ["radius", "height", "layer", "events"],
     Model: ["source"],
 }
@@ -242,6 +242,7 @@ class Bodies:
         rows["role"][indices] = np.where(owners == ids, roles, carried)
         rows["body"][indices] = rows["sensor"][indices] = -1
         rows["settings"][indices] = np.stack([self._settings(kind, ids) for kind in _BUILT_FROM], axis=1)
+        rows["family"][indices] = world.read_columns(RigidBody, owners, ("family",))["family"]
         rows["jointed"][indices] = np.isin(ids, self._joints.members)
         rows["scale"][indices] = self._take_poses(indices)
         self._table.remember_poses(indices)

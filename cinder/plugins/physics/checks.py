@@ -105,6 +105,9 @@ def _is_beyond_bullet(entry: EntityEntry) -> bool:
         if kind in entry.values:
             entry.fault(next(iter(fields_of(kind).values())), Code.CONFLICT, refusal(kind.__name__))
             return True
+    if _given(entry, RigidBody, "family").any():
+        entry.fault(RigidBody.family, Code.CONFLICT, refusal("RigidBody.family"))
+        return True
     if Joint in entry.values and (
         lack := beyond_bullet({name: _given(entry, Joint, name) for name in fields_of(Joint)})
     ):

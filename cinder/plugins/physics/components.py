@@ -34,6 +34,7 @@ class RigidBody(Component, needs=[Transform]):
     lock_rotation: fields.Enum = fields.Enum(
         _AXES, doc='Its own axes about which physics does not turn it. "xz" keeps it upright.'
     )
+    family: fields.Entity = fields.Entity(doc="Bodies that name the same entity here pass through each other.")
     can_sleep: fields.Bool = fields.Bool(
         True, doc="Whether it may stop being simulated once it has been still for two seconds."
     )

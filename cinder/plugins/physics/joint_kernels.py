@@ -32,6 +32,7 @@ _X = (1.0, 0.0, 0.0)
 _RIGID = 1e12  # the gain of a motor, which then gives all its strength for any lack of speed
 _QUICKEST = 20.0  # a second: a servo's speed for each unit that it has left to go
 _ARRIVED = 1e-3  # radians or metres
+_NEAR = 0.02
 _DEEPEST = 64  # joints above a body that count it as their load
 
 
@@ -131,7 +132,10 @@ def drive(links: Links, rows: Rows, loads: Doubles, dt: float) -> tuple[Ints, In
         if link.motor == SPEED:
             speed = link.target
         elif link.motor == POSITION and link.stiffness == 0:  # no faster than half its strength can stop it from
-            speed = math.copysign(min(abs(lack) * min(_QUICKEST, 0.5 / dt), math.sqrt(most / load * abs(lack))), lack)
+            pace = min(_QUICKEST, 0.5 / dt)
+            trim = link.trim + lack * pace * pace / 8 * dt * (abs(lack) > _ARRIVED / 4)
+            link.trim = min(max(trim, -pace * _NEAR), pace * _NEAR) * (abs(lack) < _NEAR)
+            speed = math.copysign(min(abs(lack) * pace, math.sqrt(most / load * abs(lack))), lack) + link.trim
         else:
             share = min(0.5 + link.stiffness / load * dt * dt / 4, 1.0)  # a very stiff one must be damped
             gain = link.damping + link.stiffness * dt * share
@@ -139,7 +143,8 @@ def drive(links: Links, rows: Rows, loads: Doubles, dt: float) -> tuple[Ints, In
         if link.motor != OFF and link.max_speed > 0:
             speed = min(max(speed, -link.max_speed), link.max_speed)
         sent = (speed, gain, most) if gain else ZERO
-        if abs(sent[0] - link.sent[0]) > 1e-6 or abs(sent[1] - link.sent[1]) > 1e-3 * gain or sent[2] != link.sent[2]:
+        slack = 1e-3 if link.motor == POSITION and gain == _RIGID else 1e-6  # each change keeps the bodies awake
+        if abs(sent[0] - link.sent[0]) > slack or abs(sent[1] - link.sent[1]) > 1e-3 * gain or sent[2] != link.sent[2]:
             put(link.sent, sent)
             changed[changes] = number
             changes += 1

@@ -22,6 +22,7 @@ LINK = np.dtype(
         ("speed", np.float64),
         ("window", np.float64),  # the middle of the part of a wide range that is enforced, or NaN
         *((name, np.float64) for name in SETTINGS),
+        ("trim", np.float64),  # speed that a servo adds, to make up for what the solver lets slip under a load
         ("sent", np.float64, 3),  # what the backend's motor has: a speed, a gain and a most force
     ],
     align=True,

@@ -21,6 +21,7 @@ RECORD = np.dtype(
         ("sensor", np.int64),
         ("form", np.int64),  # the same for bodies of one shape
         ("sensor_form", np.int64),
+        ("family", np.int64),
         ("layer", np.int64),
         ("mask", np.int64),  # a bit for each layer that it collides with
         ("sensor_mask", np.int64),

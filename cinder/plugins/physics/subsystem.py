@@ -268,7 +268,9 @@ class Physics(Service):
             stepper.sync()
         return stepper
 
-    def _refuse_what_bullet_lacks(self) -> None:
+    def _refuse_what_bullet_lacks(self, table: Table) -> None:
+        for index in table.kin[:1]:
+            raise PhysicsError(f"{self._world.entity_at(index)}: {refusal('RigidBody.family')}")
         for kind in RAPIER_ONLY:
             for archetype in self._world.matching((kind,)):
                 raise PhysicsError(f"{self._world.entity(archetype.ids[0])}: {refusal(kind.__name__)}")
@@ -281,7 +283,7 @@ class Physics(Service):
             self._context.log.warning(self._warning)
             self._warning = ""
         if stepper.table.backend.is_basic:
-            self._refuse_what_bullet_lacks()
+            self._refuse_what_bullet_lacks(stepper.table)
         events = stepper.step(self._gravity)
         if self.debug_draw:
             draw_physics(stepper, self._context.get(DebugDraw))

@@ -59,6 +59,8 @@ class Table:
         self.specs: dict[int, BodySpec] = {}
         self.members = self.dynamic = self.characters = self.kinematic = self.watching = NO_INDICES
         self.dynamic_bodies = NO_INDICES
+        self.kin = NO_INDICES
+        """The solid ones that have a family, in order of that."""
         self.moved: list[Array] = []
         """What has been moved, made or removed since the last tick ended."""
         self.gliding = NO_INDICES
@@ -78,7 +80,15 @@ class Table:
     def take_snapshot(self) -> SavedTable:
         return SavedTable(
             rows=self.rows.view(_WHOLE_ROW)[self.members],
-            lists=(self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.dynamic_bodies),
+            lists=(
+                self.members,
+                self.dynamic,
+                self.characters,
+                self.kinematic,
+                self.watching,
+                self.kin,
+                self.dynamic_bodies,
+            ),
             solids=self.solids.copy(),
             specs=self.specs.copy(),
             moved=self.moved.copy(),
@@ -91,7 +101,9 @@ class Table:
         self.reserve(self.world.directory.end)
         rows = self.rows.view(_WHOLE_ROW)
         rows[self.members] = np.zeros((), _WHOLE_ROW)
-        self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.dynamic_bodies = saved.lists
+        self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.kin, self.dynamic_bodies = (
+            saved.lists
+        )
         rows[self.members] = saved.rows
         self.solids, self.specs, self.moved = saved.solids.copy(), saved.specs.copy(), saved.moved.copy()
         self.forces = saved.forces.copy()
@@ -119,7 +131,8 @@ class Table:
         self.members = np.flatnonzero(self.rows["id"])
         roles, solid = self.rows["role"][self.members], self.rows["solid"][self.members]
         self.dynamic, self.characters = self.members[roles == DYNAMIC], self.members[roles == CHARACTER]
-        self.kinematic = self.members[roles == KINEMATIC]
+        self.kinematic, families = self.members[roles == KINEMATIC], self.rows["family"][self.members] * solid
+        self.kin = self.members[families != 0][np.argsort(families[families != 0], kind="stable")]
         self.dynamic_bodies = self.rows["body"][self.members[solid & (roles == DYNAMIC)]]
         self.watching = self.members[self.rows["events"][self.members] | (self.rows["sensor"][self.members] >= 0)]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cinder import AssetSource
 from cinder.extend import Array, Code, Document, Keys, Span, math3d, read_text, suggest
-from cinder.plugins.physics.urdf_elements import Element, parse
+from cinder.plugins.physics.urdf_elements import Element, parse, turn_about
 
 _Z_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 _TYPES = {
@@ -54,7 +54,7 @@ class _Scene:
         self._place_links()
         total = sum(weight.mass for weights in self._weights.values() for weight in weights) or 1.0
         for name, weights in self._weights.items():
-            self.entities[name]["RigidBody"] |= _weighed(weights, _LEAST_MASS * total)
+            self.entities[name]["RigidBody"] |= _weighed(weights, _LEAST_MASS * total) | {"family": self._root}
 
     def _add(self, name: str, element: Element, **entry: Any) -> str:
         """Returns the name that it has got."""
@@ -85,14 +85,15 @@ class _Scene:
                 if (type := joint.word("type")) not in _TYPES:
                     raise joint.fault(Code.CHOICE, f"a joint cannot be `{type}`", suggest(type, _TYPES))
                 pose = joint.origin()
-                placed.append(
-                    (child, holder, in_robot @ pose, in_body @ pose)
-                    if type == "fixed"
-                    else (child, child, in_robot @ pose, np.eye(4))
-                )
                 if _TYPES[type]:
                     fields = _joint_fields(joint, type) | {"other": self._names[name]}
+                    if type == "revolute" and (start := min(max(0, fields["limits"][0]), fields["limits"][1])):
+                        zero = _transform(pose)  # a knee cannot be straight, so it begins bent as little as it may
+                        fields |= {"bound": True, "other_anchor": zero["position"], "other_rotation": zero["rotation"]}
+                        pose, fields["position"] = pose @ turn_about(fields["axis"], math.radians(start)), start
                     self._add(joint.word("name"), joint, parent=self._names[child], Transform={}, Joint=fields)
+                on_body = (holder, in_body @ pose) if type == "fixed" else (child, np.eye(4))
+                placed.append((child, on_body[0], in_robot @ pose, on_body[1]))
         if len(placed) < len(self._links):
             lost = min(self._links.keys() - {each[0] for each in placed})
             raise self._joints[above[lost]].fault(Code.CYCLE, f"the joints above `{lost}` form a loop")

@@ -59,11 +59,15 @@ class Element:
         """(4, 4). Roll, pitch and yaw turn about the fixed X, Y and Z, in that order."""
         origin, matrix = self.child("origin"), np.eye(4)
         for axis, angle in zip(np.eye(3), origin.numbers("rpy", (0, 0, 0)), strict=True):
-            matrix[:3, :3] = (
-                math3d.quat_to_matrix(np.append(axis * math.sin(angle / 2), math.cos(angle / 2))) @ matrix[:3, :3]
-            )
+            matrix = turn_about(axis, angle) @ matrix
         matrix[:3, 3] = origin.numbers("xyz", (0, 0, 0))
         return matrix
+
+
+def turn_about(axis: Array, radians: float) -> Array:
+    """(4, 4)."""
+    turn = np.append(math3d.normalized(np.array(axis)) * math.sin(radians / 2), math.cos(radians / 2))
+    return math3d.compose(np.zeros(3), turn, np.ones(3))
 
 
 def parse(path: Path, text: str) -> Element:

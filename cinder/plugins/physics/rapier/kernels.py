@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from cinder.extend import INDEX, Array, Doubles2, Floats, Ints, Mask, compiled, inline, spelled
+from cinder.extend import INDEX, Array, Doubles2, Floats, Ints, Ints2, Mask, compiled, inline, spelled
 from cinder.plugins.physics.backend import SLEEP_SPEED
 from cinder.plugins.physics.geometry import THIN
 from cinder.plugins.physics.kernel_vectors import (
@@ -87,6 +87,26 @@ def plan_step(
             own.predicts, changed[count] = predicts, row.body
             count += 1
     return parts, changed[:count], turns
+
+
+@compiled
+def near_kin(rows: Rows, traits: Traits, kin: Ints, dt: float) -> Ints2:
+    """(n, 2): the bodies of one family that could touch in this tick, with room to spare."""
+    pairs, count = np.empty((4 * len(kin), 2), np.int64), 0
+    for number, index in enumerate(kin):
+        row = rows[index]
+        for other_index in kin[number + 1 :]:
+            other = rows[other_index]
+            if other.family != row.family:
+                break
+            travel = length(minus(motion_of(row, dt)[0], motion_of(other, dt)[0])) * dt
+            reach = 1.5 * (traits[row.body].radius + traits[other.body].radius + travel)
+            if (row.role == DYNAMIC or other.role == DYNAMIC) and length(minus(_start(row), _start(other))) < reach:
+                if count == len(pairs):
+                    pairs = np.concatenate((pairs, pairs))
+                pairs[count, 0], pairs[count, 1] = row.body, other.body
+                count += 1
+    return pairs[:count]
 
 
 @compiled

@@ -66,7 +66,12 @@ class RapierSolver:
         self._prepare()
         if len(self._joints.made) or backend.armed:
             self._motors.drive()
-        loads += [*self._rider_loads(gravity[1]), *self._forces()]
+        weights, apart = self._riders(gravity[1])
+        if len(table.kin):
+            apart.update(map(tuple, kernels.near_kin(rows, backend.traits, table.kin, table.dt).tolist()))
+        if apart != backend.apart.keys():
+            backend.keep_apart(apart)
+        loads += [*weights, *self._forces()]
         parts = self._advance(awake, loads)
         indices = kernels.take_activity(rows, table.holders, awake, indices_of(backend.world.active_bodies()))
         state = states_of(list(map(backend.views.__getitem__, rows["body"][indices].tolist())))
@@ -117,18 +122,19 @@ class RapierSolver:
         table.send_velocities(indices, rows["velocity"][indices] - totals[:, :6])
         return [(rows["body"][indices], totals[:, 6:])]
 
-    def _rider_loads(self, gravity: float) -> list[tuple[Array, Array]]:
-        table = self._table
+    def _riders(self, gravity: float) -> tuple[list[tuple[Array, Array]], set[tuple[int, int]]]:
+        """The characters' weights, and their bodies paired with the dynamic ones that they stand on. Those must not
+        collide: a character cannot be pushed, so it would keep its ground from rising."""
+        table, rows = self._table, self._table.rows
         if not len(table.characters):
-            return []
+            return [], set()
         names = ("ground", "grounded", "mass", "gravity_scale")
-        columns = table.world.read_columns(CharacterController, table.rows["id"][table.characters], names)
-        grounds = np.minimum(columns["ground"] & INDEX, len(table.rows) - 1)
-        riding = (table.rows["id"][grounds] == columns["ground"]) & (table.rows["role"][grounds] == DYNAMIC)
-        if riding.any() or self._backend.footings:
-            bodies = (table.rows["body"][each[riding]].tolist() for each in (table.characters, grounds))
-            self._backend.set_footings(set(zip(*bodies, strict=True)))
-        return [kernels.rider_loads(table.rows, table.characters, *map(columns.get, names), gravity, table.dt)]
+        columns = table.world.read_columns(CharacterController, rows["id"][table.characters], names)
+        grounds = np.minimum(columns["ground"] & INDEX, len(rows) - 1)
+        riding = (rows["id"][grounds] == columns["ground"]) & (rows["role"][grounds] == DYNAMIC)
+        bodies = (rows["body"][each[riding]].tolist() for each in (table.characters, grounds))
+        loads = kernels.rider_loads(rows, table.characters, *(columns[name] for name in names), gravity, table.dt)
+        return [loads], set(zip(*bodies, strict=True))
 
     def _advance(self, awake: Array, loads: list[tuple[Array, Array]]) -> int:
         """Returns into how many parts it has divided the tick."""

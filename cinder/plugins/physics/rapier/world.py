@@ -45,7 +45,7 @@ class SavedWorld(NamedTuple):
     tables: dict[str, Any]
 
 
-_TABLES = ("held", "joints", "skins", "boxes", "changed_boxes", "drowsy", "armed", "footings", "traits", "owners")
+_TABLES = ("held", "joints", "skins", "boxes", "changed_boxes", "drowsy", "armed", "apart", "traits", "owners")
 
 
 class RapierBackend:
@@ -66,7 +66,7 @@ class RapierBackend:
         """Those that are to be asleep when the next step begins."""
         self.armed: set[int] = set()
         """Those that have an armature."""
-        self.footings: dict[tuple[int, int], rapier.ImpulseJointHandle] = {}
+        self.apart: dict[tuple[int, int], rapier.ImpulseJointHandle] = {}
         self.traits = np.zeros(0, TRAITS)
         self.owners = np.zeros(0, np.int64)
         """By collider: its body."""
@@ -153,8 +153,8 @@ class RapierBackend:
         self.drowsy.discard(body)
         self.armed.discard(body)
         self._unweld(body)
-        if self.footings:
-            self.footings = {pair: joint for pair, joint in self.footings.items() if body not in pair}
+        if self.apart:
+            self.apart = {pair: joint for pair, joint in self.apart.items() if body not in pair}
         self.removals += 1
 
     def place(self, body: int, position: Vector, rotation: Vector) -> None:
@@ -237,17 +237,14 @@ class RapierBackend:
     def unjoin(self, joint: int) -> None:
         self.world.impulse_joints.remove(self.joints.pop(joint), wake_up=False)
 
-    def set_footings(self, pairs: set[tuple[int, int]]) -> None:
-        """Each character's body, with the dynamic one that it stands on. The two do not collide, by a joint that holds
-        nothing: a character cannot be pushed, so it would keep its ground from rising."""
-        for pair in sorted(self.footings.keys() - pairs):
-            self.world.impulse_joints.remove(self.footings.pop(pair), wake_up=False)
-        for first, second in sorted(pairs - self.footings.keys()):
+    def keep_apart(self, pairs: set[tuple[int, int]]) -> None:
+        """These pairs of bodies, and no others, do not collide. A joint that holds nothing sees to that."""
+        for pair in sorted(self.apart.keys() - pairs):
+            self.world.impulse_joints.remove(self.apart.pop(pair), wake_up=False)
+        for first, second in sorted(pairs - self.apart.keys()):
             joint, ends = rapier.GenericJoint(rapier.JointAxesMask.empty()), (self.held[first], self.held[second])
             joint.contacts_enabled = False
-            self.footings[first, second] = self.world.impulse_joints.insert(
-                ends[0].handle, ends[1].handle, joint, False
-            )
+            self.apart[first, second] = self.world.impulse_joints.insert(ends[0].handle, ends[1].handle, joint, False)
 
     # Measuring
 
