@@ -267,7 +267,7 @@ class Bodies:
             table.wake(indices)
             table.wake_around(indices)
             table.moved.append(indices)
-            table.arrivals += np.count_nonzero(table.rows["role"][indices] == DYNAMIC)
+            table.arrivals += int(np.count_nonzero(table.rows["role"][indices] == DYNAMIC))
 
     def _take_edits(self, indices: Array, fresh: Array | None = None) -> None:
         """Takes the fields of `RigidBody` that a body can change in place. `fresh` is for bodies just built."""

@@ -133,7 +133,7 @@ def drive(links: Links, rows: Rows, loads: Doubles, dt: float) -> tuple[Ints, In
             speed = link.target
         elif link.motor == POSITION and link.stiffness == 0:  # no faster than half its strength can stop it from
             pace = min(_QUICKEST, 0.5 / dt)
-            trim = link.trim + lack * pace * pace / 8 * dt * (abs(lack) > _ARRIVED / 4)
+            trim = link.trim + lack * pace * pace / 8 * dt * (not link.settled)
             link.trim = min(max(trim, -pace * _NEAR), pace * _NEAR) * (abs(lack) < _NEAR)
             speed = math.copysign(min(abs(lack) * pace, math.sqrt(most / load * abs(lack))), lack) + link.trim
         else:
@@ -142,9 +142,12 @@ def drive(links: Links, rows: Rows, loads: Doubles, dt: float) -> tuple[Ints, In
             speed = link.stiffness * lack / gain if gain else 0.0
         if link.motor != OFF and link.max_speed > 0:
             speed = min(max(speed, -link.max_speed), link.max_speed)
-        sent = (speed, gain, most) if gain else ZERO
-        slack = 1e-3 if link.motor == POSITION and gain == _RIGID else 1e-6  # each change keeps the bodies awake
-        if abs(sent[0] - link.sent[0]) > slack or abs(sent[1] - link.sent[1]) > 1e-3 * gain or sent[2] != link.sent[2]:
+        sent: Vector = (speed, gain, most) if gain else ZERO
+        if link.motor == POSITION and gain == _RIGID:  # each change would keep the bodies awake
+            is_steady = abs(lack) < _ARRIVED / 10 and abs(speed - link.sent[0]) < _ARRIVED / 50 and link.sent[1] > 0
+            link.settled = abs(lack) < _ARRIVED and (link.settled or is_steady)
+            sent = vec(link.sent) if link.settled else sent
+        if abs(sent[0] - link.sent[0]) > 1e-6 or abs(sent[1] - link.sent[1]) > 1e-3 * gain or sent[2] != link.sent[2]:
             put(link.sent, sent)
             changed[changes] = number
             changes += 1

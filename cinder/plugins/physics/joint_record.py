@@ -24,6 +24,7 @@ LINK = np.dtype(
         *((name, np.float64) for name in SETTINGS),
         ("trim", np.float64),  # speed that a servo adds, to make up for what the solver lets slip under a load
         ("sent", np.float64, 3),  # what the backend's motor has: a speed, a gain and a most force
+        ("settled", np.bool_),  # whether a servo has arrived, and is left alone
     ],
     align=True,
 )

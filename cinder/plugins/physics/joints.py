@@ -110,6 +110,7 @@ class Joints:
         for name, column in new.items():
             changed |= made[name] != column
             made[name] = column
+        made["settled"] &= ~changed
         self._wake(changed & (~is_new | (made["motor"] == SPEED) & (made["target"] != 0)))
 
     def _wake(self, chosen: Array) -> None:
@@ -127,7 +128,7 @@ class Joints:
     def release(self, indices: Array) -> None:
         """Called before these entities' bodies are destroyed."""
         if len(self.made) and len(indices):
-            self._unjoin(np.isin(self.made["ends"], indices).any(axis=1))
+            self._unjoin(np.asarray(np.isin(self.made["ends"], indices).any(axis=1)))
 
     def _unjoin(self, going: Array) -> None:
         if not going.any():
@@ -179,6 +180,7 @@ class Joints:
         """Ends `connect`. What that has written is no change."""
         made = np.concatenate([self.made, new])
         made = self.made = made[np.argsort(made["id"])]
+        self.revision += 1
         if len(made):
             order = np.argsort(made["ends"][:, 0], kind="stable")
             above = order[np.searchsorted(made["ends"][order, 0], made["ends"][:, 1]).clip(max=len(made) - 1)]

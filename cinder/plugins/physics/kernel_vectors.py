@@ -14,7 +14,7 @@ turned, unturned, composed = portable(vectors.turned), portable(vectors.unturned
 length = vectors.length
 
 
-@numba.extending.overload(length)  # type: ignore[untyped-decorator]
+@numba.extending.overload(length)
 def _length(a):  # type: ignore[no-untyped-def]  # numba wants the same signature for both
     return lambda a: math.sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2])
 

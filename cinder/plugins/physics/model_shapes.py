@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder import Model, Transform, World
+from cinder import Component, Model, Transform, World
 from cinder.extend import INDEX, Array, ModelData, ModelNode, Models, Watcher, math3d
 from cinder.plugins.physics.components import Collider, RigidBody
 from cinder.plugins.physics.geometry import Surface
@@ -122,7 +122,7 @@ class ModelShapes:
     def _animated(self, owner: int, model: ModelData) -> Array:
         """The nodes that an animator may move, which count at rest: following them would mean a new body every tick."""
         played, kind = np.zeros(len(model.nodes), bool), self._world.registry.held("cinder:Animator")
-        if model.clips and kind and self._world.having(kind, np.array([owner]))[0]:
+        if model.clips and kind and issubclass(kind, Component) and self._world.having(kind, np.array([owner]))[0]:
             played[[channel.node for clip in model.clips for channel in clip.channels]] = True
         return played
 

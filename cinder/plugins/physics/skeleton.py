@@ -36,7 +36,8 @@ def limbs_of(model: ModelData) -> tuple[Bone, ...]:
                 kept[number] = points
             else:
                 skins[parent] = np.concatenate([skins.get(parent, points[:0]), points])
-    nodes, bones = sorted(kept), []
+    nodes = sorted(kept)
+    bones: list[Bone] = []
     for node in nodes:
         above = model.nodes[node].parent
         while above >= 0 and above not in kept:

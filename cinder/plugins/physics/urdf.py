@@ -66,7 +66,8 @@ class _Scene:
 
     def _place_links(self) -> None:
         """Each link that moves is a child of the root. One on a fixed joint is a part of the link that it is on."""
-        below, above = defaultdict(list), {}
+        below: dict[str, list[tuple[Element, str]]] = defaultdict(list)
+        above: dict[str, str] = {}
         for joint in self._joints.values():
             parent, child = (self._link_named(joint.child(end)) for end in ("parent", "child"))
             if child in above:
@@ -86,7 +87,7 @@ class _Scene:
                     raise joint.fault(Code.CHOICE, f"a joint cannot be `{type}`", suggest(type, _TYPES))
                 pose = joint.origin()
                 if _TYPES[type]:
-                    fields = _joint_fields(joint, type) | {"other": self._names[name]}
+                    fields: dict[str, Any] = _joint_fields(joint, type) | {"other": self._names[name]}
                     if type == "revolute" and (start := min(max(0, fields["limits"][0]), fields["limits"][1])):
                         zero = _transform(pose)  # a knee cannot be straight, so it begins bent as little as it may
                         fields |= {"bound": True, "other_anchor": zero["position"], "other_rotation": zero["rotation"]}

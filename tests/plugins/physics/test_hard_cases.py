@@ -336,3 +336,13 @@ def test_python_is_under_ten_lines_for_each(start, work):
             WORK[work](app, n)
         counts.append(lines_run(run(app, 10)))
     assert (counts[1] - counts[0]) / 180 < 10
+
+
+@rapier_only
+@pytest.mark.parametrize("mass", [20, 90, 200, 1000, 5000])
+def test_heavy_cart_stays_on_its_light_wheels(app, mass):
+    floor(app)
+    cart = body(app, (0, 0.5, 0), scale=(1, 0.2, 2), mass=mass, can_sleep=False)
+    for x, z in [(-0.6, -0.8), (0.6, -0.8), (-0.6, 0.8), (0.6, 0.8)]:
+        joined(app, body(app, (x, 0.3, z), "cylinder", (0.6, 0.1, 0.6), rotation=(0, 0, 90)), type="hinge", other=cart)
+    assert trace(app, 240, lambda: at(cart)[1]) == pytest.approx(0.5, abs=0.015)

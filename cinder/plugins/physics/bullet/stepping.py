@@ -128,5 +128,6 @@ def _catch(table: Table, index: int, state: Array) -> bool:
     normal, (reached, _) = hit[1].normal, hit
     left = scaled(way, max(distance - reached, 0.0))
     state[:3] = plus(end, normal, -dot(left, normal))
-    state[7:10] = plus(state[7:10], normal, -min(dot(state[7:10], normal), 0.0))
+    velocity = state[7:10].tolist()
+    state[7:10] = plus(velocity, normal, -min(dot(velocity, normal), 0.0))
     return True

@@ -42,7 +42,7 @@ def _reaches(piece: Any, center: Vector, wide: float, tall: float) -> bool:
     return found
 
 
-@numba.extending.overload(measure)  # type: ignore[untyped-decorator]
+@numba.extending.overload(measure)
 def _measure(around, center, reach, touches):  # type: ignore[no-untyped-def]  # numba wants the same signature
     def compiled_measure(around, center, reach, touches):  # type: ignore[no-untyped-def]
         own = around.own[0]
@@ -67,7 +67,7 @@ def _comes_before(one: Touch, other: Touch) -> bool:
     return (one.gap, one.id, *one.normal, *one.point) < (other.gap, other.id, *other.normal, *other.point)
 
 
-@numba.extending.overload(drop)  # type: ignore[untyped-decorator]
+@numba.extending.overload(drop)
 def _drop(around, start, depth):  # type: ignore[no-untyped-def]
     def compiled_drop(around, start, depth):  # type: ignore[no-untyped-def]
         best, upwards = depth, 0.0
@@ -84,7 +84,8 @@ def _drop(around, start, depth):  # type: ignore[no-untyped-def]
 @portable
 def _neighbours(mover: Any, rows: Array, others: Array, places: Array, slack: float) -> list[int]:
     """The other characters that it could reach. `others` is in the order of `places`, their x before this tick."""
-    own, found = rows[mover.index], []
+    own = rows[mover.index]
+    found: list[int] = []
     reach = mover.margin - mover.radius - mover.step_height
     first, x = 0, own.position[0]
     end = len(places)

@@ -6,6 +6,7 @@ import rapier3d as rapier
 from rapier3d import JointAxesMask, JointAxis
 
 from cinder.plugins.physics.backend import Link
+from cinder.plugins.physics.rapier.numbers import pose_of
 from cinder.plugins.physics.vectors import composed
 
 _LOCKED = {
@@ -31,8 +32,8 @@ def joint_for(link: Link) -> rapier.GenericJoint:
         joint.set_limits(JointAxis.ANG_Y, -link.swing, link.swing)
     if link.type == "spring":
         joint.coupled_axes = JointAxesMask.LIN_AXES
-    joint.local_frame1 = rapier.Isometry3(tuple(other.position), tuple(rotation))
-    joint.local_frame2 = rapier.Isometry3(tuple(own.position), tuple(own.rotation))
+    joint.local_frame1 = pose_of(other.position, rotation)
+    joint.local_frame2 = pose_of(own.position, own.rotation)
     for axis in (JointAxis.LIN_X, JointAxis.ANG_X, JointAxis.ANG_Y, JointAxis.ANG_Z):
         joint.set_motor_model(axis, rapier.MotorModel.FORCE_BASED)
         if (link.stiffness or link.damping) and axis != JointAxis.LIN_X:

@@ -1,4 +1,4 @@
-"""Reads many of Rapier's values at once. Their serialised form is twice as quick to get as their tuples."""
+"""Numbers to and from Rapier. To read many values, their serialised form is twice as quick as their tuples."""
 
 from collections.abc import Iterable
 from operator import attrgetter
@@ -10,6 +10,15 @@ import rapier3d as rapier
 from cinder.extend import Array
 
 _HEADER = 2  # floats' worth: a signature and a version
+
+
+def pose_of(position: Any, rotation: Any) -> rapier.Isometry3:
+    """Tuples are the quickest for it to take."""
+    return rapier.Isometry3(tuple(position), tuple(rotation))
+
+
+def box_of(low: Any, high: Any) -> rapier.Aabb:
+    return rapier.Aabb(tuple(low), tuple(high))
 
 
 def vectors_of(things: Iterable[Any], name: str) -> Array:

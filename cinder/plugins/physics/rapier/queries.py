@@ -53,7 +53,7 @@ def _ray(
         if hit.toi > back / 100 and accepts(body := int(backend.owners[handle.index])):
             found.append((max(hit.toi - back, 0.0), body, hit.normal.to_tuple()))
 
-    ray = rapier.Ray(tuple(plus(start, way, -back)), tuple(way))
+    ray = rapier.Ray(list(plus(start, way, -back)), list(way))
     backend.pipeline.intersect_ray(ray, 1 + back, True, note, finding(mask))
     fraction, body, normal = min(found, default=(1.0, -1, (0.0, 0.0, 0.0)))
     return body, fraction, normal

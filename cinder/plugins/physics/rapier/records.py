@@ -42,6 +42,7 @@ WHEEL = np.dtype(
 TRAITS = np.dtype(
     [
         ("armature", np.float64, 3),  # the least moments of inertia that it has been given
+        ("rounds", np.int64),  # more of the solver's, for a light body that is joined to a heavy one
         ("core", np.float64),  # half its least width, or 0 for a mesh
         ("radius", np.float64),  # of a ball about its origin that holds it
         ("arm", np.float64),  # how far from its origin its turning sweeps anything

@@ -4,13 +4,13 @@ import weakref
 from functools import cached_property
 
 import numpy as np
-import rapier3d as rapier
 from rapier3d import SharedShape, TriMeshFlags
 
 from cinder.extend import Array
 from cinder.plugins.physics.contacts import SLACK, TOUCH
 from cinder.plugins.physics.geometry import Part, Shape, Surface, hull_points
 from cinder.plugins.physics.part_points import corners_of
+from cinder.plugins.physics.rapier.numbers import pose_of
 
 _MOST_SIZES = 16
 _LEAST_THICKNESS = 5e-4  # metres, each way, for a hull that is flat
@@ -23,7 +23,7 @@ class Form:
     def __init__(self, parts: tuple[Part, ...]) -> None:
         self.parts = parts
         self.shapes = [shape_for(part.shape) for part in parts]
-        self.poses = [rapier.Isometry3(part.position, part.rotation) for part in parts]
+        self.poses = [pose_of(part.position, part.rotation) for part in parts]
         self.concave = any(part.shape.kind in ("mesh", "heightfield") for part in parts)
 
     @cached_property

@@ -11,7 +11,7 @@ from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.rapier import kernels, queries, touching
 from cinder.plugins.physics.rapier.motors import Motors
-from cinder.plugins.physics.rapier.numbers import indices_of, states_of
+from cinder.plugins.physics.rapier.numbers import indices_of, pose_of, states_of
 from cinder.plugins.physics.rapier.strays import catch_strays
 from cinder.plugins.physics.rapier.vehicles import Vehicles
 from cinder.plugins.physics.rapier.welding import Welder
@@ -21,6 +21,8 @@ from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import TAME, Vector, from_turns, inverse, product, to_turns
 
 _UNUSUAL = 5.0  # times heavier or lighter than most. Such a body gets more iterations, or it could not be stacked
+_RATIOS, _ROUNDS = (10.0, 100.0), np.array([0, 15, 40])
+"""Between the masses in a joint, and the solver's further rounds below, between and above those."""
 _MOST_REMOVALS = 256
 
 
@@ -90,6 +92,7 @@ class RapierSolver:
             self._welder.weld()
         if self._stiffened != (self._table.revision, self._joints.revision):
             self._stiffen()
+            self._balance()
         if backend.drowsy:  # a step wakes every body that is new to it, so one that takes next to no time goes first
             backend.step(1e-9)
             backend.blows.clear()
@@ -107,6 +110,18 @@ class RapierSolver:
         traits["stiff"][bodies] = stiff
         for body, extra in zip(bodies[changed].tolist(), stiff[changed].tolist(), strict=True):
             self._backend.views[body].additional_solver_iterations = EXTRA_ITERATIONS * extra
+
+    def _balance(self) -> None:
+        """Rapier starts a step from its contacts' last impulses but not its joints', so a cart that is far heavier than
+        its wheels would shake itself into the air."""
+        table, rows, ends = self._table, self._table.rows, self._joints.made["ends"]
+        ends = ends[(rows["role"][ends] == DYNAMIC).all(axis=1)]
+        masses, ratios = rows["mass"][ends], np.zeros(len(rows))
+        np.maximum.at(ratios, ends, masses[:, ::-1] / masses)
+        rounds, bodies = _ROUNDS[np.searchsorted(_RATIOS, ratios[table.dynamic])], rows["body"][table.dynamic]
+        changed = rounds != self._backend.traits["rounds"][bodies]
+        for body, count in zip(bodies[changed].tolist(), rounds[changed].tolist(), strict=True):
+            self._backend.set_rounds(body, count)
 
     def _forces(self) -> list[tuple[Array, Array]]:
         """The game's forces have been added to the velocities, and are taken off again to act throughout the step.
@@ -133,7 +148,8 @@ class RapierSolver:
         grounds = np.minimum(columns["ground"] & INDEX, len(rows) - 1)
         riding = (rows["id"][grounds] == columns["ground"]) & (rows["role"][grounds] == DYNAMIC)
         bodies = (rows["body"][each[riding]].tolist() for each in (table.characters, grounds))
-        loads = kernels.rider_loads(rows, table.characters, *(columns[name] for name in names), gravity, table.dt)
+        ground, grounded, mass, scale = columns.values()
+        loads = kernels.rider_loads(rows, table.characters, ground, grounded, mass, scale, gravity, table.dt)
         return [loads], set(zip(*bodies, strict=True))
 
     def _advance(self, awake: Array, loads: list[tuple[Array, Array]]) -> int:
@@ -172,7 +188,7 @@ class RapierSolver:
             turns = from_turns(share * to_turns(product(rotations, inverse(before))))
             end, rotations = start + (end - start) * share, product(turns, before)
         for body, position, rotation in zip(bodies.tolist(), end.tolist(), rotations.tolist(), strict=True):
-            self._backend.views[body].set_next_kinematic_position(rapier.Isometry3(tuple(position), tuple(rotation)))
+            self._backend.views[body].set_next_kinematic_position(pose_of(position, rotation))
 
     def move_characters(self, movers: Array) -> Array:
         from cinder.plugins.physics.rapier.walkers import move_characters  # compiles a large kernel

@@ -51,7 +51,8 @@ class Vehicles:
         (cars, wheels), matrices = self._records(rows), world.transforms.simulated.values
         self._cast(wheels, self._cars[rows], wheel_kernels.aim_rays(cars, wheels, table.rows, matrices))
         cars["stirs"] = table.among(cars["index"].copy(), self._cars[table.among(self._wheels, edited & INDEX)])
-        loads = wheel_kernels.drive(cars, wheels, table.rows, matrices, *gravity, table.dt)
+        x, y, z = gravity
+        loads = wheel_kernels.drive(cars, wheels, table.rows, matrices, x, y, z, table.dt)
         self._write(cars[cars["stirs"]], wheels[cars["stirs"][wheels["car"]]])
         return [loads]
 

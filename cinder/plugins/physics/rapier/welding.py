@@ -12,7 +12,7 @@ import rapier3d as rapier
 
 from cinder.extend import Array, math3d
 from cinder.plugins.physics.rapier.groups import SCENERY, finding
-from cinder.plugins.physics.rapier.numbers import indices_of, states_of
+from cinder.plugins.physics.rapier.numbers import box_of, indices_of, states_of
 from cinder.plugins.physics.rapier.shapes import skin_of
 from cinder.plugins.physics.rapier.world import RapierBackend
 from cinder.plugins.physics.vectors import Vector, dot, minus, plus, rotated
@@ -49,7 +49,7 @@ class Welder:
     def _near(self, box: int) -> tuple[int, ...]:
         backend, (low, high) = self._backend, self._backend.bounds(box)
         found: list[rapier.ColliderHandle] = []
-        around = rapier.Aabb(tuple(each - 3 * _FLUSH for each in low), tuple(each + 3 * _FLUSH for each in high))
+        around = box_of(np.subtract(low, 3 * _FLUSH), np.add(high, 3 * _FLUSH))
         backend.pipeline.intersect_aabb_conservative(around, found.append, finding(SCENERY))
         return tuple(sorted(backend.boxes.intersection(backend.owners[indices_of(found)].tolist()) - {box}))
 

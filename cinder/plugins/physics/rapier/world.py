@@ -15,7 +15,7 @@ from cinder.plugins.physics.geometry import Shape, mass_of
 from cinder.plugins.physics.rapier import queries
 from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, SCENERY, WATCHERS, finding, groups
 from cinder.plugins.physics.rapier.joints import joint_for
-from cinder.plugins.physics.rapier.numbers import indices_of
+from cinder.plugins.physics.rapier.numbers import box_of, indices_of, pose_of
 from cinder.plugins.physics.rapier.records import TRAITS
 from cinder.plugins.physics.rapier.shapes import Form
 from cinder.plugins.physics.vectors import TAME, Vector
@@ -84,7 +84,8 @@ class RapierBackend:
 
     def _use(self, world: rapier.PhysicsWorld) -> None:
         self.world, self._pipeline, self._is_stale = world, world.query_pipeline, True
-        self.blows = world.event_handler = rapier.ChannelEventCollector()
+        self.blows = rapier.ChannelEventCollector()
+        world.event_handler = self.blows  # type: ignore[assignment]  # the stub leaves out its own collector
         world.set_num_threads(1)
 
     @property
@@ -107,7 +108,7 @@ class RapierBackend:
 
     def restore_snapshot(self, saved: SavedWorld) -> None:
         self._use(rapier.PhysicsWorld.restore(saved.data))
-        if self._scenery:
+        if self._scenery and self.held != saved.tables["held"]:
             self._scenery.forget(np.arange(len(self._scenery.props)))
         for name in _TABLES:
             setattr(self, name, saved.tables[name].copy())
@@ -130,7 +131,7 @@ class RapierBackend:
             for shape, pose in zip(form.shapes, form.poses, strict=True)
         ]
         for position, rotation in zip(positions.tolist(), rotations.tolist(), strict=True):
-            template.position = rapier.Isometry3(tuple(position), tuple(rotation))
+            template.position = pose_of(position, rotation)
             handle = world.add_body(template, colliders)  # type: ignore[arg-type]
             view = self.views[handle.index] = world.rigid_bodies[handle]
             self.held[handle.index] = Held(handle, spec, form, view.colliders)
@@ -158,7 +159,7 @@ class RapierBackend:
         self.removals += 1
 
     def place(self, body: int, position: Vector, rotation: Vector) -> None:
-        self.views[body].position, self._is_stale = rapier.Isometry3(tuple(position), tuple(rotation)), True
+        self.views[body].position, self._is_stale = pose_of(position, rotation), True
         if body in self.boxes:
             self.changed_boxes.add(body)
 
@@ -196,8 +197,13 @@ class RapierBackend:
         spec, view = self.held[body].spec, self.views[body]
         inertia = (own and max(own, least) for own, least in zip(spec.inertia, moments, strict=True))
         view.set_additional_mass_properties(rapier.MassProperties(None, spec.mass, rapier.Vec3(*inertia)), False)
-        view.additional_pgs_iterations, self.traits["armature"][body] = _MOTOR_ROUNDS * any(moments), moments
+        self.traits["armature"][body] = moments
         (self.armed.add if any(moments) else self.armed.discard)(body)
+        self.set_rounds(body, int(self.traits["rounds"][body]))
+
+    def set_rounds(self, body: int, rounds: int) -> None:
+        self.traits["rounds"][body] = rounds
+        self.views[body].additional_pgs_iterations = max(rounds, _MOTOR_ROUNDS * (body in self.armed))
 
     def listen(self, body: int) -> None:
         """From now on its contacts' forces are among `blows`."""
@@ -260,9 +266,7 @@ class RapierBackend:
 
     def near(self, low: Vector, high: Vector) -> list[int]:
         found: list[rapier.ColliderHandle] = []
-        self.pipeline.intersect_aabb_conservative(
-            rapier.Aabb(tuple(low), tuple(high)), found.append, finding(EVERYTHING)
-        )
+        self.pipeline.intersect_aabb_conservative(box_of(low, high), found.append, finding(EVERYTHING))
         return sorted(set(self.owners[indices_of(found)].tolist()))
 
     def scenery(self, colliders: Array) -> "Scenery":
