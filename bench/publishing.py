@@ -7,7 +7,7 @@ from rows import Row, shown
 
 DOCS = Path(__file__).parents[1] / "docs"
 PEERS = ("pygfx", "Panda3D", "esper")
-_TABLE = re.compile(r"^\| Work \|.*\n(\|.*\n)+", re.MULTILINE)
+_TABLE = re.compile(r"^\| Work \| Cinder \|.*\n(\|.*\n)+", re.MULTILINE)
 _INK, _QUIET, _EMBER = "#24292f", "#9aa4af", "#e2641f"
 
 

@@ -1,4 +1,4 @@
-"""Cinder as a user installs it. These need the package index, and Python 3.11 to 3.13. `.ci/jolt` is the short form."""
+"""Cinder as a user installs it. These need the package index, and Python 3.11 to 3.13. `.ci/wheel` is the short form."""
 
 import email
 import os
@@ -127,7 +127,7 @@ def test_every_dependency_has_a_wheel(tmp_path, version, tag, markers):
         call(sys.executable, "-m", "pip", "download", *flags, "--dest", tmp_path, *sorted(asked))
         lines = [line for wheel in tmp_path.glob("*.whl") for line in requirements_of(wheel)]
     names = {wheel.name.partition("-")[0] for wheel in tmp_path.glob("*.whl")}
-    assert {"culverin", "llvmlite"} <= names and "pybullet" not in names
+    assert {"rapier3d", "llvmlite"} <= names and "pybullet" not in names
     assert ("rubicon_objc" in names) == tag.startswith("macosx")
 
 

@@ -111,7 +111,7 @@ def test_subset_starts_alone(start):
 
 def test_libraries_are_imported_only_when_needed():
     code = "import sys, cinder; cinder.App(render=False).run(2)"
-    code += "; print({'wgpu', 'sdl2', 'pybullet', 'culverin'} & {*sys.modules})"
+    code += "; print({'wgpu', 'sdl2', 'pybullet', 'rapier3d'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
