@@ -23,7 +23,18 @@ from rows import Row, isolated, report, shown
 BENCH = Path(__file__).parent
 BASELINE, RESULT = BENCH / "baseline.json", BENCH / "out" / "speed.json"
 PARTS = ("drawing", "ecs", "physics")
-PACKAGES = ("cinder-engine", "numpy", "numba", "wgpu", "rapier3d", "pybullet", "pygfx", "panda3d", "panda3d-simplepbr", "esper")
+PACKAGES = (
+    "cinder-engine",
+    "numpy",
+    "numba",
+    "wgpu",
+    "rapier3d",
+    "pybullet",
+    "pygfx",
+    "panda3d",
+    "panda3d-simplepbr",
+    "esper",
+)
 TOLERANCE = 1.5
 """How much worse than the baseline's a ratio may be, for noise."""
 

@@ -79,7 +79,7 @@ def test_game_goes_on_the_same_after_restarting_each_builtin(game, write):
         app.restart(name)
         assert changed_share(run(app).read_frame(), picture) == 0, name
         assert name != "gpu" or not gpu.close()
-    fallen = 9.81 * app.ticks * (app.ticks + 1) / 2 / 60**2
+    fallen = 9.81 * app.ticks * (app.ticks + 1 / 4) / 2 / 60**2  # in four steps a tick
     assert ball[Transform].position[1] == pytest.approx(-9 - fallen, abs=0.01) and threading.active_count() == threads
     assert max(map(len, app.world._removal_logs.values())) <= 3
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from itertools import compress, repeat
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING
 
 import numpy as np
 import rapier3d as rapier
@@ -13,22 +12,19 @@ from cinder.plugins.physics.rapier.groups import finding
 from cinder.plugins.physics.rapier.numbers import indices_of, vectors_of
 from cinder.plugins.physics.vectors import Vector, length, plus
 
-if TYPE_CHECKING:
-    from cinder.plugins.physics.rapier.world import RapierBackend
-
 _INSIDE = 1e-3  # metres. A ray that starts deeper than this in a piece passes it
 
 
 def rays(
-    backend: "RapierBackend", starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]
+    pipeline: rapier.QueryPipeline, owners: Array, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]
 ) -> tuple[Array, Array, Array]:
     count, ways = len(starts), ends - starts
     made = list(map(rapier.Ray, zip(*starts.T.tolist(), strict=True), zip(*ways.T.tolist(), strict=True)))
-    hits = list(map(backend.pipeline.cast_ray_and_get_normal, made, repeat(1.0), repeat(True), repeat(finding(mask))))
+    hits = list(map(pipeline.cast_ray_and_get_normal, made, repeat(1.0), repeat(True), repeat(finding(mask))))
     bodies, fractions, normals = np.full(count, -1), np.ones(count), np.zeros((count, 3))
     rows, hits = np.fromiter(compress(range(count), hits), np.int64), list(filter(None, hits))
     places = list(map(itemgetter(1), hits))  # type: ignore[arg-type]
-    bodies[rows] = backend.owners[indices_of(map(itemgetter(0), hits))]  # type: ignore[arg-type]
+    bodies[rows] = owners[indices_of(map(itemgetter(0), hits))]  # type: ignore[arg-type]
     fractions[rows], normals[rows] = (
         np.fromiter(map(attrgetter("toi"), places), np.float64),
         vectors_of(places, "normal"),
@@ -37,32 +33,32 @@ def rays(
     doubtful = (fractions == 0) | np.isin(bodies, refused) if refused else fractions == 0
     for row in np.flatnonzero(doubtful).tolist():
         bodies[row], fractions[row], normals[row] = _ray(
-            backend, starts[row].tolist(), ways[row].tolist(), mask, accepts
+            pipeline, owners, starts[row].tolist(), ways[row].tolist(), mask, accepts
         )
     return bodies, fractions, normals
 
 
 def _ray(
-    backend: "RapierBackend", start: Vector, way: Vector, mask: int, accepts: Callable[[int], bool]
+    pipeline: rapier.QueryPipeline, owners: Array, start: Vector, way: Vector, mask: int, accepts: Callable[[int], bool]
 ) -> tuple[int, float, Vector]:
     """Looks at everything on the way. It starts a little further back, to tell starting on a thing from in it."""
     back = max(_INSIDE, 1e-6 * length(start)) / length(way)
     found: list[tuple[float, int, Vector]] = []
 
     def note(handle: rapier.ColliderHandle, hit: rapier.RayIntersection) -> None:
-        if hit.toi > back / 100 and accepts(body := int(backend.owners[handle.index])):
+        if hit.toi > back / 100 and accepts(body := int(owners[handle.index])):
             found.append((max(hit.toi - back, 0.0), body, hit.normal.to_tuple()))
 
     ray = rapier.Ray(list(plus(start, way, -back)), list(way))
-    backend.pipeline.intersect_ray(ray, 1 + back, True, note, finding(mask))
+    pipeline.intersect_ray(ray, 1 + back, True, note, finding(mask))
     fraction, body, normal = min(found, default=(1.0, -1, (0.0, 0.0, 0.0)))
     return body, fraction, normal
 
 
-def contact_points(backend: "RapierBackend") -> tuple[Array, Array]:
-    bodies, found = backend.world.rigid_bodies, []
-    for pair in backend.world.narrow_phase.contact_pairs():
-        if backend.world.colliders.get(pair.collider1) and backend.world.colliders.get(pair.collider2):
+def contact_points(world: rapier.PhysicsWorld) -> tuple[Array, Array]:
+    bodies, found = world.rigid_bodies, []
+    for pair in world.narrow_phase.contact_pairs():
+        if world.colliders.get(pair.collider1) and world.colliders.get(pair.collider2):
             for data in map(attrgetter("data"), pair.manifolds):
                 points = (data.solver_contact_world_points(each, bodies)[0] for each in data.solver_contacts)
                 found += [(point.to_tuple(), data.normal.to_tuple()) for point in points]

@@ -196,7 +196,7 @@ class RapierSolver:
         return move_characters(self._table, self._backend, movers)
 
     def contact_points(self) -> tuple[Array, Array]:
-        return queries.contact_points(self._backend)
+        return queries.contact_points(self._backend.world)
 
     def nearby(self, moved: Array, before: set[Pair]) -> Nearby:
         return touching.nearby(self._table, self._backend, moved, before, self._blows)

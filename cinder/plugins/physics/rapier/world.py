@@ -295,7 +295,7 @@ class RapierBackend:
         return (*view.translation.to_tuple(), *view.rotation.to_tuple())
 
     def rays(self, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]) -> tuple[Array, Array, Array]:
-        return queries.rays(self, starts, ends, mask, accepts)
+        return queries.rays(self.pipeline, self.owners, starts, ends, mask, accepts)
 
 
 def _contacts(
