@@ -1,4 +1,4 @@
-"""Cinder as a user installs it. These need the package index, and Python 3.11 to 3.13. `.ci/wheel` is the short form."""
+"""Cinder as a user installs it. These need the package index, and Python 3.11 to 3.13. `.ci/wheel` is shorter."""
 
 import email
 import os

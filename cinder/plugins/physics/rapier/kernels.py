@@ -158,6 +158,20 @@ def rider_loads(
 
 
 @compiled
+def in_free_flight(rows: Rows, indices: Ints, state: Doubles2, x: float, y: float, z: float, dt: float) -> Ints:
+    """The positions in `indices` of the moving, turned bodies that nothing seems to have touched. (x, y, z) is gravity."""
+    found, count = np.empty_like(indices), 0
+    for number, index in enumerate(indices):
+        row, velocity = rows[index], vec(state[number, 7:])
+        speed = max(length(velocity), length(vec(state[number, 10:])))
+        surprise = length(minus(velocity, plus(vec(row.velocity), (x, y, z), row.gravity_scale * dt)))
+        if speed > SLEEP_SPEED and abs(state[number, 6]) < 1 and (row.adjusted or surprise < 1e-4 * (1 + speed)):
+            found[count] = number
+            count += 1
+    return found[:count]
+
+
+@compiled
 def thin_paths(rows: Rows, traits: Traits, indices: Ints, state: Doubles2) -> tuple[Ints, Doubles2]:
     """The positions in `indices` of the thin bodies that have moved, and the start and the way of each one's centre."""
     found, rays, count = np.empty_like(indices), np.empty((len(indices), 6)), 0

@@ -1,6 +1,5 @@
 """Numbers to and from Rapier. To read many values, their serialised form is twice as quick as their tuples."""
 
-import struct
 from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
@@ -11,12 +10,10 @@ import rapier3d as rapier
 from cinder.extend import Array
 
 _HEADER = 2  # floats' worth: a signature and a version
-_POSE, _SIGNATURE = struct.Struct("<8s7f"), rapier.Isometry3.identity().to_bytes()[: 4 * _HEADER]
 
 
 def pose_of(position: Any, rotation: Any) -> rapier.Isometry3:
-    """The constructor would normalise the rotation, and a body from a save would then go on a little differently."""
-    return rapier.Isometry3.from_bytes(_POSE.pack(_SIGNATURE, *rotation, *position))
+    return rapier.Isometry3(tuple(position), tuple(rotation))
 
 
 def box_of(low: Any, high: Any) -> rapier.Aabb:

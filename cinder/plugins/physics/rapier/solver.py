@@ -78,10 +78,23 @@ class RapierSolver:
         indices = kernels.take_activity(rows, table.holders, awake, indices_of(backend.world.active_bodies()))
         state = states_of(list(map(backend.views.__getitem__, rows["body"][indices].tolist())))
         catch_strays(table, backend, indices, state)
+        self._round_off(indices, state, gravity)
         table.kernels.take_step(rows, indices, state)
         if len(self._joints.made):
             self._motors.strain(gravity, self._blows, parts)
         return Step(indices, state) if len(indices) else None
+
+    def _round_off(self, indices: Array, state: Array, gravity: Vector) -> None:
+        """A rotation is normalised on its way out of Rapier and in. One that has been in and out is what a save would
+        give, so a body in flight then goes on from a save exactly."""
+        table, (x, y, z) = self._table, gravity
+        rows = kernels.in_free_flight(table.rows, indices, state, x, y, z, table.dt)
+        if table.forces:
+            rows = np.union1d(
+                rows, np.flatnonzero(np.isin(indices, np.concatenate([ids for ids, _, _ in table.forces]) & INDEX))
+            )
+        if len(rows):
+            self._backend.place_each(table.rows["body"][indices[rows]], state[rows, :7])
 
     def _prepare(self) -> None:
         backend = self._backend

@@ -163,6 +163,16 @@ class RapierBackend:
         if body in self.boxes:
             self.changed_boxes.add(body)
 
+    def place_each(self, bodies: Array, poses: Array) -> None:
+        """`place`, for many that are where the last step has left them."""
+        ends = (zip(*part.T.tolist(), strict=True) for part in (poses[:, :3], poses[:, 3:]))
+        deque(
+            map(
+                setattr, map(self.views.__getitem__, bodies.tolist()), repeat("position"), map(rapier.Isometry3, *ends)
+            ),
+            0,
+        )
+
     def shift_each(self, bodies: Array, positions: Array) -> None:
         """`place`, for many that do not turn."""
         views = map(self.views.__getitem__, bodies.tolist())
