@@ -57,10 +57,12 @@ class _SceneCompiler:
         )
         self._values: ValueCompiler = ValueCompiler(manifest, scope, self.entries.resolve, self.entries.index.singles)
         self._saved = manifest.data.get("snapshot", False)
+        self._is_whole = manifest.complete and scope.complete and all(prefabs.values())
         self._faults = 0  # counts those that checks across components have found
         self._broken_checks: set[object] = set()  # each is reported once
 
     def table(self) -> SpawnTable:
+        errors = self._manifest.report.count("error")
         if not self.entries.number():
             return SpawnTable()
         names, targets, blocks = self._entities.names, self.entries.targets, self._entities.blocks
@@ -80,7 +82,7 @@ class _SceneCompiler:
         self._find_nodes()
         table = self._builder.table(resources)
         self._check_cycles(table)
-        if not self._saved and not self._manifest.report.count("error"):
+        if self._is_whole and not self._saved and self._manifest.report.count("error") == errors:
             self._check_whole(table)
         return table
 

@@ -30,6 +30,7 @@ class Snapshot:
     tick: int
     """The number of ticks that had finished."""
     _project: tuple[str, Path]
+    _tick_rate: int
     _plugins: frozenset[str]
     _variables: Mapping[str, Any]
     _world: WorldSnapshot
@@ -67,6 +68,7 @@ def take_snapshot(simulation: Simulation) -> Snapshot:
     return Snapshot(
         tick=ctx.tick,
         _project=(simulation.project.name, simulation.project.root),
+        _tick_rate=simulation.run_inputs.rate.per_second,
         _plugins=frozenset(subsystems.plugins_in_use),
         _variables=_copied(simulation.workspace.variables),
         _world=world,
@@ -118,6 +120,8 @@ def _prepare(simulation: Simulation, snapshot: Snapshot) -> None:
     project, (name, root) = simulation.project, snapshot._project
     if root != project.root:
         raise SnapshotError(f"the snapshot is of another project, `{name}` in {root}")
+    if snapshot._tick_rate != simulation.run_inputs.rate.per_second:
+        raise SnapshotError(f"the snapshot was taken at a `tick_rate` of {snapshot._tick_rate}; a save loads at any")
     if project.states and (state := snapshot._variables["state"]) not in project.states:
         raise SnapshotError(f"the snapshot is in the state `{state}`, which the project does not declare")
     for plugin in sorted(snapshot._plugins - simulation.subsystems.plugins_in_use):

@@ -7,8 +7,10 @@ from cinder.assets import server
 from cinder.assets.cache import Cache
 from cinder.pack.python_files import Import
 from cinder.pack.staging import stage_game
+from cinder.plugins.physics import convex_parts
 from tests.assets.files import png
 from tests.gltf_builder import square
+from tests.plugins.physics.props import CUP, mesh_file
 
 SCENE = 'kind = "scene"\n'
 
@@ -92,3 +94,25 @@ def test_staged_game_moves_and_cooks_nothing(write, collected, start, tmp_path, 
     app = start(moved / "_game/main.toml", project=moved / "_game" / project.name, render=False)
     assert (app.stats()["entities"], app.simulation.project.name) == (expected, "Moved")
     assert app.get(cinder.Assets).load("art/maps/a.png").value is not None
+
+
+def test_robot_and_its_meshes_and_a_bodys_convex_pieces_go_in(write, collected, start, tmp_path, monkeypatch):
+    mesh_file(write, "game/cube.obj", CUP)
+    shape = '<collision><geometry><mesh filename="package://kit/cube.obj"/></geometry></collision>'
+    write("game/post.urdf", f'<robot><link name="world">{shape}</link></robot>')
+    write("game/cinder.toml", 'kind = "project"\ncode = "logic"'), write("game/logic.py", 'ROBOT = "post.urdf"')
+    write(
+        "game/main.toml",
+        SCENE + 'entities.cup = { RigidBody = {}, Collider = { shape = "mesh", source = "cube.obj" } }',
+    )
+    contents = collected("game/main.toml")
+    assert {"cube.mtl", "cube.obj", "post.urdf"} <= set(names(contents.files, contents.base))
+    project = stage_game(contents, {}, pack := tmp_path / "pack")
+    monkeypatch.setenv("CINDER_CACHE_DIR", str(tmp_path / "the player's"))
+    monkeypatch.setattr(Cache, "shipped", Cache(pack / "_cooked", pack / "_game"))
+    monkeypatch.setattr(server, "cook", None), monkeypatch.setattr(convex_parts, "_decomposed", None)
+    convex_parts._KNOWN.clear()
+    app = start(pack / "_game/main.toml", project=project, render=False)
+    app.world.spawn(cinder.Transform(position=(5, 0, 0)), prefab="post.urdf")
+    heights = app.get(cinder.Physics).raycast_many([(0.1, 9, 0.1), (5, 9, 0)], (0, -1, 0)).points[:, 1]
+    assert heights == pytest.approx([-0.4, 0.5], abs=0.03)

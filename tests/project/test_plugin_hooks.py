@@ -209,3 +209,28 @@ def test_a_games_pass_of_another_type_does_not_become_a_shared_one(write, start,
     own = f'passes.{name} = {{ type = "fullscreen", shader = "green.wgsl", after = "tonemap", modifies = "ldr" }}'
     pipeline = write("own.toml", f'kind = "pipeline"\nextends = "cinder:fast"\n{own}')
     assert start(pipeline=pipeline).render()[32, 32].tolist() == [0, 255, 0, 255]
+
+
+def test_a_scene_check_sees_parents_and_values_and_is_located_at_the_component(rain):
+    code = """
+        def check(scene):
+            wet = scene.having(Wet)
+            for number in wet[scene.values(wet, Wet.level) > scene.values(scene.parents[wet], Wet.level) + 1]:
+                scene.fault(number, Wet, Code.RANGE, "it is much wetter than its parent")
+    """
+    rain("check_scene=check", code, entities='a.Wet.level = 1\nb.parent = "a"\nb.Wet.level = 2\nc.Wet.level = 2')
+    fault = only_fault()
+    assert fault.location.line == 6 and "wetter" in fault.message
+
+
+def test_an_importer_can_make_a_prefab(rain, start, write):
+    code = """
+        def read(source):
+            return {"entities": {"puddle": {"Wet": {"level": float(source.read_bytes())}}}}
+    """
+    scene = rain('importers=[cinder.Importer(".wet", read, makes="scene")]', code, entities='a.prefab = "deep.wet"')
+    write("deep.wet", "3")
+    app = start(scene, render=False)
+    assert app.world.entity("a")[sys.modules["rain"].Wet].level == 3
+    write("deep.wet", "three")
+    assert only_fault().location.path.name == "deep.wet"

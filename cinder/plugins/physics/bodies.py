@@ -19,7 +19,7 @@ from cinder.plugins.physics.vectors import UPRIGHT, inverse, rotated, tamed
 _BUILT_FROM: dict[type[Component], list[str]] = {
     Collider: [name for name in fields_of(Collider) if name != "touching"],
     RigidBody: ["type", "mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia", "family"],
-    CharacterController: ["radius", "height", "layer", "events"],
+    CharacterController: ["radius", "height", "layer", "events", "mass"],
     Model: ["source"],
 }
 """The fields whose change means a new body."""
@@ -69,6 +69,7 @@ class Bodies:
         self._linked = world.hierarchy.revision
         if rebuilt := any(map(len, stale)):
             fresh = self._rebuild(np.concatenate(stale))
+            edited = np.setdiff1d(edited, np.concatenate(stale))  # their fields have been taken
         if len(jointed := self._joints.review(rebuilt)):
             self._rebuild(jointed, waking=False)
         if len(edited):
@@ -105,7 +106,17 @@ class Bodies:
         if not len(changed := np.setxor1d(was, self._limp)):
             return NO_INDICES
         solids = world.ids_with((Collider,))
-        return np.concatenate([changed, solids[np.isin(self._owners(solids & INDEX), changed)]])
+        return np.concatenate([changed, solids[self._replaced(solids, changed)]])
+
+    def _replaced(self, ids: Array, limp: Array) -> Array:
+        """Whether each is at or below a limp entity, and is no trigger and no part of another dynamic body."""
+        world, owners, at = self._world, self._owners(ids & INDEX), ids & INDEX
+        found = np.zeros(len(ids), bool)
+        while at.any():
+            found |= np.isin(world.directory.ids[at], limp)
+            at = world.hierarchy.parents[at]
+        kept = world.read_columns(Collider, ids, ("trigger",))["trigger"] & ~np.isin(ids, limp)
+        return np.asarray(found & ~kept & (np.isin(owners, limp) | (self._roles(owners) != DYNAMIC)))
 
     def _stamped(self, indices: Array) -> Array:
         simulated, since = self._world.transforms.simulated, self._since
@@ -193,7 +204,7 @@ class Bodies:
         self._model_shapes.forget(ids)
         ids = ids[np.any([world.having(kind, ids) for kind in (Collider, RigidBody, CharacterController)], axis=0)]
         if len(self._limp):
-            ids = ids[~np.isin(self._owners(ids & INDEX), self._limp)]
+            ids = ids[~self._replaced(ids, self._limp)]
         finite = self._finite(ids & INDEX) & self._finite(self._owners(ids & INDEX) & INDEX)
         if not finite.all():
             ids, self._lost = ids[finite], np.append(self._lost, ids[~finite])

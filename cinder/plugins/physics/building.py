@@ -22,6 +22,7 @@ from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, minus, product, rotated, tamed
 from cinder.plugins.physics.vehicle_components import Wheel
 
+_STOPPED = 4.0  # times a character's own mass
 _WEIGHED_BY = ("mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia")
 
 
@@ -210,6 +211,7 @@ class Builder:
     def _capsules(self, indices: Array) -> list[tuple[int, Piece]]:
         ids = self._table.rows["id"][indices]
         values = self._table.world.read_columns(CharacterController, ids)
+        self._table.rows["stops"][indices] = np.where(values["mass"] > 0, _STOPPED * values["mass"], np.inf)
         columns = (ids, tamed(values["radius"]), tamed(values["height"]), values["layer"], values["events"])
         return [
             (id, Piece(id, (capsule_of(radius, height),), 0.5, 0.0, self._layer(layer), events, False))

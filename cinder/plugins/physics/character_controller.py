@@ -38,7 +38,11 @@ class CharacterController(Component, needs=[Transform]):
     strength: fields.Float = fields.Float(
         500.0, min=0, doc="The most force, in newtons, with which it pushes a dynamic body."
     )
-    mass: fields.Float = fields.Float(70.0, min=0, doc="Kilograms, with which it weighs on a dynamic body.")
+    mass: fields.Float = fields.Float(
+        70.0,
+        min=0,
+        doc="Kilograms. It weighs on a dynamic body, and gives way to one of four times this. With 0 it does neither.",
+    )
     layer: fields.String = fields.String("default", doc="One of the project's `subsystems.physics.layers`.")
     events: fields.Bool = fields.Bool(False, doc="Whether it sends `CollisionEnter` and `CollisionExit`.")
     touching: fields.Int = fields.Int(0, min=0, doc="Set by physics, with `events`: how many things it touches.")

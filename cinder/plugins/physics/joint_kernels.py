@@ -134,7 +134,8 @@ def drive(links: Links, rows: Rows, loads: Doubles, dt: float) -> tuple[Ints, In
         elif link.motor == POSITION and link.stiffness == 0:  # no faster than half its strength can stop it from
             pace = min(_QUICKEST, 0.5 / dt)
             trim = link.trim + lack * pace * pace / 8 * dt * (not link.settled)
-            link.trim = min(max(trim, -pace * _NEAR), pace * _NEAR) * (abs(lack) < _NEAR)
+            slip = min(pace * _NEAR, most / load * dt / 2)  # no more than that can have slipped, if it is strong enough
+            link.trim = min(max(trim, -slip), slip) * (abs(lack) < _NEAR)
             speed = math.copysign(min(abs(lack) * pace, math.sqrt(most / load * abs(lack))), lack) + link.trim
         else:
             share = min(0.5 + link.stiffness / load * dt * dt / 4, 1.0)  # a very stiff one must be damped

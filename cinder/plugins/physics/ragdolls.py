@@ -19,7 +19,7 @@ from cinder.plugins.physics.vectors import inverse, product, rotated, to_turns
 _LEAST_MASS = 0.03  # of the whole, for a limb. A far lighter one would make its joints stretch
 _THINNEST = 0.3  # of its radius, to which a limb shrinks so as not to start inside another
 _JOINT_DAMPING = 6.0  # a second, for the limb's own inertia
-_DRAG = 1.0  # of each limb's spin, or else a round one would roll for ever
+_DRAG = 3.0  # of each limb's spin, or else a round one would roll for ever
 
 
 def update(ctx: SystemContext, table: Table, models: Models | None) -> None:

@@ -43,6 +43,7 @@ RECORD = np.dtype(
         ("core", np.float64),
         ("reach", np.float64),
         ("radius", np.float64),  # of a character
+        ("stops", np.float64),  # the most kilograms that a character stops. A heavier body shoves it aside
         ("foothold", np.float64, 3),  # where a character touches the ground, from its feet
         ("sag", np.float64),  # how much faster a character would be falling than the body that it stands on
         ("sinking", np.float64),  # how fast that body was giving way

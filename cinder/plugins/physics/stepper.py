@@ -23,9 +23,8 @@ _FEW = 32  # arrivals, which cannot make a heap much worse
 
 class SavedPhysics(NamedTuple):
     gravity: Vector
-    kind: type
-    """Of the solver."""
-    dt: float
+    is_basic: bool
+    """As its backend is."""
     solver: Any
     table: SavedTable
     contacts: Array
@@ -53,8 +52,7 @@ class Stepper:
     def take_snapshot(self, gravity: Vector, *, unnoticed: bool) -> SavedPhysics:
         return SavedPhysics(
             gravity=gravity,
-            kind=type(self.solver),
-            dt=self.table.dt,
+            is_basic=self.table.backend.is_basic,
             solver=self.solver.take_snapshot(gravity, unnoticed=unnoticed),
             table=self.table.take_snapshot(),
             contacts=self.contacts.pairs,

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cinder import Entity, SubsystemContext, World, fields
+from cinder import Entity, SnapshotError, SubsystemContext, World, fields
 from cinder.extend import (
     MOST_SLOTS,
     Array,
@@ -213,6 +213,10 @@ class Physics(Service):
         saved = self._stepper.take_snapshot(self._gravity, unnoticed=unnoticed) if self._stepper else None
         return self.changed_gravity, saved
 
+    def check_snapshot(self, snapshot: tuple[Sequence[float] | None, SavedPhysics | None] | None) -> None:
+        if snapshot and snapshot[1] and snapshot[1].is_basic != (self._context.config.get("backend") == "bullet"):
+            raise SnapshotError("the snapshot was taken on the other physics backend; a save loads on either")
+
     def restore_snapshot(self, snapshot: tuple[Sequence[float] | None, SavedPhysics | None] | None) -> None:
         gravity, saved = snapshot or (None, None)
         if saved is None:
@@ -238,7 +242,7 @@ class Physics(Service):
         dynamic = stepper.table.rows["role"][indices] == DYNAMIC if stepper else np.zeros(len(indices), bool)
         if stepper is None or not dynamic.all():
             raise PhysicsError(
-                f"{self._world.entity_at(indices[~dynamic][0])} has no dynamic RigidBody to take a {name}"
+                f"{self._world.entity_at(indices[~dynamic][0])} has no dynamic RigidBody to take the {name}"
             )
         vectors, *at = _rows(len(indices), **{name: vectors}, **{} if points is None else {"point": points})
         linear, angular = (0 * vectors, vectors) if name == "torque" else (vectors, 0 * vectors)

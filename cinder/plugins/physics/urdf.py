@@ -22,6 +22,7 @@ _TYPES = {
     "floating": "",
 }
 _LEAST_MASS = 0.002  # of the robot's, for a link that moves. Files give none to the links between a wrist's axes
+_LOCKED = 1e-4  # the range of a joint whose limits are equal, since to a `Joint` that means none
 _LEAST_RADIUS = 0.01  # metres, of gyration
 
 
@@ -195,6 +196,11 @@ def _joint_fields(joint: Element, type: str) -> dict[str, Any]:
     low, high = (limit.number(end, 0.0) * unit * (type != "continuous") for end in ("lower", "upper"))
     if low > high:
         raise limit.fault(Code.RANGE, "`lower` is more than `upper`", 'for no limit, use the type "continuous"')
+    if type != "continuous" and not joint.all("limit"):
+        raise joint.fault(
+            Code.MISSING_KEY, f"a {type} joint needs a `<limit>`", 'one that turns freely is "continuous"'
+        )
+    high += _LOCKED * (low == high and type != "continuous")
     fields |= {"limits": [low, high], "max_speed": max(limit.number("velocity", 0.0), 0) * unit}
     if effort > 0 and type != "continuous":
         return fields | {"motor": "position", "strength": effort, "target": min(max(0, low), high)}

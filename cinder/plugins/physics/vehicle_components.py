@@ -37,6 +37,7 @@ class Wheel(Component, needs=[Transform]):
     grip: fields.Float = fields.Float(
         1.5, min=0, doc="The coefficient of friction is this times the ground's `Collider.friction`."
     )
+    rolling_resistance: fields.Float = fields.Float(0.015, min=0, doc="The share of its load with which it drags.")
     grounded: fields.Bool = fields.Bool(False, doc="Set by physics: whether it touches anything.")
     slip: fields.Float = fields.Float(0.0, min=0, doc="Set by physics: metres a second at which it skids.")
     compression: fields.Float = fields.Float(0.0, doc="Set by physics: metres above where it was put.")

@@ -181,3 +181,12 @@ def test_patched_world_is_the_one_that_the_new_scene_would_give(twins, tmp_path,
     twins[0].scenes.patch(tables[0])
     twins[1].scenes.load_table(tables[1])
     assert described(twins[0]) == described(twins[1])
+
+
+def test_robot_follows_its_file(game, edit, write):
+    write(
+        "post.urdf",
+        '<robot><link name="world"><visual><geometry><sphere radius="1"/></geometry></visual></link></robot>',
+    )
+    app = edit(game('a.prefab = "post.urdf"'), "post.urdf", 'radius="1"', 'radius="2"')
+    assert of(app, "a/world_visual").scale[0] == 4

@@ -14,6 +14,12 @@ LAG = 1.01 * G / 120
 CUBE = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
 CUBE_TRIANGLES = CUBE[_FACES[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)]
+_WALLS = [
+    CUBE_TRIANGLES * size + place
+    for side in (-0.45, 0.45)
+    for size, place in [((0.1, 1, 1), (side, 0, 0)), ((1, 1, 0.1), (0, 0, side))]
+]
+CUP = np.concatenate([CUBE_TRIANGLES * (1, 0.1, 1) - (0, 0.45, 0), *_WALLS])
 
 
 def fallen(ticks):
@@ -94,3 +100,27 @@ def lines_run(app, ticks=5):
     finally:
         sys.settrace(None)
     return lines.count("line") / ticks
+
+
+def mesh_file(write, name, triangles):
+    corners = [" ".join(map(str, point)) for point in triangles.reshape(-1, 3)]
+    if name.lower().endswith(".obj"):
+        write(name.replace(".obj", ".mtl"), "newmtl paint\nKd 1 0 0\n")
+        faces = [f"f {at + 1} {at + 2} {at + 3}" for at in range(0, len(corners), 3)]
+        write(
+            name,
+            "\r\n".join(["mtllib cube.mtl", *(f"v {each}" for each in corners), "usemtl paint", *faces]).encode(
+                "utf-8-sig"
+            ),
+        )
+    elif "text" in name:
+        loops = ["".join(f"vertex {each}\n" for each in corners[at : at + 3]) for at in range(0, len(corners), 3)]
+        write(
+            name,
+            "solid a\n"
+            + "".join(f"facet normal 0 0 0\nouter loop\n{each}endloop\nendfacet\n" for each in loops)
+            + "endsolid a\n",
+        )
+    else:
+        rows = b"".join(bytes(12) + each.astype("<f4").tobytes() + bytes(2) for each in triangles)
+        write(name, bytes(80) + len(triangles).to_bytes(4, "little") + rows)

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 import PIL.Image
+import psutil
 import pytest
 
 from cinder import (
     CharacterController,
     CinderError,
+    Collider,
     CollisionEnter,
     Physics,
     RigidBody,
@@ -346,3 +348,42 @@ def test_heavy_cart_stays_on_its_light_wheels(app, mass):
     for x, z in [(-0.6, -0.8), (0.6, -0.8), (-0.6, 0.8), (0.6, 0.8)]:
         joined(app, body(app, (x, 0.3, z), "cylinder", (0.6, 0.1, 0.6), rotation=(0, 0, 90)), type="hinge", other=cart)
     assert trace(app, 240, lambda: at(cart)[1]) == pytest.approx(0.5, abs=0.015)
+
+
+@rapier_only
+@pytest.mark.parametrize("ground", ["tiles", "mesh"])
+@pytest.mark.parametrize(("width", "speed"), [(1, 20), (0.2, 5)])
+def test_fast_box_loses_no_distance_at_seams(app, tmp_path, ground, width, speed):
+    if ground == "tiles":
+        tiles(app, range(-22, 22))
+    else:
+        modelled(app, model_file(tmp_path / "flat.gltf", terrain(np.zeros((45, 45)), 44)))
+    box = body(app, (-20, width / 2, 0.2), scale=width, velocity=(speed, 0, 0), collider={"friction": 0})
+    assert run(app, 120) and at(box)[:2] == pytest.approx((2 * speed - 20, width / 2), rel=0.005, abs=0.002)
+
+
+@rapier_only
+@pytest.mark.parametrize(("mass", "shoves"), [(1200, True), (100, False)])
+def test_character_is_shoved_by_a_heavy_body_and_stops_a_light_one(app, mass, shoves):
+    floor(app)
+    idle, sledge = (
+        character(app),
+        body(app, (-3, 0.5, 0), scale=(2, 1, 2), mass=mass, velocity=(8, 0, 0), collider={"friction": 0}),
+    )
+    assert run(app, 60) and (at(sledge)[0], at(idle)[0]) == pytest.approx((5, 6.3) if shoves else (-1.3, 0), abs=0.3)
+
+
+@pytest.mark.slow
+@rapier_only
+def test_memory_is_flat_while_bodies_come_and_go_and_a_trigger_pulses(app):
+    floor(app), character(app)
+    zone, sizes = block(app, (0, 0, 0), trigger=True), []
+    for round in range(60):
+        boxes = app.world.spawn_many(
+            1000, Transform(position=np.argwhere(np.ones((10, 10, 10))) * 1.5 + 5), Collider(), RigidBody()
+        )
+        run(app, 2).world.despawn(boxes)
+        for tick in range(60):
+            zone[Transform].scale = run(app) and 1 + tick / 20 + round / 1000
+        sizes.append(psutil.Process().memory_info().rss)
+    assert sizes[-1] - sizes[19] < 2**21

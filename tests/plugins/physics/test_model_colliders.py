@@ -8,15 +8,8 @@ import pytest
 from cinder import Animator, Collider, Model, Physics, RigidBody, Transform, TriggerEnter
 from cinder.plugins.physics import convex_parts
 from tests.gltf_builder import Gltf
-from tests.plugins.physics.props import CUBE_TRIANGLES, at, block, body, floor, model_file, modelled
+from tests.plugins.physics.props import CUBE_TRIANGLES, CUP, at, block, body, floor, model_file, modelled
 from tests.support import faults, run
-
-WALLS = [
-    CUBE_TRIANGLES * size + place
-    for side in (-0.45, 0.45)
-    for size, place in [((0.1, 1, 1), (side, 0, 0)), ((1, 1, 0.1), (0, 0, side))]
-]
-CUP = np.concatenate([CUBE_TRIANGLES * (1, 0.1, 1) - (0, 0.45, 0), *WALLS])
 
 
 def top(app, x, z=0):

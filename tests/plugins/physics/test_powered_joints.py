@@ -248,3 +248,11 @@ def test_motor_that_code_adds_works_or_is_refused_until_it_goes(app, backend):
     if backend == "bullet":
         joint.motor = "off"
     assert run(app, 60) and joint.position == pytest.approx(60 * (backend == "rapier"), abs=0.2)
+
+
+@rapier_only
+@pytest.mark.parametrize("strength", [5, 20, 100])
+def test_weak_servo_settles_and_sleeps(app, strength):
+    door = body(app, (0, 0, 0), scale=(2, 2, 0.1), mass=40)
+    joined(app, door, type="hinge", anchor=(-0.5, 0, 0), motor="position", target=90, strength=strength)
+    assert run(app, 1200) and door[Joint].position == pytest.approx(90, abs=0.1) and door[RigidBody].sleeping

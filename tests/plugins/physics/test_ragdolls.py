@@ -1,9 +1,21 @@
 import numpy as np
 import pytest
 
-from cinder import Animator, CharacterController, Joint, Limb, Model, Ragdoll, RigidBody, Transform, WorldTransform
+from cinder import (
+    Animator,
+    CharacterController,
+    Collider,
+    Joint,
+    Limb,
+    Model,
+    Physics,
+    Ragdoll,
+    RigidBody,
+    Transform,
+    WorldTransform,
+)
 from tests.gltf_builder import tentacle
-from tests.plugins.physics.props import CUBE_TRIANGLES, at, floor, lines_run, model_file, trace
+from tests.plugins.physics.props import CUBE_TRIANGLES, at, block, floor, lines_run, model_file, trace
 from tests.support import ROOT, diagnostics, run
 
 pytestmark = pytest.mark.rapier_only
@@ -36,7 +48,7 @@ def test_falls_in_one_piece_and_sleeps(app, scale):
     pairs = [(limb[Limb].bone, limb[Joint].other[Limb].bone) for limb in own if Joint in limb]
     lengths = [np.linalg.norm(np.diff(places(pair), axis=0)) for pair in pairs]
     own[0][RigidBody].velocity = (0, 0, 3)
-    heights = places(run(app, 600) and [limb[Limb].bone for limb in own])[:, 1] / scale
+    heights = places(run(app, 900) and [limb[Limb].bone for limb in own])[:, 1] / scale
     assert len(pairs) == len(own) - 1 and heights.min() > -0.02 and heights.max() < 0.75
     assert [np.linalg.norm(np.diff(places(pair), axis=0)) for pair in pairs] == pytest.approx(lengths, abs=0.01 * scale)
     assert all(limb[RigidBody].sleeping for limb in own)
@@ -112,3 +124,17 @@ def test_ragdoll_without_a_skin_is_located(write, tmp_path, line, message):
     write("scene.toml", f'kind = "scene"\n[entities.thing]\nRagdoll = {{}}\n{line}')
     (fault,) = diagnostics()
     assert fault.location.line == 3 and message in str(fault)
+
+
+def test_solid_collider_on_a_bone_is_set_aside_and_a_trigger_stays(app):
+    floor(app)
+    doll = hero(app, Ragdoll(active=False), Collider(size=0.2))
+    chest = next(
+        each
+        for each in map(run(app).world.entity, app.world.ids_with((Transform,)))
+        if str(each.name).endswith("/chest")
+    )
+    block(app, (0, 0, 0), 0.5, parent=chest)
+    hitbox, doll[Ragdoll].active = block(app, (0, 0, 0), 0.5, parent=chest, trigger=True), True
+    assert np.abs(places(limbs(run(app, 120)))).max() < 2
+    assert hitbox in app.get(Physics).overlap("sphere", chest[WorldTransform].position, triggers=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from cinder import Collider, Physics, RigidBody, Transform
-from tests.plugins.physics.props import at, body, character, floor
+from tests.plugins.physics.props import at, body, character, floor, joined
 from tests.support import run
 
 
@@ -81,3 +81,21 @@ def test_distant_activity_wakes_nothing(app, stack):
     body(app, (10, 2, 0))
     character(app, (-10, 0, 0), move=(0, 0, 1))
     assert run(app, 60) and stack[-1][RigidBody].sleeping and at(stack[-1]).tolist() == [0, 2.5, 0]
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+@pytest.mark.parametrize(("name", "value"), [("mass", 5), ("lock_rotation", "y"), ("damping", 1)])
+def test_stack_stands_when_one_of_its_sleepers_is_edited(app, stack, level, name, value):
+    setattr(stack[level][RigidBody], name, value)
+    assert run(app, 60) and [at(box)[1] for box in stack[1:]] == pytest.approx([0.5, 1.5, 2.5], abs=0.01)
+
+
+@pytest.mark.parametrize("level", [0, 1])
+def test_pair_holds_when_only_one_is_told_to_sleep(app, level):
+    floor(app)
+    stacked = [body(app, (0, 0.5 + n, 0), sleeping=n == level) for n in range(2)]
+    first = joined(app, body(app, (5, 5, 0), sleeping=level == 0))
+    second = joined(app, body(app, (5, 3, 0), sleeping=level == 1), other=first)
+    assert run(app, 60) and [at(each)[1] for each in (*stacked, first, second)] == pytest.approx(
+        [0.5, 1.5, 5, 3], abs=0.01
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cinder import CharacterController, Collider, CollisionEnter, Joint, Physics, RigidBody, Transform
+from cinder import CharacterController, Collider, CollisionEnter, Joint, Physics, RigidBody, SnapshotError, Transform
 from tests.plugins.physics.props import block, body, character, floor
 
 
@@ -57,3 +57,11 @@ def test_snapshots_and_queries_leave_a_run_as_it_would_have_been(start):
             app.step(1)
         hashes.append(app.stats()["state_hash"])
     assert hashes[0] == hashes[1]
+
+
+@pytest.mark.rapier_only
+@pytest.mark.parametrize("other", [{"tick_rate": 30}, {"subsystems.physics.backend": "bullet"}])
+def test_a_snapshot_is_refused_where_it_could_not_repeat(app, start, other):
+    body(app, (0, 0, 0)), app.step(2)
+    with pytest.raises(SnapshotError, match="a save loads"):
+        start(render=False, overrides=other).restore(app.snapshot())

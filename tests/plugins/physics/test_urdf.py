@@ -5,7 +5,7 @@ import pytest
 
 from cinder import Collider, Joint, Material, Mesh, Physics, RigidBody, Transform, WorldTransform
 from cinder.assets.server import AssetServer
-from tests.plugins.physics.props import CUBE_TRIANGLES, G, at
+from tests.plugins.physics.props import CUBE_TRIANGLES, G, at, mesh_file
 from tests.support import diagnostics, faults, run
 
 pytestmark = pytest.mark.rapier_only
@@ -97,30 +97,6 @@ def test_links_of_one_robot_pass_through_each_other_but_not_another(start, write
     assert run(app, 60) and [at(link)[0] < -0.4 for link in first.children] == [True] * 3
 
 
-def mesh_file(write, name, triangles):
-    corners = [" ".join(map(str, point)) for point in triangles.reshape(-1, 3)]
-    if name.lower().endswith(".obj"):
-        write(name.replace(".obj", ".mtl"), "newmtl paint\nKd 1 0 0\n")
-        faces = [f"f {at + 1} {at + 2} {at + 3}" for at in range(0, len(corners), 3)]
-        write(
-            name,
-            "\r\n".join(["mtllib cube.mtl", *(f"v {each}" for each in corners), "usemtl paint", *faces]).encode(
-                "utf-8-sig"
-            ),
-        )
-    elif "text" in name:
-        loops = ["".join(f"vertex {each}\n" for each in corners[at : at + 3]) for at in range(0, len(corners), 3)]
-        write(
-            name,
-            "solid a\n"
-            + "".join(f"facet normal 0 0 0\nouter loop\n{each}endloop\nendfacet\n" for each in loops)
-            + "endsolid a\n",
-        )
-    else:
-        rows = b"".join(bytes(12) + each.astype("<f4").tobytes() + bytes(2) for each in triangles)
-        write(name, bytes(80) + len(triangles).to_bytes(4, "little") + rows)
-
-
 @pytest.mark.parametrize("name", ["cube.obj", "text é.stl", "cube.STL"])
 def test_meshes_are_found_in_their_package_and_scaled(start, write, name):
     mesh_file(write, f"kit/meshes/{name}", CUBE_TRIANGLES * 100)
@@ -150,6 +126,7 @@ def test_robot_carries_on_from_a_save(robot, start):
     [
         ('lower="-0.5"', 'lower="2"', 17, "`lower` is more than `upper`"),
         ('<child link="rod"/>', '<child link="rdo"/>', 20, "did you mean `rod`"),
+        ('<limit lower="-0.5"', '<limits lower="-0.5"', 15, "needs a `<limit>`"),
         ('type="prismatic"', 'type="planar"', 19, "cannot be `planar`"),
         ('xyz="0 0 2"', 'xyz="0 0 2,5"', 16, "must be 3 numbers"),
         ('<mass value="2"/>', '<mass value="-2"/>', 6, "cannot be negative"),
@@ -168,3 +145,8 @@ def test_fault_is_located_in_the_robots_file(write, old, new, line, message):
     write("scene.toml", SCENE)
     (fault,) = diagnostics()
     assert (fault.location.path.name, fault.location.line) == ("arm.urdf", line) and message in str(fault)
+
+
+def test_equal_limits_lock_a_joint(robot):
+    app = run(robot(ARM.replace('lower="-0.5" upper="1" effort="200"', 'effort="0"')), 60)
+    assert app.world.entity("arm/shoulder")[Joint].position == pytest.approx(0, abs=0.1)

@@ -25,6 +25,8 @@ def test_rests_where_it_was_built_and_sleeps(app, mass):
     assert [(wheel[Wheel].grounded, round(wheel[WorldTransform].position[1], 2)) for wheel in own.children] == [
         (True, pytest.approx(0.35))
     ] * 4
+    own[Vehicle].steer = 0.1
+    assert run(app).ticks and own.children[0][Wheel].steering > 2
     own[Vehicle].throttle = 1
     assert run(app, 60) and at(own)[2] < -0.5
 
@@ -173,7 +175,8 @@ def test_debug_lines_show_wheels_joints_and_contacts(start):
 )
 def test_impossible_vehicle_is_located(write, lines, line, message):
     write("scene.toml", f'kind = "scene"\n[entities.thing]\n{lines}')
-    (fault,) = diagnostics()
+    write("another.toml", 'kind = "scene"\nentities.thing.Colider = {}')
+    (fault,) = [each for each in diagnostics() if each.location.path.name == "scene.toml"]
     assert fault.location.line == line and message in str(fault)
 
 

@@ -26,7 +26,7 @@ class _Around:
 
     def measure(self, center: Vector, reach: float) -> list[Touch]:
         return sorted(
-            Touch(distance - SKIN, normal, point, body, each.id, each.owner, each.role == DYNAMIC)
+            Touch(distance - SKIN, normal, point, body, each.id, each.owner, *[each.role == DYNAMIC] * 2)
             for each in self._solids.values()
             for distance, normal, point, body in self._library.probe(
                 self._capsule, center, UPRIGHT, each.body, reach + SKIN

@@ -32,9 +32,11 @@ class Touch(NamedTuple):
     id: int
     owner: int
     dynamic: bool
+    yields: bool
+    """Whether the solver moves it out of the character's way."""
 
 
-NOTHING = Touch(0.0, ZERO, ZERO, -1, 0, 0, False)
+NOTHING = Touch(0.0, ZERO, ZERO, -1, 0, 0, False, False)
 
 
 class Walker(NamedTuple):
@@ -238,10 +240,10 @@ def fall(walker: Walker, feet: Vector, depth: float) -> tuple[Vector, Touch]:
 
 @portable
 def depth_at(walker: Walker, feet: Vector) -> float:
-    """How far it is inside anything but dynamic bodies, which the solver moves out of its way."""
+    """How far it is inside anything that does not yield."""
     depth = 0.0
     for each in contacts(walker, feet, TOUCH):
-        if not each.dynamic:
+        if not each.yields:
             depth = max(depth, -each.gap)
     return depth
 
@@ -254,7 +256,7 @@ def _pushed_out(walker: Walker, feet: Vector) -> Vector:
         if depth < TOUCH:
             break
         reach = 2 * depth
-        planes = [(each.normal, -each.gap) for each in contacts(walker, feet, reach) if not each.dynamic]
+        planes = [(each.normal, -each.gap) for each in contacts(walker, feet, reach) if not each.yields]
         found, push = nearest(ZERO, planes)
         if not found or length(push) > 8 * reach:
             break

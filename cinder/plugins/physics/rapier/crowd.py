@@ -31,6 +31,7 @@ class _Around(NamedTuple):
     work: Array
     own: Array
     """Two pieces at the origin: the capsule, and a point."""
+    stops: float
 
 
 @helper
@@ -52,7 +53,10 @@ def _measure(around, center, reach, touches):  # type: ignore[no-untyped-def]  #
             gap, normal, point = distance_to(piece, around.numbers, around.work, own, center)
             if gap <= reach:
                 row, at = around.rows[around.holders[piece.body]], len(touches)
-                touch = Touch(gap, normal, point, row.body, row.id, row.owner, row.role == DYNAMIC)
+                dynamic = row.role == DYNAMIC
+                touch = Touch(
+                    gap, normal, point, row.body, row.id, row.owner, dynamic, dynamic and row.mass <= around.stops
+                )
                 touches.append(touch)
                 while at and _comes_before(touch, touches[at - 1]):
                     touches[at], at = touches[at - 1], at - 1
@@ -153,7 +157,7 @@ def move_all(
                 break
             pieces = np.empty(2 * count, PIECE)
         own[0].rounding, own[0].size[1] = mover.radius, mover.height / 2 - mover.radius
-        around = _Around(pieces[:count], numbers, rows, holders, work, own)
+        around = _Around(pieces[:count], numbers, rows, holders, work, own, row.stops)
         walker = walker_in(around, mover.radius, mover.height, mover.step_height, mover.max_slope)
         feet = carried(walker, mover, start)
         row.stuck = depth_at(walker, feet) > TOUCH

@@ -110,6 +110,25 @@ def near_kin(rows: Rows, traits: Traits, kin: Ints, dt: float) -> Ints2:
 
 
 @compiled
+def bearing_down(rows: Rows, traits: Traits, characters: Ints, awake: Ints, dt: float) -> Ints2:
+    """(n, 2): each character's body, with those that are too heavy for it to stop and could reach it in this tick."""
+    pairs, count, least = np.empty((8, 2), np.int64), 0, math.inf
+    for index in characters:
+        least = min(least, rows[index].stops)
+    for index in awake:
+        row = rows[index]
+        for other_index in characters[: len(characters) * (row.mass > least and row.solid)]:
+            other = rows[other_index]
+            reach = traits[row.body].radius + traits[other.body].radius + 2 * length(vec(row.velocity)) * dt
+            if row.mass > other.stops and length(minus(center_of(row), center_of(other))) < reach:
+                if count == len(pairs):
+                    pairs = np.concatenate((pairs, pairs))
+                pairs[count, 0], pairs[count, 1] = other.body, row.body
+                count += 1
+    return pairs[:count]
+
+
+@compiled
 def take_activity(rows: Rows, holders: Ints, before: Ints, active: Ints) -> Ints:
     """Marks who sleeps, given the `active` bodies. Returns those that were awake `before`, and then the woken."""
     found, count = np.empty(len(before) + len(active), np.int64), len(before)
@@ -159,13 +178,14 @@ def rider_loads(
 
 @compiled
 def in_free_flight(rows: Rows, indices: Ints, state: Doubles2, x: float, y: float, z: float, dt: float) -> Ints:
-    """The positions in `indices` of the moving, turned bodies that nothing seems to have touched. (x, y, z) is gravity."""
+    """The positions in `indices` of the moving, turned bodies that seem untouched. (x, y, z) is gravity."""
     found, count = np.empty_like(indices), 0
     for number, index in enumerate(indices):
         row, velocity = rows[index], vec(state[number, 7:])
         speed = max(length(velocity), length(vec(state[number, 10:])))
         surprise = length(minus(velocity, plus(vec(row.velocity), (x, y, z), row.gravity_scale * dt)))
-        if speed > SLEEP_SPEED and abs(state[number, 6]) < 1 and (row.adjusted or surprise < 1e-4 * (1 + speed)):
+        is_free = not row.jointed and (row.adjusted or surprise < 1e-4 * (1 + speed))
+        if is_free and speed > SLEEP_SPEED and abs(state[number, 6]) < 1:
             found[count] = number
             count += 1
     return found[:count]

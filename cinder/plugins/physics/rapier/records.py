@@ -4,7 +4,7 @@ import numpy as np
 
 CAR_FIELDS = ("throttle", "steer", "brake", "engine_force", "top_speed", "brake_force", "max_steer")
 WHEEL_STATE = ("compression", "steering", "roll", "roll_speed", "slip")
-WHEEL_NUMBERS = ("radius", "travel", "stiffness", "damping", "grip", *WHEEL_STATE)
+WHEEL_NUMBERS = ("radius", "travel", "stiffness", "damping", "grip", "rolling_resistance", *WHEEL_STATE)
 """Fields of `Vehicle` and of `Wheel`, under the same names."""
 
 CAR = np.dtype(

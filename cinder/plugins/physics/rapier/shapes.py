@@ -12,6 +12,8 @@ from cinder.plugins.physics.geometry import Part, Shape, Surface, hull_points
 from cinder.plugins.physics.part_points import corners_of
 from cinder.plugins.physics.rapier.numbers import pose_of
 
+CUSHION = 1e-3
+"""Metres by which bodies are kept off triangles, or Rapier's sweep would stop a sliding one at each edge."""
 _MOST_SIZES = 16
 _LEAST_THICKNESS = 5e-4  # metres, each way, for a hull that is flat
 _MADE: weakref.WeakKeyDictionary[Surface, dict[object, SharedShape]] = weakref.WeakKeyDictionary()

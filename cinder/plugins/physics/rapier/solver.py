@@ -69,6 +69,10 @@ class RapierSolver:
         if len(self._joints.made) or backend.armed:
             self._motors.drive()
         weights, apart = self._riders(gravity[1])
+        if len(table.characters):
+            apart.update(
+                map(tuple, kernels.bearing_down(rows, backend.traits, table.characters, awake, table.dt).tolist())
+            )
         if len(table.kin):
             apart.update(map(tuple, kernels.near_kin(rows, backend.traits, table.kin, table.dt).tolist()))
         if apart != backend.apart.keys():
@@ -106,12 +110,8 @@ class RapierSolver:
         if self._stiffened != (self._table.revision, self._joints.revision):
             self._stiffen()
             self._balance()
-        if backend.drowsy:  # a step wakes every body that is new to it, so one that takes next to no time goes first
-            backend.step(1e-9)
-            backend.blows.clear()
-            for body in sorted(backend.drowsy):
-                backend.views[body].sleep()
-            backend.drowsy.clear()
+        if backend.drowsy:
+            backend.put_to_sleep()
 
     def _stiffen(self) -> None:
         """Rapier iterates longer over each heap or linkage that has such a body."""

@@ -13,7 +13,7 @@ import rapier3d as rapier
 from cinder.extend import Array, math3d
 from cinder.plugins.physics.rapier.groups import SCENERY, finding
 from cinder.plugins.physics.rapier.numbers import box_of, indices_of, states_of
-from cinder.plugins.physics.rapier.shapes import skin_of
+from cinder.plugins.physics.rapier.shapes import CUSHION, skin_of
 from cinder.plugins.physics.rapier.world import RapierBackend
 from cinder.plugins.physics.vectors import Vector, dot, minus, plus, rotated
 
@@ -85,14 +85,16 @@ class Welder:
 @lru_cache(512)
 def _skin(size: Vector, covers: tuple[tuple[float, ...], ...]) -> tuple[bool, rapier.SharedShape | None]:
     """Whether any of the box is hidden, and then the rest."""
-    corners, hidden = [], False
+    corners, hidden, limits = [], False, np.outer((-0.5, 0.5), size)
     for normal, face in _faces(size):
         bare = [face]
         for cover in covers:
             bare = [piece for polygon in bare for piece in _outside(polygon, _planes(cover, normal))]
         hidden |= bare != [face]
+        if bare:  # it is drawn back by the cushion, so that things rest at the box's own size
+            limits[int(sum(normal) > 0)] -= np.multiply(normal, min(CUSHION, min(size) / 4))
         corners += [polygon[at] for polygon in bare for next in range(2, len(polygon)) for at in (0, next - 1, next)]
-    return hidden, skin_of(np.array(corners)) if hidden and corners else None
+    return hidden, skin_of(np.clip(corners, *limits)) if hidden and corners else None
 
 
 def _faces(size: Vector) -> list[tuple[Vector, _Polygon]]:

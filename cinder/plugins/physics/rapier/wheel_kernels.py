@@ -34,7 +34,6 @@ Wheels = Annotated[Array, spelled(WHEEL)]
 _AHEAD, _RIGHT = (0.0, 0.0, -1.0), (1.0, 0.0, 0.0)
 _ROUNDS = 12
 _BUMP_STOP = 20.0  # times as stiff as the suspension
-_ROLLING = 0.015  # rolling resistance, as a share of the load
 _STEEPEST = 0.3  # the least cosine between the ground's normal and the car's up
 _RAISED = 0.5  # of the way from the ground to the centre of mass: where grip acts, so that a tall car stays upright
 _MOST_BURDEN, _LEARNING = 30.0, 0.2  # the most acceleration that is taken to last, and how quickly it is
@@ -138,7 +137,7 @@ def _solve(car: Any, wheels: Array, row: Any, gravity: Vector, dt: float) -> Non
             resistance = (wheel.damping + wheel.stiffness * dt * (1 + _BUMP_STOP * (excess > 0))) * dt
             lack = force * dt - resistance * _speed(wheel, 0, velocity, spin) - old[0]
             load = max(old[0] + lack / (1 + resistance * wheel.gives[0]), 0.0)
-            drive, hold = engine * wheel.driven, brake / len(wheels) + _ROLLING * load
+            drive, hold = engine * wheel.driven, brake / len(wheels) + wheel.rolling_resistance * load
             along = old[1] - _speed(wheel, 1, velocity, spin) / wheel.gives[1]
             along = min(max(along, drive - hold), drive + hold)
             across = old[2] - _speed(wheel, 2, velocity, spin) / wheel.gives[2]
@@ -193,6 +192,7 @@ def drive(
             car.stirs |= (
                 abs(wheel.new_compression - wheel.compression) > 2e-3 or length(vec(wheel.ground_speeds)) > 1e-3
             )
+            car.stirs |= abs(wheel.new_steering - wheel.steering) > 1e-3
         if not car.stirs:
             continue
         _solve(car, own, row, (x, y, z), dt)

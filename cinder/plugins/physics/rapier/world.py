@@ -17,7 +17,7 @@ from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, SCENERY, W
 from cinder.plugins.physics.rapier.joints import joint_for
 from cinder.plugins.physics.rapier.numbers import box_of, indices_of, pose_of
 from cinder.plugins.physics.rapier.records import TRAITS
-from cinder.plugins.physics.rapier.shapes import Form
+from cinder.plugins.physics.rapier.shapes import CUSHION, Form
 from cinder.plugins.physics.vectors import TAME, Vector
 
 if TYPE_CHECKING:
@@ -202,6 +202,34 @@ class RapierBackend:
         view.linear_damping, view.angular_damping = (math.expm1(min(each * dt, 30)) / dt for each in damping)
         view.gravity_scale, view.enabled_translations = gravity_scale, (bool(free[0]), bool(free[1]), bool(free[2]))
 
+    def put_to_sleep(self) -> None:
+        """Those that are `drowsy`, unless they touch or hang from one that is not: Rapier would let them through it."""
+        self.step(1e-9)  # a step wakes every body that is new to it, so one that takes next to no time goes first
+        self.blows.clear()
+        partners = {body: self._awake_partners(body) for body in self.drowsy}
+        while refused := {body for body in self.drowsy if not partners[body] <= self.drowsy}:
+            self.drowsy -= refused
+        for body in sorted(self.drowsy):
+            self.views[body].sleep()
+        self.drowsy.clear()
+
+    def _awake_partners(self, body: int) -> set[int]:
+        world, held = self.world, self.held[body]
+        pairs = [pair for own in held.colliders for pair in world.narrow_phase.contact_pairs_with(own)]
+        found = {
+            int(self.owners[end.index])
+            for pair in pairs
+            if pair.has_any_active_contact
+            for end in (pair.collider1, pair.collider2)
+        }
+        for joint in world.impulse_joints.attached_joints(held.handle):
+            found.update(end.index for end in world.impulse_joints.bodies_connected_by_joint(joint))
+        return {
+            each
+            for each in found & self.views.keys()
+            if self.views[each].is_dynamic and not self.views[each].is_sleeping
+        }
+
     def set_armature(self, body: int, moments: Vector) -> None:
         """Its inertia is then at least this. With any, the solver goes over its linkage more often."""
         spec, view = self.held[body].spec, self.views[body]
@@ -340,6 +368,8 @@ def _groups_of(spec: BodySpec) -> tuple[int, int]:
 
 def _collider(shape: rapier.SharedShape, spec: BodySpec, own: int, others: int) -> rapier.ColliderBuilder:
     made = rapier.Collider.new(shape).density(0.0).sensor(spec.type == "sensor").collision_groups(groups(own, others))
+    if shape.shape_type == rapier.ShapeType.TRIMESH:
+        made = made.contact_skin(CUSHION)
     made = made.friction(spec.friction).friction_combine_rule(_PRODUCT)
     made = made.restitution(spec.restitution).restitution_combine_rule(_PRODUCT)
     return made.active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS) if spec.events else made
