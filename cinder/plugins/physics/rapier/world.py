@@ -10,14 +10,15 @@ import numpy as np
 import rapier3d as rapier
 
 from cinder.extend import Array, grown
-from cinder.plugins.physics.backend import SENSORS, SLEEP_SECONDS, SLEEP_SPEED, BodySpec, Contact, Link
-from cinder.plugins.physics.geometry import Shape, mass_of
+from cinder.plugins.physics.backend import BodySpec, Contact, Link
+from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.rapier import queries
-from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, SCENERY, WATCHERS, finding, groups
+from cinder.plugins.physics.rapier.groups import EVERYTHING, QUERIES, finding, groups
 from cinder.plugins.physics.rapier.joints import joint_for
 from cinder.plugins.physics.rapier.numbers import box_of, indices_of, pose_of
 from cinder.plugins.physics.rapier.records import TRAITS
-from cinder.plugins.physics.rapier.shapes import CUSHION, Form
+from cinder.plugins.physics.rapier.shapes import Form
+from cinder.plugins.physics.rapier.specs import body_for, collider_for, groups_of, traits_of
 from cinder.plugins.physics.vectors import TAME, Vector
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ EXTRA_ITERATIONS = 12
 _MOTOR_ROUNDS = 15
 _LEAST_RATE = 240  # of the solver's own small steps, a second
 _STIFFNESS = 60.0  # hertz, of a contact between two dynamic bodies. At Rapier's 30, 200 kg sinks 7 cm into 1 kg
-_PRODUCT = rapier.CoefficientCombineRule.MULTIPLY
-_TYPES = {"dynamic": rapier.RigidBody.dynamic, "kinematic": rapier.RigidBody.kinematic_position_based}
 
 
 class Held(NamedTuple):
@@ -125,9 +124,9 @@ class RapierBackend:
         self.world.gravity = rapier.Vec3(*gravity)
 
     def create(self, spec: BodySpec, positions: Array, rotations: Array) -> list[int]:
-        world, form, template, bodies = self.world, Form(spec.parts), _template(spec), []
+        world, form, template, bodies = self.world, Form(spec.parts), body_for(spec), []
         colliders = [
-            _collider(shape, spec, *_groups_of(spec)).position(pose).build()
+            collider_for(shape, spec, *groups_of(spec)).position(pose).build()
             for shape, pose in zip(form.shapes, form.poses, strict=True)
         ]
         for position, rotation in zip(positions.tolist(), rotations.tolist(), strict=True):
@@ -138,7 +137,7 @@ class RapierBackend:
             bodies.append(handle.index)
         made = indices_of(each for body in bodies for each in self.held[body].colliders)
         self.traits, self.owners = grown(self.traits, max(bodies) + 1), grown(self.owners, made.max(initial=0) + 1)
-        self.traits[bodies], self.owners[made] = _traits(spec, form), np.repeat(bodies, len(colliders))
+        self.traits[bodies], self.owners[made] = traits_of(spec, form), np.repeat(bodies, len(colliders))
         if self._scenery:
             self._scenery.forget(made)
         if spec.type == "static" and [part.shape.kind for part in spec.parts] == ["box"]:
@@ -261,12 +260,12 @@ class RapierBackend:
             return
         if old := self.skins.pop(body, None):
             world.remove_collider(old)
-        own, others = _groups_of(spec)
+        own, others = groups_of(spec)
         world.colliders[box].collision_groups = groups(own, QUERIES if welded else others)
         if welded:
             self.skins[body] = None
         if skin:
-            made = world.add_collider(_collider(skin, spec, own, spec.mask).position(form.poses[0]), handle)
+            made = world.add_collider(collider_for(skin, spec, own, spec.mask).position(form.poses[0]), handle)
             self.skins[body], self.owners = made, grown(self.owners, made.index + 1)
             self.owners[made.index] = body
 
@@ -343,51 +342,3 @@ def _contacts(
 
     rows = contacts(scenery.props, scenery.numbers, first, second, places, margin).tolist()
     return [Contact(distance, (i, j, k), (x, y, z), body) for distance, i, j, k, x, y, z in rows]
-
-
-def _template(spec: BodySpec) -> rapier.RigidBody:
-    builder = _TYPES.get(spec.type, rapier.RigidBody.fixed)()
-    if spec.type != "dynamic":
-        return builder.build()
-    mass = rapier.MassProperties(mass=spec.mass, principal_inertia=rapier.Vec3(*spec.inertia))
-    body = (
-        builder.additional_mass_properties(mass).allow_fast_rotation(True).gyroscopic_forces(all(spec.inertia)).build()
-    )
-    rest = rapier.RigidBodyActivation() if spec.can_sleep else rapier.RigidBodyActivation.cannot_sleep()
-    if spec.can_sleep:
-        rest.linear_threshold, rest.angular_threshold, rest.time_until_sleep = SLEEP_SPEED, SLEEP_SPEED, SLEEP_SECONDS
-    body.activation = rest
-    return body
-
-
-def _groups_of(spec: BodySpec) -> tuple[int, int]:
-    if spec.type == "sensor":
-        return SENSORS | WATCHERS, QUERIES
-    return 1 << spec.layer | WATCHERS * spec.events | SCENERY * (not spec.character), spec.mask | QUERIES
-
-
-def _collider(shape: rapier.SharedShape, spec: BodySpec, own: int, others: int) -> rapier.ColliderBuilder:
-    made = rapier.Collider.new(shape).density(0.0).sensor(spec.type == "sensor").collision_groups(groups(own, others))
-    if shape.shape_type == rapier.ShapeType.TRIMESH:
-        made = made.contact_skin(CUSHION)
-    made = made.friction(spec.friction).friction_combine_rule(_PRODUCT)
-    made = made.restitution(spec.restitution).restitution_combine_rule(_PRODUCT)
-    return made.active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS) if spec.events else made
-
-
-def _traits(spec: BodySpec, form: Form) -> Array:
-    traits = np.zeros((), TRAITS)
-    if spec.parts:
-        boxes = [shape.compute_aabb(pose) for shape, pose in zip(form.shapes, form.poses, strict=True)]
-        radius = max(
-            math.hypot(*map(max, map(abs, box.mins.to_tuple()), map(abs, box.maxs.to_tuple()))) for box in boxes
-        )
-        is_ball = len(spec.parts) == 1 and spec.parts[0].shape.kind == "sphere" and not any(spec.parts[0].position)
-        mass = None if form.concave else mass_of(spec.parts)
-        core = mass.core if mass else 0.0
-        traits["is_simple"] = mass and len(spec.parts) == 1 and math.hypot(*mass.center) < 1e-3
-        traits["core"], traits["radius"], traits["arm"] = core, core if is_ball else radius, 0 if is_ball else radius
-    traits["sensor"], traits["watches"] = spec.type == "sensor", spec.type == "sensor" or spec.events
-    traits["friction"] = spec.friction
-    traits["concave"], traits["loose"] = form.concave, spec.type == "kinematic"
-    return traits
