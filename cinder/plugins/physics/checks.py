@@ -25,6 +25,7 @@ _FITTING = {
     "limits": ("hinge", "slider", "ball"),
     "swing": ("ball",),
     "motor": ("hinge", "slider"),
+    "follows": ("hinge", "slider"),
     "stiffness": ("hinge", "slider", "ball", "spring"),
     "damping": ("hinge", "slider", "ball", "spring"),
     "length": ("spring",),
@@ -39,7 +40,9 @@ def refusal(feature: str) -> str:
 def _in_use(values: Mapping[str, Array]) -> dict[str, Array]:
     """For each of the fields of `Joint` that only Rapier has, which rows use it."""
     used = {"limits": values["limits"][:, 0] != values["limits"][:, 1], "motor": values["motor"] != "off"}
-    return used | {name: values[name] != 0 for name in ("swing", "stiffness", "damping", "break_force", "length")}
+    return used | {
+        name: values[name] != 0 for name in ("swing", "follows", "stiffness", "damping", "break_force", "length")
+    }
 
 
 def beyond_bullet(values: Mapping[str, Array]) -> tuple[str, int] | None:
@@ -127,6 +130,9 @@ def _check_joint(entry: EntityEntry) -> None:
     elif (low > high).any():
         message = f"`Joint.limits` is the wrong way round: {low[(low > high).argmax()]:g} is more than the second"
         entry.fault(Joint.limits, Code.RANGE, message, "write `[low, high]`")
+    elif motor != "off" and used["follows"].any():
+        message = "a joint that `follows` another takes its `motor` from that one"
+        entry.fault(Joint.motor, Code.CONFLICT, message, "remove `motor`")
     elif motor == "speed" and used["stiffness"].any():
         entry.fault(
             Joint.stiffness, Code.CONFLICT, "a `speed` motor leaves no place for a spring", "remove `stiffness`"
@@ -152,6 +158,10 @@ def check_scene(scene: CompiledScene) -> None:
     for number in wheels[above == 0][:_MOST_REPORTED]:
         hint = "make an entity with a `Vehicle` its `parent`; for a wheel's own prefab, put `Wheel` on each instance"
         scene.fault(number, Wheel, Code.CONFLICT, "a Wheel has no Vehicle above it", hint)
+    joints = scene.having(Joint)
+    leaders = scene.values(joints, Joint.follows)
+    for number in joints[(leaders != 0) & (~np.isin(leaders, joints) | (leaders == joints))][:_MOST_REPORTED]:
+        scene.fault(number, Joint, Code.CONFLICT, "`Joint.follows` must name another entity that has a Joint")
     bodies = np.intersect1d(scene.having(RigidBody), scene.having(Collider))
     bodies = bodies[(scene.values(bodies, RigidBody.type) == "dynamic") & ~scene.values(bodies, Collider.trigger)]
     if len(bodies) > MOST_TOGETHER:

@@ -103,6 +103,11 @@ class Joint(Component):
     max_speed: fields.Float = fields.Float(
         0.0, min=0, doc="The most degrees or metres a second at which the motor drives, or 0 for no limit."
     )
+    follows: fields.Entity = fields.Entity(doc="Another Joint's entity, which this one's motor keeps in step with.")
+    ratio: fields.Float = fields.Float(
+        1.0, doc="Its degrees or metres for each of those of the joint that it `follows`."
+    )
+    offset: fields.Float = fields.Float(0.0, doc="Its `position` when that of the joint that it `follows` is 0.")
     stiffness: fields.Float = fields.Float(
         0.0, min=0, doc="A spring back to where it was joined: newtons a metre, or newton metres a radian."
     )

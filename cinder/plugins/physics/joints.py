@@ -18,6 +18,7 @@ from cinder.plugins.physics.vectors import tamed
 
 _TYPES, _MOTORS = (fields_of(Joint)[name] for name in ("type", "motor"))
 _PLACING = 8  # the first numbers of `setup`, whose change binds a joint anew
+_DECIMALS = 4  # of a measured position that is followed, so that its trembling lets the follower sleep
 _KNOWN = np.dtype(
     [
         ("id", np.int64),
@@ -26,6 +27,7 @@ _KNOWN = np.dtype(
         ("enabled", np.bool_),
         ("unbound", np.bool_),
         ("edited", np.bool_),
+        ("trails", np.bool_),  # it follows a joint that has no motor, so its target is measured on every tick
     ]
 )
 _WINDOW, _WINDOW_STEP = math.radians(160), math.radians(90)
@@ -100,6 +102,8 @@ class Joints:
     def _take_settings(self, values: dict[str, Array]) -> None:
         """`values` has a row for each known joint. A change wakes the bodies."""
         made, rows = self.made, np.searchsorted(self._known["id"], self.made["id"])
+        if values["follows"].any():
+            values = values | self._followed(values)
         drives = np.isin(made["type"], (HINGE, SLIDER))
         new = {name: tamed(values[name][rows], 1e30) for name in SETTINGS}
         new = {name: column if name == "target" else column.clip(0) for name, column in new.items()}
@@ -112,6 +116,22 @@ class Joints:
             made[name] = column
         made["settled"] &= ~changed
         self._wake(changed & (~is_new | (made["motor"] == SPEED) & (made["target"] != 0)))
+
+    def _followed(self, values: dict[str, Array]) -> dict[str, Array]:
+        """The motors' settings, with a follower given its leader's orders, or else sent after it."""
+        ids, ratio = self._known["id"], tamed(values["ratio"])
+        leader = np.searchsorted(ids, values["follows"]).clip(max=len(ids) - 1)
+        follows, motor = (ids[leader] == values["follows"]) & values["enabled"][leader], values["motor"][leader]
+        driven = (motor != "off") & (values["follows"][leader] == 0)
+        self._known["trails"] = follows & ~driven
+        motor = np.where(driven, motor, "position")
+        goal = np.where(driven, values["target"][leader], values["position"][leader].round(_DECIMALS))
+        taken = {
+            "motor": motor,
+            "target": ratio * tamed(goal) + values["offset"] * (motor == "position"),
+            "max_speed": np.where(driven, abs(ratio) * tamed(values["max_speed"][leader]), values["max_speed"]),
+        }
+        return {name: np.where(follows, column, values[name]) for name, column in taken.items()}
 
     def _wake(self, chosen: Array) -> None:
         if len(ends := self.made["ends"][chosen].ravel()):
@@ -162,7 +182,7 @@ class Joints:
             return
         known = self._known[self._known["enabled"] & ~np.isin(self._known["id"], self.made["id"])]
         values, new = world.read_columns(Joint, known["id"]), []
-        for number, (id, (first, second), _, _, unbound, edited) in enumerate(known.tolist()):
+        for number, (id, (first, second), _, _, unbound, edited, _) in enumerate(known.tolist()):
             fields = {name: column[number].tolist() for name, column in values.items()}
             if fields["other"] and not world.directory.alive(np.array([fields["other"]]))[0]:
                 self._write(id, enabled=False, bound=False)
@@ -239,4 +259,6 @@ class Joints:
         unit = np.where((own["type"] == HINGE) | (own["type"] == BALL), 180 / math.pi, 1.0)
         self._table.world.write_columns(Joint, own["id"], {name: own[name] * unit for name in ("position", "speed")})
         self._watcher.skip()
+        if self._known["trails"].any():
+            self._take_settings(self._table.world.read_columns(Joint, self._known["id"]))
         self._unjoin(np.abs(made["position"] - made["window"]) > 0.75 * _WINDOW_STEP)

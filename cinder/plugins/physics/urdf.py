@@ -52,7 +52,11 @@ class _Scene:
         self._names = {name: self._add(name, link) for name, link in self._links.items()}
         self._root = self._add("robot", robot, Transform={})
         self._weights: dict[str, list[_Weight]] = defaultdict(list)
+        self._moving: dict[str, str] = {}  # the entity of each joint that has one
         self._place_links()
+        for name, joint in self._joints.items():
+            if joint.all("mimic") and name in self._moving:
+                self._follow(name, joint.child("mimic"))
         total = sum(weight.mass for weights in self._weights.values() for weight in weights) or 1.0
         for name, weights in self._weights.items():
             self.entities[name]["RigidBody"] |= _weighed(weights, _LEAST_MASS * total) | {"family": self._root}
@@ -93,12 +97,25 @@ class _Scene:
                         zero = _transform(pose)  # a knee cannot be straight, so it begins bent as little as it may
                         fields |= {"bound": True, "other_anchor": zero["position"], "other_rotation": zero["rotation"]}
                         pose, fields["position"] = pose @ turn_about(fields["axis"], math.radians(start)), start
-                    self._add(joint.word("name"), joint, parent=self._names[child], Transform={}, Joint=fields)
+                    entry = {"parent": self._names[child], "Transform": {}, "Joint": fields}
+                    self._moving[joint.word("name")] = self._add(joint.word("name"), joint, **entry)
                 on_body = (holder, in_body @ pose) if type == "fixed" else (child, np.eye(4))
                 placed.append((child, on_body[0], in_robot @ pose, on_body[1]))
         if len(placed) < len(self._links):
             lost = min(self._links.keys() - {each[0] for each in placed})
             raise self._joints[above[lost]].fault(Code.CYCLE, f"the joints above `{lost}` form a loop")
+
+    def _follow(self, name: str, mimic: Element) -> None:
+        if (leader := mimic.word("joint")) not in (others := self._moving.keys() - {name}):
+            raise mimic.fault(Code.UNKNOWN_NAME, f"`{leader}` is no other joint that moves", suggest(leader, others))
+        own, theirs = (self.entities[self._moving[each]]["Joint"] for each in (name, leader))
+        unit, their_unit = (1.0 if each["type"] == "slider" else math.degrees(1) for each in (own, theirs))
+        own.pop("motor", None)
+        own.pop("target", None)
+        own["follows"], own["offset"] = self._moving[leader], mimic.number("offset", 0.0) * unit
+        own["ratio"] = mimic.number("multiplier", 1.0) * unit / their_unit
+        if self._joints[name].child("limit").number("effort", 0.0) <= 0:
+            own["strength"] = theirs.get("strength", 1000.0)
 
     def _link_named(self, end: Element) -> str:
         if (name := end.word("link")) not in self._links:

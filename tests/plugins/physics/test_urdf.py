@@ -150,3 +150,59 @@ def test_fault_is_located_in_the_robots_file(write, old, new, line, message):
 def test_equal_limits_lock_a_joint(robot):
     app = run(robot(ARM.replace('lower="-0.5" upper="1" effort="200"', 'effort="0"')), 60)
     assert app.world.entity("arm/shoulder")[Joint].position == pytest.approx(0, abs=0.1)
+
+
+def mimicking(mimic='joint="shoulder" multiplier="0.2" offset="0.1"'):
+    return ARM.replace('velocity="1"/>', f'velocity="1"/><mimic {mimic}/>')
+
+
+@pytest.mark.parametrize("effort", ["100", "0"])
+def test_a_mimic_joint_keeps_in_step_with_its_leader_on_the_way_and_at_the_end(robot, effort):
+    app = run(robot(mimicking().replace('effort="100"', f'effort="{effort}"')), 60)
+    shoulder, reach = (app.world.entity(f"arm/{name}")[Joint] for name in ("shoulder", "reach"))
+    assert faults() == []
+    shoulder.target = 50
+    for _ in range(6):
+        app.step(10)
+        assert reach.position == pytest.approx(0.2 * math.radians(shoulder.position) + 0.1, abs=0.01)
+    assert shoulder.position == pytest.approx(50, abs=0.1)
+
+
+def test_a_joint_follows_a_loose_one_repeats_from_a_snapshot_and_sleeps(robot):
+    app = robot(mimicking().replace('effort="200"', 'effort="0"'))
+    app.step(5)
+    before = app.snapshot()
+    shoulder, reach = (app.world.entity(f"arm/{name}")[Joint] for name in ("shoulder", "reach"))
+    app.step(20)
+    first = reach.position
+    app.restore(before)
+    app.step(20)
+    assert reach.position == first
+    app.step(400)
+    assert math.radians(shoulder.position) == pytest.approx(-0.5, abs=0.01)
+    assert reach.position == pytest.approx(0.2 * -0.5 + 0.1, abs=0.005)
+    assert app.world.entity("arm/rod")[RigidBody].sleeping
+
+
+@pytest.mark.parametrize("leader", ["sholder", "reach", "weld"])
+def test_a_mimic_of_no_other_moving_joint_is_refused(write, leader):
+    write("arm.urdf", mimicking(f'joint="{leader}"').encode())
+    write("scene.toml", SCENE)
+    assert any(f"`{leader}` is no other joint that moves" in each.message for each in diagnostics())
+
+
+@pytest.mark.parametrize(
+    ("joint", "message"),
+    [
+        ('type = "hinge", follows = "plain"', "must name another entity that has a Joint"),
+        ('type = "hinge", follows = "second"', "must name another entity that has a Joint"),
+        ('type = "hinge", follows = "first", motor = "speed"', "takes its `motor` from that one"),
+        ('follows = "first"', "means nothing for a fixed joint"),
+    ],
+)
+def test_a_follower_that_cannot_follow_is_refused(write, joint, message):
+    body = "Transform = {}, RigidBody = {}, Collider = {}"
+    entities = f'plain = {{}}\nfirst = {{ {body}, Joint.type = "hinge" }}\nsecond = {{ {body}, Joint = {{ {joint} }} }}'
+    write("scene.toml", f'kind = "scene"\n[entities]\n{entities}')
+    (found,) = diagnostics()
+    assert message in found.message
