@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder.extend import Array, ModelData, posed_points
+from cinder.plugins.physics.vectors import steady, steady_axes
 
+_TIE_BREAK = np.diag([0, 1e-4, 2e-4])  # a round limb has no principal axes across it
 _LEAST_SHARE = 0.11  # of the model's greatest extent: a bone whose skin is shorter has no limb of its own
 _MOST_POINTS = 2000  # of one limb's skin, that are fitted
 
@@ -42,8 +44,8 @@ def limbs_of(model: ModelData) -> tuple[Bone, ...]:
         above = model.nodes[node].parent
         while above >= 0 and above not in kept:
             above = model.nodes[above].parent
-        undo = np.linalg.pinv(rest[node])
-        ends, radius = _capsule(kept[node] @ undo[:3, :3].T + undo[:3, 3])
+        undo = steady(np.linalg.pinv(rest[node]))
+        ends, radius = _capsule(steady(kept[node] @ undo[:3, :3].T + undo[:3, 3]))
         bones.append(Bone(node, nodes.index(above) if above >= 0 else 0 if bones else -1, ends, radius))
     return tuple(bones)
 
@@ -66,8 +68,9 @@ def _skins(model: ModelData) -> dict[int, Array]:
 def _capsule(points: Array) -> tuple[Array, float]:
     """Along the points' principal axis."""
     points = points[:: len(points) // _MOST_POINTS + 1]
-    axes = np.linalg.eigh(np.cov(points.T, bias=True))[1].T
-    along = points @ axes.T
+    spread = np.cov(points.T, bias=True)
+    axes = steady_axes(np.linalg.eigh(spread + np.trace(spread) * _TIE_BREAK)[1].T)
+    along = steady(points @ axes.T)
     middle, half = (along.min(axis=0) + along.max(axis=0)) / 2, np.ptp(along, axis=0) / 2
     radius = max(float(half[:2].mean()), 0.15 * float(half[2]), 1e-6)
-    return middle @ axes + np.outer((-1, 1), axes[2]) * max(half[2] - radius, 0.01 * radius), radius
+    return steady(middle @ axes) + np.outer((-1, 1), axes[2]) * max(half[2] - radius, 0.01 * radius), radius

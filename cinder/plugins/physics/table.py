@@ -10,7 +10,7 @@ from cinder.extend import INDEX, Array, Log, grown, math3d, sorted_set
 from cinder.plugins.physics.backend import Backend, BodySpec, Solid
 from cinder.plugins.physics.layers import Layers
 from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, RECORD
-from cinder.plugins.physics.vectors import Vector, inverse, product, rotated
+from cinder.plugins.physics.vectors import Vector, inverse, product, rotated, undone
 
 if TYPE_CHECKING:
     from cinder import World
@@ -245,8 +245,11 @@ class Table:
             if level:
                 distinct, which = np.unique(parents[indices[rows]], return_inverse=True)
                 above = np.nan_to_num(world.transforms.simulated.values[distinct].astype(np.float64))
-                undo = np.linalg.pinv(above[:, :, :3])[which]
-                values["position"] = (undo @ (values["position"] - above[which, :, 3])[..., None])[..., 0]
+                apart = values["position"] - above[which, :, 3]
+                local = None if self.backend.is_basic else undone(above[which, :, :3], apart)
+                if local is None:  # Bullet's recordings hold the last digits of this way
+                    local = (np.linalg.pinv(above[:, :, :3])[which] @ apart[..., None])[..., 0]
+                values["position"] = local
                 if rotations is not None:
                     values["rotation"] = product(inverse(math3d.decompose(above)[1])[which], values["rotation"])
             world.write_columns(Transform, world.directory.ids[indices[rows]], values)

@@ -57,7 +57,7 @@ class _Scene:
         for name, joint in self._joints.items():
             if joint.all("mimic") and name in self._moving:
                 self._follow(name, joint.child("mimic"))
-        total = sum(weight.mass for weights in self._weights.values() for weight in weights) or 1.0
+        total = math.fsum(weight.mass for weights in self._weights.values() for weight in weights) or 1.0
         for name, weights in self._weights.items():
             self.entities[name]["RigidBody"] |= _weighed(weights, _LEAST_MASS * total) | {"family": self._root}
 
@@ -226,7 +226,7 @@ def _joint_fields(joint: Element, type: str) -> dict[str, Any]:
 
 def _weighed(weights: list[_Weight], least: float) -> dict[str, Any]:
     """By the parallel axis theorem. A body has no products of inertia, so those are dropped."""
-    if not (mass := sum(each.mass for each in weights)):
+    if not (mass := math.fsum(each.mass for each in weights)):
         return {"mass": least, "inertia": [least * (5 * _LEAST_RADIUS) ** 2] * 3}
     center = sum(each.mass * each.center for each in weights) / mass
     squares = sum(each.mass * (each.center - center) ** 2 for each in weights)

@@ -86,6 +86,27 @@ def from_turns(turns: Array) -> Array:
     return np.concatenate([turns * np.sinc(angles / math.tau) / 2, np.cos(angles / 2)], axis=1)
 
 
+def steady(values: Array, decimals: int = 9) -> Array:
+    """Without the last digits, in which one build of LAPACK differs from another, so that replays hold on each."""
+    return np.asarray(np.round(values, decimals) + 0.0)
+
+
+def steady_axes(axes: Array) -> Array:
+    """Rows that LAPACK has found, and whose signs are its own choice."""
+    axes = steady(axes, 7)
+    return np.asarray(axes * np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)) + 0.0)
+
+
+def undone(matrices: Array, vectors: Array) -> Array | None:
+    """Solves (n, 3, 3) systems by Cramer's rule, which every machine works alike. None if any is flat."""
+    columns = matrices.swapaxes(1, 2)
+    normals = np.cross(columns[:, [1, 2, 0]], columns[:, [2, 0, 1]])
+    volumes = (normals[:, 0] * columns[:, 0]).sum(axis=1, keepdims=True)
+    if (np.abs(volumes[:, 0]) <= 1e-9 * np.abs(columns).max(axis=2).prod(axis=1)).any():
+        return None
+    return np.asarray((normals * vectors[:, None]).sum(axis=2) / volumes)
+
+
 def tamed(values: Array, limit: float = TAME) -> Array:
     """Numbers from a game's columns, which nothing has checked, made safe for the library."""
     return np.asarray(np.minimum(np.maximum(np.where(np.isfinite(values), values, 0), -limit, dtype=np.float64), limit))

@@ -12,7 +12,9 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def start(start, backend):
+def start(start, backend, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # for saves
+
     def on_backend(*scene, overrides=None, **options):
         return start(*scene, overrides={"subsystems.physics.backend": backend} | (overrides or {}), **options)
 

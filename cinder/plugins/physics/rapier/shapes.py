@@ -11,6 +11,7 @@ from cinder.plugins.physics.contacts import SLACK, TOUCH
 from cinder.plugins.physics.geometry import Part, Shape, Surface, hull_points
 from cinder.plugins.physics.part_points import corners_of
 from cinder.plugins.physics.rapier.numbers import pose_of
+from cinder.plugins.physics.vectors import steady_axes
 
 CUSHION = 1e-3
 """Metres by which bodies are kept off triangles, or Rapier's sweep would stop a sliding one at each edge."""
@@ -72,7 +73,7 @@ def _primitive(shape: Shape, padding: float) -> SharedShape:
 def _hull(points: Array, padding: float) -> SharedShape:
     middle = points - points.mean(axis=0)
     _, spreads, axes = np.linalg.svd(np.concatenate([middle, np.zeros((3, 3))]), full_matrices=False)
-    for axis in axes[spreads < _LEAST_THICKNESS * len(points) ** 0.5]:
+    for axis in steady_axes(axes)[spreads < _LEAST_THICKNESS * len(points) ** 0.5]:
         points = np.concatenate([points + _LEAST_THICKNESS * axis, points - _LEAST_THICKNESS * axis])
     points = np.ascontiguousarray(points, np.float32)
     return SharedShape.round_convex_hull(points, padding) if padding else SharedShape.convex_hull(points)
