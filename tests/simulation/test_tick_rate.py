@@ -40,11 +40,11 @@ def test_a_system_that_runs_once_a_second_misses_no_event(start):
 
 
 @pytest.mark.parametrize(("then", "now"), [(60, 120), (120, 60), (30, 30)])
-def test_a_save_goes_on_from_the_same_second_at_another_rate(start, then, now):
+def test_a_save_goes_on_from_the_same_second_at_another_rate(start, tmp_path, then, now):
     played = at_rate(start, then)
     played.world.spawn(GameTimer(remaining=3), name="fuse")
-    run(played, then).save("save.toml")
-    loaded = run(at_rate(start, now, "save.toml"), now)
+    run(played, then).save(tmp_path / "save.toml")
+    loaded = run(at_rate(start, now, tmp_path / "save.toml"), now)
     assert loaded.ticks == 2 * now and loaded.world.entity("fuse")[GameTimer].remaining == pytest.approx(1)
 
 
