@@ -155,7 +155,6 @@ if TYPE_CHECKING:
     from cinder.platform.screen import Screen as Screen
     from cinder.platform.window import Window as Window
     from cinder.project.plugin import ProjectSource as ProjectSource
-    from cinder.render.execute.instances import BATCH as BATCH, ENTITY as ENTITY, JOINT_COUNT as JOINT_COUNT
     from cinder.render.execute.renderer import Renderer as Renderer
     from cinder.render.execute.views import CameraView as CameraView
     from cinder.render.extract.component_cache import in_range as in_range

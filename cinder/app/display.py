@@ -57,6 +57,7 @@ class Display:
             rendering.draw(ctx.time, ctx.dt)
         if renderer.picture is None:
             raise GpuError("nothing has been drawn, since the frame has had no area")
+        renderer.complete()
         return renderer.read_picture(rendering.covered) if resource is None else renderer.read(resource)
 
     def resize(self, width: int, height: int) -> None:
@@ -72,12 +73,14 @@ class Display:
         if _pipeline_data(project) == _pipeline_data(old.project) and files.agrees_with(new.content.shaders):
             return
         assert project.pipeline is not None
+        if rendering := subsystems.find(Rendering):
+            rendering.renderer.preparation.finish(gives_up=True)
         files.exchange(new.content.shaders)
         try:
             if shaders := subsystems.find(Shaders):
                 shaders.programs.check(project.trial_steps, old.content.looks, report)
                 report.raise_errors()
-            if rendering := subsystems.find(Rendering):
+            if rendering:
                 rendering.renderer.use(
                     project.pipeline, {SETTINGS_PREFIX + name: value for name, value in settings.items()}
                 )

@@ -15,7 +15,7 @@ def profile_frame(subsystems: SubsystemRegistry, entities: int) -> None:
     profiler = subsystems.profiler
     profiler.count("entities", entities)
     if rendering := subsystems.find(Rendering):
-        profiler.count("draws", rendering.renderer.draws.total())
+        profiler.count("draws", rendering.renderer.draw_counts(waits=False).draws.total())
     if assets := subsystems.find(Assets):
         profiler.count("assets pending", assets.pending)
     profiler.end_frame()
@@ -30,12 +30,14 @@ def run_stats(loop: Loop, rendering: Rendering | None) -> dict[str, Any]:
     for name, column in zip(("frame_ms", "cpu_ms"), milliseconds.T, strict=True):
         stats[name] = {"median": round(float(np.median(column)), 4), "p99": round(float(np.percentile(column, 99)), 4)}
     if rendering is None or rendering.renderer.picture is None:
-        return stats | {"passes": [], "draws": {}, "gpu_ms": {}, "counters": {}}
+        return stats | {"passes": [], "draws": {}, "meshes": {}, "gpu_ms": {}, "counters": {}}
     renderer = rendering.renderer
-    passes, times = renderer.plan.plan.passes, renderer.gpu_scene.timers.milliseconds()
+    passes, times = renderer.plan.plan.passes, renderer.milliseconds()
+    counts = renderer.draw_counts()
     return stats | {
         "passes": passes,
-        "draws": {name: renderer.draws[name] for name in passes},
+        "draws": {name: counts.draws[name] for name in passes},
+        "meshes": {name: counts.meshes[name] for name in passes if counts.meshes[name]},
         "gpu_ms": {name: round(value, 4) for name, value in times.items()},
         "counters": renderer.counters(),
     }

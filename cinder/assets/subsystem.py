@@ -1,9 +1,10 @@
 """The assets subsystem: streaming, hot reload and unloading, a little in each frame."""
 
+import math
 import os
 import queue
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from time import monotonic
 from typing import Any, TypeVar, overload
@@ -25,11 +26,8 @@ _SWEEP_SECONDS = 0.5
 class Stager:
     """Where assets go before they arrive. With no renderer there is nothing to do."""
 
-    def warm(self, asset: Any) -> None:
-        """Called on the loading thread."""
-
-    def upload(self, asset: Any) -> Iterator[float]:
-        """Gives, after each step, the bytes that it uploaded."""
+    def upload(self, asset: Any, *, can_wait: Callable[[], bool]) -> Iterator[float]:
+        """Gives, after each step, the bytes that it uploaded. A step waits for a shader only if it `can_wait`."""
         return iter(())
 
 
@@ -53,6 +51,7 @@ class Assets(Service):
         self._read: queue.SimpleQueue[tuple[Entry, BaseException | None]] = queue.SimpleQueue()
         self._staging: deque[tuple[Entry, Iterator[float]]] = deque()
         self._pending = 0
+        self._can_wait = False
         self._watch = Watch(lambda: list(self._server.entries.values()), _files_of)
         self._again: set[Entry] = set()
         self._faulty: dict[Entry, str] = {}
@@ -92,7 +91,7 @@ class Assets(Service):
         while self._pending:
             if not self._staging:
                 self._stage(*self._read.get())
-            self._upload(float("inf"))
+            self._upload(math.inf)
 
     def unload_unused(self) -> None:
         """Unloads now what would be unloaded later."""
@@ -141,7 +140,7 @@ class Assets(Service):
             self._server.fill(entry, entry.latest)
             self._pending, entry.pending = self._pending + 1, True
             self._stage(entry, None)
-            self._upload(self._budget if self.streaming else float("inf"))
+            self._upload(self._budget if self.streaming else math.inf)
             return
         if self._requests is None:
             self._requests = queue.SimpleQueue()
@@ -155,7 +154,7 @@ class Assets(Service):
         while (request := self._requests.get()) and not self._context.stopping.is_set():
             try:
                 with self._context.profiler.zone(f"Load::{request[0].path.name}"):
-                    self.stager.warm(self._server.fill(*request).value)
+                    self._server.fill(*request)
                 self._read.put((request[0], None))
             except BaseException as error:  # raised again on the main thread
                 self._read.put((request[0], error))
@@ -166,10 +165,12 @@ class Assets(Service):
             self._pending, entry.pending = self._pending - 1, False
             raise error
         assert entry.latest is not None
-        self._staging.append((entry, iter(()) if entry.latest.error else self.stager.upload(entry.latest.value)))
+        upload = partial(self.stager.upload, entry.latest.value, can_wait=lambda: self._can_wait)
+        self._staging.append((entry, iter(()) if entry.latest.error else upload()))
 
     def _upload(self, budget: float) -> None:
         """An asset arrives once all of it is on the GPU."""
+        self._can_wait = budget == math.inf
         while self._staging and budget > 0:
             entry, steps = self._staging[0]
             try:

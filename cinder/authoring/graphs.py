@@ -100,7 +100,7 @@ def _flow(reads: Sequence[str], writes: Sequence[str]) -> str:
 def _span(resource: Mapping[str, Any]) -> str:
     if resource["lifetime"] == "transient":
         return f"lives from {resource['first']} to {resource['last']}"
-    return "kept between frames" if resource["lifetime"] == "keep" else "last frame's copy"
+    return "last frame's copy" if resource["lifetime"] == "history" else "kept between frames"
 
 
 def _megabytes(count: int) -> str:

@@ -14,6 +14,8 @@ from cinder.ecs.lanes import lanes, load, parts, store
 
 PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
 CHANGED, NOT_FINITE = 1, 1 << 31
+BLOCK_SHIFT = 8
+"""Entities come in blocks of 256, each with the newest of their stamps, so that a reader can pass over the still."""
 
 
 @inline
@@ -241,6 +243,7 @@ def propagate(
     alpha: float,
     world: Floats3,
     stamps: Ints,
+    blocks: Ints,
     stamp: int,
 ) -> None:
     """Recomputes the tree under each queued entity, from its highest queued ancestor, and empties `queued`.
@@ -262,5 +265,5 @@ def propagate(
             due = index == top or top != start or not queued[own]
             if due:
                 _place(index, links[own, PARENT], previous, local, alpha, world)
-                queued[own], stamps[own] = False, stamp
+                queued[own], stamps[own], blocks[np.uint64(index >> BLOCK_SHIFT)] = False, stamp, stamp
             index = _next_in_tree(links, index, top, due)

@@ -55,11 +55,13 @@ class Matrices:
     def __init__(self) -> None:
         self.values = np.zeros((0, 3, 4), np.float32)
         self.stamps = np.zeros(0, np.int64)
+        self.blocks = np.zeros(0, np.int64)
         self.last_changed = 0
         self.stale = Worklist()
 
     def reserve(self, end: int) -> None:
         self.values, self.stamps = _grown(self.values, end, _IDENTITY), grown(self.stamps, end)
+        self.blocks = grown(self.blocks, (len(self.stamps) >> kernels.BLOCK_SHIFT) + 1)
         self.stale.reserve(end)
 
     def take_snapshot(self, end: int) -> _MatricesSnapshot:
@@ -71,7 +73,7 @@ class Matrices:
         _refill(self.values, saved.values, _IDENTITY)
         self.stamps[len(saved.stamps) :] = first_tick
         np.maximum(saved.stamps + offset, first_tick, out=self.stamps[: len(saved.stamps)])
-        self.last_changed = max(saved.last_changed + offset, first_tick)
+        self.blocks[:] = self.last_changed = max(saved.last_changed + offset, first_tick)
         self.stale.replace(saved.stale)
 
 
@@ -208,6 +210,6 @@ class Propagation:
         stale, matrices.last_changed = matrices.stale, self._world.advance_change_tick()
         kernels.propagate(
             *(stale.items, stale.queued, self._world.hierarchy.links, self._previous, self._local, alpha),
-            *(matrices.values, matrices.stamps, matrices.last_changed),
+            *(matrices.values, matrices.stamps, matrices.blocks, matrices.last_changed),
         )
         stale.count = 0

@@ -3,8 +3,9 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device, Texture
-from cinder.gfx.native import PassTarget, RenderPass
+from cinder.gfx.native import PassTarget
 
 _WGSL = """
 @group(0) @binding(0) var source: texture_2d<f32>;
@@ -40,34 +41,34 @@ class Blitter:
         self._pipelines: dict[str, Any] = {}
         self._groups: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
-    def copy(self, encoder: Any, source: Texture, target: Texture, rect: Rect) -> None:
+    def copy(self, commands: Commands, source: Texture, target: Texture, rect: Rect) -> None:
         if (source.spec.format, *source.spec.size_at(0)) == (target.spec.format, *rect[2:]):
-            encoder.copy_texture(source.raw, target.raw, (*rect[2:], 1), to=rect[:2])
+            commands.copy_texture(source, target, (*rect[2:], 1), to=rect[:2])
         else:
-            self.draw(encoder, source.view(0, 0), target.view(0, 0), target.spec.format, rect)
+            self.draw(commands, source.view(0, 0), target.view(0, 0), target.spec.format, rect)
 
-    def draw(self, encoder: Any, source: Any, target: Any, format: str, rect: Rect | None = None) -> None:
+    def draw(self, commands: Commands, source: Any, target: Any, format: str, rect: Rect | None = None) -> None:
         """From one texture view to another, or to a part of it."""
         if source not in self._groups:
             self._groups[source] = self._device.bind_group(self._layout, [source, self._sampler])
         attachment = {"view": target, "load_op": "load" if rect else "clear", "store_op": "store"}
-        render_pass = RenderPass(encoder, PassTarget([attachment]))
+        commands.begin_render(PassTarget([attachment]))
         if rect:
-            render_pass.set_viewport(*rect)
-        render_pass.set_pipeline(self._pipeline(format))
-        render_pass.set_bind_group(0, self._groups[source])
-        render_pass.draw(3)
-        render_pass.end()
+            commands.set_viewport(*rect)
+        commands.set_pipeline(self._pipeline(format))
+        commands.set_bind_group(0, self._groups[source])
+        commands.draw(3)
+        commands.end()
 
-    def make_mips(self, encoder: Any, texture: Texture) -> None:
+    def make_mips(self, commands: Commands, texture: Texture) -> None:
         """An sRGB texture is decoded when read and encoded when written, so its levels are averaged in linear light."""
         for level in range(1, texture.spec.mips):
-            self.draw(encoder, texture.view(level - 1, 0), texture.view(level, 0), texture.spec.format)
+            self.draw(commands, texture.view(level - 1, 0), texture.view(level, 0), texture.spec.format)
 
-    def clear_depth(self, render_pass: Any) -> None:
+    def clear_depth(self, commands: Commands) -> None:
         """Sets the viewport of a pass with only a depth attachment to the far plane."""
-        render_pass.set_pipeline(self._pipeline("depth32float"))
-        render_pass.draw(3)
+        commands.set_pipeline(self._pipeline("depth32float"))
+        commands.draw(3)
 
     def _pipeline(self, format: str) -> Any:
         if format not in self._pipelines:

@@ -1,8 +1,10 @@
 """The GPU, and the buffers and textures on it. Importing this module imports wgpu."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from cinder.core.errors import GpuError
 from cinder.core.handles import Pool
 from cinder.gfx import native
 from cinder.gfx.adapter import choose_adapter
+from cinder.gfx.commands import Commands
 from cinder.gfx.specs import FORMATS, MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, TextureSpec
 
 # WebGPU's defaults for the limits that a pipeline manifest can reach, so that what runs here runs everywhere.
@@ -29,22 +32,35 @@ _PORTABLE_LIMITS = {
     "max-texture-dimension-2d": MAX_TEXTURE_SIDE,
     "max-uniform-buffer-binding-size": 65536,
 }
-_OPTIONAL_FEATURES = {"float32-filterable", "texture-compression-bc", "timestamp-query"}
+_OPTIONAL_FEATURES = {"float32-filterable", "indirect-first-instance", "texture-compression-bc", "timestamp-query"}
 _ROW_ALIGNMENT = 256
+_SMALL_WRITE = 2**16  # bytes, for which memory does not run out
+_NO_QUERIES = np.zeros(2, np.uint32)
+MOST_TIMED = 1024
+"""Passes in a frame; later ones are not timed."""
 
 
-@contextmanager
-def gpu_errors(doing: str) -> Iterator[None]:
+class gpu_errors:
     """Turns wgpu's errors into `GpuError`."""
-    try:
-        yield
-    except wgpu.GPUError as error:
-        reason = " ".join(str(error.message).split()).removeprefix("Validation Error ").removeprefix("Caused by: ")
-        if isinstance(error, wgpu.GPUOutOfMemoryError) or "not enough memory" in reason.lower():
-            raise GpuError(f"the GPU ran out of memory while {doing}; try a smaller frame or fewer textures") from error
-        if "lost" in reason.lower():
-            raise GpuError(f"the GPU was lost while {doing}; its driver may have been reset: {reason}") from error
-        raise GpuError(f"the GPU refused {doing}: {reason}") from error
+
+    def __init__(self, doing: str) -> None:
+        self._doing = doing
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, wgpu.GPUError):
+            raise _explained(error, self._doing) from error
+
+
+def _explained(error: wgpu.GPUError, doing: str) -> GpuError:
+    reason = " ".join(str(error.message).split()).removeprefix("Validation Error ").removeprefix("Caused by: ")
+    if isinstance(error, wgpu.GPUOutOfMemoryError) or "not enough memory" in reason.lower():
+        return GpuError(f"the GPU ran out of memory while {doing}; try a smaller frame or fewer textures")
+    if "lost" in reason.lower():
+        return GpuError(f"the GPU was lost while {doing}; its driver may have been reset: {reason}")
+    return GpuError(f"the GPU refused {doing}: {reason}")
 
 
 class _Resource:
@@ -55,19 +71,22 @@ class _Resource:
         self._handle = pool.add(raw)
         self.is_freed = False
 
-    @property
+    @cached_property
     def raw(self) -> Any:
         return self._pool[self._handle]
 
     def free(self) -> None:
         self._pool.remove(self._handle).destroy()
+        vars(self).pop("raw", None)
         self.is_freed = True
 
 
 class Buffer(_Resource):
-    @property
-    def size(self) -> int:
-        return int(self.raw.size)
+    def __init__(self, pool: Pool[Any], raw: Any) -> None:
+        super().__init__(pool, raw)
+        self.size = int(raw.size)
+        self.safe_size = min(self.size, _SMALL_WRITE) if raw.usage & wgpu.BufferUsage.COPY_DST else 0
+        """An aligned write that ends within this cannot fail."""
 
     def binding(self, size: int | None = None) -> dict[str, Any]:
         return {"buffer": self.raw, "offset": 0, "size": size or self.size}
@@ -111,6 +130,7 @@ class Device:
         self.uploaded_bytes = 0
         self._layouts: dict[str, Any] = {}
         self._staging: Any = None
+        self._reading: tuple[Texture | None, Commands] = (None, Commands())
 
     def buffer(self, label: str, size: int, usage: str) -> Buffer:
         """`usage` is wgpu's flag names joined by `|`. The buffer starts zeroed."""
@@ -156,9 +176,10 @@ class Device:
         return self.raw.create_bind_group(layout=layout, entries=entries)
 
     def write(self, buffer: Buffer, data: Array, offset: int = 0) -> None:
-        if data.size:
-            self.uploaded_bytes += data.nbytes
-            native.write_buffer(self.queue, buffer.raw, offset, np.ascontiguousarray(data))
+        if size := data.nbytes:
+            self.uploaded_bytes += size
+            is_safe = 0 <= offset <= buffer.safe_size - size and not (offset | size) % 4
+            native.write_buffer(self.queue, buffer.raw, offset, np.ascontiguousarray(data), is_safe=is_safe)
 
     def write_texture(self, texture: Texture, rows: Array, level: int, layer: int, first: int, block: int) -> None:
         """Writes whole rows, from the row `first`, of (rows, columns, parts) blocks of `block` texels a side."""
@@ -176,9 +197,27 @@ class Device:
             yield encoder
             encoder.submit(self.queue)
 
-    def wait(self) -> None:
+    def submit(
+        self, parts: Sequence[Commands], doing: str, *, turn: int = 0, timestamps: native.Timestamps | None = None
+    ) -> int:
+        """Returns a number for `wait`."""
+        table = np.concatenate(list(map(attrgetter("table"), parts)))
+        with gpu_errors(doing):
+            encoder = native.Encoder(self.raw)
+            queries = timestamps.queries if timestamps else _NO_QUERIES
+            self._encode(native.address(encoder), table, turn, queries, MOST_TIMED)
+            return encoder.submit(self.queue)
+
+    @cached_property
+    def _encode(self) -> Callable[..., None]:
+        from cinder.gfx.encoding import encode  # imports numba, which checking a shader does not need
+
+        return encode
+
+    def wait(self, submission: int | None = None) -> None:
+        """Until this submission has run, or all have."""
         with gpu_errors("finishing the frame"):
-            native.wait_for(self.raw)
+            native.wait_for(self.raw, submission)
 
     def read_buffer(self, buffer: Buffer) -> Array:
         with gpu_errors("reading a buffer"):
@@ -189,12 +228,15 @@ class Device:
         spec, format = texture.spec, FORMATS[texture.spec.format]
         row = spec.width * format.channels * np.dtype(format.dtype).itemsize
         stride, size = row + -row % _ROW_ALIGNMENT, (spec.width, spec.height, spec.layers)
-        with self.commands("reading a texture") as encoder:
+        if self._reading[0] is not texture or texture.is_freed:
             if self._staging is None or self._staging.size != stride * spec.height * spec.layers:
-                self._staging = self.raw.create_buffer(
-                    size=stride * spec.height * spec.layers, usage="MAP_READ|COPY_DST"
-                )
-            encoder.copy_to_buffer(texture.raw, self._staging, size, stride)
+                with gpu_errors("reading a texture"):
+                    self._staging = self.raw.create_buffer(
+                        size=stride * spec.height * spec.layers, usage="MAP_READ|COPY_DST"
+                    )
+            (commands := Commands()).copy_to_buffer(texture, self._staging, size, stride)
+            self._reading = texture, commands
+        self.submit([self._reading[1]], "reading a texture")
         with gpu_errors("reading a texture"), native.mapped(self.raw, self._staging) as memory:
             rows = np.frombuffer(memory, np.uint8).reshape(spec.layers, spec.height, stride)[..., :row]
             return copy(rows.view(format.dtype).reshape(spec.layers, spec.height, spec.width, format.channels))
@@ -205,7 +247,7 @@ class Device:
         for raw in leaked:
             raw.destroy()
         self._layouts.clear()
-        self._staging = None
+        self._staging, self._reading = None, (None, Commands())
         self.raw.destroy()
         return [raw.label for raw in leaked]
 

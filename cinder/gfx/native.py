@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 import wgpu
 from cffi.cparser import Parser
 
@@ -45,10 +46,18 @@ _OPERATIONS = {
 }
 UINT32_INDICES: int = _lib.WGPUIndexFormat_Uint32
 
+# By default wgpu checks each indirect draw in a compute pass of its own. Ours are written by our own shaders. It
+# refuses if the program has already used wgpu, and the checks then stay.
+with suppress(RuntimeError):
+    backend.extras.set_instance_extras(flags=())
 
-def wait_for(device: Any) -> None:
-    """Blocks until everything submitted has run."""
-    device._poll_wait()
+
+def wait_for(device: Any, submission: int | None = None) -> None:
+    """Blocks until this submission has run, or all have."""
+    if submission is None:
+        device._poll_wait()
+    else:
+        _lib.wgpuDevicePoll(device._internal, True, [submission])
 
 
 def release_surface(context: Any) -> None:
@@ -65,16 +74,37 @@ def timestamp_period(queue: Any) -> float:
 # library does, so what every frame repeats goes straight there. A pass's faults surface when its encoder finishes.
 
 
+@cache
+def function(name: str) -> int:
+    """The address of a C function."""
+    return int(_ffi.cast("uintptr_t", getattr(_lib, name)))
+
+
 def address(thing: Any) -> int:
-    """Of a wgpu object, or of the C function with this name. The object must outlive the number's use."""
-    pointer = getattr(_lib, thing) if isinstance(thing, str) else thing._internal
-    return int(_ffi.cast("uintptr_t", pointer))
+    """Of a wgpu object, or of a struct. It must outlive the number's use."""
+    return int(_ffi.cast("uintptr_t", getattr(thing, "_internal", thing)))
+
+
+class Timestamps:
+    """One struct for all timed passes. `queries` is its two indices, which are set before each pass begins."""
+
+    def __init__(self, query_set: Any) -> None:
+        self.struct = _ffi.new("WGPUPassTimestampWrites *")
+        self.struct.querySet = query_set._internal
+        first = _ffi.offsetof("WGPUPassTimestampWrites", "beginningOfPassWriteIndex")
+        self.queries = np.frombuffer(_ffi.buffer(self.struct), np.uint32, 2, first)
 
 
 class PassTarget:
     """A render pass's attachments, as `begin_render_pass` takes them, described once."""
 
-    def __init__(self, colors: Sequence[Mapping[str, Any]], depth: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        colors: Sequence[Mapping[str, Any]],
+        depth: Mapping[str, Any] | None = None,
+        *,
+        timestamps: Timestamps | None = None,
+    ) -> None:
         self._views = [each["view"] for each in (*colors, *([depth] if depth else []))]
         self._colors = _ffi.new("WGPURenderPassColorAttachment[]", len(colors))
         for made, given in zip(self._colors, colors, strict=True):
@@ -83,6 +113,8 @@ class PassTarget:
             made.clearValue = tuple(given.get("clear_value", (0, 0, 0, 0)))
         self.descriptor = _ffi.new("WGPURenderPassDescriptor *")
         self.descriptor.colorAttachments, self.descriptor.colorAttachmentCount = self._colors, len(colors)
+        self.descriptor.timestampWrites = timestamps.struct if timestamps else _ffi.NULL
+        self.is_timed = timestamps is not None
         if depth:
             self._depth = self.descriptor.depthStencilAttachment = _ffi.new("WGPURenderPassDepthStencilAttachment *")
             self._depth.view, self._depth.depthReadOnly = depth["view"]._internal, "depth_read_only" in depth
@@ -92,70 +124,22 @@ class PassTarget:
                 self._depth.depthClearValue = depth["depth_clear_value"]
 
 
-def timestamp_writes(queries: Any, first: int) -> Any:
-    """For a pass that writes this query as it begins, and the next as it ends."""
-    writes = _ffi.new("WGPUPassTimestampWrites *")
-    writes.querySet, writes.beginningOfPassWriteIndex, writes.endOfPassWriteIndex = queries._internal, first, first + 1
-    return writes
+def compute_descriptor(timestamps: Timestamps | None) -> Any:
+    descriptor = _ffi.new("WGPUComputePassDescriptor *")
+    descriptor.timestampWrites = timestamps.struct if timestamps else _ffi.NULL
+    return descriptor
 
 
-class RenderPass:
-    """The part of wgpu's class that the renderer uses."""
-
-    __slots__ = ("_internal",)
-
-    def __init__(self, encoder: Any, target: PassTarget, timestamps: Any = None) -> None:
-        target.descriptor.timestampWrites = timestamps or _ffi.NULL
-        self._internal = _lib.wgpuCommandEncoderBeginRenderPass(encoder._internal, target.descriptor)
-
-    def set_pipeline(self, pipeline: Any) -> None:
-        _lib.wgpuRenderPassEncoderSetPipeline(self._internal, pipeline._internal)
-
-    def set_bind_group(self, index: int, group: Any, offsets: Sequence[int] = ()) -> None:
-        _lib.wgpuRenderPassEncoderSetBindGroup(
-            self._internal, index, group._internal, len(offsets), offsets or _ffi.NULL
-        )
-
-    def set_vertex_buffer(self, slot: int, buffer: Any) -> None:
-        _lib.wgpuRenderPassEncoderSetVertexBuffer(self._internal, slot, buffer._internal, 0, _lib.WGPU_WHOLE_SIZE)
-
-    def set_viewport(self, left: float, top: float, width: float, height: float) -> None:
-        _lib.wgpuRenderPassEncoderSetViewport(self._internal, left, top, width, height, 0, 1)
-
-    def draw(self, vertices: int, instances: int = 1) -> None:
-        _lib.wgpuRenderPassEncoderDraw(self._internal, vertices, instances, 0, 0)
-
-    def end(self) -> None:
-        _lib.wgpuRenderPassEncoderEnd(self._internal)
-
-    def __del__(self, release: Any = _lib.wgpuRenderPassEncoderRelease) -> None:
-        release(self._internal)
+def texture_place(texture: Any, level: int = 0, origin: Sequence[int] = (0, 0, 0)) -> Any:
+    return _ffi.new("WGPUTexelCopyTextureInfo *", (texture._internal, level, origin))
 
 
-class ComputePass:
-    __slots__ = ("_internal",)
+def buffer_place(buffer: Any, stride: int, rows: int) -> Any:
+    return _ffi.new("WGPUTexelCopyBufferInfo *", ((0, stride, rows), buffer._internal))
 
-    def __init__(self, encoder: Any, timestamps: Any = None) -> None:
-        descriptor = _ffi.new("WGPUComputePassDescriptor *")
-        descriptor.timestampWrites = timestamps or _ffi.NULL
-        self._internal = _lib.wgpuCommandEncoderBeginComputePass(encoder._internal, descriptor)
 
-    def set_pipeline(self, pipeline: Any) -> None:
-        _lib.wgpuComputePassEncoderSetPipeline(self._internal, pipeline._internal)
-
-    def set_bind_group(self, index: int, group: Any, offsets: Sequence[int] = ()) -> None:
-        _lib.wgpuComputePassEncoderSetBindGroup(
-            self._internal, index, group._internal, len(offsets), offsets or _ffi.NULL
-        )
-
-    def dispatch_workgroups(self, x: int, y: int = 1, z: int = 1) -> None:
-        _lib.wgpuComputePassEncoderDispatchWorkgroups(self._internal, x, y, z)
-
-    def end(self) -> None:
-        _lib.wgpuComputePassEncoderEnd(self._internal)
-
-    def __del__(self, release: Any = _lib.wgpuComputePassEncoderRelease) -> None:
-        release(self._internal)
+def extent(size: Sequence[int]) -> Any:
+    return _ffi.new("WGPUExtent3D *", size)
 
 
 class Encoder:
@@ -168,24 +152,11 @@ class Encoder:
     def __getattr__(self, name: str) -> Any:
         return getattr(backend.GPUCommandEncoder, name).__get__(self)
 
-    def copy_texture(
-        self, source: Any, target: Any, size: Sequence[int], level: int = 0, to: Sequence[int] = (0, 0)
-    ) -> None:
-        """From the corner of a level, to the same level. `size` has the number of layers too."""
-        ends = _ffi.new("WGPUTexelCopyTextureInfo[]", [(source._internal, level), (target._internal, level, to)])
-        _checked.wgpuCommandEncoderCopyTextureToTexture(
-            self._internal, ends, ends + 1, _ffi.new("WGPUExtent3D *", size)
-        )
-
-    def copy_to_buffer(self, texture: Any, buffer: Any, size: Sequence[int], stride: int) -> None:
-        source = _ffi.new("WGPUTexelCopyTextureInfo *", (texture._internal,))
-        target = _ffi.new("WGPUTexelCopyBufferInfo *", ((0, stride, size[1]), buffer._internal))
-        _checked.wgpuCommandEncoderCopyTextureToBuffer(self._internal, source, target, _ffi.new("WGPUExtent3D *", size))
-
-    def submit(self, queue: Any) -> None:
+    def submit(self, queue: Any) -> int:
+        """Returns the submission's number."""
         commands = _checked.wgpuCommandEncoderFinish(self._internal, _ffi.NULL)
         try:
-            _checked.wgpuQueueSubmit(queue._internal, 1, [commands])
+            return int(_checked.wgpuQueueSubmitForIndex(queue._internal, 1, [commands]))
         finally:
             _lib.wgpuCommandBufferRelease(commands)
 
@@ -193,9 +164,13 @@ class Encoder:
         release(self._internal)
 
 
-def write_buffer(queue: Any, buffer: Any, offset: int, data: Any) -> None:
-    """`data` is a contiguous array."""
-    _checked.wgpuQueueWriteBuffer(queue._internal, buffer._internal, offset, _ffi.from_buffer(data), data.nbytes)
+_from_buffer = partial(_ffi._backend.from_buffer, _ffi.BCharA)
+
+
+def write_buffer(queue: Any, buffer: Any, offset: int, data: Any, *, is_safe: bool) -> None:
+    """`data` is a contiguous array. Catching wgpu's errors costs as much as a small write that cannot have any."""
+    write = _lib.wgpuQueueWriteBuffer if is_safe else _checked.wgpuQueueWriteBuffer
+    write(queue._internal, buffer._internal, offset, _from_buffer(data), data.nbytes)
 
 
 @_ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)")  # type: ignore[untyped-decorator]

@@ -99,6 +99,7 @@ _TYPES: dict[str, tuple[str, tuple[int, ...], int]] = {
     "u32": ("u4", (), 4),
     "i32": ("i4", (), 4),
     "vec2f": ("f4", (2,), 8),
+    "vec2u": ("u4", (2,), 8),
     "vec3f": ("f4", (3,), 16),
     "vec4f": ("f4", (4,), 16),
     "vec4u": ("u4", (4,), 16),
@@ -122,6 +123,10 @@ class Struct:
         self.dtype = np.dtype(
             {"names": list(members), "formats": formats, "offsets": offsets, "itemsize": end + -end % 16}
         )
+
+    def offset_of(self, member: str) -> int:
+        assert self.dtype.fields is not None
+        return int(self.dtype.fields[member][1])
 
 
 def float_type(width: int) -> str:

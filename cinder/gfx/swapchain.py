@@ -6,6 +6,7 @@ import wgpu
 
 from cinder.gfx import native
 from cinder.gfx.blit import Blitter
+from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device, Texture, gpu_errors
 from cinder.platform.window import Window
 
@@ -26,10 +27,12 @@ class Swapchain:
             return
         self._context.set_physical_size(*size)
         try:
-            with self._device.commands("showing the frame") as encoder:
-                blitter.draw(encoder, picture.view(), self._context.get_current_texture().create_view(), self._format)
+            with gpu_errors("showing the frame"):
+                target = self._context.get_current_texture().create_view()
         except wgpu.DrawCancelled:  # the window is hidden, or is being resized
             return
+        blitter.draw(commands := Commands(), picture.view(), target, self._format)
+        self._device.submit([commands], "showing the frame")
         with gpu_errors("showing the frame"):
             self._context.present()
 

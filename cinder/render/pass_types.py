@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 CORE_TYPES = ("fullscreen", "compute", "geometry")
+CULL = "cull"
+"""The engine's too, but a plug-in's type of this name wins in other files than the engine's."""
 _TOPOLOGIES = ("triangle-list", "triangle-strip", "line-list", "line-strip", "point-list")
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _BINDING = re.compile(r"(uniform|storage|writable) +(\S.*)|texture_2d<f32>|sampler")

@@ -86,7 +86,7 @@ class Rendering(Service):
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
         self.extractors = Extractors(self._drawings, context, self._device)
         self._staging, self._streamer = Staging(self.renderer, content.assets), context.find(Assets)
-        self._departures = 0
+        self._departures, self._scene = 0, -1
         if self._streamer:
             self._streamer.stager = self._staging
         self._programs = programs
@@ -105,14 +105,14 @@ class Rendering(Service):
         now = {**self._variables, **self.pipeline.scene, **size_variables(*(max(side, 1) for side in self.size))}
         return self._trials.new_fault(self.pipeline, now, now | variables, self._programs)
 
-    def draw(self, time: float, dt: float) -> None:
-        """Does nothing while the frame has no area."""
+    def draw(self, time: float, dt: float, *, is_live: bool = False) -> None:
+        """Does nothing while the frame has no area. A frame that `is_live` is one of many that a player watches."""
         world, renderer, size = self._world, self.renderer, self.size
         if min(size) == 0:
             return
         self._drawables.sync(renderer.index + 1)
         shown, end = world.transforms.shown, world.directory.end
-        poses = Poses(shown.values[:end], shown.stamps[:end], shown.last_changed)
+        poses = Poses(shown.values[:end], shown.stamps[:end], shown.blocks, shown.last_changed)
         cameras, lighting = self._cameras.current(size), self._lights.current()
         extracted = self.extractors.extract(size=size, time=time, is_game_view=self.viewpoint is None)
         if self.viewpoint:
@@ -127,7 +127,9 @@ class Rendering(Service):
             lines=self._lines.vertices(),
             select=self._select,
             extracted=extracted,
+            can_lag=is_live and self._window is not None and self._scene == world.replacements,
         )
+        self._scene = world.replacements
         renderer.draw(frame)
         if self._departures != self._content.assets.departures:
             self._departures = self._content.assets.departures
@@ -140,11 +142,9 @@ class Rendering(Service):
                 self.covered = self.cover(renderer.picture, dt)
             finally:
                 self._settings.changed_by_tool, world.running_system = False, system
-        with renderer.gpu_scene.profiler.zone("Render::Present"):
-            if self._swapchain and renderer.picture:
+        if self._swapchain and renderer.picture:
+            with renderer.gpu_scene.profiler.zone("Render::Present"):
                 self._swapchain.present(self.covered or renderer.picture, renderer.gpu_scene.blitter)
-            else:
-                self._device.wait()  # or else frames would queue up without bound
 
     def _select(self, query: QuerySpec) -> Array:
         world = self._world
@@ -171,4 +171,4 @@ class Rendering(Service):
 
 def render(ctx: SystemContext) -> None:
     if not (rendering := ctx.get(Rendering)).skipping:
-        rendering.draw(ctx.time, ctx.dt)
+        rendering.draw(ctx.time, ctx.dt, is_live=True)

@@ -100,7 +100,7 @@ fn placement(mesh: MeshVertex, instance: Instance, earlier: bool) -> mat3x4f {
 #if mesh.skinned
     var blended = mat3x4f();
     for (var influence = 0; influence < 4; influence++) {
-        let joint = joints[instance.first_joint + u32(mesh.joints[influence])];
+        let joint = joints[u32(deformations[instance.deformation + FIRST_JOINT] + mesh.joints[influence])];
         let bind = mat4x4f(joint.inverse_bind[0], joint.inverse_bind[1], joint.inverse_bind[2], vec4f(0.0, 0.0, 0.0, 1.0));
         blended += bind * transform_of(joint.entity, earlier) * mesh.weights[influence];
     }
@@ -117,9 +117,11 @@ fn morph_offset(first: u32) -> vec3f {
 
 fn morphed(rest: MeshVertex, instance: Instance) -> MeshVertex {
     var mesh = rest;
-    for (var number = 0u; number < instance.weight_count; number++) {
-        let weight = morph_weights[instance.first_weight + number];
-        let first = (rest.index * instance.weight_count + number) * 9u;
+    let count = u32(deformations[instance.deformation + WEIGHT_COUNT]);
+    let own_index = rest.index - u32(deformations[instance.deformation + FIRST_VERTEX]);
+    for (var number = 0u; number < count; number++) {
+        let weight = deformations[instance.deformation + WEIGHTS + number];
+        let first = (own_index * count + number) * 9u;
         if weight != 0.0 {
             mesh.position += morph_offset(first) * weight;
 #if mesh.normals

@@ -28,7 +28,7 @@ fn cascade_of(position: vec3f) -> f32 {
     var found = f32(cinder_cascades);
     for (var index = cinder_cascades - 1; index >= 0; index--) {
         let clip = frame_constants.cascades[index] * vec4f(position, 1.0);
-        let room = min(0.98 - max(abs(clip.x), abs(clip.y)), 2.0 * clip.z);
+        let room = min(0.98 - max(abs(clip.x), abs(clip.y)), clip.z * CASCADE_DEPTH / 2.0);
         found = select(found, f32(index) + min(saturate(1.0 - room / CASCADE_BLEND), 0.999), room > 0.0);
     }
     return found;

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 from PIL import Image
 
 from cinder import Camera, DirectionalLight, Material, Mesh, Model, Morph, Transform
 from cinder.assets.mesh import POSITION, Lod, MeshData
 from cinder.assets.shapes import shape_mesh
 from cinder.gfx.subsystem import Gpu
-from cinder.render.execute import kernels
 from cinder.render.rendering import Rendering
 from tests import gltf_builder
 from tests.gltf_builder import SQUARE, SQUARE_INDICES, Gltf
@@ -110,8 +108,9 @@ def test_steady_frame_makes_nothing_and_uploads_only_what_changed(facing):
     for (transform,) in app.world.query("mut Transform, with Mesh"):
         transform.position[:] = transform.position
     assert frame() == (idle, 0)
-    app.world.entity(ids[777])[Transform].position[0] = 1
-    assert frame() == (idle + 48, 1)
+    for item in (16, 0):  # its first move marks it as moving, and each has the view culled again
+        app.world.entity(ids[777])[Transform].position[0] += 1
+        assert frame() == (idle + 48 + 256 + item, 1)
 
 
 def test_level_of_detail_falls_with_distance_and_does_not_flicker(facing):
@@ -257,18 +256,3 @@ def test_only_a_whole_outward_facing_surface_is_closed():
     whole = cube.lods[0].indices
     closed = [MeshData(cube.vertices, (Lod(each),)).hull.is_closed for each in (whole, whole[3:], whole[::-1])]
     assert closed == [True, False, False]
-
-
-@given(st.integers(0, 2**32 - 1))
-def test_draws_hold_each_entry_once_by_bucket_from_front_to_back(seed):
-    random = np.random.default_rng(seed)
-    count = int(random.integers(0, 200))
-    bounds = np.zeros((count, 7), np.float32)
-    bounds[:, 2] = 2 ** (random.permutation(count) / 20)  # 3.5% apart, which is more than a slice
-    buckets, scratch = random.integers(0, 5, count).astype(np.uint32), np.zeros((4, count), np.uint32)
-    kernels.order_by_depth(np.arange(count, dtype=np.uint32), buckets, bounds, np.array([0.0, 0, 1, 0]), scratch)
-    draws = np.zeros((5, 3), np.int64)
-    draws = draws[: kernels.group_by_bucket(scratch[0], scratch[1], scratch[3], draws)]
-    assert scratch[3].tolist() == np.lexsort((bounds[:, 2], buckets)).tolist()
-    assert np.repeat(draws[:, 0], draws[:, 2]).tolist() == sorted(buckets.tolist())
-    assert draws[:, 1].tolist() == (np.cumsum(draws[:, 2]) - draws[:, 2]).tolist()

@@ -48,7 +48,9 @@ def test_disabling_a_pass_culls_what_only_it_needed(plan):
 def test_fast_pipeline_pays_for_no_output_that_nothing_asks_for(plan):
     graph = plan("", "--pipeline", "cinder:fast")
     assert [name for name in graph["passes"] if name != "integrate_brdf"] == [
+        "cull_sun",
         "shadows",
+        "cull_camera",
         "opaque",
         "transparent",
         "tonemap",

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from cinder import World
-from cinder.extend import BATCH, ENTITY, INDEX, JOINT_COUNT, Array, CameraView, Rendering
+from cinder.extend import INDEX, Array, CameraView, Rendering
 
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
@@ -41,19 +41,14 @@ def matrix_of(world: World, index: int) -> Array:
 def box_round(world: World, rendering: Rendering, id: int) -> Array | None:
     """The corners of a box round what an entity and its descendants draw, turned as the entity is."""
     instances, matrices = rendering.renderer.gpu_scene.instances, world.transforms.shown.values
-    marked = np.zeros(len(matrices), bool)
-    marked[world.hierarchy.with_descendants(np.array([id & INDEX]))] = True
-    links = instances.links
-    slots = np.flatnonzero(marked[links[:, ENTITY]] & (links[:, BATCH] >= 0))
+    slots = instances.slots_on(world.hierarchy.with_descendants(np.array([id & INDEX])))
     if not len(slots):
         return None
-    bounds = instances.bounds[slots]
+    entities, boxes, bounds, skinned = instances.measures(slots)
     if len(slots) > _MOST_MEASURED:
         return _box(np.stack([bounds[:, :3] - bounds[:, 3:6], bounds[:, :3] + bounds[:, 3:6]]))
-    boxes, own = instances.boxes[slots], matrices[links[slots, ENTITY]]
-    corners = boxes[:, None, :3] + boxes[:, None, 3:6] * CORNERS
+    corners, own = boxes[:, None, :3] + boxes[:, None, 3:6] * CORNERS, matrices[entities]
     corners = corners @ own[:, :, :3].transpose(0, 2, 1) + own[:, None, :, 3]
-    skinned = links[slots, JOINT_COUNT] > 0
     corners[skinned] = bounds[skinned, None, :3] + bounds[skinned, None, 3:6] * CORNERS
     if not np.isfinite(corners).all():
         return None
@@ -87,13 +82,14 @@ def entity_under(world: World, rendering: Rendering, camera: CameraView, pixel: 
         across = np.append((share - 0.5) * (2, -2) * camera.half_extent, 0)
         origin = camera.position + camera.rotation @ across * camera.orthographic
         direction = camera.rotation @ (across * (not camera.orthographic) - (0, 0, 1))
-        links, bounds = renderer.gpu_scene.instances.links, renderer.gpu_scene.instances.bounds
+        instances = renderer.gpu_scene.instances
+        entities, _, bounds, _ = instances.measures(instances.slots_on(np.arange(world.directory.end)))
         with np.errstate(all="ignore"):
             direction = np.where(direction == 0, 1e-12, direction)
             middle, reach = (bounds[:, :3] - origin) / direction, bounds[:, 3:6] / np.abs(direction)
             enters, leaves = np.fmax.reduce(middle - reach, axis=1), np.fmin.reduce(middle + reach, axis=1)
-        hit = (links[:, BATCH] >= 0) & (enters > 0) & (enters <= leaves)
-        index = links[np.where(hit, enters, np.inf).argmin(), ENTITY] * hit.any()
+        hit = (enters > 0) & (enters <= leaves)
+        index = entities[np.where(hit, enters, np.inf).argmin()] if hit.any() else 0
     return entity.id if (entity := world.entity_at(index)) else 0
 
 

@@ -36,7 +36,7 @@ class FrameTimes(OverlayPanel):
             widgets.text(f"{median[number]:.1f} ms")
             imgui.same_line()
             widgets.text(f"p99 {high[number]:.1f}  worst {worst[number]:.1f}", theme.DIM)
-        draws = self.tools.get(Rendering).renderer.draws.total()
+        draws = self.tools.get(Rendering).renderer.draw_counts(waits=False).draws.total()
         imgui.same_line(0, 14)
         widgets.text(f"·  {len(self.tools.get(World)):,} entities  ·  {draws:,} draws", theme.DIM)
         self._plot(times, min(worst.max() * 1.1, median.max() * 3))

@@ -1,5 +1,7 @@
 """The frame's passes: their graph, GPU times, switches and parameters."""
 
+from collections import Counter
+
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
@@ -24,6 +26,7 @@ class RenderGraph(OverlayPanel):
         self._refusal = ""
         self._timing = widgets.Every()
         self._times: dict[str, float] = {}
+        self._draws: Counter[str] = Counter()
         self._laid_out: tuple[FramePlan | None, list[nodes.Node]] = (None, [])
 
     def draw(self) -> None:
@@ -31,7 +34,7 @@ class RenderGraph(OverlayPanel):
         renderer, passes = rendering.renderer, {each.name: each for each in rendering.pipeline.passes}
         plan = renderer.plan.plan
         if self._timing.due() or plan is not self._laid_out[0]:
-            self._times = renderer.gpu_scene.timers.milliseconds()
+            self._times, self._draws = renderer.milliseconds(), renderer.draw_counts().draws
         if plan is not self._laid_out[0]:
             steps = [step for step in plan.steps if not step.inserted]
             colors = {step.name: _COLORS.get(step.declared.type, theme.GREEN) for step in steps}
@@ -69,7 +72,7 @@ class RenderGraph(OverlayPanel):
             f"{widgets.milliseconds(sum(self._times.values()))} ms on the GPU" if self._times else "no GPU timestamps"
         )
         memory = f"{widgets.size(plan.bytes)}, and aliasing saves {widgets.size(plan.bytes_saved)}"
-        summary = f"{len(plan.passes)} passes  ·  {renderer.draws.total()} draws  ·  {time}  ·  {memory}"
+        summary = f"{len(plan.passes)} passes  ·  {self._draws.total()} draws  ·  {time}  ·  {memory}"
         widgets.text(self._refusal or summary, theme.RED if self._refusal else theme.DIM)
 
     def _list(self, renderer: Renderer, passes: dict[str, PassDecl], plan: FramePlan) -> None:
@@ -109,7 +112,7 @@ class RenderGraph(OverlayPanel):
                 if imgui.text_link(widgets.label(name, f"{heading} {name}")):
                     self.tools.shared(Previewed).name = name.removeprefix(PREVIOUS)
                     self.tools.show("cinder:textures")
-        widgets.fact("Draws", str(renderer.draws[declared.name] or ""))
+        widgets.fact("Draws", str(self._draws[declared.name] or ""))
         widgets.fact("When", declared.when.text if declared.when.names else "")
         widgets.fact("Shader", display_path(declared.shader) if declared.shader else "")
 

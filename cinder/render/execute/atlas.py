@@ -52,14 +52,9 @@ class ShadowAtlas:
         self.records = np.zeros(MAX_TILES, TILE.dtype)
         self.unserved = 0
         """Lights in view that wanted shadows and got no tiles."""
-
-    @property
-    def tiles(self) -> list[Tile]:
-        return [tile for tenant in self._tenants.values() for tile in tenant.tiles]
-
-    @property
-    def spheres(self) -> Array:
-        return np.array([tenant.sphere for tenant in self._tenants.values()], np.float32).reshape(-1, 4)
+        self.tiles: list[Tile] = []
+        self.spheres = np.zeros((0, 4), np.float32)
+        """Of the lights that have tiles."""
 
     def disturb(self, disturbed: Array) -> None:
         """Takes, for each of `spheres`, whether anything in it moved."""
@@ -93,6 +88,8 @@ class ShadowAtlas:
                 places = [t.place for t in old.tiles] if old else [_take(free, wanted) for wanted in sides[row]]
                 old = _Tenant(pose, np.append(light["position"], light["range"]), self._tiles(light, places, side))
             self._tenants[int(lighting.light_ids[row])] = old
+        self.tiles = [tile for tenant in self._tenants.values() for tile in tenant.tiles]
+        self.spheres = np.array([tenant.sphere for tenant in self._tenants.values()], np.float32).reshape(-1, 4)
         for number, tile in enumerate(self.tiles):
             self.records[number] = (tile.view.matrix.T, tile.place[:2], tile.place[2], tile.spread)
         return first_tiles

@@ -1,51 +1,20 @@
-"""Batches: the instances that share a mesh and a look, and so a draw."""
+"""Batches: the instances that share a mesh and a look."""
 
 from collections.abc import Container, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cinder.assets.material import STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
-from cinder.core.arrays import Array, Slots, grown
+from cinder.core.arrays import Slots, grown
 from cinder.gfx.device import Buffer, Device
+from cinder.gfx.wgsl import words_in
 from cinder.render.execute import kernels
+from cinder.render.execute.mesh_pages import GpuMesh, MeshPages
 from cinder.render.execute.programs import Programs
 from cinder.render.execute.textures import Textures
 from cinder.render.execute.variant import STANDARD, Variant
-
-
-class GpuMesh:
-    def __init__(self, device: Device, data: MeshData) -> None:
-        self._device = device
-        self._data = data
-        self._buffers: list[Buffer] = []
-        self.vertices = self._upload(data.vertices, "VERTEX")
-        indices = np.concatenate([lod.indices for lod in data.lods])
-        hull = data.hull
-        self.indices = self._upload(indices if hull is None else np.concatenate([indices, hull.indices]), "INDEX")
-        self.hull_offset = 0 if hull is None else len(indices)
-        """How much later in `indices` those of `MeshData.hull` are."""
-        self.skin = None if data.skin is None else self._upload(data.skin, "VERTEX")
-        self.morphs = None if data.morphs is None else self._upload(data.morphs, "STORAGE")
-        counts = [len(lod.indices) for lod in data.lods]
-        self.ranges = [(sum(counts[:level]), count) for level, count in enumerate(counts)]
-        """The first index and the number of indices of each level of detail."""
-
-    @cached_property
-    def edges(self) -> Buffer:
-        """Like `indices`, with the two ends of an edge in place of each corner of a triangle."""
-        triangles = np.concatenate([lod.indices for lod in self._data.lods]).reshape(-1, 3)
-        return self._upload(triangles[:, [0, 1, 1, 2, 2, 0]], "INDEX")
-
-    def _upload(self, data: Any, usage: str) -> Buffer:
-        self._buffers.append(self._device.buffer_with("a mesh", data, usage))
-        return self._buffers[-1]
-
-    def free(self) -> None:
-        for buffer in self._buffers:
-            buffer.free()
 
 
 class Batch:
@@ -55,10 +24,30 @@ class Batch:
         self.look = look
         self.variant = Variant.of(look, data, skinned)
         self.depth_variant = self.variant.for_depth()
+        self.is_new = True
+        """Whether it has yet to be drawn."""
+
+    @property
+    def flags(self) -> int:
+        look = self.look
+        flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
+        flags |= kernels.CASTS_SHADOWS * (look.casts_shadows and self.data.topology == TRIANGLES)
+        flags |= kernels.SKINNED * self.variant.skinned | kernels.MASKED * (look.alpha == "mask")
+        shows_camera = look.alpha == "mask" and any(isinstance(each.image, int) for _, each in look.textures)
+        may_change = look.max_displacement > 0 or shows_camera or _may_change_depth(look)
+        return flags | kernels.RESTLESS * may_change
+
+
+def _may_change_depth(look: Look) -> bool:
+    if not (look.shader and look.shader_files):
+        return False
+    return look.alpha == "mask" or not {"discard", "displace"}.isdisjoint(
+        words_in(look.shader_files.outline(look.shader))
+    )
 
 
 class Batches:
-    """A batch is known by its key in `items`, which is also its row in `flags` and `lod_errors`."""
+    """A batch is known by its key in `items`, which is also its row in each array."""
 
     def __init__(self, device: Device, textures: Textures, programs: Programs) -> None:
         self._device = device
@@ -69,52 +58,68 @@ class Batches:
         self._uniforms: dict[Look, list[Buffer]] = {}
         self._groups: dict[tuple[Look, Variant, Buffer | None], Any] = {}
         self._slots = Slots()
+        self.pages = MeshPages(device)
         self.items: dict[int, Batch] = {}
         self.flags = np.zeros(0, np.int64)
+        self.counts = np.zeros(0, np.int64)
+        """Of instances."""
+        self.triangles = np.zeros(0, np.int64)
+        self.boxes = np.zeros((0, 7), np.float32)
+        """The centre and half size of its mesh's box, and how many metres its material may displace it."""
         self.lod_errors = np.zeros((0, MAX_LODS), np.float32)
         self.kinds = 0
         """Every flag that any batch has."""
+        self.has_lods = False
         self.revision = 0
-        """Rises when a batch's number, buffers or bind groups stop being valid."""
+        """Rises when a batch comes or goes, or its flags, buffers or bind groups change."""
+        self.unprepared: list[int] = []
+        """Those that may need pipelines which have not been made."""
 
     def number(self, data: MeshData, look: Look, skinned: bool) -> int:
         if (data, look, skinned) not in self._numbers:
             sum(self.upload(data))
             number = self._numbers[data, look, skinned] = int(self._slots.take(1)[0])
-            self.items[number] = Batch(data, self._meshes[data], look, skinned)
-            flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
-            flags |= kernels.CASTS_SHADOWS * (look.casts_shadows and data.topology == TRIANGLES)
-            flags |= kernels.RESTLESS * (look.max_displacement > 0 or (look.alpha == "mask" and bool(look.shader)))
-            errors = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
-            self.flags, self.lod_errors = grown(self.flags, number + 1), grown(self.lod_errors, number + 1)
-            self.flags[number], self.lod_errors[number] = flags, errors
-            self.kinds |= flags
+            batch = self.items[number] = Batch(data, self._meshes[data], look, skinned)
+            self.flags, self.counts, self.triangles, self.boxes, self.lod_errors = (
+                grown(each, number + 1)
+                for each in (self.flags, self.counts, self.triangles, self.boxes, self.lod_errors)
+            )
+            self.flags[number], self.triangles[number] = batch.flags, len(data.lods[0].indices) // 3
+            self.boxes[number] = *data.bounds.mean(axis=0), *np.ptp(data.bounds, axis=0) / 2, look.max_displacement
+            self.lod_errors[number] = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
+            self.has_lods |= len(data.lods) > 1
+            self.unprepared.append(number)
+            self.note_flags()
         return self._numbers[data, look, skinned]
+
+    def note_flags(self) -> None:
+        self.kinds = int(np.bitwise_or.reduce(self.flags))
+        self.revision += 1
 
     def upload(self, data: MeshData) -> Iterator[int]:
         """Gives the bytes that it wrote, if it had to."""
         if data not in self._meshes:
-            before, self._meshes[data] = self._device.uploaded_bytes, GpuMesh(self._device, data)
+            before, self._meshes[data] = self._device.uploaded_bytes, self.pages.upload(data)
             yield self._device.uploaded_bytes - before
 
-    def free_all_but(self, numbers: Array, meshes: Container[Any]) -> None:
-        """What the batches with these numbers need stays, and so do these meshes."""
-        gone = self.items.keys() - set(numbers.tolist())
+    def free_unused(self, meshes: Container[Any]) -> None:
+        """What any instance needs stays, and so do these meshes."""
+        gone = {number for number in self.items if not self.counts[number]}
         self._numbers = {key: number for key, number in self._numbers.items() if number not in gone}
         self.items = {number: self.items[number] for number in self._numbers.values()}
+        self.unprepared = [number for number in self.unprepared if number not in gone]
         self.flags[list(gone)] = 0
-        self.kinds = int(np.bitwise_or.reduce(self.flags))
         self._slots.release(np.array(sorted(gone), np.int64))
         for data in self._meshes.keys() - {batch.data for batch in self.items.values()}:
             if data not in meshes:
-                self._meshes.pop(data).free()
+                self.pages.free(self._meshes.pop(data))
         looks = {Look(), *(batch.look for batch in self.items.values())}
         for look in self._uniforms.keys() - looks:
             for buffer in self._uniforms.pop(look):
                 buffer.free()
         morphs = {None, *(mesh.morphs for mesh in self._meshes.values())}
         self._groups = {key: group for key, group in self._groups.items() if key[0] in looks and key[2] in morphs}
-        self.revision += 1
+        self.note_flags()
 
     def group(self, batch: Batch, depth_only: bool) -> Any:
         """Bind group 2 for one of the batch's two variants."""
@@ -158,7 +163,7 @@ class Batches:
 
     def close(self) -> None:
         for mesh in self._meshes.values():
-            mesh.free()
+            self.pages.free(mesh)
         for buffers in self._uniforms.values():
             for buffer in buffers:
                 buffer.free()

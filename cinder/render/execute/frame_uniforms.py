@@ -50,7 +50,7 @@ class FrameUniforms:
             values |= {"light_count": len(lighting.lights), "light_depths": _depths_of(lighting.lights, camera)}
         if lighting.uniforms is not self._surroundings:
             values |= lighting.uniforms
-        if cascades is not self._cascades:
+        if cascades != self._cascades:
             values["cascade_count"], members["cascades"][0] = len(cascades), 0
             for number, cascade in enumerate(cascades):
                 members["cascades"][0, number] = cascade.matrix.T

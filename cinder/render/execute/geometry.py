@@ -1,143 +1,194 @@
-"""Runs a geometry pass: one instanced draw for each bucket that each of its views sees."""
+"""What geometry steps share: the pipeline of each kind of mesh, and drawing from a list that the GPU has made."""
 
-from collections.abc import Container, Sequence
-from typing import Any
+from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
 
 from cinder.assets.material import Look
-from cinder.assets.mesh import LINES, TRIANGLES
-from cinder.gfx.draws import DrawTable
-from cinder.render.execute import kernels
-from cinder.render.execute.drawlists import DrawList
+from cinder.assets.mesh import LINES
+from cinder.core.arrays import Array
+from cinder.gfx.commands import Commands
+from cinder.gfx.device import Buffer
+from cinder.render.execute.atlas import Place, Tile
+from cinder.render.execute.batches import Batch
+from cinder.render.execute.candidates import Wanted
+from cinder.render.execute.draw_lists import DrawLists
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.memory import Resource
+from cinder.render.execute.mesh_pages import Page
 from cinder.render.execute.shot import Shot
-from cinder.render.execute.steps import ReadyStep
+from cinder.render.execute.steps import IDLE, Drawn, ReadyStep, Recording
 from cinder.render.execute.variant import Variant
-from cinder.render.execute.views import View
 from cinder.render.graph.plan import Step
 
-_DEBUG_LINES = Variant(LINES, colored=True, alpha="blend", unlit=True)
+T = TypeVar("T")
+
+DEBUG_LINES = Variant(LINES, colored=True, alpha="blend", unlit=True)
+
+
+def _is_depth_only(step: Step) -> bool:
+    return not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
+
+
+def _draws_hulls(step: Step) -> bool:
+    """A camera's passes share lists, and so indices."""
+    return _is_depth_only(step) and not step.declared.wireframe and step.declared.view != "camera"
+
+
+def _is_from_outside(step: Step) -> bool:
+    return _draws_hulls(step) and step.declared.view == "sun" and step.declared.cull == "none"
+
+
+def variants_drawn(step: Step, variant: Variant) -> Iterator[Variant]:
+    """What a geometry step needs pipelines for, if it is to draw meshes of this variant."""
+    if step.declared.draw in ("all", "transparent" if variant.alpha == "blend" else "opaque"):
+        yield variant.for_depth() if _is_depth_only(step) else variant
+        if _is_from_outside(step) and variant.for_depth() is not variant and not (variant.skinned or variant.morphed):
+            yield variant.for_depth()._replace(closed=True)
+
+
+class Bound(NamedTuple):
+    """What a batch's draws bind."""
+
+    pipeline: Any = None
+    group: Any = None
+    page: Page | None = None
+    indices: Buffer | None = None
+
+    def set_after(self, last: "Bound", commands: Commands) -> None:
+        assert self.page is not None and self.indices is not None
+        if self.pipeline is not last.pipeline:
+            commands.set_pipeline(self.pipeline)
+        if self.group is not last.group:
+            commands.set_bind_group(2, self.group)
+        if self.page is not last.page:
+            for slot, buffer in enumerate(filter(None, (self.page.vertices, self.page.skin)), 1):
+                commands.set_vertex_buffer(slot, buffer)
+        if self.indices is not last.indices:
+            commands.set_index_buffer(self.indices)
 
 
 class GeometryStep(ReadyStep):
+    follows_frames = True
+
     def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
         super().__init__(step, resources, gpu_scene)
-        self._depth_only = (
-            not step.colors and "discard" not in step.declared.words and "vertex" not in step.declared.hooks
-        )
         declared = step.declared
-        self._draws_hulls = self._depth_only and not declared.wireframe
-        self._from_outside = self._draws_hulls and declared.view == "sun" and declared.cull == "none"
+        indices: Any = "edges" if declared.wireframe else "hulls" if _draws_hulls(step) else "surfaces"
+        self._wanted = Wanted(declared.draw, declared.query, declared.view != "camera", indices)
+        self._depth_only = _is_depth_only(step)
+        self._clears = any(planned.clear for planned in step.attachments)
+        self._tests = step.culling is None or step.culling.tests
+        self._is_occluder = step.culling is not None and step.culling.occluder == step.name
         self._pipelines: dict[tuple[Variant, bool], Any] = {}
-        self._table, self._revision = DrawTable(), gpu_scene.batches.revision
+        self._runs: tuple[object, list[tuple[Bound, list[int]]]] = (None, [])
 
-    def _encode(self, encoder: Any, shot: Shot) -> None:
-        step = self.step
-        shot.draws[step.name] += 0
-        if step.declared.view == "lights":
-            self._encode_tiles(encoder, shot)
-            return
-        from_sun = step.declared.view == "sun"
-        views = shot.cascades[: step.extent.layers] if from_sun else [shot.view]
-        clears = any(planned.clear for planned in step.attachments)
-        for layer, view in enumerate(views):
-            listed = self._list(shot, view, layer)
-            if listed is None or len(listed.draws) or clears:
-                render_pass = self._begin(encoder, shot, 0, layer)
-                self._draw(render_pass, shot, listed, view.matrix if from_sun else shot.matrix, layer)
-                render_pass.end()
-
-    def _encode_tiles(self, encoder: Any, shot: Shot) -> None:
-        """Draws the atlas's tiles or, if its texture is kept, those of them that have changed."""
-        gpu_scene, step = self._gpu_scene, self.step
-        assert step.depth is not None
-        texture, render_pass = self._texture(step.depth.slot), None
-        for tile in gpu_scene.atlas.tiles:
-            selected = shot.frame.select(step.declared.query) if step.declared.query else None
-            sources = (texture, tile.revision, self._inputs, step.choice, shot.lod_error, id(selected))
-            if gpu_scene.kept.holds(texture) and gpu_scene.drawn.get((step.name, tile.place)) == sources:
-                continue
-            gpu_scene.drawn[step.name, tile.place] = sources
-            render_pass = render_pass or self._begin(encoder, shot, 0, 0)
-            left, top, side = tile.place
-            width, height = texture.spec.size_at(0)
-            render_pass.set_viewport(left * width, top * height, side * width, side * height)
-            if step.declared.writes:
-                gpu_scene.blitter.clear_depth(render_pass)
-            self._draw(render_pass, shot, self._list(shot, tile.view, tile.place), tile.view.matrix, 0)
-        if render_pass:
-            render_pass.end()
-
-    def _list(self, shot: Shot, view: View, part: object) -> DrawList | None:
-        """None for debug lines, which are not instances."""
-        declared = self.step.declared
-        if declared.draw == "debug":
-            return None
-        key = (declared.view, part, declared.draw, declared.query)
-        if key not in shot.lists:
-            shot.lists[key] = DrawList(self._gpu_scene.device)
-        lods = shot.lods if declared.view == "camera" else None
-        selected = shot.frame.select(declared.query) if declared.query else None
-        self._gpu_scene.culler.fill(shot.lists[key], view, declared.draw, shot.lod_error, lods, selected)
-        return shot.lists[key]
-
-    def prepare(self, variant: Variant) -> None:
-        """Makes now the pipeline that it would make when it first drew the variant."""
-        kinds = ("all", "transparent" if variant.alpha == "blend" else "opaque")
-        if self.step.declared.draw in kinds:
-            self._pipeline(variant.for_depth() if self._depth_only else variant, False)
-            if self._from_outside and variant.for_depth() is not variant and not (variant.skinned or variant.morphed):
-                self._pipeline(variant.for_depth()._replace(closed=True), False)
-
-    def forget_materials(self, kept: Container[Any]) -> bool:
-        """Drops the pipelines of materials whose `shader_files` are not `kept`. Returns whether there were any."""
-        gone = [key for key in list(self._pipelines) if key[0].shader_files and key[0].shader_files not in kept]
-        for key in gone:
+    def forget_materials(self, kept: Container[Any]) -> None:
+        """Drops the pipelines of materials whose `shader_files` are not `kept`."""
+        for key in [key for key in self._pipelines if key[0].shader_files and key[0].shader_files not in kept]:
             del self._pipelines[key]
-        return bool(gone)
+        self._runs = (None, [])
 
     def _pipeline(self, variant: Variant, mirrored: bool) -> Any:
         if (variant, mirrored) not in self._pipelines:
             self._pipelines[variant, mirrored] = self._gpu_scene.programs.pipeline(self.step, variant, mirrored)
         return self._pipelines[variant, mirrored]
 
-    def _draw(self, render_pass: Any, shot: Shot, listed: DrawList | None, matrix: Any, layer: int) -> None:
-        gpu_scene, step = self._gpu_scene, self.step
-        render_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(matrix, step.extent, 0, layer))
-        render_pass.set_bind_group(1, self._group())
-        if listed is None:
-            self._draw_lines(render_pass, shot)
-            return
-        render_pass.set_vertex_buffer(0, listed.entries.buffer.raw)
-        if self._revision != gpu_scene.batches.revision:
-            self._table, self._revision = DrawTable(), gpu_scene.batches.revision
-        while (bucket := self._table.first_unknown(listed.draws)) >= 0:
-            self._define(bucket)
-        self._table.encode(render_pass, listed.draws)
-        shot.draws[step.name] += len(listed.draws)
+    def _selected(self, shot: Shot) -> Array | None:
+        return shot.frame.select(self._wanted.query) if self._wanted.query else None
 
-    def _define(self, bucket: int) -> None:
-        number, rest = divmod(bucket, kernels.BUCKETS_PER_BATCH)
-        batch = self._gpu_scene.batches.items[number]
-        mesh, variant = batch.mesh, batch.depth_variant if self._depth_only else batch.variant
-        (first, count), indices = mesh.ranges[rest // 2], mesh.indices
-        if self.step.declared.wireframe and variant.topology == TRIANGLES:
-            first, count, indices = 2 * first, 2 * count, mesh.edges
-        elif self._draws_hulls and variant is not batch.variant and batch.data.hull:
-            first += mesh.hull_offset
-            variant = variant._replace(closed=self._from_outside and batch.data.hull.is_closed)
-        pipeline, group = (
-            self._pipeline(variant, bool(rest % 2)),
-            self._gpu_scene.batches.group(batch, self._depth_only),
+    def _shared(self, shot: Shot, key: tuple[Any, ...], make: Callable[[], T]) -> T:
+        """The same one in each of the camera's plans."""
+        if key not in shot.kept:
+            shot.kept[key] = make()
+        found: T = shot.kept[key]
+        return found
+
+    def _lists(self, shot: Shot, key: object) -> DrawLists:
+        gpu_scene, wanted = self._gpu_scene, self._wanted
+        return self._shared(
+            shot, (key, wanted), lambda: DrawLists(gpu_scene.candidates(wanted), gpu_scene, shot.memory)
         )
-        skin = mesh.skin and mesh.skin.raw
-        self._table.define(bucket, pipeline, group, mesh.vertices.raw, skin, indices.raw, (first, count))
 
-    def _draw_lines(self, render_pass: Any, shot: Shot) -> None:
-        if len(shot.frame.lines):
-            render_pass.set_pipeline(self._pipeline(_DEBUG_LINES, False))
-            render_pass.set_bind_group(2, self._gpu_scene.batches.group_for(Look(), _DEBUG_LINES))
-            render_pass.set_vertex_buffer(0, self._gpu_scene.line_instance.raw)
-            render_pass.set_vertex_buffer(1, self._gpu_scene.lines.buffer.raw)
-            render_pass.draw(len(shot.frame.lines))
-            shot.draws[self.step.name] += 1
+    def _bound_for(self, batch: Batch, mirrored: bool) -> Bound:
+        variant = batch.depth_variant if self._depth_only else batch.variant
+        if self._wanted.uses_hull(batch) and batch.data.hull and batch.data.hull.is_closed:
+            variant = variant._replace(closed=_is_from_outside(self.step))
+        group = self._gpu_scene.batches.group(batch, self._depth_only)
+        return Bound(self._pipeline(variant, mirrored), group, batch.mesh.page, self._wanted.indices_of(batch)[0])
+
+    def _draw_list(self, commands: Commands, lists: DrawLists, number: int, place: int) -> tuple[Buffer, int, int]:
+        """Neighbours that bind the same are one command. Returns the draws, as `Drawn.indirect` has them."""
+        candidates, last = lists.candidates, Bound()
+        if self._runs[0] is not candidates.members:
+            bound = [self._bound_for(*member) for member in candidates.members]
+            runs = groupby(range(len(bound)), bound.__getitem__)
+            self._runs = candidates.members, [(each, list(groups)) for each, groups in runs]
+        first_byte, first_draw = 4 * place * candidates.entry_count, number * candidates.draw_count
+        starts = [*candidates.groups["first_draw"].tolist(), candidates.draw_count]
+        commands.set_vertex_buffer(0, lists.entries.buffer, first_byte)
+        for each, groups in self._runs[1]:
+            each.set_after(last, commands)
+            last, start = each, starts[groups[0]]
+            if "indirect-first-instance" in self._gpu_scene.device.features:
+                commands.draw_indirect(lists.draws.buffer, first_draw + start, starts[groups[-1] + 1] - start)
+                continue
+            for group in candidates.groups[groups]:  # each draw starts at instance 0, so the list moves to meet it
+                for level in range(group["levels"] * (group["first_item"] < group["end_item"])):
+                    commands.set_vertex_buffer(
+                        0, lists.entries.buffer, first_byte + 4 * int(group["first_entries"][level])
+                    )
+                    commands.draw_indirect(lists.draws.buffer, first_draw + int(group["first_draw"]) + level, 1)
+        return lists.draws.buffer, first_draw, candidates.draw_count
+
+    def _due_tiles(self, shot: Shot) -> list[Tile]:
+        """The atlas's tiles or, if its texture is kept, those of them that have changed."""
+        gpu_scene, step, due = self._gpu_scene, self.step, []
+        shared = (self._kept, self._inputs, step.choice, step.culling, shot.lod_error, id(self._selected(shot)))
+        is_kept = step.depth is not None and self._resources[step.depth.slot] in self._kept
+        for tile in gpu_scene.atlas.tiles:
+            if not is_kept or gpu_scene.drawn.get((step.name, tile.place)) != (shared, tile.revision):
+                gpu_scene.drawn[step.name, tile.place] = shared, tile.revision
+                due.append(tile)
+        return due
+
+    def _begin_tile(self, commands: Commands, place: Place) -> None:
+        (left, top, side), (width, height) = place, self.step.extent.size_at(0)
+        commands.set_viewport(left * width, top * height, side * width, side * height)
+        if self.step.declared.writes:
+            self._gpu_scene.blitter.clear_depth(commands)
+
+    def _begin_culling(self, commands: Commands) -> None:
+        """For what cannot be done ahead, in the `cull` pass. Its time still goes to that."""
+        assert self.step.culling is not None
+        commands.begin_compute(self._gpu_scene.timers.timestamps, self.step.culling.by)
+
+
+class DebugLinesStep(GeometryStep):
+    def _record(self, shot: Shot) -> Recording:
+        self._seen: object = None
+        return IDLE
+
+    def _current(self, shot: Shot) -> Recording:
+        gpu_scene, count, step = self._gpu_scene, len(shot.frame.lines), self.step
+        views = shot.cascades[: step.extent.layers] if step.declared.view == "sun" else [shot.view]
+        if step.declared.view == "lights":  # lines cast no shadows
+            views = []
+        if self._seen != (
+            seen := (count, gpu_scene.lines.buffer, gpu_scene.batches.revision, len(views), shot.cascades)
+        ):
+            self._seen, commands = seen, Commands()
+            for layer, view in enumerate(views):
+                row = shot.outputs.row(step.extent, 0, layer, view=None if view is shot.view else "sun")
+                shot.outputs.aim(row, view.matrix)
+                self._begin(commands, shot, 0, layer)
+                if count:
+                    self._bind(commands, shot, row)
+                    commands.set_pipeline(self._pipeline(DEBUG_LINES, False))
+                    commands.set_bind_group(2, gpu_scene.batches.group_for(Look(), DEBUG_LINES))
+                    commands.set_vertex_buffer(0, gpu_scene.line_instance)
+                    commands.set_vertex_buffer(1, gpu_scene.lines.buffer)
+                    commands.draw(count)
+                commands.end()
+            self._recorded = Recording(commands, Drawn(len(views) * (count > 0)))
+        return self._recorded

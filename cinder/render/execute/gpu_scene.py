@@ -1,5 +1,6 @@
 """What all cameras share on the GPU: the world's instances, lights and materials, and the kept resources."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from cinder.gfx.device import Buffer, Device, GrowingBuffer
 from cinder.gfx.timers import PassTimers
 from cinder.render.execute.atlas import ShadowAtlas
 from cinder.render.execute.batches import Batches
-from cinder.render.execute.drawlists import Culler
+from cinder.render.execute.candidates import Candidates, Wanted
 from cinder.render.execute.inputs import FrameInput, Lighting
-from cinder.render.execute.instances import BATCH, Instances
+from cinder.render.execute.instances import Instances
 from cinder.render.execute.memory import Memory
 from cinder.render.execute.programs import Programs
 from cinder.render.execute.supplies import Supplies
@@ -30,7 +31,7 @@ class GpuScene:
         self.textures = Textures(device)
         self.batches = Batches(device, self.textures, programs)
         self.instances = Instances(device, self.batches)
-        self.culler = Culler(self.instances, self.batches)
+        self._candidates: dict[Wanted, Candidates] = {}
         self.atlas = ShadowAtlas()
         self.kept = Memory(device)
         self.drawn: dict[Any, Any] = {}
@@ -44,20 +45,38 @@ class GpuScene:
         self._lights = GrowingBuffer(device, "lights", "STORAGE")
         self._tiles = device.buffer("shadow tiles", self.atlas.records.nbytes, "UNIFORM|COPY_DST")
         self._sent: tuple[Lighting | None, bytes, bytes] = (None, b"", b"")
+        self._panorama: object = None
 
-    def sync(self, frame: FrameInput, atlas_side: int) -> None:
-        lighting = frame.lighting
-        self.textures.set_environment(lighting.panorama)
-        if self.textures.set_cameras({camera.id: camera.size for camera in frame.cameras if camera.to_texture}):
+    @property
+    def bound(self) -> tuple[Any, ...]:
+        """What `shared_groups` depends on."""
+        return *self.instances.buffers, self._lights.buffer, self.textures.environment
+
+    def sync(self, frame: FrameInput) -> None:
+        if frame.lighting.panorama is not self._panorama:
+            self._panorama = frame.lighting.panorama
+            self.textures.set_environment(self._panorama)
+        sizes = {camera.id: camera.size for camera in frame.cameras if camera.to_texture}
+        if (sizes or self.textures.cameras) and self.textures.set_cameras(sizes):
             self.batches.forget_groups()
-        self.atlas.disturb(self.instances.sync(frame.poses, self.atlas.spheres))
+        disturbed = self.instances.sync(frame.poses, self.atlas.spheres, measures_all=len(frame.lighting.shadowed) > 0)
+        if len(disturbed):
+            self.atlas.disturb(disturbed)
         if len(frame.lines):
             self.lines.fill(frame.lines)
-        self.allot_shadows(frame, atlas_side)
+
+    def candidates(self, wanted: Wanted) -> Candidates:
+        if wanted not in self._candidates:
+            self._candidates[wanted] = Candidates(wanted, self.device, self.instances, self.batches)
+        return self._candidates[wanted]
+
+    def forget_candidates(self, kept: Container[Any]) -> None:
+        for wanted in [each for each in self._candidates if each not in kept]:
+            self._candidates.pop(wanted).close()
 
     def sweep(self, kept: set[Any]) -> None:
         """Frees the meshes and images that are not in `kept`, and that no instance uses."""
-        self.batches.free_all_but(np.unique(self.instances.links[:, BATCH]), kept)
+        self.batches.free_unused(kept)
         drawn = {texture.image for batch in self.batches.items.values() for _, texture in batch.look.textures}
         self.textures.free_all_but(kept | drawn)
         self.instances.forget_meshes()
@@ -65,6 +84,10 @@ class GpuScene:
     def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
         lighting = frame.lighting
         if lighting is self._sent[0] and not len(lighting.shadowed):
+            return
+        if not (len(lighting.shadowed) or len(self.atlas.spheres) or self.atlas.unserved):
+            self._lights.fill(lighting.lights)
+            self._sent = (lighting, b"", self._sent[2])
             return
         first_tiles = self.atlas.allot(lighting, frame.cameras, atlas_side)
         sending = (lighting, first_tiles.tobytes(), self.atlas.records.tobytes())
@@ -76,22 +99,18 @@ class GpuScene:
             self.device.write(self._tiles, np.frombuffer(sending[2], np.uint8))
         self._sent = sending
 
-    @property
-    def bound(self) -> tuple[Any, ...]:
-        """What `shared_groups` depends on."""
-        return *self.instances.buffers, self._lights.buffer, self._tiles, self.textures.environment
-
-    def shared_groups(self, frame: Buffer, output: dict[str, Any]) -> dict[tuple[Any, ...], Any]:
-        """Bind group 0, in the order of `SHARED_BINDINGS`, by `bound`: its first two buffers take turns."""
-        now, before, *rest = self.bound
-        groups = {}
-        for *buffers, environment in ((now, before, *rest), (before, now, *rest)):
-            resources = [frame.binding(), frame.binding(), output, *self._samplers]
-            resources += [*(each.binding() for each in buffers), environment.view()]
-            groups[*buffers, environment] = self.device.bind_group(self.programs.shared_layout, resources)
-        return groups
+    def shared_groups(self, frame: Buffer, output: dict[str, Any]) -> tuple[Any, Any]:
+        """Bind group 0, in the order of `SHARED_BINDINGS`, for each of the instances' turns."""
+        first, second, *rest = (each.binding() for each in (*self.instances.buffers, self._lights.buffer, self._tiles))
+        start, end = [frame.binding(), frame.binding(), output, *self._samplers], self.textures.environment.view()
+        even, odd = (
+            self.device.bind_group(self.programs.shared_layout, [*start, *turn, *rest, end])
+            for turn in ((first, second), (second, first))
+        )
+        return even, odd
 
     def close(self) -> None:
+        self.forget_candidates(())
         for part in (self.timers, self.textures, self.batches, self.instances, self.supplies, self.kept):
             part.close()
         for buffer in (self.lines, self.line_instance, self._lights, self._tiles):

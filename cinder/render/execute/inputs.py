@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from cinder.assets.image import Image
@@ -12,10 +13,11 @@ from cinder.render.extract.extractor import Extraction
 
 
 class Poses(NamedTuple):
-    """World matrices by entity index, with the change tick of each and the newest of those."""
+    """World matrices by entity index, with the change tick of each, of each block and of all."""
 
     matrices: Array
     stamps: Array
+    blocks: Array
     last_changed: int
 
 
@@ -34,7 +36,7 @@ class Lighting:
     shadowed: Array
     """The rows of `lights` that want shadows."""
 
-    @property
+    @cached_property
     def variables(self) -> dict[str, Any]:
         """Those of `SCENE_VARIABLES` that follow from the lighting alone."""
         return {
@@ -47,8 +49,7 @@ class Lighting:
         }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FrameInput:
+class FrameInput(NamedTuple):
     size: tuple[int, int]
     time: float
     dt: float
@@ -62,3 +63,5 @@ class FrameInput:
     """For each entity index, whether it or an ancestor matches. The same array is returned until that changes."""
     extracted: Mapping[str, Extraction]
     """By plug-in."""
+    can_lag: bool
+    """Whether what needs a new pipeline may appear a few frames late, so that a player sees no stall."""

@@ -1,78 +1,50 @@
-"""Every drawn thing, in arrays on both sides of the bus. Only what changed is recomputed and uploaded."""
+"""Every drawn thing. The CPU follows only what comes, goes or moves; the GPU works out the rest."""
 
 from collections.abc import Mapping
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cinder.assets.material import Look
 from cinder.assets.mesh import POSITION, MeshData
 from cinder.assets.model import Skin
-from cinder.core.arrays import Array, Runs, grown
-from cinder.gfx.device import Buffer, Device, GrowingBuffer
-from cinder.render.execute import kernels
+from cinder.core.arrays import Array, grown
+from cinder.core.chains import Chains
+from cinder.gfx.device import Buffer, Device
+from cinder.render.execute import bound_kernels, kernels
 from cinder.render.execute.batches import Batches
 from cinder.render.execute.inputs import Poses
-from cinder.render.execute.uniforms import INSTANCE, JOINT
+from cinder.render.execute.kernels import BATCH, CHUNK, CHUNK_SHIFT, LATELY, MOVING, USED
+from cinder.render.execute.mirrors import Table, Transforms
+from cinder.render.execute.uniforms import (
+    FIRST_JOINT,
+    FIRST_VERTEX,
+    INSTANCE,
+    JOINT,
+    JOINT_COUNT,
+    MORPH_REACH,
+    WEIGHT_COUNT,
+    WEIGHTS,
+)
 
-BATCH, ENTITY, FIRST_JOINT, JOINT_COUNT = range(4)
-_FREE = (-1, 0, 0, 0)
-_MOST_RUNS = 32  # uploads to one buffer in a frame
-
-
-def _runs(stamps: Array, since: int) -> Array:
-    runs = np.zeros((_MOST_RUNS, 2), np.int64)
-    return runs[: kernels.changed_runs(stamps, since, runs)]
-
-
-class _Table:
-    """Records that are mirrored in a storage buffer, and handed out in runs of rows."""
-
-    def __init__(self, device: Device, label: str, dtype: Any) -> None:
-        self.rows = np.zeros(0, dtype)
-        self.gpu = GrowingBuffer(device, label, "STORAGE")
-        self._dirty = np.zeros(0, np.int64)
-        self._any_dirty = False
-        self._runs = Runs()
-
-    @property
-    def end(self) -> int:
-        return self._runs.end
-
-    def take(self, count: int, length: int = 1) -> Array:
-        """The first rows of `count` runs."""
-        firsts = self._runs.take(count, length)
-        self.rows, self._dirty = grown(self.rows, self.end), grown(self._dirty, self.end)
-        return firsts
-
-    def release(self, firsts: Array, lengths: Array) -> None:
-        self._runs.release(firsts, lengths)
-
-    def touch(self, rows: Array) -> None:
-        self._dirty[rows], self._any_dirty = 1, True
-
-    def upload(self) -> None:
-        if self._any_dirty:
-            self.gpu.update(self.rows[: self.end], _runs(self._dirty[: self.end], 0))
-            self._dirty[:], self._any_dirty = 0, False
+_FREE = (-1, 0, 0, 0, 0)
+_REST_FRAMES = 128  # an instance that has not moved in a whole such period counts as still again
+_BUFFER = attrgetter("gpu.buffer")
+_NO_SPHERES = np.zeros((0, 4), np.float32)
+_NO_SLOTS = np.zeros(0, np.uint32)
+_NO_MARKS = np.zeros(0, bool)
 
 
-class _Transforms:
-    """The world matrices as they were in some frame."""
+class Measures(NamedTuple):
+    """Of some instances."""
 
-    def __init__(self, device: Device) -> None:
-        self.gpu = GrowingBuffer(device, "transforms", "STORAGE")
-        self._entities = self._since = 0
-
-    def is_behind(self, poses: Poses) -> bool:
-        return poses.last_changed > self._since or len(poses.matrices) != self._entities
-
-    def catch_up(self, poses: Poses) -> None:
-        runs = _runs(poses.stamps[: self._entities], self._since)
-        if len(poses.matrices) > self._entities:
-            runs = np.concatenate([runs, [(self._entities, len(poses.matrices))]])
-        self.gpu.update(poses.matrices, runs)
-        self._since, self._entities = poses.last_changed, len(poses.matrices)
+    entities: Array
+    boxes: Array
+    """The centre and half size of each one's mesh, in its own space."""
+    bounds: Array
+    """The same in the world, with its skin and morphs."""
+    skinned: Array
 
 
 class Instances:
@@ -80,137 +52,261 @@ class Instances:
 
     def __init__(self, device: Device, batches: Batches) -> None:
         self._batches = batches
-        self._records = _Table(device, "instances", INSTANCE.dtype)
-        self._joints = _Table(device, "joints", JOINT.dtype)
-        self._weights = _Table(device, "morph weights", np.float32)
-        self._transforms, self._previous = _Transforms(device), _Transforms(device)
-        self._links = np.zeros((0, 4), np.int64)
-        self._boxes = np.zeros((0, 8), np.float32)
-        self._bounds = np.zeros((0, 7), np.float32)
-        self._fresh = np.zeros(0, bool)
-        self._joint_entities = np.zeros(0, np.int64)
-        self._joint_boxes = np.zeros((0, 7), np.float32)
+        self._records = Table(device, "instances", INSTANCE.dtype)
+        self._joints = Table(device, "joints", JOINT.dtype)
+        self._deformations = Table(device, "deformations", np.float32)
+        self._tables = (self._records, self._joints, self._deformations)
+        self._transforms = (Transforms(device), Transforms(device))
+        self.turn = 0
+        """Which buffer of transforms is this frame's. The two take turns, so that last frame's need no copying."""
+        self._chunks = np.array([_FREE], np.int64)
+        self.chunks = self._chunks
+        self._on_entities = Chains()
         self._skin_boxes: dict[tuple[MeshData, Skin], Array] = {}
-        self._since = 0
-        self._any_fresh = False
-        self.revision = 0
-        """Rises whenever culling could come out differently."""
+        self._arrays: tuple[Array, ...] = ()  # as kernels take them
+        self._new: list[Array] = []
+        self._altered: list[Array] = []
+        self._moved = self._restless = _NO_SLOTS
+        self._poses: Poses | None = None
+        self._found = self._since = self._frames = 0
+        self._measuring = ""  # which instances have `bounds`
+        self.bounds = np.zeros((0, 7), np.float32)
+        """By slot. They are kept for blended instances and, while any lamp has shadows, for all."""
+        self.revision = self.caster_revision = self.still_revision = self.masks_revision = 0
+        """They rise when any instance, any caster of shadows or any still caster changes, and when `chunks` does."""
         self.recomputed = 0
-        """How many bounds the last frame worked out."""
-        self.extent = np.zeros((2, 3), np.float32)
-        self.set_factors(self._take(1), {"base_color": 1})
-
-    @property
-    def links(self) -> Array:
-        return self._links[: self._records.end]
-
-    @property
-    def bounds(self) -> Array:
-        return self._bounds[: self._records.end]
-
-    @property
-    def boxes(self) -> Array:
-        """By slot: the centre and half size of its mesh's own box, and how far morphs and `displace` may reach."""
-        return self._boxes[: self._records.end]
+        """How many instances the last frame looked at."""
+        self._records.reserve(CHUNK)
+        self._deformations.touched.append(self._deformations.take(1, WEIGHTS) + np.arange(WEIGHTS))  # for none
+        self._joints.take(1, 1)
+        self.set_factors(np.zeros(1, np.int64), {"base_color": 1})
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:
-        tables = (self._records, self._joints, self._weights)
-        return self._transforms.gpu.buffer, self._previous.gpu.buffer, *(table.gpu.buffer for table in tables)
+        return tuple(map(_BUFFER, (*self._transforms, *self._tables)))
+
+    @property
+    def entities(self) -> Array:
+        """By slot, the index of its entity."""
+        return self._records.rows["entity"][: self._records.end]
+
+    def slots_on(self, entities: Array) -> Array:
+        """Those of the entities with these indices."""
+        return self._on_entities.rows_of(entities)
+
+    def slots_with(self, flags: int, without: int = 0) -> Array:
+        """Those of the batches that have any of some flags, and none of others."""
+        used = np.flatnonzero(self.chunks[:, USED])
+        own = self._batches.flags[self.chunks[used, BATCH]]
+        used = used[(own & flags != 0) & (own & without == 0)]
+        bits = np.unpackbits(self.chunks[used, USED].astype("<u4").view(np.uint8), bitorder="little")
+        slots: Array = (used[:, None] * CHUNK + np.arange(CHUNK)).ravel()[bits != 0].astype(np.uint32)
+        return slots
+
+    def born(self, slots: Array) -> Array:
+        born: Array = self._records.rows["born"][slots]
+        return born
 
     def add(
         self,
         entities: Array,
         mesh: MeshData,
         look: Look,
-        born: Array,
+        born: Array | int,
         skin: Skin | None = None,
         joints: Array | None = None,
     ) -> Array:
         """One instance for each entity index. `joints` has, for each, the entity indices of the skin's joints."""
         skin = skin if mesh.skin is not None else None
-        slots, targets = self._take(len(entities)), len(mesh.morph_reach)
-        self._links[slots, BATCH] = self._batches.number(mesh, look, skin is not None)
-        self._links[slots, ENTITY] = entities
-        self._boxes[slots] = (*mesh.bounds.mean(axis=0), *np.ptp(mesh.bounds, axis=0) / 2, 0, look.max_displacement)
+        batch = self._batches.number(mesh, look, skin is not None)
+        slots, targets = self._take(batch, len(entities)), len(mesh.morph_reach)
+        self._on_entities.add(entities, slots)
         records = self._records.rows
-        records["entity"][slots], records["born"][slots], records["weight_count"][slots] = entities, born, targets
-        if targets:
-            records["first_weight"][slots] = self._weights.take(len(slots), targets)
-        if skin is not None and joints is not None:
-            firsts = records["first_joint"][slots] = self._joints.take(len(slots), len(skin.joints))
-            self._links[slots, FIRST_JOINT], self._links[slots, JOINT_COUNT] = firsts, len(skin.joints)
-            self._add_joints(firsts[:, None] + np.arange(len(skin.joints)), joints, mesh, skin)
+        records["entity"][slots], records["born"][slots], records["deformation"][slots] = entities, born, 0
+        if targets or skin is not None:
+            starts = records["deformation"][slots] = self._deformations.take(len(slots), WEIGHTS + targets)
+            runs = np.zeros((len(slots), WEIGHTS + targets), np.float32)
+            runs[:, FIRST_VERTEX], runs[:, WEIGHT_COUNT] = self._batches.items[batch].mesh.first_vertex, targets
+            if skin is not None and joints is not None:
+                runs[:, FIRST_JOINT], runs[:, JOINT_COUNT] = self._add_joints(joints, mesh, skin), len(skin.joints)
+            self._deformations.touched.append(rows := starts[:, None] + np.arange(runs.shape[1]))
+            self._deformations.rows[rows] = runs
+        self._records.touched.append(slots)
+        self._new.append(slots)
+        self._arrays = ()
         return slots
 
     def remove(self, slots: Array) -> None:
-        records = self._records.rows[slots]
-        self._joints.release(self._links[slots, FIRST_JOINT], self._links[slots, JOINT_COUNT])
-        self._weights.release(records["first_weight"], records["weight_count"])
-        self._records.release(slots, np.ones_like(slots))
-        self._links[slots] = _FREE
-        self._fresh[slots] = self._any_fresh = True
+        records, runs = self._records.rows, self._deformations.rows
+        if (starts := records["deformation"][slots]).any():
+            starts = starts[starts != 0]
+            self._joints.release(runs[starts + FIRST_JOINT], runs[starts + JOINT_COUNT])
+            self._deformations.release(starts, runs[starts + WEIGHT_COUNT] + WEIGHTS)
+        self._on_entities.remove(records["entity"][slots].astype(np.int64), slots)
+        self._found |= kernels.free_slots(self.chunks, self._batches.flags, self._batches.counts, slots)
+        if self._measuring == "all":
+            self._altered.append(slots)
 
     def forget_meshes(self) -> None:
         """For when batches have been freed."""
         self._skin_boxes.clear()
-        self.revision += 1
 
     def set_factors(self, slots: Array, factors: Mapping[str, Any]) -> None:
         for name, values in factors.items():
             self._records.rows[name][slots] = values
-        self._records.touch(slots)
+        self._records.touched.append(slots)
+
+    def recolor(self, slots: Array, factors: Mapping[str, Any]) -> None:
+        """`set_factors` for instances that have been drawn. Their alpha may decide what a mask cuts."""
+        self.set_factors(slots, factors)
+        if self._batches.kinds & kernels.MASKED:
+            flags = self._batches.flags[self.chunks[slots >> CHUNK_SHIFT, BATCH]]
+            self._altered.append(slots[flags & kernels.MASKED != 0])
 
     def set_weights(self, slots: Array, weights: Array) -> None:
         """For instances of one mesh with morph targets: a row for each, of at least as many weights."""
-        reach = self._batches.items[self._links[slots[0], BATCH]].data.morph_reach
-        rows = self._records.rows["first_weight"][slots, None].astype(np.int64) + np.arange(len(reach))
-        self._weights.rows[rows] = weights[:, : len(reach)]
-        self._weights.touch(rows)
-        self._boxes[slots, 6] = np.abs(weights[:, : len(reach)]) @ reach
-        self._fresh[slots] = self._any_fresh = True
+        reach = self._batches.items[self.chunks[slots[0] >> CHUNK_SHIFT, BATCH]].data.morph_reach
+        starts, weights = self._records.rows["deformation"][slots].astype(np.int64), weights[:, : len(reach)]
+        rows = starts[:, None] + WEIGHTS + np.arange(len(reach))
+        self._deformations.rows[rows], self._deformations.rows[starts + MORPH_REACH] = weights, np.abs(weights) @ reach
+        self._deformations.touched += [rows, starts + MORPH_REACH]
+        self._altered.append(slots)
 
-    def sync(self, poses: Poses, spheres: Array) -> Array:
-        """Uploads what changed. Returns, for each (x, y, z, radius), whether anything inside moved, came or went."""
-        disturbed = np.zeros(len(spheres), bool)
-        if self._previous.is_behind(poses):  # the two take turns, so that last frame's need no copying
-            self._transforms, self._previous = self._previous, self._transforms
-            self._transforms.catch_up(poses)
-            if not self._since:
-                self._previous.catch_up(poses)
-        for table in (self._records, self._joints, self._weights):
-            table.upload()
-        self.recomputed = 0
-        if self._any_fresh or poses.last_changed > self._since or self._batches.kinds & kernels.RESTLESS:
-            self.recomputed = kernels.refresh_bounds(
-                *(self.links, self._boxes, self._fresh, self._batches.flags, self._joint_entities, self._joint_boxes),
-                *(poses.matrices, poses.stamps),
-                self._since,
-                *(self._bounds, spheres, disturbed, self.extent),
-            )
-            self.revision += self.recomputed > 0
-        self._since, self._any_fresh = poses.last_changed, False
+    def sync(self, poses: Poses, spheres: Array, *, measures_all: bool) -> Array:
+        """Uploads what changed. Returns, for each (x, y, z, radius), whether any caster inside moved, came or went."""
+        self._poses = poses
+        if self._transforms[1 - self.turn].is_behind(poses):
+            self.turn = 1 - self.turn
+            for transforms in self._transforms if not self._since else (self._transforms[self.turn],):
+                transforms.catch_up(poses)
+        for table in self._tables:
+            if table.touched:
+                table.upload()
+        measuring = (
+            "all" if measures_all or len(spheres) else "blended" * bool(self._batches.kinds & kernels.TRANSPARENT)
+        )
+        changed = self._changed(poses, lists=bool(measuring))
+        disturbed = np.zeros(len(spheres), bool) if len(spheres) else _NO_MARKS
+        if measuring and measuring != self._measuring:
+            self.bounds[:], disturbed[:] = 0, True
+            changed = [self.slots_with(kernels.TRANSPARENT | kernels.OPAQUE * (measuring == "all"))]
+        for slots in changed if measuring else ():
+            self.bounds = grown(self.bounds, self._records.end)
+            self._measure(slots, self.bounds, measuring == "blended", spheres, disturbed)
+        self._since, self._measuring, self._frames = poses.last_changed, measuring, self._frames + 1
+        if not self._frames % _REST_FRAMES:
+            self._rest()
+        if self._found:
+            self._count_revisions()
         return disturbed
 
-    def _take(self, count: int) -> Array:
-        slots, end = self._records.take(count), self._records.end
-        self._links, self._boxes = grown(self._links, end, _FREE), grown(self._boxes, end)
-        self._bounds, self._fresh = grown(self._bounds, end), grown(self._fresh, end)
-        self._fresh[slots] = self._any_fresh = True
-        self._records.touch(slots)
+    def measures(self, slots: Array) -> Measures:
+        """As the last frame drew them."""
+        bounds, batches = np.zeros((self._records.end, 7), np.float32), self.chunks[slots >> CHUNK_SHIFT, BATCH]
+        if len(slots):
+            self._measure(slots.astype(np.uint32), bounds, False, _NO_SPHERES, _NO_MARKS)
+        skinned = self._batches.flags[batches] & kernels.SKINNED != 0
+        return Measures(self.entities[slots], self._batches.boxes[batches, :6], bounds[slots, :6], skinned)
+
+    def _kernel_arrays(self) -> tuple[Array, ...]:
+        if not self._arrays:
+            words = self._records.rows.view(np.uint32).reshape(len(self._records.rows), -1)
+            joints = self._joints.rows.view(np.float32).reshape(len(self._joints.rows), -1)
+            self._arrays = (self.chunks, self._batches.flags, words, self._deformations.rows, joints)
+        return self._arrays
+
+    def _measure(self, slots: Array, bounds: Array, only_blended: bool, spheres: Array, disturbed: Array) -> None:
+        assert self._poses is not None
+        bound_kernels.refresh_bounds(
+            *self._kernel_arrays(),
+            self._poses.matrices,
+            self._batches.boxes,
+            slots,
+            only_blended,
+            bounds,
+            spheres,
+            disturbed,
+        )
+
+    def _changed(self, poses: Poses, *, lists: bool) -> list[Array]:
+        """Notes what has changed in `chunks`. Only with `lists` does the result have all of it."""
+        batches, changed, self.recomputed = self._batches, [], 0
+        has_moved, moving = poses.last_changed > self._since, []
+        new = self._take_new() if self._new else _NO_SLOTS
+        if has_moved and batches.kinds:
+            self._moved = grown(self._moved, self._records.end) if lists else _NO_SLOTS
+            chains, news = self._on_entities, (poses.matrices, poses.blocks, poses.stamps, self._since)
+            found, self.recomputed = kernels.note_moves(
+                self.chunks, batches.flags, chains.firsts, chains.nexts, *news, self._moved
+            )
+            self._found |= found
+            changed.append(self._moved[: self.recomputed])
+        if batches.kinds & (kernels.RESTLESS | kernels.SKINNED * has_moved):
+            self._restless = grown(self._restless, self._records.end + 1)
+            moving.append(
+                self._restless[
+                    : kernels.find_restless(*self._kernel_arrays(), poses.stamps, self._since, self._restless)
+                ]
+            )
+        if self._altered:
+            moving.append(np.concatenate(self._altered).astype(np.uint32))
+            self._altered.clear()
+        for slots in (*moving, new) if len(new) else moving:
+            self._found |= kernels.note_slots(*self._kernel_arrays(), poses.matrices, slots)
+            self.recomputed += len(slots)
+            changed.append(slots)
+        if len(new) and 2 * len(new) > batches.counts.sum():  # a level has been loaded
+            self.chunks[new >> CHUNK_SHIFT, MOVING] = self.chunks[new >> CHUNK_SHIFT, LATELY] = 0
+            self._found |= kernels.STILL_CHANGED
+        return changed
+
+    def _take_new(self) -> Array:
+        """They start as moving, so that a shot which is fired leaves the shadows that are kept as they are."""
+        new = np.concatenate(self._new)
+        self._new.clear()
+        touched = np.unique(new >> CHUNK_SHIFT)
+        np.bitwise_or.at(self.chunks[:, MOVING], new >> CHUNK_SHIFT, 1 << (new & (CHUNK - 1)))
+        self.chunks[touched, MOVING] &= self.chunks[touched, USED]
+        self._found |= kernels.MASKS_CHANGED
+        return new.astype(np.uint32)
+
+    def _rest(self) -> None:
+        if (self.chunks[:, MOVING] & ~self.chunks[:, LATELY]).any():
+            self.chunks[:, MOVING] &= self.chunks[:, LATELY]
+            self._found |= kernels.STILL_CHANGED | kernels.MASKS_CHANGED
+        self.chunks[:, LATELY] = 0
+
+    def _count_revisions(self) -> None:
+        found, self._found = self._found, 0
+        self.revision += 1
+        self.caster_revision += bool(found & kernels.CASTER_MOVED)
+        self.still_revision += bool(found & kernels.STILL_CHANGED)
+        self.masks_revision += bool(found & kernels.MASKS_CHANGED)
+        if found & kernels.FLAGS_CHANGED:
+            self._batches.unprepared += np.flatnonzero(self._batches.flags & kernels.HAS_MIRRORED).tolist()
+            self._batches.note_flags()
+
+    def _take(self, batch: int, count: int) -> Array:
+        slots = np.empty(count, np.int64)
+        if (taken := kernels.take_slots(self.chunks, batch, slots)) < count:
+            end = len(self.chunks) - (taken - count) // CHUNK
+            self._chunks = grown(self._chunks, end, _FREE)
+            self.chunks = self._chunks[:end]
+            self._records.reserve(end * CHUNK)
+            kernels.take_slots(self.chunks, batch, slots[taken:])
+        self._batches.counts[batch] += count
         return slots
 
-    def _add_joints(self, rows: Array, entities: Array, mesh: MeshData, skin: Skin) -> None:
+    def _add_joints(self, entities: Array, mesh: MeshData, skin: Skin) -> Array:
+        """Returns the first row of each instance's."""
         if (mesh, skin) not in self._skin_boxes:
             self._skin_boxes[mesh, skin] = _joint_boxes(mesh, skin)
-        table = self._joints
-        self._joint_entities, self._joint_boxes = (
-            grown(self._joint_entities, table.end),
-            grown(self._joint_boxes, table.end),
-        )
-        table.rows["entity"][rows] = self._joint_entities[rows] = entities
-        table.rows["inverse_bind"][rows], self._joint_boxes[rows] = skin.inverse_binds, self._skin_boxes[mesh, skin]
-        table.touch(rows)
+        firsts, boxes = self._joints.take(len(entities), len(skin.joints)), self._skin_boxes[mesh, skin]
+        rows, table = firsts[:, None] + np.arange(len(skin.joints)), self._joints.rows
+        table["entity"][rows], table["inverse_bind"][rows] = entities, skin.inverse_binds
+        table["centre"][rows], table["half_size"][rows], table["scale"][rows] = boxes[:, :3], boxes[:, 3:6], boxes[:, 6]
+        self._joints.touched.append(rows)
+        return firsts
 
     def close(self) -> None:
         for buffer in self.buffers:

@@ -1,7 +1,7 @@
 """The renderer's compiled loops over instances.
 
-A row of `bounds` is a world-space box as centre and half size, then the instance's largest scale, negative if mirrored
-and 0 if it has no box. A bucket is what one draw takes: (batch, level of detail, mirrored).
+Slots come in chunks of 32, each of one batch. A row of `chunks` has the batch, or -1, and masks with a bit for each
+slot. `words` is the instances' records as uint32, and `joints` their joints' as float32.
 The hot loops assert their shapes and use unsigned indices, which makes the compiler's address arithmetic constant.
 """
 
@@ -10,24 +10,35 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.jit import Bits, Bits2, Doubles, Doubles2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
+from cinder.core.jit import Bits, Bits2, Floats, Floats2, Floats3, Ints, Ints2, compiled, inline
+from cinder.ecs.kernels import BLOCK_SHIFT
+from cinder.render.execute.uniforms import FIRST_JOINT, INSTANCE, JOINT, JOINT_COUNT
 
-OPAQUE, TRANSPARENT, CASTS_SHADOWS, RESTLESS = 1, 2, 4, 8
-BUCKETS_PER_BATCH = 8
-LOD_SHIFT = 30  # a draw list's entry is an instance's slot, with its level of detail in the top bits
-_COARSER_BELOW = 0.7  # the share of the allowed error under which a coarser level is taken up
-# Opaque instances are drawn roughly from front to back, by the top bits of their distances as float32: 64 slices for
-# each doubling, from a quarter of a metre.
-_SLICE_SHIFT, _FIRST_SLICE, _SLICE_BITS = 17, 125 << 6, 10
+CHUNK, CHUNK_SHIFT, FULL = 32, 5, 2**32 - 1
+BATCH, USED, MOVING, LATELY, MIRRORED = range(5)
+"""A `MOVING` instance is left out of the shadows that are kept. `LATELY` ones have moved since the last `rest`."""
+
+OPAQUE, TRANSPARENT, CASTS_SHADOWS, RESTLESS, SKINNED, MASKED, HAS_MIRRORED, WAITING = (1 << bit for bit in range(8))
+"""A batch's flags. A `RESTLESS` one may look different in any frame, and a `WAITING` one has no pipelines yet."""
+
+MOVED, CASTER_MOVED, STILL_CHANGED, MASKS_CHANGED, FLAGS_CHANGED = (1 << bit for bit in range(5))
+"""What a kernel has found."""
+
+ENTITY, DEFORMATION = (INSTANCE.offset_of(name) // 4 for name in ("entity", "deformation"))
+JOINT_BOX, JOINT_SCALE, JOINT_HALF, JOINT_ENTITY = (
+    JOINT.offset_of(name) // 4 for name in ("centre", "scale", "half_size", "entity")
+)
 
 
 @compiled
-def changed_runs(stamps: Ints, since: int, runs: Ints2) -> int:
+def changed_runs(blocks: Ints, stamps: Ints, since: int, runs: Ints2) -> int:
     """Covers the rows newer than `since` with at most `len(runs)` (start, stop) pairs, and counts those."""
     gap, count = max(len(stamps) // len(runs), 1), 0
-    for start in range(0, len(stamps), gap):
-        first, last = start, min(start + gap, len(stamps)) - 1
-        while first <= last and stamps[np.uint64(first)] <= since:
+    for block in range((len(stamps) + (1 << BLOCK_SHIFT) - 1) >> BLOCK_SHIFT):
+        if blocks[block] <= since:
+            continue
+        first, last = block << BLOCK_SHIFT, min((block + 1) << BLOCK_SHIFT, len(stamps)) - 1
+        while first <= last and stamps[first] <= since:
             first += 1
         if first > last:
             continue
@@ -40,248 +51,191 @@ def changed_runs(stamps: Ints, since: int, runs: Ints2) -> int:
     return count
 
 
+@compiled
+def take_slots(chunks: Ints2, batch: int, slots: Ints) -> int:
+    """Fills `slots` from the batch's own chunks, and then from free ones. Counts those that there was room for."""
+    count = 0
+    for round in range(2):
+        for chunk in range(1, len(chunks)):
+            if count == len(slots):
+                return count
+            if chunks[chunk, BATCH] == (-1 if round else batch) and chunks[chunk, USED] != FULL:
+                chunks[chunk, BATCH] = batch
+                for lane in range(CHUNK):
+                    if count < len(slots) and not chunks[chunk, USED] >> lane & 1:
+                        chunks[chunk, USED] |= 1 << lane
+                        slots[count] = chunk * CHUNK + lane
+                        count += 1
+    return count
+
+
+@compiled
+def free_slots(chunks: Ints2, flags: Ints, counts: Ints, slots: Ints) -> int:
+    found = MOVED | MASKS_CHANGED
+    for slot in slots:
+        chunk, bit = slot >> CHUNK_SHIFT, 1 << (slot & (CHUNK - 1))
+        counts[chunks[chunk, BATCH]] -= 1
+        if flags[chunks[chunk, BATCH]] & CASTS_SHADOWS:
+            found |= CASTER_MOVED if chunks[chunk, MOVING] & bit else CASTER_MOVED | STILL_CHANGED
+        for mask in range(USED, MIRRORED + 1):
+            chunks[chunk, mask] &= ~bit
+        if not chunks[chunk, USED]:
+            chunks[chunk, BATCH] = -1
+    return found
+
+
 @inline
-def _signed_scale(matrices: Floats3, index: Any) -> Any:
+def _determinant(matrices: Floats3, index: Any) -> Any:
     a, b, c = matrices[index, 0, 0], matrices[index, 0, 1], matrices[index, 0, 2]
     d, e, f = matrices[index, 1, 0], matrices[index, 1, 1], matrices[index, 1, 2]
     g, h, i = matrices[index, 2, 0], matrices[index, 2, 1], matrices[index, 2, 2]
-    largest = math.sqrt(max(a * a + d * d + g * g, b * b + e * e + h * h, c * c + f * f + i * i))
-    return -largest if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0 else largest
+    return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
 
 
 @inline
-def _span(matrices: Floats3, index: Any, boxes: Floats2, row: int, axis: int) -> tuple[Any, Any]:
-    """The centre and half size, along one world axis, of a transformed box (Arvo, 1990)."""
-    x, y, z = matrices[index, axis, 0], matrices[index, axis, 1], matrices[index, axis, 2]
-    centre = x * boxes[row, 0] + y * boxes[row, 1] + z * boxes[row, 2] + matrices[index, axis, 3]
-    return centre, abs(x) * boxes[row, 3] + abs(y) * boxes[row, 4] + abs(z) * boxes[row, 5]
+def signed_scale(matrices: Floats3, index: Any) -> Any:
+    """The largest, which is negative if the matrix mirrors."""
+    largest = np.float32(0)
+    for axis in range(3):
+        largest = max(
+            largest, matrices[index, 0, axis] ** 2 + matrices[index, 1, axis] ** 2 + matrices[index, 2, axis] ** 2
+        )
+    return -math.sqrt(largest) if _determinant(matrices, index) < 0 else math.sqrt(largest)
 
 
 @inline
-def _skin_scale(matrices: Floats3, entities: Ints, boxes: Floats2, first: int, count: int) -> Any:
+def joint_entity(joints: Floats2, joint: int) -> Any:
+    return np.float32(joints[joint, JOINT_ENTITY]).view(np.uint32)
+
+
+@inline
+def skin_scale(matrices: Floats3, joints: Floats2, first: int, count: int) -> Any:
     scale = np.float32(0)
     for joint in range(first, first + count):
-        scaled = _signed_scale(matrices, entities[joint]) * boxes[joint, 6]
+        scaled = signed_scale(matrices, joint_entity(joints, joint)) * joints[joint, JOINT_SCALE]
         scale = scaled if abs(scaled) > abs(scale) else scale
     return scale
 
 
 @inline
-def _skin_span(matrices: Floats3, entities: Ints, boxes: Floats2, first: int, count: int, axis: int) -> tuple[Any, Any]:
-    low, high = np.float32(np.inf), np.float32(-np.inf)
-    for joint in range(first, first + count):
-        if boxes[joint, 6] != 0:
-            centre, half = _span(matrices, entities[joint], boxes, joint, axis)
-            low, high = min(low, centre - half), max(high, centre + half)
-    return np.float32((low + high) / 2), np.float32((high - low) / 2)
-
-
-@inline
-def _end_of_run(values: Bits, start: int) -> int:
-    stop, value = start + 1, values[start]
-    while stop < len(values) and values[np.uint64(stop)] == value:
-        stop += 1
-    return stop
-
-
-@inline
-def _disturb(bounds: Floats2, slot: int, spheres: Floats2, disturbed: Mask) -> None:
-    for sphere in range(len(spheres) if bounds[slot, 6] != 0 else 0):
-        squared = 0.0
-        for axis in range(3):
-            squared += max(abs(spheres[sphere, axis] - bounds[slot, axis]) - bounds[slot, 3 + axis], 0.0) ** 2
-        disturbed[sphere] |= squared <= spheres[sphere, 3] ** 2
-
-
-@compiled
-def refresh_bounds(
-    links: Ints2,
-    boxes: Floats2,
-    fresh: Mask,
-    batch_flags: Ints,
-    joint_entities: Ints,
-    joint_boxes: Floats2,
-    matrices: Floats3,
-    stamps: Ints,
-    since: int,
-    bounds: Floats2,
-    spheres: Floats2,
-    disturbed: Mask,
-    extent: Floats2,
-) -> int:
-    """Recomputes and counts the instances that are fresh or have moved, and marks the spheres that they touch.
-
-    `links` has batch, entity, first joint and joint count. `boxes` has a local box, the padding that morphs need and
-    the padding in metres. `joint_boxes` has the box of a joint's vertices in its space, and its inverse bind's scale.
-    `extent` gets the corners of a box round everything.
-    """
-    assert links.shape[1] == 4 and boxes.shape[1] == 8 and bounds.shape[1] == 7
-    assert matrices.shape[1] == 3 and matrices.shape[2] == 4
-    changed = 0
-    low_x = low_y = low_z = np.float32(np.inf)
-    high_x = high_y = high_z = np.float32(-np.inf)
-    for slot in range(len(links)):
-        batch, entity, first, count = links[slot, 0], np.uint64(links[slot, 1]), links[slot, 2], links[slot, 3]
-        moved = fresh[slot] or (batch >= 0 and (stamps[entity] > since or batch_flags[batch] & RESTLESS != 0))
-        for joint in range(first, first + count):
-            moved |= stamps[joint_entities[joint]] > since
-        if moved:
-            changed += 1
-            casts = len(spheres) > 0 and (fresh[slot] or batch_flags[batch] & CASTS_SHADOWS != 0)
-            fresh[slot] = False
-            if casts:
-                _disturb(bounds, slot, spheres, disturbed)
-            if count == 0:
-                scale = _signed_scale(matrices, entity)
-                x, half_x = _span(matrices, entity, boxes, slot, 0)
-                y, half_y = _span(matrices, entity, boxes, slot, 1)
-                z, half_z = _span(matrices, entity, boxes, slot, 2)
-            else:
-                scale = _skin_scale(matrices, joint_entities, joint_boxes, first, count)
-                x, half_x = _skin_span(matrices, joint_entities, joint_boxes, first, count, 0)
-                y, half_y = _skin_span(matrices, joint_entities, joint_boxes, first, count, 1)
-                z, half_z = _skin_span(matrices, joint_entities, joint_boxes, first, count, 2)
-            padding = boxes[slot, 6] * abs(scale) + boxes[slot, 7]
-            bounds[slot, 0], bounds[slot, 1], bounds[slot, 2] = x, y, z
-            bounds[slot, 3], bounds[slot, 4], bounds[slot, 5] = half_x + padding, half_y + padding, half_z + padding
-            is_finite = math.isfinite(x + y + z + half_x + half_y + half_z + padding)
-            bounds[slot, 6] = scale if batch >= 0 and is_finite else 0
-            if casts:
-                _disturb(bounds, slot, spheres, disturbed)
-        if bounds[slot, 6] != 0:
-            x, y, z = bounds[slot, 0], bounds[slot, 1], bounds[slot, 2]
-            half_x, half_y, half_z = bounds[slot, 3], bounds[slot, 4], bounds[slot, 5]
-            low_x, low_y, low_z = min(low_x, x - half_x), min(low_y, y - half_y), min(low_z, z - half_z)
-            high_x, high_y, high_z = max(high_x, x + half_x), max(high_y, y + half_y), max(high_z, z + half_z)
-    extent[:] = 0
-    if low_x <= high_x:
-        extent[0, 0], extent[0, 1], extent[0, 2] = low_x, low_y, low_z
-        extent[1, 0], extent[1, 1], extent[1, 2] = high_x, high_y, high_z
-    return changed
-
-
-@compiled
-def cutting_planes(matrix: Doubles2, reach: float, extent: Floats2, planes: Floats2) -> int:
-    """Counts and writes those planes of a view's frustum (Gribb and Hartmann, 2001) that any of a box lies outside.
-
-    A row (a, b, c, d) has a x + b y + c z + d >= 0 inside. `reach`, if finite, is the far plane of a perspective view.
-    """
-    count = 0
-    for side in range(6):
-        least = 0.0
-        for part in range(4):
-            value = matrix[3, part] + matrix[side // 2, part] * (1 if side % 2 else -1)
-            if side == 5:
-                value = matrix[2, part] if reach == math.inf else (reach if part == 3 else 0.0) - matrix[3, part]
-            planes[count, part] = value
-            least += value if part == 3 else min(value * extent[0, part], value * extent[1, part])
-        count += not least > 0
-    return count
-
-
-@compiled
-def cull(
-    links: Ints2,
-    bounds: Floats2,
-    batch_flags: Ints,
-    kinds: int,
-    selected: Mask,
-    planes: Floats2,
-    eye: Doubles,
-    detail: float,
-    perspective: bool,
-    lod_errors: Floats2,
-    lods: Ints,
-    entries: Bits,
-    buckets: Bits,
-) -> int:
-    """Lists the instances of `selected` entities that are inside `planes`, and counts them.
-
-    Their batches have any of OPAQUE and TRANSPARENT that is in `kinds`, and CASTS_SHADOWS if that is.
-    `detail` is how many allowed errors a metre is worth, one metre from the eye. `lods` holds each instance's last
-    level, from which it moves only when clearly past the threshold; it may be empty, as may `selected`.
-    """
-    assert links.shape[1] == 4 and bounds.shape[1] == 7 and planes.shape[1] == 4
-    found, needed, either = 0, kinds & CASTS_SHADOWS, kinds & (OPAQUE | TRANSPARENT)
-    for slot in range(len(links)):
-        batch, scale = np.uint64(links[slot, 0]), bounds[slot, 6]
-        if scale == 0 or not batch_flags[batch] & either or batch_flags[batch] & needed != needed:
-            continue
-        if len(selected) and not selected[links[slot, 1]]:
-            continue
-        x, y, z = bounds[slot, 0], bounds[slot, 1], bounds[slot, 2]
-        dx, dy, dz = bounds[slot, 3], bounds[slot, 4], bounds[slot, 5]
-        plane = 0
-        while plane < len(planes):
-            a, b, c = planes[plane, 0], planes[plane, 1], planes[plane, 2]
-            if not a * x + b * y + c * z + planes[plane, 3] + abs(a) * dx + abs(b) * dy + abs(c) * dz >= 0:
-                break
-            plane += 1
-        if plane < len(planes):
-            continue
-        lod = 0
-        if lod_errors[batch, 1] < math.inf:
-            worth = detail * abs(scale)
-            if perspective:
-                gaps = max(abs(x - eye[0]) - dx, 0.0), max(abs(y - eye[1]) - dy, 0.0), max(abs(z - eye[2]) - dz, 0.0)
-                worth /= max(math.sqrt(gaps[0] ** 2 + gaps[1] ** 2 + gaps[2] ** 2), 1e-6)
-            lod = lods[slot] if len(lods) else 0
-            while lod > 0 and not lod_errors[batch, lod] * worth <= 1:
-                lod -= 1
-            while lod + 1 < lod_errors.shape[1] and lod_errors[batch, lod + 1] * worth < _COARSER_BELOW:
-                lod += 1
-            if len(lods):
-                lods[slot] = lod
-        entries[np.uint64(found)] = slot | lod << LOD_SHIFT
-        buckets[np.uint64(found)] = links[slot, 0] * BUCKETS_PER_BATCH + lod * 2 + (scale < 0)
-        found += 1
+def _note(chunks: Ints2, flags: Ints, slot: Any, is_mirrored: bool) -> int:
+    chunk, bit = np.uint64(slot >> CHUNK_SHIFT), np.int64(1) << np.int64(slot & (CHUNK - 1))
+    batch, found = np.uint64(chunks[chunk, BATCH]), MOVED
+    if flags[batch] & CASTS_SHADOWS:
+        found |= CASTER_MOVED
+        if not chunks[chunk, MOVING] & bit:
+            found |= STILL_CHANGED | MASKS_CHANGED
+            chunks[chunk, MOVING] |= bit
+        chunks[chunk, LATELY] |= bit
+    if is_mirrored != (chunks[chunk, MIRRORED] & bit != 0):
+        chunks[chunk, MIRRORED] ^= bit
+        found |= MASKS_CHANGED if flags[batch] & HAS_MIRRORED else MASKS_CHANGED | FLAGS_CHANGED
+        flags[batch] |= HAS_MIRRORED
     return found
 
 
 @compiled
-def order_by_depth(entries: Bits, buckets: Bits, bounds: Floats2, depth: Doubles, ordered: Bits2) -> None:
-    """A counting sort by each box's far side, so that backdrops come last, into the two first rows of `ordered`.
-
-    `depth` is (a, b, c, d), where a x + b y + c z + d is metres along the view. The third row is scratch.
-    """
-    assert bounds.shape[1] == 7
-    a, b, c, d = np.float32(depth[0]), np.float32(depth[1]), np.float32(depth[2]), np.float32(depth[3])
-    starts, slices = np.zeros((1 << _SLICE_BITS) + 1, np.uint32), ordered[2]
-    for position in range(len(entries)):
-        box = bounds[entries[position] & ((1 << LOD_SHIFT) - 1)]
-        far = np.float32(a * box[0] + b * box[1] + c * box[2] + d + abs(a) * box[3] + abs(b) * box[4] + abs(c) * box[5])
-        slices[position] = min(max((far.view(np.int32) >> _SLICE_SHIFT) - _FIRST_SLICE, 0), (1 << _SLICE_BITS) - 1)
-        starts[slices[position] + 1] += 1
-    for number in range(1 << _SLICE_BITS):
-        starts[number + 1] += starts[number]
-    for position in range(len(entries)):
-        place = starts[slices[position]]
-        ordered[0, place], ordered[1, place], starts[slices[position]] = entries[position], buckets[position], place + 1
+def note_moves(
+    chunks: Ints2,
+    flags: Ints,
+    firsts: Bits,
+    nexts: Bits,
+    matrices: Floats3,
+    blocks: Ints,
+    stamps: Ints,
+    since: int,
+    moved: Bits,
+) -> tuple[int, int]:
+    """For the unskinned instances on entities that have moved. Counts them too, and lists them if `moved` has room."""
+    assert chunks.shape[1] == 5 and matrices.shape[1] == 3 and matrices.shape[2] == 4
+    found, count, end = 0, 0, min(len(stamps), len(firsts))
+    for block in range((end + (1 << BLOCK_SHIFT) - 1) >> BLOCK_SHIFT):
+        if blocks[block] <= since:
+            continue
+        for index in range(block << BLOCK_SHIFT, min((block + 1) << BLOCK_SHIFT, end)):
+            entity = np.uint64(index)
+            slot = firsts[entity] if stamps[entity] > since else np.uint32(0)
+            while slot:
+                if not flags[np.uint64(chunks[np.uint64(slot >> CHUNK_SHIFT), BATCH])] & SKINNED:
+                    found |= _note(chunks, flags, slot, _determinant(matrices, entity) < 0)
+                    if count < len(moved):
+                        moved[np.uint64(count)] = slot
+                    count += 1
+                slot = nexts[slot]
+    return found, count
 
 
 @compiled
-def group_by_bucket(entries: Bits, buckets: Bits, grouped: Bits, draws: Ints2) -> int:
-    """A stable counting sort. Counts the rows that it gives `draws`: bucket, first entry and number of entries.
-
-    `draws` has a row for each bucket that there could be. It takes a run of one bucket at a time.
-    """
-    starts, start = np.zeros(len(draws), np.int64), 0
-    while start < len(entries):
-        stop = _end_of_run(buckets, start)
-        starts[buckets[start]] += stop - start
-        start = stop
-    count = first = start = 0
-    for bucket in range(len(draws)):
-        length = starts[bucket]
-        if length:
-            draws[count, 0], draws[count, 1], draws[count, 2] = bucket, first, length
-            starts[bucket] = first
-            count += 1
-            first += length
-    while start < len(entries):
-        stop, place = _end_of_run(buckets, start), starts[buckets[start]]
-        for offset in range(stop - start):
-            grouped[np.uint64(place + offset)] = entries[np.uint64(start + offset)]
-        starts[buckets[start]] += stop - start
-        start = stop
+def find_restless(
+    chunks: Ints2,
+    flags: Ints,
+    words: Bits2,
+    deformations: Floats,
+    joints: Floats2,
+    stamps: Ints,
+    since: int,
+    found: Bits,
+) -> int:
+    """Lists and counts the restless instances, and the skinned ones whose joints have moved."""
+    count = 0
+    for chunk in range(len(chunks)):
+        own = flags[chunks[chunk, BATCH]] if chunks[chunk, USED] else 0
+        for lane in range(CHUNK if own & (RESTLESS | SKINNED) else 0):
+            if chunks[chunk, USED] >> lane & 1:
+                at, moved = words[chunk * CHUNK + lane, DEFORMATION], own & RESTLESS != 0
+                first = int(deformations[at + FIRST_JOINT])
+                for joint in range(first, first + int(deformations[at + JOINT_COUNT])):
+                    moved |= stamps[joint_entity(joints, joint)] > since
+                found[count] = chunk * CHUNK + lane
+                count += moved
     return count
+
+
+@compiled
+def note_slots(
+    chunks: Ints2,
+    flags: Ints,
+    words: Bits2,
+    deformations: Floats,
+    joints: Floats2,
+    matrices: Floats3,
+    slots: Bits,
+) -> int:
+    """For instances that are new, or have changed in some other way than by their entity's moving."""
+    found = 0
+    for slot in slots:
+        if chunks[slot >> CHUNK_SHIFT, USED] >> (slot & (CHUNK - 1)) & 1:
+            at, scale = words[slot, DEFORMATION], _determinant(matrices, words[slot, ENTITY])
+            if deformations[at + JOINT_COUNT]:
+                first, count = int(deformations[at + FIRST_JOINT]), int(deformations[at + JOINT_COUNT])
+                scale = skin_scale(matrices, joints, first, count)
+            found |= _note(chunks, flags, slot, scale < 0)
+    return found
+
+
+@compiled
+def list_items(chunks: Ints2, groups: Ints2, selected: Bits, starts: Ints, items: Bits2) -> tuple[int, int, int]:
+    """A counting sort of the chunks by group, which `groups` has for each batch, unmirrored and mirrored, or -1.
+
+    An item is a first slot, the masks of its used and its moving slots, and its group. `starts` has two more zeros
+    than there are groups, and gets each one's first item and then their number. `selected` has a mask for each chunk,
+    or is empty. Returns a number that is not 0 if any instance is still, and the span of items that have changed.
+    """
+    still, first, stop = 0, len(items), 0
+    for round in range(2):
+        for chunk in range(len(chunks)):
+            used = chunks[chunk, USED] & selected[chunk] if len(selected) else chunks[chunk, USED]
+            for mirrored in range(2 if used else 0):
+                mask = used & (chunks[chunk, MIRRORED] if mirrored else ~chunks[chunk, MIRRORED])
+                group = groups[chunks[chunk, BATCH], mirrored]
+                if mask and group >= 0:
+                    at = starts[group + 2 - round]
+                    starts[group + 2 - round] += 1
+                    still |= mask & ~chunks[chunk, MOVING]
+                    item = (chunk * CHUNK, mask, chunks[chunk, MOVING], group)
+                    for part in range(4 * round):
+                        if items[at, part] != item[part]:
+                            items[at, part], first, stop = item[part], min(first, at), max(stop, at + 1)
+        for group in range(1, len(starts) * (1 - round)):
+            starts[group] += starts[group - 1]
+    return still, first, stop

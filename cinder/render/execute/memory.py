@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import Any
 
+from cinder.gfx.commands import Commands
 from cinder.gfx.device import Buffer, Device, Texture
-from cinder.gfx.native import PassTarget, RenderPass
+from cinder.gfx.native import PassTarget
 from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.render.graph.pipeline import BACKGROUND, Clear
 from cinder.render.graph.plan import Attachment, Slot, Spec
@@ -22,12 +23,13 @@ def attachment(view: Any, planned: Attachment, background: Sequence[float]) -> d
     return {"view": view, "clear_value": clear, "load_op": load, "store_op": store}
 
 
-def clear_texture(encoder: Any, texture: Texture, value: Clear, background: Sequence[float]) -> None:
+def clear_texture(commands: Commands, texture: Texture, value: Clear, background: Sequence[float]) -> None:
     spec = texture.spec
     for level, layer in product(range(spec.mips), range(spec.layers)):
         described = attachment(texture.view(level, layer), Attachment("", 0, spec, value), background)
         colors, depth = ([], described) if spec.is_depth else ([described], None)
-        RenderPass(encoder, PassTarget(colors, depth)).end()
+        commands.begin_render(PassTarget(colors, depth))
+        commands.end()
 
 
 class Memory:
@@ -49,8 +51,8 @@ class Memory:
     def _texture(self, name: str, slot: Slot, spec: TextureSpec, background: Sequence[float]) -> Texture:
         texture = self._device.texture(name, spec, slot.usage)
         if slot.lifetime != "transient" and any(slot.clear):  # a new texture holds zeros
-            with self._device.commands(f"clearing {name}") as encoder:
-                clear_texture(encoder, texture, slot.clear, background)
+            clear_texture(commands := Commands(), texture, slot.clear, background)
+            self._device.submit([commands], f"clearing {name}")
         return texture
 
     @property

@@ -1,6 +1,6 @@
 """The GPU pipeline of each step, or of each step and material, made once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -10,14 +10,17 @@ from cinder.assets.shapes import shape_mesh
 from cinder.core.errors import GpuError
 from cinder.gfx.device import Device, gpu_errors
 from cinder.gfx.shaders import ShaderCompiler
-from cinder.gfx.wgsl import ShaderFiles, shader_fault
-from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.gfx.wgsl import Generated, ShaderFiles, engine_shader, shader_fault
+from cinder.manifest.diagnostics import Location, ManifestError, Report
 from cinder.render.execute import codegen
+from cinder.render.execute.cull_programs import CullProgram
 from cinder.render.execute.uniforms import SHARED_BINDINGS
 from cinder.render.execute.variant import Variant
 from cinder.render.graph.pass_rules import signature_of
 from cinder.render.graph.plan import Step
 
+Need = tuple[Step, Variant | None, bool] | CullProgram
+"""A pipeline to make. The truth value says whether it is for mirrored meshes."""
 _MATERIAL_HINT = (
     "the functions are `surface(in: Fragment, standard: Surface) -> Surface` and `displace(v: Vertex) -> Vertex`"
 )
@@ -64,25 +67,51 @@ def _vertex_buffers(step: Step, variant: Variant) -> list[dict[str, Any]]:
     ][: 2 + variant.skinned]
 
 
+def key_of(need: Need) -> Any:
+    return need if isinstance(need, CullProgram) else (need[0].shape, *need[1:])
+
+
 class Programs:
     def __init__(self, device: Device, files: ShaderFiles) -> None:
         self._device = device
         self._files = files
         self._compiler = ShaderCompiler(device)
         self._pipelines: dict[tuple[Any, ...], Any] = {}
-        self.shared_layout = self._layout(SHARED_BINDINGS)
+        self._made: dict[Any, Any] = {}  # by what was asked for, which saves assembling its shader again
+        self.shared_layout = self.layout(SHARED_BINDINGS)
 
     def pass_layout(self, step: Step) -> Any:
-        return self._layout(codegen.pass_bindings(step, self._device.features))
+        return self.layout(codegen.pass_bindings(step, self._device.features))
 
     def material_layout(self, variant: Variant) -> Any:
-        return self._layout(variant.bindings())
+        return self.layout(variant.bindings())
 
-    def _layout(self, bindings: list[tuple[str, dict[str, Any]]]) -> Any:
+    def layout(self, bindings: list[tuple[str, dict[str, Any]]]) -> Any:
         return self._device.layout([entry for _, entry in bindings])
+
+    def has(self, need: Need) -> bool:
+        return key_of(need) in self._made
+
+    def make(self, need: Need) -> Any:
+        """Any thread may call it. Raises `ManifestError`."""
+        return self.cull_pipeline(need) if isinstance(need, CullProgram) else self.pipeline(*need)
+
+    def cull_pipeline(self, program: CullProgram) -> Any:
+        if (made := self._made.get(program)) is None:
+            header = program.header(has_first_instance="indirect-first-instance" in self._device.features)
+            shader = engine_shader(program.shader)
+            module = self._compiler.module(self._files.assemble([Generated(header), shader], {}), Location(shader))
+            with gpu_errors("culling"):
+                made = self._create(module, [self.layout(program.bindings)], {}, program.entry_point)
+        return self._made.setdefault(program, made)
 
     def pipeline(self, step: Step, variant: Variant | None = None, mirrored: bool = False) -> Any:
         """Raises `ManifestError`."""
+        if (made := self._made.get(key := (step.shape, variant, mirrored))) is None:
+            made = self._made[key] = self._compile(step, variant, mirrored)
+        return made
+
+    def _compile(self, step: Step, variant: Variant | None, mirrored: bool) -> Any:
         declared, files = step.declared, (variant and variant.shader_files) or self._files
         lines = codegen.assemble(step, variant, files, self._device.features)
         blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", self._files) or declared.origin
@@ -102,7 +131,7 @@ class Programs:
                 ]
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
                 if declared.supplier:
-                    own = self._layout(declared.supplier.pass_type.layout)
+                    own = self.layout(declared.supplier.pass_type.layout)
                     layouts = [own] if codegen.is_overlay(declared) else [*layouts, own]
                     for stage in ("vertex", "fragment") if state else ():
                         state[stage]["entry_point"] = codegen.entry_point(lines, stage)
@@ -114,20 +143,32 @@ class Programs:
             is_misfit = declared.borrows_shader and not (variant and variant.shader)
             raise shader_fault(str(error), declared.origin if is_misfit else blame) from error
 
-    def sweep(self) -> None:
-        """Frees the pipelines that no step holds, as reloading leaves them."""
+    def sweep(self, needs: Iterable[Need]) -> None:
+        """Frees the pipelines that no step holds and that are not among these, as reloading leaves them."""
+        kept = set(map(key_of, needs))
+        self._keep(lambda key: isinstance(key, CullProgram) or key in kept)
+
+    def forget_materials(self, kept: Container[Any]) -> None:
+        """Frees the pipelines of the materials whose `shader_files` are not these."""
+
+        def stays(key: Any) -> bool:
+            return isinstance(key, CullProgram) or not (key[1] and key[1].shader_files) or key[1].shader_files in kept
+
+        if not all(map(stays, list(self._made))):
+            self._keep(stays)
+
+    def _keep(self, stays: Callable[[Any], bool]) -> None:
+        self._made = {key: made for key, made in self._made.copy().items() if stays(key)}
         held, self._pipelines = WeakValueDictionary(self._pipelines.copy()), {}
         self._pipelines.update(held)
         self._compiler.keep_only({key[0] for key in held})
 
-    def _create(self, module: Any, layouts: list[Any], state: dict[str, Any]) -> Any:
+    def _create(self, module: Any, layouts: list[Any], state: dict[str, Any], compute: str = "cinder_compute") -> Any:
         raw = self._device.raw
         self._device.created += 1
         layout = raw.create_pipeline_layout(bind_group_layouts=layouts)
         if not state:
-            return raw.create_compute_pipeline(
-                layout=layout, compute={"module": module, "entry_point": "cinder_compute"}
-            )
+            return raw.create_compute_pipeline(layout=layout, compute={"module": module, "entry_point": compute})
         stages = {
             stage: state[stage] and {"module": module, "entry_point": f"cinder_{stage}", **state[stage]}
             for stage in ("vertex", "fragment")
@@ -139,7 +180,7 @@ class Programs:
         materials = [Variant.of(look, shape_mesh("cube")) for look in looks if look.shader]
         for step in steps:
             declared = step.declared
-            own = not declared.is_tested or (builtins and declared.type != "clear")
+            own = not declared.is_cull and (not declared.is_tested or (builtins and declared.type != "clear"))
             variants: list[Variant | None] = [Variant() if declared.type == "geometry" else None] * own
             if declared.type == "geometry" and (own or (step.bindings and declared.draw != "all")):  # as lighting does
                 variants += materials

@@ -1,71 +1,75 @@
-"""One camera's part in one frame, as the steps of its plan see it."""
+"""One camera's part in a frame, as the steps of its plan see it."""
 
-import operator
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.errors import GpuError
+from cinder.gfx.commands import UNIFORM_STRIDE
 from cinder.gfx.device import Device
 from cinder.gfx.specs import TextureSpec
-from cinder.render.execute.drawlists import DrawList
+from cinder.render.execute.draw_lists import ViewMemory
 from cinder.render.execute.inputs import FrameInput
-from cinder.render.execute.uniforms import OUTPUT
+from cinder.render.execute.uniforms import MAX_TILES, OUTPUT
 from cinder.render.execute.views import View
-
-_STRIDE = 256  # the alignment of a dynamic offset
-_CAPACITY = 4096
+from cinder.render.graph.plan import FramePlan
 
 
 class OutputTable:
-    """The `output` uniform of everything that is drawn into in a frame: each level, layer or tile of each step."""
+    """The `output` uniform of everything that a plan draws into: each size, level, layer and tile."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, plan: FramePlan) -> None:
         self._device = device
-        self._bytes = np.zeros((_CAPACITY, _STRIDE), np.uint8)
+        drawn = {step.extent for step in plan.steps if step.attachments and step.declared.type != "clear"}
+        rows = len(plan.steps) + sum(spec.layers * (spec.mips + 1) + MAX_TILES * spec.is_depth for spec in drawn)
+        self._bytes = np.zeros((rows, UNIFORM_STRIDE), np.uint8)
         self._rows = self._bytes[:, : OUTPUT.dtype.itemsize].view(OUTPUT.dtype)[:, 0]
-        self._matrices: list[Array] = []
-        self._places: list[tuple[TextureSpec, int, int]] = []
-        self._sent = (self._matrices.copy(), self._places.copy())
+        self._matrices = self._rows["view_projection"]
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        self._of_camera = np.zeros(0, np.int64)
+        self._sent: Array | None = None
         self.buffer = device.buffer("outputs", self._bytes.nbytes, "UNIFORM|COPY_DST")
 
-    def add(self, matrix: Array, spec: TextureSpec, level: int, layer: int) -> list[int]:
-        """The dynamic offsets that select it. The matrix is never changed afterwards."""
-        number = len(self._places)
-        if number == _CAPACITY:
-            raise GpuError(f"the pipeline draws into more than {_CAPACITY} levels and layers in a frame")
-        self._matrices.append(matrix)
-        self._places.append((spec, level, layer))
-        return [number * _STRIDE]
+    def row(self, spec: TextureSpec, level: int, layer: int, *, view: object = None) -> int:
+        """Without a `view` of its own, which `aim` then gives a matrix, it has the camera's."""
+        key = (spec.size_at(level), level, layer, spec.mips, view)
+        if key not in self._numbers:
+            self._numbers[key], self._sent = len(self._numbers), None
+            self._rows[self._numbers[key]] = (0, *key[:4])
+            self._of_camera = np.array([number for key, number in self._numbers.items() if key[4] is None], np.int64)
+        return self._numbers[key]
 
-    def upload(self) -> None:
-        matrices, places, self._matrices, self._places = self._matrices, self._places, [], []
-        if places != self._sent[1]:
-            for number, (spec, level, layer) in enumerate(places):
-                self._rows[number] = (0, spec.size_at(level), level, layer, spec.mips)
-        elif all(map(operator.is_, matrices, self._sent[0])):
-            return
-        self._rows["view_projection"][: len(places)] = np.array(matrices).reshape(-1, 4, 4).transpose(0, 2, 1)
-        self._device.write(self.buffer, self._bytes[: len(places)])
-        self._sent = (matrices, places)
+    def aim(self, row: int, matrix: Array) -> None:
+        self._matrices[row], self._sent = matrix.T, None
+
+    def upload(self, matrix: Array) -> None:
+        if matrix is not self._sent:
+            self._matrices[self._of_camera], self._sent = matrix.T, matrix
+            self._device.write(self.buffer, self._bytes[: len(self._numbers)])
 
 
-@dataclass
 class Shot:
+    """It lasts as long as its camera, which fills it in for each frame."""
+
     frame: FrameInput
     variables: Mapping[str, Any]
-    background: Sequence[float]
     view: View
     matrix: Array
-    """The view's, with any jitter."""
-    cascades: list[View]
+    """The view's, with any jitter. It is the same object while it does not change."""
     lod_error: float
-    lods: Array
-    lists: dict[tuple[Any, ...], DrawList]
-    shared_group: Any
+    remembers: bool
+    """Whether `memory` has room for every instance."""
+    background: Sequence[float]
+    shared_groups: tuple[Any, Any]
     outputs: OutputTable
-    draws: Counter[str]
+
+    def __init__(self, device: Device) -> None:
+        self.cascades: list[View] = []
+        self.memory = ViewMemory(device)
+        self.kept: dict[tuple[Any, ...], Any] = {}
+        """Steps' lists and textures, which the camera's plans share. Each has a `close`."""
+
+    def forget(self) -> None:
+        while self.kept:
+            self.kept.popitem()[1].close()

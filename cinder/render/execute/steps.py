@@ -1,14 +1,16 @@
-"""Steps made ready to run: their pipelines, bind groups and parameters. Geometry passes are in `geometry`."""
+"""Steps made ready to run. Each records its commands once, and again only when something that they use changes."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.device import Buffer, Texture
-from cinder.gfx.native import ComputePass, PassTarget, RenderPass
+from cinder.gfx.native import PassTarget
 from cinder.gfx.specs import TextureSpec
 from cinder.render.execute import codegen
 from cinder.render.execute.gpu_scene import GpuScene
@@ -18,12 +20,35 @@ from cinder.render.graph.plan import Attachment, Binding, Step
 from cinder.render.graph.tuning import TUNING
 
 
+class Drawn(NamedTuple):
+    """What some commands draw."""
+
+    draws: int = 0
+    meshes: int = 0
+    indirect: tuple[tuple[Buffer, int, int], ...] = ()
+    """The draws that only the GPU can count: each buffer, with the first of them and their number."""
+
+
+class Recording(NamedTuple):
+    commands: Commands = NOTHING
+    drawn: Drawn = Drawn()
+    culling: Commands = NOTHING
+    """What the step's `cull` pass is to do for it."""
+
+
+IDLE = Recording()
+
+
 class ReadyStep:
     """`resources` has one for each slot of the plan."""
+
+    follows_frames = False
+    """Whether its commands depend on what a frame holds."""
 
     def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
         self.step = step
         self.zone = f"Pass::{step.name}"
+        self.recording = self._recorded = IDLE
         self._resources = resources
         self._gpu_scene = gpu_scene
         self._groups: dict[int | None, Any] = {}
@@ -31,47 +56,71 @@ class ReadyStep:
         self._buffer = (
             None if self._params is None else gpu_scene.device.buffer("params", self._params.nbytes, "UNIFORM|COPY_DST")
         )
-        self._reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
-        self._inputs: str | None = None
-        self._targets: dict[tuple[int, int], PassTarget] = {}
-        self._background: Sequence[float] = ()
+        reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
+        self._read = itemgetter(*reads) if reads else None
+        self._inputs: tuple[str, str] = ("", "")  # of its params: what was read, and what is tuned
+        self._cache = step.declared.cache
 
-    def run(self, encoder: Any, shot: Shot) -> None:
-        declared = self.step.declared
-        if self._params is not None and self._buffer:
-            tuned = shot.variables[TUNING].params.get(declared, ())
-            inputs = repr([tuned, *(shot.variables[name] for name in self._reads)]) if tuned or self._reads else ""
-            if inputs != self._inputs:
-                for name, expression in declared.params.items():
-                    self._params[name] = tuned[name] if name in tuned else expression(shot.variables)
-                self._gpu_scene.device.write(self._buffer, self._params)
-                self._inputs = inputs
-        if declared.cache is None or self._is_stale(shot):
-            self._encode(encoder, shot)
+    @property
+    def is_live(self) -> bool:
+        """Whether `update` has anything to do."""
+        return self.follows_frames or self._read is not None or self._cache is not None
+
+    def begin(self, shot: Shot) -> None:
+        """Before its plan's first frame, and when anything that all steps share has changed."""
+        if self._params is not None:
+            self._write_params(shot)
+        self.recording = self._recorded = self._record(shot)
+
+    def update(self, shot: Shot) -> None:
+        """Sets `recording` for this frame."""
+        if self._read and repr(self._read(shot.variables)) != self._inputs[0]:
+            self._write_params(shot)
+        self.recording = self._current(shot) if self._cache is None or self._is_stale(shot) else IDLE
+
+    def _write_params(self, shot: Shot) -> None:
+        assert self._params is not None and self._buffer is not None
+        tuned = shot.variables[TUNING].params.get(self.step.declared, {})
+        for name, expression in self.step.declared.params.items():
+            self._params[name] = tuned[name] if name in tuned else expression(shot.variables)
+        self._gpu_scene.device.write(self._buffer, self._params)
+        self._inputs = repr(self._read(shot.variables)) if self._read else "", repr(tuned)
 
     @cached_property
     def _kept(self) -> list[Resource]:
         slots = [each.slot for each in self.step.bindings] + [each.slot for each in self.step.attachments]
         return [self._resources[slot] for slot in slots if self._gpu_scene.kept.holds(self._resources[slot])]
 
+    @cached_property
+    def _bound_names(self) -> list[str]:
+        return [each.name for each in self.step.bindings]
+
     def _is_stale(self, shot: Shot) -> bool:
         step, gpu_scene = self.step, self._gpu_scene
-        assert step.declared.cache is not None
-        runs = [gpu_scene.runs.get(name) for name in step.needs]
-        runs += [gpu_scene.supplies.fill_counts.get(each.name) for each in step.bindings]
-        sources = (str(step.declared.cache(shot.variables)), self._inputs, step.choice, self._kept, runs)
+        assert self._cache is not None
+        runs = [*map(gpu_scene.runs.get, step.needs), *map(gpu_scene.supplies.fill_counts.get, self._bound_names)]
+        sources = (str(self._cache(shot.variables)), self._inputs, step.choice, self._kept, runs)
         if gpu_scene.drawn.get(step.name) == sources:
             return False
         gpu_scene.drawn[step.name], gpu_scene.runs[step.name] = sources, gpu_scene.runs.get(step.name, 0) + 1
         return True
 
-    def _encode(self, encoder: Any, shot: Shot) -> None:
-        raise NotImplementedError
+    def _record(self, shot: Shot) -> Recording:
+        """A step that follows frames only forgets here what it has recorded."""
+        return IDLE
+
+    def _current(self, shot: Shot) -> Recording:
+        return self._recorded
 
     def _texture(self, slot: int) -> Texture:
         texture = self._resources[slot]
         assert isinstance(texture, Texture)
         return texture
+
+    def _storage(self, slot: int) -> Buffer:
+        buffer = self._resources[slot]
+        assert isinstance(buffer, Buffer)
+        return buffer
 
     def _group(self, source_level: int | None = None) -> Any:
         """Bind group 1. A step that sweeps a mip chain sees only `source_level` of the texture that it draws into."""
@@ -92,21 +141,22 @@ class ReadyStep:
         swept = source_level is not None and binding.slot == self.step.attachments[0].slot
         return resource.view(source_level if swept else None)
 
-    def _begin(self, encoder: Any, shot: Shot, level: int, layer: int) -> RenderPass:
-        if shot.background != self._background:
-            self._background, self._targets = shot.background, {}
-        if (level, layer) not in self._targets:
-            self._targets[level, layer] = self._target(level, layer)
-        return RenderPass(encoder, self._targets[level, layer], self._gpu_scene.timers.writes(self.step.name))
+    def _begin(self, commands: Commands, shot: Shot, level: int, layer: int, *, goes_on: bool = False) -> None:
+        """With `goes_on`, it clears nothing."""
 
-    def _target(self, level: int, layer: int) -> PassTarget:
         def described(planned: Attachment) -> dict[str, Any]:
-            return attachment(self._texture(planned.slot).view(level, layer), planned, self._background)
+            planned = planned._replace(clear=None) if goes_on else planned
+            return attachment(self._texture(planned.slot).view(level, layer), planned, shot.background)
 
         depth = self.step.depth and described(self.step.depth)
         if depth and not self.step.writes_depth:
             depth = {"view": depth["view"], "depth_read_only": True}
-        return PassTarget([described(color) for color in self.step.colors], depth)
+        colors = [described(color) for color in self.step.colors]
+        commands.begin_render(PassTarget(colors, depth, timestamps=self._gpu_scene.timers.timestamps), self.step.name)
+
+    def _bind(self, commands: Commands, shot: Shot, output: int, source_level: int | None = None) -> None:
+        commands.set_bind_group(0, shot.shared_groups, output)
+        commands.set_bind_group(1, self._group(source_level))
 
     def free(self) -> None:
         if self._buffer:
@@ -114,58 +164,77 @@ class ReadyStep:
 
 
 class ClearStep(ReadyStep):
-    def _encode(self, encoder: Any, shot: Shot) -> None:
+    def _record(self, shot: Shot) -> Recording:
+        commands = Commands()
         for binding in self.step.bindings:
-            encoder.clear_buffer(self._resources[binding.slot].raw)
+            commands.clear_buffer(self._storage(binding.slot))
         for planned in self.step.attachments:
             assert planned.clear is not None
-            clear_texture(encoder, self._texture(planned.slot), planned.clear, shot.background)
+            clear_texture(commands, self._texture(planned.slot), planned.clear, shot.background)
+        return Recording(commands)
 
 
 class FullscreenStep(ReadyStep):
     def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
         self._pipeline = gpu_scene.programs.pipeline(step)
         super().__init__(step, resources, gpu_scene)
-        mips = step.extent.mips
+
+    def _record(self, shot: Shot) -> Recording:
+        step, commands, mips = self.step, Commands(), self.step.extent.mips
         levels: dict[str, list[tuple[int, int | None]]] = {  # each with the level that it is made from
             "first": [(0, None)],
             "each": [(level, None) for level in range(mips)],
             "down": [(level, level - 1) for level in range(1, mips)],
             "up": [(level - 1, level) for level in range(mips - 1, 0, -1)],
         }
-        self._parts = list(product(levels[step.declared.levels], range(step.extent.layers)))
-
-    def _encode(self, encoder: Any, shot: Shot) -> None:
-        for (level, source_level), layer in self._parts:
-            render_pass = self._begin(encoder, shot, level, layer)
-            render_pass.set_pipeline(self._pipeline)
-            render_pass.set_bind_group(
-                0, shot.shared_group, shot.outputs.add(shot.matrix, self.step.extent, level, layer)
-            )
-            render_pass.set_bind_group(1, self._group(source_level))
-            render_pass.draw(3)
-            render_pass.end()
-        shot.draws[self.step.name] += len(self._parts)
+        parts = list(product(levels[step.declared.levels], range(step.extent.layers)))
+        for (level, source_level), layer in parts:
+            self._begin(commands, shot, level, layer)
+            commands.set_pipeline(self._pipeline)
+            self._bind(commands, shot, shot.outputs.row(step.extent, level, layer), source_level)
+            commands.draw(3)
+            commands.end()
+        return Recording(commands, Drawn(len(parts)))
 
 
 class ComputeStep(ReadyStep):
     def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
         self._pipeline = gpu_scene.programs.pipeline(step)
         super().__init__(step, resources, gpu_scene)
-        threads = codegen.thread_counts(step)
-        self._workgroups = [
-            -(-count // size) for count, size in zip(threads, codegen.WORKGROUP[len(threads)], strict=False)
-        ]
+        self._threads = codegen.thread_counts(step)
         written = (each.spec for each in step.bindings if each.writable and isinstance(each.spec, TextureSpec))
-        self._extent = next(written, TextureSpec("r32float", *(*threads, 1)[:2]))  # type: ignore[arg-type]
+        self._extent = next(written, TextureSpec("r32float", *(*self._threads, 1)[:2]))  # type: ignore[arg-type]
 
-    def _encode(self, encoder: Any, shot: Shot) -> None:
-        compute_pass = ComputePass(encoder, self._gpu_scene.timers.writes(self.step.name))
-        compute_pass.set_pipeline(self._pipeline)
-        compute_pass.set_bind_group(0, shot.shared_group, shot.outputs.add(shot.matrix, self._extent, 0, 0))
-        compute_pass.set_bind_group(1, self._group())
-        self._dispatch(compute_pass)
-        compute_pass.end()
+    def _record(self, shot: Shot) -> Recording:
+        self._begin_compute(commands := Commands(), shot)
+        sizes = codegen.WORKGROUP[len(self._threads)]
+        commands.dispatch(*(-(-count // size) for count, size in zip(self._threads, sizes, strict=False)))
+        commands.end()
+        return Recording(commands)
 
-    def _dispatch(self, compute_pass: Any) -> None:
-        compute_pass.dispatch_workgroups(*self._workgroups)
+    def _begin_compute(self, commands: Commands, shot: Shot) -> None:
+        commands.begin_compute(self._gpu_scene.timers.timestamps, self.step.name)
+        commands.set_pipeline(self._pipeline)
+        self._bind(commands, shot, shot.outputs.row(self._extent, 0, 0))
+
+
+class CullStep(ReadyStep):
+    """One compute pass for the geometry steps in `served`, which are updated first."""
+
+    follows_frames = True
+    served: Sequence[ReadyStep] = ()
+
+    def _record(self, shot: Shot) -> Recording:
+        self._parts: list[Commands] = []
+        return IDLE
+
+    def _current(self, shot: Shot) -> Recording:
+        if (parts := [step.recording.culling for step in self.served]) != self._parts:
+            self._parts, self._recorded = parts, IDLE
+            if any(parts):
+                (commands := Commands()).begin_compute(self._gpu_scene.timers.timestamps, self.step.name)
+                for part in parts:
+                    commands.extend(part)
+                commands.end()
+                self._recorded = Recording(commands)
+        return self._recorded

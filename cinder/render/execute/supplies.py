@@ -18,12 +18,15 @@ from cinder.render.graph.plan import Spec
 _ALIGNMENT = 16  # of the size of any struct
 _KEPT_GROUPS = 256  # so that a draw which comes and goes makes no new bind group
 
+ReadyCalls = list[tuple[Any, tuple[int, ...]]]
+"""Draws or dispatches, each as its bind group and its counts."""
+
 
 class Supplies:
     def __init__(self, device: Device, textures: Textures, sampler: Any) -> None:
         self._device, self._textures, self._sampler = device, textures, sampler
         self._frames: Mapping[str, Extraction] = {}
-        self._ready: dict[tuple[str, str, bool], list[tuple[Any, tuple[int, ...]]]] = {}
+        self._ready: dict[tuple[str, str, bool], ReadyCalls] = {}
         self._groups: dict[tuple[Any, ...], Any] = {}
         self._last_groups: dict[tuple[Any, ...], Any] = {}
         self._has_grown = False
@@ -65,8 +68,8 @@ class Supplies:
             filled[resource] = values
         self._filled = filled
 
-    def calls(self, supplier: Supplier) -> list[tuple[Any, tuple[int, ...]]]:
-        """This frame's draws or dispatches of a type, each as its bind group and its counts."""
+    def calls(self, supplier: Supplier) -> ReadyCalls:
+        """This frame's draws or dispatches of a type."""
         key = (supplier.plugin, supplier.name, supplier.is_compute)
         if key not in self._ready:
             frame = self._frames.get(supplier.plugin)

@@ -7,6 +7,8 @@ from cinder.gfx.specs import Struct
 MAX_SUNS = 4
 MAX_CASCADES = 4
 MAX_TILES = 88
+CASCADE_DEPTH = 2**18
+"""How many of its radii a cascade reaches towards the sun. A float depth is as fine for any reach."""
 
 FRAME = Struct(
     "Frame",
@@ -60,12 +62,21 @@ INSTANCE = Struct(
         "roughness": "f32",
         "entity": "u32",
         "born": "u32",  # the frame in which it has no earlier place to have moved from
-        "first_joint": "u32",
-        "first_weight": "u32",
-        "weight_count": "u32",
+        "deformation": "u32",  # where its run in `deformations` starts, or 0
     },
 )
-JOINT = Struct("Joint", {"inverse_bind": "mat3x4f", "entity": "u32"})
+FIRST_JOINT, JOINT_COUNT, FIRST_VERTEX, MORPH_REACH, WEIGHT_COUNT, WEIGHTS = range(6)
+"""The parts of such a run. The morph weights come last."""
+JOINT = Struct(
+    "Joint",
+    {
+        "inverse_bind": "mat3x4f",
+        "centre": "vec3f",  # of the box round its vertices, in its own space
+        "scale": "f32",  # of `inverse_bind`: negative if that mirrors, and 0 if the joint has no vertices
+        "half_size": "vec3f",
+        "entity": "u32",
+    },
+)
 LIGHT = Struct(
     "Light",
     {
@@ -114,7 +125,7 @@ SHARED_BINDINGS: list[tuple[str, dict[str, Any]]] = [
     _storage("previous_transforms", "mat3x4f", "VERTEX"),
     _storage("instances", "Instance", "VERTEX"),
     _storage("joints", "Joint", "VERTEX"),
-    _storage("morph_weights", "f32", "VERTEX"),
+    _storage("deformations", "f32", "VERTEX"),
     _storage("lights", "Light", _LIT),
     (f"var<uniform> shadow_tiles: array<ShadowTile, {MAX_TILES}>", {"visibility": _LIT, "buffer": {}}),
     ("var environment_map: texture_2d<f32>", {"visibility": _LIT, "texture": {}}),
@@ -126,6 +137,17 @@ def declarations(group: int, bindings: list[tuple[str, dict[str, Any]]]) -> str:
     return "".join(f"@group({group}) @binding({number}) {text};\n" for number, (text, _) in enumerate(bindings))
 
 
-SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, INSTANCE, JOINT, LIGHT, TILE)) + declarations(
-    0, SHARED_BINDINGS
+def constants(**values: int) -> str:
+    return "".join(f"const {name} = {value}u;\n" for name, value in values.items())
+
+
+INSTANCE_WGSL = (INSTANCE.wgsl + JOINT.wgsl) + constants(
+    FIRST_JOINT=FIRST_JOINT,
+    JOINT_COUNT=JOINT_COUNT,
+    FIRST_VERTEX=FIRST_VERTEX,
+    MORPH_REACH=MORPH_REACH,
+    WEIGHT_COUNT=WEIGHT_COUNT,
+    WEIGHTS=WEIGHTS,
 )
+SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, LIGHT, TILE)) + INSTANCE_WGSL
+SHARED_WGSL += f"const CASCADE_DEPTH = {CASCADE_DEPTH}.0;\n" + declarations(0, SHARED_BINDINGS)

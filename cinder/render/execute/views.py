@@ -1,6 +1,7 @@
 """What geometry is seen from: cameras, the sun's cascades, and the faces of spot and point lights."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,6 +10,7 @@ import numpy as np
 from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.gfx.specs import TextureSpec
+from cinder.render.execute.uniforms import CASCADE_DEPTH, MAX_CASCADES
 
 _CASCADE_RATIO = 3.0  # each cascade reaches this many times as far as the one before
 _LIGHT_NEAR = 0.05
@@ -25,6 +27,8 @@ class View:
     perspective: bool
     reach: float = math.inf
     """How far a perspective view sees."""
+    place: object = None
+    """What a cascade's matrix was made from."""
 
     @cached_property
     def planes(self) -> Array:
@@ -33,11 +37,9 @@ class View:
         far = z if self.reach == math.inf else (0, 0, 0, self.reach) - w
         return np.array([w + x, w - x, w + y, w - y, w - z, far], np.float32)
 
-    @cached_property
-    def depth(self) -> Array:
-        """(a, b, c, d), where a x + b y + c z + d is metres along the view axis."""
-        row: Array = self.matrix[3] if self.perspective else (self.matrix[3] - self.matrix[2])
-        return row / math.hypot(*row[:3].tolist())
+    def detail(self, lod_error: float) -> float:
+        """How many allowed errors a metre is worth, or 0 if none is allowed."""
+        return self.pixels_per_metre / lod_error if lod_error > 0 else 0.0
 
     def sees(self, centres: Array, radii: Array) -> Array:
         normals, offsets = self.planes[:, :3], self.planes[:, 3]
@@ -111,40 +113,50 @@ def _axes_looking_along(x: float, y: float, z: float) -> Array:
 
 
 def cascade_views(
-    camera: CameraView, shine: Array, distance: float, spec: TextureSpec, count: int, extent: Array
+    camera: CameraView, shine: Array, distance: float, spec: TextureSpec, last: Sequence[View]
 ) -> list[View]:
     """Each covers the sphere round a slice of the camera's view, which keeps its size as the camera turns, and moves
-    in whole texels, so that edges do not crawl. Towards the sun it takes in `extent`, the box round the scene."""
-    axes = _axes_looking_along(*shine.tolist())
-    place, back = (axes @ camera.position).tolist(), (axes @ camera.rotation[:, 2]).tolist()
-    highest = sum(
-        max(part * low, part * high) for part, low, high in zip(axes[2].tolist(), *extent.tolist(), strict=True)
-    )
-    spread = math.hypot(*camera.half_extent)
-    views, start = [], camera.near
-    for number in range(count):
-        end = max(
-            distance * (number + 1) / count
-            if camera.orthographic
-            else distance / _CASCADE_RATIO ** (count - 1 - number),
-            start,
-        )
-        middle = (start + end) / 2 if camera.orthographic else min((start + end) / 2 * (1 + spread**2), end)
-        radius = math.hypot(end - middle, spread if camera.orthographic else spread * end) * 1.1  # room to blend
-        x, y, z = (at - along * middle for at, along in zip(place, back, strict=True))
+    in whole texels, so that edges do not crawl. One that has not moved is the same object as in `last`."""
+    direction = shine.tolist()
+    axes, count = _axes_looking_along(*direction), min(spec.layers, MAX_CASCADES)
+    (x, y, z), (back_x, back_y, back_z) = (axes @ camera.position).tolist(), (axes @ camera.rotation[:, 2]).tolist()
+    views = []
+    for number, (middle, radius) in enumerate(
+        _spheres(camera.orthographic, camera.half_extent, camera.near, distance, count)
+    ):
         across, down = 2 * radius / spec.width, 2 * radius / spec.height
-        depth = 2 * radius + math.ceil(max(highest - z, radius) + 1)  # reverse-Z: 0 at twice the radius past the centre
-        matrix = np.zeros((4, 4))
-        matrix[:3, :3] = axes / ((radius,), (radius,), (depth,))
-        matrix[:, 3] = (
-            -round(x / across) * across / radius,
-            -round(y / down) * down / radius,
-            (2 * radius - z) / depth,
-            1,
+        cell = (
+            round((x - back_x * middle) / across),
+            round((y - back_y * middle) / down),
+            round((z - back_z * middle) / down),
         )
-        views.append(View(matrix, camera.view.eye, 1 / max(across, down), False))
-        start = end
+        if number < len(last) and last[number].place == (cell, radius, across, down, direction):
+            views.append(last[number])
+            continue
+        depth, matrix = radius * CASCADE_DEPTH, np.zeros((4, 4))  # reverse-Z: 0 at twice the radius past the centre
+        matrix[:3, :3] = axes / ((radius,), (radius,), (depth,))
+        matrix[:, 3] = -cell[0] * across / radius, -cell[1] * down / radius, (2 * radius - cell[2] * down) / depth, 1
+        views.append(
+            View(matrix, camera.position, 1 / max(across, down), False, place=(cell, radius, across, down, direction))
+        )
     return views
+
+
+@lru_cache(16)
+def _spheres(
+    orthographic: bool, half_extent: tuple[float, float], near: float, distance: float, count: int
+) -> list[tuple[float, float]]:
+    """How far along the view axis each one's centre is, and its radius."""
+    spheres, start, spread = [], near, math.hypot(*half_extent)
+    for number in range(count):
+        share = (number + 1) / count if orthographic else 1 / _CASCADE_RATIO ** (count - 1 - number)
+        end = max(distance * share, start)
+        middle = (start + end) / 2 if orthographic else min((start + end) / 2 * (1 + spread**2), end)
+        spheres.append(
+            (middle, math.hypot(end - middle, spread if orthographic else spread * end) * 1.1)
+        )  # room to blend
+        start = end
+    return spheres
 
 
 def light_view(position: Array, direction: Array, spread: float, reach: float, pixels: float) -> View:

@@ -1,5 +1,6 @@
 """Keeps the renderer's instances in step with the world's meshes, models, materials and morph weights."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,11 +15,13 @@ from cinder.assets.material import Factors, Look, Sampling, Texture
 from cinder.assets.model import Node, Primitive
 from cinder.assets.shapes import SHAPES, shape_mesh
 from cinder.core.arrays import Array, distinct, groups, grown
+from cinder.core.chains import Chains
 from cinder.core.log import Log
 from cinder.ecs import fields
 from cinder.ecs.component import Component
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
+from cinder.ecs.values import sorted_set
 from cinder.ecs.world import World
 from cinder.render.components import Material, Mesh
 from cinder.render.materials import look_entry
@@ -30,8 +33,9 @@ if TYPE_CHECKING:
     from cinder.render.execute.instances import Instances
 
 # One for each instance. `owner` is the entity with the Model, or 0 for a shape; `style` is _OWN for a file's material.
-_RECORD = np.dtype([(name, np.int64) for name in ("entity", "owner", "source", "style", "born")])
+_RECORD = np.dtype([("entity", np.int64), ("owner", np.int64), ("source", np.int32), ("style", np.int32)])
 _OWN = -1
+_MOST_AT_ONCE = 2**16  # entities, so that a large level needs little memory besides its own
 _CLAMPED = Sampling("clamp-to-edge", "clamp-to-edge")
 
 
@@ -61,6 +65,8 @@ class Drawables:
         self._log = log
         self._watchers = [Watcher(world, *kinds) for kinds in ((Mesh, ModelNode), (Material,), (Morph,))]
         self._records = np.zeros(0, _RECORD)  # by slot
+        self._owned = Chains()  # the slots of each model
+        self._uses: Counter[int] = Counter()  # of each style
         self._counter = count()
         self._sources: dict[int, _Source] = {}
         self._numbers: dict[Any, list[int]] = {}  # the sources of each shape, and of each model's node
@@ -71,17 +77,16 @@ class Drawables:
 
     def sync(self, frame: int) -> None:
         """`frame` is the index of the frame about to be drawn."""
-        rebuilt, restyled, morphed = (watcher.poll() for watcher in self._watchers)
+        rebuilt, restyled, morphed = map(Watcher.poll, self._watchers)
         if len(rebuilt):
-            self._remove(np.flatnonzero(self._among(rebuilt, "entity")))
+            self._remove(self._instances.slots_on(sorted_set(rebuilt & INDEX)))
         if len(restyled):
-            self._restyle(np.flatnonzero(self._among(restyled, "entity") | self._among(restyled, "owner")))
+            self._restyle(self._slots_under(restyled))
         if len(morphed):
-            self._set_weights(np.flatnonzero(self._among(morphed, "entity") | self._among(morphed, "owner")))
-        if len(rebuilt):
-            records = np.concatenate([self._records[:0], *self._shapes(rebuilt), *self._nodes(rebuilt)])
-            records["born"] = frame
-            self._add(records)
+            self._set_weights(self._slots_under(morphed))
+        for start in range(0, len(rebuilt), _MOST_AT_ONCE):
+            some = rebuilt[start : start + _MOST_AT_ONCE]
+            self._add(np.concatenate([self._records[:0], *self._shapes(some), *self._nodes(some)]), born=frame)
         if self._files and (len(rebuilt) or len(restyled)):
             self._release_files()
         if self._arrivals != self._content.assets.arrivals:
@@ -95,24 +100,21 @@ class Drawables:
         self._sources = {number: self._sources[number] for numbers in self._numbers.values() for number in numbers}
 
     def _release_files(self) -> None:
-        styles = np.array([self._styles[style] for style in self._files])
-        used = np.isin(styles, self._records["style"][self._records["entity"] != 0])
-        for style in [style for style, is_used in zip(self._files, used, strict=True) if not is_used]:
-            del self._looks[self._styles.pop(style)], self._files[style]
+        for style in [style for style in self._files if not self._uses[self._styles[style]]]:
+            number = self._styles.pop(style)
+            del self._looks[number], self._uses[number], self._files[style]
 
     def _follow_files(self) -> None:
         for style in list(self._files):
             if (look := self._look(style)) != self._looks[number := self._styles[style]]:
                 self._looks[number] = look
                 slots = np.flatnonzero((self._records["style"] == number) & (self._records["entity"] != 0))
-                records = self._records[slots]
-                self._remove(slots)
-                self._add(records)
+                self._add_again(slots)
 
-    def _among(self, ids: Array, column: str) -> Array:
-        marked = np.zeros(self._world.directory.end, bool)
-        marked[ids & INDEX] = True
-        return np.asarray(marked[self._records[column] & INDEX])
+    def _slots_under(self, ids: Array) -> Array:
+        """Those of these entities, and of the nodes of their models."""
+        indices = sorted_set(ids & INDEX)
+        return sorted_set(np.concatenate([self._instances.slots_on(indices), self._owned.rows_of(indices)]))
 
     def _new(self, key: Any, sources: list[_Source], entities: Array, owners: Array | int) -> list[Array]:
         if key not in self._numbers:
@@ -149,9 +151,24 @@ class Drawables:
     def _remove(self, slots: Array) -> None:
         if len(slots):
             self._instances.remove(slots)
+            self._enrol(slots, self._owned.remove, -1)
             self._records[slots] = np.zeros((), _RECORD)
 
-    def _add(self, records: Array) -> None:
+    def _enrol(self, slots: Array, change: Callable[[Array, Array], None], sign: int) -> None:
+        owners = self._records["owner"][slots] & INDEX
+        change(owners[owners != 0], slots[owners != 0])
+        for style, uses in zip(*np.unique(self._records["style"][slots], return_counts=True), strict=True):
+            self._uses[int(style)] += sign * int(uses)
+
+    def _add_again(self, slots: Array) -> None:
+        records, born = self._records[slots], self._instances.born(slots)
+        self._remove(slots)
+        self._add(records, born=born)
+
+    def _add(self, records: Array, *, born: Array | int) -> None:
+        if not len(records):
+            return
+        born = np.broadcast_to(born, len(records))
         records["style"], factors = self._materials(records)
         slots = np.zeros(len(records), np.int64)
         for rows in groups(records["source"], records["style"]):
@@ -163,23 +180,25 @@ class Drawables:
             skin, joints = node.skin if node else None, None
             if skin is not None and self._models is not None:
                 joints = self._models.nodes_of(own["owner"], skin.joints) & INDEX
-            slots[rows] = self._instances.add(own["entity"] & INDEX, mesh, look, own["born"], skin, joints)
+            slots[rows] = self._instances.add(own["entity"] & INDEX, mesh, look, born[rows], skin, joints)
             for name, value in file_factors._asdict().items() if own["style"][0] == _OWN else ():
                 factors[name][rows] = value
         self._records = grown(self._records, int(slots.max(initial=0)) + 1)
         self._records[slots] = records
+        self._enrol(slots, self._owned.add, 1)
         self._instances.set_factors(slots, factors)
         self._set_weights(slots)
 
     def _restyle(self, slots: Array) -> None:
+        if not len(slots):
+            return
         records = self._records[slots]
         styles, factors = self._materials(records)
         same = styles == records["style"]
         recolored = same & (styles != _OWN)
-        self._instances.set_factors(slots[recolored], {name: values[recolored] for name, values in factors.items()})
+        self._instances.recolor(slots[recolored], {name: values[recolored] for name, values in factors.items()})
         if not same.all():
-            self._remove(slots[~same])
-            self._add(records[~same])
+            self._add_again(slots[~same])
 
     def _nearest_with(self, kind: type[Component], records: Array) -> tuple[Array, dict[str, Any]]:
         """For each instance, whether its entity or else its owner has the component, and the values of that."""

@@ -102,7 +102,7 @@ def _describe(records: Array, values: dict[str, Any]) -> None:
     if not len(records):
         return
     records["position"], records["range"] = values["matrix"][:, :, 3], values["range"]
-    records["color"], records["cone_offset"] = _radiant(values), 1
+    records["color"], records["cone_offset"], records["first_tile"] = _radiant(values), 1, -1
     if "outer_angle" in values:
         inner, outer = (np.cos(np.radians(values[name].astype(np.float64))) for name in ("inner_angle", "outer_angle"))
         scale = 1 / np.maximum(inner - outer, 1e-3 * (1 - outer))

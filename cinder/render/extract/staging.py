@@ -1,7 +1,7 @@
 """What the renderer does for assets that stream in, and for those that have gone."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import math
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from cinder.assets.image import Image
@@ -11,7 +11,6 @@ from cinder.assets.model import ModelData
 from cinder.assets.server import AssetServer
 from cinder.assets.shapes import SHAPES, shape_mesh
 from cinder.assets.subsystem import Stager
-from cinder.core.errors import CinderError
 from cinder.render.execute.variant import Variant
 
 if TYPE_CHECKING:
@@ -23,14 +22,10 @@ class Staging(Stager):
         self._renderer = renderer
         self._assets = assets
 
-    def warm(self, asset: Any) -> None:
-        """On the loading thread: compiles the shaders that it will need. `upload` reports their faults."""
-        with suppress(CinderError):
-            self._renderer.prepare(_variants(asset))
-
-    def upload(self, asset: Any) -> Iterator[float]:
-        gpu_scene = self._renderer.gpu_scene
-        self._renderer.prepare(_variants(asset))
+    def upload(self, asset: Any, *, can_wait: Callable[[], bool]) -> Iterator[float]:
+        gpu_scene, variants = self._renderer.gpu_scene, _variants(asset)
+        while not self._renderer.prepare(variants, waits=can_wait()):
+            yield math.inf  # no more in this frame
         for part in _parts(asset):
             yield from gpu_scene.textures.upload(part) if isinstance(part, Image) else gpu_scene.batches.upload(part)
 

@@ -14,7 +14,7 @@ from cinder.manifest.paths import MissingFile
 from cinder.render.graph.additions import Additions
 from cinder.render.graph.pipeline import Supplier
 from cinder.render.graph.scopes import SIDES, owner_of
-from cinder.render.pass_types import CORE_TYPES, PassType
+from cinder.render.pass_types import CORE_TYPES, CULL, PassType
 
 
 class AddedTypes:
@@ -24,7 +24,8 @@ class AddedTypes:
     def __init__(self, manifest: Manifest, additions: Sequence[Additions], files: ShaderFiles) -> None:
         self._manifest, self._additions, self._files = manifest, additions, files
         self._tables: Mapping[str, Any] = manifest.data.get("passes", {})
-        self.names = list(dict.fromkeys([*CORE_TYPES, *(name for each in additions for name in each.type_names)]))
+        added = [name for each in additions for name in each.type_names]
+        self.names = list(dict.fromkeys([*CORE_TYPES, CULL, *added]))
         self.suppliers: dict[str, Supplier] = {}
         """By pass."""
         self.faulty: set[str] = set()
@@ -33,6 +34,9 @@ class AddedTypes:
         self._known: dict[tuple[str, str, bool], Supplier] = {}
         for name, table in self._tables.items():
             key = "threads" if table.get("type") == "compute" else "type"
+            is_engines = CULL not in added or owner_of(manifest.origin(("passes", name, key))) == ENGINE_SCOPE
+            if table.get(key) == CULL and is_engines:
+                continue
             if table.get(key) not in (None, *CORE_TYPES) and (key == "type" or table[key] in self.names):
                 try:
                     self._take(name, key, table[key])

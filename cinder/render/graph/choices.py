@@ -60,4 +60,4 @@ def _pass(each: PassDecl, values: Mapping[str, Any]) -> PassChoice:
         raise ManifestError(Diagnostic(Code.RANGE, message, each.origin))
     defines = tuple((name, np.asarray(expression(values)).item()) for name, expression in each.defines.items())
     threads = tuple(_counts(each, "threads", values, _MOST_THREADS)) if each.threads else None
-    return PassChoice(True, int(samples), defines, threads)
+    return PassChoice(True, int(samples), defines, threads, bool(each.occlusion(values)))

@@ -30,7 +30,7 @@ _RESOURCE_KEYS = {
     "buffer": {"element", "length", "stat"},
 }
 _RESOURCE_NAME = re.compile(r"([\w.]+:)?(?a:[A-Za-z]\w*)")
-_SHAPING = [("when",), ("samples",), ("threads",), ("defines",)]
+_SHAPING = [("when",), ("samples",), ("threads",), ("defines",), ("occlusion",)]
 _TAKEN_NAMES = ("frame", "params", "output", "material", "fragment", "vertex", "compute", "surface", "displace")
 
 
@@ -282,7 +282,7 @@ class _Declarer:
         supplier = self._types.suppliers.get(name)
         threads = {} if supplier or name in self._types.faulty else {"threads": NUMERIC[:3]}
         values: dict[str, Any] = {"supplier": supplier} | self._expressions(
-            keys, table, when=[Kind.BOOL], samples=[Kind.NUMBER], cache=list(Kind), **threads
+            keys, table, when=[Kind.BOOL], occlusion=[Kind.BOOL], samples=[Kind.NUMBER], cache=list(Kind), **threads
         )
         for key, kinds in (("params", [Kind.BOOL, *NUMERIC]), ("defines", [Kind.BOOL, Kind.NUMBER, Kind.STRING])):
             given = table.get(key, {})
@@ -295,7 +295,8 @@ class _Declarer:
         if name in self._types.faulty:
             return None
         is_overlay = self._types.is_overlay(name)
-        self._check_keys(keys, table, table["type"], {table["type"]: set() if is_overlay else DRAWING_KEYS} | PASS_KEYS)
+        own = {table["type"]: set() if is_overlay else DRAWING_KEYS} if supplier and not supplier.is_compute else {}
+        self._check_keys(keys, table, table["type"], PASS_KEYS | own)
         if table.get("cache") is False:
             del values["cache"]
         values |= {

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cinder.render.graph.pipeline import FRAME, PassDecl, ResourceDecl, name_in_wgsl
+from cinder.render.pass_types import CULL
 
 DRAWING_KEYS = {"blend", "depth_test", "samples"}
 PASS_KEYS = {
     "fullscreen": {*DRAWING_KEYS, "levels"},
     "compute": {"threads"},
     "geometry": {*DRAWING_KEYS, "view", "draw", "query", "cull", "wireframe"},
+    CULL: {"view", "occlusion"},
 }
 """The keys that only some types take."""
 _SIGNATURES = {
@@ -32,6 +34,12 @@ def problems_of(
     follows_overlay: bool,
 ) -> Iterator[tuple[str, str, str]]:
     """For each way that a pass does not fit its resources: the key at fault, a message and a hint."""
+    if each.is_cull:
+        for key in table.keys() & {"shader", "reads", "optional", "writes", "modifies", "params", "defines", "cache"}:
+            yield key, f"only decides what geometry passes draw, so it takes no `{key}`", ""
+        if each.view == "lights" and "occlusion" in table:
+            yield "occlusion", "culls for lamps, whose shadows are kept and have no `occlusion`", ""
+        return
     outputs = [resources[name] for name in each.outputs]
     depths = [resource for resource in outputs if resource.is_depth]
     colors = [resource for resource in outputs if not resource.is_depth and resource.type != "buffer"]

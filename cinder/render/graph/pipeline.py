@@ -10,7 +10,7 @@ from cinder.ecs.terms import QuerySpec
 from cinder.gfx.specs import FORMATS
 from cinder.manifest.diagnostics import Location
 from cinder.manifest.expression import Expression, constant
-from cinder.render.pass_types import PassType
+from cinder.render.pass_types import CULL, PassType
 
 FRAME = "ldr"
 """The resource whose last version is the frame."""
@@ -29,12 +29,13 @@ SCENE_VARIABLES = {
     "scene.environment_revision": 0,
     "scene.fog": False,
     "scene.debug_lines": False,
+    "scene.triangles": 0,
 }
 """What a pipeline's expressions can know of the world, as for an empty one. Plug-ins add more."""
 
 Clear = tuple[float, ...] | str
 """Four numbers, or `BACKGROUND`."""
-TRUE, ONE = constant(True), constant(1)
+TRUE, FALSE, ONE = constant(True), constant(False), constant(1)
 
 
 def name_in_wgsl(resource: str) -> str:
@@ -120,7 +121,12 @@ class PassDecl:
     query: QuerySpec | None = None
     cull: str = "material"
     wireframe: bool = False
+    occlusion: Expression = FALSE
     supplier: Supplier | None = None
+
+    @property
+    def is_cull(self) -> bool:
+        return self.type == CULL and self.supplier is None
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -147,7 +153,7 @@ class Pipeline:
         for resource in self.resources.values():
             yield from (resource.size, resource.layers, resource.mips, resource.length)
         for each in self.passes:
-            yield from (each.when, each.samples, each.threads, *each.defines.values())
+            yield from (each.when, each.samples, each.threads, each.occlusion, *each.defines.values())
 
     @property
     def names(self) -> set[str]:

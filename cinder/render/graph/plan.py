@@ -1,7 +1,7 @@
 """A frame's plan: what runs, in what order, on which memory. It is made without a GPU."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,6 +18,18 @@ class PassChoice(NamedTuple):
     samples: int = 1
     defines: tuple[tuple[str, Any], ...] = ()
     threads: tuple[int, ...] | None = None
+    occlusion: bool = False
+
+
+class Culling(NamedTuple):
+    """Where a geometry step's draws come from."""
+
+    by: str
+    """The `cull` step that lists them."""
+    tests: bool
+    """False if the pipeline has switched culling off, so that everything is listed."""
+    occluder: str = ""
+    """The step, this or an earlier one, whose depth hides what is behind it. That step draws in two phases."""
 
 
 class Choices(NamedTuple):
@@ -42,7 +54,7 @@ class Slot:
     spec: Spec
     usage: str
     lifetime: str
-    """`transient`, `keep` or `history`."""
+    """`transient`, `keep`, `history`, or `camera` for a sun's shadows, which each camera keeps for itself."""
     clear: Clear
     tenants: tuple[Tenancy, ...]
 
@@ -69,7 +81,7 @@ class Step:
     """Its `type` may also be `clear`, for a step that only has an attachment or a buffer to clear."""
     choice: PassChoice
     inserted: bool
-    """True for a copy or a clear that the planner added."""
+    """True for a copy, a clear or a cull that the planner added."""
     needs: tuple[str, ...]
     """The passes whose results it uses."""
     bindings: tuple[Binding, ...]
@@ -79,6 +91,7 @@ class Step:
     """Every colour that the shader returns."""
     depth: Attachment | None
     writes_depth: bool
+    culling: Culling | None = None
 
     @cached_property
     def name(self) -> str:
@@ -87,6 +100,22 @@ class Step:
     @cached_property
     def attachments(self) -> tuple[Attachment, ...]:
         return (*self.colors, self.depth) if self.depth else self.colors
+
+    @cached_property
+    def shape(self) -> tuple[Any, ...]:
+        """All that its pipelines depend on. That leaves out its slots, and the sizes of its textures."""
+        parts = [*self.bindings, *self.attachments]
+        specs = [*(each.spec for each in parts), *(spec for _, spec in self.targets)]
+        return (
+            self.declared.name if self.inserted else self.declared,
+            repr(self.choice),  # in which 1 is not true
+            (len(self.bindings), len(self.colors), self.writes_depth),
+            tuple((each.name, isinstance(each, Binding) and each.writable) for each in parts),
+            tuple(
+                each.element if isinstance(each, BufferSpec) else replace(each, width=1, height=1, mips=1)
+                for each in specs
+            ),
+        )
 
     @cached_property
     def extent(self) -> TextureSpec:

@@ -8,12 +8,14 @@ from typing import Any
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
 from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.render.graph.choices import choose
+from cinder.render.graph.culling import keep_sun_shadows, with_culling
 from cinder.render.graph.limits import check_limits
 from cinder.render.graph.pipeline import FRAME, Pipeline
 from cinder.render.graph.plan import Attachment, Binding, Choices, FramePlan, Slot, Step, Tenancy
 from cinder.render.graph.versions import Node, Storage, Version, VersionGraph
 
 _ZERO = (0.0, 0.0, 0.0, 0.0)
+_UNUSED = {False: "nothing reads what it writes", True: "nothing is drawn from its view"}
 
 
 def make_plan(pipeline: Pipeline, choices: Choices, wanted: Collection[str] = (), *, cull: bool = True) -> FramePlan:
@@ -29,10 +31,12 @@ def make_plan(pipeline: Pipeline, choices: Choices, wanted: Collection[str] = ()
         outputs |= {name: graph.latest(name) for name in sorted(carried)}
     for node in nodes:
         outputs |= {v.storage.resource.name: v for v in node.outputs.values() if v.storage.resource.stat}
+    nodes = with_culling(pipeline, graph.nodes, nodes)
+    keep_sun_shadows(nodes)
     slots, slot_of = _allot(nodes, needed, outputs.values())
     running = {node.declared.name for node in nodes}
     culled = {
-        each.name: "nothing reads what it writes" if choice.enabled else f"`when = {each.when.text}` is false"
+        each.name: _UNUSED[each.is_cull] if choice.enabled else f"`when = {each.when.text}` is false"
         for each, choice in zip(pipeline.passes, choices.passes, strict=True)
         if each.name not in running
     }
@@ -98,7 +102,7 @@ def _allot(
             use(version, position, "TEXTURE_BINDING")
         for version in filter(None, (*_kept_outputs(node, needed).values(), node.tested)):
             use(version, position, "STORAGE_BINDING" if node.declared.type == "compute" else "RENDER_ATTACHMENT")
-            if node.declared.levels in ("down", "up"):
+            if node.declared.levels in ("down", "up") or (node.is_occluder and version is node.written_depth):
                 use(version, position, "TEXTURE_BINDING")
     for version in outputs:
         use(version, len(nodes), "COPY_SRC TEXTURE_BINDING")
@@ -139,7 +143,8 @@ def _step(node: Node, needed: set[Version], slot_of: dict[Storage, int]) -> Step
         if node.declared.levels in ("down", "up"):
             bindings.append(binding(name, version))
         clear = None if version.base else storage.resource.clear or _ZERO
-        attachment = Attachment(name, slot_of[storage], storage.spec, clear, version in needed or storage.resource.keep)
+        is_stored = version in needed or storage.resource.keep or node.is_occluder
+        attachment = Attachment(name, slot_of[storage], storage.spec, clear, is_stored)
         if storage.spec.is_depth:
             depth = attachment
         else:
@@ -149,14 +154,17 @@ def _step(node: Node, needed: set[Version], slot_of: dict[Storage, int]) -> Step
         assert isinstance(storage.spec, TextureSpec)
         depth = Attachment(storage.resource.name, slot_of[storage], storage.spec, None)
     specs = [(name, version.storage.spec) for name, version in node.outputs.items()]
+    needs = [name for version in _sources(node, needed) for name in version.producers]
+    needs += [node.culling.by] if node.culling and " " not in node.culling.by else []  # an inserted one is no pass
     return Step(
         node.declared,
         node.choice,
         node.inserted,
-        tuple(dict.fromkeys(name for version in _sources(node, needed) for name in version.producers)),
+        tuple(dict.fromkeys(needs)),
         tuple(bindings),
         tuple(colors),
         tuple((name, spec) for name, spec in specs if isinstance(spec, TextureSpec) and not spec.is_depth),
         depth,
         depth is not None and node.tested is None,
+        node.culling,
     )

@@ -6,7 +6,7 @@ from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
 from cinder.gfx.wgsl import engine_shader
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
 from cinder.render.graph.pipeline import PREVIOUS, PassDecl, Pipeline, ResourceDecl, name_in_wgsl
-from cinder.render.graph.plan import Choices, PassChoice, Spec
+from cinder.render.graph.plan import Choices, Culling, PassChoice, Spec
 
 
 @dataclass(eq=False)
@@ -37,6 +37,15 @@ class Node:
     """By the name that the shader sees; likewise `outputs`."""
     outputs: dict[str, Version] = field(default_factory=dict)
     tested: Version | None = None
+    culling: Culling | None = None
+
+    @property
+    def is_occluder(self) -> bool:
+        return self.culling is not None and self.culling.occluder == self.declared.name
+
+    @property
+    def written_depth(self) -> Version | None:
+        return next((each for each in self.outputs.values() if each.storage.resource.is_depth), None)
 
 
 class VersionGraph:

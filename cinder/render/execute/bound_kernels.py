@@ -1,0 +1,183 @@
+"""World-space boxes on the CPU, for what the GPU cannot decide: which lamps' shadows to draw again, and in what order
+to draw blended surfaces.
+
+A row of `bounds` is a centre and a half size, then the instance's largest scale: negative if it is mirrored, and 0 if
+it has no box. A bucket is what one draw takes: (batch, level of detail, mirrored).
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cinder.core.jit import (
+    Bits,
+    Bits2,
+    Doubles,
+    Doubles2,
+    Floats,
+    Floats2,
+    Floats3,
+    Ints,
+    Ints2,
+    Mask,
+    compiled,
+    inline,
+)
+from cinder.render.execute.kernels import (
+    BATCH,
+    CASTS_SHADOWS,
+    CHUNK,
+    CHUNK_SHIFT,
+    DEFORMATION,
+    ENTITY,
+    JOINT_BOX,
+    JOINT_HALF,
+    JOINT_SCALE,
+    TRANSPARENT,
+    USED,
+    joint_entity,
+    signed_scale,
+    skin_scale,
+)
+from cinder.render.execute.uniforms import FIRST_JOINT, JOINT_COUNT, MORPH_REACH
+
+BUCKETS_PER_BATCH = 8
+_LOD_SHIFT, _COARSER_BELOW = 30, 0.7  # as in the culling shaders
+
+
+@inline
+def _span(
+    matrices: Floats3, index: Any, boxes: Floats2, row: int, centre: int, half: int, axis: int
+) -> tuple[Any, Any]:
+    """The ends, along one world axis, of a transformed box (Arvo, 1990)."""
+    middle, reach = matrices[index, axis, 3], np.float32(0)
+    for part in range(3):
+        middle += matrices[index, axis, part] * boxes[row, centre + part]
+        reach += abs(matrices[index, axis, part]) * boxes[row, half + part]
+    return middle - reach, middle + reach
+
+
+@inline
+def _disturb(bounds: Floats2, slot: int, spheres: Floats2, disturbed: Mask) -> None:
+    for sphere in range(len(spheres) if bounds[slot, 6] != 0 else 0):
+        squared = 0.0
+        for axis in range(3):
+            squared += max(abs(spheres[sphere, axis] - bounds[slot, axis]) - bounds[slot, 3 + axis], 0.0) ** 2
+        disturbed[sphere] |= squared <= spheres[sphere, 3] ** 2
+
+
+@compiled
+def refresh_bounds(
+    chunks: Ints2,
+    flags: Ints,
+    words: Bits2,
+    deformations: Floats,
+    joints: Floats2,
+    matrices: Floats3,
+    boxes: Floats2,
+    slots: Bits,
+    only_blended: bool,
+    bounds: Floats2,
+    spheres: Floats2,
+    disturbed: Mask,
+) -> None:
+    """For these slots, which may have been freed. Marks the spheres that a caster of shadows has left or is in."""
+    for slot in slots:
+        batch, is_used = chunks[slot >> CHUNK_SHIFT, BATCH], chunks[slot >> CHUNK_SHIFT, USED] >> (slot % CHUNK) & 1
+        if only_blended and not (is_used and flags[batch] & TRANSPARENT):
+            continue
+        casts = not is_used or flags[batch] & CASTS_SHADOWS != 0
+        if casts:
+            _disturb(bounds, slot, spheres, disturbed)
+        bounds[slot, 6] = 0
+        if not is_used:
+            continue
+        entity, at = words[slot, ENTITY], words[slot, DEFORMATION]
+        first, count = int(deformations[at + FIRST_JOINT]), int(deformations[at + JOINT_COUNT])
+        scale = skin_scale(matrices, joints, first, count) if count else signed_scale(matrices, entity)
+        total = 0.0
+        for axis in range(3):
+            low, high = _span(matrices, entity, boxes, batch, 0, 3, axis)
+            if count:
+                low, high = np.float32(np.inf), np.float32(-np.inf)
+            for joint in range(first, first + count):
+                if joints[joint, JOINT_SCALE] != 0:
+                    ends = _span(matrices, joint_entity(joints, joint), joints, joint, JOINT_BOX, JOINT_HALF, axis)
+                    low, high = min(low, ends[0]), max(high, ends[1])
+            bounds[slot, axis] = (low + high) / 2
+            bounds[slot, 3 + axis] = (high - low) / 2 + deformations[at + MORPH_REACH] * abs(scale) + boxes[batch, 6]
+            total += bounds[slot, axis] + bounds[slot, 3 + axis]
+        bounds[slot, 6] = scale if math.isfinite(total) else 0
+        if casts:
+            _disturb(bounds, slot, spheres, disturbed)
+
+
+@inline
+def _is_in_frustum(matrix: Doubles2, reach: float, bounds: Floats2, slot: int) -> bool:
+    """The planes are sums of the matrix's rows (Gribb and Hartmann, 2001)."""
+    for side in range(6):
+        most = 0.0
+        for part in range(4):
+            value = matrix[3, part] + matrix[side // 2, part] * (1 if side % 2 else -1)
+            if side == 5:
+                value = matrix[2, part] if reach == math.inf else (reach if part == 3 else 0.0) - matrix[3, part]
+            most += value if part == 3 else value * bounds[slot, part] + abs(value) * bounds[slot, 3 + part]
+        if not most >= 0:
+            return False
+    return True
+
+
+@compiled
+def find_in_view(
+    chunks: Ints2,
+    slots: Bits,
+    bounds: Floats2,
+    matrix: Doubles2,
+    reach: float,
+    tests: bool,
+    eye: Doubles,
+    detail: float,
+    perspective: bool,
+    lod_errors: Floats2,
+    lods: Bits,
+    found: Bits2,
+    nearness: Doubles,
+) -> int:
+    """Counts the slots in view, and gives each a row of `found`, with its entry and bucket, and a `nearness`.
+
+    `detail` is how many allowed errors a metre is worth, one metre from the eye. `lods` holds each slot's last level.
+    """
+    count = 0
+    for slot in slots:
+        is_in_view, last, lods[slot] = _is_in_frustum(matrix, reach, bounds, slot), lods[slot], 0
+        if bounds[slot, 6] == 0 or (tests and not is_in_view):
+            continue
+        batch, squared, along = chunks[slot >> CHUNK_SHIFT, BATCH], 0.0, 0.0
+        for axis in range(3):
+            squared += max(abs(bounds[slot, axis] - eye[axis]) - bounds[slot, 3 + axis], 0.0) ** 2
+            along += bounds[slot, axis] * (-matrix[3, axis] if perspective else matrix[2, axis])
+        worth, lod = detail * abs(bounds[slot, 6]) / (max(math.sqrt(squared), 1e-6) if perspective else 1.0), 0
+        for level in range(1, lod_errors.shape[1] if detail > 0 else 0):
+            error = lod_errors[batch, level] * worth
+            lod = level if error < _COARSER_BELOW or (level <= last and error <= 1) else lod
+        lods[slot], nearness[count] = lod * is_in_view, along
+        found[count, 0], found[count, 1] = slot | lod << _LOD_SHIFT, batch * BUCKETS_PER_BATCH + lod * 2
+        found[count, 1] += bounds[slot, 6] < 0
+        count += 1
+    return count
+
+
+@compiled
+def list_runs(found: Bits2, order: Ints, entries: Bits, draws: Ints2) -> int:
+    """Puts the entries in order. Counts the runs of one bucket, and writes as many as fit: bucket, first and length."""
+    count = 0
+    for at in range(len(order)):
+        entries[at], bucket = found[order[at], 0], found[order[at], 1]
+        is_new = at == 0 or bucket != found[order[at - 1], 1]
+        count += is_new
+        if count <= len(draws):
+            if is_new:
+                draws[count - 1, 0], draws[count - 1, 1] = bucket, at
+            draws[count - 1, 2] = at + 1 - draws[count - 1, 1]
+    return count
