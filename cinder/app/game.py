@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from cinder.core.errors import GameError
 from cinder.core.subsystems import Subsystem, SubsystemContext
 from cinder.ecs.context import SystemContext
+from cinder.ecs.idling import runs_if
 from cinder.project.compiler import subclass_at
 from cinder.project.plugin import ProjectSource
 
@@ -52,7 +53,7 @@ class Gameplay(Subsystem):
 
     def __init__(self, app: "App", game: Game) -> None:
         self._app = app
-        self._game = game
+        self.game = game
 
     def init(self, context: SubsystemContext) -> None:
         self.call("start")
@@ -68,14 +69,21 @@ class Gameplay(Subsystem):
 
     def call(self, method: str, *arguments: object) -> Any:
         try:
-            return getattr(self._game, method)(self._app, *arguments)
+            return getattr(self.game, method)(self._app, *arguments)
         except Exception as error:
-            raise GameError(f"`{type(self._game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
+            raise GameError(f"`{type(self.game).__name__}.{method}` raised {type(error).__name__}: {error}") from error
 
 
+def _has_own_game(ctx: SystemContext) -> bool:
+    game = ctx.get(Gameplay).game
+    return type(game) is not Game or bool(vars(game))
+
+
+@runs_if(_has_own_game)
 def fixed_update(ctx: SystemContext) -> None:
     ctx.get(Gameplay).call("fixed_update", ctx.dt)
 
 
+@runs_if(_has_own_game)
 def update(ctx: SystemContext) -> None:
     ctx.get(Gameplay).call("update", ctx.dt)

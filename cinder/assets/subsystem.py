@@ -13,7 +13,7 @@ from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.handles import AssetHandle, AssetType, Attempt, Entry
 from cinder.assets.server import AssetServer
 from cinder.assets.sources import stamp_of
-from cinder.assets.watching import Stamps, Watch
+from cinder.assets.watching import Looker, Stamps, Watch
 from cinder.core.errors import CinderError
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.platform.window import Window
@@ -52,7 +52,8 @@ class Assets(Service):
         self._staging: deque[tuple[Entry, Iterator[float]]] = deque()
         self._pending = 0
         self._can_wait = False
-        self._watch = Watch(lambda: list(self._server.entries.values()), _files_of)
+        self._watch = Watch(lambda: list(self._server.entries.values()), _files_of, self._needs_a_look)
+        self.looker = Looker(context.start_thread) if self.watching else None
         self._again: set[Entry] = set()
         self._faulty: dict[Entry, str] = {}
         self._unswept = 0.0
@@ -100,18 +101,23 @@ class Assets(Service):
         self._forget_unloaded()
 
     def on_frame(self, dt: float) -> None:
-        if self.watching:
-            self._follow_files()
-        while not self._read.empty():
-            self._stage(*self._read.get())
-        self._upload(self._budget)
+        if self.watching and self._watch.is_due(now := self.watch_time()):
+            self._follow_files(now)
+        if self._pending:
+            while not self._read.empty():
+                self._stage(*self._read.get())
+            self._upload(self._budget)
         self._unswept += dt
         if self._unswept >= min(_SWEEP_SECONDS, self._patience) and not self._pending:
+            departures = self._server.departures
             self._server.unload(self._unswept, self._patience)
-            self._forget_unloaded()
+            if departures != self._server.departures or self._faulty:
+                self._forget_unloaded()
             self._unswept = 0.0
 
     def shutdown(self) -> None:
+        if self.looker:
+            self.looker.close()
         self._server.stream = None
         self._cooking_process.close()
         self._staging.clear()
@@ -190,14 +196,18 @@ class Assets(Service):
                 self._again.remove(entry)
                 self.reloads += not (entry.shown and entry.shown.error)
 
-    def _follow_files(self) -> None:
-        for entry, changed in self._watch.poll(self.watch_time()):
-            if entry.pending or (attempt := entry.latest) is None:
+    def _needs_a_look(self, entry: Entry) -> bool:
+        return _is_outdated(entry) or bool(entry.shown and entry.shown.error) or entry in self._faulty
+
+    def _follow_files(self, now: float) -> None:
+        assert self.looker is not None
+        for entry, changed in self._watch.poll(now, self.looker):
+            if entry.pending or entry.latest is None:
                 continue
             if changed:
                 if stamp_of(entry.path):  # a file that has been moved away keeps its last version until it is back
                     self.read_again(entry)
-            elif any(not n.pending and n.latest and n.latest.successes != was for n, was in attempt.needs.items()):
+            elif _is_outdated(entry):
                 self.read_again(entry)
             self._show_fault(entry)
 
@@ -216,4 +226,10 @@ class Assets(Service):
 
 
 def _files_of(entry: Entry) -> Stamps:
-    return entry.latest.files if entry.latest and not entry.pending else {}
+    return attempt.files if (attempt := entry.latest) and not entry.pending else {}
+
+
+def _is_outdated(entry: Entry) -> bool:
+    """Whether something that it was made from has been read again."""
+    needs = attempt.needs.items() if (attempt := entry.latest) else ()
+    return any(not each.pending and each.latest and each.latest.successes != was for each, was in needs)

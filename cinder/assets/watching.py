@@ -3,8 +3,12 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Lock
 from time import time_ns
 from typing import Generic, TypeVar
 
@@ -13,26 +17,71 @@ from cinder.assets.sources import stamp_of
 T = TypeVar("T")
 Stamps = dict[Path, tuple[int, ...]]
 
-_ROUND_SECONDS = 0.1  # in which everything is looked at once, a share in each frame
-_MOST_A_FRAME = 64
+_ROUND_SECONDS = 0.1  # between looks at everything
+_PATIENCE_SECONDS = 0.25  # for a round, after which a frame waits for it
 _SETTLE_SECONDS = 0.15  # a changed file is read once it has stayed the same for so long
 _MOST_FOLDERS = 500
 
 
-class Watch(Generic[T]):
-    """`files_of` gives what a subject was made from, with the stamps that the files had then."""
+class Looker:
+    """The thread on which watches look at files, so that a frame pays only for those that have changed."""
 
-    def __init__(self, subjects: Callable[[], Iterable[T]], files_of: Callable[[T], Mapping[Path, object]]) -> None:
-        self._subjects, self._files_of = subjects, files_of
-        self._waiting: list[T] = []
-        self._count = 0
-        self._owed = 0.0
-        self._last = -math.inf
+    def __init__(self, start_thread: Callable[[Callable[[], None]], object]) -> None:
+        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        start_thread(self._serve)
+
+    def _serve(self) -> None:
+        while job := self.jobs.get():
+            job()
+
+    def close(self) -> None:
+        self.jobs.put(None)
+
+
+class Watch(Generic[T]):
+    """`files_of` gives what a subject was made from, with the stamps that the files had then. It and `needs_a_look`,
+    which picks subjects for other reasons, are also called on the looker's thread, so they only read."""
+
+    def __init__(
+        self,
+        subjects: Callable[[], list[T]],
+        files_of: Callable[[T], Mapping[Path, object]],
+        needs_a_look: Callable[[T], bool] = lambda subject: False,
+    ) -> None:
+        self._subjects, self._files_of, self._needs_a_look = subjects, files_of, needs_a_look
+        self._found: list[T] = []
+        self._looking = Lock()  # held during a round
+        self._began = -math.inf
         self._changing: dict[T, tuple[list[tuple[int, ...]], float]] = {}
 
-    def poll(self, now: float) -> Iterator[tuple[T, bool]]:
-        """Those whose turn it is and whose files are at rest, each with whether they have changed."""
-        for subject in dict.fromkeys([*self._turn(now), *self._changing]):
+    def is_due(self, now: float) -> bool:
+        return bool(self._found or self._changing) or now >= self._began + _ROUND_SECONDS
+
+    def poll(self, now: float, looker: Looker) -> list[tuple[T, bool]]:
+        """Those that need attention and whose files are at rest, each with whether they have changed."""
+        if not self._looking.acquire(timeout=1 if now > self._began + _PATIENCE_SECONDS else 0):
+            return []
+        found, self._found = self._found, []
+        if now >= self._began + _ROUND_SECONDS:
+            self._began = now
+            looker.jobs.put(partial(self._look, self._subjects()))
+        else:
+            self._looking.release()
+        return list(self._at_rest(dict.fromkeys([*found, *self._changing]), now)) if found or self._changing else []
+
+    def _look(self, subjects: list[T]) -> None:
+        try:
+            with suppress(RuntimeError):  # the main thread has changed a dictionary, so the next round tries again
+                self._found = [each for each in subjects if self._differs(each) or self._needs_a_look(each)]
+        finally:
+            subjects.clear()
+            self._looking.release()
+
+    def _differs(self, subject: T) -> bool:
+        return any(stamp_of(path) != stamp for path, stamp in self._files_of(subject).items())
+
+    def _at_rest(self, subjects: Iterable[T], now: float) -> Iterator[tuple[T, bool]]:
+        for subject in subjects:
             seen, since = self._changing.pop(subject, ([], 0.0))
             files = self._files_of(subject)
             stamps = [stamp_of(path) for path in files]
@@ -44,21 +93,11 @@ class Watch(Generic[T]):
                 yield subject, True
 
     def forget_others(self) -> None:
-        """Lets go of what awaits its turn but is a subject no longer."""
-        if self._waiting:
-            subjects = set(self._subjects())
-            self._waiting = [subject for subject in self._waiting if subject in subjects]
-
-    def _turn(self, now: float) -> list[T]:
-        self._owed, self._last = min(self._owed + (now - self._last) / _ROUND_SECONDS, 1.0), now
-        if not self._waiting:
-            self._waiting = list(self._subjects())
-            self._count = max(len(self._waiting), 1)
-        if (due := min(int(self._owed * self._count), _MOST_A_FRAME)) <= 0:
-            return []
-        turn, self._waiting[-due:] = self._waiting[-due:], []
-        self._owed -= len(turn) / self._count
-        return turn
+        """Lets go of what is a subject no longer."""
+        with self._looking:
+            if self._found:
+                subjects = set(self._subjects())
+                self._found = [subject for subject in self._found if subject in subjects]
 
 
 def stamped(paths: Iterable[Path], read_after: int) -> Stamps:

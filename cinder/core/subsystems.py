@@ -3,9 +3,8 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
 
 import psutil
 
@@ -151,15 +150,33 @@ def start_order(
     return started
 
 
-@contextmanager
-def game_code(what: str) -> Iterator[None]:
+class game_code:
     """Turns an exception from Python that may be the game's into a `GameError` that says what was running."""
-    try:
-        yield
-    except CinderError:
-        raise
-    except Exception as error:
-        raise GameError(f"{what} raised {type(error).__name__}: {error}") from error
+
+    def __init__(self, what: str) -> None:
+        self._what = what
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, CinderError):
+            raise GameError(f"{self._what} raised {type(error).__name__}: {error}") from error
+
+
+class _Memo(dict[Any, Any]):
+    """Reading what it already has runs no Python."""
+
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self._work = work
+
+    def __missing__(self, key: Any) -> Any:
+        self[key] = value = self._work(key)
+        return value
+
+
+class _Find(Protocol):
+    def __call__(self, kind: type[T], /) -> T | None: ...
 
 
 class SubsystemRegistry:
@@ -181,12 +198,18 @@ class SubsystemRegistry:
         self.look_further: Callable[[type], object | None] = lambda kind: None
         """Is asked for what `find` does not have. It may `add` a subsystem."""
         self._choice: tuple[Collection[str], Collection[str] | None] | None = None  # `disabled` and `only`, once begun
-        self._overriding: dict[str, list[Subsystem]] = {}
+        self.on_change: Callable[[], None] = lambda: None
+        """Is told when a subsystem or a plug-in has come or gone."""
+        self._overriding = _Memo(self._with_own)
+        self.overriding: Callable[[str], list[Subsystem]] = self._overriding.__getitem__
+        """In start order, those that can be used and have their own version of a method."""
         self._join_timeout = join_timeout
         self.registered: dict[str, Subsystem] = {}
         self._contexts: dict[str, SubsystemContext] = {}
         self._services: list[object] = []
-        self._found: dict[type, Any] = {}  # by `find`, since something last started or stopped
+        self._found = _Memo(self._look_for)  # since something last started or stopped
+        self.find: _Find = self._found.__getitem__
+        """A running subsystem or a service, by its class, or None."""
 
     def add(self, subsystem: Subsystem) -> None:
         if subsystem.id in self.registered:
@@ -202,13 +225,10 @@ class SubsystemRegistry:
         self._services.append(service)
         self._found.clear()
 
-    def find(self, kind: type[T]) -> T | None:
-        if kind not in self._found:
-            known = self._search(kind)
-            known = self.look_further(kind) if known is None else known
-            self._found[kind] = self._search(kind) if known is None else known
-        found: T | None = self._found[kind]
-        return found
+    def _look_for(self, kind: type) -> object | None:
+        known = self._search(kind)
+        known = self.look_further(kind) if known is None else known
+        return self._search(kind) if known is None else known
 
     def _search(self, kind: type) -> object | None:
         candidates = (*self._usable(), *self._services)
@@ -217,18 +237,15 @@ class SubsystemRegistry:
     def _usable(self) -> list[Subsystem]:
         return [each for name, each in self.registered.items() if name in self.running or each.usable_when_off]
 
-    def overriding(self, hook: str) -> list[Subsystem]:
-        """In start order, those that can be used and have their own version of this method."""
-        if hook not in self._overriding:
-            usable = {**self.running, **{each.id: each for each in self._usable()}}.values()
-            default = getattr(Subsystem, hook)
-            self._overriding[hook] = [each for each in usable if getattr(type(each), hook) is not default]
-        return self._overriding[hook]
+    def _with_own(self, hook: str) -> list[Subsystem]:
+        usable = {**self.running, **{each.id: each for each in self._usable()}}.values()
+        return [each for each in usable if getattr(type(each), hook) is not getattr(Subsystem, hook)]
 
     def forget_found(self) -> None:
         """For when something that `find` could give has changed."""
         self._found.clear()
         self._overriding.clear()
+        self.on_change()
 
     def get(self, kind: type[T], asker: str | None = None) -> T:
         found = self.find(kind)
@@ -338,8 +355,15 @@ class SubsystemRegistry:
     def on_frame(self, dt: float, *, held: bool = False) -> None:
         for subsystem in self.overriding("on_frame"):
             if subsystem.id in self.running and (subsystem.runs_while_held or not held):
-                with self.profiler.zone(f"Update::{subsystem.id}"), game_code(f"subsystem `{subsystem.id}`"):
-                    subsystem.on_frame(dt)
+                try:
+                    self._on_frame(subsystem, dt) if self.profiler.enabled else subsystem.on_frame(dt)
+                except Exception:
+                    with game_code(f"subsystem `{subsystem.id}`"):
+                        raise
+
+    def _on_frame(self, subsystem: Subsystem, dt: float) -> None:
+        with self.profiler.zone(f"Update::{subsystem.id}"):
+            subsystem.on_frame(dt)
 
     def call(self, hook: str) -> None:
         """Calls a method that takes no arguments, on each subsystem that has its own."""

@@ -37,6 +37,8 @@ class Changes:
         self.last_unchecked = 0
         """When rows were last added, or given a number that is not finite."""
         self.last_by_field: dict[str, int] = {}
+        self.layout = 0
+        """Rises when any of them gains or loses rows."""
 
     def latest(self) -> int:
         """The tick of the last change or addition."""
@@ -95,17 +97,18 @@ class Store:
             return
         count = self.count
         for name, tick in sorted(self._lent.items(), key=itemgetter(1)) if count else ():
-            tick = max(tick, self.last_changed)
-            if words := self._words.get(name):
-                if found := kernels.stamp_differences(*words, count, self.changed, tick):
-                    self._note(name, tick, found)
-                continue
-            column, shadow = self.columns[name][:count], self._shadows[name][:count]
-            if column.tobytes() != shadow.tobytes():  # of strings, these are the addresses
-                rows = (column != shadow).nonzero()[0]
-                shadow[:] = column
-                self._stamp(name, rows, tick)
+            if (words := self._words.get(name)) is None:
+                self._compare(name, max(tick, self.last_changed))
+            elif found := kernels.stamp_differences(*words, count, self.changed, tick := max(tick, self.last_changed)):
+                self._note(name, tick, found)
         self._lent.clear()
+
+    def _compare(self, name: str, tick: int) -> None:
+        column, shadow = self.columns[name][: self.count], self._shadows[name][: self.count]
+        if column.tobytes() != shadow.tobytes():  # of strings, these are the addresses
+            rows = (column != shadow).nonzero()[0]
+            shadow[:] = column
+            self._stamp(name, rows, tick)
 
     def write(self, name: str, rows: Array, values: Array, tick: int) -> None:
         """Sets some rows of a column, and stamps those that differ."""
@@ -142,7 +145,7 @@ class Store:
     def append_one(self, values: Mapping[str, Array], tick: int) -> None:
         """`append` for one row, at a fraction of its cost."""
         row = self.count
-        self.count = row + 1
+        self.count, self._changes.layout = row + 1, self._changes.layout + 1
         if row == len(self.added):
             self._grow()
         for name, field in self.kind._fields.items():
@@ -163,7 +166,7 @@ class Store:
     def compact(self, holes: Array, fillers: Array, count: int) -> None:
         for array in self._arrays() if len(holes) else ():
             array[holes] = array.take(fillers, 0)
-        self.count = count
+        self.count, self._changes.layout = count, self._changes.layout + 1
 
     def reorder(self, order: Array) -> None:
         self.settle()
@@ -211,7 +214,7 @@ class Store:
         return [self.added, self.changed, *self.columns.values(), *self._shadows.values()]
 
     def _extend(self, count: int) -> slice:
-        start, self.count = self.count, self.count + count
+        start, self.count, self._changes.layout = self.count, self.count + count, self._changes.layout + 1
         if self.count > len(self.added):
             self._grow()
         return slice(start, self.count)
@@ -244,6 +247,9 @@ class Archetype:
     @property
     def ids(self) -> Array:
         return self._ids[: self.count]
+
+    def fits(self, required: Iterable[type[Record]], excluded: Iterable[type[Record]]) -> bool:
+        return self.stores.keys() >= set(required) and self.stores.keys().isdisjoint(excluded)
 
     def append_ids(self, ids: Array) -> Array:
         """Adds entities, whose values the caller appends to each store. Returns their rows."""

@@ -26,8 +26,7 @@ class Entity:
     __slots__ = ("id", "world")
 
     def __init__(self, world: "World", id: int) -> None:
-        self.world = world
-        self.id = id
+        self.world, self.id = world, id
 
     @property
     def alive(self) -> bool:
@@ -83,8 +82,7 @@ class Row:
     """The values of a component or resource in one row of a store."""
 
     def __init__(self, world: "World", kind: type[Record]) -> None:
-        self._world = world
-        self._kind = kind
+        self._world, self._kind = world, kind
 
     def place(self) -> "tuple[Store, int]":
         if self._kind not in self._world.resource_stores:  # a snapshot from before its first use has been restored
@@ -96,21 +94,18 @@ class Row:
         return store.columns[field.name][row]
 
     def get(self, field: Field) -> Any:
-        if field.shape:
-            kind = LinkedRotation if isinstance(field, fields.Quat) else LinkedVector
-            vector = self.stored(field).view(kind).copy()
-            vector.link = (self, field)
-            return vector
-        store, row = self.place()
-        value = store.columns[field.name].item(row)
-        if isinstance(field, fields.Entity):
-            return Entity(self._world, value) if value else None
-        return value
+        if field.is_plain:
+            store, row = self.place()
+            return store.columns[field.name].item(row)
+        if not field.shape:
+            return Entity(self._world, value) if (value := int(self.stored(field))) else None
+        vector = self.stored(field).view(LinkedRotation if isinstance(field, fields.Quat) else LinkedVector).copy()
+        vector.link = (self, field)
+        return vector
 
     def set(self, field: Field, value: Any) -> None:
         self._world.check_write(self._kind)
-        array = field.coerce(value)
-        if array.shape != field.shape:
+        if (array := field.coerce(value)).shape != field.shape:
             raise field.wrong_type(value)
         store, row = self.place()
         store.write_one(field.name, row, array, self._world.change_tick)
@@ -125,16 +120,15 @@ class _EntityRow(Row):
         self._find()
 
     def place(self) -> "tuple[Store, int]":
-        if self._layout != self._world.layout_revision:
-            self._find()
-        return self._place
+        return self._place if self._layout == self._world.layout_revision else self._find()
 
-    def _find(self) -> None:
+    def _find(self) -> "tuple[Store, int]":
         archetype, row = self._world.place_of(self._id)
         if self._kind not in archetype.stores:
             has = ", ".join(kind.__name__ for kind in archetype.stores) or "no components"
             raise EcsError(f"{Entity(self._world, self._id)} has no {self._kind.__name__}; it has {has}")
         self._place, self._layout = (archetype.stores[self._kind], row), self._world.layout_revision
+        return self._place
 
 
 class _WorldRow(_EntityRow):

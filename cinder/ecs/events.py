@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from cinder.core.errors import EcsError
@@ -10,6 +11,7 @@ from cinder.ecs.event_copies import attributes_of, can_change, copy_for, put_bac
 from cinder.ecs.world import World
 
 E = TypeVar("E")
+_TICKS = attrgetter("ticks")
 
 MOST_IN_PAUSE = 100_000
 """Of one class. No tick ends their wait, so the oldest give way."""
@@ -166,17 +168,15 @@ class Events:
         if system == self._loader:
             self._carried = None
 
-    def idle(self, system: str) -> None:
-        """The system has had no use for events. It starts again from the last tick's."""
-        self._idle_until[system] = self._begun
+    def idle(self, *systems: str) -> None:
+        """They have had no use for events. Each starts again from the last tick's."""
+        self._idle_until.update(dict.fromkeys(systems, self._begun))
 
     def begin_tick(self) -> None:
         self._begun += 1
-        oldest = self._begun - self.waiting_ticks
-        for channels in (self._channels, self._unclaimed):
-            for channel in channels.values():
-                if channel.ticks and channel.ticks[0] < oldest:
-                    channel.drop_oldest(bisect_left(channel.ticks, oldest))
+        for channel in filter(_TICKS, (*self._channels.values(), *self._unclaimed.values())):
+            if channel.ticks[0] < (oldest := self._begun - self.waiting_ticks):
+                channel.drop_oldest(bisect_left(channel.ticks, oldest))
 
     def end_tick(self) -> None:
         self._finished = self._begun

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -26,6 +27,7 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.schema import describe, type_hint
 
 _FLOAT32_MAX, _FLOAT64_MAX = float(np.finfo(np.float32).max), float(np.finfo(np.float64).max)
+_NUMBERS = frozenset((int, float))
 _EXACT = 2.0**53  # up to here, a whole number is the same as a float
 
 # What each field can be given: one value, or one for each of many entities.
@@ -89,6 +91,11 @@ class Field(Generic[Given, One, OneOrColumn]):
         self.name = self.label = "default"
         self.doc = doc
         self.default = self.coerce(default)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether one entity's value is just what its column holds."""
+        return not self.shape and not isinstance(self, Entity)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -170,18 +177,15 @@ class _Numeric(Field[Given, One, OneOrColumn]):
 
     def _is_plain(self, value: Any) -> bool:
         """Whether it is one value that fits as it is. For that, Python's checks are ten times faster than numpy's."""
-        kind = type(value)
+        if (kind := type(value)) is float:
+            return not self.shape and self.dtype is not np.int64 and self._low <= value <= self._high
         if kind is np.ndarray and value.shape == self.shape and value.dtype.kind == "f":
-            kind = type(value := value.tolist())
+            return self._is_plain(value.tolist())
         if not self.shape:
-            return (kind is int or (kind is float and self.dtype is not np.int64)) and self._low <= value <= self._high
-        if (kind is not tuple and kind is not list) or (len(value),) != self.shape:
+            return kind is int and self._low <= value <= self._high
+        if kind not in (tuple, list) or (len(value),) != self.shape or not _NUMBERS.issuperset(map(type, value)):
             return False
-        low, high = self._low, self._high
-        for number in value:
-            if (type(number) is not float and type(number) is not int) or not low <= number <= high:
-                return False
-        return True
+        return bool(self._low <= min(value) and max(value) <= self._high and math.isfinite(sum(value)))
 
     def _shaped(self, array: Array, value: Any) -> Array:
         if self.shape and array.shape[-len(self.shape) :] != self.shape:

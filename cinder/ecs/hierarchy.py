@@ -40,6 +40,7 @@ class Hierarchy:
         self.links = np.zeros((1, 5), np.int64)
         self.revision = 0
         self._found = Worklist()
+        self._visits = np.zeros(0, np.int32)
 
     def reserve(self, end: int) -> None:
         self.links = grown(self.links, end)
@@ -59,11 +60,8 @@ class Hierarchy:
 
     def cycle_if_linked(self, children: Array, parents: Array) -> int:
         """An entity that `link` would make its own ancestor, or 0."""
-        if not self.links[children, kernels.FIRST_CHILD].any() and not np.isin(parents, children).any():
-            return 0
-        proposed = self.parents.copy()
-        proposed[children] = parents
-        return kernels.find_cycle(proposed, children, np.zeros_like(proposed))
+        self._visits = grown(self._visits, len(self.links))
+        return kernels.find_cycle(self.links, children, np.broadcast_to(parents, children.shape).copy(), self._visits)
 
     def children(self, index: int) -> list[int]:
         found, child = [], int(self.links[index, kernels.FIRST_CHILD])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.jit import Bits2, Floats2, Floats3, Ints, Ints2, Mask, compiled, inline
+from cinder.core.jit import Bits2, Floats2, Floats3, Ints, Ints2, Mask, Smalls, compiled, inline
 from cinder.ecs.lanes import lanes, load, parts, store
 
 PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
@@ -63,6 +63,17 @@ def stamp_rows(column: Bits2, shadow: Bits2, rows: Ints, changed: Ints, tick: in
 
 
 @compiled
+def rows_if_alike(indices: Ints, archetypes: Smalls, directory_rows: Ints, rows: Ints) -> int:
+    """Fills in each entity's row. Returns the archetype that they all have, or -1."""
+    number = archetypes[indices[0]] if len(indices) and indices[0] < len(archetypes) else -1
+    for at in range(len(indices)):
+        if indices[at] >= len(archetypes):
+            return -1
+        rows[at], number = directory_rows[indices[at]], number if archetypes[indices[at]] == number else -1
+    return int(number)
+
+
+@compiled
 def relink(links: Ints2, children: Ints, parents: Ints) -> None:
     """Makes each child the last child of its parent."""
     for position in range(len(children)):
@@ -87,16 +98,28 @@ def relink(links: Ints2, children: Ints, parents: Ints) -> None:
 
 
 @compiled
-def find_cycle(parents: Ints, starts: Ints, visits: Ints) -> int:
-    """An index that is its own ancestor, reached from one of `starts`, or 0. `visits` is all zero."""
-    for walk in range(len(starts)):
-        index = starts[walk]
+def find_cycle(links: Ints2, children: Ints, parents: Ints, visits: Smalls) -> int:
+    """An index that would be its own ancestor if the children had these parents, or 0.
+
+    `visits` is all zero, and is left so. It looks only at the children's ancestors, and overwrites `parents`.
+    """
+    found = 0
+    for at in range(len(children)):
+        links[children[at], PARENT], parents[at] = parents[at], links[children[at], PARENT]
+    for walk in range(len(children)):
+        index = children[walk]
         while index and not visits[index]:
             visits[index] = walk + 1
-            index = parents[index]
-        if index and visits[index] == walk + 1:
-            return int(index)
-    return 0
+            index = links[index, PARENT]
+        if index and visits[index] == walk + 1 and not found:
+            found = index
+    for index in children:
+        while visits[index]:
+            visits[index] = 0
+            index = links[index, PARENT]
+    for at in range(len(children) - 1, -1, -1):
+        links[children[at], PARENT] = parents[at]
+    return int(found)
 
 
 @inline
@@ -149,10 +172,10 @@ def take_locals(
     ids: Ints,
     changed: Ints,
     added: Ints,
-    since: int,
     position: Floats2,
     rotation: Floats2,
     scale: Floats2,
+    since: int,
     local: Floats2,
     previous: Floats2,
     blend: bool,

@@ -1,11 +1,13 @@
 """Entity names, kept as columns so that a million repeats of one entity cost no million strings."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from cinder.core.arrays import Array, grown, refilled
+from cinder.core.chains import Chains
 from cinder.ecs.directory import INDEX, Directory
 
 _REPEAT = re.compile(r"(.*)\[(0|[1-9][0-9]{0,9})\]", re.DOTALL)
@@ -33,13 +35,20 @@ class Names:
         self.stems = np.zeros(0, object)
         self.numbers = np.zeros(0, np.int32)  # one more than the repeat's
         self.owners = np.zeros(0, np.int64)
+        self._parts: Chains | None = None  # by the owner's index, once any have been asked for
 
     def _set(self, ids: Array, stems: object, numbers: Array | int, owners: Array | int) -> None:
         end = self._directory.end
         self.stems, self.numbers = grown(self.stems, end), grown(self.numbers, end)
         self.owners = grown(self.owners, end)
         indices = ids & INDEX
+        self._chain(indices, Chains.remove)
         self.stems[indices], self.numbers[indices], self.owners[indices] = stems, numbers, owners
+        self._chain(indices, Chains.add)
+
+    def _chain(self, indices: Array, change: Callable[[Chains, Array, Array], None]) -> None:
+        if self._parts and len(parts := indices[self.owners[indices] != 0]):
+            change(self._parts, self.owners[parts] & INDEX, parts)
 
     def name_each(self, ids: Array, names: list[str]) -> None:
         self._set(ids, np.array(names, object), 0, 0)
@@ -58,6 +67,7 @@ class Names:
         single = indices[(self.numbers[indices] == 0) & (self.owners[indices] == 0) & (self.stems[indices] != 0)]
         for name in self.stems[single]:
             self._single.pop(name, None)
+        self._chain(indices, Chains.remove)
         self.stems[indices] = self.numbers[indices] = self.owners[indices] = 0
 
     def split(self, id: int) -> tuple[int, str] | None:
@@ -76,7 +86,12 @@ class Names:
 
     def parts(self, owner: int) -> Array:
         """The indices of an entity's parts."""
-        return np.flatnonzero(self.owners == owner)
+        if self._parts is None:
+            self._parts = Chains()
+            self._chain(np.flatnonzero(self.owners), Chains.add)
+        parts = np.sort(self._parts.rows_of(np.array([owner & INDEX])))
+        own: Array = parts[self.owners[parts] == owner]
+        return own
 
     def find(self, name: str, owner: int = 0) -> int | None:
         if id := self._direct(name, owner):
@@ -111,5 +126,5 @@ class Names:
         return NamesSnapshot(self._single.copy(), self._repeats.copy(), columns)
 
     def restore_snapshot(self, saved: NamesSnapshot) -> None:
-        self._single, self._repeats = saved.single.copy(), saved.repeats.copy()
+        self._single, self._repeats, self._parts = saved.single.copy(), saved.repeats.copy(), None
         self.stems, self.numbers, self.owners = map(refilled, (self.stems, self.numbers, self.owners), saved.columns)

@@ -1,5 +1,8 @@
 """World matrices for the simulation, and interpolated ones for display. Both are arrays by entity index."""
 
+from functools import partial
+from itertools import compress
+from operator import attrgetter, lt
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ from cinder.ecs.values import fill
 if TYPE_CHECKING:
     from cinder.ecs.world import World
 
+_LAST_CHANGED = attrgetter("last_changed")
 _IDENTITY_LOCAL = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], np.float32)
 _IDENTITY = np.eye(3, 4, dtype=np.float32)
 
@@ -96,7 +100,8 @@ class Propagation:
         self._blending = False
         self._alpha = 1.0
         self._since = 0
-        self._stores: list[tuple[Store, Array]] = []  # each with its entities' ids
+        self._stores: list[Store] = []
+        self._columns: list[tuple[Array, ...]] = []  # of each, as the kernel takes them
         self._layout = -1
 
     def reserve(self, end: int) -> None:
@@ -186,19 +191,21 @@ class Propagation:
         self._blending, self._alpha, self._since = False, saved.alpha, world.restored_tick(saved.since)
 
     def _take_locals(self) -> None:
-        since, count = self._since, 0
-        if self._changes.latest() <= since:
-            return
-        if self._layout != self._world.layout_revision:
-            self._layout = self._world.layout_revision
-            self._stores = [(each.stores[Transform], each.ids) for each in self._world.matching((Transform,))]
-        for store, ids in self._stores:
-            if store.last_changed > since:
-                position, rotation, scale = store.columns.values()
-                count = kernels.take_locals(
-                    *(ids, store.changed, store.added, since, position, rotation, scale),
-                    *(self._local, self._previous, self._blending or not self._interpolating, self._taken, count),
-                )
+        if (self._changes.lent or self._changes.last > self._since) and self._changes.latest() > self._since:
+            self._take_changed()
+
+    def _take_changed(self) -> None:
+        since, count, world = self._since, 0, self._world
+        if self._layout != world.layout_revision:
+            self._layout, archetypes = world.layout_revision, world.matching((Transform,))
+            self._stores = [each.stores[Transform] for each in archetypes]
+            self._columns = [
+                (each.ids, store.changed, store.added, *store.columns.values())
+                for each, store in zip(archetypes, self._stores, strict=True)
+            ]
+        blend = self._blending or not self._interpolating
+        for columns in compress(self._columns, map(partial(lt, since), map(_LAST_CHANGED, self._stores))):
+            count = kernels.take_locals(*columns, since, self._local, self._previous, blend, self._taken, count)
         if self._changes.last_unchecked > since:
             self._world.finite.transforms(self._taken[:count], self._local)
         self.invalidate(self._taken[:count])

@@ -2,6 +2,8 @@
 
 import weakref
 from collections.abc import Collection, Iterator
+from itertools import repeat
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from cinder.ecs.world import World
 
 _NO_IDS = read_only(np.zeros(0, np.int64))
+_LENT, _LAST = attrgetter("lent"), attrgetter("last")
 
 
 class Batch(NamedTuple):
@@ -168,6 +171,7 @@ class Watcher:
     ) -> None:
         self._world = world
         self._kinds = kinds
+        self._changes = [world._changes[kind] for kind in kinds]
         self._fields = fields
         self._since = 0
         self._removed: list[Array] = []
@@ -179,6 +183,8 @@ class Watcher:
 
     def poll(self) -> Array:
         """The distinct ids touched since the last poll, sorted. Some may have been despawned."""
+        if not (self._removed or any(map(_LENT, self._changes)) or max(map(_LAST, self._changes)) > self._since):
+            return _NO_IDS
         world, since, touched = self._world, self._since, self._removed.copy()
         for kind in self._kinds:
             changes = world._changes[kind]
@@ -208,5 +214,5 @@ class Watcher:
         self._since, self._removed[:] = self._world.restored_tick(mark.since), mark.removed
 
     def _concerns(self, changes: "Changes", since: int) -> bool:
-        changed = [name for name, tick in changes.last_by_field.items() if tick > since]
-        return changes.last_unchecked > since or any(name in changed for name in self._fields or ())
+        ticks = map(changes.last_by_field.get, self._fields or (), repeat(0))
+        return max(changes.last_unchecked, *ticks, 0) > since

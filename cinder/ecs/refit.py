@@ -50,7 +50,6 @@ def replace_class(world: "World", old: type[Record], new: type[Record]) -> list[
     world._changes[new] = world._changes[old]
     if old in world._watched:
         world._watched.add(new)
-    world._matches.clear()
     forget_queries(world, old)
     world.registry.replace(old, new)
     return refit(world, {new: old._fields})

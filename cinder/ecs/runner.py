@@ -1,9 +1,13 @@
-"""Runs a job graph's stages on a world."""
+"""Runs a job graph's stages on a world, each as a flat list of prepared steps.
+
+The lists are made again when an archetype fills or empties, or a subsystem starts or stops. So a system that has no
+entities, or whose plug-in is not in use, costs a frame nothing.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import copy
+from contextlib import contextmanager
 from functools import partial
-from operator import is_
+from itertools import islice
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -11,16 +15,19 @@ from cinder.core.errors import AccessError, CinderError, EcsError, GameError, In
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.backlog import Reader
 from cinder.ecs.context import NO_ENTITIES, SystemContext
+from cinder.ecs.idling import Presence
 from cinder.ecs.kernel import Entries, Kernel, KernelContext, kernel_view
 from cinder.ecs.query import Batch, Query
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
-from cinder.ecs.terms import Term
+from cinder.ecs.terms import Access, QuerySpec, Term
 from cinder.ecs.view import Columns
+from cinder.manifest.expression import Condition
 
 _FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
 _JOBS_A_THREAD = 2  # for one system. Handing a job over takes as long as a simple kernel over 50,000 rows
 
-Wave = tuple[SystemPlan, ...]
+_Step = tuple[int, tuple[str, Access] | None, Callable[[], None]]
+"""The position of its wave, who it runs as, and what it does."""
 _Share = list[tuple[Callable[..., None], int, tuple[Any, ...]]]
 """For each archetype of a job, the code to call, its number of rows and its views."""
 
@@ -51,6 +58,17 @@ class Place(NamedTuple):
     """The systems that have yet to run in it."""
 
 
+class ReadyStage:
+    """A stage as a flat list of the steps that have something to do."""
+
+    def __init__(self, plan: StagePlan) -> None:
+        self.plan, self.name = plan, plan.name
+        self.steps: list[_Step] = []
+        self.position = -1
+        """Of the wave that is running."""
+        self.is_stale = self.has_work = True
+
+
 class Runner:
     """`variables` holds the current values that `when` expressions read.
 
@@ -64,170 +82,257 @@ class Runner:
         """Where the next run of that stage starts."""
         self.also_required: Mapping[str, Any] = {}
         """Other values of some variables, with which a `when` must hold too."""
-        self._ctx = ctx
-        self._world = ctx.world
-        self._subsystems = subsystems
-        self._profiler = subsystems.profiler
-        self._variables = variables
+        self.stages = {stage.name: ReadyStage(stage) for stage in graph.stages}
+        self.is_timed = False
+        """Whether each system's time goes to the profiler and the tools. Call `invalidate` after changing it."""
+        self._ctx, self._world, self._subsystems, self._variables = ctx, ctx.world, subsystems, variables
+        self._unfinished = (ctx.world._lent, ctx.events.touched, ctx.world._asked)
         systems = [system for stage in graph.stages for wave in stage.waves for system in wave]
         self.queries = {each.name: Query(ctx.world, each.query, Reader(each.name)) for each in systems if each.query}
-        self._identities = {system.name: (system.name, system.access) for system in systems}
-        self._constant = {system.name: bool(system.when({})) for system in systems if not system.when.names}
-        self._always = {
-            system.name
-            for system in systems
-            if self._constant.get(system.name) and not (system.subsystem or system.plugin)
-        }
+        self._conditions = {each.name: Condition(each.when) for each in systems}
         self._kernels: dict[str, Entries] = {
             system.name: _prepared(system.function, system.query.data)
             for system in systems
             if isinstance(system.function, Kernel) and system.query
         }
-        self._verdicts: dict[str, tuple[list[Any], bool]] = {}  # what each `when` last read, and its result
+        self._resolved: dict[str, SystemPlan] = {}
+        self._presences: dict[str, Presence] = {}
         self._calls: dict[str, _Calls] = {}
-        self._stage = ""
-        self._waves: Iterator[Wave] = iter(())  # those of the running stage that have not begun
+        self._stage = ReadyStage(StagePlan("", "", ()))
+        self._passing: list[ReadyStage] = []  # those that were made for one run, and are running
+        self._world.on_occupancy = subsystems.on_change = self.invalidate
 
     def take_over(self, other: "Runner") -> None:
         """After a reload: `changed` and `added` go on from where each system had got to, and so does a stage."""
-        self.interrupted, self.also_required, self._stage = other.interrupted, other.also_required, other._stage
+        self.interrupted, self.also_required = other.interrupted, other.also_required
+        self._stage = ReadyStage(StagePlan(other._stage.name, "", ()))
         for name in self.queries.keys() & other.queries.keys():
             self.queries[name].seen = other.queries[name].seen
 
-    def run(self, stage: StagePlan) -> None:
-        waves = stage.waves
+    def invalidate(self) -> None:
+        """Has every stage's steps chosen again. Emptying them also ends the loop over one that is running."""
+        for stage in (*self.stages.values(), *self._passing):
+            stage.steps.clear()
+            stage.is_stale = stage.has_work = True
+
+    def run(self, stage: ReadyStage) -> None:
         if self.interrupted and self.interrupted.stage == stage.name:
             waiting, self.interrupted = self.interrupted.waiting, None
-            waves = tuple(filter(None, (tuple(each for each in wave if each.name in waiting) for wave in waves)))
-        self._stage, self._waves = stage.name, iter(waves)
-        if self._world._lent:
-            self._world.flush()
-        self._run_waves(self._waves)
+            self.run_once(stage.plan.only(lambda system: system.name in waiting))
+            return
+        self._stage = stage
+        self._run_steps(stage)
         if self._ctx.commands.queue:
             self.interrupted = Place(stage.name)
             self._ctx.commands.apply()
             self.interrupted = None
 
-    def run_aside(self, stages: Sequence[StagePlan]) -> None:
+    @contextmanager
+    def passing(self, plans: Iterable[StagePlan]) -> Iterator[list[ReadyStage]]:
+        """Stages that are not the graph's own, for one run."""
+        self._passing += (stages := list(map(ReadyStage, plans)))
+        try:
+            yield stages
+        finally:
+            self._passing = [each for each in self._passing if each not in stages]
+
+    def run_once(self, plan: StagePlan) -> None:
+        with self.passing([plan]) as (stage,):
+            self.run(stage)
+
+    def run_aside(self, plans: Sequence[StagePlan]) -> None:
         """Runs systems while the game stands still, perhaps in the middle of a stage."""
         interrupted = self.interrupted
-        self._world.flush()
         try:
-            for stage in stages:
-                self._run_waves(stage.waves)
-                if self._ctx.commands.queue and not interrupted:
-                    self._ctx.commands.apply()
+            with self.passing(plans) as stages:
+                for stage in stages:
+                    self._run_steps(stage)
+                    if self._ctx.commands.queue and not interrupted:
+                        self._ctx.commands.apply()
         finally:
             self.interrupted = interrupted
 
     def place(self) -> Place:
         """The running system counts as having run."""
-        if self.interrupted and self.interrupted.stage == self._stage:
+        if self.interrupted and self.interrupted.stage == self._stage.name:
             return self.interrupted
-        return Place(self._stage, tuple(each.name for wave in copy(self._waves) for each in wave))
+        return Place(self._stage.name, self._waiting(self._stage))
 
     def abandon(self) -> None:
         """No more systems run in this stage."""
-        self.interrupted = None
-        for _ in self._waves:
-            pass
+        self.interrupted, self._stage.position = None, len(self._stage.plan.waves)
+        self.invalidate()
 
-    def _run_waves(self, waves: Iterable[Wave]) -> None:
-        for wave in waves:
-            if (system := wave[0]).name in self._kernels:
-                if due := list(filter(self._is_due, wave)):
-                    self._run_kernels(due)
-            elif system.name in self._always or self._is_due(system):
-                self._guarded(system, self._run_python, system)
+    def _waiting(self, stage: ReadyStage) -> tuple[str, ...]:
+        return tuple(each.name for wave in stage.plan.waves[stage.position + 1 :] for each in wave)
 
-    def _interrupt(self, failed: Sequence[SystemPlan]) -> None:
-        waiting = [each.name for wave in copy(self._waves) for each in wave]
-        self.interrupted = Place(self._stage, (*(each.name for each in failed), *waiting))
+    def _run_steps(self, stage: ReadyStage) -> None:
+        world, stage.position = self._world, -1
+        steps: Iterable[_Step] = stage.steps
+        try:
+            if world._lent:
+                world.flush()
+            while True:
+                for stage.position, world.running_system, step in steps:
+                    step()
+                    if any(self._unfinished):
+                        self._finish_system()
+                if not stage.is_stale:
+                    break
+                world.running_system, steps = None, self._compile(stage)
+        except BaseException as error:
+            self._fail(stage, error)
+            raise
+        finally:
+            world.running_system = None
 
-    def _is_due(self, system: SystemPlan) -> bool:
+    def _finish_system(self) -> None:
+        self._world.flush()
+        self._ctx.events.touched.clear()
+        self._world._asked.clear()
+
+    def _fail(self, stage: ReadyStage, error: BaseException) -> None:
+        if (running := self._world.running_system) is None:  # kernels have seen to it themselves
+            return
+        self.interrupted = Place(stage.name, (running[0], *self._waiting(stage)))
+        self._ctx.entities, self._ctx.events.given = NO_ENTITIES, None
+        self._ctx.commands.drop(running[0])
+        self._ctx.events.undo(running[0])
+        for query, seen in self._world._asked.items():
+            query.seen = seen
+        self._world._asked.clear()
+        if isinstance(error, Exception):
+            _blame(running[0], self.queries[running[0]].spec if running[0] in self.queries else None, error)
+
+    # Choosing the steps
+
+    def _compile(self, stage: ReadyStage) -> Iterable[_Step]:
+        """Returns the steps that have yet to run in this run of the stage."""
+        steps: list[_Step] = []
+        idle = []
+        for position, wave in enumerate(stage.plan.waves):
+            if not (systems := [self._resolve(system) for system in wave if self._can_run(system)]):
+                continue
+            if (system := systems[0]).name in self._kernels:
+                if systems := [each for each in systems if self._has_rows(each)]:
+                    steps.append((position, None, partial(self._run_kernels, stage, systems)))
+            elif not (self._has_rows(system) or system.when.names):
+                idle.append(system.name)
+            elif step := self._step_of(system):
+                steps.append((position, (system.name, system.access), step))
+        if idle:
+            steps.append((len(stage.plan.waves), None, partial(self._ctx.events.idle, *idle)))
+        stage.is_stale, stage.has_work, stage.steps = False, bool(steps), steps
+        return islice(steps, sum(step[0] <= stage.position for step in steps), None)
+
+    def _can_run(self, system: SystemPlan) -> bool:
         if system.plugin and system.plugin not in self._subsystems.plugins_in_use:
             return False
         if system.subsystem is not None and system.subsystem not in self._subsystems.running:
             return False
-        if system.name in self._constant:
-            return self._constant[system.name]
-        values, last = [self._variables[name] for name in system.when.names], self._verdicts.get(system.name)
-        if last is None or not all(map(is_, values, last[0])):
-            last = values, bool(system.when(self._variables))
-            if all(isinstance(value, str | int | float) for value in values):  # a list could change in place
-                self._verdicts[system.name] = last
-        return last[1] and not (self.also_required and not system.when({**self._variables, **self.also_required}))
+        return bool(system.when.names) or self._conditions[system.name].holds({})
 
-    def _run_python(self, system: SystemPlan) -> None:
-        if system.resolve:
-            system = system.resolve()
-            self._identities[system.name] = system.name, system.access
-        ctx, world, events, query = self._ctx, self._world, self._ctx.events, self.queries.get(system.name)
-        world.running_system = self._identities[system.name]
-        try:
-            if query is None:
-                system.function(ctx)
-            elif batches := query.run():
-                for ctx.entities, views in batches:
-                    events.given = set()
-                    system.function(ctx, *views)
-            else:
-                events.idle(system.name)
-            if world._lent:
-                world.flush()
-        except BaseException:
-            self._undo(system)
-            raise
-        finally:
-            world.running_system, ctx.entities, events.given = None, NO_ENTITIES, None
-        if events.touched or world._asked:
-            events.touched.clear()
-            world._asked.clear()
-        if query is not None:
+    def _resolve(self, system: SystemPlan) -> SystemPlan:
+        if system.resolve and system.name not in self._resolved:
+            self._resolved[system.name] = system.resolve()
+        return self._resolved.get(system.name, system)
+
+    def _has_rows(self, system: SystemPlan) -> bool:
+        """A query with filters must also keep up with what has changed while it found nothing."""
+        query = self.queries.get(system.name)
+        return query is None or bool(query.filters or self._world.matching(query.spec.required, query.spec.excluded))
+
+    def _step_of(self, system: SystemPlan) -> Callable[[], None] | None:
+        function, query = system.function, self.queries.get(system.name)
+        step = partial(self._run_query, system, query) if query else partial(function, self._ctx)
+        if (is_needed := getattr(function, "runs_if", None)) and not is_needed(self._ctx):
+            return None
+        if kinds := getattr(function, "runs_with", None):
+            presence = self._presences.setdefault(system.name, Presence(self._world, kinds))
+            if not presence.has_any:
+                if not presence.is_owed:
+                    return None
+                step = partial(self._run_last_time, step, presence)
+        if self.is_timed:
+            step = partial(self._timed, system.name, step)
+        return partial(self._run_if_due, system, step) if system.when.names else step
+
+    # The steps
+
+    def _is_due(self, system: SystemPlan) -> bool:
+        if not self._conditions[system.name].holds(self._variables):
+            return False
+        return not self.also_required or bool(system.when({**self._variables, **self.also_required}))
+
+    def _run_if_due(self, system: SystemPlan, step: Callable[[], None]) -> None:
+        if self._is_due(system):
+            step()
+
+    def _run_last_time(self, step: Callable[[], None], presence: Presence) -> None:
+        step()
+        presence.served()
+        self.invalidate()
+
+    def _timed(self, name: str, step: Callable[[], None]) -> None:
+        began = perf_counter()
+        with self._subsystems.profiler.zone(name):
+            step()
+        if (timed := self._subsystems.system_seconds) is not None:
+            timed.append((name, perf_counter() - began))
+
+    def _run_query(self, system: SystemPlan, query: Query) -> None:
+        ctx, batches = self._ctx, query.run()
+        for ctx.entities, views in batches:
+            ctx.events.given = set()
+            system.function(ctx, *views)
+        ctx.entities, ctx.events.given = NO_ENTITIES, None
+        if not batches:
+            ctx.events.idle(system.name)
+        if query.filters:
+            self._world.flush()
             query.ignore_changes_so_far()
 
-    def _undo(self, system: SystemPlan) -> None:
-        self._interrupt([system])
-        self._ctx.commands.drop(system.name)
-        self._ctx.events.undo(system.name)
-        for query, seen in self._world._asked.items():
-            query.seen = seen
-        self._world._asked.clear()
-
-    def _run_kernels(self, systems: Sequence[SystemPlan]) -> None:
+    def _run_kernels(self, stage: ReadyStage, systems: Sequence[SystemPlan]) -> None:
         """A job is some of one system's archetypes. They write disjoint columns, so their order cannot matter."""
         ctx = KernelContext(self._ctx.dt, self._ctx.time, self._ctx.tick)
         jobs, rows, seen = [], 0, {}
         failures: dict[str, CinderError] = {}
         for system in systems:
-            seen[system.name] = self.queries[system.name].seen
-            calls = self._calls_of(system)
-            jobs += [partial(self._run_share, system, ctx, share, failures) for share in calls.shares]
-            self._world._lent.update(calls.lent)
-            rows += calls.rows
+            if not system.when.names or self._is_due(system):
+                if (query := self.queries[system.name]).filters:
+                    seen[system.name] = query.seen
+                calls = self._calls_of(system)
+                jobs += [partial(self._run_share, system, ctx, share, failures) for share in calls.shares]
+                self._world._lent.update(calls.lent)
+                rows += calls.rows
         if len(systems) == 1 and rows < _FEW_ROWS:
             for job in jobs:
                 job()
         else:
             self._subsystems.jobs.run_all(jobs)
         self._world.flush()
-        for system in systems:
-            if system.name in failures:
-                self.queries[system.name].seen = seen[system.name]
+        for name, before in seen.items():
+            if name in failures:
+                self.queries[name].seen = before
             else:
-                self.queries[system.name].ignore_changes_so_far()
+                self.queries[name].ignore_changes_so_far()
         if failures:
-            self._interrupt(failed := [system for system in systems if system.name in failures])
-            raise failures[failed[0].name]
+            failed = [system.name for system in systems if system.name in failures]
+            self.interrupted = Place(stage.name, (*failed, *self._waiting(stage)))
+            raise failures[failed[0]]
 
     def _run_share(
         self, system: SystemPlan, ctx: KernelContext, share: _Share, failures: dict[str, CinderError]
     ) -> None:
         """A failure stops no other job, so that the wave's other systems have run whatever the number of workers."""
         try:
-            self._guarded(system, _call_each, ctx, share)
-        except CinderError as error:
-            failures[system.name] = error
+            self._timed(system.name, partial(_call_each, ctx, share)) if self.is_timed else _call_each(ctx, share)
+        except Exception as error:
+            try:
+                _blame(system.name, system.query, error)
+                raise
+            except CinderError as blamed:
+                failures[system.name] = blamed
 
     def _calls_of(self, system: SystemPlan) -> _Calls:
         batches, calls = self.queries[system.name].run(), self._calls.get(system.name)
@@ -245,27 +350,17 @@ class Runner:
             calls = self._calls[system.name] = _Calls(batches, list(shares.values()), lent, rows)
         return calls
 
-    def _guarded(self, system: SystemPlan, function: Callable[..., Any], *arguments: Any) -> None:
-        """Calls something on a system's behalf, so that any failure names the system."""
-        timed = self._subsystems.system_seconds
-        try:
-            if timed is None and not self._profiler.enabled:
-                function(*arguments)
-                return
-            began = perf_counter()
-            with self._profiler.zone(system.name):
-                function(*arguments)
-            if timed is not None:
-                timed.append((system.name, perf_counter() - began))
-        except Exception as error:
-            misuse = isinstance(error, EcsError | StaleHandleError | InputError) and not isinstance(error, AccessError)
-            if isinstance(error, CinderError) and not misuse:
-                raise
-            if isinstance(error, ValueError) and "read-only" in str(error) and system.query:
-                names = [term.kind.__name__ for term in system.query.data if not term.mutable]
-                hint = f"put `mut` before {' or '.join(names)} in its query" if names else "the array is read-only"
-                raise AccessError(f"system `{system.name}` wrote a column without `mut`; {hint}") from error
-            raise GameError(f"system `{system.name}` raised {type(error).__name__}: {error}") from error
+
+def _blame(name: str, query: QuerySpec | None, error: Exception) -> None:
+    """Raises an error that names the system, unless this one already says enough."""
+    misuse = isinstance(error, EcsError | StaleHandleError | InputError) and not isinstance(error, AccessError)
+    if isinstance(error, CinderError) and not misuse:
+        return
+    if isinstance(error, ValueError) and "read-only" in str(error) and query:
+        names = [term.kind.__name__ for term in query.data if not term.mutable]
+        hint = f"put `mut` before {' or '.join(names)} in its query" if names else "the array is read-only"
+        raise AccessError(f"system `{name}` wrote a column without `mut`; {hint}") from error
+    raise GameError(f"system `{name}` raised {type(error).__name__}: {error}") from error
 
 
 def _prepared(kernel: Kernel, terms: Sequence[Term]) -> Entries:

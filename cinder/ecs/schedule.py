@@ -65,6 +65,10 @@ class StagePlan:
     waves: tuple[tuple[SystemPlan, ...], ...]
     """Run one after another. A wave is one Python system, or kernels that run at once."""
 
+    def only(self, wanted: Callable[[SystemPlan], bool]) -> "StagePlan":
+        waves = (tuple(filter(wanted, wave)) for wave in self.waves)
+        return StagePlan(self.name, self.runs, tuple(filter(None, waves)))
+
 
 @dataclass(frozen=True)
 class JobGraph:

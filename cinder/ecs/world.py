@@ -3,13 +3,15 @@
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from operator import attrgetter, methodcaller
 from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.errors import AccessError, EcsError, suggest
+from cinder.ecs import kernels
 from cinder.ecs.archetype import Archetype, Changes, Store
 from cinder.ecs.backlog import Backlog, Reader, Seen
 from cinder.ecs.bulk import cells_of
@@ -31,6 +33,7 @@ from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.grammar import TextError
 
 R = TypeVar("R", bound=Resource)
+_NUMBER = attrgetter("number")
 Kinds = tuple[type[Record], ...]
 Insert = Callable[[Array, Values], None]
 """Makes reserved ids alive, with these values."""
@@ -56,7 +59,7 @@ class World:
         self.archetypes: list[Archetype] = []
         self._archetype_of: dict[frozenset[type[Component]], Archetype] = {}
         self._matches: dict[tuple[Kinds, Kinds], list[Archetype]] = {}
-        self._occupied: dict[tuple[Kinds, Kinds], list[Archetype]] = {}  # of those, until rows next move
+        self._holders: dict[type[Component], Array] = {}  # by archetype, whether it has the component
         self.resource_stores: dict[type[Record], Store] = {}
         self.queries: dict[tuple[str, str], Query] = {}
         self._asked: dict[Query, Seen] = {}  # by the running system, with how far each had got before
@@ -74,10 +77,11 @@ class World:
         self.prefab_source: Callable[[PathLike], Insert] | None = None
         self.spawn_parts: Callable[[int], None] | None = None  # the nodes of this entity's model, or with 0 of any
         self.warn: Callable[[str], None] = warnings.warn
+        self.on_occupancy: Callable[[], None] = lambda: None  # is told when an archetype fills or empties
         self.on_use: Callable[[type[Record]], None] = lambda kind: None  # is told before the world first holds one
 
     def __len__(self) -> int:
-        return sum(archetype.count for archetype in self.archetypes)
+        return sum(archetype.count for archetype in self.matching(()))
 
     # Finding things
 
@@ -125,12 +129,12 @@ class World:
 
     def resource(self, kind: type[R]) -> R:
         """The world's one instance of a resource. It starts with its defaults."""
-        if not (isinstance(kind, type) and issubclass(kind, Resource)):
-            raise EcsError(f"{getattr(kind, '__name__', kind)} is not a subclass of cinder.Resource")
-        if kind not in self.resource_stores:
+        if not (isinstance(kind, type) and kind in self.resource_stores):
+            if not (isinstance(kind, type) and issubclass(kind, Resource)):
+                raise EcsError(f"{getattr(kind, '__name__', kind)} is not a subclass of cinder.Resource")
             self._register(kind)
-        if kind not in self.resource_stores:
-            self.set_resource(kind, {})
+            if kind not in self.resource_stores:
+                self.set_resource(kind, {})
         return kind._over(Row(self, kind))
 
     # Many entities by id
@@ -268,7 +272,8 @@ class World:
 
     def flush(self) -> None:
         if self._lent:
-            lent, self._lent = self._lent, {}
+            lent = list(self._lent)
+            self._lent.clear()
             for columns in lent:
                 columns.flush()
 
@@ -280,16 +285,18 @@ class World:
 
     def matching(self, required: Kinds, excluded: Kinds = ()) -> list[Archetype]:
         """The archetypes that have entities, all of `required` and none of `excluded`. Do not change the list."""
-        if (found := self._occupied.get((required, excluded))) is not None:
-            return found
-        if (required, excluded) not in self._matches:
-            self._matches[required, excluded] = [
-                archetype
-                for archetype in self.archetypes
-                if archetype.stores.keys() >= set(required) and archetype.stores.keys().isdisjoint(excluded)
-            ]
-        found = self._occupied[required, excluded] = [each for each in self._matches[required, excluded] if each.count]
+        if (found := self._matches.get((required, excluded))) is None:
+            found = [each for each in self.archetypes if each.count and each.fits(required, excluded)]
+            self._matches[required, excluded] = found
         return found
+
+    def _note_occupancy(self, archetype: Archetype) -> None:
+        """For one that has just got its first rows, or lost its last. Empty archetypes then cost a query nothing."""
+        for key, found in self._matches.items():
+            if archetype.fits(*key):
+                others = [each for each in found if each is not archetype]
+                self._matches[key] = sorted([*others, archetype], key=_NUMBER) if archetype.count else others
+        self.on_occupancy()
 
     def ids_with(self, required: Kinds, excluded: Kinds = ()) -> Array:
         return np.concatenate([np.zeros(0, np.int64), *(each.ids for each in self.matching(required, excluded))])
@@ -300,16 +307,17 @@ class World:
 
     def having(self, kind: type[Component], ids: Array) -> Array:
         """For each id, whether it is alive and has the component."""
-        has = np.array([kind in archetype.stores for archetype in self.archetypes] + [False])
+        if len(has := self._holders.get(kind, ids[:0])) != len(self.archetypes) + 1:
+            has = self._holders[kind] = np.array([kind in each.stores for each in self.archetypes] + [False])
         having: Array = has[self.directory.archetype[ids & INDEX]] & self.directory.alive(ids)
         return having
 
-    def read_columns(self, kind: type[Record], ids: Array, names: Iterable[str] | None = None) -> dict[str, Any]:
+    def read_columns(self, kind: type[Record], ids: Array, names: Collection[str] | None = None) -> dict[str, Any]:
         """Copies of a component's fields for living entities, with the defaults for those that lack it."""
         names, places = kind._fields if names is None else names, self._places(kind, ids)
         if places and len(places[0][1]) == len(ids):
-            store, rows, _ = places[0]
-            return {name: store.columns[name].take(rows, 0) for name in names}
+            columns = map(places[0][0].columns.__getitem__, names)
+            return dict(zip(names, map(methodcaller("take", places[0][1], 0), columns), strict=True))
         found = {name: kind._fields[name].default[None].repeat(len(ids), axis=0) for name in names}
         for store, rows, picked in places:
             for name, column in found.items():
@@ -320,18 +328,22 @@ class World:
         """Writes one value for each living entity that has the component."""
         for store, rows, picked in self._places(kind, ids):
             for name, column in values.items():
-                store.write(
-                    name, rows, column if len(rows) == len(column) == len(ids) else column[picked], self.change_tick
-                )
+                own = column if len(rows) == len(column) == len(ids) else column[picked]
+                store.write(name, rows, own, self.change_tick)
 
     def _places(self, kind: type[Record], ids: Array) -> list[tuple[Store, Array, Array]]:
         """Each store that holds some of the entities, their rows there, and their positions in `ids`."""
-        indices, directory = ids & INDEX, self.directory
-        return [
-            (store, directory.row[indices[picked]], picked)
-            for number, picked in directory.by_archetype(indices)
-            if (store := self.archetypes[number].stores.get(kind))
-        ]
+        directory = self.directory
+        if (
+            number := kernels.rows_if_alike(
+                ids & INDEX, directory.archetype, directory.row, rows := np.empty(len(ids), np.int64)
+            )
+        ) >= 0:
+            return [(store, rows, np.arange(len(ids)))] if (store := self.archetypes[number].stores.get(kind)) else []
+        parts = (
+            (self.archetypes[number].stores.get(kind), picked) for number, picked in directory.by_archetype(ids & INDEX)
+        )
+        return [(store, rows[picked], picked) for store, picked in parts if store]
 
     def set_resource(self, kind: type[Record], values: Mapping[str, Array]) -> None:
         self._register(kind)
@@ -357,20 +369,24 @@ class World:
     def insert_ids(self, ids: Array, values: Values) -> None:
         """Makes reserved ids alive."""
         archetype = self._archetype(values)
-        self._begin_layout_change()
+        self._begin_moving_rows()
         indices = ids & INDEX
         self.directory.archetype[indices] = archetype.number
         self.directory.row[indices] = archetype.append_ids(ids)
         for kind, store in archetype.stores.items():
             store.append(len(ids), values.get(kind, {}), self.change_tick)
+        if archetype.count == len(ids):
+            self._note_occupancy(archetype)
 
     def _insert_one(self, id: int, values: Values) -> None:
         archetype = self._archetype(values)
-        self._begin_layout_change()
+        self._begin_moving_rows()
         self.directory.archetype[id & INDEX] = archetype.number
         self.directory.row[id & INDEX] = archetype.append_id(id)
         for kind, store in archetype.stores.items():
             store.append_one(values.get(kind, {}), self.change_tick)
+        if archetype.count == 1:
+            self._note_occupancy(archetype)
 
     def _inserter(self, prefab: PathLike | None) -> Insert:
         if prefab is None:
@@ -435,11 +451,10 @@ class World:
                 archetype.stores[kind].watch()
             self.archetypes.append(archetype)
             self._archetype_of[key] = archetype
-            self._matches.clear()
         return self._archetype_of[key]
 
     def _move(self, source: Archetype, target: Archetype, indices: Array, values: Values) -> None:
-        self._begin_layout_change()
+        self._begin_moving_rows()
         rows = self.directory.row[indices]
         for kind, store in target.stores.items():
             if kind in source.stores:
@@ -449,16 +464,28 @@ class World:
         self.directory.archetype[indices] = target.number
         self.directory.row[indices] = target.append_ids(source.ids[rows])
         self._vacate(source, rows)
+        if target.count == len(rows):
+            self._note_occupancy(target)
 
     def _vacate(self, archetype: Archetype, rows: Array) -> None:
-        self._begin_layout_change()
+        self._begin_moving_rows()
         refilled = archetype.remove(rows)
         self.directory.row[archetype.ids[refilled] & INDEX] = refilled
+        if not archetype.count:
+            self._note_occupancy(archetype)
 
-    def _begin_layout_change(self) -> None:
+    def _begin_moving_rows(self) -> None:
         self.flush()
         self.layout_revision += 1
-        self._occupied.clear()
+
+    def _begin_layout_change(self) -> None:
+        """For a change to the archetypes themselves."""
+        self._begin_moving_rows()
+        self._matches.clear()
+        self._holders.clear()
+        for changes in self._changes.values():
+            changes.layout += 1
+        self.on_occupancy()
 
     def _note_removal(self, kinds: Iterable[type[Record]], indices: Array) -> None:
         for kind in kinds:
@@ -479,8 +506,9 @@ class World:
         self.flush()
 
     def check_write(self, kind: type[Record]) -> None:
-        access = self.running_system[1] if self.running_system else None
-        if kind is WorldTransform or (access and not access.exclusive and kind not in access.writes):
+        if kind is WorldTransform or (
+            (each := self.running_system) and not (kind in each[1].writes or each[1].exclusive)
+        ):
             raise self._write_refused(kind, "its `access`")
 
     def _write_refused(self, kind: type[Record], place: str) -> AccessError:

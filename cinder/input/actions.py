@@ -34,8 +34,9 @@ class _Timeline:
         return other
 
     def advance(self, *, one_each: bool) -> None:
-        if self.waiting or self.edges or self.moved or self.movement:
-            self.values.clear()
+        if not (self.waiting or self.edges or self.moved or self.movement):
+            return
+        self.values.clear()
         if self.waiting or self.edges:
             self.edges = set(self.waiting)
             self.waiting = self.waiting - Counter(self.edges) if one_each else Counter()
@@ -175,6 +176,8 @@ class Actions:
             self._pointer[control] = value
             self._forget_values()
         else:
+            if self._controls.values.get(control, {}).get(event.device) == value and not self._table.timed:
+                return
             self._controls.change(control, event.device, value)
             if not self._controls.is_down(control):
                 self._used.discard(control)
@@ -196,9 +199,11 @@ class Actions:
 
     def _value_of(self, entry: Entry, movement: Mapping[str, Pair]) -> Pair:
         hidden, binding, controls = self._progress[entry.key].hidden, entry.binding, self._controls
-        in_order = binding.is_button
+        in_order, known = binding.is_button, {*controls.values, *movement, *self._pointer}
 
         def read(control: str) -> Pair:
+            if control != "mouse.wheel" and known.isdisjoint(PARTS[control]):
+                return ZERO
             if control == "mouse.wheel":
                 return read(WHEEL[0])[0] - read(WHEEL[1])[0], 0.0
             strongest = ZERO

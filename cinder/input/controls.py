@@ -7,6 +7,7 @@ from cinder.input.language import EITHER_SIDE, PARTS, Pair, is_pad
 
 PRESSED, RELEASED = 0.5, 0.4  # apart, so that a trigger which trembles at the edge is pressed once
 _AT_REST = 0.25  # a stick that is let go does not return to exactly 0
+_SIDED = frozenset(part for name in EITHER_SIDE for part in PARTS[name])
 
 Held = tuple[str, int]
 """A physical control, and the device that it is on."""
@@ -41,7 +42,7 @@ class Controls:
             self.active.pop(held, None)
         elif held not in self.active:
             self.active[held], self._presses = self._presses, self._presses + 1
-        if not is_pad(control):
+        if control in _SIDED:
             self._follow_either_side()
 
     def lose(self, device: int) -> None:

@@ -36,6 +36,7 @@ from cinder.platform.events import (
     LayoutChanged,
     PadConnected,
     TextTyped,
+    add_event,
 )
 from cinder.platform.window import Window
 
@@ -69,7 +70,7 @@ class PlayerInput(Actions):
         self._number = number
 
     def inject(self, control: str, value: float | Sequence[float] | Array = 1.0) -> None:
-        self._owner._injected.append(_injection(control, value, self._number))
+        add_event(self._owner._injected, _injection(control, value, self._number))
 
     def rumble(self, low: float, high: float | None = None, *, seconds: float = 0.2) -> None:
         self._owner._rumble([self._number], low, high, seconds)
@@ -96,6 +97,7 @@ class Input(Actions, Service):
         super().__init__(self._make_table())
         self._window: Window | None = None
         self.players: dict[int, PlayerInput] = {}
+        self._views: list[Actions] = [self]
         self._pads: dict[int, PadConnected] = {}  # by player
         self._models: dict[int, str] = {}  # of the pad that each player had last
         self._keyboard_player = 0
@@ -248,10 +250,11 @@ class Input(Actions, Service):
 
     def player(self, number: int) -> PlayerInput:
         """Players count from 0. One with no device reads as idle."""
-        if not (isinstance(number, Integral) and 0 <= number < MAX_PLAYERS):
+        if not (isinstance(number, int | Integral) and 0 <= number < MAX_PLAYERS):
             raise InputError(f"a player is a whole number from 0 to {MAX_PLAYERS - 1}, not {number!r}")
         if number not in self.players:
             self.players[int(number)] = PlayerInput(self, int(number))
+            self._views = [self, *self.players.values()]
         return self.players[number]
 
     @property
@@ -303,7 +306,7 @@ class Input(Actions, Service):
 
     def inject(self, control: str, value: float | Sequence[float] | Array = 1.0) -> None:
         """Sets a control from the next frame on, as a device would: `inject("key.w")`, then `inject("key.w", 0)`."""
-        self._injected.append(_injection(control, value, 0))
+        add_event(self._injected, _injection(control, value, 0))
 
     # Text
 
@@ -455,26 +458,26 @@ class Input(Actions, Service):
 
     def begin_frame(self, events: Iterable[DeviceEvent], dt: float = 0.0) -> None:
         self._just_switched.clear()
-        for view in self.views():
-            view._pass_time(dt)
         self._last_player = None
+        for view in self._views:
+            view._pass_time(dt)
         for event in events:
             self._handle(event)
-        for view in self.views():
+        for view in self._views:
             view._frames.advance(one_each=False)
             view._ticking = False
 
     def begin_tick(self) -> None:
-        for view in self.views():
+        for view in self._views:
             view.tick_edges.advance(one_each=True)
             view._ticking = True
 
     def end_tick(self) -> None:
-        for view in self.views():
+        for view in self._views:
             view._ticking = False
 
     def views(self) -> list[Actions]:
-        return [self, *self.players.values()]
+        return self._views
 
     def _player_of(self, device: int) -> int | None:
         if device > _KEYBOARD:

@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,8 +99,29 @@ class Expression:
 
     def __call__(self, values: Values) -> Any:
         """The result may be infinite or NaN; the caller decides what that means."""
+        if not self.computes:
+            return self._run(values)
         with np.errstate(all="ignore"):
             return self._run(values)
+
+    @cached_property
+    def computes(self) -> bool:
+        """False for a bare name or number, and for logic, which need no guard against numpy's warnings."""
+        return re.fullmatch(r"[\w.\s'=!<>]*", self.text) is None
+
+
+class Condition:
+    """An expression that is worked out again only when a variable that it reads has changed."""
+
+    def __init__(self, expression: Expression) -> None:
+        self._expression, self._names = expression, sorted(expression.names)
+        self._last: tuple[list[Any] | None, bool] = (None, False)
+
+    def holds(self, variables: Values) -> bool:
+        if (values := list(map(variables.__getitem__, self._names))) != self._last[0]:
+            is_fixed = all(isinstance(value, str | int | float) for value in values)  # a list could change in place
+            self._last = values if is_fixed else None, bool(self._expression(variables))
+        return self._last[1]
 
 
 def kinds_of(values: Values) -> dict[str, Kind]:

@@ -77,3 +77,22 @@ class CloseRequested:
 
 
 DeviceEvent = ControlChanged | DeviceLost | PadConnected | TextTyped | LayoutChanged | CloseRequested
+
+
+_POINTER = ("mouse.position", "mouse.delta")
+
+
+def add_event(events: list[DeviceEvent], event: ControlChanged) -> None:
+    """A move of the mouse joins the last if nothing else came between, so that a fast mouse costs a frame no more."""
+    for back in range(1, min(len(events), len(_POINTER)) + 1) if event.control in _POINTER else ():
+        last = events[-back]
+        if not (isinstance(last, ControlChanged) and last.control in _POINTER and last.device == event.device):
+            break
+        if last.control == event.control:
+            assert isinstance(last.value, tuple) and isinstance(event.value, tuple)
+            summed = (last.value[0] + event.value[0], last.value[1] + event.value[1])
+            events[-back] = ControlChanged(
+                event.control, summed if event.control == "mouse.delta" else event.value, event.device
+            )
+            return
+    events.append(event)

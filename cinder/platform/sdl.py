@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar
 
+import numpy as np
+
+from cinder.core.arrays import Array
 from cinder.core.errors import PlatformError
 from cinder.platform import events
 from cinder.platform.desktop import pixel_density
@@ -20,6 +23,8 @@ _ADDRESSED = {*range(sdl2.SDL_WINDOWEVENT, sdl2.SDL_MOUSEWHEEL + 1)} - {sdl2.SDL
 # Unless told otherwise, these drivers load OpenGL and give the window a surface of their own.
 _NOT_OPENGL = {b"cocoa": sdl2.SDL_WINDOW_METAL, b"wayland": sdl2.SDL_WINDOW_VULKAN}
 _NO_DISPLAY = "there is no display (start it from a desktop, or set DISPLAY or WAYLAND_DISPLAY to a running one)"
+_AT_ONCE = 1024  # events
+_WINDOW_ID, _X_MOVED = (getattr(sdl2.SDL_MouseMotionEvent, name).offset // 4 for name in ("windowID", "xrel"))
 
 
 class SdlWindow:
@@ -45,6 +50,8 @@ class SdlWindow:
             raise _no_window(problem)
         self._id = sdl2.SDL_GetWindowID(self._window)
         self.pads = Pads()
+        self._queue = (sdl2.SDL_Event * _AT_ONCE)()
+        self._queue_words = np.frombuffer(self._queue, np.int32).reshape(_AT_ONCE, -1)
         self._waiting: list[DeviceEvent] = [self._layout()]
         self.set_text_entry(False)  # SDL starts with it on, and an input method would then swallow keys
         self._open[self._id] = self
@@ -84,14 +91,19 @@ class SdlWindow:
         raise _no_window(f"nothing can be drawn with SDL's `{sdl2.SDL_GetCurrentVideoDriver().decode()}` video driver")
 
     def poll(self) -> list[DeviceEvent]:
-        event = sdl2.SDL_Event()
         self._waiting += self.pads.open_new()
-        while sdl2.SDL_PollEvent(event):
-            # Window, keyboard and mouse events all keep the window's id in the same place.
-            addressed = event.type in _ADDRESSED and event.window.windowID
-            for id, window in self._open.items():
-                if addressed in (False, 0, id):
-                    window._waiting += window._translate(event)
+        sdl2.SDL_PumpEvents()
+        while (
+            count := sdl2.SDL_PeepEvents(
+                self._queue, _AT_ONCE, sdl2.SDL_GETEVENT, sdl2.SDL_FIRSTEVENT, sdl2.SDL_LASTEVENT
+            )
+        ) > 0:
+            for number in _without_repeats(self._queue_words[:count]):
+                # Window, keyboard and mouse events all keep the window's id in the same place.
+                addressed = (event := self._queue[number]).type in _ADDRESSED and event.window.windowID
+                for id, window in self._open.items():
+                    if addressed in (False, 0, id):
+                        window._waiting += window._translate(event)
         waiting, self._waiting = self._waiting, []
         return waiting
 
@@ -133,6 +145,17 @@ class SdlWindow:
 
     def set_text_entry(self, on: bool) -> None:
         (sdl2.SDL_StartTextInput if on else sdl2.SDL_StopTextInput)()
+
+
+def _without_repeats(words: Array) -> list[int]:
+    """Of events as rows of integers: those left once each run of mouse motions has been summed into its last."""
+    moves = words[:, 0] == sdl2.SDL_MOUSEMOTION
+    goes_on = moves[:-1] & moves[1:] & (words[:-1, _WINDOW_ID] == words[1:, _WINDOW_ID])
+    kept = np.flatnonzero(np.append(~goes_on, True))
+    sums = np.add.reduceat(words[:, _X_MOVED : _X_MOVED + 2], np.append(0, kept[:-1] + 1))
+    words[kept, _X_MOVED : _X_MOVED + 2] = sums
+    numbers: list[int] = kept.tolist()
+    return numbers
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 A frame can stop between any two systems and go on from there: after an exception, and in a save that a system wrote.
 """
 
-import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
+from operator import attrgetter
+from time import perf_counter, thread_time
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from cinder.ecs.backlog import Seen
 from cinder.ecs.commands import CommandError
 from cinder.ecs.events import MOST_IN_PAUSE
 from cinder.ecs.query import Query
-from cinder.ecs.runner import Place, Runner
-from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
+from cinder.ecs.runner import Place, ReadyStage, Runner
+from cinder.ecs.schedule import JobGraph, SystemPlan
 from cinder.input.language import MOVEMENTS
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Variables
@@ -29,6 +30,7 @@ from cinder.simulation.context import SimulationContext
 from cinder.simulation.run_inputs import RunInputs
 
 _TIMED_FRAMES = 100_000
+_HAS_WORK = attrgetter("has_work")
 
 
 class Moment(NamedTuple):
@@ -112,12 +114,14 @@ class Loop:
         before, self._runner = self._runner, self._runner_of(graph)
         self._runner.take_over(before)
         self.system_names = [system.name for stage in graph.stages for wave in stage.waves for system in wave]
-        repeating = [stage for stage in graph.stages if stage.runs in ("tick", "frame")]
-        self._once = [stage for stage in graph.stages if stage.runs == "once"]
-        self._tick = [stage for stage in repeating if stage.runs == "tick"]
+        self._runner.is_timed = before.is_timed
+        stages = self._runner.stages.values()
+        repeating = [stage for stage in stages if stage.plan.runs in ("tick", "frame")]
+        self._once = [stage.plan for stage in stages if stage.plan.runs == "once"]
+        self._tick = [stage for stage in repeating if stage.plan.runs == "tick"]
         first = repeating.index(self._tick[0]) if self._tick else 0
         self._before, self._after = repeating[:first], repeating[first + len(self._tick) :]
-        self._while_held = [_only(stage, _runs_while_held) for stage in repeating if stage.runs == "frame"]
+        self._while_held = [stage.plan.only(_runs_while_held) for stage in repeating if stage.plan.runs == "frame"]
 
     def _runner_of(self, graph: JobGraph) -> Runner:
         return Runner(graph, self._ctx, self._subsystems, self._variables)
@@ -146,11 +150,12 @@ class Loop:
     def run_startup(self, *, undo: Callable[[], None] | None = None) -> None:
         """`undo` puts back a save, which already holds what these systems did to the world."""
         ctx, self._has_started = self._ctx, True
+        self._follow_profiler()
         ctx.states._follow()
         for stage in self._once:
             try:
                 self._starting = stage.name
-                self._runner.run(stage)
+                self._runner.run_once(stage)
             except CommandError:
                 if undo is None:
                     raise
@@ -159,7 +164,7 @@ class Loop:
                 self._starting = ""
         if undo:
             undo()
-        ctx.states.settle(self._runner.run, only_loaded=self._unfinished is not None)
+        ctx.states.settle(self._runner.run_once, only_loaded=self._unfinished is not None)
         ctx.randomness.store()
         ctx.states.store()
 
@@ -167,7 +172,7 @@ class Loop:
         """Runs a system that has been added to a stage of start-up, if that is over."""
         if self._has_started:
             for stage in self._once:
-                self._runner.run(_only(stage, lambda system: system.name == name))
+                self._runner.run_once(stage.only(lambda system: system.name == name))
 
     def rewind(self) -> None:
         """Sets the game's time back to 0."""
@@ -263,21 +268,32 @@ class Loop:
     def run_frame(self) -> None:
         if self.before_frame:
             self.before_frame()
-        stepping, held = self.hold.begin_frame(), self.hold.active
+        if self._follow_profiler():
+            with self._subsystems.profiler.zone("Frame"):
+                self._run_frame()
+        else:
+            self._run_frame()
+
+    def _follow_profiler(self) -> bool:
+        subsystems = self._subsystems
+        if (is_timed := subsystems.profiler.enabled or subsystems.system_seconds is not None) != self._runner.is_timed:
+            self._runner.is_timed = is_timed
+            self._runner.invalidate()
+        return is_timed
+
+    def _run_frame(self) -> None:
+        stepping, held, jobs = self.hold.begin_frame(), self.hold.active, self._subsystems.jobs
         elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else self._dt
         timing = None if held or self._frame else self._run_inputs.begin_frame()
-        started, cpu = time.perf_counter(), self._cpu_seconds()
-        with self._subsystems.profiler.zone("Frame"):
-            if held:
-                self._run_held(min(max(elapsed, 0.0), self._rate.most_in_frame * self._dt))
-            elif timing is None:
-                self._finish_frame()
-            else:
-                self._run_game(timing.dt, timing.ticks, timing.alpha)
-        self._timings[self.frames % _TIMED_FRAMES] = time.perf_counter() - started, self._cpu_seconds() - cpu
-        self.frames += 1
-        if self.first_frame_s is None:
-            self.first_frame_s = process_age()
+        started, cpu = perf_counter(), thread_time() + jobs.cpu_seconds
+        if timing:
+            self._run_game(*timing)
+        elif held:
+            self._run_held(min(max(elapsed, 0.0), self._rate.most_in_frame * self._dt))
+        else:
+            self._finish_frame()
+        self._timings[self.frames % _TIMED_FRAMES] = perf_counter() - started, thread_time() + jobs.cpu_seconds - cpu
+        self.frames, self.first_frame_s = self.frames + 1, self.first_frame_s or process_age()
 
     def _run_game(self, dt: float, ticks: int, alpha: float) -> None:
         if (saved := self._unfinished) and saved.place and not _has(self._tick, saved.place.stage):
@@ -307,7 +323,7 @@ class Loop:
         self._enter("frames", self._time, frame.dt)
         ctx.alpha = 1.0 if ctx.paused else frame.alpha
         if rest := self._after if frame.has_jumped else self._run(frame, self._after):
-            self._runner.run_aside([_only(stage, _runs_while_held) for stage in rest])
+            self._runner.run_aside([stage.plan.only(_runs_while_held) for stage in rest])
         self._frame = None
         ctx.draw.end_frame()
         ctx.randomness.stream = "ticks"
@@ -319,7 +335,10 @@ class Loop:
         if frame.tick_began_in is None:
             frame.ticks, frame.tick_began_in = frame.ticks - 1, ctx.state
             ctx.events.begin_tick()
-        with self._subsystems.profiler.zone("Tick"):
+        if self._runner.is_timed:
+            with self._subsystems.profiler.zone("Tick"):
+                self._run(frame, self._tick)
+        else:
             self._run(frame, self._tick)
         if frame.has_jumped:
             self.close_tick()
@@ -345,7 +364,7 @@ class Loop:
         self._unfinished = None
         if saved.place.stage and not _has(self._after, saved.place.stage):  # it was start-up, which ends in a state
             self._enter("ticks", self._time, 0.0)
-            self._ctx.states.settle(self._runner.run)
+            self._ctx.states.settle(self._runner.run_once)
             return
         frame = self._frame = _Frame(began=self._time, dt=saved.dt, ticks=0, alpha=1.0, part=_Part.AFTER_TICKS)
         if saved.place.stage:
@@ -353,7 +372,9 @@ class Loop:
         if controls := self._subsystems.find(Input):
             controls.begin_frame([])
         self._enter("frames", self._time, saved.dt)
-        self._run(frame, [_only(stage, lambda system: system.subsystem != "render") for stage in self._after])
+        undrawn = [stage.plan.only(lambda system: system.subsystem != "render") for stage in self._after]
+        with self._runner.passing(undrawn) as stages:
+            self._run(frame, stages)
 
     def _run_held(self, dt: float) -> None:
         """Game time stands still, and a recording gets no frame."""
@@ -366,47 +387,42 @@ class Loop:
         self._runner.run_aside(self._while_held)
         ctx.draw.end_frame()
 
-    def _run(self, frame: _Frame, stages: Sequence[StagePlan]) -> Sequence[StagePlan]:
+    def _run(self, frame: _Frame, stages: Sequence[ReadyStage]) -> Sequence[ReadyStage]:
         """Runs them, from wherever the frame had got to. Returns those that were left because a save was loaded."""
-        run, settle = self._runner.run, self._ctx.states.settle
+        states, due = self._ctx.states, filter(_HAS_WORK, stages)
         if frame.stage:
             names = [stage.name for stage in stages]
-            stages = stages[names.index(frame.stage) + (not frame.in_stage) :] if frame.stage in names else ()
-        if not frame.in_stage:
-            settle(run, only_loaded=self._unfinished is not None)
-        left: Sequence[StagePlan] = ()
-        for stage in stages:
+            due = iter(stages[names.index(frame.stage) + (not frame.in_stage) :] if frame.stage in names else ())
+        if not frame.in_stage and states.is_unsettled():
+            self._settle()
+        for stage in due:
             if frame.has_jumped:
-                left = stages[stages.index(stage) :]
-                break
+                frame.stage, frame.in_stage = "", False
+                return stages[stages.index(stage) :]
             frame.stage, frame.in_stage = stage.name, True
-            run(stage)
-            frame.in_stage = False
-            settle(run, only_loaded=self._unfinished is not None)
+            self._runner.run(stage)
+            if states.is_unsettled():
+                frame.in_stage = False
+                self._settle()
         frame.stage, frame.in_stage = "", False
-        return left
+        return ()
+
+    def _settle(self) -> None:
+        self._ctx.states.settle(self._runner.run_once, only_loaded=self._unfinished is not None)
 
     def _checkpoint(self, tick: int, stages: str) -> None:
         self._ctx.states.store()
         self._ctx.randomness.store()
-        self._run_inputs.check(tick, f"{stages} of frame {self.frames}")
+        self._run_inputs.check(tick, stages, self.frames)
 
     def _enter(self, stream: str, now: float, dt: float) -> None:
-        ctx = self._ctx
-        ctx.time, ctx.dt, ctx.randomness.stream = now, dt, stream
-        self._variables.update(time=now, tick=ctx.tick)
-
-    def _cpu_seconds(self) -> float:
-        return time.thread_time() + self._subsystems.jobs.cpu_seconds
+        self._ctx.time, self._ctx.dt, self._ctx.randomness.stream = now, dt, stream
+        self._variables.update(time=now, tick=self._ctx.tick)
 
 
-def _has(stages: Sequence[StagePlan], name: str) -> bool:
+def _has(stages: Sequence[ReadyStage], name: str) -> bool:
     return any(stage.name == name for stage in stages)
 
 
 def _runs_while_held(system: SystemPlan) -> bool:
     return system.while_held
-
-
-def _only(stage: StagePlan, wanted: Callable[[SystemPlan], bool]) -> StagePlan:
-    return replace(stage, waves=tuple(filter(None, (tuple(filter(wanted, wave)) for wave in stage.waves))))

@@ -33,6 +33,7 @@ class PluginsInUse:
         for name in loaded.requires:
             self.use(self._workspace.project.plugins.loaded[name])
         self._subsystems.plugins_in_use.add(loaded.name)
+        self._subsystems.on_change()
         for kind in loaded.plugin.subsystems:
             self._add(kind.id, kind)
         self._subsystems.start_added([kind.id for kind in loaded.plugin.subsystems])

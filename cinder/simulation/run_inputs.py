@@ -219,7 +219,7 @@ class RunInputs:
             self._writer.events(events)
         return events
 
-    def check(self, tick: int, when: str) -> None:
+    def check(self, tick: int, when: str, frame: int | None = None) -> None:
         """Records the world's hashes, or compares them with the recording's."""
         self._changed_lately.clear()
         if self._digests is None or not self.checks:
@@ -238,7 +238,7 @@ class RunInputs:
                 for name in names
                 if hashes.get(name, 0) != self._expected.get(name, 0) and name not in self._unhashed
             ]:
-                raise self._divergence(differing, tick, when)
+                raise self._divergence(differing, tick, when if frame is None else f"{when} of frame {frame}")
 
     def close(self) -> None:
         if self._reader:

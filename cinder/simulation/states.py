@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from operator import itemgetter
+from itertools import compress
+from operator import itemgetter, ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ import numpy as np
 from cinder.core.clock import TickRate
 from cinder.core.errors import SettingError, suggest
 from cinder.core.subsystems import SubsystemRegistry
-from cinder.ecs.component import fields_of
 from cinder.ecs.schedule import ENTER_STAGE, EXIT_STAGE, JobGraph, StagePlan
 from cinder.ecs.world import World
 from cinder.input.subsystem import Input
@@ -126,10 +126,19 @@ class States:
         return list(dict.fromkeys(context for rule in self._rules.values() for context in rule.contexts))
 
     def end_tick(self, began_in: str) -> None:
-        self._follow()
-        if began_in == self._entered:
-            self._ticks += 1
-        self._variables["state_time"] = self.seconds
+        """The state has been settled."""
+        self._ticks += began_in == self._entered
+        self._variables["state_time"] = (
+            self._ticks / self._rate.per_second * (self._variables["state"] == self._entered)
+        )
+
+    def is_unsettled(self) -> bool:
+        """Whether `settle` may have anything to do."""
+        is_changing = self._assigned or self._changing or self._loaded or self._variables["state"] != self._entered
+        return (
+            bool(is_changing)
+            or tuple(map(_ONLY_VALUE, self._world.resource_stores[CurrentState].columns.values())) != self._agreed
+        )
 
     def settle(self, run: Run, *, only_loaded: bool = False) -> None:
         """Runs the systems of whatever change there has been.
@@ -227,17 +236,19 @@ class States:
         """Brings the resource up to date."""
         now = (self.name, self._entered, self.previous, self._ticks)
         if now != self._agreed and (self._in_use or self._entered not in ("", now[0])):
-            for (name, field), value in zip(fields_of(CurrentState).items(), now, strict=True):
-                self._world.resource_stores[CurrentState].write_one(
-                    name, 0, np.array(value, field.dtype), self._world.change_tick
-                )
+            store = self._world.resource_stores[CurrentState]
+            for name, value in compress(zip(store.columns, now, strict=True), map(ne, now, self._agreed)):
+                store.write_one(name, 0, np.array(value, store.columns[name].dtype), self._world.change_tick)
             self._agreed = now
 
     def _follow(self) -> None:
         """Takes up what something else has put in the resource, as loading a scene or a save does."""
-        held = tuple(map(_ONLY_VALUE, self._world.resource_stores[CurrentState].columns.values()))
-        if held == self._agreed:
-            return
+        if (
+            held := tuple(map(_ONLY_VALUE, self._world.resource_stores[CurrentState].columns.values()))
+        ) != self._agreed:
+            self._take_up(held)
+
+    def _take_up(self, held: tuple[Any, ...]) -> None:
         name, entered, previous, ticks = self._agreed = held
         if not name:
             return

@@ -10,12 +10,10 @@ from cinder.simulation.tools import ToolBox
 
 
 def poll_events(ctx: SimulationContext) -> None:
-    window = ctx.subsystems.find(Window)
-    events = window.poll() if window else []
-    if CloseRequested() in events:
+    window, controls = ctx.subsystems.find(Window), ctx.subsystems.find(Input)
+    events = (window.poll() if window else []) + (controls.take_injected() if controls else [])
+    if events and CloseRequested() in events:
         ctx.quit()
-    controls = ctx.subsystems.find(Input)
-    events += controls.take_injected() if controls else []
     ctx.get(ToolBox).notice(events)
     for subsystem in ctx.subsystems.overriding("filter_events"):
         events = subsystem.filter_events(events)

@@ -1,16 +1,10 @@
 """Timers that count ticks, and so stop in a pause and carry on from a save."""
 
-import numpy as np
-
-from cinder.core.arrays import Array
 from cinder.core.clock import TickRate
 from cinder.ecs import fields
 from cinder.ecs.component import Component
 from cinder.ecs.context import SystemContext
-
-_NEARLY_WHOLE = 1e-7  # of a period. It allows for one that has been a float32
-_ROUNDING = 1e-4  # ticks; more than a month's sums are out by
-_MOST_TIMES = 2.0**53
+from cinder.ecs.idling import runs_with
 
 
 @fields.checked
@@ -28,28 +22,12 @@ class GameTimer(Component):
     )
 
 
+@runs_with(GameTimer)
 def count_down(ctx: SystemContext) -> None:
-    world = ctx.world
-    for archetype in world.matching((GameTimer,)):
-        store, count = archetype.stores[GameTimer], archetype.count
-        remaining, repeat, finished, despawn, times = (column[:count] for column in store.columns.values())
-        if not (remaining.any() or finished.any()):
-            continue
-        if (expired := finished & despawn).any():
-            ctx.commands.despawn(archetype.ids[expired])
-        store.lend_all(("remaining", "finished", "times"), world.change_tick)
-        _tick(remaining, repeat, finished, times, ctx.get(TickRate).per_second)
+    if ctx.world.matching((GameTimer,)):
+        from cinder.simulation.countdown import Countdown  # compiles a kernel
 
-
-def _tick(remaining: Array, repeat: Array, finished: Array, times: Array, rate: int) -> None:
-    """Where `repeat` is whole ticks, or 0, `remaining` is rounded to whole ticks, so that no error builds up."""
-    periods, ticks = repeat * rate, remaining * rate - 1
-    whole = np.abs(periods - np.rint(periods)) <= _NEARLY_WHOLE * periods
-    ticks = np.where(whole, np.maximum(np.rint(ticks + 1) - 1, 0), ticks)
-    running = remaining > 0
-    times[:] = finished[:] = running & (ticks <= _ROUNDING)
-    if len(rows := np.flatnonzero(finished & (periods > 0))):
-        counts = np.minimum((_ROUNDING - ticks[rows]) // periods[rows] + 1, _MOST_TIMES)
-        times[rows] = counts
-        ticks[rows] = np.maximum(ticks[rows] + counts * periods[rows], _ROUNDING)
-    remaining[:] = np.where(running, np.maximum(ticks, 0) / rate, 0)
+        if (countdown := ctx.subsystems.find(Countdown)) is None:
+            ctx.subsystems.provide(countdown := Countdown(ctx.world, GameTimer))
+        if len(expired := countdown.tick(ctx.get(TickRate).per_second)):
+            ctx.commands.despawn(expired)

@@ -1,5 +1,7 @@
 """The sample game uses every built-in plug-in, so it shows what their systems touch and their snapshots hold."""
 
+from functools import partial
+
 import cinder
 from cinder.ecs.runner import Runner
 from tests.support import ROOT
@@ -40,20 +42,27 @@ def contents(world):
 
 
 def test_builtin_systems_write_only_what_they_declare(start, monkeypatch):
-    app, run_python, written = start(LEVEL, width=32, height=32, pipeline="cinder:fast"), Runner._run_python, set()
+    app, step_of, written = start(LEVEL, width=32, height=32, pipeline="cinder:fast"), Runner._step_of, set()
 
-    def watched(runner, system):
-        declared = (system.resolve() if system.resolve else system).access
-        if system.scope != "cinder" or declared.exclusive:
-            return run_python(runner, system)
+    def watched(system, step):
         before = contents(app.world)
-        run_python(runner, system)
+        step()
+        app.world.flush()
         changed = {kind for kind, values in contents(app.world).items() if values != before[kind]}
-        assert changed <= declared.writes, system.name
+        assert changed <= system.access.writes, system.name
         written.update(changed)
+
+    def watching(runner, system):
+        step = step_of(runner, system)
+        return (
+            partial(watched, system, step)
+            if step and system.scope == "cinder" and not system.access.exclusive
+            else step
+        )
 
     app.input.inject("key.w")
     app.step(20)
-    monkeypatch.setattr(Runner, "_run_python", watched)
+    monkeypatch.setattr(Runner, "_step_of", watching)
+    app.world.on_occupancy()
     app.run(2)
     assert {cinder.Transform, cinder.RigidBody, cinder.Animator, cinder.ParticleEmitter, cinder.AudioSource} <= written

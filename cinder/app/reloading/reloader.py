@@ -53,9 +53,17 @@ class Reloader:
 
     def poll(self) -> None:
         """Before a frame."""
-        if self._simulation.subsystems.running.get(Assets.id) is None:
+        if (
+            self._watch.is_due(now := self._assets.watch_time())
+            or self.error
+            or self._asset_reloads != self._assets.reloads
+        ):
+            self._follow_files(now)
+
+    def _follow_files(self, now: float) -> None:
+        if self._simulation.subsystems.running.get(Assets.id) is None or self._assets.looker is None:
             return
-        changed = [subject for subject, differs in self._watch.poll(self._assets.watch_time()) if differs]
+        changed = [subject for subject, differs in self._watch.poll(now, self._assets.looker) if differs]
         mended = self._asset_reloads != self._assets.reloads or self._culprits in changed
         if changed or mended:
             self._assets.wait()  # the loading thread may be running the game's code, or compiling its shaders

@@ -49,21 +49,24 @@ def needs_of(plan: FramePlan, kinds: Kinds) -> Iterator[Need]:
 
 
 class Preparation:
+    """Its threads last only as long as their work."""
+
     def __init__(self, programs: Programs) -> None:
         self._programs = programs
-        self._urgent = ThreadPoolExecutor(_THREADS, "cinder-pipelines")
-        self._idle = ThreadPoolExecutor(1, "cinder-likely-pipelines")
         self._running: dict[Any, Future[Any]] = {}
-        self._foreseeing: Future[None] | None = None
+        self._pools: list[ThreadPoolExecutor] = []
         self._wish: object = None  # foresight gives up when this changes
 
     def are_ready(self, needs: Iterable[Need], *, waits: bool) -> bool:
         """Starts those that are missing. Raises `ManifestError` once one has failed."""
-        keys = {key_of(need): need for need in needs if not self._programs.has(need)}
+        if not (keys := {key_of(need): need for need in needs if not self._programs.has(need)}):
+            return True
         self._running = {key: job for key, job in self._running.items() if key in keys or not job.done()}
-        for key, need in keys.items():
-            if key not in self._running:
-                self._running[key] = self._urgent.submit(self._programs.make, need)
+        pool = ThreadPoolExecutor(_THREADS, "cinder-pipelines")
+        new = {key: pool.submit(self._programs.make, need) for key, need in keys.items() if key not in self._running}
+        self._running |= new
+        pool.shutdown(waits)
+        self._pools += [pool] * bool(new and not waits)
         jobs = [self._running[key] for key in keys]
         if wait(jobs, None if waits else 0).not_done:
             return False
@@ -78,7 +81,9 @@ class Preparation:
         likely = [*((each, False) for each in _LIKELY_VARIANTS), *((each, True) for each, _ in kinds)]
         trials = [*((variables | scene, kinds) for scene in scenes), (variables, likely)]  # type: ignore[operator]
         self._wish = trials
-        self._foreseeing = self._idle.submit(self._make_likely, pipeline, trials)
+        self._pools.append(pool := ThreadPoolExecutor(1, "cinder-likely-pipelines"))
+        pool.submit(self._make_likely, pipeline, trials)
+        pool.shutdown(wait=False)
 
     def _make_likely(self, pipeline: Pipeline, trials: list[tuple[Mapping[str, Any], Kinds]]) -> None:
         for variables, kinds in trials:
@@ -93,10 +98,6 @@ class Preparation:
         """Returns once nothing is being made."""
         if gives_up:
             self._wish = None
-        wait([*self._running.values(), *filter(None, [self._foreseeing])])
+        while self._pools:
+            self._pools.pop().shutdown(cancel_futures=gives_up)
         self._running.clear()
-
-    def close(self) -> None:
-        self._wish = None
-        self._urgent.shutdown(cancel_futures=True)
-        self._idle.shutdown(cancel_futures=True)

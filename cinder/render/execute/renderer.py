@@ -34,7 +34,6 @@ from cinder.render.graph.plan import FramePlan
 from cinder.render.graph.tuning import TUNING, UNTUNED
 
 _FRAMES_AHEAD = 2  # of the GPU
-_FRAMES_BEFORE_FORESIGHT = 30  # so that start-up, and a short run, have the cores to themselves
 
 
 class Renderer:
@@ -91,7 +90,7 @@ class Renderer:
                 gpu_scene.sync(frame)
             self.frame_variables = {**self._variables, **self._scene.of(pipeline, frame), TUNING: self.tuning}
             self._draw_cameras(frame)
-        if not self._has_foreseen and self.index >= _FRAMES_BEFORE_FORESIGHT:
+        if frame.can_lag and not self._has_foreseen:
             self._has_foreseen = True
             switches = [name for key, name in pipeline.supplied_variables.items() if key[0] in frame.extracted]
             switches = [name for name in switches if self.frame_variables[name] is False]
@@ -306,7 +305,7 @@ class Renderer:
         return self.picture
 
     def close(self) -> None:
-        self.preparation.close()
+        self.preparation.finish(gives_up=True)
         for camera in self._cameras.values():
             camera.close()
         if self.picture is not None:
