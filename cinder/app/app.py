@@ -20,8 +20,10 @@ from cinder.app.user_files import UserFiles
 from cinder.assets.subsystem import Assets
 from cinder.core.arrays import Array
 from cinder.core.clock import USUAL_TICK_RATE, Clock, RealClock
+from cinder.core.collector import collector_paused
 from cinder.core.errors import CinderError
 from cinder.core.init_graph import InitGraph
+from cinder.core.kernel_crew import CREW
 from cinder.core.log import Level, Log
 from cinder.core.outputs import check_output
 from cinder.core.profile import Profiler
@@ -33,11 +35,11 @@ from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.project.added_systems import AddedSystem
 from cinder.project.first_scene import CompiledScene
-from cinder.project.foresight import load_kernels, load_likely_plugins
+from cinder.project.foresight import kernel_modules, load_kernels, load_likely_plugins
 from cinder.project.origin import PathLike
 from cinder.project.plans import WINDOW_SIZE
 from cinder.project.scene_settings import SceneCheck
-from cinder.render.rendering import Rendering
+from cinder.render.rendering import KERNELS, Rendering
 from cinder.scene.save_files import SAVE
 from cinder.scene.scene_files import SceneFiles
 from cinder.scene.state_hash import state_hash
@@ -144,7 +146,8 @@ class App:
         graph.add("RunStartup", lambda: self.simulation.run_startup(self._clock), after=["StartSubsystems"])
         graph.add("OpenTools", self._open_tools, after=["WatchFiles", "RunStartup"])
         try:
-            graph.run(self._subsystems.profiler)
+            with collector_paused():
+                graph.run(self._subsystems.profiler)
         except BaseException:
             self._run_inputs.close()
             self._subsystems.shutdown()
@@ -201,6 +204,8 @@ class App:
         self._subsystems.provide(self.saves)
 
     def _start_subsystems(self) -> None:
+        modules = kernel_modules(self._workspace.project)
+        CREW.expect([*modules[:1], *KERNELS * ("gpu" not in self._disabled), *modules[1:]])
         self.simulation.start(disabled=self._disabled, only=self._only)
         if self._subsystems.find(Window):
             load_kernels(self._workspace.project)

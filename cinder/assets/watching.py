@@ -17,7 +17,7 @@ from cinder.assets.sources import stamp_of
 T = TypeVar("T")
 Stamps = dict[Path, tuple[int, ...]]
 
-_ROUND_SECONDS = 0.1  # between looks at everything
+_ROUND_SECONDS = 0.2  # between looks at everything
 _PATIENCE_SECONDS = 0.25  # for a round, after which a frame waits for it
 _SETTLE_SECONDS = 0.15  # a changed file is read once it has stayed the same for so long
 _MOST_FOLDERS = 500

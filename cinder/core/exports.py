@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from cinder.core.collector import collector_paused
+
 
 def lazy_exports(namespace: dict[str, Any]) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
     """A module's `__getattr__`, `__dir__` and `__all__`, from its imports under `if TYPE_CHECKING`."""
@@ -16,7 +18,8 @@ def lazy_exports(namespace: dict[str, Any]) -> tuple[Callable[[str], Any], Calla
     def find(name: str) -> Any:
         if name not in module_of:
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
-        module = import_module(module_of[name])
+        with collector_paused():
+            module = import_module(module_of[name])
         found = vars(module).get(name)
         namespace[name] = import_module(f"{module.__name__}.{name}") if found is None else found
         return namespace[name]

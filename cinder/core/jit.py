@@ -14,10 +14,13 @@ from typing import Annotated, Any, TypeVar, cast
 
 from cinder.core.arrays import Array
 from cinder.core.kernel_cache import use_default_folder
+from cinder.core.kernel_crew import CREW
 
 use_default_folder()
 
 import numba as numba  # noqa: E402 - it reads its folder when it is imported
+
+from cinder.core import quick_numba  # noqa: E402
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -68,7 +71,18 @@ def compiled(function: F) -> F:
     hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
     signature = "(" + "".join(f"{_SCALARS.get(hint) or hint.__metadata__[0]}, " for hint in hints) + ")"
     function.__qualname__ += _helpers_stamp(function.__module__)
-    return cast(F, numba.njit(signature, nogil=True, cache=True, error_model="numpy")(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    quick_numba.cache_quickly(dispatcher)
+
+    def build() -> None:
+        with quick_numba.only_linking_helpers(dispatcher):
+            dispatcher.compile(signature)
+
+    if not quick_numba.load_cached(dispatcher, signature):
+        CREW.compile(f"{function.__module__}.{function.__name__}", build)
+    if dispatcher.signatures:
+        dispatcher.disable_compile()
+    return cast(F, dispatcher)
 
 
 def inline(function: F) -> F:

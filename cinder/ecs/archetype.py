@@ -1,6 +1,6 @@
 """Storage: entities with the same set of components share an archetype, with one contiguous column per field."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -58,7 +58,7 @@ class Store:
     """One component's columns in one archetype, and the tick at which each row was added and last changed.
 
     numpy writes cannot be observed. So `lend` only notes that a column may be written, and the first reader to ask what
-    changed has `settle` compare it with a shadow copy. A component that nothing watches has no shadow and no such cost.
+    changed has `settle` compare it with a shadow copy. Only a column that is both watched and written has a shadow.
     """
 
     def __init__(self, kind: type[Record], changes: Changes) -> None:
@@ -69,6 +69,8 @@ class Store:
         self.changed = np.zeros(0, np.int64)
         self.last_changed = 0
         self._changes = changes
+        self._is_watched = False
+        self._written: set[str] = set()
         self._shadows: dict[str, Array] = {}
         self._words: dict[str, tuple[Array, Array]] = {}  # numeric columns and their shadows, as kernels compare them
         self._lent: dict[str, int] = {}
@@ -77,19 +79,28 @@ class Store:
         return self.columns[field.name][: self.count]
 
     def watch(self) -> None:
-        if not self._shadows:
-            self._shadows = {name: column.copy() for name, column in self.columns.items()}
+        if not self._is_watched:
+            self._is_watched = True
+            self._shadows = {name: self.columns[name].copy() for name in self._written & self.columns.keys()}
             self._view_words()
 
     def lend(self, name: str, tick: int) -> None:
-        if self._shadows:
-            self._lent[name] = tick
-            self._changes.lent[self] = None
+        """Before the column is first written, and then before or after any write."""
+        self.lend_all((name,), tick)
 
-    def lend_all(self, names: Iterable[str], tick: int) -> None:
-        if self._shadows:
+    def lend_all(self, names: Collection[str], tick: int) -> None:
+        if not self._written.issuperset(names):
+            self._expect_writes(names)
+        if self._is_watched:
             self._lent.update(dict.fromkeys(names, tick))
             self._changes.lent[self] = None
+
+    def _expect_writes(self, names: Collection[str]) -> None:
+        new = set(names) - self._written
+        self._written |= new
+        if self._is_watched:
+            self._shadows |= {name: self.columns[name].copy() for name in new}
+            self._view_words()
 
     def settle(self) -> None:
         """Stamps the rows that differ in the columns that were lent."""
@@ -112,6 +123,8 @@ class Store:
 
     def write(self, name: str, rows: Array, values: Array, tick: int) -> None:
         """Sets some rows of a column, and stamps those that differ."""
+        if name not in self._written:
+            self._expect_writes((name,))
         column = self.columns[name]
         column[rows] = values
         if words := self._words.get(name):
@@ -125,6 +138,8 @@ class Store:
 
     def write_one(self, name: str, row: int, value: Array, tick: int) -> None:
         """`write` for one row, at a fraction of its cost."""
+        if name not in self._written:
+            self._expect_writes((name,))
         cell = self.columns[name][row, ...]
         cell[...] = value
         if self._shadows and cell.tolist() != (shadow := self._shadows[name][row, ...]).tolist():
@@ -159,8 +174,10 @@ class Store:
         """Adds copies of another store's rows, with their ticks."""
         other.settle()
         rows = self._extend(len(picked))
-        for target, source in zip(self._arrays(), other._arrays(), strict=True):
+        for target, source in zip(self._arrays(shadows=False), other._arrays(shadows=False), strict=True):
             source.take(picked, 0, target[rows], "clip")  # the default mode goes through a buffer
+        for name, shadow in self._shadows.items():
+            shadow[rows] = self.columns[name][rows]
         self.last_changed = max(self.last_changed, other.last_changed)
 
     def compact(self, holes: Array, fillers: Array, count: int) -> None:
@@ -187,13 +204,14 @@ class Store:
     def restore_snapshot(self, saved: StoreSnapshot, offset: int) -> None:
         """`offset` is added to its ticks."""
         self.clear()
+        self._expect_writes(saved.lent)
         rows, columns, shadows = self._extend(len(saved.added)), self.columns, self._shadows
         np.add(saved.added, offset, self.added[rows])
         np.add(saved.changed, offset, self.changed[rows])
         self.last_changed = saved.last_changed + offset
         for name, values in saved.columns.items():
             columns[name][rows] = values
-            if shadows:
+            if name in shadows:
                 shadows[name][rows] = values
         for name, (tick, shadow) in saved.lent.items() if shadows else ():
             shadows[name][rows] = shadow
@@ -210,8 +228,8 @@ class Store:
         if found & kernels.NOT_FINITE:
             changes.last_unchecked = changes.last
 
-    def _arrays(self) -> list[Array]:
-        return [self.added, self.changed, *self.columns.values(), *self._shadows.values()]
+    def _arrays(self, *, shadows: bool = True) -> list[Array]:
+        return [self.added, self.changed, *self.columns.values(), *(self._shadows.values() if shadows else ())]
 
     def _extend(self, count: int) -> slice:
         start, self.count, self._changes.layout = self.count, self.count + count, self._changes.layout + 1

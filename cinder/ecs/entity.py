@@ -62,7 +62,10 @@ class Entity:
         return kind in self.world.place_of(self.id)[0].stores
 
     def __getitem__(self, kind: type[C]) -> C:
-        return kind._over((_WorldRow if kind is WorldTransform else _EntityRow)(self.world, kind, self.id))
+        if (record := self.world._remembered.get(key := (self.id, kind))) is None:
+            row = (_WorldRow if kind is WorldTransform else _EntityRow)(self.world, kind, self.id)
+            record = self.world._remember(key, kind._over(row))
+        return record
 
     def __index__(self) -> int:
         return self.id

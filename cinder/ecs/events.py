@@ -168,9 +168,9 @@ class Events:
         if system == self._loader:
             self._carried = None
 
-    def idle(self, *systems: str) -> None:
+    def idle(self, system: str, *others: str) -> None:
         """They have had no use for events. Each starts again from the last tick's."""
-        self._idle_until.update(dict.fromkeys(systems, self._begun))
+        self._idle_until.update(dict.fromkeys((system, *others), self._begun))
 
     def begin_tick(self) -> None:
         self._begun += 1

@@ -18,6 +18,7 @@ import numpy as np
 from cinder.core.arrays import read_only
 from cinder.core.errors import EcsError
 from cinder.core.jit import numba
+from cinder.core.quick_numba import cache_quickly
 from cinder.ecs import kernel_checks, kernel_entry
 from cinder.ecs.fields import Field
 from cinder.ecs.kernel import Entries, Kernel, KernelContext, KernelFault, kernel_view
@@ -95,7 +96,9 @@ def _version_of(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]]
     cache = (
         cache and not (inputs.live_arrays or inputs.recursive) and Path(kernel.function.__code__.co_filename).is_file()
     )
-    dispatcher = numba.njit(nogil=True, cache=cache)(entry)
+    dispatcher = numba.njit(nogil=True)(entry)
+    if cache:
+        cache_quickly(dispatcher)
     with checking_libraries():
         entries = {
             tuple(map(type, views)): dispatcher.compile(each) for views, each in zip(calls, signatures, strict=True)

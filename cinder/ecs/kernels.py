@@ -74,6 +74,26 @@ def rows_if_alike(indices: Ints, archetypes: Smalls, directory_rows: Ints, rows:
 
 
 @compiled
+def any_newer(stamps: Ints, indices: Ints, since: int) -> bool:
+    found = False
+    for index in indices:
+        found |= stamps[index] > since
+    return found
+
+
+@compiled
+def list_newer(blocks: Ints, stamps: Ints, since: int, found: Ints) -> int:
+    count = 0
+    for block in range(len(blocks)):
+        for index in range(
+            block << BLOCK_SHIFT, min((block + 1) << BLOCK_SHIFT, len(stamps)) * (blocks[block] > since)
+        ):
+            if stamps[index] > since:
+                found[count], count = index, count + 1
+    return count
+
+
+@compiled
 def relink(links: Ints2, children: Ints, parents: Ints) -> None:
     """Makes each child the last child of its parent."""
     for position in range(len(children)):
@@ -135,9 +155,8 @@ def _next_in_tree(links: Ints2, index: int, top: int, descend: bool) -> int:
 @compiled
 def enqueue(indices: Ints, queued: Mask, queue: Ints, count: int) -> int:
     for index in indices:
-        if not queued[index]:
-            queued[index] = True
-            queue[count] = index
+        if not queued[np.uint64(index)]:
+            queued[np.uint64(index)], queue[np.uint64(count)] = True, index
             count += 1
     return count
 
@@ -157,14 +176,13 @@ def enqueue_trees(links: Ints2, tops: Ints, queued: Mask, queue: Ints, count: in
 
 
 @inline
-def _take_part(source: Floats2, row: Any, local: Floats2, previous: Floats2, index: Any, at: int, snap: bool) -> None:
+def _take_part(source: Floats2, row: Any, local: Floats2, index: Any, at: int) -> bool:
+    """Returns whether it differs."""
     differs = False
     for axis in range(4 if at == 3 else 3):
-        differs |= snap and local[index, at + axis] != source[row, axis]
+        differs |= local[index, at + axis] != source[row, axis]
         local[index, at + axis] = source[row, axis]
-    if differs:
-        for axis in range(4 if at == 3 else 3):
-            previous[index, at + axis] = source[row, axis]
+    return differs
 
 
 @compiled
@@ -184,17 +202,21 @@ def take_locals(
 ) -> int:
     """Copies an archetype's changed transforms into `local`, and adds their indices to the `count` in `taken`.
 
-    Unless `blend`, the parts that changed also go into `previous`, so that they are shown at once.
+    Unless `blend`, the parts that changed also go into `previous`, so that they are shown at once. That may be empty.
     """
     assert local.shape[1] == 10 and previous.shape[1] == 10
+    assert position.shape[1] == 3 and rotation.shape[1] == 4 and scale.shape[1] == 3
     for row in range(len(ids)):
         if changed[row] > since:
             index = np.uint64(ids[row] & 0xFFFFFFFF)
-            snap = not blend or added[row] > since
-            _take_part(position, row, local, previous, index, 0, snap)
-            _take_part(rotation, row, local, previous, index, 3, snap)
-            _take_part(scale, row, local, previous, index, 7, snap)
-            taken[count] = index
+            moved = _take_part(position, row, local, index, 0)
+            turned = _take_part(rotation, row, local, index, 3)
+            scaled = _take_part(scale, row, local, index, 7)
+            if len(previous) and (not blend or added[row] > since):
+                for column in range(10):
+                    if moved if column < 3 else turned if column < 7 else scaled:
+                        previous[index, column] = local[index, column]
+            taken[np.uint64(count)] = index
             count += 1
     return count
 
@@ -275,7 +297,12 @@ def propagate(
     """
     assert links.shape[1] == 5
     for start in queue:
-        if not queued[start]:
+        own = np.uint64(start)
+        if not queued[own]:
+            continue
+        if not (links[own, PARENT] | links[own, FIRST_CHILD]):  # most are in no tree
+            _place(start, 0, previous, local, alpha, world)
+            queued[own], stamps[own], blocks[own >> np.uint64(BLOCK_SHIFT)] = False, stamp, stamp
             continue
         top, ancestor = start, links[start, PARENT]
         while ancestor and stamps[ancestor] != stamp:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import compress
-from operator import attrgetter, lt
+from operator import attrgetter, itemgetter, lt
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from cinder.ecs.values import fill
 if TYPE_CHECKING:
     from cinder.ecs.world import World
 
+_FIELDS = itemgetter("position", "rotation", "scale")
 _LAST_CHANGED = attrgetter("last_changed")
 _IDENTITY_LOCAL = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], np.float32)
 _IDENTITY = np.eye(3, 4, dtype=np.float32)
@@ -68,6 +69,14 @@ class Matrices:
         self.blocks = grown(self.blocks, (len(self.stamps) >> kernels.BLOCK_SHIFT) + 1)
         self.stale.reserve(end)
 
+    def any_moved(self, indices: Array, since: int) -> bool:
+        return self.last_changed > since and kernels.any_newer(self.stamps, indices, since)
+
+    def newer_than(self, since: int) -> Array:
+        """The indices of those that have moved, in order."""
+        found = np.empty(np.count_nonzero(self.blocks > since) << kernels.BLOCK_SHIFT, np.int64)
+        return found[: kernels.list_newer(self.blocks, self.stamps, since, found)]
+
     def take_snapshot(self, end: int) -> _MatricesSnapshot:
         values, stamps = self.values[:end].copy(), self.stamps[:end].copy()
         return _MatricesSnapshot(values, stamps, self.last_changed, self.stale.items.copy())
@@ -90,6 +99,8 @@ class Propagation:
     def __init__(self, world: "World", interpolate: bool) -> None:
         self.simulated = Matrices()
         self.shown = Matrices() if interpolate else self.simulated
+        self.has_mirrors = False
+        """False only if no matrix mirrors."""
         self._world, self._interpolating = world, interpolate
         self._changes = world._changes[Transform]
         self._all = [self.simulated, self.shown] if interpolate else [self.simulated]
@@ -101,7 +112,7 @@ class Propagation:
         self._alpha = 1.0
         self._since = 0
         self._stores: list[Store] = []
-        self._columns: list[tuple[Array, ...]] = []  # of each, as the kernel takes them
+        self._columns: list[tuple[Array, Array, Array, Array, Array, Array]] = []  # of each, as the kernel takes them
         self._layout = -1
 
     def reserve(self, end: int) -> None:
@@ -185,6 +196,7 @@ class Propagation:
         for matrices, own in zip(self._all, (saved.simulated, saved.shown), strict=False):
             matrices.restore_snapshot(own, world.tick_offset, world.first_tick)
         _refill(self._local, saved.local, _IDENTITY_LOCAL)
+        self.has_mirrors |= bool((saved.local[:, 7:] < 0).any() or (saved.previous[:, 7:] < 0).any())
         if self._interpolating:
             _refill(self._previous, saved.previous, _IDENTITY_LOCAL)
             self._moving.replace(saved.moving)
@@ -200,14 +212,16 @@ class Propagation:
             self._layout, archetypes = world.layout_revision, world.matching((Transform,))
             self._stores = [each.stores[Transform] for each in archetypes]
             self._columns = [
-                (each.ids, store.changed, store.added, *store.columns.values())
+                (each.ids, store.changed, store.added, *_FIELDS(store.columns))
                 for each, store in zip(archetypes, self._stores, strict=True)
             ]
-        blend = self._blending or not self._interpolating
+        previous = self._previous if self._interpolating else self._local[:0]
         for columns in compress(self._columns, map(partial(lt, since), map(_LAST_CHANGED, self._stores))):
-            count = kernels.take_locals(*columns, since, self._local, self._previous, blend, self._taken, count)
+            count = kernels.take_locals(*columns, since, self._local, previous, self._blending, self._taken, count)
         if self._changes.last_unchecked > since:
             self._world.finite.transforms(self._taken[:count], self._local)
+        if max(self._changes.last_unchecked, self._changes.last_by_field.get("scale", 0)) > since:
+            self.has_mirrors = self.has_mirrors or bool((self._local[self._taken[:count], 7:] < 0).any())
         self.invalidate(self._taken[:count])
         if self._blending:
             self._moving.add(self._taken[:count])

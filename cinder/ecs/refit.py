@@ -85,7 +85,7 @@ def _refit(store: Store, old: dict[str, fields.Field], world: "World") -> list[s
     if count and (gone := before.keys() - store.columns.keys()) and store.columns.keys() - before.keys():
         listed = ", ".join(f"`{world.registry.name_of(store.kind)}.{name}`" for name in sorted(gone))
         warnings.append(f"the values of {listed} are dropped; a field with a new name starts from its default")
-    store._shadows = {}
+    store._shadows, store._words, store._written, store._is_watched = {}, {}, set(), False
     if store.kind in world._watched:
         store.watch()
     return warnings

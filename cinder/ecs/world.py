@@ -33,6 +33,8 @@ from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.grammar import TextError
 
 R = TypeVar("R", bound=Resource)
+T = TypeVar("T")
+_FEW = 256
 _NUMBER = attrgetter("number")
 Kinds = tuple[type[Record], ...]
 Insert = Callable[[Array, Values], None]
@@ -67,6 +69,7 @@ class World:
         self._watched: set[type[Record]] = {Transform}
         self._removal_logs: dict[type[Record], list[list[Array]]] = {}
         self._lent: dict[Columns, None] = {}  # the views that may have been written
+        self._remembered: dict[object, Any] = {}
         self._capacity = 0  # the length of the arrays by entity index
         self.change_tick = 1  # orders changes; it has nothing to do with fixed steps
         self.first_tick = 1  # no row's stamp is older
@@ -103,6 +106,9 @@ class World:
 
     def single(self, kind: type[Component]) -> Entity:
         """The one entity that has this component."""
+        return self._remembered.get(("single", kind)) or self._remember(("single", kind), self._single(kind))
+
+    def _single(self, kind: type[Component]) -> Entity:
         archetypes = self.matching((kind,))
         if len(archetypes) != 1 or archetypes[0].count != 1:
             count = sum(archetype.count for archetype in archetypes)
@@ -129,13 +135,19 @@ class World:
 
     def resource(self, kind: type[R]) -> R:
         """The world's one instance of a resource. It starts with its defaults."""
+        if (
+            isinstance(kind, type)
+            and (record := self._remembered.get(kind)) is not None
+            and kind in self.resource_stores
+        ):
+            return record  # type: ignore[no-any-return]
         if not (isinstance(kind, type) and kind in self.resource_stores):
             if not (isinstance(kind, type) and issubclass(kind, Resource)):
                 raise EcsError(f"{getattr(kind, '__name__', kind)} is not a subclass of cinder.Resource")
             self._register(kind)
             if kind not in self.resource_stores:
                 self.set_resource(kind, {})
-        return kind._over(Row(self, kind))
+        return self._remember(kind, kind._over(Row(self, kind)))
 
     # Many entities by id
 
@@ -263,8 +275,8 @@ class World:
 
     def advance_change_tick(self) -> int:
         """Returns the current change tick, and makes every later change newer than it."""
-        self.change_tick += 1
-        return self.change_tick - 1
+        self.change_tick = (tick := self.change_tick) + 1
+        return tick
 
     def restored_tick(self, tick: int) -> int:
         """What a change tick of the snapshot that has just been restored has become."""
@@ -333,6 +345,20 @@ class World:
 
     def _places(self, kind: type[Record], ids: Array) -> list[tuple[Store, Array, Array]]:
         """Each store that holds some of the entities, their rows there, and their positions in `ids`."""
+        if len(ids) > _FEW:
+            return self._find_places(kind, ids)
+        if (places := self._remembered.get(key := (kind, ids.tobytes()))) is None:
+            places = self._remember(key, self._find_places(kind, ids))
+        return places
+
+    def _remember(self, key: object, value: T) -> T:
+        """Until rows next move. Games and plug-ins ask for the same few entities in every frame."""
+        if len(self._remembered) > _FEW:
+            self._remembered.clear()
+        self._remembered[key] = value
+        return value
+
+    def _find_places(self, kind: type[Record], ids: Array) -> list[tuple[Store, Array, Array]]:
         directory = self.directory
         if (
             number := kernels.rows_if_alike(
@@ -477,6 +503,7 @@ class World:
     def _begin_moving_rows(self) -> None:
         self.flush()
         self.layout_revision += 1
+        self._remembered.clear()
 
     def _begin_layout_change(self) -> None:
         """For a change to the archetypes themselves."""
@@ -506,9 +533,8 @@ class World:
         self.flush()
 
     def check_write(self, kind: type[Record]) -> None:
-        if kind is WorldTransform or (
-            (each := self.running_system) and not (kind in each[1].writes or each[1].exclusive)
-        ):
+        system = self.running_system
+        if kind is WorldTransform or not (system is None or kind in system[1].writes or system[1].exclusive):
             raise self._write_refused(kind, "its `access`")
 
     def _write_refused(self, kind: type[Record], place: str) -> AccessError:

@@ -43,6 +43,14 @@ class Commands:
         """Nothing is added once this has been read."""
         return np.array(self._rows, np.int64).reshape(-1, ROW)
 
+    @property
+    def length(self) -> int:
+        return len(self._rows)
+
+    def set_counts(self, row: int, counts: Sequence[int]) -> None:
+        """Changes the first numbers of a draw or a dispatch, which is far cheaper than recording again."""
+        self.table[row, 2 : 2 + len(counts)] = counts
+
     def extend(self, other: "Commands") -> None:
         self._rows += other._rows
         self._alive.append(other)

@@ -15,7 +15,7 @@ from cinder.core.errors import GpuError
 from cinder.core.handles import Pool
 from cinder.gfx import native
 from cinder.gfx.adapter import choose_adapter
-from cinder.gfx.commands import Commands
+from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.specs import FORMATS, MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, TextureSpec
 
 # WebGPU's defaults for the limits that a pipeline manifest can reach, so that what runs here runs everywhere.
@@ -35,6 +35,7 @@ _PORTABLE_LIMITS = {
 _OPTIONAL_FEATURES = {"float32-filterable", "indirect-first-instance", "texture-compression-bc", "timestamp-query"}
 _ROW_ALIGNMENT = 256
 _SMALL_WRITE = 2**16  # bytes, for which memory does not run out
+_LARGE_WRITE = 2**23
 _NO_QUERIES = np.zeros(2, np.uint32)
 MOST_TIMED = 1024
 """Passes in a frame; later ones are not timed."""
@@ -129,8 +130,7 @@ class Device:
         self.created = 0
         self.uploaded_bytes = 0
         self._layouts: dict[str, Any] = {}
-        self._staging: Any = None
-        self._reading: tuple[Texture | None, Commands] = (None, Commands())
+        self._reader: TextureReader | None = None
 
     def buffer(self, label: str, size: int, usage: str) -> Buffer:
         """`usage` is wgpu's flag names joined by `|`. The buffer starts zeroed."""
@@ -225,21 +225,10 @@ class Device:
 
     def read_texture(self, texture: Texture, copy: Callable[[Array], Array] = np.copy) -> Array:
         """The first level as stored: (layers, height, width, channels). `copy` takes it out of the GPU's memory."""
-        spec, format = texture.spec, FORMATS[texture.spec.format]
-        row = spec.width * format.channels * np.dtype(format.dtype).itemsize
-        stride, size = row + -row % _ROW_ALIGNMENT, (spec.width, spec.height, spec.layers)
-        if self._reading[0] is not texture or texture.is_freed:
-            if self._staging is None or self._staging.size != stride * spec.height * spec.layers:
-                with gpu_errors("reading a texture"):
-                    self._staging = self.raw.create_buffer(
-                        size=stride * spec.height * spec.layers, usage="MAP_READ|COPY_DST"
-                    )
-            (commands := Commands()).copy_to_buffer(texture, self._staging, size, stride)
-            self._reading = texture, commands
-        self.submit([self._reading[1]], "reading a texture")
-        with gpu_errors("reading a texture"), native.mapped(self.raw, self._staging) as memory:
-            rows = np.frombuffer(memory, np.uint8).reshape(spec.layers, spec.height, stride)[..., :row]
-            return copy(rows.view(format.dtype).reshape(spec.layers, spec.height, spec.width, format.channels))
+        if self._reader is None or self._reader.texture is not texture or texture.is_freed:
+            self._reader = TextureReader(self, texture)
+        self.submit([self._reader.commands], "reading a texture")
+        return self._reader.take(copy)
 
     def close(self) -> list[str]:
         """Frees everything. Returns the labels of the buffers and textures that their owners had not freed."""
@@ -247,9 +236,32 @@ class Device:
         for raw in leaked:
             raw.destroy()
         self._layouts.clear()
-        self._staging, self._reading = None, (None, Commands())
+        self._reader = None
         self.raw.destroy()
         return [raw.label for raw in leaked]
+
+
+class TextureReader:
+    """Submit its `commands`, alone or with others, and then `take` the texels."""
+
+    def __init__(self, device: Device, texture: Texture) -> None:
+        spec, format = texture.spec, FORMATS[texture.spec.format]
+        self.texture, self.commands, self._device = texture, Commands(), device.raw
+        texel = np.dtype(format.dtype).itemsize * format.channels
+        stride = spec.width * texel + -(spec.width * texel) % _ROW_ALIGNMENT
+        self._layout = (spec.layers, spec.height, spec.width, format.channels), format.dtype
+        self._strides = (stride * spec.height, stride, texel, texel // format.channels)
+        with gpu_errors("reading a texture"):
+            self._staging = device.raw.create_buffer(size=self._strides[0] * spec.layers, usage="MAP_READ|COPY_DST")
+        self.commands.copy_to_buffer(texture, self._staging, (spec.width, spec.height, spec.layers), stride)
+
+    def take(self, copy: Callable[[Array], Array]) -> Array:
+        with gpu_errors("reading a texture"):
+            memory = native.map_for_reading(self._device, self._staging)
+        try:
+            return copy(np.ndarray(*self._layout, memory, 0, self._strides))
+        finally:
+            native.unmap(self._staging)
 
 
 class GrowingBuffer:
@@ -277,7 +289,11 @@ class GrowingBuffer:
     def update(self, data: Array, runs: Array) -> None:
         """Uploads the rows of `data` in each (start, stop) of `runs`, or all of them to a new buffer."""
         if self.reserve(data.nbytes):
-            self._device.write(self.buffer, data)
+            step = max(_LARGE_WRITE // data.strides[0], 1)
+            for start in range(0, len(data), step):
+                if start:  # wgpu keeps the memory of uploads, so each slice waits to reuse the last one's
+                    self._device.wait(self._device.submit([NOTHING], f"uploading {self._label}"))
+                self._device.write(self.buffer, data[start : start + step], start * data.strides[0])
             return
         for start, stop in runs.tolist():
             self._device.write(self.buffer, data[start:stop], start * data.strides[0])

@@ -1,8 +1,8 @@
 """Every use of wgpu's private parts, which is why its minor version is pinned."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -44,6 +44,7 @@ _OPERATIONS = {
     "store": _lib.WGPUStoreOp_Store,
     "discard": _lib.WGPUStoreOp_Discard,
 }
+_new, _cast, _INT, _ADDRESS = _ffi._backend.newp, _ffi._backend.cast, _ffi.typeof("int *"), _ffi.typeof("uintptr_t")
 UINT32_INDICES: int = _lib.WGPUIndexFormat_Uint32
 
 # By default wgpu checks each indirect draw in a compute pass of its own. Ours are written by our own shaders. It
@@ -82,7 +83,7 @@ def function(name: str) -> int:
 
 def address(thing: Any) -> int:
     """Of a wgpu object, or of a struct. It must outlive the number's use."""
-    return int(_ffi.cast("uintptr_t", getattr(thing, "_internal", thing)))
+    return int(_cast(_ADDRESS, getattr(thing, "_internal", thing)))
 
 
 class Timestamps:
@@ -175,20 +176,20 @@ def write_buffer(queue: Any, buffer: Any, offset: int, data: Any, *, is_safe: bo
 
 @_ffi.callback("void(WGPUMapAsyncStatus, WGPUStringView, void *, void *)")  # type: ignore[untyped-decorator]
 def _mapped(status: int, message: Any, outcome: Any, unused: Any) -> None:
-    _ffi.cast("int *", outcome)[0] = status
+    _cast(_INT, outcome)[0] = status
 
 
-@contextmanager
-def mapped(device: Any, buffer: Any) -> Iterator[Any]:
-    """A buffer's bytes once everything submitted has run, until the end of the block."""
-    status, request = _ffi.new("int *"), _ffi.new("WGPUBufferMapCallbackInfo *")
-    request.mode, request.callback, request.userdata1 = _lib.WGPUCallbackMode_AllowProcessEvents, _mapped, status
-    _checked.wgpuBufferMapAsync(buffer._internal, _lib.WGPUMapMode_Read, 0, buffer.size, request[0])
+def map_for_reading(device: Any, buffer: Any) -> Any:
+    """A buffer's bytes once everything submitted has run, until `unmap`."""
+    status, size = _new(_INT), buffer.size
+    request = (_ffi.NULL, _lib.WGPUCallbackMode_AllowProcessEvents, _mapped, status)
+    _checked.wgpuBufferMapAsync(buffer._internal, _lib.WGPUMapMode_Read, 0, size, request)
     while not status[0]:
         wait_for(device)
     if status[0] != _lib.WGPUMapAsyncStatus_Success:
         raise wgpu.GPUError("the device was lost before a buffer could be read")
-    try:
-        yield _ffi.buffer(_checked.wgpuBufferGetMappedRange(buffer._internal, 0, buffer.size), buffer.size)
-    finally:
-        _checked.wgpuBufferUnmap(buffer._internal)
+    return _ffi.buffer(_lib.wgpuBufferGetMappedRange(buffer._internal, 0, size), size)
+
+
+def unmap(buffer: Any) -> None:
+    _lib.wgpuBufferUnmap(buffer._internal)

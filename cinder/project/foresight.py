@@ -4,6 +4,7 @@ import re
 import sys
 from contextlib import suppress
 from importlib import import_module
+from itertools import zip_longest
 from pathlib import Path
 
 from cinder.core.content_files import content_files
@@ -27,9 +28,16 @@ def load_likely_plugins(project: Project, *, has_folder: bool) -> None:
                     project.plugins.load(names[word])
 
 
-def load_kernels(project: Project) -> None:
+def kernel_modules(project: Project) -> list[str]:
+    """Those of the plug-ins in use. Each lists its slowest first, so they are taken in turn."""
+    lists = []
     for loaded in project.plugins:
         ids = {kind.id for kind in loaded.plugin.subsystems}
         if not (ids and ids <= project.disabled):
-            for module in loaded.plugin.kernels:
-                import_module(module)
+            lists.append(loaded.plugin.kernels)
+    return [name for names in zip_longest(*sorted(lists, key=len, reverse=True)) for name in names if name]
+
+
+def load_kernels(project: Project) -> None:
+    for module in kernel_modules(project):
+        import_module(module)

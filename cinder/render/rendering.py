@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from cinder.render.execute.programs import Programs
     from cinder.render.execute.renderer import Renderer
 
+KERNELS = ("cinder.render.execute.bound_kernels", "cinder.gfx.encoding")
+
 
 class Rendering(Service):
     id = "render"
@@ -112,7 +114,9 @@ class Rendering(Service):
             return
         self._drawables.sync(renderer.index + 1)
         shown, end = world.transforms.shown, world.directory.end
-        poses = Poses(shown.values[:end], shown.stamps[:end], shown.blocks, shown.last_changed)
+        poses = Poses(
+            shown.values[:end], shown.stamps[:end], shown.blocks, shown.last_changed, world.transforms.has_mirrors
+        )
         cameras, lighting = self._cameras.current(size), self._lights.current()
         extracted = self.extractors.extract(size=size, time=time, is_game_view=self.viewpoint is None)
         if self.viewpoint:

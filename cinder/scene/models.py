@@ -131,6 +131,15 @@ class Models(Service):
         found: Array = self._nodes[self._owners["first"][owners & INDEX, None] + nodes]
         return found
 
+    def node_table(self, owners: Array) -> Array:
+        """A row of ids for each owner, with 0 where it has no such node yet. Some may have been despawned."""
+        self._owners = grown(self._owners, self._world.directory.end)
+        records = self._owners[owners & INDEX]
+        counts = records["count"] * (records["owner"] == owners)
+        nodes = np.arange(counts.max(initial=0))
+        table: Array = self._nodes.take(records["first"][:, None] + nodes, mode="clip") * (nodes < counts[:, None])
+        return table
+
     def model_of(self, owner: int) -> ModelData | None:
         """None until its nodes have been made."""
         record = self._owners[owner & INDEX] if owner & INDEX < len(self._owners) else None

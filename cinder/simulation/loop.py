@@ -389,10 +389,11 @@ class Loop:
 
     def _run(self, frame: _Frame, stages: Sequence[ReadyStage]) -> Sequence[ReadyStage]:
         """Runs them, from wherever the frame had got to. Returns those that were left because a save was loaded."""
-        states, due = self._ctx.states, filter(_HAS_WORK, stages)
+        states = self._ctx.states
+        due: Iterable[ReadyStage] = filter(_HAS_WORK, stages)
         if frame.stage:
             names = [stage.name for stage in stages]
-            due = iter(stages[names.index(frame.stage) + (not frame.in_stage) :] if frame.stage in names else ())
+            due = stages[names.index(frame.stage) + (not frame.in_stage) :] if frame.stage in names else ()
         if not frame.in_stage and states.is_unsettled():
             self._settle()
         for stage in due:

@@ -17,5 +17,5 @@ plugin = Plugin(
     ],
     readers={Animator.graph: lambda content, path: read_graph(content.assets, path)},
     check_entity=check_entity,
-    kernels=[f"{__name__}.{module}" for module in ("pose_kernels", "state_kernels", "crowd_kernels")],
+    kernels=[f"{__name__}.{module}" for module in ("state_kernels", "pose_kernels", "crowd_kernels")],
 )

@@ -1,13 +1,14 @@
 """Sorts a world's animators into crowds, and steps those."""
 
+from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cinder import CinderError, ManifestError, Model, World
 from cinder.extend import (
-    INDEX,
     Archetype,
     Array,
     AssetServer,
@@ -18,6 +19,7 @@ from cinder.extend import (
     Log,
     ModelData,
     ModelNode,
+    Models,
     Watcher,
     distinct,
     groups,
@@ -29,11 +31,16 @@ from cinder.plugins.animation.graph import Graph, graph_of_clips
 from cinder.plugins.animation.motion import apply_root_motion
 from cinder.plugins.animation.rig import Rig
 
+_NUMBER = attrgetter("number")
+
 
 class Animators:
     """An animator waits, at its start, until its model's nodes are there."""
 
-    def __init__(self, world: World, assets: AssetServer, jobs: JobSystem, log: Log, faults: Faults) -> None:
+    def __init__(
+        self, world: World, models: Models, assets: AssetServer, jobs: JobSystem, log: Log, faults: Faults
+    ) -> None:
+        self._models = models
         self._world, self._assets, self._jobs, self._log = world, assets, jobs, log
         self._path_of = cache(assets.path_of)  # also carries a game over the moment that an editor replaces a file
         self._new_nodes = Watcher(world, ModelNode, removals=False)
@@ -42,12 +49,15 @@ class Animators:
         self._last_good: WeakKeyDictionary[ModelData, dict[str, Rig]] = WeakKeyDictionary()
         self._crowds: list[Crowd] = []
         self._sorted_from: list[Array] = []
+        self._sorted_bytes: list[bytes] = []
+        self._columns: list[Array] = []
+        self._viewed = -1  # the layout for which those hold
         self._numbers: list[int] = []
         self._layout = -1
 
     def start_new(self) -> None:
         """Poses the animators that have just got their nodes or been replaced, so that no frame shows those at rest."""
-        if self._layout != self._world.layout_revision or any(crowd.are_new().any() for crowd in self._crowds):
+        if self._layout != self._world.layout_revision or any(map(Crowd.has_new, self._crowds)):
             self._sort()
             self._pose([new for crowd in self._crowds if (new := crowd.unstarted())], 0.0)
             self._layout = self._world.layout_revision
@@ -73,33 +83,33 @@ class Animators:
     def _sort(self) -> None:
         world = self._world
         archetypes, added = world.matching((Animator, Model)), self._new_nodes.poll()
-        columns = [column for each in archetypes for column in (each.ids, *_files(each))]
-        numbers = [self._assets.arrivals, *(each.number for each in archetypes)]  # a graph may have been reloaded
-        same = numbers == self._numbers and all(map(_same, columns, self._sorted_from))
+        if self._viewed != (layout := world.layout_revision):
+            self._viewed, self._columns = (
+                layout,
+                [column for each in archetypes for column in (each.ids, *_files(each))],
+            )
+        numbers = [self._assets.arrivals, *map(_NUMBER, archetypes)]  # a graph may have been reloaded
+        # The bytes of a column of strings are their addresses, which are quicker to compare.
+        same = numbers == self._numbers and (
+            list(map(np.ndarray.tobytes, self._columns)) == self._sorted_bytes
+            or all(map(np.array_equal, self._columns, self._sorted_from))
+        )
         if same and not (len(added) and world.having(Animator, world.read_columns(ModelNode, added)["owner"]).any()):
             return
-        self._numbers, self._sorted_from, self._crowds = numbers, [column.copy() for column in columns], []
-        ids = world.ids_with((ModelNode,))
-        nodes = world.read_columns(ModelNode, ids) | {"id": ids}
-        for archetype in archetypes:
-            self._crowds += self._crowds_of(archetype, nodes)
+        self._numbers, self._sorted_from = numbers, [column.copy() for column in self._columns]
+        self._sorted_bytes = list(map(np.ndarray.tobytes, self._sorted_from))
+        self._crowds = [crowd for archetype in archetypes for crowd in self._crowds_of(archetype)]
 
-    def _crowds_of(self, archetype: Archetype, nodes: dict[str, Array]) -> list[Crowd]:
-        directory, crowds = self._world.directory, []
-        own = directory.alive(nodes["owner"]) & (directory.archetype[nodes["owner"] & INDEX] == archetype.number)
-        ids, numbers, owners = nodes["id"][own], nodes["node"][own], directory.row[nodes["owner"][own] & INDEX]
-        (sources, graphs), counts = _files(archetype), np.bincount(owners, minlength=archetype.count)
+    def _crowds_of(self, archetype: Archetype) -> Iterator[Crowd]:
+        sources, graphs = _files(archetype)
         for rows in groups(distinct(sources)[1], distinct(graphs)[1]):
-            rows = rows[counts[rows] > 0]
-            if len(rows) and (rig := self._rig(sources[rows[0]], graphs[rows[0]])):
-                positions = np.full(archetype.count, -1)
-                positions[rows] = np.arange(len(rows))
-                picked = np.flatnonzero(positions[owners] >= 0)
+            nodes = self._models.node_table(archetype.ids[rows])
+            has_nodes = nodes[:, :1].any(axis=1)
+            if has_nodes.any() and (rig := self._rig(sources[rows[0]], graphs[rows[0]])):
                 # The nodes of a model that has just been swapped are the old one's until the tick ends.
-                table = np.zeros((len(rows), max(rig.node_count, numbers[picked].max() + 1)), np.int64)
-                table[positions[owners[picked]], numbers[picked]] = ids[picked]
-                crowds.append(Crowd(self._world, rig, archetype, rows, table, self._log))
-        return crowds
+                table = np.zeros((np.count_nonzero(has_nodes), max(rig.node_count, nodes.shape[1])), np.int64)
+                table[:, : nodes.shape[1]] = nodes[has_nodes]
+                yield Crowd(self._world, rig, archetype, rows[has_nodes], table, self._log)
 
     def _rig(self, source: str, reference: str) -> Rig | None:
         """A failure is logged once. An edited graph that does not fit the model leaves the last that did."""
@@ -124,11 +134,6 @@ class Animators:
         for unused in [each for each, rig in rigs.items() if rig not in good.values()]:
             del rigs[unused]
         return good[reference]
-
-
-def _same(column: Array, copy: Array) -> bool:
-    """The bytes of a column of strings are their addresses, which are quicker to compare."""
-    return column.tobytes() == copy.tobytes() or np.array_equal(column, copy)
 
 
 def _files(archetype: Archetype) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,22 @@ class _Parameters:
         return values != 0 if isinstance(self.graph.parameters[name].default, bool) else values
 
 
+class _Part(NamedTuple):
+    """The kernels' arguments for some of a crowd."""
+
+    change: tuple[Any, ...]
+    advance: tuple[Any, ...]
+    blend: tuple[Any, ...]
+    writes: list[tuple[Any, ...]]
+
+    def run(self, dt: float) -> None:
+        state_kernels.change_states(*self.change, dt)  # type: ignore[call-arg]
+        state_kernels.advance(*self.advance, dt)  # type: ignore[call-arg]
+        pose_kernels.blend(*self.blend)
+        for arguments in self.writes:
+            pose_kernels.write(*arguments)
+
+
 class Crowd:
     """It is good until the archetype's rows change. `nodes` has the ids of each animator's nodes."""
 
@@ -66,6 +82,7 @@ class Crowd:
         self._targets: dict[int, Store] = {}
         self._layout = -1  # for which the targets hold
         self._viewed: Array | None = None
+        self._directory: Array | None = None
         self._parameters = _Parameters(rig.graph, len(rows))
         self._state_seen: dict[int, list[bytes]] = {}  # by input: the `state.` variables that it last read
         self._evaluated = np.zeros((len(rows), len(rig.inputs)))
@@ -86,11 +103,16 @@ class Crowd:
     def _view_columns(self) -> None:
         if (column := self._store.columns["stored_layers"]) is not self._viewed:
             self._viewed, self._layers, self._table = column, column.view(LAYER), parameters.stored(self._store)
-            self._lags = self._store.columns["stored_lags"].view(LAG)
+            self._lags, self._first_keys = self._store.columns["stored_lags"].view(LAG), self._layers["key"][:, 0, 0]
+            self._layout = -1
+
+    def has_new(self) -> bool:
+        self._view_columns()
+        return 0 in self._first_keys[self._rows]
 
     def are_new(self) -> Array:
         self._view_columns()
-        return np.asarray(self._layers["key"][self._rows, 0, 0] == 0)
+        return np.asarray(self._first_keys[self._rows] == 0)
 
     def unstarted(self) -> "Crowd | None":
         """Those that have yet to be given a pose."""
@@ -102,18 +124,26 @@ class Crowd:
         """Writes the animators, and their nodes' transforms."""
         world, own = self._world, self._parameters
         self._view_columns()
+        if self._layout != world.layout_revision or self._directory is not world.directory.ids:
+            self._layout, self._directory, self._targets = (
+                world.layout_revision,
+                world.directory.ids,
+                self._find_targets(),
+            )
+            count = len(self.runs)
+            grain = max(_LEAST_GRAIN, count // _MOST_JOBS)
+            self._parts = [self._prepared(slice(start, start + grain)) for start in range(0, count, grain)]
+        self._store.lend_all(_WRITTEN, world.change_tick)
+        for store in self._targets.values():
+            store.lend_all(store.columns, world.change_tick)
         self._read()
         if self._has_graph:
             self._evaluate(crowd_kernels.advance_parameters(self.runs, self._table, own.kept(dt), own.values))
-        if self._layout != world.layout_revision:
-            self._layout, self._targets = world.layout_revision, self._find_targets()
-        if (count := len(self.runs)) <= _LEAST_GRAIN:
-            self._run(slice(None), dt)
+        self._fired.fill(0)
+        if len(self._parts) == 1:
+            self._parts[0].run(dt)
         else:
-            grain = max(_LEAST_GRAIN, count // _MOST_JOBS)
-            jobs.parallel_for(count, lambda start, stop: self._run(slice(start, stop), dt), grain=grain)
-        for store in self._targets.values():
-            store.lend_all(store.columns, world.change_tick)
+            jobs.run_all([partial(part.run, dt) for part in self._parts])
         self._write(own.triggers if dt else 0)
 
     def _find_targets(self) -> dict[int, Store]:
@@ -127,28 +157,18 @@ class Crowd:
             each.number: each.stores[Transform] for each in archetypes if each.stores.keys() >= {ModelNode, Transform}
         }
 
-    def _run(self, part: slice, dt: float) -> None:
+    def _prepared(self, part: slice) -> "_Part":
         rig, clips, directory = self.rig, self.rig.clips, self._world.directory
-        runs, inputs, plays = self.runs[part], self._inputs[part], self._plays[part]
+        runs, inputs, plays, fired = self.runs[part], self._inputs[part], self._plays[part], self._fired[part]
         machine, posed = (self._layers, rig.plans, rig.states), (self._poses[part], self._touched[part], clips.targets)
-        fired = self._fired[part]
-        fired.fill(0)
-        state_kernels.change_states(runs, inputs, *machine, rig.transitions, dt)
-        state_kernels.advance(
-            runs, inputs, plays, fired, self._lags, *machine, rig.nodes, rig.event_phases, rig.path, dt
-        )
         keys = clips.firsts, clips.channels, clips.times, clips.values
-        pose_kernels.blend(runs, plays, *posed, clips.rest, rig.masks, rig.additive, *keys)
-        for number, store in self._targets.items():
-            pose_kernels.write(
-                self._nodes[part],
-                *posed,
-                directory.ids,
-                directory.archetype,
-                directory.row,
-                number,
-                *store.columns.values(),
-            )
+        nodes = (self._nodes[part], *posed, directory.ids, directory.archetype, directory.row)
+        return _Part(
+            change=(runs, inputs, *machine, rig.transitions),
+            advance=(runs, inputs, plays, fired, self._lags, *machine, rig.nodes, rig.event_phases, rig.path),
+            blend=(runs, plays, *posed, clips.rest, rig.masks, rig.additive, *keys),
+            writes=[(*nodes, number, *store.columns.values()) for number, store in self._targets.items()],
+        )
 
     def _read(self) -> None:
         columns, rows, runs = self._store.columns, self._rows, self.runs
@@ -212,7 +232,6 @@ class Crowd:
         if self._has_graph:
             self._asked = np.where(runs["wanted"] < 0, self.rig.state_names[runs["current"]], self._asked)
             columns["state"][rows] = self._asked
-        self._store.lend_all(_WRITTEN, self._world.change_tick)
 
     def write_morphs(self) -> None:
         """Gives a node a `Morph` when its weights are first animated, so rows may move."""

@@ -1,13 +1,13 @@
 """The animation subsystem. Its kernels are loaded when the first animator appears."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from cinder import EcsError, SubsystemContext, World
-from cinder.extend import Array, AssetServer, Entities, Service, Store, as_ids, distinct, groups, suggest
+from cinder import EcsError, Entity, SubsystemContext, World
+from cinder.extend import Array, AssetServer, Entities, Models, Service, Store, as_ids, distinct, groups, suggest
 from cinder.plugins.animation import parameters
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator
@@ -49,6 +49,8 @@ class Animation(Service):
     def set(self, entities: Entities, /, **values: Any) -> None:
         """Sets graph parameters, each to one value or to one for each entity. A system needs `mut Animator`."""
         self._world.check_write(Animator)
+        if type(entities) is Entity and self._set_plainly(entities.id, values):
+            return
         ids, writes = as_ids(entities), []
         for graph, store, rows, picked in self._by_graph(ids):
             wanted = parameters.stored(store)["wanted"]
@@ -59,6 +61,22 @@ class Animation(Service):
                 writes.append((wanted, rows, position, array[picked] if array.ndim else array))
         for wanted, rows, position, array in writes:
             wanted[rows, position] = array
+
+    def _set_plainly(self, id: int, values: dict[str, Any]) -> bool:
+        """`set` for one animator that is under way, at a fraction of the cost. Returns whether it could."""
+        archetype, row = self._world.place_of(id)
+        if not ((store := archetype.stores.get(Animator)) and (reference := store.columns["graph"][row])):
+            return False
+        graph, table = self._graph(reference), parameters.stored(store)[row]
+        if table["key"][: len(graph.parameters)].tolist() != graph.parameter_keys:
+            return False
+        writes, wanted = list(map(partial(parameters.checked, graph), values, values.values())), table["wanted"]
+        if any(array.ndim for _, array in writes):
+            return False
+        store.lend("stored_parameters", self._world.change_tick)
+        for position, array in writes:
+            wanted[position] = array
+        return True
 
     def get(self, entity: SupportsIndex, parameter: str) -> float | bool:
         """A parameter as the graph sees it: what was last set or, if it has `smoothing`, how far it has got."""
@@ -90,8 +108,8 @@ class Animation(Service):
                 if not store or not (reference := references[numbers[picked[0]]]):
                     raise EcsError(f"{world.entity(ids[own[picked[0]]])} has no Animator with a `graph`")
                 graph = self._graph(reference)
-                parameters.adopt(graph, store, rows[picked], self._context.log)
                 store.lend("stored_parameters", world.change_tick)
+                parameters.adopt(graph, store, rows[picked], self._context.log)
                 yield graph, store, rows[picked], own[picked]
 
     def _graph(self, reference: str) -> Graph:
@@ -106,5 +124,7 @@ class Animation(Service):
             from cinder.plugins.animation.animators import Animators
 
             context = self._context
-            self._animators = Animators(self._world, self._assets, context.jobs, context.log, context.faults)
+            self._animators = Animators(
+                self._world, context.get(Models), self._assets, context.jobs, context.log, context.faults
+            )
         return self._animators

@@ -189,17 +189,17 @@ class Playback:
         ids, columns = archetype.ids, archetype.stores[AudioSource].columns
         indices, self._slot_of = ids & INDEX, grown(self._slot_of, len(cues))
         slots, times = self._slot_of[indices], cues[indices]
-        if len(rows := np.flatnonzero((times >= 0) | (self._emitters["source"][slots] != ids))):
+        if len(rows := ((times >= 0) | (self._emitters["source"][slots] != ids)).nonzero()[0]):
             times = np.where(times[rows] >= 0, times[rows], np.nan_to_num(columns["time"][rows]).clip(0))
             slots[rows] = self._slot_of[indices[rows]] = new = self._start(*distinct(columns["sound"][rows]), times)
             self._emitters["source"][new] = self._emitters["entity"][new] = ids[rows]
             cues[indices[rows]] = np.nan
-        if len(rows := np.flatnonzero(self._owners[slots] != columns["bus"][: len(ids)])):
+        if len(rows := (self._owners[slots] != columns["bus"][: len(ids)]).nonzero()[0]):
             names, picks = distinct(columns["bus"][rows])
             self._emitters["bus"][slots[rows]] = np.array([self._bus(name) for name in names])[picks]
             self._owners[slots[rows]] = columns["bus"][rows]
         placed = (self._world.hierarchy.parents[indices] != 0) | (Transform in archetype.stores)
-        copy_sources(self._emitters, slots, placed, held, columns["time"], *(columns[name] for name in COPIED))
+        copy_sources(self._emitters, slots, placed, held, columns["time"], *map(columns.__getitem__, COPIED))
 
     def _bus(self, name: str) -> int:
         numbers = self._plan.numbers

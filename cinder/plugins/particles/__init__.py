@@ -19,4 +19,5 @@ plugin = Plugin(
     ],
     icons={ParticleEmitter: Icon("\uf06d", "#ff8a3d")},
     readers={ParticleEmitter.effect: lambda content, path: load_effect(content.assets, path)},
+    kernels=[f"{__name__}.kernels"],
 )

@@ -54,8 +54,9 @@ class Pool:
 
     def _admit(self, now: float, elapsed: float, releases: list[Release]) -> int:
         """Numbers the new particles and uploads their sources. Returns how many sources there are."""
-        places, counts, ages, intervals = map(np.concatenate, zip(*(each[1:] for each in releases), strict=True))
-        ends = self._next + np.cumsum(counts)
+        joined = releases[0][1:] if len(releases) == 1 else map(np.concatenate, [*zip(*releases, strict=True)][1:])
+        places, counts, ages, intervals = joined
+        ends = self._next + counts.cumsum()
         self._next = int(ends[-1])
         self._oldest = max(self._oldest, self._next - MAX_PARTICLES)
         self.last_death = now + self.emitter.lifetime[1] * STEP_RATE
@@ -66,7 +67,7 @@ class Pool:
         sources["velocity"], sources["history"] = places["velocity"] * STEP_RATE, elapsed * _STEP
         sources["first"], sources["age"] = ends - counts - self._oldest, ages * _STEP
         sources["interval"] = np.minimum(intervals * _STEP, self.emitter.lifetime[1])
-        sources = sources[np.searchsorted(ends, self._oldest, "right") :]
+        sources = sources[ends.searchsorted(self._oldest, "right") :]
         self.sources.reserve(64 * SOURCE.dtype.itemsize)  # so that a few emitters that coincide make no new buffer
         self.sources.fill(sources)
         if self.count > self._capacity:

@@ -12,7 +12,7 @@ from cinder.plugins.physics.surfaces import read_surface
 from cinder.plugins.physics.urdf import read_urdf
 from cinder.plugins.physics.vehicle_components import Vehicle, Wheel
 
-_KERNELS = ("kernels", "joint_kernels", "rapier.crowd", "rapier.kernels", "rapier.wheel_kernels", "bullet.kernels")
+_KERNELS = ("rapier.crowd", "rapier.kernels", "kernels", "joint_kernels", "rapier.wheel_kernels", "bullet.kernels")
 
 plugin = Plugin(
     components=[

@@ -61,7 +61,7 @@ class Bodies:
         world, table = self._world, self._table
         world.transforms.update()
         table.reserve(world.directory.end)
-        rows, edited, moved, fresh = table.rows, self._edits.poll(), self._stamped(table.members), NO_INDICES
+        rows, edited, moved, fresh = table.rows, self._edits.poll(), self._stamped(), NO_INDICES
         stale = [self._misbuilt(kind, ids) for kind, watcher in self._watchers.items() if len(ids := watcher.poll())]
         stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
         stale += [self._model_shapes.changed(), self._limp_or_back() if len(self._ragdolls.poll()) else NO_INDICES]
@@ -81,7 +81,7 @@ class Bodies:
 
     def follow(self, written: Array) -> None:
         """After physics has written these transforms: brings along what hangs from them."""
-        table, hanging = self._table, self._stamped(self._table.members)
+        table, hanging = self._table, self._stamped()
         hanging = hanging[self._world.hierarchy.parents[hanging] != 0]
         if not len(hanging) or not len(hanging := hanging[~table.among(hanging, written)]):
             return
@@ -118,10 +118,15 @@ class Bodies:
         kept = world.read_columns(Collider, ids, ("trigger",))["trigger"] & ~np.isin(ids, limp)
         return np.asarray(found & ~kept & (np.isin(owners, limp) | (self._roles(owners) != DYNAMIC)))
 
-    def _stamped(self, indices: Array) -> Array:
+    def _stamped(self) -> Array:
+        """The members that have moved since the last call."""
         simulated, since = self._world.transforms.simulated, self._since
         self._since = self._world.advance_change_tick()
-        return indices[simulated.stamps[indices] > since] if simulated.last_changed > since else NO_INDICES
+        if simulated.last_changed <= since:
+            return NO_INDICES
+        moved = simulated.newer_than(since)
+        moved = moved[: moved.searchsorted(len(self._table.rows))]
+        return np.asarray(moved[self._table.rows["id"][moved] != 0])
 
     def _finite(self, indices: Array) -> Array:
         return np.asarray((np.abs(self._world.transforms.simulated.values[indices]) < FAR).all(axis=(1, 2)))
@@ -149,7 +154,8 @@ class Bodies:
         kept = ids[known & alive]
         stale[known & alive] = self._settings(kind, kept) != rows["settings"][kept & INDEX, [*_BUILT_FROM].index(kind)]
         if kind in (RigidBody, CharacterController) and stale.any():
-            members = self._table.members[world.hierarchy.parents[self._table.members] != 0]
+            members = np.sort(world.hierarchy.with_descendants(ids[stale & alive] & INDEX))
+            members = members[(rows["id"][members] != 0) & (world.hierarchy.parents[members] != 0)]
             owners, below = self._owners(members), rows["id"][members]
             return np.concatenate([ids[stale], below[(owners != rows["owner"][members]) | np.isin(owners, ids[stale])]])
         return np.asarray(ids[stale])
@@ -183,11 +189,10 @@ class Bodies:
 
     def _with_compounds(self, ids: Array) -> Array:
         """Adds the dynamic bodies that these were or will be parts of, and all those bodies' parts."""
-        rows, world, members = self._table.rows, self._world, self._table.members
+        rows, world, parts = self._table.rows, self._world, self._table.parts
         old = ids[(rows["id"][ids & INDEX] == ids) & (rows["role"][ids & INDEX] == PART)]
         owners = self._owners(ids[world.directory.alive(ids)] & INDEX)
         ids = np.concatenate([ids, rows["owner"][old & INDEX], owners[self._roles(owners) == DYNAMIC]])
-        parts = members[rows["role"][members] == PART]
         return np.union1d(ids, rows["id"][parts[np.isin(rows["owner"][parts], ids)]])
 
     def _roles(self, owners: Array) -> Array:
@@ -214,7 +219,7 @@ class Bodies:
         table.wake_around(old if waking else NO_INDICES)
         self._destroy(old)
         if not len(ids):
-            table.recount()
+            table.recount(old)
             table.moved.append(old)
             return NO_INDICES
         self._describe(ids)
@@ -223,7 +228,7 @@ class Bodies:
         self._builder.build(indices)
         table.measure(indices)
         table.wake_around(indices if waking else NO_INDICES)
-        table.recount()
+        table.recount(np.concatenate([old, indices]))
         table.moved += [old, indices]
         table.arrivals += len(indices)
         self._take_edits(indices, fresh=~kept)

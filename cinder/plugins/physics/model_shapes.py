@@ -69,7 +69,7 @@ class ModelShapes:
             owners = world.read_columns(ModelNode, touched[0][world.directory.alive(touched[0])])["owner"]
             found.append(self._awaited[np.isin(self._awaited, owners)])
             found.append(self._watched["holder"][np.isin(self._watched["node"], touched[0])])
-        return np.unique(np.concatenate(found))
+        return np.unique(np.concatenate(found)) if any(map(len, found)) else NO_INDICES
 
     def forget(self, ids: Array) -> None:
         """Before these are built again, or destroyed."""

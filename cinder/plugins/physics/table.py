@@ -9,7 +9,7 @@ from cinder import Transform
 from cinder.extend import INDEX, Array, Log, grown, math3d, sorted_set
 from cinder.plugins.physics.backend import Backend, BodySpec, Solid
 from cinder.plugins.physics.layers import Layers
-from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, RECORD
+from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, PART, RECORD
 from cinder.plugins.physics.vectors import Vector, inverse, product, rotated, undone
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Table:
         self.solids: dict[int, Solid] = {}
         self.specs: dict[int, BodySpec] = {}
         self.members = self.dynamic = self.characters = self.kinematic = self.watching = NO_INDICES
-        self.dynamic_bodies = NO_INDICES
+        self.dynamic_bodies = self.parts = NO_INDICES
         self.kin = NO_INDICES
         """The solid ones that have a family, in order of that."""
         self.moved: list[Array] = []
@@ -88,6 +88,7 @@ class Table:
                 self.watching,
                 self.kin,
                 self.dynamic_bodies,
+                self.parts,
             ),
             solids=self.solids.copy(),
             specs=self.specs.copy(),
@@ -101,9 +102,8 @@ class Table:
         self.reserve(self.world.directory.end)
         rows = self.rows.view(_WHOLE_ROW)
         rows[self.members] = np.zeros((), _WHOLE_ROW)
-        self.members, self.dynamic, self.characters, self.kinematic, self.watching, self.kin, self.dynamic_bodies = (
-            saved.lists
-        )
+        self.members, self.dynamic, self.characters, self.kinematic = saved.lists[:4]
+        self.watching, self.kin, self.dynamic_bodies, self.parts = saved.lists[4:]
         rows[self.members] = saved.rows
         self.solids, self.specs, self.moved = saved.solids.copy(), saved.specs.copy(), saved.moved.copy()
         self.forces = saved.forces.copy()
@@ -126,15 +126,21 @@ class Table:
         """`np.isin`, for `others` that have rows."""
         return np.asarray(self.kernels.among(indices, others, self._marks))
 
-    def recount(self) -> None:
-        self.revision, self.restless = self.revision + 1, True
-        self.members = np.flatnonzero(self.rows["id"])
-        roles, solid = self.rows["role"][self.members], self.rows["solid"][self.members]
-        self.dynamic, self.characters = self.members[roles == DYNAMIC], self.members[roles == CHARACTER]
-        self.kinematic, families = self.members[roles == KINEMATIC], self.rows["family"][self.members] * solid
-        self.kin = self.members[families != 0][np.argsort(families[families != 0], kind="stable")]
-        self.dynamic_bodies = self.rows["body"][self.members[solid & (roles == DYNAMIC)]]
-        self.watching = self.members[self.rows["events"][self.members] | (self.rows["sensor"][self.members] >= 0)]
+    def recount(self, changed: Array) -> None:
+        """After the rows at these indices have been emptied or filled. It looks at no others."""
+        self.revision, self.restless, changed = self.revision + 1, True, np.unique(changed)
+        present = changed[self.rows["id"][changed] != 0]
+        rows = self.rows[present]
+        roles, kin = rows["role"], rows["family"] * rows["solid"] != 0
+        self.members = _updated(self.members, changed, present)
+        self.dynamic = _updated(self.dynamic, changed, present[roles == DYNAMIC])
+        self.characters = _updated(self.characters, changed, present[roles == CHARACTER])
+        self.kinematic = _updated(self.kinematic, changed, present[roles == KINEMATIC])
+        self.parts = _updated(self.parts, changed, present[roles == PART])
+        self.watching = _updated(self.watching, changed, present[rows["events"] | (rows["sensor"] >= 0)])
+        kin = _updated(np.sort(self.kin), changed, present[kin])
+        self.kin = kin[np.argsort(self.rows["family"][kin], kind="stable")]
+        self.dynamic_bodies = self.rows["body"][self.dynamic[self.rows["solid"][self.dynamic]]]
 
     def all_moved(self) -> Array:
         if len(self.moved) != 1:
@@ -254,3 +260,11 @@ class Table:
                     values["rotation"] = product(inverse(math3d.decompose(above)[1])[which], values["rotation"])
             world.write_columns(Transform, world.directory.ids[indices[rows]], values)
             world.transforms.update()
+
+
+def _updated(indices: Array, changed: Array, wanted: Array) -> Array:
+    """Sorted indices without the `changed` ones, but with those of them that are `wanted`."""
+    places = indices.searchsorted(changed)
+    places = places[indices.take(places, mode="clip") == changed] if len(indices) else places[:0]
+    kept = np.delete(indices, places) if len(places) else indices
+    return np.insert(kept, kept.searchsorted(wanted), wanted) if len(wanted) else kept

@@ -38,6 +38,7 @@ class UiExtractor(Extractor):
         self._quads = device.growing_buffer("the UI's quads", "STORAGE")
         self._quads.reserve(1 << 15)
         self._atlas: Texture | None = None
+        self._size, self._sent_size = device.buffer("the UI's size", 16, "UNIFORM|COPY_DST"), (0, 0)
         self._stamp = 0
         self._sent: Overlay | None = None
 
@@ -48,8 +49,10 @@ class UiExtractor(Extractor):
         if count := len(overlay.quads):
             if self._sent is not overlay:
                 self._upload(overlay)
-            size = np.array(frame.size, np.float32)
-            frame.draw(QUADS.name, _CORNERS, count, quads=self._quads.buffer, frame_size=size, atlas=self._atlas)
+            if frame.size != self._sent_size:
+                self._device.write(self._size, np.array(frame.size, np.float32))
+                self._sent_size = frame.size
+            frame.draw(QUADS.name, _CORNERS, count, quads=self._quads.buffer, frame_size=self._size, atlas=self._atlas)
 
     def _upload(self, overlay: Overlay) -> None:
         device, side = self._device, len(overlay.atlas)
@@ -67,6 +70,7 @@ class UiExtractor(Extractor):
 
     def shutdown(self) -> None:
         self._quads.free()
+        self._size.free()
         if self._atlas:
             self._atlas.free()
 

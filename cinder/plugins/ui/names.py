@@ -1,6 +1,8 @@
 """The names in a UI's expressions: their types when it is compiled, and their values while it runs."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from operator import eq
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,9 +31,9 @@ class Place(NamedTuple):
     def read(self, world: World) -> Any:
         """By way of the shortest decimal, so that a float32 that was set to 0.1 equals 0.1."""
         value = getattr(self.record(world), self.field.name)
-        if self.field.dtype == np.float32:
-            value = np.asarray(value, np.float32).astype(str).astype(float)
-        return plain(value)
+        if self.field.dtype is not np.float32:
+            return plain(value)
+        return _shortest(value) if type(value) is float else list(map(_shortest, value.tolist()))
 
     def record(self, world: World) -> Any:
         if self.entity is None:
@@ -40,6 +42,11 @@ class Place(NamedTuple):
         if world.names.find(self.entity) is None or self.kind not in (entity := world.entity(self.entity)):
             raise Absent(f"no entity called `{self.entity}` has a {self.kind.__name__}")
         return entity[self.kind]
+
+
+@lru_cache(256)
+def _shortest(value: float) -> float:
+    return float(str(np.float32(value)))
 
 
 def place_of(name: str, registry: Registry) -> Place | None:
@@ -121,8 +128,12 @@ class Memo(Generic[T]):
         return self._last[2]
 
     def _holds(self, reads: _Reads, absent: list[Any]) -> bool:
-        then = [*reads.items(), *((name, Absent) for name in absent)]
-        return all(self._now(name) == value for name, value in then)
+        try:
+            if not all(map(eq, map(self._read, reads), reads.values())):
+                return False
+        except Absent:
+            return False
+        return not absent or all(self._now(name) is Absent for name in absent)
 
     def _now(self, name: Any) -> Any:
         try:

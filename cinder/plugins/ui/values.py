@@ -71,18 +71,19 @@ class GameValues:
     def __init__(self, host: Host, own: UiValues) -> None:
         self._host = host
         self._own = own
+        self._variables: Mapping[Any, Any] = host.get(Variables)
         self._place = lru_cache(None)(partial(place_of, registry=host.world.registry))
 
     def read(self, name: str | Slot) -> Any:
         """Raises `Absent`."""
-        host = self._host
+        if name in self._variables:
+            return (
+                list(value) if isinstance(value := self._variables[name], list) else value
+            )  # so a change in place shows
         if isinstance(name, Slot):
-            return host.input.caption(*name)
-        if name in host.get(Variables):
-            value = host.get(Variables)[name]
-            return list(value) if isinstance(value, list) else value  # a copy, so that a change in place shows
+            return self._host.input.caption(*name)
         if place := self._place(name):
-            return place.read(host.world)
+            return place.read(self._host.world)
         group, _, rest = name.partition(".")
         return self._own[rest] if group == "ui" else self.read(Slot(rest))
 

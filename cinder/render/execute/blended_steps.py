@@ -1,5 +1,6 @@
 """Geometry steps that draw blended surfaces, from back to front."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,8 @@ class BlendedStep(GeometryStep):
             return self._recorded
         self._seen, is_camera = seen, self.step.declared.view == "camera"
         lists.update(selected, len(views))
-        options = {"lod_error": shot.lod_error, "tests": self._tests, "remembers": is_camera}
-        draws = [lists.fill(number, view, **options).copy() for number, view in enumerate(views.values())]
+        fill = partial(lists.fill, lod_error=shot.lod_error, tests=self._tests, remembers=is_camera)
+        draws = [fill(number, view).copy() for number, view in enumerate(views.values())]
         shape = ([*views], [each.tobytes() for each in draws], lists.entries.buffer, len(lists.slots), seen[2])
         if shape != self._shape:
             self._shape, self._recorded = shape, self._record_draws(shot, dict(zip(views, draws, strict=True)))

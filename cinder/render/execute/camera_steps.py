@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cinder.core.arrays import Array
 from cinder.gfx.commands import NOTHING, Commands
 from cinder.render.execute.cull_programs import EARLY, EVERYTHING, IN_FRUSTUM, LATE
 from cinder.render.execute.draw_lists import DrawLists, Listing
@@ -20,6 +21,10 @@ class CameraStep(GeometryStep):
     """
 
     makes_list = True
+    _reusing: Recording
+    _culling: Recording
+    _matrix: Array | None
+    _seen: tuple[int, int, float] | None
 
     @property
     def list_key(self) -> tuple[Any, ...]:
@@ -44,11 +49,8 @@ class CameraStep(GeometryStep):
             return self._reusing
         seen = (self._gpu_scene.instances.revision, candidates.roster, shot.lod_error)
         if shot.matrix is not self._matrix or seen != self._seen or self._always_culls:
-            self._matrix, self._seen, self._rounds = (
-                shot.matrix,
-                seen,
-                1 + self._is_occluder,
-            )  # a second finds more hidden
+            self._matrix, self._seen = shot.matrix, seen
+            self._rounds = 1 + self._is_occluder  # a second round finds more that is hidden
             self._views.aim(slice(None), shot.view, shot.matrix, shot.lod_error)
             self._views.upload()
         elif not self._rounds:

@@ -16,6 +16,8 @@ _LEAST_FIRST_SLICE = 0.5  # metres
 _LATEST_TIME = 8192  # seconds; below this a float32 moves in steps of under half a millisecond
 _TIME_PERIOD = 7100  # whole seconds, and also 1,130 turns of 2 pi, so that neither `fract` nor `sin` jumps
 _INDICES = 2**32
+_OF_CAMERA = ["view", "inverse_view", "projection", "steady_view_projection", "camera_position"]
+_OF_CAMERA += ["exposure", "size", "view_scale", "orthographic", "near", "far"]
 
 
 class FrameUniforms:
@@ -23,6 +25,8 @@ class FrameUniforms:
         self._device = device
         self._record = np.zeros(1, FRAME.dtype)
         self._members = {name: self._record[name] for name in FRAME.dtype.names or ()}
+        self._moment = self._record[["time", "time_offset", "dt", "index", "jitter", "view_projection"]]
+        self._of_camera, self._of_lights = self._record[_OF_CAMERA], self._record[["light_count", "light_depths"]]
         self.buffer = device.buffer("frame uniforms", self._record.nbytes, "STORAGE|UNIFORM|COPY_DST")
         self._index = -1
         self._camera: CameraView | None = None
@@ -41,21 +45,24 @@ class FrameUniforms:
         if jitter is not None:
             matrix = matrix + np.outer((2 * jitter[0], -2 * jitter[1], 0, 0), matrix[3])
         offset = _time_offset(frame.time)
-        values: dict[str, Any] = {"time": frame.time - offset, "time_offset": offset, "dt": frame.dt}
-        values["index"], values["view_projection"] = index % _INDICES, matrix.T
-        values["jitter"] = 0 if jitter is None else jitter
+        self._moment[0] = (
+            frame.time - offset,
+            offset,
+            frame.dt,
+            index % _INDICES,
+            (0, 0) if jitter is None else jitter,
+            matrix.T,
+        )
         if camera is not self._camera:
-            values |= _of_camera(camera)
+            self._of_camera[0] = _of_camera(camera)
         if camera is not self._camera or lighting.lights is not self._lights:
-            values |= {"light_count": len(lighting.lights), "light_depths": _depths_of(lighting.lights, camera)}
-        if lighting.uniforms is not self._surroundings:
-            values |= lighting.uniforms
+            self._of_lights[0] = len(lighting.lights), _depths_of(lighting.lights, camera)
+        for name, value in () if lighting.uniforms is self._surroundings else lighting.uniforms.items():
+            members[name][0] = value
         if cascades != self._cascades:
-            values["cascade_count"], members["cascades"][0] = len(cascades), 0
+            members["cascade_count"][0], members["cascades"][0] = len(cascades), 0
             for number, cascade in enumerate(cascades):
                 members["cascades"][0, number] = cascade.matrix.T
-        for name, value in values.items():
-            members[name][0] = value
         self._index, self._camera, self._cascades = index, camera, cascades
         self._lights, self._surroundings = lighting.lights, lighting.uniforms
         self._device.write(self.buffer, self._record)
@@ -67,22 +74,12 @@ def _time_offset(time: float) -> float:
     return max((time - _LATEST_TIME) // _TIME_PERIOD + 1, 0) * _TIME_PERIOD
 
 
-def _of_camera(camera: CameraView) -> dict[str, Any]:
+def _of_camera(camera: CameraView) -> tuple[Any, ...]:
     placed = np.zeros((4, 4))
     placed[:3, :3], placed[:3, 3], placed[3, 3] = camera.rotation, camera.position, 1
-    return {
-        "view": camera.view_matrix.T,
-        "inverse_view": placed.T,
-        "projection": camera.projection.T,
-        "steady_view_projection": camera.view.matrix.T,
-        "camera_position": camera.position,
-        "exposure": camera.exposure,
-        "size": camera.size,
-        "view_scale": camera.half_extent,
-        "orthographic": camera.orthographic,
-        "near": camera.near,
-        "far": camera.far,
-    }
+    matrices = camera.view_matrix.T, placed.T, camera.projection.T, camera.view.matrix.T
+    lens = camera.exposure, camera.size, camera.half_extent, camera.orthographic, camera.near, camera.far
+    return *matrices, camera.position, *lens
 
 
 def _depths_of(lights: Array, camera: CameraView) -> tuple[float, float]:
@@ -90,5 +87,5 @@ def _depths_of(lights: Array, camera: CameraView) -> tuple[float, float]:
     if not len(lights):
         return _LEAST_FIRST_SLICE, 1
     metres, ranges = (camera.position - lights["position"]) @ camera.rotation[:, 2], lights["range"]
-    start = max((metres - ranges).min(), _LEAST_FIRST_SLICE)
-    return start, math.log2(max((metres + ranges).max() / start, 1.1))
+    start = max(np.minimum.reduce(metres - ranges), _LEAST_FIRST_SLICE)
+    return start, math.log2(max(np.maximum.reduce(metres + ranges) / start, 1.1))

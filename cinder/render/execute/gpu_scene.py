@@ -80,6 +80,9 @@ class GpuScene:
         drawn = {texture.image for batch in self.batches.items.values() for _, texture in batch.look.textures}
         self.textures.free_all_but(kept | drawn)
         self.instances.forget_meshes()
+        self.supplies.forget_images()
+        for candidates in self._candidates.values():
+            candidates.members = []
 
     def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
         lighting = frame.lighting
@@ -91,7 +94,7 @@ class GpuScene:
             return
         first_tiles = self.atlas.allot(lighting, frame.cameras, atlas_side)
         sending = (lighting, first_tiles.tobytes(), self.atlas.records.tobytes())
-        if sending[:2] != self._sent[:2]:
+        if lighting is not self._sent[0] or sending[1] != self._sent[1]:
             lights = lighting.lights.copy()
             lights["first_tile"] = first_tiles
             self._lights.fill(lights)

@@ -1,8 +1,6 @@
 """What the renderer is given each frame, besides its instances. Nothing here knows of the ECS's storage."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from cinder.assets.image import Image
@@ -19,10 +17,10 @@ class Poses(NamedTuple):
     stamps: Array
     blocks: Array
     last_changed: int
+    has_mirrors: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Lighting:
+class Lighting(NamedTuple):
     uniforms: Mapping[str, Any]
     """The members of `frame` that come from the environment and the suns. It is replaced when they change."""
     panorama: Image | None
@@ -36,7 +34,7 @@ class Lighting:
     shadowed: Array
     """The rows of `lights` that want shadows."""
 
-    @cached_property
+    @property
     def variables(self) -> dict[str, Any]:
         """Those of `SCENE_VARIABLES` that follow from the lighting alone."""
         return {

@@ -63,7 +63,7 @@ class Instances:
         self.chunks = self._chunks
         self._on_entities = Chains()
         self._skin_boxes: dict[tuple[MeshData, Skin], Array] = {}
-        self._arrays: tuple[Array, ...] = ()  # as kernels take them
+        self._arrays: tuple[Array, Array, Array, Array, Array] | None = None  # as kernels take them
         self._new: list[Array] = []
         self._altered: list[Array] = []
         self._moved = self._restless = _NO_SLOTS
@@ -133,7 +133,7 @@ class Instances:
             self._deformations.rows[rows] = runs
         self._records.touched.append(slots)
         self._new.append(slots)
-        self._arrays = ()
+        self._arrays = None
         return slots
 
     def remove(self, slots: Array) -> None:
@@ -208,7 +208,7 @@ class Instances:
         skinned = self._batches.flags[batches] & kernels.SKINNED != 0
         return Measures(self.entities[slots], self._batches.boxes[batches, :6], bounds[slots, :6], skinned)
 
-    def _kernel_arrays(self) -> tuple[Array, ...]:
+    def _kernel_arrays(self) -> tuple[Array, Array, Array, Array, Array]:
         if not self._arrays:
             words = self._records.rows.view(np.uint32).reshape(len(self._records.rows), -1)
             joints = self._joints.rows.view(np.float32).reshape(len(self._joints.rows), -1)
@@ -235,7 +235,10 @@ class Instances:
         new = self._take_new() if self._new else _NO_SLOTS
         if has_moved and batches.kinds:
             self._moved = grown(self._moved, self._records.end) if lists else _NO_SLOTS
-            chains, news = self._on_entities, (poses.matrices, poses.blocks, poses.stamps, self._since)
+            chains, news = (
+                self._on_entities,
+                (poses.matrices, poses.blocks, poses.stamps, self._since, poses.has_mirrors),
+            )
             found, self.recomputed = kernels.note_moves(
                 self.chunks, batches.flags, chains.firsts, chains.nexts, *news, self._moved
             )

@@ -118,20 +118,23 @@ def skin_scale(matrices: Floats3, joints: Floats2, first: int, count: int) -> An
 
 
 @inline
-def _note(chunks: Ints2, flags: Ints, slot: Any, is_mirrored: bool) -> int:
-    chunk, bit = np.uint64(slot >> CHUNK_SHIFT), np.int64(1) << np.int64(slot & (CHUNK - 1))
-    batch, found = np.uint64(chunks[chunk, BATCH]), MOVED
+def _note(chunks: Ints2, flags: Ints, chunk: int, bits: int, mirrored: int) -> int:
+    """Some of a chunk's instances have moved, and some of those are mirrored."""
+    batch, found = chunks[chunk, BATCH], MOVED
     if flags[batch] & CASTS_SHADOWS:
-        found |= CASTER_MOVED
-        if not chunks[chunk, MOVING] & bit:
-            found |= STILL_CHANGED | MASKS_CHANGED
-            chunks[chunk, MOVING] |= bit
-        chunks[chunk, LATELY] |= bit
-    if is_mirrored != (chunks[chunk, MIRRORED] & bit != 0):
-        chunks[chunk, MIRRORED] ^= bit
+        found |= CASTER_MOVED | (STILL_CHANGED | MASKS_CHANGED if bits & ~chunks[chunk, MOVING] else 0)
+        chunks[chunk, MOVING] |= bits
+        chunks[chunk, LATELY] |= bits
+    if mirrored != chunks[chunk, MIRRORED] & bits:
+        chunks[chunk, MIRRORED] = chunks[chunk, MIRRORED] & ~bits | mirrored
         found |= MASKS_CHANGED if flags[batch] & HAS_MIRRORED else MASKS_CHANGED | FLAGS_CHANGED
         flags[batch] |= HAS_MIRRORED
     return found
+
+
+@inline
+def _note_unskinned(chunks: Ints2, flags: Ints, chunk: int, bits: int, mirrored: int) -> int:
+    return _note(chunks, flags, chunk, bits, mirrored) if bits and not flags[chunks[chunk, BATCH]] & SKINNED else 0
 
 
 @compiled
@@ -144,25 +147,29 @@ def note_moves(
     blocks: Ints,
     stamps: Ints,
     since: int,
+    has_mirrors: bool,
     moved: Bits,
 ) -> tuple[int, int]:
-    """For the unskinned instances on entities that have moved. Counts them too, and lists them if `moved` has room."""
+    """For the instances on entities that have moved. Counts them too, and lists them if `moved` has room."""
     assert chunks.shape[1] == 5 and matrices.shape[1] == 3 and matrices.shape[2] == 4
     found, count, end = 0, 0, min(len(stamps), len(firsts))
+    chunk: Any = 0
+    bits = mirrored = 0  # neighbours mostly share a chunk, so they are noted together
     for block in range((end + (1 << BLOCK_SHIFT) - 1) >> BLOCK_SHIFT):
-        if blocks[block] <= since:
-            continue
-        for index in range(block << BLOCK_SHIFT, min((block + 1) << BLOCK_SHIFT, end)):
+        for index in range(block << BLOCK_SHIFT, min((block + 1) << BLOCK_SHIFT, end) if blocks[block] > since else 0):
             entity = np.uint64(index)
-            slot = firsts[entity] if stamps[entity] > since else np.uint32(0)
+            slot: Any = np.int64(firsts[entity]) if stamps[entity] > since else 0
             while slot:
-                if not flags[np.uint64(chunks[np.uint64(slot >> CHUNK_SHIFT), BATCH])] & SKINNED:
-                    found |= _note(chunks, flags, slot, _determinant(matrices, entity) < 0)
-                    if count < len(moved):
-                        moved[np.uint64(count)] = slot
-                    count += 1
-                slot = nexts[slot]
-    return found, count
+                if slot >> CHUNK_SHIFT != chunk:
+                    found |= _note_unskinned(chunks, flags, chunk, bits, mirrored)
+                    chunk, bits, mirrored = slot >> CHUNK_SHIFT, 0, 0
+                bits |= 1 << (slot & (CHUNK - 1))
+                if has_mirrors and _determinant(matrices, entity) < 0:
+                    mirrored |= 1 << (slot & (CHUNK - 1))
+                if count < len(moved):
+                    moved[np.uint64(count)] = slot
+                count, slot = count + 1, np.int64(nexts[np.uint64(slot)])
+    return found | _note_unskinned(chunks, flags, chunk, bits, mirrored), count
 
 
 @compiled
@@ -209,7 +216,8 @@ def note_slots(
             if deformations[at + JOINT_COUNT]:
                 first, count = int(deformations[at + FIRST_JOINT]), int(deformations[at + JOINT_COUNT])
                 scale = skin_scale(matrices, joints, first, count)
-            found |= _note(chunks, flags, slot, scale < 0)
+            bit = 1 << (slot & (CHUNK - 1))
+            found |= _note(chunks, flags, slot >> CHUNK_SHIFT, bit, bit * (scale < 0))
     return found
 
 

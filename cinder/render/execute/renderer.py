@@ -12,7 +12,7 @@ from cinder.core.errors import GpuError, suggest
 from cinder.core.math3d import srgb_to_linear
 from cinder.core.profile import Profiler
 from cinder.gfx.commands import NOTHING, Commands
-from cinder.gfx.device import Buffer, Device, Texture, gpu_errors
+from cinder.gfx.device import Buffer, Device, Texture, TextureReader, gpu_errors
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.render.execute import kernels
 from cinder.render.execute.camera import CameraRenderer
@@ -62,6 +62,8 @@ class Renderer:
         self._sent: Sequence[Commands] = ()
         self._in_flight: deque[int] = deque(maxlen=_FRAMES_AHEAD)
         self._has_foreseen = False
+        self._reader: TextureReader | None = None
+        self._read_at = -1
 
     @property
     def plan(self) -> ReadyPlan:
@@ -188,8 +190,15 @@ class Renderer:
 
     def read_picture(self, instead: Texture | None = None) -> Array:
         assert self.picture is not None, "nothing has been drawn"
-        pixels: Array = self._device.read_texture(instead or self.picture, _opaque_copy)[0]
-        return pixels
+        texture, self._read_at = instead or self.picture, self.index
+        if self._reader is None or self._reader.texture is not texture or texture is not self.picture:
+            self._reader = TextureReader(self._device, texture) if texture is self.picture else None
+        if self._reader is None:
+            return np.asarray(self._device.read_texture(texture, _opaque_copy)[0])
+        self._in_flight.clear()
+        if self._reader.commands not in self._sent:
+            self._device.submit([self._reader.commands], "reading the frame")
+        return np.asarray(self._reader.take(_opaque_copy)[0])
 
     def read_once(self, name: str) -> Array:
         """As `read`, but later frames do not go on keeping the resource."""
@@ -284,6 +293,10 @@ class Renderer:
             with gpu_scene.profiler.zone(step.zone):
                 step.update(main.shot)
             parts.append(step.recording.commands)
+        if self._reader and self._reader.texture is picture and self._read_at == self.index - 1:
+            parts.append(
+                self._reader.commands
+            )  # whoever read the last frame will read this one, which saves a submission
         with gpu_scene.profiler.zone("Render::Wait"):
             if len(self._in_flight) == _FRAMES_AHEAD:
                 self._device.wait(self._in_flight[0])

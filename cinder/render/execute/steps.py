@@ -99,7 +99,7 @@ class ReadyStep:
         step, gpu_scene = self.step, self._gpu_scene
         assert self._cache is not None
         runs = [*map(gpu_scene.runs.get, step.needs), *map(gpu_scene.supplies.fill_counts.get, self._bound_names)]
-        sources = (str(self._cache(shot.variables)), self._inputs, step.choice, self._kept, runs)
+        sources = (repr(np.asarray(self._cache(shot.variables)).tolist()), self._inputs, step.choice, self._kept, runs)
         if gpu_scene.drawn.get(step.name) == sources:
             return False
         gpu_scene.drawn[step.name], gpu_scene.runs[step.name] = sources, gpu_scene.runs.get(step.name, 0) + 1

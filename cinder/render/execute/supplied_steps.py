@@ -1,6 +1,7 @@
 """Runs the passes whose type a plug-in has added: one draw, or one dispatch, for each that its extractors asked for."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from cinder.core.errors import GpuError
 from cinder.gfx.commands import Commands
@@ -15,6 +16,7 @@ from cinder.render.execute.supplies import ReadyCalls
 from cinder.render.graph.plan import Step
 
 _MOST_THREADS = 65535 * WORKGROUP[1][0]
+_GROUP = itemgetter(0)
 
 
 class _Supplied(ReadyStep):
@@ -28,9 +30,16 @@ class _Supplied(ReadyStep):
     def _current(self, shot: Shot) -> Recording:
         assert self.step.declared.supplier is not None
         if (calls := self._gpu_scene.supplies.calls(self.step.declared.supplier)) != self._calls:
-            self._recorded = self._record_calls(shot, calls)
+            if self._calls is None or [*map(_GROUP, calls)] != [*map(_GROUP, self._calls)]:
+                self._rows: list[int] = []  # of each call, in the table of commands
+                self._recorded = self._record_calls(shot, calls)
+            for row, (_, counts) in zip(self._rows, calls, strict=True):
+                self._recorded.commands.set_counts(row, self._counts(counts))
             self._calls = calls
         return self._recorded
+
+    def _counts(self, counts: tuple[int, ...]) -> tuple[int, ...]:
+        return counts
 
     def _record_calls(self, shot: Shot, calls: ReadyCalls) -> Recording:
         raise NotImplementedError
@@ -43,13 +52,18 @@ class DispatchStep(_Supplied, ComputeStep):
             if binding.name in self.step.declared.writes and isinstance(found := self._resources[binding.slot], Buffer):
                 commands.clear_buffer(found)
         self._begin_compute(commands, shot)
-        for group, (threads,) in calls:
-            if threads > _MOST_THREADS:
-                raise GpuError(f"pass `{self.step.name}` is given {threads:,} threads; the limit is {_MOST_THREADS:,}")
+        for group, _ in calls:
             commands.set_bind_group(2, group)
-            commands.dispatch(-(-threads // WORKGROUP[1][0]))
+            self._rows.append(commands.length)
+            commands.dispatch(0)
         commands.end()
         return Recording(commands)
+
+    def _counts(self, counts: tuple[int, ...]) -> tuple[int, ...]:
+        if counts[0] > _MOST_THREADS:
+            self._calls = None
+            raise GpuError(f"pass `{self.step.name}` is given {counts[0]:,} threads; the limit is {_MOST_THREADS:,}")
+        return (-(-counts[0] // WORKGROUP[1][0]),)
 
 
 class DrawStep(_Supplied):
@@ -66,6 +80,7 @@ class DrawStep(_Supplied):
         commands.set_pipeline(self._pipeline)
         for group, counts in calls:
             commands.set_bind_group(group_number, group)
+            self._rows.append(commands.length)
             commands.draw(*counts)
         commands.end()
         return Recording(commands, Drawn(len(calls)))

@@ -29,6 +29,8 @@ class Supplies:
         self._ready: dict[tuple[str, str, bool], ReadyCalls] = {}
         self._groups: dict[tuple[Any, ...], Any] = {}
         self._last_groups: dict[tuple[Any, ...], Any] = {}
+        self._plain: dict[tuple[Any, ...], Any] = {}  # this frame's groups that have no arrays, by their values
+        self._last_plain = self._plain
         self._has_grown = False
         self._buffers: dict[tuple[Any, ...], tuple[GrowingBuffer, bytes]] = {}
         self._used: set[tuple[Any, ...]] = set()
@@ -41,7 +43,7 @@ class Supplies:
         """`filled` has the pipeline's name for each resource, by the plug-in and its own name for it."""
         for key in self._buffers.keys() - self._used:
             self._buffers.pop(key)[0].free()
-        self._frames, self._ready, self._used = frames, {}, set()
+        self._frames, self._ready, self._used, self._last_plain, self._plain = frames, {}, set(), self._plain, {}
         if len(self._groups) > _KEPT_GROUPS:
             self._last_groups, self._groups = self._groups, {}
         elif self._has_grown:
@@ -51,6 +53,10 @@ class Supplies:
             values = frames[plugin].fills.get(own_name) if plugin in frames else None
             if values is not None and not (name in self._fills and np.array_equal(values, self._fills[name])):
                 self._fills[name], self.fill_counts[name] = values, self.fill_counts.get(name, 0) + 1
+
+    def forget_images(self) -> None:
+        """For when some have been freed."""
+        self._last_plain = self._plain = {}
 
     def upload_fills(self, kept: Iterable[tuple[str, Spec, Resource]]) -> None:
         """Into those of the kept resources that lack their latest values."""
@@ -73,14 +79,19 @@ class Supplies:
         key = (supplier.plugin, supplier.name, supplier.is_compute)
         if key not in self._ready:
             frame = self._frames.get(supplier.plugin)
-            self._ready[key] = [
-                (self._group(supplier, (*key, number), call.values), call.counts)
-                for number, call in enumerate(frame.calls.get(key[1:], ()) if frame else ())
-            ]
+            ready = self._ready[key] = []
+            for number, call in enumerate(frame.calls.get(key[1:], ()) if frame else ()):
+                if call.has_arrays:
+                    group = self._group(supplier, (*key, number), call.values)
+                else:
+                    group = self._last_plain.get(plain := (supplier, *call.values.items()))
+                    group = self._plain[plain] = group or self._group(supplier, key, call.values)
+                ready.append((group, call.counts))
         return self._ready[key]
 
     def _group(self, supplier: Supplier, place: tuple[Any, ...], values: Mapping[str, Any]) -> Any:
         declared = supplier.pass_type.bindings
+        values = {name: values[name] for name in supplier.pass_type.given}
         bound = [
             value if type(value) is Buffer else self._on_gpu((*place, name), declared[name], value)
             for name, value in values.items()

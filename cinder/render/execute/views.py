@@ -16,7 +16,7 @@ _CASCADE_RATIO = 3.0  # each cascade reaches this many times as far as the one b
 _LIGHT_NEAR = 0.05
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class View:
     matrix: Array
     """From the world to clip space."""
@@ -63,7 +63,7 @@ def _orthographic(half_width: float, half_height: float, near: float, far: float
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class CameraView:
     """A camera as the renderer takes it. Its transform's scale is ignored."""
 
@@ -81,30 +81,22 @@ class CameraView:
     far: float
     exposure: float
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.rect[2], self.rect[3]
-
-    @cached_property
-    def half_extent(self) -> tuple[float, float]:
-        """Half the picture's width and height, one metre away."""
+    def __post_init__(self) -> None:
+        width, height = self.size = self.rect[2], self.rect[3]
         half = self.height / 2 if self.orthographic else math.tan(math.radians(self.fov) / 2)
-        return half * self.rect[2] / self.rect[3], half
-
-    @cached_property
-    def view_matrix(self) -> Array:
-        return _inverse_of(self.rotation, self.position)
-
-    @cached_property
-    def projection(self) -> Array:
+        self.half_extent = half * width / height, half
+        """Half the picture's width and height, one metre away."""
+        self.view_matrix = _inverse_of(self.rotation, self.position)
         if self.orthographic:
-            return _orthographic(*self.half_extent, self.near, self.far)
-        return math3d.perspective(self.fov, self.rect[2] / self.rect[3], self.near)
+            self.projection = _orthographic(*self.half_extent, self.near, self.far)
+        else:
+            self.projection = _perspective(self.fov, width / height, self.near)
+        self.view = View(
+            self.projection @ self.view_matrix, self.position.copy(), height / (2 * half), not self.orthographic
+        )
 
-    @cached_property
-    def view(self) -> View:
-        pixels = self.rect[3] / (2 * self.half_extent[1])
-        return View(self.projection @ self.view_matrix, self.position.copy(), pixels, not self.orthographic)
+
+_perspective = lru_cache(8)(math3d.perspective)
 
 
 @lru_cache(1)

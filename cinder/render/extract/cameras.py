@@ -1,18 +1,22 @@
 """The world's cameras, as the renderer takes them."""
 
 import math
+from operator import is_
+from typing import Any
 
 import numpy as np
 
 from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.core.log import Log
+from cinder.ecs.component import fields_of
 from cinder.ecs.world import World
 from cinder.render.components import Camera
 from cinder.render.execute.views import CameraView
 from cinder.render.extract.component_cache import ComponentCache
 
 _STAND_IN = np.array([0.0, 3.0, 8.0])
+_FIELDS = list(fields_of(Camera))
 
 
 class Cameras:
@@ -21,22 +25,34 @@ class Cameras:
         self._cache = ComponentCache(world, Camera)
         self._size = (0, 0)
         self._views: tuple[CameraView, ...] = ()
+        self._fields: list[Any] = []  # the columns that the lenses were made from
+        self._lenses: dict[int, tuple[Any, ...]] = {}
 
     def current(self, size: tuple[int, int]) -> tuple[CameraView, ...]:
         """In the order that they draw. Those with a texture come first, so that the others show this frame's."""
         if self._cache.refresh() or size != self._size:
             values = self._cache.values
-            order = np.lexsort((values["order"], ~values["texture_size"].all(axis=1)))
-            views = [view for row in order[values["active"][order]].tolist() if (view := self._view(row, size))]
-            if all(view.to_texture for view in views):
+            if size != self._size or not all(map(is_, map(values.get, _FIELDS), self._fields)):
+                order = np.lexsort((values["order"], ~values["texture_size"].all(axis=1)))
+                lenses = {row: self._lens(row, size) for row in order[values["active"][order]].tolist()}
+                self._fields, self._lenses = (
+                    [*map(values.get, _FIELDS)],
+                    {row: each for row, each in lenses.items() if each},
+                )
+            views = [self._view(row, lens) for row, lens in self._lenses.items()]
+            if not views or views[-1].to_texture:
                 self._log.once("no active Camera draws the frame, so one at [0, 3, 8] looks at the origin")
                 rotation = math3d.basis_looking_along(-_STAND_IN)
                 views.append(CameraView(0, _STAND_IN, rotation, (0, 0, *size), False, False, 60, 10, 0.1, 1000, 1))
             self._size, self._views = size, tuple(views)
         return self._views
 
-    def _view(self, row: int, size: tuple[int, int]) -> CameraView | None:
-        """None if it has no pixels."""
+    def _view(self, row: int, lens: tuple[Any, ...]) -> CameraView:
+        matrix = self._cache.values["matrix"][row].astype(np.float64)
+        return CameraView(self._cache.ids.item(row), matrix[:, 3], _rotation_of(matrix), *lens)
+
+    def _lens(self, row: int, size: tuple[int, int]) -> tuple[Any, ...] | None:
+        """What its view has besides its place, or None if it has no pixels."""
         values = {name: column[row] for name, column in self._cache.values.items()}
         to_texture, viewport = bool(values["texture_size"].all()), values["viewport"]
         if to_texture:
@@ -46,11 +62,12 @@ class Cameras:
             left, top, right, bottom = np.floor(corners + 0.5).astype(int).ravel().tolist()
         if right <= left or bottom <= top:
             return None
-        matrix = values["matrix"].astype(np.float64)
-        return CameraView(
-            *(int(self._cache.ids[row]), matrix[:, 3], _rotation_of(matrix), (left, top, right - left, bottom - top)),
-            *(to_texture, bool(values["projection"] == "orthographic")),
-            *(float(values[name]) for name in ("fov", "height", "near", "far", "exposure")),
+        numbers = (float(values[name]) for name in ("fov", "height", "near", "far", "exposure"))
+        return (
+            (left, top, right - left, bottom - top),
+            to_texture,
+            bool(values["projection"] == "orthographic"),
+            *numbers,
         )
 
 

@@ -25,7 +25,8 @@ class ComponentCache:
         self._kind = kind
         self._watcher = Watcher(world, kind)
         self._fields: dict[str, Any] = {}
-        self._raw: dict[str, bytes] = {}  # each column of floats before it was forced into range
+        self._read_for: Array | None = None  # the indices that the fields are for
+        self._read_at = 0
         self._placed: Array | None = None  # the indices that the matrices are for
         self._since, self._layout = 0, -1
 
@@ -37,7 +38,7 @@ class ComponentCache:
             if self._layout != world.layout_revision:
                 self._layout, self._indices = world.layout_revision, np.sort(world.ids_with((self._kind,)) & INDEX)
             self._read_fields()
-        if not (len(self._indices) and shown.stamps.take(self._indices).max() > self._since):
+        if not shown.any_moved(self._indices, self._since):
             if not changed:
                 return False
             if len(self.ids) == len(self._indices) and self._placed is self._indices:
@@ -45,9 +46,12 @@ class ComponentCache:
                 return True
         self._placed = self._indices
         self._since, matrices = shown.last_changed, shown.values[self._indices]
-        finite = np.asarray(np.isfinite(matrices).all(axis=(1, 2)))
         ids = world.directory.ids[self._indices]
-        if self.values and not finite.all():
+        if np.count_nonzero(is_finite := np.isfinite(matrices)) == matrices.size:
+            self.ids, self.values = ids, self._fields | {"matrix": matrices}
+            return True
+        finite = np.asarray(is_finite.all(axis=(1, 2)))
+        if self.values:
             _, now, before = np.intersect1d(np.where(finite, 0, ids), self.ids, return_indices=True)
             matrices[now], finite[now] = self.values["matrix"][before], True
         self.ids, self.values = ids, self._fields | {"matrix": matrices}
@@ -57,16 +61,16 @@ class ComponentCache:
 
     def _read_fields(self) -> None:
         ids = self._world.directory.ids[self._indices]
-        columns = self._world.read_columns(self._kind, ids)
-        raw = {name: column.tobytes() for name, column in columns.items() if column.dtype.kind == "f"}
-        fresh = {
-            name: column for name, column in columns.items() if name not in raw or raw[name] != self._raw.get(name)
-        }
-        self._world.finite.fields(self._kind, ids, fresh)
+        changes, names = self._world._changes[self._kind], [*fields_of(self._kind)]
+        if self._read_for is self._indices and changes.last_unchecked <= self._read_at:
+            names = [name for name, tick in changes.last_by_field.items() if tick > self._read_at]
+        fresh = self._world.read_columns(self._kind, ids, names)
+        if changes.last_unchecked > self._read_at or self._read_for is None:
+            self._world.finite.fields(self._kind, ids, fresh)
         self._fields = self._fields | {
             name: in_range(fields_of(self._kind)[name], each) for name, each in fresh.items()
         }
-        self._raw = raw
+        self._read_for, self._read_at = self._indices, self._world.advance_change_tick()
 
 
 def in_range(field: Field, column: Array) -> Array:

@@ -56,6 +56,11 @@ class PluginDrawing:
     pass_types: Sequence[PassType]
 
     @cached_property
+    def plain_forms(self) -> set[tuple[Any, ...]]:
+        """The names and types of calls that have been checked, and need no converting."""
+        return set()
+
+    @cached_property
     def variables(self) -> dict[str, Any]:
         return {name: value for kind in self.extractors for name, value in kind.variables.items()}
 
@@ -81,6 +86,8 @@ class Call(NamedTuple):
 
     counts: tuple[int, ...]
     values: Mapping[str, Any]
+    has_arrays: bool = True
+    """False if every value is a buffer, a texture, an image or None."""
 
 
 class Extraction:
@@ -127,6 +134,10 @@ class Extraction:
         self._add(pass_type, True, (threads,), bindings)
 
     def _add(self, name: str, is_compute: bool, counts: tuple[int, ...], values: dict[str, Any]) -> None:
+        form = (name, is_compute, *values, *map(type, (*counts, *values.values())))
+        if form in self._drawing.plain_forms and 0 < min(counts) <= max(counts) < 2**32:
+            self.calls.setdefault((name, is_compute), []).append(Call(counts, values, False))
+            return
         if (kind := self._drawing.types.get((name, is_compute))) is None:
             known = [each for each, computes in self._drawing.types if computes == is_compute]
             verb = "computes" if is_compute else "draws"
@@ -138,6 +149,9 @@ class Extraction:
         if all(counts):
             ready = {binding: _bindable(binding, text, values[binding]) for binding, text in wanted.items()}
             self.calls.setdefault((name, is_compute), []).append(Call(counts, ready))
+            is_plain = not any(isinstance(each, np.ndarray) for each in ready.values())
+            if is_plain and form[-len(values) - len(counts) :][: len(counts)] == (int,) * len(counts):
+                self._drawing.plain_forms.add(form)
 
 
 def supplied_variables(pipeline: Pipeline, extracted: Mapping[str, Extraction]) -> dict[str, Any]:

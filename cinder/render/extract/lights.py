@@ -1,7 +1,6 @@
 """The world's lights and environment, as the renderer takes them."""
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,12 +35,11 @@ class Lights:
 
     def current(self) -> Lighting:
         """The same object until something changes."""
-        *distant, points, spots = (cache.refresh() for cache in self._caches)
+        *distant, points, spots = map(ComponentCache.refresh, self._caches)
         if any(distant) or self._lighting is None or self._lighting.panorama is not self._panorama:
             self._lighting = Lighting(*self._surroundings(*self._caches[:2]), *self._lamps(*self._caches[2:]))
         elif points or spots:
-            lights, ids, shadowed = self._lamps(*self._caches[2:])
-            self._lighting = replace(self._lighting, lights=lights, light_ids=ids, shadowed=shadowed)
+            self._lighting = Lighting(*self._lighting[:5], *self._lamps(*self._caches[2:]))
         return self._lighting
 
     @property

@@ -104,7 +104,7 @@ class Step:
     @cached_property
     def shape(self) -> tuple[Any, ...]:
         """All that its pipelines depend on. That leaves out its slots, and the sizes of its textures."""
-        parts = [*self.bindings, *self.attachments]
+        parts: list[Binding | Attachment] = [*self.bindings, *self.attachments]
         specs = [*(each.spec for each in parts), *(spec for _, spec in self.targets)]
         return (
             self.declared.name if self.inserted else self.declared,
