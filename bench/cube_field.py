@@ -24,6 +24,7 @@ class CubeField:
     count: int
     moving: bool = True
     lamps: int = 0
+    camera_moves: bool = False
 
     @property
     def side(self) -> int:

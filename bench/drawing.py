@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 from cube_field import CubeField
-from rows import Row, isolated, report, timed
+from rows import Row, driver_ms, isolated, report, timed
 
 ROOT = Path(__file__).parents[1]
 PICTURES = ROOT / "bench" / "out"
-FIELD, SMALL, HUGE = CubeField(10_000), CubeField(100), CubeField(100_000)
+FIELD = CubeField(10_000)
 
 
 def _run(peer: str, arguments: tuple, frames: int, picture: str = "") -> dict[str, float]:
@@ -27,6 +27,8 @@ def _run(peer: str, arguments: tuple, frames: int, picture: str = "") -> dict[st
 
     frame = import_module(f"peers.with_{peer}").start(*arguments)
     figures = timed(frame, frames, warm_up=3) | {"memory_mb": peak_memory_mb()}
+    if peer == "cinder":
+        figures["driver"] = driver_ms(frame, min(frames, 10))
     if picture:
         PICTURES.mkdir(exist_ok=True)
         Image.fromarray(np.ascontiguousarray(frame()[..., :3])).save(PICTURES / f"{picture}.png")
@@ -43,20 +45,32 @@ def cubes() -> Iterator[Row]:
     by_hand = run("pygfx", FIELD, True, picture="cubes_pygfx_instanced")
     nodes = run("panda3d", FIELD, frames=10, picture="cubes_panda3d")
     for work, figure, against, theirs, most in (
-        ("10,000 moving cubes, CPU", "cpu_ms", "pygfx, an object each", objects, 1 / 300),
-        ("10,000 moving cubes, CPU", "cpu_ms", "pygfx, instanced by hand", by_hand, 1 / 2),
+        ("10,000 moving cubes, CPU", "cpu_ms", "pygfx, an object each", objects, 1 / 700),
+        ("10,000 moving cubes, CPU", "cpu_ms", "pygfx, instanced by hand", by_hand, 1 / 3),
         ("10,000 moving cubes, frame", "frame_ms", "pygfx, instanced by hand", by_hand, 1),
         ("10,000 moving cubes, frame", "frame_ms", "Panda3D, a node each", nodes, 1 / 4),
         ("10,000 moving cubes, peak memory", "memory_mb", "pygfx, an object each", objects, 0.6),
     ):
-        yield Row(work, ours[figure], against, theirs[figure], most, "MB" if figure == "memory_mb" else "ms")
+        unit, driver = "MB" if figure == "memory_mb" else "ms", ours["driver"] * (figure == "cpu_ms")
+        yield Row(work, ours[figure], against, theirs[figure], most, unit, driver)
 
 
 def many_cubes() -> Iterator[Row]:
-    ours, floor = run("cinder", HUGE, frames=15), run("wgpu", HUGE, frames=15, picture="many_cubes_wgpu")
-    yield Row("100,000 moving cubes, CPU", ours["cpu_ms"], "bare wgpu and numba", floor["cpu_ms"], 3)
-    many, few = (run("cinder", CubeField(count, moving=False), frames=20) for count in (HUGE.count, SMALL.count))
-    yield Row("100,000 still cubes, CPU", many["cpu_ms"], "100 still cubes", few["cpu_ms"], 1.3)
+    for count, frames in ((100_000, 15), (1_000_000, 5)):
+        ours, floor = (run(peer, CubeField(count), frames=frames) for peer in ("cinder", "wgpu"))
+        work = f"{count:,} moving cubes, CPU"
+        yield Row(work, ours["cpu_ms"], "bare wgpu and numba", floor["cpu_ms"], 1.5, driver=ours["driver"])
+
+
+def still_cubes() -> Iterator[Row]:
+    few, many, most = (
+        run("cinder", CubeField(count, moving=False, camera_moves=True), frames=frames)
+        for count, frames in ((100, 40), (500_000, 9), (1_000_000, 1))
+    )
+    work = "500,000 still cubes under a moving camera, CPU"
+    yield Row(work, many["cpu_ms"], "100 of them", few["cpu_ms"], 1.3, driver=many["driver"])
+    each = (most["memory_mb"] - few["memory_mb"]) * 2**20 / 1_000_000
+    yield Row("A million still cubes, peak memory for each", each, "its budget", 500, 1, "bytes")
 
 
 def lamps() -> Iterator[Row]:
@@ -70,26 +84,6 @@ def lamps() -> Iterator[Row]:
 def empty() -> Iterator[Row]:
     ours, theirs = run("cinder", None, "cinder:forward", frames=100), run("pygfx", CubeField(1, False), frames=100)
     yield Row("An empty scene on cinder:forward, CPU", ours["cpu_ms"], "pygfx, one cube", theirs["cpu_ms"], 1)
-
-
-def _play_level(frames: int) -> dict[str, float]:
-    """The hero runs in a ring and jumps, and the camera turns with her."""
-    import cinder
-
-    with cinder.App(ROOT / "content" / "level1.toml", headless=True, width=640, height=360) as app:
-        app.input.inject("key.w")
-        for frame in range(frames):
-            app.input.inject("mouse.delta", (20, 0))
-            app.input.inject("key.space", int(frame % 90 == 45))
-            app.run_frame()
-        assert app.state == "playing"
-        return app.stats()["cpu_ms"]
-
-
-def level() -> Iterator[Row]:
-    cpu = isolated(_play_level, 600)
-    yield Row("Level 1 in play, median CPU", cpu["median"], "a 60 Hz frame", 1000 / 60, 1 / 4)
-    yield Row("Level 1 in play, 99th percentile", cpu["p99"], "its median", cpu["median"], 2)
 
 
 def _seconds(*command: str) -> float:
@@ -112,7 +106,7 @@ def starting() -> Iterator[Row]:
     yield Row("cinder validate content", checking, "pygfx's first frame", theirs, 1, "s")
 
 
-PARTS = {part.__name__: part for part in (cubes, many_cubes, lamps, empty, level, starting)}
+PARTS = {part.__name__: part for part in (cubes, many_cubes, still_cubes, lamps, empty, starting)}
 
 
 def measure() -> list[Row]:

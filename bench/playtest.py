@@ -13,7 +13,7 @@ from pathlib import Path
 import cinder
 from cinder.playtest.runs import run_playtests
 
-TICKS, MOST_OVERHEAD_MS, LEAST_SPEED = 3000, 0.3, 10
+TICKS, MOST_OVERHEAD_MS, LEAST_SPEED = 3000, 0.3, 15
 FILES = {
     "cinder.toml": 'kind = "project"\ninput = "input.toml"\nschedule = "schedule.toml"',
     "input.toml": 'kind = "input"\ncontexts.game.move = ["dpad(key.w, key.a, key.s, key.d)", "pad.left_stick"]',

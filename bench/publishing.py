@@ -18,7 +18,8 @@ def _figure(value: float, unit: str) -> str:
 def table(rows: list[Row]) -> str:
     lines = ["| Work | Cinder | Against | | Ratio | Target |", "|---|--:|---|--:|--:|---|"]
     for row in rows:
-        figures = f"{_figure(row.ours, row.unit)} | {row.against} | {_figure(row.theirs, row.unit)}"
+        apart = f" ({row.driver:.2g})" if row.driver else ""
+        figures = f"{_figure(row.ours, row.unit)}{apart} | {row.against} | {_figure(row.theirs, row.unit)}"
         target = shown(row.most) + ("" if row.met else ", **missed**")
         lines.append(f"| {row.work} | {figures} | {shown(row.ratio)} | {target} |")
     return "\n".join(lines) + "\n"

@@ -74,10 +74,10 @@ def watching(app: cinder.App) -> Row:
     clock = time.monotonic()
 
     def timed(work: Callable[[], None]) -> Callable[[], None]:
-        def timing() -> None:
+        def timing(*arguments) -> None:
             nonlocal spent
             began = time.thread_time()
-            work()
+            work(*arguments)
             spent += time.thread_time() - began
 
         return timing

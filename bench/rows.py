@@ -1,12 +1,15 @@
 """What the benchmarks share: a measured comparison, and ways to take one."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from multiprocessing import get_context
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 T = TypeVar("T")
 
@@ -22,6 +25,8 @@ class Row:
     most: float
     """The target for `ratio`."""
     unit: str = "ms"
+    driver: float = 0
+    """How much of `ours` is spent inside wgpu and the graphics driver, where that is measured."""
 
     @property
     def key(self) -> str:
@@ -44,7 +49,8 @@ def report(rows: Iterable[Row]) -> int:
     """Prints the rows, and returns an exit status: 1 if any misses its target."""
     status = 0
     for row in rows:
-        figures = f"{row.ours:.4g} {row.unit} against {row.theirs:.4g} for {row.against}"
+        apart = f" ({row.driver:.3g} in the driver)" if row.driver else ""
+        figures = f"{row.ours:.4g} {row.unit}{apart} against {row.theirs:.4g} for {row.against}"
         print(f"{row.work}: {figures}: {shown(row.ratio)}, at most {shown(row.most)}{'' if row.met else '  MISSED'}")
         status |= not row.met
     return status
@@ -77,3 +83,46 @@ def timed(work: Callable[[], object], times: int, warm_up: int = 2) -> dict[str,
         samples.append((time.perf_counter() - wall, time.thread_time() - cpu))
     walls, cpus = zip(*samples[warm_up:], strict=True)
     return {"frame_ms": 1000 * statistics.median(walls), "cpu_ms": 1000 * statistics.median(cpus)}
+
+
+def lines_of(work: Callable[[], object], times: int) -> float:
+    """How many lines of Python one call runs on this thread, on average. Those of libraries count too."""
+    count = 0
+
+    def trace(frame: Any, event: str, argument: Any) -> Any:
+        nonlocal count
+        count += event == "line"
+        return trace
+
+    sys.settrace(trace)
+    try:
+        for _ in range(times):
+            work()
+    finally:
+        sys.settrace(None)
+    return count / times
+
+
+def driver_ms(frame: Callable[[], object], times: int) -> float:
+    """The median of this thread's CPU time in the calls by which a frame of Cinder's reaches wgpu."""
+    from cinder.gfx import device, native
+
+    samples = []
+
+    def clocked(call: Callable[..., T]) -> Callable[..., T]:
+        def wrapper(*arguments: Any, **options: Any) -> T:
+            samples[-1] -= time.thread_time()
+            result = call(*arguments, **options)
+            samples[-1] += time.thread_time()
+            return result
+
+        return wrapper
+
+    calls = [(device.Device, "submit"), (device.Device, "wait"), (native, "write_buffer"), (native, "map_for_reading")]
+    with ExitStack() as patches:
+        for owner, name in calls:
+            patches.enter_context(patch.object(owner, name, clocked(getattr(owner, name))))
+        for _ in range(times):
+            samples.append(0.0)
+            frame()
+    return 1000 * statistics.median(samples)

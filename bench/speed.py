@@ -22,7 +22,7 @@ from rows import Row, isolated, report, shown
 
 BENCH = Path(__file__).parent
 BASELINE, RESULT = BENCH / "baseline.json", BENCH / "out" / "speed.json"
-PARTS = ("drawing", "ecs", "physics")
+PARTS = ("drawing", "frames", "ecs", "physics")
 PACKAGES = (
     "cinder-engine",
     "numpy",

@@ -1,5 +1,6 @@
 """What several test modules share."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -34,3 +35,18 @@ def run(app, frames=1):
 def changed_share(first, second, levels=6):
     """The share of pixels in which some channel differs by more than so many 8-bit levels."""
     return float((np.abs(first[..., :3].astype(int) - second[..., :3]).max(axis=-1) > levels).mean())
+
+
+def lines_of(work):
+    """How many lines of Python it runs on this thread."""
+    events = []
+    sys.settrace(count := lambda _, event, __: events.append(event) or count)
+    try:
+        work()
+    finally:
+        sys.settrace(None)
+    return events.count("line")
+
+
+def lines_run(app, ticks=5):
+    return lines_of(lambda: app.run(ticks)) / ticks

@@ -61,6 +61,8 @@ def start(field: CubeField | None, pipeline: str = "cinder:fast"):
     )
 
     def frame():
+        if field and field.camera_moves:
+            app.world.entity("camera")[cinder.Transform].position = (math.sin(app.frames), *field.eye[1:])
         app.run_frame()
         return app.read_frame()
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import compress
-from operator import attrgetter, itemgetter, lt
+from operator import attrgetter, lt
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,7 +18,6 @@ from cinder.ecs.values import fill
 if TYPE_CHECKING:
     from cinder.ecs.world import World
 
-_FIELDS = itemgetter("position", "rotation", "scale")
 _LAST_CHANGED = attrgetter("last_changed")
 _IDENTITY_LOCAL = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], np.float32)
 _IDENTITY = np.eye(3, 4, dtype=np.float32)
@@ -212,7 +211,14 @@ class Propagation:
             self._layout, archetypes = world.layout_revision, world.matching((Transform,))
             self._stores = [each.stores[Transform] for each in archetypes]
             self._columns = [
-                (each.ids, store.changed, store.added, *_FIELDS(store.columns))
+                (
+                    each.ids,
+                    store.changed,
+                    store.added,
+                    store.columns["position"],
+                    store.columns["rotation"],
+                    store.columns["scale"],
+                )
                 for each, store in zip(archetypes, self._stores, strict=True)
             ]
         previous = self._previous if self._interpolating else self._local[:0]

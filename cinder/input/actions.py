@@ -202,10 +202,11 @@ class Actions:
         in_order, known = binding.is_button, {*controls.values, *movement, *self._pointer}
 
         def read(control: str) -> Pair:
-            if control != "mouse.wheel" and known.isdisjoint(PARTS[control]):
-                return ZERO
             if control == "mouse.wheel":
-                return read(WHEEL[0])[0] - read(WHEEL[1])[0], 0.0
+                return strongest_of(WHEEL[0])[0] - strongest_of(WHEEL[1])[0], 0.0
+            return ZERO if known.isdisjoint(PARTS[control]) else strongest_of(control)
+
+        def strongest_of(control: str) -> Pair:
             strongest = ZERO
             for part in PARTS[control]:
                 devices = controls.values.get(part) or {_MOUSE: movement.get(part) or self._pointer.get(part, ZERO)}

@@ -9,7 +9,7 @@ import pytest
 import cinder
 from cinder import App, Game, GameError, Mesh, Physics, SubsystemError, Transform
 from cinder.gfx.subsystem import Gpu
-from tests.support import ROOT, TERRACE, faults, run
+from tests.support import ROOT, TERRACE, faults, lines_of, run
 
 LEVEL = TERRACE / "level1.toml"
 
@@ -132,19 +132,8 @@ def test_python_work_in_a_frame_does_not_grow_with_entities(start):
                 material.base_color[:, 0] *= 0.9
             app.run_frame()
 
-        def trace(*_):
-            nonlocal lines
-            lines += 1
-            return trace
-
         frame(), frame()
-        lines = 0
-        sys.settrace(trace)
-        try:
-            frame()
-        finally:
-            sys.settrace(None)
-        return lines
+        return lines_of(frame)
 
     assert lines_run(20_000) <= lines_run(20) * 1.02
 

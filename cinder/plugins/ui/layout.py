@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import ref
 
 from cinder.plugins.ui import defaults
 from cinder.plugins.ui.fonts import LINE_HEIGHT
@@ -60,7 +61,8 @@ class Node:
     key: Key
     type: str
     look: dict[str, Any]
-    parent: "Node | None"
+    above: "ref[Node] | None"
+    """Weak, so that a tree which has been replaced is freed at once."""
     children: "list[Node]" = field(default_factory=list)
     box: Box = field(default=Box(0, 0, 0, 0))
     clip: Box = field(default=Box(0, 0, 0, 0))
@@ -73,6 +75,10 @@ class Node:
 
     def __getitem__(self, key: str) -> Any:
         return self.look[key]
+
+    @property
+    def parent(self) -> "Node | None":
+        return self.above() if self.above else None
 
     @property
     def inner(self) -> Box:
@@ -187,14 +193,16 @@ class _Evaluator:
                 label for label, each in zip(look["labels"], look["options"], strict=True) if each == look["value"]
             )
             look["caption"] = next(labels, shown(look["value"]))
-        node = Node(element, (element.name, None), element.type, look, parent)
+        node = Node(element, (element.name, None), element.type, look, parent and ref(parent))
         node.children = self.nodes(element.children, node)
         if element.type == "list":
             node.scroll, look["layout"] = self._values[Scroll(element.name)], "column"
             row = {key: look[key] for key in (*INHERITED, "action")} | defaults.look_of("button", self._theme)
             row |= {"align": look["align"], "opacity": look["opacity"]}
             for index, item in enumerate(look.get("items", ())[:MOST_ELEMENTS]):
-                node.children.append(Node(element, (element.name, index), "button", row | {"text": shown(item)}, node))
+                node.children.append(
+                    Node(element, (element.name, index), "button", row | {"text": shown(item)}, ref(node))
+                )
         return node
 
 

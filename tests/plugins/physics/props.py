@@ -1,7 +1,6 @@
 """Things to put in a world."""
 
 import math
-import sys
 
 import numpy as np
 
@@ -89,17 +88,6 @@ def car(app, position=(0, 0.75, 0), rotation=(0, 0, 0), mass=1200, wheel=None, *
     for x, z in [(-0.8, -1.4), (0.8, -1.4), (-0.8, 1.4), (0.8, 1.4)]:
         app.world.spawn(Transform(position=(x, -0.4, z)), Wheel(steers=z < 0, driven=True, **wheel or {}), parent=whole)
     return whole
-
-
-def lines_run(app, ticks=5):
-    """Lines of Python in a tick."""
-    lines = []
-    sys.settrace(count := lambda _, event, __: lines.append(event) or count)
-    try:
-        app.run(ticks)
-    finally:
-        sys.settrace(None)
-    return lines.count("line") / ticks
 
 
 def mesh_file(write, name, triangles):

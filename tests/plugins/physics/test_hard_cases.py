@@ -26,13 +26,12 @@ from tests.plugins.physics.props import (
     character,
     floor,
     joined,
-    lines_run,
     model_file,
     modelled,
     terrain,
     trace,
 )
-from tests.support import faults, run
+from tests.support import faults, lines_run, run
 
 rapier_only = pytest.mark.rapier_only
 ELASTIC = {"restitution": 1, "friction": 0}

@@ -15,8 +15,8 @@ from cinder import (
     WorldTransform,
 )
 from tests.gltf_builder import tentacle
-from tests.plugins.physics.props import CUBE_TRIANGLES, at, block, floor, lines_run, model_file, trace
-from tests.support import ROOT, diagnostics, run
+from tests.plugins.physics.props import CUBE_TRIANGLES, at, block, floor, model_file, trace
+from tests.support import ROOT, diagnostics, lines_run, run
 
 pytestmark = pytest.mark.rapier_only
 HERO = ROOT / "content" / "assets" / "models" / "hero.glb"

@@ -6,8 +6,8 @@ import pytest
 from cinder import Collider, Joint, RigidBody, Transform, Vehicle, Wheel, WorldTransform
 from cinder.core import math3d
 from cinder.extend import COLOR
-from tests.plugins.physics.props import G, at, block, body, car, lines_run, ramp, trace
-from tests.support import diagnostics, run
+from tests.plugins.physics.props import G, at, block, body, car, ramp, trace
+from tests.support import diagnostics, lines_run, run
 
 pytestmark = pytest.mark.rapier_only
 ROLLING = 0.015
