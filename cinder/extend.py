@@ -92,7 +92,8 @@ if TYPE_CHECKING:
     from cinder.ecs.query import Watcher as Watcher
     from cinder.ecs.schedule import JobGraph as JobGraph, SystemPlan as SystemPlan
     from cinder.ecs.values import Entities as Entities, Values as Values, as_ids as as_ids, sorted_set as sorted_set
-    from cinder.gfx.device import Buffer as Buffer, Device as Device, GrowingBuffer as GrowingBuffer, Texture as Texture
+    from cinder.gfx.device import Device as Device, GrowingBuffer as GrowingBuffer
+    from cinder.gfx.resources import Buffer as Buffer, Texture as Texture
     from cinder.gfx.specs import BufferSpec as BufferSpec, Struct as Struct, TextureSpec as TextureSpec
     from cinder.gfx.subsystem import Gpu as Gpu
     from cinder.input.actions import Actions as Actions, as_pair as as_pair

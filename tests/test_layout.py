@@ -12,6 +12,7 @@ from tests.support import ROOT
 
 OF_NAMED_TUPLES = {"_replace", "_asdict", "_fields", "_make", "_field_defaults"}
 OF_LIBRARIES = {
+    "cinder.core.quick_numba",
     "cinder.core.tracy",
     "cinder.ecs.kernel_checks",
     "cinder.ecs.kernel_entry",

@@ -17,8 +17,8 @@ from cinder.assets.sources import stamp_of
 T = TypeVar("T")
 Stamps = dict[Path, tuple[int, ...]]
 
-_ROUND_SECONDS = 0.2  # between looks at everything
-_PATIENCE_SECONDS = 0.25  # for a round, after which a frame waits for it
+_ROUND_SECONDS = 0.18  # between looks at everything
+_SLOW_SECONDS = 0.09  # between two frames, of which the second can afford to wait for a round
 _SETTLE_SECONDS = 0.15  # a changed file is read once it has stayed the same for so long
 _MOST_FOLDERS = 500
 
@@ -49,30 +49,33 @@ class Watch(Generic[T]):
         needs_a_look: Callable[[T], bool] = lambda subject: False,
     ) -> None:
         self._subjects, self._files_of, self._needs_a_look = subjects, files_of, needs_a_look
-        self._found: list[T] = []
+        self._found: dict[T, list[tuple[int, ...]]] = {}  # by the last round, with the stamps that it saw
         self._looking = Lock()  # held during a round
-        self._began = -math.inf
+        self._began = self._polled = -math.inf
         self._changing: dict[T, tuple[list[tuple[int, ...]], float]] = {}
 
     def is_due(self, now: float) -> bool:
-        return bool(self._found or self._changing) or now >= self._began + _ROUND_SECONDS
+        return bool(self._looking.locked() or self._found or self._changing) or now >= self._began + _ROUND_SECONDS
 
     def poll(self, now: float, looker: Looker) -> list[tuple[T, bool]]:
         """Those that need attention and whose files are at rest, each with whether they have changed."""
-        if not self._looking.acquire(timeout=1 if now > self._began + _PATIENCE_SECONDS else 0):
+        is_slow, self._polled = now > self._polled + _SLOW_SECONDS, now
+        if not self._looking.acquire(timeout=1 if is_slow else 0):
             return []
-        found, self._found = self._found, []
+        self._changing = {subject: (seen, self._began) for subject, seen in self._found.items()} | self._changing
+        self._found = {}
         if now >= self._began + _ROUND_SECONDS:
             self._began = now
             looker.jobs.put(partial(self._look, self._subjects()))
         else:
             self._looking.release()
-        return list(self._at_rest(dict.fromkeys([*found, *self._changing]), now)) if found or self._changing else []
+        return list(self._at_rest(now)) if self._changing else []
 
     def _look(self, subjects: list[T]) -> None:
         try:
             with suppress(RuntimeError):  # the main thread has changed a dictionary, so the next round tries again
-                self._found = [each for each in subjects if self._differs(each) or self._needs_a_look(each)]
+                found = [each for each in subjects if self._differs(each) or self._needs_a_look(each)]
+                self._found = {each: list(map(stamp_of, self._files_of(each))) for each in found}
         finally:
             subjects.clear()
             self._looking.release()
@@ -80,9 +83,9 @@ class Watch(Generic[T]):
     def _differs(self, subject: T) -> bool:
         return any(stamp_of(path) != stamp for path, stamp in self._files_of(subject).items())
 
-    def _at_rest(self, subjects: Iterable[T], now: float) -> Iterator[tuple[T, bool]]:
-        for subject in subjects:
-            seen, since = self._changing.pop(subject, ([], 0.0))
+    def _at_rest(self, now: float) -> Iterator[tuple[T, bool]]:
+        for subject in list(self._changing):
+            seen, since = self._changing.pop(subject)
             files = self._files_of(subject)
             stamps = [stamp_of(path) for path in files]
             if stamps == list(files.values()):
@@ -97,7 +100,7 @@ class Watch(Generic[T]):
         with self._looking:
             if self._found:
                 subjects = set(self._subjects())
-                self._found = [subject for subject in self._found if subject in subjects]
+                self._found = {subject: seen for subject, seen in self._found.items() if subject in subjects}
 
 
 def stamped(paths: Iterable[Path], read_after: int) -> Stamps:

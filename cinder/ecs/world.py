@@ -289,6 +289,12 @@ class World:
             for columns in lent:
                 columns.flush()
 
+    def changes_of(self, kind: type[Record]) -> Changes:
+        return self._changes[kind]
+
+    def is_watched(self, kind: type[Record]) -> bool:
+        return kind in self._watched
+
     def watch(self, kind: type[Record]) -> None:
         self._watched.add(kind)
         for archetype in self.archetypes:

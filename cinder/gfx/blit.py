@@ -4,8 +4,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from cinder.gfx.commands import Commands
-from cinder.gfx.device import Device, Texture
+from cinder.gfx.device import Device
 from cinder.gfx.native import PassTarget
+from cinder.gfx.resources import Texture
 
 _WGSL = """
 @group(0) @binding(0) var source: texture_2d<f32>;

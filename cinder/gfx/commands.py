@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.gfx import native
 from cinder.gfx.native import PassTarget, Timestamps, address, function
-
-if TYPE_CHECKING:
-    from cinder.gfx.device import Buffer, Texture
+from cinder.gfx.resources import Buffer, Texture
 
 # A row is one of these, a function's address, and the five integers that follow the encoder or the pass.
 ON_ENCODER, ON_PASS, BEGIN, BEGIN_TIMED, BIND_IN_TURN, VIEWPORT = range(6)
@@ -105,10 +103,10 @@ class Commands:
         offsets = (0, 0) if row is None else (1, _OFFSETS[row:].ctypes.data)
         self._on_pass("SetBindGroup", index, first, second, *offsets, how=BIND_IN_TURN)
 
-    def set_vertex_buffer(self, slot: int, buffer: "Buffer", offset: int = 0) -> None:
+    def set_vertex_buffer(self, slot: int, buffer: Buffer, offset: int = 0) -> None:
         self._on_pass("SetVertexBuffer", slot, buffer.raw, offset, _WHOLE_SIZE)
 
-    def set_index_buffer(self, buffer: "Buffer") -> None:
+    def set_index_buffer(self, buffer: Buffer) -> None:
         self._on_pass("SetIndexBuffer", buffer.raw, native.UINT32_INDICES, 0, _WHOLE_SIZE)
 
     def set_viewport(self, left: float, top: float, width: float, height: float) -> None:
@@ -120,7 +118,7 @@ class Commands:
     def draw_indexed(self, indices: int, instances: int, first_index: int, first_instance: int) -> None:
         self._on_pass("DrawIndexed", indices, instances, first_index, 0, first_instance)
 
-    def draw_indirect(self, buffer: "Buffer", first: int, count: int) -> None:
+    def draw_indirect(self, buffer: Buffer, first: int, count: int) -> None:
         self._on_pass("MultiDrawIndexedIndirect", buffer.raw, first * INDIRECT_BYTES, count)
 
     def dispatch(self, x: int, y: int = 1, z: int = 1) -> None:
@@ -128,13 +126,13 @@ class Commands:
 
     # Between passes
 
-    def clear_buffer(self, buffer: "Buffer") -> None:
+    def clear_buffer(self, buffer: Buffer) -> None:
         self._add(ON_ENCODER, "wgpuCommandEncoderClearBuffer", buffer.raw, 0, buffer.size)
 
     def copy_texture(
         self,
-        source: "Texture",
-        target: "Texture",
+        source: Texture,
+        target: Texture,
         size: Sequence[int],
         *,
         level: int = 0,
@@ -149,7 +147,7 @@ class Commands:
         )
         self._add(ON_ENCODER, "wgpuCommandEncoderCopyTextureToTexture", *ends, native.extent(size))
 
-    def copy_to_buffer(self, texture: "Texture", buffer: Any, size: Sequence[int], stride: int) -> None:
+    def copy_to_buffer(self, texture: Texture, buffer: Any, size: Sequence[int], stride: int) -> None:
         ends = native.texture_place(texture.raw), native.buffer_place(buffer, stride, size[1])
         self._add(ON_ENCODER, "wgpuCommandEncoderCopyTextureToBuffer", *ends, native.extent(size))
 

@@ -7,7 +7,8 @@ import wgpu
 from cinder.gfx import native
 from cinder.gfx.blit import Blitter
 from cinder.gfx.commands import Commands
-from cinder.gfx.device import Device, Texture, gpu_errors
+from cinder.gfx.device import Device, gpu_errors
+from cinder.gfx.resources import Texture
 from cinder.platform.window import Window
 
 

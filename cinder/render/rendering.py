@@ -34,7 +34,7 @@ from cinder.scene.debug_draw import DebugDraw
 from cinder.scene.models import Models
 
 if TYPE_CHECKING:
-    from cinder.gfx.device import Texture
+    from cinder.gfx.resources import Texture
     from cinder.render.execute.programs import Programs
     from cinder.render.execute.renderer import Renderer
 

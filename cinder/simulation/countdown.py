@@ -65,7 +65,7 @@ class Countdown:
     def tick(self, rate: int) -> Array:
         """Returns the ids of the entities that are to go."""
         world, archetypes = self._world, self._world.matching((self._kind,))
-        if self._layout != (layout := world._changes[self._kind].layout):
+        if self._layout != (layout := world.changes_of(self._kind).layout):
             self._columns = [
                 [each.ids, *map(each.stores[self._kind].columns.__getitem__, _COLUMNS)] for each in archetypes
             ]
@@ -73,6 +73,6 @@ class Countdown:
                 [[len(own[0]), *(each.ctypes.data for each in own)] for own in self._columns], np.int64
             )
             self._layout, self._expired = layout, grown(self._expired, self._table[:, 0].sum())
-        for archetype in archetypes if self._kind in world._watched else ():
+        for archetype in archetypes if world.is_watched(self._kind) else ():
             archetype.stores[self._kind].lend_all(("remaining", "finished", "times"), world.change_tick)
         return self._expired[: _count_down(self._table, rate, self._expired)].copy()

@@ -135,7 +135,7 @@ def test_python_work_in_a_frame_does_not_grow_with_entities(start):
         frame(), frame()
         return lines_of(frame)
 
-    assert lines_run(20_000) <= lines_run(20) * 1.02
+    assert lines_run(50_000) <= lines_run(5_000) * 1.02  # both are past where arrays are filled and sent in bulk
 
 
 @pytest.mark.parametrize(

@@ -339,7 +339,9 @@ def test_menus_are_clicked_read_and_drawn(playtest, write):
 def test_only_the_last_ticks_before_a_picture_are_drawn(playtest, monkeypatch):
     draw, times = Rendering.draw, []
     monkeypatch.setattr(
-        Rendering, "draw", lambda self, time, dt: (times.append(round(time * 60)), draw(self, time, dt))
+        Rendering,
+        "draw",
+        lambda self, time, *rest, **more: (times.append(round(time * 60)), draw(self, time, *rest, **more)),
     )
     passes(playtest("ticks = 5", 'ticks = 40, screenshot = "a.png"', "ticks = 30"))
     assert times == [40, 41, 42, 43, 44, 45]

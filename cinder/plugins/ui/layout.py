@@ -193,7 +193,7 @@ class _Evaluator:
                 label for label, each in zip(look["labels"], look["options"], strict=True) if each == look["value"]
             )
             look["caption"] = next(labels, shown(look["value"]))
-        node = Node(element, (element.name, None), element.type, look, parent and ref(parent))
+        node = Node(element, (element.name, None), element.type, look, ref(parent) if parent else None)
         node.children = self.nodes(element.children, node)
         if element.type == "list":
             node.scroll, look["layout"] = self._values[Scroll(element.name)], "column"

@@ -8,7 +8,8 @@ import numpy as np
 from cinder.assets.material import STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
 from cinder.core.arrays import Slots, grown
-from cinder.gfx.device import Buffer, Device
+from cinder.gfx.device import Device
+from cinder.gfx.resources import Buffer
 from cinder.gfx.wgsl import words_in
 from cinder.render.execute import kernels
 from cinder.render.execute.mesh_pages import GpuMesh, MeshPages

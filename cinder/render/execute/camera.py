@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cinder.gfx.commands import NOTHING, Commands
-from cinder.gfx.device import Texture
+from cinder.gfx.resources import Texture
 from cinder.render.execute.frame_uniforms import FrameUniforms
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.inputs import FrameInput

@@ -7,7 +7,8 @@ import numpy as np
 from cinder.assets.mesh import MAX_LODS, TRIANGLES
 from cinder.core.arrays import Array, grown
 from cinder.ecs.terms import QuerySpec
-from cinder.gfx.device import Buffer, Device, GrowingBuffer
+from cinder.gfx.device import Device, GrowingBuffer
+from cinder.gfx.resources import Buffer
 from cinder.render.execute import kernels
 from cinder.render.execute.batches import Batch, Batches
 from cinder.render.execute.cull_programs import GROUP

@@ -8,7 +8,8 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.gfx.commands import INDIRECT_BYTES, UNIFORM_STRIDE, Commands
-from cinder.gfx.device import Buffer, Device, GrowingBuffer, Texture
+from cinder.gfx.device import Device, GrowingBuffer
+from cinder.gfx.resources import Buffer, Texture
 from cinder.render.execute.candidates import Candidates
 from cinder.render.execute.cull_programs import (
     COUNT,

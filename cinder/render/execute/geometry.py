@@ -8,7 +8,7 @@ from cinder.assets.material import Look
 from cinder.assets.mesh import LINES
 from cinder.core.arrays import Array
 from cinder.gfx.commands import Commands
-from cinder.gfx.device import Buffer
+from cinder.gfx.resources import Buffer
 from cinder.render.execute.atlas import Place, Tile
 from cinder.render.execute.batches import Batch
 from cinder.render.execute.candidates import Wanted

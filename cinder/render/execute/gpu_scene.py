@@ -7,7 +7,8 @@ import numpy as np
 
 from cinder.core.profile import Profiler
 from cinder.gfx.blit import Blitter
-from cinder.gfx.device import Buffer, Device, GrowingBuffer
+from cinder.gfx.device import Device, GrowingBuffer
+from cinder.gfx.resources import Buffer
 from cinder.gfx.timers import PassTimers
 from cinder.render.execute.atlas import ShadowAtlas
 from cinder.render.execute.batches import Batches

@@ -11,7 +11,8 @@ from cinder.assets.mesh import POSITION, MeshData
 from cinder.assets.model import Skin
 from cinder.core.arrays import Array, grown
 from cinder.core.chains import Chains
-from cinder.gfx.device import Buffer, Device
+from cinder.gfx.device import Device
+from cinder.gfx.resources import Buffer
 from cinder.render.execute import bound_kernels, kernels
 from cinder.render.execute.batches import Batches
 from cinder.render.execute.inputs import Poses

@@ -5,8 +5,9 @@ from itertools import product
 from typing import Any
 
 from cinder.gfx.commands import Commands
-from cinder.gfx.device import Buffer, Device, Texture
+from cinder.gfx.device import Device
 from cinder.gfx.native import PassTarget
+from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.render.graph.pipeline import BACKGROUND, Clear
 from cinder.render.graph.plan import Attachment, Slot, Spec

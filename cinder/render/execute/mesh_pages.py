@@ -7,7 +7,8 @@ import numpy as np
 
 from cinder.assets.mesh import VERTEX_FLOATS, MeshData
 from cinder.core.arrays import Array
-from cinder.gfx.device import Buffer, Device
+from cinder.gfx.device import Device
+from cinder.gfx.resources import Buffer
 
 _FIRST_PAGE, _LARGEST_PAGE = 2**16, 2**20  # vertices. Each page is twice the last, and a larger mesh has its own
 _INDICES_A_VERTEX = 8  # with levels of detail and a hull

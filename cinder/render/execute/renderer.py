@@ -12,7 +12,8 @@ from cinder.core.errors import GpuError, suggest
 from cinder.core.math3d import srgb_to_linear
 from cinder.core.profile import Profiler
 from cinder.gfx.commands import NOTHING, Commands
-from cinder.gfx.device import Buffer, Device, Texture, TextureReader, gpu_errors
+from cinder.gfx.device import Device, TextureReader, gpu_errors
+from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, BufferSpec, TextureSpec
 from cinder.render.execute import kernels
 from cinder.render.execute.camera import CameraRenderer

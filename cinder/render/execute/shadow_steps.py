@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from cinder.gfx.commands import Commands
-from cinder.gfx.device import Device, Texture
+from cinder.gfx.device import Device
 from cinder.gfx.native import PassTarget
+from cinder.gfx.resources import Texture
 from cinder.gfx.specs import TextureSpec
 from cinder.render.execute.cull_programs import EARLY, EVERYTHING, IN_FRUSTUM, LATE
 from cinder.render.execute.draw_lists import Listing, Views

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cinder.gfx.commands import NOTHING, Commands
-from cinder.gfx.device import Buffer, Texture
 from cinder.gfx.native import PassTarget
+from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import TextureSpec
 from cinder.render.execute import codegen
 from cinder.render.execute.gpu_scene import GpuScene

@@ -5,8 +5,8 @@ from operator import itemgetter
 
 from cinder.core.errors import GpuError
 from cinder.gfx.commands import Commands
-from cinder.gfx.device import Buffer, Texture
 from cinder.gfx.native import PassTarget
+from cinder.gfx.resources import Buffer, Texture
 from cinder.render.execute.codegen import WORKGROUP
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.memory import Resource

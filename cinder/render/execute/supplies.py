@@ -7,7 +7,8 @@ import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError
-from cinder.gfx.device import Buffer, Device, GrowingBuffer, Texture
+from cinder.gfx.device import Device, GrowingBuffer
+from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
 from cinder.render.execute.memory import Resource
 from cinder.render.execute.textures import Textures

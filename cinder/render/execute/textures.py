@@ -8,7 +8,8 @@ import numpy as np
 
 from cinder.assets.image import Image
 from cinder.assets.material import Sampling
-from cinder.gfx.device import Device, Texture
+from cinder.gfx.device import Device
+from cinder.gfx.resources import Texture
 from cinder.gfx.specs import TextureSpec, mip_count
 
 _USAGE = "TEXTURE_BINDING|RENDER_ATTACHMENT|COPY_DST"

@@ -61,7 +61,7 @@ class ComponentCache:
 
     def _read_fields(self) -> None:
         ids = self._world.directory.ids[self._indices]
-        changes, names = self._world._changes[self._kind], [*fields_of(self._kind)]
+        changes, names = self._world.changes_of(self._kind), [*fields_of(self._kind)]
         if self._read_for is self._indices and changes.last_unchecked <= self._read_at:
             names = [name for name, tick in changes.last_by_field.items() if tick > self._read_at]
         fresh = self._world.read_columns(self._kind, ids, names)

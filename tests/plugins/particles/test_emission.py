@@ -7,8 +7,8 @@ from hypothesis import given, strategies as st
 
 from cinder import AssetError, Camera, EcsError, ParticleEmitter, Particles, Transform
 from cinder.gfx.subsystem import Gpu
-from cinder.plugins.particles.effect import Emitter
-from cinder.plugins.particles.releases import PLACE, streams
+from cinder.plugins.particles.kernels import stream
+from cinder.plugins.particles.releases import MEMORY
 from cinder.plugins.particles.subsystem import basis_with_up
 from cinder.render.rendering import Rendering
 from tests.support import run
@@ -167,10 +167,12 @@ def test_faulty_request_is_refused_even_without_rendering(play, effect, argument
 
 @given(st.floats(0.1, 5000), st.lists(st.floats(0, 8), min_size=1, max_size=20))
 def test_births_do_not_depend_on_how_time_is_cut_into_frames(rate, lengths):
-    emitter, clocks, births = Emitter("a", 0, rate=rate), np.cumsum([0, *lengths])[:, None], []
-    for before, after in pairwise(clocks):
-        for _, _, (number,), (age,), (interval,) in streams(emitter, np.zeros(1, PLACE), before, after, np.ones(1)):
-            births += list(after - age + interval * np.arange(number))
+    clocks, births, one = np.cumsum([0, *lengths])[:, None], [], np.zeros(1, np.int64)
+    for (before,), (after,) in pairwise(clocks):
+        memory, counts, ages = np.zeros(1, MEMORY), one.copy(), np.zeros(1)
+        memory["before"], memory["clock"] = before, after
+        if stream(one, one, np.ones(1), memory, rate / 60, 60.0, False, 2**20, one.copy(), counts, ages):
+            births += list(after - ages[0] + 60 / rate * np.arange(counts[0]))
     assert births == pytest.approx(np.arange(1, int(clocks[-1, 0] * rate / 60 + 1e-6) + 1) * 60 / rate)
 
 
