@@ -80,7 +80,7 @@ if TYPE_CHECKING:
     from cinder.render.extract.extractor import Extraction as Extraction, Extractor as Extractor
     from cinder.render.pass_types import PassType as PassType
     from cinder.scene.components import AddedScene as AddedScene
-    from cinder.scene.model_components import Model as Model, Morph as Morph
+    from cinder.scene.model_components import Model as Model, Morph as Morph, NoMesh as NoMesh
     from cinder.scene.scenes import SaveFailed as SaveFailed, Scenes as Scenes
     from cinder.simulation.recording import ReplayError as ReplayError
     from cinder.simulation.saves import Saves as Saves

@@ -51,6 +51,8 @@ if TYPE_CHECKING:
         Ints as Ints,
         Ints2 as Ints2,
         Mask as Mask,
+        cached as cached,
+        cached_callback as cached_callback,
         compiled as compiled,
         helper as helper,
         inline as inline,
@@ -140,6 +142,7 @@ if TYPE_CHECKING:
         Settings as Settings,
         Variables as Variables,
     )
+    from cinder.manifest.typos import hex_of_bytes as hex_of_bytes
     from cinder.manifest.writer import write_manifest as write_manifest
     from cinder.platform.events import (
         KEYS as KEYS,
@@ -155,6 +158,7 @@ if TYPE_CHECKING:
     from cinder.platform.machine import native_stderr_muted as native_stderr_muted
     from cinder.platform.screen import Screen as Screen
     from cinder.platform.window import Window as Window
+    from cinder.project.mentions import Mentions as Mentions
     from cinder.project.plugin import ProjectSource as ProjectSource
     from cinder.render.execute.renderer import Renderer as Renderer
     from cinder.render.execute.views import CameraView as CameraView

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
@@ -19,6 +20,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-gpu-features", action="store_true", help="draw without the GPU's optional features")
+
+
+def pytest_configure(config):
+    if config.getoption("--no-gpu-features"):
+        import_module("cinder.gfx.device")._OPTIONAL_FEATURES.clear()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -31,6 +41,9 @@ def pytest_runtest_makereport():
 def config_folder(tmp_path, monkeypatch):
     """No test reads or writes the real user's settings."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+    for name in ("APPDATA", "LOCAL_APPDATA"):
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(tmp_path / ".config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
     return tmp_path / ".config"
 
 

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError, PlatformError
 from cinder.core.subsystems import Subsystem
@@ -12,6 +14,7 @@ from cinder.manifest.diagnostics import Report
 from cinder.manifest.settings import SETTINGS_PREFIX
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
+from cinder.project.icon import icon_of
 from cinder.project.pipelines import drawing_of
 from cinder.project.plans import Project
 from cinder.project.workspace import Workspace
@@ -31,7 +34,12 @@ class Display:
         self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
         self.rendering = Rendering(content, project.pipeline, variables, screen, drawings=self._drawings)
         workspace.settings.add_check(self.rendering.id, self.rendering.check_settings)
-        window = Window(title, screen, lambda: bool(project.fullscreen(variables)))
+        window = Window(
+            title,
+            screen,
+            lambda: bool(project.fullscreen(variables)),
+            icon=lambda: np.asarray(icon_of(project.manifest)),
+        )
         self.subsystems: list[Subsystem] = [self._shaders, window, self.rendering]
 
     def _drawings(self) -> list[PluginDrawing]:

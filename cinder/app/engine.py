@@ -14,7 +14,7 @@ from cinder.project.plugin import ManifestKind, Plugin
 from cinder.project.plugins import Engine
 from cinder.project.state_rules import CurrentState
 from cinder.render import components as drawn
-from cinder.render.entity_checks import check_entity
+from cinder.render.entity_checks import check_entity, check_scene
 from cinder.render.materials import read_look
 from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
@@ -31,7 +31,7 @@ _OF_A_PROJECT = ("project", "scene", "migration", "schedule", "pipeline", "input
 
 _CORE = Plugin(
     components=[Transform, WorldTransform, *_OF_MODULES, AddedScene, RandomState, CurrentState, GameTimer, SaveFailed],
-    subsystems=[Gpu, Workers, Shaders, Window, Input, Assets, Models, Rendering, Gameplay],
+    subsystems=[Window, Gpu, Workers, Shaders, Input, Assets, Models, Rendering, Gameplay],
     kinds=[
         *(ManifestKind(name, schema=f"cinder:{name}.json") for name in _OF_A_PROJECT),
         ManifestKind("material", schema="cinder:material.json", read=read_look),
@@ -44,6 +44,7 @@ _CORE = Plugin(
         drawn.Environment.map: lambda content, path: content.assets.texture(path, PANORAMA),
     },
     check_entity=check_entity,
+    check_scene=check_scene,
     kernels=["cinder.assets.radiance"],
 )
 

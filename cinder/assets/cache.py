@@ -24,6 +24,7 @@ from cinder.assets.sources import Fingerprint
 from cinder.core import math3d
 from cinder.core.errors import AssetError
 from cinder.core.files import absolute, write_atomic
+from cinder.platform.machine import MAPS_LOCK_FILES
 
 _LEAST_MAPPED = 4 * 2**20  # a map keeps a file descriptor, of which there are few, so smaller parts are read
 _TAG = "CACHEDIR.TAG"  # the convention that tells backup tools, and `cinder cook`, to pass a folder over
@@ -166,7 +167,7 @@ def _read_record(path: Path) -> Any:
 def _read_part(path: Path, checksum: int) -> memoryview:
     """Writable, as kernels need; no write reaches the file."""
     with _reading(path), path.open("rb") as file:
-        mapped = os.fstat(file.fileno()).st_size >= _LEAST_MAPPED
+        mapped = os.fstat(file.fileno()).st_size >= _LEAST_MAPPED and not MAPS_LOCK_FILES
         data = (
             memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)) if mapped else np.fromfile(file, "u1").data
         )

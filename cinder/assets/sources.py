@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cinder.core.errors import FileError
 from cinder.core.files import read_bytes
+from cinder.platform.machine import CHANGES_CAN_HIDE
 
 _SETTLED_NS = 2 * 10**9  # the coarsest step of a file system's clock
 
@@ -36,6 +37,6 @@ def fingerprinted(path: Path) -> tuple[bytes, Fingerprint]:
     stamp = stamp_of(path)
     if stamp and not path.is_file():
         raise FileError(f"`{path.name}` is not an ordinary file")
-    settled = stamp and max(stamp[2:]) < time.time_ns() - _SETTLED_NS
+    settled = stamp and not CHANGES_CAN_HIDE and max(stamp[2:]) < time.time_ns() - _SETTLED_NS
     data = read_bytes(path)
     return data, Fingerprint(hashlib.sha256(data).hexdigest(), stamp if settled else ())

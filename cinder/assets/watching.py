@@ -106,7 +106,7 @@ class Watch(Generic[T]):
 def stamped(paths: Iterable[Path], read_after: int) -> Stamps:
     """For files that have been read already. One that was written since that `time_ns` counts as changed."""
     stamps, now = {path: stamp_of(path) for path in paths}, time_ns()
-    return {path: (0,) if stamp and read_after < stamp[-1] <= now else stamp for path, stamp in stamps.items()}
+    return {path: (0,) if any(read_after < at <= now for at in own[2:]) else own for path, own in stamps.items()}
 
 
 def folders_in(*roots: Path) -> list[Path]:

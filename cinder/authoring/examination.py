@@ -8,14 +8,17 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from itertools import chain
+from typing import IO
 
 from cinder.authoring.probes import PROBES
-from cinder.core.findings import Finding
+from cinder.core.findings import SELF_TEST, Finding
 from cinder.platform.processes import python_command
 
 _AT_ONCE = 4
+_COMPILING_SECONDS = 600  # on top, since a first start on a slow machine is no hang
 
 
 def examine(topics: Sequence[str], patience: float) -> Iterator[Finding]:
@@ -28,15 +31,30 @@ def _probe(topic: str, patience: float) -> list[Finding]:
     # Files and not pipes, which something that the probe started could hold open.
     with tempfile.TemporaryFile() as replies, tempfile.TemporaryFile() as noise:
         command = [*python_command("cinder.authoring.examination"), topic]
-        try:
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=replies, stderr=noise, timeout=patience)
-            noise.seek(0)
-            failure = _failure(done.returncode, noise.read().decode(errors="replace"))
-        except subprocess.TimeoutExpired:
-            failure = f"gave no answer in {patience:g} s"
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=replies, stderr=noise) as process:
+            try:
+                patience *= 10 if topic == SELF_TEST else 1
+                if not _ends(process, patience) and b"compiling the kernels" in _all_of(noise):
+                    _ends(process, _COMPILING_SECONDS)
+                status = process.poll()
+            finally:
+                process.kill()
+        noisy = _all_of(noise).decode(errors="replace")
+        failure = f"gave no answer in {patience:g} s" if status is None else _failure(status, noisy)
         replies.seek(0)
         findings = [Finding(*json.loads(line)) for line in replies if line.startswith(b'["') and line.endswith(b"]\n")]
     return [*findings, Finding(topic, "error", f"the check {failure}", PROBES[topic][1])] if failure else findings
+
+
+def _ends(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
+
+
+def _all_of(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
 
 
 def _failure(status: int, noise: str) -> str:

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from cinder.core.errors import CinderError
-from cinder.core.findings import REINSTALL, Finding
+from cinder.core.findings import REINSTALL, SELF_TEST, Finding
 from cinder.core.kernel_cache import kernel_folder
 from cinder.core.version import VERSION
 from cinder.plugins import BUILTIN
@@ -25,6 +25,8 @@ def adapter() -> Iterator[Finding]:
 
     try:
         with closing(Device()) as device:
+            for refusal in device.passed_over:
+                yield Finding("adapter", "warning", refusal, "update its driver")
             if device.is_software:
                 remedy = "if there is a GPU, install its Vulkan driver; if not, use --pipeline cinder:fast"
                 yield Finding("adapter", "warning", f"{device.name} draws on the CPU, which is slow", remedy)
@@ -91,6 +93,10 @@ def _cache(what: str, folder: Path, variable: str) -> Finding:
     return Finding("caches", "ok", f"{what}: {size / 2**20:.0f} MB in {folder}")
 
 
+def self_test() -> Iterator[Finding]:
+    yield from import_module("cinder.authoring.self_test").self_test()  # it imports the whole engine
+
+
 def _of_plugin(module: str) -> Iterator[Finding]:
     yield from import_module(f"{module}.probe").probe()
 
@@ -103,5 +109,6 @@ PROBES: dict[str, tuple[Callable[[], Iterator[Finding]], str]] = {
     "codecs": (codecs, REINSTALL),
     "caches": (caches, "set CINDER_CACHE_DIR and NUMBA_CACHE_DIR to folders on a local disk"),
     **{entry.name: (partial(_of_plugin, entry.module), entry.probe_remedy) for entry in BUILTIN if entry.probe_remedy},
+    SELF_TEST: (self_test, "update the graphics driver"),
 }
 """By topic, each with what to do should it crash or hang."""

@@ -1,6 +1,7 @@
 """Checks files and folders with the compilers that `play` uses."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from cinder.app.engine import ENGINE
 from cinder.assets.gltf import split_scene
 from cinder.assets.inspection import describe
 from cinder.assets.server import AssetServer
+from cinder.authoring.python_names import check_python_names
+from cinder.authoring.setting_trials import check_other_values
 from cinder.core.content_files import content_files
-from cinder.core.errors import CinderError
+from cinder.core.errors import CinderError, GpuError
 from cinder.core.files import absolute, real_path
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import ENGINE_SCOPE, Document
@@ -25,7 +28,7 @@ from cinder.project.manifest_search import find_manifests, has_kind, kind_writte
 from cinder.project.origin import PathLike, existing
 from cinder.project.plugin_schemas import engine_kinds
 from cinder.project.unlisted_plugins import declaration_in, package_around
-from cinder.project.workspace import Workspace, check_shaders
+from cinder.project.workspace import Workspace
 from cinder.scene.imported import imported_scene, is_imported_scene
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
@@ -44,20 +47,53 @@ class Validation:
     """Why WGSL could not be compiled."""
     assets: int
     """Files for importers, such as models and images, that were named by themselves."""
+    files: Collection[Path]
+    """Files and folders that the result depends on, besides those that were given."""
 
 
 def validate(
-    paths: Sequence[PathLike], project: PathLike | None = None, overrides: Mapping[str, Any] | None = None
+    paths: Sequence[PathLike],
+    project: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    needs_gpu: bool = True,
 ) -> Validation:
+    """Without `needs_gpu`, shaders that cannot be compiled here are no fault."""
     loader = Loader(report := Report())
     assets = [path for path in paths if _check_as_asset(path, project, overrides, loader)]
     named, kinds, others = find_manifests([path for path in paths if path not in assets], project, loader)
     checker = _Checker(loader, named, overrides)
     for path in sorted(kinds, key=lambda path: _users_first(kinds[path])):
         checker.check(path)
-    unchecked = check_shaders(list(checker.projects.values()), report)
+    workspaces = list(checker.projects.values())
+    for workspace in () if report.count("error") else workspaces:  # a faulty manifest may have lost names
+        report.add(*check_python_names(workspace))
+    unchecked = _check_pipelines(workspaces, report)
+    if unchecked and needs_gpu:
+        message, hint = f"WGSL could not be compiled: {unchecked}", "to pass without that, give --allow-no-gpu"
+        report.add(Diagnostic(Code.UNCHECKED, message, next(filter(None, (w.first_shader for w in workspaces))), hint))
     own = [path for path in loader.documents if path in kinds or not is_engine_file(path)]
-    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets))
+    files = {*loader.documents, *loader.named, *(each.location.path for each in report)}
+    files |= {Path(folder) for each in workspaces for folder in each.project.code.folders}
+    return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets), files)
+
+
+def _check_pipelines(workspaces: Sequence[Workspace], report: Report) -> str | None:
+    """A device is opened only for a game's own WGSL. Returns why that could not be done, if it could not."""
+    device, problem = None, None
+    with ExitStack() as closing:
+        if any(workspace.first_shader for workspace in workspaces):
+            from cinder.gfx.device import Device  # imports wgpu
+
+            try:
+                closing.callback((device := Device()).close)
+            except GpuError as error:
+                problem = str(error).removesuffix(", or play with --no-render")
+        for workspace in workspaces:
+            if own := workspace.first_shader and device:
+                workspace.check_steps(own, workspace.project.trial_steps, report, looks=workspace.content.looks)
+            check_other_values(workspace, own, report)
+    return problem
 
 
 def _users_first(kind: str | None) -> int:

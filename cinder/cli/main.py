@@ -1,6 +1,7 @@
 """The `cinder` command. A command imports the engine only when it runs, so that `--help` is quick."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -36,7 +37,8 @@ def make_parser() -> argparse.ArgumentParser:
 def prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            is_piped = sys.platform == "win32" and not (stream.isatty() or os.environ.get("PYTHONIOENCODING"))
+            stream.reconfigure(encoding="utf-8" if is_piped else None, errors="backslashreplace")  # not the code page
 
 
 def run_reporting(command: Callable[[], int]) -> int:
@@ -47,8 +49,15 @@ def run_reporting(command: Callable[[], int]) -> int:
     except CinderError as error:
         report_error(error)
         return 1
+    except MemoryError:
+        print("error: there is not enough memory", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # as under `| head`
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):
+            raise
+        if error.errno != errno.EPIPE:  # as under `| head`, which is no news
+            print(f"error: cannot write the output: {error.strerror}", file=sys.stderr)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

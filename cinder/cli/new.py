@@ -2,11 +2,11 @@
 
 import argparse
 import json
-import shlex
 from importlib import resources
 
 from cinder.core.errors import FileError
 from cinder.core.files import absolute, display_path, write_atomic
+from cinder.platform.processes import as_typed
 
 _PLACES = {"validate.yml": ".github/workflows/validate.yml", "gitignore": ".gitignore"}
 
@@ -39,5 +39,5 @@ def run(options: argparse.Namespace) -> int:
     workspace, _ = open_project(None, project=folder / "cinder.toml")
     write_schemas(folder / FOLDER, workspace.project)
     print(f"Made {name}. Roll up the coins with W, A, S and D:\n")
-    print(f"    cinder play {shlex.quote(display_path(folder / 'main.toml'))}")
+    print("   ", as_typed("cinder", "play", display_path(folder / "main.toml")))
     return 0

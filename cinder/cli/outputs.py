@@ -88,6 +88,8 @@ def prepare(app: App, options: argparse.Namespace) -> None:
         _check_is_not_read(app, options, output)
     if options.audio_out:
         app.audio.record()
+    if options.stats and (rendering := app.simulation.subsystems.find(Rendering)):
+        rendering.renderer.gpu_scene.timers.start()
     if options.screenshot or options.capture:
         renderer = app.get(Rendering).renderer
         for resource, _ in options.capture:

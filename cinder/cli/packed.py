@@ -1,14 +1,19 @@
 """The program of a packed game: `cinder play`, on the pack that it is in."""
 
 import argparse
+import io
+import os
 import runpy
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 
+import cinder
 from cinder.cli import doctor, play
+from cinder.cli.failure_report import run_watched
 from cinder.cli.main import prepare_streams, run_reporting
 from cinder.core.errors import FileError
 from cinder.core.kernel_cache import keep_kernels_in, writable_copy
@@ -24,16 +29,30 @@ from cinder.pack.description import (
 from cinder.platform.processes import RUN_MODULE
 from cinder.simulation.user_folder import inherit
 
-_HELPERS = ("cinder.assets.cooking_process", "cinder.authoring.examination", "cinder.pack.warm_up")
-_PLAYERS_TOPICS = ["engine", "adapter", "display", "audio", "pads", "physics"]
+_HELPERS = (
+    "cinder.assets.cooking_process",
+    "cinder.authoring.examination",
+    "cinder.cli.failure_report",
+    "cinder.pack.warm_up",
+)
+_PLAYERS_TOPICS = ["engine", "adapter", "display", "pads"]
 
 
 def main() -> int:
+    has_console = sys.stdout is not None
+    sys.stdout = sys.stdout or io.StringIO()  # Windows gives a program with no console neither
+    sys.stderr = sys.stderr or sys.stdout
     prepare_streams()
-    return run_reporting(lambda: run(Path(sys.executable).resolve().parent, sys.argv[1:]))
+    try:
+        return run_reporting(lambda: run(Path(sys.executable).resolve().parent, sys.argv[1:], has_console=has_console))
+    finally:
+        if isinstance(sys.stdout, io.StringIO) and not has_console and (said := sys.stdout.getvalue()):
+            from cinder.platform.message_box import show_message
+
+            show_message(Path(sys.executable).stem, said, is_error=False)
 
 
-def run(pack: Path, arguments: list[str]) -> int:
+def run(pack: Path, arguments: list[str], *, has_console: bool = True) -> int:
     if (plugins := pack / GAME / PLUGINS).is_dir():
         sys.path.append(str(plugins))
     if arguments[:2] in ([RUN_MODULE, module] for module in _HELPERS):
@@ -45,9 +64,23 @@ def run(pack: Path, arguments: list[str]) -> int:
     games = platformdirs.user_cache_path("cinder", appauthor=False) / "games"
     keep_kernels_in(writable_copy(pack / KERNELS, games / f"{description.user_folder}-{description.build}"))
     if options.doctor:
-        return doctor.run(argparse.Namespace(topics=_PLAYERS_TOPICS, json=False, timeout=doctor.PATIENCE))
-    use_cooked_assets(pack)
-    return play.play(options, str(options.scene), read_only_project=True)
+        topics = [*_PLAYERS_TOPICS, *(name for name in ("audio", "physics") if _has_plugin(name))]
+        return doctor.run(argparse.Namespace(topics=topics, self_test=False, json=False, timeout=doctor.PATIENCE))
+
+    def play_game() -> int:
+        use_cooked_assets(pack)
+        return play.play(options, str(options.scene), read_only_project=True)
+
+    if not has_console:  # what a game prints is for nobody, and would pile up
+        sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
+    if options.headless or options.no_render:
+        return play_game()
+    folder = Path(options.user_folder)
+    return run_watched(partial(run_reporting, play_game), name=description.name, build=description.build, folder=folder)
+
+
+def _has_plugin(name: str) -> bool:
+    return (Path(cinder.__file__).with_name("plugins") / name / "probe.py").exists()
 
 
 def parse(pack: Path, description: Description, arguments: list[str]) -> argparse.Namespace:

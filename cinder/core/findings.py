@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from cinder.core.errors import CinderError
 
+SELF_TEST = "self-test"
 REINSTALL = "install Cinder again, in a new virtual environment"
 
 

@@ -21,6 +21,7 @@ use_default_folder()
 import numba as numba  # noqa: E402 - it reads its folder when it is imported
 
 from cinder.core import quick_numba  # noqa: E402
+from cinder.core.quick_numba import cached_callback as cached_callback  # noqa: E402
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -82,6 +83,15 @@ def compiled(function: F) -> F:
         CREW.compile(f"{function.__module__}.{function.__name__}", build)
     if dispatcher.signatures:
         dispatcher.disable_compile()
+    return cast(F, dispatcher)
+
+
+def cached(function: F, signature: Any, **options: Any) -> F:
+    """`numba.njit` with a cache that may be damaged or full."""
+    dispatcher = numba.njit(**options)(function)
+    quick_numba.cache_quickly(dispatcher)
+    dispatcher.compile(signature)
+    dispatcher.disable_compile()
     return cast(F, dispatcher)
 
 

@@ -48,10 +48,14 @@ class Crew:
                 return
             while not claim.stat().st_size and self._are_working():
                 time.sleep(_PATIENCE_SECONDS)
+        except OSError:  # the disk is full, so nothing can be shared
+            self.stop()
         try:
             build()
         finally:
-            claim.write_bytes(b"done")
+            with suppress(OSError):
+                claim.touch()
+                os.truncate(claim, 1)  # which needs no room on the disk
 
     def _are_working(self) -> bool:
         """One that has failed may have left a claim, so then nothing more is waited for."""
@@ -61,7 +65,10 @@ class Crew:
     def _start(self) -> None:
         count = min((os.cpu_count() or 1) - 1, _MOST_HELPERS)
         if self._claims is None and self._modules and count and not getattr(sys, "frozen", False):
-            self._claims = Path(tempfile.mkdtemp(prefix="cinder-claims-"))
+            try:
+                self._claims = Path(tempfile.mkdtemp(prefix="cinder-claims-"))
+            except OSError:
+                return
             atexit.register(self.stop)
             # With -P and our own path, no file of the game's can stand in for a module.
             command = [sys.executable, "-P", "-m", __name__, str(self._claims), *self._modules]

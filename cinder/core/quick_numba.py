@@ -1,10 +1,11 @@
 """Two shortcuts through numba's private parts, which is one reason why its minor version is pinned."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pickle import UnpicklingError
 from typing import Any
 
-from numba.core import caching, codegen
+from numba.core import caching, ccallback, codegen, sigutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
@@ -14,14 +15,29 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(signature, context)
-        return None
+        except Exception:  # a damaged file raises whatever unpickling it comes to
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):  # as on a full disk; the next start compiles it again
+            super().save_overload(signature, compiled)
 
 
 def cache_quickly(dispatcher: Any) -> None:
     """In place of `cache=True`."""
     dispatcher._cache = _QuickCache(dispatcher.py_func)
+
+
+def cached_callback(function: Any, signature: str, **options: Any) -> Any:
+    """In place of `numba.cfunc(cache=True)`."""
+    callback: Any = ccallback.CFunc(function, sigutils.normalize_signature(signature), locals={}, options=options)
+    callback._cache = _QuickCache(function)
+    callback.compile()
+    return callback
 
 
 def load_cached(dispatcher: Any, signature: str) -> bool:

@@ -130,7 +130,8 @@ class Field(Generic[Given, One, OneOrColumn]):
 
     def wrong_type(self, value: Any) -> FieldError:
         shown = f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else describe(value)
-        return FieldError(self, Code.TYPE, f"must be {self.expected}, not {shown}", type_hint(value))
+        hint = type_hint(value, wants_text=self.expected == "a string")
+        return FieldError(self, Code.TYPE, f"must be {self.expected}, not {shown}", hint)
 
     def _as_array(self, value: Any, kinds: str) -> Array:
         try:

@@ -27,6 +27,13 @@ fn cover(@builtin(vertex_index) index: u32) -> Corner {
 fn copy(corner: Corner) -> @location(0) vec4f {
     return textureSampleLevel(source, linear_clamp, corner.uv, 0.0);
 }
+
+@fragment
+fn encode(corner: Corner) -> @location(0) vec4f {
+    let color = saturate(textureSampleLevel(source, linear_clamp, corner.uv, 0.0));
+    let curved = 1.055 * pow(max(color.rgb, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055;
+    return vec4f(select(curved, 12.92 * color.rgb, color.rgb <= vec3f(0.0031308)), color.a);
+}
 """
 
 Rect = tuple[int, int, int, int]
@@ -39,7 +46,7 @@ class Blitter:
         self._module = device.raw.create_shader_module(code=_WGSL)
         self._sampler = device.raw.create_sampler(min_filter="linear", mag_filter="linear")
         self._layout = device.layout([{"visibility": "FRAGMENT", kind: {}} for kind in ("texture", "sampler")])
-        self._pipelines: dict[str, Any] = {}
+        self._pipelines: dict[tuple[str, bool], Any] = {}
         self._groups: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
     def copy(self, commands: Commands, source: Texture, target: Texture, rect: Rect) -> None:
@@ -48,15 +55,24 @@ class Blitter:
         else:
             self.draw(commands, source.view(0, 0), target.view(0, 0), target.spec.format, rect)
 
-    def draw(self, commands: Commands, source: Any, target: Any, format: str, rect: Rect | None = None) -> None:
-        """From one texture view to another, or to a part of it."""
+    def draw(
+        self,
+        commands: Commands,
+        source: Any,
+        target: Any,
+        format: str,
+        rect: Rect | None = None,
+        *,
+        encodes: bool = False,
+    ) -> None:
+        """From one texture view to another, or to a part of it. `encodes` as sRGB, for a format that does not."""
         if source not in self._groups:
             self._groups[source] = self._device.bind_group(self._layout, [source, self._sampler])
         attachment = {"view": target, "load_op": "load" if rect else "clear", "store_op": "store"}
         commands.begin_render(PassTarget([attachment]))
         if rect:
             commands.set_viewport(*rect)
-        commands.set_pipeline(self._pipeline(format))
+        commands.set_pipeline(self._pipeline(format, encodes))
         commands.set_bind_group(0, self._groups[source])
         commands.draw(3)
         commands.end()
@@ -71,14 +87,15 @@ class Blitter:
         commands.set_pipeline(self._pipeline("depth32float"))
         commands.draw(3)
 
-    def _pipeline(self, format: str) -> Any:
-        if format not in self._pipelines:
+    def _pipeline(self, format: str, encodes: bool = False) -> Any:
+        if (format, encodes) not in self._pipelines:
             raw, depth = self._device.raw, format.startswith("depth")
             depth_state = {"format": format, "depth_write_enabled": True, "depth_compare": "always"}
-            self._pipelines[format] = raw.create_render_pipeline(
+            fragment = {"module": self._module, "entry_point": "encode" if encodes else "copy"}
+            self._pipelines[format, encodes] = raw.create_render_pipeline(
                 layout=raw.create_pipeline_layout(bind_group_layouts=[] if depth else [self._layout]),
                 vertex={"module": self._module},
                 depth_stencil=depth_state if depth else None,
-                fragment=None if depth else {"module": self._module, "targets": [{"format": format}]},
+                fragment=None if depth else fragment | {"targets": [{"format": format}]},
             )
-        return self._pipelines[format]
+        return self._pipelines[format, encodes]

@@ -1,9 +1,8 @@
 """The GPU, and the buffers and textures on it. Importing this module imports wgpu."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 
@@ -14,8 +13,9 @@ from cinder.core.arrays import Array
 from cinder.core.errors import GpuError
 from cinder.core.handles import Pool
 from cinder.gfx import native
-from cinder.gfx.adapter import choose_adapter
+from cinder.gfx.adapter import name_of, open_adapter
 from cinder.gfx.commands import NOTHING, Commands
+from cinder.gfx.health import HEALTH
 from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import FORMATS, MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, TextureSpec
 
@@ -65,16 +65,20 @@ def _explained(error: wgpu.GPUError, doing: str) -> GpuError:
 
 
 class Device:
-    def __init__(self) -> None:
-        logging.getLogger("wgpu").setLevel(logging.CRITICAL)  # it logs each error that it also raises
-        self.adapter = choose_adapter()
-        self.name = f"{self.adapter.info['device']} ({self.adapter.info['backend_type']})"
+    def __init__(self, check_adapter: Callable[[Any], None] = lambda adapter: None) -> None:
+        """`check_adapter` raises `GpuError` for one that will not do."""
+
+        def open_device(adapter: Any) -> Any:
+            check_adapter(adapter)
+            features = sorted(_OPTIONAL_FEATURES & set(adapter.features))
+            return adapter.request_device_sync(required_features=features, required_limits=_PORTABLE_LIMITS)
+
+        self.check = partial(HEALTH.check, HEALTH.opening())
+        """Raises `GpuError` if the device can no longer be used."""
+        self.adapter, self.raw, self.passed_over = open_adapter(open_device)
+        self.name = name_of(self.adapter)
         self.is_software = self.adapter.info["adapter_type"] == "CPU"
         self.features = _OPTIONAL_FEATURES & set(self.adapter.features)
-        with gpu_errors("opening the device"):
-            self.raw = self.adapter.request_device_sync(
-                required_features=sorted(self.features), required_limits=_PORTABLE_LIMITS
-            )
         self.queue = self.raw.queue
         self.buffers: Pool[Any] = Pool("buffer")
         self.textures: Pool[Any] = Pool("texture")
@@ -143,6 +147,7 @@ class Device:
     @contextmanager
     def commands(self, doing: str) -> Iterator[Any]:
         """A command encoder, which is submitted at the end of the block."""
+        self.check()
         with gpu_errors(doing):
             encoder = native.Encoder(self.raw)
             yield encoder
@@ -152,6 +157,7 @@ class Device:
         self, parts: Sequence[Commands], doing: str, *, turn: int = 0, timestamps: native.Timestamps | None = None
     ) -> int:
         """Returns a number for `wait`."""
+        self.check()
         table = np.concatenate(list(map(attrgetter("table"), parts)))
         with gpu_errors(doing):
             encoder = native.Encoder(self.raw)
@@ -167,6 +173,7 @@ class Device:
 
     def wait(self, submission: int | None = None) -> None:
         """Until this submission has run, or all have."""
+        self.check()
         with gpu_errors("finishing the frame"):
             native.wait_for(self.raw, submission)
 

@@ -1,8 +1,10 @@
 """The GPU subsystem. wgpu is imported only when it starts."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cinder.core.subsystems import Service, SubsystemContext
+from cinder.platform.window import Window
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Device
@@ -14,8 +16,12 @@ class Gpu(Service):
 
     def init(self, context: SubsystemContext) -> None:
         from cinder.gfx.device import Device
+        from cinder.gfx.swapchain import check_can_present
 
-        self.device = Device()
+        window = context.find(Window)
+        self.device = Device(partial(check_can_present, window)) if window else Device()
+        for refusal in self.device.passed_over:
+            context.log.warning(refusal)
         self.leaked: list[str] = []
         self._log = context.log
         self._log.info(f"drawing with {self.device.name}")

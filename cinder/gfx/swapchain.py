@@ -1,15 +1,29 @@
 """A window's surface. Its frames are borrowed, never owned."""
 
+import time
 from typing import Any
 
 import wgpu
 
+from cinder.core.errors import GpuError
 from cinder.gfx import native
 from cinder.gfx.blit import Blitter
 from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device, gpu_errors
 from cinder.gfx.resources import Texture
 from cinder.platform.window import Window
+
+_HIDDEN_FRAME_SECONDS = 1 / 60
+
+
+def check_can_present(window: Window, adapter: Any) -> None:
+    context: Any = wgpu.gpu.get_canvas_context({**window.surface_info(), "vsync": window.vsync})
+    try:
+        context.get_preferred_format(adapter)
+    except (IndexError, RuntimeError, wgpu.GPUError) as error:
+        raise GpuError("it cannot draw into this window") from error
+    finally:
+        native.release_surface(context)
 
 
 class Swapchain:
@@ -31,8 +45,10 @@ class Swapchain:
             with gpu_errors("showing the frame"):
                 target = self._context.get_current_texture().create_view()
         except wgpu.DrawCancelled:  # the window is hidden, or is being resized
+            time.sleep(_HIDDEN_FRAME_SECONDS)  # nothing else holds the game back then
             return
-        blitter.draw(commands := Commands(), picture.view(), target, self._format)
+        is_plain = self._format.endswith("unorm")  # such a surface shows what it is given, as sRGB
+        blitter.draw(commands := Commands(), picture.view(), target, self._format, encodes=is_plain)
         self._device.submit([commands], "showing the frame")
         with gpu_errors("showing the frame"):
             self._context.present()

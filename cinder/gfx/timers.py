@@ -15,8 +15,11 @@ class PassTimers:
         self._device = device
         self._queries: Any = None
         self.timestamps: native.Timestamps | None = None
-        if "timestamp-query" in device.features:
-            self._queries = device.raw.create_query_set(type="timestamp", count=2 * (MOST_TIMED + 1))
+
+    def start(self) -> None:
+        """From the next frame on. Timestamps slow some GPUs, so a window has none until somebody asks."""
+        if self._queries is None and "timestamp-query" in self._device.features:
+            self._queries = self._device.raw.create_query_set(type="timestamp", count=2 * (MOST_TIMED + 1))
             self.timestamps = native.Timestamps(self._queries)
 
     def milliseconds(self, names: Sequence[str]) -> dict[str, float]:
@@ -31,6 +34,8 @@ class PassTimers:
         totals: Counter[str] = Counter()
         for name, (start, end) in zip(names, stamps.tolist(), strict=True):
             totals[name] += max(end - start, 0)
+        if not any(totals.values()):  # Metal may write none
+            return {}
         return {name: ticks * native.timestamp_period(self._device.queue) / 1e6 for name, ticks in totals.items()}
 
     def close(self) -> None:

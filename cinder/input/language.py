@@ -182,11 +182,17 @@ def _check_timing(name: Any, control: str, earlier: list[str]) -> None:
         raise TextError(f"`{name}` needs a control that can be held, and `{control}` cannot", name.start_pos)
 
 
+_OTHER_NAMES = {"esc": "escape", "return": "enter", "del": "delete", "ins": "insert", "control": "ctrl"}
+_OTHER_NAMES |= {"spacebar": "space", "pgup": "page_up", "pgdn": "page_down", "option": "alt", "bksp": "backspace"}
+
+
 def unknown_control(name: str) -> tuple[str, str]:
     """A message and a hint."""
     device = name.partition(".")[0]
     nearby = [control for control in _NAMED if control.startswith(f"{device}.")]
     bare = next((control for control in _NAMED if control.partition(".")[2] == name.lower()), None)
+    if (usual := name.lower().rpartition(".")[2]) in _OTHER_NAMES and device.lower() in ("key", usual):
+        bare = f"key.{_OTHER_NAMES[usual]}"
     return f"unknown control `{name}`", f"did you mean `{bare}`?" if bare else suggest(name, nearby or _NAMED)
 
 

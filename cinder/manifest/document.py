@@ -1,6 +1,6 @@
 """One parsed file: plain data, and the position of any key or value in it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,6 +38,10 @@ class Document:
         """Whose names it declares: "" for the project's, `ENGINE_SCOPE`, or a plug-in's name."""
         self.plugin = ""
         """The plug-in that it is a fragment of."""
+        self.dotted: Collection[str] = ()
+        """YAML's keys that have a dot and no quotes, while its kind has yet to say which of them are names."""
+        self.as_written: Mapping[Keys, Keys] = {}
+        """Once it has: the keys of each value, by those that the text gives it."""
         self._find_spans = find_spans
         self._cursor = (0, 1)  # an offset and its line, so that a run of faults is not quadratic
         self._lines: dict[int, tuple[int, str]] = {}  # offsets and texts, which the faults on one long line share

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +75,8 @@ _LET = re.compile(r"""\s*let\s+([^\W\d]\w*)\s*=(?!=)((?:[^;'"]|'[^']*'|"[^"]*")*
 _PINNED = re.compile(r"\brandom_at(\s*\()\d+, i(?:, )?")
 
 Values = Mapping[str, Any]
+Choices = Callable[[str], Sequence[Any] | None]
+"""Gives all the values that a variable can have, where they are known."""
 
 
 class Statement(NamedTuple):
@@ -135,9 +138,11 @@ def constant(value: Any) -> Expression:
     return Expression(str(value).lower() if kind is Kind.BOOL else str(value), kind, frozenset(), lambda _: held)
 
 
-def compile_expression(text: str, variables: Mapping[str, Kind], wanted: Sequence[Kind] = ()) -> Expression:
+def compile_expression(
+    text: str, variables: Mapping[str, Kind], wanted: Sequence[Kind] = (), *, choices: Choices = lambda name: None
+) -> Expression:
     """Raises `TextError`. Dotted names such as `settings.fog` are keys of `variables`."""
-    compiler = _Compiler(variables)
+    compiler = _Compiler(variables, choices)
     term = compiler.whole(statements(text))
     if wanted and term.kind not in wanted:
         raise TextError(f"the expression gives {term.kind.value}, not {' or '.join(kind.value for kind in wanted)}")
@@ -216,7 +221,8 @@ def expression_at(
     if not isinstance(value, str):
         return constant(value)
     try:
-        return compile_expression(value, variables, wanted)
+        is_own = bool(manifest.choices) and not manifest.origin(keys).scope  # another's may speak of any game's
+        return compile_expression(value, variables, wanted, choices=(manifest.choices if is_own else {}).get)
     except TextError as error:
         manifest.fault(error.code or Code.EXPRESSION, keys, str(error), error.hint, inside=error.offset)
         return None
@@ -244,14 +250,16 @@ def _widened(term: _Term, kind: Kind) -> Callable[[Values], Any]:
 class _Compiler:
     """One method for each rule of the grammar. Each runs a term once, or nesting would take exponential time."""
 
-    def __init__(self, variables: Mapping[str, Kind]) -> None:
+    def __init__(self, variables: Mapping[str, Kind], choices: Choices) -> None:
+        self._choices = choices
+        self._bound: dict[str, Kind] = {}  # by `let`
         self.names: set[str] = set()
         self._variables = variables
         self._random_calls = 0
         self._read: set[str] = set()  # by the statement in hand
 
     def whole(self, parts: Sequence[Statement]) -> _Term:
-        bound: dict[str, Kind] = {}
+        bound = self._bound
         last_use: dict[str, int] = {}
         outer, terms = self._variables, []
         self._variables = ChainMap(bound, outer) if parts[1:] else outer  # type: ignore[arg-type]
@@ -361,7 +369,9 @@ class _Compiler:
         for left, symbol, right in zip(terms, symbols, terms[1:], strict=False):
             if left.kind is not right.kind or (symbol not in ("==", "!=") and left.kind is not Kind.NUMBER):
                 raise TextError(f"`{symbol}` cannot compare {left.kind.value} with {right.kind.value}", _start(symbol))
-
+        for pair in pairwise(node.children[::2]):
+            self._check_choice(*pair)
+            self._check_choice(*reversed(pair))
         steps = list(zip(symbols, terms[1:], strict=True))
 
         def run(values: Values) -> Any:
@@ -374,6 +384,13 @@ class _Compiler:
             return holds
 
         return _Term(Kind.BOOL, run)
+
+    def _check_choice(self, variable: Any, literal: Any) -> None:
+        if literal.data == "string" and (name := _dotted(variable)) and name not in self._bound:
+            text, known = str(literal.children[0][1:-1]), self._choices(name)
+            if known and text not in known:
+                hint = suggest(text, map(str, known))
+                raise TextError(f"`{name}` is never '{text[:60]}'", _start(literal), hint, Code.CHOICE)
 
     def _both(self, node: Any, depth: int) -> _Term:
         terms = [self._typed(child, depth, [Kind.BOOL]) for child in node.children]

@@ -1,6 +1,7 @@
 """Where each key and value starts and ends in a manifest's text, for editing it in place."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -80,10 +81,23 @@ def _trimmed(text: str, end: int) -> int:
     return end
 
 
-def yaml_layout(text: str) -> Layout:
-    from ruamel.yaml import YAML, events  # slow to import
+def yaml_layout(text: str, as_written: Mapping[Keys, Keys]) -> Layout:
+    """`as_written` is the document's, which tells its dotted keys from names."""
+    from ruamel.yaml import events  # slow to import
 
-    layout, stream = Layout(), YAML(typ="safe", pure=True).parse(text)
+    from cinder.manifest.yaml_reader import yaml_parser
+
+    layout, stream = Layout(), yaml_parser().parse(text)
+
+    def meant(keys: Keys) -> Keys:
+        return as_written.get(keys) or (keys and (*meant(keys[:-1]), keys[-1]))
+
+    def add_names(table: Keys, key: Any) -> None:
+        keys, start = meant((*table, key.value)), key.start_mark.index
+        for length in range(len(meant(table)) + 1, len(keys)):
+            layout.names.append(Mention(keys[:length], start, start := start + len(str(keys[length - 1]))))
+            start += 1
+        layout.names.append(Mention(keys, start, key.end_mark.index))
 
     def node(event: Any, keys: Keys, key: Any, inline: bool) -> int:
         is_collection = isinstance(event, events.CollectionStartEvent)
@@ -91,7 +105,7 @@ def yaml_layout(text: str) -> Layout:
         end, count = event.end_mark.index, 0
         while is_collection and not isinstance(item := next(stream), events.CollectionEndEvent):
             if isinstance(event, events.MappingStartEvent):
-                layout.names.append(Mention((*keys, item.value), item.start_mark.index, item.end_mark.index))
+                add_names(keys, item)
                 end = node(next(stream), (*keys, item.value), item, bool(event.flow_style))
             else:
                 end, count = node(item, (*keys, count), None, bool(event.flow_style)), count + 1
@@ -102,7 +116,8 @@ def yaml_layout(text: str) -> Layout:
             if is_empty or (is_collection and not event.flow_style):
                 value = _matched(_COLON, text, key.end_mark.index)
         end = value if is_empty and not event.anchor else _trimmed(text, end)
-        layout.pairs[keys] = Pair(keys, keys[:-1], start, value, end, inline, isinstance(event, events.AliasEvent))
+        is_alias = isinstance(event, events.AliasEvent)
+        layout.pairs[meant(keys)] = Pair(meant(keys), meant(keys[:-1]), start, value, end, inline, is_alias)
         return end
 
     for event in stream:

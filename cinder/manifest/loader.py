@@ -9,6 +9,7 @@ from cinder.core.files import display_path, read_bytes, read_text
 from cinder.manifest.bases import extended, with_bases
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import ENGINE_SCOPE, MAX_BYTES, MAX_DEPTH, SCENE_FORMAT, Document
+from cinder.manifest.dotted_keys import with_dotted_keys
 from cinder.manifest.kinds import Kinds, KnownKind
 from cinder.manifest.manifest import Bounds, Manifest, as_list
 from cinder.manifest.paths import BUILTIN_FOLDER, Folders
@@ -152,6 +153,12 @@ class Loader:
         needed = kinds.needed(kind) or KnownKind(name=kind, schema={})
         if name in (needed.name, needed.full_name):
             self.report.add(*needed.faults)
+            if document.dotted and not needed.faults:
+                try:
+                    document = with_dotted_keys(document, needed.schema, self.report, is_engines=False)
+                except ManifestError as error:
+                    self.report.add(*error.diagnostics)
+                    return None
             return document if not needed.faults and self._is_readable(document, needed.name, needed.scope) else None
         if kinds.known and kinds.written(name) is None:
             self._unknown(document, name, kinds)

@@ -1,6 +1,6 @@
 """A manifest with its `extends` chain merged, which still knows which file and line set each value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Protocol
@@ -49,6 +49,8 @@ class Manifest:
         self.data: dict[str, Any] = {}
         self.complete = True
         """False if a base could not be read. Names may then be missing through no fault of this file."""
+        self.choices: Mapping[str, Sequence[Any]] = {}
+        """By variable, all the values that its expressions can find in it."""
         self._dropped: set[Keys] = set()
         for layer in layers:
             self.data = merge(self.data, layer.data)

@@ -3,9 +3,10 @@
 import os
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib import resources
 from pathlib import Path
 
@@ -20,6 +21,7 @@ BUILTIN_PREFIX = "cinder:"
 PROJECT_PREFIX = "project:"
 _PREFIX = re.compile(r"[^\W\d][\w.-]*:")
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
+_MOST_COMPARED = 64
 PROJECT_SCHEMA = "project.schema.json"
 """A built-in plug-in's part of the project's schema."""
 _FRAGMENTS = ("schedule.toml", "pipeline.toml", PROJECT_SCHEMA)
@@ -153,7 +155,25 @@ class Folders:
 def _no_such_file(text: str, path: Path) -> MissingFile:
     while not path.parent.is_dir():
         path = path.parent
-    hint = suggest(path.name, sorted(entry.name for entry in path.parent.iterdir()))
+    hint = suggest(path.name, _nearby(path))
     cause = "; letter case counts" * (f"`{path.name.casefold()}`?" in hint.casefold())
     hint = hint if hint.endswith("?") else f"looked in {absolute(path.parent)}"
     return MissingFile(f"there is no file `{text}`{cause}", hint)
+
+
+def _nearby(path: Path) -> list[str]:
+    """The names in its folder that start or end most like its own. Comparing all would be quadratic over a scene."""
+    forwards, backwards = _names_in(path.parent, path.parent.stat().st_mtime_ns)
+    if len(forwards) <= _MOST_COMPARED:
+        return sorted(entry.name for entry in path.parent.iterdir())
+    found = []
+    for names, step in ((forwards, 1), (backwards, -1)):
+        place = bisect_left(names, (path.name.casefold()[::step],))
+        found += [name for _, name in names[max(place - _MOST_COMPARED // 8, 0) : place + _MOST_COMPARED // 8]]
+    return found
+
+
+@lru_cache(8)
+def _names_in(folder: Path, changed: int) -> list[list[tuple[str, str]]]:
+    names = [entry.name for entry in folder.iterdir()]
+    return [sorted((name.casefold()[::step], name) for name in names) for step in (1, -1)]

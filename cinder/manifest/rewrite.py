@@ -96,13 +96,14 @@ class _Editor:
         else:
             from cinder.manifest.yaml_reader import parse_yaml  # ruamel is slow to import
 
-            self._data = parse_yaml(self._path, text.replace("\r\n", "\n"), report := Report()).data
+            document = parse_yaml(self._path, text.replace("\r\n", "\n"), report := Report())
+            self._data, self._as_written = document.data, document.as_written
             report.raise_errors()
 
     @property
     def _layout(self) -> Layout:
         if self._found is None:
-            layout = (toml_layout if self._is_toml else yaml_layout)(self.text)
+            layout = toml_layout(self.text) if self._is_toml else yaml_layout(self.text, self._as_written)
             self._under: dict[Keys, list[Pair | Mention]] = {}  # the outermost pairs and the headers that a key is in
             items: list[Pair | Mention] = [*layout.pairs.values(), *layout.headers]
             for item in sorted(items, key=lambda item: item.start):
@@ -216,8 +217,11 @@ class _Editor:
         if items is None:
             return None
         if not self._is_toml:
-            (pair,) = items
-            if not (parent and table and isinstance(pair, Pair) and "\n" in self.text[pair.start : pair.end]):
+            pair = items[-1]
+            is_nested = isinstance(pair, Pair) and pair.table == parent and len(pair.keys) == len(keys)
+            if not (
+                parent and table and isinstance(pair, Pair) and is_nested and "\n" in self.text[pair.start : pair.end]
+            ):
                 return None
             lines = [f"{self._key(keys[-1])}:", *(self._indent(pair.start) + self._pair([k], table[k]) for k in table)]
             at = self._line_end(pair.end)
@@ -234,10 +238,10 @@ class _Editor:
         return self._pair(keys, value)
 
     def _remove(self, keys: Keys, wanted: Any, emptied: set[Keys]) -> list[_Edit]:
-        """A TOML table that is only implied by what is removed must not go with it."""
+        """A table that is only implied by what is removed must not go with it."""
         parent, (first, *others) = keys[:-1], self._under[keys]
         edits = [self._cut(item) for item in others]
-        stays = not self._is_toml or not parent or any(item.keys == parent for item in self._under[parent])
+        stays = not parent or any(item.keys == parent for item in self._under[parent])
         if stays or _at(wanted, parent) or parent in emptied:
             return [self._cut(first), *edits]
         emptied.add(parent)
@@ -283,6 +287,9 @@ class _Editor:
         return ".".join(map(self._key, keys))
 
     def _pair(self, keys: Iterable[str | int], value: Any) -> str:
+        keys = list(keys)
+        while not self._is_toml and keys[1:] and (isinstance(value, dict) or self._keys(keys).count('"')):
+            value = {keys.pop(): value}  # which as a dotted key would be taken for a name, or is not YAML
         return f"{self._keys(keys)}{' = ' if self._is_toml else ': '}{self._value(value)}"
 
     def _value(self, value: Any) -> str:

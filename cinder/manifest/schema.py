@@ -54,8 +54,12 @@ def describe(value: Any) -> str:
     return "nothing" if value is None else f"`{str(value)[:60]}`"
 
 
-def type_hint(value: Any) -> str:
+def type_hint(value: Any, *, wants_text: bool = False) -> str:
     """The likely cause of a value of the wrong type."""
+    if wants_text and isinstance(value, int | float):
+        return "put it in quotes, to make it text"
+    if isinstance(value, str) and re.fullmatch(r"[\w.]+:[-\d\[{\"'].*", value):
+        return "YAML needs a space after the colon"
     if value is None:
         return "in YAML `#` starts a comment, so put a colour in quotes; an empty table is `{}`"
     if isinstance(value, str) and DECIMAL.fullmatch(value):
@@ -134,9 +138,8 @@ def _report(manifest: Manifest, error: Any, schema: dict[str, Any]) -> Iterator[
         manifest.fault(Code.TYPE, keys, f"`{value}` is not {_title(error, 'a name that fits here')}", at_key=True)
     elif rule == "type":
         wanted = " or ".join(_TYPE_NAMES[name] for name in ([limit] if isinstance(limit, str) else limit))
-        manifest.fault(
-            Code.TYPE, keys, f"{subject} must be {wanted}, not {describe(value)}", unquote or type_hint(value)
-        )
+        hint = unquote or type_hint(value, wants_text="string" in limit)
+        manifest.fault(Code.TYPE, keys, f"{subject} must be {wanted}, not {describe(value)}", hint)
     elif rule in ("enum", "const"):
         choices = [str(choice) for choice in (limit if rule == "enum" else [limit])]
         hint = unquote if value in choices else suggest(str(value)[:80], choices)

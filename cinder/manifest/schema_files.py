@@ -77,7 +77,7 @@ def _faults(schema: Any) -> Iterator[tuple[Keys, str, str]]:
         if isinstance(name := part.get("type"), str) and name not in _TYPES:
             yield (*keys, "type"), f"there is no type `{name}`", suggest(name, _TYPES)
         for key in ("$ref", "$dynamicRef", "$recursiveRef"):
-            if isinstance(text := part.get(key), str) and not isinstance(_target(schema, text), dict | bool):
+            if isinstance(text := part.get(key), str) and not isinstance(target_of(schema, text), dict | bool):
                 hint = "a reference is to a part of the same file, as in `#/$defs/line`"
                 yield (*keys, key), f"`{text}` names no schema", hint
         patterns = part["patternProperties"] if isinstance(part.get("patternProperties"), dict) else {}
@@ -101,7 +101,7 @@ def _no_other_file(uri: str) -> Any:
     raise ValueError("a schema refers only to its own parts")
 
 
-def _target(schema: dict[str, Any], reference: str) -> Any:
+def target_of(schema: dict[str, Any], reference: str) -> Any:
     if reference != "#" and not reference.startswith("#/"):
         anchored = (part for _, part in subschemas(schema) if reference == f"#{part.get('$anchor')}")
         return next(anchored, None)
@@ -114,13 +114,13 @@ def _target(schema: dict[str, Any], reference: str) -> Any:
 
 def _leads_back(schema: dict[str, Any], start: dict[str, Any]) -> bool:
     """Without going into the value that is being checked, so that checking would never end."""
-    waiting, seen = [_target(schema, str(start["$ref"]))], set()
+    waiting, seen = [target_of(schema, str(start["$ref"]))], set()
     for part in waiting:
         if isinstance(part, list):
             waiting += part
         elif isinstance(part, dict) and id(part) not in seen:
             seen.add(id(part))
-            waiting += [part.get(key) for key in _IN_PLACE] + [_target(schema, str(part.get("$ref", "")))]
+            waiting += [part.get(key) for key in _IN_PLACE] + [target_of(schema, str(part.get("$ref", "")))]
     return id(start) in seen
 
 

@@ -147,7 +147,8 @@ class Settings(MutableMapping[str, Any]):
     def problem_with(self, name: str, value: Any) -> tuple[Code, str, str] | None:
         kind = self._kinds[name] if name in self._kinds else kind_of(self[name])
         if kind is not None and kind_of(value) is not kind:
-            return Code.TYPE, f"setting `{name}` must be {kind.value}, not {describe(value)}", type_hint(value)
+            hint = type_hint(value, wants_text=kind is Kind.STRING)
+            return Code.TYPE, f"setting `{name}` must be {kind.value}, not {describe(value)}", hint
         numbers = [each for each in (value if isinstance(value, list | tuple) else [value]) if _is_number(each)]
         if not all(abs(plain_value(number)) <= sys.float_info.max for number in numbers):
             return Code.RANGE, f"setting `{name}` must be finite, not {describe(plain_value(value))}", ""

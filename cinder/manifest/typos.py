@@ -1,8 +1,9 @@
 """Mistakes of typing and saving, which a parser either misses or describes by their effect."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from cinder.manifest.diagnostics import Code, Diagnostic
 from cinder.manifest.document import Document, Keys
@@ -20,6 +21,7 @@ _UNSPACED = re.compile(r",\d")
 _AMONG_SPACED = re.compile(r"(?<=[\[ ])-?\d++,\d++(?=, )|(?<=[,:] )-?\d++,\d++(?= ?[\]}])")
 _OUTSIDE_TEXT = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^"'#])*+""")
 _MOST = 20
+_LEAST_BYTE = 16  # a smaller number may be meant to brighten a texture
 
 
 def cause_near(text: str, offset: int) -> str:
@@ -47,3 +49,13 @@ def _decimal_texts(value: object, keys: Keys) -> Iterator[Keys]:
         yield keys
     for key, item in value.items() if isinstance(value, dict) else ():
         yield from _decimal_texts(item, (*keys, key))
+
+
+def hex_of_bytes(numbers: Sequence[Any], *, may_be_bright: bool = False) -> str:
+    """A hint for a colour whose numbers run to 255, or "". No alpha passes 1, but the rest of a light's may."""
+    if len(numbers) not in (3, 4) or not all(type(each) in (int, float) and each in range(256) for each in numbers):
+        return ""
+    alpha = [int(each) for each in numbers[3:] if each > 1]
+    if not alpha and (may_be_bright or max(numbers) < _LEAST_BYTE):
+        return ""
+    return f'write "#{bytes([*map(int, numbers[:3]), *(each for each in alpha if each < 255)]).hex()}"'

@@ -58,6 +58,8 @@ class Contents:
     jobs: frozenset[Job]
     imports: frozenset[Import]
     """What the game's code imports from outside itself."""
+    named_by_code: frozenset[Path]
+    """The files that Python or the game's own data may name, for any use."""
     warnings: tuple[Diagnostic, ...]
     selection: Selection
     outside: OutsidePlugins
@@ -101,7 +103,7 @@ def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, A
     search = _Search(compiled, cooker)
     search.run(first)
     report.raise_errors()
-    checked = validate(list(search.manifests), search.manifest, overrides).report
+    checked = validate(list(search.manifests), search.manifest, overrides, needs_gpu=False).report
     checked.raise_errors()
     return Contents(
         workspace=compiled,
@@ -111,6 +113,7 @@ def collect(scene: PathLike, project: PathLike | None, overrides: Mapping[str, A
         folders=search.folders,
         jobs=frozenset(search.jobs),
         imports=frozenset(search.imports),
+        named_by_code=frozenset(search.named_by_code),
         warnings=tuple(checked),
         selection=search.selection,
         outside=search.outside,
@@ -147,6 +150,7 @@ class _Search:
         self.manifests: list[Path] = []
         self.jobs: set[Job] = set()
         self.imports: set[Import] = set()
+        self.named_by_code: set[Path] = set()
 
     def run(self, scene: Path) -> None:
         self._add(scene, "the first scene")
@@ -323,6 +327,8 @@ class _Search:
         self, path: Path, reason: str, where: Callable[[], Location], reader: AssetType[Any] | None = None
     ) -> bool:
         """Returns whether the file goes in. `reader` is the type of asset that the game loads it as."""
+        if path not in self._workspace.loader.named or not reason.lower().endswith((*SUFFIXES, BINARY)):
+            self.named_by_code.add(path)
         if path in self._workspace.loader.named:
             reason = "read when compiling"
         elif path not in self.files:

@@ -11,6 +11,7 @@ from cinder.core.files import display_path, read_text, write_atomic
 
 FORMAT = 2
 GAME, COOKED, KERNELS, RUNTIME, LICENSES = "_game", "_cooked", "_kernels", "_runtime", "licenses"
+ICON = "icon.png"
 PLUGINS = "_cinder_plugins"
 """In `GAME`: the plug-ins that were installed outside the project."""
 

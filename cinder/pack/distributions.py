@@ -11,6 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from cinder.assets.extras import EXTRAS
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.manifest import merge
 from cinder.pack import python_files
 from cinder.pack.contents import Contents
@@ -20,6 +21,13 @@ from cinder.pack.staging import engine_files
 
 ENGINE = "cinder-engine"
 _NEVER = ("cinder", "tkinter", "_tkinter", "readline", "curses")  # libraries try these; readline is under the GPL
+_READERS: dict[str, set[str]] = {
+    "DracoPy": {".gltf", ".glb"},
+    "OpenEXR": {".exr"},
+    "opengl_basisu": {".gltf", ".glb", ".ktx2"},
+    "rich": set(),  # for a command that a pack lacks
+    "trimesh": {".obj", ".stl", ".urdf"},
+}
 
 
 @dataclass(frozen=True)
@@ -47,11 +55,19 @@ def owners() -> Mapping[str, set[str]]:
     return found
 
 
-def needs_of(contents: Contents, *, debug_ui: bool) -> Needs:
+def needs_of(
+    contents: Contents, *, debug_ui: bool, without: Collection[str] = (), sources: Collection[str] | None = None
+) -> Needs:
+    """`without` has built-in plug-ins. `sources` has the endings of what may yet be cooked, or is None for any."""
     project = contents.workspace.project
     config = merge(project.config, {} if debug_ui else {"debug_ui": {"enabled": False}})
-    needs = [each for _, each in pack_needs(project, config)]
-    unused = {module for each in needs for module in each.unused_modules}
+    declared = {loaded.name: each for loaded, each in pack_needs(project, config)}
+    absent = [declared.pop(name) for name in (f"{ENGINE_SCOPE}:{each}" for each in without) if name in declared]
+    needs = list(declared.values())
+    unused = {module for each in (*needs, *absent) for module in each.unused_modules}
+    unused |= {module for each in absent for module in each.modules}
+    unused |= {module for module, endings in _READERS.items() if sources is not None and endings.isdisjoint(sources)}
+    unused |= set() if config.get("assets", {}).get("compress") else {"ispc_texcomp"}
     game = {each for each in contents.imports if each.top in sys.stdlib_module_names or find_spec(each.top)}
     game |= {Import(module) for each in needs for module in each.modules}
     wanted, as_source = {each.top for each in game}, contents.outside.packages

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from fnmatch import fnmatch
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,13 +49,18 @@ class Runtime(NamedTuple):
     system_libraries: list[Path]
 
 
-def freeze(needs: Needs) -> Runtime:
+def freeze(needs: Needs, *, name: str, icon: Path) -> Runtime:
+    """Only on Windows does a program hold its name and its icon."""
+    face = (name, icon.read_bytes()) if sys.platform == "win32" else None
     versions = [metadata.version(name) for name in (*needs.distributions, "pyinstaller")]
-    key = repr((needs, versions, sys.version, sys.prefix)).encode()
+    key = repr((needs, face, versions, sys.version, sys.prefix)).encode()
     key += Path(__file__).read_bytes() + Path(build_paths.__file__).read_bytes()
     folder = build_cache("runtime", hashlib.sha256(key).hexdigest())
     if not _is_current(folder / "frozen"):
         with temporaries.new_folder(folder) as work:
+            if face:
+                (work / "name.txt").write_text(name, encoding="utf-8")
+                (work / "icon.png").write_bytes(face[1])
             _run_freezer(needs, work, folder / "freezer.log")
             shutil.rmtree(folder / "frozen", ignore_errors=True)
             (work / "frozen").rename(folder / "frozen")
@@ -100,7 +105,10 @@ def follow_spec(spec: dict[str, Any]) -> None:
     files = build_paths.without_build_paths([*binaries, *analysis.datas], work / "masked files")
     archive, name = spec["PYZ"](modules), Path(PROGRAM).stem
     archive.dependencies = build_paths.without_build_paths(archive.dependencies, work / "masked loader")
-    program = spec["EXE"](archive, analysis.scripts, exclude_binaries=True, name=name, contents_directory=RUNTIME)
+    face = _windows_face(work) if sys.platform == "win32" else {}
+    program = spec["EXE"](
+        archive, analysis.scripts, exclude_binaries=True, name=name, contents_directory=RUNTIME, **face
+    )
     spec["COLLECT"](program, files, name="frozen")
     frozen = work / "frozen"
     if sys.platform == "linux" and shutil.which("strip"):
@@ -115,6 +123,18 @@ def follow_spec(spec: dict[str, Any]) -> None:
         "files": [str(path.relative_to(frozen)) for path in frozen.rglob("*")],
     }
     (frozen / "record.json").write_text(json.dumps(record))
+
+
+def _windows_face(work: Path) -> dict[str, Any]:
+    """No console, and the icon and name that Explorer and the Task Manager show."""
+    info = import_module("PyInstaller.utils.win32.versioninfo")
+    name = (work / "name.txt").read_text("utf-8")
+    texts = [info.StringStruct(key, name) for key in ("FileDescription", "ProductName")]
+    language = info.VarFileInfo([info.VarStruct("Translation", [0, 1200])])  # any language, in UTF-16
+    version = info.VSVersionInfo(
+        info.FixedFileInfo(), [info.StringFileInfo([info.StringTable("000004B0", texts)]), language]
+    )
+    return {"console": False, "icon": str(work / "icon.png"), "version": version}
 
 
 def _is_systems(path: Path) -> bool:

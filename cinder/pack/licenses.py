@@ -51,6 +51,7 @@ def of_distribution(name: str) -> Notice:
 
 def of_python() -> Notice:
     places = [Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix)]
+    places.append(Path(sys.base_prefix, "LICENSE_PYTHON.txt"))  # conda's name for it on Windows
     return Notice("python", platform.python_version(), "PSF-2.0", {p.name: p for p in places if p.is_file()})
 
 

@@ -14,12 +14,14 @@ from cinder.core.version import VERSION
 from cinder.pack import build_paths, licenses
 from cinder.pack.build_cache import build_cache
 from cinder.pack.contents import Contents
-from cinder.pack.description import GAME, LICENSES, RUNTIME, Description, PackError, file_name_of
+from cinder.pack.description import GAME, ICON, LICENSES, RUNTIME, Description, PackError, file_name_of
 from cinder.pack.destination import replacing
 from cinder.pack.distributions import ENGINE, Needs, needs_of, owners
 from cinder.pack.freezing import PROGRAM, Runtime, freeze
 from cinder.pack.staging import engine_files, stage_engine, stage_game
+from cinder.pack.trimming import cooked_sources, unused_plugins
 from cinder.platform.processes import RUN_MODULE
+from cinder.project.icon import icon_of
 from cinder.simulation.user_folder import own_name
 
 
@@ -40,14 +42,16 @@ def _declared_name(contents: Contents) -> str:
 def write_pack(
     contents: Contents, output: Path, overrides: Mapping[str, Any], log: Log, *, debug_ui: bool, hot_reload: bool
 ) -> Description:
-    name, needs = name_of(contents), needs_of(contents, debug_ui=debug_ui)
+    without, spared = unused_plugins(contents, hot_reload=hot_reload), cooked_sources(contents, hot_reload=hot_reload)
+    sources = None if hot_reload else {file.suffix.lower() for file in contents.files.keys() - spared}
+    name, needs = name_of(contents), needs_of(contents, debug_ui=debug_ui, without=without, sources=sources)
     engine = [file for file, _ in engine_files() if file.suffix == ".py"]
     switches = {"name": name, "subsystems.assets.hot_reload": hot_reload}
     switches |= {} if debug_ui else {"subsystems.debug_ui.enabled": False}
     if not _declared_name(contents):
         log.warning("the project has no `name`, so a pack made in another folder will not find this one's saves")
     with replacing(output, file_name_of(name), contents.files) as pack:
-        project = stage_game(contents, {**overrides, **switches}, pack)
+        project = stage_game(contents, {**overrides, **switches}, pack, spared=spared)
         description = Description(
             name=name,
             program=file_name_of(name) + Path(PROGRAM).suffix,
@@ -62,16 +66,17 @@ def write_pack(
         )
         description.write(pack)
         log.info("bundling Python and the libraries")
-        runtime = freeze(needs)
+        icon_of(contents.workspace.project.manifest).save(pack / ICON)
+        runtime = freeze(needs, name=name, icon=pack / ICON)
         shutil.copytree(runtime.folder / RUNTIME, pack / RUNTIME, symlinks=True)
         shutil.copy(runtime.folder / PROGRAM, pack / description.program)
-        stage_engine(pack / RUNTIME)
-        if without := licenses.write_notices(notices_of(contents, runtime), pack / LICENSES):
-            log.warning(f"no licence text came with {', '.join(without)}; see {LICENSES}/index.txt")
+        stage_engine(pack / RUNTIME, without=without)
+        if textless := licenses.write_notices(notices_of(contents, runtime), pack / LICENSES):
+            log.warning(f"no licence text came with {', '.join(textless)}; see {LICENSES}/index.txt")
         log.info("compiling kernels")
         below_commands = (file for file in engine if file.parent.name not in ("cli", "pack", "authoring"))
-        sources = [*below_commands, Path(build_paths.__file__)]
-        _warm_up(pack, description, build_cache("kernels", _digest(sources)), needs)
+        compiled_from = [*below_commands, Path(build_paths.__file__)]
+        _warm_up(pack, description, build_cache("kernels", _digest(compiled_from)), needs)
     return description
 
 

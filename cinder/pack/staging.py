@@ -1,8 +1,9 @@
 """Writes the game's own part of a pack: its files, its project as packed, and its cooked assets."""
 
 import compileall
+import hashlib
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
 from pathlib import Path
 from py_compile import PycInvalidationMode
@@ -10,9 +11,9 @@ from typing import Any
 
 import cinder
 from cinder.assets.cache import Cache
-from cinder.assets.recipes import Cooked
+from cinder.assets.recipes import Cooked, Job
 from cinder.assets.sources import Fingerprint
-from cinder.core.files import display_path
+from cinder.core.files import display_path, write_atomic
 from cinder.manifest.manifest import merge
 from cinder.manifest.paths import BUILTIN_FOLDER
 from cinder.manifest.writer import write_manifest
@@ -21,19 +22,21 @@ from cinder.pack.description import COOKED, GAME, PackError
 from cinder.project.overrides import override_layers
 
 _PROJECT = "packed.cinder.toml"
+_NOTE = b"This game has this file only in its cooked form.\n"
 
 
-def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path) -> Path:
+def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path, *, spared: Collection[Path] = ()) -> Path:
     """Returns the project to play with. It extends the game's with `overrides`, which as `--set` would outrank the
-    player's settings.
+    player's settings. Each `spared` file gives way to a note, since paths in manifests must still lead to a file.
     """
     base, game = contents.base, pack / GAME
     for folder in contents.folders:
         (game / folder.relative_to(base)).mkdir(parents=True, exist_ok=True)
     for file in contents.files:
-        copy(file, game / contents.as_packed(file).relative_to(base))
+        place = game / contents.as_packed(file).relative_to(base)
+        write_atomic(place, _NOTE) if file in spared else copy(file, place)
     compile_python(game)
-    _stage_cooked(contents, Cache(pack / COOKED, base))
+    _stage_cooked(contents, Cache(pack / COOKED, base), spared)
     head = {"kind": "project"} | ({"extends": contents.manifest.name} if contents.manifest else {})
     project = game / contents.workspace.content.root.relative_to(base) / _PROJECT
     data: dict[str, Any] = reduce(merge, (layer.data for layer in override_layers(overrides)), head)
@@ -41,17 +44,23 @@ def stage_game(contents: Contents, overrides: Mapping[str, Any], pack: Path) -> 
     return project
 
 
-def _stage_cooked(contents: Contents, shipped: Cache) -> None:
+def cooked_form(job: Job) -> Cooked:
+    if (cooked := Cache().find(job._replace(path=job.path.resolve()))) is None:
+        raise PackError(f"{display_path(job.path)} changed while it was being packed")
+    return cooked
+
+
+def _stage_cooked(contents: Contents, shipped: Cache, spared: Collection[Path]) -> None:
     cache = Cache()
     for name in contents.workspace.content.assets.derived_names:
         if data := cache.find_derived(name):
             shipped.write_derived(name, data)
     for job in contents.jobs:
-        if (cooked := cache.find(job._replace(path=job.path.resolve()))) is None:
-            raise PackError(f"{display_path(job.path)} changed while it was being packed")
+        cooked = cooked_form(job)
         sources = {beside(job.path, path): Fingerprint(known.digest, ()) for path, known in cooked.sources.items()}
         if job.path.is_symlink():  # its copy has the link's name
             sources[job.path] = sources.pop(beside(job.path, job.path.resolve()))
+        sources |= {path: Fingerprint(hashlib.sha256(_NOTE).hexdigest(), ()) for path in sources if path in spared}
         links = [link._replace(path=contents.as_packed(beside(job.path, link.path))) for link in cooked.links]
         sources = {contents.as_packed(path): known for path, known in sources.items()}
         shipped.write(job._replace(path=contents.as_packed(job.path)), Cooked(cooked.parts, sources, links))
@@ -66,10 +75,14 @@ def engine_files() -> Iterator[tuple[Path, Path]]:
         yield from ((file, place / file.relative_to(folder)) for file in files)
 
 
-def stage_engine(folder: Path) -> None:
-    """As source, and not frozen: kernels and cooked assets are known by the source that made them."""
+def stage_engine(folder: Path, *, without: Collection[str] = ()) -> None:
+    """As source, and not frozen: kernels and cooked assets are known by the source that made them.
+
+    The plug-ins that it goes `without` keep their data, which every project is checked against.
+    """
     for file, place in engine_files():
-        copy(file, folder / place)
+        if not (file.suffix == ".py" and place.parts[1] == "plugins" and place.parts[2] in without):
+            copy(file, folder / place)
     compile_python(folder / "cinder")
 
 

@@ -37,7 +37,7 @@ def warm_up(pack: Path, kernels: Path) -> None:
 
 def _has_kernels(file: Path) -> bool:
     imports = (node for node in parse(file).body if isinstance(node, ast.ImportFrom))
-    return any(alias.name in ("compiled", "inline", "numba") for node in imports for alias in node.names)
+    return any(alias.name in ("cached", "compiled", "inline", "numba") for node in imports for alias in node.names)
 
 
 def _import(module: str) -> None:

@@ -8,6 +8,11 @@ from contextlib import contextmanager
 
 import psutil
 
+CPU_CLOCK_IS_COARSE = sys.platform == "win32"
+"""There `thread_time` moves in steps of 15.6 ms, so only its sum over many frames means anything."""
+MAPS_LOCK_FILES = CHANGES_CAN_HIDE = sys.platform == "win32"
+"""There a mapped file cannot be replaced, and `st_ctime` is when it was made (see `os.stat_result`)."""
+
 
 def physical_cores() -> int:
     return psutil.cpu_count(logical=False) or 1
@@ -35,7 +40,11 @@ def native_stderr_muted() -> Iterator[None]:
         yield
         return
     sys.stderr.flush()
-    saved = os.dup(2)
+    try:
+        saved = os.dup(2)
+    except OSError:  # the program has put a file of its own in the place of the one that it lacks
+        yield
+        return
     try:
         with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
             os.dup2(nowhere.fileno(), 2)

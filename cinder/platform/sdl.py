@@ -2,6 +2,8 @@
 
 import ctypes
 import locale
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -23,6 +25,16 @@ _ADDRESSED = {*range(sdl2.SDL_WINDOWEVENT, sdl2.SDL_MOUSEWHEEL + 1)} - {sdl2.SDL
 # Unless told otherwise, these drivers load OpenGL and give the window a surface of their own.
 _NOT_OPENGL = {b"cocoa": sdl2.SDL_WINDOW_METAL, b"wayland": sdl2.SDL_WINDOW_VULKAN}
 _NO_DISPLAY = "there is no display (start it from a desktop, or set DISPLAY or WAYLAND_DISPLAY to a running one)"
+# Each is described in SDL_hints.h. A variable of the same name in the environment wins.
+_HINTS = {
+    b"SDL_NO_SIGNAL_HANDLERS": b"1",  # Ctrl-C stays Python's
+    b"SDL_WINDOWS_DPI_SCALING": b"1",  # sizes are points, as elsewhere, and nothing is blurred
+    b"SDL_IME_SHOW_UI": b"1",  # an input method's list of candidates
+    b"SDL_JOYSTICK_HIDAPI_PS4_RUMBLE": b"1",  # also over Bluetooth
+    b"SDL_JOYSTICK_HIDAPI_PS5_RUMBLE": b"1",
+    b"SDL_GAMECONTROLLER_USE_BUTTON_LABELS": b"0",  # a button is known by its place, on Nintendo's pads too
+    b"SDL_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR": b"0",  # which would switch the desktop's effects off
+}
 _AT_ONCE = 1024  # events
 _WINDOW_ID, _X_MOVED = (getattr(sdl2.SDL_MouseMotionEvent, name).offset // 4 for name in ("windowID", "xrel"))
 
@@ -30,10 +42,12 @@ _WINDOW_ID, _X_MOVED = (getattr(sdl2.SDL_MouseMotionEvent, name).offset // 4 for
 class SdlWindow:
     _open: ClassVar[dict[int, "SdlWindow"]] = {}  # SDL has one event queue for the process, which its windows share
 
-    def __init__(self, title: str, width: int, height: int) -> None:
-        sdl2.SDL_SetHint(sdl2.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")  # Ctrl-C stays Python's
-        sdl2.SDL_SetHint(b"SDL_WINDOWS_DPI_SCALING", b"1")  # sizes are points, as elsewhere, and nothing is blurred
-        with native_stderr_muted():
+    def __init__(self, title: str, width: int, height: int, icon: Array | None = None) -> None:
+        """`icon` is RGBA."""
+        for hint, value in _HINTS.items():
+            sdl2.SDL_SetHint(hint, value)
+        sdl2.SDL_SetHint(b"SDL_APP_NAME", title.encode(errors="replace"))
+        with native_stderr_muted(), _window_class(title):
             failed = sdl2.SDL_InitSubSystem(_PARTS)
         if failed:
             raise _no_window(sdl2.SDL_GetError().decode(errors="replace"))
@@ -42,12 +56,19 @@ class SdlWindow:
         place = sdl2.SDL_WINDOWPOS_CENTERED
         self._window, problem = None, _NO_DISPLAY
         if driver not in (b"offscreen", b"KMSDRM"):
-            with _plain_locale() if title.isascii() else nullcontext():
+            with _plain_locale() if driver == b"x11" and title.isascii() else nullcontext():
                 self._window = sdl2.SDL_CreateWindow(title.encode(errors="replace"), place, place, width, height, flags)
             problem = sdl2.SDL_GetError().decode(errors="replace")
         if not self._window:
             sdl2.SDL_QuitSubSystem(_PARTS)
             raise _no_window(problem)
+        if icon is not None:
+            rows, columns, _ = (icon := np.ascontiguousarray(icon)).shape
+            surface = sdl2.SDL_CreateRGBSurfaceWithFormatFrom(
+                icon.ctypes.data, columns, rows, 32, 4 * columns, sdl2.SDL_PIXELFORMAT_RGBA32
+            )
+            sdl2.SDL_SetWindowIcon(self._window, surface)
+            sdl2.SDL_FreeSurface(surface)
         self._id = sdl2.SDL_GetWindowID(self._window)
         self.pads = Pads()
         self._queue = (sdl2.SDL_Event * _AT_ONCE)()
@@ -156,6 +177,18 @@ def _without_repeats(words: Array) -> list[int]:
     words[kept, _X_MOVED : _X_MOVED + 2] = sums
     numbers: list[int] = kept.tolist()
     return numbers
+
+
+@contextmanager
+def _window_class(title: str) -> Iterator[None]:
+    """By this a desktop groups and names windows. SDL reads it from the environment, or takes the program's name."""
+    names = [name for name in ("SDL_VIDEO_X11_WMCLASS", "SDL_VIDEO_WAYLAND_WMCLASS") if name not in os.environ]
+    os.environ |= dict.fromkeys(names, "-".join(re.findall(r"[A-Za-z0-9]+", title)).lower() or "cinder")
+    try:
+        yield
+    finally:
+        for name in names:
+            del os.environ[name]
 
 
 @contextmanager

@@ -16,7 +16,15 @@ class Window(Service):
     restartable = False
     _native: "SdlWindow"
 
-    def __init__(self, title: str, screen: Screen, fullscreen: Callable[[], bool] = bool) -> None:
+    def __init__(
+        self,
+        title: str,
+        screen: Screen,
+        fullscreen: Callable[[], bool] = bool,
+        *,
+        icon: Callable[[], Any] = lambda: None,
+    ) -> None:
+        self._icon = icon
         self._wants_fullscreen, self._fullscreen = fullscreen, False
         self._title = title
         self._screen = screen
@@ -30,7 +38,7 @@ class Window(Service):
 
         self._desktop, self._cursor = desktop, desktop.Cursor()
         self.vsync = context.config.get("vsync", True)
-        self._native = SdlWindow(self._title, *self._screen.headless_size)
+        self._native = SdlWindow(self._title, *self._screen.headless_size, self._icon())
         self._screen.window_size = self._native.size
         self.on_frame(0.0)
 

@@ -1,7 +1,7 @@
 """Expressions that read a running game: `player.Transform.position.z`, `Score.total`, `count(Coin)`, `exists(gate)`."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -39,6 +39,7 @@ class _Reference(NamedTuple):
     text: str
     kind: Kind
     read: Read
+    choices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,13 @@ def shown(value: Any) -> str:
 
 
 def compile_check(
-    text: str, registry: Registry, variables: Mapping[str, Kind], check_name: NameCheck, elements: Collection[str]
+    text: str,
+    registry: Registry,
+    variables: Mapping[str, Kind],
+    *,
+    check_name: NameCheck,
+    elements: Collection[str] | None,
+    choices: Mapping[str, Sequence[Any]],
 ) -> Check:
     """Raises `TextError`. Each reference gives way to a name of the same length, so that offsets stay true."""
     references: dict[str, _Reference] = {}
@@ -98,8 +105,11 @@ def compile_check(
 
     plain = _REFERENCE.sub(replaced, text) if len(text) <= MAX_LENGTH else text
     kinds = {name: reference.kind for name, reference in references.items()}
+    known = {**choices, **{name: reference.choices for name, reference in references.items()}}
     try:
-        return Check(text, compile_expression(plain, {**variables, **kinds}, [Kind.BOOL]), references)
+        return Check(
+            text, compile_expression(plain, {**variables, **kinds}, [Kind.BOOL], choices=known.get), references
+        )
     except TextError as error:
         message = re.sub(r"`(_\w+)`", lambda m: f"`{getattr(references.get(m[1]), 'text', m[1])}`", str(error))
         hint = "a field is read as `entity.Component.field` or `Resource.field`" if "`_" in error.hint else error.hint
@@ -130,9 +140,10 @@ def _reference(match: re.Match[str], registry: Registry, check_name: NameCheck) 
     return _field(text, kind, start + len(first) + 1, lambda app: app.world.entity(entity)[_own(app, first)])
 
 
-def _element(match: re.Match[str], elements: Collection[str]) -> _Reference:
+def _element(match: re.Match[str], elements: Collection[str] | None) -> _Reference:
+    """`elements` is None where the UI has a fault."""
     name = match["element"][1:-1] if match["element"][0] in "'\"" else match["element"]
-    if name not in elements:
+    if elements is not None and name not in elements:
         message = f"unknown UI element `{name}`"
         raise TextError(message, match.start("element"), suggest(name, elements), Code.UNKNOWN_NAME)
     if match["asked"] == "visible":
@@ -177,7 +188,9 @@ def _field(text: str, kind: type[Record], offset: int, holder: Read) -> _Referen
     if isinstance(field, fields.Entity):
         return _Reference(text, Kind.STRING, lambda app: _name_of(read(app)))
     if isinstance(field, fields.Bool | fields.String | fields.Enum):
-        return _Reference(text, Kind.BOOL if isinstance(field, fields.Bool) else Kind.STRING, read)
+        return _Reference(
+            text, Kind.BOOL if isinstance(field, fields.Bool) else Kind.STRING, read, getattr(field, "choices", ())
+        )
     if field.shape not in ((), (2,), (3,), (4,)):
         raise TextError(f"`{field.label}` has more numbers than an expression can hold", offset)
     if isinstance(field, fields.Int):

@@ -1,30 +1,26 @@
 """Compiles a playtest manifest against its scene's project."""
 
 import re
-import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from cinder.core.content_files import content_files
 from cinder.core.errors import SettingError, suggest
-from cinder.core.files import display_path, read_bytes
+from cinder.core.files import display_path
 from cinder.input.language import WIDTHS, unknown_control
-from cinder.manifest.diagnostics import Code, Location, ManifestError, Report
+from cinder.manifest.diagnostics import Code, Location, ManifestError
 from cinder.manifest.document import Keys
 from cinder.manifest.expression import kinds_of
 from cinder.manifest.functions import NUMERIC, Kind, kind_of
 from cinder.manifest.grammar import TextError
-from cinder.manifest.loader import BINARY, SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.manifest.python_code import is_library
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
 from cinder.playtest.checks import Check, compile_check
 from cinder.playtest.steering import Steering, Target, usable_bindings
+from cinder.project.mentions import Mentions
 from cinder.project.workspace import Workspace
 
 QUITTING = "quitting"
@@ -92,8 +88,9 @@ class _Compiler:
     def __init__(self, manifest: Manifest, scene: Path, project_of: Callable[[Path], Workspace]) -> None:
         self._manifest, self._scene, self._project_of = manifest, scene, project_of
         self._workspace = project_of(scene)
+        self._mentions = Mentions(self._root, self._workspace.project.code, also=[scene])
         self._variables = kinds_of(self._workspace.variables) | {QUITTING: Kind.BOOL}
-        self._elements: list[str] = []
+        self._elements: list[str] | None = []
         self._pictures = {FAILURE, DIFFERENCE}
         self._variables |= kinds_of({"menu": "", "focus": ""})
         if "cinder:ui" in self._workspace.project.plugins.loaded:
@@ -102,10 +99,12 @@ class _Compiler:
     def _read_ui(self) -> None:
         from cinder.plugins.ui.library import chosen_ui
 
-        with suppress(ManifestError):  # reported with the project
+        try:
             if ui := chosen_ui(self._workspace.content):
-                self._elements += ui.elements
+                self._elements = list(ui.elements)
                 self._variables |= kinds_of({f"ui.{name}": value for name, value in ui.values.items()})
+        except ManifestError:  # reported with the project
+            self._elements = None
 
     def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
         self._check_keys(keys, table)
@@ -127,16 +126,22 @@ class _Compiler:
         )
 
     def checks(self, keys: Keys, given: str | list[str]) -> tuple[Check, ...]:
-        checks = []
+        checks, project = [], self._workspace.project
+        compile = partial(
+            compile_check,
+            registry=project.registry,
+            variables=self._variables,
+            check_name=self._name_hint,
+            elements=self._elements,
+            choices=project.manifest.choices,
+        )
         for index, text in enumerate(as_list(given)):
             try:
-                checks.append(
-                    compile_check(
-                        text, self._workspace.project.registry, self._variables, self._name_hint, self._elements
-                    )
-                )
+                checks.append(compile(text))
             except TextError as error:
-                if self._workspace.project.code.complete or error.code is not Code.UNKNOWN_COMPONENT:
+                if self._elements is None and re.search(r"\bui\.", text):
+                    continue
+                if project.code.complete or error.code is not Code.UNKNOWN_COMPONENT:
                     where = (*keys, index) if isinstance(given, list) else keys
                     self._manifest.fault(
                         error.code or Code.EXPRESSION, where, str(error), error.hint, inside=error.offset
@@ -179,7 +184,7 @@ class _Compiler:
         for key, needs in _NEEDS.items():
             if key in table and not any(need in table for need in needs):
                 fault(Code.CONFLICT, (*keys, key), f"`{key}` needs `{'` or `'.join(needs)}`", at_key=True)
-        if "click" in table and table["click"] not in self._elements:
+        if "click" in table and self._elements is not None and table["click"] not in self._elements:
             self._manifest.unknown((*keys, "click"), "UI element", table["click"], self._elements)
         if "ticks" in table and ("until" in table or ("within" in table and "go_to" in table)):
             hint = "`ticks` is how long the step lasts, and `within` limits how long it may take"
@@ -249,27 +254,6 @@ class _Compiler:
         return self._workspace.content.root
 
     def _name_hint(self, name: str) -> str | None:
-        """Any scene or system may make an entity, so a name passes if the project's files have the word at all."""
-        word = re.split(r"[/\[]", name)[0]
-        stem = re.sub(r"[\W\d_]+$", "", word)
-        pattern = rb"(?<![A-Za-z])" + re.escape(stem.encode()) + rb"(?![A-Za-z])"
-        if re.search(pattern, read_bytes(self._scene)) or any(re.search(pattern, text) for text in self._sources):
+        if self._mentions.has(word := re.split(r"[/\[]", name)[0]):
             return None
         return suggest(word, filter(None, self._workspace.compile_scene(self._scene).stems))
-
-    @cached_property
-    def _sources(self) -> list[bytes]:
-        self._workspace.project.code.activate()
-        modules = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
-        code = [Path(file) for file in modules if isinstance(file, str) and not is_library(file)]
-        paths = [path for path in [*content_files(self._root, (*SUFFIXES, BINARY)), *code] if path.is_file()]
-        return [read_bytes(path) for path in paths if not _is_playtest(path, self._workspace.loader)]
-
-
-def _is_playtest(path: Path, loader: Loader) -> bool:
-    if path.suffix.lower() not in SUFFIXES:
-        return False
-    with suppress(ManifestError):
-        data = (loader.documents.get(path) or read_document(path, Report())).data
-        return isinstance(data, dict) and data.get("kind") == "playtest"
-    return False

@@ -1,7 +1,6 @@
 """Finds playtests, runs each in an App and a user's folder of its own, and says how it went."""
 
 import re
-import shlex
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -19,6 +18,7 @@ from cinder.core.files import absolute, display_path, read_bytes, write_atomic
 from cinder.core.outputs import check_output
 from cinder.manifest.diagnostics import Location, ManifestError, Report, printable
 from cinder.manifest.loader import BINARY, Loader
+from cinder.platform.processes import as_typed
 from cinder.playtest.plan import DIFFERENCE, FAILURE, Playtest, compile_playtest
 from cinder.playtest.player import Player, StepFailed
 from cinder.project.compiler import find_project, project_folders
@@ -179,4 +179,4 @@ class _Run:
         check_output(path := self._artifacts / _RECORDING, RECORDING)
         write_atomic(path, read_bytes(self._recording))
         copy_recorded_saves(self._recording, path)
-        return shlex.join(["cinder", "play", display_path(self._scene), "--replay", display_path(path)])
+        return as_typed("cinder", "play", display_path(self._scene), "--replay", display_path(path))

@@ -26,6 +26,7 @@ from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.schema import check_schema
 from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, Variables, flattened
 from cinder.project.fragments import fragments_of
+from cinder.project.icon import icon_of
 from cinder.project.overrides import SOURCE, override_layers
 from cinder.project.persistence import persistent_names
 from cinder.project.pipelines import additions_of
@@ -99,6 +100,10 @@ def compile_project(
     settings = _settings(manifest, pipeline_manifest, variables)
     own_subsystems = _own_subsystems(manifest, code, plugins)
     kinds = kinds_of(variables)
+    choices = {SETTINGS_PREFIX + name: allowed for name, allowed in settings.choices.items()}
+    choices["state"] = [] if manifest.has_fault(("states",)) else list(data.get("states", ()))
+    for each in filter(None, (manifest, pipeline_manifest, schedule)):
+        each.choices = choices
     pipeline, steps = None, []
     if pipeline_manifest is not None:
         of_frame = variables | size_variables(*WINDOW_SIZE)
@@ -111,13 +116,15 @@ def compile_project(
             scopes=scopes,
         )
         steps = trial_steps(pipeline, {**of_frame, **pipeline.scene}, loader.report)
+    if "icon" in data:
+        icon_of(manifest)
     input_map = compile_input(bindings) if bindings else InputMap()
     source = ProjectSource(
         manifest=manifest,
         code=code,
         registry=registry,
         variables=MappingProxyType(variables),
-        choices={SETTINGS_PREFIX + name: allowed for name, allowed in settings.choices.items()},
+        choices={name: allowed for name, allowed in choices.items() if allowed},
         input_map=input_map,
     )
     plugins.compile(source)

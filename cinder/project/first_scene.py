@@ -1,6 +1,7 @@
 """The scene that a game starts with, and its project: compiled for one simulation, or once for many."""
 
 from collections.abc import Mapping
+from contextlib import closing, suppress
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from cinder.assets.sharing import SharedAssets, shared_assets
 from cinder.assets.sources import stamp_of
 from cinder.assets.watching import Stamps, stamped
+from cinder.core.errors import GpuError
 from cinder.core.log import Level, Log
 from cinder.ecs.fields import Field
 from cinder.gfx.wgsl import ShaderFiles
@@ -20,7 +22,7 @@ from cinder.manifest.loader import Loader
 from cinder.manifest.settings import flattened, plain_value
 from cinder.project.origin import Origin
 from cinder.project.plans import Project
-from cinder.project.workspace import Workspace, check_shaders
+from cinder.project.workspace import Workspace
 from cinder.scene.content import Content
 from cinder.scene.table import SpawnTable
 
@@ -74,7 +76,7 @@ class FirstScene:
         table = workspace.compile_scene(self.source) if self.source else SpawnTable()
         files = stamped(loader.used - others, began)
         if loader.report.count("error") and may_draw and "gpu" not in workspace.project.disabled:
-            check_shaders([workspace], loader.report)
+            _check_shaders(workspace, loader.report)
         loader.report.raise_errors()
         for warning in loader.report:
             log.write(Level.WARNING, str(warning), labelled=False)
@@ -120,3 +122,12 @@ def _reopened(compiled: CompiledScene, report: Report) -> Workspace:
 
 def _comparable(overrides: Mapping[str, Any]) -> dict[str, str]:
     return {key: repr(plain_value(value)) for key, _, value in flattened(overrides)}
+
+
+def _check_shaders(workspace: Workspace, report: Report) -> None:
+    """So that a game which cannot start is told of all its faults at once."""
+    if workspace.first_shader:
+        from cinder.gfx.device import Device  # imports wgpu
+
+        with suppress(GpuError), closing(Device()) as device:
+            workspace.check_steps(device, workspace.project.trial_steps, report, looks=workspace.content.looks)

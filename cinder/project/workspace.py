@@ -1,16 +1,18 @@
 """A compiled project, opened for use. Each simulation, and each command, has a workspace of its own."""
 
+from collections.abc import Iterable
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from cinder.core.errors import GpuError
-from cinder.manifest.diagnostics import ManifestError, Report
+from cinder.assets.material import Look
+from cinder.manifest.diagnostics import Location, ManifestError, Report
 from cinder.manifest.document import Document
 from cinder.manifest.loader import Loader
 from cinder.manifest.settings import Settings, Variables
 from cinder.project.persistence import keep_check
 from cinder.project.plans import Project
+from cinder.render.graph.plan import Step
 from cinder.scene.content import Content
 from cinder.scene.library import Library
 from cinder.scene.table import SpawnTable
@@ -47,16 +49,16 @@ class Workspace:
     def compile_scene(self, source: Path | Document) -> SpawnTable:
         return self.library.reading(self.loader).scene(source)
 
-    def check_shaders(self, device: Any, report: Report) -> None:
+    def check_steps(self, device: Any, steps: Iterable[Step], report: Report, *, looks: Iterable[Look] = ()) -> None:
         from cinder.render.execute.programs import Programs  # imports wgpu
 
-        Programs(device, self.content.shaders).check(self.project.trial_steps, self.content.looks, report)
+        Programs(device, self.content.shaders).check(steps, looks, report)
 
     @property
-    def has_shaders(self) -> bool:
-        """Whether the game has a hand in any WGSL."""
-        own_passes = any(not step.declared.is_tested for step in self.project.trial_steps)
-        return own_passes or any(look.shader for look in self.content.looks)
+    def first_shader(self) -> Location | None:
+        """A place where the game has a hand in WGSL, if it has any."""
+        passes = (step.declared.origin for step in self.project.trial_steps if not step.declared.is_tested)
+        return next(passes, None) or next((Location(look.shader) for look in self.content.looks if look.shader), None)
 
 
 def scope_of(project: Project, content: Content) -> Scope:
@@ -68,22 +70,5 @@ def scope_of(project: Project, content: Content) -> Scope:
         migrations=project.migrations,
         complete=project.code.complete,
         states=() if manifest.has_fault(("states",)) else tuple(manifest.data.get("states", ())),
+        choices=manifest.choices,
     )
-
-
-def check_shaders(workspaces: list[Workspace], report: Report) -> str | None:
-    """Compiles the games' own WGSL on a device opened for the purpose. Returns why it could not, if it could not."""
-    if not (workspaces := [workspace for workspace in workspaces if workspace.has_shaders]):
-        return None
-    from cinder.gfx.device import Device  # imports wgpu
-
-    try:
-        device = Device()
-    except GpuError as error:
-        return str(error)
-    try:
-        for workspace in workspaces:
-            workspace.check_shaders(device, report)
-    finally:
-        device.close()
-    return None

@@ -1,9 +1,16 @@
-"""Values of a camera or a light that are each in range, and make no sense together."""
+"""Values of what is drawn that are each in range, and make no sense together."""
+
+import numpy as np
 
 from cinder.ecs.component import fields_of
 from cinder.manifest.diagnostics import Code
-from cinder.render.components import Camera, SpotLight
+from cinder.render.components import Camera, Material, Mesh, SpotLight
+from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
+from cinder.scene.model_checks import models_in
+from cinder.scene.model_components import Model
+
+MAX_MESHES = 2**21
 
 
 def check_entity(entry: EntityEntry) -> None:
@@ -13,3 +20,17 @@ def check_entity(entry: EntityEntry) -> None:
         if ((camera["projection"] == "orthographic") & (near >= far)).any():
             message = "an orthographic `Camera.near` must be less than `far`"
             entry.fault(fields_of(Camera)["near" if "near" in camera else "far"], Code.RANGE, message)
+
+
+def check_scene(scene: CompiledScene) -> None:
+    if len(painted := scene.having(Material)):
+        cameras = scene.values(painted, Material.camera)
+        if len(unfit := painted[(cameras != 0) & ~np.isin(cameras, scene.having(Camera))]):
+            message, hint = "`Material.camera` names an entity that has no Camera", "give it one with a `texture_size`"
+            scene.fault(int(unfit[0]), Material, Code.CONFLICT, message, hint)
+    counts = [(len(shapes), int(shapes[0]), "Mesh")] if len(shapes := scene.having(Mesh)) else []
+    for model, owners in models_in(scene):
+        counts.append((sum(len(node.primitives) for node in model.nodes) * len(owners), int(owners[0]), "Model"))
+    if (total := sum(count for count, _, _ in counts)) > MAX_MESHES:
+        message = f"the scene draws {total:,} meshes; the limit is {MAX_MESHES:,}"
+        scene.fault(max(counts)[1], Mesh if max(counts)[2] == "Mesh" else Model, Code.LIMIT, message)

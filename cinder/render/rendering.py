@@ -1,13 +1,14 @@
 """The render subsystem: it hands the world to the renderer, and the picture to the window."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cinder.assets.subsystem import Assets, Stager
 from cinder.core.arrays import Array
+from cinder.core.errors import GpuError
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs.context import SystemContext
 from cinder.ecs.directory import INDEX
@@ -84,6 +85,8 @@ class Rendering(Service):
         self._swapchain = self._window and Swapchain(self._device, self._window)
         programs = context.get(Shaders).programs
         self.renderer = Renderer(self._device, programs, self.pipeline, self._variables, context.profiler)
+        if not self._window:
+            self.renderer.gpu_scene.timers.start()
         self._drawables = Drawables(world, self.renderer.gpu_scene.instances, context.find(Models), content, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
         self.extractors = Extractors(self._drawings, context, self._device)
@@ -170,7 +173,8 @@ class Rendering(Service):
             closing.callback(self.renderer.close)
             closing.callback(self.extractors.close)
             del self.renderer, self.extractors, self._drawables, self._swapchain, self._staging
-            self._device.wait()
+            with suppress(GpuError):  # it has been reported
+                self._device.wait()
 
 
 def render(ctx: SystemContext) -> None:

@@ -13,7 +13,7 @@ from cinder.ecs.transform import Transform, rotation_towards
 from cinder.ecs.values import Values
 from cinder.manifest.columns import Block, Columnar, items, records
 from cinder.manifest.diagnostics import Code, ManifestError
-from cinder.manifest.document import Keys
+from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.python_code import raised_in
 from cinder.manifest.schema import describe, type_hint
@@ -21,7 +21,8 @@ from cinder.scene.builder import Builder
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
-from cinder.scene.model_components import Model
+from cinder.scene.model_checks import check_size, with_model_parents
+from cinder.scene.model_components import Model, NoMesh
 from cinder.scene.strays import check_strays
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
 from cinder.scene.values import Scope, ValueCompiler, scene_fields
@@ -180,6 +181,8 @@ class _SceneCompiler:
     def _apply(self, name: str | None, numbers: Array, values: dict[Any, Any], removed: list[Any]) -> bool:
         """Sets and checks one entry's components or, with no name, those of many. False if the many have a fault."""
         if self._builder.rows["node"][numbers].any():
+            mesh = self._scope.registry.get(f"{ENGINE_SCOPE}:Mesh")
+            values = values | ({NoMesh: {}} if mesh in removed else {})
             values, removed = values | {lack_of(kind): {} for kind in removed}, [*removed, *map(lack_of, values)]
         transform = values.get(Transform, {})
         if "look_at" in transform:
@@ -241,11 +244,14 @@ class _SceneCompiler:
                     where = self._manifest.locate(("entities", name), at_key=True)
                     self._manifest.report.add(raised_in(f"`check_entity` of a plug-in, given `{name}`,", error, where))
 
+    def _whole(self, table: SpawnTable) -> CompiledScene:
+        return CompiledScene(table, manifest=self._manifest, content=self._scope.content, registry=self._scope.registry)
+
     def _check_whole(self, table: SpawnTable) -> None:
-        content = self._scope.content
-        for check in content.hooks.scene_checks():
+        scene = self._whole(table)
+        for check in (check_size, *self._scope.content.hooks.scene_checks()):
             try:
-                check(CompiledScene(table, manifest=self._manifest, content=content, registry=self._scope.registry))
+                check(scene)
             except ManifestError as error:
                 self._manifest.report.add(*error.diagnostics)
             except Exception as error:
@@ -270,7 +276,9 @@ class _SceneCompiler:
                 )
 
     def _check_cycles(self, table: SpawnTable) -> None:
-        above = np.where(table.rows["parent"] == AS_IN_MODEL, table.rows["owner"], table.rows["parent"])
+        above = self._whole(table).parents
+        if (table.rows["parent"][table.rows["node"] != 0] != AS_IN_MODEL).any() and not self._saved:
+            above = above if self._manifest.report.count("error") else with_model_parents(self._whole(table), table)
         reported: set[str] = set()
         for number in np.unique(farthest_above(above))[1:][:_MOST_CYCLES].tolist():
             cycle = [number]

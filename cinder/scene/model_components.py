@@ -24,6 +24,11 @@ class Morph(Component):
 
 
 @fields.checked
+class NoMesh(Component):
+    """On a model's node: its mesh is not drawn. In a scene, `Mesh = false` gives it."""
+
+
+@fields.checked
 class ModelNode(Component, derived=True, sealed=True):
     """Says which node of which model an entity is."""
 

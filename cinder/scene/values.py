@@ -1,5 +1,6 @@
 """Turns the fields of a scene's components into column values, reporting each that does not fit."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from cinder.manifest.functions import Kind
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import MissingFile, OutOfReach, prefix_of
 from cinder.manifest.schema import describe, type_hint
+from cinder.manifest.typos import hex_of_bytes
 from cinder.scene.content import Content, unreachable
 from cinder.scene.migrations import Migrations, seed_of
 from cinder.scene.model_components import Model
@@ -47,6 +49,7 @@ class Scope:
     """False where the registry may lack the game's classes."""
     states: Sequence[str] = ()
     """Those that the project declares."""
+    choices: Mapping[str, Sequence[Any]] = dataclasses.field(default_factory=dict)
 
 
 def scene_fields(kind: type[Record]) -> Mapping[str, Field]:
@@ -57,7 +60,7 @@ def scene_fields(kind: type[Record]) -> Mapping[str, Field]:
 class ValueCompiler:
     def __init__(self, manifest: Manifest, scope: Scope, resolve: Resolver, singles: Mapping[str, int]) -> None:
         self.model_key = scope.registry.name_of(Model)
-        self._manifest = manifest
+        self._manifest, manifest.choices = manifest, scope.choices
         self._scope = scope
         self._content = scope.content
         self._variables = scope.variables
@@ -107,6 +110,10 @@ class ValueCompiler:
         array = as_array(given, mixed=not isinstance(field, fields.Int)) if isinstance(given, list) else given
         if isinstance(field, fields.Double) and array is not None and array.dtype == np.float32:
             array = array.astype(str).astype(float)  # the number as it was written, as a text file has it
+        if array is not None and isinstance(field, fields.Color) and array.ndim == 2 and array.dtype.kind in "iuf":
+            suspects = np.unique(array[(array.max(axis=1, initial=0) > 1) & (array % 1 == 0).all(axis=1)], axis=0)
+            if any(self._byte_hint(field, each) for each in suspects.tolist()):
+                return None
         if array is not None and field.computable and array.ndim == len(field.shape) + 1 and array.shape[1:] != (1,):
             try:
                 return field.coerce(array if array.strides[0] else array[0], in_range=self._in_range)
@@ -172,11 +179,17 @@ class ValueCompiler:
         if key not in self._literals:
             if isinstance(given, list) and any(isinstance(item, bool | list) for item in given):
                 raise field.wrong_type(given)
+            if isinstance(given, list) and (hint := self._byte_hint(field, given)):
+                raise FieldError(field, Code.RANGE, "has numbers from 0 to 1, not to 255", hint)
             value = field.coerce(given, in_range=self._in_range)
             if value.shape != field.shape:
                 raise field.wrong_type(given)
             self._literals[key] = value
         return self._literals[key]
+
+    def _byte_hint(self, field: Field, given: list[Any]) -> str:
+        is_colour = isinstance(field, fields.Color) and not self._saved
+        return hex_of_bytes(given, may_be_bright=field.name != "base_color") if is_colour else ""
 
     def _evaluated(self, keys: Keys, text: str, count: int, wanted: list[Kind]) -> tuple[Kind, Array] | None:
         if (hint := type_hint(text)) and text not in ("true", "false"):

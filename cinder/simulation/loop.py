@@ -25,7 +25,7 @@ from cinder.input.language import MOVEMENTS
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Variables
 from cinder.platform.events import CloseRequested, ControlChanged, DeviceEvent, TextTyped
-from cinder.platform.machine import process_age
+from cinder.platform.machine import CPU_CLOCK_IS_COARSE, process_age
 from cinder.simulation.context import SimulationContext
 from cinder.simulation.run_inputs import RunInputs
 
@@ -140,7 +140,10 @@ class Loop:
 
     def timings(self, count: int = _TIMED_FRAMES) -> Array:
         """The wall and CPU seconds of the latest frames, oldest first."""
-        return self._timings[np.arange(max(0, self.frames - min(count, _TIMED_FRAMES)), self.frames) % _TIMED_FRAMES]
+        timings = self._timings[np.arange(max(0, self.frames - min(count, _TIMED_FRAMES)), self.frames) % _TIMED_FRAMES]
+        if CPU_CLOCK_IS_COARSE and len(steady := self._timings[1 : self.frames]):
+            timings[:, 1] = timings[:, 0] * steady[:, 1].sum() / steady[:, 0].sum()
+        return timings
 
     def start(self, clock: Clock | None) -> None:
         """After the `startup` stage."""

@@ -16,7 +16,7 @@ fn distribution(normal: vec3f, half: vec3f, alpha: f32) -> f32 {
 
 // Height-correlated Smith masking and shadowing, over 4 (n.l) (n.v).
 fn visibility(n_dot_l: f32, n_dot_v: f32, alpha: f32) -> f32 {
-    let squared = alpha * alpha;
+    let squared = saturate(alpha * alpha);
     let to_view = n_dot_l * sqrt(n_dot_v * n_dot_v * (1.0 - squared) + squared);
     let to_light = n_dot_v * sqrt(n_dot_l * n_dot_l * (1.0 - squared) + squared);
     return 0.5 / max(to_view + to_light, 1e-8);

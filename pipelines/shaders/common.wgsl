@@ -9,6 +9,14 @@ fn luminance(color: vec3f) -> f32 {
     return dot(color, vec3f(0.2126, 0.7152, 0.0722));
 }
 
+// Blending can take a half float past its range, which a GPU may store as infinity, and two of those make NaN.
+// `min` and `max` are undefined for both, so this looks at the exponent's bits.
+fn finite(color: vec3f) -> vec3f {
+    let bits = bitcast<vec3u>(color);
+    let is_special = (bits & vec3u(0x7f800000u)) == vec3u(0x7f800000u);
+    return select(color, select(vec3f(0.0), vec3f(65504.0), bits == vec3u(0x7f800000u)), is_special);
+}
+
 fn largest(color: vec3f) -> f32 {
     return max(color.r, max(color.g, color.b));
 }

@@ -10,7 +10,7 @@ const WALK_STEPS = 6;
 
 // Roughly as it is perceived.
 fn brightness_at(uv: vec2f) -> f32 {
-    return sqrt(luminance(textureSampleLevel(ldr, linear_clamp, uv, 0.0).rgb));
+    return sqrt(max(luminance(textureSampleLevel(ldr, linear_clamp, uv, 0.0).rgb), 0.0));
 }
 
 // The distance in pixels to the edge's end, and how the brightness there differs from the edge's.
@@ -50,7 +50,7 @@ fn shift_of(uv: vec2f, centre: f32, sides: vec4f, contrast: f32) -> vec2f {
 fn fragment(uv: vec2f) -> vec4f {
     let texel = 1.0 / output.size;
     var color = textureLoad(ldr, vec2i(uv * output.size), 0);
-    let centre = sqrt(luminance(color.rgb));
+    let centre = sqrt(max(luminance(color.rgb), 0.0));
     let sides = vec4f(
         brightness_at(uv - vec2f(texel.x, 0.0)),
         brightness_at(uv + vec2f(texel.x, 0.0)),

@@ -39,7 +39,7 @@ fn fragment(uv: vec2f) -> vec4f {
     }
     let centre = position_at(pixel);
     let normal = safe_normalize((frame_constants.view * vec4f(textureLoad(normals, vec2i(pixel), 0).xyz, 0.0)).xyz);
-    let eye = select(-normalize(centre), vec3f(0.0, 0.0, 1.0), frame_constants.orthographic != 0u);
+    let eye = select(-safe_normalize(centre), vec3f(0.0, 0.0, 1.0), frame_constants.orthographic != 0u);
     let search = min(params.radius / pixel_width(-centre.z), WIDEST_SEARCH * frame_constants.size.y);
     let cell = vec2u(uv * output.size) % 4u;
     let turn = (f32((cell.x + cell.y) % 4u * 4u + cell.x) + 0.5) / 16.0;
@@ -64,5 +64,5 @@ fn fragment(uv: vec2f) -> vec4f {
         seen += weight * light_between(horizons, tilt);
         possible += weight * light_between(lowest, tilt);
     }
-    return vec4f(pow(clamp(seen / possible, 1e-3, 1.0), params.strength), -centre.z, 0.0, 0.0);
+    return vec4f(pow(clamp(seen / max(possible, 1e-6), 1e-3, 1.0), params.strength), -centre.z, 0.0, 0.0);
 }

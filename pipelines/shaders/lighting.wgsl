@@ -124,7 +124,7 @@ fn from_surroundings(it: Reflector, unoccluded: f32) -> vec3f {
 #endif
     diffuse *= unoccluded;
     // Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.
-    mirrored *= saturate(pow(it.n_dot_v + unoccluded, exp2(-16.0 * it.roughness - 1.0)) - 1.0 + unoccluded);
+    mirrored *= saturate(pow(max(it.n_dot_v + unoccluded, 1e-6), exp2(-16.0 * it.roughness - 1.0)) - 1.0 + unoccluded);
 #if has.brdf_table
     let table = textureSampleLevel(brdf_table, linear_clamp, vec2f(it.n_dot_v, it.roughness), 0.0).rg;
     let coat = specular_shares(vec3f(DIELECTRIC_F0), table);

@@ -14,5 +14,5 @@ fn fragment(in: Fragment, shaded: Surface) -> vec4f {
     let metres = dot(frame_constants.camera_position - in.position, towards);
     color = fogged(color, in.position + towards * metres, -towards, metres);
 #endif
-    return vec4f(max(color, vec3f(0.0)), saturate(shaded.base_color.a));
+    return vec4f(max(finite(color), vec3f(0.0)), saturate(shaded.base_color.a));
 }

@@ -77,6 +77,9 @@ fn cascade_visibility(index: u32, position: vec3f, normal: vec3f, footprint: f32
 fn sun_visibility(position: vec3f, normal: vec3f, footprint: f32) -> f32 {
     let cascade = cascade_of(position);
 #if has.one_cascade
+    if cascade >= 1.0 {  // where the matrix may be zero
+        return 1.0;
+    }
     return mix(cascade_visibility(0u, position, normal, footprint), 1.0, cascade);
 #else
     var shade = 0.0;
@@ -103,11 +106,14 @@ fn light_visibility(light: Light, position: vec3f, normal: vec3f, footprint: f32
     let nearest = tile_of(light, offset);
     let along_axis = (nearest.view_projection * vec4f(position, 1.0)).w;
     let texel = 2.0 * nearest.spread * along_axis / (nearest.side * size.x);
-    let lifted = position + normal * (texel * (0.7 + 2.0 * length(cross(normal, normalize(offset)))) + footprint * 0.5);
+    let lifted = position + normal * (texel * (0.7 + 2.0 * length(cross(normal, safe_normalize(offset)))) + footprint * 0.5);
     let tile = tile_of(light, lifted - light.position);
     let clip = tile.view_projection * vec4f(lifted, 1.0);
+    if clip.w <= 0.0 {
+        return 1.0;
+    }
     let uv = uv_of_clip(clip);
-    if clip.w <= 0.0 || any(uv != saturate(uv)) {
+    if any(uv != saturate(uv)) {
         return 1.0;
     }
     let at = clamp((tile.corner + uv * tile.side) * size, tile.corner * size + 2.0, (tile.corner + tile.side) * size - 2.0);

@@ -19,7 +19,7 @@ fn fragment(uv: vec2f) -> vec4f {
         color = (textureSampleLevel(environment_cube, linear_clamp, direction, 0.0).rgb + sun) * frame_constants.map_intensity;
     } else if frame.show_map != 0u {
         let texels_per_pixel = pixel_width(1.0) * f32(textureDimensions(environment_map).y) / PI;
-        color = panorama(direction, max(log2(texels_per_pixel), 0.0)) * frame_constants.map_intensity;
+        color = panorama(direction, log2(max(texels_per_pixel, 1.0))) * frame_constants.map_intensity;
     }
 #endif
     return vec4f(fogged(color, start, direction, NO_HIT), 1.0);

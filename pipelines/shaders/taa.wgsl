@@ -43,14 +43,14 @@ fn history_at(uv: vec2f) -> vec4f {
 
 fn fragment(uv: vec2f) -> Targets {
     let centre = vec2i(uv * output.size);
-    let now = compressed(textureLoad(hdr, centre, 0).rgb);
+    let now = compressed(finite(textureLoad(hdr, centre, 0).rgb));
     var low = now;
     var high = now;
     var nearest = centre;
     var nearest_depth = 0.0;
     for (var index = 0; index < 9; index++) {
         let texel = clamp(centre + vec2i(index % 3, index / 3) - 1, vec2i(0), vec2i(output.size) - 1);
-        let color = compressed(textureLoad(hdr, texel, 0).rgb);
+        let color = compressed(finite(textureLoad(hdr, texel, 0).rgb));
         let value = textureLoad(depth, texel, 0);
         low = min(low, color);
         high = max(high, color);

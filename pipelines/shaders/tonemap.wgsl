@@ -26,7 +26,7 @@ fn agx(color: vec3f) -> vec3f {
     const STOPS = vec2f(-10.0, 6.5);  // about middle grey
     let x = saturate((log2(max(color * INSET, vec3f(1e-10)) / MIDDLE_GREY) - STOPS.x) / (STOPS.y - STOPS.x));
     let curved = (((((15.5 * x - 40.14) * x + 31.96) * x - 6.868) * x + 0.4298) * x + 0.1191) * x - 0.00232;
-    return pow(max(curved * OUTSET, vec3f(0.0)), vec3f(2.2));
+    return pow(max(curved * OUTSET, vec3f(1e-10)), vec3f(2.2));
 }
 
 // The ACES reference and sRGB output transforms, with Stephen Hill's fit.
@@ -47,7 +47,7 @@ fn graded(exposed: vec3f) -> vec3f {
 }
 
 fn fragment(uv: vec2f) -> vec4f {
-    var light = textureLoad(hdr, vec2i(uv * vec2f(textureDimensions(hdr))), 0).rgb;
+    var light = finite(textureLoad(hdr, vec2i(uv * vec2f(textureDimensions(hdr))), 0).rgb);
 #if has.bloom_glow
     let glow = textureSampleLevel(bloom_glow, linear_clamp, uv, 0.0);
     light = light * (1.0 - glow.a) + glow.rgb;

@@ -2,7 +2,8 @@
 
     python -m tests.hardening.fuzz FOLDER SEED TARGET=COUNT... [--draw]
 
-The only outcomes allowed are success and a diagnostic, and what validates must run. Each case's name goes to
+The only outcomes allowed are success and a diagnostic, and what validates must run, with each value
+of its settings, and load what it saves. Each case's name goes to
 standard error before it starts; `TARGET=COUNT:FIRST` starts from that case. The counts go to standard output.
 """
 
@@ -97,7 +98,7 @@ class Fuzzer:
         return self.trial({FILES["schedule"]: as_toml(generators.schedule(random))}, "schedule", draw=False)
 
     def validates(self, paths, draw):
-        with contextlib.nullcontext() if draw else mock.patch.object(validation, "check_shaders"):
+        with contextlib.nullcontext() if draw else mock.patch.object(validation, "_check_pipelines", return_value=None):
             report = validation.validate(paths).report
         assert all(str(each) and each.location.line >= 1 for each in report)
         return not report.count("error")
@@ -129,7 +130,23 @@ class Fuzzer:
                 for name in app.simulation.project.pipeline.resources:
                     app.read_frame(name)
             app.run(1)
-            app.save(self.root / "saved.cscene")
+            self.try_settings(app)
+            app.save(saved := self.root / f"saved.{('cscene', 'toml', 'yaml')[len(self.case) % 3]}")
+            before = app.stats()["state_hash"]
+            app.scenes.load(saved)
+            assert app.stats()["state_hash"] == before
+            app.run(1)
+
+    def try_settings(self, app):
+        """Each value of the game's own, and one of the engine's, since each of those compiles shaders anew."""
+        settings = app.settings
+        values = [(name, value) for name in settings for value in settings.choices.get(name, ())]
+        values += [(name, not value) for name, value in settings.items() if isinstance(value, bool)]
+        engines = [each for each in values if each[0].startswith("render.")]
+        for name, value in [*(each for each in values if each not in engines), *engines[len(self.case) % 23 :][:1]]:
+            before, settings[name] = settings[name], value
+            app.run(1)
+            settings[name] = before
 
 
 def main():

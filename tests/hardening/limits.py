@@ -148,7 +148,7 @@ def measured(folder, files):
     for limit, most in [(resource.RLIMIT_AS, spare), (resource.RLIMIT_CPU, math.ceil(time.process_time()) + SECONDS)]:
         resource.setrlimit(limit, (most, resource.getrlimit(limit)[1]))
     started = time.process_time()
-    with mock.patch.object(validation, "check_shaders"):
+    with mock.patch.object(validation, "_check_pipelines", return_value=None):
         report = validation.validate([folder / next(iter(files))]).report
     errors = [str(each) for each in report if each.severity == "error"]
     return {"error": [*errors, ""][0], "seconds": time.process_time() - started}

@@ -15,3 +15,11 @@ def test_any_content_is_refused_with_a_diagnostic_or_runs(tmp_path, seed, counts
     print(result["counts"])
     assert not result["failures"], "\n".join(result["failures"])
     assert all(f"{target} accepted" in result["counts"] for target in ("expression", "job_graph", "frame_graph"))
+
+
+@pytest.mark.slow
+def test_content_that_validates_is_drawn(tmp_path):
+    kinds = ("scene", "material", "particles", "ui", "pipeline")
+    (result,) = results_of("fuzz", tmp_path, 3, *(f"{kind}=30" for kind in kinds), "--draw")
+    assert not result["failures"], "\n".join(result["failures"])
+    assert all(f"{kind} accepted" in result["counts"] for kind in kinds)

@@ -1,12 +1,8 @@
 """A miniaudio device whose callback is the mixer's kernel."""
 
-import os
 import threading
 import time
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import miniaudio  # type: ignore[import-untyped]
@@ -14,6 +10,7 @@ import numpy as np
 from miniaudio import ffi, lib
 
 from cinder import PlatformError
+from cinder.extend import native_stderr_muted
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.mixer import Mixer
 from cinder.plugins.audio.plan import RATE, MixerPlan
@@ -36,7 +33,7 @@ class Device:
         config.dataCallback = ffi.cast("void(*)(ma_device *, void *, void *, ma_uint32)", dsp.render.address)
         config.pUserData = ffi.cast("void *", mixer.address)
         device = ffi.new("ma_device *")
-        with _without_stderr():
+        with native_stderr_muted():  # ALSA and JACK print a screenful for each device that they do not find
             result = lib.ma_device_init_ex(backends, len(backends), ffi.NULL, ffi.addressof(config), device)
         if result != lib.MA_SUCCESS:
             raise PlatformError("there is no audio device" + (f" on the backend `{backend}`" if backend else ""))
@@ -73,16 +70,3 @@ def _uninit(device: Any, _: Mixer) -> None:
     if lib.ma_device_is_started(device):
         lib.ma_device_stop(device)
     lib.ma_device_uninit(device)
-
-
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    """ALSA and JACK print a screenful for each device that they do not find."""
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)

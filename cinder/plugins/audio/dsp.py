@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 
-from cinder.extend import numba
+from cinder.extend import cached, cached_callback, numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -135,7 +135,7 @@ def _full_fence() -> None:
     _fence()
 
 
-fence: Callable[[], None] = numba.njit("()", cache=True)(_full_fence)
+fence: Callable[[], None] = cached(_full_fence, "()")
 
 
 @_native
@@ -376,4 +376,4 @@ def _render(device: int, output: int, _: int, frames: int) -> None:
     state.mixed += frames
 
 
-render = numba.cfunc("void(int64, int64, int64, uint32)", cache=True, error_model="numpy", _nrt=False)(_render)
+render = cached_callback(_render, "void(int64, int64, int64, uint32)", error_model="numpy", _nrt=False)

@@ -6,11 +6,11 @@ voices, and the rest only keep their place in time. Constants of `dsp` are compi
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
-from cinder.extend import INDEX, fields_of, inline, numba
+from cinder.extend import INDEX, cached, fields_of, inline, numba
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.components import AudioSource
 from cinder.plugins.audio.plan import RATE
@@ -43,7 +43,7 @@ _SLEW = 0.003  # of the speed; 5 cents, which cannot be heard
 def _kernel(*types: Any) -> Callable[[F], F]:
     """Like `jit.compiled`, which has no words for records. A dtype stands for an array of them."""
     signature = tuple(numba.from_dtype(each)[::1] if isinstance(each, np.dtype) else each for each in types)
-    return cast(Callable[[F], F], numba.njit(signature, nogil=True, cache=True, error_model="numpy"))
+    return lambda function: cached(function, signature, nogil=True, error_model="numpy")
 
 
 _INTS, _DOUBLES, _MASK, _MATRICES = numba.int64[::1], numba.float64[::1], numba.boolean[::1], numba.float32[:, :, ::1]

@@ -78,7 +78,7 @@ class Gizmo:
         im_guizmo.enable(True)
         im_guizmo.set_rect(*(side / density for side in camera.rect))
         im_guizmo.set_orthographic(camera.orthographic)
-        im_guizmo.set_gizmo_size_clip_space(2 * _PIXELS * density / max(camera.size))
+        im_guizmo.set_gizmo_size_clip_space(2 * _PIXELS * density / max(camera.rect[2:]))
         im_guizmo.allow_axis_flip(False)
         _style()
         (operation, step), matrix = _OPERATIONS[self.field], _packed(drag.matrix)

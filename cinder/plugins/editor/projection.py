@@ -21,7 +21,7 @@ def in_camera(camera: CameraView, points: Array) -> Array:
 def pixels(camera: CameraView, seen: Array) -> Array:
     """Of points that are `in_camera`, and in front of it."""
     shares = seen[..., :2] / (1 if camera.orthographic else -seen[..., 2:]) / camera.half_extent * (0.5, -0.5) + 0.5
-    found: Array = shares * camera.size + camera.rect[:2]
+    found: Array = shares * camera.rect[2:] + camera.rect[:2]
     return found
 
 
@@ -72,7 +72,7 @@ def _box(points: Array) -> Array:
 
 def entity_under(world: World, rendering: Rendering, camera: CameraView, pixel: Array) -> int:
     """By the pipeline's `entity_id` or, if it has none, by the nearest bounds that the pixel's ray enters."""
-    share, renderer = (pixel - camera.rect[:2]) / camera.size, rendering.renderer
+    share, renderer = (pixel - camera.rect[:2]) / camera.rect[2:], rendering.renderer
     if not ((share >= 0) & (share < 1)).all():
         return 0
     if _IDS in rendering.pipeline.resources:

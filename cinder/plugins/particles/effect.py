@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cinder import AssetError, FileError, fields
-from cinder.extend import AssetServer, Code, Entry, FieldError, Image, Keys, Manifest, as_list
+from cinder.extend import AssetServer, Code, Entry, FieldError, Image, Keys, Manifest, as_list, hex_of_bytes
 
 KIND = "particles"
 STEP_RATE = 60
@@ -99,6 +99,8 @@ def _colors(manifest: Manifest, keys: Keys, given: Any) -> tuple[Numbers, ...]:
         try:
             if (numbers := _COLOR.coerce(color)).shape != _COLOR.shape:
                 raise _COLOR.wrong_type(color)
+            if isinstance(color, list) and (hint := hex_of_bytes(color, may_be_bright=True)):
+                manifest.fault(Code.RANGE, place, "`color` has numbers from 0 to 1, not to 255", hint)
             colors.append(tuple(numbers.tolist()))
         except FieldError as error:
             manifest.fault(error.code, place, error.message, error.hint)

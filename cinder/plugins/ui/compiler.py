@@ -5,7 +5,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from cinder import AssetError, FileError, WorldTransform, fields
+from cinder import AssetError, FileError, WorldTransform
 from cinder.extend import (
     KEYS,
     MOUSE_BUTTONS,
@@ -20,6 +20,7 @@ from cinder.extend import (
     as_list,
     color_from_hex,
     describe,
+    hex_of_bytes,
     kind_of,
     kinds_of,
     suggest,
@@ -64,7 +65,8 @@ class _Compiler:
         self._tables: dict[str, dict[str, Any]] = manifest.data.get("elements", {})
         self._values = {f"ui.{name}": value for name, value in manifest.data.get("values", {}).items()}
         labels = {f"bindings.{action}": "" for _, action in project.bindings}
-        self._names = Names(kinds_of({**project.variables, **self._values, **labels, "focus": ""}), project.registry)
+        kinds = kinds_of({**project.variables, **self._values, **labels, "focus": ""})
+        self._names = Names(kinds, project.registry, project.choices)
         self._children: dict[str | None, list[str]] = {}
         self._elements: dict[str, Element] = {}
         self._theme = defaults.THEME | {"font": builtin_font()}
@@ -187,7 +189,16 @@ class _Compiler:
             self._manifest.fault(error.code or Code.EXPRESSION, keys, str(error), error.hint, inside=error.offset)
         except (AssetError, FileError) as error:
             self._manifest.fault(Code.ASSET, keys, str(error))
+        finally:
+            self._check_entities(keys)
         return None
+
+    def _check_entities(self, keys: Keys) -> None:
+        """Those that have been named since the last call."""
+        while self._names.entities:
+            if not self._project.has_entity(name := self._names.entities.pop()):
+                message = f"no scene or module of the project has an entity `{name}`"
+                self._manifest.fault(Code.NOT_FOUND, keys, message, "the element is hidden until there is one")
 
     def _value(self, keys: Keys, value: Any) -> Any:
         key = keys[-1]
@@ -217,6 +228,8 @@ class _Compiler:
             if color_from_hex(value) is None:
                 raise TextError(f"`{value[:20]}` is not a colour", 0, 'write "#rrggbb" or "#rrggbbaa"', Code.TYPE)
             return as_color(value)
+        if isinstance(value, list) and (hint := hex_of_bytes(value)):
+            raise TextError("a colour's numbers run from 0 to 1, not to 255", 0, hint, Code.RANGE)
         return self._formula(value, [Kind.VEC3, Kind.VEC4, Kind.STRING], as_color)
 
     def _formula(self, value: Any, wanted: list[Kind], convert: Callable[[Any], Any]) -> Any:
@@ -233,19 +246,15 @@ class _Compiler:
             message, hint = f"unknown name `{name}`", self._names.hint(name)
             self._manifest.fault(Code.UNKNOWN_NAME, keys, message, hint, at_key=at_key)
         elif name == "state" or name.startswith(("settings.", "ui.")) or (place and place.kind is not WorldTransform):
-            return self._names[name]
+            kind = self._names[name]
+            self._check_entities(keys)
+            return kind
         else:
             self._manifest.fault(Code.CONFLICT, keys, f"`{name}` can only be read", at_key=at_key)
         return None
 
-    def _choices(self, name: str) -> list[Any] | None:
-        place = place_of(name, self._project.registry)
-        if place and isinstance(place.field, fields.Enum):
-            return list(place.field.choices)
-        return list(self._project.choices[name]) if name in self._project.choices else None
-
     def _fits(self, keys: Keys, name: str, value: Any) -> None:
-        kind, choices = self._names[name], self._choices(name)
+        kind, choices = self._names[name], self._names.choices(name)
         if kind_of(value) is not kind:
             self._manifest.fault(Code.TYPE, keys, f"`{name}` is {kind.value}, and cannot be {describe(value)}")
         elif choices and value not in choices:
@@ -278,7 +287,7 @@ class _Compiler:
             self._manifest.fault(Code.TYPE, (*keys, "bind"), message)
         if type != "choice":
             return {"value": itemgetter(name)}
-        options = table.get("options") or self._choices(name) or []
+        options = table.get("options") or list(self._names.choices(name) or ())
         if not options:
             self._manifest.require(keys, "options", f"`{name}` has no choices of its own")
         for index, option in enumerate(options):

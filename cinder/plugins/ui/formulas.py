@@ -16,7 +16,7 @@ _MAGENTA = (1.0, 0.0, 1.0, 1.0)
 def expression(text: str, names: Names, wanted: Sequence[Kind], start: int = 0) -> Expression:
     """Raises `TextError`. `start` is where the text stands in a longer one."""
     try:
-        return compile_expression(text, names, wanted)
+        return compile_expression(text, names, wanted, choices=names.choices)
     except TextError as error:
         unknown = re.fullmatch(r"unknown name `(.*)`", str(error))
         hint = names.hint(unknown[1]) if unknown else error.hint

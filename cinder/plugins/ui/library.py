@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cinder.extend import COMPOSITES, Content, ProjectSource
+from cinder.extend import COMPOSITES, Content, Mentions, ProjectSource
 from cinder.plugins.ui.plan import ProjectNames, UiPlan
 
 
@@ -24,7 +24,11 @@ def choose_ui(project: ProjectSource) -> UiChoice:
     bindings = project.input_map.bindings
     parts = {slot: [COMPOSITES.get(each.composite or "", ()) for each in own] for slot, own in bindings.items()}
     names = ProjectNames(
-        registry=project.registry, variables=project.variables, choices=project.choices, bindings=parts
+        registry=project.registry,
+        variables=project.variables,
+        choices=project.choices,
+        bindings=parts,
+        has_entity=Mentions(project.manifest.root, project.code).has,
     )
     return UiChoice(names, project.manifest_at(("ui",), "ui"))
 

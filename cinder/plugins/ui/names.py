@@ -1,6 +1,6 @@
 """The names in a UI's expressions: their types when it is compiled, and their values while it runs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import eq
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -64,7 +64,10 @@ def plain(value: Any) -> Any:
 class Names(Mapping[str, Kind]):
     """Any entity's name passes, since a UI outlives scenes."""
 
-    def __init__(self, kinds: Mapping[str, Kind], registry: Registry) -> None:
+    def __init__(self, kinds: Mapping[str, Kind], registry: Registry, choices: Mapping[str, Sequence[Any]]) -> None:
+        self.entities: set[str] = set()
+        """Those that have been named."""
+        self._choices = choices
         self._kinds = kinds
         self._registry = registry
 
@@ -73,7 +76,13 @@ class Names(Mapping[str, Kind]):
         kind = self._kinds.get(name) or (place and place.value_kind)
         if kind is None:
             raise KeyError(name)
+        if place and place.entity and name not in self._kinds:
+            self.entities.add(place.entity)
         return kind
+
+    def choices(self, name: str) -> Sequence[Any] | None:
+        place = place_of(name, self._registry)
+        return place.field.choices if place and isinstance(place.field, fields.Enum) else self._choices.get(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._kinds)

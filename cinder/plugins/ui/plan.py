@@ -1,7 +1,7 @@
 """A compiled `ui` manifest."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -75,3 +75,5 @@ class ProjectNames:
     choices: Mapping[str, Sequence[Any]]
     bindings: Mapping[tuple[str, str], list[tuple[str, ...]]]
     """By context and action: each binding's parts, which it has if it is a `dpad` or an `axis`."""
+    has_entity: Callable[[str], bool] = field(compare=False)
+    """Whether the game could ever have one of this name."""

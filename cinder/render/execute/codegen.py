@@ -15,7 +15,13 @@ from cinder.render.graph.plan import Binding, Step
 
 WORKGROUP = {1: (64, 1, 1), 2: (8, 8, 1), 3: (8, 8, 1)}
 """By the number of axes that the threads have."""
-_HALF_MAX = 65504.0
+# NaN becomes 0. It is told by its bits, since what `clamp` makes of it is undefined.
+_AS_HALF = """fn cinder_as_half(value: vec4f) -> vec4f {
+    let size = bitcast<vec4u>(value) & vec4u(0x7fffffffu);
+    let sign = bitcast<vec4u>(value) & vec4u(0x80000000u);
+    return select(bitcast<vec4f>(sign | min(size, vec4u(0x477fe000u))), vec4f(0.0), size > vec4u(0x7f800000u));
+}
+"""
 _LIGHTING_DEFAULTS = {"SOFT_SHADOWS": False, "FOG": False, "SUNS": 2, "SUN_SHADOWS": True}  # any pass can include it
 
 
@@ -197,11 +203,12 @@ def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> li
     for number, (name, _, spec, _, _) in enumerate(step.colors):
         value = f"result.{name_in_wgsl(name)}" if several else "result"
         members.append(f"@location({number}) color{number}: {_vector(spec)}")
-        values.append(f"clamp({value}, vec4f(-{_HALF_MAX}), vec4f({_HALF_MAX}))" if "16" in spec.format else value)
+        values.append(f"cinder_as_half({value})" if "16" in spec.format else value)
     if step.declared.type == "fullscreen" and step.writes_depth:
         members, values = ["@builtin(frag_depth) depth: f32"], ["result.x"]
     returns = "-> CinderResult " * bool(members)
     head = f"struct CinderResult {{ {', '.join(members)} }}\n" * bool(members)
+    head += _AS_HALF * any("16" in color.spec.format for color in step.colors)
     if supplier := step.declared.supplier:
         head += f"@fragment\nfn cinder_fragment(in: {supplier.pass_type.varyings}) {returns}{{"
         call = "fragment(in)"

@@ -50,8 +50,8 @@ class GpuScene:
 
     @property
     def bound(self) -> tuple[Any, ...]:
-        """What `shared_groups` depends on."""
-        return *self.instances.buffers, self._lights.buffer, self.textures.environment
+        """What `shared_groups`, and every step's commands, depend on."""
+        return *self.instances.buffers, self._lights.buffer, self.textures.environment, self.timers.timestamps
 
     def sync(self, frame: FrameInput) -> None:
         if frame.lighting.panorama is not self._panorama:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,8 @@ class Renderer:
         self._blank = NOTHING  # clears the picture
         self._sent: Sequence[Commands] = ()
         self._in_flight: deque[int] = deque(maxlen=_FRAMES_AHEAD)
-        self._has_foreseen = False
+        self._has_foreseen = self._was_timed = False
+        self._scaled: tuple[object, tuple[CameraView, ...]] = (None, ())
         self._reader: TextureReader | None = None
         self._read_at = -1
 
@@ -85,6 +87,7 @@ class Renderer:
         """Returns without waiting for the GPU, unless that is several frames behind."""
         if max(frame.size) > MAX_TEXTURE_SIDE:
             raise GpuError(f"the frame is {frame.size[0]} by {frame.size[1]}; the limit is {MAX_TEXTURE_SIDE} a side")
+        self._device.check()
         gpu_scene, pipeline = self.gpu_scene, self._pipeline
         self._frame, self.index = frame, self.index + 1
         with gpu_errors("drawing the frame"):
@@ -92,12 +95,21 @@ class Renderer:
                 gpu_scene.supplies.begin_frame(frame.extracted, pipeline.supplied_resources)
                 gpu_scene.sync(frame)
             self.frame_variables = {**self._variables, **self._scene.of(pipeline, frame), TUNING: self.tuning}
+            if (scale := float(pipeline.scale(self.frame_variables | size_variables(*frame.size)))) != 1:
+                self._frame = frame = frame._replace(cameras=self._at_scale(frame.cameras, scale))
             self._draw_cameras(frame)
         if frame.can_lag and not self._has_foreseen:
             self._has_foreseen = True
             switches = [name for key, name in pipeline.supplied_variables.items() if key[0] in frame.extracted]
             switches = [name for name in switches if self.frame_variables[name] is False]
             self.preparation.foresee(pipeline, self._cameras[self._main].shot.variables, self._kinds(), switches)
+
+    def _at_scale(self, cameras: Sequence[CameraView], scale: float) -> tuple[CameraView, ...]:
+        """The same objects while they stay the same, which is how a still camera is known."""
+        if self._scaled[0] != (cameras, scale):
+            scaled = tuple(each if each.to_texture else replace(each, scale=scale) for each in cameras)
+            self._scaled = (cameras, scale), scaled
+        return self._scaled[1]
 
     def complete(self) -> None:
         """Draws the last frame again if it left out what had no pipeline yet."""
@@ -244,8 +256,10 @@ class Renderer:
         return count_draws(self._device, steps, waits=waits)
 
     def milliseconds(self) -> dict[str, float]:
-        """Each pass's time on the GPU in the last frame. This waits for the GPU."""
-        return self.gpu_scene.timers.milliseconds([name for commands in self._sent for name in commands.timed])
+        """Each pass's time on the GPU in the last frame, which it waits for. In a window the first call has none."""
+        self.gpu_scene.timers.start()
+        names = [name for commands in self._sent for name in commands.timed]
+        return self.gpu_scene.timers.milliseconds(names) if self._was_timed else {}
 
     def _choose_plans(self, frame: FrameInput) -> int:
         """Returns the side of the shadow atlas, or 0 if no plan draws one."""
@@ -253,7 +267,7 @@ class Renderer:
         if len(cameras) == 1:
             self._main = cameras[0].id
         else:
-            self._main = max(reversed(cameras), key=lambda each: (not each.to_texture, each.size[0] * each.size[1])).id
+            self._main = max(reversed(cameras), key=lambda each: (not each.to_texture, each.rect[2] * each.rect[3])).id
         kept, has_changed = self._wanted, False
         if self.tuning.previewed:
             kept |= self.tuning.previewed & self._pipeline.resources.keys() - {FRAME}
@@ -285,7 +299,7 @@ class Renderer:
             gpu_scene.supplies.upload_fills(gpu_scene.kept.named)
         parts = [self._blank]
         for camera in frame.cameras:
-            if camera.size == frame.size and not camera.to_texture:
+            if camera.rect[2:] == frame.size and not camera.to_texture:
                 parts[0] = NOTHING
             target = gpu_scene.textures.cameras[camera.id] if camera.to_texture else picture
             parts += self._cameras[camera.id].commands(frame, camera, self.index, target)
@@ -295,16 +309,14 @@ class Renderer:
                 step.update(main.shot)
             parts.append(step.recording.commands)
         if self._reader and self._reader.texture is picture and self._read_at == self.index - 1:
-            parts.append(
-                self._reader.commands
-            )  # whoever read the last frame will read this one, which saves a submission
+            parts.append(self._reader.commands)  # whoever read the last frame will read this one
         with gpu_scene.profiler.zone("Render::Wait"):
             if len(self._in_flight) == _FRAMES_AHEAD:
                 self._device.wait(self._in_flight[0])
         with gpu_scene.profiler.zone("Render::Submit"):
             turn, timestamps = gpu_scene.instances.turn, gpu_scene.timers.timestamps
             self._in_flight.append(self._device.submit(parts, "drawing the frame", turn=turn, timestamps=timestamps))
-        self._sent = parts
+        self._sent, self._was_timed = parts, timestamps is not None
 
     def _picture(self, size: tuple[int, int]) -> Texture:
         if self.picture is None or (self.picture.spec.width, self.picture.spec.height) != size:

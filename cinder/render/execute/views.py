@@ -9,8 +9,9 @@ import numpy as np
 
 from cinder.core import math3d
 from cinder.core.arrays import Array
-from cinder.gfx.specs import TextureSpec
+from cinder.gfx.specs import MAX_TEXTURE_SIDE, TextureSpec
 from cinder.render.execute.uniforms import CASCADE_DEPTH, MAX_CASCADES
+from cinder.render.graph.choices import LEAST_SCALE
 
 _CASCADE_RATIO = 3.0  # each cascade reaches this many times as far as the one before
 _LIGHT_NEAR = 0.05
@@ -80,9 +81,14 @@ class CameraView:
     near: float
     far: float
     exposure: float
+    scale: float = 1.0
+    """Its picture is drawn at `size`, which is this share of `rect`, and then stretched."""
 
     def __post_init__(self) -> None:
         width, height = self.size = self.rect[2], self.rect[3]
+        if self.scale != 1:
+            scale = max(min(self.scale, MAX_TEXTURE_SIDE / max(width, height)), LEAST_SCALE)
+            self.size = max(round(width * scale), 1), max(round(height * scale), 1)
         half = self.height / 2 if self.orthographic else math.tan(math.radians(self.fov) / 2)
         self.half_extent = half * width / height, half
         """Half the picture's width and height, one metre away."""
@@ -92,7 +98,7 @@ class CameraView:
         else:
             self.projection = _perspective(self.fov, width / height, self.near)
         self.view = View(
-            self.projection @ self.view_matrix, self.position.copy(), height / (2 * half), not self.orthographic
+            self.projection @ self.view_matrix, self.position.copy(), self.size[1] / (2 * half), not self.orthographic
         )
 
 

@@ -26,7 +26,7 @@ from cinder.ecs.world import World
 from cinder.render.components import Material, Mesh
 from cinder.render.materials import look_entry
 from cinder.scene.content import Content
-from cinder.scene.model_components import ModelNode, Morph
+from cinder.scene.model_components import ModelNode, Morph, NoMesh
 from cinder.scene.models import Models
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Drawables:
         self._models = models
         self._content = content
         self._log = log
-        self._watchers = [Watcher(world, *kinds) for kinds in ((Mesh, ModelNode), (Material,), (Morph,))]
+        self._watchers = [Watcher(world, *kinds) for kinds in ((Mesh, ModelNode, NoMesh), (Material,), (Morph,))]
         self._records = np.zeros(0, _RECORD)  # by slot
         self._owned = Chains()  # the slots of each model
         self._uses: Counter[int] = Counter()  # of each style
@@ -136,7 +136,7 @@ class Drawables:
         return found
 
     def _nodes(self, ids: Array) -> list[Array]:
-        ids = ids[self._world.having(ModelNode, ids)]
+        ids = ids[self._world.having(ModelNode, ids) & ~self._world.having(NoMesh, ids)]
         values, found = self._world.read_columns(ModelNode, ids), []
         for own in groups(values["model"]):
             assert self._models is not None

@@ -12,7 +12,8 @@ from cinder.render.graph.pipeline import PassDecl, Pipeline, ResourceDecl
 from cinder.render.graph.plan import Choices, PassChoice, Spec
 from cinder.render.graph.tuning import TUNING, UNTUNED
 
-_MOST_THREADS = 65535 * 8
+LEAST_SCALE, _MOST_SCALE = 0.1, 2
+_MOST_THREADS, _MOST_DEEP = 65535 * 8, 65535  # groups along an axis, by the size of one
 
 
 def size_variables(width: int, height: int) -> dict[str, Any]:
@@ -22,6 +23,9 @@ def size_variables(width: int, height: int) -> dict[str, Any]:
 def choose(pipeline: Pipeline, variables: Mapping[str, Any], *, enable_all: bool = False) -> Choices:
     """Raises `ManifestError` if a value is out of range."""
     values = dict(variables)
+    if not LEAST_SCALE <= (scale := float(pipeline.scale(values))) <= _MOST_SCALE:
+        message = f"`scale = {pipeline.scale.text}` comes to {scale:g}; the limit is {LEAST_SCALE} to {_MOST_SCALE}"
+        raise ManifestError(Diagnostic(Code.RANGE, message, pipeline.origin))
     specs = tuple(_spec(resource, values) for resource in pipeline.resources.values())
     passes, switches = [], values.get(TUNING, UNTUNED).switches
     for each in pipeline.passes:
@@ -60,4 +64,7 @@ def _pass(each: PassDecl, values: Mapping[str, Any]) -> PassChoice:
         raise ManifestError(Diagnostic(Code.RANGE, message, each.origin))
     defines = tuple((name, np.asarray(expression(values)).item()) for name, expression in each.defines.items())
     threads = tuple(_counts(each, "threads", values, _MOST_THREADS)) if each.threads else None
+    if threads and len(threads) == 3 and threads[2] > _MOST_DEEP:
+        message = f"the third of `threads` of `{each.name}` comes to {threads[2]}; the limit is {_MOST_DEEP}"
+        raise ManifestError(Diagnostic(Code.RANGE, message, each.origin))
     return PassChoice(True, int(samples), defines, threads, bool(each.occlusion(values)))

@@ -19,6 +19,7 @@ from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.paths import PROJECT_PREFIX, prefix_of
 from cinder.render.graph.added_types import AddedTypes
 from cinder.render.graph.additions import Additions
+from cinder.render.graph.late_passes import check_passes_are_seen
 from cinder.render.graph.pass_rules import DRAWING_KEYS, PASS_KEYS, problems_of
 from cinder.render.graph.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl, Pipeline, ResourceDecl
 from cinder.render.graph.scopes import ROLES, SIDES, Scopes, owner_of, scene_variables, with_aliases
@@ -95,7 +96,8 @@ class _Declarer:
             self._with_passes[f"passes.{name}"] = Kind.BOOL
         self._check_frame(written)
         self._check_resources_are_used()
-        given = self._expressions((), manifest.data, jitter=[Kind.BOOL], lod_error=[Kind.NUMBER])
+        check_passes_are_seen(manifest, passes, self._resources)
+        given = self._expressions((), manifest.data, jitter=[Kind.BOOL], lod_error=[Kind.NUMBER], scale=[Kind.NUMBER])
         listed = [each for each in self._additions if each.scope != ENGINE_SCOPE]
         return Pipeline(
             origin=manifest.layers[-1].at(0),
@@ -103,6 +105,7 @@ class _Declarer:
             passes=tuple(passes),
             jitter=given.get("jitter", constant(False)),
             lod_error=given.get("lod_error", constant(1)),
+            scale=given.get("scale", constant(1)),
             scene=self._scene,
             supplied_variables=self._supplied_variables,
             supplied_resources=dict(self._supplied_resources()),

@@ -140,6 +140,7 @@ class Pipeline:
     passes: tuple[PassDecl, ...]
     jitter: Expression
     lod_error: Expression
+    scale: Expression
     scene: Mapping[str, Any]
     """Every `scene.` variable, with its value for an empty world."""
     supplied_variables: Mapping[tuple[str, str], str]
@@ -150,6 +151,7 @@ class Pipeline:
     """Those of the listed plug-ins, for telling whether a reload has changed one."""
 
     def _structural(self) -> Iterator[Expression | None]:
+        yield self.scale
         for resource in self.resources.values():
             yield from (resource.size, resource.layers, resource.mips, resource.length)
         for each in self.passes:

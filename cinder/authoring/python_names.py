@@ -1,0 +1,108 @@
+"""Warns where a game's Python names an action, a state, a setting or a file that the project lacks.
+
+Only a literal string in one of the manual's calls counts, on an object that is plainly the engine's.
+"""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from cinder.core.errors import FileError, suggest
+from cinder.core.files import forward_slashes, read_text
+from cinder.ecs import fields
+from cinder.ecs.component import fields_of
+from cinder.manifest.diagnostics import Code, Diagnostic, Location
+from cinder.manifest.paths import MissingFile
+from cinder.project.workspace import Workspace
+
+_ENGINE = r"(?:\w+\.)*(?:ctx|context|app)"
+_INPUT = rf"(?:{_ENGINE}\.input|{_ENGINE}\.get\(Input\))(?:\.player\(.*\))?"
+_CALLS = {
+    "action": rf"{_INPUT}\.(?:value|pressed|just_pressed|just_released|bindings|rebind|listen|reset_bindings)",
+    "input context": rf"{_INPUT}\.(?:enable|disable|is_enabled)",
+    "file": rf"{_ENGINE}\.(?:scenes\.(?:load|switch|add)|(?:audio|get\(Audio\))\.(?:load|play|play_music)"
+    r"|get\(Assets\)\.load|get\(Particles\)\.burst)",
+}
+_WRITES = re.compile(r"(?:^|\.)(?:save\w*|open|write\w*|Path|copy\w*|dump|export)$")
+
+Named = tuple[str, ast.Constant]
+
+
+def check_python_names(workspace: Workspace) -> Iterator[Diagnostic]:
+    project, trees = workspace.project, {}
+    if not project.code.complete:
+        return
+    project.code.activate()
+    for module in project.code.own_modules().values():
+        with suppress(FileError, SyntaxError, ValueError, RecursionError):  # importing it has reported that
+            if (file := getattr(module, "__file__", None)) and file.endswith(".py"):
+                trees[Path(file)] = ast.parse(text := read_text(Path(file))), text.splitlines()
+    written = {name for tree, _ in trees.values() for name in _written_in(tree)}
+    known: dict[str, Collection[str] | None] = {
+        "action": project.input_map.widths,
+        "input context": project.input_map.contexts,
+        "state": project.manifest.choices["state"] or None,
+        "setting": list(workspace.settings),
+    }
+    for path, (tree, lines) in trees.items():
+        for what, literal in (each for node in ast.walk(tree) for each in _named_by(node, workspace)):
+            text, line = str(literal.value), lines[literal.lineno - 1]
+            column = len(line.encode()[: literal.col_offset].decode(errors="ignore")) + 1
+            where = Location(path, literal.lineno, column, line)
+            if what == "file" and _file_name(text) not in written:
+                try:
+                    workspace.content.folders.find(text)
+                except MissingFile as missing:
+                    yield Diagnostic(Code.NOT_FOUND, str(missing), where, missing.hint)
+            elif (names := known.get(what)) is not None and text not in names:
+                yield Diagnostic(Code.NOT_FOUND, f"the project has no {what} `{text}`", where, suggest(text, names))
+
+
+def _file_name(text: str) -> str:
+    return PurePosixPath(forward_slashes(text.rpartition(":")[2])).name
+
+
+def _texts(*nodes: ast.AST) -> Iterator[ast.Constant]:
+    for node in nodes:
+        if isinstance(node, ast.Tuple | ast.List | ast.Set):
+            yield from _texts(*node.elts)
+        elif isinstance(node, ast.IfExp):
+            yield from _texts(node.body, node.orelse)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value:
+            yield node
+
+
+def _is(node: ast.AST, pattern: str) -> bool:
+    return isinstance(node, ast.Attribute) and bool(re.fullmatch(pattern, ast.unparse(node)))
+
+
+def _named_by(node: ast.AST, workspace: Workspace) -> Iterator[Named]:
+    state = rf"{_ENGINE}\.state"
+    if isinstance(node, ast.Assign) and any(_is(target, state) for target in node.targets):
+        yield from (("state", text) for text in _texts(node.value))
+    elif isinstance(node, ast.Compare) and _is(node.left, state):
+        yield from (("state", text) for text in _texts(node.comparators[0]))
+    elif isinstance(node, ast.Subscript) and _is(node.value, rf"{_ENGINE}\.settings"):
+        yield from (("setting", text) for text in _texts(node.slice))
+    elif isinstance(node, ast.Call):
+        for what in (what for what, pattern in _CALLS.items() if _is(node.func, pattern)):
+            yield from ((what, text) for text in _texts(*node.args[:1]))
+        if _is(node.func, rf"{_ENGINE}\.(?:world|commands)\.spawn(?:_many)?"):
+            yield from (("file", text) for each in node.keywords if each.arg == "prefab" for text in _texts(each.value))
+        name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
+        if node.keywords and name[:1].isupper() and (kind := workspace.project.registry.get(name)):
+            for keyword in node.keywords:
+                if isinstance(field := fields_of(kind).get(keyword.arg or ""), fields.Asset):
+                    yield from (("file", text) for text in _texts(keyword.value) if text.value not in field.keywords)
+
+
+def _written_in(tree: ast.AST) -> Iterator[str]:
+    """The names of the files that it may write."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute | ast.Name):
+            if _WRITES.search(getattr(node.func, "attr", None) or getattr(node.func, "id", "")):
+                yield from (_file_name(str(text.value)) for inner in ast.walk(node) for text in _texts(inner))
+        elif isinstance(node, ast.Assign):  # a constant, which may be what a call writes
+            yield from (_file_name(str(text.value)) for text in _texts(node.value))

@@ -1,0 +1,44 @@
+"""What a pack can do without: the built-in plug-ins that its game never names, and the sources of cooked assets."""
+
+import re
+from pathlib import Path
+
+from cinder.manifest.loader import BINARY, SUFFIXES
+from cinder.pack.contents import Contents
+from cinder.pack.staging import cooked_form
+from cinder.plugins import BUILTIN
+
+_TEXTS = (*SUFFIXES, ".py", ".json")
+
+
+def unused_plugins(contents: Contents, *, hot_reload: bool) -> set[str]:
+    """By folder. With `hot_reload` a file may come to name any, and a binary scene is not searched."""
+    suffixes = {file.suffix.lower() for file in contents.files}
+    if hot_reload or BINARY in suffixes:
+        return set()
+    texts = b"\n".join(file.read_bytes() for file in contents.files if file.suffix.lower() in _TEXTS)
+    words = {word.decode().lower() for word in re.findall(rb"[A-Za-z]+", texts)}
+    unused = set()
+    for entry in (each for each in BUILTIN if not each.tool):
+        folder = entry.module.rpartition(".")[2]
+        names = {folder, *entry.words, *entry.subsystems, *entry.kinds, *(end[1:] for end in entry.endings)}
+        if words.isdisjoint(map(str.lower, names)) and suffixes.isdisjoint(entry.endings):
+            unused.add(folder)
+    return unused
+
+
+def cooked_sources(contents: Contents, *, hot_reload: bool) -> set[Path]:
+    """The files that the game reads only in their cooked form. Any that code or `pack.include` may name is not one."""
+    if hot_reload:
+        return set()
+    cooked = {(job.kind, job.path.resolve()) for job in contents.jobs}
+    entries = contents.workspace.content.assets.entries.values()
+    uses = {(entry.kind.partition(" ")[0], entry.path.resolve()) for entry in entries}
+    kept = {path for _, path in uses - cooked}
+    kept |= {path.resolve() for path in (*contents.named_by_code, *contents.selection.included)}
+    spared: set[Path] = set()
+    for job in contents.jobs:  # a model may have several files, and is cooked again only if it has them all
+        sources = {path.resolve() for path in cooked_form(job).sources}
+        (spared if kept.isdisjoint(sources) else kept).update(sources)
+    spared -= kept
+    return {file for file in contents.own_files if file.resolve() in spared}
