@@ -5,6 +5,7 @@ import io
 import os
 import runpy
 import sys
+import traceback
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,9 @@ def main() -> int:
     prepare_streams()
     try:
         return run_reporting(lambda: run(Path(sys.executable).resolve().parent, sys.argv[1:], has_console=has_console))
+    except Exception:  # PyInstaller would show it in a dialog, also to a script that is waiting
+        traceback.print_exc()
+        return 1
     finally:
         if isinstance(sys.stdout, io.StringIO) and not has_console and (said := sys.stdout.getvalue()):
             from cinder.platform.message_box import show_message

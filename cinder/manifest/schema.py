@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import resources
 from typing import Any
-
-import jsonschema_rs
 
 from cinder.core.errors import suggest
 from cinder.manifest.diagnostics import Code
@@ -81,11 +80,12 @@ def check_schema(manifest: Manifest, kind: str) -> None:
         manifest.report.add(*decimal_commas(layer))
     known = manifest.folders.kinds.needed(kind)
     schema = dict(known.schema) if known else schema_of(kind)
-    try:
+    # The quick checker refuses dates, which the slow one words properly. A pack with few manifests goes without it.
+    with suppress(ValueError, ModuleNotFoundError):
+        import jsonschema_rs
+
         if jsonschema_rs.is_valid(schema, manifest.data):
             return
-    except ValueError:  # it refuses dates, which the slower checker words properly
-        pass
     import jsonschema  # slow to import, and needed only for wording
 
     errors = jsonschema.validators.validator_for(schema)(schema).iter_errors(manifest.data)

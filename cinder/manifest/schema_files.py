@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import jsonschema_rs
-
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import read_text
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
@@ -89,6 +87,8 @@ def _faults(schema: Any) -> Iterator[tuple[Keys, str, str]]:
                 yield place, f"`{pattern}` is not a regular expression: {error}", ""
         if "$ref" in part and _leads_back(schema, part):
             yield (*keys, "$ref"), "`$ref` leads back to itself", ""
+    import jsonschema_rs  # a pack may lack it, unless its plug-ins have schemas
+
     try:
         jsonschema_rs.meta.validate(schema)
         jsonschema_rs.validator_for(schema, retriever=_no_other_file)

@@ -65,7 +65,7 @@ def replacing(given: Path, name: str, inputs: Iterable[Path] = ()) -> Iterator[P
 
 def _write_archive(folder: Path, file: BinaryIO, format: str) -> None:
     if format == "zip":
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=9, strict_timestamps=False) as archive:
             for path in [folder, *sorted(folder.rglob("*"))]:
                 archive.write(path, path.relative_to(folder.parent))
     else:

@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from cinder.assets.extras import EXTRAS
 from cinder.manifest.document import ENGINE_SCOPE
+from cinder.manifest.loader import SUFFIXES
 from cinder.manifest.manifest import merge
 from cinder.pack import python_files
 from cinder.pack.contents import Contents
@@ -21,11 +22,40 @@ from cinder.pack.staging import engine_files
 
 ENGINE = "cinder-engine"
 _NEVER = ("cinder", "tkinter", "_tkinter", "readline", "curses")  # libraries try these; readline is under the GPL
+_FEW_MANIFEST_BYTES = 50_000  # which the slow checker of schemas gets through in a moment
+_SECURE = ("ssl", "_ssl", "_hashlib")  # OpenSSL. Python has its own hashes
+_ONLINE = (
+    "asyncio",
+    "ftplib",
+    "hashlib",
+    "hmac",
+    "http",
+    "imaplib",
+    "logging",
+    "poplib",
+    "smtplib",
+    "ssl",
+    "urllib",
+    "xmlrpc",
+)
+_LARGE_PARTS = (
+    "PIL._avif",
+    "PIL.AvifImagePlugin",
+    "numpy.f2py",
+    "pydoc_data",
+    "distutils",
+    "setuptools",
+    "numba.pycc",
+    "numba.np.ufunc.omppool",
+    "numba.np.ufunc.tbbpool",
+    "numpy.testing",
+)
 _READERS: dict[str, set[str]] = {
     "DracoPy": {".gltf", ".glb"},
     "OpenEXR": {".exr"},
     "opengl_basisu": {".gltf", ".glb", ".ktx2"},
     "rich": set(),  # for a command that a pack lacks
+    "zstandard": {".gltf", ".glb", ".ktx2"},
     "trimesh": {".obj", ".stl", ".urdf"},
 }
 
@@ -67,7 +97,11 @@ def needs_of(
     unused = {module for each in (*needs, *absent) for module in each.unused_modules}
     unused |= {module for each in absent for module in each.modules}
     unused |= {module for module, endings in _READERS.items() if sources is not None and endings.isdisjoint(sources)}
-    unused |= set() if config.get("assets", {}).get("compress") else {"ispc_texcomp"}
+    unused |= set() if config.get("assets", {}).get("compress_textures") else {"ispc_texcomp"}
+    manifests = sum(file.stat().st_size for file in contents.files if file.suffix.lower() in SUFFIXES)
+    has_schemas = any(each.scope != ENGINE_SCOPE for each in project.plugins)
+    unused |= {"jsonschema_rs"} if manifests < _FEW_MANIFEST_BYTES and not has_schemas else set()
+    unused |= {"miniaudio"} if "audio" in without else set()
     game = {each for each in contents.imports if each.top in sys.stdlib_module_names or find_spec(each.top)}
     game |= {Import(module) for each in needs for module in each.modules}
     wanted, as_source = {each.top for each in game}, contents.outside.packages
@@ -75,6 +109,9 @@ def needs_of(
     allowed = required_by([f"{ENGINE}[codecs]", *_owners_of(wanted | as_source)], dropped) - {ENGINE}
     excluded = {module for module, names in owners().items() if module.isidentifier() and names.isdisjoint(allowed)}
     excluded = (excluded - sys.stdlib_module_names | {*_NEVER, *as_source}) - wanted
+    own = {each.top for each in contents.imports} | as_source
+    if not any(top in _ONLINE or top not in {*sys.stdlib_module_names, "numpy", "numba"} for top in own):
+        excluded |= {*_SECURE, *_LARGE_PARTS}
     imports = game | {each for each in _engine_imports() if each.top in sys.stdlib_module_names or each.top in owners()}
     statements = sorted(str(each) for each in imports if each.top not in {*excluded, "__future__"})
     return Needs(

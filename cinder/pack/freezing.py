@@ -28,6 +28,20 @@ PROGRAM = "program.exe" if sys.platform == "win32" else "program"
 _PLAYERS_OWN = re.compile(
     r"lib(?!.*-[0-9a-f]{8}\.)(stdc\+\+|gcc_s|mvec|z|expat|X\w+|xcb[\w-]*|GL\w*|EGL|asound|bsd|md)\.so"
 )
+# Not those that were patched to find a wheel's own libraries, which strip would break.
+_STRIPPED = (
+    "libpython*.so*",
+    "python3*/lib-dynload/*.so",
+    "llvmlite/binding/*.so",
+    "wgpu/resources/*.so",
+    "zstandard/*.so",
+    "sdl2dll/dll/*.so*",
+    "numpy/random/*.so",
+    "numpy/fft/*.so",
+    "toml_rs/*.so",
+    "rpds/*.so",
+    "_cffi_backend*.so",
+)
 _SDL_ITSELF = re.compile(r"(lib)?SDL2[-.]")
 _SPEC = "from cinder.pack.freezing import follow_spec\nfollow_spec(globals())\n"
 _ENTRY = """\
@@ -102,7 +116,9 @@ def follow_spec(spec: dict[str, Any]) -> None:
     analysis = spec["Analysis"]([str(work / "entry.py")], datas=list(_data(needs)), excludes=list(needs.excluded))
     binaries = [each for each in analysis.binaries if not _PLAYERS_OWN.match(each[0])]
     modules = build_paths.without_build_paths(analysis.pure, work / "masked modules")
-    files = build_paths.without_build_paths([*binaries, *analysis.datas], work / "masked files")
+    # PyInstaller links each of a wheel's own libraries from the top, which a zip would hold as a second copy.
+    datas = [each for each in analysis.datas if not (each[2] == "SYMLINK" and Path(each[1]).parts[0].endswith(".libs"))]
+    files = build_paths.without_build_paths([*binaries, *datas], work / "masked files")
     archive, name = spec["PYZ"](modules), Path(PROGRAM).stem
     archive.dependencies = build_paths.without_build_paths(archive.dependencies, work / "masked loader")
     face = _windows_face(work) if sys.platform == "win32" else {}
@@ -112,8 +128,9 @@ def follow_spec(spec: dict[str, Any]) -> None:
     spec["COLLECT"](program, files, name="frozen")
     frozen = work / "frozen"
     if sys.platform == "linux" and shutil.which("strip"):
-        for library in (file for pattern in needs.stripped_files for file in (frozen / RUNTIME).glob(pattern)):
-            subprocess.run(["strip", "--strip-debug", library], check=True)
+        patterns = (*_STRIPPED, *needs.stripped_files)
+        for library in (file for pattern in patterns for file in (frozen / RUNTIME).glob(pattern)):
+            subprocess.run(["strip", "--strip-unneeded", library], check=True)
     entries = [each for each in [*analysis.pure, *binaries, *analysis.datas] if Path(each[1] or "").is_absolute()]
     libraries = (Path(source) for name, source, kind in entries if kind == "BINARY" and Path(name).name == name)
     record = {

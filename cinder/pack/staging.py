@@ -83,6 +83,10 @@ def stage_engine(folder: Path, *, without: Collection[str] = ()) -> None:
     for file, place in engine_files():
         if not (file.suffix == ".py" and place.parts[1] == "plugins" and place.parts[2] in without):
             copy(file, folder / place)
+    for name in without:
+        problem = f"this game was packed without `{name}`, since none of its files has that word or one of its classes"
+        text = f"from cinder import SubsystemError\n\nraise SubsystemError({problem!r})\n"
+        write_atomic(folder / "cinder" / "plugins" / name / "__init__.py", text.encode())
     compile_python(folder / "cinder")
 
 

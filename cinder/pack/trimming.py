@@ -36,6 +36,8 @@ def cooked_sources(contents: Contents, *, hot_reload: bool) -> set[Path]:
     uses = {(entry.kind.partition(" ")[0], entry.path.resolve()) for entry in entries}
     kept = {path for _, path in uses - cooked}
     kept |= {path.resolve() for path in (*contents.named_by_code, *contents.selection.included)}
+    project = contents.workspace.project.manifest
+    kept |= {project.find(("icon",), project.data["icon"]).resolve()} if "icon" in project.data else set()
     spared: set[Path] = set()
     for job in contents.jobs:  # a model may have several files, and is cooked again only if it has them all
         sources = {path.resolve() for path in cooked_form(job).sources}

@@ -6,7 +6,7 @@ import textwrap
 from cinder.platform.pads import sdl2
 
 _COLUMNS, _MARGIN, _FONT_SIZE = 80, 24, 15
-_DISMISSING = (sdl2.SDL_QUIT, sdl2.SDL_KEYDOWN, sdl2.SDL_MOUSEBUTTONUP)
+_DISMISSING = (sdl2.SDLK_RETURN, sdl2.SDLK_KP_ENTER, sdl2.SDLK_ESCAPE)  # the player may be holding another
 
 
 def show_message(title: str, text: str, *, is_error: bool = True) -> None:
@@ -14,7 +14,7 @@ def show_message(title: str, text: str, *, is_error: bool = True) -> None:
     kind = sdl2.SDL_MESSAGEBOX_ERROR if is_error else sdl2.SDL_MESSAGEBOX_INFORMATION
     text = "\n".join(part for line in text.splitlines() for part in textwrap.wrap(line, _COLUMNS) or [""])
     if sdl2.SDL_ShowSimpleMessageBox(kind, title.encode(errors="replace"), text.encode(errors="replace"), None):
-        _show_in_window(title, f"{text}\n\nPress any key to close this.")
+        _show_in_window(title, f"{text}\n\nPress Enter to close this.")
 
 
 def _show_in_window(title: str, text: str) -> None:
@@ -31,8 +31,10 @@ def _show_in_window(title: str, text: str) -> None:
     pixels, middle, event = picture.tobytes(), sdl2.SDL_WINDOWPOS_CENTERED, sdl2.SDL_Event()
     source = sdl2.SDL_CreateRGBSurfaceWithFormatFrom(pixels, *size, 32, 4 * size[0], sdl2.SDL_PIXELFORMAT_RGBA32)
     window = sdl2.SDL_CreateWindow(title.encode(errors="replace"), middle, middle, *size, 0)
-    while window and event.type not in _DISMISSING and (surface := sdl2.SDL_GetWindowSurface(window)):
+    while window and event.type != sdl2.SDL_QUIT and (surface := sdl2.SDL_GetWindowSurface(window)):
         sdl2.SDL_BlitSurface(source, None, surface, None)
         sdl2.SDL_UpdateWindowSurface(window)
         sdl2.SDL_WaitEvent(ctypes.byref(event))
+        if event.type == sdl2.SDL_KEYDOWN and event.key.keysym.sym in _DISMISSING:
+            break
     sdl2.SDL_Quit()

@@ -81,7 +81,7 @@ def test_window_opens_in_any_locale_reloads_files_and_keeps_saves(game, monkeypa
         Path("main.toml").write_text(Path("main.toml").read_text() + "\n[entities.added]\nTransform = {}\n")
         Image.new("RGB", (1100, 1100), "blue").save("large.png")
         until(lambda: app.world.names.find("added") and app.get(cinder.Assets).reloads, app)
-        app.saves.save("été")
+        app.saves.write("été")
         app.world.despawn(app.world.entity("added"))
         app.saves.load("été")
         assert app.world.entity("added")

@@ -7,7 +7,7 @@ import pytest
 from miniaudio import lib
 
 from cinder import AudioSource
-from cinder.plugins.audio import device
+from cinder.plugins.audio import device, output
 from tests.plugins.audio.signals import RATE, sine, wav
 
 
@@ -84,8 +84,11 @@ def test_with_no_device_the_game_goes_on_after_one_warning(live):
     assert playback.mixer.voices["live"].sum() == 1  # the one-shot has still come to its end
 
 
-def test_when_the_device_stops_the_game_goes_on_after_one_warning(live, monkeypatch):
+def test_when_the_device_stops_the_game_goes_on_after_one_warning_until_there_is_another(live, monkeypatch):
     app, playback = live()
+    absent = "coreaudio" if sys.platform == "win32" else "wasapi"
+    monkeypatch.setattr(output, "Device", lambda mixer, _: device.Device(mixer, absent))
+    monkeypatch.setattr(output, "_SECONDS_BETWEEN_TRIES", 0.05)
     monkeypatch.setattr(device, "_PATIENCE", 0.05)
     lib.ma_device_stop(playback.output.device._device)
     wait_for(lambda: warnings(app), app.run_frame)
@@ -93,6 +96,10 @@ def test_when_the_device_stops_the_game_goes_on_after_one_warning(live, monkeypa
     app.run(60)
     assert len(warnings(app)) == 1 and "has gone" in warnings(app)[0]
     assert playback.mixer.state["mixed"] == mixed + RATE
+    monkeypatch.setattr(output, "Device", device.Device)
+    wait_for(lambda: playback.output.device, app.run_frame)
+    mixed = int(playback.mixer.state["mixed"])
+    wait_for(lambda: playback.mixer.state["mixed"] > mixed, lambda: None)
 
 
 def test_device_that_will_not_close_holds_up_neither_the_game_nor_its_mixer(live, monkeypatch):
