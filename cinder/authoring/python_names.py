@@ -4,9 +4,11 @@ Only a literal string in one of the manual's calls counts, on an object that is 
 """
 
 import ast
+import glob
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from cinder.core.errors import FileError, suggest
@@ -15,6 +17,7 @@ from cinder.ecs import fields
 from cinder.ecs.component import fields_of
 from cinder.manifest.diagnostics import Code, Diagnostic, Location
 from cinder.manifest.paths import MissingFile
+from cinder.project.plans import Project
 from cinder.project.workspace import Workspace
 
 _ENGINE = r"(?:\w+\.)*(?:ctx|context|app)"
@@ -25,39 +28,58 @@ _CALLS = {
     "file": rf"{_ENGINE}\.(?:scenes\.(?:load|switch|add)|(?:audio|get\(Audio\))\.(?:load|play|play_music)"
     r"|get\(Assets\)\.load|get\(Particles\)\.burst)",
 }
-_WRITES = re.compile(r"(?:^|\.)(?:save\w*|open|write\w*|Path|copy\w*|dump|export)$")
+_FIRST_ARGUMENTS = ("action", "context", "effect", "path", "sound")
+_WRITES = re.compile(r"(?:^|\.)(?:save\w*|open|write\w*|Path|copy\w*|dump|export|exists|isfile)$")
 
 Named = tuple[str, ast.Constant]
 
 
 def check_python_names(workspace: Workspace) -> Iterator[Diagnostic]:
-    project, trees = workspace.project, {}
-    if not project.code.complete:
-        return
-    project.code.activate()
-    for module in project.code.own_modules().values():
-        with suppress(FileError, SyntaxError, ValueError, RecursionError):  # importing it has reported that
-            if (file := getattr(module, "__file__", None)) and file.endswith(".py"):
-                trees[Path(file)] = ast.parse(text := read_text(Path(file))), text.splitlines()
+    project = workspace.project
+    trees = _modules_of(project) if project.code.complete else {}
     written = {name for tree, _ in trees.values() for name in _written_in(tree)}
     known: dict[str, Collection[str] | None] = {
         "action": project.input_map.widths,
         "input context": project.input_map.contexts,
         "state": project.manifest.choices["state"] or None,
         "setting": list(workspace.settings),
+        **{f"`{name}` value": list(map(str, values)) for name, values in workspace.settings.choices.items()},
     }
     for path, (tree, lines) in trees.items():
         for what, literal in (each for node in ast.walk(tree) for each in _named_by(node, workspace)):
             text, line = str(literal.value), lines[literal.lineno - 1]
             column = len(line.encode()[: literal.col_offset].decode(errors="ignore")) + 1
             where = Location(path, literal.lineno, column, line)
-            if what == "file" and _file_name(text) not in written:
+            if what == "file" and not any(fnmatchcase(_file_name(text), each) for each in written):
                 try:
                     workspace.content.folders.find(text)
                 except MissingFile as missing:
                     yield Diagnostic(Code.NOT_FOUND, str(missing), where, missing.hint)
             elif (names := known.get(what)) is not None and text not in names:
                 yield Diagnostic(Code.NOT_FOUND, f"the project has no {what} `{text}`", where, suggest(text, names))
+
+
+def _modules_of(project: Project) -> dict[Path, tuple[ast.Module, list[str]]]:
+    """Those that the manifests name, and those that they import. A plug-in's may speak of any game's names."""
+    found: dict[Path, tuple[ast.Module, list[str]]] = {}
+    plugins, names = {each.name for each in project.plugins}, sorted(project.code.named)
+    for name in names:
+        if (file := project.code.file_of(name)) and file not in found and name.partition(".")[0] not in plugins:
+            with suppress(FileError, SyntaxError, ValueError, RecursionError):  # importing it reports that
+                tree = ast.parse(text := read_text(file))
+                found[file] = tree, text.split("\n")
+                names += _imported(tree, name.split(".")[: None if file.stem == "__init__" else -1])
+    return found
+
+
+def _imported(tree: ast.Module, package: list[str]) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            above = package[: len(package) + 1 - node.level] if node.level else []
+            yield (module := ".".join([*above, *filter(None, [node.module])]))
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def _file_name(text: str) -> str:
@@ -84,11 +106,23 @@ def _named_by(node: ast.AST, workspace: Workspace) -> Iterator[Named]:
         yield from (("state", text) for text in _texts(node.value))
     elif isinstance(node, ast.Compare) and _is(node.left, state):
         yield from (("state", text) for text in _texts(node.comparators[0]))
+    elif isinstance(node, ast.Match) and _is(node.subject, state):
+        values = (each for case in node.cases for each in ast.walk(case.pattern) if isinstance(each, ast.MatchValue))
+        yield from (("state", text) for each in values for text in _texts(each.value))
+    elif isinstance(node, ast.Assign | ast.Compare):
+        left, right = (
+            (node.targets[0], node.value) if isinstance(node, ast.Assign) else (node.left, node.comparators[0])
+        )
+        if isinstance(left, ast.Subscript) and _is(left.value, rf"{_ENGINE}\.settings"):
+            yield from ((f"`{name.value!s}` value", text) for name in _texts(left.slice) for text in _texts(right))
     elif isinstance(node, ast.Subscript) and _is(node.value, rf"{_ENGINE}\.settings"):
         yield from (("setting", text) for text in _texts(node.slice))
     elif isinstance(node, ast.Call):
+        named = [each.value for each in node.keywords if each.arg in _FIRST_ARGUMENTS]
         for what in (what for what, pattern in _CALLS.items() if _is(node.func, pattern)):
-            yield from ((what, text) for text in _texts(*node.args[:1]))
+            yield from ((what, text) for text in _texts(*node.args[:1] or named))
+        if _is(node.func, rf"{_ENGINE}\.settings\.update") and node.args and isinstance(node.args[0], ast.Dict):
+            yield from (("setting", text) for text in _texts(*filter(None, node.args[0].keys)))
         if _is(node.func, rf"{_ENGINE}\.(?:world|commands)\.spawn(?:_many)?"):
             yield from (("file", text) for each in node.keywords if each.arg == "prefab" for text in _texts(each.value))
         name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
@@ -99,10 +133,22 @@ def _named_by(node: ast.AST, workspace: Workspace) -> Iterator[Named]:
 
 
 def _written_in(tree: ast.AST) -> Iterator[str]:
-    """The names of the files that it may write."""
+    """Patterns for the names of the files that it may write, or looks for first."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute | ast.Name):
-            if _WRITES.search(getattr(node.func, "attr", None) or getattr(node.func, "id", "")):
-                yield from (_file_name(str(text.value)) for inner in ast.walk(node) for text in _texts(inner))
-        elif isinstance(node, ast.Assign):  # a constant, which may be what a call writes
-            yield from (_file_name(str(text.value)) for text in _texts(node.value))
+        name = (
+            getattr(called, "attr", None) or getattr(called, "id", "")
+            if (called := getattr(node, "func", None))
+            else ""
+        )
+        if _WRITES.search(name):
+            yield from (pattern for inner in ast.walk(node) for pattern in _patterns(inner))
+        elif isinstance(node, ast.Assign):  # a variable, which may be what a call writes
+            yield from _patterns(node.value)
+
+
+def _patterns(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.JoinedStr):
+        parts = [glob.escape(str(part.value)) if isinstance(part, ast.Constant) else "*" for part in node.values]
+        if "." in (pattern := _file_name("".join(parts))):
+            yield pattern
+    yield from (glob.escape(_file_name(str(text.value))) for text in _texts(node))

@@ -26,6 +26,7 @@ from cinder.playtest.plan import compile_playtest
 from cinder.project.compiler import compile_project, find_project, project_assets
 from cinder.project.manifest_search import find_manifests, has_kind, kind_written
 from cinder.project.origin import PathLike, existing
+from cinder.project.plans import Project
 from cinder.project.plugin_schemas import engine_kinds
 from cinder.project.unlisted_plugins import declaration_in, package_around
 from cinder.project.workspace import Workspace
@@ -66,8 +67,10 @@ def validate(
     for path in sorted(kinds, key=lambda path: _users_first(kinds[path])):
         checker.check(path)
     workspaces = list(checker.projects.values())
-    for workspace in () if report.count("error") else workspaces:  # a faulty manifest may have lost names
-        report.add(*check_python_names(workspace))
+    faulty = {each.location.path for each in report if each.severity == "error"}
+    for (_, tried_instead, _), workspace in checker.projects.items():
+        if tried_instead is None and _has_all_names(workspace.project, faulty):
+            report.add(*check_python_names(workspace))
     unchecked = _check_pipelines(workspaces, report)
     if unchecked and needs_gpu:
         message, hint = f"WGSL could not be compiled: {unchecked}", "to pass without that, give --allow-no-gpu"
@@ -76,6 +79,17 @@ def validate(
     files = {*loader.documents, *loader.named, *(each.location.path for each in report)}
     files |= {Path(folder) for each in workspaces for folder in each.project.code.folders}
     return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets), files)
+
+
+def _has_all_names(project: Project, faulty: set[Path]) -> bool:
+    """A manifest with a fault may have lost some of its actions, states or settings."""
+    parts = {kind: project.manifests[kind] for kind in ("project", "pipeline", "input")}
+    return all(
+        part.complete and faulty.isdisjoint(layer.path for layer in part.layers)
+        if part
+        else kind not in project.manifest.data
+        for kind, part in parts.items()
+    )
 
 
 def _check_pipelines(workspaces: Sequence[Workspace], report: Report) -> str | None:

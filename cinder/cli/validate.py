@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
         sys.stdout.flush()
         print("watching for changes; Ctrl-C stops", file=sys.stderr, flush=True)
         changed = wait_for_change([*map(Path, options.paths), *result.files], since=began)
-        print(printable(f"\n{display_path(changed)} has changed"), file=sys.stderr, flush=True)
+        print("", printable(f"{display_path(changed)} has changed"), sep="\n", file=sys.stderr, flush=True)
 
 
 def _print(result: "Validation", options: argparse.Namespace) -> int:

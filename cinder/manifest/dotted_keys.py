@@ -92,11 +92,13 @@ class _Splitter:
         )
         if value and not (is_valid and segments[-1] in known):
             return is_valid or not any(map(is_inner, segments))
-        if is_inner(last) and not is_shared:
-            hint = f"for a name, put it in quotes; otherwise nest `{last}` under the rest"
+        if not is_inner(last) or len(last) == 1:  # as in Blender's `Hand.L`
+            return True
+        if value and not is_shared:
+            hint = f"for a name, put it in quotes; otherwise write `{key.rpartition('.')[0]}: {{{last}: ...}}`"
             at = self._document.locate(where, at_key=True)
             self._report.add(Diagnostic(Code.DOTTED_NAME, f"`{key}` is read as one name", at, hint))
-        return not (is_inner(last) and is_shared)
+        return bool(value) and not is_shared
 
     def _put(self, table: dict[str, Any], key: str, value: Any, where: Keys) -> None:
         if isinstance(table.get(key), dict) and isinstance(value, dict):

@@ -59,8 +59,10 @@ def type_hint(value: Any, *, wants_text: bool = False) -> str:
         return "put it in quotes, to make it text"
     if isinstance(value, str) and re.fullmatch(r"[\w.]+:[-\d\[{\"'].*", value):
         return "YAML needs a space after the colon"
+    if isinstance(value, str) and re.match(r"[\w.]+ = ", value):
+        return "YAML has a colon where TOML has `=`"
     if value is None:
-        return "in YAML `#` starts a comment, so put a colour in quotes; an empty table is `{}`"
+        return "in YAML an empty table is `{}`; and `#` starts a comment, so put a colour in quotes"
     if isinstance(value, str) and DECIMAL.fullmatch(value):
         return POINT
     if isinstance(value, str) and value.lower() in ("yes", "no", "on", "off", "true", "false"):

@@ -5,21 +5,19 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from cinder.core.errors import FileError, suggest
 from cinder.core.files import read_text
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
 from cinder.manifest.schema import schema_of
+from cinder.manifest.schema_parts import subschemas, target_of
 
 DRAFT = "https://json-schema.org/draft/2020-12/schema"
 _DRAFTS = re.compile(
     r"https://json-schema\.org/draft/(2020-12|2019-09)/schema#?|http://json-schema\.org/draft-0[467]/schema#?"
 )
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
-_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
-_NOT_SCHEMAS = ("const", "enum", "default", "examples")
 _IN_PLACE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
 
 
@@ -46,21 +44,6 @@ def with_header(schema: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
     usual, own = schema_of("project")["properties"], schema.get("properties", {})
     header = {"kind": {"enum": names}, "format": own.get("format", usual["format"]), "extends": usual["extends"]}
     return {"$schema": DRAFT, **schema, "properties": {**own, **header}}
-
-
-def subschemas(schema: Any, keys: Keys = ()) -> Iterator[tuple[Keys, dict[str, Any]]]:
-    """It and every schema in it."""
-    if isinstance(schema, list):
-        for index, item in enumerate(schema):
-            yield from subschemas(item, (*keys, index))
-    elif isinstance(schema, dict):
-        yield keys, schema
-        for key, value in schema.items() if len(keys) <= MAX_DEPTH else ():
-            if key in _BY_NAME and isinstance(value, dict):
-                for name, inner in value.items():
-                    yield from subschemas(inner, (*keys, key, name))
-            elif key not in _NOT_SCHEMAS:
-                yield from subschemas(value, (*keys, key))
 
 
 def _faults(schema: Any) -> Iterator[tuple[Keys, str, str]]:
@@ -99,17 +82,6 @@ def _faults(schema: Any) -> Iterator[tuple[Keys, str, str]]:
 
 def _no_other_file(uri: str) -> Any:
     raise ValueError("a schema refers only to its own parts")
-
-
-def target_of(schema: dict[str, Any], reference: str) -> Any:
-    if reference != "#" and not reference.startswith("#/"):
-        anchored = (part for _, part in subschemas(schema) if reference == f"#{part.get('$anchor')}")
-        return next(anchored, None)
-    found: Any = schema
-    for key in unquote(reference).split("/")[1:]:
-        table = {str(index): item for index, item in enumerate(found)} if isinstance(found, list) else found
-        found = table.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(table, dict) else None
-    return found
 
 
 def _leads_back(schema: dict[str, Any], start: dict[str, Any]) -> bool:

@@ -1,11 +1,14 @@
 """Questions about what a JSON Schema allows at one place. A part is a schema that applies there, or one that may."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
-from cinder.manifest.schema_files import target_of
+from cinder.manifest.document import MAX_DEPTH, Keys
 
+_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
+_NOT_SCHEMAS = ("const", "enum", "default", "examples")
 _TYPES = {dict: {"object"}, list: {"array"}, str: {"string"}, bool: {"boolean"}, type(None): {"null"}}
 
 
@@ -47,3 +50,29 @@ def allows(parts: Iterable[Any], value: Any) -> bool:
     stated = [part["type"] for part in parts if "type" in part]
     names = {name for each in stated for name in ([each] if isinstance(each, str) else each)}
     return not stated or bool(names & _TYPES.get(type(value), {"number", "integer"}))
+
+
+def subschemas(schema: Any, keys: Keys = ()) -> Iterator[tuple[Keys, dict[str, Any]]]:
+    """It and every schema in it."""
+    if isinstance(schema, list):
+        for index, item in enumerate(schema):
+            yield from subschemas(item, (*keys, index))
+    elif isinstance(schema, dict):
+        yield keys, schema
+        for key, value in schema.items() if len(keys) <= MAX_DEPTH else ():
+            if key in _BY_NAME and isinstance(value, dict):
+                for name, inner in value.items():
+                    yield from subschemas(inner, (*keys, key, name))
+            elif key not in _NOT_SCHEMAS:
+                yield from subschemas(value, (*keys, key))
+
+
+def target_of(schema: dict[str, Any], reference: str) -> Any:
+    if reference != "#" and not reference.startswith("#/"):
+        anchored = (part for _, part in subschemas(schema) if reference == f"#{part.get('$anchor')}")
+        return next(anchored, None)
+    found: Any = schema
+    for key in unquote(reference).split("/")[1:]:
+        table = {str(index): item for index, item in enumerate(found)} if isinstance(found, list) else found
+        found = table.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(table, dict) else None
+    return found

@@ -70,6 +70,10 @@ def parse_yaml(path: Path, text: str, report: Report) -> Document:
         hint = (
             "YAML is indented with spaces, not tabs" if text[offset : offset + 1] == "\t" else cause_near(text, offset)
         )
+        if not hint and text[offset : offset + 1] == "." and text[offset - 1] in "\"'":
+            hint = "YAML cannot go on with a dot after a name in quotes, so nest the rest under it"
+        if not hint and re.search(r"^ *[\w.]+ = ", text[max(offset - 200, 0) : offset + 80], re.MULTILINE):
+            hint = "YAML has a colon where TOML has `=`"
         if not hint and (slip := _UNSPACED.search(text, text.rfind("\n", 0, max(text.rfind("\n", 0, offset), 0)) + 1)):
             offset, hint = (slip.end(), _ADD_SPACE) if slip.start() <= offset else (offset, hint)
         raise fault_at(path, text, offset, Code.SYNTAX, str(error.problem or error.context), hint) from error

@@ -133,7 +133,10 @@ class _Compiler:
             variables=self._variables,
             check_name=self._name_hint,
             elements=self._elements,
-            choices=project.manifest.choices,
+            choices={
+                **project.manifest.choices,
+                **dict.fromkeys(("menu", "focus"), ["", *self._elements] if self._elements else []),
+            },
         )
         for index, text in enumerate(as_list(given)):
             try:

@@ -115,7 +115,8 @@ def compile_project(
             additions=additions,
             scopes=scopes,
         )
-        steps = trial_steps(pipeline, {**of_frame, **pipeline.scene}, loader.report)
+        steps = trial_steps(pipeline, {**of_frame, **pipeline.scene}, tried := Report())
+        loader.report.add(*(_at_its_setting(each, manifest) for each in tried))
     if "icon" in data:
         icon_of(manifest)
     input_map = compile_input(bindings) if bindings else InputMap()
@@ -157,6 +158,14 @@ def compile_project(
     workspace = Workspace(project, loader, content)
     workspace.check_named_manifests()
     return workspace
+
+
+def _at_its_setting(fault: Diagnostic, project: Manifest) -> Diagnostic:
+    """Where a fault of the pipeline names one of the project's settings, that is what to change."""
+    for name, keys, _ in flattened(project.data.get("settings", {})):
+        if f"{SETTINGS_PREFIX}{name}`" in fault.message:
+            return replace(fault, location=project.locate(("settings", *keys)))
+    return fault
 
 
 def project_folders(

@@ -14,7 +14,8 @@ from cinder.manifest.kinds import Kinds, KnownKind
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import BUILTIN_PREFIX, PROJECT_SCHEMA, MissingFile
 from cinder.manifest.schema import schema_of
-from cinder.manifest.schema_files import read_schema, subschemas, with_header
+from cinder.manifest.schema_files import read_schema, with_header
+from cinder.manifest.schema_parts import subschemas
 from cinder.project.plugins import Engine, Loaded, Plugins, builtin_folder
 
 _SUBSYSTEMS = "subsystems"

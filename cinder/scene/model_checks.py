@@ -1,11 +1,13 @@
 """Checks of a scene that need its models' nodes, which its table leaves out."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from cinder.assets.model import ModelData
 from cinder.core.arrays import Array, distinct, groups
+from cinder.core.errors import AssetError
 from cinder.manifest.diagnostics import Code
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.model_components import Model
@@ -18,7 +20,8 @@ def models_in(scene: CompiledScene) -> Iterator[tuple[ModelData, Array]]:
         sources, codes = distinct(scene.values(owners, Model.source))
         for rows in groups(codes):
             if source := sources[codes[rows[0]]]:
-                yield scene.content.assets.model(scene.content.assets.path_of(source)), owners[rows]
+                with suppress(AssetError):  # it is out of the file's reach, which has been reported
+                    yield scene.content.assets.model(scene.content.assets.path_of(source)), owners[rows]
 
 
 def check_size(scene: CompiledScene) -> None:

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
@@ -44,16 +41,6 @@ def test_json_and_github_formats_keep_text_as_text(cli, write):
     assert [found[key] for key in ("path", "line", "column", "code")] == ["a,b.toml", 2, 25, "E105"]
     annotation, _summary = cli("validate", "--format", "github").out.splitlines()
     assert annotation.startswith("::error file=a%2Cb.toml,line=2,col=25,title=E105::") and "100%25%0A" in annotation
-
-
-def test_without_an_adapter_it_says_that_wgsl_was_not_compiled(write):
-    write("a.wgsl", "fn fragment(uv: vec2f) -> vec4f { return nonsense; }")
-    write("p.toml", 'kind = "pipeline"\npasses.a = { type = "fullscreen", shader = "a.wgsl", writes = "ldr" }')
-    environment = os.environ | {"VK_ICD_FILENAMES": "none", "VK_DRIVER_FILES": "none"}
-    result = subprocess.run(
-        [sys.executable, "-m", "cinder", "validate"], env=environment, capture_output=True, text=True
-    )
-    assert result.returncode == 0 and "WGSL was not compiled" in result.stdout
 
 
 def test_the_projects_own_content_is_clean(cli):

@@ -96,7 +96,7 @@ def test_word_that_a_variable_can_never_be_is_an_error(project, write, kind, tex
 
 def test_ui_that_reads_an_entity_of_no_scene_is_warned_of(project):
     text = 'elements.a = {{ type = "text", text = "{{{}.Camera.fov}}" }}'
-    project(ui=text.format("oreh"[::-1].upper()), scene="entities.hero.Camera = {}")
+    project(ui=text.format("heor" * 2), scene="entities.hero.Camera = {}")
     assert faults() == ["ui.toml:2 W011"]
     project(ui=text.format("hero"))
     assert faults() == []
@@ -130,6 +130,11 @@ def test_scene_that_cannot_work_is_refused(project, tmp_path, entities, code, ad
     assert (str(only_fault().code), only_fault().location.line, advice in str(only_fault())) in [
         (code, line, True) for line in (3, 4)
     ]
+
+
+def test_setting_that_the_pipeline_cannot_take_is_blamed(project):
+    project("settings.render.scale = 5")
+    assert faults() == ["cinder.toml:2 E104"]
 
 
 def test_bright_colours_pass(project):
@@ -180,13 +185,30 @@ def test_names_in_python_that_the_project_lacks_are_warned_of(project, write):
             ctx.commands.spawn(cinder.Model(source="fox.glb"), cinder.Environment(map="sky"), prefab="coin.toml")
             ctx.scenes.save("checkpoint.toml"), ctx.scenes.load("checkpoint.toml"), ctx.scenes.load(f"{é}.toml")
             enemy.state = "angry"
+            ctx.scenes.save(f"saves/slot{é}.cscene"), ctx.scenes.load("saves/slot1.cscene")
+            ctx.settings["render.quality"] = "lwo"
+            ctx.settings.update({"strom": ctx.input.value(action="mvoe")})
+            match ctx.state:
+                case "playing" | "pausd": pass
     """
     write("logic.py", code)
     project(f'code = "logic"\n{STATES}settings.volume = 1', input='contexts.game.jump = "key.space"', scene="")
     found = diagnostics()
     assert {str(each.code) for each in found} == {"W011"}
     quoted = [each.location.text[each.location.column - 1 :].split('"')[1] for each in found]
-    assert quoted == ["jupm", "pasued", "volum", "plaing", "levle.toml", "fox.glb", "coin.toml"]
+    assert quoted == [
+        "jupm",
+        "pasued",
+        "volum",
+        "plaing",
+        "levle.toml",
+        "fox.glb",
+        "coin.toml",
+        "lwo",
+        "strom",
+        "mvoe",
+        "pausd",
+    ]
 
 
 def test_annotations_start_at_the_repository_and_hold_no_control_character(write, cli, monkeypatch):

@@ -49,6 +49,8 @@ def test_key_that_can_be_a_name_stays_one():
           Cube.001: {Transform.position: [1, 2, 3]}
           Door.Left: {Mesh: {}}
           "a.Mesh": {}
+          Hand.L: {}
+          eye.Camera: {}
           lamp.PointLight: {range: 2}
           lamp.Transform: {}
     """)
@@ -56,6 +58,8 @@ def test_key_that_can_be_a_name_stays_one():
         "Cube.001": {"Transform": {"position": [1, 2, 3]}},
         "Door.Left": {"Mesh": {}},
         "a.Mesh": {},
+        "Hand.L": {},
+        "eye": {"Camera": {}},
         "lamp": {"PointLight": {"range": 2}, "Transform": {}},
     }
     assert parsed("kind: input\ncontexts.menu: {ui.accept: key.enter}")["contexts"] == {
@@ -66,7 +70,8 @@ def test_key_that_can_be_a_name_stays_one():
 def test_faults_under_dotted_keys_have_their_places(write):
     write("a.yaml", "kind: scene\nentities:\n  a.Transform.scale: 1\n  a.Transform.positon: [1, 2, 3]\n  b.Camera: {}")
     write("b.yaml", "kind: scene\nentities:\n  a:\n    Transform.scale: 1\n    Transform: {scale: 2}")
-    assert faults() == ["a.yaml:4 E302", "a.yaml:5 W010", "b.yaml:5 E003"]
+    write("c.yaml", "kind: mixer\nbuses:\n  music.duck: {volume: 0.5}")
+    assert faults() == ["a.yaml:4 E302", "b.yaml:5 E003", "c.yaml:3 W010"]
 
 
 def test_own_dotted_key_overrides_a_merged_one(write, start):
@@ -131,6 +136,8 @@ def test_json_with_an_emoji_is_read():
         ("kind: project\nname: 1.10", 2, "in quotes"),
         ("kind: scene\nresources:\n  CurrentState: {name: 1.10}", 3, "in quotes"),
         ("kind: scene\nentities:\n\ta: {}", 3, "not tabs"),
+        ("kind: scene\nentities:\n  a:\n    Camera.fov = 50", 4, "a colon"),
+        ('kind: scene\nentities:\n  "x.y".Mesh: {}', 3, "nest"),
         ("%YAML 1.3\n---\nkind: scene", 1, "remove the line"),
         ('kind: project\nname: "\\U00110000"', 2, "names no character"),
         ('kind: project\nname: "\\ud83d"', 2, "surrogate"),

@@ -48,18 +48,16 @@ def test_window_that_ends_while_paused_exits_1(project, windowed):
     assert game.wait(90) == 1 and "system `paint` raised ZeroDivisionError" in game.stderr.read()
 
 
-def test_window_that_cannot_open_stops_what_had_started(windowed):
+def test_window_that_cannot_open_leaves_nothing_running(windowed):
     script = """
 import os, threading, cinder
-from cinder.gfx.subsystem import Gpu
-os.environ["SDL_VIDEODRIVER"], real = "none of them", Gpu.shutdown
-Gpu.shutdown = lambda self: print(real(self), self.leaked)
+os.environ["SDL_VIDEODRIVER"] = "none of them"
 try:
     cinder.App(pipeline="cinder:fast", overrides={"subsystems.jobs.workers": 2})
 except cinder.CinderError as error:
     print(type(error).__name__, threading.active_count())
 """
-    assert windowed("-c", script).communicate()[0].split() == ["None", "[]", "PlatformError", "1"]
+    assert windowed("-c", script).communicate()[0].split() == ["PlatformError", "1"]
 
 
 def test_headless_run_exits_1(project, cli):

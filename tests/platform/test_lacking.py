@@ -16,7 +16,9 @@ from cinder.platform.sdl import SdlWindow, sdl2
 
 
 def pretend_adapters(monkeypatch, *kinds):
-    found = [SimpleNamespace(info={"backend_type": kind}) for kind in kinds]
+    found = [
+        SimpleNamespace(info={"backend_type": kind, "device": "a GPU", "adapter_type": "Unknown"}) for kind in kinds
+    ]
     gpu = SimpleNamespace(request_adapter_sync=lambda **_: found[0], enumerate_adapters_sync=lambda: found)
     monkeypatch.setattr(adapter.wgpu, "gpu", gpu)
 
@@ -53,12 +55,12 @@ def test_only_opengl_says_what_this_system_needs(monkeypatch, platform, remedy):
     pretend_adapters(monkeypatch, "OpenGL")
     monkeypatch.setattr(adapter, "sys", SimpleNamespace(platform=platform))
     with pytest.raises(CinderError, match=f"is an OpenGL one.*{remedy}.*--no-render"):
-        adapter.choose_adapter()
+        adapter.open_adapter(str)
 
 
 def test_software_vulkan_is_taken_over_a_gpu_with_only_opengl(monkeypatch):
     pretend_adapters(monkeypatch, "OpenGL", "Vulkan")
-    assert adapter.choose_adapter().info["backend_type"] == "Vulkan"
+    assert adapter.open_adapter(str)[0].info["backend_type"] == "Vulkan"
 
 
 @pytest.mark.parametrize(("subsystem", "platform"), [(1, "windows"), (4, "cocoa")])

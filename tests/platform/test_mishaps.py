@@ -14,6 +14,9 @@ import psutil
 import pytest
 from PIL import Image, ImageGrab
 
+import cinder
+from cinder.gfx.device import Device
+
 KERNELS = "import cinder.core.chains; print('ran')"
 
 
@@ -90,6 +93,14 @@ def test_adapter_that_cannot_open_gives_way_to_the_next():
     code = "import cinder; print(cinder.App(headless=True, width=8, height=8).render().shape)"
     done = python(code, RADV_FORCE_FAMILY="navi21")  # Mesa then offers an AMD GPU that is not there
     assert done.stdout == "(8, 8, 4)\n" and "cannot be used" in done.stderr
+
+
+def test_where_no_adapter_can_present_each_says_why():
+    def refuse(adapter):
+        raise cinder.GpuError("it cannot draw into this window")
+
+    with pytest.raises(cinder.GpuError, match="cannot be used: it cannot draw into this window"):
+        Device(refuse)
 
 
 def test_game_with_no_standard_streams_starts_its_sound(tmp_path):

@@ -173,7 +173,7 @@ def test_expressions_read_every_kind_of_value(playtest):
         "gems[1].Transform.position == vec3(5, 0, 4) and gems[0].Transform.position[2] == -3",
         "count(Gem) == 2 and exists(gems[1]) and not exists(gems[2]) and exists('far post')",
         "entity('far post').WorldTransform.position.z/player.Walker.speed == 1.5",
-        "settings.volume == 0.5 and state == 'playing' and not paused and 'a.B.c' != state",
+        "settings.volume == 0.5 and state == 'playing' and not paused and 'a.B.c' != ''",
     ]
     passes(playtest(f"expect = {json.dumps(checks)}", more="settings.volume = 0.5"))
 

@@ -182,7 +182,8 @@ def test_validate_checks_the_names_of_states(game, write):
     write(
         "cinder.toml", PROJECT.replace('"menu"', '"mneu"').replace("dead =", "daed =").replace('"title"]', '"titel"]')
     )
-    assert faults() == ["cinder.toml:6 E202", "cinder.toml:10 E202", *(f"schedule.toml:{n} E202" for n in (4, 6, 7, 9))]
+    in_schedule = [*(f"schedule.toml:{n} E202" for n in (4, 6, 7, 9)), "schedule.toml:10 E105"]
+    assert faults() == ["cinder.toml:6 E202", "cinder.toml:10 E202", *in_schedule]
 
 
 # Pause
