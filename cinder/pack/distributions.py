@@ -43,8 +43,6 @@ _LARGE_PARTS = (
     "PIL.AvifImagePlugin",
     "numpy.f2py",
     "pydoc_data",
-    "distutils",
-    "setuptools",
     "numba.pycc",
     "numba.np.ufunc.omppool",
     "numba.np.ufunc.tbbpool",
