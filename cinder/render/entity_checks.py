@@ -3,14 +3,17 @@
 import numpy as np
 
 from cinder.ecs.component import fields_of
+from cinder.gfx.specs import MAX_BUFFER_BYTES
 from cinder.manifest.diagnostics import Code
 from cinder.render.components import Camera, Material, Mesh, SpotLight
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
 from cinder.scene.model_checks import models_in
 from cinder.scene.model_components import Model
+from cinder.scene.table import MAX_ENTITIES
 
 MAX_MESHES = 2**21
+MAX_BESIDE_MESHES = MAX_BUFFER_BYTES // 48 - 1  # one buffer has every entity's matrix
 
 
 def check_entity(entry: EntityEntry) -> None:
@@ -29,8 +32,14 @@ def check_scene(scene: CompiledScene) -> None:
             message, hint = "`Material.camera` names an entity that has no Camera", "give it one with a `texture_size`"
             scene.fault(int(unfit[0]), Material, Code.CONFLICT, message, hint)
     counts = [(len(shapes), int(shapes[0]), "Mesh")] if len(shapes := scene.having(Mesh)) else []
+    entities = len(scene.parents) - 1
     for model, owners in models_in(scene):
+        entities += len(model.nodes) * len(owners)
         counts.append((sum(len(node.primitives) for node in model.nodes) * len(owners), int(owners[0]), "Model"))
     if (total := sum(count for count, _, _ in counts)) > MAX_MESHES:
         message = f"the scene draws {total:,} meshes; the limit is {MAX_MESHES:,}"
-        scene.fault(max(counts)[1], Mesh if max(counts)[2] == "Mesh" else Model, Code.LIMIT, message)
+    elif total and MAX_BESIDE_MESHES < entities <= MAX_ENTITIES:
+        message = f"the scene has {entities:,} entities; the limit is {MAX_BESIDE_MESHES:,} where any is drawn"
+    else:
+        return
+    scene.fault(max(counts)[1], Mesh if max(counts)[2] == "Mesh" else Model, Code.LIMIT, message)

@@ -117,6 +117,7 @@ def test_one_fault_in_a_ui_brings_none_in_its_playtests(project):
         ("a.Material.base_color = [255, 128, 0]\nb.Material.base_color = [1, 1, 0]", "E104", '"#ff8000"'),
         ("a.PointLight.color = [255, 128, 0, 128]", "E104", '"#ff800080"'),
         ("a = { repeat = 2100000, Mesh = {} }", "E004", "2,100,000 meshes"),
+        ("a = { repeat = 2800000, Transform = {} }\nb.Mesh = {}", "E004", "where any is drawn"),
         ('a = { repeat = 3000000, Model.source = "arm.gltf" }', "E004", "with its models' nodes"),
         ('a.Model.source = "arm.gltf"\n"a/root".parent = "a/tip"', "E203", "a/root"),
     ],

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,13 +113,15 @@ def test_self_test_fails_on_a_wrong_picture(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--no-gpu-features"]], ids=["all features", "no optional features"])
-def test_rendering_breaks_no_rule_of_vulkan(tmp_path, flags):
+def test_rendering_breaks_no_rule_of_vulkan(flags):
     """Under Khronos's validation layer, which writes what it finds to standard output."""
-    if not list((folder := ROOT / "/usr/share/vulkan/explicit_layer.d").glob("*khronos_validation*")):
+    if not list(Path("/usr/share/vulkan/explicit_layer.d").glob("*khronos_validation*")):
         subprocess.run([ROOT / "run", "--apt", "vulkan-validationlayers"], check=True)
-    environment = os.environ | {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": ""}
+    environment = os.environ | {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
+    probe = "from cinder.gfx.device import Device; device = Device(); print(open('/proc/self/maps').read())"
+    assert b"khronos_validation" in subprocess.check_output([sys.executable, "-c", probe], env=environment)
     command = [sys.executable, "-m", "pytest", "-q", "-s", "tests/render", "tests/plugins/particles", *flags]
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, errors="replace")
-    assert list(folder.iterdir()) and done.returncode == 0, done.stdout[-6000:]
+    assert done.returncode == 0, done.stdout[-6000:]
     errors = [line[-900:] for line in done.stdout.splitlines() if "Validation Error" in line]
     assert [each for each in errors if not READ_ONLY_DEPTH.search(each)][:5] == []
