@@ -98,7 +98,8 @@ def test_read_only_install_makes_validates_and_plays_a_game(place, sources, way)
     assert list((place / "home").iterdir()) == []
     (script := place / "typed.py").write_text(TYPED)
     command = [sys.executable, "-m", "mypy", "--strict", "--python-executable", pip[0], script]
-    errors = subprocess.run(command, cwd=place, capture_output=True, text=True).stdout.splitlines()
+    installed = os.environ | {"MYPYPATH": ""}  # `run` points it at the checkout
+    errors = subprocess.run(command, cwd=place, env=installed, capture_output=True, text=True).stdout.splitlines()
     assert [line.split()[-1] for line in errors if ": error:" in line] == ["[assignment]", "[union-attr]"], errors
 
 

@@ -199,3 +199,18 @@ def test_freed_ranges_of_a_page_join_up_again():
         assert not ranges.is_unused
         ranges.release(*taken[number])
     assert ranges.is_unused
+
+
+@pytest.mark.parametrize("view", ["sun", "lights"])
+def test_blended_surfaces_can_be_drawn_from_a_light(facing, write, view):
+    own = f'glass = {{ type = "geometry", view = "{view}", draw = "transparent", writes = "seen" }}'
+    layers = ", layers = 4" * (view == "sun")
+    write(
+        "p.toml",
+        f'{HEAD.format("forward")}{own}\n[resources]\nseen = {{ format = "depth32float", size = 256{layers} }}',
+    )
+    app = facing(pipeline="p.toml")
+    app.world.spawn(Transform(rotation=(-60, 0, 0)), DirectionalLight(shadows=True))
+    app.world.spawn(Transform(position=(0, 3, 0)), PointLight(shadows=True))
+    app.world.spawn(Transform(scale=2), Mesh(), Material(base_color=(1, 1, 1, 0.5)))
+    assert app.read_frame("seen").any()

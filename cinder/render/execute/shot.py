@@ -23,7 +23,7 @@ class OutputTable:
         self._device = device
         drawn = {step.extent for step in plan.steps if step.attachments and step.declared.type != "clear"}
         rows = len(plan.steps) + sum(spec.layers * (spec.mips + 1) + MAX_TILES * spec.is_depth for spec in drawn)
-        self._bytes = np.zeros((rows, UNIFORM_STRIDE), np.uint8)
+        self._bytes = np.zeros((max(rows, 1), UNIFORM_STRIDE), np.uint8)
         self._rows = self._bytes[:, : OUTPUT.dtype.itemsize].view(OUTPUT.dtype)[:, 0]
         self._matrices = self._rows["view_projection"]
         self._numbers: dict[tuple[Any, ...], int] = {}

@@ -135,7 +135,7 @@ def cascade_views(
         matrix[:3, :3] = axes / ((radius,), (radius,), (depth,))
         matrix[:, 3] = -cell[0] * across / radius, -cell[1] * down / radius, (2 * radius - cell[2] * down) / depth, 1
         views.append(
-            View(matrix, camera.position, 1 / max(across, down), False, place=(cell, radius, across, down, direction))
+            View(matrix, camera.view.eye, 1 / max(across, down), False, place=(cell, radius, across, down, direction))
         )
     return views
 
@@ -161,4 +161,4 @@ def light_view(position: Array, direction: Array, spread: float, reach: float, p
     """`spread` is the tangent of half the angle of view."""
     projection = math3d.perspective(2 * math.degrees(math.atan(spread)), 1, _LIGHT_NEAR)
     matrix = projection @ _inverse_of(math3d.basis_looking_along(direction), position)
-    return View(matrix, position, pixels / (2 * spread), True, reach)
+    return View(matrix, np.array(position, np.float64), pixels / (2 * spread), True, reach)
