@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import cinder
 from cinder.manifest.loader import BINARY, SUFFIXES
 from cinder.pack.contents import Contents
 from cinder.pack.staging import cooked_form
@@ -18,6 +19,10 @@ def unused_plugins(contents: Contents, *, hot_reload: bool) -> set[str]:
         return set()
     texts = b"\n".join(file.read_bytes() for file in contents.files if file.suffix.lower() in _TEXTS)
     words = {word.decode().lower() for word in re.findall(rb"[A-Za-z]+", texts)}
+    takes_all = re.search(rb"from\s+cinder\s+import\s+\*", texts)
+    exported: list[str] = cinder.__all__  # type: ignore[attr-defined]
+    for name in (each for each in exported if takes_all or each.lower() in words):
+        words.update(getattr(getattr(cinder, name), "__module__", "").split("."))  # importing it imports its plug-in
     unused = set()
     for entry in (each for each in BUILTIN if not each.tool):
         folder = entry.module.rpartition(".")[2]

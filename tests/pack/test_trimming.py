@@ -58,6 +58,12 @@ def test_plugins_and_libraries_go_in_only_where_the_game_names_them(game, collec
     assert left_out() == ({"animation", "particles"}, {"trimesh"})
 
 
+@pytest.mark.parametrize(("names", "kept"), [("TriggerEnter", {"physics"}), ("*", {"animation", "audio", "physics"})])
+def test_plugin_goes_in_if_the_game_imports_any_of_its_names(game, collected, write, names, kept):
+    write("logic.py", f"from cinder import {names}")
+    assert kept.isdisjoint(unused_plugins(collected(), hot_reload=False))
+
+
 def test_icon_that_is_no_image_is_refused(game, write):
     write("icon.png", "text")
     assert faults() == ["cinder.toml:3 E205"]
