@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from cinder.project.plugin import ManifestKind as ManifestKind, PackNeeds as PackNeeds, Plugin as Plugin
     from cinder.project.previews import Icon as Icon, Preview as Preview
     from cinder.render.components import (
+        Appearance as Appearance,
         Camera as Camera,
         DirectionalLight as DirectionalLight,
         Environment as Environment,

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
@@ -355,9 +355,16 @@ class App:
         """Resizes the window, or the headless frame. Nothing is drawn while a headless frame has no area."""
         self.display.resize(width, height)
 
-    def read_frame(self, resource: str | None = None) -> Array:
-        """The last frame as (height, width, 4) uint8 sRGB, or a resource of the pipeline as float32 or uint32."""
-        return self.display.read_frame(resource)
+    def read_frame(self, resource: str | None = None, *, camera: str | SupportsIndex | None = None) -> Array:
+        """The last frame as (height, width, 4) uint8 sRGB, or a resource of the pipeline as float32 or uint32.
+
+        With `camera`, an entity or its name, it is what that one has drawn.
+        """
+        return self.display.read_frame(resource, None if camera is None else self.world.entity(camera).id)
+
+    def write_resource(self, resource: str, values: Any) -> None:
+        """Puts an array into a `keep` resource of the pipeline, for the next frame. Raises `GpuError`."""
+        self.display.rendering.write_resource(resource, values)
 
     def save(self, path: PathLike) -> None:
         """Writes the world as a scene, in TOML, YAML or binary by the name's ending."""

@@ -31,7 +31,7 @@ class Display:
         assert project.pipeline is not None
         self._simulation, self._screen = simulation, screen
         self._in_use: tuple[object, int, list[PluginDrawing]] = (None, 0, [])
-        self._shaders = Shaders(content.shaders, project.trial_steps, lambda: content.looks)
+        self._shaders = Shaders(content.shaders, lambda: workspace.trial_steps, lambda: content.looks)
         self.rendering = Rendering(content, project.pipeline, variables, screen, drawings=self._drawings)
         workspace.settings.add_check(self.rendering.id, self.rendering.check_settings)
         window = Window(
@@ -57,7 +57,7 @@ class Display:
         rendering.draw(self._simulation.ctx.time, 0.0)
         return self.read_frame(None)
 
-    def read_frame(self, resource: str | None) -> Array:
+    def read_frame(self, resource: str | None, camera: int | None = None) -> Array:
         rendering, ctx = self._simulation.subsystems.get(Rendering), self._simulation.ctx
         renderer = rendering.renderer
         if renderer.picture is None:
@@ -66,7 +66,9 @@ class Display:
         if renderer.picture is None:
             raise GpuError("nothing has been drawn, since the frame has had no area")
         renderer.complete()
-        return renderer.read_picture(rendering.covered) if resource is None else renderer.read(resource)
+        if resource is not None:
+            return renderer.read(resource, camera)
+        return renderer.read_picture(rendering.covered) if camera is None else renderer.read_picture_of(camera)
 
     def resize(self, width: int, height: int) -> None:
         if window := self._simulation.subsystems.find(Window):
@@ -95,7 +97,9 @@ class Display:
         except BaseException:
             files.exchange(new.content.shaders)
             raise
-        self.rendering.pipeline, self._shaders.steps = project.pipeline, project.trial_steps
+        self.rendering.pipeline = project.pipeline
+        if rendering:
+            rendering.given.forget()
 
 
 def checked_size(width: int, height: int, least: int = 1) -> tuple[int, int]:
@@ -108,4 +112,5 @@ def _pipeline_data(project: Project) -> tuple[Any, ...]:
     """With what the plug-ins' Python adds."""
     manifest, pipeline = project.manifests["pipeline"], project.pipeline
     assert manifest and pipeline
-    return manifest.data, pipeline.scene, pipeline.added_types, pipeline.supplied_resources
+    structs = [(each.members, each.given) for each in pipeline.resources.values()]
+    return manifest.data, structs, pipeline.scene, pipeline.added_types, pipeline.supplied_resources

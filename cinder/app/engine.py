@@ -16,6 +16,7 @@ from cinder.project.state_rules import CurrentState
 from cinder.render import components as drawn
 from cinder.render.entity_checks import check_entity, check_scene
 from cinder.render.materials import read_look
+from cinder.render.names import pipeline_entry
 from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
 from cinder.scene import model_components
@@ -39,13 +40,15 @@ _CORE = Plugin(
     compile=compile_game,
     readers={
         model_components.Model.source: lambda content, path: content.assets.model(path),
+        drawn.Mesh.source: lambda content, path: content.assets.value_of(content.assets.mesh_entry(path)),
+        drawn.Camera.pipeline: lambda content, path: content.assets.value_of(pipeline_entry(content, path)),
         drawn.Material.texture: lambda content, path: content.assets.texture(path),
         drawn.Material.source: read_look,
         drawn.Environment.map: lambda content, path: content.assets.texture(path, PANORAMA),
     },
     check_entity=check_entity,
     check_scene=check_scene,
-    kernels=["cinder.assets.radiance"],
+    kernels=["cinder.assets.radiance", "cinder.assets.mesh_kernels"],
 )
 
 ENGINE = Engine(core=_CORE, builtin=BUILTIN, taken_ids=frozenset(TAKEN_IDS))

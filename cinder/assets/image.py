@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from cinder.assets.transparency import transparency_of
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
 MAX_SIDE = 16384
 BYTES, HALVES = "rgba8unorm", "rgba16float"
 _LARGEST_HALF = 65000.0
+_NUMBERS = {1: "r32float", 2: "rg32float", 4: "rgba32float"}
 
 # For each format that Pillow can unpack: its mode and the arguments of its decoder.
 _UNPACKERS = {
@@ -44,6 +47,23 @@ class Image:
         """From (height, width, channels) of bytes, or of linear floats."""
         texels = as_rgba(pixels[None])
         return Image(name, BYTES if texels.dtype == np.uint8 else HALVES, pixels.shape[1], len(pixels), (texels,))
+
+    @classmethod
+    def of_numbers(cls, name: str, numbers: Array) -> Self:
+        """From (height, width, 1, 2 or 4), kept as float32. A shader reads them with `textureLoad` alone."""
+        texels = np.ascontiguousarray(numbers[None], np.float32)
+        return cls(name, _NUMBERS[numbers.shape[2]], numbers.shape[1], len(numbers), (texels,), srgb=False)
+
+    @property
+    def holds_numbers(self) -> bool:
+        return self.format in _NUMBERS.values()
+
+    @cached_property
+    def transparency(self) -> str:
+        """`opaque`; `mask` if only the edges of its clear parts are translucent; or else `blend`."""
+        if self.in_blocks and self.format not in _UNPACKERS:
+            return "opaque"
+        return transparency_of(self.pixels[..., 3])
 
     @property
     def in_blocks(self) -> bool:
@@ -90,6 +110,23 @@ class Image:
         return replace(self, format=BYTES, levels=tuple(levels))
 
 
+class LiveImage(Image):
+    """One picture whose content is replaced, at any size, while it stays the same object. The GPU makes its mips."""
+
+    revision = 0
+
+    @staticmethod
+    def showing(image: Image) -> "LiveImage":
+        return LiveImage(image.name, image.format, image.width, image.height, image.levels, srgb=image.srgb)
+
+    def show(self, image: Image) -> None:
+        own = vars(self)
+        own.pop("pixels", None)
+        own.pop("transparency", None)
+        own.update(format=image.format, width=image.width, height=image.height, levels=image.levels)
+        own.update(revision=self.revision + 1)
+
+
 def as_rgba(parts: Array) -> Array:
     """Fills absent channels as a GPU does. Bytes stay bytes, and anything else becomes finite half floats."""
     if parts.dtype != np.uint8 and not _are_finite_halves(parts):
@@ -97,7 +134,9 @@ def as_rgba(parts: Array) -> Array:
     if parts.shape[-1] == 4:
         return parts
     texels = np.zeros((*parts.shape[:-1], 4), parts.dtype)
-    texels[..., : parts.shape[-1]], texels[..., 3] = parts, 255 if parts.dtype == np.uint8 else 1
+    for channel in range(parts.shape[-1]):  # several times quicker than a copy whose innermost run is this short
+        texels[..., channel] = parts[..., channel]
+    texels[..., 3] = 255 if parts.dtype == np.uint8 else 1
     return texels
 
 

@@ -6,13 +6,13 @@ from importlib import import_module
 
 import numpy as np
 
-from cinder.assets import ktx2
+from cinder.assets import cube_table, ktx2
 from cinder.assets.extras import codec
 from cinder.assets.image import Image, check_size
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".ktx2", ".hdr", ".exr")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".ktx2", ".hdr", ".exr", cube_table.SUFFIX)
 LFS_POINTER = b"version https://git-lfs"
 _PILLOW = {b"\x89PNG": "Png", b"\xff\xd8\xff": "Jpeg", b"RIFF": "WebP"}
 _MOST_PIXELS_A_BYTE = {"Png": 8 * 1032, "Jpeg": 8 * 1024}  # deflate's best ratio on single bits; a bit for each block
@@ -34,6 +34,8 @@ def decode_image(name: str, data: bytes) -> Image:
             return Image.of(name, _decode_with_pillow(name, data, plugin))
     if data.startswith(LFS_POINTER):
         raise AssetError(f"{name} is a Git LFS pointer, not the image; run `git lfs pull`")
+    if name.lower().endswith(cube_table.SUFFIX):  # it is text, with no mark of its own
+        return cube_table.decode_cube(name, data)
     raise AssetError(f"{name}: the header is not that of a PNG, JPEG, WebP, KTX2, Radiance or EXR image")
 
 

@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cinder.assets.image import Image
+from cinder.ecs.component import Record
+from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.gfx.wgsl import ShaderFiles
+from cinder.manifest.expression import Expression
 
 STANDARD_TEXTURES = {
     "base_color": True,
@@ -15,6 +18,8 @@ STANDARD_TEXTURES = {
     "emissive": True,
 }
 """glTF's textures, and whether each holds sRGB colours."""
+NUMBERS = "numbers"
+"""In place of a dimension: a 2D texture of float32, which has no sampler."""
 
 
 class Sampling(NamedTuple):
@@ -36,11 +41,35 @@ class Texture(NamedTuple):
     """Two rows that act on (u, v, 1)."""
 
 
+class EntityField(NamedTuple):
+    """A component's field, as a member of a struct in WGSL."""
+
+    kind: type[Record]
+    name: str
+    member: str
+    type: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """A plug-in's part in a look. A game's own material applies after it.
+
+    Its shader has `fn shape(v: Vertex, own: Own) -> Vertex` and `fn paint(in: Fragment, standard: Surface) -> Surface`.
+    What the first puts in `v.notes`, three vec4f, the second finds in `in.notes`.
+    """
+
+    shader: Path
+    values: tuple[tuple[str, int], ...]
+    """The members of `Own`, which each instance has for itself, with how many floats each is."""
+    follows_camera: bool = False
+    """Whether its shadows change when nothing but the camera has."""
+
+
 @dataclass(frozen=True)
 class Look:
     textures: tuple[tuple[str, Texture], ...] = ()
     alpha: str | None = None
-    """`opaque`, `mask` or `blend`. None leaves it to the base colour's alpha."""
+    """`opaque`, `mask` or `blend`; or `project`, to paint what is inside it. None goes by colour and texture."""
     alpha_cutoff: float = 0.5
     double_sided: bool = False
     unlit: bool = False
@@ -53,11 +82,28 @@ class Look:
     params: tuple[tuple[str, tuple[float, ...]], ...] = ()
     max_displacement: float = 0.0
     """Above 0 only where the shader moves vertices."""
+    fades: str = ""
+    """If only a tint makes it blended: what `alpha` was, which still says what the texture's alpha does."""
+    formulas: tuple[tuple[str, Expression], ...] = ()
+    """For those of `params` that follow settings, the state or the time."""
+    instance: tuple[EntityField, ...] = ()
+    reads: tuple[tuple[str, TextureSpec | BufferSpec], ...] = ()
+    """Resources of the pipeline."""
+    form: Form | None = None
+    form_params: tuple[tuple[str, tuple[float, ...]], ...] = ()
+    """What the form's shader sees as `form.NAME`."""
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it is a plug-in's blended surface, which is put in order by its entity's origin, and never culled."""
+        return self.form is not None and self.alpha in ("blend", "project")
 
 
 def dimension_of(slot: str, texture: Texture) -> str:
     """How shaders see it. A standard texture is the first picture of an array, a cube map or a volume."""
-    return "2d" if slot in STANDARD_TEXTURES or isinstance(texture.image, int) else texture.image.dimension
+    if slot in STANDARD_TEXTURES or isinstance(texture.image, int):
+        return "2d"
+    return NUMBERS if texture.image.holds_numbers else texture.image.dimension
 
 
 class Factors(NamedTuple):

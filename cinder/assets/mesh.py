@@ -44,6 +44,8 @@ class MeshData:
     """(n, 8) float32: four joints, and their weights."""
     morphs: Array | None = None
     """(n, targets, 9) float32: what each target adds to the position, the normal and the tangent."""
+    is_passing: bool = False
+    """Whether it may soon be replaced, so that no time goes into making it quicker to draw."""
 
     @cached_property
     def bounds(self) -> Array:
@@ -66,7 +68,7 @@ class MeshData:
     def hull(self) -> Hull | None:
         """A cheaper way to draw the depth alone of a small, rigid mesh."""
         rigid = self.topology == TRIANGLES and self.skin is None and self.morphs is None
-        if not rigid or len(self.vertices) > _MOST_HULL_VERTICES:
+        if not rigid or self.is_passing or len(self.vertices) > _MOST_HULL_VERTICES:
             return None
         positions = self.vertices[:, POSITION] + np.float32(0)  # no -0
         _, firsts, places = np.unique(positions.view("V12")[:, 0], return_index=True, return_inverse=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cinder.assets.clip import Clip
 from cinder.assets.material import Factors, Look
-from cinder.assets.mesh import POSITION, TRIANGLES, MeshData
+from cinder.assets.mesh import COLOR, NORMAL, POSITION, TRIANGLES, UV0, UV1, Lod, MeshData, blank_vertices
 from cinder.core import math3d
 from cinder.core.arrays import Array
 
@@ -82,6 +82,32 @@ class ModelData:
         """Without `instanced`, all the GPU instances of a node count as one."""
         meshes = [each.mesh for node in self.nodes if instanced or not node.instance for each in node.primitives]
         return sum(len(mesh.lods[0].indices) // 3 for mesh in meshes if mesh.topology == TRIANGLES)
+
+    def as_one_mesh(self) -> MeshData | None:
+        """All its triangles at rest, without their materials. A lone mesh that nothing moves is itself."""
+        matrices = self.rest_matrices()
+        parts: list[tuple[Array, Array]] = []
+        placed = [
+            (node, matrix, each.mesh)
+            for node, matrix in zip(self.nodes, matrices, strict=True)
+            for each in node.primitives
+        ]
+        if len(placed) == 1 and (placed[0][1] == np.eye(4)).all() and placed[0][2].skin is placed[0][2].morphs is None:
+            return placed[0][2]
+        for node, matrix, mesh in (each for each in placed if each[2].topology == TRIANGLES):
+            used, indices = np.unique(mesh.lods[0].indices, return_inverse=True)
+            vertices, turn = blank_vertices(posed_points(node, mesh, matrix, matrices)[used]), matrix[:3, :3]
+            vertices[:, NORMAL] = math3d.normalized(mesh.vertices[used, NORMAL] @ np.linalg.pinv(turn))
+            for part in (UV0, UV1, COLOR):
+                vertices[:, part] = mesh.vertices[used, part]
+            triangles = indices.reshape(-1, 3)[:, :: -1 if np.linalg.det(turn) < 0 else 1]
+            parts.append((vertices, triangles.ravel() + sum(len(each) for each, _ in parts)))
+        if not parts:
+            return None
+        vertices, indices = (np.concatenate(each) for each in zip(*parts, strict=True))
+        return MeshData(
+            vertices, (Lod(indices.astype(np.uint32)),), has_colors=any(each[2].has_colors for each in placed)
+        )
 
     def rest_matrices(self) -> Array:
         """(nodes, 4, 4), in the model's space."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -16,12 +16,15 @@ from cinder.assets.cooked_model import decode_model
 from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.gltf import split_scene
 from cinder.assets.handles import AssetHandle, AssetSource, AssetType, Attempt, Entry, reading_as
-from cinder.assets.image import Image
+from cinder.assets.image import Image, LiveImage
 from cinder.assets.importer import Importer
 from cinder.assets.importers import ENGINE_FORMATS, IMAGES, Importers, import_image, import_with
 from cinder.assets.ktx2 import decode_ktx2
+from cinder.assets.memory import MEMORY_PREFIX, Made, MemoryAssets, is_in_memory, memory_path, reference_of
+from cinder.assets.mesh import MeshData
 from cinder.assets.model import ModelData
-from cinder.assets.recipes import MODEL, Cooked, Job, cook, job_for, kind_by_name
+from cinder.assets.panorama import as_panorama
+from cinder.assets.recipes import MODEL, PANORAMA, Cooked, Job, cook, job_for, kind_by_name
 from cinder.assets.sources import stamp_of
 from cinder.assets.texture import COLOR
 from cinder.assets.watching import folders_in
@@ -29,7 +32,7 @@ from cinder.core.errors import AssetError, CinderError, FileError
 from cinder.core.files import absolute, display_path, read_bytes, real_path
 from cinder.core.log import Level, Log
 from cinder.manifest.diagnostics import Code, ManifestError, Report
-from cinder.manifest.document import ENGINE_SCOPE
+from cinder.manifest.document import ENGINE_SCOPE, Document
 from cinder.manifest.loader import SUFFIXES, Loader, read_document
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import Folders, MissingFile
@@ -37,7 +40,7 @@ from cinder.manifest.python_code import raised_in
 
 T = TypeVar("T")
 
-_IMPORTED, _MANIFEST = "imported", "manifest"
+_IMPORTED, _MANIFEST, _MESH = "imported", "manifest", "mesh"
 
 
 class _Thread(threading.local):
@@ -63,6 +66,8 @@ class AssetServer:
         self.derived_names: set[str] = set()
         self.compress = bool((config or {}).get("compress_textures", False))
         self.entries: dict[tuple[str, Path], Entry] = {}
+        self.memory = MemoryAssets()
+        self._in_memory: dict[Path, set[str]] = {}  # the kinds of entry that each has had
         self.shared: dict[tuple[str, Path], Attempt] = {}
         """What another server has read, for entries to start with."""
         self.arrivals = 0
@@ -78,9 +83,18 @@ class AssetServer:
     def path_of(self, reference: str) -> Path:
         """The file that the value of an `Asset` field names. A bare path is relative to the project."""
         try:
-            return self.folders.find(reference)
+            return self.locate(reference, self.folders.find)
         except MissingFile as missing:
             raise AssetError("; ".join(filter(None, [str(missing), missing.hint]))) from None
+
+    def locate(self, text: str, find: Callable[[str], T]) -> Path | T:
+        """What stands for a name in memory, or else what `find` makes of a path."""
+        is_a_name = text.startswith(MEMORY_PREFIX) and not self.folders.is_in_plugin(text)
+        return memory_path(text) if is_a_name else find(text)
+
+    def reference_to(self, path: Path) -> str:
+        """How an `Asset` field names it."""
+        return reference_of(path) if is_in_memory(path) else self.folders.reference_to(path)
 
     def _place_of(self, reference: str) -> Path:
         """Where a file that is missing may yet appear."""
@@ -127,6 +141,8 @@ class AssetServer:
 
     def image(self, path: Path) -> Image:
         """As the file has it."""
+        if is_in_memory(path):
+            return self.memory.image(path)
         return self.load("image", path, lambda path: import_image(self.importers.like(IMAGES, path), path, self._read))
 
     def imported(self, path: Path, usual: Importer) -> Any:
@@ -136,9 +152,12 @@ class AssetServer:
     # Entries
 
     def entry(self, kind: str, path: Path, read: Callable[[Path], Any], *, shareable: bool = True) -> Entry:
-        key = (kind, real_path(path))
+        key = (kind, path if (in_memory := is_in_memory(path)) else real_path(path))
         if (entry := self.entries.get(key)) is None:
-            entry = Entry(kind, absolute(path), read, kept=False, shareable=shareable)
+            if in_memory:
+                self._in_memory.setdefault(path, set()).add(kind)
+            own_path, shareable = path if in_memory else absolute(path), shareable and not in_memory
+            entry = Entry(kind, own_path, read, kept=False, shareable=shareable)
             if (known := self.shared.pop(key, None)) and all(
                 stamp_of(file) == was for file, was in known.files.items()
             ):
@@ -150,6 +169,11 @@ class AssetServer:
     def model_entry(self, path: Path) -> Entry:
         path, scene = split_scene(path)
         return self.entry(f"{MODEL} {scene}".strip(), path, partial(self._read_model, scene))
+
+    def mesh_entry(self, path: Path) -> Entry:
+        """A model as one `MeshData`, or None if it has nothing to draw."""
+        file, scene = split_scene(path)
+        return self.entry(f"{_MESH} {scene}".strip(), file, partial(self._read_mesh, path))
 
     def texture_entry(self, path: Path, use: str = COLOR) -> Entry:
         return self.entry(use, path, partial(self._read_texture, use))
@@ -166,6 +190,9 @@ class AssetServer:
 
     def entry_by_name(self, path: Path) -> Entry:
         """For a file of which nothing says what it is."""
+        if is_in_memory(path):
+            is_mesh = isinstance(self.memory.made.get(path), MeshData)
+            return self.model_entry(path) if is_mesh else self.texture_entry(path)
         if kind := kind_by_name(path, self.importers):
             return self.model_entry(path) if kind == MODEL else self.texture_entry(path, kind)
         if importer := self.importers.find(path):
@@ -198,6 +225,21 @@ class AssetServer:
             or (kinds and entry.kind == _MANIFEST)
             or before.find_listed(entry.path) is not importers.find_listed(entry.path)
         ]
+
+    def put(self, path: Path, made: Made | None, log: Log) -> None:
+        """Adds, replaces or, with None, removes what is in memory, for everything that uses it."""
+        self.arrivals += self.memory.put(path, made)
+        for key in sorted((kind, path) for kind in self._in_memory.get(path, ())):
+            if (entry := self.entries.get(key)) is None or (last := entry.latest) is None:
+                continue
+            if isinstance(last.value, LiveImage) and not (last.error or isinstance(made, MeshData)):
+                continue
+            if entry.handles:
+                self.fill(entry, last)
+                self.arrive(entry, log, frees=key[0] != _MESH)  # the renderer puts a new mesh in the old one's place
+            else:  # whoever wants it reads it again
+                del self.entries[key]
+                self.arrivals, self.departures = self.arrivals + 1, self.departures + (entry.shown is not None)
 
     def value_of(self, entry: Entry) -> Any:
         attempt = self.fill(entry)
@@ -233,7 +275,7 @@ class AssetServer:
 
     def depend_on(self, path: Path) -> None:
         """Says that the asset being read comes from this file too, whether it exists or not."""
-        for attempt in list(self.thread.reading.values())[-1:]:
+        for attempt in list(self.thread.reading.values())[-1:] if not is_in_memory(path) else ():
             attempt.files.setdefault(path, stamp_of(path))
 
     def request(
@@ -252,13 +294,13 @@ class AssetServer:
             entry = entry_at(self._place_of(reference))
             entry.latest = entry.latest or Attempt(None, 0, missing, {entry.path: stamp_of(entry.path)}, {})
         if entry.shown is None and (wait or not entry.pending):
-            if entry.latest is not None or wait or self.stream is None:
+            if entry.latest is not None or wait or self.stream is None or is_in_memory(entry.path):
                 self.arrive(entry, log, quietly=entry.latest is not None)
             else:
                 self.stream(entry)
         return AssetHandle(entry, placeholder)
 
-    def arrive(self, entry: Entry, log: Log, *, quietly: bool = False) -> None:
+    def arrive(self, entry: Entry, log: Log, *, quietly: bool = False, frees: bool = True) -> None:
         """Shows the latest attempt to the handles. `quietly` is for a file whose warnings its scene has given."""
         before, attempt = entry.shown, self.fill(entry)
         if attempt is before:
@@ -269,7 +311,7 @@ class AssetServer:
                 log.write(Level.ERROR, str(attempt.error), labelled=not isinstance(attempt.error, ManifestError))
             return
         self.arrivals += 1
-        self.departures += attempt.successes > 1
+        self.departures += frees and attempt.successes > 1
         if isinstance(attempt.value, ModelData) and not quietly and attempt.successes == 1:
             for warning in attempt.value.warnings:
                 log.once(f"{display_path(entry.path)}: {warning}")
@@ -295,9 +337,16 @@ class AssetServer:
 
     # Readers
 
-    def read_manifest(self, kind: str, compile: Callable[[Manifest], T], path: Path) -> T:
+    def read_manifest(
+        self,
+        kind: str,
+        compile: Callable[[Manifest], T],
+        path: Path,
+        *,
+        fragments: Callable[[Loader], Sequence[Document]] = lambda loader: (),
+    ) -> T:
         loader = self._loader.reporting_to(Report())
-        manifest = loader.load(path, kind, self.folders)
+        manifest = loader.load(path, kind, self.folders, fragments=fragments(loader))
         for used in loader.used | {each.location.path for each in loader.report}:
             self.depend_on(used)
         compiled = [compile(manifest)] if manifest else []
@@ -341,9 +390,16 @@ class AssetServer:
         return self.read_manifest(kind, partial(_compiled, kind), path)
 
     def _read_texture(self, use: str, path: Path) -> Image:
+        if is_in_memory(path):
+            return as_panorama(self.memory.image(path)) if use == PANORAMA else self.memory.texture(path, use)
         return decode_ktx2(display_path(path), self.cooked(self.job(use, path)).parts[0])
 
+    def _read_mesh(self, path: Path, file: Path) -> MeshData | None:
+        return (self.memory.model(path) if is_in_memory(path) else self.model(path)).as_one_mesh()
+
     def _read_model(self, scene: str, path: Path) -> ModelData:
+        if is_in_memory(path):
+            return self.memory.model(path)
         name, cooked = display_path(path), self.cooked(self.job(MODEL, path, scene))
         images: dict[tuple[str, str, int], Image] = {}
 

@@ -6,15 +6,19 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar, overload
 
+from numpy.typing import ArrayLike
+
 from cinder.assets.cooking_process import CookingProcess
 from cinder.assets.handles import AssetHandle, AssetType, Attempt, Entry
+from cinder.assets.memory import MEMORY_PREFIX, Made, checked_pixels, memory_path
 from cinder.assets.server import AssetServer
 from cinder.assets.sources import stamp_of
 from cinder.assets.watching import Looker, Stamps, Watch
-from cinder.core.errors import CinderError
+from cinder.core.errors import AssetError, CinderError
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.platform.window import Window
 
@@ -86,6 +90,49 @@ class Assets(Service):
         server, reference = self._server, os.fspath(path)
         entry_at = server.entry_by_name if type is None else partial(type.entry_in, server)
         return server.request(reference, entry_at, self._context.log, placeholder=type and type.placeholder)
+
+    def add_mesh(
+        self,
+        name: str,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+    ) -> str:
+        """Copies triangles, anticlockwise from outside, and returns `memory:NAME`. Raises `AssetError`."""
+        from cinder.assets.array_meshes import mesh_of_arrays  # it has kernels
+
+        return self._add(name, mesh_of_arrays(positions, indices, normals=normals, uvs=uvs, colors=colors))
+
+    def add_line(self, name: str, points: ArrayLike, colors: ArrayLike | None = None) -> str:
+        """Copies a path through (n, 3) points, for `Line.source`, and returns `memory:NAME`. Raises `AssetError`."""
+        from cinder.assets.array_meshes import line_of_arrays
+
+        return self._add(name, line_of_arrays(points, colors=colors))
+
+    def add_texture(self, name: str, pixels: ArrayLike) -> str:
+        """Copies sRGB bytes or linear floats, top row first, and returns `memory:NAME`. Raises `AssetError`."""
+        return self._add(name, checked_pixels(pixels))
+
+    def remove(self, name: str) -> None:
+        """Frees what was added under this name, if anything was. What uses it then draws nothing."""
+        self._add(name, None)
+
+    def _add(self, name: str, made: Made | None) -> str:
+        if not isinstance(name, str) or not name.removeprefix(MEMORY_PREFIX):
+            raise AssetError(f"`name` must be a string that is not empty, not {str(name)[:40]!r}")
+        self._server.put(memory_path(name), made, self._context.log)
+        return MEMORY_PREFIX + name.removeprefix(MEMORY_PREFIX)
+
+    def take_snapshot(self) -> dict[Path, Made]:
+        return self._server.memory.made.copy()
+
+    def restore_snapshot(self, snapshot: dict[Path, Made] | None) -> None:
+        now, then = self._server.memory.made.copy(), snapshot or {}
+        for path in now | then:
+            if now.get(path) is not then.get(path):
+                self._server.put(path, then.get(path), self._context.log)
 
     def wait(self) -> None:
         """Returns once nothing is on its way."""

@@ -1,5 +1,6 @@
 """Makes an image ready for the GPU: mips, a size that every device takes and, if asked, block compression."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from cinder.assets.extras import codec
 from cinder.assets.image import BYTES, Image
+from cinder.assets.transparency import bled, has_blank_parts
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 from cinder.core.math3d import srgb_to_linear
 
 COLOR, DATA, NORMALS = "color", "data", "normals"
 """What a texture is used for. Only the first is sRGB."""
-_PORTABLE_SIDE, _PORTABLE_DEPTH_SIDE, _PORTABLE_LAYERS = 8192, 2048, 256
+PORTABLE_SIDE, _PORTABLE_DEPTH_SIDE, _PORTABLE_LAYERS = 8192, 2048, 256
 _LINEAR_STEPS = 65535
 
 
@@ -26,12 +28,12 @@ def prepared(image: Image, use: str, *, compress: bool = False) -> Image:
     if image.layers * image.faces > _PORTABLE_LAYERS or (image.depth > 1 and image.layers > 1):
         raise AssetError(f"{image.name}: a texture has at most {_PORTABLE_LAYERS} layers and faces, and a 3D one none")
     compress, image = compress and not image.in_blocks, replace(image, srgb=use == COLOR)
-    side = _PORTABLE_SIDE if image.depth == 1 else _PORTABLE_DEPTH_SIDE
+    side = PORTABLE_SIDE if image.depth == 1 else _PORTABLE_DEPTH_SIDE
     lacks_srgb = use == COLOR and image.format in ("bc4-r-unorm", "bc5-rg-unorm")
     if not _whole_blocks(image) or lacks_srgb or max(image.size_at(0)) > side:
         image = image.unpacked()
     if len(image.levels) == 1 and image.depth == 1 and not image.in_blocks:
-        image = with_mips(image)
+        image = _cut_out(image) if use == COLOR and has_blank_parts(image.levels[0]) else with_mips(image)
     while max(image.size_at(0)) > side:
         if len(image.levels) == 1 or image.depth > 1:
             raise AssetError(f"{image.name} is larger than the limit of {side} texels a side")
@@ -39,10 +41,13 @@ def prepared(image: Image, use: str, *, compress: bool = False) -> Image:
     return _compressed(image, use) if compress and image.format == BYTES and _whole_blocks(image) else image
 
 
-def with_mips(image: Image) -> Image:
-    """Each texel is the mean, in linear light, of those that it covers."""
-    import PIL.Image  # slow to import
+def _cut_out(image: Image) -> Image:
+    mipped = with_mips(image, by_alpha=True)
+    return replace(mipped, levels=tuple(map(bled, mipped.levels)))
 
+
+def with_mips(image: Image, *, by_alpha: bool = False) -> Image:
+    """Each texel is the mean, in linear light, of those that it covers. `by_alpha` leaves clear ones out."""
     top, count = image.levels[0], max(image.size_at(0)).bit_length()
     levels = [top, *(np.empty((len(top), *image.size_at(n)[::-1], 4), top.dtype) for n in range(1, count))]
     for layer, channel in np.ndindex(len(top), 4):
@@ -51,12 +56,25 @@ def with_mips(image: Image) -> Image:
             for level in levels[1:]:
                 level[layer, :, :, channel] = plane[0, 0]
             continue
-        picture = PIL.Image.fromarray(_srgb_tables()[0][plane] if srgb else plane.astype(np.float32))
-        for number in range(1, count):
-            picture = picture.resize(image.size_at(number), PIL.Image.Resampling.BOX)
-            values = np.asarray(picture) + np.float32(0.5 * (image.format == BYTES))
-            levels[number][layer, :, :, channel] = _srgb_tables()[1][values.astype(np.uint16)] if srgb else values
+        linear = _srgb_tables()[0][plane] if srgb else plane.astype(np.float32)
+        means = _means(linear, image)
+        if by_alpha and channel < 3:
+            weights = top[layer, :, :, 3].astype(np.float32) + np.float32(1e-6)
+            means = map(np.divide, _means(linear * weights, image), _means(weights, image))
+        for level, mean in zip(levels[1:], means, strict=True):
+            values = mean + np.float32(0.5 * (image.format == BYTES))
+            level[layer, :, :, channel] = _srgb_tables()[1][values.astype(np.uint16)] if srgb else values
     return replace(image, levels=tuple(levels))
+
+
+def _means(plane: Array, image: Image) -> Iterator[Array]:
+    """For each level below the first."""
+    import PIL.Image  # slow to import
+
+    picture = PIL.Image.fromarray(plane)
+    for number in range(1, max(image.size_at(0)).bit_length()):
+        picture = picture.resize(image.size_at(number), PIL.Image.Resampling.BOX)
+        yield np.asarray(picture)
 
 
 @cache

@@ -105,7 +105,7 @@ def _check_pipelines(workspaces: Sequence[Workspace], report: Report) -> str | N
                 problem = str(error).removesuffix(", or play with --no-render")
         for workspace in workspaces:
             if own := workspace.first_shader and device:
-                workspace.check_steps(own, workspace.project.trial_steps, report, looks=workspace.content.looks)
+                workspace.check_steps(own, workspace.trial_steps, report, looks=workspace.content.looks)
             check_other_values(workspace, own, report)
     return problem
 

@@ -76,6 +76,11 @@ class Directory:
         alive: Array = (self.ids[indices] == ids) & (self.archetype[indices] != NOWHERE)
         return alive
 
+    def ids_at(self, indices: Array) -> Array:
+        """The ids of the entities that live at these indices, with 0 where none does."""
+        known = np.where((indices > 0) & (indices < len(self.ids)), indices, 0)
+        return np.where(self.archetype[known] != NOWHERE, self.ids[known], 0)
+
     def indices(self, ids: Array) -> Array:
         """The indices of entities, all of which must be alive."""
         if len(ids) == 1:

@@ -39,7 +39,7 @@ class Entity:
 
     @property
     def parent(self) -> "Entity | None":
-        return self.world.entity_at(self.world.hierarchy.parents[self.world.directory.index(self.id)])
+        return self.world.entity_at(int(self.world.hierarchy.parents[self.world.directory.index(self.id)]))
 
     @property
     def children(self) -> "list[Entity]":

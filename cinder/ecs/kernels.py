@@ -14,6 +14,8 @@ from cinder.ecs.lanes import lanes, load, parts, store
 
 PARENT, FIRST_CHILD, LAST_CHILD, NEXT, PREVIOUS = range(5)
 CHANGED, NOT_FINITE = 1, 1 << 31
+JUMP = 2.0
+"""Metres in one tick."""
 BLOCK_SHIFT = 8
 """Entities come in blocks of 256, each with the newest of their stamps, so that a reader can pass over the still."""
 
@@ -227,6 +229,29 @@ def copy_locals(indices: Ints, source: Floats2, target: Floats2) -> None:
     for index in indices:
         for column in range(10):
             target[np.uint64(index), column] = source[np.uint64(index), column]
+
+
+@compiled
+def take_jumps(
+    moving: Ints, links: Ints2, world: Floats3, local: Floats2, previous: Floats2, strides: Floats2, tick: int
+) -> None:
+    """What has moved by `JUMP` in this tick, and did not move much the same in the last, is not blended."""
+    assert local.shape[1] == 10 and previous.shape[1] == 10 and links.shape[1] == 5
+    for index in moving:
+        own = np.uint64(index)
+        x, y, z = local[own, 0] - previous[own, 0], local[own, 1] - previous[own, 1], local[own, 2] - previous[own, 2]
+        squared = metres = x * x + y * y + z * z
+        parent = links[own, PARENT]
+        if parent:
+            metres = np.float32(0)
+            for row in range(3):
+                metres += (world[parent, row, 0] * x + world[parent, row, 1] * y + world[parent, row, 2] * z) ** 2
+        if metres >= JUMP * JUMP / 4:
+            change = (x - strides[own, 0]) ** 2 + (y - strides[own, 1]) ** 2 + (z - strides[own, 2]) ** 2
+            if metres >= JUMP * JUMP and not (strides[own, 3] == tick - 1 and 4 * change <= squared):
+                for column in range(10):
+                    previous[own, column] = local[own, column]
+            strides[own, 0], strides[own, 1], strides[own, 2], strides[own, 3] = x, y, z, tick
 
 
 @inline

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _LAST_CHANGED = attrgetter("last_changed")
 _IDENTITY_LOCAL = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], np.float32)
+_TICK_PERIOD = 2**24  # which a float32 still counts to
 _IDENTITY = np.eye(3, 4, dtype=np.float32)
 
 
@@ -51,6 +52,8 @@ class PropagationSnapshot(NamedTuple):
     moving: Array
     alpha: float
     since: int
+    strides: Array
+    ticks: int
 
 
 class Matrices:
@@ -92,7 +95,8 @@ class Matrices:
 class Propagation:
     """An entity without a `Transform` counts as having the identity.
 
-    A change made during a tick is blended in over the frames until the next tick. Any other change shows at once.
+    A change made during a tick is blended in over the frames until the next tick. Any other change shows at once, and
+    so does a jump.
     """
 
     def __init__(self, world: "World", interpolate: bool) -> None:
@@ -107,6 +111,9 @@ class Propagation:
         self._previous = np.zeros((0, 10), np.float32)
         self._taken = np.zeros(0, np.int64)
         self._moving = Worklist()
+        self._strides = np.zeros((0, 4), np.float32)  # of those that moved far in a tick: how, and `_ticks` then
+        self._ticks = 0
+        self._jumping: list[Array] = []
         self._blending = False
         self._alpha = 1.0
         self._since = 0
@@ -142,6 +149,23 @@ class Propagation:
     def end_tick(self) -> None:
         self._take_locals()
         self._blending = False
+        self._ticks = self._ticks % _TICK_PERIOD + 1
+        if self._moving.count:
+            self._strides = grown(self._strides, len(self._local))  # untouched, it takes no memory
+            kernels.take_jumps(
+                *(self._moving.items, self._world.hierarchy.links, self.shown.values, self._local, self._previous),
+                *(self._strides, self._ticks),
+            )
+        while self._jumping:
+            kernels.copy_locals(self._jumping.pop(), self._local, self._previous)
+
+    def jump(self, indices: Array) -> None:
+        if self._blending:
+            self._jumping.append(indices)
+        elif self._interpolating:
+            self._take_locals()
+            kernels.copy_locals(indices, self._local, self._previous)
+            self.shown.stale.add(indices)
 
     def interpolate(self, alpha: float) -> None:
         self._alpha = alpha
@@ -166,9 +190,9 @@ class Propagation:
         if self.shown.stale.count:
             self._propagate(self.shown, self._alpha if self._interpolating else 1.0)
 
-    def column(self, name: str, indices: Array) -> Array:
-        """A field of `WorldTransform`."""
-        matrices = (self.shown if name == "shown_position" else self.simulated).values.take(indices, 0)
+    def column(self, name: str, indices: Array, *, shown: bool = False) -> Array:
+        """A field of `WorldTransform`; with `shown`, as it is drawn."""
+        matrices = (self.shown if shown or name == "shown_position" else self.simulated).values.take(indices, 0)
         if name == "matrix":
             last_row = np.broadcast_to(np.float32([0, 0, 0, 1]), (len(indices), 1, 4))  # type: ignore[arg-type]
             return np.concatenate([matrices, last_row], axis=1)
@@ -187,6 +211,8 @@ class Propagation:
             moving=self._moving.items.copy(),
             alpha=self._alpha,
             since=self._since,
+            strides=self._strides[:end].copy(),
+            ticks=self._ticks,
         )
 
     def restore_snapshot(self, saved: PropagationSnapshot) -> None:
@@ -199,6 +225,7 @@ class Propagation:
         if self._interpolating:
             _refill(self._previous, saved.previous, _IDENTITY_LOCAL)
             self._moving.replace(saved.moving)
+        self._strides, self._ticks, self._jumping = saved.strides.copy(), saved.ticks, []
         self._blending, self._alpha, self._since = False, saved.alpha, world.restored_tick(saved.since)
 
     def _take_locals(self) -> None:

@@ -5,7 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from operator import attrgetter, methodcaller
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from cinder.ecs.archetype import Archetype, Changes, Store
 from cinder.ecs.backlog import Backlog, Reader, Seen
 from cinder.ecs.bulk import cells_of
 from cinder.ecs.component import Component, Record, Registry, Resource
-from cinder.ecs.directory import INDEX, NOWHERE, Directory
+from cinder.ecs.directory import INDEX, Directory
 from cinder.ecs.entity import Entity, Row
 from cinder.ecs.fields import Field
 from cinder.ecs.finite import FiniteCheck
@@ -98,11 +98,18 @@ class World:
             raise EcsError(f"no entity is called `{name_or_id}`; {suggest(name_or_id, self.names.known())}")
         return Entity(self, id)
 
-    def entity_at(self, index: SupportsIndex) -> Entity | None:
-        """The entity that a pixel of `entity_id` shows, or None."""
-        directory, index = self.directory, one_id(index)
-        alive = 0 < index < directory.end and directory.archetype[index] != NOWHERE
-        return Entity(self, int(directory.ids[index])) if alive else None
+    @overload
+    def entity_at(self, index: Array) -> Array: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def entity_at(self, index: SupportsIndex) -> Entity | None: ...
+
+    def entity_at(self, index: SupportsIndex | Array) -> Entity | Array | None:
+        """The entity that a pixel of `entity_id` shows, or None. For an array of pixels, their ids, with 0 for none."""
+        if isinstance(index, np.ndarray) and index.ndim:
+            return self.directory.ids_at(as_ids(index)).reshape(index.shape)
+        id = int(self.directory.ids_at(np.array([one_id(index)]))[0])
+        return Entity(self, id) if id else None
 
     def single(self, kind: type[Component]) -> Entity:
         """The one entity that has this component."""
@@ -186,6 +193,10 @@ class World:
         """Their ids and those of everything below them, each once."""
         ids: Array = self.directory.ids[self.hierarchy.with_descendants(self.directory.indices(as_ids(entities)))]
         return ids
+
+    def jump(self, entities: Entities) -> None:
+        """Has them drawn at once where this tick leaves them, and not on their way there."""
+        self.transforms.jump(self.directory.indices(as_ids(entities)))
 
     # Changing structure. Inside a system, `ctx.commands` has the same methods.
 

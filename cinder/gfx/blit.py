@@ -7,6 +7,7 @@ from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device
 from cinder.gfx.native import PassTarget
 from cinder.gfx.resources import Texture
+from cinder.gfx.specs import FORMATS
 
 _WGSL = """
 @group(0) @binding(0) var source: texture_2d<f32>;
@@ -35,6 +36,17 @@ fn encode(corner: Corner) -> @location(0) vec4f {
     return vec4f(select(curved, 12.92 * color.rgb, color.rgb <= vec3f(0.0031308)), color.a);
 }
 """
+_OVER = """
+@group(0) @binding(2) var mask: TYPE;
+
+@fragment
+fn over(corner: Corner) -> @location(0) vec4f {
+    let color = textureSampleLevel(source, linear_clamp, corner.uv, 0.0);
+    let texel = textureLoad(mask, vec2i(corner.uv * vec2f(textureDimensions(mask))), 0);
+    return vec4f(color.rgb, 1.0) * saturate(COVERAGE);
+}
+"""
+_COVERAGES = {"depth": "f32(texel > 0.0)", "red": "texel.r", "alpha": "texel.a"}
 
 Rect = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
@@ -74,6 +86,33 @@ class Blitter:
             commands.set_viewport(*rect)
         commands.set_pipeline(self._pipeline(format, encodes))
         commands.set_bind_group(0, self._groups[source])
+        commands.draw(3)
+        commands.end()
+
+    def lay_over(self, commands: Commands, source: Texture, mask: Texture, target: Texture, rect: Rect) -> None:
+        """Only where the mask has anything: a depth, a value in its one channel, or an alpha."""
+        raw, spec = self._device.raw, mask.spec
+        kind = "depth" if spec.is_depth else "red" if FORMATS[spec.format].channels == 1 else "alpha"
+        entries: list[dict[str, Any]] = [
+            {"texture": {}},
+            {"sampler": {}},
+            {"texture": {"sample_type": "depth" if spec.is_depth else "unfilterable-float"}},
+        ]
+        layout = self._device.layout([{"visibility": "FRAGMENT", **entry} for entry in entries])
+        if (key := (f"{target.spec.format} {kind}", False)) not in self._pipelines:
+            code = _OVER.replace("TYPE", "texture_depth_2d" if spec.is_depth else "texture_2d<f32>")
+            module = raw.create_shader_module(code=_WGSL + code.replace("COVERAGE", _COVERAGES[kind]))
+            part = {"src_factor": "one", "dst_factor": "one-minus-src-alpha"}
+            targets = [{"format": target.spec.format, "blend": {"color": part, "alpha": part}}]
+            self._pipelines[key] = raw.create_render_pipeline(
+                layout=raw.create_pipeline_layout(bind_group_layouts=[layout]),
+                vertex={"module": module},
+                fragment={"module": module, "entry_point": "over", "targets": targets},
+            )
+        commands.begin_render(PassTarget([{"view": target.view(0, 0), "load_op": "load", "store_op": "store"}]))
+        commands.set_viewport(*rect)
+        commands.set_pipeline(self._pipelines[key])
+        commands.set_bind_group(0, self._device.bind_group(layout, [source.view(0, 0), self._sampler, mask.view(0, 0)]))
         commands.draw(3)
         commands.end()
 

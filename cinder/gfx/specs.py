@@ -1,7 +1,8 @@
 """Descriptions of GPU resources and of the data in them. Nothing here needs a GPU."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,15 +72,26 @@ class TextureSpec:
 @dataclass(frozen=True)
 class BufferSpec:
     element: str
+    """A type of WGSL's, or the name of a struct."""
     length: int
+    members: tuple[tuple[str, str], ...] = ()
+    """Of the struct, each with its type."""
+    is_counted: bool = False
+    """Whether only so many of its elements are in use, which shaders are told as `NAME_count`."""
 
-    @property
-    def plain_element(self) -> str:
-        return "u32" if self.element.startswith("atomic") else self.element
+    def declared(self, *, writable: bool) -> tuple[str, str]:
+        """The element's type, and the struct's declaration if it has one. What is only read has no atomics."""
+        if not self.members:
+            return self.element if writable else _plain(self.element), ""
+        members = {name: kind if writable else _plain(kind) for name, kind in self.members}
+        name = self.element + "Plain" * (members != dict(self.members))
+        return name, Struct(name, members).wgsl
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(_TYPES[self.plain_element][:2])
+        if self.members:
+            return Struct(self.element, dict(self.members), is_uniform=False).dtype
+        return np.dtype(_TYPES[_plain(self.element)][:2])
 
     @property
     def bytes(self) -> int:
@@ -87,6 +99,15 @@ class BufferSpec:
 
     def __str__(self) -> str:
         return f"{self.length} x {self.element}"
+
+
+def _plain(kind: str) -> str:
+    return kind.removeprefix("atomic<").removesuffix(">") if kind.startswith("atomic") else kind
+
+
+def for_shaders(spec: TextureSpec | BufferSpec) -> TextureSpec | BufferSpec:
+    """Without its size, which no shader's text depends on."""
+    return replace(spec, length=1) if isinstance(spec, BufferSpec) else replace(spec, width=1, height=1, mips=1)
 
 
 def mip_count(width: int, height: int) -> int:
@@ -100,6 +121,10 @@ _TYPES: dict[str, tuple[str, tuple[int, ...], int]] = {
     "i32": ("i4", (), 4),
     "vec2f": ("f4", (2,), 8),
     "vec2u": ("u4", (2,), 8),
+    "vec2i": ("i4", (2,), 8),
+    "vec3u": ("u4", (3,), 16),
+    "vec3i": ("i4", (3,), 16),
+    "vec4i": ("i4", (4,), 16),
     "vec3f": ("f4", (3,), 16),
     "vec4f": ("f4", (4,), 16),
     "vec4u": ("u4", (4,), 16),
@@ -111,17 +136,19 @@ _TYPES: dict[str, tuple[str, tuple[int, ...], int]] = {
 class Struct:
     """One declaration gives a WGSL struct and the numpy type with its layout. Arrays hold vec4s or matrices."""
 
-    def __init__(self, name: str, members: dict[str, str]) -> None:
+    def __init__(self, name: str, members: dict[str, str], *, is_uniform: bool = True) -> None:
+        """One that is only an element of a storage buffer is not padded to 16 bytes."""
         self.wgsl = f"struct {name} {{\n" + "".join(f"    {key}: {kind},\n" for key, kind in members.items()) + "}\n"
-        formats, offsets, end = [], [], 0
+        formats, offsets, end, widest = [], [], 0, 16 if is_uniform else 4
         for kind in members.values():
             array = re.fullmatch(r"array<(\w+), (\d+)>", kind)
-            part, shape, alignment = _TYPES[array[1] if array else kind]
+            part, shape, alignment = _TYPES[array[1] if array else _plain(kind)]
+            widest = max(widest, alignment)
             formats.append(np.dtype((part, (int(array[2]), *shape) if array else shape)))
             offsets.append(end + -end % alignment)
             end = offsets[-1] + formats[-1].itemsize
         self.dtype = np.dtype(
-            {"names": list(members), "formats": formats, "offsets": offsets, "itemsize": end + -end % 16}
+            {"names": list(members), "formats": formats, "offsets": offsets, "itemsize": end + -end % widest}
         )
 
     def offset_of(self, member: str) -> int:

@@ -21,12 +21,29 @@ MAX_BYTES = 2**20
 MAX_NESTING = 64
 MAX_OPERATORS = 500  # in a statement or `else if` chain; wgpu's compiler recurses over them, and can overflow its stack
 MAX_DECLARATIONS = 2048  # outside functions; it also recurses from each to those that it names
+RESERVED_WORDS = frozenset(
+    """
+    abstract active alias alignas alignof as asm async attribute auto await become break case cast catch class coherent
+    common compile concept const continue continuing crate debugger default delete diagnostic discard do else enable
+    enum explicit export extends extern external fallthrough false filter final finally fn for friend from get goto if
+    impl implements import inline interface layout let loop macro match meta mod module move mut mutable namespace new
+    nil null of operator override package partition pass patch precise precision priv protected pub public readonly ref
+    register require requires resource restrict return self set shared smooth snorm static std struct super switch
+    target template this throw trait true try type union unless unorm unsafe use using var varying virtual volatile
+    where while with yield
+    """.split()  # noqa: SIM905 - a list would take a line for each
+)
+"""Those of WGSL's keywords and reserved words that a game might give a field."""
 _DIRECTIVES = ("include", "if", "elif", "else", "endif", "error", "library")
 _FLAG = re.compile(r"\b(?:has|look|mesh|wanted)\.\w+")  # the engine's flags, which are false unless set
 _LIBRARY = re.compile(r"\s*+#\s*+library\b")
 _COMMENT_MARK = re.compile(r"//|/\*|\*/")
 _DECLARATION = re.compile(r"[{}]|\b(?:fn|const|override|struct|alias|var(?:\s*+<[^<>]*+>)?)\s+(\w+)")
 _STRUCTURE = re.compile(r"\belse\b|[-+*/%&|^!~.<>(){}\[\];,]")
+_TOKEN = re.compile(r"@\s*+(?:builtin|interpolate)\s*+\([^)]*\)|[@.]\s*+\w+|(\w+)(\s*+:)?|[{}]")
+
+_Included = dict[Path, bool]
+"""Real paths, each with whether it is a library."""
 
 
 class Line(NamedTuple):
@@ -45,6 +62,16 @@ class Generated:
 
     text: str
     origin: Location | None = None
+
+
+@dataclass(frozen=True)
+class Apart:
+    """Parts whose names are their own, such as a material's beside its pass's. They still see the other parts'."""
+
+    parts: "Sequence[Path | Generated]"
+    files: "ShaderFiles"
+    suffix: str
+    """For those of its names that another part uses too."""
 
 
 def engine_shader(name: str) -> Path:
@@ -97,7 +124,7 @@ class ShaderFiles:
         """The code of a file and of all it may include, whatever the defines."""
         if path not in self._outlines:
             lines: list[Line] = []
-            self._expand(path, None, lines, set())
+            self._expand(path, None, lines, {})
             code = "\n".join(line.code for line in lines)
             _check_limits(lines, code)
             if len(declared_names(code)) > MAX_DECLARATIONS:
@@ -108,20 +135,37 @@ class ShaderFiles:
 
     def mentions(self, path: Path) -> set[str]:
         """Every word in a file and in all it may include, with those of its directives."""
-        included: set[Path] = set()
+        included: _Included = {}
         self._expand(path, None, [], included)
         return {word for each in included for line in self.lines(each) for word in re.findall(r"\w+", line.code)}
 
-    def assemble(self, parts: Iterable[Path | Generated], defines: Mapping[str, Any]) -> list[Line]:
+    def assemble(self, parts: Iterable[Path | Generated | Apart], defines: Mapping[str, Any]) -> list[Line]:
         lines: list[Line] = []
-        included: set[Path] = set()
+        included: _Included = {}
+        apart: list[tuple[range, str]] = []
         for part in parts:
-            if isinstance(part, Path):
-                self._expand(part, defines, lines, included)
-            else:
-                origin = part.origin or Location(BUILTIN_FOLDER)
-                lines += [Line(code, origin, False, part.origin is None) for code in part.text.splitlines()]
-        return _with_library_names_yielding(lines)
+            if not isinstance(part, Apart):
+                self._add(part, defines, lines, included)
+                continue
+            first, own = len(lines), {path: True for path, is_library in included.items() if is_library}
+            for each in part.parts:
+                part.files._add(each, defines, lines, own)
+            included |= {path: True for path, is_library in own.items() if is_library}
+            apart.append((range(first, len(lines)), part.suffix))
+        return _with_names_apart(lines, apart)
+
+    def _add(self, part: Path | Generated, defines: Mapping[str, Any], lines: list[Line], included: _Included) -> None:
+        if isinstance(part, Path):
+            self._expand(part, defines, lines, included)
+        else:
+            origin = part.origin or Location(BUILTIN_FOLDER)
+            lines += [Line(code, origin, False, part.origin is None) for code in part.text.splitlines()]
+
+    def own_code(self, path: Path) -> str:
+        """As `outline`, without the libraries."""
+        lines: list[Line] = []
+        self._expand(path, None, lines, {})
+        return "\n".join(line.code for line in lines if not line.in_library)
 
     def lines(self, path: Path) -> list[Line]:
         if path not in self._files:
@@ -136,12 +180,12 @@ class ShaderFiles:
         return self._files[path]
 
     def _expand(
-        self, path: Path, defines: Mapping[str, Any] | None, lines: list[Line], included: set[Path], depth: int = 0
+        self, path: Path, defines: Mapping[str, Any] | None, lines: list[Line], included: _Included, depth: int = 0
     ) -> None:
         """A file is included once. With `defines` None, every branch is taken."""
         if (real := self._real(path)) in included:
             return
-        included.add(real)
+        included[real] = self.lines(path)[0].in_library
         branches: list[tuple[Location, bool, bool]] = []  # each open `#if`: whether it is live, and has been
         for line in self.lines(path):
             live = defines is None or not branches or branches[-1][1]
@@ -292,14 +336,36 @@ def _first_line_too_deep(code: str) -> int | None:
     return None
 
 
-def _with_library_names_yielding(lines: list[Line]) -> list[Line]:
-    """Renames a library's declarations that the shader also makes, so that no new one can break a game."""
-    theirs, ours = ("\n".join(x.code for x in lines if x.in_library is side) for side in (False, True))
-    if not (clashes := theirs and declared_names(theirs) & declared_names(ours)):
-        return lines
-    name = re.compile(rf"^ +\w+:|(?<![.\w])({'|'.join(clashes)})\b")  # members keep their names
+def _with_names_apart(lines: list[Line], apart: Sequence[tuple[range, str]]) -> list[Line]:
+    """Renames a library's declarations that the shader also makes, so that no new one can break a game. Those of a
+    part that stands apart are renamed wherever another part uses the same word."""
+    libraries = [number for number, line in enumerate(lines) if line.in_library]
+    inside = {number for span, _ in apart for number in span}
+    rest = [number for number, line in enumerate(lines) if not line.in_library and number not in inside]
 
-    def renamed(line: Line) -> Line:
-        return line._replace(code=name.sub(lambda found: f"cinder_{found[1]}" if found[1] else found[0], line.code))
+    def code_of(numbers: Iterable[int]) -> str:
+        return "\n".join(lines[number].code for number in numbers)
 
-    return [renamed(line) if line.in_library else line for line in lines]
+    yielding = {name: f"cinder_{name}" for name in declared_names(code_of(rest)) & declared_names(code_of(libraries))}
+    renames = [([number for number in libraries if number not in inside], yielding)]
+    for span, suffix in apart:
+        own = [number for number in span if not (lines[number].in_library and lines[number].exact)]
+        others = words_in(code_of(sorted(set(range(len(lines))) - set(own))))
+        shared = {name for name in declared_names(code_of(own)) & others if not name.startswith("cinder_")}
+        renames += [(own, yielding | {name: name + suffix for name in shared}), (sorted({*span} - {*own}), yielding)]
+    for numbers, names in renames:
+        for number, code in zip(numbers, _renamed(code_of(numbers), names).split("\n"), strict=False) if names else ():
+            lines[number] = lines[number]._replace(code=code)
+    return lines
+
+
+def _renamed(code: str, names: Mapping[str, str]) -> str:
+    """Members and attributes keep their names."""
+    in_struct = False
+
+    def token(found: re.Match[str]) -> str:
+        nonlocal in_struct
+        in_struct = found[1] == "struct" or (in_struct and found[0] != "}")
+        return names[found[1]] + (found[2] or "") if found[1] in names and not (in_struct and found[2]) else found[0]
+
+    return _TOKEN.sub(token, code)

@@ -25,6 +25,7 @@ from cinder.manifest.paths import Folders
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.schema import check_schema
 from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, Variables, flattened
+from cinder.project.camera_pipelines import CameraPipelines
 from cinder.project.fragments import fragments_of
 from cinder.project.icon import icon_of
 from cinder.project.overrides import SOURCE, override_layers
@@ -42,6 +43,7 @@ from cinder.render.graph.choices import size_variables
 from cinder.render.graph.declare import declare_pipeline
 from cinder.render.graph.planner import trial_steps
 from cinder.render.graph.scopes import Scopes, scoped_pipeline
+from cinder.render.names import DrawingNames
 from cinder.scene.content import Content
 from cinder.scene.migrations import compile_migrations
 
@@ -114,6 +116,7 @@ def compile_project(
             files=content.shaders,
             additions=additions,
             scopes=scopes,
+            assets=content.assets,
         )
         steps = trial_steps(pipeline, {**of_frame, **pipeline.scene}, tried := Report())
         loader.report.add(*(_at_its_setting(each, manifest) for each in tried))
@@ -128,7 +131,14 @@ def compile_project(
         choices={name: allowed for name, allowed in choices.items() if allowed},
         input_map=input_map,
     )
-    plugins.compile(source)
+    drawing_names = DrawingNames(
+        registry=registry,
+        variables=source.variables,
+        choices=choices,
+        pipeline=pipeline,
+        compile_pipeline=CameraPipelines(manifest, plugins, pipeline_manifest).compile,
+    )
+    plugins.compile(source, drawing_names)
     jobs = JobGraph(())
     if schedule is not None:
         jobs = compile_with_plugins(schedule, plugins, registry=registry, code=code, variables=kinds, own=config)

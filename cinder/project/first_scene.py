@@ -130,4 +130,4 @@ def _check_shaders(workspace: Workspace, report: Report) -> None:
         from cinder.gfx.device import Device  # imports wgpu
 
         with suppress(GpuError), closing(Device()) as device:
-            workspace.check_steps(device, workspace.project.trial_steps, report, looks=workspace.content.looks)
+            workspace.check_steps(device, workspace.trial_steps, report, looks=workspace.content.looks)

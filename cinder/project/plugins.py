@@ -229,9 +229,9 @@ class Plugins:
 
     # Plans
 
-    def compile(self, source: ProjectSource) -> None:
+    def compile(self, source: ProjectSource, engines_plan: object) -> None:
         """Makes each one's plan, now or when it is loaded."""
-        self._source = source
+        self._source, self._plans = source, self._plans | {"": engines_plan}
         for each in list(self):
             self._compile(each, source)
 

@@ -13,6 +13,7 @@ from cinder.manifest.settings import Settings, Variables
 from cinder.project.persistence import keep_check
 from cinder.project.plans import Project
 from cinder.render.graph.plan import Step
+from cinder.render.names import camera_steps
 from cinder.scene.content import Content
 from cinder.scene.library import Library
 from cinder.scene.table import SpawnTable
@@ -55,9 +56,14 @@ class Workspace:
         Programs(device, self.content.shaders).check(steps, looks, report)
 
     @property
+    def trial_steps(self) -> list[Step]:
+        """Of the project's pipeline, and of the cameras' that have been read."""
+        return [*self.project.trial_steps, *camera_steps(self.content)]
+
+    @property
     def first_shader(self) -> Location | None:
         """A place where the game has a hand in WGSL, if it has any."""
-        passes = (step.declared.origin for step in self.project.trial_steps if not step.declared.is_tested)
+        passes = (step.declared.origin for step in self.trial_steps if not step.declared.is_tested)
         return next(passes, None) or next((Location(look.shader) for look in self.content.looks if look.shader), None)
 
 

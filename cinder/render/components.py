@@ -29,6 +29,14 @@ class Camera(Component):
     texture_size: fields.Vec2 = fields.Vec2(
         0, min=0, max=8192, doc="If not 0, it draws a texture for `Material.camera` instead."
     )
+    query: fields.String = fields.String(
+        doc="`with` and `without` terms that pick what it draws. An entity follows its nearest tagged ancestor."
+    )
+    pipeline: fields.Asset = fields.Asset(doc="A pipeline manifest, in place of the project's.")
+    clear: fields.Enum = fields.Enum(["all", "depth"], doc="With `depth`, it draws over the cameras before it.")
+    auto_exposure: fields.Bool = fields.Bool(
+        False, doc="Whether it adapts to how bright the scene is. `exposure` then brightens or darkens the result."
+    )
 
 
 @fields.checked
@@ -102,6 +110,17 @@ class Mesh(Component):
     """A built-in shape, one metre across and centred. A capsule is two metres tall, and a plane faces +Y."""
 
     shape: fields.Enum = fields.Enum(SHAPES)
+    source: fields.Asset = fields.Asset(
+        doc="In place of the shape: a mesh from `add_mesh`, or all the triangles of a model, without its materials."
+    )
+
+
+@fields.checked
+class Appearance(Component):
+    """Hides or tints an entity and all its descendants."""
+
+    visible: fields.Bool = fields.Bool(True, doc="What is hidden casts no shadow, and its lights do not shine.")
+    tint: fields.Color = fields.Color(doc="Multiplies the base colour. An alpha below 1 makes it translucent.")
 
 
 @fields.checked
@@ -116,7 +135,7 @@ class Material(Component):
     unlit: fields.Bool = fields.Bool(False, doc="Its radiance is its base colour plus `emissive`, whatever the lights.")
     double_sided: fields.Bool = fields.Bool(False)
     casts_shadows: fields.Bool = fields.Bool(True)
-    texture: fields.Asset = fields.Asset(doc="An image that multiplies the base colour.")
+    texture: fields.Asset = fields.Asset(doc="An image that multiplies the base colour. Its clear parts are clear.")
     camera: fields.Entity = fields.Entity(
         doc="A camera with a `texture_size`, whose picture takes the place of `texture`."
     )

@@ -1,11 +1,17 @@
 """Values of what is drawn that are each in range, and make no sense together."""
 
+import re
+
 import numpy as np
 
-from cinder.ecs.component import fields_of
+from cinder.ecs.component import Registry, fields_of
+from cinder.ecs.terms import QuerySpec
 from cinder.gfx.specs import MAX_BUFFER_BYTES
 from cinder.manifest.diagnostics import Code
+from cinder.manifest.grammar import TextError
 from cinder.render.components import Camera, Material, Mesh, SpotLight
+from cinder.render.graph.declare_resources import parse_picking
+from cinder.render.names import DrawingNames
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
 from cinder.scene.model_checks import models_in
@@ -16,7 +22,17 @@ MAX_MESHES = 2**21
 MAX_BESIDE_MESHES = MAX_BUFFER_BYTES // 48 - 1  # one buffer has every entity's matrix
 
 
+def camera_query(text: str, registry: Registry) -> QuerySpec | None:
+    """A program's own classes count, even before any entity has them. Raises `TextError`."""
+    return parse_picking(text, registry.with_imported(re.findall(r"\w+", text))) if text.strip() else None
+
+
 def check_entity(entry: EntityEntry) -> None:
+    for text in sorted(set(np.ravel(entry.values.get(Camera, {}).get("query", [])).tolist())):
+        try:
+            camera_query(text, entry.content.plan(DrawingNames).registry)
+        except TextError as error:
+            entry.fault(Camera.query, error.code or Code.QUERY, str(error), error.hint)
     entry.check_ascending(SpotLight, "inner_angle", "outer_angle")
     if "projection" in (camera := entry.values.get(Camera, {})):
         near, far = (camera.get(name, fields_of(Camera)[name].default) for name in ("near", "far"))

@@ -1,21 +1,36 @@
 """Compiles a material manifest into a `Look`."""
 
+import re
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cinder.assets.handles import Entry
 from cinder.assets.material import STANDARD_TEXTURES, Look, Sampling, Texture
 from cinder.assets.server import AssetServer
 from cinder.assets.texture import use_of
-from cinder.core.errors import AssetError, FileError
+from cinder.core.errors import AssetError, FileError, suggest
 from cinder.core.math3d import color_from_hex
+from cinder.gfx.specs import BufferSpec, TextureSpec, for_shaders
 from cinder.gfx.wgsl import ShaderFiles, declared_names
 from cinder.manifest.diagnostics import Code, ManifestError
-from cinder.manifest.manifest import Manifest, as_list
+from cinder.manifest.expression import Expression, constant, expression_at, kinds_of
+from cinder.manifest.functions import NUMERIC, Kind
+from cinder.manifest.manifest import Manifest
+from cinder.render.entity_fields import fields_at, floats_in
+from cinder.render.graph.choices import size_variables, spec_of
+from cinder.render.graph.material_reads import comes_too_late
+from cinder.render.graph.pipeline import Pipeline
+from cinder.render.graph.plan import Spec
+from cinder.render.names import DrawingNames
 from cinder.scene.content import Content
 
 MAX_TEXTURES = 9  # of the 16 that a shader may sample, lighting takes the rest
+MAX_BUFFERS = 2  # of the 8 that a vertex shader may have
+MAX_INSTANCE_FLOATS = 16
 _WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
 
 
@@ -26,13 +41,14 @@ def read_look(content: Content, path: Path) -> Look:
 
 
 def look_entry(content: Content, path: Path) -> Entry:
-    compile = partial(compile_material, assets=content.assets, files=content.shaders)
+    compile = partial(compile_material, content=content)
     read = partial(content.assets.read_manifest, "material", compile)
     return content.assets.entry("material", path, read, shareable=False)  # it follows this game's shaders
 
 
-def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles) -> Look:
-    data = manifest.data
+def compile_material(manifest: Manifest, content: Content) -> Look:
+    data, assets, files, names = manifest.data, content.assets, content.shaders, content.plan(DrawingNames)
+    manifest.choices = names.choices
     shader = manifest.file(("shader",), data["shader"]) if "shader" in data else None
     hooks: frozenset[str] = frozenset()
     try:
@@ -46,21 +62,65 @@ def compile_material(manifest: Manifest, assets: AssetServer, files: ShaderFiles
             manifest.fault(Code.SHADER, ("shader",), "the shader has no function `surface` or `displace`", hint)
     except ManifestError as error:
         manifest.report.add(*error.diagnostics)
+    reads = _reads(manifest, names, files, shader if hooks else None)
     tables = data.get("textures", {})
-    if len(tables) > MAX_TEXTURES:
-        manifest.fault(Code.LIMIT, ("textures",), f"a material has at most {MAX_TEXTURES} textures", at_key=True)
+    if len(tables) + sum(isinstance(spec, TextureSpec) for spec in reads.values()) > MAX_TEXTURES:
+        message = f"a material has at most {MAX_TEXTURES} textures" + ", with those that it reads" * bool(reads)
+        manifest.fault(Code.LIMIT, ("textures" if tables else "reads",), message, at_key=True)
+    if "displace" in hooks and sum(isinstance(spec, BufferSpec) for spec in reads.values()) > MAX_BUFFERS:
+        message = f"a material with `displace` reads at most {MAX_BUFFERS} buffers"
+        manifest.fault(Code.LIMIT, ("reads" if "reads" in data else "shader",), message, at_key=True)
+    instance = fields_at(manifest, ("instance",), data.get("instance", []), names.registry)
+    if (floats := sum(floats_in(each.type) for each in instance)) > MAX_INSTANCE_FLOATS:
+        message = (
+            f"`instance` has {floats} numbers; the limit is {MAX_INSTANCE_FLOATS}, and a whole number counts twice"
+        )
+        manifest.fault(Code.LIMIT, ("instance",), message, at_key=True)
     _check_each_key_is_used(manifest, hooks)
     textures = {name: _texture(manifest, name, table, assets) for name, table in tables.items()}
-    params = {name: _param(manifest, name, value) for name, value in data.get("params", {}).items()}
+    params = {name: _param(manifest, name, value, names) for name, value in data.get("params", {}).items()}
     return Look(
         textures=tuple((name, texture) for name, texture in textures.items() if texture),
         alpha=data.get("alpha"),
         alpha_cutoff=data.get("alpha_cutoff", 0.5),
         shader=shader if hooks else None,
         shader_files=files if hooks else None,
-        params=tuple(params.items()),
+        params=tuple(
+            (name, tuple(np.ravel(each(names.variables)).astype(float).tolist())) for name, each in params.items()
+        ),
+        formulas=tuple((name, each) for name, each in params.items() if each.names),
+        instance=instance,
+        reads=tuple(reads.items()),
         max_displacement=max(data.get("max_displacement", 1.0), 1e-6) if "displace" in hooks else 0.0,
     )
+
+
+def _reads(manifest: Manifest, names: DrawingNames, files: ShaderFiles, shader: Path | None) -> dict[str, Spec]:
+    if (pipeline := names.pipeline) is None:
+        return {}
+    found = list(_taken_from_passes(pipeline, files, shader)) if shader else []
+    for keys, name in manifest.items("reads"):
+        if name not in pipeline.resources:
+            hint = suggest(name, pipeline.resources)
+            manifest.fault(Code.UNKNOWN_NAME, keys, f"the project's pipeline has no resource `{name}`", hint)
+        elif not pipeline.resources[name].lasts and comes_too_late(pipeline.passes, name):
+            hint = "give it `keep = true` to read the last frame's, or move the pass that writes it"
+            manifest.fault(Code.NEVER_WRITTEN, keys, f"`{name}` is written after the world has been drawn", hint)
+        else:
+            found.append(name)
+    variables = {**names.variables, **pipeline.scene, **size_variables(1, 1)}
+    return {name: for_shaders(spec_of(pipeline.resources[name], variables)) for name in sorted(set(found))}
+
+
+def _taken_from_passes(pipeline: Pipeline, files: ShaderFiles, shader: Path) -> Iterator[str]:
+    """The resources of geometry passes that the shader uses. Each other pass that draws it then gets them too."""
+    code, directives = files.own_code(shader), "\n".join(line.code for line in files.lines(shader))
+    for name in {name for each in pipeline.passes if each.draws_world for name in (*each.reads, *each.optional)}:
+        word = re.escape(name)
+        is_own = re.search(rf"\b(?:let|var|const|fn|struct)\s+{word}\b|\b{word}\s*:", code)
+        if name in pipeline.resources and re.search(rf"(?<![.\w]){word}\b", code) and not is_own:
+            is_for_vertices = pipeline.resources[name].type == "buffer" and "displace" in declared_names(code)
+            yield from [name] * (is_for_vertices or not re.search(rf"\bhas\.{word}\b", directives))
 
 
 def _check_each_key_is_used(manifest: Manifest, hooks: frozenset[str]) -> None:
@@ -72,17 +132,19 @@ def _check_each_key_is_used(manifest: Manifest, hooks: frozenset[str]) -> None:
         idle["max_displacement",] = "a shader with `displace`"
     if "shader" not in data and not manifest.has_fault(("shader",)):
         idle |= {("params", name): "a `shader`" for name in data.get("params", {})}
+        idle |= {(key,): "a `shader`" for key in ("instance", "reads") if data.get(key)}
         own = data.get("textures", {}).keys() - STANDARD_TEXTURES.keys()
         idle |= {("textures", name): f"a `shader`, or one of the names {', '.join(STANDARD_TEXTURES)}" for name in own}
     for keys, need in idle.items():
         manifest.fault(Code.CONFLICT, keys, f"`{keys[-1]}` has no effect without {need}", at_key=True)
 
 
-def _param(manifest: Manifest, name: str, value: Any) -> tuple[float, ...]:
-    numbers = color_from_hex(value) if isinstance(value, str) else as_list(value)
-    if numbers is None:
-        manifest.fault(Code.TYPE, ("params", name), f'`{name}` must be numbers or "#rrggbb"')
-    return tuple(map(float, numbers or [0]))
+def _param(manifest: Manifest, name: str, value: Any, names: DrawingNames) -> Expression:
+    keys, kinds = ("params", name), [Kind.BOOL, *NUMERIC]
+    if isinstance(value, str) and value.startswith("#") and (value := color_from_hex(value)) is None:
+        manifest.fault(Code.TYPE, keys, f'`{name}` must be numbers, "#rrggbb" or an expression')
+        return constant(0)
+    return expression_at(manifest, keys, value, kinds_of(names.variables), kinds) or constant(0)
 
 
 def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> Texture | None:
@@ -90,7 +152,7 @@ def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> 
     if table is given and not manifest.require(keys, "file"):
         return None
     place = (*keys, "file") if table is given else keys
-    path = manifest.file(place, table["file"])
+    path = assets.locate(table["file"], partial(manifest.file, place))
     wrap, filter = _WRAPS[table.get("wrap", "repeat")], table.get("filter", "linear")
     srgb = table.get("srgb", STANDARD_TEXTURES.get(name, True))
     if path is None:

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from cinder.assets.subsystem import Assets, Stager
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.ecs.context import SystemContext
-from cinder.ecs.directory import INDEX
-from cinder.ecs.terms import Access, QuerySpec
+from cinder.ecs.terms import Access
 from cinder.ecs.world import World
 from cinder.gfx.subsystem import Gpu
 from cinder.manifest.settings import SETTINGS_PREFIX, Settings
@@ -20,13 +19,18 @@ from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.render.execute.inputs import FrameInput, Poses
 from cinder.render.execute.views import CameraView
+from cinder.render.extract.appearances import Appearances
 from cinder.render.extract.cameras import Cameras
 from cinder.render.extract.drawables import Drawables
-from cinder.render.extract.extractor import PluginDrawing
+from cinder.render.extract.extractor import PluginDrawing, Viewing
+from cinder.render.extract.forms import FormedMeshes
+from cinder.render.extract.given import GivenValues
 from cinder.render.extract.lights import Lights
 from cinder.render.extract.running import Extractors
+from cinder.render.extract.selections import Selections
 from cinder.render.extract.staging import Staging
-from cinder.render.graph.choices import size_variables
+from cinder.render.filling import fitted, writable_resource
+from cinder.render.graph.choices import size_variables, spec_of
 from cinder.render.graph.pipeline import Pipeline
 from cinder.render.graph.trials import PlanTrials
 from cinder.render.subsystem import Shaders
@@ -73,7 +77,7 @@ class Rendering(Service):
         self._window: Window | None = None
         self._programs: Programs | None = None
         self._trials = PlanTrials()
-        self._selections: dict[QuerySpec, tuple[tuple[int, int], Array]] = {}
+        self._placers = count(1)
 
     def init(self, context: SubsystemContext) -> None:
         from cinder.gfx.swapchain import Swapchain
@@ -87,8 +91,14 @@ class Rendering(Service):
         self.renderer = Renderer(self._device, programs, self.pipeline, self._variables, context.profiler)
         if not self._window:
             self.renderer.gpu_scene.timers.start()
-        self._drawables = Drawables(world, self.renderer.gpu_scene.instances, context.find(Models), content, log)
-        self._lights, self._cameras = Lights(world, content, log), Cameras(world, log)
+        self._appearances = Appearances(world)
+        self._selections = Selections(world, self._appearances)
+        instances, models = self.renderer.gpu_scene.instances, context.find(Models)
+        self._drawables = Drawables(
+            world, instances, models=models, appearances=self._appearances, content=content, log=log
+        )
+        self.given = GivenValues(world, content.assets, self._drawables.meshes, log)
+        self._lights, self._cameras = Lights(world, content, log), Cameras(world, content, log)
         self.extractors = Extractors(self._drawings, context, self._device)
         self._staging, self._streamer = Staging(self.renderer, content.assets), context.find(Assets)
         self._departures, self._scene = 0, -1
@@ -110,8 +120,25 @@ class Rendering(Service):
         now = {**self._variables, **self.pipeline.scene, **size_variables(*(max(side, 1) for side in self.size))}
         return self._trials.new_fault(self.pipeline, now, now | variables, self._programs)
 
+    def formed_meshes(self) -> FormedMeshes:
+        """For an extractor's `init`. It removes what it has added when it shuts down."""
+        return FormedMeshes(self._drawables, next(self._placers))
+
+    def write_resource(self, name: str, values: Any) -> None:
+        """Without rendering, the values are only checked. Raises `GpuError`."""
+        renderer: Renderer | None = vars(self).get("renderer")
+        pipeline, resource = writable_resource(renderer.pipelines if renderer else [self.pipeline], name)
+        size = camera.size if renderer and (camera := renderer.main_camera) else (max(side, 1) for side in self.size)
+        spec = spec_of(
+            resource, {**self._variables, **pipeline.scene, **pipeline.own_settings, **size_variables(*size)}
+        )
+        stored = fitted(name, values, spec, refuses_nan=True)
+        if renderer:
+            renderer.gpu_scene.fills.write(name, stored, spec)
+
     def draw(self, time: float, dt: float, *, is_live: bool = False) -> None:
-        """Does nothing while the frame has no area. A frame that `is_live` is one of many that a player watches."""
+        """Does nothing while the frame has no area. A frame that `is_live` is one of many that a player watches, and
+        any other steps nothing."""
         world, renderer, size = self._world, self.renderer, self.size
         if min(size) == 0:
             return
@@ -120,10 +147,11 @@ class Rendering(Service):
         poses = Poses(
             shown.values[:end], shown.stamps[:end], shown.blocks, shown.last_changed, world.transforms.has_mirrors
         )
-        cameras, lighting = self._cameras.current(size), self._lights.current()
-        extracted = self.extractors.extract(size=size, time=time, is_game_view=self.viewpoint is None)
+        cameras, lighting = self._cameras.current(size), self._lights.current(self._appearances.hidden)
         if self.viewpoint:
             cameras = (*(camera for camera in cameras if camera.to_texture), self.viewpoint(size))
+        viewing = Viewing(cameras, self._lod_error, partial(self._unseen_by, cameras), self.viewpoint is None)
+        extracted = self.extractors.extract(size=size, time=time, viewing=viewing)
         frame = FrameInput(
             size=size,
             time=time,
@@ -132,15 +160,18 @@ class Rendering(Service):
             cameras=cameras,
             lighting=lighting,
             lines=self._lines.vertices(),
-            select=self._select,
+            select=self._selections.select,
+            bit_of=self._selections.bit_of,
+            given=self.given.value_of,
             extracted=extracted,
             can_lag=is_live and self._window is not None and self._scene == world.replacements,
+            advances=is_live,
         )
         self._scene = world.replacements
         renderer.draw(frame)
-        if self._departures != self._content.assets.departures:
+        if self._departures != self._content.assets.departures or self._drawables.has_leftovers:
             self._departures = self._content.assets.departures
-            self._drawables.forget_unused()
+            self._drawables.forget_unused({*self.given.references.values()})
             self._staging.sweep()
         if self.cover and renderer.picture:
             system = world.running_system  # drawing only reads, but a tool over the picture edits the world
@@ -153,15 +184,11 @@ class Rendering(Service):
             with renderer.gpu_scene.profiler.zone("Render::Present"):
                 self._swapchain.present(self.covered or renderer.picture, renderer.gpu_scene.blitter)
 
-    def _select(self, query: QuerySpec) -> Array:
-        world = self._world
-        revision, selected = self._selections.get(query, (None, np.zeros(0, bool)))
-        if revision != (world.layout_revision, world.hierarchy.revision):
-            fresh = np.zeros(len(world.directory.ids), bool)
-            fresh[world.hierarchy.with_descendants(world.ids_with(query.required, query.excluded) & INDEX)] = True
-            selected = selected if np.array_equal(selected, fresh) else fresh
-            self._selections[query] = (world.layout_revision, world.hierarchy.revision), selected
-        return selected
+    def _lod_error(self) -> float:
+        return float(self.pipeline.lod_error({**self._variables, **self.pipeline.scene, **size_variables(*self.size)}))
+
+    def _unseen_by(self, cameras: Sequence[CameraView], indices: Array) -> Array | None:
+        return self._selections.unseen_by([camera.query for camera in cameras if camera.query], indices)
 
     def shutdown(self) -> None:
         self._programs = None
@@ -172,7 +199,7 @@ class Rendering(Service):
                 closing.callback(self._swapchain.close)
             closing.callback(self.renderer.close)
             closing.callback(self.extractors.close)
-            del self.renderer, self.extractors, self._drawables, self._swapchain, self._staging
+            del self.renderer, self.extractors, self._drawables, self._swapchain, self._staging, self.given
             with suppress(GpuError):  # it has been reported
                 self._device.wait()
 

@@ -19,8 +19,10 @@ class Shaders(Service):
     dependencies = ("gpu",)
     programs: "Programs"
 
-    def __init__(self, files: ShaderFiles, steps: Sequence[Step], looks: Callable[[], Sequence[Look]]) -> None:
-        self.steps = steps
+    def __init__(
+        self, files: ShaderFiles, steps: Callable[[], Sequence[Step]], looks: Callable[[], Sequence[Look]]
+    ) -> None:
+        self._steps = steps
         self._files = files
         self._looks = looks
 
@@ -28,7 +30,7 @@ class Shaders(Service):
         from cinder.render.execute.programs import Programs
 
         self.programs = Programs(context.get(Gpu).device, self._files)
-        self.programs.check(self.steps, self._looks(), report := Report())
+        self.programs.check(self._steps(), self._looks(), report := Report())
         report.raise_errors()
 
     def shutdown(self) -> None:

@@ -120,14 +120,15 @@ class Content:
 
     def within_reach(self, reference: str) -> str:
         """A path from a save or, if that leads outside the game, one that names no file."""
-        return reference if self.reach.allows(reference, self.root) else unreachable(reference)
+        is_allowed = self.assets.locate(reference, lambda text: self.reach.allows(text, self.root))
+        return reference if is_allowed else unreachable(reference)
 
     def portable(self, field: fields.Asset, reference: str) -> str:
         """An asset field's value as a saved world holds it."""
         if reference in field.keywords:
             return reference
         try:
-            return self.folders.reference_to(self.assets.path_of(reference))
+            return self.assets.reference_to(self.assets.path_of(reference))
         except AssetError:
             return reference if prefix_of(reference) else PROJECT_PREFIX + reference
 

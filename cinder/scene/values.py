@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -249,7 +250,7 @@ class ValueCompiler:
     def _checked_asset(self, keys: Keys, field: Field, text: str) -> str | None:
         manifest, content = self._manifest, self._content
         try:
-            path = manifest.find(keys, text)
+            path = content.assets.locate(text, partial(manifest.find, keys))
             asset = content.read_field(field, path)
         except OutOfReach as error:
             return self._lost(keys, str(error), unreachable(text))
@@ -269,7 +270,7 @@ class ValueCompiler:
             return None
         for warning in asset.warnings if isinstance(asset, ModelData) else ():
             manifest.fault(Code.UNSUPPORTED, keys, f"{path.name}: {warning}")
-        return content.folders.reference_to(path)
+        return content.assets.reference_to(path)
 
     def _lost(self, keys: Keys, problem: str, reference: str) -> str:
         self._manifest.fault(Code.LOST, keys, problem, "the save loads without it")

@@ -41,12 +41,20 @@ fn skin_box(first: u32, count: u32) -> Box {
     return Box((low + high) / 2.0, (high - low) / 2.0, scale);
 }
 
+fn three_at(at: u32) -> vec3f {
+    return vec3f(deformations[at], deformations[at + 1u], deformations[at + 2u]);
+}
+
 fn box_of(slot: u32, group: u32) -> Box {
     var box = placed_box(transforms[instances[slot].entity], groups[group].centre, groups[group].half_size);
     let at = instances[slot].deformation;
     if at != 0u {
         if deformations[at + JOINT_COUNT] > 0.0 {
             box = skin_box(u32(deformations[at + FIRST_JOINT]), u32(deformations[at + JOINT_COUNT]));
+        }
+        if deformations[at + FORM_COUNT] > 0.0 {
+            let own = at + WEIGHTS + u32(deformations[at + WEIGHT_COUNT]);
+            box = placed_box(transforms[instances[slot].entity], three_at(own), three_at(own + 3u));
         }
         box.half_size += deformations[at + MORPH_REACH] * box.scale;
     }

@@ -8,9 +8,29 @@ const LEAST_RELATIVE_CONTRAST = 0.125;
 const SMALL_DETAIL_BLEND = 0.6;
 const WALK_STEPS = 6;
 
+fn color_at(uv: vec2f) -> vec4f {
+#if has.camera_coverage
+    return vec4f(textureSampleLevel(camera_coverage, linear_clamp, uv, 0.0).r);
+#else
+    return textureSampleLevel(ldr, linear_clamp, uv, 0.0);
+#endif
+}
+
+// Sprites, texts and lines have the edges that they should, and so have the pixels beside them.
+fn is_left_sharp(uv: vec2f) -> bool {
+#if has.flat_marks
+    let half = 0.5 / output.size;
+    let upper = textureGather(0, flat_marks, nearest_clamp, uv - half);
+    let lower = textureGather(0, flat_marks, nearest_clamp, uv + half);
+    return any(max(upper, lower) > vec4f(0.25));
+#else
+    return false;
+#endif
+}
+
 // Roughly as it is perceived.
 fn brightness_at(uv: vec2f) -> f32 {
-    return sqrt(max(luminance(textureSampleLevel(ldr, linear_clamp, uv, 0.0).rgb), 0.0));
+    return sqrt(max(luminance(color_at(uv).rgb), 0.0));
 }
 
 // The distance in pixels to the edge's end, and how the brightness there differs from the edge's.
@@ -49,7 +69,11 @@ fn shift_of(uv: vec2f, centre: f32, sides: vec4f, contrast: f32) -> vec2f {
 
 fn fragment(uv: vec2f) -> vec4f {
     let texel = 1.0 / output.size;
+#if has.camera_coverage
+    var color = vec4f(textureLoad(camera_coverage, vec2i(uv * output.size), 0).r);
+#else
     var color = textureLoad(ldr, vec2i(uv * output.size), 0);
+#endif
     let centre = sqrt(max(luminance(color.rgb), 0.0));
     let sides = vec4f(
         brightness_at(uv - vec2f(texel.x, 0.0)),
@@ -59,8 +83,8 @@ fn fragment(uv: vec2f) -> vec4f {
     );
     let brightest = max(centre, max(largest(sides.xyz), sides.w));
     let contrast = brightest - min(centre, min(-largest(-sides.xyz), sides.w));
-    if contrast >= max(LEAST_CONTRAST, brightest * LEAST_RELATIVE_CONTRAST) {
-        color = textureSampleLevel(ldr, linear_clamp, uv + shift_of(uv, centre, sides, contrast), 0.0);
+    if contrast >= max(LEAST_CONTRAST, brightest * LEAST_RELATIVE_CONTRAST) && !is_left_sharp(uv) {
+        color = color_at(uv + shift_of(uv, centre, sides, contrast));
     }
     return color;
 }

@@ -13,6 +13,17 @@ struct Vertex {
     uv1: vec2f,
     color: vec4f,
     time: f32,
+    origin: vec3f,  // of the entity
+    axes: mat3x3f,  // the entity's, with its scale
+#if mesh.copied
+    index: u32,
+#endif
+#if look.formed
+    notes: mat3x4f,
+#endif
+#if look.instance
+    instance: InstanceFields,
+#endif
 }
 
 // `color` is the base colour times the vertex colour. `normal` faces the side that is seen.
@@ -31,6 +42,15 @@ struct Fragment {
     entity: u32,
     lod: u32,
     front: bool,
+#if mesh.copied
+    index: u32,
+#endif
+#if look.formed
+    notes: mat3x4f,
+#endif
+#if look.instance
+    instance: InstanceFields,
+#endif
 }
 
 // With the textures applied.
@@ -46,6 +66,9 @@ struct Surface {
 // Only what the pass and the material use is fetched and handed on, since each member costs every triangle time.
 struct MeshVertex {
     @builtin(vertex_index) index: u32,
+#if mesh.copied
+    @builtin(instance_index) copy: u32,
+#endif
     @location(0) entry: u32,  // the instance, with its level of detail in the top two bits
     @location(1) position: vec3f,
 #if mesh.normals
@@ -82,6 +105,25 @@ struct Varyings {
 #endif
 #if mesh.moving
     @location(7) previous_position: vec3f,
+#endif
+#if mesh.copied
+    @location(8) @interpolate(flat) copy: u32,
+#elif look.formed
+    @location(8) @interpolate(flat) notes_0: vec4f,
+    @location(9) @interpolate(flat) notes_1: vec4f,
+    @location(10) @interpolate(flat) notes_2: vec4f,
+#endif
+#if look.instance_0
+    @location(11) @interpolate(flat) fields_0: vec4f,
+#endif
+#if look.instance_1
+    @location(12) @interpolate(flat) fields_1: vec4f,
+#endif
+#if look.instance_2
+    @location(13) @interpolate(flat) fields_2: vec4f,
+#endif
+#if look.instance_3
+    @location(14) @interpolate(flat) fields_3: vec4f,
 #endif
 #endif
 }
@@ -136,6 +178,17 @@ fn morphed(rest: MeshVertex, instance: Instance) -> MeshVertex {
 }
 #endif
 
+// Where a form's numbers start in `deformations`. A material's fields follow them.
+fn form_start(instance: Instance) -> u32 {
+    return instance.deformation + WEIGHTS + u32(deformations[instance.deformation + WEIGHT_COUNT]);
+}
+
+#if look.instance
+fn fields_of(instance: Instance) -> mat4x4f {
+    return cinder_load_fields(form_start(instance) + u32(deformations[instance.deformation + FORM_COUNT]));
+}
+#endif
+
 fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
     let rows = placement(mesh, instance, earlier);
     // The cofactors are the inverse transpose times the determinant, whose sign is all that must be undone.
@@ -144,6 +197,8 @@ fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
     var result: Vertex;
     result.position = vec4f(mesh.position, 1.0) * rows;
     result.local_position = mesh.position;
+    result.origin = vec3f(rows[0].w, rows[1].w, rows[2].w);
+    result.axes = transpose(mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz));
 #if mesh.normals
     result.normal = safe_normalize(mesh.normal * cofactors) * handedness;
 #endif
@@ -159,8 +214,17 @@ fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
 #if mesh.colored
     result.color *= mesh.color;
 #endif
+#if mesh.copied
+    result.index = mesh.copy;
+#endif
+#if look.instance
+    result.instance = cinder_fields(fields_of(instance));
+#endif
+#if look.formed
+    result = cinder_shape(result, form_start(instance));
+#endif
 #if look.displace
-    result = displace(result);
+    result = cinder_displace(result);
 #endif
 #if mesh.adjusted
     result = vertex(result);
@@ -197,6 +261,28 @@ fn cinder_vertex(rest: MeshVertex) -> Varyings {
 #if mesh.moving
     varyings.previous_position = placed(mesh, instance, instance.born != frame.index).position;
 #endif
+#if mesh.copied
+    varyings.copy = now.index;
+#elif look.formed
+    varyings.notes_0 = now.notes[0];
+    varyings.notes_1 = now.notes[1];
+    varyings.notes_2 = now.notes[2];
+#endif
+#if look.instance
+    let fields = fields_of(instance);
+#endif
+#if look.instance_0
+    varyings.fields_0 = fields[0];
+#endif
+#if look.instance_1
+    varyings.fields_1 = fields[1];
+#endif
+#if look.instance_2
+    varyings.fields_2 = fields[2];
+#endif
+#if look.instance_3
+    varyings.fields_3 = fields[3];
+#endif
 #endif
     return varyings;
 }
@@ -223,6 +309,27 @@ fn fragment_of(varyings: Varyings, front: bool) -> Fragment {
 #endif
 #if mesh.moving
     in.previous_position = varyings.previous_position;
+#endif
+#if mesh.copied
+    in.index = varyings.copy;
+#elif look.formed
+    in.notes = mat3x4f(varyings.notes_0, varyings.notes_1, varyings.notes_2);
+#endif
+#if look.instance
+    var fields = mat4x4f();
+#if look.instance_0
+    fields[0] = varyings.fields_0;
+#endif
+#if look.instance_1
+    fields[1] = varyings.fields_1;
+#endif
+#if look.instance_2
+    fields[2] = varyings.fields_2;
+#endif
+#if look.instance_3
+    fields[3] = varyings.fields_3;
+#endif
+    in.instance = cinder_fields(fields);
 #endif
     return in;
 }
@@ -268,15 +375,27 @@ fn surface_of(in: Fragment) -> Surface {
 #if look.emissive_texture
     result.emissive *= textureSample(emissive_texture, emissive_sampler, texture_uv(in, 4)).rgb;
 #endif
+#if look.formed
+    result = cinder_paint(in, result);
+#endif
 #if look.surface
-    result = surface(in, result);
+    result = cinder_surface(in, result);
+#endif
+#if has.surface_paint
+    let projected = textureLoad(surface_paint, vec2i(in.pixel), 0);
+    result.base_color = vec4f(result.base_color.rgb * (1.0 - projected.a) + projected.rgb, result.base_color.a);
+    result.metallic *= 1.0 - projected.a;
 #endif
 #if look.masked
     if result.base_color.a < standard_material.alpha_cutoff {
         discard;
     }
 #endif
-#if not look.blended
+#if look.fades_mask
+    result.base_color.a = select(in.color.a, 0.0, result.base_color.a < standard_material.alpha_cutoff * in.color.a);
+#elif look.fades_opaque
+    result.base_color.a = in.color.a;
+#elif not look.blended
     result.base_color.a = 1.0;
 #endif
     return result;

@@ -52,6 +52,10 @@ fn fragment(uv: vec2f) -> vec4f {
     let glow = textureSampleLevel(bloom_glow, linear_clamp, uv, 0.0);
     light = light * (1.0 - glow.a) + glow.rgb;
 #endif
+#if has.adapted_exposure
+    let adapted = textureLoad(adapted_exposure, vec2i(0), 0).x;
+    light *= select(1.0, adapted, adapted > 0.0);
+#endif
     let color = graded(light * frame_constants.exposure * exp2(params.stops));
 #if CURVE == "neutral"
     return vec4f(saturate(neutral(color)), 1.0);

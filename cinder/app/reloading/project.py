@@ -26,6 +26,7 @@ from cinder.project.added_systems import schedule_with
 from cinder.project.origin import Origin
 from cinder.project.plans import Project
 from cinder.project.workspace import Workspace, scope_of
+from cinder.render.names import made_from_names
 from cinder.simulation.preferences import Preferences
 from cinder.simulation.simulation import Simulation
 
@@ -67,7 +68,7 @@ class ProjectReload:
             patches = self._compile_scenes(opened, settings, loader)
             self._display.use_pipeline(opened, settings, report)
         self.files = stamped([*own_files, *self._modules.paths], began)
-        outdated = self._use_files_of(new)
+        outdated = [*self._use_files_of(new), *made_from_names(self._workspace.content)]
         restarting = self._reconfigured(old, new)  # first, so that a plug-in which joins finds its table
         self._take_up(new, schedule, settings)
         for entry in outdated:

@@ -82,6 +82,7 @@ class Emitters:
         self._ids, self._paces = ids[active], values["rate"].astype(np.float64)
         self._places = np.zeros(len(self._ids), PLACE)
         self._places["scale"], self._places["tint"] = values["scale"], values["tint"]
+        self._places["entity"] = self._ids
         self._found: tuple[Array, ...] = (
             *np.zeros((2, len(self._ids)), np.int64),
             np.zeros(len(self._ids)),

@@ -1,7 +1,7 @@
 """Hands the renderer one dispatch and one draw for each pool that holds particles."""
 
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cinder import Extraction, Extractor, SubsystemContext, World
 from cinder.extend import Content
@@ -9,6 +9,7 @@ from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.emitters import Emitters
 from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
 from cinder.plugins.particles.pools import Pools
+from cinder.plugins.particles.releases import as_seen
 from cinder.plugins.particles.subsystem import Particles
 
 if TYPE_CHECKING:
@@ -33,13 +34,16 @@ class ParticleExtractor(Extractor):
             self._emitters = Emitters(world, particles, self._context.get(Content).assets, self._context.log)
             self._timeline = particles._timeline
             self.pools.clear()
-        self.pools.sync(self._emitters.current())
+        current = self._emitters.current()
+        releases = tuple(part for release in current.releases for part in as_seen(release, frame.unseen_by))
+        self.pools.sync(current._replace(releases=releases))
         frame.set("particles", self.pools.are_running)
         frame.set("particle_revision", self.pools.revision)
         for pool in self.pools.live:
-            shared = {"emitter": pool.constants, "pool": pool.state, "particles": pool.particles}
+            shared: dict[str, Any] = {"emitter": pool.constants, "pool": pool.state, "particles": pool.particles}
             frame.dispatch(SIMULATION.name, pool.count, particle_sources=pool.sources.buffer, **shared)
-            frame.draw(SPRITES.name, _SPRITE_VERTICES * pool.count, particle_texture=pool.emitter.texture, **shared)
+            vertices, texture = _SPRITE_VERTICES * pool.count, pool.emitter.texture
+            frame.draw(SPRITES.name, vertices, unseen_by=pool.unseen_by, particle_texture=texture, **shared)
 
     def shutdown(self) -> None:
         self.pools.clear()

@@ -1,4 +1,4 @@
-"""The particles on the GPU. Each emitter of each effect has one pool, which all the entities that play it share."""
+"""The particles on the GPU. Each emitter of each effect has one pool for all the entities that the same cameras show."""
 
 import math
 from collections import defaultdict, deque
@@ -27,8 +27,8 @@ class Pool:
     Which of them may still live follows from the longest lifetime, so nothing is ever read back.
     """
 
-    def __init__(self, device: "Device", emitter: Emitter) -> None:
-        self.emitter = emitter
+    def __init__(self, device: "Device", emitter: Emitter, unseen_by: int) -> None:
+        self.emitter, self.unseen_by = emitter, unseen_by
         self.last_death = 0.0
         self._device = device
         self._oldest = self._next = 0
@@ -54,7 +54,7 @@ class Pool:
 
     def _admit(self, now: float, elapsed: float, releases: list[Release]) -> int:
         """Numbers the new particles and uploads their sources. Returns how many sources there are."""
-        joined = releases[0][1:] if len(releases) == 1 else map(np.concatenate, [*zip(*releases, strict=True)][1:])
+        joined = releases[0][1:5] if len(releases) == 1 else map(np.concatenate, [*zip(*releases, strict=True)][1:5])
         places, counts, ages, intervals = joined
         ends = self._next + counts.cumsum()
         self._next = int(ends[-1])
@@ -100,7 +100,7 @@ class Pools:
         self.live: list[Pool] = []
         """Those that may hold particles, in the order that they are drawn: smoke and then the light within it."""
         self._device = device
-        self._pools: dict[Emitter, Pool] = {}
+        self._pools: dict[tuple[Emitter, int], Pool] = {}
         self._last = ParticleFrame()
         self.revision = 0
         """It rises when the particles must move."""
@@ -117,17 +117,17 @@ class Pools:
         self._lingering, self._was_cleared = bool(self.live) or self._was_cleared, False
         if not frame.releases and (frame == last or not self._pools):
             return
-        releases: dict[Emitter, list[Release]] = defaultdict(list)
+        releases: dict[tuple[Emitter, int], list[Release]] = defaultdict(list)
         for release in frame.releases:
-            releases[release.emitter].append(release)
-            if release.emitter not in self._pools:
-                self._pools[release.emitter] = Pool(self._device, release.emitter)
-        for emitter, pool in list(self._pools.items()):
+            releases[key := (release.emitter, release.unseen_by)].append(release)
+            if key not in self._pools:
+                self._pools[key] = Pool(self._device, *key)
+        for key, pool in list(self._pools.items()):
             if frame.scene != last.scene:
                 pool.empty()
-            pool.advance(frame.now, frame.now - last.now, releases[emitter])
+            pool.advance(frame.now, frame.now - last.now, releases[key])
             if frame.now > pool.last_death + _IDLE_STEPS:
-                self._pools.pop(emitter).free()
+                self._pools.pop(key).free()
         holding = [pool for pool in self._pools.values() if pool.count]
         self.live = sorted(holding, key=lambda pool: (pool.emitter.blend == "add", pool.emitter.number))
         self.revision += 1

@@ -1,13 +1,14 @@
 """Batches: the instances that share a mesh and a look."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from cinder.assets.material import STANDARD_TEXTURES, Look, dimension_of
+from cinder.assets.image import LiveImage
+from cinder.assets.material import NUMBERS, STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
-from cinder.core.arrays import Slots, grown
+from cinder.core.arrays import Array, Slots, grown
 from cinder.gfx.device import Device
 from cinder.gfx.resources import Buffer
 from cinder.gfx.wgsl import words_in
@@ -20,22 +21,27 @@ from cinder.render.execute.variant import STANDARD, Variant
 
 class Batch:
     def __init__(self, data: MeshData, mesh: GpuMesh, look: Look, skinned: bool) -> None:
-        self.data = data
-        self.mesh = mesh
         self.look = look
-        self.variant = Variant.of(look, data, skinned)
-        self.depth_variant = self.variant.for_depth()
         self.is_new = True
         """Whether it has yet to be drawn."""
+        self.take(data, mesh, skinned)
+
+    def take(self, data: MeshData, mesh: GpuMesh, skinned: bool = False) -> None:
+        self.data, self.mesh = data, mesh
+        self.variant = Variant.of(self.look, data, skinned)
+        self.depth_variant = self.variant.for_depth()
 
     @property
     def flags(self) -> int:
         look = self.look
+        if look.is_flat:
+            return kernels.FLAT if look.alpha == "blend" else kernels.PROJECTED
         flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
         flags |= kernels.CASTS_SHADOWS * (look.casts_shadows and self.data.topology == TRIANGLES)
         flags |= kernels.SKINNED * self.variant.skinned | kernels.MASKED * (look.alpha == "mask")
-        shows_camera = look.alpha == "mask" and any(isinstance(each.image, int) for _, each in look.textures)
-        may_change = look.max_displacement > 0 or shows_camera or _may_change_depth(look)
+        is_cut_anew = look.alpha == "mask" and any(isinstance(each.image, int | LiveImage) for _, each in look.textures)
+        follows_camera = look.form is not None and look.form.follows_camera and look.casts_shadows
+        may_change = look.max_displacement > 0 or is_cut_anew or follows_camera or _may_change_depth(look)
         return flags | kernels.RESTLESS * may_change
 
 
@@ -61,6 +67,8 @@ class Batches:
         self._slots = Slots()
         self.pages = MeshPages(device)
         self.items: dict[int, Batch] = {}
+        self.computed: dict[Look, tuple[Array, Buffer, list[str]]] = {}
+        """Of the looks with formulas: their params, on both sides, and what those were worked out from."""
         self.flags = np.zeros(0, np.int64)
         self.counts = np.zeros(0, np.int64)
         """Of instances."""
@@ -71,6 +79,8 @@ class Batches:
         self.kinds = 0
         """Every flag that any batch has."""
         self.has_lods = False
+        self.reads: tuple[tuple[str, ...], ...] = ((), ())
+        """The resources that opaque materials read, and those that blended ones do."""
         self.revision = 0
         """Rises when a batch comes or goes, or its flags, buffers or bind groups change."""
         self.unprepared: list[int] = []
@@ -78,20 +88,76 @@ class Batches:
 
     def number(self, data: MeshData, look: Look, skinned: bool) -> int:
         if (data, look, skinned) not in self._numbers:
-            sum(self.upload(data))
             number = self._numbers[data, look, skinned] = int(self._slots.take(1)[0])
-            batch = self.items[number] = Batch(data, self._meshes[data], look, skinned)
+            batch = self.items[number] = Batch(data, self.mesh_of(data), look, skinned)
             self.flags, self.counts, self.triangles, self.boxes, self.lod_errors = (
                 grown(each, number + 1)
                 for each in (self.flags, self.counts, self.triangles, self.boxes, self.lod_errors)
             )
-            self.flags[number], self.triangles[number] = batch.flags, len(data.lods[0].indices) // 3
-            self.boxes[number] = *data.bounds.mean(axis=0), *np.ptp(data.bounds, axis=0) / 2, look.max_displacement
-            self.lod_errors[number] = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
-            self.has_lods |= len(data.lods) > 1
-            self.unprepared.append(number)
-            self.note_flags()
+            self.flags[number] = 0
+            self._uniforms_of(look, batch.variant)
+            self._describe(number, batch)
+            if look.reads:
+                self._note_reads()
         return self._numbers[data, look, skinned]
+
+    def _describe(self, number: int, batch: Batch, *, is_prepared: bool = False) -> None:
+        data = batch.data
+        self.flags[number] = batch.flags | self.flags[number] & (kernels.HAS_MIRRORED | kernels.WAITING)
+        self.triangles[number], (low, high) = len(data.lods[0].indices) // 3, data.bounds
+        self.boxes[number] = *(low + high) / 2, *(high - low) / 2, batch.look.max_displacement
+        self.lod_errors[number] = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
+        self.has_lods |= len(data.lods) > 1
+        self.unprepared += [] if is_prepared else [number]
+        self.note_flags()
+
+    def replace_mesh(self, old: MeshData, new: MeshData) -> list[int]:
+        """In the same batches, which it returns, and if it can in the same memory."""
+        if old not in self._meshes:
+            return []
+        if new in self._meshes:  # as a restore may bring back
+            self.pages.free(self._meshes.pop(old))
+        else:
+            self._meshes[new] = self.pages.replace(self._meshes.pop(old), new)
+        numbers = [number for number, batch in self.items.items() if batch.data is old]
+        for number in numbers:
+            batch, variant = self.items[number], self.items[number].variant
+            self._numbers.pop((old, batch.look, False), None)
+            batch.take(new, self._meshes[new])
+            self._numbers.setdefault((new, batch.look, False), number)
+            self._describe(number, batch, is_prepared=batch.variant == variant)
+        return numbers
+
+    def mesh_of(self, data: MeshData) -> GpuMesh:
+        """It stays until `free_unused` is not told to keep it."""
+        sum(self.upload(data))
+        return self._meshes[data]
+
+    def follow(self, variables: Mapping[str, Any]) -> None:
+        """Works out again those of the materials' params whose variables have changed."""
+        for look, (record, buffer, before) in self.computed.items():
+            now = repr([variables.get(name) for _, formula in look.formulas for name in formula.names])
+            if now != before[0] and all(formula.names <= variables.keys() for _, formula in look.formulas):
+                for name, formula in look.formulas:
+                    record[name] = formula(variables)
+                before[0] = now
+                self._device.write(buffer, record)
+
+    def _note_reads(self) -> None:
+        looks = [batch.look for batch in self.items.values() if batch.look.reads]
+        self.reads = tuple(
+            tuple(
+                sorted(
+                    {
+                        name
+                        for look in looks
+                        if (look.alpha in ("blend", "project")) == blended
+                        for name, _ in look.reads
+                    }
+                )
+            )
+            for blended in (False, True)
+        )
 
     def note_flags(self) -> None:
         self.kinds = int(np.bitwise_or.reduce(self.flags))
@@ -107,7 +173,7 @@ class Batches:
         """What any instance needs stays, and so do these meshes."""
         gone = {number for number in self.items if not self.counts[number]}
         self._numbers = {key: number for key, number in self._numbers.items() if number not in gone}
-        self.items = {number: self.items[number] for number in self._numbers.values()}
+        self.items = {number: batch for number, batch in self.items.items() if number not in gone}
         self.unprepared = [number for number in self.unprepared if number not in gone]
         self.flags[list(gone)] = 0
         self._slots.release(np.array(sorted(gone), np.int64))
@@ -116,10 +182,12 @@ class Batches:
                 self.pages.free(self._meshes.pop(data))
         looks = {Look(), *(batch.look for batch in self.items.values())}
         for look in self._uniforms.keys() - looks:
+            self.computed.pop(look, None)
             for buffer in self._uniforms.pop(look):
                 buffer.free()
         morphs = {None, *(mesh.morphs for mesh in self._meshes.values())}
         self._groups = {key: group for key, group in self._groups.items() if key[0] in looks and key[2] in morphs}
+        self._note_reads()
         self.note_flags()
 
     def group(self, batch: Batch, depth_only: bool) -> Any:
@@ -132,8 +200,9 @@ class Batches:
             resources = [buffer.binding() for buffer in self._uniforms_of(look, variant)]
             for name, texture in look.textures:
                 on_gpu = self._textures.of(texture.image)
-                whole = dimension_of(name, texture) == on_gpu.spec.dimension
-                resources += [on_gpu.view(layer=None if whole else 0), self._textures.sampler(texture.sampling)]
+                dimension = dimension_of(name, texture)
+                resources.append(on_gpu.view(layer=None if dimension == on_gpu.spec.dimension else 0))
+                resources += [] if dimension == NUMBERS else [self._textures.sampler(texture.sampling)]
             resources += [morphs.binding()] if morphs else []
             self._groups[look, variant, morphs] = self._device.bind_group(
                 self._programs.material_layout(variant), resources
@@ -155,11 +224,14 @@ class Batches:
                     row = 2 * list(STANDARD_TEXTURES).index(name)
                     rows = np.column_stack([np.reshape(texture.transform, (2, 3)), [texture.uv_set] * 2])
                     standard["uv_rows"][0, row : row + 2] = rows
-            if look.params:
-                records.append(params := np.zeros(1, variant.params_struct.dtype))
-                for name, numbers in look.params:
-                    params[name] = numbers
+            for given, struct in ((look.params, variant.params_struct), (look.form_params, variant.form_struct)):
+                if given:
+                    records.append(
+                        np.array([tuple(each[0] if len(each) == 1 else each for _, each in given)], struct.dtype)
+                    )
             self._uniforms[look] = [self._device.buffer_with("a material", record, "UNIFORM") for record in records]
+            if look.formulas:
+                self.computed[look] = records[1], self._uniforms[look][1], [""]
         return self._uniforms[look]
 
     def close(self) -> None:

@@ -7,15 +7,15 @@ import numpy as np
 
 from cinder.core.arrays import Array, grown
 from cinder.gfx.commands import ROW, Commands
-from cinder.render.execute import kernels
 from cinder.render.execute.bound_kernels import BUCKETS_PER_BATCH
+from cinder.render.execute.candidates import KINDS
 from cinder.render.execute.geometry import Bound, GeometryStep
 from cinder.render.execute.shot import Shot
 from cinder.render.execute.sorted_lists import SortedLists
 from cinder.render.execute.steps import IDLE, Drawn, Recording
 from cinder.render.execute.views import View
 
-_ROWS = 6  # of commands for a bucket: what it binds, and last its draw
+_ROWS = 7  # of commands for a bucket: what it binds, and last its draw
 _INSTANCES, _FIRST_INSTANCE = 3, 6  # in the row of a draw
 
 
@@ -30,7 +30,7 @@ class BlendedStep(GeometryStep):
 
     def _current(self, shot: Shot) -> Recording:
         gpu_scene, lists = self._gpu_scene, self._own
-        if not (gpu_scene.batches.kinds & kernels.TRANSPARENT or self._clears):
+        if not (gpu_scene.batches.kinds & KINDS[self._wanted.draw] or self._clears):
             return IDLE
         views, selected = self._views(shot), self._selected(shot)
         seen = (views, gpu_scene.instances.revision, gpu_scene.batches.revision, shot.lod_error, id(selected))
@@ -39,8 +39,8 @@ class BlendedStep(GeometryStep):
         self._seen, is_camera = seen, self.step.declared.view == "camera"
         lists.update(selected, len(views))
         fill = partial(lists.fill, lod_error=shot.lod_error, tests=self._tests, remembers=is_camera)
-        draws = [fill(number, view).copy() for number, view in enumerate(views.values())]
-        shape = ([*views], [each.tobytes() for each in draws], lists.entries.buffer, len(lists.slots), seen[2])
+        draws = [fill(number, view) for number, view in enumerate(views.values())]
+        shape = ([*views], [each.tobytes() for each in draws], lists.entries.buffer, lists.length, seen[2])
         if shape != self._shape:
             self._shape, self._recorded = shape, self._record_draws(shot, dict(zip(views, draws, strict=True)))
         for part, view in () if is_camera else views.items():
@@ -71,7 +71,7 @@ class BlendedStep(GeometryStep):
                 self._begin(commands, shot, 0, part)
             if len(own):
                 self._bind(commands, shot, self._output(shot, part))
-                commands.set_vertex_buffer(0, lists.entries.buffer, 4 * number * len(lists.slots))
+                commands.set_vertex_buffer(0, lists.entries.buffer, 4 * number * lists.length)
                 commands.add_rows(self._rows(own), alive=self._alive)
             if is_tile or len(own) or self._clears:
                 commands.end()

@@ -21,6 +21,7 @@ from cinder.core.jit import (
     Ints,
     Ints2,
     Mask,
+    Smalls,
     compiled,
     inline,
 )
@@ -31,18 +32,22 @@ from cinder.render.execute.kernels import (
     CHUNK_SHIFT,
     DEFORMATION,
     ENTITY,
+    FLAT,
     JOINT_BOX,
     JOINT_HALF,
     JOINT_SCALE,
+    PROJECTED,
     TRANSPARENT,
     USED,
     joint_entity,
     signed_scale,
     skin_scale,
 )
-from cinder.render.execute.uniforms import FIRST_JOINT, JOINT_COUNT, MORPH_REACH
+from cinder.render.execute.uniforms import BOX, FIRST_JOINT, FORM_COUNT, JOINT_COUNT, MORPH_REACH, WEIGHT_COUNT, WEIGHTS
 
 BUCKETS_PER_BATCH = 8
+DIGIT_BITS = 11
+_LEAST_ORDER = 2**25  # so that no key is negative
 _LOD_SHIFT, _COARSER_BELOW = 30, 0.7  # as in the culling shaders
 
 
@@ -83,9 +88,14 @@ def refresh_bounds(
     disturbed: Mask,
 ) -> None:
     """For these slots, which may have been freed. Marks the spheres that a caster of shadows has left or is in."""
+    runs = deformations.reshape((1, len(deformations)))
     for slot in slots:
         batch, is_used = chunks[slot >> CHUNK_SHIFT, BATCH], chunks[slot >> CHUNK_SHIFT, USED] >> (slot % CHUNK) & 1
         if only_blended and not (is_used and flags[batch] & TRANSPARENT):
+            continue
+        if len(spheres) and is_used and flags[batch] & (FLAT | PROJECTED):  # but a caster may have had the slot
+            _disturb(bounds, slot, spheres, disturbed)
+            bounds[slot, 6] = 0
             continue
         casts = not is_used or flags[batch] & CASTS_SHADOWS != 0
         if casts:
@@ -99,6 +109,9 @@ def refresh_bounds(
         total = 0.0
         for axis in range(3):
             low, high = _span(matrices, entity, boxes, batch, 0, 3, axis)
+            if deformations[at + FORM_COUNT]:
+                own = at + WEIGHTS + int(deformations[at + WEIGHT_COUNT]) + BOX
+                low, high = _span(matrices, entity, runs, 0, own, own + 3, axis)
             if count:
                 low, high = np.float32(np.inf), np.float32(-np.inf)
             for joint in range(first, first + count):
@@ -128,6 +141,50 @@ def _is_in_frustum(matrix: Doubles2, reach: float, bounds: Floats2, slot: int) -
     return True
 
 
+@inline
+def _key(order: Any, nearness: Any) -> int:
+    """It rises with the order and then with the nearness, whose bits are made to sort as its value does."""
+    bits = np.int64(np.float32(nearness + 0.0).view(np.int32))
+    return int((np.int64(order) + _LEAST_ORDER << 32) + (bits ^ (bits >> 31 & 0x7FFFFFFF)) + 2**31)
+
+
+@compiled
+def flat_keys(entities: Bits, orders: Smalls, matrices: Floats3, towards: Doubles, keys: Ints) -> bool:
+    """By how far each one's origin is `towards` the eye. Returns whether any key has changed."""
+    assert matrices.shape[1] == 3 and matrices.shape[2] == 4
+    x, y, z, changed = towards[0], towards[1], towards[2], False
+    for row in range(len(entities)):
+        index = np.uint64(entities[row])
+        key = _key(orders[row], matrices[index, 0, 3] * x + matrices[index, 1, 3] * y + matrices[index, 2, 3] * z)
+        changed |= key != keys[row]
+        keys[row] = key
+    return changed
+
+
+@compiled
+def sort_keys(keys: Ints, room: Ints2, counts: Ints) -> int:
+    """A stable radix sort, over only the digits that differ. Returns which of the two rows of `room` has the order."""
+    differing, turn, mask = 0, 0, len(counts) - 1
+    for row in range(len(keys)):
+        differing |= keys[row] ^ keys[0]
+        room[0, row] = row
+    for shift in range(0, 63, DIGIT_BITS):
+        if differing >> shift & mask:
+            counts[:] = 0
+            for key in keys:
+                counts[key >> shift & mask] += 1
+            total = 0
+            for digit in range(len(counts)):
+                counts[digit], total = total, total + counts[digit]
+            for at in range(len(keys)):
+                row = room[turn, at]
+                digit = keys[row] >> shift & mask
+                room[1 - turn, counts[digit]] = row
+                counts[digit] += 1
+            turn = 1 - turn
+    return turn
+
+
 @compiled
 def find_in_view(
     chunks: Ints2,
@@ -142,9 +199,9 @@ def find_in_view(
     lod_errors: Floats2,
     lods: Bits,
     found: Bits2,
-    nearness: Doubles,
+    keys: Ints,
 ) -> int:
-    """Counts the slots in view, and gives each a row of `found`, with its entry and bucket, and a `nearness`.
+    """Counts the slots in view, and gives each a row of `found`, with its entry and bucket, and a key to sort by.
 
     `detail` is how many allowed errors a metre is worth, one metre from the eye. `lods` holds each slot's last level.
     """
@@ -161,7 +218,7 @@ def find_in_view(
         for level in range(1, lod_errors.shape[1] if detail > 0 else 0):
             error = lod_errors[batch, level] * worth
             lod = level if error < _COARSER_BELOW or (level <= last and error <= 1) else lod
-        lods[slot], nearness[count] = lod * is_in_view, along
+        lods[slot], keys[count] = lod * is_in_view, _key(0, along)
         found[count, 0], found[count, 1] = slot | lod << _LOD_SHIFT, batch * BUCKETS_PER_BATCH + lod * 2
         found[count, 1] += bounds[slot, 6] < 0
         count += 1

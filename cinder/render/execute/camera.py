@@ -6,23 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from cinder.ecs.terms import QuerySpec
 from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.resources import Texture
 from cinder.render.execute.frame_uniforms import FrameUniforms
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.inputs import FrameInput
-from cinder.render.execute.memory import Memory, Resource
+from cinder.render.execute.memory import Memory, Resource, clear_texture
 from cinder.render.execute.ready_plan import ReadyPlan
 from cinder.render.execute.shot import Shot
 from cinder.render.execute.uniforms import OUTPUT
 from cinder.render.execute.views import CameraView, cascade_views
 from cinder.render.graph.choices import choose
-from cinder.render.graph.pipeline import FRAME, Pipeline
+from cinder.render.graph.pipeline import COVERAGE, FRAME, MATERIAL_READS, Pipeline
 from cinder.render.graph.plan import Choices, FramePlan
 from cinder.render.graph.planner import make_plan
 from cinder.render.graph.tuning import TUNING
 
 _MOST_PLANS = 16
+_NOTHING_BEHIND = (0.0, 0.0, 0.0, 0.0)
 # Offsets from a pixel's centre: Vulkan's standard places for eight samples, one in each eighth of either axis.
 _JITTERS = np.array([[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]]) / 16
 
@@ -31,12 +33,13 @@ Prepare = Callable[[FramePlan, bool], bool]
 
 
 class CameraRenderer:
-    def __init__(self, gpu_scene: GpuScene, pipeline: Pipeline) -> None:
+    def __init__(self, gpu_scene: GpuScene, pipeline: Pipeline, query: QuerySpec | None) -> None:
         self._gpu_scene = gpu_scene
-        self._pipeline = pipeline
+        self.pipeline = pipeline
         self._memory = Memory(gpu_scene.device)
         self._uniforms = FrameUniforms(gpu_scene.device)
         self._shaping = itemgetter(*pipeline.variables)
+        self._mask = next(name for name in (COVERAGE, "depth", FRAME) if name in pipeline.resources)
         self._inputs: Any = None
         self._chosen: tuple[Any, tuple[Choices, frozenset[str]], FramePlan] | None = None  # and not ready yet
         self._size = (0, 0)
@@ -46,7 +49,7 @@ class CameraRenderer:
         self._left: dict[str, Resource] = {}  # the last frame's outputs
         self._history: tuple[object, Commands] = (None, NOTHING)
         self._ending = NOTHING
-        self.shot = Shot(gpu_scene.device)
+        self.shot = Shot(gpu_scene.device, query)
         self.plans: dict[tuple[Choices, frozenset[str]], ReadyPlan] = {}
         self.current: ReadyPlan
 
@@ -60,16 +63,18 @@ class CameraRenderer:
     ) -> bool:
         """Sets `current`. Returns whether the set of plans, or which is current, has changed."""
         self.shot.variables = variables
-        inputs = (wanted, variables[TUNING].switches, repr(self._shaping(variables)))
+        if not variables["camera.clears"]:
+            wanted |= {self._mask} - {FRAME}
+        inputs = (wanted, variables[MATERIAL_READS], variables[TUNING].switches, repr(self._shaping(variables)))
         if inputs == self._inputs:
             self._chosen = None
             return False
         if self._chosen is None or self._chosen[0] != inputs:
-            key = (choose(self._pipeline, variables), wanted)
-            plan = self.plans[key].plan if key in self.plans else make_plan(self._pipeline, key[0], sorted(wanted))
+            key = (choose(self.pipeline, variables), wanted)
+            plan = self.plans[key].plan if key in self.plans else make_plan(self.pipeline, key[0], sorted(wanted))
             self._chosen = inputs, key, plan
         _, key, plan = self._chosen
-        can_lag = frame.can_lag and variables["size"] == self._size and wanted == self._inputs[0]
+        can_lag = frame.can_lag and variables["size"] == self._size and inputs[:2] == self._inputs[:2]
         if not prepare(plan, not can_lag):
             return False
         crowded = key not in self.plans and (variables["size"] != self._size or len(self.plans) == _MOST_PLANS)
@@ -87,13 +92,16 @@ class CameraRenderer:
     def commands(self, frame: FrameInput, camera: CameraView, index: int, target: Texture) -> Sequence[Commands]:
         """Drawing the same `index` again gives the same picture."""
         gpu_scene, ready, shot = self._gpu_scene, self.current, self.shot
-        jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self._pipeline.jitter(shot.variables) else None
+        jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self.pipeline.jitter(shot.variables) else None
         self._follow_sun(frame, camera)
-        shot.frame, shot.view, shot.lod_error = frame, camera.view, float(self._pipeline.lod_error(shot.variables))
+        shot.frame, shot.view, shot.lod_error = frame, camera.view, float(self.pipeline.lod_error(shot.variables))
         shot.matrix = self._uniforms.write(frame, camera, shot.cascades, jitter, index)
         if remembers := gpu_scene.batches.has_lods or ready.has_occluders:
             shot.memory.words.reserve(4 * len(gpu_scene.instances.entities))
-        background, tuned = frame.lighting.uniforms["background"], shot.variables[TUNING].params
+        if ready.given and ready.follow_given():
+            self._began = None
+        background = frame.lighting.uniforms["background"] if camera.clears else _NOTHING_BEHIND
+        shot.index, tuned = index, shot.variables[TUNING].params
         began = (ready, gpu_scene.bound, shot.memory.words.buffer, remembers, background, tuned, target, camera.rect)
         if began != self._began:
             self._began = None
@@ -110,31 +118,42 @@ class CameraRenderer:
         shot.outputs = ready.output_table
         if ready.shared[0] != gpu_scene.bound:
             output = shot.outputs.buffer.binding(OUTPUT.dtype.itemsize)
-            ready.shared = gpu_scene.bound, gpu_scene.shared_groups(self._uniforms.buffer, output)
+            groups = {
+                each: gpu_scene.shared_groups(self._uniforms.buffer, output, for_geometry=each)
+                for each in (False, True)
+            }
+            ready.shared = gpu_scene.bound, groups
         shot.shared_groups = ready.shared[1]
         for overlay in ready.overlays:
             overlay.picture = target
         ready.begin(shot)
         picture, self._ending = ready.outputs[FRAME], Commands()
         assert isinstance(picture, Texture)
-        gpu_scene.blitter.copy(self._ending, picture, target, camera.rect)
+        if camera.clears:
+            gpu_scene.blitter.copy(self._ending, picture, target, camera.rect)
+        elif isinstance(mask := ready.outputs[self._mask], Texture):
+            if camera.to_texture:  # no camera comes before it there
+                clear_texture(self._ending, target, _NOTHING_BEHIND, ())
+            gpu_scene.blitter.lay_over(self._ending, picture, mask, target, camera.rect)
         gpu_scene.blitter.make_mips(self._ending, target)
 
     def _keep_history(self) -> Commands:
         """Last frame's outputs are still where it left them, since nothing has been drawn since."""
-        if self._history[0] == (self.current, self._left):
+        if self._history[0] == (key := (self.current, self._left, self.shot.background)):
             return self._history[1]
-        self._history = (self.current, self._left), (commands := Commands())
+        self._history = key, (commands := Commands())
         for name, slot in self.current.plan.histories.items():
             source, target = self._left.get(name), self.current.resources[slot]
-            if isinstance(source, Texture) and isinstance(target, Texture):
-                if source.spec == target.spec:
-                    for level in range(source.spec.mips):
-                        commands.copy_texture(
-                            source, target, (*source.spec.size_at(level), source.spec.layers), level=level
-                        )
-                elif source.spec.format == "rgba16float":  # as a compute pass leaves it
-                    self._gpu_scene.blitter.copy(commands, source, target, (0, 0, *target.spec.size_at(0)))
+            assert isinstance(target, Texture)
+            if isinstance(source, Texture) and source.spec == target.spec:
+                for level in range(source.spec.mips):
+                    commands.copy_texture(
+                        source, target, (*source.spec.size_at(level), source.spec.layers), level=level
+                    )
+            elif isinstance(source, Texture) and source.spec.format == "rgba16float":  # as a compute pass leaves it
+                self._gpu_scene.blitter.copy(commands, source, target, (0, 0, *target.spec.size_at(0)))
+            else:  # the last frame did not draw it, so what is there is older
+                clear_texture(commands, target, self.current.plan.slots[slot].clear, self.shot.background)
         return commands
 
     def _follow_sun(self, frame: FrameInput, camera: CameraView) -> None:

@@ -28,10 +28,10 @@ class CameraStep(GeometryStep):
 
     @property
     def list_key(self) -> tuple[Any, ...]:
-        return self.step.culling, self._wanted
+        return self.step.culling, self._wanted._replace(queries=()), self.step.declared.query
 
     def _record(self, shot: Shot) -> Recording:
-        self._own = self._lists(shot, self.step.culling if self._cache is None else self.step.name)
+        self._own = self._lists(shot, self.step.name if self._may_rest else self.step.culling)
         self._layout = -1
         depth = self.step.depth
         is_own_depth = depth is not None and depth.clear is not None and "discard" not in self.step.declared.words

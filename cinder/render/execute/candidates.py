@@ -15,7 +15,13 @@ from cinder.render.execute.cull_programs import GROUP
 from cinder.render.execute.instances import Instances
 from cinder.render.execute.kernels import CHUNK
 
-_KINDS = {"opaque": kernels.OPAQUE, "transparent": kernels.TRANSPARENT, "all": kernels.OPAQUE | kernels.TRANSPARENT}
+KINDS = {
+    "opaque": kernels.OPAQUE,
+    "transparent": kernels.TRANSPARENT | kernels.FLAT,
+    "all": kernels.OPAQUE | kernels.TRANSPARENT | kernels.FLAT,
+    "flat": kernels.FLAT,
+    "projected": kernels.PROJECTED,
+}
 _ALL_SELECTED = np.zeros(0, np.uint32)
 _LEVELS = np.arange(MAX_LODS)
 
@@ -24,14 +30,15 @@ class Wanted(NamedTuple):
     """What a pass asks for."""
 
     draw: str
-    query: QuerySpec | None
+    queries: tuple[QuerySpec, ...]
+    """Its own and its camera's."""
     only_casters: bool
     indices: Literal["surfaces", "hulls", "edges"]
 
     def takes(self, flags: Any) -> Any:
         """For one batch's flags, or an array of them."""
         needed = kernels.CASTS_SHADOWS * self.only_casters
-        return (flags & _KINDS[self.draw] != 0) & (flags & (needed | kernels.WAITING) == needed)
+        return (flags & KINDS[self.draw] != 0) & (flags & (needed | kernels.WAITING) == needed)
 
     def uses_hull(self, batch: Batch) -> bool:
         return self.indices == "hulls" and batch.depth_variant is not batch.variant and batch.data.hull is not None

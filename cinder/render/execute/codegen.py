@@ -5,13 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
-from cinder.gfx.wgsl import Generated, Line, ShaderFiles, declared_names, engine_shader, members_in
+from cinder.gfx.specs import Struct, TextureSpec, float_type
+from cinder.gfx.wgsl import Apart, Generated, Line, ShaderFiles, engine_shader, members_in
 from cinder.manifest.diagnostics import Location
+from cinder.render.execute.bindings import pass_bindings, read_bindings, structs_of
+from cinder.render.execute.look_code import look_parts
 from cinder.render.execute.uniforms import MAX_CASCADES, SHARED_WGSL, declarations
 from cinder.render.execute.variant import STANDARD, Variant
 from cinder.render.graph.pipeline import PassDecl, Supplier, name_in_wgsl
-from cinder.render.graph.plan import Binding, Step
+from cinder.render.graph.plan import Step
 
 WORKGROUP = {1: (64, 1, 1), 2: (8, 8, 1), 3: (8, 8, 1)}
 """By the number of axes that the threads have."""
@@ -27,44 +29,6 @@ _LIGHTING_DEFAULTS = {"SOFT_SHADOWS": False, "FOG": False, "SUNS": 2, "SUN_SHADO
 
 def params_struct(declared: PassDecl) -> Struct:
     return Struct("CinderParams", {name: float_type(value.kind.width) for name, value in declared.params.items()})
-
-
-def pass_bindings(step: Step, features: Collection[str]) -> list[tuple[str, dict[str, Any]]]:
-    """Each declaration with its layout entry: `params` if there are any, then the step's resources."""
-    declared = step.declared
-    stages = (
-        "COMPUTE" if declared.type == "compute" else "VERTEX|FRAGMENT" if "vertex" in declared.hooks else "FRAGMENT"
-    )
-    found: list[tuple[str, dict[str, Any]]] = []
-    found += [("var<uniform> params: CinderParams", {"buffer": {}})] if declared.params else []
-    found += [_binding(binding, features) for binding in step.bindings]
-    return [(text, {"visibility": stages, **entry}) for text, entry in found]
-
-
-def storage_dimension(spec: TextureSpec) -> str:
-    return "2d" if spec.dimension == "2d" else "2d-array"
-
-
-def _binding(binding: Binding, features: Collection[str]) -> tuple[str, dict[str, Any]]:
-    name, spec, writable = name_in_wgsl(binding.name), binding.spec, binding.writable
-    if isinstance(spec, BufferSpec):
-        if writable:
-            return f"var<storage, read_write> {name}: array<{spec.element}>", {"buffer": {"type": "storage"}}
-        return f"var<storage> {name}: array<{spec.plain_element}>", {"buffer": {"type": "read-only-storage"}}
-    if writable:
-        dimension = storage_dimension(spec)
-        entry = {"access": "write-only", "format": spec.format, "view_dimension": dimension}
-        return f"var {name}: texture_storage_{dimension.replace('-', '_')}<{spec.format}, write>", {
-            "storage_texture": entry
-        }
-    shape = "multisampled_" * (spec.samples > 1) + spec.dimension.replace("-", "_")
-    filters = spec.samples == 1 and ("32" not in spec.format or "float32-filterable" in features)
-    samples = (
-        "depth" if spec.is_depth else "uint" if spec.scalar == "u32" else "float" if filters else "unfilterable-float"
-    )
-    kind = f"texture_depth_{shape}" if spec.is_depth else f"texture_{shape}<{spec.scalar}>"
-    layout = {"sample_type": samples, "view_dimension": spec.dimension, "multisampled": spec.samples > 1}
-    return f"var {name}: {kind}", {"texture": layout}
 
 
 def thread_counts(step: Step) -> tuple[int, ...]:
@@ -85,7 +49,7 @@ def _filters_depth(step: Step, variant: Variant) -> bool:
 
 def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
     """Which parts of a mesh's vertices the shader reads. A material's own shader may read any."""
-    own, members = bool(variant.shader), step.declared.members
+    own, members = bool(variant.shader or variant.form), step.declared.members
     return {
         "normals": own or "normal" in members or "tangent" in members or has_fragment(step, variant),
         "uvs": own or "uv" in members or "uv1" in members or bool(variant.textures),
@@ -98,7 +62,8 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     """The whole shader. `variant` is None but for a geometry pass."""
     declared = step.declared
     defines: dict[str, Any] = _LIGHTING_DEFAULTS | dict(step.choice.defines)
-    defines |= {f"has.{name_in_wgsl(each.name)}": True for each in step.bindings}
+    reads = dict(variant.reads) if variant else {}
+    defines |= {f"has.{name_in_wgsl(name)}": True for name in (*(each.name for each in step.bindings), *reads)}
     defines |= {f"wanted.{name_in_wgsl(each.name)}": True for each in step.colors}
     defines["has.params"] = bool(declared.params)
     own = "".join(_constant(name, value) for name, value in step.choice.defines if not isinstance(value, str))
@@ -110,22 +75,21 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
         return files.assemble(
             [Generated(own, declared.origin), *_of_type(declared.supplier, 0), declared.shader], defines
         )
-    own += (params_struct(declared).wgsl if declared.params else "") + declarations(1, pass_bindings(step, features))
-    parts: list[Path | Generated] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
+    own += params_struct(declared).wgsl if declared.params else ""
+    own += _resources(step, variant, features)
+    parts: list[Path | Generated | Apart] = [Generated(SHARED_WGSL), Generated(own, declared.origin)]
     if variant is not None:
         defines |= {f"mesh.{part}": used for part, used in vertex_parts(step, variant).items()}
         defines |= variant.defines() | {
             "mesh.shaded": has_fragment(step, variant),
             "mesh.wireframe": declared.wireframe,
             "mesh.adjusted": "vertex" in declared.hooks,
+            "mesh.copied": declared.mesh is not None,
         }
         defines["mesh.moving"] = _reads_last_position(declared, files, defines)
         parts += [Generated(STANDARD.wgsl + declarations(2, variant.bindings())), engine_shader("geometry.wgsl")]
-        if variant.shader:
-            hooks = declared_names(files.outline(variant.shader))
-            defines |= {"look.surface": "surface" in hooks, "look.displace": "displace" in hooks}
-            struct = variant.params_struct.wgsl if variant.params else ""
-            parts += [Generated(struct, Location(variant.shader)), variant.shader]
+        of_look, flags = look_parts(variant, files)
+        parts, defines = [*parts, *of_look], defines | flags
     elif declared.type == "fullscreen":
         parts.append(engine_shader("fullscreen.wgsl"))
     elif declared.supplier:
@@ -138,6 +102,20 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     elif len(step.targets) > 1:
         parts.append(Generated(_targets_struct(step), declared.origin))
     return files.assemble(parts, defines)
+
+
+def _resources(step: Step, variant: Variant | None, features: Collection[str]) -> str:
+    """What both the pass and the material read is declared as the material's."""
+    of_material = read_bindings(variant, features) if variant else []
+    specs = [(each.spec, each.writable) for each in step.bindings]
+    structs = structs_of([*specs, *((spec, False) for _, spec in (variant.reads if variant else ()))])
+    taken = tuple(f" {text.partition(':')[0].rpartition(' ')[2]}:" for text, _ in of_material)
+    of_pass = declarations(1, pass_bindings(step, features)).splitlines(keepends=True)
+    return (
+        structs
+        + "".join(line for line in of_pass if not any(map(line.__contains__, taken)))
+        + declarations(3, of_material)
+    )
 
 
 def is_overlay(declared: PassDecl) -> bool:
@@ -180,6 +158,8 @@ def _compute_entry(step: Step, origin: Location) -> list[Generated]:
     bound = f"vec3u{(*counts, 1, 1)[:3]}" if step.choice.threads else "vec3u(vec2u(output.size), 256u)"
     if supplier := step.declared.supplier:
         bound = f"vec3u({supplier.pass_type.threads}, 1u, 1u)"
+    elif step.declared.counted_by:
+        bound = f"vec3u({name_in_wgsl(step.declared.counted_by)}_count, 1u, 1u)"
     head = f"@compute @workgroup_size{WORKGROUP[len(counts)]}\n"
     head += f"fn cinder_compute(@builtin(global_invocation_id) id: vec3u) {{\nif all(id < {bound}) {{"
     return [Generated(head), Generated("compute(id);", origin), Generated("}\n}")]
@@ -202,6 +182,10 @@ def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> li
     members, values = [], []
     for number, (name, _, spec, _, _) in enumerate(step.colors):
         value = f"result.{name_in_wgsl(name)}" if several else "result"
+        if name == step.declared.marks:
+            value = f"vec4f(vec3f({float(bool(variant and variant.form))}), shaded.base_color.a)"
+        elif name == "hdr" and step.choice.keeps_alpha:
+            value = f"vec4f({value}.rgb, textureLoad(hdr, vec2i(pixel.xy), 0).a)"
         members.append(f"@location({number}) color{number}: {_vector(spec)}")
         values.append(f"cinder_as_half({value})" if "16" in spec.format else value)
     if step.declared.type == "fullscreen" and step.writes_depth:

@@ -4,20 +4,20 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
-from cinder.assets.material import Look
 from cinder.assets.mesh import LINES
 from cinder.core.arrays import Array
 from cinder.gfx.commands import Commands
 from cinder.gfx.resources import Buffer
 from cinder.render.execute.atlas import Place, Tile
 from cinder.render.execute.batches import Batch
+from cinder.render.execute.bindings import reads_alike
 from cinder.render.execute.candidates import Wanted
 from cinder.render.execute.draw_lists import DrawLists
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.memory import Resource
 from cinder.render.execute.mesh_pages import Page
 from cinder.render.execute.shot import Shot
-from cinder.render.execute.steps import IDLE, Drawn, ReadyStep, Recording
+from cinder.render.execute.steps import ReadyStep
 from cinder.render.execute.variant import Variant
 from cinder.render.graph.plan import Step
 
@@ -41,7 +41,7 @@ def _is_from_outside(step: Step) -> bool:
 
 def variants_drawn(step: Step, variant: Variant) -> Iterator[Variant]:
     """What a geometry step needs pipelines for, if it is to draw meshes of this variant."""
-    if step.declared.draw in ("all", "transparent" if variant.alpha == "blend" else "opaque"):
+    if step.declared.draws_world and variant.is_drawn_by(step.declared.draw):
         yield variant.for_depth() if _is_depth_only(step) else variant
         if _is_from_outside(step) and variant.for_depth() is not variant and not (variant.skinned or variant.morphed):
             yield variant.for_depth()._replace(closed=True)
@@ -54,6 +54,7 @@ class Bound(NamedTuple):
     group: Any = None
     page: Page | None = None
     indices: Buffer | None = None
+    reads: Any = None
 
     def set_after(self, last: "Bound", commands: Commands) -> None:
         assert self.page is not None and self.indices is not None
@@ -61,6 +62,8 @@ class Bound(NamedTuple):
             commands.set_pipeline(self.pipeline)
         if self.group is not last.group:
             commands.set_bind_group(2, self.group)
+        if self.reads is not None and self.reads is not last.reads:
+            commands.set_bind_group(3, self.reads)
         if self.page is not last.page:
             for slot, buffer in enumerate(filter(None, (self.page.vertices, self.page.skin)), 1):
                 commands.set_vertex_buffer(slot, buffer)
@@ -75,13 +78,37 @@ class GeometryStep(ReadyStep):
         super().__init__(step, resources, gpu_scene)
         declared = step.declared
         indices: Any = "edges" if declared.wireframe else "hulls" if _draws_hulls(step) else "surfaces"
-        self._wanted = Wanted(declared.draw, declared.query, declared.view != "camera", indices)
+        self._wanted = Wanted(declared.draw, (), declared.view != "camera", indices)
+        self._read_groups: dict[Any, Any] = {}
         self._depth_only = _is_depth_only(step)
         self._clears = any(planned.clear for planned in step.attachments)
         self._tests = step.culling is None or step.culling.tests
         self._is_occluder = step.culling is not None and step.culling.occluder == step.name
         self._pipelines: dict[tuple[Variant, bool], Any] = {}
         self._runs: tuple[object, list[tuple[Bound, list[int]]]] = (None, [])
+
+    def begin(self, shot: Shot) -> None:
+        """A camera's query leaves shadows alone: what it does not show still stands in the light."""
+        declared = self.step.declared
+        queries = (declared.query, shot.query if declared.view == "camera" else None)
+        self._wanted = self._wanted._replace(queries=tuple(filter(None, queries)))
+        super().begin(shot)
+
+    def forget_groups(self) -> None:
+        super().forget_groups()
+        self._read_groups, self._runs = {}, (None, [])
+
+    def _reads_of(self, variant: Variant) -> Any:
+        """Bind group 3."""
+        if (key := (variant.reads, variant.displaces)) not in self._read_groups:
+            givens, resources = self._gpu_scene.givens, []
+            planned = {each.name: each for each in self.step.for_materials}
+            for name, spec in variant.reads:
+                fits = name in planned and reads_alike(planned[name].spec, spec)
+                resources += givens.bound(self._resources[planned[name].slot] if fits else givens.blank(spec), spec)
+            layout = self._gpu_scene.programs.reads_layout(variant)
+            self._read_groups[key] = self._gpu_scene.device.bind_group(layout, resources)
+        return self._read_groups[key]
 
     def forget_materials(self, kept: Container[Any]) -> None:
         """Drops the pipelines of materials whose `shader_files` are not `kept`."""
@@ -95,7 +122,7 @@ class GeometryStep(ReadyStep):
         return self._pipelines[variant, mirrored]
 
     def _selected(self, shot: Shot) -> Array | None:
-        return shot.frame.select(self._wanted.query) if self._wanted.query else None
+        return shot.frame.select(self._wanted.queries)
 
     def _shared(self, shot: Shot, key: tuple[Any, ...], make: Callable[[], T]) -> T:
         """The same one in each of the camera's plans."""
@@ -115,7 +142,8 @@ class GeometryStep(ReadyStep):
         if self._wanted.uses_hull(batch) and batch.data.hull and batch.data.hull.is_closed:
             variant = variant._replace(closed=_is_from_outside(self.step))
         group = self._gpu_scene.batches.group(batch, self._depth_only)
-        return Bound(self._pipeline(variant, mirrored), group, batch.mesh.page, self._wanted.indices_of(batch)[0])
+        indices, reads = self._wanted.indices_of(batch)[0], self._reads_of(variant) if variant.reads else None
+        return Bound(self._pipeline(variant, mirrored), group, batch.mesh.page, indices, reads)
 
     def _draw_list(self, commands: Commands, lists: DrawLists, number: int, place: int) -> tuple[Buffer, int, int]:
         """Neighbours that bind the same are one command. Returns the draws, as `Drawn.indirect` has them."""
@@ -162,33 +190,3 @@ class GeometryStep(ReadyStep):
         """For what cannot be done ahead, in the `cull` pass. Its time still goes to that."""
         assert self.step.culling is not None
         commands.begin_compute(self._gpu_scene.timers.timestamps, self.step.culling.by)
-
-
-class DebugLinesStep(GeometryStep):
-    def _record(self, shot: Shot) -> Recording:
-        self._seen: object = None
-        return IDLE
-
-    def _current(self, shot: Shot) -> Recording:
-        gpu_scene, count, step = self._gpu_scene, len(shot.frame.lines), self.step
-        views = shot.cascades[: step.extent.layers] if step.declared.view == "sun" else [shot.view]
-        if step.declared.view == "lights":  # lines cast no shadows
-            views = []
-        if self._seen != (
-            seen := (count, gpu_scene.lines.buffer, gpu_scene.batches.revision, len(views), shot.cascades)
-        ):
-            self._seen, commands = seen, Commands()
-            for layer, view in enumerate(views):
-                row = shot.outputs.row(step.extent, 0, layer, view=None if view is shot.view else "sun")
-                shot.outputs.aim(row, view.matrix)
-                self._begin(commands, shot, 0, layer)
-                if count:
-                    self._bind(commands, shot, row)
-                    commands.set_pipeline(self._pipeline(DEBUG_LINES, False))
-                    commands.set_bind_group(2, gpu_scene.batches.group_for(Look(), DEBUG_LINES))
-                    commands.set_vertex_buffer(0, gpu_scene.line_instance)
-                    commands.set_vertex_buffer(1, gpu_scene.lines.buffer)
-                    commands.draw(count)
-                commands.end()
-            self._recorded = Recording(commands, Drawn(len(views) * (count > 0)))
-        return self._recorded

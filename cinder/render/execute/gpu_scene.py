@@ -13,6 +13,8 @@ from cinder.gfx.timers import PassTimers
 from cinder.render.execute.atlas import ShadowAtlas
 from cinder.render.execute.batches import Batches
 from cinder.render.execute.candidates import Candidates, Wanted
+from cinder.render.execute.fills import Fills
+from cinder.render.execute.givens import Givens
 from cinder.render.execute.inputs import FrameInput, Lighting
 from cinder.render.execute.instances import Instances
 from cinder.render.execute.memory import Memory
@@ -29,7 +31,8 @@ class GpuScene:
         self.programs = programs
         self.blitter = Blitter(device)
         self.timers = PassTimers(device)
-        self.textures = Textures(device)
+        self.textures = Textures(device, self.blitter)
+        self.givens = Givens(device, self.textures)
         self.batches = Batches(device, self.textures, programs)
         self.instances = Instances(device, self.batches)
         self._candidates: dict[Wanted, Candidates] = {}
@@ -39,10 +42,13 @@ class GpuScene:
         """What each cached pass, or tile of one, last drew from."""
         self.runs: dict[str, int] = {}
         """How often each cached pass has run."""
+        self.stepped: dict[Any, int] = {}
+        """The frame in which each pass that writes only kept resources last ran."""
         self.lines = GrowingBuffer(device, "debug lines", "VERTEX")
         self.line_instance = device.buffer("the debug lines' draw list", 4, "VERTEX")
         self._samplers = [device.raw.create_sampler(**options) for options in SAMPLERS.values()]
         self.supplies = Supplies(device, self.textures, self._samplers[list(SAMPLERS).index("linear_clamp")])
+        self.fills = Fills(device)
         self._lights = GrowingBuffer(device, "lights", "STORAGE")
         self._tiles = device.buffer("shadow tiles", self.atlas.records.nbytes, "UNIFORM|COPY_DST")
         self._sent: tuple[Lighting | None, bytes, bytes] = (None, b"", b"")
@@ -60,6 +66,10 @@ class GpuScene:
         sizes = {camera.id: camera.size for camera in frame.cameras if camera.to_texture}
         if (sizes or self.textures.cameras) and self.textures.set_cameras(sizes):
             self.batches.forget_groups()
+        if self.textures.live and self.textures.follow_live():
+            self.batches.forget_groups()
+            self.supplies.forget_images()
+        self.givens.value_of = frame.given
         disturbed = self.instances.sync(frame.poses, self.atlas.spheres, measures_all=len(frame.lighting.shadowed) > 0)
         if len(disturbed):
             self.atlas.disturb(disturbed)
@@ -103,19 +113,20 @@ class GpuScene:
             self.device.write(self._tiles, np.frombuffer(sending[2], np.uint8))
         self._sent = sending
 
-    def shared_groups(self, frame: Buffer, output: dict[str, Any]) -> tuple[Any, Any]:
+    def shared_groups(self, frame: Buffer, output: dict[str, Any], *, for_geometry: bool) -> tuple[Any, Any]:
         """Bind group 0, in the order of `SHARED_BINDINGS`, for each of the instances' turns."""
         first, second, *rest = (each.binding() for each in (*self.instances.buffers, self._lights.buffer, self._tiles))
-        start, end = [frame.binding(), frame.binding(), output, *self._samplers], self.textures.environment.view()
+        start = [frame.binding(), frame.binding(), output, *self._samplers]
+        rest += [] if for_geometry else [self.textures.environment.view()]
+        layout = self.programs.geometry_layout if for_geometry else self.programs.shared_layout
         even, odd = (
-            self.device.bind_group(self.programs.shared_layout, [*start, *turn, *rest, end])
-            for turn in ((first, second), (second, first))
+            self.device.bind_group(layout, [*start, *turn, *rest]) for turn in ((first, second), (second, first))
         )
         return even, odd
 
     def close(self) -> None:
         self.forget_candidates(())
-        for part in (self.timers, self.textures, self.batches, self.instances, self.supplies, self.kept):
+        for part in (self.timers, self.textures, self.batches, self.instances, self.supplies, self.kept, self.givens):
             part.close()
         for buffer in (self.lines, self.line_instance, self._lights, self._tiles):
             buffer.free()

@@ -57,9 +57,16 @@ class FrameInput(NamedTuple):
     lighting: Lighting
     lines: Array
     """Vertices, two for each debug line."""
-    select: Callable[[QuerySpec], Array]
-    """For each entity index, whether it or an ancestor matches. The same array is returned until that changes."""
+    select: Callable[[tuple[QuerySpec, ...]], Array | None]
+    """For each entity index, whether it is visible and all the queries pick it; or None, if every entity is. The same
+    array is returned until that changes."""
+    bit_of: Callable[[QuerySpec | None], int]
+    """For a camera's query, its bit in `Call.unseen_by`."""
+    given: Callable[[Any], Any]
+    """What a pipeline takes from a file or a query."""
     extracted: Mapping[str, Extraction]
     """By plug-in."""
     can_lag: bool
     """Whether what needs a new pipeline may appear a few frames late, so that a player sees no stall."""
+    advances: bool = True
+    """False if no time has passed, so that passes which build on the last frame's result stay as they are."""

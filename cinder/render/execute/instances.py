@@ -13,18 +13,24 @@ from cinder.core.arrays import Array, grown
 from cinder.core.chains import Chains
 from cinder.gfx.device import Device
 from cinder.gfx.resources import Buffer
+from cinder.render.entity_fields import floats_in
 from cinder.render.execute import bound_kernels, kernels
 from cinder.render.execute.batches import Batches
 from cinder.render.execute.inputs import Poses
 from cinder.render.execute.kernels import BATCH, CHUNK, CHUNK_SHIFT, LATELY, MOVING, USED
 from cinder.render.execute.mirrors import Table, Transforms
 from cinder.render.execute.uniforms import (
+    BOX,
+    FIELD_COUNT,
     FIRST_JOINT,
     FIRST_VERTEX,
+    FORM_COUNT,
     INSTANCE,
     JOINT,
     JOINT_COUNT,
     MORPH_REACH,
+    ORDER,
+    OWN,
     WEIGHT_COUNT,
     WEIGHTS,
 )
@@ -32,6 +38,8 @@ from cinder.render.execute.uniforms import (
 _FREE = (-1, 0, 0, 0, 0)
 _REST_FRAMES = 128  # an instance that has not moved in a whole such period counts as still again
 _BUFFER = attrgetter("gpu.buffer")
+_COUNTS = (WEIGHT_COUNT, FORM_COUNT, FIELD_COUNT)
+_UNSEEN = kernels.FLAT | kernels.PROJECTED  # by lights and by culling
 _NO_SPHERES = np.zeros((0, 4), np.float32)
 _NO_SLOTS = np.zeros(0, np.uint32)
 _NO_MARKS = np.zeros(0, bool)
@@ -75,12 +83,14 @@ class Instances:
         """By slot. They are kept for blended instances and, while any lamp has shadows, for all."""
         self.revision = self.caster_revision = self.still_revision = self.masks_revision = 0
         """They rise when any instance, any caster of shadows or any still caster changes, and when `chunks` does."""
+        self.order_revision = 0
+        """It rises when a flat instance's order changes."""
         self.recomputed = 0
         """How many instances the last frame looked at."""
         self._records.reserve(CHUNK)
         self._deformations.touched.append(self._deformations.take(1, WEIGHTS) + np.arange(WEIGHTS))  # for none
         self._joints.take(1, 1)
-        self.set_factors(np.zeros(1, np.int64), {"base_color": 1})
+        self.set_factors(np.zeros(1, np.int64), {"base_color": 1, "roughness": 0.5})
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:
@@ -91,6 +101,12 @@ class Instances:
         """By slot, the index of its entity."""
         return self._records.rows["entity"][: self._records.end]
 
+    @property
+    def matrices(self) -> Array:
+        """By entity index, as they are drawn."""
+        assert self._poses is not None
+        return self._poses.matrices
+
     def slots_on(self, entities: Array) -> Array:
         """Those of the entities with these indices."""
         return self._on_entities.rows_of(entities)
@@ -99,7 +115,9 @@ class Instances:
         """Those of the batches that have any of some flags, and none of others."""
         used = np.flatnonzero(self.chunks[:, USED])
         own = self._batches.flags[self.chunks[used, BATCH]]
-        used = used[(own & flags != 0) & (own & without == 0)]
+        return self._slots_in(used[(own & flags != 0) & (own & without == 0)])
+
+    def _slots_in(self, used: Array) -> Array:
         bits = np.unpackbits(self.chunks[used, USED].astype("<u4").view(np.uint8), bitorder="little")
         slots: Array = (used[:, None] * CHUNK + np.arange(CHUNK)).ravel()[bits != 0].astype(np.uint32)
         return slots
@@ -124,14 +142,16 @@ class Instances:
         self._on_entities.add(entities, slots)
         records = self._records.rows
         records["entity"][slots], records["born"][slots], records["deformation"][slots] = entities, born, 0
-        if targets or skin is not None:
-            starts = records["deformation"][slots] = self._deformations.take(len(slots), WEIGHTS + targets)
-            runs = np.zeros((len(slots), WEIGHTS + targets), np.float32)
+        of_form = OWN + sum(width for _, width in look.form.values) if look.form else 0
+        of_fields = sum(floats_in(each.type) for each in look.instance)
+        if targets or of_form or of_fields or skin is not None:
+            runs = np.zeros((len(slots), WEIGHTS + targets + of_form + of_fields), np.float32)
+            starts = records["deformation"][slots] = self._deformations.take(*runs.shape)
+            runs[:, FORM_COUNT], runs[:, FIELD_COUNT] = of_form, of_fields
             runs[:, FIRST_VERTEX], runs[:, WEIGHT_COUNT] = self._batches.items[batch].mesh.first_vertex, targets
             if skin is not None and joints is not None:
                 runs[:, FIRST_JOINT], runs[:, JOINT_COUNT] = self._add_joints(joints, mesh, skin), len(skin.joints)
-            self._deformations.touched.append(rows := starts[:, None] + np.arange(runs.shape[1]))
-            self._deformations.rows[rows] = runs
+            self._deformations.write(starts, runs)
         self._records.touched.append(slots)
         self._new.append(slots)
         self._arrays = None
@@ -142,7 +162,7 @@ class Instances:
         if (starts := records["deformation"][slots]).any():
             starts = starts[starts != 0]
             self._joints.release(runs[starts + FIRST_JOINT], runs[starts + JOINT_COUNT])
-            self._deformations.release(starts, runs[starts + WEIGHT_COUNT] + WEIGHTS)
+            self._deformations.release(starts, WEIGHTS + runs[starts[:, None] + _COUNTS].sum(axis=1, dtype=runs.dtype))
         self._on_entities.remove(records["entity"][slots].astype(np.int64), slots)
         self._found |= kernels.free_slots(self.chunks, self._batches.flags, self._batches.counts, slots)
         if self._measuring == "all":
@@ -172,6 +192,37 @@ class Instances:
         self._deformations.rows[rows], self._deformations.rows[starts + MORPH_REACH] = weights, np.abs(weights) @ reach
         self._deformations.touched += [rows, starts + MORPH_REACH]
         self._altered.append(slots)
+
+    def _form_starts(self, slots: Array) -> Array:
+        starts = self._records.rows["deformation"][slots].astype(np.int64)
+        return np.asarray(starts + WEIGHTS + self._deformations.rows[starts + WEIGHT_COUNT].astype(np.int64))
+
+    def form_numbers(self, slots: Array, count: int) -> Array:
+        """The first so many of each."""
+        return np.asarray(
+            self._deformations.rows.take(self._form_starts(slots)[:, None] + np.arange(count), mode="clip")
+        )
+
+    def orders(self, slots: Array) -> Array:
+        return np.asarray(self._deformations.rows[self._form_starts(slots) + ORDER], np.int32)
+
+    def set_form_numbers(self, slots: Array, numbers: Array) -> None:
+        """A row for each, of as many as their form has."""
+        starts = self._form_starts(slots)
+        self.order_revision += not np.array_equal(self._deformations.rows[starts + ORDER], numbers[:, ORDER])
+        self._deformations.write(starts, numbers)
+        self._altered.append(slots[self._batches.flags[self.chunks[slots >> CHUNK_SHIFT, BATCH]] & _UNSEEN == 0])
+
+    def set_fields(self, slots: Array, floats: Array) -> None:
+        """For instances of one look. If that can change their depth, it is restless."""
+        counts = self._deformations.rows[self._records.rows["deformation"][slots].astype(np.int64) + FORM_COUNT]
+        self._deformations.write(self._form_starts(slots) + counts.astype(np.int64), floats)
+
+    def replace_mesh(self, old: MeshData, new: MeshData) -> None:
+        """For all that have it. Neither mesh has a skin or morph targets."""
+        for batch in self._batches.replace_mesh(old, new):
+            self._altered.append(self._slots_in(np.flatnonzero(self.chunks[:, BATCH] == batch)))
+            self._found |= kernels.MASKS_CHANGED
 
     def sync(self, poses: Poses, spheres: Array, *, measures_all: bool) -> Array:
         """Uploads what changed. Returns, for each (x, y, z, radius), whether any caster inside moved, came or went."""
@@ -207,7 +258,10 @@ class Instances:
         if len(slots):
             self._measure(slots.astype(np.uint32), bounds, False, _NO_SPHERES, _NO_MARKS)
         skinned = self._batches.flags[batches] & kernels.SKINNED != 0
-        return Measures(self.entities[slots], self._batches.boxes[batches, :6], bounds[slots, :6], skinned)
+        boxes, starts = self._batches.boxes[batches, :6], self._records.rows["deformation"][slots].astype(np.int64)
+        formed = self._deformations.rows[starts + FORM_COUNT] > 0
+        boxes[formed] = self.form_numbers(slots[formed], ORDER)[:, BOX:]
+        return Measures(self.entities[slots], boxes, bounds[slots, :6], skinned)
 
     def _kernel_arrays(self) -> tuple[Array, Array, Array, Array, Array]:
         if not self._arrays:

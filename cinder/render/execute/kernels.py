@@ -18,8 +18,10 @@ CHUNK, CHUNK_SHIFT, FULL = 32, 5, 2**32 - 1
 BATCH, USED, MOVING, LATELY, MIRRORED = range(5)
 """A `MOVING` instance is left out of the shadows that are kept. `LATELY` ones have moved since the last `rest`."""
 
-OPAQUE, TRANSPARENT, CASTS_SHADOWS, RESTLESS, SKINNED, MASKED, HAS_MIRRORED, WAITING = (1 << bit for bit in range(8))
-"""A batch's flags. A `RESTLESS` one may look different in any frame, and a `WAITING` one has no pipelines yet."""
+OPAQUE, TRANSPARENT, FLAT, PROJECTED = (1 << bit for bit in range(4))
+"""Each batch has one of these flags. The last two are for forms that are put in order by their origins."""
+CASTS_SHADOWS, RESTLESS, SKINNED, MASKED, HAS_MIRRORED, WAITING = (1 << bit for bit in range(4, 10))
+"""Its other flags. A `RESTLESS` one may look different in any frame, and a `WAITING` one has no pipelines yet."""
 
 MOVED, CASTER_MOVED, STILL_CHANGED, MASKS_CHANGED, FLAGS_CHANGED = (1 << bit for bit in range(5))
 """What a kernel has found."""
@@ -49,6 +51,13 @@ def changed_runs(blocks: Ints, stamps: Ints, since: int, runs: Ints2) -> int:
             count += 1
         runs[count - 1, 1] = last + 1
     return count
+
+
+@compiled
+def write_runs(floats: Floats, firsts: Ints, values: Floats2) -> None:
+    for row in range(len(firsts)):
+        for part in range(values.shape[1]):
+            floats[np.uint64(firsts[row] + part)] = values[row, part]
 
 
 @compiled

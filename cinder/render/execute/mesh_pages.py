@@ -66,7 +66,9 @@ class GpuMesh:
         self.first_vertex = page.vertex_ranges.take(self._lengths[0])
         self.first_index = page.index_ranges.take(self._lengths[1])
         device.write(page.vertices, data.vertices, 4 * VERTEX_FLOATS * self.first_vertex)
-        device.write(page.indices, indices + np.uint32(self.first_vertex), 4 * self.first_index)
+        device.write(
+            page.indices, indices + np.uint32(self.first_vertex) if self.first_vertex else indices, 4 * self.first_index
+        )
         if page.skin and data.skin is not None:
             device.write(page.skin, data.skin, _SKIN_BYTES * self.first_vertex)
         self.index_counts = [len(lod.indices) for lod in data.lods]
@@ -92,8 +94,16 @@ class MeshPages:
         self.pages: list[Page] = []
 
     def upload(self, data: MeshData) -> GpuMesh:
-        indices = np.concatenate([*(lod.indices for lod in data.lods), *([data.hull.indices] if data.hull else [])])
-        return GpuMesh(self._device, data, self._page_for(data, max(len(indices), 1)), indices.astype(np.uint32))
+        parts = [*(lod.indices for lod in data.lods), *([data.hull.indices] if data.hull else [])]
+        indices = (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.uint32, copy=False)
+        return GpuMesh(self._device, data, self._page_for(data, max(len(indices), 1)), indices)
+
+    def replace(self, mesh: GpuMesh, data: MeshData) -> GpuMesh:
+        """Its page is kept until it is known whether the new one goes there."""
+        mesh.free()
+        new = self.upload(data)
+        self._free_if_unused(mesh.page)
+        return new
 
     def _page_for(self, data: MeshData, indices: int) -> Page:
         skinned, vertices = data.skin is not None, max(len(data.vertices), 1)
@@ -108,6 +118,9 @@ class MeshPages:
 
     def free(self, mesh: GpuMesh) -> None:
         mesh.free()
-        if mesh.page.vertex_ranges.is_unused:
-            self.pages.remove(mesh.page)
-            mesh.page.free()
+        self._free_if_unused(mesh.page)
+
+    def _free_if_unused(self, page: Page) -> None:
+        if page.vertex_ranges.is_unused:
+            self.pages.remove(page)
+            page.free()

@@ -22,6 +22,7 @@ class Table:
         self.touched: list[Array] = []
         """Add the rows that you write."""
         self._runs = Runs()
+        self._longest = 0  # of the runs whose two ends stand for them in `touched`
 
     def reserve(self, end: int) -> None:
         self.rows, self.end = grown(self.rows, end), max(end, self.end)
@@ -35,11 +36,17 @@ class Table:
     def release(self, firsts: Array, lengths: Array) -> None:
         self._runs.release(firsts.astype(np.int64), lengths.astype(np.int64))
 
+    def write(self, firsts: Array, values: Array) -> None:
+        """A run of floats for each."""
+        kernels.write_runs(self.rows, firsts, np.ascontiguousarray(values, np.float32))
+        self.touched += [firsts, firsts + (values.shape[1] - 1)]
+        self._longest = max(self._longest, values.shape[1])
+
     def upload(self) -> None:
-        rows = np.sort(np.concatenate(self.touched, axis=None))
+        rows = np.sort(np.concatenate(self.touched, axis=None), kind="stable")
         self.touched.clear()
         if len(rows):
-            ends = np.flatnonzero(rows[1:] - rows[:-1] > self.end // _MOST_RUNS + 1)
+            ends = np.flatnonzero(rows[1:] - rows[:-1] > max(self.end // _MOST_RUNS + 1, self._longest))
             self.gpu.update(
                 self.rows[: self.end], np.column_stack([rows[np.append(0, ends + 1)], rows[np.append(ends, -1)] + 1])
             )

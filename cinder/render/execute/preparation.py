@@ -39,6 +39,8 @@ def needs_of(plan: FramePlan, kinds: Kinds) -> Iterator[Need]:
     for step in plan.steps:
         if step.declared.is_cull:
             yield from (TEST, COUNT, LIST) if kinds else ()
+        elif step.declared.mesh:
+            yield step, Variant(), False
         elif step.declared.type == "geometry":
             yield from [(step, DEBUG_LINES, False)] * (step.declared.draw == "debug")
             yield from ((step, drawn, mirrored) for each, mirrored in kinds for drawn in variants_drawn(step, each))

@@ -13,8 +13,9 @@ from cinder.gfx.shaders import ShaderCompiler
 from cinder.gfx.wgsl import Generated, ShaderFiles, engine_shader, shader_fault
 from cinder.manifest.diagnostics import Location, ManifestError, Report
 from cinder.render.execute import codegen
+from cinder.render.execute.bindings import pass_bindings, read_bindings
 from cinder.render.execute.cull_programs import CullProgram
-from cinder.render.execute.uniforms import SHARED_BINDINGS
+from cinder.render.execute.uniforms import GEOMETRY_BINDINGS, SHARED_BINDINGS
 from cinder.render.execute.variant import Variant
 from cinder.render.graph.pass_rules import signature_of
 from cinder.render.graph.plan import Step
@@ -60,11 +61,12 @@ def _vertex_buffers(step: Step, variant: Variant) -> list[dict[str, Any]]:
     """The draw list, the vertices and any skin."""
     entry = {"format": "uint32", "offset": 0, "shader_location": 0}
     parts = [_VERTEX_PARTS[part] for part, used in codegen.vertex_parts(step, variant).items() if used]
-    return [
-        {"array_stride": 4, "step_mode": "instance", "attributes": [entry]},
+    buffers: list[dict[str, Any]] = [
+        {"array_stride": 0 if step.declared.mesh else 4, "step_mode": "instance", "attributes": [entry]},
         {"array_stride": 4 * mesh.VERTEX_FLOATS, "attributes": [_attribute(1, mesh.POSITION), *parts]},
         {"array_stride": 32, "attributes": [_attribute(6, slice(0, 4)), _attribute(7, slice(4, 8))]},
-    ][: 2 + variant.skinned]
+    ]
+    return buffers[: 2 + variant.skinned]
 
 
 def key_of(need: Need) -> Any:
@@ -78,13 +80,16 @@ class Programs:
         self._compiler = ShaderCompiler(device)
         self._pipelines: dict[tuple[Any, ...], Any] = {}
         self._made: dict[Any, Any] = {}  # by what was asked for, which saves assembling its shader again
-        self.shared_layout = self.layout(SHARED_BINDINGS)
+        self.shared_layout, self.geometry_layout = self.layout(SHARED_BINDINGS), self.layout(GEOMETRY_BINDINGS)
 
     def pass_layout(self, step: Step) -> Any:
-        return self.layout(codegen.pass_bindings(step, self._device.features))
+        return self.layout(pass_bindings(step, self._device.features))
 
     def material_layout(self, variant: Variant) -> Any:
         return self.layout(variant.bindings())
+
+    def reads_layout(self, variant: Variant) -> Any:
+        return self.layout(read_bindings(variant, self._device.features))
 
     def layout(self, bindings: list[tuple[str, dict[str, Any]]]) -> Any:
         return self._device.layout([entry for _, entry in bindings])
@@ -112,22 +117,23 @@ class Programs:
         return made
 
     def _compile(self, step: Step, variant: Variant | None, mirrored: bool) -> Any:
-        declared, files = step.declared, (variant and variant.shader_files) or self._files
+        declared, files = step.declared, step.declared.files or self._files
         lines = codegen.assemble(step, variant, files, self._device.features)
-        blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", self._files) or declared.origin
+        blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", files) or declared.origin
         hint = f"the function must be `{signature_of(declared)}`" * (len(step.targets) < 2)
         if variant and variant.shader:
             blame, hint = (
-                codegen.hook_location(variant.shader, "surface|displace", files) or blame,
+                codegen.hook_location(variant.shader, "surface|displace", variant.shader_files or files) or blame,
                 _MATERIAL_HINT,
             )
         module = self._compiler.module(lines, blame, hint)
         try:
             with gpu_errors(f"pass `{declared.name}`"):
                 layouts = [
-                    self.shared_layout,
+                    self.geometry_layout if variant else self.shared_layout,
                     self.pass_layout(step),
                     *([self.material_layout(variant)] if variant else []),
+                    *([self.reads_layout(variant)] if variant and variant.reads else []),
                 ]
                 state = {} if declared.type == "compute" else _render_state(step, variant, mirrored)
                 if declared.supplier:
@@ -182,7 +188,8 @@ class Programs:
             declared = step.declared
             own = not declared.is_cull and (not declared.is_tested or (builtins and declared.type != "clear"))
             variants: list[Variant | None] = [Variant() if declared.type == "geometry" else None] * own
-            if declared.type == "geometry" and (own or (step.bindings and declared.draw != "all")):  # as lighting does
+            is_like_lighting = step.bindings and declared.draw in ("opaque", "transparent")
+            if declared.type == "geometry" and declared.mesh is None and (own or is_like_lighting):
                 variants += materials
             for variant in variants:
                 try:
@@ -207,7 +214,10 @@ def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[s
         "depth_write_enabled": step.writes_depth,
         "depth_compare": "always" if declared.type == "fullscreen" and step.writes_depth else "greater-equal",
     }
-    targets = [{"format": color.spec.format, "blend": _BLENDS[declared.blend]} for color in step.colors]
+    blends = {declared.marks: "alpha"}
+    targets = [
+        {"format": each.spec.format, "blend": _BLENDS[blends.get(each.name, declared.blend)]} for each in step.colors
+    ]
     return {
         "vertex": {"buffers": _vertex_buffers(step, variant) if variant else []},
         "fragment": {"targets": targets} if codegen.has_fragment(step, variant) else None,

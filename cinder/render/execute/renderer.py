@@ -10,7 +10,7 @@ import numpy as np
 from cinder.assets.material import Look
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError, suggest
-from cinder.core.math3d import srgb_to_linear
+from cinder.core.math3d import linear_to_srgb
 from cinder.core.profile import Profiler
 from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.device import Device, TextureReader, gpu_errors
@@ -25,22 +25,24 @@ from cinder.render.execute.inputs import FrameInput
 from cinder.render.execute.memory import clear_texture
 from cinder.render.execute.preparation import Kinds, Preparation, needs_of
 from cinder.render.execute.programs import Programs
+from cinder.render.execute.reading import left_as_they_are, read_elements, read_texels
 from cinder.render.execute.ready_plan import ReadyPlan
 from cinder.render.execute.scene_variables import SceneVariables
 from cinder.render.execute.steps import ReadyStep
 from cinder.render.execute.variant import Variant
 from cinder.render.execute.views import CameraView
 from cinder.render.graph.choices import size_variables
-from cinder.render.graph.pipeline import FRAME, Pipeline
-from cinder.render.graph.plan import FramePlan
+from cinder.render.graph.pipeline import FRAME, FromFile, Pipeline
+from cinder.render.graph.plan import FIRST, LAST, FramePlan
 from cinder.render.graph.tuning import TUNING, UNTUNED
 
+_NONE: frozenset[str] = frozenset()
 _FRAMES_AHEAD = 2  # of the GPU
 
 
 class Renderer:
     """`variables` is the live table of what expressions read. Statistics and readbacks are those of the main camera:
-    the one with the largest viewport and, of those, the last to draw."""
+    the one with the largest viewport and, of those, the last to draw that clears what is there."""
 
     def __init__(
         self, device: Device, programs: Programs, pipeline: Pipeline, variables: Mapping[str, Any], profiler: Profiler
@@ -58,7 +60,7 @@ class Renderer:
         self._scene = SceneVariables(self.gpu_scene)
         self._cameras: dict[int, CameraRenderer] = {}
         self._main = 0
-        self._wanted: frozenset[str] = frozenset()
+        self._wanted: dict[int | None, frozenset[str]] = {}  # by camera, with None for whichever is the main one
         self._frame: FrameInput | None = None
         self._blank = NOTHING  # clears the picture
         self._sent: Sequence[Commands] = ()
@@ -77,11 +79,20 @@ class Renderer:
         """That of the frame which was drawn last."""
         return next((each for each in self._frame.cameras if each.id == self._main), None) if self._frame else None
 
-    def want(self, name: str) -> None:
+    @property
+    def pipelines(self) -> list[Pipeline]:
+        """The project's, and then the cameras' own."""
+        return [self._pipeline, *(camera.pipeline for camera in self._cameras.values())]
+
+    def want(self, name: str, camera: int | None = None) -> None:
         """From now on, frames keep this resource for `read`."""
-        if name not in self._pipeline.resources:
-            raise GpuError(f"the pipeline has no resource `{name}`; {suggest(name, self._pipeline.resources)}")
-        self._wanted |= {name} - {FRAME}
+        own = self._cameras.get(self._main if camera is None else camera)
+        resources = (own.pipeline if own else self._pipeline).resources
+        if name not in resources:
+            raise GpuError(f"the pipeline has no resource `{name}`; {suggest(str(name), resources)}")
+        if isinstance(resources[name].given, FromFile):
+            raise GpuError(f"`{name}` is a file, which no pass changes, so it cannot be read back")
+        self._wanted = self._wanted | {camera: self._wanted.get(camera, _NONE) | {name} - {FRAME}}
 
     def draw(self, frame: FrameInput) -> None:
         """Returns without waiting for the GPU, unless that is several frames behind."""
@@ -92,11 +103,15 @@ class Renderer:
         self._frame, self.index = frame, self.index + 1
         with gpu_errors("drawing the frame"):
             with gpu_scene.profiler.zone("Render::Upload"):
-                gpu_scene.supplies.begin_frame(frame.extracted, pipeline.supplied_resources)
+                gpu_scene.supplies.begin_frame(frame.extracted)
+                if pipeline.supplied_resources:
+                    gpu_scene.fills.take(frame.extracted, pipeline.supplied_resources)
                 gpu_scene.sync(frame)
             self.frame_variables = {**self._variables, **self._scene.of(pipeline, frame), TUNING: self.tuning}
-            if (scale := float(pipeline.scale(self.frame_variables | size_variables(*frame.size)))) != 1:
-                self._frame = frame = frame._replace(cameras=self._at_scale(frame.cameras, scale))
+            if gpu_scene.batches.computed:
+                gpu_scene.batches.follow(self._variables)
+            if set(scales := self._scales(frame)) != {1}:
+                self._frame = frame = frame._replace(cameras=self._at_scale(frame.cameras, scales))
             self._draw_cameras(frame)
         if frame.can_lag and not self._has_foreseen:
             self._has_foreseen = True
@@ -104,11 +119,19 @@ class Renderer:
             switches = [name for name in switches if self.frame_variables[name] is False]
             self.preparation.foresee(pipeline, self._cameras[self._main].shot.variables, self._kinds(), switches)
 
-    def _at_scale(self, cameras: Sequence[CameraView], scale: float) -> tuple[CameraView, ...]:
+    def _scales(self, frame: FrameInput) -> list[float]:
+        variables = self.frame_variables | size_variables(*frame.size)
+        pipelines = [camera.pipeline or self._pipeline for camera in frame.cameras]
+        return [float(each.scale({**variables, **each.own_settings})) for each in pipelines]
+
+    def _at_scale(self, cameras: Sequence[CameraView], scales: list[float]) -> tuple[CameraView, ...]:
         """The same objects while they stay the same, which is how a still camera is known."""
-        if self._scaled[0] != (cameras, scale):
-            scaled = tuple(each if each.to_texture else replace(each, scale=scale) for each in cameras)
-            self._scaled = (cameras, scale), scaled
+        if self._scaled[0] != (cameras, scales):
+            pairs = zip(cameras, scales, strict=True)
+            self._scaled = (
+                (cameras, scales),
+                tuple(one if one.to_texture else replace(one, scale=scale) for one, scale in pairs),
+            )
         return self._scaled[1]
 
     def complete(self) -> None:
@@ -120,7 +143,10 @@ class Renderer:
 
     def _draw_again(self) -> None:
         assert self._frame is not None
-        with gpu_errors("drawing the frame"):
+        steps = [step for camera in self._cameras.values() for step in camera.current.steps]
+        must_run = [step for step in steps if step.step.declared.keeps and not step.step.declared.may_rest]
+        stepped = {resource for step in must_run for resource in step.stepping[1:]}
+        with gpu_errors("drawing the frame"), left_as_they_are(self._device, stepped):
             self._draw_cameras(self._frame._replace(can_lag=False))
 
     def prepare(self, variants: Collection[Variant], *, waits: bool) -> bool:
@@ -163,7 +189,7 @@ class Renderer:
     def use(self, pipeline: Pipeline, variables: Mapping[str, Any]) -> None:
         """Changes to another pipeline or, if that could not draw the last frame with these variables, raises."""
         before = self._pipeline, self._cameras, self._wanted, self.frame_variables
-        self._pipeline, self._cameras, self._wanted = pipeline, {}, self._wanted & frozenset(pipeline.resources)
+        self._pipeline, self._cameras = pipeline, {}
         scene = self._scene.of(pipeline, self._frame) if self._frame else pipeline.scene
         self.frame_variables, unused = {**self.frame_variables, **scene, **variables}, before[1]
         try:
@@ -186,7 +212,13 @@ class Renderer:
         return [need for plan in self._plans() for need in needs_of(plan.plan, self._kinds())]
 
     def _free_unused(self) -> None:
-        self.gpu_scene.kept.free_all_but({resource for plan in self._plans() for resource in plan.resources})
+        gpu_scene, used = self.gpu_scene, {resource for plan in self._plans() for resource in plan.resources}
+        replaced = {name for name, _, resource in gpu_scene.kept.named if resource in used}
+        declared = {name for each in self.pipelines for name, resource in each.resources.items() if resource.keep}
+        used |= {resource for name, _, resource in gpu_scene.kept.named if name in declared - replaced}  # a game's data
+        gpu_scene.kept.free_all_but(used)
+        gpu_scene.givens.free_all_but({slot.given for plan in self._plans() for slot in plan.given.values()})
+        gpu_scene.stepped = {key: index for key, index in gpu_scene.stepped.items() if key[1] in used}
         self.gpu_scene.forget_candidates({key[1] for camera in self._cameras.values() for key in camera.shot.kept})
 
     def forget_materials(self, kept: Collection[Look]) -> None:
@@ -221,32 +253,39 @@ class Renderer:
         finally:
             self._wanted = wanted
 
-    def read(self, name: str) -> Array:
+    def read(self, name: str, camera: int | None = None) -> Array:
         """A resource's last version. If the last frame did not keep it, that frame is drawn again."""
         assert self._frame is not None, "nothing has been drawn"
-        self.want(name)
-        if name not in self.plan.plan.outputs:
+        if camera is not None and camera not in self._cameras:
+            raise GpuError("that entity had no active Camera in the last frame")
+        self.want(name, camera)
+        own = self._cameras[self._main if camera is None else camera]
+        if name not in own.current.outputs:
             self._draw_again()
-        resource, spec = self.plan.outputs[name], self.plan.plan.slots[self.plan.plan.outputs[name]].spec
-        whole = [camera.size for camera in self._frame.cameras if not camera.to_texture] == [self._frame.size]
-        if name == FRAME and self.picture and (self.plan.overlays or not whole):  # no one camera holds the frame
+        self.gpu_scene.fills.upload(self.gpu_scene.kept.named)
+        ready = own.current
+        resource, spec = ready.outputs[name], ready.plan.slots[ready.plan.outputs[name]].spec
+        whole = [each.size for each in self._frame.cameras if not each.to_texture] == [self._frame.size]
+        if (
+            name == FRAME and camera is None and self.picture and (ready.overlays or not whole)
+        ):  # no one camera holds it
             resource = self.picture
         if isinstance(resource, Buffer):
             assert isinstance(spec, BufferSpec)
-            return self._device.read_buffer(resource).view(spec.dtype.base).reshape(-1, *spec.dtype.shape).copy()
-        declared, texels = self._pipeline.resources[name], self._device.read_texture(resource)
-        values = texels / np.float32(255) if texels.dtype == np.uint8 else texels
-        if resource.spec.format.endswith("srgb"):
-            values[..., :3] = srgb_to_linear(values[..., :3])
-        values = values[..., : declared.captured_channels].astype(
-            np.uint32 if texels.dtype == np.uint32 else np.float32
-        )
-        values = values[0] if resource.spec.dimension == "2d" else values
-        return values[..., 0] if values.shape[-1] == 1 else values
+            count = self.gpu_scene.givens.count_of(resource) if spec.is_counted else spec.length
+            return read_elements(self._device, resource, spec, count)
+        return read_texels(self._device, resource, own.pipeline.resources[name].captured_channels)
+
+    def read_picture_of(self, camera: int) -> Array:
+        """As `read_picture`, of what one camera has drawn."""
+        linear = np.atleast_3d(self.read(FRAME, camera))[..., :3].clip(0, 1)
+        picture = np.zeros((*linear.shape[:2], 4), np.uint8)
+        picture[..., : linear.shape[2]], picture[..., 3] = np.rint(linear_to_srgb(linear) * 255), 255
+        return picture
 
     def counters(self) -> dict[str, int]:
         """For the last frame. This waits for the GPU."""
-        stats = [name for name, resource in self._pipeline.resources.items() if resource.stat]
+        stats = [name for name, resource in self._cameras[self._main].pipeline.resources.items() if resource.stat]
         found = {name: int(self.read(name).flat[0]) if name in self.plan.plan.outputs else 0 for name in stats}
         return found | {"lights_without_shadows": self.gpu_scene.atlas.unserved}
 
@@ -263,31 +302,53 @@ class Renderer:
 
     def _choose_plans(self, frame: FrameInput) -> int:
         """Returns the side of the shadow atlas, or 0 if no plan draws one."""
-        cameras, side = frame.cameras, 0
+        cameras, side, has_changed = frame.cameras, 0, False
         if len(cameras) == 1:
             self._main = cameras[0].id
         else:
-            self._main = max(reversed(cameras), key=lambda each: (not each.to_texture, each.rect[2] * each.rect[3])).id
-        kept, has_changed = self._wanted, False
-        if self.tuning.previewed:
-            kept |= self.tuning.previewed & self._pipeline.resources.keys() - {FRAME}
+            self._main = max(reversed(cameras), key=_rank).id
         for camera in cameras:
-            if (own := self._cameras.get(camera.id)) is None:
-                own = self._cameras[camera.id] = CameraRenderer(self.gpu_scene, self._pipeline)
-            variables = self.frame_variables | size_variables(*camera.size)
-            has_changed |= own.choose_plan(
-                variables, kept if camera.id == self._main else frozenset(), frame, self._prepare_plan
-            )
+            pipeline, own = camera.pipeline or self._pipeline, self._cameras.get(camera.id)
+            if own is None or own.pipeline is not pipeline or own.shot.query is not camera.query:
+                if own:
+                    own.close()
+                    self.gpu_scene.drawn.clear()
+                own = self._cameras[camera.id] = CameraRenderer(self.gpu_scene, pipeline, camera.query)
+            variables = {**self.frame_variables, **pipeline.own_settings, **size_variables(*camera.size)}
+            variables["camera.clears"], variables["camera.auto_exposure"] = camera.clears, camera.auto_exposure
+            wanted = self._wanted_of(camera.id, pipeline) if self._wanted or self.tuning.previewed else _NONE
+            has_changed |= own.choose_plan(variables, wanted, frame, self._prepare_plan)
             if step := own.current.seen_from.get("lights"):
                 side = step.extent.width
         if len(self._cameras) > len(cameras):
             for id in self._cameras.keys() - {camera.id for camera in cameras}:
                 self._cameras.pop(id).close()
+                self._wanted.pop(id, None)
             has_changed = True
         if has_changed:
             self._has_foreseen = False
             self._free_unused()
+        if len(cameras) > 1 or has_changed:
+            self._share_out(cameras)
         return side
+
+    def _wanted_of(self, camera: int, pipeline: Pipeline) -> frozenset[str]:
+        wanted = self._wanted.get(camera, _NONE)
+        if camera == self._main:
+            wanted |= self._wanted.get(None, _NONE) | self.tuning.previewed - {FRAME}
+        return wanted.intersection(pipeline.resources)
+
+    def _share_out(self, cameras: Sequence[CameraView]) -> None:
+        """Gives each pass that runs once a frame to one of the cameras whose plans have it."""
+        having: dict[Any, tuple[int, list[int]]] = {}
+        for camera in cameras:
+            self._cameras[camera.id].shot.left_to_others = set()
+            for step in self._cameras[camera.id].current.once_a_frame:
+                having.setdefault(step.stepping, (step.step.turn, []))[1].append(camera.id)
+        for key, (turn, ids) in having.items():
+            chosen = {FIRST: ids[0], LAST: ids[-1]}.get(turn, self._main if self._main in ids else ids[0])
+            for id in set(ids) - {chosen}:
+                self._cameras[id].shot.left_to_others.add(key)
 
     def _draw_cameras(self, frame: FrameInput) -> None:
         gpu_scene = self.gpu_scene
@@ -295,11 +356,11 @@ class Renderer:
             self._prepare_batches(frame)
         gpu_scene.allot_shadows(frame, self._choose_plans(frame))
         picture = self._picture(frame.size)
-        if self._pipeline.supplied_resources:
-            gpu_scene.supplies.upload_fills(gpu_scene.kept.named)
+        if gpu_scene.fills.waiting:
+            gpu_scene.fills.upload(gpu_scene.kept.named)
         parts = [self._blank]
         for camera in frame.cameras:
-            if camera.rect[2:] == frame.size and not camera.to_texture:
+            if camera.rect[2:] == frame.size and camera.clears and not camera.to_texture:
                 parts[0] = NOTHING
             target = gpu_scene.textures.cameras[camera.id] if camera.to_texture else picture
             parts += self._cameras[camera.id].commands(frame, camera, self.index, target)
@@ -337,6 +398,10 @@ class Renderer:
         if self.picture is not None:
             self.picture.free()
         self.gpu_scene.close()
+
+
+def _rank(camera: CameraView) -> tuple[bool, bool, int]:
+    return not camera.to_texture, camera.clears, camera.rect[2] * camera.rect[3]
 
 
 def _opaque_copy(texels: Array) -> Array:

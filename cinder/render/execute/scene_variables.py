@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from cinder.render.execute import kernels
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.inputs import FrameInput
 from cinder.render.extract.extractor import supplied_variables
-from cinder.render.graph.pipeline import Pipeline
+from cinder.render.graph.pipeline import MATERIAL_READS, Pipeline
 
 _MAP_INPUTS = ("map_is_sky", "map_rotation")
 _SKY_INPUTS = (*_MAP_INPUTS, "sun_count", "sun_directions", "sun_colors")
@@ -19,7 +20,7 @@ class SceneVariables:
         self._instances, self._batches = gpu_scene.instances, gpu_scene.batches
         self._map: tuple[Any, int] = (None, 0)
         self._uniforms: Mapping[str, Any] = {}
-        self._triangles = (-1, 0)
+        self._of_meshes: tuple[object, dict[str, Any]] = (None, {})
 
     def of(self, pipeline: Pipeline, frame: FrameInput) -> dict[str, Any]:
         lighting, uniforms = frame.lighting, frame.lighting.uniforms
@@ -27,9 +28,18 @@ class SceneVariables:
             names = _SKY_INPUTS if uniforms["map_is_sky"] else _MAP_INPUTS
             inputs = (lighting.panorama, [np.asarray(uniforms[name]).tobytes() for name in names])
             self._map, self._uniforms = (inputs, self._map[1] + (inputs != self._map[0])), uniforms
-        if self._triangles[0] != self._instances.masks_revision:
-            count = int(self._batches.counts @ self._batches.triangles)  # rounded, so that a spawn rarely changes it
-            self._triangles = self._instances.masks_revision, 1 << count.bit_length() >> 1
-        found = {**pipeline.scene, **lighting.variables, "scene.environment_revision": self._map[1]}
-        found["scene.debug_lines"], found["scene.triangles"] = len(frame.lines) > 0, self._triangles[1]
+        if self._of_meshes[0] != (key := (self._instances.masks_revision, self._batches.revision)):
+            self._of_meshes = key, self._meshes()
+        found = {**pipeline.scene, **lighting.variables, **self._of_meshes[1]}
+        found["scene.debug_lines"], found["scene.environment_revision"] = len(frame.lines) > 0, self._map[1]
         return found | supplied_variables(pipeline, frame.extracted) if frame.extracted else found
+
+    def _meshes(self) -> dict[str, Any]:
+        batches = self._batches
+        count = int(batches.counts @ batches.triangles)
+        return {
+            "scene.triangles": 1 << count.bit_length() >> 1,  # rounded, so that a spawn rarely changes it
+            "scene.flat_surfaces": bool(batches.kinds & kernels.FLAT),
+            "scene.projected_surfaces": bool(batches.counts[batches.flags & kernels.PROJECTED != 0].any()),
+            MATERIAL_READS: batches.reads,
+        }

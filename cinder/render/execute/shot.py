@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cinder.core.arrays import Array
+from cinder.ecs.terms import QuerySpec
 from cinder.gfx.commands import UNIFORM_STRIDE
 from cinder.gfx.device import Device
 from cinder.gfx.specs import TextureSpec
@@ -61,10 +62,19 @@ class Shot:
     remembers: bool
     """Whether `memory` has room for every instance."""
     background: Sequence[float]
-    shared_groups: tuple[Any, Any]
+    shared_groups: dict[bool, tuple[Any, Any]]
+    """Bind group 0 for each turn, by whether it is for a geometry pass."""
+    index: int
+    """Of the frame."""
     outputs: OutputTable
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, query: QuerySpec | None) -> None:
+        self.query = query
+        """The camera's."""
+        self.shows_untagged = not (query and query.required)
+        """Whether it draws what belongs to no entity."""
+        self.left_to_others: set[Any] = set()
+        """The passes that run once a frame, and do so with another camera."""
         self.cascades: list[View] = []
         self.memory = ViewMemory(device)
         self.kept: dict[tuple[Any, ...], Any] = {}

@@ -13,6 +13,7 @@ from cinder.gfx.native import PassTarget
 from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import TextureSpec
 from cinder.render.execute import codegen
+from cinder.render.execute.bindings import storage_dimension
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.memory import Resource, attachment, clear_texture
 from cinder.render.execute.shot import Shot
@@ -44,6 +45,8 @@ class ReadyStep:
 
     follows_frames = False
     """Whether its commands depend on what a frame holds."""
+    givens: Sequence[Any] = ()
+    """The files and queries that it reads."""
 
     def __init__(self, step: Step, resources: Sequence[Resource], gpu_scene: GpuScene) -> None:
         self.step = step
@@ -59,12 +62,17 @@ class ReadyStep:
         reads = sorted({name for expression in step.declared.params.values() for name in expression.names})
         self._read = itemgetter(*reads) if reads else None
         self._inputs: tuple[str, str] = ("", "")  # of its params: what was read, and what is tuned
-        self._cache = step.declared.cache
+        self._cache, self._may_rest = step.declared.cache, step.declared.may_rest
 
     @property
     def is_live(self) -> bool:
         """Whether `update` has anything to do."""
-        return self.follows_frames or self._read is not None or self._cache is not None
+        return (
+            self.follows_frames
+            or self._read is not None
+            or self.step.declared.may_rest
+            or bool(self.step.declared.counted_by)
+        )
 
     def begin(self, shot: Shot) -> None:
         """Before its plan's first frame, and when anything that all steps share has changed."""
@@ -72,11 +80,35 @@ class ReadyStep:
             self._write_params(shot)
         self.recording = self._recorded = self._record(shot)
 
+    def forget_groups(self) -> None:
+        """For when one of its resources has been replaced."""
+        self._groups.clear()
+
     def update(self, shot: Shot) -> None:
         """Sets `recording` for this frame."""
         if self._read and repr(self._read(shot.variables)) != self._inputs[0]:
             self._write_params(shot)
-        self.recording = self._current(shot) if self._cache is None or self._is_stale(shot) else IDLE
+        is_due = not self._may_rest or (self._is_due(shot) if self._cache is None else self._is_stale(shot))
+        self.recording = self._current(shot) if is_due else IDLE
+
+    @cached_property
+    def stepping(self) -> tuple[Any, ...]:
+        """What is the same in all the plans, of any camera, in which this pass writes the same kept resources."""
+        slots = [each.slot for each in self.step.bindings if each.writable]
+        written = [self._resources[slot] for slot in slots + [each.slot for each in self.step.attachments]]
+        return self.step.name, *(each for each in written if each in self._kept)
+
+    def _is_due(self, shot: Shot) -> bool:
+        """Drawing a frame again, to read it, steps nothing."""
+        declared, stepped = self.step.declared, self._gpu_scene.stepped
+        key = self.stepping if declared.per == "frame" else (*self.stepping, id(shot))
+        if key in shot.left_to_others or stepped.get(key) == shot.index:
+            return False
+        stands_still = (
+            not shot.frame.advances and declared.per == "frame" and bool(declared.modifies) and key in stepped
+        )
+        stepped[key] = shot.index
+        return not stands_still
 
     def _write_params(self, shot: Shot) -> None:
         assert self._params is not None and self._buffer is not None
@@ -98,8 +130,10 @@ class ReadyStep:
     def _is_stale(self, shot: Shot) -> bool:
         step, gpu_scene = self.step, self._gpu_scene
         assert self._cache is not None
-        runs = [*map(gpu_scene.runs.get, step.needs), *map(gpu_scene.supplies.fill_counts.get, self._bound_names)]
-        sources = (repr(np.asarray(self._cache(shot.variables)).tolist()), self._inputs, step.choice, self._kept, runs)
+        runs = [*map(gpu_scene.runs.get, step.needs), *map(gpu_scene.fills.counts.get, self._bound_names)]
+        runs += map(gpu_scene.givens.changes.get, self.givens)
+        value = repr(np.asarray(self._cache(shot.variables)).tolist())
+        sources = (value, self._inputs, step.choice, step.declared.shader, self._kept, runs)
         if gpu_scene.drawn.get(step.name) == sources:
             return False
         gpu_scene.drawn[step.name], gpu_scene.runs[step.name] = sources, gpu_scene.runs.get(step.name, 0) + 1
@@ -126,20 +160,24 @@ class ReadyStep:
         """Bind group 1. A step that sweeps a mip chain sees only `source_level` of the texture that it draws into."""
         if source_level not in self._groups:
             resources = [self._buffer.binding()] if self._buffer else []
-            resources += [self._bound(binding, source_level) for binding in self.step.bindings]
+            resources += [each for binding in self.step.bindings for each in self._bound(binding, source_level)]
             self._groups[source_level] = self._gpu_scene.device.bind_group(
                 self._gpu_scene.programs.pass_layout(self.step), resources
             )
         return self._groups[source_level]
 
-    def _bound(self, binding: Binding, source_level: int | None) -> Any:
+    def _bound(self, binding: Binding, source_level: int | None) -> list[Any]:
         resource = self._resources[binding.slot]
-        if isinstance(resource, Buffer):
-            return resource.binding()
-        if binding.writable:
-            return resource.view(0, dimension=codegen.storage_dimension(resource.spec))
-        swept = source_level is not None and binding.slot == self.step.attachments[0].slot
-        return resource.view(source_level if swept else None)
+        if isinstance(resource, Texture) and binding.writable:
+            return [resource.view(0, dimension=storage_dimension(resource.spec))]
+        if isinstance(resource, Texture) and source_level is not None and binding.slot == self.step.attachments[0].slot:
+            return [resource.view(source_level)]
+        return self._gpu_scene.givens.bound(resource, binding.spec)
+
+    def _count(self) -> int:
+        """Of the entities that its query has found."""
+        slot = next(each.slot for each in self.step.bindings if each.name == self.step.declared.counted_by)
+        return self._gpu_scene.givens.count_of(self._resources[slot])
 
     def _begin(self, commands: Commands, shot: Shot, level: int, layer: int, *, goes_on: bool = False) -> None:
         """With `goes_on`, it clears nothing."""
@@ -155,7 +193,7 @@ class ReadyStep:
         commands.begin_render(PassTarget(colors, depth, timestamps=self._gpu_scene.timers.timestamps), self.step.name)
 
     def _bind(self, commands: Commands, shot: Shot, output: int, source_level: int | None = None) -> None:
-        commands.set_bind_group(0, shot.shared_groups, output)
+        commands.set_bind_group(0, shot.shared_groups[self.step.declared.type == "geometry"], output)
         commands.set_bind_group(1, self._group(source_level))
 
     def free(self) -> None:
@@ -209,8 +247,14 @@ class ComputeStep(ReadyStep):
         self._begin_compute(commands := Commands(), shot)
         sizes = codegen.WORKGROUP[len(self._threads)]
         commands.dispatch(*(-(-count // size) for count, size in zip(self._threads, sizes, strict=False)))
+        self._dispatch_row = commands.length - 1
         commands.end()
         return Recording(commands)
+
+    def _current(self, shot: Shot) -> Recording:
+        if self.step.declared.counted_by:
+            self._recorded.commands.set_counts(self._dispatch_row, [-(-self._count() // codegen.WORKGROUP[1][0])])
+        return self._recorded
 
     def _begin_compute(self, commands: Commands, shot: Shot) -> None:
         commands.begin_compute(self._gpu_scene.timers.timestamps, self.step.name)

@@ -29,14 +29,17 @@ class _Supplied(ReadyStep):
 
     def _current(self, shot: Shot) -> Recording:
         assert self.step.declared.supplier is not None
-        if (calls := self._gpu_scene.supplies.calls(self.step.declared.supplier)) != self._calls:
+        if (calls := self._shown(shot, self._gpu_scene.supplies.calls(self.step.declared.supplier))) != self._calls:
             if self._calls is None or [*map(_GROUP, calls)] != [*map(_GROUP, self._calls)]:
                 self._rows: list[int] = []  # of each call, in the table of commands
                 self._recorded = self._record_calls(shot, calls)
-            for row, (_, counts) in zip(self._rows, calls, strict=True):
+            for row, (_, counts, _) in zip(self._rows, calls, strict=True):
                 self._recorded.commands.set_counts(row, self._counts(counts))
             self._calls = calls
         return self._recorded
+
+    def _shown(self, shot: Shot, calls: ReadyCalls) -> ReadyCalls:
+        return calls
 
     def _counts(self, counts: tuple[int, ...]) -> tuple[int, ...]:
         return counts
@@ -52,7 +55,7 @@ class DispatchStep(_Supplied, ComputeStep):
             if binding.name in self.step.declared.writes and isinstance(found := self._resources[binding.slot], Buffer):
                 commands.clear_buffer(found)
         self._begin_compute(commands, shot)
-        for group, _ in calls:
+        for group, _, _ in calls:
             commands.set_bind_group(2, group)
             self._rows.append(commands.length)
             commands.dispatch(0)
@@ -71,6 +74,10 @@ class DrawStep(_Supplied):
         self._pipeline = gpu_scene.programs.pipeline(step)
         super().__init__(step, resources, gpu_scene)
 
+    def _shown(self, shot: Shot, calls: ReadyCalls) -> ReadyCalls:
+        bit = shot.frame.bit_of(shot.query)
+        return [call for call in calls if (shot.shows_untagged if call[2] is None else not call[2] & bit)]
+
     def _record_calls(self, shot: Shot, calls: ReadyCalls) -> Recording:
         self._begin(commands := Commands(), shot, 0, 0)
         self._bind(commands, shot, shot.outputs.row(self.step.extent, 0, 0))
@@ -78,7 +85,7 @@ class DrawStep(_Supplied):
 
     def _finished(self, commands: Commands, calls: ReadyCalls, *, group_number: int) -> Recording:
         commands.set_pipeline(self._pipeline)
-        for group, counts in calls:
+        for group, counts, _ in calls:
             commands.set_bind_group(group_number, group)
             self._rows.append(commands.length)
             commands.draw(*counts)
@@ -90,6 +97,9 @@ class OverlayStep(DrawStep):
     """It is last in a plan, but draws once a frame, over the picture that all the cameras have made."""
 
     picture: Texture
+
+    def _shown(self, shot: Shot, calls: ReadyCalls) -> ReadyCalls:
+        return calls
 
     def _record_calls(self, shot: Shot, calls: ReadyCalls) -> Recording:
         if not calls:

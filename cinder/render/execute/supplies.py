@@ -1,26 +1,22 @@
-"""What plug-ins' extractors have handed over, on the GPU: the bindings of their draws, and the resources they fill."""
+"""What plug-ins' extractors have handed over, on the GPU: the bindings of their draws and dispatches."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.errors import GpuError
 from cinder.gfx.device import Device, GrowingBuffer
 from cinder.gfx.resources import Buffer, Texture
-from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
-from cinder.render.execute.memory import Resource
 from cinder.render.execute.textures import Textures
 from cinder.render.extract.extractor import Extraction
 from cinder.render.graph.pipeline import Supplier
-from cinder.render.graph.plan import Spec
 
 _ALIGNMENT = 16  # of the size of any struct
 _KEPT_GROUPS = 256  # so that a draw which comes and goes makes no new bind group
 
-ReadyCalls = list[tuple[Any, tuple[int, ...]]]
-"""Draws or dispatches, each as its bind group and its counts."""
+ReadyCalls = list[tuple[Any, tuple[int, ...], int | None]]
+"""Draws or dispatches, each as its bind group, its counts and `Call.unseen_by`."""
 
 
 class Supplies:
@@ -35,13 +31,8 @@ class Supplies:
         self._has_grown = False
         self._buffers: dict[tuple[Any, ...], tuple[GrowingBuffer, bytes]] = {}
         self._used: set[tuple[Any, ...]] = set()
-        self._fills: dict[str, Array] = {}
-        self._filled: dict[Resource, Array] = {}
-        self.fill_counts: dict[str, int] = {}
-        """How often each resource has been given other values."""
 
-    def begin_frame(self, frames: Mapping[str, Extraction], filled: Mapping[tuple[str, str], str]) -> None:
-        """`filled` has the pipeline's name for each resource, by the plug-in and its own name for it."""
+    def begin_frame(self, frames: Mapping[str, Extraction]) -> None:
         for key in self._buffers.keys() - self._used:
             self._buffers.pop(key)[0].free()
         self._frames, self._ready, self._used, self._last_plain, self._plain = frames, {}, set(), self._plain, {}
@@ -50,30 +41,10 @@ class Supplies:
         elif self._has_grown:
             self._groups = {key: group for key, group in self._groups.items() if not any(map(_is_freed, key[1:]))}
         self._has_grown = False
-        for (plugin, own_name), name in filled.items():
-            values = frames[plugin].fills.get(own_name) if plugin in frames else None
-            if values is not None and not (name in self._fills and np.array_equal(values, self._fills[name])):
-                self._fills[name], self.fill_counts[name] = values, self.fill_counts.get(name, 0) + 1
 
     def forget_images(self) -> None:
         """For when some have been freed."""
         self._last_plain = self._plain = {}
-
-    def upload_fills(self, kept: Iterable[tuple[str, Spec, Resource]]) -> None:
-        """Into those of the kept resources that lack their latest values."""
-        filled = {}
-        for name, spec, resource in kept:
-            if (values := self._fills.get(name)) is None:
-                continue
-            if self._filled.get(resource) is not values:
-                if isinstance(spec, BufferSpec):
-                    assert isinstance(resource, Buffer)
-                    self._device.write(resource, _elements(name, values, spec))
-                else:
-                    assert isinstance(resource, Texture)
-                    self._device.write_texture(resource, _texels(name, values, spec), 0, 0, 0, 1)
-            filled[resource] = values
-        self._filled = filled
 
     def calls(self, supplier: Supplier) -> ReadyCalls:
         """This frame's draws or dispatches of a type."""
@@ -87,7 +58,7 @@ class Supplies:
                 else:
                     group = self._last_plain.get(plain := (supplier, *call.values.items()))
                     group = self._plain[plain] = group or self._group(supplier, key, call.values)
-                ready.append((group, call.counts))
+                ready.append((group, call.counts, call.unseen_by))
         return self._ready[key]
 
     def _group(self, supplier: Supplier, place: tuple[Any, ...], values: Mapping[str, Any]) -> Any:
@@ -136,23 +107,3 @@ def _resource(bound: Any) -> Any:
     if isinstance(bound, tuple):
         return bound[0].binding(bound[1])
     return bound.view() if isinstance(bound, Texture) else bound.binding()
-
-
-def _elements(name: str, values: Array, spec: BufferSpec) -> Array:
-    whole = np.zeros(spec.length, spec.dtype)
-    if values.size and (values.ndim == 0 or values.shape[1:] != whole.shape[1:] or len(values) > spec.length):
-        wanted = ", ".join([f"up to {spec.length}", *map(str, whole.shape[1:])])
-        raise GpuError(f"`{name}` is {spec}, so it is filled with an array of shape ({wanted}), not {values.shape}")
-    whole.reshape(-1)[: values.size] = values.reshape(-1)
-    return whole
-
-
-def _texels(name: str, values: Array, spec: TextureSpec) -> Array:
-    """Integers are stored as they are. Floats from 0 to 1 span the range of an 8-bit format."""
-    format = FORMATS[spec.format]
-    shape = (spec.height, spec.width, format.channels)
-    if values.shape != shape and (*values.shape, 1) != shape:
-        raise GpuError(f"`{name}` is {spec}, so it is filled with an array of shape {shape}, not {values.shape}")
-    if format.dtype == "u1" and values.dtype.kind == "f":
-        values = np.rint(np.nan_to_num(values).clip(0, 1) * 255)
-    return values.reshape(shape).astype(format.dtype)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cinder.assets.image import Image
+from cinder.assets.image import Image, LiveImage
 from cinder.assets.material import Sampling
+from cinder.gfx.blit import Blitter
+from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device
 from cinder.gfx.resources import Texture
 from cinder.gfx.specs import TextureSpec, mip_count
@@ -18,8 +20,10 @@ _STRIP_BYTES = 2**18  # the step in which a texture is uploaded
 
 
 class Textures:
-    def __init__(self, device: Device) -> None:
-        self._device = device
+    def __init__(self, device: Device, blitter: Blitter) -> None:
+        self._device, self._blitter = device, blitter
+        self.live: dict[LiveImage, tuple[int, Commands]] = {}
+        """Each with the revision that is on the GPU, and what makes its mips."""
         self._images: dict[Image, tuple[Texture, Iterator[int]]] = {}  # each with what is left of its upload
         self._samplers: dict[Sampling, Any] = {}
         self._black = Image.of("black", np.zeros((1, 1, 3), np.uint8))
@@ -36,13 +40,38 @@ class Textures:
 
     def upload(self, image: Image) -> Iterator[int]:
         """Each step writes a strip, and gives its bytes."""
-        if image not in self._images:
+        if isinstance(image, LiveImage):
+            self._show(image)
+        elif image not in self._images:
             usable = image if "texture-compression-bc" in self._device.features else image.unpacked()
-            format = usable.format + "-srgb" * (image.srgb and "rgba" in usable.format and "unorm" in usable.format)
-            spec = TextureSpec(format, *image.size_at(0), image.dimension, len(image.levels[0]), len(image.levels))
+            spec = TextureSpec(
+                _format_of(usable), *image.size_at(0), image.dimension, len(image.levels[0]), len(image.levels)
+            )
             texture = self._device.texture(image.name, spec, "TEXTURE_BINDING|COPY_DST")
             self._images[image] = texture, self._strips(texture, usable)
         return self._images[image][1]
+
+    def follow_live(self) -> bool:
+        """Uploads those that have changed. Returns whether any is another texture now."""
+        are_new = [self._show(image) for image, (revision, _) in self.live.items() if revision != image.revision]
+        return any(are_new)
+
+    def _show(self, image: LiveImage) -> bool:
+        revision, mips = self.live.get(image, (-1, Commands()))
+        if revision == image.revision:
+            return False
+        size, old = image.size_at(0), self._images.get(image)
+        spec = TextureSpec(_format_of(image), *size, mips=1 if image.holds_numbers else mip_count(*size))
+        if is_new := old is None or old[0].spec != spec:
+            if old:
+                old[0].free()
+            self._images[image] = self._device.texture(image.name, spec, _USAGE), iter(())
+            self._blitter.make_mips(mips := Commands(), self._images[image][0])
+        self._device.write_texture(self._images[image][0], image.levels[0][0], 0, 0, 0, 1)
+        if mips:
+            self._device.submit([mips], f"making the mips of {image.name}")
+        self.live[image] = image.revision, mips
+        return is_new
 
     def _strips(self, texture: Texture, image: Image) -> Iterator[int]:
         for number, level in enumerate(image.levels):
@@ -56,6 +85,7 @@ class Textures:
         for image in self._images.keys() - {self._black, self._panorama}:
             if image not in kept:
                 self._images.pop(image)[0].free()
+        self.live = {image: state for image, state in self.live.items() if image in self._images}
 
     def sampler(self, sampling: Sampling) -> Any:
         if sampling not in self._samplers:
@@ -88,3 +118,7 @@ class Textures:
     def close(self) -> None:
         for texture in (*(texture for texture, _ in self._images.values()), *self.cameras.values()):
             texture.free()
+
+
+def _format_of(image: Image) -> str:
+    return image.format + "-srgb" * (image.srgb and "rgba" in image.format and "unorm" in image.format)

@@ -65,8 +65,10 @@ INSTANCE = Struct(
         "deformation": "u32",  # where its run in `deformations` starts, or 0
     },
 )
-FIRST_JOINT, JOINT_COUNT, FIRST_VERTEX, MORPH_REACH, WEIGHT_COUNT, WEIGHTS = range(6)
-"""The parts of such a run. The morph weights come last."""
+FIRST_JOINT, JOINT_COUNT, FIRST_VERTEX, MORPH_REACH, WEIGHT_COUNT, FORM_COUNT, FIELD_COUNT, WEIGHTS = range(8)
+"""The parts of such a run. After the morph weights come a form's numbers, and then the fields that a material reads."""
+BOX, ORDER, OWN = 0, 6, 7
+"""Among a form's numbers: the centre and half size of the instance's own box, its order, and the form's `values`."""
 JOINT = Struct(
     "Joint",
     {
@@ -131,6 +133,8 @@ SHARED_BINDINGS: list[tuple[str, dict[str, Any]]] = [
     ("var environment_map: texture_2d<f32>", {"visibility": _LIT, "texture": {}}),
 ]
 """Each declaration with its layout entry."""
+GEOMETRY_BINDINGS = SHARED_BINDINGS[:-1]
+"""Without the map, which would take one of the textures that a material may have."""
 
 
 def declarations(group: int, bindings: list[tuple[str, dict[str, Any]]]) -> str:
@@ -147,6 +151,7 @@ INSTANCE_WGSL = (INSTANCE.wgsl + JOINT.wgsl) + constants(
     FIRST_VERTEX=FIRST_VERTEX,
     MORPH_REACH=MORPH_REACH,
     WEIGHT_COUNT=WEIGHT_COUNT,
+    FORM_COUNT=FORM_COUNT,
     WEIGHTS=WEIGHTS,
 )
 SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, LIGHT, TILE)) + INSTANCE_WGSL

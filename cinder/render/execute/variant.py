@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cinder.assets.material import STANDARD_TEXTURES, Look, dimension_of
+from cinder.assets.material import NUMBERS, STANDARD_TEXTURES, Form, Look, dimension_of
 from cinder.assets.mesh import TRIANGLES, MeshData
-from cinder.gfx.specs import Struct, float_type
+from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
 from cinder.gfx.wgsl import ShaderFiles
 
 STANDARD = Struct(
@@ -36,26 +36,45 @@ class Variant(NamedTuple):
     """Each name with its number of components."""
     closed: bool = False
     """Whether back faces can be left out even where the pass asks for them."""
+    instance: tuple[tuple[str, str], ...] = ()
+    """The entity's fields that the material reads, each with its type."""
+    reads: tuple[tuple[str, TextureSpec | BufferSpec], ...] = ()
+    displaces: bool = False
+    fades: str = ""
+    form: Form | None = None
+    form_params: tuple[tuple[str, int], ...] = ()
 
     @staticmethod
     def of(look: Look, mesh: MeshData, skinned: bool = False) -> "Variant":
         return Variant(
-            mesh.topology,
-            mesh.has_colors,
-            skinned,
-            mesh.morphs is not None,
-            tuple((name, dimension_of(name, texture)) for name, texture in look.textures),
-            look.alpha or "opaque",
-            look.unlit or not mesh.has_normals,
-            look.double_sided,
-            look.shader,
-            look.shader_files,
-            tuple((name, len(numbers)) for name, numbers in look.params),
+            topology=mesh.topology,
+            colored=mesh.has_colors,
+            skinned=skinned,
+            morphed=mesh.morphs is not None,
+            textures=tuple((name, dimension_of(name, texture)) for name, texture in look.textures),
+            alpha=look.alpha or "opaque",
+            unlit=look.unlit or not mesh.has_normals,
+            double_sided=look.double_sided,
+            shader=look.shader,
+            shader_files=look.shader_files,
+            params=tuple((name, len(numbers)) for name, numbers in look.params),
+            instance=tuple((each.member, each.type) for each in look.instance),
+            reads=look.reads,
+            displaces=look.max_displacement > 0,
+            fades=look.fades,
+            form=look.form,
+            form_params=tuple((name, len(numbers)) for name, numbers in look.form_params),
         )
+
+    def is_drawn_by(self, draw: str) -> bool:
+        """By a pass with this `draw`."""
+        if self.alpha == "blend":
+            return draw in ("all", "transparent") or (draw == "flat" and self.form is not None)
+        return draw == "projected" if self.alpha == "project" else draw in ("all", "opaque")
 
     def for_depth(self) -> "Variant":
         """Without what cannot change the depth, so that most materials share one shader."""
-        if self.alpha == "mask" or self.shader:
+        if self.alpha == "mask" or self.shader or self.form:
             return self
         return Variant(self.topology, False, self.skinned, self.morphed, double_sided=self.double_sided)
 
@@ -63,9 +82,14 @@ class Variant(NamedTuple):
     def params_struct(self) -> Struct:
         return Struct("CinderMaterial", {name: float_type(width) for name, width in self.params})
 
+    @property
+    def form_struct(self) -> Struct:
+        return Struct("CinderForm", {name: float_type(width) for name, width in self.form_params})
+
     def defines(self) -> dict[str, bool]:
         mesh = {"skinned": self.skinned, "morphed": self.morphed}
-        look = {"masked": self.alpha == "mask", "blended": self.alpha == "blend", "unlit": self.unlit}
+        look = {"masked": self.alpha == "mask", "blended": self.alpha in ("blend", "project"), "unlit": self.unlit}
+        look |= {"formed": self.form is not None, "instance": bool(self.instance), f"fades_{self.fades}": True}
         look |= {f"{name}_texture": True for name, _ in self.textures}
         return {f"mesh.{k}": v for k, v in mesh.items()} | {f"look.{k}": v for k, v in look.items()}
 
@@ -75,7 +99,13 @@ class Variant(NamedTuple):
         found = [("var<uniform> standard_material: StandardMaterial", uniform)]
         if self.params:
             found.append(("var<uniform> material: CinderMaterial", uniform))
+        if self.form_params:
+            found.append(("var<uniform> form: CinderForm", uniform))
         for name, dimension in self.textures:
+            if dimension == NUMBERS:
+                entry = {"visibility": _STAGES, "texture": {"sample_type": "unfilterable-float"}}
+                found.append((f"var {name}_texture: texture_2d<f32>", entry))
+                continue
             entry = {"visibility": _STAGES, "texture": {"view_dimension": dimension}}
             found.append((f"var {name}_texture: texture_{dimension.replace('-', '_')}<f32>", entry))
             found.append((f"var {name}_sampler: sampler", {"visibility": _STAGES, "sampler": {}}))

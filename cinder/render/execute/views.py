@@ -9,9 +9,11 @@ import numpy as np
 
 from cinder.core import math3d
 from cinder.core.arrays import Array
+from cinder.ecs.terms import QuerySpec
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, TextureSpec
 from cinder.render.execute.uniforms import CASCADE_DEPTH, MAX_CASCADES
 from cinder.render.graph.choices import LEAST_SCALE
+from cinder.render.graph.pipeline import Pipeline
 
 _CASCADE_RATIO = 3.0  # each cascade reaches this many times as far as the one before
 _LIGHT_NEAR = 0.05
@@ -83,6 +85,11 @@ class CameraView:
     exposure: float
     scale: float = 1.0
     """Its picture is drawn at `size`, which is this share of `rect`, and then stretched."""
+    query: QuerySpec | None = None
+    pipeline: Pipeline | None = None
+    """In place of the project's."""
+    clears: bool = True
+    auto_exposure: bool = False
 
     def __post_init__(self) -> None:
         width, height = self.size = self.rect[2], self.rect[3]

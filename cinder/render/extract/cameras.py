@@ -1,27 +1,38 @@
 """The world's cameras, as the renderer takes them."""
 
 import math
+from functools import partial
 from operator import is_
 from typing import Any
 
 import numpy as np
 
+from cinder.assets.handles import AssetHandle
 from cinder.core import math3d
 from cinder.core.arrays import Array
+from cinder.core.errors import EcsError
 from cinder.core.log import Log
 from cinder.ecs.component import fields_of
+from cinder.ecs.terms import QuerySpec
 from cinder.ecs.world import World
+from cinder.manifest.grammar import TextError
 from cinder.render.components import Camera
+from cinder.render.entity_checks import camera_query
 from cinder.render.execute.views import CameraView
 from cinder.render.extract.component_cache import ComponentCache
+from cinder.render.graph.pipeline import Pipeline
+from cinder.render.names import CameraPipeline, pipeline_entry
+from cinder.scene.content import Content
 
 _STAND_IN = np.array([0.0, 3.0, 8.0])
 _FIELDS = list(fields_of(Camera))
 
 
 class Cameras:
-    def __init__(self, world: World, log: Log) -> None:
-        self._log = log
+    def __init__(self, world: World, content: Content, log: Log) -> None:
+        self._world, self._content, self._log = world, content, log
+        self._queries: dict[str, QuerySpec | None] = {"": None}
+        self._pipelines: dict[str, tuple[AssetHandle[CameraPipeline], CameraPipeline | None]] = {}
         self._cache = ComponentCache(world, Camera)
         self._size = (0, 0)
         self._views: tuple[CameraView, ...] = ()
@@ -30,9 +41,13 @@ class Cameras:
 
     def current(self, size: tuple[int, int]) -> tuple[CameraView, ...]:
         """In the order that they draw. Those with a texture come first, so that the others show this frame's."""
+        if self._pipelines and any(handle.value is not taken for handle, taken in self._pipelines.values()):
+            self._size = (0, 0)
         if self._cache.refresh() or size != self._size:
             values = self._cache.values
             if size != self._size or not all(map(is_, map(values.get, _FIELDS), self._fields)):
+                self._size = (0, 0)  # until nothing can raise
+                self._pipelines = {}
                 order = np.lexsort((values["order"], ~values["texture_size"].all(axis=1)))
                 lenses = {row: self._lens(row, size) for row in order[values["active"][order]].tolist()}
                 self._fields, self._lenses = (
@@ -68,7 +83,30 @@ class Cameras:
             to_texture,
             bool(values["projection"] == "orthographic"),
             *numbers,
+            1.0,
+            self._query(values["query"]),
+            self._pipeline(values["pipeline"]),
+            bool(values["clear"] != "depth"),
+            bool(values["auto_exposure"]),
         )
+
+    def _query(self, text: str) -> QuerySpec | None:
+        """Raises `EcsError`, since a camera that drew everything might show what a game means to hide."""
+        if text not in self._queries:
+            try:
+                self._queries[text] = camera_query(text, self._world.registry)
+            except TextError as error:
+                hint = f"; {error.hint}" if error.hint else ""
+                raise EcsError(f"in `Camera.query`, `{text}`: {error}{hint}") from None
+        return self._queries[text]
+
+    def _pipeline(self, reference: str) -> Pipeline | None:
+        """One that has a fault, which is logged, leaves the camera with the project's."""
+        if not reference:
+            return None
+        handle = self._content.assets.request(reference, partial(pipeline_entry, self._content), self._log, wait=True)
+        self._pipelines[reference] = handle, handle.value
+        return handle.value.pipeline if handle.value else None
 
 
 def _rotation_of(matrix: Array) -> Array:

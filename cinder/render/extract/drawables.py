@@ -1,30 +1,30 @@
-"""Keeps the renderer's instances in step with the world's meshes, models, materials and morph weights."""
+"""Keeps the renderer's instances in step with the world's meshes, models, materials, tints and morph weights."""
 
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cinder.assets.handles import AssetHandle, Entry
-from cinder.assets.material import Factors, Look, Sampling, Texture
+from cinder.assets.material import Factors, Look
+from cinder.assets.memory import plain_primitive
 from cinder.assets.model import Node, Primitive
 from cinder.assets.shapes import SHAPES, shape_mesh
 from cinder.core.arrays import Array, distinct, groups, grown
 from cinder.core.chains import Chains
 from cinder.core.log import Log
-from cinder.ecs import fields
-from cinder.ecs.component import Component
+from cinder.ecs.component import Record
 from cinder.ecs.directory import INDEX
 from cinder.ecs.query import Watcher
+from cinder.ecs.transform import WorldTransform
 from cinder.ecs.values import sorted_set
 from cinder.ecs.world import World
 from cinder.render.components import Material, Mesh
-from cinder.render.materials import look_entry
+from cinder.render.entity_fields import as_floats
+from cinder.render.execute.uniforms import OWN
+from cinder.render.extract.appearances import Appearances
+from cinder.render.extract.mesh_files import MeshFiles
+from cinder.render.extract.styles import Styles, faded, with_material
 from cinder.scene.content import Content
 from cinder.scene.model_components import ModelNode, Morph, NoMesh
 from cinder.scene.models import Models
@@ -32,84 +32,123 @@ from cinder.scene.models import Models
 if TYPE_CHECKING:
     from cinder.render.execute.instances import Instances
 
-# One for each instance. `owner` is the entity with the Model, or 0 for a shape; `style` is _OWN for a file's material.
-_RECORD = np.dtype([("entity", np.int64), ("owner", np.int64), ("source", np.int32), ("style", np.int32)])
+# One for each instance. `owner` is the entity with the Model, or 0; `style` is _OWN where no Material applies; `placer`
+# is 0 for a Mesh or a model's node, and otherwise says which plug-in's it is.
+_RECORD = np.dtype(
+    [("entity", "i8"), ("owner", "i8"), ("source", "i4"), ("style", "i4"), ("placer", "i2"), ("fades", "?")]
+)
 _OWN = -1
+_MOST_NEW_SOURCES = 16
 _MOST_AT_ONCE = 2**16  # entities, so that a large level needs little memory besides its own
-_CLAMPED = Sampling("clamp-to-edge", "clamp-to-edge")
 
 
 class _Source(NamedTuple):
     primitive: Primitive
     node: Node | None = None
 
-
-class _Style(NamedTuple):
-    """The part of a `Material` that a draw must share."""
-
-    texture: str
-    source: str
-    camera: int
-    unlit: bool
-    double_sided: bool
-    casts_shadows: bool
-    translucent: bool
+    @property
+    def form_count(self) -> int:
+        return OWN + sum(width for _, width in form.values) if (form := self.primitive.look.form) else 0
 
 
 class Drawables:
-    def __init__(self, world: World, instances: "Instances", models: Models | None, content: Content, log: Log) -> None:
-        self._world = world
-        self._instances = instances
-        self._models = models
-        self._content = content
-        self._log = log
+    def __init__(
+        self,
+        world: World,
+        instances: "Instances",
+        *,
+        models: Models | None,
+        appearances: Appearances,
+        content: Content,
+        log: Log,
+    ) -> None:
+        self._world, self._instances, self._models = world, instances, models
+        self._appearances, self._assets = appearances, content.assets
+        self._styles = Styles(content, log)
+        self.meshes = MeshFiles(content.assets, instances, log)
         self._watchers = [Watcher(world, *kinds) for kinds in ((Mesh, ModelNode, NoMesh), (Material,), (Morph,))]
+        self._field_watchers: dict[type[Record], Watcher | None] = {}  # of what materials read; WorldTransform has none
         self._records = np.zeros(0, _RECORD)  # by slot
         self._owned = Chains()  # the slots of each model
-        self._uses: Counter[int] = Counter()  # of each style
         self._counter = count()
         self._sources: dict[int, _Source] = {}
-        self._numbers: dict[Any, list[int]] = {}  # the sources of each shape, and of each model's node
-        self._styles: dict[_Style, int] = {}
-        self._looks: dict[int, Look] = {}  # by style
-        self._files: dict[_Style, dict[str, AssetHandle[Any]]] = {}  # of the styles that name any
-        self._arrivals = 0
+        self._numbers: dict[Any, list[int]] = {}  # the sources of each shape, mesh's name, model's node and form
+        self._arrivals = self._frame = self._moved = self._new_sources = 0
 
     def sync(self, frame: int) -> None:
         """`frame` is the index of the frame about to be drawn."""
         rebuilt, restyled, morphed = map(Watcher.poll, self._watchers)
+        self._frame, tinted = frame, self._appearances.poll()
+        if has_arrivals := self._arrivals != self._assets.arrivals:
+            self._arrivals = self._assets.arrivals
+            rebuilt = sorted_set(np.concatenate([rebuilt, self._follow_meshes()]))
         if len(rebuilt):
-            self._remove(self._instances.slots_on(sorted_set(rebuilt & INDEX)))
-        if len(restyled):
-            self._restyle(self._slots_under(restyled))
+            self.remove(self.slots_of(0, rebuilt))
+        if len(restyled) or len(tinted):
+            self._restyle(sorted_set(np.concatenate([self._slots_under(restyled), self._instances.slots_on(tinted)])))
         if len(morphed):
             self._set_weights(self._slots_under(morphed))
+        if self._field_watchers:
+            self._follow_fields()
         for start in range(0, len(rebuilt), _MOST_AT_ONCE):
             some = rebuilt[start : start + _MOST_AT_ONCE]
-            self._add(np.concatenate([self._records[:0], *self._shapes(some), *self._nodes(some)]), born=frame)
-        if self._files and (len(rebuilt) or len(restyled)):
-            self._release_files()
-        if self._arrivals != self._content.assets.arrivals:
-            self._arrivals = self._content.assets.arrivals
-            self._follow_files()
+            self._add(np.concatenate([self._records[:0], *self._meshes(some), *self._nodes(some)]), born=frame)
+        if len(rebuilt) or len(restyled):
+            self._styles.release_unused()
+        for style in self._styles.follow_files() if has_arrivals or self._arrivals != self._assets.arrivals else ():
+            self._add_again(np.flatnonzero((self._records["style"] == style) & (self._records["entity"] != 0)))
 
-    def forget_unused(self) -> None:
-        """Lets go of the models that nothing draws."""
+    @property
+    def has_leftovers(self) -> bool:
+        """Whether `forget_unused` is due, although no file has been unloaded."""
+        return self.meshes.has_leftovers or self._new_sources > _MOST_NEW_SOURCES + len(self._sources) // 2
+
+    def forget_unused(self, named_by_passes: set[str]) -> None:
+        """Lets go of the models and meshes that nothing draws."""
+        self.meshes.has_leftovers, self._new_sources = False, 0
         used = set(np.unique(self._records["source"][self._records["entity"] != 0]).tolist())
         self._numbers = {key: numbers for key, numbers in self._numbers.items() if used.intersection(numbers)}
         self._sources = {number: self._sources[number] for numbers in self._numbers.values() for number in numbers}
+        columns = (each.stores[Mesh].column(Mesh.source) for each in self._world.matching((Mesh,)))
+        self.meshes.keep_only(named_by_passes.union(*columns) if self.meshes.is_used else ())
 
-    def _release_files(self) -> None:
-        for style in [style for style in self._files if not self._uses[self._styles[style]]]:
-            number = self._styles.pop(style)
-            del self._looks[number], self._uses[number], self._files[style]
+    # For forms
 
-    def _follow_files(self) -> None:
-        for style in list(self._files):
-            if (look := self._look(style)) != self._looks[number := self._styles[style]]:
-                self._looks[number] = look
-                slots = np.flatnonzero((self._records["style"] == number) & (self._records["entity"] != 0))
-                self._add_again(slots)
+    def slots_of(self, placer: int, ids: Array | None) -> Array:
+        """With None, all that it has."""
+        slots = (
+            np.flatnonzero(self._records["entity"])
+            if ids is None
+            else self._instances.slots_on(sorted_set(ids & INDEX))
+        )
+        return np.asarray(slots[self._records["placer"][slots] == placer])
+
+    def add_formed(self, placer: int, ids: Array, primitive: Primitive, numbers: Array) -> None:
+        (records,) = self._new(primitive, [_Source(primitive)], ids, 0)
+        records["placer"] = placer
+        self._add(records, born=self._frame, numbers=numbers)
+
+    def set_numbers(self, placer: int, ids: Array, numbers: Array) -> None:
+        """`ids` are sorted, and a row is for every instance that its entity has."""
+        slots = self.slots_of(placer, ids)
+        self._instances.set_form_numbers(slots, numbers[ids.searchsorted(self._records["entity"][slots])])
+
+    # What there is to draw
+
+    def _follow_meshes(self) -> Array:
+        """Returns the entities that must be given their instances anew."""
+        stale = set()
+        for reference, is_in_place in self.meshes.follow().items():
+            if is_in_place and (mesh := self.meshes.mesh(reference)):
+                self._sources |= dict.fromkeys(
+                    self._numbers.get(("file", reference), ()), _Source(plain_primitive(mesh))
+                )
+            else:
+                stale.add(reference)
+                self._numbers[object()] = self._numbers.pop(("file", reference), [])  # until nothing draws the old one
+        ids = self._world.ids_with((Mesh,)) if stale else np.zeros(0, np.int64)
+        references, numbers = distinct(self._world.read_columns(Mesh, ids, ["source"])["source"])
+        return np.asarray(ids[np.array([each in stale for each in references], bool)[numbers]])
 
     def _slots_under(self, ids: Array) -> Array:
         """Those of these entities, and of the nodes of their models."""
@@ -120,19 +159,21 @@ class Drawables:
         if key not in self._numbers:
             self._numbers[key] = [next(self._counter) for _ in sources]
             self._sources.update(zip(self._numbers[key], sources, strict=True))
+            self._new_sources += isinstance(key, tuple)  # a plug-in's, or a mesh by name
         records = np.zeros((len(sources), len(entities)), _RECORD)
         records["entity"], records["owner"] = entities, owners
         records["source"] = np.array(self._numbers[key])[:, None]
         return list(records)
 
-    def _shapes(self, ids: Array) -> list[Array]:
+    def _meshes(self, ids: Array) -> list[Array]:
         ids = ids[self._world.having(Mesh, ids)]
-        field = Mesh.shape
-        assert isinstance(field, fields.Enum)
-        codes, found = field.codes(self._world.read_columns(Mesh, ids)["shape"]), []
-        for rows in groups(codes):
-            shape = SHAPES[codes[rows[0]]]
-            found += self._new(shape, [_Source(Primitive(shape_mesh(shape), Look(), Factors()))], ids[rows], 0)
+        values, found = self._world.read_columns(Mesh, ids), []
+        references, numbers = distinct(values["source"])
+        for rows in groups(numbers, codes := Mesh.shape.codes(values["shape"])):
+            reference, shape = references[numbers[rows[0]]], SHAPES[codes[rows[0]]]
+            if mesh := self.meshes.mesh(reference) if reference else shape_mesh(shape):
+                key = ("file", reference) if reference else shape
+                found += self._new(key, [_Source(plain_primitive(mesh))], ids[rows], 0)
         return found
 
     def _nodes(self, ids: Array) -> list[Array]:
@@ -148,7 +189,9 @@ class Drawables:
                     found += self._new(node, sources, ids[rows], values["owner"][rows])
         return found
 
-    def _remove(self, slots: Array) -> None:
+    # Instances
+
+    def remove(self, slots: Array) -> None:
         if len(slots):
             self._instances.remove(slots)
             self._enrol(slots, self._owned.remove, -1)
@@ -158,31 +201,42 @@ class Drawables:
         owners = self._records["owner"][slots] & INDEX
         change(owners[owners != 0], slots[owners != 0])
         for style, uses in zip(*np.unique(self._records["style"][slots], return_counts=True), strict=True):
-            self._uses[int(style)] += sign * int(uses)
+            self._styles.uses[int(style)] += sign * int(uses)
 
     def _add_again(self, slots: Array) -> None:
+        slots = self._living(slots)
         records, born = self._records[slots], self._instances.born(slots)
-        self._remove(slots)
-        self._add(records, born=born)
+        most = max((self._sources[number].form_count for number in np.unique(records["source"]).tolist()), default=0)
+        numbers = self._instances.form_numbers(slots, most)
+        self.remove(slots)
+        self._add(records, born=born, numbers=numbers)
 
-    def _add(self, records: Array, *, born: Array | int) -> None:
+    def _living(self, slots: Array) -> Array:
+        """A plug-in removes its instances only after `sync`, so some may be of entities that have gone."""
+        return np.asarray(slots[self._world.directory.alive(self._records["entity"][slots])])
+
+    def _add(self, records: Array, *, born: Array | int, numbers: Array | None = None) -> None:
         if not len(records):
             return
         born = np.broadcast_to(born, len(records))
-        records["style"], factors = self._materials(records)
+        records["style"], records["fades"], factors = self._materials(records)
         slots = np.zeros(len(records), np.int64)
-        for rows in groups(records["source"], records["style"]):
+        for rows in groups(records["source"], records["style"], records["fades"]):
             own = records[rows]
-            (mesh, look, file_factors), node = self._sources[own["source"][0]]
+            source = self._sources[own["source"][0]]
+            mesh, look, _ = source.primitive
             if own["style"][0] != _OWN:
-                look = self._looks[own["style"][0]]
-                mesh = mesh.normal_mappable if "normal" in dict(look.textures) else mesh
-            skin, joints = node.skin if node else None, None
+                look = with_material(look, self._styles.looks[own["style"][0]])
+                mesh = mesh.normal_mappable if "normal" in dict(look.textures) and not look.form else mesh
+            skin, joints = source.node.skin if source.node else None, None
             if skin is not None and self._models is not None:
                 joints = self._models.nodes_of(own["owner"], skin.joints) & INDEX
+            look = faded(look) if own["fades"][0] else look
             slots[rows] = self._instances.add(own["entity"] & INDEX, mesh, look, born[rows], skin, joints)
-            for name, value in file_factors._asdict().items() if own["style"][0] == _OWN else ():
-                factors[name][rows] = value
+            if look.form and numbers is not None:
+                self._instances.set_form_numbers(slots[rows], numbers[rows, : source.form_count])
+            if look.instance:
+                self._set_fields(slots[rows], own, look)
         self._records = grown(self._records, int(slots.max(initial=0)) + 1)
         self._records[slots] = records
         self._enrol(slots, self._owned.add, 1)
@@ -190,70 +244,68 @@ class Drawables:
         self._set_weights(slots)
 
     def _restyle(self, slots: Array) -> None:
-        if not len(slots):
+        if not len(slots := self._living(slots)):
             return
         records = self._records[slots]
-        styles, factors = self._materials(records)
-        same = styles == records["style"]
-        recolored = same & (styles != _OWN)
-        self._instances.recolor(slots[recolored], {name: values[recolored] for name, values in factors.items()})
+        styles, fades, factors = self._materials(records)
+        same = (styles == records["style"]) & (fades == records["fades"])
+        self._instances.recolor(slots[same], {name: values[same] for name, values in factors.items()})
         if not same.all():
             self._add_again(slots[~same])
 
-    def _nearest_with(self, kind: type[Component], records: Array) -> tuple[Array, dict[str, Any]]:
-        """For each instance, whether its entity or else its owner has the component, and the values of that."""
+    def _nearest_with(self, kind: Any, records: Array) -> Array:
+        """For each instance, its entity or else, if that lacks the component and its owner has it, the owner."""
         world = self._world
         inherited = ~world.having(kind, records["entity"]) & world.having(kind, records["owner"])
-        ids = np.where(inherited, records["owner"], records["entity"])
-        return world.having(kind, ids), world.read_columns(kind, ids)
+        return np.where(inherited, records["owner"], records["entity"])
 
-    def _materials(self, records: Array) -> tuple[Array, dict[str, Array]]:
-        has, values = self._nearest_with(Material, records)
-        values["translucent"] = values["base_color"][:, 3] < 1
-        keys = [distinct(values[name])[1] if values[name].dtype == object else values[name] for name in _Style._fields]
-        styles = np.zeros(len(records), np.int64)
-        for rows in groups(*keys):
-            styles[rows] = self._style_number(_Style(*(values[name].item(rows[0]) for name in _Style._fields)))
+    def _materials(self, records: Array) -> tuple[Array, Array, dict[str, Array]]:
+        """Each one's style, whether its tint is translucent, and its factors."""
+        ids = self._nearest_with(Material, records)
+        has, values = self._world.having(Material, ids), self._world.read_columns(Material, ids)
+        styles = np.full(len(records), _OWN)
+        styles[has] = self._styles.numbers(values if has.all() else {name: each[has] for name, each in values.items()})
         factors = {name: values[name] for name in Factors._fields}
         factors["emissive"] = values["emissive"][:, :3] * values["emissive_strength"][:, None]
-        return np.where(has | (records["owner"] == 0), styles, _OWN), factors
+        others = np.flatnonzero(~has)
+        for rows in groups(records["source"][others]):
+            primitive = self._sources[records["source"][others[rows[0]]]].primitive
+            for name, value in primitive.factors._asdict().items():
+                factors[name][others[rows]] = value
+            factors["base_color"][others[rows], 3] = (
+                1 if primitive.look.alpha == "opaque" else primitive.factors.base_color[3]
+            )
+        if (tints := self._appearances.tints(records["entity"] & INDEX)) is None:
+            return styles, np.zeros(len(records), bool), factors
+        factors["base_color"] *= tints
+        return styles, tints[:, 3] < 1, factors
 
-    def _style_number(self, style: _Style) -> int:
-        if style not in self._styles:
-            named: dict[str, Callable[[Path], Entry]] = {
-                "source": partial(look_entry, self._content),
-                "texture": self._content.assets.texture_entry,
-            }
-            files = {
-                name: self._content.assets.request(reference, entry_at, self._log)
-                for name, entry_at in named.items()
-                if (reference := getattr(style, name))
-            }
-            self._files |= {style: files} if files else {}
-            self._styles[style] = next(self._counter)
-            self._looks[self._styles[style]] = self._look(style)
-        return self._styles[style]
+    def _set_fields(self, slots: Array, records: Array, look: Look) -> None:
+        holders = {kind: self._nearest_with(kind, records) for kind in {each.kind for each in look.instance}}
+        self._instances.set_fields(
+            slots, as_floats(self._world, look.instance, [holders[each.kind] for each in look.instance])
+        )
+        for kind in holders.keys() - self._field_watchers.keys():
+            self._field_watchers[kind] = None if kind is WorldTransform else Watcher(self._world, kind)
 
-    def _look(self, style: _Style) -> Look:
-        """A file that has not arrived is left out, so the surface has its plain colour."""
-        files = {name: handle.value for name, handle in self._files.get(style, {}).items()}
-        look: Look = files.get("source") or Look()
-        textures = dict(look.textures)
-        if style.camera:
-            textures["base_color"] = Texture(style.camera, _CLAMPED)
-        elif image := files.get("texture"):
-            textures["base_color"] = Texture(image.flat)
-        flags = {name: getattr(style, name) for name in ("unlit", "double_sided", "casts_shadows")}
-        alpha = look.alpha or ("blend" if style.translucent else "opaque")
-        return replace(look, textures=tuple(textures.items()), alpha=alpha, **flags)
+    def _follow_fields(self) -> None:
+        shown = self._world.transforms.shown
+        touched = [each.poll() if each else shown.newer_than(self._moved) for each in self._field_watchers.values()]
+        self._moved = shown.last_changed
+        if not any(map(len, touched)):
+            return
+        slots = self._living(self._slots_under(np.concatenate(touched)))
+        for rows in groups(styles := self._records["style"][slots]):
+            if styles[rows[0]] != _OWN and (look := self._styles.looks[styles[rows[0]]]).instance:
+                self._set_fields(slots[rows], self._records[slots[rows]], look)
 
     def _set_weights(self, slots: Array) -> None:
         morphable = [number for number, source in self._sources.items() if source.primitive.mesh.morphs is not None]
         slots = slots[np.isin(self._records["source"][slots], morphable)]
         for rows in groups(self._records["source"][slots]):
             records = self._records[slots[rows]]
-            node = self._sources[records["source"][0]].node
+            node, ids = self._sources[records["source"][0]].node, self._nearest_with(Morph, records)
             assert node is not None
-            has, values = self._nearest_with(Morph, records)
-            values["weights"][~has, : len(node.weights)] = node.weights
-            self._instances.set_weights(slots[rows], np.nan_to_num(values["weights"]))
+            weights = self._world.read_columns(Morph, ids)["weights"]
+            weights[~self._world.having(Morph, ids), : len(node.weights)] = node.weights
+            self._instances.set_weights(slots[rows], np.nan_to_num(weights))

@@ -1,7 +1,7 @@
 """How a plug-in hands what it reads from the world to the renderer. Nothing here needs a GPU."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +12,7 @@ from cinder.assets.image import Image
 from cinder.core.arrays import Array
 from cinder.core.errors import suggest
 from cinder.core.subsystems import SubsystemContext, game_code
+from cinder.ecs.directory import INDEX
 from cinder.ecs.world import World
 from cinder.manifest.functions import kind_of
 from cinder.render.graph.pipeline import Pipeline
@@ -20,6 +21,7 @@ from cinder.scene.content import Content
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Device
+    from cinder.render.execute.views import CameraView
 
 _NARROWER = {"f": np.float32, "i": np.int32, "u": np.uint32, "b": np.uint32}
 
@@ -88,15 +90,30 @@ class Call(NamedTuple):
     values: Mapping[str, Any]
     has_arrays: bool = True
     """False if every value is a buffer, a texture, an image or None."""
+    unseen_by: int | None = None
+    """As `Extraction.unseen_by` gives. None is for what belongs to no entity."""
+
+
+class Viewing(NamedTuple):
+    """Who looks at a frame."""
+
+    cameras: Sequence["CameraView"] = ()
+    lod_error: Callable[[], float] = lambda: 1.0
+    unseen_by: Callable[[Array], Array | None] = lambda indices: None
+    is_game_view: bool = True
+
+
+_UNSEEN = Viewing()
 
 
 class Extraction:
     """One plug-in's part in one frame. Arrays are copied as they are given."""
 
-    def __init__(self, drawing: PluginDrawing, *, size: tuple[int, int], time: float, is_game_view: bool = True):
+    def __init__(self, drawing: PluginDrawing, *, size: tuple[int, int], time: float, viewing: Viewing = _UNSEEN):
         self.size = size
         self.time = time
-        self.is_game_view = is_game_view
+        self.viewing = viewing
+        self.is_game_view = viewing.is_game_view
         """False while a tool's camera takes the place of the game's."""
         self.variables: dict[str, Any] = {}
         self.fills: dict[str, Array] = {}
@@ -124,19 +141,28 @@ class Extraction:
             raise TypeError(f"`{resource}` is filled with numbers, not {array.dtype}")
         self.fills[resource] = array
 
-    def draw(self, pass_type: str, vertices: int, instances: int = 1, /, **bindings: Any) -> None:
+    def unseen_by(self, ids: Array) -> Array | None:
+        """For each entity, a number that says which cameras leave it out, to give to `draw`. It is -1 for one that is
+        hidden. The result is None while all cameras show everything."""
+        return self.viewing.unseen_by(ids & INDEX)
+
+    def draw(
+        self, pass_type: str, vertices: int, instances: int = 1, /, *, unseen_by: int | None = None, **bindings: Any
+    ) -> None:
         """Each pass of the type draws this. A buffer's value is an array or a `Buffer`, and a texture's is an image,
         a `Texture` or None."""
-        self._add(pass_type, False, (vertices, instances), bindings)
+        self._add(pass_type, False, (vertices, instances), bindings, unseen_by)
 
     def dispatch(self, pass_type: str, threads: int, /, **bindings: Any) -> None:
         """Each compute pass with `threads = PASS_TYPE` runs on this."""
-        self._add(pass_type, True, (threads,), bindings)
+        self._add(pass_type, True, (threads,), bindings, None)
 
-    def _add(self, name: str, is_compute: bool, counts: tuple[int, ...], values: dict[str, Any]) -> None:
+    def _add(
+        self, name: str, is_compute: bool, counts: tuple[int, ...], values: dict[str, Any], unseen_by: int | None
+    ) -> None:
         form = (name, is_compute, *values, *map(type, (*counts, *values.values())))
         if form in self._drawing.plain_forms and 0 < min(counts) <= max(counts) < 2**32:
-            self.calls.setdefault((name, is_compute), []).append(Call(counts, values, False))
+            self.calls.setdefault((name, is_compute), []).append(Call(counts, values, False, unseen_by))
             return
         if (kind := self._drawing.types.get((name, is_compute))) is None:
             known = [each for each, computes in self._drawing.types if computes == is_compute]
@@ -148,7 +174,7 @@ class Extraction:
             raise ValueError(f"a count must be from 0 to {2**32 - 1}, not {' and '.join(map(str, counts))}")
         if all(counts):
             ready = {binding: _bindable(binding, text, values[binding]) for binding, text in wanted.items()}
-            self.calls.setdefault((name, is_compute), []).append(Call(counts, ready))
+            self.calls.setdefault((name, is_compute), []).append(Call(counts, ready, True, unseen_by))
             is_plain = not any(isinstance(each, np.ndarray) for each in ready.values())
             if is_plain and form[-len(values) - len(counts) :][: len(counts)] == (int,) * len(counts):
                 self._drawing.plain_forms.add(form)

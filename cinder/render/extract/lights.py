@@ -13,6 +13,7 @@ from cinder.core.arrays import Array
 from cinder.core.log import Log
 from cinder.core.math3d import normalized
 from cinder.ecs.component import fields_of
+from cinder.ecs.directory import INDEX
 from cinder.ecs.world import World
 from cinder.render.components import SKY, DirectionalLight, Environment, PointLight, SpotLight
 from cinder.render.execute.inputs import Lighting
@@ -32,15 +33,23 @@ class Lights:
         self._log = log
         self._caches = [ComponentCache(world, kind) for kind in (Environment, DirectionalLight, PointLight, SpotLight)]
         self._lighting: Lighting | None = None
+        self._hidden: Array | None = None
 
-    def current(self) -> Lighting:
-        """The same object until something changes."""
+    def current(self, hidden: Array | None = None) -> Lighting:
+        """The same object until something changes. `hidden` has the indices of the entities that do not shine."""
         *distant, points, spots = map(ComponentCache.refresh, self._caches)
+        if hidden is not self._hidden:
+            dark = [self._dark(cache).tobytes() for cache in self._caches[1:]]
+            self._hidden = hidden
+            distant.append(dark != [self._dark(cache).tobytes() for cache in self._caches[1:]])
         if any(distant) or self._lighting is None or self._lighting.panorama is not self._panorama:
             self._lighting = Lighting(*self._surroundings(*self._caches[:2]), *self._lamps(*self._caches[2:]))
         elif points or spots:
             self._lighting = Lighting(*self._lighting[:5], *self._lamps(*self._caches[2:]))
         return self._lighting
+
+    def _dark(self, cache: ComponentCache) -> Array:
+        return np.zeros(len(cache.ids), bool) if self._hidden is None else np.isin(cache.ids & INDEX, self._hidden)
 
     @property
     def _panorama(self) -> Image | None:
@@ -65,7 +74,9 @@ class Lights:
             "map_rotation": math.radians(values["rotation"]),
             "map_is_sky": is_sky,
         }
-        sun_uniforms, shine, shadow_distance = self._suns(suns.values)
+        sun_uniforms, shine, shadow_distance = self._suns(
+            {name: each[~self._dark(suns)] for name, each in suns.values.items()}
+        )
         return uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance
 
     def _lamps(self, points: ComponentCache, spots: ComponentCache) -> tuple[Array, Array, Array]:
@@ -73,6 +84,8 @@ class Lights:
         _describe(lights[: len(points.ids)], points.values)
         _describe(lights[len(points.ids) :], spots.values)
         shining = (lights["range"] > 0) & lights["color"].any(axis=1)
+        if self._hidden is not None:
+            shining &= ~np.concatenate([self._dark(points), self._dark(spots)])
         ids = np.concatenate([points.ids, -spots.ids])  # one entity may have both
         shadowed = np.concatenate([points.values["shadows"], spots.values["shadows"]])
         return lights.compress(shining), ids[shining], shadowed[shining].nonzero()[0]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cinder.core.subsystems import SubsystemContext, game_code
 from cinder.ecs.world import World
-from cinder.render.extract.extractor import Extraction, Extractor, PluginDrawing
+from cinder.render.extract.extractor import Extraction, Extractor, PluginDrawing, Viewing
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Device
@@ -23,7 +23,7 @@ class Extractors:
         self.started: dict[tuple[str, type[Extractor]], Extractor] = {}
         """By plug-in and class."""
 
-    def extract(self, *, size: tuple[int, int], time: float, is_game_view: bool) -> dict[str, Extraction]:
+    def extract(self, *, size: tuple[int, int], time: float, viewing: Viewing) -> dict[str, Extraction]:
         """By plug-in."""
         if (drawings := self._in_use()) is not self._drawings:
             self._keep_only(drawings)
@@ -31,7 +31,7 @@ class Extractors:
             self._drawings = drawings
         frames = {}
         for drawing in drawings:
-            frame = frames[drawing.plugin] = Extraction(drawing, size=size, time=time, is_game_view=is_game_view)
+            frame = frames[drawing.plugin] = Extraction(drawing, size=size, time=time, viewing=viewing)
             for kind in drawing.extractors:
                 with game_code(f"extractor `{kind.__name__}`"):
                     self.started[drawing.plugin, kind].extract(self._world, frame)

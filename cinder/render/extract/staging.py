@@ -11,7 +11,9 @@ from cinder.assets.model import ModelData
 from cinder.assets.server import AssetServer
 from cinder.assets.shapes import SHAPES, shape_mesh
 from cinder.assets.subsystem import Stager
+from cinder.manifest.diagnostics import Report
 from cinder.render.execute.variant import Variant
+from cinder.render.names import CameraPipeline
 
 if TYPE_CHECKING:
     from cinder.render.execute.renderer import Renderer
@@ -24,6 +26,9 @@ class Staging(Stager):
 
     def upload(self, asset: Any, *, can_wait: Callable[[], bool]) -> Iterator[float]:
         gpu_scene, variants = self._renderer.gpu_scene, _variants(asset)
+        if isinstance(asset, CameraPipeline):
+            gpu_scene.programs.check(asset.trial_steps, self._assets.loaded("material"), report := Report())
+            report.raise_errors()
         while not self._renderer.prepare(variants, waits=can_wait()):
             yield math.inf  # no more in this frame
         for part in _parts(asset):
@@ -37,7 +42,7 @@ class Staging(Stager):
 
 
 def _parts(asset: Any) -> Iterator[Image | MeshData]:
-    if isinstance(asset, Image):
+    if isinstance(asset, Image | MeshData):
         yield asset
     elif isinstance(asset, Look):
         yield from (texture.image for _, texture in asset.textures if isinstance(texture.image, Image))

@@ -20,7 +20,7 @@ def with_culling(pipeline: Pipeline, nodes: Sequence[Node], live: Sequence[Node]
         each = node.declared
         if each.is_cull:
             culls[each.view, True] = node
-        elif node in running and each.type == "geometry" and each.draw != "debug":
+        elif node in running and each.draws_world:
             earlier = [one for one in declared if one.view == each.view and position[one.name] < position[each.name]]
             cull = culls.get((each.view, True))
             tests = not earlier or (cull is not None and not cull.inserted)
@@ -40,7 +40,7 @@ def _add_occlusion(node: Node, culling: Culling, occluders: dict[Version, Node])
     each, depth = node.declared, node.written_depth
     tested = depth.base if depth else node.tested
     occluder = occluders.get(tested) if tested else None
-    if each.draw != "transparent" and each.cache is None and not (each.wireframe or "vertex" in each.hooks):
+    if each.draw in ("opaque", "all") and not (each.may_rest or each.wireframe or "vertex" in each.hooks):
         if occluder and each.view == "camera" and _lists(occluder) == _lists(node):
             node.culling = occluder.culling
         elif (
@@ -63,7 +63,7 @@ def keep_sun_shadows(nodes: Sequence[Node]) -> None:
     kept = set()
     for node in nodes:
         each, depth = node.declared, node.written_depth
-        if each.type == "geometry" and each.view == "sun" and each.draw == "opaque" and not each.shader and depth:
+        if each.draws_world and each.view == "sun" and each.draw == "opaque" and not each.shader and depth:
             storage = depth.storage
             is_alone = writers[storage] == 1 and storage.resource.name not in kept
             if is_alone and storage.lifetime == "transient" and node.choice.samples == 1:

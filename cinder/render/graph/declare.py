@@ -1,37 +1,41 @@
 """Checks a pipeline manifest, whatever its passes' `when` may be, and makes its declarations."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from cinder.assets.server import AssetServer
+from cinder.assets.shapes import SHAPES
 from cinder.core.errors import suggest
 from cinder.core.math3d import color_from_hex
 from cinder.ecs.component import Registry
-from cinder.ecs.terms import QuerySpec, parse_query
 from cinder.gfx.wgsl import ShaderFiles, declared_names, members_in, words_in
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
 from cinder.manifest.document import ENGINE_SCOPE, Document, Keys
 from cinder.manifest.expression import Expression, constant, expression_at, kinds_of
 from cinder.manifest.functions import NUMERIC, Kind
-from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.paths import PROJECT_PREFIX, prefix_of
 from cinder.render.graph.added_types import AddedTypes
 from cinder.render.graph.additions import Additions
+from cinder.render.graph.declare_resources import (
+    RESOURCE_KEYS,
+    asset_at,
+    clear_at,
+    element_values,
+    given_values,
+    query_at,
+)
 from cinder.render.graph.late_passes import check_passes_are_seen
 from cinder.render.graph.pass_rules import DRAWING_KEYS, PASS_KEYS, problems_of
-from cinder.render.graph.pipeline import BACKGROUND, FRAME, PREVIOUS, Clear, PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.pipeline import FRAME, PREVIOUS, PassDecl, Pipeline, ResourceDecl
 from cinder.render.graph.scopes import ROLES, SIDES, Scopes, owner_of, scene_variables, with_aliases
 
 MAX_PASSES = 1024
-_RESOURCE_KEYS = {
-    "texture": {"format", "size", "layers", "mips", "clear", "channels"},
-    "cube": {"format", "size", "mips", "clear", "channels"},
-    "buffer": {"element", "length", "stat"},
-}
 _RESOURCE_NAME = re.compile(r"([\w.]+:)?(?a:[A-Za-z]\w*)")
-_SHAPING = [("when",), ("samples",), ("threads",), ("defines",), ("occlusion",)]
+_SHAPING = [("when",), ("samples",), ("threads",), ("instances",), ("defines",), ("occlusion",)]
 _TAKEN_NAMES = ("frame", "params", "output", "material", "fragment", "vertex", "compute", "surface", "displace")
 
 
@@ -43,11 +47,19 @@ def declare_pipeline(
     files: ShaderFiles,
     additions: Sequence[Additions],
     scopes: Scopes,
+    assets: AssetServer,
+    has_own_files: bool = False,
 ) -> Pipeline:
-    """Faults go to the manifest's report. If there are any, the result is good only for finding more."""
+    """Faults go to the manifest's report. If there are any, the result is good only for finding more.
+
+    With `has_own_files`, its passes hold on to `files`, which are not the project's.
+    """
     for section in ("passes", "resources"):
         manifest.within_limit(section, MAX_PASSES)
-    return _Declarer(manifest, variables, registry, files, additions, scopes).pipeline()
+    pipeline = _Declarer(manifest, variables, registry, files, additions, scopes, assets).pipeline()
+    if has_own_files:
+        return replace(pipeline, passes=tuple(replace(each, files=files) for each in pipeline.passes))
+    return pipeline
 
 
 class _Declarer:
@@ -59,8 +71,9 @@ class _Declarer:
         files: ShaderFiles,
         additions: Sequence[Additions],
         scopes: Scopes,
+        assets: AssetServer,
     ) -> None:
-        self._manifest = manifest
+        self._manifest, self._assets = manifest, assets
         self._scene, self._supplied_variables = scene_variables(additions, scopes)
         self._variables = {**variables, **kinds_of(self._scene)}
         self._with_passes = dict(self._variables)  # which passes are enabled is known only while a plan is being chosen
@@ -70,6 +83,7 @@ class _Declarer:
         self._tables: dict[str, Any] = manifest.data.get("passes", {})
         self._types = AddedTypes(manifest, additions, files)
         self._resources: dict[str, ResourceDecl] = {}
+        self._unusable: set[str] = set()  # for a fault, which has been reported
         self._writer: dict[str, str] = {}  # the first pass that writes each resource
 
     def pipeline(self) -> Pipeline:
@@ -79,7 +93,7 @@ class _Declarer:
         for name, table in manifest.data.get("resources", {}).items():
             self._resources[name] = self._resource(name, table)
         for name in order:
-            for keys, resource in self._named(name, "writes"):
+            for keys, resource in self._named(name, "writes", "marks"):
                 self._writer.setdefault(resource, name)
                 if not _RESOURCE_NAME.fullmatch(resource) or resource.startswith(PREVIOUS):
                     manifest.fault(Code.PASS, keys, f"`{resource}` cannot be the name of a resource that is written")
@@ -87,10 +101,10 @@ class _Declarer:
         for name in self._resources.keys() & set(_TAKEN_NAMES):
             keys = ("resources", name) if name in manifest.data.get("resources", {}) else ("passes", self._writer[name])
             manifest.fault(Code.CONFLICT, keys, f"a resource cannot be called `{name}`: shaders use that name")
-        passes, written = [], {name for name, resource in self._resources.items() if resource.keep}
+        passes, written = [], {name for name, resource in self._resources.items() if resource.lasts}
         for name in order:
             self._check_inputs(name, written)
-            written.update(resource for _, resource in self._named(name, "writes"))
+            written.update(resource for _, resource in self._named(name, "writes", "marks"))
             if declared := self._pass(name):
                 passes.append(declared)
             self._with_passes[f"passes.{name}"] = Kind.BOOL
@@ -187,29 +201,21 @@ class _Declarer:
 
     def _resource(self, name: str, table: dict[str, Any]) -> ResourceDecl:
         keys, kind, number = ("resources", name), table.get("type", "texture"), [Kind.NUMBER]
-        self._check_keys(keys, table, kind, _RESOURCE_KEYS)
+        origin = self._where(self._last_change(keys, table))
+        if given := given_values(self._manifest, name, table, registry=self._registry, assets=self._assets):
+            self._unusable |= set() if "given" in given else {name}
+            return ResourceDecl(name, origin, **given)
+        self._check_keys(keys, table, kind, RESOURCE_KEYS)
         if kind != "texture":
             self._manifest.require(keys, "length" if kind == "buffer" else "size")
-        values: dict[str, Any] = {k: table[k] for k in ("type", "format", "keep", "element", "stat") if k in table}
+        values: dict[str, Any] = {k: table[k] for k in ("type", "format", "keep", "stat") if k in table}
+        values |= element_values(self._manifest, name, table) if kind == "buffer" else {}
         values |= self._expressions(keys, table, size=NUMERIC[:2], layers=number, mips=number, length=number)
-        clear = self._clear((*keys, "clear"), table["clear"]) if "clear" in table else None
-        origin = self._where(self._last_change(keys, table))
+        clear = clear_at(self._manifest, (*keys, "clear"), table["clear"]) if "clear" in table else None
         resource = ResourceDecl(name, origin, clear=clear, channels=int(table.get("channels", 4)), **values)
         if resource.is_depth and clear is not None and (isinstance(clear, str) or not 0 <= clear[0] <= 1):
             self._manifest.fault(Code.RANGE, (*keys, "clear"), "a depth is cleared to a number from 0 (far) to 1")
         return resource
-
-    def _clear(self, keys: Keys, value: Any) -> Clear | None:
-        if value == BACKGROUND:
-            return BACKGROUND
-        value = (
-            math.inf if value == "infinity" else (color_from_hex(value) or value) if isinstance(value, str) else value
-        )
-        if isinstance(value, str):
-            hint = 'it is numbers, "#rrggbb", "background" or "infinity"'
-            self._manifest.fault(Code.CHOICE, keys, f"`clear` cannot be `{value}`", hint)
-            return None
-        return (*value, *(0, 0, 0, 1)[len(value) :]) if isinstance(value, list) else (value,) * 4
 
     def _named(self, name: str, *roles: str) -> Iterator[tuple[Keys, str]]:
         """The resources that a pass names under these keys, with where each stands."""
@@ -248,11 +254,12 @@ class _Declarer:
             self._manifest.fault(Code.NEVER_WRITTEN, ("kind",), message, 'add one, or `extends = "cinder:forward"`')
 
     def _check_resources_are_used(self) -> None:
-        """A base may declare some for others to use."""
+        """A base may declare some for others to use, and a material may read one that lasts."""
         manifest = self._manifest
         used = {each.removeprefix(PREVIOUS) for name in self._tables for _, each in self._named(name, *ROLES)}
         for name in manifest.data.get("resources", {}).keys() - used if not manifest.has_fault(("passes",)) else ():
-            if all(layer.depth_of(("resources", name)) < 2 for layer in manifest.layers[:-1]):
+            is_new = all(layer.depth_of(("resources", name)) < 2 for layer in manifest.layers[:-1])
+            if is_new and not self._resources[name].lasts:
                 hint = suggest(name, sorted(used))
                 manifest.fault(Code.UNUSED, ("resources", name), f"no pass uses `{name}`", hint, at_key=True)
 
@@ -283,9 +290,16 @@ class _Declarer:
     def _pass(self, name: str) -> PassDecl | None:
         manifest, keys, table = self._manifest, ("passes", name), self._tables[name]
         supplier = self._types.suppliers.get(name)
-        threads = {} if supplier or name in self._types.faulty else {"threads": NUMERIC[:3]}
-        values: dict[str, Any] = {"supplier": supplier} | self._expressions(
-            keys, table, when=[Kind.BOOL], occlusion=[Kind.BOOL], samples=[Kind.NUMBER], cache=list(Kind), **threads
+        counts = {"instances": NUMERIC[:1]} | (
+            {} if supplier or name in self._types.faulty else {"threads": NUMERIC[:3]}
+        )
+        values: dict[str, Any] = {"supplier": supplier}
+        for key in [key for key in counts if isinstance(table.get(key), str)]:
+            if (buffer := self._resources.get(table[key])) and buffer.type == "buffer":
+                values |= {key: buffer.length, "counted_by": buffer.name if buffer.given else None}
+                del counts[key]
+        values |= self._expressions(
+            keys, table, when=[Kind.BOOL], occlusion=[Kind.BOOL], samples=[Kind.NUMBER], cache=list(Kind), **counts
         )
         for key, kinds in (("params", [Kind.BOOL, *NUMERIC]), ("defines", [Kind.BOOL, Kind.NUMBER, Kind.STRING])):
             given = table.get(key, {})
@@ -303,23 +317,30 @@ class _Declarer:
         if table.get("cache") is False:
             del values["cache"]
         values |= {
-            k: table[k] for k in ("depth_test", "blend", "levels", "view", "draw", "cull", "wireframe") if k in table
+            k: table[k]
+            for k in ("depth_test", "blend", "levels", "view", "draw", "cull", "wireframe", "marks")
+            if k in table
         }
         for role in ("reads", "optional", "writes", "modifies"):
             values[role] = tuple(dict.fromkeys(as_list(table.get(role, []))))
         shader, changer = self._shader(keys, table), manifest.origin(keys)
+        values |= self._keeping((*values["writes"], *values["modifies"]), table, is_cached="cache" in values)
+        if "mesh" in table and (mesh := self._mesh((*keys, "mesh"), table["mesh"])):
+            values["mesh"] = mesh
         declared = PassDecl(
             name=name,
             type=table["type"],
             origin=self._where(self._last_change(keys, table)),
             is_tested=all(manifest.origin((*keys, key)).scope == ENGINE_SCOPE for key in table),
             borrows_shader=self._borrows_shader(keys, table, changer),
-            query=self._query(keys),
+            query=query_at(manifest, (*keys, "query"), table["query"], self._registry) if "query" in table else None,
             **values,
             **shader,
         )
         named = {each.removeprefix(PREVIOUS) for _, each in self._named(name, "reads", "optional", "depth_test")}
-        if manifest.has_fault(keys) or not {*named, *declared.outputs} <= self._resources.keys():
+        if manifest.has_fault(keys) or not {*named, *declared.outputs} <= self._resources.keys() - self._unusable:
+            return None
+        if "mesh" in table and declared.mesh is None:
             return None
         self._check_values_are_used(declared, table)
         problems = list(
@@ -349,22 +370,20 @@ class _Declarer:
             return {}
         return {"shader": path, "words": words_in(code), "hooks": declared_names(code), "members": members_in(code)}
 
-    def _query(self, keys: Keys) -> QuerySpec | None:
-        text = self._tables[str(keys[1])].get("query")
-        try:
-            query = (
-                None
-                if text is None
-                else parse_query(text, self._registry, self._manifest.origin((*keys, "query")).scope)
-            )
-            if query and any(term.mutable or term.filter not in ("", "with", "without") for term in query.terms):
-                raise TextError("a pass's query only picks entities", 0, "use `with` and `without` terms")
-        except TextError as error:
-            self._manifest.fault(
-                error.code or Code.QUERY, (*keys, "query"), str(error), error.hint, inside=error.offset
-            )
+    def _keeping(self, outputs: Sequence[str], table: Mapping[str, Any], *, is_cached: bool) -> dict[str, Any]:
+        keeps = tuple(name for name in outputs if name in self._resources and self._resources[name].keep)
+        keeps = () if is_cached or table.get("view") == "lights" else keeps
+        return {"keeps": keeps, "per": table.get("per", "frame" if keeps and keeps == outputs else "camera")}
+
+    def _mesh(self, keys: Keys, text: str) -> str | Path | None:
+        if text in SHAPES:
+            return text
+        assets = self._assets
+        if re.fullmatch(r"\w+", text):
+            self._manifest.fault(Code.CHOICE, keys, f"`{text}` is neither a shape nor a file", suggest(text, SHAPES))
             return None
-        return query
+        found = asset_at(self._manifest, keys, text, assets, lambda path: assets.value_of(assets.mesh_entry(path)))
+        return found[0] if found else None
 
 
 def _or_off(name: str) -> str:

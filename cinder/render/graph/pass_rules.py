@@ -10,7 +10,7 @@ DRAWING_KEYS = {"blend", "depth_test", "samples"}
 PASS_KEYS = {
     "fullscreen": {*DRAWING_KEYS, "levels"},
     "compute": {"threads"},
-    "geometry": {*DRAWING_KEYS, "view", "draw", "query", "cull", "wireframe"},
+    "geometry": {*DRAWING_KEYS, "view", "draw", "query", "cull", "wireframe", "marks", "mesh", "instances"},
     CULL: {"view", "occlusion"},
 }
 """The keys that only some types take."""
@@ -35,7 +35,17 @@ def problems_of(
 ) -> Iterator[tuple[str, str, str]]:
     """For each way that a pass does not fit its resources: the key at fault, a message and a hint."""
     if each.is_cull:
-        for key in table.keys() & {"shader", "reads", "optional", "writes", "modifies", "params", "defines", "cache"}:
+        for key in table.keys() & {
+            "shader",
+            "reads",
+            "optional",
+            "writes",
+            "modifies",
+            "params",
+            "defines",
+            "cache",
+            "per",
+        }:
             yield key, f"only decides what geometry passes draw, so it takes no `{key}`", ""
         if each.view == "lights" and "occlusion" in table:
             yield "occlusion", "culls for lamps, whose shadows are kept and have no `occlusion`", ""
@@ -63,6 +73,10 @@ def problems_of(
             yield role, f"uses both `{name}` and `{bare}`, which a shader knows by one name", "rename your own"
     if each.cache is not None and not all(resource.keep for resource in outputs):
         yield "cache", "is cached, so all that it writes must have `keep = true`", ""
+    for resource in outputs:
+        if resource.given:
+            yield role, f"writes `{resource.name}`, which comes from a file or a query", "write another resource"
+    yield from _problems_of_counts(each, table, resources)
     if is_overlay:
         for key in table.keys() & {"reads", "optional", "writes", "params"}:
             yield key, f"is an overlay, which takes no `{key}`", ""
@@ -98,3 +112,27 @@ def problems_of(
         yield "blend", "blends into a 32-bit format, which not every GPU can", "use a 16-bit float format"
     if each.view == "lights" and (colors or len(depths) != 1):
         yield "view", "looks from the lights, so it must write one depth and nothing else", ""
+
+
+def _problems_of_counts(
+    each: PassDecl, table: Mapping[str, Any], resources: Mapping[str, ResourceDecl]
+) -> Iterator[tuple[str, str, str]]:
+    """Of how often it runs, and for what."""
+    if each.per == "frame" and not all(resources[name].keep for name in each.outputs):
+        yield "per", "runs once a frame, so all that it writes must have `keep = true`", ""
+    if each.per == "camera" and "per" in table and (each.cache is not None or each.view == "lights"):
+        yield "per", "runs only when what it writes is out of date, and so not for each camera", "remove `per`"
+    if each.counted_by and each.counted_by not in each.reads:
+        key = "threads" if each.type == "compute" else "instances"
+        yield key, f"counts `{each.counted_by}`, which it does not read", "add that to `reads`"
+    if "instances" in table and "mesh" not in table and each.type == "geometry":
+        yield "instances", "has `instances` and no `mesh` to draw them with", 'add `mesh = "cube"`, or a model'
+    if each.mesh:
+        for key in table.keys() & {"draw", "query", "marks", "wireframe"}:
+            yield key, f"draws its own `mesh`, so it takes no `{key}`", ""
+        if each.view == "lights":
+            yield "view", "draws its own `mesh`, which the camera or the sun can see, but not lamps", ""
+        if "vertex" not in each.hooks and (each.shader or "shader" not in table):
+            yield "mesh", "needs a shader that places each instance", "write `fn vertex(v: Vertex) -> Vertex`"
+    if each.marks and (each.marks in each.outputs or resources[each.marks].format != "r8unorm"):
+        yield "marks", f"marks `{each.marks}`, which must be an r8unorm texture that it does not also write", ""

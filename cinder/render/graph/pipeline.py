@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from cinder.assets.material import EntityField
 from cinder.ecs.terms import QuerySpec
 from cinder.gfx.specs import FORMATS
+from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Location
 from cinder.manifest.expression import Expression, constant
 from cinder.render.pass_types import CULL, PassType
@@ -19,6 +21,10 @@ OUTPUTS = (FRAME, "hdr", "depth", "linear_depth", "normals", "motion", "entity_i
 PREVIOUS = "previous_"
 SCENE = "scene."
 BACKGROUND = "background"
+COVERAGE = "camera_coverage"
+"""How much of each pixel a camera covers, where it draws over the cameras before it."""
+MATERIAL_READS = "what materials read"
+"""Among a frame's variables: the resources that opaque ones read, and those that blended ones do."""
 
 SCENE_VARIABLES = {
     "scene.suns": 0,
@@ -30,6 +36,10 @@ SCENE_VARIABLES = {
     "scene.fog": False,
     "scene.debug_lines": False,
     "scene.triangles": 0,
+    "scene.flat_surfaces": False,
+    "scene.projected_surfaces": False,
+    "camera.clears": True,
+    "camera.auto_exposure": False,
 }
 """What a pipeline's expressions can know of the world, as for an empty one. Plug-ins add more."""
 
@@ -42,6 +52,24 @@ def name_in_wgsl(resource: str) -> str:
     """Without any scope."""
     scope, colon, name = resource.rpartition(":")
     return PREVIOUS + name if colon and scope.startswith(PREVIOUS) else name
+
+
+class FromFile(NamedTuple):
+    """A resource that is a picture in a file, or in memory."""
+
+    path: Path
+    use: str
+    dimension: str
+
+
+class FromQuery(NamedTuple):
+    """A buffer with an element for each entity that matches."""
+
+    query: QuerySpec
+    fields: tuple[EntityField, ...]
+
+
+Given = FromFile | FromQuery
 
 
 @dataclass(frozen=True)
@@ -59,6 +87,15 @@ class ResourceDecl:
     element: str = "f32"
     length: Expression = ONE
     stat: bool = False
+    members: tuple[tuple[str, str], ...] = ()
+    """Where `element` names a struct."""
+    given: Given | None = None
+    """No pass writes such a resource."""
+
+    @property
+    def lasts(self) -> bool:
+        """Whether it is there before any pass has run."""
+        return self.keep or self.given is not None
 
     @property
     def captured_channels(self) -> int:
@@ -123,6 +160,27 @@ class PassDecl:
     wireframe: bool = False
     occlusion: Expression = FALSE
     supplier: Supplier | None = None
+    files: ShaderFiles | None = None
+    """The texts of its shader, unless they are the project's."""
+    per: str = "camera"
+    keeps: tuple[str, ...] = ()
+    """Those of its outputs that last from frame to frame, unless it decides for itself when to draw them."""
+    marks: str | None = None
+    """One more colour, which gets 1 where a flat surface is on top."""
+    mesh: str | Path | None = None
+    """A shape or a model, of which it draws `instances` in place of the world's meshes."""
+    instances: Expression = ONE
+    counted_by: str | None = None
+    """The query whose entities it has a thread, or an instance, for."""
+
+    @property
+    def may_rest(self) -> bool:
+        """Whether it sits out some of the times that a camera's plan is run."""
+        return self.cache is not None or (bool(self.keeps) and len(self.keeps) == len(self.outputs))
+
+    @property
+    def draws_world(self) -> bool:
+        return self.type == "geometry" and self.draw != "debug" and self.mesh is None
 
     @property
     def is_cull(self) -> bool:
@@ -149,13 +207,15 @@ class Pipeline:
     """Likewise the resources that they fill."""
     added_types: tuple[PassType, ...]
     """Those of the listed plug-ins, for telling whether a reload has changed one."""
+    own_settings: Mapping[str, Any] = field(default_factory=dict)
+    """Of a camera's pipeline: the variables that take the place of the game's."""
 
     def _structural(self) -> Iterator[Expression | None]:
         yield self.scale
         for resource in self.resources.values():
             yield from (resource.size, resource.layers, resource.mips, resource.length)
         for each in self.passes:
-            yield from (each.when, each.samples, each.threads, each.occlusion, *each.defines.values())
+            yield from (each.when, each.samples, each.threads, each.instances, each.occlusion, *each.defines.values())
 
     @property
     def names(self) -> set[str]:
@@ -165,4 +225,10 @@ class Pipeline:
     @cached_property
     def variables(self) -> tuple[str, ...]:
         """The variables that can change the plan."""
-        return tuple(sorted(name for name in self.names | {"size"} if not name.startswith("passes.")))
+        return tuple(
+            sorted(
+                name
+                for name in self.names | {"size", "camera.clears", "scene.flat_surfaces"}
+                if not name.startswith("passes.")
+            )
+        )

@@ -1,14 +1,15 @@
 """A frame's plan: what runs, in what order, on which memory. It is made without a GPU."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from cinder.gfx.specs import BufferSpec, TextureSpec
-from cinder.render.graph.pipeline import Clear, PassDecl
+from cinder.gfx.specs import BufferSpec, TextureSpec, for_shaders
+from cinder.render.graph.pipeline import Clear, Given, PassDecl
 
 Spec = TextureSpec | BufferSpec
+FIRST, MAIN, LAST = range(3)
 
 
 class PassChoice(NamedTuple):
@@ -19,6 +20,10 @@ class PassChoice(NamedTuple):
     defines: tuple[tuple[str, Any], ...] = ()
     threads: tuple[int, ...] | None = None
     occlusion: bool = False
+    instances: int = 1
+    marks: bool = False
+    keeps_alpha: bool = False
+    """Whether `hdr` keeps its alpha whatever the shader returns, since that says what the camera covers."""
 
 
 class Culling(NamedTuple):
@@ -37,6 +42,8 @@ class Choices(NamedTuple):
 
     specs: tuple[Spec, ...]
     passes: tuple[PassChoice, ...]
+    material_reads: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    """Of opaque materials, and of blended ones."""
 
 
 class Tenancy(NamedTuple):
@@ -54,9 +61,10 @@ class Slot:
     spec: Spec
     usage: str
     lifetime: str
-    """`transient`, `keep`, `history`, or `camera` for a sun's shadows, which each camera keeps for itself."""
+    """`transient`, `keep`, `given`, `history`, or `camera` for a sun's shadows, which each camera keeps for itself."""
     clear: Clear
     tenants: tuple[Tenancy, ...]
+    given: Given | None = None
 
 
 class Binding(NamedTuple):
@@ -92,6 +100,10 @@ class Step:
     depth: Attachment | None
     writes_depth: bool
     culling: Culling | None = None
+    for_materials: tuple[Binding, ...] = ()
+    """What the materials that it draws may read."""
+    turn: int = FIRST
+    """With which camera it runs, if it runs once a frame."""
 
     @cached_property
     def name(self) -> str:
@@ -108,13 +120,10 @@ class Step:
         specs = [*(each.spec for each in parts), *(spec for _, spec in self.targets)]
         return (
             self.declared.name if self.inserted else self.declared,
-            repr(self.choice),  # in which 1 is not true
+            repr(self.choice._replace(instances=1)),  # in which 1 is not true
             (len(self.bindings), len(self.colors), self.writes_depth),
             tuple((each.name, isinstance(each, Binding) and each.writable) for each in parts),
-            tuple(
-                each.element if isinstance(each, BufferSpec) else replace(each, width=1, height=1, mips=1)
-                for each in specs
-            ),
+            tuple(map(for_shaders, specs)),
         )
 
     @cached_property

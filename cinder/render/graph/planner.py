@@ -10,8 +10,8 @@ from cinder.manifest.diagnostics import ManifestError, Report
 from cinder.render.graph.choices import choose
 from cinder.render.graph.culling import keep_sun_shadows, with_culling
 from cinder.render.graph.limits import check_limits
-from cinder.render.graph.pipeline import FRAME, Pipeline
-from cinder.render.graph.plan import Attachment, Binding, Choices, FramePlan, Slot, Step, Tenancy
+from cinder.render.graph.pipeline import FRAME, PREVIOUS, Pipeline
+from cinder.render.graph.plan import FIRST, LAST, MAIN, Attachment, Binding, Choices, FramePlan, Slot, Step, Tenancy
 from cinder.render.graph.versions import Node, Storage, Version, VersionGraph
 
 _ZERO = (0.0, 0.0, 0.0, 0.0)
@@ -22,7 +22,9 @@ def make_plan(pipeline: Pipeline, choices: Choices, wanted: Collection[str] = ()
     """`wanted` names the resources to be read back besides the frame. Raises `ManifestError`."""
     graph = VersionGraph(pipeline, choices)
     outputs = {name: graph.latest(name) for name in (FRAME, *wanted)}
-    roots = [] if cull else [version for node in graph.nodes for version in node.outputs.values()]
+    roots = [
+        version for node in graph.nodes for version in node.outputs.values() if not cull or _goes_on(node, version)
+    ]
     while True:  # a pass that reads an earlier frame makes this frame's version an output too
         nodes, needed = _live(graph.nodes, [*outputs.values(), *roots])
         carried = {name for version, name in graph.carried.items() if version in needed} - outputs.keys()
@@ -41,7 +43,7 @@ def make_plan(pipeline: Pipeline, choices: Choices, wanted: Collection[str] = ()
         if each.name not in running
     }
     plan = FramePlan(
-        tuple(_step(node, needed, slot_of) for node in nodes),
+        tuple(_step(node, needed, slot_of, turn) for node, turn in zip(nodes, _turns(nodes), strict=True)),
         slots,
         {name: slot_of[version.storage] for name, version in outputs.items()},
         {storage.resource.name: slot for storage, slot in slot_of.items() if storage.lifetime == "history"},
@@ -61,6 +63,35 @@ def trial_steps(pipeline: Pipeline, variables: Mapping[str, Any], report: Report
         except ManifestError as error:
             report.add(*error.diagnostics)
     return steps
+
+
+def _goes_on(node: Node, version: Version) -> bool:
+    """Whether it builds on an earlier frame's result. That must not depend on whether anything looks at it."""
+    each, name = node.declared, version.storage.resource.name
+    if not version.storage.resource.keep or each.view == "lights" or node.inserted:
+        return False
+    if each.cache is not None:
+        return name in each.modifies and bool(each.cache.names)
+    return each.type == "compute" or not {name, PREVIOUS + name}.isdisjoint((*each.modifies, *each.reads))
+
+
+def _turns(nodes: list[Node]) -> list[int]:
+    """With which camera each pass that runs once a frame does so, such that all cameras see the same versions."""
+    turns: list[int] = []
+    earliest: dict[Storage, int] = {}
+    read: set[Storage] = set()  # by passes that run for each camera
+    for node in nodes:
+        inputs = {each.storage for each in (*node.inputs.values(), node.tested) if each}
+        outputs, turn = {each.storage for each in node.outputs.values()}, FIRST
+        if node.declared.per == "frame":
+            needs_camera = node.declared.type == "geometry" or not all(each.resource.lasts for each in inputs)
+            turn = MAIN if needs_camera else FIRST if read.isdisjoint(outputs) else LAST
+            turn = max(turn, *(earliest.get(each, FIRST) for each in inputs | outputs))
+            earliest |= dict.fromkeys(inputs | outputs, turn)
+        elif not node.inserted:
+            read |= inputs
+        turns.append(turn)
+    return turns
 
 
 def _kept_outputs(node: Node, needed: set[Version]) -> dict[str, Version]:
@@ -117,7 +148,9 @@ def _allot(
         )
         slot_of[storage] = number = next(free, len(slots))
         if number == len(slots):
-            slots.append(Slot(storage.spec, "", storage.lifetime, storage.resource.clear or _ZERO, ()))
+            slots.append(
+                Slot(storage.spec, "", storage.lifetime, storage.resource.clear or _ZERO, (), storage.resource.given)
+            )
         usage = usages[storage] | set(filter(None, slots[number].usage.split("|")))
         if isinstance(storage.spec, BufferSpec):
             usage = {"STORAGE", "COPY_SRC", "COPY_DST"}
@@ -129,11 +162,11 @@ def _allot(
     return tuple(slots), slot_of
 
 
-def _step(node: Node, needed: set[Version], slot_of: dict[Storage, int]) -> Step:
+def _step(node: Node, needed: set[Version], slot_of: dict[Storage, int], turn: int) -> Step:
     def binding(name: str, version: Version, writable: bool = False) -> Binding:
         return Binding(name, slot_of[version.storage], version.storage.spec, writable)
 
-    bindings = [binding(name, version) for name, version in node.inputs.items()]
+    bindings = [binding(name, version) for name, version in node.inputs.items() if name not in node.only_for_materials]
     colors, depth = [], None
     for name, version in _kept_outputs(node, needed).items():
         storage = version.storage
@@ -153,7 +186,7 @@ def _step(node: Node, needed: set[Version], slot_of: dict[Storage, int]) -> Step
         storage = node.tested.storage
         assert isinstance(storage.spec, TextureSpec)
         depth = Attachment(storage.resource.name, slot_of[storage], storage.spec, None)
-    specs = [(name, version.storage.spec) for name, version in node.outputs.items()]
+    specs = [(name, version.storage.spec) for name, version in node.outputs.items() if name != node.declared.marks]
     needs = [name for version in _sources(node, needed) for name in version.producers]
     needs += [node.culling.by] if node.culling and " " not in node.culling.by else []  # an inserted one is no pass
     return Step(
@@ -167,4 +200,6 @@ def _step(node: Node, needed: set[Version], slot_of: dict[Storage, int]) -> Step
         depth,
         depth is not None and node.tested is None,
         node.culling,
+        tuple(binding(name, node.inputs[name]) for name in dict.fromkeys(node.for_materials)),
+        turn,
     )

@@ -22,7 +22,7 @@ from cinder.render.graph.additions import Additions
 from cinder.render.graph.pipeline import OUTPUTS, PREVIOUS, SCENE, SCENE_VARIABLES
 
 PROJECT = ""
-ROLES = ("reads", "optional", "writes", "modifies", "depth_test")
+ROLES = ("reads", "optional", "writes", "modifies", "depth_test", "marks")
 SIDES = ("after", "before")
 _WHAT = {"passes": "pass", "resources": "resource", "settings": "setting"}
 
@@ -187,14 +187,15 @@ class _Names:
                 self._claim("passes", name, layer, ("passes", name))
 
     def _take_resources(self, layer: Document) -> None:
-        """A scope has those that its own passes write or that it fills, and those that it keeps for them."""
+        """A scope has those that its own passes write or that it fills or gives, and those that it keeps for them."""
         scope, tables = owner_of(layer), _tables(layer, "resources")
-        for name in self._plugins[scope].resources if scope in self._plugins else ():
+        given = [name for name, table in tables.items() if "file" in table or "query" in table]
+        for name in (*(self._plugins[scope].resources if scope in self._plugins else ()), *given):
             self._claim("resources", name, layer, ("resources", name))
         for name, table in _tables(layer, "passes").items():
             is_own = scope in self._owners["passes"].get(name, ())
             theirs = self._owners["passes"].get(name.rpartition(":")[2], [])
-            for resource in _named(table, "writes"):
+            for resource in _named(table, "writes", "marks"):
                 if is_own or set(theirs).isdisjoint(self._owners["resources"].get(resource, ())):
                     self._claim("resources", resource, layer, ("passes", name, "writes"))
             for resource in _named(table, "modifies") if is_own else ():

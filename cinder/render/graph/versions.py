@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from cinder.gfx.specs import FORMATS, BufferSpec, TextureSpec
 from cinder.gfx.wgsl import engine_shader
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
+from cinder.render.graph.material_reads import in_order
 from cinder.render.graph.pipeline import PREVIOUS, PassDecl, Pipeline, ResourceDecl, name_in_wgsl
 from cinder.render.graph.plan import Choices, Culling, PassChoice, Spec
 
@@ -38,6 +39,9 @@ class Node:
     outputs: dict[str, Version] = field(default_factory=dict)
     tested: Version | None = None
     culling: Culling | None = None
+    for_materials: tuple[str, ...] = ()
+    """Those of its inputs that materials may read."""
+    only_for_materials: set[str] = field(default_factory=set)
 
     @property
     def is_occluder(self) -> bool:
@@ -58,7 +62,9 @@ class VersionGraph:
         self._current: dict[str, Version] = {}
         self._written: set[str] = set()
         self._stand_ins: dict[str, Version] = {}  # the inputs of disabled passes, by what they would have written
-        for each, choice in zip(pipeline.passes, choices.passes, strict=True):
+        self._material_reads = choices.material_reads
+        for position in in_order(pipeline.passes, {*choices.material_reads[0], *choices.material_reads[1]}):
+            each, choice = pipeline.passes[position], choices.passes[position]
             if choice.enabled:
                 self._add(each, choice)
             else:
@@ -79,6 +85,8 @@ class VersionGraph:
     def _first_version(self, name: str) -> Version:
         resource = self._resources[name.removeprefix(PREVIOUS)]
         storage = Storage(resource, self._specs[resource.name])
+        if resource.given:
+            return Version(Storage(resource, storage.spec, "given"))
         if resource.keep or name != resource.name:
             storage.lifetime = "keep" if name == resource.name else "history"
             self.carried[version := Version(storage)] = resource.name
@@ -118,17 +126,25 @@ class VersionGraph:
 
     def _add(self, each: PassDecl, choice: PassChoice) -> None:
         node = Node(each, choice)
-        present = [name for name in each.optional if name in self._written or name.startswith(PREVIOUS)]
-        for name in (*each.reads, *present):
+        if each.draws_world:
+            opaque, blended = self._material_reads
+            node.for_materials = {"opaque": opaque, "all": (*opaque, *blended)}.get(each.draw, blended)
+        for name in (*each.reads, *filter(self._is_present, each.optional), *node.for_materials):
             node.inputs[name] = self.latest(name)
         if each.depth_test:
             node.tested = self.latest(each.depth_test, choice.samples)
-        results = {name: self._output(node, name) for name in each.outputs}
+        results = {name: self._output(node, name) for name in (*each.outputs, *[each.marks] * choice.marks) if name}
         if each.type != "compute":
             _check_attachments(node)
+        own = {*each.reads, *filter(self._is_present, each.optional)}
+        own |= {name for name in each.modifies if name_in_wgsl(name) in each.words}
+        node.only_for_materials = set(node.for_materials) - own
         self._current |= results
         self._written.update(results)
         self.nodes.append(node)
+
+    def _is_present(self, name: str) -> bool:
+        return name in self._written or name.startswith(PREVIOUS) or self._resources[name].given is not None
 
     def _output(self, node: Node, name: str) -> Version:
         each, resource, spec = node.declared, self._resources[name], self._specs[name]
@@ -142,7 +158,8 @@ class VersionGraph:
             draws_over = (
                 each.type != "fullscreen" or each.blend != "replace" or each.depth_test or each.levels != "first"
             )
-            if name in each.modifies and name_in_wgsl(name) in each.words and each.levels not in ("down", "up"):
+            is_read = name_in_wgsl(name) in each.words or (name == "hdr" and node.choice.keeps_alpha)
+            if name in each.modifies and is_read and each.levels not in ("down", "up"):
                 node.inputs[name] = self.latest(name)
             if not (carries_on and (draws_over or resource.keep or name not in node.inputs)):
                 node.outputs[name] = Version(
