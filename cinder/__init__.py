@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from cinder.plugins.audio.components import AudioListener as AudioListener, AudioSource as AudioSource
     from cinder.plugins.audio.handles import Bus as Bus, Voice as Voice
     from cinder.plugins.audio.subsystem import Audio as Audio
+    from cinder.plugins.decals.components import Decal as Decal
+    from cinder.plugins.lines.components import Line as Line, Trail as Trail
     from cinder.plugins.particles.components import ParticleEmitter as ParticleEmitter
     from cinder.plugins.particles.subsystem import Particles as Particles
     from cinder.plugins.physics.character_controller import CharacterController as CharacterController
@@ -62,6 +64,9 @@ if TYPE_CHECKING:
     )
     from cinder.plugins.physics.subsystem import Physics as Physics
     from cinder.plugins.physics.vehicle_components import Vehicle as Vehicle, Wheel as Wheel
+    from cinder.plugins.sprites.components import Flipbook as Flipbook, Sprite as Sprite, Tilemap as Tilemap
+    from cinder.plugins.terrain.components import Terrain as Terrain
+    from cinder.plugins.text.components import Text as Text
     from cinder.plugins.ui.events import UiEvent as UiEvent
     from cinder.plugins.ui.subsystem import Ui as Ui, UiError as UiError
     from cinder.project.first_scene import CompiledScene as CompiledScene

@@ -11,15 +11,31 @@ from cinder.core.exports import lazy_exports
 if TYPE_CHECKING:
     from cinder.assets.clip import Channel as Channel, Clip as Clip
     from cinder.assets.handles import Entry as Entry
-    from cinder.assets.image import Image as Image
-    from cinder.assets.mesh import COLOR as COLOR, POSITION as POSITION, TRIANGLES as TRIANGLES, UV0 as UV0
+    from cinder.assets.heights import HEIGHT_SUFFIXES as HEIGHT_SUFFIXES, read_heights as read_heights
+    from cinder.assets.image import Image as Image, LiveImage as LiveImage
+    from cinder.assets.material import Form as Form, Look as Look, LookTexture as LookTexture, Sampling as Sampling
+    from cinder.assets.memory import (
+        MEMORY_PREFIX as MEMORY_PREFIX,
+        is_in_memory as is_in_memory,
+        reference_of as reference_of,
+    )
+    from cinder.assets.mesh import (
+        COLOR as COLOR,
+        LINES as LINES,
+        POSITION as POSITION,
+        TRIANGLES as TRIANGLES,
+        UV0 as UV0,
+        MeshData as MeshData,
+        grid_mesh as grid_mesh,
+    )
     from cinder.assets.model import (
         MAX_MORPH_TARGETS as MAX_MORPH_TARGETS,
         ModelData as ModelData,
         posed_points as posed_points,
     )
     from cinder.assets.server import AssetServer as AssetServer
-    from cinder.assets.shapes import SHAPES as SHAPES
+    from cinder.assets.shapes import SHAPES as SHAPES, shape_mesh as shape_mesh
+    from cinder.assets.texture import DATA as DATA
     from cinder.core import math3d as math3d
     from cinder.core.arrays import (
         Array as Array,
@@ -65,6 +81,7 @@ if TYPE_CHECKING:
         color_from_hex as color_from_hex,
         linear_to_srgb as linear_to_srgb,
         normalized as normalized,
+        srgb_to_linear as srgb_to_linear,
     )
     from cinder.core.ordering import topological_order as topological_order
     from cinder.core.outputs import same_file as same_file
@@ -90,6 +107,7 @@ if TYPE_CHECKING:
         Texts as Texts,
         Weights as Weights,
     )
+    from cinder.ecs.idling import runs_with as runs_with
     from cinder.ecs.kernels import FIRST_CHILD as FIRST_CHILD
     from cinder.ecs.query import Watcher as Watcher
     from cinder.ecs.schedule import JobGraph as JobGraph, SystemPlan as SystemPlan
@@ -163,6 +181,8 @@ if TYPE_CHECKING:
     from cinder.render.execute.renderer import Renderer as Renderer
     from cinder.render.execute.views import CameraView as CameraView
     from cinder.render.extract.component_cache import in_range as in_range
+    from cinder.render.extract.forms import flat_boxes as flat_boxes
+    from cinder.render.form_extractor import FormExtractor as FormExtractor, Group as Group
     from cinder.render.graph.choices import choose as choose, size_variables as size_variables
     from cinder.render.graph.pipeline import FRAME as FRAME, PREVIOUS as PREVIOUS, PassDecl as PassDecl
     from cinder.render.graph.plan import FramePlan as FramePlan
@@ -186,5 +206,17 @@ if TYPE_CHECKING:
     from cinder.simulation.simulation import Simulation as Simulation
     from cinder.simulation.tools import DeclaredPanel as DeclaredPanel, Tool as Tool, ToolBox as ToolBox
     from cinder.simulation.user_folder import UserFolder as UserFolder
+    from cinder.text.faces import Face as Face, read_face as read_face
+    from cinder.text.font import LINE_HEIGHT as LINE_HEIGHT, MOST_CHARACTERS as MOST_CHARACTERS, Font as Font
+    from cinder.text.library import (
+        FONT_SUFFIXES as FONT_SUFFIXES,
+        TEXT_LIBRARIES as TEXT_LIBRARIES,
+        Fallbacks as Fallbacks,
+        face_entry as face_entry,
+        fallbacks_of as fallbacks_of,
+        font_of as font_of,
+        load_font as load_font,
+    )
+    from cinder.text.raster import colored_line as colored_line, line_mask as line_mask
 else:
     __getattr__, __dir__, __all__ = lazy_exports(globals())

@@ -11,7 +11,7 @@ import numpy as np
 
 from cinder.assets.clip import Channel, Clip
 from cinder.assets.image import Image
-from cinder.assets.material import Factors, Look, Sampling, Texture
+from cinder.assets.material import Factors, Look, LookTexture, Sampling
 from cinder.assets.mesh import Lod, MeshData
 from cinder.assets.model import Fitting, ModelData, Node, Primitive, Skin
 from cinder.core.arrays import Array
@@ -121,7 +121,7 @@ def decode_model(name: str, data: memoryview, image_at: Callable[[Any], Image]) 
         (vertices, skin, morphs), (topology, has_colors, has_normals) = map(get, arrays), traits
         levels = tuple(Lod(get(place), error) for place, error in lods)
         slots = tuple(
-            (slot, Texture(image_at(image).flat, Sampling(*sampling), uv_set, tuple(transform)))
+            (slot, LookTexture(image_at(image).flat, Sampling(*sampling), uv_set, tuple(transform)))
             for slot, image, sampling, uv_set, transform in textures
         )
         mesh = MeshData(vertices, levels, topology, has_colors, has_normals, skin, morphs)

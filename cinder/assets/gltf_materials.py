@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from cinder.assets.gltf_file import GltfFile, number, numbers
 from cinder.assets.image import Image
 from cinder.assets.image_files import decode_image
-from cinder.assets.material import STANDARD_TEXTURES, Factors, Look, Sampling, Texture
+from cinder.assets.material import STANDARD_TEXTURES, Factors, Look, LookTexture, Sampling
 from cinder.assets.texture import use_of
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ class GltfMaterials:
             )
             return look, factors, sets
 
-    def _texture(self, slot: Any, name: str) -> Texture | None:
+    def _texture(self, slot: Any, name: str) -> LookTexture | None:
         texture = self._file.item("textures", slot["index"])
         required, extensions = self._file.json.get("extensionsRequired", []), texture.get("extensions", {})
         # An optional Basis Universal image has a plain one beside it, which needs no extra.
@@ -90,7 +90,7 @@ class GltfMaterials:
         cos, sin = math.cos(angle := number(moved, "rotation", 0)), math.sin(angle)
         uv_set = int(moved.get("texCoord", slot.get("texCoord", 0)))
         image = self._image(source, use_of(name, STANDARD_TEXTURES[name]))
-        return Texture(image, sampling, uv_set, (cos * sx, sin * sy, x, -sin * sx, cos * sy, y))
+        return LookTexture(image, sampling, uv_set, (cos * sx, sin * sy, x, -sin * sx, cos * sy, y))
 
     def _image(self, index: Any, use: str) -> Image:
         file, image = self._file, self._file.item("images", index)

@@ -12,7 +12,7 @@ from cinder.assets import mesh as meshes
 from cinder.assets.gltf_materials import TextureMaker
 from cinder.assets.image import Image, check_size
 from cinder.assets.importer import ImportedMesh
-from cinder.assets.material import Factors, Look, Texture
+from cinder.assets.material import Factors, Look, LookTexture
 from cinder.assets.mesh import Lod, MeshData
 from cinder.assets.model import ModelData, Node, Primitive
 from cinder.assets.texture import COLOR
@@ -101,5 +101,5 @@ def _look(path: Path, part: ImportedMesh, make_texture: TextureMaker) -> Look:
         textures = [make_texture(name, absolute(path.parent / forward_slashes(part.texture)), COLOR)]
     elif part.texture is not None:
         textures = [make_texture(name, as_image(name, part.texture), COLOR)]
-    slots = tuple(("base_color", Texture(image)) for image in textures)
+    slots = tuple(("base_color", LookTexture(image)) for image in textures)
     return Look(slots, alpha=alpha, double_sided=bool(part.double_sided))

@@ -32,7 +32,7 @@ class Sampling(NamedTuple):
     mips: str | None = "linear"
 
 
-class Texture(NamedTuple):
+class LookTexture(NamedTuple):
     image: Image | int
     """An image, or the id of the camera that draws it."""
     sampling: Sampling = Sampling()
@@ -67,7 +67,7 @@ class Form:
 
 @dataclass(frozen=True)
 class Look:
-    textures: tuple[tuple[str, Texture], ...] = ()
+    textures: tuple[tuple[str, LookTexture], ...] = ()
     alpha: str | None = None
     """`opaque`, `mask` or `blend`; or `project`, to paint what is inside it. None goes by colour and texture."""
     alpha_cutoff: float = 0.5
@@ -99,7 +99,7 @@ class Look:
         return self.form is not None and self.alpha in ("blend", "project")
 
 
-def dimension_of(slot: str, texture: Texture) -> str:
+def dimension_of(slot: str, texture: LookTexture) -> str:
     """How shaders see it. A standard texture is the first picture of an array, a cube map or a volume."""
     if slot in STANDARD_TEXTURES or isinstance(texture.image, int):
         return "2d"

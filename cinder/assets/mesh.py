@@ -1,7 +1,7 @@
 """Meshes in the form that the renderer takes, and what is worked out for those that lack it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -94,6 +94,18 @@ def blank_vertices(positions: Array) -> Array:
     vertices = np.zeros((len(positions), VERTEX_FLOATS), np.float32)
     vertices[:, POSITION], vertices[:, COLOR], vertices[:, TANGENT] = positions, 1, _BLANK_TANGENT
     return vertices
+
+
+@cache
+def grid_mesh(columns: int, rows: int) -> MeshData:
+    """For a form to shape. A vertex is at (column, 0, row), with the same `uv`. Each cell faces +Y, and is cut from
+    its least corner to its greatest."""
+    z, x = np.indices((rows + 1, columns + 1)).reshape(2, -1)
+    vertices = blank_vertices(np.column_stack([x, 0 * x, z]))
+    vertices[:, NORMAL], vertices[:, UV0] = (0, 1, 0), np.column_stack([x, z])
+    firsts, below = np.flatnonzero((x < columns) & (z < rows)), columns + 1
+    indices = firsts[:, None] + (0, below, below + 1, 0, below + 1, 1)
+    return MeshData(vertices, (Lod(indices.ravel().astype(np.uint32)),), is_passing=True)
 
 
 def _face_normals(corners: Array) -> Array:

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib import metadata
+from importlib import import_module, metadata
 from importlib.util import find_spec
+from pkgutil import iter_modules
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -110,6 +111,9 @@ def needs_of(
     own = {each.top for each in contents.imports} | as_source
     if not any(top in _ONLINE or top not in {*sys.stdlib_module_names, "numpy", "numba"} for top in own):
         excluded |= {*_SECURE, *_LARGE_PARTS}
+    if "pymupdf_fonts" not in own:  # whose first module imports all its fonts
+        fonts = (f"pymupdf_fonts.{each.name}" for each in iter_modules(import_module("pymupdf_fonts").__path__))
+        excluded |= set(fonts) - {module for each in needs for module in each.modules}
     imports = game | {each for each in _engine_imports() if each.top in sys.stdlib_module_names or each.top in owners()}
     statements = sorted(str(each) for each in imports if each.top not in {*excluded, "__future__"})
     return Needs(

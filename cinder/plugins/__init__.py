@@ -29,6 +29,11 @@ BUILTIN = (
         pass_types=["particles"],
         variables={"particles": False, "particle_revision": 0},
     ),
+    Builtin(module="cinder.plugins.sprites", classes=["Sprite", "Flipbook", "Tilemap"]),
+    Builtin(module="cinder.plugins.text", classes=["Text"], keys=["fonts"]),
+    Builtin(module="cinder.plugins.terrain", classes=["Terrain"]),
+    Builtin(module="cinder.plugins.decals", classes=["Decal"]),
+    Builtin(module="cinder.plugins.lines", classes=["Line", "Trail"]),
     Builtin(
         module="cinder.plugins.ui",
         subsystems=["ui"],

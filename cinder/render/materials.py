@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cinder.assets.handles import Entry
-from cinder.assets.material import STANDARD_TEXTURES, Look, Sampling, Texture
+from cinder.assets.material import STANDARD_TEXTURES, Look, LookTexture, Sampling
 from cinder.assets.server import AssetServer
 from cinder.assets.texture import use_of
 from cinder.core.errors import AssetError, FileError, suggest
@@ -147,7 +147,7 @@ def _param(manifest: Manifest, name: str, value: Any, names: DrawingNames) -> Ex
     return expression_at(manifest, keys, value, kinds_of(names.variables), kinds) or constant(0)
 
 
-def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> Texture | None:
+def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> LookTexture | None:
     keys, table = ("textures", name), given if isinstance(given, dict) else {"file": given}
     if table is given and not manifest.require(keys, "file"):
         return None
@@ -160,7 +160,7 @@ def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> 
         return None
     try:
         image = assets.texture(path, use_of(name, srgb))
-        return Texture(image.flat if name in STANDARD_TEXTURES else image, Sampling(wrap, wrap, filter, filter))
+        return LookTexture(image.flat if name in STANDARD_TEXTURES else image, Sampling(wrap, wrap, filter, filter))
     except (AssetError, FileError) as error:
         manifest.fault(Code.ASSET, place, str(error))
         return None

@@ -400,3 +400,30 @@ fn surface_of(in: Fragment) -> Surface {
 #endif
     return result;
 }
+
+#if look.formed
+// The entity's axes or, for a billboard, the camera's at the entity's scale. An upright one keeps the entity's Y.
+fn form_axes(v: Vertex, is_billboard: bool, is_upright: bool) -> mat3x3f {
+    if !is_billboard {
+        return v.axes;
+    }
+    var right = frame_constants.inverse_view[0].xyz;
+    var up = frame_constants.inverse_view[1].xyz;
+    if is_upright {
+        up = safe_normalize(v.axes[1]);
+        right = safe_normalize(right - up * dot(right, up));
+    }
+    let side = select(1.0, -1.0, determinant(v.axes) < 0.0);
+    return mat3x3f(right * length(v.axes[0]) * side, up * length(v.axes[1]), cross(right, up));
+}
+
+// The vertex at a point of the plane that the first two axes span.
+fn form_on_plane(v: Vertex, axes: mat3x3f, point: vec2f) -> Vertex {
+    var moved = v;
+    moved.local_position = vec3f(point, 0.0);
+    moved.position = v.origin + axes * moved.local_position;
+    moved.normal = safe_normalize(cross(axes[0], axes[1])) * select(1.0, -1.0, determinant(v.axes) < 0.0);
+    moved.tangent = vec4f(safe_normalize(axes[0]), 1.0);
+    return moved;
+}
+#endif

@@ -12,6 +12,7 @@ from PIL import Image
 
 import cinder
 from tests.gltf_builder import tentacle
+from tests.render.gallery_art import make_art
 from tests.support import ROOT
 
 FOLDER = ROOT / "docs" / "gallery"
@@ -32,6 +33,15 @@ def debug_shapes(app):
     app.draw.axes((2.2, 1, 0.3), 1.0)
     app.draw.line((-3, 0.01, 2), (3, 0.01, 1.5), "#ff00ff")
     app.draw.frustum((-3, 2.2, 0), "#000000", rotation=(-10, -90, 0), fov=25, near=0.5, far=2.5)
+
+
+def spiral_and_comet(app):
+    turns = np.linspace(0, 1, 200)
+    spiral = np.column_stack([0.8 * np.cos(25 * turns), 0.1 + 2 * turns, 0.8 * np.sin(25 * turns)])
+    app.get(cinder.Assets).add_line("spiral", spiral, np.column_stack([turns**2, 0.2 + 0 * turns, (1 - turns) ** 2]))
+    for angle in np.linspace(0, 7, 40):
+        app.world.entity("comet")[cinder.Transform].position = (2.4 + 0.9 * np.cos(angle), 1.2 + 0.9 * np.sin(angle), 0)
+        app.run_frame()
 
 
 class Picture(NamedTuple):
@@ -62,6 +72,8 @@ PICTURES = {
     "custom_material": Picture("custom_material", plain_materials),
     "skinning": Picture("skinning"),
     "cameras": Picture("cameras"),
+    **{name: Picture(name) for name in ("sprites", "text", "terrain", "decals", "appearance")},
+    "lines": Picture("lines", before=spiral_and_comet),
     "gtao": with_setting("occlusion", "gtao", True, False),
     "bloom": with_setting("glow", "bloom", True, False),
     **{curve: with_setting("shapes", "render.tonemap", curve, "none") for curve in ("neutral", "agx", "aces")},
@@ -111,6 +123,7 @@ def make_assets(folder):
 
 if __name__ == "__main__":
     make_assets(FOLDER / "assets")
+    make_art(FOLDER / "assets")
     for name in sys.argv[1:] or PICTURES:
         with open_app(PICTURES[name]) as app:
             Image.fromarray(draw(app, PICTURES[name])).save(FOLDER / "pictures" / f"{name}.png", optimize=True)

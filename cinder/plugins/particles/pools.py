@@ -1,4 +1,4 @@
-"""The particles on the GPU. Each emitter of each effect has one pool for all the entities that the same cameras show."""
+"""The particles on the GPU. Each emitter of each effect has one pool for the entities that the same cameras show."""
 
 import math
 from collections import defaultdict, deque

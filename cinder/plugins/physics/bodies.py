@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from cinder import Component, Model
+from cinder import Component, Mesh, Model
 from cinder.extend import INDEX, Array, AssetServer, Models, Watcher, distinct, fields_of, math3d, mix
 from cinder.plugins.physics.building import Builder
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, RigidBody
+from cinder.plugins.physics.geometry import PRIMITIVES
 from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.model_shapes import ModelShapes
 from cinder.plugins.physics.ragdoll_components import Ragdoll
@@ -21,6 +22,7 @@ _BUILT_FROM: dict[type[Component], list[str]] = {
     RigidBody: ["type", "mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia", "family"],
     CharacterController: ["radius", "height", "layer", "events", "mass"],
     Model: ["source"],
+    Mesh: ["source"],
 }
 """The fields whose change means a new body."""
 
@@ -145,12 +147,15 @@ class Bodies:
     def _misbuilt(self, kind: type[Component], ids: Array) -> Array:
         """Those whose body no longer fits this component, and those whose owner it changes."""
         rows, world = self._table.rows, self._world
+        if kind is Mesh:
+            ids = ids[world.having(Collider, ids)]
+            ids = ids[~np.isin(world.read_columns(Collider, ids, ["shape"])["shape"], PRIMITIVES)]
         known, alive = rows["id"][ids & INDEX] == ids, world.directory.alive(ids)
         if not alive.any():  # whatever they owned has gone with them
             return np.asarray(ids[known])
         having = ids[world.having(kind, ids)]
         world.finite.fields(kind, having, world.read_columns(kind, having))
-        stale = known | (alive & (kind is not Model))
+        stale = known | (alive & (kind not in (Model, Mesh)))
         kept = ids[known & alive]
         stale[known & alive] = self._settings(kind, kept) != rows["settings"][kept & INDEX, [*_BUILT_FROM].index(kind)]
         if kind in (RigidBody, CharacterController) and stale.any():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder import CinderError, Model
+from cinder import CinderError, Mesh, Model
 from cinder.extend import INDEX, Array, AssetServer, Level, ModelNode, math3d
 from cinder.plugins.physics.backend import BodySpec, Solid
 from cinder.plugins.physics.character_controller import CharacterController
@@ -65,8 +65,9 @@ class Builder:
         return np.asarray(ids[np.isin(self._sources(ids), changed)])
 
     def _sources(self, ids: Array) -> Array:
-        own, model = (self._table.world.read_columns(kind, ids)["source"] for kind in (Collider, Model))
-        return np.asarray(np.where(own != "", own, model))
+        read = self._table.world.read_columns
+        own, model, mesh = (read(kind, ids, ["source"])["source"] for kind in (Collider, Model, Mesh))
+        return np.asarray(np.where(own != "", own, np.where(model != "", model, mesh)))
 
     def _surface(self, source: str) -> Surface | str:
         if source not in self._surfaces:
@@ -195,12 +196,14 @@ class Builder:
     ) -> list[Shape]:
         """There are none if all the nodes with triangles have gone."""
         world, own = self._table.world, np.array([id])
-        file = source or world.read_columns(Model, own)["source"][0]
+        file = source or self._sources(own)[0]
         is_node = not file and kind != "heightfield" and world.having(ModelNode, own)[0]
         surface = None if is_node else misfit(kind, file, dynamic, trigger) or self._surface(file)
         if isinstance(surface, str):
             raise PhysicsError(surface)
-        if not source:
+        if surface is not None and len(surface.values) and (surface.values.ndim == 2) != (kind == "heightfield"):
+            raise PhysicsError(f"`{file}` is {'a mesh' if kind == 'heightfield' else 'a texture'}, and makes no {kind}")
+        if not source and (is_node or world.having(Model, own)[0]):
             surface = self._model_shapes.surface_of(id) or surface
         if surface is None or not len(surface.values):
             return []

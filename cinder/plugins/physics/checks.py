@@ -5,8 +5,19 @@ from contextlib import suppress
 
 import numpy as np
 
-from cinder import AssetError, Component, Model, Transform
-from cinder.extend import Array, Code, CompiledScene, EntityEntry, ProjectSource, as_list, distinct, fields_of
+from cinder import AssetError, Component, Mesh, Model, Transform
+from cinder.extend import (
+    HEIGHT_SUFFIXES,
+    MEMORY_PREFIX,
+    Array,
+    Code,
+    CompiledScene,
+    EntityEntry,
+    ProjectSource,
+    as_list,
+    distinct,
+    fields_of,
+)
 from cinder.plugins.physics.backend import MAX_LAYERS
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.components import Collider, Joint, RigidBody
@@ -16,7 +27,7 @@ from cinder.plugins.physics.geometry import PRIMITIVES
 from cinder.plugins.physics.layers import Layers
 from cinder.plugins.physics.ragdoll_components import Ragdoll
 from cinder.plugins.physics.skeleton import limbs_of
-from cinder.plugins.physics.surfaces import IMAGE_SUFFIXES, read_surface
+from cinder.plugins.physics.surfaces import read_surface
 from cinder.plugins.physics.vehicle_components import Vehicle, Wheel
 
 RAPIER_ONLY = (Vehicle, Wheel, Ragdoll)
@@ -66,13 +77,14 @@ def check_project(project: ProjectSource) -> None:
 
 def misfit(kind: str, source: str, dynamic: bool, trigger: bool) -> str:
     """Why a hull, a mesh or a heightfield cannot be made, or nothing."""
-    image = source.lower().endswith(IMAGE_SUFFIXES)
+    is_a_name = source.startswith(MEMORY_PREFIX)
+    image = not is_a_name and source.lower().endswith(HEIGHT_SUFFIXES)
     if kind != "heightfield":
-        lack = f"a {kind} collider needs a `Model` on its entity, or a model in `Collider.source`"
+        lack = f"a {kind} collider needs a `Model` or a `Mesh.source` on its entity, or a model in `Collider.source`"
         return lack if image or not source else ""
     if dynamic or trigger:
         return f"a heightfield cannot be {'a trigger' if trigger else 'part of a dynamic body'}"
-    return "" if image else "a heightfield needs a grey image in `Collider.source`"
+    return "" if image or is_a_name else "a heightfield needs a grey image in `Collider.source`"
 
 
 def check_entity(entry: EntityEntry) -> None:
@@ -197,7 +209,7 @@ def _check_surface(entry: EntityEntry) -> None:
             message = f"`Collider.source` means nothing for a {kind}"
             entry.fault(Collider.source, Code.CONFLICT, message, "use a `hull`, `mesh` or `heightfield`")
         return
-    source = own or _given(entry, Model, "source")[0]
+    source = own or _given(entry, Model, "source")[0] or _given(entry, Mesh, "source")[0]
     dynamic = RigidBody in entry.values and (_given(entry, RigidBody, "type") == "dynamic").any()
     if not source and (Model in entry.values or (entry.is_node and kind != "heightfield")):
         return  # a model with no file has a fault of its own, or the game will fill that in
@@ -207,7 +219,7 @@ def _check_surface(entry: EntityEntry) -> None:
         return
     try:
         surface = read_surface(entry.assets, entry.assets.path_of(source))
-        if kind == "mesh" and (dynamic or trigger):
+        if kind == "mesh" and (dynamic or trigger) and surface.values.ndim == 3 and len(surface.values):
             convex_parts(entry.assets, surface)
     except AssetError as error:
         entry.fault(Collider.shape, Code.ASSET, str(error))

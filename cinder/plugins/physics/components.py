@@ -54,7 +54,7 @@ class Collider(Component):
     size: fields.Vec3 = fields.Vec3(1.0, min=0, doc="Scales the collider alone.")
     offset: fields.Vec3 = fields.Vec3(doc="Moves the collider alone, in the entity's own space.")
     source: fields.Asset = fields.Asset(
-        doc="A heightfield's grey image, or a model to use in place of the entity's `Model`."
+        doc="A heightfield's grey image, or a model to use in place of the entity's `Model` or `Mesh.source`."
     )
     friction: fields.Float = fields.Float(
         0.7, min=0, doc="The coefficient between two colliders is the product of theirs."

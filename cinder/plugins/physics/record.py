@@ -25,7 +25,7 @@ RECORD = np.dtype(
         ("layer", np.int64),
         ("mask", np.int64),  # a bit for each layer that it collides with
         ("sensor_mask", np.int64),
-        ("settings", np.uint64, 4),  # for each component, a hash of the fields that the body was built from
+        ("settings", np.uint64, 5),  # for each component, a hash of the fields that the body was built from
         ("matrix", np.float64, (3, 4)),  # of a PART, in its owner's space
         ("scale", np.float64, 3),
         ("position", np.float64, 3),  # of the entity, in the world

@@ -1,24 +1,35 @@
 """Reads what colliders are made from: a model's triangles, node by node, and an image's heights."""
 
-import io
-import warnings
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from cinder import AssetError
-from cinder.extend import TRIANGLES, Array, AssetServer, ModelData, display_path, posed_points, read_bytes
+from cinder.extend import (
+    HEIGHT_SUFFIXES,
+    TRIANGLES,
+    Array,
+    AssetServer,
+    MeshData,
+    ModelData,
+    display_path,
+    is_in_memory,
+    posed_points,
+    read_heights,
+)
 from cinder.plugins.physics.geometry import Surface
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 MAX_HEIGHTFIELD_SIDE = 1025
 
 
 def read_surface(assets: AssetServer, path: Path) -> Surface:
-    """An image's heights, or a model's triangles at rest."""
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        return assets.load("heights", path, _heights)
+    """An image's heights, or a model's triangles at rest. A name that has not been added has neither."""
+    if is_in_memory(path):
+        return assets.load("surface", path, partial(_in_memory, assets))
+    if path.suffix.lower() in HEIGHT_SUFFIXES:
+        return assets.load("heights", path, partial(_heights, assets))
     return assets.load("triangles", path, lambda path: _at_rest(assets, path))
 
 
@@ -42,20 +53,13 @@ def _at_rest(assets: AssetServer, path: Path) -> Surface:
     return Surface(triangles)
 
 
-def _heights(path: Path) -> Surface:
-    import PIL.Image  # slow to import
+def _heights(assets: AssetServer, path: Path) -> Surface:
+    samples, white = read_heights(assets, path, of="a heightfield", most=MAX_HEIGHTFIELD_SIDE)
+    return Surface(samples.astype(np.float64) / white)
 
-    name = display_path(path)
-    try:
-        with warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning):
-            picture = PIL.Image.open(io.BytesIO(read_bytes(path)), formats=["PNG", "JPEG", "WEBP"])
-        if not 2 <= min(picture.size) <= max(picture.size) <= MAX_HEIGHTFIELD_SIDE:
-            size = f"{picture.width} by {picture.height} pixels"
-            raise AssetError(f"{name} is {size}; a heightfield has 2 to {MAX_HEIGHTFIELD_SIDE:,} a side")
-        return Surface(
-            np.asarray(picture) / 65535 if picture.mode == "I;16" else np.asarray(picture.convert("L")) / 255
-        )
-    except PIL.UnidentifiedImageError as error:
-        raise AssetError(f"{name} is not a PNG, JPEG or WebP image") from error
-    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
-        raise AssetError(f"{name} cannot be decoded: {error}") from error
+
+def _in_memory(assets: AssetServer, path: Path) -> Surface:
+    if not isinstance(assets.memory.made.get(path), MeshData):
+        return _heights(assets, path)
+    model = assets.memory.model(path)
+    return Surface(triangles_of(model, dict.fromkeys(range(len(model.nodes)), np.eye(4))))

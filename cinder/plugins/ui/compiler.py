@@ -11,8 +11,9 @@ from cinder.extend import (
     MOUSE_BUTTONS,
     PAD_BUTTONS,
     PAD_TRIGGERS,
-    AssetServer,
     Code,
+    Content,
+    Font,
     Keys,
     Kind,
     Manifest,
@@ -23,10 +24,10 @@ from cinder.extend import (
     hex_of_bytes,
     kind_of,
     kinds_of,
+    load_font,
     suggest,
 )
 from cinder.plugins.ui import defaults
-from cinder.plugins.ui.fonts import Font, builtin_font, read_font
 from cinder.plugins.ui.formulas import as_color, clamped, expression, shown, template
 from cinder.plugins.ui.names import Names, place_of, plain
 from cinder.plugins.ui.plan import CONTAINERS, MOST_ELEMENTS, Element, Formula, ProjectNames, Share, Slot, UiPlan
@@ -45,9 +46,9 @@ _BOUND = {"slider": Kind.NUMBER, "toggle": Kind.BOOL}
 _BUTTONS = [*KEYS.values(), *PAD_BUTTONS.values(), *PAD_TRIGGERS, *list(MOUSE_BUTTONS.values())[1:]]
 
 
-def compile_ui(project: ProjectNames, assets: AssetServer, manifest: Manifest) -> UiPlan:
+def compile_ui(project: ProjectNames, content: Content, manifest: Manifest) -> UiPlan:
     """Faults go to the manifest's report. If there are any, the result is good only for finding more."""
-    return _Compiler(manifest, project, assets).plan()
+    return _Compiler(manifest, project, content).plan()
 
 
 def _pair(value: Any) -> tuple[float, float]:
@@ -58,10 +59,10 @@ def _pair(value: Any) -> tuple[float, float]:
 class _Compiler:
     """A value that compiles to something callable is a formula; any other is a constant."""
 
-    def __init__(self, manifest: Manifest, project: ProjectNames, assets: AssetServer) -> None:
+    def __init__(self, manifest: Manifest, project: ProjectNames, content: Content) -> None:
         self._manifest = manifest
         self._project = project
-        self._assets = assets
+        self._content = content
         self._tables: dict[str, dict[str, Any]] = manifest.data.get("elements", {})
         self._values = {f"ui.{name}": value for name, value in manifest.data.get("values", {}).items()}
         labels = {f"bindings.{action}": "" for _, action in project.bindings}
@@ -69,7 +70,7 @@ class _Compiler:
         self._names = Names(kinds, project.registry, project.choices)
         self._children: dict[str | None, list[str]] = {}
         self._elements: dict[str, Element] = {}
-        self._theme = defaults.THEME | {"font": builtin_font()}
+        self._theme = defaults.THEME | {"font": load_font(content, None)}
         self._theme |= self._compiled(("theme",), manifest.data.get("theme", {}))
         styles = manifest.data.get("styles", {})
         self._styles = {name: self._compiled(("styles", name), table) for name, table in styles.items()}
@@ -173,7 +174,7 @@ class _Compiler:
             for index, text in enumerate(as_list(table.get(key, []))):
                 if missing := font.missing(str(text)):
                     message = f"{font.name} has no {', '.join(f'`{each}`' for each in missing[:5])}"
-                    hint = 'name a font that has, as in `theme.font = "fonts/NotoSans.ttf"`'
+                    hint = 'add a font that has to the project, as in `fonts = ["NotoSansJP.ttf"]`'
                     self._manifest.fault(Code.MISSING_GLYPH, (*keys, key, index), message, hint)
 
     # Single values
@@ -204,7 +205,7 @@ class _Compiler:
         key = keys[-1]
         if key in ("font", "source"):
             path = self._manifest.file(keys, value)
-            return path and (self._assets.load("font", path, read_font) if key == "font" else self._assets.image(path))
+            return path and (load_font(self._content, path) if key == "font" else self._content.assets.image(path))
         if key in ("text", "caption", "prompt"):
             return self._text(value)
         if key in ("width", "height") and isinstance(value, str) and value.endswith("%"):

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 from weakref import ref
 
+from cinder.extend import LINE_HEIGHT
 from cinder.plugins.ui import defaults
-from cinder.plugins.ui.fonts import LINE_HEIGHT
 from cinder.plugins.ui.formulas import clamped, shown
 from cinder.plugins.ui.names import Absent, Memo
 from cinder.plugins.ui.plan import CONTAINERS, CONTROLS, INHERITED, MOST_ELEMENTS, Element, Share, UiPlan

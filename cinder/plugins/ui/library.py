@@ -16,8 +16,7 @@ class UiChoice:
 def load_ui(content: Content, path: Path) -> UiPlan:
     from cinder.plugins.ui.compiler import compile_ui
 
-    assets = content.assets
-    return assets.manifest("ui", path, lambda manifest: compile_ui(content.plan(UiChoice).names, assets, manifest))
+    return content.assets.manifest("ui", path, lambda read: compile_ui(content.plan(UiChoice).names, content, read))
 
 
 def choose_ui(project: ProjectSource) -> UiChoice:

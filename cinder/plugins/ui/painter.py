@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.extend import Array, Image, linear_to_srgb
+from cinder.extend import LINE_HEIGHT, Array, Image, colored_line, line_mask, linear_to_srgb
 from cinder.plugins.ui.atlas import LARGEST_SIDE, Atlas, Picture, Sprite
 from cinder.plugins.ui.defaults import CLEAR
-from cinder.plugins.ui.fonts import LINE_HEIGHT
 from cinder.plugins.ui.layout import Box, Key, Node, Tree, lines_of
 from cinder.plugins.ui.plan import CONTROLS, Color
 from cinder.plugins.ui.quads import QUAD_PARTS, Overlay
@@ -213,9 +212,14 @@ class Painter:
         x = round(box.x * self._scale + _ALIGNMENTS[align] * (box.width * self._scale - font.width(line) * size))
         y = round(box.center[1] * self._scale + font.capital_height * size / 2)
         shadow = [(_faded(node["shadow"], color[3]), 0.07 * size, max(round(0.05 * size), 1))] * bool(node["shadow"][3])
-        for tint, blur, drop in [*shadow, (color, 0.0, 0)]:
-            style = (line, size, node["bold"], blur)
-            if sprite := self._atlas.sprite((font, *style), partial(font.mask, *style)):
+        layers: list[tuple[Color, int, tuple[Any, ...]]] = [
+            (tint, drop, (line_mask, font, line, size, node["bold"], blur))
+            for tint, blur, drop in [*shadow, (color, 0.0, 0)]
+        ]
+        if any(face.has_colors for face in font.faces):
+            layers.append(((1, 1, 1, color[3]), 0, (colored_line, font, line, size)))
+        for tint, drop, call in layers:
+            if sprite := self._atlas.sprite(call, partial(call[0], *call[1:])):
                 left, top = x + sprite.offset[0], y + sprite.offset[1] + drop
                 self._sprite((left, top, left + sprite.width, top + sprite.height), sprite, tint)
 

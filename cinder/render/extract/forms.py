@@ -43,6 +43,17 @@ class FormedMeshes:
         self._drawables.remove(self._drawables.slots_of(self._placer, ids))
 
 
+def flat_boxes(low: Array, high: Array, *, turns: Any = False) -> Array:
+    """`boxes` for rectangles in the XY plane, from their corners. One that `turns` may face any way."""
+    boxes = np.zeros((len(low), 6), np.float32)
+    boxes[:, :2], boxes[:, 3:5] = (low + high) / 2, np.abs(high - low) / 2
+    if np.any(turns):
+        turning = np.broadcast_to(turns, len(low))
+        radii = np.linalg.norm(np.maximum(np.abs(low[turning]), np.abs(high[turning])), axis=1)
+        boxes[turning, :3], boxes[turning, 3:] = 0, radii[:, None]
+    return boxes
+
+
 def _numbers(count: int, form: Form, boxes: Any, order: Any, values: dict[str, Any]) -> Array:
     numbers, at = np.empty((count, OWN + sum(width for _, width in form.values)), np.float32), OWN
     numbers[:, BOX:ORDER], numbers[:, ORDER] = boxes, np.clip(order, -MAX_ORDER, MAX_ORDER)

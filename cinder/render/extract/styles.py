@@ -12,7 +12,7 @@ import numpy as np
 
 from cinder.assets.handles import AssetHandle, Entry
 from cinder.assets.image import Image
-from cinder.assets.material import Look, Sampling, Texture
+from cinder.assets.material import Look, LookTexture, Sampling
 from cinder.core.arrays import Array, distinct, groups
 from cinder.core.log import Log
 from cinder.render.materials import look_entry
@@ -86,15 +86,15 @@ class Styles:
         look: Look = files.get("source") or Look()
         textures = dict(look.textures)
         if style.camera:
-            textures["base_color"] = Texture(style.camera, _CLAMPED)
+            textures["base_color"] = LookTexture(style.camera, _CLAMPED)
         elif image := files.get("texture"):
-            textures["base_color"] = Texture(image.flat)
+            textures["base_color"] = LookTexture(image.flat)
         flags = {name: getattr(style, name) for name in ("unlit", "double_sided", "casts_shadows")}
         alpha = look.alpha or ("blend" if style.translucent else _transparency(textures.get("base_color")))
         return replace(look, textures=tuple(textures.items()), alpha=alpha, **flags)
 
 
-def _transparency(texture: Texture | None) -> str:
+def _transparency(texture: LookTexture | None) -> str:
     return texture.image.transparency if texture and isinstance(texture.image, Image) else "opaque"
 
 

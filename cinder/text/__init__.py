@@ -1,0 +1,1 @@
+"""Fonts, shaping and line breaks, for the UI and for text in the world."""
