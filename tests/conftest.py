@@ -16,6 +16,7 @@ from cinder.gfx.subsystem import Gpu
 from cinder.manifest import python_code
 from tests.support import SHARED
 
+pytest_plugins = ["tests.drawing"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

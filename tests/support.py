@@ -10,6 +10,8 @@ from cinder.authoring.validation import validate
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 TERRACE = ROOT / "tests" / "terrace"
+NO_RELOADING = {"subsystems.assets.hot_reload": False}
+"""For counting lines, since files are looked at by the clock."""
 
 
 def diagnostics(*paths):

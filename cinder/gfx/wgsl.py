@@ -185,9 +185,12 @@ class ShaderFiles:
         """A file is included once. With `defines` None, every branch is taken."""
         if (real := self._real(path)) in included:
             return
-        included[real] = self.lines(path)[0].in_library
+        own = self.lines(path)
+        if own[0].in_library and any(is_library and each.name == real.name for each, is_library in included.items()):
+            own = [line._replace(in_library=False) for line in own]  # a game's copy, whose names win
+        included[real] = own[0].in_library
         branches: list[tuple[Location, bool, bool]] = []  # each open `#if`: whether it is live, and has been
-        for line in self.lines(path):
+        for line in own:
             live = defines is None or not branches or branches[-1][1]
             if not (directive := "#" in line.code and re.match(r"\s*+#\s*(\w*)\s*(.*)", line.code.rstrip())):
                 if live and line.code.strip():

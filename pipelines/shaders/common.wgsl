@@ -17,6 +17,14 @@ fn finite(color: vec3f) -> vec3f {
     return select(color, select(vec3f(0.0), vec3f(65504.0), bits == vec3u(0x7f800000u)), is_special);
 }
 
+fn srgb_of_linear(color: vec3f) -> vec3f {
+    return select(1.055 * pow(max(color, vec3f(0.0031308)), vec3f(1.0 / 2.4)) - 0.055, 12.92 * color, color <= vec3f(0.0031308));
+}
+
+fn linear_of_srgb(color: vec3f) -> vec3f {
+    return select(pow((max(color, vec3f(0.04045)) + 0.055) / 1.055, vec3f(2.4)), color / 12.92, color <= vec3f(0.04045));
+}
+
 fn largest(color: vec3f) -> f32 {
     return max(color.r, max(color.g, color.b));
 }

@@ -98,6 +98,12 @@ def test_missing_codec_names_its_extra(monkeypatch):
 
 @pytest.mark.parametrize(("use", "grey"), [(COLOR, 188), (DATA, 128)])
 def test_mips_of_colours_are_means_in_linear_light(use, grey):
+    image = prepared(decode_image("a", png([[[0, 0, 0, 255], [255] * 4]] * 2)), use)
+    assert image.levels[1].ravel().tolist() == [grey, grey, grey, 255]
+
+
+@pytest.mark.parametrize(("use", "grey"), [(COLOR, 255), (DATA, 128)])
+def test_clear_texels_do_not_darken_the_mips_of_colours(use, grey):
     image = prepared(decode_image("a", png([[[0, 0, 0, 0], [255] * 4]] * 2)), use)
     assert image.levels[1].ravel().tolist() == [grey, grey, grey, 128]
 

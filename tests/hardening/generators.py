@@ -142,7 +142,7 @@ def pipeline(random):
     of_resource, of_pass = (properties[key]["additionalProperties"]["properties"] for key in ("resources", "passes"))
 
     def options(known, share, **choices):
-        choices = {key: given or known[key]["enum"] for key, given in choices.items()}
+        choices = {key: given or known[key].get("else", known[key])["enum"] for key, given in choices.items()}
         return {key: random.choice(given) for key, given in choices.items() if random.random() < share}
 
     resources = {"depth": {"format": "depth32float"}}
@@ -151,6 +151,7 @@ def pipeline(random):
         if kind == "buffer":
             table = {"length": random.choice([1, 3, "width", "0"])}
             table |= options(of_resource, 0.5, element=None, stat=[True], keep=[True])
+            table |= options(of_resource, 0.2, element=[{"a": "vec3f", "b": "u32"}, {"n": "atomic<i32>"}])
         else:
             table = options(of_resource, 0.5, format=None) | ({"size": 4} if kind == "cube" else {})
             table |= options(of_resource, 0.15, size=[1, 4, [3, 5], "size / 2", "0"], mips=[1, 3, 16], keep=[True])
@@ -172,6 +173,7 @@ def pipeline(random):
             when=[False, "settings.fog", "not settings.fog"],
             params=[{"x": "1 / time"}, {"x": "passes.pass1"}],
         )
+        table |= options(of_pass, 0.1, per=None)
         table |= options(of_pass, 0.05, cache=[True, "tick"], defines=[{"X": "1 / 0"}, {"X": 1e300}, {"X": "'a'"}])
         if kind == "compute":
             table |= options(of_pass, 0.5, threads=[1, [2, 3], [1, 2, 3], "0", "size", "particles"])

@@ -171,7 +171,7 @@ def _keys(name, schema):
     """A shared definition is pinned once, under its own name."""
     types = schema.get("type", [])
     offered = [*([types] if isinstance(types, str) else types), *filter(None, [schema.get("$ref")])]
-    yield f"{name} offers", offered + [f"'{choice}'" for choice in schema.get("enum", [])]
+    yield f"{name} offers", offered + [f"'{choice}'" for choice in schema.get("else", schema).get("enum", [])]
     if {"number", "integer"} & {*offered}:
         yield from _range(name, schema.get("minimum", schema.get("exclusiveMinimum")), schema.get("maximum"))
     if "properties" in schema:

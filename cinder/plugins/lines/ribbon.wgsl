@@ -31,10 +31,18 @@ fn widened(v: Vertex, point: vec3f, own: vec3f, other: vec3f, width: f32, in_pix
     return placed;
 }
 
-// The share of the pixel that lies between the two edges.
+// The share of a pixel that lies before an edge so many pixels past its centre. `slant` is the edge's normal, greater part first.
+fn share_before(pixels: f32, slant: vec2f) -> f32 {
+    let corner = max((slant.x + slant.y) / 2.0 - abs(pixels), 0.0);
+    let most = select(0.5 + abs(pixels) / slant.x, 1.0 - corner * corner / max(2.0 * slant.x * slant.y, 1e-12), corner <= slant.y);
+    return select(1.0 - most, most, pixels >= 0.0);
+}
+
 fn paint(in: Fragment, standard: Surface) -> Surface {
-    let pixel = pixel_width(distance_of_point(in.position));
+    let pixels = in.uv1 / pixel_width(distance_of_point(in.position));
+    let normal = normalize(abs(vec2f(dpdx(pixels.x), dpdy(pixels.x))) + 1e-6);
+    let slant = vec2f(max(normal.x, normal.y), min(normal.x, normal.y));
     var painted = standard;
-    painted.base_color.a *= saturate((in.uv1.y - in.uv1.x) / pixel + 0.5) - saturate((-in.uv1.y - in.uv1.x) / pixel + 0.5);
+    painted.base_color.a *= share_before(pixels.y - pixels.x, slant) - share_before(-pixels.y - pixels.x, slant);
     return painted;
 }

@@ -19,8 +19,8 @@ fn sample_frame(grid: vec4f, number: u32, uv: vec2f, across: vec2f, down: vec2f,
     let edges = vec2u(first) | vec2u(end) | vec2u(size);
     let is_whole = all(end - first == size);
     let clean = select(f32(countTrailingZeros(edges.x | edges.y)), 16.0, is_whole);
-    let level = min(wanted, max(clean, floor(log2(min(cell.x, cell.y) / 3.0))));
-    let inset = select(1.5, 0.5, ceil(level) <= clean) * exp2(ceil(level)) * f32(!is_whole);
+    let level = min(wanted, max(clean, floor(log2(min(cell.x, cell.y) / 4.0))));
+    let inset = select(2.0, 0.5, ceil(level) <= clean) * exp2(ceil(level)) * f32(!is_whole);
     let inside = min(max(texel, first + inset), end - inset);
     return textureSampleLevel(sheet_texture, linear_clamp, inside / size, level);
 }

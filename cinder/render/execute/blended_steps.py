@@ -33,7 +33,8 @@ class BlendedStep(GeometryStep):
         if not (gpu_scene.batches.kinds & KINDS[self._wanted.draw] or self._clears):
             return IDLE
         views, selected = self._views(shot), self._selected(shot)
-        seen = (views, gpu_scene.instances.revision, gpu_scene.batches.revision, shot.lod_error, id(selected))
+        revisions = gpu_scene.instances.revision, gpu_scene.instances.order_revision
+        seen = (views, revisions, gpu_scene.batches.revision, shot.lod_error, id(selected))
         if seen == self._seen and self.step.declared.view != "lights":
             return self._recorded
         self._seen, is_camera = seen, self.step.declared.view == "camera"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.manifest import Manifest
-from cinder.render.graph.pipeline import FRAME, PREVIOUS, PassDecl, ResourceDecl
+from cinder.render.graph.pipeline import COVERAGE, FRAME, PREVIOUS, PassDecl, ResourceDecl
 
 
 def check_passes_are_seen(
@@ -15,7 +15,8 @@ def check_passes_are_seen(
         return
     readers: dict[str, list[int]] = {}
     for place, each in enumerate(passes):
-        for name in (*each.reads, *each.optional, *filter(None, [each.depth_test])):
+        inputs = (*each.reads, *each.optional, *filter(None, [each.depth_test]))
+        for name in inputs if COVERAGE not in each.outputs else ():  # that takes only the alpha, and for few cameras
             readers.setdefault(name, []).append(place)
 
     def is_late(name: str, place: int) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from cinder.plugins.ui.fonts import builtin_font
+from cinder.text.library import font_of
 from tests.support import faults, only_fault
 
 
@@ -18,7 +18,7 @@ from tests.support import faults, only_fault
         ('type = "text", text = "{Score.points"', "E204", "has no partner"),
         ('type = "text", text = "{state:.1f}"', "E204", "not a format for a string"),
         ('type = "text", text = "{time:999999999d}"', "E204", "not a format"),
-        ('type = "text", text = "Привет"', "W601", "the built-in font has no `П`"),
+        ('type = "text", text = "Привет 猫"', "W601", "the built-in font has no `猫`"),
         ('type = "text", text = "a", color = "#12345"', "E103", "not a colour"),
         ('type = "text", text = "a", font = "logic.py"', "E205", "not a scalable TrueType"),
         ('type = "text", text = "a", style = "big"', "E202", "unknown style"),
@@ -109,6 +109,6 @@ def test_row_gives_what_is_left_to_those_that_grow(play):
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.text("abW. \n", max_size=200), st.floats(1.5, 30))
 def test_wrapping_fits_the_width_and_loses_no_letter(text, width):
-    lines = builtin_font().wrapped(text, width)
+    lines = font_of(None, []).wrapped(text, width)
     assert "".join("".join(lines).split()) == "".join(text.split())
-    assert max(map(builtin_font().width, lines)) <= width + 1e-6
+    assert max(map(font_of(None, []).width, lines)) <= width + 1e-6

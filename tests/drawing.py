@@ -1,8 +1,18 @@
+"""Fixtures for tests that compute the pixels which they expect."""
+
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 
-from cinder import Camera, Material, Mesh, Transform
+from cinder import Assets, Camera, Material, Mesh, Transform
 from tests.support import run
+
+
+def png(pixels):
+    Image.fromarray(np.asarray(pixels)).save(file := io.BytesIO(), "png")
+    return file.getvalue()
 
 
 @pytest.fixture
@@ -37,3 +47,17 @@ def facing(start):
 @pytest.fixture
 def hdr():
     return lambda app: run(app).read_frame("hdr")[..., :3]
+
+
+@pytest.fixture
+def flat(start):
+    """Looks along -Z with no perspective. `app.x` and `app.y` are the world's at each pixel's centre."""
+
+    def flat(span=8.0, size=64, **options):
+        app = start(width=size, height=size, **{"pipeline": "cinder:flat"} | options)
+        app.world.spawn(Transform(position=(0, 0, 10)), Camera(projection="orthographic", height=span), name="camera")
+        down, app.x = ((np.mgrid[:size, :size] + 0.5) / size - 0.5) * span
+        app.y, app.assets = -down, app.get(Assets)
+        return app
+
+    return flat
