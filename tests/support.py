@@ -1,5 +1,6 @@
 """What several test modules share."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -52,3 +53,7 @@ def lines_of(work):
 
 def lines_run(app, ticks=5):
     return lines_of(lambda: app.run(ticks)) / ticks
+
+
+def fences(page):
+    return re.findall(r"^```(\w*) ?([^\n]*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)

@@ -7,13 +7,9 @@ import numpy as np
 import pytest
 
 from tests import reference
-from tests.support import ROOT
+from tests.support import ROOT, fences
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def fences(page):
-    return re.findall(r"^```(\w*) ?([^\n]*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def write_examples(page, write):

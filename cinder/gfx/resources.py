@@ -8,7 +8,7 @@ import wgpu
 from cinder.core.handles import Pool
 from cinder.gfx.specs import TextureSpec
 
-_SMALL_WRITE = 2**16  # bytes, for which memory does not run out
+_SMALL_WRITE = 2**18  # bytes, for which memory does not run out
 
 
 class _Resource:

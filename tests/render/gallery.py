@@ -4,7 +4,9 @@
 """
 
 import sys
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from PIL import Image
 import cinder
 from tests.gltf_builder import tentacle
 from tests.render.gallery_art import make_art
-from tests.support import ROOT
+from tests.support import ROOT, fences, run
 
 FOLDER = ROOT / "docs" / "gallery"
 
@@ -73,6 +75,7 @@ PICTURES = {
     "skinning": Picture("skinning"),
     "cameras": Picture("cameras"),
     **{name: Picture(name) for name in ("sprites", "text", "terrain", "decals", "appearance")},
+    "auto_exposure": with_setting("lamp_shadows", "render.auto_exposure", True, False),
     "lines": Picture("lines", before=spiral_and_comet),
     "gtao": with_setting("occlusion", "gtao", True, False),
     "bloom": with_setting("glow", "bloom", True, False),
@@ -84,6 +87,24 @@ PICTURES = {
     "debug_draw": Picture("shapes", lambda app: None, before=debug_shapes),
     **{f"view_{view}": with_setting(scene, "render.debug_view", view, "none") for view, scene in _VIEWS.items()},
 }
+
+
+RECIPES = {"voxels": 60, "grass": 1, "grading": 1, "fog": 60, "minimap": 1, "weapon": 1, "boids": 60}
+"""The folders of docs/drawing_recipes.md, each with the frame that its picture shows."""
+
+
+def write_recipe(name, folder):
+    for _, file, text in fences(ROOT / "docs" / "drawing_recipes.md"):
+        if file.startswith(f"{name}/"):
+            (folder / Path(file).name).write_text(text)
+    return folder / "scene.toml"
+
+
+def draw_recipe(name):
+    with tempfile.TemporaryDirectory() as folder:
+        scene = write_recipe(name, Path(folder))
+        with cinder.App(scene, headless=True, width=400, height=225) as app:
+            return run(app, RECIPES[name]).read_frame()[..., :3]
 
 
 def open_app(picture, **settings):
@@ -124,6 +145,10 @@ def make_assets(folder):
 if __name__ == "__main__":
     make_assets(FOLDER / "assets")
     make_art(FOLDER / "assets")
-    for name in sys.argv[1:] or PICTURES:
-        with open_app(PICTURES[name]) as app:
-            Image.fromarray(draw(app, PICTURES[name])).save(FOLDER / "pictures" / f"{name}.png", optimize=True)
+    for name in sys.argv[1:] or [*PICTURES, *(f"recipe_{each}" for each in RECIPES)]:
+        if name in PICTURES:
+            with open_app(PICTURES[name]) as app:
+                pixels = draw(app, PICTURES[name])
+        else:
+            pixels = draw_recipe(name.removeprefix("recipe_"))
+        Image.fromarray(pixels).save(FOLDER / "pictures" / f"{name}.png", optimize=True)

@@ -30,6 +30,30 @@ def test_mesh_draws_nothing_until_it_is_added_and_follows_each_replacement(flat,
     assert not hdr(app).any()
 
 
+@pytest.mark.parametrize("view", ["none", "wireframe"])
+def test_replaced_mesh_is_culled_by_its_new_place(flat, view):
+    app = flat(overrides={"settings.render.debug_view": view})
+    app.world.spawn(Transform(), Mesh(source="memory:m"), Material(**WHITE))
+    for x in (100, 0, 100, 2):
+        app.assets.add_mesh("m", np.add(SQUARE, (x, 0, 0)), FACES)
+        assert run(app).read_frame()[..., :3].any() == (x < 4)
+    assert ((app.read_frame("entity_id") != 0) == within(app, 1, 2)).all()
+
+
+def test_pass_draws_a_mesh_that_is_replaced(flat, hdr, write):
+    write(
+        "a.wgsl",
+        "fn vertex(v: Vertex) -> Vertex { return v; }\n"
+        "fn fragment(i: Fragment, s: Surface) -> vec4f { return vec4f(1.0); }",
+    )
+    table = 'type = "geometry"\nshader = "a.wgsl"\nafter = "opaque"\nmesh = "memory:m"\nmodifies = "hdr"'
+    app = flat(pipeline=write("p.toml", f'kind = "pipeline"\nextends = "cinder:flat"\n[passes.a]\n{table}'))
+    assert not hdr(app).any()
+    for half, copies in [(1, 1), (2, 1), (0.5, 9)]:
+        app.assets.add_mesh("m", np.tile(SQUARE * half, (copies, 1)), np.add(FACES, 4 * copies - 4))
+        assert (hdr(app)[..., 0] == within(app, half)).all()
+
+
 def test_colours_uvs_and_texture_multiply(flat, hdr):
     app, pixels = (
         flat(),

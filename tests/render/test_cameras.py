@@ -122,11 +122,12 @@ def test_camera_that_clears_only_depth_draws_over_the_one_before(facing, setting
 def test_each_camera_has_its_own_pipeline_and_outputs(facing, write):
     write(
         "invert.wgsl",
-        "fn fragment(uv: vec2f) -> vec4f { return vec4f(1.0 - textureSample(ldr, linear_clamp, uv).rgb, 1.0); }",
+        "fn fragment(uv: vec2f) -> vec4f {return vec4f(1.0 - textureSample(ldr, linear_clamp, uv).rgb, 1.0); }",
     )
     write(
         "invert.toml",
-        'kind = "pipeline"\nextends = "cinder:flat"\n[passes.invert]\ntype = "fullscreen"\nshader = "invert.wgsl"\nmodifies = "ldr"',
+        'kind = "pipeline"\nextends = "cinder:flat"\n[passes.invert]\n'
+        'type = "fullscreen"\nshader = "invert.wgsl"\nmodifies = "ldr"',
     )
     app = facing()
     cube = block(app, (1, 0, 0))

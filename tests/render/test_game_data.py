@@ -52,7 +52,8 @@ def game(write, flat):
 
 
 def painted(color):
-    return f"fn surface(in: Fragment, s: Surface) -> Surface {{ var r = s; r.base_color = vec4f({color}, 1.0); return r; }}"
+    body = f"var r = s; r.base_color = vec4f({color}, 1.0); return r;"
+    return f"fn surface(in: Fragment, s: Surface) -> Surface {{ {body} }}"
 
 
 def shown(color):
@@ -110,7 +111,8 @@ def test_material_reads_what_a_later_listed_pass_makes_in_the_same_frame(game, h
 
 
 def test_pass_and_material_may_use_the_same_names(game, hdr):
-    own = "fn hash() -> f32 { return 0.25; }\nfn fragment(in: Fragment, s: Surface) -> vec4f { return s.base_color * hash(); }"
+    own = "fn hash() -> f32 { return 0.25; }\n"
+    own += "fn fragment(in: Fragment, s: Surface) -> vec4f { return s.base_color * hash(); }"
     app = game(
         'passes.opaque.shader = "own.wgsl"',
         "",
@@ -170,7 +172,8 @@ def test_kept_buffer_is_stepped_once_a_frame_and_never_by_reading(game, per, ste
 
 def test_history_starts_afresh_after_its_pass_was_off(game, hdr):
     code = shown("textureLoad(previous_trail, vec2i(0), 0).rgb + 1.0")
-    trail = '[passes.trail]\ntype = "fullscreen"\nshader = "t.wgsl"\nbefore = "show"\nreads = "previous_trail"\nwrites = "trail"\nwhen = "settings.on"\n'
+    trail = '[passes.trail]\ntype = "fullscreen"\nshader = "t.wgsl"\nbefore = "show"\n'
+    trail += 'reads = "previous_trail"\nwrites = "trail"\nwhen = "settings.on"\n'
     app = game(
         SHOW + 'reads = "trail"\nwhen = "settings.on"\n' + trail,
         t=code,
@@ -183,11 +186,28 @@ def test_history_starts_afresh_after_its_pass_was_off(game, hdr):
 
 
 DOTS = """
-resources.dots = { type = "buffer", struct = "Dot", element = { size = "f32", place = "vec3f", hits = "u32" }, length = 3, keep = true }
-passes.rise = { type = "compute", shader = "rise.wgsl", before = "prepass", modifies = "dots", threads = "dots" }
-passes.draw = { type = "geometry", shader = "dot.wgsl", after = "opaque", mesh = "cube", instances = "dots", reads = "dots", modifies = ["hdr", "depth"] }
+[resources.dots]
+type = "buffer"
+struct = "Dot"
+element = { size = "f32", place = "vec3f", hits = "u32" }
+length = 3
+keep = true
+[passes]
+rise = { type = "compute", shader = "rise.wgsl", before = "prepass", modifies = "dots", threads = "dots" }
+[passes.draw]
+type = "geometry"
+shader = "dot.wgsl"
+after = "opaque"
+mesh = "cube"
+instances = "dots"
+reads = "dots"
+modifies = ["hdr", "depth"]
 """
-DOT = """fn vertex(v: Vertex) -> Vertex { var r = v; r.position = dots[v.index].place + v.position * dots[v.index].size; return r; }
+DOT = """fn vertex(v: Vertex) -> Vertex {
+    var r = v;
+    r.position = dots[v.index].place + v.position * dots[v.index].size;
+    return r;
+}
 fn fragment(in: Fragment, s: Surface) -> vec4f { return vec4f(f32(in.index) + 1.0); }"""
 
 

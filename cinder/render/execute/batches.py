@@ -74,6 +74,7 @@ class Batches:
         """Of instances."""
         self.triangles = np.zeros(0, np.int64)
         self.boxes = np.zeros((0, 7), np.float32)
+        self.boxes_revision = 0
         """The centre and half size of its mesh's box, and how many metres its material may displace it."""
         self.lod_errors = np.zeros((0, MAX_LODS), np.float32)
         self.kinds = 0
@@ -104,17 +105,23 @@ class Batches:
     def _describe(self, number: int, batch: Batch, *, is_prepared: bool = False) -> None:
         data = batch.data
         self.flags[number] = batch.flags | self.flags[number] & (kernels.HAS_MIRRORED | kernels.WAITING)
-        self.triangles[number], (low, high) = len(data.lods[0].indices) // 3, data.bounds
-        self.boxes[number] = *(low + high) / 2, *(high - low) / 2, batch.look.max_displacement
+        self.triangles[number] = len(data.lods[0].indices) // 3
+        self._measure(number, batch)
         self.lod_errors[number] = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]
         self.has_lods |= len(data.lods) > 1
         self.unprepared += [] if is_prepared else [number]
         self.note_flags()
 
+    def _measure(self, number: int, batch: Batch) -> None:
+        low, high = batch.data.bounds
+        self.boxes[number] = *(low + high) / 2, *(high - low) / 2, batch.look.max_displacement
+        self.boxes_revision += 1
+
     def replace_mesh(self, old: MeshData, new: MeshData) -> list[int]:
         """In the same batches, which it returns, and if it can in the same memory."""
         if old not in self._meshes:
             return []
+        before, has_edges = self._meshes[old].place, "edges" in vars(self._meshes[old])
         if new in self._meshes:  # as a restore may bring back
             self.pages.free(self._meshes.pop(old))
         else:
@@ -125,7 +132,10 @@ class Batches:
             self._numbers.pop((old, batch.look, False), None)
             batch.take(new, self._meshes[new])
             self._numbers.setdefault((new, batch.look, False), number)
-            self._describe(number, batch, is_prepared=batch.variant == variant)
+            if batch.variant == variant and batch.mesh.place == before and not has_edges:
+                self._measure(number, batch)  # the commands that draw it still hold
+            else:
+                self._describe(number, batch, is_prepared=batch.variant == variant)
         return numbers
 
     def mesh_of(self, data: MeshData) -> GpuMesh:

@@ -162,27 +162,27 @@ def flat_keys(entities: Bits, orders: Smalls, matrices: Floats3, towards: Double
 
 
 @compiled
-def sort_keys(keys: Ints, room: Ints2, counts: Ints) -> int:
-    """A stable radix sort, over only the digits that differ. Returns which of the two rows of `room` has the order."""
-    differing, turn, mask = 0, 0, len(counts) - 1
-    for row in range(len(keys)):
+def sort_by_keys(keys: Ints, items: Ints, room: Ints2, counts: Ints) -> Ints:
+    """A stable radix sort, over only the digits that differ. The result is `items` itself, or in a row of `room`."""
+    differing, turn, mask, length = 0, 0, len(counts) - 1, len(keys)
+    for row in range(length):
         differing |= keys[row] ^ keys[0]
-        room[0, row] = row
     for shift in range(0, 63, DIGIT_BITS):
         if differing >> shift & mask:
             counts[:] = 0
-            for key in keys:
-                counts[key >> shift & mask] += 1
+            for row in range(length):
+                counts[np.uint64(keys[row] >> shift & mask)] += 1
             total = 0
             for digit in range(len(counts)):
                 counts[digit], total = total, total + counts[digit]
-            for at in range(len(keys)):
-                row = room[turn, at]
-                digit = keys[row] >> shift & mask
-                room[1 - turn, counts[digit]] = row
-                counts[digit] += 1
-            turn = 1 - turn
-    return turn
+            next_keys, next_items = room[turn, :length], room[turn + 1, :length]
+            for row in range(length):
+                own = np.uint64(keys[row] >> shift & mask)
+                place = np.uint64(counts[own])
+                next_keys[place], next_items[place] = keys[row], items[row]
+                counts[own] += 1
+            keys, items, turn = next_keys, next_items, 2 - turn
+    return items
 
 
 @compiled
@@ -226,15 +226,14 @@ def find_in_view(
 
 
 @compiled
-def list_runs(found: Bits2, order: Ints, entries: Bits, draws: Ints2) -> int:
-    """Puts the entries in order. Counts the runs of one bucket, and writes as many as fit: bucket, first and length."""
-    count = 0
-    for at in range(len(order)):
-        entries[at], bucket = found[order[at], 0], found[order[at], 1]
-        is_new = at == 0 or bucket != found[order[at - 1], 1]
-        count += is_new
-        if count <= len(draws):
-            if is_new:
-                draws[count - 1, 0], draws[count - 1, 1] = bucket, at
-            draws[count - 1, 2] = at + 1 - draws[count - 1, 1]
+def list_runs(found: Bits2, entries: Bits, draws: Ints2) -> int:
+    """Copies the entries. Counts the runs of one bucket, and writes as many as fit: bucket, first and length."""
+    assert found.shape[1] == 2
+    count = first = 0
+    for at in range(len(found)):
+        entries[at] = found[at, 0]
+        if at + 1 == len(found) or found[at + 1, 1] != found[at, 1]:
+            if count < len(draws):
+                draws[count, 0], draws[count, 1], draws[count, 2] = found[at, 1], first, at + 1 - first
+            count, first = count + 1, at + 1
     return count

@@ -69,6 +69,8 @@ class Candidates:
         self.layout = 0
         """Rises when commands that use it must be recorded again."""
         self._group_of = np.zeros((0, 2), np.int64)
+        self._numbers: list[int] = []  # of each group's batch
+        self._measured = 0
         self._items = np.zeros((0, 4), np.uint32)
         self._starts = np.zeros(0, np.int64)
         self._seen: tuple[int, int, Array | None] = (-1, -1, None)
@@ -76,6 +78,9 @@ class Candidates:
     def update(self, selected: Array | None) -> None:
         """`selected` says, by entity index, which the query picks."""
         instances, seen = self._instances, self._seen
+        if self._measured != self._batches.boxes_revision and seen[0] == self._batches.revision:
+            self._measure()
+            self.groups_buffer.fill(self.groups)
         if seen[0] == self._batches.revision and seen[1] == instances.masks_revision and seen[2] is selected:
             return
         self._seen = self._batches.revision, instances.masks_revision, selected
@@ -111,8 +116,8 @@ class Candidates:
             (batches.items[each], side) for side, own in ((False, numbers), (True, mirrored)) for each in own
         ]
         groups = self.groups = np.zeros(len(self.members), GROUP.dtype)
-        boxes = batches.boxes[numbers + mirrored]
-        groups["centre"], groups["half_size"], groups["padding"] = boxes[:, :3], boxes[:, 3:6], boxes[:, 6]
+        self._numbers = numbers + mirrored
+        self._measure()
         errors = batches.lod_errors[numbers + mirrored]
         groups["lod_errors"] = np.where(np.isfinite(errors), errors, 0)
         levels, first_indices, index_counts = groups["levels"], groups["first_indices"], groups["index_counts"]
@@ -122,6 +127,14 @@ class Candidates:
             first_indices[number, :count], index_counts[number, :count] = firsts[:count], counts[:count]
         groups["first_draw"] = np.cumsum(levels) - levels
         self.draw_count, self._starts = int(levels.sum()), self._starts[:0]
+
+    def _measure(self) -> None:
+        boxes, self._measured = self._batches.boxes[self._numbers], self._batches.boxes_revision
+        self.groups["centre"], self.groups["half_size"], self.groups["padding"] = (
+            boxes[:, :3],
+            boxes[:, 3:6],
+            boxes[:, 6],
+        )
 
     def _place(self, starts: Array) -> None:
         """Each draw has room in a list for all of its group."""

@@ -75,6 +75,11 @@ class GpuMesh:
         self.index_starts = [sum(self.index_counts[:level]) for level in range(len(data.lods))]
         """Of each level of detail, from `first_index`. Those of `MeshData.hull` follow the last."""
 
+    @property
+    def place(self) -> tuple[object, ...]:
+        """All that a command which draws it says."""
+        return self.page, self.first_index, self.index_counts
+
     @cached_property
     def edges(self) -> Buffer:
         """Its own indices, with the two ends of an edge in place of each corner of a triangle."""

@@ -47,7 +47,7 @@ class SortedLists:
         self._slots, flat, self.length = slots[is_wanted & ~is_flat], slots[is_wanted & is_flat], int(is_wanted.sum())
         self._lods, self._ordered = grown(self._lods, len(instances.entities)), grown(self._ordered, self.length)
         self._found, self._keys = grown(self._found, self.length), grown(self._keys, self.length)
-        self._room = np.zeros((2, self.length), np.int64)
+        self._room = np.zeros((4, self.length), np.int64)
         self._take_flat(flat[instances.entities[flat].argsort(kind="stable")])
         self.entries.reserve(4 * self.length * views)
 
@@ -80,15 +80,17 @@ class SortedLists:
                 *(view.detail(lod_error), view.perspective, self._batches.lod_errors, self._lods),
                 *(found[count:], self._keys[count:]),
             )
-        order = self._room[bound_kernels.sort_keys(self._keys[:count], self._room, self._digits), :count]
+        pairs = found[:count].reshape(-1).view(np.int64)
+        found = bound_kernels.sort_by_keys(self._keys[:count], pairs, self._room, self._digits).view(np.uint32)
+        found = found.reshape(-1, 2)
         most = min(_MOST_DRAWS + len(self._flat_entities), _MOST_FLAT_DRAWS)
         self._draws = grown(self._draws, most)
-        if (draws := bound_kernels.list_runs(found, order, self._ordered, self._draws)) > most:
-            buckets = found[order, 1]
+        if (draws := bound_kernels.list_runs(found, self._ordered, self._draws)) > most:
+            buckets = found[:, 1]
             kinds = len(np.unique(buckets))
-            order = order[np.lexsort((buckets, np.arange(count) * max(most // kinds, 1) // count))]
+            found = found[np.lexsort((buckets, np.arange(count) * max(most // kinds, 1) // count))]
             self._draws = grown(self._draws, kinds)
-            draws = bound_kernels.list_runs(found, order, self._ordered, self._draws)
+            draws = bound_kernels.list_runs(found, self._ordered, self._draws)
         self._device.write(self.entries.buffer, self._ordered[:count], 4 * number * self.length)
         self._last = number, self._draws[:draws].copy()
         return self._last[1]

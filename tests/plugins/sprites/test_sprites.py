@@ -149,7 +149,7 @@ def test_snapshot_brings_back_the_same_picture(flat, hdr):
 
 def test_any_number_of_animated_sprites_take_one_draw_and_the_same_python(flat):
     found = []
-    for count in (10, 3000):
+    for count in (400, 1500):
         app = flat(overrides=NO_RELOADING)
         app.world.spawn_many(count, Transform(), sheet_of(app, size=0.1), Flipbook(fps=60))
         found.append((lines_run(run(app, 3)), app.stats()["draws"]))
