@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     )
     from cinder.core.profile import Profiler as Profiler
     from cinder.core.subsystems import Subsystem as Subsystem, SubsystemContext as SubsystemContext
-    from cinder.ecs.component import Component as Component, Event as Event, Resource as Resource
+    from cinder.ecs.component import Component as Component, Event as Event, Record as Record, Resource as Resource
     from cinder.ecs.entity import Entity as Entity
     from cinder.ecs.kernel import kernel as kernel
     from cinder.ecs.transform import Transform as Transform, WorldTransform as WorldTransform
@@ -48,6 +48,8 @@ if TYPE_CHECKING:
     from cinder.plugins.audio.subsystem import Audio as Audio
     from cinder.plugins.decals.components import Decal as Decal
     from cinder.plugins.lines.components import Line as Line, Trail as Trail
+    from cinder.plugins.navigation.components import NavAgent as NavAgent, NavLink as NavLink, NavMesh as NavMesh
+    from cinder.plugins.navigation.subsystem import Navigation as Navigation
     from cinder.plugins.particles.components import ParticleEmitter as ParticleEmitter
     from cinder.plugins.particles.subsystem import Particles as Particles
     from cinder.plugins.physics.character_controller import CharacterController as CharacterController
@@ -85,9 +87,11 @@ if TYPE_CHECKING:
     )
     from cinder.render.extract.extractor import Extraction as Extraction, Extractor as Extractor
     from cinder.render.pass_types import PassType as PassType
+    from cinder.render.view import View as View
     from cinder.scene.components import AddedScene as AddedScene
     from cinder.scene.model_components import Model as Model, Morph as Morph, NoMesh as NoMesh
     from cinder.scene.scenes import SaveFailed as SaveFailed, Scenes as Scenes
+    from cinder.scene.tables.table import Table as Table
     from cinder.simulation.recording import ReplayError as ReplayError
     from cinder.simulation.saves import Saves as Saves
     from cinder.simulation.snapshots import Snapshot as Snapshot

@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from cinder.core.findings import REINSTALL as REINSTALL, Finding as Finding
     from cinder.core.hold import Hold as Hold
     from cinder.core.jit import (
+        Bytes as Bytes,
         Doubles as Doubles,
         Doubles2 as Doubles2,
         Floats as Floats,
@@ -106,6 +107,8 @@ if TYPE_CHECKING:
         Number as Number,
         Texts as Texts,
         Weights as Weights,
+        item_of as item_of,
+        refers as refers,
     )
     from cinder.ecs.idling import runs_with as runs_with
     from cinder.ecs.kernels import FIRST_CHILD as FIRST_CHILD

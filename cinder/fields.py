@@ -7,9 +7,12 @@ from cinder.ecs.fields import (
     Double,
     Entity,
     Enum,
+    FixedArray as Array,
     Float,
     Int,
+    Prefab,
     Quat,
+    Row,
     String,
     Vec2,
     Vec3,
@@ -18,6 +21,7 @@ from cinder.ecs.fields import (
 )
 
 __all__ = [
+    "Array",
     "Asset",
     "Bool",
     "Color",
@@ -26,7 +30,9 @@ __all__ = [
     "Enum",
     "Float",
     "Int",
+    "Prefab",
     "Quat",
+    "Row",
     "String",
     "Vec2",
     "Vec3",

@@ -1,5 +1,6 @@
 """The App: it joins a project, a simulation and a display, and owns them."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Mapping
 from itertools import count
@@ -40,9 +41,11 @@ from cinder.project.origin import PathLike
 from cinder.project.plans import WINDOW_SIZE
 from cinder.project.scene_settings import SceneCheck
 from cinder.render.rendering import KERNELS, Rendering
+from cinder.render.view import View, view_of
 from cinder.scene.save_files import SAVE
 from cinder.scene.scene_files import SceneFiles
 from cinder.scene.state_hash import state_hash
+from cinder.scene.tables.table import Table
 from cinder.simulation.run_inputs import RunInputs
 from cinder.simulation.simulation import Simulation
 from cinder.simulation.snapshots import Snapshot, restore_snapshot, take_snapshot
@@ -361,6 +364,14 @@ class App:
         With `camera`, an entity or its name, it is what that one has drawn.
         """
         return self.display.read_frame(resource, None if camera is None else self.world.entity(camera).id)
+
+    def view(self, camera: str | SupportsIndex | None = None) -> View:
+        """From pixels to the world and back, for the main camera, or for one that is given as an entity or its name."""
+        return view_of(self.world, self.display.rendering.size, camera)
+
+    def table(self, path: PathLike) -> Table[Any]:
+        """A table, as its file is now. The path is relative to the project."""
+        return self._workspace.tables.get(os.fspath(path), self.log)
 
     def write_resource(self, resource: str, values: Any) -> None:
         """Puts an array into a `keep` resource of the pipeline, for the next frame. Raises `GpuError`."""

@@ -23,6 +23,7 @@ from cinder.scene import model_components
 from cinder.scene.components import AddedScene
 from cinder.scene.models import Models
 from cinder.scene.scenes import SaveFailed
+from cinder.scene.tables.library import TABLE
 from cinder.simulation.context import TAKEN_IDS
 from cinder.simulation.randomness import RandomState
 from cinder.simulation.timers import GameTimer
@@ -36,6 +37,11 @@ _CORE = Plugin(
     kinds=[
         *(ManifestKind(name, schema=f"cinder:{name}.json") for name in _OF_A_PROJECT),
         ManifestKind("material", schema="cinder:material.json", read=read_look),
+        ManifestKind(
+            TABLE,
+            schema="cinder:table.json",
+            read=lambda content, path: content.assets.value_of(content.assets.engine_kinds[TABLE](path)),
+        ),
     ],
     compile=compile_game,
     readers={

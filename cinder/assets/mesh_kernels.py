@@ -71,9 +71,9 @@ def find_normals(vertices: Floats2, corners: Bits, faces: Floats2, creased: Ints
         vertices[row, 3] = i * scale if scale else 0.0
         vertices[row, 4], vertices[row, 5] = j * scale if scale else 0.0, k * scale if scale else 0.0
     count = 0
-    for face in range(len(faces)):
-        x, y, z = faces[face, 0], faces[face, 1], faces[face, 2]
-        for corner in range(3 * face, 3 * face + 3 * (x != 0 or y != 0 or z != 0)):
+    for row in range(len(faces)):
+        x, y, z = faces[row, 0], faces[row, 1], faces[row, 2]
+        for corner in range(3 * row, 3 * row + 3 * (x != 0 or y != 0 or z != 0)):
             vertex = corners[corner]
             if x * vertices[vertex, 3] + y * vertices[vertex, 4] + z * vertices[vertex, 5] < _CREASE:
                 creased[count], count = corner, count + 1

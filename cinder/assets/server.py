@@ -66,6 +66,8 @@ class AssetServer:
         self.derived_names: set[str] = set()
         self.compress = bool((config or {}).get("compress_textures", False))
         self.entries: dict[tuple[str, Path], Entry] = {}
+        self.engine_kinds: dict[str, Callable[[Path], Entry]] = {}
+        """The built-in kinds of manifest that load with no `AssetType`."""
         self.memory = MemoryAssets()
         self._in_memory: dict[Path, set[str]] = {}  # the kinds of entry that each has had
         self.shared: dict[tuple[str, Path], Attempt] = {}
@@ -199,18 +201,22 @@ class AssetServer:
             if isinstance(importer.makes, AssetType):
                 return self.typed_entry(importer.makes, path)
             return self.entry(_IMPORTED, path, self._read_imported, shareable=False)
+        if path.suffix.lower() in SUFFIXES and (entry := self.plugins_entry(path)) and entry.kind in self.engine_kinds:
+            return entry
         if path.suffix.lower() in SUFFIXES and self.folders.kinds.listed:
             return self.entry(_MANIFEST, path, self._read_any_listed, shareable=False)
         message = "is not named as a model or an image is, so it needs an AssetType or a plug-in's importer"
         raise AssetError(f"`{display_path(path)}` {message}")
 
     def plugins_entry(self, path: Path) -> Entry | None:
-        """As `entry_by_name`, but None unless a listed plug-in has the file's ending or its kind."""
+        """As `entry_by_name`, but None unless it is a table, or a listed plug-in has its ending or its kind."""
         if self.importers.find_listed(path):
             return self.entry_by_name(path)
-        if path.suffix.lower() in SUFFIXES and self.folders.kinds.listed:
+        if path.suffix.lower() in SUFFIXES:
             quiet = Loader(Report())
             known = quiet.kind_of(document, self.folders.kinds) if (document := quiet.read(path)) else None
+            if known and known.scope == ENGINE_SCOPE and known.name in self.engine_kinds:
+                return self.engine_kinds[known.name](path)
             return self.manifest_entry(known.full_name, path) if known in self.folders.kinds.listed and known else None
         return None
 

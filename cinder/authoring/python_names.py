@@ -128,7 +128,7 @@ def _named_by(node: ast.AST, workspace: Workspace) -> Iterator[Named]:
         name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
         if node.keywords and name[:1].isupper() and (kind := workspace.project.registry.get(name)):
             for keyword in node.keywords:
-                if isinstance(field := fields_of(kind).get(keyword.arg or ""), fields.Asset):
+                if isinstance(field := fields.item_of(fields_of(kind).get(keyword.arg or "")), fields.Asset):
                     yield from (("file", text) for text in _texts(keyword.value) if text.value not in field.keywords)
 
 

@@ -33,6 +33,8 @@ from cinder.project.workspace import Workspace
 from cinder.scene.imported import imported_scene, is_imported_scene
 from cinder.scene.migrations import compile_steps
 from cinder.scene.rewrites import Rewrite, left_behind, rewrite_of, with_version
+from cinder.scene.tables.as_scenes import migrated_text
+from cinder.scene.tables.library import TABLE
 
 _USERS = ("project", "scene")
 _PARTS = ("pipeline", "schedule", "input")
@@ -162,13 +164,13 @@ def out_of_date(
     with `to_write`, if migrating only these would harm another. `assumed_version` is for those that state none."""
     loader = Loader(report := Report())
     named, kinds, _ = find_manifests(paths, project, loader)
-    as_read = {path: found for path, kind in kinds.items() if kind == "scene" and (found := loader.read(path))}
+    as_read = {path: found for path, kind in kinds.items() if kind in ("scene", TABLE) and (found := loader.read(path))}
     scenes = dict(as_read)
     for path, document in as_read.items():
         if assumed_version is not None and "version" not in document.data:
             scenes[path] = loader.documents[path] = with_version(document, assumed_version)
     checker = _Checker(loader, named, overrides)
-    projects = {path: checker.check(path) for path, kind in kinds.items() if kind in _USERS}
+    projects = {path: checker.check(path) for path, kind in kinds.items() if kind in (*_USERS, TABLE)}
     for path in kinds.keys() - projects.keys():  # one whose `kind` is misspelt may be a scene
         checker.kind_of(path)
     rewrites: dict[Path, Rewrite] = {}  # by the real file, which links may name more than once
@@ -176,7 +178,8 @@ def out_of_date(
         migrator = each.library.reading(loader).migrator
         for path in (path for path in scenes if projects[path] is each):
             try:
-                if rewrite := rewrite_of(scenes[path], as_read[path], migrator):
+                write = migrated_text if kinds[path] == TABLE else None
+                if rewrite := rewrite_of(scenes[path], as_read[path], migrator, write=write):
                     rewrites.setdefault(real_path(path), rewrite)
             except ManifestError as error:
                 report.add(*error.diagnostics)

@@ -229,6 +229,8 @@ def _labels(kind: type[Record]) -> list[str]:
 def _plain(record: Record, field: fields.Field) -> Any:
     if isinstance(field, fields.Entity):
         return getattr(getattr(record, field.name), "name", "")
+    if fields.refers(field):
+        return (getattr(record, field.name) != 0).tolist()
     return field.dump(given_values(record)[field.name][None])[0]
 
 

@@ -121,18 +121,21 @@ class Store:
             shadow[:] = column
             self._stamp(name, rows, tick)
 
-    def write(self, name: str, rows: Array, values: Array, tick: int) -> None:
-        """Sets some rows of a column, and stamps those that differ."""
+    def write(self, name: str, rows: Array, values: Array, tick: int, combine: np.ufunc | None = None) -> None:
+        """Sets some rows of a column, or combines them with the values, and stamps those that differ."""
         if name not in self._written:
             self._expect_writes((name,))
         column = self.columns[name]
-        column[rows] = values
+        if combine is None:
+            column[rows] = values
+        else:
+            combine.at(column, rows, values)
         if words := self._words.get(name):
             if found := kernels.stamp_rows(*words, rows, self.changed, tick):
                 self._note(name, tick, found)
         elif self._shadows:
             shadow, written = self._shadows[name], column[rows]
-            differing = rows[written != shadow[rows]]
+            differing = rows[(written != shadow[rows]).any(axis=tuple(range(1, written.ndim)))]
             shadow[rows] = written
             self._stamp(name, differing, tick)
 

@@ -4,13 +4,14 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeGuard, TypeVar
 
 from cinder.core.arrays import Array
 from cinder.core.errors import EcsError, suggest
 from cinder.ecs.fields import Field
 from cinder.manifest.document import ENGINE_SCOPE
 
+R = TypeVar("R", bound="Record")
 _WHERE_CLASSES_ARE = "a game's classes are found in the modules under the project's `code`, and in its `plugins`"
 
 
@@ -45,6 +46,8 @@ class Detached:
 
 
 class Record:
+    """A class of fields. Derive from it for the rows of a table."""
+
     _fields: ClassVar[dict[str, Field]] = {}
     _source: Source
 
@@ -135,6 +138,10 @@ def fields_of(kind: type[Record]) -> dict[str, Field]:
 def field_of(kind: type[Record], name: str) -> Field:
     """Raises `EcsError`, with a suggestion."""
     return kind._field(name)
+
+
+def record_over(kind: type[R], source: Source) -> R:
+    return kind._over(source)
 
 
 def given_values(record: Record) -> dict[str, Array]:
@@ -322,7 +329,7 @@ class Registry:
     def hint(self, name: str, base: type[Record]) -> str:
         """What to say about a name that is not a `base`."""
         if kind := self.get(name):
-            actual = next(each for each in (Component, Resource, Event) if issubclass(kind, each))
+            actual = next(each for each in (Component, Resource, Event, Record) if issubclass(kind, each))
             others = "".join(f"; it shadows `{other}`" for other in self.shadowed_by(kind))
             return f"`{name}` is of class {actual.__name__}, not {base.__name__}{others}"
         if self.more and (unlisted := self.more.unlisted_hint(name)):
@@ -353,10 +360,10 @@ def _descendants(kind: type[Record]) -> set[type[Record]]:
 
 
 def _is_declared_class(value: object) -> TypeGuard[type[Record]]:
-    bases = (Component, Resource, Event)
+    bases = (Component, Resource, Event, Record)
     return isinstance(value, type) and issubclass(value, bases) and value not in bases
 
 
 def declared_in(module: ModuleType) -> list[type[Record]]:
-    """The component, resource and event classes that a module defines or imports."""
+    """The classes of components, resources, events and rows that a module defines or imports."""
     return [value for value in vars(module).values() if _is_declared_class(value)]

@@ -33,6 +33,11 @@ class SystemContext:
         self.events = Events(world)
         self.subsystems = subsystems
 
+    @property
+    def random(self) -> "np.random.Generator":
+        """A simulation has one that is saved with the game."""
+        return np.random.default_rng(self.tick)
+
     def get(self, kind: type[T]) -> T:
         """A running subsystem, by its class."""
         return self.subsystems.get(kind)

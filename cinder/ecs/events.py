@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from cinder.core.errors import EcsError
+from cinder.ecs.component import Event
+from cinder.ecs.event_columns import as_columns
 from cinder.ecs.event_copies import attributes_of, can_change, copy_for, put_back
 from cinder.ecs.world import World
 
@@ -141,6 +143,12 @@ class Events:
         if reader in self._idle_until:
             start = max(start, bisect_left(channel.ticks, min(self._idle_until[reader], self._finished)))
         return channel.events[start : end - channel.first]
+
+    def read_columns(self, kind: type[E]) -> E:
+        """As `read`, but as one event whose fields are columns. An event that was sent with arrays gives a row each."""
+        if not (isinstance(kind, type) and issubclass(kind, Event)):
+            raise EcsError(f"`read_columns` takes a subclass of cinder.Event, not {kind!r}")
+        return cast(E, as_columns(kind, self.read(kind)))
 
     def _use(self, kind: type) -> tuple[_Channel, str]:
         channel = self._channels.get(kind) or self._open(kind)

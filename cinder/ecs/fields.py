@@ -27,6 +27,7 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.schema import describe, type_hint
 
 _FLOAT32_MAX, _FLOAT64_MAX = float(np.finfo(np.float32).max), float(np.finfo(np.float64).max)
+MOST_ITEMS = 4096
 _NUMBERS = frozenset((int, float))
 _EXACT = 2.0**53  # up to here, a whole number is the same as a float
 
@@ -420,6 +421,23 @@ class Asset(String):
         return super().coerce(os.fspath(value) if isinstance(value, os.PathLike) else value)
 
 
+class Prefab(Asset):
+    """The path of a prefab, for `spawn(prefab=...)`. One from a manifest is compiled when that is checked."""
+
+
+class Row(String):
+    """The name of a row of a table, or "" for none. A name from a manifest is checked."""
+
+    expected = "the name of a row"
+
+    def __init__(self, table: str, default: str = "", *, doc: str = "") -> None:
+        """`table` is the path of its manifest, from the project."""
+        if not isinstance(table, str) or not table:
+            raise EcsError('a Row takes the path of a table, as in Row("enemies.toml")')
+        self.table = table
+        super().__init__(default, doc=doc)
+
+
 class Entity(Field[References, Any, Any]):
     """A reference to an entity: its name in a manifest, its id in a column (0 for none), an `Entity` on one entity."""
 
@@ -433,3 +451,66 @@ class Entity(Field[References, Any, Any]):
         if isinstance(value, list | tuple):
             value = [getattr(item, "id", item or 0) for item in value]
         return self._as_array(0 if value is None else getattr(value, "id", value), "iu").astype(np.int64)
+
+
+class FixedArray(Field[Any, Array, Array]):
+    """So many values of another field. A shorter list sets the first, and the rest take that field's default."""
+
+    def __init__(self, item: Field, length: int, default: Sequence[Any] = (), *, doc: str = "") -> None:
+        if not isinstance(item, Field) or isinstance(item, FixedArray | Weights | Matrix):
+            raise EcsError("an Array takes a field and a length, as in Array(fields.Int(), 8)")
+        if not isinstance(length, int) or not 0 < length <= MOST_ITEMS:
+            raise EcsError(f"an Array has 1 to {MOST_ITEMS:,} items, not {length!r}")
+        self.item, self.dtype, self.shape = item, item.dtype, (length, *item.shape)
+        self.expected = f"a list of up to {length} items, each {item.expected}"
+        super().__init__(default, doc)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self.item.__set_name__(owner, name)
+
+    def coerce(self, value: Any, *, in_range: bool = True) -> Array:
+        if isinstance(value, np.ndarray) and 0 <= (extra := value.ndim - len(self.shape)) <= 1 and value.size:
+            outer, inner = value.shape[: extra + 1], value.shape[extra + 1 :]
+            given = self.item.coerce(np.asarray(value).reshape(-1, *inner), in_range=in_range)
+            if given.shape != (math.prod(outer), *self.item.shape):
+                raise self.wrong_type(value)
+            return self.padded(given.reshape(*outer, *self.item.shape))
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise self.wrong_type(value)
+        if any(map(self._is_list_of_items, value)):
+            return np.stack([self._one(each, in_range) for each in value])
+        return self._one(value, in_range)
+
+    def _is_list_of_items(self, value: Any) -> bool:
+        if not isinstance(value, list | tuple | np.ndarray):
+            return False
+        return not self.item.shape or not len(value) or isinstance(value[0], list | tuple | np.ndarray | str)
+
+    def _one(self, value: Any, in_range: bool) -> Array:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise self.wrong_type(value)
+        given = [self.item.coerce(each, in_range=in_range) for each in value]
+        if any(each.shape != self.item.shape for each in given):
+            raise self.wrong_type(value)
+        return self.padded(np.stack(given) if given else np.zeros((0, *self.item.shape), self.dtype))
+
+    def padded(self, given: Array) -> Array:
+        """From the first items of one value, or of each of many."""
+        axis = given.ndim - len(self.shape)
+        if given.shape[axis] > self.shape[0]:
+            raise FieldError(self, Code.TYPE, f"holds {self.shape[0]} items, not {given.shape[axis]}")
+        whole = np.empty((*given.shape[:axis], *self.shape), self.dtype)
+        whole[...] = self.item.default
+        whole[(*[slice(None)] * axis, slice(given.shape[axis]))] = given
+        return whole
+
+
+def item_of(field: Field | None) -> Any:
+    """What an array holds, or any other field itself."""
+    return field.item if isinstance(field, FixedArray) else field
+
+
+def refers(field: Field | None) -> bool:
+    """Whether it holds the ids of entities."""
+    return isinstance(item_of(field), Entity)

@@ -54,7 +54,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
         self.function = function
-        self.versions: dict[tuple[Term, ...], object] = {}
+        self.versions: dict[tuple[Term | str, ...], object] = {}
         """What was last prepared for each query. Holding it lets a reloaded kernel that means the same use it too."""
         self._for_numba: Any = None
 
@@ -72,5 +72,5 @@ class Kernel:
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
-    """Marks a system, or a helper that one calls, for compiling. Its `ctx` has `dt`, `time` and `tick`."""
+    """Marks a system, or a helper that one calls, for compiling. The manual lists what its `ctx` has."""
     return Kernel(function)

@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -70,6 +70,11 @@ class Inputs:
         self._add_function(function)
         self._follow_passed_modules()
         self.digest = self._hash.hexdigest()[:16]
+
+    @property
+    def names(self) -> Collection[str]:
+        """Every global and attribute that the code mentions."""
+        return self._attribute_names
 
     @property
     def can_change(self) -> bool:

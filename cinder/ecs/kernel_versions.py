@@ -5,7 +5,7 @@ import threading
 import types
 import zlib
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -19,10 +19,12 @@ from cinder.core.arrays import read_only
 from cinder.core.errors import EcsError
 from cinder.core.jit import numba
 from cinder.core.quick_numba import cache_quickly
-from cinder.ecs import kernel_checks, kernel_entry
+from cinder.ecs import kernel_checks, kernel_context, kernel_entry
+from cinder.ecs.component import Record
 from cinder.ecs.fields import Field
 from cinder.ecs.kernel import Entries, Kernel, KernelContext, KernelFault, kernel_view
 from cinder.ecs.kernel_checks import CheckedCopies, checking_libraries
+from cinder.ecs.kernel_context import ContextMaker
 from cinder.ecs.kernel_inputs import Inputs
 from cinder.ecs.terms import Term
 from cinder.manifest.python_code import is_library
@@ -30,7 +32,8 @@ from cinder.manifest.python_code import is_library
 MOST_CHANGES, WITHIN_RUNS = 4, 600
 """A kernel whose inputs take new values more often than this would spend the game compiling."""
 _KEPT_VERSIONS = 8
-_RULES = f"{zlib.crc32(Path(kernel_checks.__file__).read_bytes()):08x}"  # the cache cannot tell that those have changed
+_SOURCES = b"".join(Path(str(each.__file__)).read_bytes() for each in (kernel_checks, kernel_context))
+_RULES = f"{zlib.crc32(_SOURCES):08x}"  # the cache cannot tell that those have changed
 
 
 @dataclass(eq=False)
@@ -45,12 +48,18 @@ _IN_USE: WeakValueDictionary[tuple[Any, ...], Version] = WeakValueDictionary()
 """By what they mean, so that reloading a module compiles only the kernels that have changed."""
 
 
-def prepare(kernel: Kernel, terms: Sequence[Term]) -> Entries:
-    """Compiles for every way that a query can call it, so that none compiles in mid-game. Raises `KernelFault`."""
+def prepare(
+    kernel: Kernel, terms: Sequence[Term], reads: Collection[type[Record]]
+) -> tuple[Entries, ContextMaker | None]:
+    """Compiles for every way that a query can call it, so that none compiles in mid-game. `reads` are the classes in
+    its `access`. Also returns what makes its `ctx`, if the plain one will not do. Raises `KernelFault`."""
     choices = [[_empty_view(term), *([None] if term.filter == "optional" else [])] for term in terms]
-    calls, inputs = list(product(*choices)), Inputs(kernel.function)
-    version = kernel.versions[tuple(terms)] = _compiled(kernel, inputs, calls)
-    return Follower(kernel, inputs, calls, version).entries if inputs.can_change else version.entries
+    maker = ContextMaker((inputs := Inputs(kernel.function)).names, reads)
+    ctx = maker.sample() if maker.is_needed else KernelContext(0.0, 0.0, 0)
+    calls = [(ctx, 0, views) for views in product(*choices)]
+    version = kernel.versions[(*terms, *sorted(map(repr, reads)))] = _compiled(kernel, inputs, calls)
+    entries = Follower(kernel, inputs, calls, version).entries if inputs.can_change else version.entries
+    return entries, maker if maker.is_needed else None
 
 
 def _empty_view(term: Term) -> Any:
@@ -78,15 +87,17 @@ def _fault(kernel: Kernel, text: str) -> KernelFault:
         hint = "a kernel can call numpy, `math`, and functions with `cinder.kernel`, `numba.njit` or `numba.vectorize`"
         return KernelFault(refused[1].strip(), hint, file, line)
     if unknown := re.search(r"Unknown attribute '(\w+)' of type (\w+)", text):
-        hint = "ctx has dt, time and tick; views have every field but strings and assets; test `optional` for None"
+        hint = "views have every field but strings and assets; test `optional` for None"
+        if unknown[2] in ("KernelContext", "Context"):
+            hint = "ctx has dt, time, tick, entities, random(), despawn(), find() and the classes in `access`"
         return KernelFault(f"`{unknown[1]}` is not available in a kernel", hint, file, line)
     reason = next((line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")), text)
     return KernelFault(reason.strip()[:300], "a kernel is compiled by numba in nopython mode", file, line)
 
 
 def _version_of(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], *, cache: bool) -> Version:
-    """`calls` has views for each way that it can be called. Raises numba's errors."""
-    signatures = tuple(tuple(map(numba.typeof, (KernelContext(0.0, 0.0, 0), 0, views))) for views in calls)
+    """`calls` has arguments for each way that it can be called. Raises numba's errors."""
+    signatures = tuple(tuple(map(numba.typeof, call)) for call in calls)
     if (known := _IN_USE.get((inputs.digest, signatures))) is not None:
         return known
     scope = vars(kernel_entry) | {"system": CheckedCopies(f"{_RULES}_{inputs.digest}").of(kernel)}
@@ -101,7 +112,7 @@ def _version_of(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]]
         cache_quickly(dispatcher)
     with checking_libraries():
         entries = {
-            tuple(map(type, views)): dispatcher.compile(each) for views, each in zip(calls, signatures, strict=True)
+            tuple(map(type, call[2])): dispatcher.compile(each) for call, each in zip(calls, signatures, strict=True)
         }
     made = _IN_USE[inputs.digest, signatures] = Version(dispatcher, entries, inputs.live_arrays)
     return made

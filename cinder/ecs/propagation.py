@@ -121,6 +121,12 @@ class Propagation:
         self._columns: list[tuple[Array, Array, Array, Array, Array, Array]] = []  # of each, as the kernel takes them
         self._layout = -1
 
+    def current(self) -> Matrices:
+        """Up to date: the simulation's during a tick, whose results must not follow the frame rate, and else as
+        drawn."""
+        self.update() if self._blending else self.show()
+        return self.simulated if self._blending else self.shown
+
     def reserve(self, end: int) -> None:
         self._local = _grown(self._local, end, _IDENTITY_LOCAL)
         self._previous = _grown(self._previous, end, _IDENTITY_LOCAL) if self._interpolating else self._local

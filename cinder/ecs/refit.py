@@ -94,10 +94,16 @@ def _refit(store: Store, old: dict[str, fields.Field], world: "World") -> list[s
 def _carried(values: Array, old: fields.Field, new: fields.Field) -> tuple[Array, Array]:
     """The rows whose values the new field can hold, and those values."""
     rows = np.arange(len(values))
-    if isinstance(new, fields.Enum) and values.dtype.kind in "OU":
+    if isinstance(old, fields.FixedArray) and isinstance(new, fields.FixedArray):
+        kept = values[:, : new.shape[0]]
+        fitting, items = _carried(kept.reshape(-1, *old.item.shape), old.item, new.item)
+        whole = np.repeat(new.item.default[None], kept.shape[0] * kept.shape[1], axis=0)
+        whole[fitting] = items
+        return rows, new.padded(whole.reshape(*kept.shape[:2], *new.item.shape))
+    if isinstance(new, fields.Enum) and values.ndim == 1 and values.dtype.kind in "OU":
         rows = rows[new.codes(values) >= 0]
         return rows, values[rows]
-    if isinstance(old, fields.Entity) == isinstance(new, fields.Entity) and len(old.shape) == len(new.shape):
+    if fields.refers(old) == fields.refers(new) and len(old.shape) == len(new.shape):
         try:
             converted = new.coerce(values.astype(object) if values.dtype.kind == "U" else values, in_range=False)
         except fields.FieldError:

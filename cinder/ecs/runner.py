@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cinder.core.arrays import Array
 from cinder.core.errors import AccessError, CinderError, EcsError, GameError, InputError, StaleHandleError
 from cinder.core.subsystems import SubsystemRegistry
 from cinder.ecs.backlog import Reader
@@ -19,17 +20,20 @@ from cinder.ecs.idling import Presence
 from cinder.ecs.kernel import Entries, Kernel, KernelContext, kernel_view
 from cinder.ecs.query import Batch, Query
 from cinder.ecs.schedule import JobGraph, StagePlan, SystemPlan
-from cinder.ecs.terms import Access, QuerySpec, Term
+from cinder.ecs.terms import Access, QuerySpec
 from cinder.ecs.view import Columns
 from cinder.manifest.expression import Condition
+
+if TYPE_CHECKING:
+    from cinder.ecs.kernel_context import ContextMaker
 
 _FEW_ROWS = 256  # waking a worker takes longer than a kernel over so few
 _JOBS_A_THREAD = 2  # for one system. Handing a job over takes as long as a simple kernel over 50,000 rows
 
 _Step = tuple[int, tuple[str, Access] | None, Callable[[], None]]
 """The position of its wave, who it runs as, and what it does."""
-_Share = list[tuple[Callable[..., None], int, tuple[Any, ...]]]
-"""For each archetype of a job, the code to call, its number of rows and its views."""
+_Share = list[tuple[int, Callable[..., None], int, tuple[Any, ...]]]
+"""For each archetype of a job: its place among the query's, the code to call, its number of rows and its views."""
 
 
 class _Calls(NamedTuple):
@@ -45,9 +49,9 @@ def _for_kernel(view: Any) -> Any:
     return None if view is None else kernel_view(type(view), view._source.get)
 
 
-def _call_each(ctx: KernelContext, share: _Share) -> None:
-    for entry, count, views in share:
-        entry(ctx, count, views)
+def _call_each(contexts: Sequence[Any], share: _Share) -> None:
+    for number, entry, count, views in share:
+        entry(contexts[number], count, views)
 
 
 class Place(NamedTuple):
@@ -90,11 +94,7 @@ class Runner:
         systems = [system for stage in graph.stages for wave in stage.waves for system in wave]
         self.queries = {each.name: Query(ctx.world, each.query, Reader(each.name)) for each in systems if each.query}
         self._conditions = {each.name: Condition(each.when) for each in systems}
-        self._kernels: dict[str, Entries] = {
-            system.name: _prepared(system.function, system.query.data)
-            for system in systems
-            if isinstance(system.function, Kernel) and system.query
-        }
+        self._kernels = {each.name: _prepared(each) for each in systems if each.is_kernel and each.query}
         self._resolved: dict[str, SystemPlan] = {}
         self._presences: dict[str, Presence] = {}
         self._calls: dict[str, _Calls] = {}
@@ -297,12 +297,18 @@ class Runner:
         ctx = KernelContext(self._ctx.dt, self._ctx.time, self._ctx.tick)
         jobs, rows, seen = [], 0, {}
         failures: dict[str, CinderError] = {}
+        doomed: dict[str, tuple[Access, Array | None]] = {}
         for system in systems:
             if not system.when.names or self._is_due(system):
                 if (query := self.queries[system.name]).filters:
                     seen[system.name] = query.seen
                 calls = self._calls_of(system)
-                jobs += [partial(self._run_share, system, ctx, share, failures) for share in calls.shares]
+                contexts: list[Any] = [ctx] * len(calls.batches)
+                if maker := self._kernels[system.name][1]:
+                    ids = [batch.entities for batch in calls.batches]
+                    contexts, marks = maker.make(self._world, ctx, ids, self._draw_seed)
+                    doomed[system.name] = system.access, marks
+                jobs += [partial(self._run_share, system, contexts, share, failures) for share in calls.shares]
                 self._world._lent.update(calls.lent)
                 rows += calls.rows
         if len(systems) == 1 and rows < _FEW_ROWS:
@@ -311,6 +317,11 @@ class Runner:
         else:
             self._subsystems.jobs.run_all(jobs)
         self._world.flush()
+        for name, (access, marks) in doomed.items():
+            if marks is not None and name not in failures and marks.any():
+                self._world.running_system = name, access
+                self._ctx.commands.despawn(self._world.directory.ids[: len(marks)][marks])
+                self._world.running_system = None
         for name, before in seen.items():
             if name in failures:
                 self.queries[name].seen = before
@@ -321,12 +332,16 @@ class Runner:
             self.interrupted = Place(stage.name, (*failed, *self._waiting(stage)))
             raise failures[failed[0]]
 
+    def _draw_seed(self) -> int:
+        return int(self._ctx.random.integers(2**63))
+
     def _run_share(
-        self, system: SystemPlan, ctx: KernelContext, share: _Share, failures: dict[str, CinderError]
+        self, system: SystemPlan, contexts: Sequence[Any], share: _Share, failures: dict[str, CinderError]
     ) -> None:
         """A failure stops no other job, so that the wave's other systems have run whatever the number of workers."""
         try:
-            self._timed(system.name, partial(_call_each, ctx, share)) if self.is_timed else _call_each(ctx, share)
+            call = partial(_call_each, contexts, share)
+            self._timed(system.name, call) if self.is_timed else call()
         except Exception as error:
             try:
                 _blame(system.name, system.query, error)
@@ -340,10 +355,10 @@ class Runner:
             rows, before = sum(len(batch.entities) for batch in batches), 0
             count = 1 if rows < _FEW_ROWS else _JOBS_A_THREAD * (self._subsystems.jobs.workers + 1)
             shares: dict[int, _Share] = {}
-            for ids, views in batches:
+            for number, (ids, views) in enumerate(batches):
                 given = tuple(map(_for_kernel, views))
-                entry = self._kernels[system.name][tuple(map(type, given))]
-                shares.setdefault(before * count // rows, []).append((entry, len(ids), given))
+                entry = self._kernels[system.name][0][tuple(map(type, given))]
+                shares.setdefault(before * count // rows, []).append((number, entry, len(ids), given))
                 before += len(ids)
             sources = [view._source for batch in batches for view in batch.views if view is not None]
             lent = {source: None for source in sources if source.mutable}
@@ -363,7 +378,8 @@ def _blame(name: str, query: QuerySpec | None, error: Exception) -> None:
     raise GameError(f"system `{name}` raised {type(error).__name__}: {error}") from error
 
 
-def _prepared(kernel: Kernel, terms: Sequence[Term]) -> Entries:
+def _prepared(system: SystemPlan) -> "tuple[Entries, ContextMaker | None]":
     from cinder.ecs.kernel_versions import prepare  # imports numba
 
-    return prepare(kernel, terms)
+    assert isinstance(system.function, Kernel) and system.query
+    return prepare(system.function, system.query.data, system.other_access.reads)

@@ -186,7 +186,7 @@ def _compile_system(
         from cinder.ecs.kernel_versions import prepare  # imports numba
 
         try:
-            prepare(function, query.data if query else ())
+            prepare(function, query.data if query else (), access.reads)
         except KernelFault as fault:
             path = absolute(fault.file)
             linecache.checkcache(str(path))

@@ -109,6 +109,14 @@ def parse_query(text: str, registry: Registry, scope: str = "") -> QuerySpec:
     return query
 
 
+def parse_picking(text: str, registry: Registry, scope: str = "") -> QuerySpec:
+    """A query that only picks entities. Raises `TextError`."""
+    query = parse_query(text, registry, scope)
+    if any(term.mutable or term.filter in ("changed", "added", "optional") for term in query.terms):
+        raise TextError("this query only picks entities", 0, "use `with` and `without` terms")
+    return query
+
+
 def parse_access(text: str, registry: Registry, scope: str = "") -> Access:
     """An `access` list: components, resources and events, or `World` for all, each with or without `mut`.
 

@@ -39,7 +39,7 @@ class Columns:
         if (column := self._taken.get(field)) is None:
             column = self._taken[field] = self._take(field)
             self._names.append(field.name)
-            self._enums += [field] * isinstance(field, fields.Enum)
+            self._enums += [field] * isinstance(fields.item_of(field), fields.Enum)
         if self.mutable:
             self._world._lent[self] = None
             self._store.lend(field.name, self._world.change_tick)

@@ -1,20 +1,22 @@
 """The world: every entity, with its components, and the resources."""
 
+import math
+import re
 import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from operator import attrgetter, methodcaller
-from typing import Any, SupportsIndex, TypeVar, overload
+from types import FrameType
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
 from cinder.core.arrays import Array
 from cinder.core.errors import AccessError, EcsError, suggest
-from cinder.ecs import kernels
+from cinder.ecs import bulk, kernels
 from cinder.ecs.archetype import Archetype, Changes, Store
 from cinder.ecs.backlog import Backlog, Reader, Seen
-from cinder.ecs.bulk import cells_of
 from cinder.ecs.component import Component, Record, Registry, Resource
 from cinder.ecs.directory import INDEX, Directory
 from cinder.ecs.entity import Entity, Row
@@ -25,12 +27,15 @@ from cinder.ecs.names import Names
 from cinder.ecs.propagation import Propagation
 from cinder.ecs.query import Matches, Query
 from cinder.ecs.refit import forget_queries, replace_class
-from cinder.ecs.terms import Access, parse_query
+from cinder.ecs.terms import Access, QuerySpec, parse_picking, parse_query
 from cinder.ecs.transform import Transform, WorldTransform
 from cinder.ecs.values import Entities, PathLike, Values, as_ids, one_id, parents_of, sorted_set, values_of
 from cinder.ecs.view import Columns
 from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.grammar import TextError
+
+if TYPE_CHECKING:
+    from cinder.ecs.places import PlaceIndex
 
 R = TypeVar("R", bound=Resource)
 T = TypeVar("T")
@@ -70,6 +75,8 @@ class World:
         self._removal_logs: dict[type[Record], list[list[Array]]] = {}
         self._lent: dict[Columns, None] = {}  # the views that may have been written
         self._remembered: dict[object, Any] = {}
+        self._pickings: dict[tuple[str, int], QuerySpec] = {}
+        self._indices: dict[QuerySpec, PlaceIndex] = {}
         self._capacity = 0  # the length of the arrays by entity index
         self.change_tick = 1  # orders changes; it has nothing to do with fixed steps
         self.first_tick = 1  # no row's stamp is older
@@ -158,31 +165,76 @@ class World:
 
     # Many entities by id
 
-    def gather(self, entities: Entities, field: Field) -> Array:
-        """A copy of one field, as in `gather(ids, Transform.position)`, with a row for each entity in their order."""
-        ids = as_ids(entities)
-        found = cells_of(self.directory, self.archetypes, ids, field)
-        self.flush()
-        if found and found[0].kind is WorldTransform:
-            self.transforms.update_shown()
-            return self.transforms.column(field.name, ids & INDEX)
-        values = np.empty((len(ids), *field.shape), field.dtype)
-        for _, store, rows, positions in found:
-            values[positions] = store.columns[field.name][rows]
-        return values
+    def gather(self, entities: Entities, field: Field, *, default: Any = bulk.REFUSED) -> Array:
+        """A copy of one field, as in `gather(ids, Transform.position)`, with a row for each entity in their order.
 
-    def scatter(self, entities: Entities, field: Field, values: Any) -> None:
-        """Sets one field, to one value or to one for each entity. A system needs `mut` for its component."""
-        ids = as_ids(entities)
-        found = cells_of(self.directory, self.archetypes, ids, field)
-        array = field.coerce(values)
-        if array.shape not in (field.shape, (len(ids), *field.shape)):
-            raise EcsError(f"`{field.label}` was given {len(array)} values for {len(ids)} entities")
-        for cells in found:
-            self.check_write(cells.kind)
-        self.flush()
-        for _, store, rows, positions in found:
-            store.write(field.name, rows, array if array.shape == field.shape else array[positions], self.change_tick)
+        An id that is 0, is despawned or lacks the component gets `default`, and without one is an error.
+        """
+        return bulk.gather(self, as_ids(entities), field, self._holders_of(field), default)
+
+    def scatter(
+        self, entities: Entities, field: Field, values: Any, *, combine: str | None = None, skip_missing: bool = False
+    ) -> None:
+        """Sets one field, to one value or to one for each entity. A system needs `mut` for its component.
+
+        Of a repeated id the last value counts, unless `combine` is `add`, `subtract`, `multiply`, `min` or `max`.
+        """
+        holders = self._holders_of(field)
+        bulk.scatter(self, as_ids(entities), field, values, holders, combine=combine, skip_missing=skip_missing)
+
+    def _holders_of(self, field: Field) -> bulk.Holders:
+        if not isinstance(field, Field):
+            raise EcsError(f"expected a component's field, such as `Transform.position`, not {str(field)[:60]!r}")
+        known: bulk.Holders | None = self._remembered.get(key := (field, len(self.archetypes)))
+        return known or self._remember(key, bulk.Holders(self, field))
+
+    def has(self, entities: Entities, *kinds: type[Component]) -> Array:
+        """For each, whether it is alive and has all these components."""
+        has = self.directory.alive(ids := as_ids(entities))
+        for kind in kinds:
+            if not (isinstance(kind, type) and issubclass(kind, Component)):
+                raise EcsError(f"`has` takes component classes, not {str(kind)[:60]!r}")
+            has[has] = self.having(kind, ids[has])
+        return has
+
+    # By place. Distances are between the entities' origins in the world.
+
+    def nearest(self, points: Any, query: str = "", *, within: Any = math.inf, exclude: Entities | None = None) -> Any:
+        """For each of (n, 3) points, the id of the nearest entity that matches, or 0. For one point, one id.
+
+        `within` and `exclude`, an entity to pass over, are one for all the points, or one for each.
+        """
+        return self._index_of(query).nearest(points, within, exclude)
+
+    def within(self, point: Any, distance: float, query: str = "") -> Array:
+        """The ids of those that match and are at most so far from the point, nearest first."""
+        return self._index_of(query).within(point, distance)
+
+    def pairs(self, distance: float, query: str = "", other: str | None = None) -> tuple[Array, Array]:
+        """Two arrays of ids: each pair of those that match and are at most so far apart, once. With `other`, the first
+        of each pair matches `query`, and the second `other`."""
+        return self._index_of(query).pairs(None if other is None else self._index_of(other), distance)
+
+    def _index_of(self, text: str) -> "PlaceIndex":
+        from cinder.ecs.places import PlaceIndex  # it has kernels
+
+        if (query := self.picking(text, sys._getframe(2))) not in self._indices:
+            self._indices[query] = PlaceIndex(self, query)
+        return self._indices[query]
+
+    def picking(self, text: str, caller: FrameType) -> QuerySpec:
+        """A query that only picks entities, as the Python in a frame means it. "" picks all."""
+        if not isinstance(text, str):
+            raise EcsError(f'expected a query, such as "with Enemy", not {str(text)[:60]!r}')
+        if self.registry.contested:
+            text = self.registry.respelt(text, caller.f_globals.get("__name__", ""))
+        if (key := (text, self.registry.revision)) not in self._pickings:
+            registry = self.registry.with_imported(re.findall(r"\w+", text))
+            try:
+                self._pickings[key] = parse_picking(text, registry) if text.strip() else QuerySpec(())
+            except TextError as error:
+                raise EcsError(f"in the query `{text}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
+        return self._pickings[key]
 
     def parents(self, entities: Entities) -> Array:
         """The id of each one's parent, or 0."""
@@ -527,6 +579,8 @@ class World:
         self._begin_moving_rows()
         self._matches.clear()
         self._holders.clear()
+        self._pickings.clear()
+        self._indices.clear()
         for changes in self._changes.values():
             changes.layout += 1
         self.on_occupancy()

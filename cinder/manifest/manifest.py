@@ -55,6 +55,10 @@ class Manifest:
         for layer in layers:
             self.data = merge(self.data, layer.data)
 
+    def over(self, document: Document) -> "Manifest":
+        """One with other data, whose faults and files count as this one's."""
+        return Manifest([document], self.report, self.folders, named=self._named, reach=self._reach)
+
     def _layer_of(self, keys: Keys) -> int:
         return max(range(len(self.layers)), key=lambda index: (self.layers[index].depth_of(keys), index))
 

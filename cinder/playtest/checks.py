@@ -191,6 +191,8 @@ def _field(text: str, kind: type[Record], offset: int, holder: Read) -> _Referen
         return _Reference(
             text, Kind.BOOL if isinstance(field, fields.Bool) else Kind.STRING, read, getattr(field, "choices", ())
         )
+    if isinstance(field, fields.FixedArray) and not (field.item.computable and field.shape in ((2,), (3,), (4,))):
+        raise TextError(f"`{field.label}` is an array, which an expression cannot hold", offset)
     if field.shape not in ((), (2,), (3,), (4,)):
         raise TextError(f"`{field.label}` has more numbers than an expression can hold", offset)
     if isinstance(field, fields.Int):

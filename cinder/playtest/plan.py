@@ -39,6 +39,7 @@ class Step:
     press: Mapping[str, Value]
     text: str
     click: str | None
+    point_at: Target | None
     ticks: int
     """The least that it lasts."""
     timed: bool
@@ -113,7 +114,8 @@ class _Compiler:
         return Step(
             *(keys, self._restart((*keys, "restart"), table.get("restart", False)), hold, press, table.get("type", "")),
             table.get("click"),
-            int(table.get("ticks", bool(hold or press or "type" in table or "click" in table))),
+            self._point((*keys, "point_at"), table["point_at"]) if "point_at" in table else None,
+            int(table.get("ticks", bool(hold or press or table.keys() & {"type", "click", "point_at"}))),
             "ticks" in table,
             until[0] if until else None,
             self._route((*keys, "go_to"), table.get("go_to", [])),
@@ -228,6 +230,12 @@ class _Compiler:
             else:
                 route.append(target)
         return tuple(route)
+
+    def _point(self, keys: Keys, given: Any) -> Target | None:
+        if not isinstance(given, str) and kind_of(given) is not Kind.VEC3:
+            self._manifest.fault(Code.TYPE, keys, "`point_at` takes an entity's name, or a point of 3 numbers")
+            return None
+        return next(iter(self._route(keys, given)), None)
 
     def _restart(self, keys: Keys, given: str | bool) -> Path | None:
         if isinstance(given, bool):

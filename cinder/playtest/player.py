@@ -15,6 +15,7 @@ from cinder.core.files import display_path, write_atomic
 from cinder.core.outputs import check_output
 from cinder.ecs.transform import WorldTransform
 from cinder.input.language import MOVEMENTS, WIDTHS
+from cinder.manifest.document import ENGINE_SCOPE
 from cinder.platform.events import Value
 from cinder.playtest.checks import Check, shown
 from cinder.playtest.pictures import Pictures, differing, read_png
@@ -24,6 +25,7 @@ from cinder.playtest.steering import Target, position_of
 DRAWN_TICKS = 6
 """The last of a step with a picture, for passes that blend frames."""
 _RED = np.array([255, 0, 0], np.uint8)
+_AT_A_CORNER = 0.15  # metres
 
 
 class StepFailed(CinderError):
@@ -108,12 +110,42 @@ class Player:
             if arrived or here is None or there is None:
                 self._tick({})
             else:
-                self._tick(self._steering.controls(app.world, app.input, there - here))
+                self._tick(self._steering.controls(app.world, app.input, self._next_corner(here, there) - here))
+
+    def _next_corner(self, here: Array, there: Array) -> Array:
+        """Round what is in the way, where the world has a navigation mesh with a way."""
+        meshes = self.app.world.registry.held(f"{ENGINE_SCOPE}:NavMesh")
+        if not (meshes and self.app.world.matching((meshes,))):
+            return there
+        path = self.app.simulation.ctx.navigation.path(here, there)  # type: ignore[attr-defined]
+        ahead = [] if path is None else [each for each in path[1:-1] if math.hypot(*(each - here)[::2]) > _AT_A_CORNER]
+        return ahead[0] if ahead else there
+
+    def _point_at(self, target: Target, *, must_be_seen: bool) -> None:
+        app = self.app
+        app.world.transforms.update()
+        place, view = (
+            position_of(app.world, target),
+            app.view(camera if isinstance(camera := self._steering.camera, str) else None),
+        )
+        (left, top, width, height), (x, y, metres) = (
+            view.rect,
+            (0, 0, 0) if place is None else view.project(place).tolist(),
+        )
+        if metres > 0 and left <= x <= left + width and top <= y <= top + height:
+            app.input.inject("mouse.position", (x, y))
+        elif must_be_seen:
+            name = f"`{target}`" if isinstance(target, str) else shown(target)
+            raise StepFailed(
+                "point_at", f"{name} is {'gone' if place is None else 'out of view'}, so the mouse cannot point at it"
+            )
 
     def _tick(self, steered: Mapping[str, Value]) -> None:
         step, first = self._step, not self._passed
         if self.app.simulation.ctx.quitting:
             raise StepFailed("", "the game has quit", "`restart` starts it again")
+        if step.point_at is not None:
+            self._point_at(step.point_at, must_be_seen=first)
         self._set_controls({**steered, **step.hold}, step.press if first else {})
         if first and step.click is not None:
             self.app.input.inject("mouse.position", self.app.ui.click_point(step.click))

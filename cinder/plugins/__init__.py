@@ -14,6 +14,12 @@ BUILTIN = (
         probe_remedy="try the other `subsystems.physics.backend`, or install Cinder again",
     ),
     Builtin(
+        module="cinder.plugins.navigation",
+        requires=["physics"],
+        classes=["NavMesh", "NavAgent", "NavLink"],
+        subsystems=["navigation"],
+    ),
+    Builtin(
         module="cinder.plugins.audio",
         classes=["AudioSource", "AudioListener"],
         subsystems=["audio"],

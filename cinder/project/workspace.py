@@ -17,6 +17,7 @@ from cinder.render.names import camera_steps
 from cinder.scene.content import Content
 from cinder.scene.library import Library
 from cinder.scene.table import SpawnTable
+from cinder.scene.tables.library import TABLE, Tables
 from cinder.scene.values import Scope
 
 
@@ -32,6 +33,24 @@ class Workspace:
         if project.persistent:
             self.settings.add_check("persistent", keep_check(project.persistent))
         self.library = Library(scope_of(project, content), self.settings)
+        self.tables = Tables(self.library)
+        self._prefabs: set[Path] = set()  # that are being checked, which may name each other
+        content.row_names, content.check_prefab = self.tables.row_names, self._check_prefab
+        content.assets.engine_kinds[TABLE] = self.tables.entry
+
+    def _check_prefab(self, path: Path) -> None:
+        """Raises `ManifestError`."""
+        self.content.assets.depend_on(path)
+        if (real := path.resolve()) in self._prefabs:
+            return
+        is_outermost = not self._prefabs
+        self._prefabs.add(real)
+        try:
+            self.library.reading(self.loader.reporting_to(report := Report())).prefab(path)
+            report.raise_errors()
+        finally:
+            if is_outermost:
+                self._prefabs.clear()
 
     def use(self, project: Project) -> None:
         """Takes up a project that has been compiled anew. Assets and settings stay."""

@@ -5,12 +5,11 @@ import re
 import numpy as np
 
 from cinder.ecs.component import Registry, fields_of
-from cinder.ecs.terms import QuerySpec
+from cinder.ecs.terms import QuerySpec, parse_picking
 from cinder.gfx.specs import MAX_BUFFER_BYTES
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.grammar import TextError
 from cinder.render.components import Camera, Material, Mesh, SpotLight
-from cinder.render.graph.declare_resources import parse_picking
 from cinder.render.names import DrawingNames
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry

@@ -27,7 +27,9 @@ def type_in_wgsl(field: fields.Field) -> str | None:
     """A truth value is 0 or 1, a choice is its position, and an entity is what `entity_id` holds for it."""
     if isinstance(field, fields.Bool | fields.Enum | fields.Entity):
         return "u32"
-    if isinstance(field, fields.String) or (field.shape and field.shape != (4, 4) and field.shape[0] > 4):
+    if isinstance(field, fields.String | fields.FixedArray) or (
+        field.shape and field.shape != (4, 4) and field.shape[0] > 4
+    ):
         return None
     if field.shape == (4, 4):
         return "mat4x4f"

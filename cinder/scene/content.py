@@ -86,6 +86,9 @@ class Content:
         """The project's table for each subsystem."""
         self.assets = AssetServer(folders, loader, config.get("assets"), importers=hooks.importers)
         self.shaders = ShaderFiles(folders)
+        self.row_names: Callable[[Path], Collection[str]] = lambda path: ()
+        """Of the table in a file. This and the next need the project's scenes, whose owner sets them."""
+        self.check_prefab: Callable[[Path], None] = lambda path: None
         self.fields_read: dict[tuple[fields.Field, Path], None] = {}
 
     def plan(self, kind: type[T]) -> T:
@@ -97,6 +100,8 @@ class Content:
     def read_field(self, field: fields.Field, path: Path) -> Any:
         """The file in an asset field, loaded. None where nothing says how."""
         self.fields_read[field, path] = None
+        if isinstance(field, fields.Prefab):
+            return self.check_prefab(path)
         if isinstance(field, TypedField):
             return field.asset_type.load_in(self.assets, path)
         if read := self.hooks.reader_of(field):

@@ -44,10 +44,13 @@ def _record(kind: type[Record]) -> dict[str, Any]:
 def _described(field: fields.Field) -> dict[str, Any]:
     form = f"Takes {field.expected}{', or an expression' if field.computable else ''}."
     default = "" if isinstance(field, fields.Entity) else field.dump(field.default[None])[0]
+    default = [] if isinstance(field, fields.FixedArray) and fields.refers(field) else default
     return {"description": f"{field.doc} {form}".strip(), "default": default}
 
 
 def _accepted(field: fields.Field) -> dict[str, Any]:
+    if isinstance(field, fields.FixedArray):
+        return {"type": "array", "items": _accepted(field.item), "maxItems": field.shape[0]}
     if isinstance(field, fields.Enum):
         return {"enum": list(field.choices)}
     if not field.computable:

@@ -24,7 +24,7 @@ def spelt_out(table: SpawnTable, then: Declared) -> SpawnTable:
     def spell(values: Values, with_defaults: bool) -> Values:
         return {
             kind: {
-                name: given.get(name, field.default)
+                name: _resized(given.get(name, field.default), field, fields_of(kind)[name])
                 for name, field in then.get(kind, fields_of(kind)).items()
                 if (with_defaults or name in given) and _is_alike(field, fields_of(kind).get(name))
             }
@@ -38,8 +38,15 @@ def spelt_out(table: SpawnTable, then: Declared) -> SpawnTable:
 
 def _is_alike(old: fields.Field, new: fields.Field | None) -> bool:
     """Whether their values can be compared."""
-    refers = isinstance(old, fields.Entity), isinstance(new, fields.Entity)
-    return new is not None and old.shape == new.shape and refers[0] == refers[1]
+    if isinstance(old, fields.FixedArray) and isinstance(new, fields.FixedArray):
+        old, new = old.item, new.item
+    return new is not None and old.shape == new.shape and fields.refers(old) == fields.refers(new)
+
+
+def _resized(value: Array, old: fields.Field, new: fields.Field) -> Array:
+    if old.shape == new.shape or not isinstance(new, fields.FixedArray):
+        return value
+    return new.padded(value.take(range(min(old.shape[0], new.shape[0])), axis=value.ndim - len(old.shape)))
 
 
 def patch_resources(old: Values, new: Values, then: Declared, world: World, ids: Array, *, defaults: bool) -> None:
@@ -49,7 +56,12 @@ def patch_resources(old: Values, new: Values, then: Declared, world: World, ids:
         for name, field in fields_of(kind).items():
             earlier = then.get(kind, {}).get(name)
             before = was.get(name, earlier.default if earlier else field.default)
-            value = ids[now[name]] if name in now and isinstance(field, fields.Entity) else now.get(name, field.default)
+            before = (
+                _resized(before, earlier, field)
+                if name not in was and earlier and _is_alike(earlier, field)
+                else before
+            )
+            value = ids[now[name]] if name in now and fields.refers(field) else now.get(name, field.default)
             if (defaults or name in was or name in now) and not np.array_equal(before, value):
                 world.resource(kind)
                 world.resource_stores[kind].write(
@@ -198,7 +210,7 @@ def _values_at(table: SpawnTable, places: Array, ids: Array) -> Values:
 
 def by_id(values: Values, ids: Array) -> Values:
     return {
-        kind: {n: ids[v, ...] if isinstance(fields_of(kind)[n], fields.Entity) else v for n, v in given.items()}
+        kind: {n: ids[v, ...] if fields.refers(fields_of(kind)[n]) else v for n, v in given.items()}
         for kind, given in values.items()
     }
 

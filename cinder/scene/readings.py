@@ -57,7 +57,9 @@ class Readings:
         field, same = self.today(place, position)
         if field is None or not same:
             return UNSET
-        return "" if isinstance(field, fields.Entity) else field.dump(field.default[None])[0]
+        if fields.refers(field):
+            return [] if field.shape else ""
+        return field.dump(field.default[None])[0]
 
     def is_text(self, place: Place, position: int) -> bool:
         """Whether a string in the field is known to be no expression."""

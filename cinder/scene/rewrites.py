@@ -1,6 +1,6 @@
 """Migrates scene files on disk, with the very data that migrating them on load gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -33,21 +33,33 @@ def with_version(document: Document, version: int) -> Document:
     return document.holding(data)
 
 
-def rewrite_of(document: Document, as_read: Document, migrator: Migrator) -> Rewrite | None:
+def rewrite_of(
+    document: Document,
+    as_read: Document,
+    migrator: Migrator,
+    *,
+    write: Callable[[Document, str, Migrator], str | None] | None = None,
+) -> Rewrite | None:
     """None if the file, which must have compiled, is up to date. `as_read` differs if its version was assumed.
+    `write` gives the new text of a file that is no scene.
 
     Raises `ManifestError`, or `FileChangedError` if it is no longer as it was read."""
-    if (document is as_read and migrator.is_current(document)) or not (stages := migrator.stages(document)):
+    if document is as_read and migrator.is_current(document):
         return None
-    old, data = read_bytes(document.path), dict(stages[-1].data)
-    if not _holds(old, as_read):
+    if not _holds(old := read_bytes(document.path), as_read):
         raise _changed(document.path)
+    versions = (int(document.data.get("version", 0)), migrator.scope.migrations.version)
+    if write:
+        text = write(document, old.decode(), migrator)
+        return Rewrite(document.path, old, text.encode(), versions, frozenset()) if text else None
+    if not (stages := migrator.stages(document)):
+        return None
     if isinstance(document, BinaryDocument):
+        data = dict(stages[-1].data)
         entities = columnar(data.pop("entities", {}))
         new = encode(data, entities)
     else:
         new = rewritten(document.path, old.decode(), stages).encode()
-    versions = (int(document.data.get("version", 0)), data["version"])
     return Rewrite(document.path, old, new, versions, migrator.lineage.used_by(document))
 
 

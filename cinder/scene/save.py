@@ -15,7 +15,7 @@ from cinder.ecs.directory import INDEX
 from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 from cinder.manifest.binary import encode
-from cinder.manifest.columns import Block, Coded, Column, Columnar, records
+from cinder.manifest.columns import Block, Coded, Column, Columnar, items, records
 from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.loader import BINARY
 from cinder.manifest.writer import write_manifest
@@ -184,17 +184,20 @@ class _Snapshot:
         return Coded(self._names[used].tolist(), codes)
 
     def columns(self, kind: type[Record], columns: Mapping[str, Array], rows: Array) -> dict[str, Column]:
-        saved: dict[str, Column] = {}
-        for name, field in fields_of(kind).items():
-            column = columns[name][rows]
-            if isinstance(field, fields.Entity):
-                saved[name] = self._named(np.where(self._world.directory.alive(column), column & INDEX, 0))
-            elif column.dtype.kind in "OU":
-                texts, codes = distinct(column)
-                texts = [self._content.portable(field, t) if isinstance(field, fields.Asset) else str(t) for t in texts]
-                if texts:  # nothing has checked what a system wrote to the column
-                    field.coerce(texts, in_range=False)
-                saved[name] = Coded(texts, codes)
-            else:
-                saved[name] = field.trimmed(column) if isinstance(field, fields.Weights) else column
-        return saved
+        return {name: self._column(field, columns[name][rows]) for name, field in fields_of(kind).items()}
+
+    def _column(self, field: fields.Field, column: Array) -> Column:
+        if isinstance(field, fields.FixedArray):
+            if column.ndim == 2 and field.item.computable:
+                return column
+            flat, length = items(self._column(field.item, column.reshape(-1, *field.item.shape))), field.shape[0]
+            return [flat[start : start + length] for start in range(0, len(flat), length)]
+        if isinstance(field, fields.Entity):
+            return self._named(np.where(self._world.directory.alive(column), column & INDEX, 0))
+        if column.dtype.kind not in "OU":
+            return field.trimmed(column) if isinstance(field, fields.Weights) else column
+        texts, codes = distinct(column)
+        texts = [self._content.portable(field, t) if isinstance(field, fields.Asset) else str(t) for t in texts]
+        if texts:  # nothing has checked what a system wrote to the column
+            field.coerce(texts, in_range=False)
+        return Coded(texts, codes)

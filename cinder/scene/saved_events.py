@@ -61,9 +61,10 @@ class EventWriter:
         return dict(vars(event))
 
     def _field(self, field: fields.Field, value: np.ndarray[Any, Any]) -> Any:
-        if isinstance(field, fields.Entity):
-            entities = [Entity(self._world, id) if id else None for id in value.ravel().tolist()]
-            return entities if value.ndim else entities[0]
+        if fields.refers(field):
+            if value.ndim:
+                return [self._field(field, each) for each in value]
+            return Entity(self._world, int(value)) if value else None
         return field.dump(value[None])[0] if value.shape == field.shape else field.dump(value)
 
     def _plain(self, value: Any, depth: int) -> Any:
@@ -157,8 +158,8 @@ class EventReader:
                 self._log.once(f"the save's events have `{kind.__name__}.{name}`, which no longer exists")
                 continue
             array = field.coerce(value, in_range=False)
-            if isinstance(field, fields.Asset):
-                array.flat[:] = [text if text in field.keywords else self._asset(text) for text in array.flat]
+            if isinstance(item := fields.item_of(field), fields.Asset):
+                array.flat[:] = [text if text in item.keywords else self._asset(text) for text in array.flat]
             given_values(event)[name] = array
         return event
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
+from cinder.ecs import fields
 from cinder.manifest.expression import CONSTANTS, name_spans, pinned
 from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
@@ -40,7 +41,8 @@ class _Setter:
         # A step draws the same numbers for every entity, as it must for an instance to agree with its prefab.
         self._text = pinned(value, 0, "0") if isinstance(value, str) else None
         today = self._readings.today(self._place, editing.position + 1)[0]
-        self._gives_text = today is not None and not today.computable
+        self._gives_text = today is not None and not fields.item_of(today).computable
+        self._is_array = isinstance(today, fields.FixedArray)
 
     def set(self, cell: Cell) -> None:
         editing, place = self._editing, self._place
@@ -136,6 +138,8 @@ class _Setter:
     def _computed(self, cell: Cell, inputs: Mapping[str, Given]) -> Any:
         """With the first way to read the inputs that fits the expression."""
         assert self._text is not None
+        if self._is_array and (lists := {n: each for n, each in inputs.items() if isinstance(each.value, list)}):
+            return self._item_by_item(cell, inputs, lists)
         if cell.keys[:2] == EVENTS and (rows := self._rows(inputs)):
             return [self._computed(cell._replace(keys=cell.keys[:1]), row) for row in rows]
         choices = [self._ways_to_read(cell, name, each) for name, each in inputs.items()]
@@ -147,6 +151,15 @@ class _Setter:
                 faults.append(error)
         where = self._editing.place_of(cell, self._place.component, self._field)
         raise StepFault(where, f"`{self._step.given.get('value')}` does not fit this value: {faults[0]}")
+
+    def _item_by_item(self, cell: Cell, inputs: Mapping[str, Given], lists: Mapping[str, Given]) -> list[Any]:
+        """For an array, from the items that other arrays have in each place."""
+        assert self._text is not None
+        others = {name: self._ways_to_read(cell, name, each)[0] for name, each in inputs.items() if name not in lists}
+        rows = zip(*(each.value for each in lists.values()), strict=False)
+        return [
+            self._readings.formulas.computed(self._text, others | dict(zip(lists, row, strict=True))) for row in rows
+        ]
 
     def _rows(self, inputs: Mapping[str, Given]) -> list[dict[str, Given]]:
         """One event can hold many values in a field, which the step then takes one by one."""

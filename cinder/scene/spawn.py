@@ -134,7 +134,7 @@ class Spawning:
             world.despawn(ids[removed])
 
     def resolved(self, values: Values) -> dict[type[Record], Mapping[str, Array]]:
-        found = mapped(values, lambda field, value: self.ids[value, ...] if isinstance(field, fields.Entity) else value)
+        found = mapped(values, lambda field, value: self.ids[value, ...] if fields.refers(field) else value)
         return {kind: given for kind, given in found.items() if not issubclass(kind, Aim | Lack)}
 
     def groups(self, among: Array) -> list[Group]:
@@ -177,5 +177,6 @@ class Spawning:
                     )
         for numbers, given in self.groups(self.wanted & (ids != 0)):  # references to nodes are known only now
             for kind, name, value in ((k, name, v) for k, each in given.items() for name, v in each.items()):
-                if isinstance(fields_of(kind)[name], fields.Entity) and self._is_node[value].any():
-                    world.write_columns(kind, ids[numbers], {name: np.broadcast_to(ids[value], len(numbers))})
+                if fields.refers(field := fields_of(kind)[name]) and self._is_node[value].any():
+                    targets = np.broadcast_to(ids[value], (len(numbers), *field.shape))
+                    world.write_columns(kind, ids[numbers], {name: targets})

@@ -28,9 +28,10 @@ def state_hash(world: World, content: Content) -> str:
         own[indices] = _values(columns, len(indices), content, world.registry)
         for kind, given in columns.items():
             for name, column in given.items():
-                if isinstance(fields_of(kind)[name], fields.Entity):
-                    targets = np.where(directory.alive(column), column & INDEX, 0)
-                    links.append((indices, _text(f"{world.registry.name_of(kind)}.{name}"), targets))
+                if fields.refers(fields_of(kind)[name]):
+                    label = _text(f"{world.registry.name_of(kind)}.{name}")
+                    targets = np.where(directory.alive(column), column & INDEX, 0).reshape(len(indices), -1)
+                    links += [(indices, label ^ np.uint64(at), each) for at, each in enumerate(targets.T)]
     hashes = own
     for _ in range(_ROUNDS):
         last, hashes = hashes, own.copy()
@@ -50,8 +51,8 @@ def _values(columns: Columns, count: int, content: Content, registry: Registry) 
         total += _text(registry.name_of(kind))
         for name, column in given.items():
             field, hashes = fields_of(kind)[name], np.full(count, _text(f"{registry.name_of(kind)}.{name}"))
-            if not isinstance(field, fields.Entity):
-                for words in _words(field, column, content).reshape(count, -1).T:
+            if not fields.refers(field):
+                for words in _words(fields.item_of(field), column, content).reshape(count, -1).T:
                     hashes = mix(hashes ^ words)
                 total += hashes
     return total
@@ -59,7 +60,7 @@ def _values(columns: Columns, count: int, content: Content, registry: Registry) 
 
 def _words(field: fields.Field, column: Array, content: Content) -> Array:
     if column.dtype.kind in "OU":
-        texts, numbers = distinct(column)
+        texts, numbers = distinct(column.ravel())
         texts = [content.portable(field, text) if isinstance(field, fields.Asset) else str(text) for text in texts]
         return np.array([_text(text) for text in texts], np.uint64)[numbers]
     if column.dtype.kind == "f":  # every NaN is alike, and so are the two zeros

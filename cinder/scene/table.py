@@ -94,13 +94,13 @@ def copies(table: SpawnTable, root: int, count: int, first: int) -> tuple[Array,
     """The rows and groups of `count` instances, numbered from `first`. The copies of one entity are consecutive."""
 
     def renumbered(numbers: Array) -> Array:
-        each = numbers[:, None]
-        return np.where(each > 0, first + (each - 1) * count + np.arange(count), each).ravel()
+        each, copies = numbers[:, None], np.arange(count).reshape(-1, *[1] * (numbers.ndim - 1))
+        return np.where(each > 0, first + (each - 1) * count + copies, each).reshape(-1, *numbers.shape[1:])
 
     def copied(group: Group) -> Group:
         def copy(field: fields.Field, value: Array) -> Array:
-            if isinstance(field, fields.Entity):
-                return renumbered(np.broadcast_to(value, len(group.numbers)))
+            if fields.refers(field):
+                return renumbered(np.broadcast_to(value, (len(group.numbers), *field.shape)))
             return value if value.shape == field.shape else value.repeat(count, axis=0)
 
         return Group(renumbered(group.numbers), mapped(group.values, copy))

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
@@ -104,6 +105,8 @@ class ValueCompiler:
 
     def column(self, names: Sequence[str], keys: Keys, field: Field, given: Column) -> Array | None:
         """One field of many entries at once: one value, or one each. None if any has a fault, reported or not."""
+        if isinstance(field, fields.FixedArray):
+            return self._arrays(names, keys, field, given)
         if isinstance(given, list) and set(map(type, given)) == {str} and not self._differs_by_entry(field, given):
             given = Coded(*distinct(np.array(given, object)))
         if isinstance(given, Coded):
@@ -121,6 +124,15 @@ class ValueCompiler:
             except FieldError:
                 return None
         return self._each(names, keys, field, items(given))
+
+    def _arrays(self, names: Sequence[str], keys: Keys, field: fields.FixedArray, given: Column) -> Array | None:
+        """Numbers that fill every place are taken at once."""
+        plain = given if isinstance(given, np.ndarray) else items(given)
+        with suppress(FieldError, ValueError):
+            numbers = np.asarray(plain) if field.item.computable and self._saved else np.zeros(0)
+            if numbers.shape[1:] == field.shape and numbers.dtype.kind in "biuf":
+                return field.coerce(numbers, in_range=self._in_range)
+        return self._each(names, keys, field, items(plain))
 
     def _differs_by_entry(self, field: Field, texts: list[str]) -> bool:
         """Whether the same text can mean different things: a path in another file, or another random number."""
@@ -160,8 +172,12 @@ class ValueCompiler:
             return None
 
     def _value(self, keys: Keys, field: Field, given: Any, count: int) -> Array | None:
-        if isinstance(field, fields.Entity | fields.Asset) and not isinstance(given, str):
+        if isinstance(field, fields.FixedArray):
+            return self._array(keys, field, given, count)
+        if isinstance(field, fields.Entity | fields.Asset | fields.Row) and not isinstance(given, str):
             raise field.wrong_type(given)
+        if isinstance(field, fields.Row) and given:
+            return self._row(keys, field, given)
         if isinstance(field, fields.Entity):
             return self._resolve(keys, given, count) if given else np.array(0)
         if isinstance(field, fields.Asset) and given not in field.keywords:
@@ -174,6 +190,32 @@ class ValueCompiler:
         if field.computable and field.shape and isinstance(given, list) and str in map(type, given):
             return self._computed_items(keys, field, given, count)
         return self._literal(field, given)
+
+    def _array(self, keys: Keys, field: fields.FixedArray, given: Any, count: int) -> Array | None:
+        if not isinstance(given, list):
+            raise field.wrong_type(given)
+        if len(given) > field.shape[0]:
+            raise FieldError(field, Code.TYPE, f"holds {field.shape[0]} items, not {len(given)}")
+        found = [self.value((*keys, at), field.item, each, count) for at, each in enumerate(given)]
+        if len(parts := [each for each in found if each is not None]) < len(found):
+            return None
+        if not parts:
+            return field.coerce([])
+        return field.padded(np.stack(np.broadcast_arrays(*parts), axis=-1 - len(field.item.shape)))
+
+    def _row(self, keys: Keys, field: fields.Row, name: str) -> Array | None:
+        """A save keeps the name of a row that has gone."""
+        try:
+            names = self._content.row_names(self._content.assets.path_of(field.table))
+        except ManifestError as error:
+            self._manifest.report.add(*error.diagnostics)
+            return None
+        except (AssetError, FileError) as error:
+            raise FieldError(field, Code.ASSET, f"names a row of a table that cannot be read: {error}") from None
+        if name not in names:
+            message, hint = f"`{field.table}` has no row `{name}`", suggest(name, names)
+            self._manifest.fault(Code.LOST if self._saved else Code.UNKNOWN_NAME, keys, message, hint)
+        return field.coerce(name) if name in names or self._saved else None
 
     def _literal(self, field: Field, given: Any) -> Array:
         key = (field, repr(given))

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 TAKEN_IDS = {"alpha", "commands", "draw", "dt", "entities", "events", "get", "input", "log", "paused"}
 TAKEN_IDS |= {"previous_state", "profiler", "quit", "quitting", "random", "randomness", "saves", "scenes", "settings"}
-TAKEN_IDS |= {"state", "state_time", "states", "subsystems", "tick", "time", "world", "write_resource"}
+TAKEN_IDS |= {"state", "state_time", "states", "subsystems", "table", "tick", "time", "view", "world", "write_resource"}
 """`ctx` has members of these names, so `ctx.ID` could not reach a plug-in's subsystem."""
 
 

@@ -97,8 +97,9 @@ class Digests:
         for name, field in fields_of(store.kind).items():
             column = store.column(field)
             if column.dtype.kind == "O":
-                texts, numbers = distinct(column)
-                texts = [self._portable(field, text) for text in texts] if isinstance(field, fields.Asset) else texts
+                (texts, numbers), item = distinct(column.ravel()), fields.item_of(field)
+                texts = [self._portable(item, text) for text in texts] if isinstance(item, fields.Asset) else texts
+                numbers = numbers.reshape(column.shape)
                 column = np.array([zlib.crc32(str(text).encode(errors="surrogatepass")) for text in texts])[numbers]
             hashes[f"{label}.{name}"] = _hash_rows(ids, _words(column))
         return hashes

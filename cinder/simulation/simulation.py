@@ -83,7 +83,7 @@ class Simulation:
         )
         self._start: Start | None = None
         content, own = workspace.content, (self, self.world, self.ctx, self.ctx.draw, self.scenes, run_inputs)
-        for service in (*own, workspace.settings, variables, content, content.assets):
+        for service in (*own, workspace.settings, workspace.tables, variables, content, content.assets):
             subsystems.provide(service)
 
     @property

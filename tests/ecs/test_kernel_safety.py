@@ -215,7 +215,7 @@ def test_kernel_that_reads_nothing_from_outside_is_called_directly(game):
     app = game("cell.value[0] = math.sin(np.pi) + len(cell.value)")
     work = sys.modules["logic"].work
     ((terms, version),) = work.versions.items()
-    assert prepare(work, terms) is version.entries and value(app) == 2
+    assert prepare(work, terms, ())[0] is version.entries and value(app) == 2
 
 
 def test_recursive_helper_runs_at_a_second_start(files):

@@ -27,6 +27,7 @@ from cinder.project.origin import Origin
 from cinder.project.plans import Project
 from cinder.project.workspace import Workspace, scope_of
 from cinder.render.names import made_from_names
+from cinder.scene.tables.library import TABLE
 from cinder.simulation.preferences import Preferences
 from cinder.simulation.simulation import Simulation
 
@@ -69,6 +70,7 @@ class ProjectReload:
             self._display.use_pipeline(opened, settings, report)
         self.files = stamped([*own_files, *self._modules.paths], began)
         outdated = [*self._use_files_of(new), *made_from_names(self._workspace.content)]
+        outdated += [each for each in list(self._workspace.content.assets.entries.values()) if each.kind == TABLE]
         restarting = self._reconfigured(old, new)  # first, so that a plug-in which joins finds its table
         self._take_up(new, schedule, settings)
         for entry in outdated:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from cinder import Transform, fields
-from cinder.extend import Record, fields_of, table_at
+from cinder import Transform
+from cinder.extend import Record, fields_of, refers, table_at
 from cinder.plugins.editor.data import ABSENT, Data, with_value
 from cinder.plugins.editor.draft import Draft
 
@@ -89,6 +89,7 @@ def with_references(draft: Draft, entry: Data, change: Callable[[str], str]) -> 
     for key, table in entry.items():
         kind = draft.library.scope.registry.get(key)
         for name, given in table.items() if kind and isinstance(table, dict) else ():
-            if kind and isinstance(fields_of(kind).get(name), fields.Entity) and given and change(given) != given:
-                entry = with_value(entry, (key, name), change(given))
+            if kind and refers(fields_of(kind).get(name)) and given:
+                new = [each and change(each) for each in given] if isinstance(given, list) else change(given)
+                entry = with_value(entry, (key, name), new) if new != given else entry
     return entry

@@ -7,7 +7,19 @@ from typing import Any
 import numpy as np
 
 from cinder import Transform, fields
-from cinder.extend import AS_IN_MODEL, Aim, Field, Lack, Record, fields_of, merge, scene_fields, table_at
+from cinder.extend import (
+    AS_IN_MODEL,
+    Aim,
+    Field,
+    Lack,
+    Record,
+    fields_of,
+    item_of,
+    merge,
+    refers,
+    scene_fields,
+    table_at,
+)
 from cinder.plugins.editor.changes import with_references
 from cinder.plugins.editor.data import ABSENT, Data, Refusal, with_value
 from cinder.plugins.editor.draft import Draft
@@ -86,6 +98,9 @@ class _Copier:
         for kind, field, given in self._given(entry):
             if isinstance(field, fields.Asset) and given not in field.keywords:
                 entry = with_value(entry, (self._draft.key_of(kind, entry), field.name), rerooted(given, folder, here))
+            elif isinstance(field, fields.Array) and isinstance(field.item, fields.Asset):
+                paths = [each and rerooted(each, folder, here) for each in given]
+                entry = with_value(entry, (self._draft.key_of(kind, entry), field.name), paths)
         return entry
 
     def _given(self, entry: Data) -> list[tuple[type[Record], Field, Any]]:
@@ -100,7 +115,7 @@ class _Copier:
         if "parent" in entry:
             entry["parent"] = self._reference(self._rows["parent"][number])
         for kind, field, given in self._given(entry):
-            if has_text(given) and (field.computable or isinstance(field, fields.Entity)):
+            if has_text(given) and (item_of(field).computable or refers(field)):
                 is_aim = kind is Transform and field.name == "look_at"
                 value = values.get(Aim if is_aim else kind, {}).get("target" if is_aim else field.name)
                 entry = with_value(entry, (self._draft.key_of(kind, entry), field.name), self._spelt(field, value))
@@ -140,8 +155,8 @@ class _Copier:
     def _spelt(self, field: Field, value: Any) -> Any:
         if value is None:  # a later entry has taken it away
             return ABSENT
-        if isinstance(field, fields.Entity):
-            return self._reference(value)
+        if refers(field):
+            return list(map(self._reference, value)) if field.shape else self._reference(value)
         written = spelt(field, value)
         return written if np.array_equal(field.coerce(written, in_range=False), value) else plain(field, value)
 

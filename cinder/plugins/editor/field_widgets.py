@@ -51,10 +51,23 @@ class FieldWidgets:
                 return _color(id, field, value)
             case fields.Vec2() | fields.Vec3() | fields.Vec4():
                 return _numbers(id, field, plain(field, value), "xyzw")
+            case fields.Array():
+                return self._items(id, field, value)
             case Weights():
                 return _weights(id, field, value)
         show(field, value)
         return None
+
+    def _items(self, id: str, field: fields.Array, value: Array) -> list[Any] | None:
+        new = None
+        imgui.align_text_to_frame_padding()
+        if imgui.tree_node_ex(f"{len(value)} items{id}", imgui.TreeNodeFlags_.no_tree_push_on_open):
+            for at in range(len(value)):
+                imgui.push_id(at)
+                if (item := self.edit(field.item, value[at, ...], None)) is not None:
+                    new = [*value[:at], item, *value[at + 1 :]]
+                imgui.pop_id()
+        return new
 
     def _once_typed(self, id: str, text: str, hint: str) -> str | None:
         """Half a path, or half the name of a layer or a clip, must not reach the game."""

@@ -8,7 +8,7 @@ from typing import Any
 from imgui_bundle import ImVec2, imgui
 
 from cinder import Component, Entity, Resource, Transform, fields
-from cinder.extend import ENGINE_SCOPE, Array, Field, Record, fields_of, is_derived
+from cinder.extend import ENGINE_SCOPE, Array, Field, Record, fields_of, is_derived, item_of, refers
 from cinder.plugins.editor import commands, field_widgets, live
 from cinder.plugins.editor.spelling import is_expression
 from cinder.plugins.editor.subsystem import SceneEditor
@@ -96,14 +96,15 @@ class Inspector:
         if imgui.is_item_hovered():
             widgets.tip(_explanation(field, written))
         imgui.table_next_column()
-        if isinstance(field, fields.Entity):
+        if refers(field):
             imgui.align_text_to_frame_padding()
-            self._link(int(value), field.label)
+            for at, target in enumerate(value.ravel().tolist()):
+                self._link(target, f"{field.label}{at}")
         elif is_derived(kind):
             field_widgets.show(field, value)
         elif (new := self._widgets.edit(field, value, written)) is None:
             return
-        elif isinstance(field, fields.Asset):  # never shown before it has been checked
+        elif isinstance(item_of(field), fields.Asset):  # never shown before it has been checked
             editor.soon(partial(editor.set, id, kind, field.name, new))
         else:
             with editor.telling():

@@ -40,6 +40,8 @@ def checked(field: Field, value: Any, content: Content) -> Array:
     try:
         if isinstance(field, fields.Asset) and value not in field.keywords:
             value = content.folders.reference_to(content.folders.find(value))
+        elif isinstance(field, fields.Array) and isinstance(field.item, fields.Asset):
+            value = [checked(field.item, each, content).item() for each in value]
         stored = field.coerce(value)
         if stored.shape != field.shape:
             raise field.wrong_type(value)

@@ -23,6 +23,8 @@ from cinder.extend import (
     field_of,
     fields_of,
     is_derived,
+    item_of,
+    refers,
     same_file,
     table_at,
 )
@@ -255,7 +257,7 @@ class Editor:
         field = field_of(kind, name)
         if self.control.is_recording_or_replaying:
             raise Refusal(_RECORDED)
-        if isinstance(field, fields.Entity) or is_derived(kind):
+        if refers(field) or is_derived(kind):
             raise Refusal(f"`{field.label}` is read-only.")
         if self._pending and (id, kind, name) != self._pending[0].place:
             self.commit()
@@ -300,8 +302,11 @@ class Editor:
         draft, field = self._draft(), fields_of(write.kind)[write.field]
         name, declared = self._declared(write.entity, write.kind)
         was = declared.get(field.name, field.default)
+        folders = draft.file.path.parent, self._content.root
         if isinstance(field, fields.Asset):
-            new: Any = spelt_path(field, write.after.item(), old, draft.file.path.parent, self._content.root)
+            new: Any = spelt_path(field, write.after.item(), old, *folders)
+        elif isinstance(item := item_of(field), fields.Asset):
+            new = [spelt_path(item, each, None, *folders) for each in spelt(field, write.after)]
         elif isinstance(field, fields.Quat):
             new = (
                 spelt_triple([float(each) for each in given], old)

@@ -21,6 +21,9 @@ def plain(field: Field, value: Array) -> Any:
 
 def spelt(field: Field, value: Array, written: Any = None, was: Array | None = None) -> Any:
     """In the style of `written`, which gave `was`. Of a list, the items that have not changed are kept as written."""
+    if isinstance(field, fields.Array):
+        is_given = (value != field.item.default).reshape(len(value), -1).any(axis=1)
+        return [spelt(field.item, value[at, ...]) for at in range(np.flatnonzero(is_given).max(initial=-1) + 1)]
     if isinstance(field, fields.Quat):
         return spelt_triple(angles_of(value), written)
     if isinstance(field, fields.Color) and not isinstance(written, list) and (code := hex_of(value)):

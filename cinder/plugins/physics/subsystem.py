@@ -231,6 +231,10 @@ class Physics(Service):
         """None while it is the project's, so that an update which changes that reaches old saves."""
         return None if self._gravity == tuple(self._context.config.get("gravity", _GRAVITY)) else self._gravity
 
+    def synced_table(self) -> Table | None:
+        """For navigation: the bodies as the world is now, or None if there have never been any."""
+        return stepper.table if (stepper := self._synced()) else None
+
     def _filter(self, layers: LayerNames, ignore: Entities | None, triggers: bool) -> queries.Filter:
         ignored = frozenset(() if ignore is None else as_ids(ignore).tolist())
         return queries.Filter(self._layers.mask(layers), ignored, bool(triggers))

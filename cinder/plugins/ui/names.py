@@ -26,7 +26,7 @@ class Place(NamedTuple):
 
     @property
     def value_kind(self) -> Kind | None:
-        return None if isinstance(self.field, fields.Entity) else kind_of(plain(self.field.default))
+        return None if isinstance(self.field, fields.Entity | fields.Array) else kind_of(plain(self.field.default))
 
     def read(self, world: World) -> Any:
         """By way of the shortest decimal, so that a float32 that was set to 0.1 equals 0.1."""

@@ -57,29 +57,23 @@ class Cameras:
             views = [self._view(row, lens) for row, lens in self._lenses.items()]
             if not views or views[-1].to_texture:
                 self._log.once("no active Camera draws the frame, so one at [0, 3, 8] looks at the origin")
-                rotation = math3d.basis_looking_along(-_STAND_IN)
-                views.append(CameraView(0, _STAND_IN, rotation, (0, 0, *size), False, False, 60, 10, 0.1, 1000, 1))
+                views.append(stand_in(size))
             self._size, self._views = size, tuple(views)
         return self._views
 
     def _view(self, row: int, lens: tuple[Any, ...]) -> CameraView:
         matrix = self._cache.values["matrix"][row].astype(np.float64)
-        return CameraView(self._cache.ids.item(row), matrix[:, 3], _rotation_of(matrix), *lens)
+        return CameraView(self._cache.ids.item(row), matrix[:, 3], rotation_of(matrix), *lens)
 
     def _lens(self, row: int, size: tuple[int, int]) -> tuple[Any, ...] | None:
         """What its view has besides its place, or None if it has no pixels."""
         values = {name: column[row] for name, column in self._cache.values.items()}
-        to_texture, viewport = bool(values["texture_size"].all()), values["viewport"]
-        if to_texture:
-            (left, top), (right, bottom) = (0, 0), np.ceil(values["texture_size"]).astype(int).tolist()
-        else:  # corners are rounded, not sizes, so that neighbours meet exactly
-            corners = np.minimum([viewport[:2], viewport[:2] + viewport[2:]], 1) * size
-            left, top, right, bottom = np.floor(corners + 0.5).astype(int).ravel().tolist()
-        if right <= left or bottom <= top:
+        to_texture, rect = bool(values["texture_size"].all()), rect_of(values["viewport"], values["texture_size"], size)
+        if min(rect[2:]) <= 0:
             return None
         numbers = (float(values[name]) for name in ("fov", "height", "near", "far", "exposure"))
         return (
-            (left, top, right - left, bottom - top),
+            rect,
             to_texture,
             bool(values["projection"] == "orthographic"),
             *numbers,
@@ -109,7 +103,23 @@ class Cameras:
         return handle.value.pipeline if handle.value else None
 
 
-def _rotation_of(matrix: Array) -> Array:
+def rect_of(viewport: Array, texture_size: Array, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """A camera's left, top, width and height, in a frame of this size or in its own texture."""
+    if texture_size.all():
+        (left, top), (right, bottom) = (0, 0), np.ceil(texture_size).astype(int).tolist()
+    else:  # corners are rounded, not sizes, so that neighbours meet exactly
+        corners = np.minimum([viewport[:2], viewport[:2] + viewport[2:]], 1) * size
+        left, top, right, bottom = np.floor(corners + 0.5).astype(int).ravel().tolist()
+    return left, top, right - left, bottom - top
+
+
+def stand_in(size: tuple[int, int]) -> CameraView:
+    """For a world in which no camera draws the frame."""
+    rotation = math3d.basis_looking_along(-_STAND_IN)
+    return CameraView(0, _STAND_IN, rotation, (0, 0, *size), False, False, 60, 10, 0.1, 1000, 1)
+
+
+def rotation_of(matrix: Array) -> Array:
     """The rotation that keeps the matrix's -Z and, as nearly as it can, its +Y, whatever its scale or shear."""
     _, up, back, _ = matrix.T.tolist()
     x, y, z = _unit(back)

@@ -11,7 +11,7 @@ from cinder.assets.texture import COLOR, DATA
 from cinder.core.errors import AssetError, FileError
 from cinder.core.math3d import color_from_hex
 from cinder.ecs.component import Registry
-from cinder.ecs.terms import QuerySpec, parse_query
+from cinder.ecs.terms import QuerySpec, parse_picking
 from cinder.gfx.wgsl import RESERVED_WORDS
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import Keys
@@ -28,14 +28,6 @@ RESOURCE_KEYS = {
 """The keys that only some types take."""
 _GIVEN_KEYS = {"file": {"file", "srgb", "type"}, "query": {"query", "fields", "struct", "type"}}
 _GIVEN_TYPES = {"file": "texture", "query": "buffer"}
-
-
-def parse_picking(text: str, registry: Registry, scope: str = "") -> QuerySpec:
-    """A query that only picks entities. Raises `TextError`."""
-    query = parse_query(text, registry, scope)
-    if any(term.mutable or term.filter in ("changed", "added", "optional") for term in query.terms):
-        raise TextError("this query only picks entities", 0, "use `with` and `without` terms")
-    return query
 
 
 def query_at(manifest: Manifest, keys: Keys, text: str, registry: Registry) -> QuerySpec | None:

@@ -101,6 +101,12 @@ def _spawned(app):
     return x
 
 
+def _cell(app):
+    return app.table("table.toml")["a"].x
+
+
+_TABLE = 'kind = "table"\nrow = "Cell"\n'
+_ROW = {"logic.py": "from cinder import *\nclass Cell(Record):\n    x = fields.Float()"}
 _OWN_PIPELINE = {"project": 'pipeline = "pipeline.toml"', "render": True}
 _MATERIAL = 'kind = "material"\nshader = "glow.wgsl"\n'
 _CRATE = 'kind = "scene"\nentities.crate.Transform.position = [@, 0, 0]'
@@ -163,6 +169,15 @@ KINDS = {
         *("mixer.toml", 'kind = "mixer"\nbuses.sfx.volume = @e-2\nbuses.master.volume = 0.5', "-1", _loudness),
         'subsystems.audio.mixer = "mixer.toml"',
         'entities.it.AudioSource = { sound = "tone.wav", loop = true, bus = "sfx", spatial = false }',
+    ),
+    "table": Kind("table.toml", _TABLE + "rows.a.x = @", "true", _cell, 'code = ["logic"]', others=_ROW),
+    "table's CSV": Kind(
+        *("rows.csv", "name;x\na;@,0", "many", _cell, 'code = ["logic"]'),
+        others=_ROW | {"table.toml": _TABLE + 'source = "rows.csv"'},
+    ),
+    "table's class": Kind(
+        *("logic.py", _ROW["logic.py"].replace("Float()", "Float(@)"), "(", _cell, 'code = ["logic"]'),
+        others={"table.toml": _TABLE + "rows.a = {}"},
     ),
     "scene": Kind("scene.toml", 'kind = "scene"\nentities.it.Transform.position = [@, 0, 0]', "true", _x),
     "base scene": Kind("base.toml", _CRATE.replace("crate", "it"), "]", _x, scene='extends = "base.toml"'),

@@ -172,3 +172,16 @@ def test_a_class_that_takes_or_gives_up_a_builtins_name_changes_the_scene(game, 
 def test_reloading_leaves_pythons_class_statement_alone(walking, edit):
     edit(walking, "logic.py", "class Walker", "build = __build_class__\nclass Walker")
     assert sys.modules["logic"].build is __build_class__ and sys.modules["logic"].Walker is walking.kind
+
+
+def test_array_of_another_length_keeps_the_items_that_fit(game, edit):
+    app = game("it.Bag = {}", "class Bag(Component):\n    counts = fields.Array(fields.Int(), 3)")
+
+    def bag():
+        return app.world.entity("it")[app.world.registry.get("Bag")]
+
+    bag().counts = [1, 2, 3]
+    edit(app, "logic.py", "Int(), 3", "Int(), 4")
+    assert bag().counts.tolist() == [1, 2, 3, 0]
+    edit(app, "logic.py", "Int(), 4", "Float(), 2")
+    assert bag().counts.tolist() == [1, 2]

@@ -1,0 +1,1 @@
+"""A game's own data, as rows of a class that it declares."""
