@@ -76,6 +76,7 @@ PICTURES = {
     "cameras": Picture("cameras"),
     **{name: Picture(name) for name in ("sprites", "text", "terrain", "decals", "appearance")},
     "auto_exposure": with_setting("lamp_shadows", "render.auto_exposure", True, False),
+    "navigation": Picture("navigation", before=lambda app: app.step(420)),
     "lines": Picture("lines", before=spiral_and_comet),
     "gtao": with_setting("occlusion", "gtao", True, False),
     "bloom": with_setting("glow", "bloom", True, False),

@@ -199,3 +199,13 @@ def test_pack_takes_a_table_that_code_names_with_all_that_it_names(game, write, 
     write("enemies.csv", spreadsheet(ROWS))
     result = cli("pack", "--list")
     assert all(name in result.out for name in ("waves.toml", "enemies.toml", "enemies.csv", "brute.toml")), result
+
+
+def test_frozen_tables_open(start):
+    app = start(project=Path(__file__).parent / "fixtures" / "tables" / "cinder.toml", render=False)
+    rows = {**app.table("items.toml"), **app.table("parts.toml")}
+    assert {name: (row.price, row.is_rare, [*row.size], [*row.made_of]) for name, row in rows.items()} == {
+        "sword": (1250.5, True, [1, 3], ["iron", "oak"]),
+        "iron": (1250, True, [0.5, 2], ["oak", "iron"]),
+        **dict.fromkeys(["stick", "oak"], (1, False, [1, 1], ["", ""])),
+    }
