@@ -15,11 +15,15 @@ from cinder.assets.server import AssetServer
 from cinder.core.errors import AssetError
 from cinder.core.files import absolute, display_path, read_bytes
 
+_OF_OTHER_KINDS = (".csv", ".ttf", ".otf", ".ttc", ".toml", ".yaml", ".yml", ".wgsl")
+
 
 def describe(path: Path, assets: AssetServer | None = None) -> dict[str, Any]:
     """`assets` has the importers of a project's plug-ins."""
     path, scene = gltf.split_scene(absolute(path))
     importers = assets.importers if assets else ENGINE_FORMATS
+    if path.suffix.lower() in _OF_OTHER_KINDS and not importers.find(path):
+        raise AssetError(f"{display_path(path)} is not a model, an image or a sound; `cinder validate` checks it")
     importer = importers.find(path) or (GLTF if read_bytes(path).lstrip()[:1] in b"g{" else IMAGES)
     if importer.makes == MODEL:
         return _describe_model(importer, path, scene, importers)

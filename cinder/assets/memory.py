@@ -51,7 +51,8 @@ def checked_pixels(pixels: Any) -> Array:
     except ValueError:
         raise AssetError("`pixels` must be an array, with rows of one length") from None
     if given.dtype != np.uint8 and given.dtype.kind != "f":
-        raise AssetError(f"`pixels` must be uint8, from 0 to 255, or floats, from 0 to 1, not {given.dtype}")
+        hint = "use `.astype(np.uint8)` for colours, `/ 65535` for 16-bit heights, or `.astype(float)` for tiles"
+        raise AssetError(f"`pixels` must be uint8 or floats, not {given.dtype}; {hint}")
     if given.ndim not in (2, 3) or given.shape[2:] not in ((), (1,), (3,), (4,)):
         raise AssetError(f"`pixels` must have the shape (height, width, 3 or 4) or (height, width), not {given.shape}")
     if not 0 < min(given.shape[:2]) <= max(given.shape[:2]) <= PORTABLE_SIDE:

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
+from weakref import WeakSet
 
 from cinder.assets.cache import Cache
 from cinder.assets.cooked_model import decode_model
@@ -278,6 +279,10 @@ class AssetServer:
                 del reading[entry]
             entry.latest = attempt
             return attempt
+
+    def try_reading(self, entry: Entry) -> Attempt:
+        """Reads the file as it is now, and leaves the entry as it is."""
+        return self.fill(replace(entry, handles=WeakSet()), entry.latest)
 
     def depend_on(self, path: Path) -> None:
         """Says that the asset being read comes from this file too, whether it exists or not."""

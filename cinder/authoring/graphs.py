@@ -11,6 +11,7 @@ from cinder.core.subsystems import start_order
 from cinder.ecs.world import World
 from cinder.project.pipelines import drawing_of
 from cinder.project.workspace import Workspace
+from cinder.render.components import Camera
 from cinder.render.extract.extractor import supplied_variables
 from cinder.render.extract.lights import Lights
 from cinder.render.graph.choices import choose, size_variables
@@ -39,9 +40,11 @@ def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) 
     spawn_scene(table, world := World(workspace.project.registry), None)
     world.transforms.update_shown()
     lighting = Lights(world, workspace.content, Log()).current()
-    pipeline, drawings = workspace.project.pipeline, map(drawing_of, list(workspace.project.plugins))
+    pipeline, drawings = workspace.project.pipeline, [*map(drawing_of, list(workspace.project.plugins))]
     extracted = {each.plugin: each.preview(world, workspace.content, size) for each in drawings}
     variables = {**workspace.variables, **pipeline.scene, **lighting.variables, **size_variables(*size)}
+    surfaces = {name for each in drawings for kind in each.extractors for name in kind.surfaces_in(world)}
+    variables |= {f"scene.{name}_surfaces": True for name in surfaces}
     plan = make_plan(pipeline, choose(pipeline, variables | supplied_variables(pipeline, extracted)))
     owners, manifest = Owners(workspace.project), workspace.project.manifests["pipeline"]
     assert manifest is not None
@@ -60,6 +63,8 @@ def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) 
         ],
         f"Memory: {used} in {len(plan.slots)} slots; aliasing saves {saved}": [],
     }
+    if own := sorted({*world.gather(world.ids_with((Camera,)), Camera.pipeline).tolist()} - {""}):
+        tables["Cameras have these pipelines in its place, which --pipeline shows"] = [[each] for each in own]
     data = {"size": size, "passes": plan.passes, "steps": steps, "culled": plan.culled, "resources": resources}
     return Graph(
         data | {"bytes": plan.bytes, "bytes_saved_by_aliasing": plan.bytes_saved},

@@ -219,6 +219,8 @@ class _Search:
 
     def _add_part(self, path: Path, real: Path, whole: Path) -> None:
         """A file that an asset names. The asset may be a stranger's work, and name anything."""
+        if is_engine_file(real):
+            return
         is_near = self.selection.is_inside(real) or real.is_relative_to(whole.resolve().parent)
         is_hidden = self.selection.is_hidden(path) and not self.selection.is_hidden(whole)
         if is_near and not is_hidden and not real.name.startswith("."):

@@ -43,6 +43,12 @@ class FormExtractor(Extractor):
     kind: ClassVar[type[Component]]
     shared: ClassVar[Sequence[str]]
     """The fields that decide the look."""
+    surfaces: ClassVar[Sequence[str]] = ("flat",)
+    """What `surfaces_in` gives where an entity has the component."""
+
+    @classmethod
+    def surfaces_in(cls, world: World) -> Sequence[str]:
+        return cls.surfaces if len(world.ids_with((cls.kind,))) else ()
 
     def init(self, context: SubsystemContext, device: "Device") -> None:
         self.world, self.content, self.log = context.get(World), context.get(Content), context.log

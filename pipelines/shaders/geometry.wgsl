@@ -243,6 +243,9 @@ fn cinder_vertex(rest: MeshVertex) -> Varyings {
     let now = placed(mesh, instance, false);
     var varyings: Varyings;
     varyings.clip = output.view_projection * vec4f(now.position, 1.0);
+#if mesh.steady
+    varyings.clip -= vec4f(frame_constants.jitter * vec2f(2.0, -2.0) * varyings.clip.w, 0.0, 0.0);  // its edges are smooth as they are
+#endif
 #if mesh.wireframe
     varyings.clip.z *= 1.0 + select(WIREFRAME_LIFT, WIREFRAME_LIFT / 100.0, frame_constants.orthographic != 0u);
 #endif

@@ -3,6 +3,8 @@
 
 #include "common.wgsl"
 
+const MARK_WEIGHT = 2.0;  // a sprite, text or line that covers half a pixel leaves it no history
+
 fn compressed(color: vec3f) -> vec3f {
     return color / (1.0 + largest(color) * frame_constants.exposure);
 }
@@ -48,6 +50,7 @@ fn fragment(uv: vec2f) -> Targets {
     var high = now;
     var nearest = centre;
     var nearest_depth = 0.0;
+    var marked = 0.0;
     for (var index = 0; index < 9; index++) {
         let texel = clamp(centre + vec2i(index % 3, index / 3) - 1, vec2i(0), vec2i(output.size) - 1);
         let color = compressed(finite(textureLoad(hdr, texel, 0).rgb));
@@ -56,10 +59,15 @@ fn fragment(uv: vec2f) -> Targets {
         high = max(high, color);
         nearest = select(nearest, texel, value > nearest_depth);
         nearest_depth = max(nearest_depth, value);
+#if has.flat_marks
+        marked = max(marked, textureLoad(flat_marks, texel, 0).r);
+#endif
     }
     let source = uv - select(background_motion(uv), textureLoad(motion, nearest, 0).xy, nearest_depth > 0.0);
     let history = history_at(source);
     let usable = history.a > 0.5 && all(source == saturate(source));  // a new history is all zeros
-    let mixed = mix(clamp(compressed(history.rgb), low, high), now, select(1.0, params.new_share, usable));
-    return Targets(vec4f(expanded(mixed), 1.0), vec4f(expanded(mixed), 1.0));
+    // Blended forms have no motion vectors. The history's alpha is 1 more than their mark, so that they leave no trace either.
+    let share = max(params.new_share, saturate(MARK_WEIGHT * max(marked, history.a - 1.0)));
+    let mixed = mix(clamp(compressed(history.rgb), low, high), now, select(1.0, share, usable));
+    return Targets(vec4f(expanded(mixed), 1.0 + marked), vec4f(expanded(mixed), 1.0));
 }

@@ -188,3 +188,13 @@ def test_jump_is_not_interpolated(start, step, asks, shares):
 def test_fault_is_located(write, line, message):
     write("scene.toml", f'kind = "scene"\n[entities.a.Camera]\n{line}\n')
     assert message in only_fault().message and only_fault().location.line == 3
+
+
+def test_scene_whose_camera_has_a_pipeline_packs_and_its_graph_says_what_runs(write, cli):
+    write("cinder.toml", 'kind = "project"')
+    write("map.toml", 'kind = "pipeline"\nextends = "cinder:fast"')
+    cameras = 'a.Camera.pipeline = "cinder:flat"\nb.Camera.pipeline = "map.toml"'
+    write("main.toml", f'kind = "scene"\n[entities]\n{cameras}\nmark.Decal = {{}}')
+    packed, graph = cli("pack", "--list"), cli("graph", "frame", "main.toml").out
+    assert packed.status == 0 and "map.toml" in packed.out, packed
+    assert "project_paint" in graph.partition("Culled")[0] and "map.toml" in graph

@@ -18,7 +18,7 @@ from cinder.ecs.component import Record, Registry, fields_of
 from cinder.ecs.refit import differs, forget_queries, refit, retire_class
 from cinder.ecs.schedule import JobGraph
 from cinder.input.subsystem import Input
-from cinder.manifest.diagnostics import Code, Diagnostic, Report
+from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError, Report
 from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.loader import Loader
 from cinder.manifest.settings import SETTINGS_PREFIX
@@ -133,7 +133,7 @@ class ProjectReload:
     def _compile_scenes(
         self, opened: Workspace, settings: Mapping[str, Any], loader: Loader
     ) -> list[Callable[[], None]]:
-        """Only if they could now mean something else."""
+        """Only if they could now mean something else. Materials and cameras' pipelines name fields too."""
         known, new = _own_classes(self._workspace.project), opened.project
         if known == _own_classes(new) and not any(differs(self._fields, kind) for kind in known) and not settings:
             return []
@@ -143,10 +143,13 @@ class ProjectReload:
         try:
             reading = opened.library.reading(loader, {**self._workspace.settings, **settings})
             compiled = [(each, each.compile(reading)) for each in self._simulation.scenes.placed() if each.files]
+            attempts = [content.assets.try_reading(entry) for entry in made_from_names(content)]
         finally:
             content.hooks = old.plugins
             self._use_files_of(old)
-        self.tried += loader.documents
+        self.tried += [*loader.documents, *(path for each in attempts for path in each.files)]
+        for error in (each.error for each in attempts if isinstance(each.error, ManifestError)):
+            loader.report.add(*error.diagnostics)
         loader.report.raise_errors()
         return [partial(each.patch, version) for each, version in compiled]  # type: ignore[arg-type]
 

@@ -13,7 +13,7 @@ _CUBE = (0, 0, 0, 0.5, 0.5, 0.5)
 
 
 class DecalExtractor(FormExtractor):
-    kind, shared = Decal, ("texture",)
+    kind, shared, surfaces = Decal, ("texture",), ("projected",)
 
     def look_of(self, group: Group) -> Look | None:
         if (image := self.picture(group, group.fields["texture"])) is None and group.fields["texture"]:

@@ -113,5 +113,9 @@ class TrailExtractor(Extractor):
         new = {name: each[is_new] for name, each in own.items()}
         self._meshes.add(ids[is_new], _strip(_SEGMENTS), self._look, boxes=_NO_BOX, **new)
 
+    @classmethod
+    def surfaces_in(cls, world: World) -> list[str]:
+        return ["flat"] if len(world.ids_with((Trail,))) else []
+
     def shutdown(self) -> None:
         self._meshes.remove()

@@ -20,7 +20,7 @@ fn sideways(start: vec3f, end: vec3f) -> vec3f {
 // `uv1` becomes the metres from the middle, and half the width. A pixel more is drawn, for the edge to fade in.
 fn widened(v: Vertex, point: vec3f, own: vec3f, other: vec3f, width: f32, in_pixels: bool) -> Vertex {
     let pixel = pixel_width(distance_of_point(point));
-    let half_width = width / 2.0 * select(1.0, pixel, in_pixels);
+    let half_width = width / 2.0 * select(1.0, pixel * frame_constants.scale, in_pixels);
     let reach = (half_width + pixel) * (2.0 * v.uv.x - 1.0);
     let mitre = safe_normalize(own + other);
     let slant = dot(mitre, own);

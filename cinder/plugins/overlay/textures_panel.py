@@ -1,5 +1,7 @@
 """A look into any resource of the pipeline, as the frame leaves it."""
 
+from dataclasses import replace
+
 import numpy as np
 from imgui_bundle import imgui
 
@@ -30,7 +32,8 @@ class TexturesPanel(OverlayPanel):
 
     def draw(self) -> None:
         rendering, chosen = self.tools.get(Rendering), self.tools.shared(Previewed)
-        renderer, resources = rendering.renderer, rendering.pipeline.resources
+        renderer, camera = rendering.renderer, rendering.renderer.main_camera
+        resources = ((camera and camera.pipeline) or rendering.pipeline).resources
         name = widgets.choice("resource", chosen.name if chosen.name in resources else FRAME, resources, -64)
         chosen.name, asked = name, (name, rendering.pipeline)
         imgui.same_line()
@@ -43,10 +46,14 @@ class TexturesPanel(OverlayPanel):
             widgets.note(self._refused[1] or "The next frame keeps it.")
             return
         resource, spec = renderer.plan.outputs[name], renderer.plan.plan.slots[renderer.plan.plan.outputs[name]].spec
+        if isinstance(resource, Texture):
+            spec = resource.spec  # a file's has that file's size
+        elif isinstance(spec, BufferSpec) and spec.is_counted:
+            spec = replace(spec, length=renderer.gpu_scene.givens.count_of(resource))
         widgets.note(f"{spec}, {widgets.size(spec.bytes)}")
         if isinstance(resource, Texture):
             self._texture(name, resource)
-        elif isinstance(spec, BufferSpec):
+        elif isinstance(spec, BufferSpec) and spec.length:
             self._elements(resource, spec)
 
     def _texture(self, name: str, texture: Texture) -> None:

@@ -18,6 +18,9 @@ def check_entity(entry: EntityEntry) -> None:
         entry.fault(Flipbook.fps, Code.CONFLICT, "a Flipbook needs a Sprite on its entity", "add `Sprite.texture`")
     if Tilemap in entry.values:
         _check_tilemap(entry)
+    for kind in (Sprite, Tilemap):
+        if entry.values.get(kind, {}).keys() & {"margin", "spacing"}:
+            _check_gaps(entry, kind)
 
 
 def _given(entry: EntityEntry, kind: type[Component], name: str) -> Array:
@@ -30,6 +33,23 @@ def _check_frames(entry: EntityEntry, sheet: type[Component], kind: type[Compone
         frame, count = (np.broadcast_to(each, beyond.shape)[beyond][0] for each in (frames, counts))
         message = f"`{kind.__name__}.{name}` has frame {frame}, and the last of the sheet is {count - 1}"
         entry.fault(fields_of(kind)[name], Code.RANGE, message, "frames count from 0, over `columns` times `rows`")
+
+
+def _check_gaps(entry: EntityEntry, kind: type[Component]) -> None:
+    try:
+        if is_in_memory(path := entry.assets.path_of(str(_given(entry, kind, "texture")[0]))):
+            return
+        image = entry.assets.texture(path)
+    except CinderError:  # which the field's reader reports
+        return
+    margin, spacing = _given(entry, kind, "margin"), _given(entry, kind, "spacing")
+    for pixels, name in ((image.width, "columns"), (image.height, "rows")):
+        if (2 * margin + (spacing + 1) * _given(entry, kind, name) - spacing > pixels).any():
+            message = (
+                f"`margin` and `spacing` leave no pixels for the {name} of a sheet of {image.width}x{image.height}"
+            )
+            entry.fault(fields_of(kind)["margin" if "margin" in entry.values[kind] else "spacing"], Code.RANGE, message)
+            return
 
 
 def _check_tilemap(entry: EntityEntry) -> None:

@@ -1,6 +1,9 @@
 """Flat pictures in the world."""
 
+from copy import copy
+
 from cinder import Component, fields
+from cinder.extend import fields_of
 
 _MOST = 4096
 
@@ -18,6 +21,13 @@ class _Sheet(Component):
     alpha_cutoff: fields.Float = fields.Float(
         0.0, min=0, max=1, doc="Above 0, it is solid where its alpha reaches this: it has depth, and casts shadows."
     )
+
+    def __init_subclass__(cls) -> None:
+        """Each class gets fields of its own, so that messages name it."""
+        for name, field in fields_of(_Sheet).items():
+            setattr(cls, name, own := copy(field))
+            own.__set_name__(cls, name)
+        super().__init_subclass__()
 
 
 @fields.checked

@@ -46,7 +46,7 @@ def map_entry(assets: AssetServer, path: Path) -> Entry:
 
 
 class TerrainExtractor(FormExtractor):
-    kind, shared = Terrain, ("source", "map", *LAYERS)
+    kind, shared, surfaces = Terrain, ("source", "map", *LAYERS), ()
 
     def init(self, context: SubsystemContext, device: "Device") -> None:
         super().init(context, device)

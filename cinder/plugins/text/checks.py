@@ -30,5 +30,5 @@ def check_entity(entry: EntityEntry) -> None:
         font = load_font(entry.content, entry.assets.path_of(source) if source else None) if texts else None
         if font and (missing := [each for text in dict.fromkeys(texts) for each in font.missing(text)]):
             message = f"{font.name} has no {', '.join(f'`{each}`' for each in missing[:5])}"
-            hint = 'add a font that has to the project, as in `fonts = ["NotoSansJP.ttf"]`'
+            hint = 'give the project a font with them, as in `fonts = ["NotoSansJP.ttf"]`'
             entry.fault(Text.text, Code.MISSING_GLYPH, message, hint)

@@ -98,5 +98,5 @@ class TextExtractor(FormExtractor):
 
     def _lay_out(self, font: Font, text: str, width: float, align: str, bold: bool) -> Block:
         if missing := font.missing(text := str(text)):
-            self.log.once(f"{font.name} has no `{missing[0]}` for a Text; add a font that has to the project's `fonts`")
+            self.log.once(f"{font.name} has no `{missing[0]}` for a Text; list a font with it in the project's `fonts`")
         return lay_out(self._glyphs, font, text, width, align, bold)

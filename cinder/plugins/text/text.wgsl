@@ -13,7 +13,8 @@ fn pixels_along(point: vec3f, step: vec3f) -> f32 {
 }
 
 fn shape(v: Vertex, own: Own) -> Vertex {
-    let axes = form_axes(v, own.is_billboard > 0.0, own.is_upright > 0.0);
+    var axes = form_axes(v, own.is_billboard > 0.0, own.is_upright > 0.0);
+    axes[0] *= select(1.0, -1.0, own.is_billboard > 0.0 && determinant(v.axes) < 0.0);  // a name over a mirrored unit reads forwards
     let corner = vec2f(v.uv.x, 1.0 - v.uv.y);
     let edge = mix(own.box.xy, own.box.zw, corner);
     let point = form_on_plane(v, axes, own.pen + edge * own.scale).position;

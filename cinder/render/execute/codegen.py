@@ -82,6 +82,7 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
         defines |= {f"mesh.{part}": used for part, used in vertex_parts(step, variant).items()}
         defines |= variant.defines() | {
             "mesh.shaded": has_fragment(step, variant),
+            "mesh.steady": declared.view == "camera" and variant.is_drawn_by("flat"),
             "mesh.wireframe": declared.wireframe,
             "mesh.adjusted": "vertex" in declared.hooks,
             "mesh.copied": declared.mesh is not None,

@@ -17,7 +17,7 @@ _LATEST_TIME = 8192  # seconds; below this a float32 moves in steps of under hal
 _TIME_PERIOD = 7100  # whole seconds, and also 1,130 turns of 2 pi, so that neither `fract` nor `sin` jumps
 _INDICES = 2**32
 _OF_CAMERA = ["view", "inverse_view", "projection", "steady_view_projection", "camera_position"]
-_OF_CAMERA += ["exposure", "size", "view_scale", "orthographic", "near", "far"]
+_OF_CAMERA += ["exposure", "size", "view_scale", "orthographic", "near", "far", "scale"]
 
 
 class FrameUniforms:
@@ -79,7 +79,7 @@ def _of_camera(camera: CameraView) -> tuple[Any, ...]:
     placed[:3, :3], placed[:3, 3], placed[3, 3] = camera.rotation, camera.position, 1
     matrices = camera.view_matrix.T, placed.T, camera.projection.T, camera.view.matrix.T
     lens = camera.exposure, camera.size, camera.half_extent, camera.orthographic, camera.near, camera.far
-    return *matrices, camera.position, *lens
+    return *matrices, camera.position, *lens, camera.size[1] / camera.rect[3]
 
 
 def _depths_of(lights: Array, camera: CameraView) -> tuple[float, float]:

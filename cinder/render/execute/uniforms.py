@@ -44,6 +44,7 @@ FRAME = Struct(
         "cascade_count": "u32",
         "light_count": "u32",
         "time_offset": "f32",
+        "scale": "f32",  # the picture's pixels to one of the frame's
         "light_depths": "vec2f",  # the metres where the clusters' first slice ends, and the doublings to the last's end
         "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each; the first casts any shadows
         "sun_colors": f"array<vec4f, {MAX_SUNS}>",

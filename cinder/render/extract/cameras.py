@@ -78,20 +78,20 @@ class Cameras:
             bool(values["projection"] == "orthographic"),
             *numbers,
             1.0,
-            self._query(values["query"]),
+            self._query(values["query"], self._cache.ids.item(row)),
             self._pipeline(values["pipeline"]),
             bool(values["clear"] != "depth"),
             bool(values["auto_exposure"]),
         )
 
-    def _query(self, text: str) -> QuerySpec | None:
+    def _query(self, text: str, camera: int) -> QuerySpec | None:
         """Raises `EcsError`, since a camera that drew everything might show what a game means to hide."""
         if text not in self._queries:
             try:
                 self._queries[text] = camera_query(text, self._world.registry)
             except TextError as error:
                 hint = f"; {error.hint}" if error.hint else ""
-                raise EcsError(f"in `Camera.query`, `{text}`: {error}{hint}") from None
+                raise EcsError(f"in `Camera.query` of {self._world.entity(camera)}, `{text}`: {error}{hint}") from None
         return self._queries[text]
 
     def _pipeline(self, reference: str) -> Pipeline | None:

@@ -1,7 +1,7 @@
 """How a plug-in hands what it reads from the world to the renderer. Nothing here needs a GPU."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -47,6 +47,11 @@ class Extractor:
         """Sets its variables for `cinder graph frame`, which starts nothing and so does not call `init`."""
         if type(self).init is Extractor.init:
             self.extract(world, frame)
+
+    @classmethod
+    def surfaces_in(cls, world: World) -> Collection[str]:
+        """For `cinder graph frame` too: `flat` and `projected`, if it would add such meshes."""
+        return ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

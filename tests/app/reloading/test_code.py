@@ -185,3 +185,16 @@ def test_array_of_another_length_keeps_the_items_that_fit(game, edit):
     assert bag().counts.tolist() == [1, 2, 3, 0]
     edit(app, "logic.py", "Int(), 4", "Float(), 2")
     assert bag().counts.tolist() == [1, 2]
+
+
+def test_field_that_a_material_reads_is_not_lost_to_a_typo(game, write, edit, shown):
+    write("m.toml", 'kind = "material"\nshader = "m.wgsl"\ninstance = "Blade.phase"')
+    write("m.wgsl", "fn surface(in: Fragment, s: Surface) -> Surface { return s; }")
+    logic = "class Blade(Component):\n    phase = fields.Float()"
+    app = game('grass = { Mesh = {}, Material.source = "m.toml", Blade = {} }', logic)
+    blade = app.world.entity("grass")[app.world.registry.get("Blade")]
+    blade.phase = 7
+    assert "no field `phase`" in shown(edit(app, "logic.py", "phase", "phaze"))
+    assert not shown(edit(app, "logic.py", "phaze", "phase")) and blade.phase == 7
+    edit(app, "logic.py", "phase", "sway")
+    assert not shown(edit(app, "m.toml", "phase", "sway")) and blade.sway == 0

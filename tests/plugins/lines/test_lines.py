@@ -71,3 +71,10 @@ def test_trail_runs_out_restarts_cleanly_and_is_in_snapshots(flat):
     assert not run(app, 31).read_frame("hdr")[..., 0].any() and comet[Trail].count == 0
     app.restore(snapshot)
     assert (moving(app, 1).read_frame("hdr") == picture).all() and picture[..., 0].sum() > 30
+
+
+@pytest.mark.parametrize("scale", [0.5, 2])
+def test_width_in_pixels_is_in_those_of_the_frame(flat, hdr, scale):
+    app = flat(overrides={"settings.render.scale": scale})
+    app.world.spawn(Transform(), Line(start=(-9, 0, 0), end=(9, 0, 0), width=6, units="pixels"))
+    assert hdr(app)[..., 0].mean() == pytest.approx(6 / 64, rel=0.02)

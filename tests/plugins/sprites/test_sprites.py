@@ -213,6 +213,8 @@ def test_huge_tiles_are_refused():
     ("line", "message"),
     [
         ("Sprite = { columns = 2, frame = 2 }", "has frame 2, and the last of the sheet is 1"),
+        ("Sprite.columns = 0", "`Sprite.columns`"),
+        ('Sprite = { texture = "small.png", columns = 2, margin = 2, spacing = 3 }', "no pixels for the columns"),
         ("Flipbook = {}", "needs a Sprite"),
         ('Tilemap.tiles = "0 0\\n0 x"', "`x` in row 2, column 2"),
         ('Tilemap = { tiles = "ab", legend = "a" }', "not in its `legend`"),
@@ -222,5 +224,6 @@ def test_huge_tiles_are_refused():
 )
 def test_fault_is_located(write, line, message):
     write("bad.csv", "0,1.5")
+    write("small.png", png(np.zeros((8, 8, 3), np.uint8)))
     write("scene.toml", f'kind = "scene"\n[entities.a]\n{line}\n')
     assert message in only_fault().message and only_fault().location.line == 3

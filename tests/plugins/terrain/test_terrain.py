@@ -16,14 +16,22 @@ def hills(rows, columns, roughness=0.02, seed=0):
     return 0.45 + 0.25 * np.sin(x / 17) * np.cos(z / 23) + 0.15 * np.sin(z / 7 + x / 31) + bumps
 
 
-@pytest.mark.parametrize("source", ["hills.png", "memory:hills"])
-def test_it_is_drawn_where_its_collider_is(overhead, write, source):
+@pytest.mark.parametrize(
+    ("source", "backend", "signs"),
+    [
+        ("hills.png", "rapier", (1, 1, 1)),
+        ("memory:hills", "rapier", (-1, 1, 1)),
+        ("memory:hills", "bullet", (1, 1, -1)),
+        ("memory:hills", "bullet", (-1, 1, -1)),
+    ],
+)
+def test_it_is_drawn_where_its_collider_is(overhead, write, source, backend, signs):
     heights = hills(70, 45, roughness=0.1)
     write("hills.png", png((heights * 65535).astype(np.uint16)))
-    app = overhead(overrides={"settings.render.lod_error": 0})
+    app = overhead(overrides={"settings.render.lod_error": 0, "subsystems.physics.backend": backend})
     app.world.despawn(app.world.entity("floor"))
     app.get(Assets).add_texture("hills", heights)
-    place = Transform(position=(0.3, 1, -0.2), rotation=(0, 25, 0), scale=(14, 3, 13))
+    place = Transform(position=(0.3, 1, -0.2), rotation=(0, 25, 0), scale=np.multiply((14, 3, 13), signs))
     app.world.spawn(place, Terrain(source=source), Collider(shape="heightfield", source=source))
     depth, origins = run(app).read_frame("linear_depth"), np.add(app.ground, (0, 20, 0)).reshape(-1, 3)[::7]
     hits = [app.get(Physics).raycast(origin, (0, -1, 0)).distance for origin in origins]

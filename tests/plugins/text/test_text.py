@@ -102,3 +102,23 @@ def test_fault_is_located(write, project, entity, fault):
     write("scene.toml", f'kind = "scene"\n[entities.a]\n{entity}\n')
     found = only_fault()
     assert f"{found.location.path.name}:{found.location.line} {found.code} {found.message}".startswith(fault)
+
+
+def test_moving_text_is_the_same_with_and_without_temporal_antialiasing(flat, hdr):
+    pictures = []
+    for is_on in (False, True):
+        app = flat(pipeline="cinder:forward", overrides={"settings.render.taa": is_on})
+        label = app.world.spawn(Transform(), Text(size=2))
+        for frame in range(6):
+            label[Transform].position, label[Text].text = (0.3 * frame - 1, 0.1 * frame, 0), f"{1234 * frame} hp"
+            picture = hdr(app)
+        pictures.append(picture)
+    assert pictures[0].sum() > 100 and pictures[1] == pytest.approx(pictures[0], abs=0.05)
+
+
+def test_billboard_under_a_mirrored_parent_reads_forwards(flat, hdr):
+    app = flat()
+    unit = app.world.spawn(Transform())
+    app.world.spawn(Transform(), Text(text="Fj", size=4, billboard=True), parent=unit)
+    plain, unit[Transform].scale = hdr(app), (-1, 1, 1)
+    assert plain.any() and hdr(app) == pytest.approx(plain, abs=0.01)

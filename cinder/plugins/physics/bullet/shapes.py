@@ -9,7 +9,7 @@ import numpy as np
 
 from cinder.extend import Array, native_stderr_muted
 from cinder.plugins.physics.geometry import Part, Shape, hull_points
-from cinder.plugins.physics.part_points import corners_of, heights_of, placed
+from cinder.plugins.physics.part_points import corners_of, grid_of, placed
 from cinder.plugins.physics.vectors import UPRIGHT, ZERO, Vector, product
 
 with native_stderr_muted():
@@ -71,15 +71,15 @@ class BulletShapes:
         ]
 
     def _heightfield(self, shape: Shape) -> int:
-        x, _, z = shape.size
-        heights = heights_of(shape)[::-1]  # its own Y becomes the world's -Z
+        heights, (x, z), _ = grid_of(shape)
+        heights = heights[::-1]  # its own Y becomes the world's -Z
         rows, columns = heights.shape
         return self._create(
             pybullet.GEOM_HEIGHTFIELD,
             heightfieldData=heights.ravel().tolist(),
             numHeightfieldRows=columns,
             numHeightfieldColumns=rows,
-            meshScale=(abs(x) / (columns - 1), abs(z) / (rows - 1), 1),
+            meshScale=(x / (columns - 1), z / (rows - 1), 1),
             flags=pybullet.GEOM_CONCAVE_INTERNAL_EDGE,
         )
 
@@ -112,7 +112,8 @@ def heightfield_frame(part: Part) -> Part:
     samples = part.shape.surface.values
     middle = (samples.min() + samples.max()) / 2 * part.shape.size[1]
     position = placed(part, np.array([[0, middle, 0]]))[0].tolist()
-    return Part(part.shape, tuple(position), tuple(_standing(part.shape, part.rotation)))
+    rotation = tuple(product(np.array(part.rotation), np.array(grid_of(part.shape).turn)).tolist())
+    return Part(part.shape, tuple(position), tuple(_standing(part.shape, rotation)))
 
 
 def _dimensions(shape: Shape) -> dict[str, Any]:
