@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from cinder.ecs.component import Component as Component, Event as Event, Record as Record, Resource as Resource
     from cinder.ecs.entity import Entity as Entity
     from cinder.ecs.kernel import kernel as kernel
-    from cinder.ecs.transform import Transform as Transform, WorldTransform as WorldTransform
+    from cinder.ecs.transform import Transform as Transform, WorldTransform as WorldTransform, slerp as slerp
     from cinder.ecs.world import World as World
     from cinder.input.subsystem import Input as Input
     from cinder.manifest.diagnostics import ManifestError as ManifestError
@@ -46,6 +46,15 @@ if TYPE_CHECKING:
     from cinder.plugins.audio.components import AudioListener as AudioListener, AudioSource as AudioSource
     from cinder.plugins.audio.handles import Bus as Bus, Voice as Voice
     from cinder.plugins.audio.subsystem import Audio as Audio
+    from cinder.plugins.cameras.components import (
+        CameraBlend as CameraBlend,
+        CameraShake as CameraShake,
+        FirstPersonCamera as FirstPersonCamera,
+        FlyCamera as FlyCamera,
+        FollowCamera as FollowCamera,
+        OrbitCamera as OrbitCamera,
+        TopDownCamera as TopDownCamera,
+    )
     from cinder.plugins.decals.components import Decal as Decal
     from cinder.plugins.lines.components import Line as Line, Trail as Trail
     from cinder.plugins.navigation.components import NavAgent as NavAgent, NavLink as NavLink, NavMesh as NavMesh
@@ -69,6 +78,9 @@ if TYPE_CHECKING:
     from cinder.plugins.sprites.components import Flipbook as Flipbook, Sprite as Sprite, Tilemap as Tilemap
     from cinder.plugins.terrain.components import Terrain as Terrain
     from cinder.plugins.text.components import Text as Text
+    from cinder.plugins.timelines.components import Timeline as Timeline, TimelineFinished as TimelineFinished
+    from cinder.plugins.tweens.events import TweenFinished as TweenFinished
+    from cinder.plugins.tweens.subsystem import Tween as Tween, Tweened as Tweened, TweenOptions as TweenOptions
     from cinder.plugins.ui.events import UiEvent as UiEvent
     from cinder.plugins.ui.subsystem import Ui as Ui, UiError as UiError
     from cinder.project.first_scene import CompiledScene as CompiledScene

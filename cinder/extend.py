@@ -46,6 +46,7 @@ if TYPE_CHECKING:
         mix as mix,
     )
     from cinder.core.clock import TickRate as TickRate
+    from cinder.core.easing import EASES as EASES, each_eased as each_eased
     from cinder.core.errors import CycleError as CycleError, suggest as suggest
     from cinder.core.faults import Fault as Fault, Faults as Faults
     from cinder.core.files import (
@@ -79,7 +80,8 @@ if TYPE_CHECKING:
     from cinder.core.jobs import JobSystem as JobSystem
     from cinder.core.log import Level as Level, Log as Log, LogRecord as LogRecord
     from cinder.core.math3d import (
-        color_from_hex as color_from_hex,
+        color_from_text as color_from_text,
+        is_color_text as is_color_text,
         linear_to_srgb as linear_to_srgb,
         normalized as normalized,
         srgb_to_linear as srgb_to_linear,
@@ -114,16 +116,18 @@ if TYPE_CHECKING:
     from cinder.ecs.kernels import FIRST_CHILD as FIRST_CHILD
     from cinder.ecs.query import Watcher as Watcher
     from cinder.ecs.schedule import JobGraph as JobGraph, SystemPlan as SystemPlan
+    from cinder.ecs.terms import parse_picking as parse_picking
     from cinder.ecs.values import Entities as Entities, Values as Values, as_ids as as_ids, sorted_set as sorted_set
     from cinder.gfx.device import Device as Device, GrowingBuffer as GrowingBuffer
     from cinder.gfx.resources import Buffer as Buffer, Texture as Texture
     from cinder.gfx.specs import BufferSpec as BufferSpec, Struct as Struct, TextureSpec as TextureSpec
     from cinder.gfx.subsystem import Gpu as Gpu
     from cinder.input.actions import Actions as Actions, as_pair as as_pair
-    from cinder.input.language import COMPOSITES as COMPOSITES
+    from cinder.input.language import COMPOSITES as COMPOSITES, parse_binding as parse_binding
     from cinder.manifest.diagnostics import (
         Code as Code,
         Diagnostic as Diagnostic,
+        Location as Location,
         Report as Report,
         printable as printable,
     )
@@ -142,7 +146,7 @@ if TYPE_CHECKING:
         kinds_of as kinds_of,
     )
     from cinder.manifest.functions import Kind as Kind, kind_of as kind_of
-    from cinder.manifest.grammar import TextError as TextError
+    from cinder.manifest.grammar import Grammar as Grammar, TextError as TextError
     from cinder.manifest.loader import (
         BINARY as BINARY,
         SUFFIXES as SUFFIXES,
@@ -162,6 +166,7 @@ if TYPE_CHECKING:
         SETTINGS_PREFIX as SETTINGS_PREFIX,
         Settings as Settings,
         Variables as Variables,
+        flattened as flattened,
     )
     from cinder.manifest.typos import hex_of_bytes as hex_of_bytes
     from cinder.manifest.writer import write_manifest as write_manifest
@@ -179,10 +184,37 @@ if TYPE_CHECKING:
     from cinder.platform.machine import native_stderr_muted as native_stderr_muted
     from cinder.platform.screen import Screen as Screen
     from cinder.platform.window import Window as Window
+    from cinder.project.effects import EffectCompiler as EffectCompiler, Effects as Effects, Formula as Formula
+    from cinder.project.live_names import (
+        UI_PREFIX as UI_PREFIX,
+        Names as Names,
+        Path as Path,
+        ProjectNames as ProjectNames,
+        SharedValues as SharedValues,
+        plain as plain,
+        row_class as row_class,
+    )
     from cinder.project.mentions import Mentions as Mentions
+    from cinder.project.messages import (
+        ACCENT as ACCENT,
+        CATALOG as CATALOG,
+        Catalog as Catalog,
+        Catalogs as Catalogs,
+        Spans as Spans,
+        Template as Template,
+        catalog_of as catalog_of,
+        has_words as has_words,
+        is_format_for as is_format_for,
+        language_key as language_key,
+        pieces as pieces,
+        placeholders as placeholders,
+        shown as shown,
+        template as template,
+    )
     from cinder.project.plugin import ProjectSource as ProjectSource
     from cinder.render.execute.renderer import Renderer as Renderer
     from cinder.render.execute.views import CameraView as CameraView
+    from cinder.render.extract.cameras import rect_of as rect_of, rotation_of as rotation_of
     from cinder.render.extract.component_cache import in_range as in_range
     from cinder.render.extract.forms import flat_boxes as flat_boxes
     from cinder.render.form_extractor import FormExtractor as FormExtractor, Group as Group
@@ -192,11 +224,13 @@ if TYPE_CHECKING:
     from cinder.render.graph.planner import make_plan as make_plan
     from cinder.render.graph.tuning import TUNING as TUNING, Tuning as Tuning
     from cinder.render.rendering import Rendering as Rendering
+    from cinder.render.view import camera_of_player as camera_of_player, view_of as view_of
     from cinder.scene.compiled_scene import CompiledScene as CompiledScene
-    from cinder.scene.content import Content as Content, EntityEntry as EntityEntry
+    from cinder.scene.content import Content as Content, EntityEntry as EntityEntry, MessageUse as MessageUse
     from cinder.scene.debug_draw import DebugDraw as DebugDraw
     from cinder.scene.library import Library as Library
     from cinder.scene.lineage import table_at as table_at
+    from cinder.scene.migrations import field_of_today as field_of_today
     from cinder.scene.model_components import ModelNode as ModelNode
     from cinder.scene.models import Models as Models
     from cinder.scene.saved_run import MOST_SLOTS as MOST_SLOTS
@@ -204,11 +238,21 @@ if TYPE_CHECKING:
     from cinder.scene.values import scene_fields as scene_fields
     from cinder.simulation.context import SimulationContext as SimulationContext
     from cinder.simulation.game_reset import GameReset as GameReset
+    from cinder.simulation.live_values import (
+        Absent as Absent,
+        Bound as Bound,
+        GameValues as GameValues,
+        Reading as Reading,
+        Source as Source,
+        as_read as as_read,
+        bound_value as bound_value,
+    )
     from cinder.simulation.loop import Loop as Loop
     from cinder.simulation.run_inputs import RunInputs as RunInputs
     from cinder.simulation.simulation import Simulation as Simulation
     from cinder.simulation.tools import DeclaredPanel as DeclaredPanel, Tool as Tool, ToolBox as ToolBox
     from cinder.simulation.user_folder import UserFolder as UserFolder
+    from cinder.text.direction import is_right_to_left as is_right_to_left
     from cinder.text.faces import Face as Face, read_face as read_face
     from cinder.text.font import LINE_HEIGHT as LINE_HEIGHT, MOST_CHARACTERS as MOST_CHARACTERS, Font as Font
     from cinder.text.library import (

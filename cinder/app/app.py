@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeVar, Unpack, cast
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from cinder.core.outputs import check_output
 from cinder.core.profile import Profiler
 from cinder.core.subsystems import SubsystemRegistry, game_code, start_order
 from cinder.core.tracy import load_tracy
+from cinder.ecs.fields import Field
 from cinder.input.subsystem import Input
 from cinder.manifest.document import Document
 from cinder.platform.screen import Screen
@@ -274,6 +275,31 @@ class App:
     @state.setter
     def state(self, state: str) -> None:
         self._ctx.state = state
+
+    @property
+    def time_scale(self) -> float:
+        """As `ctx.time_scale`."""
+        return self._ctx.time_scale
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        self._ctx.time_scale = scale
+
+    def scale_time(self, scale: float, *, seconds: float) -> None:
+        """Sets `time_scale` for so many real seconds, and then to 1."""
+        self._ctx.scale_time(scale, seconds=seconds)
+
+    def translate(self, text: str, plural: str | None = None, count: float | None = None, **values: object) -> str:
+        """As `ctx.translate`."""
+        return self._ctx.translate(text, plural, count, **values)
+
+    def cut_to(self, camera: str | SupportsIndex, *, blend: float = 0.0) -> None:
+        """As `ctx.cut_to`."""
+        cast(Context, self._ctx).cut_to(camera, blend=blend)
+
+    def tween(self, entities: "cinder.Tweened", field: Field, **how: "Unpack[cinder.TweenOptions]") -> "cinder.Tween":
+        """As `ctx.tween`."""
+        return cast(Context, self._ctx).tween(entities, field, **how)
 
     @property
     def paused(self) -> bool:

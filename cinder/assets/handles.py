@@ -39,6 +39,8 @@ class Entry:
     """Whether a feature loaded it with no handle, so that it must stay, and be read on the main thread."""
     shareable: bool = True
     """Whether nothing changes its value, so that other simulations can have the same object."""
+    names_classes: bool = False
+    """Whether it was compiled against the project's classes and settings, and so must be again when they change."""
     lock: Any = field(default_factory=threading.RLock)
     latest: Attempt | None = None
     shown: Attempt | None = None

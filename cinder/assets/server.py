@@ -154,13 +154,15 @@ class AssetServer:
 
     # Entries
 
-    def entry(self, kind: str, path: Path, read: Callable[[Path], Any], *, shareable: bool = True) -> Entry:
+    def entry(
+        self, kind: str, path: Path, read: Callable[[Path], Any], *, shareable: bool = True, names_classes: bool = False
+    ) -> Entry:
         key = (kind, path if (in_memory := is_in_memory(path)) else real_path(path))
         if (entry := self.entries.get(key)) is None:
             if in_memory:
                 self._in_memory.setdefault(path, set()).add(kind)
             own_path, shareable = path if in_memory else absolute(path), shareable and not in_memory
-            entry = Entry(kind, own_path, read, kept=False, shareable=shareable)
+            entry = Entry(kind, own_path, read, kept=False, shareable=shareable, names_classes=names_classes)
             if (known := self.shared.pop(key, None)) and all(
                 stamp_of(file) == was for file, was in known.files.items()
             ):

@@ -15,7 +15,9 @@ from cinder.core.errors import FileError, suggest
 from cinder.core.files import forward_slashes, read_text
 from cinder.ecs import fields
 from cinder.ecs.component import fields_of
+from cinder.input.language import parse_binding
 from cinder.manifest.diagnostics import Code, Diagnostic, Location
+from cinder.manifest.grammar import TextError
 from cinder.manifest.paths import MissingFile
 from cinder.project.plans import Project
 from cinder.project.workspace import Workspace
@@ -36,7 +38,7 @@ Named = tuple[str, ast.Constant]
 
 def check_python_names(workspace: Workspace) -> Iterator[Diagnostic]:
     project = workspace.project
-    trees = _modules_of(project) if project.code.complete else {}
+    trees = modules_of(project) if project.code.complete else {}
     written = {name for tree, _ in trees.values() for name in _written_in(tree)}
     known: dict[str, Collection[str] | None] = {
         "action": project.input_map.widths,
@@ -55,11 +57,16 @@ def check_python_names(workspace: Workspace) -> Iterator[Diagnostic]:
                     workspace.content.folders.find(text)
                 except MissingFile as missing:
                     yield Diagnostic(Code.NOT_FOUND, str(missing), where, missing.hint)
+            elif what == "action" and "." in text and text not in project.input_map.widths:
+                try:
+                    parse_binding(text)
+                except TextError as error:
+                    yield Diagnostic(Code.NOT_FOUND, str(error), where, error.hint)
             elif (names := known.get(what)) is not None and text not in names:
                 yield Diagnostic(Code.NOT_FOUND, f"the project has no {what} `{text}`", where, suggest(text, names))
 
 
-def _modules_of(project: Project) -> dict[Path, tuple[ast.Module, list[str]]]:
+def modules_of(project: Project) -> dict[Path, tuple[ast.Module, list[str]]]:
     """Those that the manifests name, and those that they import. A plug-in's may speak of any game's names."""
     found: dict[Path, tuple[ast.Module, list[str]]] = {}
     plugins, names = {each.name for each in project.plugins}, sorted(project.code.named)

@@ -13,6 +13,7 @@ from cinder.assets.inspection import describe
 from cinder.assets.server import AssetServer
 from cinder.authoring.python_names import check_python_names
 from cinder.authoring.setting_trials import check_other_values
+from cinder.authoring.translations import missing_messages
 from cinder.core.content_files import content_files
 from cinder.core.errors import CinderError, GpuError
 from cinder.core.files import absolute, real_path
@@ -72,7 +73,7 @@ def validate(
     faulty = {each.location.path for each in report if each.severity == "error"}
     for (_, tried_instead, _), workspace in checker.projects.items():
         if tried_instead is None and _has_all_names(workspace.project, faulty):
-            report.add(*check_python_names(workspace))
+            report.add(*check_python_names(workspace), *missing_messages(workspace))
     unchecked = _check_pipelines(workspaces, report)
     if unchecked and needs_gpu:
         message, hint = f"WGSL could not be compiled: {unchecked}", "to pass without that, give --allow-no-gpu"
@@ -81,6 +82,22 @@ def validate(
     files = {*loader.documents, *loader.named, *(each.location.path for each in report)}
     files |= {Path(folder) for each in workspaces for folder in each.project.code.folders}
     return Validation(report, len(own), len(others - loader.documents.keys()), unchecked, len(assets), files)
+
+
+def whole_project(path: PathLike, project: PathLike | None, overrides: Mapping[str, Any] | None) -> Workspace:
+    """The project that a file or a folder is in, with all its manifests compiled. Raises `ManifestError`."""
+    loader, folder = Loader(report := Report()), absolute(Path(path))
+    folder = folder if folder.is_dir() else folder.parent
+    named = existing(project, report) if project else existing(path, report) and find_project(folder, report)
+    report.raise_errors()
+    if named is None:
+        raise CinderError(f"there is no cinder.toml at or above `{path}`")
+    checker, kinds = _Checker(loader, named, overrides), find_manifests([named.parent], named, loader)[1]
+    for each in sorted(kinds, key=lambda each: (_users_first(kinds[each]), each)):
+        checker.check(each) if project or find_project(each.parent, Report()) == named else None
+    if errors := [each for each in report if each.severity == "error" and each.code is not Code.PLACEHOLDER]:
+        raise ManifestError(*errors)
+    return next(iter(checker.projects.values()))
 
 
 def _has_all_names(project: Project, faulty: set[Path]) -> bool:

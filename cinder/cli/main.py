@@ -7,7 +7,22 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from cinder.cli import cook, doctor, explain, graph, inspect, migrate, new, pack, play, playtest, schema, validate, view
+from cinder.cli import (
+    cook,
+    doctor,
+    explain,
+    graph,
+    inspect,
+    locales,
+    migrate,
+    new,
+    pack,
+    play,
+    playtest,
+    schema,
+    validate,
+    view,
+)
 from cinder.cli.errors import report_error
 from cinder.core.errors import CinderError
 from cinder.core.version import VERSION
@@ -26,7 +41,22 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cinder", description="A 3D game engine, driven by manifests.")
     parser.add_argument("--version", action="version", version=f"cinder {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (new, play, view, validate, playtest, migrate, cook, inspect, graph, explain, schema, pack, doctor):
+    for module in (
+        new,
+        play,
+        view,
+        validate,
+        playtest,
+        migrate,
+        locales,
+        cook,
+        inspect,
+        graph,
+        explain,
+        schema,
+        pack,
+        doctor,
+    ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)

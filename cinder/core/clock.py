@@ -9,6 +9,7 @@ USUAL_TICK_RATE = 60
 TICK_RATES = range(10, 1001)
 _MOST_TICKS = 8  # in a frame, at the usual rate
 SLOWEST_REPLAY = 0.01
+MOST_TIME_SCALE = 64
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,19 @@ class Stepper:
         self.alpha = 1.0
         """How far the display is from the last tick but one (0) to the last (1)."""
 
-    def advance(self) -> tuple[float, int]:
-        """This frame's `dt` and number of ticks. Time past the cap is dropped, so slow ticks cannot pile up."""
+    def advance(self, scale: float = 1.0) -> tuple[float, int]:
+        """This frame's real seconds and its ticks. Time past the cap is dropped, so slow ticks cannot pile up."""
         if self._clock is None:
-            return self._tick, 1
-        now = self._clock.now()
-        dt = min(max(now - self._last, 0.0), self._most * self._tick)
-        self._last = now
-        self.owed += dt * self._rate
-        ticks = min(int(self.owed + 1e-6), self._most)  # four 240 Hz frames must add up to a whole tick
+            if scale == 1:
+                self.owed, self.alpha = 0.0, 1.0
+                return self._tick, 1
+            dt = self._tick
+        else:
+            now = self._clock.now()
+            dt, self._last = min(max(now - self._last, 0.0), self._most * self._tick), now
+        self.owed += dt * self._rate * scale
+        ticks = min(int(self.owed + 1e-6), math.ceil(self._most * scale))  # four 240 Hz frames add up to a whole tick
         self.owed -= ticks
-        self.alpha = min(max(self.owed, 0.0), 1.0)
+        if self._clock or ticks or self.alpha < 1:  # what has been shown at its last tick must not go back
+            self.alpha = min(max(self.owed, 0.0), 1.0)
         return dt, ticks

@@ -4,6 +4,7 @@ Every function takes any number of leading batch axes unless it says otherwise.
 """
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,39 @@ def _euler_terms(*sines_and_cosines: Any) -> tuple[Any, ...]:
     x, y = cy * sx * cz + sy * cx * sz, sy * cx * cz - cy * sx * sz
     z, w = cy * cx * sz - sy * sx * cz, cy * cx * cz + sy * sx * sz
     return x, y, z, w
+
+
+def euler_from_quat(quaternions: Array) -> Array:
+    """The inverse of `quat_from_euler`, with the pitch from -90 to 90. Straight up or down, the roll is 0."""
+    (a, _, c), (d, e, f), (g, _, i) = np.moveaxis(quat_to_matrix(quaternions), (-2, -1), (0, 1))
+    is_vertical = np.hypot(d, e) < 1e-6
+    yaw = np.where(is_vertical, np.arctan2(-g, a), np.arctan2(c, i))
+    angles = [np.arctan2(-f, np.hypot(d, e)), yaw, np.where(is_vertical, 0, np.arctan2(d, e))]
+    return np.asarray(np.degrees(np.stack(angles, axis=-1)) + 0.0)
+
+
+def quat_product(first: Array, second: Array) -> Array:
+    """Hamilton's: the rotation `second`, and then `first`."""
+    (u, a), (v, b) = ((each[..., :3], each[..., 3:]) for each in (first, second))
+    return np.concatenate([a * v + b * u + np.cross(u, v), a * b - (u * v).sum(axis=-1, keepdims=True)], axis=-1)
+
+
+def quat_from_turn(radians: Array) -> Array:
+    """From a rotation vector: the axis, times the angle."""
+    half = np.linalg.norm(radians, axis=-1, keepdims=True) / 2
+    return np.concatenate([radians * np.sinc(half / np.pi) / 2, np.cos(half)], axis=-1)
+
+
+def turn_between(start: Array, end: Array) -> Array:
+    """The rotation vector of the shortest way from one unit quaternion to another."""
+    turn = quat_product(end, start * (-1, -1, -1, 1))
+    turn = np.where(turn[..., 3:] < 0, -turn, turn)
+    half = np.arctan2(np.linalg.norm(turn[..., :3], axis=-1, keepdims=True), turn[..., 3:])
+    return np.asarray(2 * turn[..., :3] / np.sinc(half / np.pi))
+
+
+def quat_slerp(start: Array, end: Array, share: Any) -> Array:
+    return quat_product(quat_from_turn(turn_between(start, end) * np.asarray(share)[..., None]), start)
 
 
 def quat_to_matrix(quaternions: Array) -> Array:
@@ -115,9 +149,24 @@ def linear_to_srgb(linear: Array) -> Array:
     return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
-def color_from_hex(text: str) -> list[float] | None:
-    """Linear RGBA of one `#rrggbb` or `#rrggbbaa`, or None if the text is neither."""
+def color_from_text(text: str) -> list[float] | None:
+    """Linear RGBA of `#rrggbb`, `#rrggbbaa` or one of CSS's names, or None if the text is none of those."""
+    if text.isalpha():
+        text = color_names().get(text.lower(), "")
     if len(text) not in (7, 9) or text[0] != "#" or text[1:].strip("0123456789abcdefABCDEF"):
         return None
     channels = np.array([*bytes.fromhex(text[1:]), 255][:4]) / 255
     return [*srgb_to_linear(channels[:3]).tolist(), float(channels[3])]
+
+
+@cache
+def color_names() -> dict[str, str]:
+    from PIL import ImageColor  # slow to import
+
+    codes = {name: "#" + bytes(ImageColor.getrgb(name)).hex() for name in [*ImageColor.colormap]}
+    return codes | {"transparent": "#00000000"}
+
+
+def is_color_text(value: object) -> bool:
+    """Whether a string that could be an expression is meant as a colour."""
+    return isinstance(value, str) and (value.startswith("#") or (value.isalpha() and value.lower() in color_names()))

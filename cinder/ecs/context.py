@@ -20,6 +20,8 @@ class SystemContext:
     def __init__(self, world: "World", subsystems: SubsystemRegistry) -> None:
         self.dt = 0.0
         """Seconds: one tick in a fixed stage, and otherwise this frame's time."""
+        self.real_dt = 0.0
+        """This frame's seconds, whatever the time scale."""
         self.time = 0.0
         """Seconds of game time at the start of this tick or, outside the fixed stages, at this frame."""
         self.tick = 0

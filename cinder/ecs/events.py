@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from cinder.core.errors import EcsError
 from cinder.ecs.component import Event
-from cinder.ecs.event_columns import as_columns
+from cinder.ecs.event_columns import as_columns, one_by_one, rows_in
 from cinder.ecs.event_copies import attributes_of, can_change, copy_for, put_back
 from cinder.ecs.world import World
 
@@ -120,6 +120,8 @@ class Events:
     def send(self, event: object) -> None:
         if isinstance(event, type):
             raise EcsError(f"expected an event, not its class; write `{event.__name__}()`")
+        if isinstance(event, Event) and rows_in(event) == 0:
+            return
         channel, sender = self._use(type(event))
         if self._carried is not None and (self._from_anyone or sender == self._loader):
             self._carried.append((type(event), channel.end))
@@ -128,6 +130,10 @@ class Events:
 
     def read(self, kind: type[E]) -> list[E]:
         """The events of this class that the calling system has not read yet."""
+        unread: list[Any] = self._unread(kind)
+        return cast("list[E]", [*one_by_one(unread)]) if unread and issubclass(kind, Event) else unread
+
+    def _unread(self, kind: type[E]) -> list[E]:
         if not isinstance(kind, type):
             raise EcsError(f"expected a class of events, not {kind!r}")
         channel, reader = self._use(kind)
@@ -148,7 +154,7 @@ class Events:
         """As `read`, but as one event whose fields are columns. An event that was sent with arrays gives a row each."""
         if not (isinstance(kind, type) and issubclass(kind, Event)):
             raise EcsError(f"`read_columns` takes a subclass of cinder.Event, not {kind!r}")
-        return cast(E, as_columns(kind, self.read(kind)))
+        return cast(E, as_columns(kind, self._unread(kind)))
 
     def _use(self, kind: type) -> tuple[_Channel, str]:
         channel = self._channels.get(kind) or self._open(kind)

@@ -99,7 +99,7 @@ class Field(Generic[Given, One, OneOrColumn]):
         return not self.shape and not isinstance(self, Entity)
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        self.name, self.owner = name, owner
         self.label = f"{owner.__name__}.{name}"
 
     @overload
@@ -329,7 +329,7 @@ class Quat(_Numeric[Vectors, Array, Array]):
 
 
 class Color(_Numeric[Vectors | str, Array, Array]):
-    """Linear RGBA. Accepts `"#rrggbb"` or `"#rrggbbaa"` (sRGB), or three or four linear numbers."""
+    """Linear RGBA. Accepts `"#rrggbb"`, `"#rrggbbaa"` or a name of CSS's (sRGB), or three or four linear numbers."""
 
     shape = (4,)
     expected = '"#rrggbb" or 3 or 4 numbers'
@@ -339,7 +339,11 @@ class Color(_Numeric[Vectors | str, Array, Array]):
 
     def coerce(self, value: Any, *, in_range: bool = True) -> Array:
         if isinstance(value, str):
-            value = math3d.color_from_hex(value) or value
+            if (numbers := math3d.color_from_text(value)) is None and value.isalpha():
+                nearest = suggest(value, math3d.color_names())
+                hint = nearest if nearest.endswith("?") else "CSS's names work too, such as `teal`"
+                raise FieldError(self, Code.TYPE, f"must be {self.expected}, not {describe(value)}", hint)
+            value = numbers or value
         return super().coerce(value, in_range=in_range)
 
     def _shaped(self, array: Array, value: Any) -> Array:
@@ -401,6 +405,10 @@ class String(Field[Texts, str, Any]):
         if texts.ndim > 1 or not all(issubclass(kind, str) for kind in set(map(type, texts.flat))):
             raise self.wrong_type(value)
         return texts
+
+
+class Message(String):
+    """Text for the player. `cinder locales` collects it from scenes and tables, and a UI shows it translated."""
 
 
 class Asset(String):

@@ -35,13 +35,15 @@ class Names:
         self.stems = np.zeros(0, object)
         self.numbers = np.zeros(0, np.int32)  # one more than the repeat's
         self.owners = np.zeros(0, np.int64)
+        self.revision = 0
+        """It rises whenever a name comes or goes."""
         self._parts: Chains | None = None  # by the owner's index, once any have been asked for
 
     def _set(self, ids: Array, stems: object, numbers: Array | int, owners: Array | int) -> None:
         end = self._directory.end
         self.stems, self.numbers = grown(self.stems, end), grown(self.numbers, end)
         self.owners = grown(self.owners, end)
-        indices = ids & INDEX
+        indices, self.revision = ids & INDEX, self.revision + 1
         self._chain(indices, Chains.remove)
         self.stems[indices], self.numbers[indices], self.owners[indices] = stems, numbers, owners
         self._chain(indices, Chains.add)
@@ -64,6 +66,7 @@ class Names:
 
     def forget(self, indices: Array) -> None:
         indices = indices[indices < len(self.stems)]
+        self.revision += bool((self.stems[indices] != 0).any())
         single = indices[(self.numbers[indices] == 0) & (self.owners[indices] == 0) & (self.stems[indices] != 0)]
         for name in self.stems[single]:
             self._single.pop(name, None)
@@ -101,6 +104,16 @@ class Names:
                 return id
         return None
 
+    def find_near(self, name: str, askers: Array) -> Array:
+        """For each entity, the id of its own part of this name, or else of one beside it, or else of any; or 0."""
+        found = np.full(len(askers), self.find(name) or 0, np.int64)
+        if len(parts := np.flatnonzero((self.stems == name) & (self.numbers == 0) & (self.owners != 0))):
+            parts = parts[np.argsort(self.owners[parts])]
+            for owners in (grown(self.owners, self._directory.end)[askers & INDEX], askers):
+                nearest = parts[np.searchsorted(self.owners[parts], owners).clip(max=len(parts) - 1)]
+                found = np.where(self.owners[nearest] == owners, self._directory.ids[nearest], found)
+        return found
+
     def _direct(self, name: str, owner: int) -> int | None:
         if not owner and name in self._single:
             return self._single[name]
@@ -127,4 +140,5 @@ class Names:
 
     def restore_snapshot(self, saved: NamesSnapshot) -> None:
         self._single, self._repeats, self._parts = saved.single.copy(), saved.repeats.copy(), None
+        self.revision += 1
         self.stems, self.numbers, self.owners = map(refilled, (self.stems, self.numbers, self.owners), saved.columns)

@@ -1,5 +1,6 @@
 """World matrices for the simulation, and interpolated ones for display. Both are arrays by entity index."""
 
+from copy import deepcopy
 from functools import partial
 from itertools import compress
 from operator import attrgetter, lt
@@ -121,6 +122,16 @@ class Propagation:
         self._columns: list[tuple[Array, Array, Array, Array, Array, Array]] = []  # of each, as the kernel takes them
         self._layout = -1
 
+    def start_interpolating(self) -> None:
+        """For a world whose frames have so far been one tick each."""
+        if not self._interpolating:
+            self.update()
+            self._part_shown()
+
+    def _part_shown(self) -> None:
+        self.shown, self._previous, self._interpolating = deepcopy(self.simulated), self._local.copy(), True
+        self._all.append(self.shown)
+
     def current(self) -> Matrices:
         """Up to date: the simulation's during a tick, whose results must not follow the frame rate, and else as
         drawn."""
@@ -224,6 +235,8 @@ class Propagation:
     def restore_snapshot(self, saved: PropagationSnapshot) -> None:
         """After the world's ticks have been moved on."""
         world = self._world
+        if saved.previous is not saved.local and not self._interpolating:
+            self._part_shown()
         for matrices, own in zip(self._all, (saved.simulated, saved.shown), strict=False):
             matrices.restore_snapshot(own, world.tick_offset, world.first_tick)
         _refill(self._local, saved.local, _IDENTITY_LOCAL)

@@ -2,17 +2,20 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
+from cinder.core.errors import InputError
 from cinder.input.controls import Controls, Held, is_pressed
-from cinder.input.language import PARTS, WHEEL, ZERO, Pair
+from cinder.input.language import EITHER_SIDE, PARTS, WHEEL, ZERO, Pair
 from cinder.input.table import Entry, Table
 from cinder.platform.events import ControlChanged
 
 _INSTANT = 1e-9  # so that thirty frames of 1/60 s count as half a second
 _STILL: Mapping[str, Pair] = {}
+_NAMES = {part: (part, name) for name in EITHER_SIDE for part in PARTS[name]}
 _MOUSE = 0  # the device that its position and its movements count as on
 
 
@@ -102,13 +105,26 @@ class Actions:
 
     def pressed(self, action: str) -> bool:
         """Whether the action is held. A tap too short to span a tick counts for one."""
-        return self.just_pressed(action) or action in self._down
+        if action in self._table.widths:
+            return (action, True) in self._now.edges or action in self._down
+        return (action, True) in self._now.edges or is_pressed(as_pair(self.value(action)), False)
 
     def just_pressed(self, action: str) -> bool:
-        return (self._table.known(action), True) in self._now.edges
+        return (self._with_edges(action), True) in self._now.edges
 
     def just_released(self, action: str) -> bool:
-        return (self._table.known(action), False) in self._now.edges
+        return (self._with_edges(action), False) in self._now.edges
+
+    @property
+    def has_edges(self) -> bool:
+        """Whether anything has just been pressed or released."""
+        return bool(self._now.edges)
+
+    def _with_edges(self, name: str) -> str:
+        if name not in self._table.widths and name not in PARTS:
+            self._table.loose(name)
+            raise InputError(f"only an action or a single control is just pressed or released, not `{name[:200]}`")
+        return name
 
     def value(self, action: str) -> Any:
         """A float, or (x, y) for an action with two axes, where up is +y. The strongest binding wins."""
@@ -118,6 +134,9 @@ class Actions:
         return values[action]
 
     def _value(self, action: str) -> Any:
+        if action not in self._table.widths:
+            x, y = self._value_of(entry := self._table.loose(action), self._now.movement)
+            return (x + 0.0, y + 0.0) if entry.binding.width == 2 else x + 0.0
         tapped = self._tapped.get(action, ZERO) if self.just_pressed(action) else ZERO
         passing = [e for e in self._table.entries[action] if not e.binding.timing or self._progress[e.key].passing]
         x, y = _longest([*(self._value_of(entry, self._now.movement) for entry in passing), tapped])
@@ -170,6 +189,8 @@ class Actions:
                 so_far = timeline.moved.get(control, ZERO)
                 timeline.moved[control] = (so_far[0] + value[0], so_far[1] + value[1])
             if control in WHEEL:  # a notch is a press and a release
+                for name, press in product((control, "mouse.wheel") * bool(value[0]), (True, False)):
+                    self._edge(name, press)
                 self._update(affected, {control: value})
                 self._update(affected)
         elif control == "mouse.position":
@@ -178,15 +199,29 @@ class Actions:
         else:
             if self._controls.values.get(control, {}).get(event.device) == value and not self._table.timed:
                 return
+            names = _NAMES.get(control, (control,))
+            before = [*map(self._controls.is_down, names)]
             self._controls.change(control, event.device, value)
+            self._note_edges(names, before)
             if not self._controls.is_down(control):
                 self._used.discard(control)
             self._update(affected)
 
     def _lose(self, device: int) -> None:
+        names = [*filter(self._controls.is_down, (*self._controls.values, *EITHER_SIDE))]
         self._controls.lose(device)
+        self._note_edges(names, [True] * len(names))
         self._used = set(filter(self._controls.is_down, self._used))
         self._update(self._table.entries, by_user=False)
+
+    def _note_edges(self, controls: Sequence[str], were_down: Sequence[bool]) -> None:
+        """A control can be read as an action is, with no input map."""
+        for control, was_down in zip(controls, were_down, strict=True):
+            if self._controls.is_down(control) != was_down:
+                self._edge(control, not was_down)
+
+    def _player_of(self, device: int) -> int | None:
+        return None
 
     def _use(self, table: Table) -> None:
         self._table = table
@@ -212,6 +247,8 @@ class Actions:
                 devices = controls.values.get(part) or {_MOUSE: movement.get(part) or self._pointer.get(part, ZERO)}
                 for device, value in devices.items():
                     if math.hypot(*value) <= math.hypot(*strongest) or (part, device) in hidden:
+                        continue
+                    if entry.deaf_to and self._player_of(device) in entry.deaf_to:
                         continue
                     if not binding.held or controls.make_chord(binding.held, (part, device), in_order=in_order):
                         strongest = value

@@ -30,6 +30,7 @@ class InputMap:
     priorities: Mapping[str, int] = field(default_factory=dict)
     relative_mouse: bool = False
     pad_mappings: tuple[str, ...] = ()
+    has_reactions: bool = False
 
 
 def compile_input(manifest: Manifest) -> InputMap:
@@ -53,10 +54,13 @@ def compile_input(manifest: Manifest) -> InputMap:
         if name not in contexts:
             manifest.unknown(keys, "context", name, contexts)
     return InputMap(
-        *(bindings, {action: widths.get(action, 1) for _, action in bindings}),
-        {name: name not in inactive for name in contexts},
-        {name: int(priorities.get(name, 0)) for name in contexts},
-        *(data.get("relative_mouse", False), tuple(_pad_mappings(manifest))),
+        bindings=bindings,
+        widths={action: widths.get(action, 1) for _, action in bindings},
+        contexts={name: name not in inactive for name in contexts},
+        priorities={name: int(priorities.get(name, 0)) for name in contexts},
+        relative_mouse=data.get("relative_mouse", False),
+        pad_mappings=tuple(_pad_mappings(manifest)),
+        has_reactions=bool(data.get("on")),
     )
 
 

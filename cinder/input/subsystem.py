@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +11,8 @@ from cinder.core.arrays import Array
 from cinder.core.errors import InputError, suggest
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.input.actions import Actions, as_pair
-from cinder.input.bindings import Bindings, InputMap, Slot, parse_for
-from cinder.input.choices import Choices, present_slots
+from cinder.input.bindings import InputMap, Slot, parse_for
+from cinder.input.choices import Choices
 from cinder.input.controls import Held, is_pressed
 from cinder.input.language import (
     COMPOSITES,
@@ -24,9 +25,12 @@ from cinder.input.language import (
     parse_binding,
     unknown_control,
 )
+from cinder.input.players import MAX_PLAYERS, PlayersChoices, carried_over, copied
 from cinder.input.rebinding import Conflict, Listeners, Rebinding, wants_pad
-from cinder.input.saved import SavedBindings, as_contexts
+from cinder.input.saved import SavedBindings
 from cinder.input.table import Table
+from cinder.input.variables import read_input
+from cinder.manifest.expression import INPUTS_READ
 from cinder.manifest.grammar import TextError
 from cinder.platform.events import (
     TYPING_KEYS,
@@ -40,7 +44,6 @@ from cinder.platform.events import (
 )
 from cinder.platform.window import Window
 
-MAX_PLAYERS = 16
 _LONGEST_RUMBLE = 60.0
 _KEYBOARD = 0  # and the mouse. Pads count up from 1, and what is injected for each player counts down from -1.
 _TYPING = frozenset(TYPING_KEYS.values())
@@ -48,6 +51,7 @@ _TYPING = frozenset(TYPING_KEYS.values())
 
 class _Snapshot(NamedTuple):
     choices: Choices
+    own: dict[int, Choices]
     active: dict[str, bool]
     everyone: Actions
     players: dict[int, Actions]
@@ -65,7 +69,7 @@ class PlayerInput(Actions):
     """The actions as one player's devices drive them."""
 
     def __init__(self, owner: "Input", number: int) -> None:
-        super().__init__(owner._table, owner._time, owner._ticking)
+        super().__init__(owner._table_of(number), owner._time, owner._ticking)
         self._owner = owner
         self._number = number
 
@@ -76,7 +80,18 @@ class PlayerInput(Actions):
         self._owner._rumble([self._number], low, high, seconds)
 
     def listen(self, action: str, index: int = 0, *, part: str | None = None, context: str | None = None) -> Rebinding:
-        return self._owner.listen(action, index, part=part, context=context, player=self._number)
+        """As `Input.listen`. This and the next three change this player's bindings alone."""
+        return self._owner._listen(self._owner._slot(action, context), index, part, self._number, self._number)
+
+    def bindings(self, action: str, *, context: str | None = None) -> list[str]:
+        return [str(binding) for binding in self._owner.bound(self._owner._slot(action, context), self._number)]
+
+    def rebind(self, action: str, bindings: str | Iterable[str], *, context: str | None = None) -> list[Conflict]:
+        return self._owner._rebind(self._owner._slot(action, context), bindings, self._number)
+
+    def reset_bindings(self, action: str | None = None) -> None:
+        """Goes back to those that all players share."""
+        self._owner._reset(self._owner._players.of(self._number), action)
 
 
 class Input(Actions, Service):
@@ -84,14 +99,18 @@ class Input(Actions, Service):
 
     id = "input"
 
-    def __init__(self, input_map: InputMap, file: Path | None = None, replayed: Choices | None = None) -> None:
-        """`file` is the user's. In a replay, `replayed` holds the recorded user's, and no real device is touched."""
+    def __init__(
+        self, input_map: InputMap, file: Path | None = None, replayed: tuple[Choices, dict[int, Choices]] | None = None
+    ) -> None:
+        """`file` is the user's. In a replay, `replayed` holds the recorded choices, and no real device is touched."""
         self.input_map = input_map
         self._file = file
         self._saved: SavedBindings | None = None
         self._replaying = replayed is not None
-        self.first_choices = replayed or Choices(input_map, {}, {})  # the user's, as the run began
-        self._choices = Choices(input_map, self.first_choices.chosen, self.first_choices.shared)
+        self.first_choices = shared, own = replayed or (Choices(input_map, {}, {}), {})
+        """As the run began: those that all share, and each player's own."""
+        self._choices = Choices(input_map, shared.chosen, shared.shared)
+        self._players = PlayersChoices(file, own, input_map)
         self._active = dict(input_map.contexts)
         self._just_switched: set[str] = set()  # by the game, in this frame
         super().__init__(self._make_table())
@@ -104,7 +123,7 @@ class Input(Actions, Service):
         self._injected: list[DeviceEvent] = []
         self._pressed: dict[Held, bool] = {}  # whether each press went to text or to rebinding
         self._last_player: int | None = None  # who last pressed or let go of anything in this frame
-        self._rebinding: Rebinding | None = None
+        self._rebindings: dict[int | None, Rebinding] = {}  # by the player whose own bindings each changes
         self._labels: dict[str, str] = {}
         self.interceptor: Callable[[DeviceEvent], bool] | None = None  # the UI's: whether it takes an event for itself
         self._relative_mouse = self.pointer_is_free = self._typing = False
@@ -118,23 +137,26 @@ class Input(Actions, Service):
         if self._file and not self._saved:
             self._saved = SavedBindings(self._file, context.log)
             self._saved.known = self._saved.load(self.input_map)
-            self.first_choices = Choices(self.input_map, self._saved.known, self._saved.shared.load())
-            self._choices = Choices(self.input_map, self.first_choices.chosen, self.first_choices.shared)
+            shared = Choices(self.input_map, self._saved.known, self._saved.shared.load())
+            self._choices = Choices(self.input_map, shared.chosen, shared.shared)
+            self._players.load(context.log)
+            self.first_choices = shared, copied(self._players.own, self.input_map)
             self._rebuild()
 
     def on_frame(self, dt: float) -> None:
-        if self._saved:
-            self._saved.poll()
+        for file in (self._saved, *self._players.files) if self._saved else ():
+            file.poll()
 
     def shutdown(self) -> None:
-        if self._saved:
-            self._saved.flush()
+        for file in (self._saved, *self._players.files) if self._saved else ():
+            file.flush()
         self.relative_mouse = False
         self._window = None
 
     def take_snapshot(self) -> _Snapshot:
         return _Snapshot(
             choices=Choices(self.input_map, self._choices.chosen, self._choices.shared),
+            own=copied(self._players.own, self.input_map),
             active=self._active.copy(),
             everyone=self._copy(),
             players={number: player._copy() for number, player in self.players.items()},
@@ -168,17 +190,19 @@ class Input(Actions, Service):
                 snapshot.pads.copy(),
                 snapshot.models.copy(),
             )
-        if self._rebinding:
-            self._rebinding.cancel()
+        self._cancel_rebindings()
         self._set_pointer(*snapshot.pointer)
         typing, self._text, self._text_limit = snapshot.text
         if typing != self._typing:
             self._set_typing(typing)
         self._active = {name: snapshot.active.get(name, first) for name, first in self.input_map.contexts.items()}
         same_map = then is self.input_map or then == self.input_map
-        chosen = snapshot.choices.chosen if same_map else _carried_over(snapshot.choices.chosen, then, self.input_map)
+        chosen = snapshot.choices.chosen if same_map else carried_over(snapshot.choices.chosen, then, self.input_map)
         self._choices = Choices(self.input_map, chosen, snapshot.choices.shared)
-        if not same_map:
+        blank = {number: Choices(self.input_map, {}, {}) for number in self._players.own}
+        self._players.own = blank | copied(snapshot.own, self.input_map)
+        self._players.follow(self._choices)
+        if not same_map or self._players.own:
             self._rebuild()
 
     # Contexts
@@ -217,34 +241,53 @@ class Input(Actions, Service):
             name: self._active[name] if old.contexts.get(name) == first else first
             for name, first in input_map.contexts.items()
         }
-        chosen = _carried_over(self._choices.chosen, old, input_map)
+        chosen = carried_over(self._choices.chosen, old, input_map)
         if self._saved:
             stored = self._saved.load(input_map, warn=False)
             regained = {slot: own for slot, own in stored.items() if slot not in old.bindings and slot not in chosen}
-            self._saved.known = regained | _carried_over(self._saved.known, old, input_map)
+            self._saved.known = regained | carried_over(self._saved.known, old, input_map)
             chosen |= regained
         self._choices = Choices(input_map, chosen, self._choices.shared)
-        if self._rebinding:
-            self._rebinding.cancel()
+        self._players.own = copied(self._players.own, input_map)
+        self._cancel_rebindings()
         if input_map.relative_mouse != old.relative_mouse:
             self.relative_mouse = input_map.relative_mouse
         if self._window:
             self._window.add_pad_mappings(input_map.pad_mappings)
         self._rebuild()
 
-    def _make_table(self) -> Table:
+    def _cancel_rebindings(self) -> None:
+        while self._rebindings:
+            self._rebindings.popitem()[1].cancel()
+
+    def _make_table(self, player: int | None = None) -> Table:
+        """That of everyone together has each player's own bindings too, which only that player's devices drive."""
         priorities = {name: rank for name, rank in self.input_map.priorities.items() if self._active[name]}
-        return Table(
-            {slot: self.bound(slot) for slot in self.input_map.bindings if slot[0] in priorities},
-            self.input_map.widths,
-            priorities,
-            self._choices.unranked(),
-        )
+        self._players.follow(self._choices)
+        owners = [number for number, own in self._players.own.items() if own.chosen and player in (None, number)]
+        users = [player] if player is not None else [None, *range(MAX_PLAYERS)] if owners else [None]
+        bindings, deaf_to = {}, {}
+        for slot in (slot for slot in self.input_map.bindings if slot[0] in priorities):
+            own = {user: self.bound(slot, user) for user in users}
+            bindings[slot] = tuple(dict.fromkeys(binding for each in own.values() for binding in each))
+            for binding in bindings[slot] if users[1:] else ():
+                deaf_to[slot, binding] = frozenset(user for user in users if binding not in own[user])
+        unranked = self._choices.unranked().union(*(self._players.own[number].unranked() for number in owners))
+        return Table(bindings, self.input_map.widths, priorities, unranked, deaf_to)
+
+    def _table_of(self, player: int) -> Table:
+        return self._make_table(player) if self._players.own else self._table
 
     def _rebuild(self) -> None:
-        table = self._make_table()
-        for view in self.views():
-            view._use(table)
+        self._use(self._make_table())
+        for number, view in self.players.items():
+            view._use(self._table_of(number))
+
+    def show_in(self, variables: dict[str, Any]) -> None:
+        """Brings `input.NAME` up to date."""
+        for name in INPUTS_READ.intersection(variables):
+            with suppress(InputError):  # a reload has removed the action
+                variables[name] = read_input(self, name, variables[name])
 
     # Devices and players
 
@@ -348,10 +391,12 @@ class Input(Actions, Service):
 
     def rebind(self, action: str, bindings: str | Iterable[str], *, context: str | None = None) -> list[Conflict]:
         """Replaces the action's bindings, and returns those of other actions that they clash with."""
-        slot = self._slot(action, context)
-        parsed = [self._parse(text, action) for text in ([bindings] if isinstance(bindings, str) else bindings)]
-        self._bind(slot, parsed)
-        return self._conflicts(slot, parsed)
+        return self._rebind(self._slot(action, context), bindings, None)
+
+    def _rebind(self, slot: Slot, bindings: str | Iterable[str], owner: int | None) -> list[Conflict]:
+        parsed = [self._parse(text, slot[1]) for text in ([bindings] if isinstance(bindings, str) else bindings)]
+        self._bind(slot, parsed, owner)
+        return self._conflicts(slot, parsed, owner)
 
     def listen(
         self,
@@ -366,36 +411,44 @@ class Input(Actions, Service):
 
         Only the old binding's kind of device is heard, and only one player: by default whoever asked for it.
         """
-        slot = self._slot(action, context)
+        return self._listen(self._slot(action, context), index, part, player, None)
+
+    def _listen(self, slot: Slot, index: int, part: str | None, player: int | None, owner: int | None) -> Rebinding:
         if not (isinstance(index, Integral) and index >= 0):
             raise InputError(f"`index` is a whole number from 0, not {index!r}")
 
         def apply(binding: Binding) -> list[Conflict]:
-            self._bind(slot, [*self.bound(slot)[:index], binding, *self.bound(slot)[index + 1 :]])
-            return self._conflicts(slot, [binding])
+            before = self.bound(slot, owner)
+            self._bind(slot, [*before[:index], binding, *before[index + 1 :]], owner)
+            return self._conflicts(slot, [binding], owner)
 
-        old, width = next(iter(self.bound(slot)[index:]), None), self.input_map.widths[action]
+        old, width = next(iter(self.bound(slot, owner)[index:]), None), self.input_map.widths[slot[1]]
         rebinding = Rebinding(old, width, part, self._listeners(player, wants_pad(old, width, part)), apply)
-        if self._rebinding:
-            self._rebinding.cancel()
-        self._rebinding = rebinding
+        for other in [other for other in self._rebindings if other == owner or None in (other, owner)]:
+            self._rebindings.pop(other).cancel()
+        self._rebindings[owner] = rebinding
         return rebinding
 
     def reset_bindings(self, action: str | None = None) -> None:
-        """Goes back to the manifest's bindings, for one action or for all."""
+        """Goes back to the manifest's bindings, for one action or for all. That is for every player."""
+        for choices in (self._choices, *self._players.own.values()):
+            self._reset(choices, action)
+
+    def _reset(self, choices: Choices, action: str | None) -> None:
         if action is None:
-            self._choices.reset()
+            choices.reset()
         else:
             self._table.known(action)
-            for slot, default in self.input_map.bindings.items():
+            for slot, default in choices.defaults.bindings.items():
                 if slot[1] == action:
-                    self._choices.bind(slot, default)
+                    choices.bind(slot, default)
         self._rebuild()
 
     def save_bindings(self) -> None:
         """Writes this run's changes to the user's file, if it has one. If that fails, it is tried again later."""
         if self._saved:
             self._saved.save(self._choices)
+            self._players.save()
 
     def _listeners(self, player: int | None, for_pad: bool | None) -> Listeners:
         if player is not None:
@@ -413,16 +466,18 @@ class Input(Actions, Service):
             raise InputError(f"`context` must name a context of `{action}`; {suggest(context or '', homes)}")
         return homes[0] if context is None else context, action
 
-    def bound(self, slot: Slot) -> tuple[Binding, ...]:
-        return self._choices.bound(slot, self._active)
+    def bound(self, slot: Slot, player: int | None = None) -> tuple[Binding, ...]:
+        own = None if player is None else self._players.own.get(player)
+        is_own = own is not None and own.bound(slot, self._active) != own.defaults.bindings[slot]
+        return (own if own and is_own else self._choices).bound(slot, self._active)
 
-    def _bind(self, slot: Slot, bindings: Sequence[Binding]) -> None:
-        self._choices.bind(slot, bindings)
+    def _bind(self, slot: Slot, bindings: Sequence[Binding], owner: int | None) -> None:
+        (self._choices if owner is None else self._players.of(owner)).bind(slot, bindings)
         self._rebuild()
 
-    def _conflicts(self, slot: Slot, bindings: Sequence[Binding]) -> list[Conflict]:
+    def _conflicts(self, slot: Slot, bindings: Sequence[Binding], owner: int | None) -> list[Conflict]:
         neighbours = [each for each in self.input_map.bindings if each[0] == slot[0] and each != slot]
-        others = [(each, other) for each in neighbours for other in self.bound(each)]
+        others = [(each, other) for each in neighbours for other in self.bound(each, owner)]
         return [Conflict(*each, str(other)) for each, other in others if any(map(other.shares_input_with, bindings))]
 
     def _parse(self, text: str, action: str | None = None) -> Binding:
@@ -431,10 +486,10 @@ class Input(Actions, Service):
         except TextError as error:
             raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
 
-    def caption(self, action: str, index: int, part: str | None, context: str | None) -> str:
+    def caption(self, action: str, index: int, part: str | None, context: str | None, player: int | None = None) -> str:
         """The label of one binding, or of one of its parts, or "" if there is none."""
         slot = next(each for each in self.input_map.bindings if each[1] == action and context in (None, each[0]))
-        for binding in self.bound(slot)[index : index + 1]:
+        for binding in self.bound(slot, player)[index : index + 1]:
             parts = dict(zip(COMPOSITES.get(binding.composite or "", ()), binding.controls, strict=False))
             return self._label(parts[part]) if part and part in parts else self._label_of(binding)
         return ""
@@ -484,6 +539,10 @@ class Input(Actions, Service):
             return next((player for player, pad in self._pads.items() if pad.device == device), None)
         return self._keyboard_player if device == _KEYBOARD else -1 - device
 
+    def player_of(self, device: int) -> int:
+        """Who an event's device belongs to."""
+        return self._player_of(device) or 0
+
     def _views_of(self, device: int) -> list[Actions]:
         player = self._player_of(device)
         return [self] if player is None else [self, self.player(player)]
@@ -518,7 +577,7 @@ class Input(Actions, Service):
         """Whether rebinding or text entry takes the event. What they take stays theirs until it is let go."""
         control, value, held = event.control, as_pair(event.value), (event.control, event.device)
         player = self._player_of(event.device)
-        rebinding = self._rebinding if self._rebinding and self._rebinding._takes(control, player) else None
+        rebinding = next((each for each in self._rebindings.values() if each._takes(control, player)), None)
         if control in (*MOVEMENTS, "mouse.position"):
             if rebinding and control.startswith("mouse.wheel") and value[0]:
                 rebinding._press(control if control in WHEEL else WHEEL[value[0] < 0], value)
@@ -538,15 +597,6 @@ class Input(Actions, Service):
         if rebinding:
             rebinding._press(control, value)
         return self._pressed[held]
-
-
-def _carried_over(bindings: Bindings, old: InputMap, new: InputMap) -> dict[Slot, tuple[Binding, ...]]:
-    """Those that still fit after a reload."""
-    contexts: dict[str, Any] = dict.fromkeys(old.contexts, ()) | as_contexts(bindings)
-    slots = [
-        (slot, was) for slot, was in present_slots(contexts, new).items() if slot == was or slot not in old.bindings
-    ]
-    return {slot: bindings[was] for slot, was in slots if old.widths[slot[1]] == new.widths[slot[1]]}
 
 
 def _injection(control: str, value: float | Sequence[float] | Array, player: int) -> ControlChanged:

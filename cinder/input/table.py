@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from cinder.core.errors import InputError, suggest
 from cinder.input.bindings import Bindings, Slot
-from cinder.input.language import PARTS, Binding
+from cinder.input.language import PARTS, Binding, parse_binding
+from cinder.manifest.grammar import TextError
 
 
 class Claim(NamedTuple):
@@ -26,6 +28,8 @@ class Entry:
     key: tuple[Slot, Binding]
     binding: Binding
     claims: frozenset[Claim]
+    deaf_to: frozenset[int | None] = frozenset()
+    """The players who have another binding in its place."""
 
 
 class Table:
@@ -37,6 +41,7 @@ class Table:
         widths: Mapping[str, int],
         priorities: Mapping[str, int],
         unranked: Collection[tuple[Slot, Slot, str]],
+        deaf_to: Mapping[tuple[Slot, Binding], frozenset[int | None]] = {},
     ) -> None:
         self.widths = widths
         self.entries: dict[str, list[Entry]] = {action: [] for action in widths}
@@ -60,7 +65,9 @@ class Table:
                 for other_slot, other in users[part]
                 if (ahead := lead(other_slot, slot, part)) > 0 or (ahead == 0 and _extends(other, binding))
             )
-            self.entries[slot[1]].append(Entry((slot, binding), binding, claims))
+            self.entries[slot[1]].append(
+                Entry((slot, binding), binding, claims, deaf_to.get((slot, binding), frozenset()))
+            )
             for control in (*binding.held, *binding.controls, *(each for claim in claims for each in claim.held)):
                 for part in PARTS[control]:
                     self.affected[part][slot[1]] = None
@@ -73,6 +80,22 @@ class Table:
             hint = suggest(action, self.widths) if self.widths else "the project's `input` declares none"
             raise InputError(f"there is no action `{action}`; {hint}")
         return action
+
+    def loose(self, text: str) -> Entry:
+        """A control or a binding that stands in place of an action."""
+        if not (isinstance(text, str) and "." in text):
+            self.known(str(text))
+        try:
+            return _loose(text)
+        except TextError as error:
+            raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
+
+
+@lru_cache(256)
+def _loose(text: str) -> Entry:
+    if (binding := parse_binding(text)).timing:
+        raise TextError(f"`{binding.timing[0]}` works only in an input map")
+    return Entry((("", text), binding), binding, frozenset())
 
 
 def _extends(longer: Binding, shorter: Binding) -> bool:

@@ -45,6 +45,7 @@ class Code(Enum):
     NEVER_SEEN = "E404", "A pass draws into a resource after the last pass that reads it."
     UNCHECKED = "E405", "There is no GPU to compile the game's shaders with."
     BINDING = "E501", "An input binding does not parse, names an unknown control, or does not fit its action."
+    PLACEHOLDER = "E601", "A translation has a placeholder that its original lacks, or one that is malformed."
     UNORDERED = "W001", "Two of the game's systems touch the same data, one writes it, and no order is declared."
     UNDECLARED_SETTING = "W002", "`--set` gives a setting that the project does not declare."
     UNSUPPORTED = "W003", "A model uses an optional extension or feature that is ignored."
@@ -59,6 +60,7 @@ class Code(Enum):
     UNUSED = "W401", "A pipeline declares a resource that no pass uses."
     CLASH = "W501", "Two actions of one input context have the same binding."
     MISSING_GLYPH = "W601", "A text in a UI has a character that its font lacks."
+    UNTRANSLATED = "W602", "A language has no translation of a message, or one that leaves out a placeholder."
     MIGRATED = "N001", "A scene is older than its project, and was migrated in memory. `cinder migrate` rewrites it."
 
     def __str__(self) -> str:

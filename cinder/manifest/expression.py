@@ -70,6 +70,10 @@ _VECTORS = {"vec2": 2, "vec3": 3, "vec4": 4}
 SEED = "<seed>"
 """The key under which `random` finds its seed among the values. It also depends on `i`, where there is one."""
 
+INPUT_PREFIX = "input."
+INPUTS_READ: set[str] = set()
+"""The actions' variables that any expression has been compiled with. Only these need keeping up to date."""
+
 MAX_LETS = 10_000
 _LET = re.compile(r"""\s*let\s+([^\W\d]\w*)\s*=(?!=)((?:[^;'"]|'[^']*'|"[^"]*")*+);""")
 _PINNED = re.compile(r"\brandom_at(\s*\()\d+, i(?:, )?")
@@ -146,6 +150,7 @@ def compile_expression(
     term = compiler.whole(statements(text))
     if wanted and term.kind not in wanted:
         raise TextError(f"the expression gives {term.kind.value}, not {' or '.join(kind.value for kind in wanted)}")
+    INPUTS_READ.update(name for name in compiler.names if name.startswith(INPUT_PREFIX))
     return Expression(text, term.kind, frozenset(compiler.names), term.run)
 
 

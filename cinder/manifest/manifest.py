@@ -132,6 +132,10 @@ class Manifest:
         self._named.add(path)
         return path
 
+    def name_file(self, path: Path) -> None:
+        """For a file that it names by way of its folder."""
+        self._named.add(path)
+
     def place(self, keys: Keys, text: str) -> Path | None:
         """Where a path leads that need not name a file: a folder, or a file to write. Reports it if nowhere."""
         try:

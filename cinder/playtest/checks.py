@@ -26,7 +26,7 @@ _STRING = r"""'[^']*'|"[^"]*" """.strip()
 _ENTITY = rf"entity\(\s*(?:{_STRING})\s*\)|{_PART}(?:/{_PART})*"
 _REFERENCE = re.compile(
     rf"{_STRING}|(?<![\w.])(?:count\(\s*(?P<counted>{_CLASS})\s*\)|exists\(\s*(?P<sought>{_STRING}|{_ENTITY})\s*\)"
-    rf"|(?P<asked>visible|text)\(\s*(?P<element>{_STRING}|{_WORD})\s*\)"
+    rf"|(?P<asked>visible|text)\(\s*(?P<element>{_STRING}|{_WORD}(?:/{_WORD})*(?:\[\d+\])*)\s*\)"
     rf"|(?P<head>{_WORD}:{_WORD}|{_ENTITY})(?P<members>(?:\.{_CLASS})+)|\w+)"
 )
 
@@ -140,10 +140,15 @@ def _reference(match: re.Match[str], registry: Registry, check_name: NameCheck) 
     return _field(text, kind, start + len(first) + 1, lambda app: app.world.entity(entity)[_own(app, first)])
 
 
+def names_element(name: str, elements: Collection[str]) -> bool:
+    """A repeat has its number, as in `slot[2]`."""
+    return name in elements or re.sub(r"(\[\d+\])+$", "", name) in elements
+
+
 def _element(match: re.Match[str], elements: Collection[str] | None) -> _Reference:
     """`elements` is None where the UI has a fault."""
     name = match["element"][1:-1] if match["element"][0] in "'\"" else match["element"]
-    if elements is not None and name not in elements:
+    if elements is not None and not names_element(name, elements):
         message = f"unknown UI element `{name}`"
         raise TextError(message, match.start("element"), suggest(name, elements), Code.UNKNOWN_NAME)
     if match["asked"] == "visible":

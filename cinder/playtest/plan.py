@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,7 +18,7 @@ from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
-from cinder.playtest.checks import Check, compile_check
+from cinder.playtest.checks import Check, compile_check, names_element
 from cinder.playtest.steering import Steering, Target, usable_bindings
 from cinder.project.mentions import Mentions
 from cinder.project.workspace import Workspace
@@ -27,18 +27,23 @@ QUITTING = "quitting"
 """The variable that says whether the game has asked to quit."""
 FAILURE, DIFFERENCE = "failure.png", "difference.png"
 """The pictures that a failure leaves among the screenshots."""
+Held = tuple[int, str]
+"""A player and a control."""
 _WITHIN = 600
-_NEEDS = {"within": ("until", "go_to"), "radius": ("go_to",), "tolerance": ("compare",)}
+_NEEDS = {"within": ("until", "go_to"), "radius": ("go_to",), "steer": ("go_to",), "tolerance": ("compare",)}
 
 
 @dataclass(frozen=True)
 class Step:
     keys: Keys
     restart: Path | None
-    hold: Mapping[str, Value]
-    press: Mapping[str, Value]
+    player: int | None
+    steer: str | None
+    hold: Mapping[Held, Value]
+    press: Mapping[Held, Value]
     text: str
     click: str | None
+    drag: tuple[str, ...]
     point_at: Target | None
     ticks: int
     """The least that it lasts."""
@@ -78,7 +83,8 @@ def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Workspace]
     steps = tuple(compiler.step(("steps", index), table, always) for index, table in enumerate(data.get("steps", [])))
     steering = Steering(**data.get("steering", {}))
     if steered := next((step for step in steps if step.route), None):
-        compiler.check_steering(steering, (*steered.keys, "go_to"))
+        entity = next((steering.entity for step in steps if step.route and not step.steer), steered.steer)
+        compiler.check_steering(replace(steering, entity=str(entity)), (*steered.keys, "go_to"))
     options = {"seed": 0, "width": 640, "height": 360}
     options = {key: int(data.get(key, default)) for key, default in options.items()}
     name = data.get("name", display_path(manifest.layers[-1].path))
@@ -109,22 +115,44 @@ class _Compiler:
 
     def step(self, keys: Keys, table: Mapping[str, Any], always: tuple[Check, ...]) -> Step:
         self._check_keys(keys, table)
-        hold, press = (self._controls((*keys, key), table.get(key, [])) for key in ("hold", "press"))
+        player = int(table["player"]) if "player" in table else None
+        tables = [
+            (keys, table),
+            *(((*keys, "also", number), each) for number, each in enumerate(table.get("also", ()))),
+        ]
+        hold, press = (
+            {
+                (int(own.get("player", 0)), control): value
+                for place, own in tables
+                for control, value in self._controls((*place, key), own.get(key, [])).items()
+            }
+            for key in ("hold", "press")
+        )
         until = self.checks((*keys, "until"), table.get("until", []))
+        if "steer" in table and (hint := self._name_hint(table["steer"])):
+            self._manifest.fault(Code.UNKNOWN_NAME, (*keys, "steer"), f"unknown entity `{table['steer']}`", hint)
         return Step(
-            *(keys, self._restart((*keys, "restart"), table.get("restart", False)), hold, press, table.get("type", "")),
-            table.get("click"),
-            self._point((*keys, "point_at"), table["point_at"]) if "point_at" in table else None,
-            int(table.get("ticks", bool(hold or press or table.keys() & {"type", "click", "point_at"}))),
-            "ticks" in table,
-            until[0] if until else None,
-            self._route((*keys, "go_to"), table.get("go_to", [])),
-            *(table.get("radius", 0.5), int(table.get("within", _WITHIN))),
-            always + self.checks((*keys, "always"), table.get("always", [])),
-            self.checks((*keys, "expect"), table.get("expect", [])),
-            self._screenshot((*keys, "screenshot"), table.get("screenshot")),
-            self._picture((*keys, "compare"), table["compare"]) if "compare" in table else None,
-            table.get("tolerance", 0.01),
+            keys=keys,
+            restart=self._restart((*keys, "restart"), table.get("restart", False)),
+            player=player,
+            steer=table.get("steer"),
+            hold=hold,
+            press=press,
+            text=table.get("type", ""),
+            click=table.get("click"),
+            drag=tuple(table.get("drag", ())),
+            point_at=self._point((*keys, "point_at"), table["point_at"]) if "point_at" in table else None,
+            ticks=int(table.get("ticks", bool(hold or press or table.keys() & {"type", "click", "drag", "point_at"}))),
+            timed="ticks" in table,
+            until=until[0] if until else None,
+            route=self._route((*keys, "go_to"), table.get("go_to", [])),
+            radius=table.get("radius", 0.5),
+            within=int(table.get("within", _WITHIN)),
+            always=always + self.checks((*keys, "always"), table.get("always", [])),
+            expect=self.checks((*keys, "expect"), table.get("expect", [])),
+            screenshot=self._screenshot((*keys, "screenshot"), table.get("screenshot")),
+            compare=self._picture((*keys, "compare"), table["compare"]) if "compare" in table else None,
+            tolerance=table.get("tolerance", 0.01),
         )
 
     def checks(self, keys: Keys, given: str | list[str]) -> tuple[Check, ...]:
@@ -137,7 +165,8 @@ class _Compiler:
             elements=self._elements,
             choices={
                 **project.manifest.choices,
-                **dict.fromkeys(("menu", "focus"), ["", *self._elements] if self._elements else []),
+                "menu": (elements := ["", *self._elements] if self._elements else []),
+                "focus": elements * ("]" not in str(given)),
             },
         )
         for index, text in enumerate(as_list(given)):
@@ -189,8 +218,10 @@ class _Compiler:
         for key, needs in _NEEDS.items():
             if key in table and not any(need in table for need in needs):
                 fault(Code.CONFLICT, (*keys, key), f"`{key}` needs `{'` or `'.join(needs)}`", at_key=True)
-        if "click" in table and self._elements is not None and table["click"] not in self._elements:
-            self._manifest.unknown((*keys, "click"), "UI element", table["click"], self._elements)
+        for key in ("click", "drag") if self._elements is not None else ():
+            for name in as_list(table.get(key, [])):
+                if not names_element(name, self._elements or ()):
+                    self._manifest.unknown((*keys, key), "UI element", name, self._elements)
         if "ticks" in table and ("until" in table or ("within" in table and "go_to" in table)):
             hint = "`ticks` is how long the step lasts, and `within` limits how long it may take"
             fault(Code.CONFLICT, (*keys, "ticks"), "`ticks` cannot go with `until` or `within`", hint, at_key=True)

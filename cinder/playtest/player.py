@@ -15,11 +15,13 @@ from cinder.core.files import display_path, write_atomic
 from cinder.core.outputs import check_output
 from cinder.ecs.transform import WorldTransform
 from cinder.input.language import MOVEMENTS, WIDTHS
+from cinder.input.variables import read_input
 from cinder.manifest.document import ENGINE_SCOPE
+from cinder.manifest.expression import INPUTS_READ
 from cinder.platform.events import Value
 from cinder.playtest.checks import Check, shown
 from cinder.playtest.pictures import Pictures, differing, read_png
-from cinder.playtest.plan import DIFFERENCE, QUITTING, Playtest, Step
+from cinder.playtest.plan import DIFFERENCE, QUITTING, Held, Playtest, Step
 from cinder.playtest.steering import Target, position_of
 
 DRAWN_TICKS = 6
@@ -42,8 +44,8 @@ class Player:
         self.app = app
         self.pictures = Pictures(app)
         self._steering, self._artifacts, self._update = playtest.steering, artifacts, update
-        self._down: dict[str, Value] = {}
-        self._pressed: Mapping[str, Value] = {}  # of those, the ones that must come up before they go down again
+        self._down: dict[Held, Value] = {}
+        self._pressed: Mapping[Held, Value] = {}  # of those, the ones that must come up before they go down again
         self._references = {step.compare for step in playtest.steps if step.compare}
 
     def check_artifact(self, name: str) -> Path:
@@ -56,7 +58,7 @@ class Player:
         return path
 
     def play(self, step: Step) -> None:
-        self._step, self._passed = step, 0
+        self._step, self._passed, self._input = step, 0, self.app.input.player(step.player or 0)
         pictured = bool(step.screenshot or step.compare)
         for number, target in enumerate(step.route, 1):
             self._go_to(target, number == len(step.route))
@@ -85,7 +87,7 @@ class Player:
 
     def _go_to(self, target: Target, last: bool) -> None:
         """`until` or `ticks` ends the last leg in place of arrival, and the entity stays by the target meanwhile."""
-        app, step, name, began = self.app, self._step, self._steering.entity, self._passed
+        app, step, name, began = self.app, self._step, self._step.steer or self._steering.entity, self._passed
         until = step.until if last else None
         for each in (name, target):
             if isinstance(each, str):
@@ -110,7 +112,9 @@ class Player:
             if arrived or here is None or there is None:
                 self._tick({})
             else:
-                self._tick(self._steering.controls(app.world, app.input, self._next_corner(here, there) - here))
+                self._tick(
+                    self._steering.controls(app.world, app.input, self._next_corner(here, there) - here, step.player)
+                )
 
     def _next_corner(self, here: Array, there: Array) -> Array:
         """Round what is in the way, where the world has a navigation mesh with a way."""
@@ -126,14 +130,14 @@ class Player:
         app.world.transforms.update()
         place, view = (
             position_of(app.world, target),
-            app.view(camera if isinstance(camera := self._steering.camera, str) else None),
+            app.view(self._steering.camera_of(app.world, self._step.player)),
         )
         (left, top, width, height), (x, y, metres) = (
             view.rect,
             (0, 0, 0) if place is None else view.project(place).tolist(),
         )
         if metres > 0 and left <= x <= left + width and top <= y <= top + height:
-            app.input.inject("mouse.position", (x, y))
+            self._input.inject("mouse.position", (x, y))
         elif must_be_seen:
             name = f"`{target}`" if isinstance(target, str) else shown(target)
             raise StepFailed(
@@ -146,29 +150,30 @@ class Player:
             raise StepFailed("", "the game has quit", "`restart` starts it again")
         if step.point_at is not None:
             self._point_at(step.point_at, must_be_seen=first)
-        self._set_controls({**steered, **step.hold}, step.press if first else {})
-        if first and step.click is not None:
-            self.app.input.inject("mouse.position", self.app.ui.click_point(step.click))
-            for value in (1, 0):
-                self.app.input.inject("mouse.left", value)
+        own = {(step.player or 0, control): value for control, value in steered.items()}
+        self._set_controls({**own, **step.hold}, step.press if first else {})
+        for names in filter(None, ([step.click] * (step.click is not None), step.drag)) if first else ():
+            for name, value in ((names[0], 1), (names[-1], 0)):
+                self._input.inject("mouse.position", self.app.ui.click_point(str(name), step.player or 0))
+                self._input.inject("mouse.left", value)
         if first and step.text:
             self.app.input.inject_text(step.text)
         self.app.run_frame()
         self._passed += 1
         self._check_always()
 
-    def _set_controls(self, held: Mapping[str, Value], pressed: Mapping[str, Value]) -> None:
+    def _set_controls(self, held: Mapping[Held, Value], pressed: Mapping[Held, Value]) -> None:
         """Sends what has changed, so that a control which two steps in a row hold stays down."""
-        wanted = {**held, **pressed}
-        for control in [*self._down]:
-            if control not in wanted or control in pressed or control in self._pressed:
-                del self._down[control]
-                self.app.input.inject(control, [0.0] * WIDTHS[control])
-        for control, value in wanted.items():
-            if self._down.get(control) != value:
-                self.app.input.inject(control, value)
-            if control not in (*MOVEMENTS, "mouse.position"):  # these have no rest to go back to
-                self._down[control] = value
+        wanted, controls = {**held, **pressed}, self.app.input
+        for key in [*self._down]:
+            if key not in wanted or key in pressed or key in self._pressed:
+                del self._down[key]
+                controls.player(key[0]).inject(key[1], [0.0] * WIDTHS[key[1]])
+        for key, value in wanted.items():
+            if self._down.get(key) != value:
+                controls.player(key[0]).inject(key[1], value)
+            if key[1] not in (*MOVEMENTS, "mouse.position"):  # these have no rest to go back to
+                self._down[key] = value
         self._pressed = pressed
 
     def _check_always(self) -> None:
@@ -178,7 +183,10 @@ class Player:
     def _variables(self, check: Check) -> dict[str, Any]:
         app = self.app
         own = {"state": app.state, "tick": app.ticks, QUITTING: app.simulation.ctx.quitting}
-        return app.simulation.workspace.variables | (app.ui.variables() if check.reads_ui else {}) | own
+        own = app.simulation.workspace.variables | own
+        if self._step.player is not None:
+            own |= {name: read_input(self._input, name, own[name]) for name in INPUTS_READ.intersection(own)}
+        return own | (app.ui.variables(self._step.player) if check.reads_ui else {})
 
     def _holds(self, check: Check) -> bool:
         return check.holds(self.app, self._variables(check))

@@ -18,6 +18,7 @@ from cinder.input.language import Binding
 from cinder.input.subsystem import Input
 from cinder.platform.events import PAD_STICKS, Value
 from cinder.render.components import Camera
+from cinder.render.view import camera_of_player
 
 Target = str | tuple[float, float, float]
 
@@ -29,19 +30,28 @@ class Steering:
     camera: str | bool = True
     device: str | None = None
 
-    def controls(self, world: World, controls: Input, offset: Array) -> dict[str, Value]:
+    def controls(self, world: World, controls: Input, offset: Array, player: int | None) -> dict[str, Value]:
         """For moving along `offset`, by the action's bindings as they are now."""
         slots = [slot for slot in controls.input_map.bindings if slot[1] == self.action]
         slots.sort(key=lambda slot: not controls.is_enabled(slot[0]))
-        bindings = usable_bindings((binding for slot in slots for binding in controls.bound(slot)), self.device)
+        bindings = usable_bindings(
+            (binding for slot in slots for binding in controls.bound(slot, player or 0)), self.device
+        )
         if not bindings:
             raise InputError(f"`{self.action}` no longer has a binding to steer with")
-        x, z = self._right(world)
+        x, z = self._right(world, player)
         return _gesture(bindings[0], np.array([offset[0] * x + offset[2] * z, offset[0] * z - offset[2] * x]))
 
-    def _right(self, world: World) -> tuple[float, float]:
+    def camera_of(self, world: World, player: int | None) -> str | int | None:
+        """None for the main one."""
+        return (
+            self.camera if isinstance(self.camera, str) else None if player is None else camera_of_player(world, player)
+        )
+
+    def _right(self, world: World, player: int | None) -> tuple[float, float]:
         """The camera's right over the ground. Unlike its forward, that has a direction when it looks straight down."""
-        camera = world.entity(self.camera) if isinstance(self.camera, str) else self.camera and _active_camera(world)
+        chosen = self.camera_of(world, player)
+        camera = self.camera and (_active_camera(world) if chosen is None else world.entity(chosen))
         if not isinstance(camera, Entity):
             return 1.0, 0.0
         x, _, z = _matrix(world, camera.id)[:, 0].tolist()

@@ -3,6 +3,15 @@
 from cinder.project.plugin import Builtin, ToolTriggers
 
 BUILTIN = (
+    # These two come first, since what they set is for the same tick's animation and physics.
+    Builtin(
+        module="cinder.plugins.timelines",
+        classes=["Timeline"],
+        subsystems=["cinder_timelines"],
+        kinds=["timeline"],
+        panels=["timelines"],
+    ),
+    Builtin(module="cinder.plugins.tweens", subsystems=["cinder_tweens"]),
     # Animation comes before physics, whose step takes root motion and the colliders on joints.
     Builtin(module="cinder.plugins.animation", classes=["Animator"], subsystems=["animation"], kinds=["animation"]),
     Builtin(
@@ -35,6 +44,15 @@ BUILTIN = (
         pass_types=["particles"],
         variables={"particles": False, "particle_revision": 0},
     ),
+    Builtin(
+        module="cinder.plugins.cameras",
+        classes=[
+            *("OrbitCamera", "FollowCamera", "FirstPersonCamera", "TopDownCamera", "FlyCamera"),
+            *("CameraBlend", "CameraShake"),
+        ],
+        subsystems=["cinder_cameras"],
+    ),
+    Builtin(module="cinder.plugins.locales", keys=["locales", "language"]),
     Builtin(module="cinder.plugins.sprites", classes=["Sprite", "Flipbook", "Tilemap"]),
     Builtin(module="cinder.plugins.text", classes=["Text"], keys=["fonts"]),
     Builtin(module="cinder.plugins.terrain", classes=["Terrain"]),

@@ -15,6 +15,7 @@ from cinder.core.subsystems import Subsystem
 from cinder.ecs.component import Registry, declared_in
 from cinder.ecs.schedule import JobGraph
 from cinder.input.bindings import InputMap, compile_input
+from cinder.input.variables import input_variables
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, Report
 from cinder.manifest.document import UNNAMED, Document, Keys
 from cinder.manifest.expression import constant, expression_at, kinds_of
@@ -28,6 +29,8 @@ from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, Variab
 from cinder.project.camera_pipelines import CameraPipelines
 from cinder.project.fragments import fragments_of
 from cinder.project.icon import icon_of
+from cinder.project.live_names import ProjectNames
+from cinder.project.mentions import Mentions
 from cinder.project.overrides import SOURCE, override_layers
 from cinder.project.persistence import persistent_names
 from cinder.project.pipelines import additions_of
@@ -35,9 +38,10 @@ from cinder.project.plans import WINDOW_SIZE, Project, all_subsystems
 from cinder.project.plugin import ProjectSource
 from cinder.project.plugin_schemas import PluginSchemas, engine_kinds
 from cinder.project.plugins import Engine, Plugins
+from cinder.project.reactions import compile_reactions
 from cinder.project.schedule_names import with_scoped_names
 from cinder.project.schedules import compile_with_plugins
-from cinder.project.state_rules import STATE_VARIABLES, compile_states
+from cinder.project.state_rules import STATE_VARIABLES, TIME_VARIABLES, compile_states
 from cinder.project.workspace import Workspace
 from cinder.render.graph.choices import size_variables
 from cinder.render.graph.declare import declare_pipeline
@@ -98,7 +102,9 @@ def compile_project(
     additions, scopes = additions_of(plugins, manifest), Scopes()
     if pipeline_manifest is not None:
         pipeline_manifest, scopes = scoped_pipeline(pipeline_manifest, additions, manifest)
-    variables = Variables(state=data.get("state", "playing"), time=0.0, tick=0, **STATE_VARIABLES)
+    input_map = compile_input(bindings) if bindings else InputMap()
+    variables = Variables(state=data.get("state", "playing"), time=0.0, tick=0, **STATE_VARIABLES, **TIME_VARIABLES)
+    variables |= input_variables(input_map)
     settings = _settings(manifest, pipeline_manifest, variables)
     own_subsystems = _own_subsystems(manifest, code, plugins)
     kinds = kinds_of(variables)
@@ -122,7 +128,6 @@ def compile_project(
         loader.report.add(*(_at_its_setting(each, manifest) for each in tried))
     if "icon" in data:
         icon_of(manifest)
-    input_map = compile_input(bindings) if bindings else InputMap()
     source = ProjectSource(
         manifest=manifest,
         code=code,
@@ -138,7 +143,15 @@ def compile_project(
         pipeline=pipeline,
         compile_pipeline=CameraPipelines(manifest, plugins, pipeline_manifest).compile,
     )
-    plugins.compile(source, drawing_names)
+    names = ProjectNames(
+        registry=registry,
+        variables=source.variables,
+        choices=source.choices,
+        actions=input_map.widths,
+        has_entity=Mentions(root, code).has,
+    )
+    content.is_translated = "locales" in data
+    plugins.compile(source, drawing_names, names)
     jobs = JobGraph(())
     if schedule is not None:
         jobs = compile_with_plugins(schedule, plugins, registry=registry, code=code, variables=kinds, own=config)
@@ -167,6 +180,8 @@ def compile_project(
     )
     workspace = Workspace(project, loader, content)
     workspace.check_named_manifests()
+    if bindings and input_map.has_reactions:
+        workspace.project = replace(project, reactions=compile_reactions(bindings, content))
     return workspace
 
 

@@ -15,6 +15,7 @@ from cinder.manifest.loader import Loader
 from cinder.manifest.paths import BUILTIN_PREFIX, Folders, MissingFile, is_engine_file, prefix_of
 from cinder.manifest.python_code import ProjectCode
 from cinder.project.compiler import compile_project, find_project, project_folders
+from cinder.project.messages import Catalogs
 from cinder.project.plugins import Engine
 from cinder.project.workspace import Workspace
 
@@ -72,7 +73,9 @@ class Origin:
     @staticmethod
     def files_of(workspace: Workspace) -> list[Path]:
         """The manifests and shaders of the game and of its plug-ins, before any scene has been compiled."""
-        paths = (*workspace.loader.used, *workspace.content.shaders.paths)
+        paths = [*workspace.loader.used, *workspace.content.shaders.paths]
+        if catalogs := workspace.project.plugins.find_plan(Catalogs):
+            paths += [catalogs.folder, *catalogs.folder.glob("*.po")]
         return [path for path in paths if path.is_absolute() and not is_engine_file(path)]
 
 

@@ -54,6 +54,8 @@ class Project:
     migrations: Migrations
     states: Mapping[str, StateRule]
     fullscreen: Expression
+    reactions: tuple[Any, ...] = ()
+    """Each a `Reaction`, of the input manifest's `on`."""
 
     @property
     def manifest(self) -> Manifest:

@@ -229,9 +229,9 @@ class Plugins:
 
     # Plans
 
-    def compile(self, source: ProjectSource, engines_plan: object) -> None:
+    def compile(self, source: ProjectSource, *engines_plans: object) -> None:
         """Makes each one's plan, now or when it is loaded."""
-        self._source, self._plans = source, self._plans | {"": engines_plan}
+        self._source, self._plans = source, self._plans | {f":{type(each).__name__}": each for each in engines_plans}
         for each in list(self):
             self._compile(each, source)
 

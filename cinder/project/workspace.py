@@ -8,6 +8,7 @@ from typing import Any
 from cinder.assets.material import Look
 from cinder.manifest.diagnostics import Location, ManifestError, Report
 from cinder.manifest.document import Document
+from cinder.manifest.expression import INPUT_PREFIX
 from cinder.manifest.loader import Loader
 from cinder.manifest.settings import Settings, Variables
 from cinder.project.persistence import keep_check
@@ -57,6 +58,7 @@ class Workspace:
         self.project, self.content.hooks = project, project.plugins
         self.library.scope = scope_of(project, self.content)
         self.content.assets.shared.clear()
+        self.variables |= {name: value for name, value in project.variables.items() if name.startswith(INPUT_PREFIX)}
         self.content.read_again({kind for kind, _ in project.named_manifests})
 
     def check_named_manifests(self) -> None:

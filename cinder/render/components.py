@@ -37,6 +37,10 @@ class Camera(Component):
     auto_exposure: fields.Bool = fields.Bool(
         False, doc="Whether it adapts to how bright the scene is. `exposure` then brightens or darkens the result."
     )
+    player: fields.Int = fields.Int(-1, min=-1, max=15, doc="The local player whose HUD and ears go with it, or -1.")
+    shift: fields.Vec3 = fields.Vec3(doc="Moves the picture from the `Transform`, along its own axes. Shakes set it.")
+    tilt: fields.Quat = fields.Quat(doc="Turns the picture in the same way.")
+    widen: fields.Float = fields.Float(0.0, doc="Degrees that are added to `fov` in the same way.")
 
 
 @fields.checked

@@ -13,7 +13,7 @@ from cinder.assets.material import STANDARD_TEXTURES, Look, LookTexture, Samplin
 from cinder.assets.server import AssetServer
 from cinder.assets.texture import use_of
 from cinder.core.errors import AssetError, FileError, suggest
-from cinder.core.math3d import color_from_hex
+from cinder.core.math3d import color_from_text, is_color_text
 from cinder.gfx.specs import BufferSpec, TextureSpec, for_shaders
 from cinder.gfx.wgsl import ShaderFiles, declared_names
 from cinder.manifest.diagnostics import Code, ManifestError
@@ -141,7 +141,7 @@ def _check_each_key_is_used(manifest: Manifest, hooks: frozenset[str]) -> None:
 
 def _param(manifest: Manifest, name: str, value: Any, names: DrawingNames) -> Expression:
     keys, kinds = ("params", name), [Kind.BOOL, *NUMERIC]
-    if isinstance(value, str) and value.startswith("#") and (value := color_from_hex(value)) is None:
+    if is_color_text(value) and (value := color_from_text(value)) is None:
         manifest.fault(Code.TYPE, keys, f'`{name}` must be numbers, "#rrggbb" or an expression')
         return constant(0)
     return expression_at(manifest, keys, value, kinds_of(names.variables), kinds) or constant(0)

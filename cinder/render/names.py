@@ -53,6 +53,7 @@ def made_from_names(content: Content) -> list[Entry]:
     return [
         entry
         for entry, value in loaded
-        if isinstance(value, CameraPipeline)
+        if entry.names_classes
+        or isinstance(value, CameraPipeline)
         or (isinstance(value, Look) and (value.reads or value.instance or value.formulas))
     ]

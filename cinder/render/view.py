@@ -15,7 +15,7 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 from cinder.render.components import Camera
 from cinder.render.execute.views import CameraView
-from cinder.render.extract.cameras import rect_of, rotation_of, stand_in
+from cinder.render.extract.cameras import pose_of, rect_of, stand_in, widened
 from cinder.render.extract.component_cache import in_range
 
 
@@ -108,10 +108,22 @@ def view_of(world: World, size: tuple[int, int], camera: str | SupportsIndex | N
     row = max(
         rows, key=lambda at: (values["clear"][at] != "depth", rects[at][2] * rects[at][3], values["order"][at], at)
     )
-    matrix = world.transforms.current().values[ids[row] & INDEX].astype(np.float64)
-    fov, height, near, far = (float(values[name][row]) for name in ("fov", "height", "near", "far"))
+    pose = pose_of(world.transforms.current().values[ids[row] & INDEX], values["shift"][row], values["tilt"][row])
+    fov = widened(values["fov"][row], values["widen"][row])
+    height, near, far = (float(values[name][row]) for name in ("height", "near", "far"))
     lens = (False, bool(values["projection"][row] == "orthographic"), fov, height, near, far, 1.0)
-    return View(world, CameraView(int(ids[row]), matrix[:, 3], rotation_of(matrix), rects[row], *lens))
+    return View(world, CameraView(int(ids[row]), pose[0], pose[1], rects[row], *lens))
+
+
+def camera_of_player(world: World, player: int) -> int | None:
+    """The active one with this `player`. Where none has any, the players take those of the frame in their order."""
+    ids = np.sort(world.ids_with((Camera,)))
+    values = world.read_columns(Camera, ids, ["active", "texture_size", "clear", "order", "player", "viewport"])
+    draws = values["active"] & ~values["texture_size"].all(axis=1) & (values["clear"] != "depth")
+    rows = np.flatnonzero(draws & (values["viewport"][:, 2:] > 0).all(axis=1))
+    rows = rows[np.lexsort((ids[rows] & INDEX, values["order"][rows]))]
+    own = rows[values["player"][rows] == player] if (values["player"][rows] >= 0).any() else rows[player:]
+    return int(ids[own[0]]) if len(own) else None
 
 
 def _rows(name: str, given: Any, width: int, *, one: bool = False) -> Array:

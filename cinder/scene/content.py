@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 from urllib.parse import quote
 
 from cinder.assets.handles import TypedField
@@ -15,8 +16,10 @@ from cinder.ecs import fields
 from cinder.ecs.component import Record, fields_of
 from cinder.ecs.values import Values
 from cinder.gfx.wgsl import ShaderFiles
-from cinder.manifest.diagnostics import Code
+from cinder.manifest.diagnostics import Code, Location
+from cinder.manifest.document import Keys
 from cinder.manifest.loader import Loader
+from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import PROJECT_PREFIX, Folders, prefix_of
 from cinder.manifest.reach import Reach
 
@@ -55,6 +58,11 @@ class EntityEntry:
                 self.fault(own[low if low in given else high], Code.RANGE, message)
 
 
+class MessageUse(NamedTuple):
+    locate: Callable[[], Location]
+    plural: str | None
+
+
 class ContentHooks(Protocol):
     """What a project's plug-ins say about its files."""
 
@@ -90,6 +98,13 @@ class Content:
         """Of the table in a file. This and the next need the project's scenes, whose owner sets them."""
         self.check_prefab: Callable[[Path], None] = lambda path: None
         self.fields_read: dict[tuple[fields.Field, Path], None] = {}
+        self.is_translated = False
+        self.messages: dict[str, MessageUse] = {}
+        """The texts for the player that have been compiled, in a project that has translations."""
+
+    def note_message(self, text: str, manifest: Manifest, keys: Keys, plural: str | None = None) -> None:
+        if self.is_translated and (plural or text not in self.messages):
+            self.messages[text] = MessageUse(partial(manifest.locate, keys), plural)
 
     def plan(self, kind: type[T]) -> T:
         """What a plug-in's `compile` returned, by its class."""

@@ -307,3 +307,10 @@ def migration_schema() -> dict[str, Any]:
             rules["anyOf"] = [{"required": ["value"]}, {"required": ["default"]}]
         step["allOf"].append({"if": {"properties": {"op": {"const": op}}, "required": ["op"]}, "then": rules})
     return schema
+
+
+def field_of_today(component: str, field: str, migrations: Migrations, version: int) -> tuple[str, str] | None:
+    """What a field of that version is called now. None if it has gone, or its values have changed their meaning."""
+    steps = [step for step in migrations.steps if not step.has_run_on({"version": version})]
+    place, is_same = followed(Place(component, field), steps)
+    return (place.component, place.field or "") if place and is_same else None

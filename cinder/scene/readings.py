@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cinder.core.math3d import color_from_hex
+from cinder.core.math3d import color_from_text
 from cinder.ecs import fields
 from cinder.ecs.component import Resource
 from cinder.manifest.document import Document, Keys
@@ -87,7 +87,7 @@ class Readings:
         meant = self.plainest(place, value, position)
         texts = [unpinned(value)] if isinstance(value, str) else []
         if texts and meant is value:
-            colour = color_from_hex(value)
+            colour = color_from_text(value)
             is_text = as_text or self.is_text(place, position)
             return texts if colour is None else [*texts, colour] if is_text else [colour, *texts]
         if same and field:

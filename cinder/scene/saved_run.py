@@ -31,6 +31,7 @@ RUN_KEYS = frozenset(
         "tick_rate",
         "time",
         "owed",
+        "time_scale",
         "beginning",
         "seed",
         "frame",

@@ -176,6 +176,8 @@ class ValueCompiler:
             return self._array(keys, field, given, count)
         if isinstance(field, fields.Entity | fields.Asset | fields.Row) and not isinstance(given, str):
             raise field.wrong_type(given)
+        if isinstance(field, fields.Message) and isinstance(given, str) and not self._saved:
+            self._content.note_message(given, self._manifest, keys)
         if isinstance(field, fields.Row) and given:
             return self._row(keys, field, given)
         if isinstance(field, fields.Entity):

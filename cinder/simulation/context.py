@@ -1,15 +1,22 @@
 """What a system is given."""
 
+import math
 from collections.abc import Callable
+from numbers import Real
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from cinder.core.clock import MOST_TIME_SCALE
+from cinder.core.errors import SettingError
 from cinder.core.subsystems import Subsystem, SubsystemRegistry
 from cinder.ecs.context import SystemContext
 from cinder.ecs.world import World
 from cinder.input.subsystem import Input
-from cinder.manifest.settings import Settings
+from cinder.manifest.settings import Settings, Variables
+from cinder.project.messages import catalog_of, filled
+from cinder.project.state_rules import TIME_SCALE, TIME_SCALE_LEFT
+from cinder.scene.content import Content
 from cinder.scene.debug_draw import DebugDraw
 from cinder.scene.scenes import Scenes
 from cinder.simulation.randomness import Randomness
@@ -22,6 +29,7 @@ T = TypeVar("T")
 TAKEN_IDS = {"alpha", "commands", "draw", "dt", "entities", "events", "get", "input", "log", "paused"}
 TAKEN_IDS |= {"previous_state", "profiler", "quit", "quitting", "random", "randomness", "saves", "scenes", "settings"}
 TAKEN_IDS |= {"state", "state_time", "states", "subsystems", "table", "tick", "time", "view", "world", "write_resource"}
+TAKEN_IDS |= {"real_dt", "scale_time", "time_scale", "translate", "tween", "cut_to"}
 """`ctx` has members of these names, so `ctx.ID` could not reach a plug-in's subsystem."""
 
 
@@ -100,6 +108,29 @@ class SimulationContext(SystemContext):
     def paused(self) -> bool:
         """Whether this is a state in which no ticks run."""
         return self.states.paused
+
+    @property
+    def time_scale(self) -> float:
+        """How fast the game runs, from the next frame: 0.25 is slow motion. A tick keeps its `dt`."""
+        return float(self.get(Variables)[TIME_SCALE])
+
+    @time_scale.setter
+    def time_scale(self, scale: float) -> None:
+        self.scale_time(scale, seconds=0)
+
+    def scale_time(self, scale: float, *, seconds: float) -> None:
+        """Sets `time_scale` for so many real seconds, and then to 1."""
+        if not (isinstance(scale, Real) and 0 <= scale <= MOST_TIME_SCALE):
+            raise SettingError(f"the time scale is a number from 0 to {MOST_TIME_SCALE}, not {scale!r}")
+        if not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
+            raise SettingError(f"`seconds` is a number from 0, not {seconds!r}")
+        self.get(Variables).update({TIME_SCALE: float(scale), TIME_SCALE_LEFT: float(seconds) * (scale != 1)})
+
+    def translate(self, text: str, plural: str | None = None, count: float | None = None, **values: object) -> str:
+        """A message in the player's language. `{name}` in it stands for one of the `values`, or for `count`."""
+        catalog = catalog_of(self.get(Content), self.get(Variables))
+        given = values if count is None else {"count": count, **values}
+        return filled(catalog.translated(text, plural, 1 if count is None else count), given)
 
     def quit(self) -> None:
         """Ends `App.run` after this frame."""

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from cinder.core.arrays import Array
-from cinder.core.clock import USUAL_TICK_RATE, TickRate
+from cinder.core.clock import MOST_TIME_SCALE, USUAL_TICK_RATE, TickRate
 from cinder.core.errors import SubsystemError
 from cinder.core.subsystems import game_code
 from cinder.ecs.events import Waiting
 from cinder.ecs.runner import Place
 from cinder.input.subsystem import Input
+from cinder.manifest.settings import Variables
+from cinder.project.state_rules import TIME_VARIABLES
 from cinder.scene.beginning import Beginning
 from cinder.scene.content import Content
 from cinder.scene.saved_events import EventReader, EventWriter
@@ -45,6 +47,7 @@ class Continuation:
         optional = {
             "beginning": self.beginning and self.beginning._asdict(),
             "owed": moment.owed,
+            "time_scale": ctx.time_scale != 1 and [ctx.get(Variables)[name] for name in TIME_VARIABLES],
             "tick_rate": self._rate != USUAL_TICK_RATE and self._rate,
             "state": ctx.states.saved(),
             "systems": self._loop.system_names,
@@ -74,6 +77,8 @@ class Continuation:
         newcomers = set(self._loop.system_names) - set(data.get("systems", ()))
         ctx.events.replace([_passed(each, newcomers) for each in waiting], data.get("idle"))
         self.take_seed(run)
+        time_scale, seconds = data.get("time_scale", (1, 0))
+        ctx.scale_time(min(time_scale, MOST_TIME_SCALE), seconds=seconds)
         if run.slots:  # its ids are now this run's
             self.beginning = Beginning(**data["beginning"]) if "beginning" in data else None
         scale = self._rate / data.get("tick_rate", USUAL_TICK_RATE)  # an update may have changed it; seconds are kept

@@ -23,9 +23,11 @@ from cinder.ecs.runner import Place, ReadyStage, Runner
 from cinder.ecs.schedule import JobGraph, SystemPlan
 from cinder.input.language import MOVEMENTS
 from cinder.input.subsystem import Input
+from cinder.manifest.expression import INPUTS_READ
 from cinder.manifest.settings import Variables
 from cinder.platform.events import CloseRequested, ControlChanged, DeviceEvent, TextTyped
 from cinder.platform.machine import CPU_CLOCK_IS_COARSE, process_age
+from cinder.project.state_rules import TIME_SCALE, TIME_SCALE_LEFT, TIME_VARIABLES
 from cinder.simulation.context import SimulationContext
 from cinder.simulation.run_inputs import RunInputs
 
@@ -180,6 +182,7 @@ class Loop:
     def rewind(self) -> None:
         """Sets the game's time back to 0."""
         self._frame = None
+        self._variables.update(TIME_VARIABLES)
         self.jump(Moment(tick=0, time=0.0))
 
     def moment(self) -> Moment:
@@ -231,8 +234,9 @@ class Loop:
         ctx = self._ctx
         self._runner.abandon()
         self._frame, self._unfinished, self._runner.interrupted = None, saved.unfinished, saved.interrupted
-        ctx.tick, self._time, self._run_inputs.owed = saved.tick, saved.time, saved.owed
+        ctx.tick, self._time = saved.tick, saved.time
         ctx.time, ctx.dt, ctx.alpha = saved.shown
+        self._run_inputs.resume(saved.owed, ctx.alpha)
         for name, query in self._runner.queries.items():
             if query.filters:
                 query.rewind(saved.seen.get(name, Seen()))
@@ -242,12 +246,14 @@ class Loop:
         self._ctx.draw.begin_tick()
         if controls := self._subsystems.find(Input):
             controls.begin_tick()
+            controls.show_in(self._variables) if INPUTS_READ else None
 
     def close_tick(self) -> None:
         self._ctx.world.transforms.end_tick()
         self._ctx.draw.end_tick()
         if controls := self._subsystems.find(Input):
             controls.end_tick()
+            controls.show_in(self._variables) if INPUTS_READ else None
 
     def for_game(self, events: list[DeviceEvent]) -> list[DeviceEvent] | None:
         """The input that the game is to have now, or None in a held frame.
@@ -287,7 +293,7 @@ class Loop:
     def _run_frame(self) -> None:
         stepping, held, jobs = self.hold.begin_frame(), self.hold.active, self._subsystems.jobs
         elapsed = self._clock.follow(held=held, stepping=stepping) if self._clock else self._dt
-        timing = None if held or self._frame else self._run_inputs.begin_frame()
+        timing = None if held or self._frame else self._run_inputs.begin_frame(self._variables)
         started, cpu = perf_counter(), thread_time() + jobs.cpu_seconds
         if timing:
             self._run_game(*timing)
@@ -298,7 +304,18 @@ class Loop:
         self._timings[self.frames % _TIMED_FRAMES] = perf_counter() - started, thread_time() + jobs.cpu_seconds - cpu
         self.frames, self.first_frame_s = self.frames + 1, self.first_frame_s or process_age()
 
+    def _scaled(self, dt: float) -> float:
+        """A frame's real seconds as the game's. A pause has real time."""
+        variables, scale = self._variables, self._variables[TIME_SCALE]
+        self._ctx.world.transforms.start_interpolating()
+        if self._ctx.paused:
+            return dt
+        if left := variables[TIME_SCALE_LEFT]:
+            variables.update({TIME_SCALE_LEFT: left - dt} if left - dt > 1e-9 else TIME_VARIABLES)
+        return float(dt * scale)
+
     def _run_game(self, dt: float, ticks: int, alpha: float) -> None:
+        self._ctx.real_dt, dt = dt, dt if self._variables[TIME_SCALE] == 1 else self._scaled(dt)
         if (saved := self._unfinished) and saved.place and not _has(self._tick, saved.place.stage):
             self._finish_saved_update(saved)
         self._frame = _Frame(began=self._time, dt=dt, ticks=ticks, alpha=alpha)
@@ -313,7 +330,7 @@ class Loop:
         if frame.part < _Part.TICKS:
             self._enter("frames", self._time, frame.dt)
             if frame.part is _Part.SUBSYSTEMS:
-                self._subsystems.on_frame(frame.dt)
+                self._subsystems.on_frame(ctx.real_dt)
                 frame.part = _Part.BEFORE_TICKS
             self._run(frame, self._before)
             frame.part = _Part.TICKS
@@ -385,7 +402,7 @@ class Loop:
         if self._frame and self._frame.tick_began_in is not None:  # a system raised
             ctx.world.transforms.end_tick()
             ctx.draw.end_tick()
-        ctx.time, ctx.dt, ctx.alpha = self._time, dt, 1.0
+        ctx.time, ctx.dt, ctx.real_dt, ctx.alpha = self._time, dt, dt, 1.0
         self._subsystems.on_frame(dt, held=True)
         self._runner.run_aside(self._while_held)
         ctx.draw.end_frame()

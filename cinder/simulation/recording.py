@@ -25,13 +25,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.clock import TICK_RATES, USUAL_TICK_RATE, TickRate
+from cinder.core.clock import MOST_TIME_SCALE, TICK_RATES, USUAL_TICK_RATE, TickRate
 from cinder.core.errors import CinderError, FileError
 from cinder.core.files import display_path, write_atomic
 from cinder.core.outputs import OutputKind, first_bytes
 from cinder.input.language import WIDTHS
+from cinder.input.players import MAX_PLAYERS
 from cinder.input.shared import Shared, parse_shared
-from cinder.input.subsystem import MAX_PLAYERS
 from cinder.platform.events import ControlChanged, DeviceEvent, DeviceLost, LayoutChanged, PadConnected, TextTyped
 
 FORMAT = 2
@@ -66,6 +66,8 @@ class Header(NamedTuple):
     shared: Shared
     """What other contexts had on the controls of `bindings` when they were chosen."""
     tick_rate: int
+    players: dict[str, tuple[dict[str, Any], Shared]]
+    """By number, the `bindings` and `shared` of each who has some of their own."""
 
 
 class Timing(NamedTuple):
@@ -79,6 +81,7 @@ class Frame:
     timing: Timing
     size: Size | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    time_scale: float | None = None
     events: list[DeviceEvent] = field(default_factory=list)
     hashes: list[dict[str, int]] = field(default_factory=list)
     """Fewer than the ticks plus one if the frame did not finish."""
@@ -88,7 +91,7 @@ class Writer:
     """Every line is handed to the system at once, so the death of the process loses none."""
 
     def __init__(self, path: Path, header: Header) -> None:
-        self._path, self._size = path, header.size
+        self._path, self._size, self._scale = path, header.size, 1.0
         write_atomic(path, _line({"kind": "recording", "format": FORMAT, **header._asdict()}))
         self._file = path.open("ab")
 
@@ -100,6 +103,11 @@ class Writer:
             lines += _line(["settings", settings])
         self._size = size
         self._write(lines)
+
+    def time_scale(self, scale: float) -> None:
+        if scale != self._scale:
+            self._scale = scale
+            self._write(_line(["time_scale", scale]))
 
     def events(self, events: Iterable[DeviceEvent]) -> None:
         self._write(b"".join(map(_line, filter(None, map(_encoded, events)))))
@@ -167,6 +175,7 @@ class Reader:
                 if ((size := _size(given.get("size"))) or format == 1) and type(rate) is int and rate in TICK_RATES:
                     with suppress(ValueError):
                         parsed = given | {"size": size, "shared": parse_shared(given.get("shared", {}))}
+                        parsed["players"] = _players(given.get("players", {}))
                         return Header(**{name: parsed[name] for name in Header._fields})
         raise ReplayError(f"{self.name}:1: this is not a recording, or its first line is damaged; --record writes one")
 
@@ -176,7 +185,7 @@ class Reader:
         for number, line in enumerate(iter(self._next_line, b""), 2):
             match record := _parsed(line):
                 case ["frame", int() | float() as dt, int(ticks), int() | float() as alpha] if (
-                    0 <= dt <= 1 and 0 <= ticks <= most and 0 <= alpha <= 1
+                    0 <= dt <= 1 and 0 <= ticks <= most * MOST_TIME_SCALE and 0 <= alpha <= 1
                 ):
                     yield frame
                     frame = Frame(Timing(float(dt), ticks, float(alpha)))
@@ -186,6 +195,8 @@ class Reader:
                     frame.size = size
                 case ["settings", dict(settings)]:
                     frame.settings |= settings
+                case ["time_scale", int() | float() as scale] if 0 <= scale <= MOST_TIME_SCALE:
+                    frame.time_scale = float(scale)
                 case ["end"]:
                     self.whole = True
                 case _ if event := _decoded(record):
@@ -195,6 +206,20 @@ class Reader:
                         f"{self.name}:{number}: the recording is damaged; the lines before this are sound"
                     )
         yield frame
+
+
+def _players(given: Any) -> dict[str, tuple[dict[str, Any], Shared]]:
+    """Raises `ValueError`."""
+    found = {}
+    for number, own in given.items() if isinstance(given, dict) else [("", None)]:
+        match own:
+            case [dict(bindings), shared] if 0 <= int(number) < MAX_PLAYERS and all(
+                map(_is_context, bindings.values())
+            ):
+                found[number] = bindings, parse_shared(shared)
+            case _:
+                raise ValueError(number)
+    return found
 
 
 def _line(record: Any) -> bytes:

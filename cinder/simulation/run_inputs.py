@@ -23,16 +23,18 @@ from cinder.ecs.world import World
 from cinder.input.bindings import InputMap, parse_for
 from cinder.input.choices import Choices, present_slots, shared_with_all
 from cinder.input.saved import as_contexts
+from cinder.input.shared import Shared
 from cinder.input.subsystem import Input
 from cinder.manifest.diagnostics import printable
 from cinder.manifest.grammar import TextError
-from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, flattened, plain_value
+from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, Variables, flattened, plain_value
 from cinder.platform.events import DeviceEvent
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.project.origin import PathLike
 from cinder.project.plans import Project
 from cinder.project.plugin import Builtin
+from cinder.project.state_rules import TIME_SCALE
 from cinder.project.workspace import Workspace
 from cinder.simulation.recording import MAX_SEED, RECORDING, Frame, Header, Reader, ReplayError, Size, Timing, Writer
 from cinder.simulation.replay_notes import (
@@ -115,6 +117,9 @@ class RunInputs:
     def owed(self, owed: float) -> None:
         self._stepper.owed = owed
 
+    def resume(self, owed: float, alpha: float) -> None:
+        self._stepper.owed, self._stepper.alpha = owed, alpha
+
     @property
     def ended(self) -> bool:
         return self._reader is not None and not self.replaying
@@ -137,7 +142,12 @@ class RunInputs:
             header = self._reader.header
             self.seed = header.seed if self._seed is None else int(self._seed)
             self.interpolate, screen.fixed_size = header.interpolate, header.size
-            return Input(project.input_map, replayed=self._recorded_bindings(self._reader, project.input_map))
+            shared = self._recorded_bindings(header.bindings, header.shared, project.input_map)
+            own = {
+                int(number): self._recorded_bindings(*each, project.input_map)
+                for number, each in header.players.items()
+            }
+            return Input(project.input_map, replayed=(shared, own))
         self.seed = int(self._seed) if self._seed is not None else secrets.randbits(32) if windowed else 0
         self.interpolate = clock is not None
         path = self._bindings or (folder and folder / "bindings.toml")
@@ -164,7 +174,7 @@ class RunInputs:
         self._window = subsystems.find(Window)
         self._settings.keep_restored()
         if self._record is not None:
-            chosen = controls.first_choices if (controls := subsystems.find(Input)) else None
+            chosen, own = controls.first_choices if (controls := subsystems.find(Input)) else (None, {})
             header = Header(
                 scene=self._scene,
                 seed=self.seed,
@@ -175,6 +185,7 @@ class RunInputs:
                 shared=chosen.shared if chosen else {},
                 size=self._screen.size,
                 tick_rate=self.rate.per_second,
+                players={str(number): (as_contexts(each.chosen), each.shared) for number, each in own.items()},
             )
             self._writer = Writer(Path(self._record), header)
             self._settings.on_change = self._note_change
@@ -192,23 +203,26 @@ class RunInputs:
             self.check(0, "before the first frame")
         self._stepper = Stepper(clock, self.rate, owed=self.owed)
 
-    def begin_frame(self) -> Timing:
+    def begin_frame(self, variables: Variables) -> Timing:
+        """In a replay, it sets the time scale among the variables."""
         if self.ended:
             raise ReplayError(f"the replay has ended, after {self._frames_begun} frames")
         if self._reader:
             frame = self._advance()
             timing = frame.timing
             self._take_size(frame.size)
+            variables[TIME_SCALE] = variables[TIME_SCALE] if frame.time_scale is None else frame.time_scale
             self._repeat_changes(frame.settings)
             if self._window:
                 self._wait(timing.dt / self._speed)
         else:
-            timing = Timing(*self._stepper.advance(), self._stepper.alpha)
+            timing = Timing(*self._stepper.advance(variables[TIME_SCALE]), self._stepper.alpha)
         self._frames_begun += 1
         if self._writer:
             if not self._reader:  # a window changes its size in the middle of a frame, where no replay could
                 self._screen.fixed_size = self._screen.available_size
             self._writer.frame(timing, self._screen.size, self._changed_outside | self._changed_lately)
+            self._writer.time_scale(variables[TIME_SCALE])
             self._changed_outside, self._changed_lately = {}, {}
         return timing
 
@@ -274,8 +288,9 @@ class RunInputs:
             if self._window and min(size) > 0 and self._window.size != size:
                 self._window.resize(*(max(round(side / self._window.density), 1) for side in size))
 
-    def _recorded_bindings(self, reader: Reader, defaults: InputMap) -> Choices:
-        contexts, bindings = reader.header.bindings, {}
+    def _recorded_bindings(self, contexts: Mapping[str, Any], shared: Shared, defaults: InputMap) -> Choices:
+        assert self._reader
+        reader, bindings = self._reader, {}
         for slot, (context, action) in present_slots(contexts, defaults).items():
             try:
                 bindings[slot] = tuple(
@@ -284,8 +299,7 @@ class RunInputs:
             except TextError as error:
                 self._log.warning(printable(f"{reader.name}:1: ignoring the recorded bindings of `{action}`: {error}"))
         # When format 1 was written, a choice took nothing from a default.
-        shared = shared_with_all(bindings, defaults) if reader.format == 1 else reader.header.shared
-        return Choices(defaults, bindings, shared)
+        return Choices(defaults, bindings, shared_with_all(bindings, defaults) if reader.format == 1 else shared)
 
     def _advance(self) -> Frame:
         assert self._reader and self._next

@@ -20,6 +20,7 @@ from cinder.scene.table import SpawnTable
 from cinder.simulation.context import SimulationContext
 from cinder.simulation.continuation import Continuation
 from cinder.simulation.game_reset import GameReset
+from cinder.simulation.live_values import GameValues
 from cinder.simulation.loop import Loop
 from cinder.simulation.plugins_in_use import PluginsInUse
 from cinder.simulation.randomness import Randomness
@@ -85,6 +86,7 @@ class Simulation:
         content, own = workspace.content, (self, self.world, self.ctx, self.ctx.draw, self.scenes, run_inputs)
         for service in (*own, workspace.settings, workspace.tables, variables, content, content.assets):
             subsystems.provide(service)
+        subsystems.provide(GameValues(self.ctx))
 
     @property
     def project(self) -> Project:

@@ -11,7 +11,7 @@ from cinder.text.faces import Face
 from cinder.text.shaping import is_shapeless, shape
 
 LINE_HEIGHT = 1.3
-MOST_CHARACTERS = 4096
+MOST_CHARACTERS = 65_536
 _NEW_LINE = re.compile("[\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ufeff]")
 _SOFT_HYPHEN = "\u00ad"

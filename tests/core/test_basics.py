@@ -35,7 +35,7 @@ def test_decomposing_a_matrix_gives_parts_that_compose_to_it(degrees, scale):
 
 
 def test_hex_colours_are_decoded_from_srgb():
-    assert math3d.color_from_hex("#ff8000") == pytest.approx([1, 0.2158605, 0, 1])
+    assert math3d.color_from_text("#ff8000") == pytest.approx([1, 0.2158605, 0, 1])
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9))))

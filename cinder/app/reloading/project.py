@@ -28,6 +28,7 @@ from cinder.project.plans import Project
 from cinder.project.workspace import Workspace, scope_of
 from cinder.render.names import made_from_names
 from cinder.scene.tables.library import TABLE
+from cinder.simulation.live_values import GameValues
 from cinder.simulation.preferences import Preferences
 from cinder.simulation.simulation import Simulation
 
@@ -177,6 +178,7 @@ class ProjectReload:
         if (controls := simulation.subsystems.find(Input)) and new.input_map != old.input_map:
             controls.use_map(new.input_map)
         simulation.subsystems.forget_found()
+        simulation.subsystems.get(GameValues).forget_classes()
         simulation.use_schedule(schedule)
         simulation.subsystems.call("project_reloaded")
 

@@ -43,6 +43,6 @@ class AudioSource(Component):
 
 @fields.checked
 class AudioListener(Component):
-    """The ears, facing -Z with +X to their right. Without an active one, the camera listens."""
+    """The ears, facing -Z with +X to their right. Each player can have one. With none, the camera listens."""
 
     active: fields.Bool = fields.Bool(True)

@@ -151,8 +151,9 @@ def appraise(
     emitters: Any, voices: Any, busy: Any, ids: Any, matrices: Any, listener: Any, travel: float, buses: Any,
     ranks: Any, freed: Any,
 ) -> tuple[int, int, int]:  # fmt: skip
-    """Works out each emitter's gains, step and rank. `listener` is its matrix in this frame and in the last.
+    """Works out each emitter's gains, step and rank. `listener` has each one's matrix in this frame and in the last.
 
+    The listener who hears a sound best decides how it sounds.
     Returns how many want a voice, how many of those need a stream first, and how many slots it put in `freed`.
     """
     wanting = unopened = freed_count = 0
@@ -170,8 +171,12 @@ def appraise(
                 emitter.position[axis], emitter.forward[axis] = matrices[index, axis, 3], -matrices[index, axis, 2]
         gain, shift, gains = 1.0, 1.0, emitter.gains
         if emitter.spatial:
-            gain, pan = _hear(emitter, listener[0])
-            shift = _doppler(emitter, listener, travel)
+            (gain, pan), best = _hear(emitter, listener[0]), 0
+            for other in range(2, len(listener), 2):
+                other_gain, other_pan = _hear(emitter, listener[other])
+                if other_gain > gain:
+                    gain, pan, best = other_gain, other_pan, other
+            shift = _doppler(emitter, listener[best : best + 2], travel)
             gains[0] = gains[1] = volume * gain * math.sqrt((1 - pan) / 8)  # equal power, of the channels' mean
             gains[2] = gains[3] = volume * gain * math.sqrt((1 + pan) / 8)
         else:

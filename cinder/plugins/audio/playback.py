@@ -20,6 +20,8 @@ from cinder.plugins.audio.sound_cache import SoundCache
 from cinder.plugins.audio.sounds import Sound
 from cinder.plugins.audio.streams import Stream
 
+_MOST_LISTENERS = 16
+
 
 class _Start(NamedTuple):
     """What a voice was started with."""
@@ -211,8 +213,10 @@ class Playback:
         """Each emitter's rank, which is `UNWANTED` for all but those that are to have a voice."""
         world, count, limit = self._world, len(emitters), self._plan.voices
         matrices, ranks, freed = world.transforms.shown.values, np.empty(count), np.empty(count, np.int64)
-        self._listener[1], index = self._listener[0], self._listener_index()
-        self._listener[0] = matrices[index] if index else np.eye(3, 4)
+        now = matrices[indices] if (indices := self._listener_indices()) else np.eye(3, 4, dtype=np.float32)[None]
+        if len(self._listener) != 2 * len(now):
+            self._listener = now.repeat(2, axis=0)
+        self._listener[1::2], self._listener[::2] = self._listener[::2], now
         wanting, unopened, freed_count = appraise(
             *(emitters, self.mixer.voices, self._busy, world.directory.ids, matrices, self._listener),
             *(dt * self._plan.speed_of_sound, self._settings, ranks, freed),
@@ -255,21 +259,15 @@ class Playback:
         emitter["size"] = stream.samples.shape[1]
         return True
 
-    def _listener_index(self) -> int:
-        """The active listener or else the first camera that draws the frame, or 0."""
-        found = self._active(AudioListener)
-        if len(found) > 1:
-            self._log.once("more than one AudioListener is active, and only one of them listens")
-        if not found:
-            found = self._active(Camera)
-        return min(found, default=0)
-
-    def _active(self, kind: Any) -> list[int]:
-        found = []
-        for archetype in self._world.matching((kind,)):
-            columns = archetype.stores[kind].columns
-            active = (
-                columns["active"] & ~columns["texture_size"].all(1) if "texture_size" in columns else columns["active"]
-            )
-            found += (archetype.ids[active[: archetype.count]][:2] & INDEX).tolist()
-        return found
+    def _listener_indices(self) -> list[int]:
+        """The active listeners; or else the players' cameras; or else the first camera that draws the frame."""
+        world, found, cameras, players = self._world, [], [], []
+        for archetype in world.matching((AudioListener,)):
+            active = archetype.stores[AudioListener].columns["active"][: archetype.count]
+            found += (archetype.ids[active][:_MOST_LISTENERS] & INDEX).tolist()
+        for archetype in () if found else world.matching((Camera,)):
+            columns = archetype.stores[Camera].columns
+            active = (columns["active"] & ~columns["texture_size"].all(1))[: archetype.count]
+            cameras += (archetype.ids[active][:2] & INDEX).tolist()
+            players += (archetype.ids[active & (columns["player"][: archetype.count] >= 0)] & INDEX).tolist()
+        return sorted(found or players)[:_MOST_LISTENERS] or sorted(cameras)[:1]

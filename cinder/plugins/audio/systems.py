@@ -9,4 +9,4 @@ def advance(ctx: SystemContext) -> None:
 
 
 def sync(ctx: SystemContext) -> None:
-    ctx.get(Audio)._sync(ctx.dt, held=ctx.get(Hold).active)
+    ctx.get(Audio)._sync(ctx.real_dt, held=ctx.get(Hold).active)

@@ -75,7 +75,7 @@ def nearest_hex(encoded: Any) -> str:
 def hex_of(color: Array) -> str | None:
     """None unless a code gives exactly this colour."""
     code = nearest_hex([*math3d.linear_to_srgb(color[:3]), color[3]])
-    return code if np.array_equal(np.array(math3d.color_from_hex(code), np.float32), color) else None
+    return code if np.array_equal(np.array(math3d.color_from_text(code), np.float32), color) else None
 
 
 def spelt_path(field: fields.Asset, reference: str, written: Any, folder: Path, root: Path) -> str:
@@ -97,4 +97,4 @@ def has_text(written: Any) -> bool:
 
 
 def is_expression(field: Field, written: Any) -> bool:
-    return field.computable and has_text(written) and not (isinstance(written, str) and written.startswith("#"))
+    return field.computable and has_text(written) and not math3d.is_color_text(written)

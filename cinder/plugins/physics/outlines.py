@@ -16,10 +16,10 @@ from cinder.plugins.physics.vehicle_components import Wheel
 _MOST_LINES = 20_000  # for one shape
 _ASLEEP, _TRIGGER = 0, 5
 _COLORS = np.array(
-    [math3d.color_from_hex(text) for text in ("#808080", "#40d040", "#4090ff", "#ff9020", "#ff40ff", "#ffff30")]
+    [math3d.color_from_text(text) for text in ("#808080", "#40d040", "#4090ff", "#ff9020", "#ff40ff", "#ffff30")]
 )
 """By role, between those two."""
-_JOINT, _WHEEL, _CONTACT = (np.array([math3d.color_from_hex(text)]) for text in ("#30ffff", "#ffffff", "#ff3030"))
+_JOINT, _WHEEL, _CONTACT = (np.array([math3d.color_from_text(text)]) for text in ("#30ffff", "#ffffff", "#ff3030"))
 _MARK = np.array([[(-0.25, 0, 0), (0.25, 0, 0)], [(0, -0.05, 0), (0, 0.05, 0)], [(0, 0, -0.05), (0, 0, 0.05)]])
 _NORMAL = 0.2  # metres
 

@@ -18,9 +18,9 @@ def check_entity(entry: EntityEntry) -> None:
         entry.fault(Flipbook.fps, Code.CONFLICT, "a Flipbook needs a Sprite on its entity", "add `Sprite.texture`")
     if Tilemap in entry.values:
         _check_tilemap(entry)
-    for kind in (Sprite, Tilemap):
-        if entry.values.get(kind, {}).keys() & {"margin", "spacing"}:
-            _check_gaps(entry, kind)
+    for sheet in (Sprite, Tilemap):
+        if entry.values.get(sheet, {}).keys() & {"margin", "spacing"}:
+            _check_gaps(entry, sheet)
 
 
 def _given(entry: EntityEntry, kind: type[Component], name: str) -> Array:

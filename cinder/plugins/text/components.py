@@ -7,7 +7,7 @@ from cinder import Component, fields
 class Text(Component):
     """Unlit text that is sharp at any size. It is centred, and faces +Z."""
 
-    text: fields.String = fields.String(doc="Up to 4,096 characters, on any number of lines.")
+    text: fields.Message = fields.Message(doc="Up to 4,096 characters, on any number of lines.")
     size: fields.Float = fields.Float(1.0, min=0, doc="Metres from line to line.")
     color: fields.Color = fields.Color(doc="Colour emoji take only its alpha.")
     billboard: fields.Bool = fields.Bool(False, doc="Whether it faces each camera.")

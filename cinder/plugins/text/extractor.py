@@ -17,6 +17,8 @@ from cinder.extend import (
     Group,
     Look,
     LookTexture,
+    Variables,
+    catalog_of,
     distinct,
     face_entry,
     fallbacks_of,
@@ -44,6 +46,8 @@ class TextExtractor(FormExtractor):
     def init(self, context: SubsystemContext, device: "Device") -> None:
         super().init(context, device)
         self._glyphs, self._fallbacks = Glyphs(self.log), fallbacks_of(self.content)
+        self._variables = context.get(Variables)
+        self._catalog = catalog_of(self.content, self._variables)
         self._block = lru_cache(4096)(self._lay_out)
         textures = (("curves", LookTexture(self._glyphs.curves)), ("emoji", LookTexture(self._glyphs.pictures)))
         self._look = Look(
@@ -52,8 +56,10 @@ class TextExtractor(FormExtractor):
 
     def extract(self, world: World, frame: Extraction) -> None:
         super().extract(world, frame)
-        if self._fallbacks != (fallbacks := fallbacks_of(self.content)):
-            self._fallbacks = fallbacks
+        if (self._fallbacks, self._catalog) != (
+            now := (fallbacks_of(self.content), catalog_of(self.content, self._variables))
+        ):
+            self._fallbacks, self._catalog = now
             self.redo()
 
     def look_of(self, group: Group) -> Font:
@@ -71,7 +77,12 @@ class TextExtractor(FormExtractor):
         which = np.zeros(len(ids), np.int64)
         for rows in groups(numbers, widths, Text.align.codes(values["align"]), values["bold"]):
             which[rows], at = len(blocks), rows[0]
-            own = texts[numbers[at]], widths.item(at), values["align"].item(at), values["bold"].item(at)
+            own = (
+                self._catalog.translated(texts[numbers[at]]),
+                widths.item(at),
+                values["align"].item(at),
+                values["bold"].item(at),
+            )
             blocks.append(self._block(look, *own))
         self._glyphs.show()
         lengths = np.array([len(block.glyphs) for block in blocks])

@@ -1,89 +1,90 @@
 """Checks a `ui` manifest against its project, and makes its plan."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Mapping
 from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from cinder import AssetError, FileError, WorldTransform
+from cinder import fields
 from cinder.extend import (
     KEYS,
     MOUSE_BUTTONS,
     PAD_BUTTONS,
     PAD_TRIGGERS,
+    SUFFIXES,
+    UI_PREFIX,
     Code,
     Content,
+    Effects,
+    Field,
     Font,
     Keys,
     Kind,
     Manifest,
+    Names,
     TextError,
     as_list,
-    color_from_hex,
-    describe,
-    hex_of_bytes,
-    kind_of,
-    kinds_of,
     load_font,
+    parse_picking,
+    shown,
     suggest,
 )
 from cinder.plugins.ui import defaults
-from cinder.plugins.ui.formulas import as_color, clamped, expression, shown, template
-from cinder.plugins.ui.names import Names, place_of, plain
-from cinder.plugins.ui.plan import CONTAINERS, MOST_ELEMENTS, Element, Formula, ProjectNames, Share, Slot, UiPlan
+from cinder.plugins.ui.looks import LookCompiler
+from cinder.plugins.ui.plan import CONTAINERS, MOST_ELEMENTS, Each, Element, Slot, UiPlan
+from cinder.plugins.ui.templates import Expanded
 
 _MOST_DEPTH = 32
-_LONGEST = 16384.0
-_RANGES = {
-    **dict.fromkeys(("width", "height", "radius", "border_width", "gap"), (0.0, _LONGEST)),
-    **dict.fromkeys(("value", "min", "max"), (-1e30, 1e30)),
-    "opacity": (0.0, 1.0),
-    "font_size": (1.0, 512.0),
-}
-_PAIRS = ("offset", "margin", "padding")
-_COLORS = ("color", "accent", "background", "border", "shadow", "backdrop", "tint", "panel", "control")
-_BOUND = {"slider": Kind.NUMBER, "toggle": Kind.BOOL}
+_BOUND = {"slider": Kind.NUMBER, "toggle": Kind.BOOL, "field": Kind.STRING}
 _BUTTONS = [*KEYS.values(), *PAD_BUTTONS.values(), *PAD_TRIGGERS, *list(MOUSE_BUTTONS.values())[1:]]
+_NEEDS = {"plural": "count", "count": "plural", "sort": "each", "dropped": "drop", "pin_offset": "pin"}
+_NEEDS |= {"slide": "transition", "slice": "skin"}
+INDEX_FIELD = fields.Int()
+"""The type of the name `index`."""
+
+Parts = Mapping[tuple[str, str], list[tuple[str, ...]]]
+"""By context and action: each binding's parts, which it has if it is a `dpad` or an `axis`."""
+Bounds = Mapping[str, Field]
 
 
-def compile_ui(project: ProjectNames, content: Content, manifest: Manifest) -> UiPlan:
+def compile_ui(bindings: Parts, content: Content, manifest: Manifest) -> UiPlan:
     """Faults go to the manifest's report. If there are any, the result is good only for finding more."""
-    return _Compiler(manifest, project, content).plan()
-
-
-def _pair(value: Any) -> tuple[float, float]:
-    x, y = (clamped(each, -_LONGEST, _LONGEST) for each in (value if isinstance(value, list) else [value] * 2))
-    return x, y
+    return _Compiler(Expanded(manifest), bindings, content).plan()
 
 
 class _Compiler:
-    """A value that compiles to something callable is a formula; any other is a constant."""
-
-    def __init__(self, manifest: Manifest, project: ProjectNames, content: Content) -> None:
-        self._manifest = manifest
-        self._project = project
-        self._content = content
+    def __init__(self, manifest: Manifest, bindings: Parts, content: Content) -> None:
+        self._manifest, self._bindings, self._content = manifest, bindings, content
         self._tables: dict[str, dict[str, Any]] = manifest.data.get("elements", {})
-        self._values = {f"ui.{name}": value for name, value in manifest.data.get("values", {}).items()}
-        labels = {f"bindings.{action}": "" for _, action in project.bindings}
-        kinds = kinds_of({**project.variables, **self._values, **labels, "focus": ""})
-        self._names = Names(kinds, project.registry, project.choices)
+        self._values = {UI_PREFIX + name: value for name, value in manifest.data.get("values", {}).items()}
+        labels = {f"bindings.{action}": "" for _, action in bindings}
+        self._names = Names(content, {**self._values, **labels, "focus": ""})
+        self._looks = LookCompiler(manifest, self._names, if_absent="the element is hidden until there is one")
         self._children: dict[str | None, list[str]] = {}
         self._elements: dict[str, Element] = {}
+        self._each: dict[str, Each | None] = {}
+        self._bounds: dict[str, Bounds] = {}
         self._theme = defaults.THEME | {"font": load_font(content, None)}
-        self._theme |= self._compiled(("theme",), manifest.data.get("theme", {}))
-        styles = manifest.data.get("styles", {})
-        self._styles = {name: self._compiled(("styles", name), table) for name, table in styles.items()}
+        self._theme |= self._looks.compiled(("theme",), manifest.data.get("theme", {}))
 
     def plan(self) -> UiPlan:
         manifest = self._manifest
         if len(self._tables) > MOST_ELEMENTS:
             message = f"there are more elements than the limit of {MOST_ELEMENTS}"
-            manifest.fault(Code.LIMIT, ("elements",), message, at_key=True)
+            manifest.fault(Code.LIMIT, ("elements",), message, "`each` repeats one any number of times", at_key=True)
             self._tables = {}
         for name in self._tables:
             self._children.setdefault(self._parent(name), []).append(name)
+        self._find_bounds(None, {})
         roots = self._elements_of(None, self._theme["font"])
+        used, self._names.bound = (
+            {each for table in self._tables.values() for each in as_list(table.get("style", []))},
+            {},
+        )
+        for name, table in manifest.data.get("styles", {}).items():
+            if name not in used and not re.search(r"\b(it|index)\b", str(table)):
+                self._looks.compiled(("styles", name), table)
         width, height = manifest.data.get("size", defaults.SIZE)
         values = manifest.data.get("values", {})
         return UiPlan((width, height), self._theme, values, self._controls(), roots, self._elements)
@@ -125,162 +126,134 @@ class _Compiler:
             return parent
         return None
 
+    # Repeating
+
+    def _find_bounds(self, parent: str | None, outer: Bounds) -> None:
+        """First for all elements, since a drop's target needs the type of what is dragged."""
+        for name in self._children.get(parent, []):
+            keys, self._names.bound = ("elements", name, "each"), dict(outer)
+            given = self._tables[name].get("each")
+            each = self._each[name] = (
+                self._looks.guarded(keys, partial(self._over, keys, given)) if given is not None else None
+            )
+            own = {"it": each.item if each else fields.Entity(), "index": INDEX_FIELD}
+            self._bounds[name] = (
+                outer if given is None else {**outer, **own} | ({"outer": outer["it"]} if "it" in outer else {})
+            )
+            self._find_bounds(name, self._bounds[name])
+
+    def _over(self, keys: Keys, text: str) -> Each | None:
+        assets, registry = self._content.assets, self._names.project.registry
+        if text.lower().endswith(SUFFIXES):
+            if (path := self._manifest.file(keys, text)) is None:
+                return None
+            self._content.read_manifest("table", path)
+            return Each("table", assets.reference_to(path), fields.Row(assets.reference_to(path)))
+        if isinstance(self._values.get(text), list):
+            return Each("strings", text.removeprefix(UI_PREFIX), fields.String())
+        if "." not in text:
+            query = parse_picking(text, registry.with_imported(re.findall(r"\w+", text)))
+            if not query.required:
+                raise TextError("the query needs a component that the entities have", code=Code.QUERY)
+            return Each("query", query, fields.Entity())
+        if (found := self._names.path(text)) is None or not isinstance(found.field, fields.Array):
+            hint = "it takes a query, a table's file, an array field or a list under `values`"
+            raise TextError(f"`each` cannot go over `{text}`", 0, hint, Code.UNKNOWN_NAME)
+        return Each("array", text, found.field.item)
+
+    def _dropped(self, keys: Keys, table: Mapping[str, Any]) -> Effects | None:
+        names = [name for name, each in self._tables.items() if each.get("drag") == table["drop"]]
+        if not names:
+            dragged = [each["drag"] for each in self._tables.values() if "drag" in each]
+            self._manifest.unknown((*keys, "drop"), "`drag`,", table["drop"], dragged)
+        items = [self._bounds.get(name, {}).get("it") for name in names]
+        if items and items[0] and len({(type(each), getattr(each, "table", "")) for each in items}) == 1:
+            self._names.bound["dragged"] = items[0]
+        return Effects(self._looks.sets((*keys, "dropped"), table.get("dropped", {})))
+
+    def _rows_of(self, name: str, keys: Keys, value: str, look: Mapping[str, Any]) -> tuple[Element, ...]:
+        """A list's `items` are a button that is repeated, under the list's own name."""
+        lists = [each for each, value in self._values.items() if isinstance(value, list)]
+        if value not in lists:
+            declaring = 'declare one under `values`, as in `saves = []`, and name it "ui.saves"'
+            self._manifest.fault(
+                Code.UNKNOWN_NAME, keys, f"there is no list `{value}`", suggest(value, lists) if lists else declaring
+            )
+        row = defaults.look_of("button", self._theme) | {key: look[key] for key in ("action", "align")}
+        each = Each("strings", value.removeprefix(UI_PREFIX), fields.String())
+        return (Element(name, "button", True, row, {"text": itemgetter("it")}, Effects({}), each=each),)
+
+    # Elements
+
     def _elements_of(self, parent: str | None, font: Font) -> tuple[Element, ...]:
         return tuple(self._element(name, font) for name in self._children.get(parent, []))
 
     def _element(self, name: str, font: Font) -> Element:
-        manifest, keys, table = self._manifest, ("elements", name), self._tables[name]
+        manifest, keys, table, looks = self._manifest, ("elements", name), self._tables[name], self._looks
         type, fault_count = table.get("type", "group"), manifest.report.count("error")
-        if manifest.require(keys, "type", "it is text, image, bar, group, panel, menu, list, button or the like"):
-            self._check_keys(keys, table, type)
+        self._names.bound, each, styles = dict(self._bounds[name]), self._each[name], manifest.data.get("styles", {})
+        if "each" in table and each is None:  # its fault would come again with each use of `it`
+            self._elements[name] = Element(name, type, False, {}, {}, Effects({}))
+            return self._elements[name]
         look: dict[str, Any] = defaults.look_of(type, self._theme) | {"action": name}
         for index, style in enumerate(as_list(table.get("style", []))):
-            look |= self._styles.get(style, {})
-            if style not in self._styles and not manifest.has_fault(("styles", style)):
-                manifest.unknown((*keys, "style", index), "style", style, self._styles)
-        look |= self._compiled(keys, table)
+            look |= looks.compiled(("styles", style), styles.get(style, {}))
+            if style not in styles and not manifest.has_fault(("styles", style)):
+                manifest.unknown((*keys, "style", index), "style", style, styles)
+        if manifest.require(keys, "type", "it is text, image, bar, group, panel, menu, list, button or the like"):
+            self._check_keys(keys, table, type, look)
+        look |= looks.compiled(keys, {"prompt": look["prompt"], **table} if type == "binding" else table)
         if look["border"] != defaults.CLEAR and not look["border_width"] and "border_width" not in table:
             look["border_width"] = 2.0
-        font = look.get("font", font)
-        self._check_glyphs(keys, table, font)
+        font, rows = look.get("font", font), ()
+        looks.check_glyphs(keys, table, font)
         if manifest.report.count("error") == fault_count and not manifest.has_fault(keys):
             look |= self._bound(keys, table) if "bind" in table else {}
             look |= self._rebound(keys, table) if "rebind" in table else {}
-            look |= self._items((*keys, "items"), table["items"]) if "items" in table else {}
+            rows = self._rows_of(name, (*keys, "items"), table["items"], look) if "items" in table else ()  # type: ignore[assignment]
             if not (callable(low := look.get("min", 0)) or callable(high := look.get("max", 1)) or low < high):
                 manifest.fault(Code.RANGE, (*keys, "max"), f"`max` ({high:g}) must be more than `min` ({low:g})")
-        role = "back" if type == "menu" else "set"
-        sets = dict(self._sets((*keys, role), table[role])) if isinstance(table.get(role), dict) else {}
-        when = look.pop("when", True)
+        if each and "sort" in table:
+            sort = looks.guarded((*keys, "sort"), partial(looks.formula, table["sort"], [Kind.NUMBER, Kind.STRING]))
+            each = each._replace(sort=sort if callable(sort) else None)
+        has_back = isinstance(table.get("back"), dict)
+        effects = Effects(looks.sets((*keys, "back"), table["back"])) if has_back else looks.effects(keys, table)
+        dropped, when = self._dropped(keys, table) if "drop" in table else None, look.pop("when", True)
         formulas = {key: value for key, value in look.items() if callable(value)}
         fixed = {key: value for key, value in look.items() if key not in formulas}
-        condition = None if when is True else when or (lambda _: False)
-        self._elements[name] = Element(name, type, condition, fixed, formulas, sets, self._elements_of(name, font))
+        children = (*self._elements_of(name, font), *rows)
+        self._elements[name] = Element(name, type, when, fixed, formulas, effects, children, each, dropped)
         return self._elements[name]
 
-    def _check_keys(self, keys: Keys, table: Mapping[str, Any], type: str) -> None:
+    def _check_keys(self, keys: Keys, table: Mapping[str, Any], type: str, styled: Mapping[str, Any]) -> None:
+        def fault(key: str, message: str, hint: str = "") -> None:
+            self._manifest.fault(Code.CONFLICT, (*keys, key), message, hint, at_key=True)
+
         for key in table:
             if type not in defaults.TAKERS.get(key, {type}):
                 takers = ", ".join(f"`{each}`" for each in sorted(defaults.TAKERS[key]))
-                message = f"`{key}` has no meaning for the type `{type}`"
-                self._manifest.fault(Code.CONFLICT, (*keys, key), message, f"it is for {takers}", at_key=True)
+                fault(key, f"`{key}` has no meaning for the type `{type}`", f"it is for {takers}")
+            elif key in _NEEDS and _NEEDS[key] not in {**styled, **table} and not self._manifest.has_fault(keys):
+                fault(key, f"`{key}` needs the key `{_NEEDS[key]}`")
         for key in defaults.REQUIRED.get(type, ()):
             self._manifest.require(keys, key)
-        if table.get("type") == "list" and table.get("layout") == "row":
-            self._manifest.fault(Code.CONFLICT, (*keys, "layout"), "a list is always a column")
-
-    def _check_glyphs(self, keys: Keys, table: Mapping[str, Any], font: Font) -> None:
-        for key in ("text", "caption", "prompt", "labels", "options"):
-            for index, text in enumerate(as_list(table.get(key, []))):
-                if missing := font.missing(str(text)):
-                    message = f"{font.name} has no {', '.join(f'`{each}`' for each in missing[:5])}"
-                    hint = 'add a font that has to the project, as in `fonts = ["NotoSansJP.ttf"]`'
-                    self._manifest.fault(Code.MISSING_GLYPH, (*keys, key, index), message, hint)
-
-    # Single values
-
-    def _compiled(self, keys: Keys, table: Mapping[str, Any]) -> dict[str, Any]:
-        found = {key: self._guarded((*keys, key), partial(self._value, (*keys, key), table[key])) for key in table}
-        return {key: value for key, value in found.items() if value is not None}
-
-    def _guarded(self, keys: Keys, compile: Callable[[], Any]) -> Any:
-        try:
-            return compile()
-        except TextError as error:
-            self._manifest.fault(error.code or Code.EXPRESSION, keys, str(error), error.hint, inside=error.offset)
-        except (AssetError, FileError) as error:
-            self._manifest.fault(Code.ASSET, keys, str(error))
-        finally:
-            self._check_entities(keys)
-        return None
-
-    def _check_entities(self, keys: Keys) -> None:
-        """Those that have been named since the last call."""
-        while self._names.entities:
-            if not self._project.has_entity(name := self._names.entities.pop()):
-                message = f"no scene or module of the project has an entity `{name}`"
-                self._manifest.fault(Code.NOT_FOUND, keys, message, "the element is hidden until there is one")
-
-    def _value(self, keys: Keys, value: Any) -> Any:
-        key = keys[-1]
-        if key in ("font", "source"):
-            path = self._manifest.file(keys, value)
-            return path and (load_font(self._content, path) if key == "font" else self._content.assets.image(path))
-        if key in ("text", "caption", "prompt"):
-            return self._text(value)
-        if key in ("width", "height") and isinstance(value, str) and value.endswith("%"):
-            if not value[:-1].strip().replace(".", "", 1).isdecimal():
-                raise TextError("a share of the parent is a number and a per cent sign, as in `50%`")
-            return Share(min(float(value[:-1]), 1000) / 100)
-        if key in _COLORS:
-            return self._color(value)
-        if key in _RANGES:
-            return self._formula(value, [Kind.NUMBER], lambda number: clamped(number, *_RANGES[key]))
-        if key in _PAIRS:
-            return self._formula(value, [Kind.NUMBER, Kind.VEC2], _pair)
-        return self._formula(value, [Kind.BOOL], bool) if key in ("when", "enabled") else value
-
-    def _text(self, value: Any) -> Any:
-        literal, formula = template(value if isinstance(value, str) else shown(value), self._names)
-        return formula or literal
-
-    def _color(self, value: Any) -> Any:
-        if isinstance(value, str) and value.startswith("#"):
-            if color_from_hex(value) is None:
-                raise TextError(f"`{value[:20]}` is not a colour", 0, 'write "#rrggbb" or "#rrggbbaa"', Code.TYPE)
-            return as_color(value)
-        if isinstance(value, list) and (hint := hex_of_bytes(value)):
-            raise TextError("a colour's numbers run from 0 to 1, not to 255", 0, hint, Code.RANGE)
-        return self._formula(value, [Kind.VEC3, Kind.VEC4, Kind.STRING], as_color)
-
-    def _formula(self, value: Any, wanted: list[Kind], convert: Callable[[Any], Any]) -> Any:
-        if not isinstance(value, str):
-            return convert(value)
-        compiled = expression(value, self._names, wanted)
-        return (lambda values: convert(plain(compiled(values)))) if compiled.names else convert(plain(compiled({})))
+        layout = table.get("layout", styled["layout"])
+        if type == "list" and table.get("layout") == "row":
+            self._manifest.fault(Code.CONFLICT, (*keys, "layout"), "a list is always a column or a grid")
+        if type in CONTAINERS and layout == "grid" and "columns" not in styled:
+            self._manifest.require(keys, "columns")
+        elif "columns" in table and type in CONTAINERS and layout != "grid":
+            fault("columns", '`columns` needs `layout = "grid"`')
+        if "pin" in table and "parent" in table:
+            fault("pin", "an element that is pinned cannot have a parent")
+        if not table.keys() & {"source", "skin"} and "filter" in table and "skin" not in styled:
+            fault("filter", "`filter` needs a `source` or a `skin`")
 
     # What controls read and write
 
-    def _target(self, keys: Keys, name: str, *, at_key: bool = False) -> Kind | None:
-        place = place_of(name, self._project.registry)
-        if name not in self._names:
-            message, hint = f"unknown name `{name}`", self._names.hint(name)
-            self._manifest.fault(Code.UNKNOWN_NAME, keys, message, hint, at_key=at_key)
-        elif name == "state" or name.startswith(("settings.", "ui.")) or (place and place.kind is not WorldTransform):
-            kind = self._names[name]
-            self._check_entities(keys)
-            return kind
-        else:
-            self._manifest.fault(Code.CONFLICT, keys, f"`{name}` can only be read", at_key=at_key)
-        return None
-
-    def _fits(self, keys: Keys, name: str, value: Any) -> None:
-        kind, choices = self._names[name], self._names.choices(name)
-        if kind_of(value) is not kind:
-            self._manifest.fault(Code.TYPE, keys, f"`{name}` is {kind.value}, and cannot be {describe(value)}")
-        elif choices and value not in choices:
-            hint = suggest(str(value), map(str, choices))
-            self._manifest.fault(Code.CHOICE, keys, f"`{name}` cannot be {describe(value)}", hint)
-
-    def _sets(self, keys: Keys, table: Mapping[str, Any], prefix: str = "") -> list[tuple[str, Formula]]:
-        found = []
-        for key, value in table.items():
-            own, name = (*keys, key), prefix + key
-            if isinstance(value, dict):
-                found += self._sets(own, value, f"{name}.")
-            elif kind := self._target(own, name, at_key=True):
-                text = kind is Kind.STRING and isinstance(value, str)
-                compile = partial(self._text, value) if text else partial(self._formula, value, [kind], plain)
-                if callable(result := self._guarded(own, compile)):
-                    found.append((name, result))
-                elif result is not None:
-                    self._fits(own, name, result)
-                    found.append((name, partial(lambda constant, _: constant, result)))
-        return found
-
     def _bound(self, keys: Keys, table: Mapping[str, Any]) -> dict[str, Any]:
         name, type = table["bind"], table["type"]
-        kind = self._target((*keys, "bind"), name)
+        kind = self._looks.target((*keys, "bind"), name)
         if kind is None:
             return {}
         if kind is not _BOUND.get(type, kind):
@@ -292,15 +265,19 @@ class _Compiler:
         if not options:
             self._manifest.require(keys, "options", f"`{name}` has no choices of its own")
         for index, option in enumerate(options):
-            self._fits((*keys, "options", index), name, option)
+            self._looks.fits((*keys, "options", index), name, option)
         labels = table.get("labels", [shown(option) for option in options])
         if options and len(labels) != len(options):
             message = f"there are {len(labels)} labels for {len(options)} options"
             self._manifest.fault(Code.CONFLICT, (*keys, "labels"), message)
-        return {"value": itemgetter(name), "options": options, "labels": labels}
+        return {
+            "value": itemgetter(name),
+            "options": options,
+            "labels": self._looks.labels((*keys, "labels" if "labels" in table else "bind"), labels),
+        }
 
     def _rebound(self, keys: Keys, table: Mapping[str, Any]) -> dict[str, Any]:
-        manifest, bindings = self._manifest, self._project.bindings
+        manifest, bindings = self._manifest, self._bindings
         slot = Slot(table["rebind"], int(table.get("index", 0)), table.get("part"), table.get("context"))
         homes = [context for context, action in bindings if action == slot.action]
         if not homes:
@@ -315,14 +292,3 @@ class _Compiler:
                 hint = suggest(slot.part, parts) if parts else "`part` is for a `dpad` or an `axis`"
                 manifest.fault(Code.CHOICE, (*keys, "part"), f"that binding has no part `{slot.part}`", hint)
         return {"slot": slot, "caption": itemgetter(slot)}
-
-    def _items(self, keys: Keys, name: str) -> dict[str, Any]:
-        lists = [each for each, value in self._values.items() if isinstance(value, list)]
-        if name not in lists:
-            hint = (
-                suggest(name, lists)
-                if lists
-                else 'declare one under `values`, as in `saves = []`, and name it "ui.saves"'
-            )
-            self._manifest.fault(Code.UNKNOWN_NAME, keys, f"there is no list `{name}`", hint)
-        return {"items": itemgetter(name)}

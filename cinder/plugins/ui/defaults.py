@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cinder.plugins.ui.formulas import as_color
-from cinder.plugins.ui.plan import CONTAINERS, CONTROLS
+from cinder.plugins.ui.plan import CONTAINERS, CONTROLS, as_color
 
 SIZE = (1280, 720)
 THEME: dict[str, Any] = {
@@ -17,6 +16,7 @@ THEME: dict[str, Any] = {
     "shadow": as_color("#000000b0"),
     "bold": False,
     "enabled": True,
+    "player": None,
 }
 COMMANDS = {
     "up": ["key.up", "key.w", "pad.dpad_up"],
@@ -29,10 +29,10 @@ COMMANDS = {
 CLEAR = (0.0, 0.0, 0.0, 0.0)
 
 TAKERS: dict[str, set[str] | frozenset[str]] = {
-    **dict.fromkeys(("layout", "gap"), CONTAINERS),
+    **dict.fromkeys(("layout", "gap", "columns"), CONTAINERS),
     **dict.fromkeys(("min", "max"), frozenset({"bar", "slider"})),
     **dict.fromkeys(("options", "labels"), frozenset({"choice"})),
-    **dict.fromkeys(("rebind", "index", "part", "context", "prompt"), frozenset({"binding"})),
+    **dict.fromkeys(("rebind", "index", "part", "context"), frozenset({"binding"})),
     **dict.fromkeys(("back", "backdrop"), frozenset({"menu"})),
     **dict.fromkeys(("step", "caption"), frozenset({"slider"})),
     **dict.fromkeys(("source", "tint"), frozenset({"image"})),
@@ -40,8 +40,12 @@ TAKERS: dict[str, set[str] | frozenset[str]] = {
     "text": CONTROLS | {"text"},
     "enabled": CONTROLS | CONTAINERS,
     "action": CONTROLS | {"menu", "list"},
-    "bind": {"slider", "toggle", "choice"},
-    "set": {"button"},
+    "bind": {"slider", "toggle", "choice", "field"},
+    "prompt": {"binding", "field"},
+    "limit": {"field"},
+    **dict.fromkeys(("set", "event", "sound", "volume"), frozenset({"button"})),
+    **dict.fromkeys(("plural", "count"), CONTROLS | {"text"}),
+    **dict.fromkeys(("each", "pin", "drag"), (CONTAINERS | CONTROLS | {"text", "image", "bar"}) - {"menu"}),
     "value": {"bar"},
     "items": {"list"},
 }
@@ -54,6 +58,7 @@ REQUIRED = {
     "toggle": ("bind",),
     "choice": ("bind",),
     "binding": ("rebind",),
+    "field": ("bind",),
 }
 
 
@@ -71,6 +76,7 @@ def look_of(type: str, theme: Mapping[str, Any]) -> dict[str, Any]:
         | {"min": 0.0, "max": 1.0},
         "button": control | {"align": "center"},
         "binding": control | {"prompt": "Press a key"},
+        "field": control | {"prompt": "", "limit": 64},
         "slider": control | {"min": 0.0, "max": 1.0},
     }
     return look | own.get(type, control if type in CONTROLS else {})

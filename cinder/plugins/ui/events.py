@@ -1,6 +1,6 @@
 """What the UI tells the game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -8,10 +8,18 @@ class UiEvent:
     """Sent after the control has written what it writes."""
 
     kind: str
-    """`press` (a button or a list's row), `change` (any other control), `back` (a menu) or `focus`."""
+    """`press` (a button or a list's row), `change` (any other control), `back` (a menu), `focus` or `drop`."""
     name: str
     """The element's."""
     action: str
     """Its `action`, which is its name unless the manifest says otherwise."""
     index: int | None = None
-    """Which of a list's `items`."""
+    """Which of a list's `items`, or of the repeats of an `each`."""
+    player: int = field(default=0, compare=False)
+    """Who did it."""
+    item: str = field(default="", compare=False)
+    """What `it` is there, as text: an entity's or a row's name, or an array's item."""
+    entity: int = field(default=0, compare=False)
+    """The id of `it`, where that is an entity."""
+    dragged: str = field(default="", compare=False)
+    """For a `drop`, the element that was dragged, as in `slot[2]`."""

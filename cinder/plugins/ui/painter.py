@@ -1,18 +1,18 @@
-"""Turns laid-out elements into the quads that ui.wgsl draws."""
+"""Turns one node into the quads that ui.wgsl draws."""
 
-from collections.abc import Callable
 from functools import partial
-from itertools import count
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.extend import LINE_HEIGHT, Array, Image, colored_line, line_mask, linear_to_srgb
+from cinder.extend import ACCENT, LINE_HEIGHT, Array, Image, colored_line, is_right_to_left, line_mask, linear_to_srgb
 from cinder.plugins.ui.atlas import LARGEST_SIDE, Atlas, Picture, Sprite
 from cinder.plugins.ui.defaults import CLEAR
-from cinder.plugins.ui.layout import Box, Key, Node, Tree, lines_of
-from cinder.plugins.ui.plan import CONTROLS, Color
-from cinder.plugins.ui.quads import QUAD_PARTS, Overlay
+from cinder.plugins.ui.layout import lines_of
+from cinder.plugins.ui.nodes import Box, Node
+from cinder.plugins.ui.plan import CONTROLS, Color, clamped
+from cinder.plugins.ui.quads import QUAD_PARTS
 
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 _INK, _WHITE, _WARNING = (0.008, 0.008, 0.012, 1.0), (1.0, 1.0, 1.0, 1.0), (1.0, 0.17, 0.15, 1.0)
@@ -20,101 +20,140 @@ _DISABLED = 0.4
 _LARGEST_IMAGE = 2048  # pixels a side in the atlas; the GPU stretches it from there
 _LARGEST_TEXT = 1024
 _NOWHERE = (0, 0, 0, 0)
-_NO_QUADS = np.zeros((0, QUAD_PARTS, 4), np.float32)
+_TOOLTIP_WIDTH = 18  # font sizes
+_MARKS = "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069"  # that wrapping may add to a line
+
+Tints = list[tuple[int, Color]]
+"""Colours, each with the character of a line from which it holds."""
 
 
-class Marks(NamedTuple):
-    """The controls that stand out."""
+class Mark(NamedTuple):
+    """How a control stands out."""
 
-    focus: Key | None
-    held: Key | None
-    listening: Key | None
-    clashing: Key | None
+    is_focused: bool = False
+    is_held: bool = False
+    is_waiting: bool = False
+    """For a key to bind, or for text."""
+    is_clashing: bool = False
+    is_target: bool = False
+    """Of what is being dragged."""
 
 
 def _faded(color: Color, share: float) -> Color:
     return (*color[:3], color[3] * share)
 
 
-def _resized(image: Image, width: int, height: int) -> Picture:
+def _resized(image: Image, width: int, height: int, is_nearest: bool) -> Picture:
     import PIL.Image
 
-    pixels = image.pixels
+    pixels, resampling = image.pixels, PIL.Image.Resampling
     if pixels.dtype != np.uint8:
         pixels = pixels.astype(np.float32).clip(0, 1)
         pixels = (np.dstack([linear_to_srgb(pixels[..., :3]), pixels[..., 3]]) * 255 + 0.5).astype(np.uint8)
-    return np.asarray(PIL.Image.fromarray(pixels).resize((width, height), PIL.Image.Resampling.LANCZOS)), (0, 0)
+    return np.asarray(
+        PIL.Image.fromarray(pixels).resize((width, height), resampling.NEAREST if is_nearest else resampling.LANCZOS)
+    ), (0, 0)
 
 
 class Painter:
-    def __init__(self, warn: Callable[[str], None]) -> None:
-        self._warn = warn
-        self._atlas = Atlas()
+    def __init__(self, atlas: Atlas, scale: float) -> None:
+        self._atlas, self._scale = atlas, scale
         self._quads: list[Any] = []
-        self._painted: dict[Node, Array] = {}
-        self._marks = Marks(None, None, None, None)
-        self._opacity = 1.0
+        self._mark, self._opacity = Mark(), 1.0
         self._clip: tuple[float, ...] = _NOWHERE
 
-    def paint(self, tree: Tree, marks: Marks) -> Overlay:
-        kept = self._painted if marks == self._marks else {}
-        self._scale, self._marks, atlas = tree.scale, marks, self._atlas
-        for attempt in count():
-            self._painted = {root: kept[root] if root in kept else self._root(root) for root in tree.roots}
-            if not atlas.full:
-                break
-            if not atlas.make_room(grow=attempt > 0):
-                self._warn(f"the UI's text and images need over {LARGEST_SIDE} pixels square, so some are left out")
-                break
-            kept = {}
-        atlas.settle()
-        return Overlay(np.concatenate([_NO_QUADS, *self._painted.values()]), atlas.pixels, atlas.stamps)
-
-    def _root(self, root: Node) -> Array:
-        self._quads = []
-        for node in root.walk():
+    def paint(self, node: Node, mark: Mark, opacity: float) -> Array:
+        self._mark, self._opacity = mark, opacity * (_DISABLED if node.type in CONTROLS and not node["enabled"] else 1)
+        if self._opacity and (node.box.within(node.clip).height or node.type == "menu"):
+            self._clip = self.pixels(node.clip)
             self._node(node)
-        return np.array(self._quads, np.float32).reshape(-1, QUAD_PARTS, 4)
+        return self._taken()
+
+    def tooltip(self, node: Node, beside: Box, panel: Color) -> Array:
+        """Under a box, or over it where there is no room."""
+        font, size, area = node["font"], 0.8 * node["font_size"], node.root["area"]
+        lines = font.wrapped(font.prepared(node["tooltip"]), _TOOLTIP_WIDTH)
+        width, height = (max(map(font.width, lines)) + 1.2) * size, (LINE_HEIGHT * len(lines) + 0.7) * size
+        x = max(min(beside.center[0] - width / 2, area.x + area.width - width - 4), area.x + 4)
+        y = beside.y + beside.height + 6
+        box = Box(x, y if y + height < area.y + area.height else beside.y - height - 6, width, height)
+        self._opacity, self._clip = 1.0, self.pixels(area)
+        self._shape(box, (*panel[:3], 1), 0.35 * size, (1, 1, 1, 0.25), 1)
+        look, node.look = node.look, node.look | {"font_size": size, "shadow": CLEAR, "bold": False}
+        self._paragraph(node, node["tooltip"], lines, box.inset(0.6 * size, 0), "left")
+        node.look = look
+        return self._taken()
+
+    def _taken(self) -> Array:
+        quads, self._quads = self._quads, []
+        return np.array(quads, np.float32).reshape(-1, QUAD_PARTS, 4)
 
     def _node(self, node: Node) -> None:
-        self._opacity = node["opacity"] * (_DISABLED if node.type in CONTROLS and not node["enabled"] else 1)
-        seen = node.box.within(node.clip)
-        if not self._opacity or not (seen.height or node.type == "menu"):
-            return
-        self._clip = self._pixels(node.clip)
         if node.type == "menu":
-            self._shape(node.clip, node["backdrop"])
-            shade = (0, 0, 0, 0.5 * node["background"][3])
+            self._shape(node.clip.inset(-LARGEST_SIDE, -LARGEST_SIDE), node["backdrop"])  # whole while the menu slides
+            shade = (0, 0, 0, 0.5 * node["background"][3] * (not node.look.get("skin")))
             self._shape(node.box._replace(y=node.box.y + 10), shade, node["radius"], softness=28)
+        if node.look.get("skin"):
+            self._skin(node, node["skin"])
+        else:
+            self._shape(node.box, node["background"], node["radius"], node["border"], node["border_width"])
+        if self._mark.is_target:
+            self._shape(node.box, _faded(node["accent"], 0.2), node["radius"], node["accent"], 2)
         if node.type in CONTROLS:
             self._control(node)
-            return
-        self._shape(node.box, node["background"], node["radius"], node["border"], node["border_width"])
-        if draw := getattr(self, f"_{node.type}", None):
+        elif draw := getattr(self, f"_{node.type}", None):
             draw(node)
+
+    def _picture(self, node: Node, image: Image, width: int, height: int) -> Sprite | None:
+        """Pixel art is kept at its own size, and the GPU enlarges it."""
+        if is_nearest := node.look.get("filter") == "nearest":
+            width, height = min(width, image.width), min(height, image.height)
+        size = min(width, _LARGEST_IMAGE), min(height, _LARGEST_IMAGE), is_nearest
+        return self._atlas.sprite((image, size), partial(_resized, image, *size)) if min(width, height) > 0 else None
+
+    def _skin(self, node: Node, image: Image) -> None:
+        """Nine slices: the corners keep their size, the edges are stretched one way and the middle both."""
+        scale, rect, slices = self._scale, self.pixels(node.box), node.look.get("slice", (0, 0))
+        if sprite := self._picture(node, image, *(max(round(side * scale), 1) for side in (image.width, image.height))):
+            across = _slices(slices[0], image.width, sprite.width, rect[0], rect[2], scale)
+            down = _slices(slices[1], image.height, sprite.height, rect[1], rect[3], scale)
+            for ((left, right), (x, x_end)), ((top, bottom), (y, y_end)) in product(across, down):
+                piece = Sprite(sprite.x + x, sprite.y + y, x_end - x, y_end - y, (0, 0))
+                self._sprite((left, top, right, bottom), piece, _WHITE, is_nearest=node.look.get("filter") == "nearest")
 
     # Each type
 
     def _text(self, node: Node) -> None:
-        inner, height = node.inner, LINE_HEIGHT * node["font_size"]
-        lines = lines_of(node, inner.width)
+        self._paragraph(node, node["text"], lines_of(node, node.inner.width), node.inner, node["align"])
+
+    def _paragraph(self, node: Node, text: str, lines: list[str], inner: Box, align: str) -> None:
+        height, tints, whole, start = (
+            LINE_HEIGHT * node["font_size"],
+            _tints(node, text),
+            node["font"].prepared(text),
+            0,
+        )
         top = inner.y + (inner.height - height * len(lines)) / 2
         for number, line in enumerate(lines):
-            box = Box(inner.x, top + number * height, inner.width, height)
-            if box.within(node.clip).height:
-                self._line(node, line, box, node["align"], node["color"])
+            bare = line.strip(_MARKS)
+            start = max(whole.find(bare.removesuffix("-"), start), start)
+            own = [(at - start + line.find(bare), color) for at, color in tints]
+            y, start = top + number * height, start + len(bare.removesuffix("-"))
+            if self._clip[1] < (y + height) * self._scale and y * self._scale < self._clip[3]:
+                self._line(node, line, Box(inner.x, y, inner.width, height), align, node["color"], own)
 
     def _image(self, node: Node) -> None:
-        left, top, right, bottom = rect = self._pixels(node.inner)
-        size = (min(right - left, _LARGEST_IMAGE), min(bottom - top, _LARGEST_IMAGE))
-        if min(size) > 0:
-            sprite = self._atlas.sprite((node["source"], size), partial(_resized, node["source"], *size))
-            self._sprite(rect, sprite, node["tint"], node["radius"] * self._scale)
+        left, top, right, bottom = rect = self.pixels(node.inner)
+        sprite, is_nearest = (
+            self._picture(node, node["source"], right - left, bottom - top),
+            node.look.get("filter") == "nearest",
+        )
+        self._sprite(rect, sprite, node["tint"], node["radius"] * self._scale, is_nearest=is_nearest)
 
     def _bar(self, node: Node) -> None:
         """The filling is cut off, not squeezed, so that its area is true however little is left."""
         inner = node.inner.inset(*[2 * node["border_width"]] * 2)
-        self._clip = self._pixels(inner._replace(width=inner.width * node.fraction).within(node.clip))
+        self._clip = self.pixels(inner._replace(width=inner.width * node.fraction).within(node.clip))
         self._shape(inner, node["accent"], max(node["radius"] - 2 * node["border_width"], 0))
 
     def _list(self, node: Node) -> None:
@@ -127,10 +166,9 @@ class Painter:
 
     def _control(self, node: Node) -> None:
         box, accent, radius, ink = node.box, node["accent"], node["radius"], node["color"]
-        focused, label = node.key == self._marks.focus, node.inner
-        self._shape(box, node["background"], radius, node["border"], node["border_width"])
-        if focused and node.type == "button":
-            self._shape(box, _faded(accent, 0.75 if node.key == self._marks.held else 1), radius)
+        focused, label = self._mark.is_focused, node.inner
+        if focused and node.type == "button" and not (node.look.get("skin") or hasattr(node["text"], "tints")):
+            self._shape(box, _faded(accent, 0.75 if self._mark.is_held else 1), radius)
             ink = _INK if np.dot(accent[:3], (0.21, 0.72, 0.07)) > 0.18 else _WHITE
         elif focused:
             self._shape(box, _faded(accent, 0.12), radius, accent, 2)
@@ -167,16 +205,31 @@ class Painter:
 
     def _binding(self, node: Node, focused: bool) -> None:
         widget, text, color = node.widget, node["caption"] or "-", node["color"]
-        if node.key == self._marks.listening:
+        if self._mark.is_waiting:
             text, color = node["prompt"], node["accent"]
-        elif node.key == self._marks.clashing:
+        elif self._mark.is_clashing:
             color = _WARNING
         self._shape(widget.inset(0, -2), (0, 0, 0, 0.35), 0.6 * node["radius"], _faded(color, 0.25), 1)
         self._label(node, text, widget.inset(4, 0), "center", color)
 
+    def _field(self, node: Node, focused: bool) -> None:
+        """A long text shows its end, where the typing is."""
+        widget, font, size, color = node.widget, node["font"], node["font_size"], node["color"]
+        edge, room = node["accent"] if self._mark.is_waiting else _faded(color, 0.25), widget.inset(8, 0)
+        self._shape(widget.inset(0, -2), (0, 0, 0, 0.35), 0.6 * node["radius"], edge, 1)
+        line = font.prepared(node["caption"]).replace("\n", " ")
+        if not self._mark.is_waiting:
+            self._label(node, line or node["prompt"], room, "left", color if line else _faded(color, 0.45))
+            return
+        width, clip = font.width(line) * size, self._clip
+        self._clip = self.pixels(widget.inset(4, -2).within(node.clip))
+        self._line(node, line, room._replace(x=room.x + min(room.width - width, 0)), "left", color)
+        self._shape(Box(room.x + min(width, room.width) + 1, room.center[1] - 0.5 * size, 2, size), node["accent"])
+        self._clip = clip
+
     # Quads
 
-    def _pixels(self, box: Box) -> tuple[int, int, int, int]:
+    def pixels(self, box: Box) -> tuple[int, int, int, int]:
         """Left, top, right and bottom, on whole pixels so that edges are sharp."""
         scale, (x, y, width, height) = self._scale, box
         return round(x * scale), round(y * scale), round((x + width) * scale), round((y + height) * scale)
@@ -187,22 +240,25 @@ class Painter:
         if (fill[3] or (border[3] and width)) and box.width and box.height:
             form = (radius * self._scale, width and max(round(width * self._scale), 1), softness * self._scale, 0)
             colors = _faded(fill, self._opacity), _faded(border, self._opacity)
-            self._quads.append((self._pixels(box), _NOWHERE, *colors, self._clip, form))
+            self._quads.append((self.pixels(box), _NOWHERE, *colors, self._clip, form))
 
     def _disc(self, center: tuple[float, float], radius: float, color: Color) -> None:
         side = max(round(2 * radius * self._scale), 1)
         left, top = (round(each * self._scale - side / 2) for each in center)
         self._shape(Box(*(each / self._scale for each in (left, top, side, side))), color, 2 * radius)
 
-    def _sprite(self, rect: tuple[int, ...], sprite: Sprite | None, color: Color, radius: float = 0) -> None:
+    def _sprite(
+        self, rect: tuple[int, ...], sprite: Sprite | None, color: Color, radius: float = 0, *, is_nearest: bool = False
+    ) -> None:
         if sprite:
-            self._quads.append((rect, sprite[:4], _faded(color, self._opacity), CLEAR, self._clip, (radius, 0, 0, 1)))
+            form = (radius, 0, 0, 1 + is_nearest)
+            self._quads.append((rect, sprite[:4], _faded(color, self._opacity), CLEAR, self._clip, form))
 
     def _label(self, node: Node, text: str, box: Box, align: str, color: Color) -> None:
-        line = node["font"].prepared(text).replace("\n", " ")
-        self._line(node, node["font"].shortened(line, box.width / node["font_size"]), box, align, color)
+        line = node["font"].shortened(node["font"].prepared(text).replace("\n", " "), box.width / node["font_size"])
+        self._line(node, line, box, align, color, _tints(node, text))
 
-    def _line(self, node: Node, line: str, box: Box, align: str, color: Color) -> None:
+    def _line(self, node: Node, line: str, box: Box, align: str, color: Color, tints: Tints | None = None) -> None:
         """Capitals are centred in the box's height."""
         font, size = node["font"], min(round(4 * node["font_size"] * self._scale) / 4, _LARGEST_TEXT)
         if not line.strip() or size < 1:
@@ -218,10 +274,48 @@ class Painter:
         ]
         if any(face.has_colors for face in font.faces):
             layers.append(((1, 1, 1, color[3]), 0, (colored_line, font, line, size)))
-        for tint, drop, call in layers:
+        clip = self._clip
+        for number, (tint, drop, call) in enumerate(layers):
             if sprite := self._atlas.sprite(call, partial(call[0], *call[1:])):
                 left, top = x + sprite.offset[0], y + sprite.offset[1] + drop
-                self._sprite((left, top, left + sprite.width, top + sprite.height), sprite, tint)
+                for start, end, own in _spans(font, line, tint, tints if number == len(shadow) else None):
+                    self._clip = (
+                        max(clip[0], np.rint(x + start * size)),
+                        clip[1],
+                        min(clip[2], np.rint(x + end * size)),
+                        clip[3],
+                    )
+                    self._sprite((left, top, left + sprite.width, top + sprite.height), sprite, own)
+        self._clip = clip
+
+
+def _slices(
+    cut: float, side: int, texels: int, start: int, end: int, scale: float
+) -> list[tuple[tuple[int, int], ...]]:
+    """Along one axis of a skin, each stretch of the frame with the texels that fill it."""
+    cut = clamped(cut, 0, (side - 1) / 2)
+    edge, inset = min(round(cut * scale), (end - start) // 2), min(round(cut * texels / side), (texels - 1) // 2)
+    pairs = zip(
+        pairwise((start, start + edge, end - edge, end)), pairwise((0, inset, texels - inset, texels)), strict=True
+    )
+    return [pair for pair in pairs if all(low < high for low, high in pair)]
+
+
+def _tints(node: Node, text: str) -> Tints:
+    colors = {None: node["color"], ACCENT: node["accent"]}
+    given = getattr(text, "tints", ())
+    return [(len(node["font"].prepared(text[:at])), colors.get(tint.color, tint.color)) for at, tint in given]
+
+
+def _spans(font: Any, line: str, color: Color, tints: Tints | None) -> list[tuple[float, float, Color]]:
+    """The line is shaped whole, so that letters join and kern, and each colour gets a stretch of it, in font sizes."""
+    starts = {0: color} | {max(at, 0): own for at, own in tints or () if at < len(line)}
+    if len(starts) == 1:
+        return [(-np.inf, np.inf, starts[0])]
+    edges = [-np.inf, *(font.width(line[:at]) for at in [*starts][1:]), np.inf]
+    if is_right_to_left(line):
+        edges = [font.width(line) - edge for edge in edges]
+    return [(min(ends), max(ends), own) for ends, own in zip(pairwise(edges), starts.values(), strict=True)]
 
 
 def _arrow(side: int, direction: int) -> Picture:

@@ -12,7 +12,7 @@ fn distance_to_edge(quad: Quad, pixel: vec2f) -> f32 {
 
 fn texel(quad: Quad, pixel: vec2f) -> vec4f {
     let inside = (pixel - quad.rect.xy) / (quad.rect.zw - quad.rect.xy) * quad.sprite.zw;
-    let place = quad.sprite.xy + clamp(inside, vec2f(0.5), quad.sprite.zw - 0.5);
+    let place = quad.sprite.xy + clamp(select(inside, floor(inside) + 0.5, quad.textured > 1.0), vec2f(0.5), quad.sprite.zw - 0.5);
     return textureSampleLevel(atlas, linear_clamp, place / vec2f(textureDimensions(atlas)), 0.0);
 }
 

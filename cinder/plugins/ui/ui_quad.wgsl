@@ -11,7 +11,7 @@ struct Quad {
     radius: f32,
     border_width: f32,
     softness: f32,  // how far the edge is blurred
-    textured: f32,
+    textured: f32,  // 1, or 2 for the nearest texel
 }
 
 struct Corner {

@@ -1,15 +1,11 @@
-"""Reads and writes the game's values by the names that a UI gives them."""
+"""The UI's own values."""
 
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import suppress
-from functools import lru_cache, partial
 from typing import Any
 
-from cinder import SettingError, fields
-from cinder.extend import SETTINGS_PREFIX, Variables, describe, kind_of, suggest
-from cinder.plugins.ui.host import Host
-from cinder.plugins.ui.names import place_of, plain
-from cinder.plugins.ui.plan import Slot
+from cinder import SettingError
+from cinder.extend import describe, kind_of, plain, suggest
 
 
 class UiValues(MutableMapping[str, Any]):
@@ -35,6 +31,9 @@ class UiValues(MutableMapping[str, Any]):
 
     def __delitem__(self, name: str) -> None:
         raise SettingError(f"the UI's value `{name}` cannot be removed, since expressions may read it")
+
+    def many(self, names: list[str]) -> tuple[Any, ...]:
+        return (*map(self._values.get, names),)
 
     def __contains__(self, name: object) -> bool:
         return name in self._values
@@ -64,39 +63,4 @@ class UiValues(MutableMapping[str, Any]):
 
 
 def _is_texts(value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-
-
-class GameValues:
-    def __init__(self, host: Host, own: UiValues) -> None:
-        self._host = host
-        self._own = own
-        self._variables: Mapping[Any, Any] = host.get(Variables)
-        self._place = lru_cache(None)(partial(place_of, registry=host.world.registry))
-
-    def read(self, name: str | Slot) -> Any:
-        """Raises `Absent`."""
-        if name in self._variables:
-            return (
-                list(value) if isinstance(value := self._variables[name], list) else value
-            )  # so a change in place shows
-        if isinstance(name, Slot):
-            return self._host.input.caption(*name)
-        if place := self._place(name):
-            return place.read(self._host.world)
-        group, _, rest = name.partition(".")
-        return self._own[rest] if group == "ui" else self.read(Slot(rest))
-
-    def is_whole(self, name: str) -> bool:
-        return bool((place := self._place(name)) and isinstance(place.field, fields.Int))
-
-    def write(self, name: str, value: Any) -> None:
-        """Raises `Absent`, or a `CinderError` if the value is not allowed there."""
-        if name == "state":
-            self._host.state = value
-        elif place := self._place(name):
-            setattr(place.record(self._host.world), place.field.name, round(value) if self.is_whole(name) else value)
-        else:
-            whole = isinstance(value, float) and value.is_integer() and isinstance(self.read(name), int)
-            table = self._host.settings if name.startswith(SETTINGS_PREFIX) else self._own
-            table[name.partition(".")[2]] = int(value) if whole else value
+    return isinstance(value, list | tuple) and all(issubclass(kind, str) for kind in set(map(type, value)))

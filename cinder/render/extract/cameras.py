@@ -25,7 +25,7 @@ from cinder.render.names import CameraPipeline, pipeline_entry
 from cinder.scene.content import Content
 
 _STAND_IN = np.array([0.0, 3.0, 8.0])
-_FIELDS = list(fields_of(Camera))
+_FIELDS = [name for name in fields_of(Camera) if name not in ("shift", "tilt")]
 
 
 class Cameras:
@@ -62,8 +62,9 @@ class Cameras:
         return self._views
 
     def _view(self, row: int, lens: tuple[Any, ...]) -> CameraView:
-        matrix = self._cache.values["matrix"][row].astype(np.float64)
-        return CameraView(self._cache.ids.item(row), matrix[:, 3], rotation_of(matrix), *lens)
+        values = self._cache.values
+        pose = pose_of(values["matrix"][row], values["shift"][row], values["tilt"][row])
+        return CameraView(self._cache.ids.item(row), *pose, *lens)
 
     def _lens(self, row: int, size: tuple[int, int]) -> tuple[Any, ...] | None:
         """What its view has besides its place, or None if it has no pixels."""
@@ -71,6 +72,7 @@ class Cameras:
         to_texture, rect = bool(values["texture_size"].all()), rect_of(values["viewport"], values["texture_size"], size)
         if min(rect[2:]) <= 0:
             return None
+        values["fov"] = widened(values["fov"], values["widen"])
         numbers = (float(values[name]) for name in ("fov", "height", "near", "far", "exposure"))
         return (
             rect,
@@ -101,6 +103,18 @@ class Cameras:
         handle = self._content.assets.request(reference, partial(pipeline_entry, self._content), self._log, wait=True)
         self._pipelines[reference] = handle, handle.value
         return handle.value.pipeline if handle.value else None
+
+
+def pose_of(matrix: Array, shift: Array, tilt: Array) -> tuple[Array, Array]:
+    """Where a camera's picture is taken from, and its (3, 3) rotation."""
+    position, rotation = matrix[:, 3].astype(np.float64), rotation_of(matrix.astype(np.float64))
+    if any(shift.tolist()) or any(tilt.tolist()[:3]):
+        return position + rotation @ shift, rotation @ math3d.quat_to_matrix(tilt.astype(np.float64))
+    return position, rotation
+
+
+def widened(fov: float, degrees: float) -> float:
+    return min(max(float(fov + degrees), 0.01), 179.0)
 
 
 def rect_of(viewport: Array, texture_size: Array, size: tuple[int, int]) -> tuple[int, int, int, int]:

@@ -9,7 +9,7 @@ from typing import Any
 from cinder.assets.server import AssetServer
 from cinder.assets.shapes import SHAPES
 from cinder.core.errors import suggest
-from cinder.core.math3d import color_from_hex
+from cinder.core.math3d import color_from_text, is_color_text
 from cinder.ecs.component import Registry
 from cinder.gfx.wgsl import ShaderFiles, declared_names, members_in, words_in
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
@@ -182,8 +182,8 @@ class _Declarer:
         found = {}
         for key in wanted.keys() & table.keys():
             value = table[key]
-            if isinstance(value, str) and value.startswith("#") and Kind.VEC4 in wanted[key]:
-                value = color_from_hex(value) or value
+            if Kind.VEC4 in wanted[key] and is_color_text(value) and value not in self._variables:
+                value = color_from_text(value) or value
             variables = self._with_passes if (*keys, key)[2:3] in _SHAPING else self._variables
             aliases = self._scopes.variables.get(owner_of(self._manifest.origin((*keys, key))), {})
             if aliases:

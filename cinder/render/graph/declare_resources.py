@@ -9,7 +9,7 @@ from typing import Any
 from cinder.assets.server import AssetServer
 from cinder.assets.texture import COLOR, DATA
 from cinder.core.errors import AssetError, FileError
-from cinder.core.math3d import color_from_hex
+from cinder.core.math3d import color_from_text
 from cinder.ecs.component import Registry
 from cinder.ecs.terms import QuerySpec, parse_picking
 from cinder.gfx.wgsl import RESERVED_WORDS
@@ -102,7 +102,7 @@ def _struct_name(resource: str, table: Mapping[str, Any]) -> str:
 def clear_at(manifest: Manifest, keys: Keys, value: Any) -> Clear | None:
     if value == BACKGROUND:
         return BACKGROUND
-    value = math.inf if value == "infinity" else (color_from_hex(value) or value) if isinstance(value, str) else value
+    value = math.inf if value == "infinity" else (color_from_text(value) or value) if isinstance(value, str) else value
     if isinstance(value, str):
         hint = 'it is numbers, "#rrggbb", "background" or "infinity"'
         manifest.fault(Code.CHOICE, keys, f"`clear` cannot be `{value}`", hint)

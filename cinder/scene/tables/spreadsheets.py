@@ -129,7 +129,10 @@ class Sheet:
             return [
                 self._value(cell._replace(text=each.strip()), field.item) for each in cell.text.split(_BETWEEN_ITEMS)
             ]
-        if field is not None and (not field.computable or cell.text.startswith("#")):
+        if field is not None and (
+            not field.computable
+            or (isinstance(field, fields.Color) and not any(map(str.isspace, cell.text)) and not cell.text[0].isdigit())
+        ):
             return cell.text
         if isinstance(field, fields.Bool) or (
             field is None and not cell.text.isdigit() and cell.text.lower() in _TRUTHS

@@ -40,7 +40,7 @@ class Table(Mapping[str, R], Generic[R]):
     """A read-only dictionary of rows by name, in the order of its file."""
 
     def __init__(self, title: str, kind: type[R], names: Sequence[str], columns: Mapping[str, Array]) -> None:
-        self._title, self._kind = title, kind
+        self._title, self.kind = title, kind
         self._numbers = {name: number for number, name in enumerate(names)}
         self._columns = {name: read_only(column) for name, column in columns.items()}
         self.names = read_only(np.array(names, object))
@@ -51,7 +51,7 @@ class Table(Mapping[str, R], Generic[R]):
     def __getitem__(self, name: str) -> R:
         if name not in self._numbers:
             raise self._unknown(name)
-        return record_over(self._kind, _Cells(self._columns, self._numbers[name]))
+        return record_over(self.kind, _Cells(self._columns, self._numbers[name]))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._numbers)
@@ -65,13 +65,16 @@ class Table(Mapping[str, R], Generic[R]):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __repr__(self) -> str:
-        return f"<Table {self._title}: {len(self)} rows of {self._kind.__name__}>"
+        return f"<Table {self._title}: {len(self)} rows of {self.kind.__name__}>"
+
+    def number_of(self, name: str) -> int:
+        return self._numbers[name]
 
     def gather(self, names: Sequence[str] | Array, field: Field, *, default: Any = None) -> Array:
         """One field of many rows, such as those that a `Row` column names. A name that has no row gets `default`, and
         without one is an error."""
-        if not isinstance(field, Field) or field.name not in fields_of(self._kind):
-            raise EcsError(f"expected a field of {self._kind.__name__}, not {getattr(field, 'label', field)}")
+        if not isinstance(field, Field) or field.name not in fields_of(self.kind):
+            raise EcsError(f"expected a field of {self.kind.__name__}, not {getattr(field, 'label', field)}")
         given = np.asarray(names, object)
         rows = np.fromiter(map(self._numbers.get, given.flat, repeat(-1)), np.int64, given.size).reshape(given.shape)
         column = self._columns[field.name]

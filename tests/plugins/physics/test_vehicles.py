@@ -156,7 +156,7 @@ def test_debug_lines_show_wheels_joints_and_contacts(start):
     vertices = run(app, 3).draw.vertices()
     spans = {}
     for name, color in {"wheels": "#ffffff", "joints": "#30ffff", "contacts": "#ff3030"}.items():
-        points = vertices[np.isclose(vertices[:, COLOR], math3d.color_from_hex(color), atol=1e-3).all(axis=1), :3]
+        points = vertices[np.isclose(vertices[:, COLOR], math3d.color_from_text(color), atol=1e-3).all(axis=1), :3]
         spans[name] = [*points.min(axis=0), *points.max(axis=0)]
     assert spans["wheels"] == pytest.approx([-0.8, 0, -1.75, 0.8, 0.7, 1.75], abs=0.01)
     assert spans["joints"] == pytest.approx([-9.05, 3, -0.05, -8.95, 5.25, 0.05], abs=0.01)
