@@ -23,14 +23,12 @@ WARM_UP = 3
 def fly(frames: int, width: int, height: int, quality: str) -> dict[str, object]:
     level, settings = ROOT / "content" / "level1.toml", {"settings.quality": quality}
     with cinder.App(level, headless=True, width=width, height=height, overrides=settings) as app:
-        from sample_game.components import OrbitCamera  # importable once the App has read the project
-
         stops = np.array([app.world.entity(name)[cinder.Transform].position for name in STOPS])
         along = np.linspace(0, len(stops) - 1, frames)
         path = np.column_stack([np.interp(along, range(len(stops)), axis) for axis in stops.T])
         guide = app.world.spawn(cinder.Transform(position=path[0]))
-        orbit = app.world.entity("camera")[OrbitCamera]
-        orbit.target, orbit.height, orbit.distance, orbit.pitch = guide, 5, 10, -25
+        orbit = app.world.entity("camera")[cinder.OrbitCamera]
+        orbit.target, orbit.offset, orbit.distance, orbit.pitch = guide, (0, 5, 0), 10, -25
         app.run(WARM_UP)
         milliseconds = []
         for number, place in enumerate(path):

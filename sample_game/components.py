@@ -6,7 +6,7 @@ from cinder import Component, Resource, fields
 class Level(Resource):
     """Each level sets all of these."""
 
-    name = fields.String()
+    name = fields.Message()
     next = fields.String(doc="The scene behind the gate. With none, the gate ends the game.")
     lit = fields.Int(min=0, doc="Braziers that burn.")
     braziers = fields.Int(min=0, doc="Braziers in all. The game counts them.")
@@ -46,19 +46,6 @@ class Player(Component):
     checkpoint = fields.Entity(doc="Where the runner comes back.")
 
 
-class OrbitCamera(Component):
-    """Circles a target, and comes closer where something is in the way."""
-
-    target = fields.Entity()
-    height = fields.Float(2.0, doc="Of the point that it circles: above the head, so that a wall never puts it inside.")
-    distance = fields.Float(6.5, min=2)
-    yaw = fields.Float(0.0, doc="Degrees.")
-    pitch = fields.Float(-13.0, min=-70, max=30, doc="Degrees. Below 0 it looks down.")
-    drift = fields.Float(0.0, doc="Degrees a second that it turns by itself.")
-    reach = fields.Float(1000.0, min=0, doc="How far out it has got since it was last pushed in.")
-    aim = fields.Float(0.0, doc="The height that it looks at now, which trails the target's.")
-
-
 class Patrol(Component):
     """Goes to and fro: a lift, a sentinel, or spikes that come up through the floor."""
 
@@ -91,14 +78,6 @@ class Brazier(Component):
     lit = fields.Bool()
 
 
-class Gate(Component):
-    """A door that sinks once every brazier burns."""
-
-    depth = fields.Float(5.1, min=0)
-    seconds = fields.Float(3.0, min=0.01)
-    opened = fields.Float(0.0, min=0, max=1)
-
-
 class Exit(Component):
     """A trigger that ends the level, once every brazier burns."""
 
@@ -116,7 +95,7 @@ class Plate(Component):
 class Sign(Component):
     """A trigger that gives advice."""
 
-    text = fields.String()
+    text = fields.Message()
 
 
 class Recycled(Component):

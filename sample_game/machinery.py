@@ -3,7 +3,7 @@
 import math
 
 from cinder import Collider, Context, PointLight, RigidBody, Transform, kernel
-from sample_game.components import Flicker, Gate, Level, Patrol, Plate, Recycled, Sentinel
+from sample_game.components import Flicker, Patrol, Plate, Recycled, Sentinel
 
 ABYSS = -12.0  # whatever is lower has fallen off the world
 
@@ -52,10 +52,3 @@ def press_plates(ctx: Context, collider: Collider, plate: Plate) -> None:
     """Its query has `changed Collider`, so this sees only a plate that something has just reached or left."""
     for driven, touching in zip(plate.drives, collider.touching, strict=True):
         ctx.world.entity(driven)[Patrol].running = bool(touching)
-
-
-def open_gates(ctx: Context, transform: Transform, gate: Gate) -> None:
-    level = ctx.world.resource(Level)
-    if level.lit == level.braziers:
-        gate.opened = (gate.opened + ctx.dt / gate.seconds).clip(max=1)
-        transform.position[:, 1] = -gate.depth * gate.opened

@@ -1,7 +1,7 @@
 """What the buttons of content/ui.toml do, where setting a value is not enough."""
 
-from cinder import CinderError, Context, UiEvent
-from sample_game.components import OrbitCamera, Player
+from cinder import CinderError, Context, OrbitCamera, UiEvent
+from sample_game.components import Player
 from sample_game.rules import notify
 
 SLOT = "journey"
@@ -18,9 +18,9 @@ def set_volumes(ctx: Context) -> None:
         ctx.audio.bus(bus).volume = ctx.settings[f"volume.{bus}"] ** 2  # squared, a slider sounds even
 
 
-def pause(ctx: Context) -> None:
-    if ctx.input.just_pressed("pause"):
-        ctx.state = "paused"
+def tune_camera(ctx: Context, orbit: OrbitCamera) -> None:
+    sensitivity = ctx.settings["sensitivity"]
+    orbit.sensitivity[:] = sensitivity, -sensitivity if ctx.settings["invert"] else sensitivity
 
 
 def obey_menus(ctx: Context) -> None:
@@ -35,14 +35,14 @@ def obey_menus(ctx: Context) -> None:
 def press(ctx: Context, action: str) -> None:
     match action:
         case "begin":
-            ctx.scenes.load("level1.toml")
+            ctx.scenes.load("opening.toml")
         case "title":
             ctx.scenes.load("title.toml")
         case "save":
             ctx.state = "playing"  # a save holds the state, and should not open in a menu
             ctx.saves.write(SLOT)
             ctx.ui.values["has_save"] = True
-            notify(ctx, "Saved", 2)
+            notify(ctx, ctx.translate("Saved"), 2)
         case "load":
             load(ctx)
         case "reset_controls":
@@ -57,9 +57,9 @@ def load(ctx: Context) -> None:
         ctx.saves.load(SLOT)
     except CinderError as error:  # a damaged save changes nothing, so the game can go on
         ctx.log.warning(str(error))
-        notify(ctx, "The saved game cannot be read")
+        notify(ctx, ctx.translate("The saved game cannot be read"))
 
 
 def celebrate(ctx: Context) -> None:
     ctx.animation.set(ctx.world.single(Player), cheering=True)
-    ctx.world.single(OrbitCamera)[OrbitCamera].drift = 12
+    ctx.world.single(OrbitCamera)[OrbitCamera].spin = 12

@@ -1,6 +1,6 @@
 """Embers, braziers, checkpoints, death and winning."""
 
-from cinder import CharacterController, Context, Entity, Model, Transform, TriggerEnter, WorldTransform
+from cinder import CharacterController, Context, Entity, Model, Timeline, Transform, TriggerEnter, WorldTransform
 from sample_game.components import (
     Brazier,
     Checkpoint,
@@ -38,6 +38,8 @@ def count_braziers(ctx: Context, brazier: Brazier) -> None:
     braziers = [each.lit for (each,) in ctx.world.query("Brazier")]
     level = ctx.world.resource(Level)
     level.lit, level.braziers = sum(int(lit.sum()) for lit in braziers), sum(map(len, braziers))
+    if level.lit == level.braziers:
+        ctx.world.entity("gate/door")[Timeline].playing = True
 
 
 def keep_time(ctx: Context) -> None:
@@ -69,12 +71,14 @@ def gather(ctx: Context, runner: Entity, ember: Entity) -> None:
 def approach(ctx: Context, runner: Entity, brazier: Entity) -> None:
     if not brazier[Brazier].lit:
         short = brazier[Brazier].cost - ctx.world.resource(Journey).embers
-        wanting = f"This brazier needs {short} more ember{'s' * (short > 1)}"
-        notify(ctx, wanting if short > 0 else f"{key_of(ctx, 'kindle')}: light the brazier")
+        wanting = ctx.translate(
+            "This brazier needs {count} more ember", "This brazier needs {count} more embers", short
+        )
+        notify(ctx, wanting if short > 0 else ctx.translate("{key}: light the brazier", key=key_of(ctx, "kindle")))
 
 
 def read_sign(ctx: Context, runner: Entity, sign: Entity) -> None:
-    notify(ctx, sign[Sign].text.replace("{jump}", key_of(ctx, "jump")), 4.5)
+    notify(ctx, ctx.translate(sign[Sign].text, jump=key_of(ctx, "jump")), 4.5)
 
 
 def reach_checkpoint(ctx: Context, runner: Entity, shrine: Entity) -> None:
@@ -83,7 +87,7 @@ def reach_checkpoint(ctx: Context, runner: Entity, shrine: Entity) -> None:
         shrine[Model].source = "project:assets/models/shrine_lit.glb"
         runner[Player].checkpoint = shrine
         ctx.audio.play("assets/sounds/checkpoint.wav")
-        notify(ctx, "The shrine will remember you", 2)
+        notify(ctx, ctx.translate("The shrine will remember you"), 2)
 
 
 def meet_hazard(ctx: Context, runner: Entity, hazard: Entity) -> None:
@@ -129,9 +133,7 @@ def kindle(ctx: Context) -> None:
             ctx.commands.spawn(prefab="project:prefabs/fire.toml", parent=near)
             ctx.audio.play("assets/sounds/ignite.wav", at=near, min_distance=6)
             left = level.braziers - level.lit - 1
-            notify(ctx, f"{left} more to light" if left else "The gate opens")
-            if not left:
-                ctx.audio.play("assets/sounds/gate.wav")
+            notify(ctx, ctx.translate("{left} more to light", left=left) if left else ctx.translate("The gate opens"))
 
 
 def die(ctx: Context, runner: Entity) -> None:

@@ -2,8 +2,8 @@
 
 import math
 
-from cinder import AnimationEvent, CharacterController, Context, Entity, Transform
-from sample_game.components import OrbitCamera, Player
+from cinder import AnimationEvent, CharacterController, Context, Entity, OrbitCamera, Transform
+from sample_game.components import Player
 
 TURN_RATE = 14.0  # radians a second
 
@@ -25,7 +25,7 @@ def steer(ctx: Context) -> None:
     turn = math.remainder(math.atan2(-x, -z) - player.heading, math.tau) if x or z else 0.0
     if abs(turn) > 1e-3:
         player.heading = heading = player.heading + turn * min(1.0, TURN_RATE * ctx.dt)
-        runner[Transform].rotation = (0, math.sin(heading / 2), 0, math.cos(heading / 2))
+        runner[Transform].rotation = (0, math.degrees(heading), 0)
     ctx.animation.set(runner, speed=math.hypot(now_x, now_z), grounded=grounded, dead=player.dead)
 
 

@@ -64,6 +64,7 @@ def validate(
 ) -> Validation:
     """Without `needs_gpu`, shaders that cannot be compiled here are no fault."""
     loader = Loader(report := Report())
+    loader.is_validating = True
     assets = [path for path in paths if _check_as_asset(path, project, overrides, loader)]
     named, kinds, others = find_manifests([path for path in paths if path not in assets], project, loader)
     checker = _Checker(loader, named, overrides)
@@ -88,7 +89,9 @@ def whole_project(path: PathLike, project: PathLike | None, overrides: Mapping[s
     """The project that a file or a folder is in, with all its manifests compiled. Raises `ManifestError`."""
     loader, folder = Loader(report := Report()), absolute(Path(path))
     folder = folder if folder.is_dir() else folder.parent
-    named = existing(project, report) if project else existing(path, report) and find_project(folder, report)
+    if not Path(path).exists():
+        raise CinderError(f"there is no folder `{path}`")
+    named = existing(project, report) if project else find_project(folder, report)
     report.raise_errors()
     if named is None:
         raise CinderError(f"there is no cinder.toml at or above `{path}`")

@@ -64,7 +64,7 @@ class Stepper:
         self._clock = clock
         self._rate, self._tick, self._most = rate.per_second, rate.seconds, rate.most_in_frame
         self._last = clock.now() if clock else 0.0
-        self.owed = owed if clock else 0.0
+        self.owed = owed
         self.alpha = 1.0
         """How far the display is from the last tick but one (0) to the last (1)."""
 

@@ -51,6 +51,8 @@ def read_document(path: Path, report: Report) -> Document:
 class Loader:
     """Reads each file once. `documents` holds every file that was asked for, with None where it did not parse."""
 
+    is_validating = False
+
     def __init__(self, report: Report) -> None:
         self.report = report
         self.documents: dict[Path, Document | None] = {}

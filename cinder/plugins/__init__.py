@@ -3,15 +3,25 @@
 from cinder.project.plugin import Builtin, ToolTriggers
 
 BUILTIN = (
-    # These two come first, since what they set is for the same tick's animation and physics.
+    Builtin(
+        module="cinder.plugins.cameras",
+        classes=[
+            *("OrbitCamera", "FollowCamera", "FirstPersonCamera", "TopDownCamera", "FlyCamera"),
+            *("CameraBlend", "CameraShake"),
+        ],
+        subsystems=["cinder_cameras"],
+        methods=["cut_to"],
+    ),
+    # These two come early, since what they set is for the same tick's animation and physics.
     Builtin(
         module="cinder.plugins.timelines",
+        requires=["cameras"],
         classes=["Timeline"],
         subsystems=["cinder_timelines"],
         kinds=["timeline"],
         panels=["timelines"],
     ),
-    Builtin(module="cinder.plugins.tweens", subsystems=["cinder_tweens"]),
+    Builtin(module="cinder.plugins.tweens", subsystems=["cinder_tweens"], methods=["tween"]),
     # Animation comes before physics, whose step takes root motion and the colliders on joints.
     Builtin(module="cinder.plugins.animation", classes=["Animator"], subsystems=["animation"], kinds=["animation"]),
     Builtin(
@@ -43,14 +53,6 @@ BUILTIN = (
         kinds=["particles"],
         pass_types=["particles"],
         variables={"particles": False, "particle_revision": 0},
-    ),
-    Builtin(
-        module="cinder.plugins.cameras",
-        classes=[
-            *("OrbitCamera", "FollowCamera", "FirstPersonCamera", "TopDownCamera", "FlyCamera"),
-            *("CameraBlend", "CameraShake"),
-        ],
-        subsystems=["cinder_cameras"],
     ),
     Builtin(module="cinder.plugins.locales", keys=["locales", "language"]),
     Builtin(module="cinder.plugins.sprites", classes=["Sprite", "Flipbook", "Tilemap"]),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from cinder.ecs import fields
 from cinder.ecs.component import Event, fields_of, imported_class
 from cinder.ecs.fields import Field, FieldError
 from cinder.manifest.diagnostics import Code, ManifestError
-from cinder.manifest.document import Keys
+from cinder.manifest.document import ENGINE_SCOPE, Keys
 from cinder.manifest.functions import NUMERIC, Kind, kind_of
 from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest
@@ -26,7 +27,6 @@ from cinder.scene.content import Content
 T = TypeVar("T")
 
 Formula = Callable[[Mapping[Any, Any]], Any]
-SOUND_ENDINGS = (".wav", ".flac", ".mp3", ".ogg")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,7 @@ class EffectCompiler:
 
     def __init__(self, manifest: Manifest, names: Names, *, if_absent: str = "", knows_ui: bool = True) -> None:
         self.manifest, self.names, self._if_absent, self._knows_ui = manifest, names, if_absent, knows_ui
+        self._reported: set[str] = set()
 
     @classmethod
     def of_project(cls, manifest: Manifest, content: Content, bound: Mapping[str, Field]) -> "EffectCompiler":
@@ -73,10 +74,14 @@ class EffectCompiler:
     def check_entities(self, keys: Keys, *more: str) -> None:
         """Those that have been named since the last call."""
         self.names.entities.update(more)
-        while self.names.entities:
-            if not self.names.project.has_entity(name := self.names.entities.pop()):
-                message = f"no scene or module of the project has an entity `{name}`"
-                self.manifest.fault(Code.NOT_FOUND, keys, message, self._if_absent)
+        names, self.names.entities = sorted(self.names.entities - self._reported), set()
+        for name in filterfalse(self.names.project.has_entity, names):
+            # A game that is run from a notebook has names in no file, so only `validate` can refuse one.
+            code = Code.UNKNOWN_NAME if self.names.content.is_validated and not self._if_absent else Code.NOT_FOUND
+            self.manifest.fault(
+                code, keys, f"no scene or module of the project has an entity `{name}`", self._if_absent
+            )
+            self._reported.add(name)
 
     def formula(self, value: Any, wanted: Sequence[Kind], convert: Callable[[Any], Any] = plain) -> Any:
         """Raises `TextError`. A list may have expressions among its numbers."""
@@ -187,10 +192,11 @@ class EffectCompiler:
     def _sound(self, keys: Keys, text: str) -> str:
         if (path := self.manifest.file(keys, text)) is None:
             return ""
-        assets = self.names.content.assets
-        if (entry := assets.plugins_entry(path)) is None or type(assets.value_of(entry)).__name__ != "Sound":
-            raise AssetError(f"`{text}` is not a sound; those are {', '.join(SOUND_ENDINGS)}")
-        return assets.reference_to(path)
+        content, source = self.names.content, self.names.project.registry.get(f"{ENGINE_SCOPE}:AudioSource")
+        if source is None:
+            raise AssetError("this engine has no audio")
+        content.read_field(fields_of(source)["sound"], path)
+        return content.assets.reference_to(path)
 
     def _event(
         self, keys: Keys, name: str, given: Mapping[str, Any] | None

@@ -165,4 +165,7 @@ class Names(Mapping[str, Kind]):
         except TextError as error:
             if unknown := re.fullmatch(r"unknown name `(.*)`", str(error)):
                 raise TextError(str(error), start + error.offset, self.hint(unknown[1]), error.code) from None
+            name = next(iter(re.findall(r"^\w+(?:\.\w+)+", text[error.offset :])), "")
+            if name.partition(".")[0] in self.bound and name not in self and len(name.rpartition(".")[2]) > 1:
+                raise TextError(f"unknown name `{name}`", start + error.offset, self.hint(name)) from None
             raise TextError(str(error), start + error.offset, error.hint, error.code) from None

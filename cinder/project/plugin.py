@@ -155,6 +155,8 @@ class Builtin:
     classes: Sequence[str] = ()
     """Its components and resources."""
     subsystems: Sequence[str] = ()
+    methods: Sequence[str] = ()
+    """Those of `ctx` that lead to it."""
     kinds: Sequence[str] = ()
     keys: Sequence[str] = ()
     """Of the project. Their schema is the `project.schema.json` beside its module."""
@@ -184,4 +186,4 @@ class Builtin:
     @property
     def words(self) -> list[str]:
         """Those by which a game's files show that they use it."""
-        return [*self.classes, *self.subsystems]
+        return [*self.classes, *self.subsystems, *self.methods]

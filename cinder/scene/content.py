@@ -98,7 +98,7 @@ class Content:
         """Of the table in a file. This and the next need the project's scenes, whose owner sets them."""
         self.check_prefab: Callable[[Path], None] = lambda path: None
         self.fields_read: dict[tuple[fields.Field, Path], None] = {}
-        self.is_translated = False
+        self.is_translated, self.is_validated = False, loader.is_validating
         self.messages: dict[str, MessageUse] = {}
         """The texts for the player that have been compiled, in a project that has translations."""
 

@@ -71,7 +71,7 @@ def test_listening_hears_only_its_player_and_kind_of_device_and_the_others_play_
     first.inject("pad.a"), second.inject("pad.a"), second.inject("key.k")
     app.run_frame()
     assert (request.waiting, first.pressed("jump"), second.just_pressed("jump")) == (True, False, True)
-    assert step(app, "key.f").bindings("fire") == ["key.f", "pad.x"]
+    assert asks(step(app, "key.f")).bindings("fire") == ["key.f", "pad.x"]
 
 
 def test_pad_binding_takes_neither_a_key_nor_another_players_pad(bind):

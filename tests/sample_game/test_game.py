@@ -105,3 +105,10 @@ def test_flythrough_writes_json(tmp_path):
     subprocess.run([sys.executable, ROOT / "bench" / "flythrough.py", *flags], check=True)
     result = json.loads((tmp_path / "fly.json").read_text())
     assert result["frames"] == 6 and result["frame_ms"]["median"] > 0 and result["draws"]["opaque"] > 0
+
+
+def test_save_from_before_its_camera_and_gate_were_the_engines_plays_on(start):
+    save = ROOT / "tests" / "sample_game" / "fixtures" / "gate_half_open.cscene"
+    app = run(start(save, project=ROOT / "content" / "cinder.toml", render=False), 45)
+    assert app.world.entity("gate/door")[Transform].position[1] == pytest.approx(-5.1 * 0.75, abs=0.01)
+    assert app.world.entity("camera")[Transform].position == pytest.approx([4.071, 3.462, 7.852], abs=0.01)

@@ -33,7 +33,7 @@ class OrbitCamera(Component, needs=[Transform, Camera]):
     min_pitch: fields.Float = fields.Float(-85.0, min=-90, max=90, doc="For `look` and `turn`.")
     max_pitch: fields.Float = fields.Float(85.0, min=-90, max=90)
     spin: fields.Float = fields.Float(0.0, doc="Degrees a second that it turns by itself.")
-    lag: fields.Vec3 = fields.Vec3(min=0, doc=_LAG)
+    lag: fields.Vec3 = fields.Vec3(0.0, min=0, doc=_LAG)
     slack: fields.Float = fields.Float(1.0, min=0, doc=_SLACK)
     radius: fields.Float = fields.Float(0.0, min=0, doc=_RADIUS)
     layers: fields.String = fields.String(doc=_LAYERS)

@@ -8,6 +8,7 @@ from cinder.plugins.cameras.components import CameraBlend, CameraShake
 from cinder.plugins.cameras.cuts import Cuts
 
 _RATES = np.array([[1.0, 1.13, 0.87, 0.93, 1.07], [2.21, 1.87, 2.39, 2.03, 1.73]])  # so that no two axes keep step
+_NEARLY_ALL = 1 - 1e-5  # `elapsed` is a sum of float32s
 _NO_TURN = np.array([0.0, 0.0, 0.0, 1.0])
 
 Offset = tuple[Array, Array, float]
@@ -28,7 +29,7 @@ def offset_cameras(ctx: SimulationContext) -> None:
         ):
             blend.elapsed = min(blend.elapsed + ctx.dt, blend.seconds)
             share = blend.elapsed / blend.seconds
-            if share < 1:
+            if share < _NEARLY_ALL:
                 offsets[id] = _towards(world, id, blend.source.id, 1 - share * share * (3 - 2 * share))
     for id in world.ids_with((CameraShake, Camera)).tolist():
         if (shake := world.entity(id)[CameraShake]).trauma > 0:

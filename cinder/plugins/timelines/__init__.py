@@ -7,6 +7,7 @@ from cinder.plugins.timelines.panel import TimelinesPanel
 from cinder.plugins.timelines.subsystem import Timelines
 
 plugin = Plugin(
+    requires=["cameras"],
     components=[Timeline, TimelineFinished],
     subsystems=[Timelines],
     schedule="schedule.toml",

@@ -68,7 +68,7 @@ class Timelines(Service):
 
     def _play(self, plan: TimelinePlan, ids: Array, own: dict[str, Array], dt: float) -> None:
         length, cues, reached = plan.length, plan.cue_times, own["reached"]
-        start, speed = (in_range(fields_of(Timeline)[name], own[name]) for name in ("time", "speed"))
+        start, speed = (in_range(fields_of(Timeline)[name], own[name]).astype(float) for name in ("time", "speed"))
         start, done = np.minimum(start, length), np.minimum(own["cues_done"], len(cues))
         is_over = (reached >= length) & (own["time"] == reached) & (done == len(cues)) & (length + len(cues) > 0)
         skips, moves = own["skip"] & (own["playing"] | ~is_over), own["playing"] & ~own["skip"]
