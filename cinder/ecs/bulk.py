@@ -9,7 +9,7 @@ from cinder.core.errors import EcsError, StaleHandleError, suggest
 from cinder.ecs.archetype import Store
 from cinder.ecs.component import Record, fields_of
 from cinder.ecs.directory import INDEX
-from cinder.ecs.fields import Field, item_of
+from cinder.ecs.fields import Bool, Field, item_of
 from cinder.ecs.transform import WorldTransform
 
 if TYPE_CHECKING:
@@ -70,6 +70,11 @@ def scatter(
         raise EcsError(f"`combine` cannot be {combine!r}; {suggest(str(combine), _COMBINERS)}")
     if combine and not item_of(field).computable:
         raise EcsError(f"`{field.label}` holds no numbers, so its values cannot be combined")
+    if combine == "subtract" and isinstance(item_of(field), Bool):
+        raise EcsError(f"`{field.label}` holds truth values, which cannot be subtracted; `min` clears them")
+    values = (
+        np.zeros((0, *field.shape), field.dtype) if isinstance(values, list) and not values and not len(ids) else values
+    )
     array, has = _fitted(field, values, len(ids), in_range=combine is None), _having(world, ids, holders)
     if not has.all():
         if not skip_missing:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cinder.ecs.world import World
 
 _CONTEXT, _VALUES = "Context", "Values"
+_NO_ROW = -(2**62)  # too far to count from the end, so that using it raises
 _STEP = 0x9E3779B97F4A7C15  # splitmix64's
 
 
@@ -95,7 +96,7 @@ class ContextMaker:
 
 
 def _read(world: "World", kind: Any, names: list[str]) -> Any:
-    """A component's columns end in a row of defaults, which is what -1 picks."""
+    """Only a component's ids have a last row for -1 to pick."""
     if issubclass(kind, Resource):
         world.resource(kind)
         return _values(kind, world.resource_stores[kind].columns, None, None, names)
@@ -107,7 +108,7 @@ def _read(world: "World", kind: Any, names: list[str]) -> Any:
         parts = {name: [world.transforms.column(name, ids & INDEX)] for name in names}
     else:
         parts = {name: [each.stores[kind].column(fields_of(kind)[name]) for each in archetypes] for name in names}
-    columns = {name: np.concatenate([*own, fields_of(kind)[name].default[None]]) for name, own in parts.items()}
+    columns = {name: np.concatenate([*own, fields_of(kind)[name].default[None][:0]]) for name, own in parts.items()}
     return _values(kind, columns, np.append(ids, 0), rows)
 
 
@@ -157,7 +158,7 @@ def _find(ctx: Any, others: Any, id: Any) -> Any:
     def find(ctx, others, id):  # type: ignore[no-untyped-def]
         index = id & INDEX
         row = others.cinder_rows[index] if index < len(others.cinder_rows) else -1
-        return row if others.cinder_ids[row] == id else -1
+        return row if others.cinder_ids[row] == id and row >= 0 else _NO_ROW
 
     return find
 

@@ -75,6 +75,11 @@ def _compiled(kernel: Kernel, inputs: Inputs, calls: Sequence[tuple[Any, ...]], 
         return _version_of(kernel, inputs, calls, cache=cache)
     except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError) as error:
         raise _fault(kernel, re.sub(r"\x1b\[[0-9;]*m", "", str(error))) from error
+    except NotImplementedError as error:  # how numba refuses to set an attribute
+        code, hint = kernel.function.__code__, "a kernel writes elements of its query's columns: `unit.hp[i] = 0`"
+        raise KernelFault(
+            "it sets a field that it can only read", hint, code.co_filename, code.co_firstlineno
+        ) from error
 
 
 def _fault(kernel: Kernel, text: str) -> KernelFault:
@@ -82,7 +87,8 @@ def _fault(kernel: Kernel, text: str) -> KernelFault:
     places = [(file, int(n)) for file, n in re.findall(r'File "(.+?)", line (\d+)', text) if not is_library(file)]
     file, line = places[0] if places else (code.co_filename, code.co_firstlineno)
     if re.search(r"setitem\(readonly array|Cannot modify readonly|i\w+\(readonly array", text):
-        return KernelFault("it writes a column without `mut`", "put `mut` before the query's term", file, line)
+        hint = "put `mut` before the query's term; what it finds through `ctx` can only be read"
+        return KernelFault("it writes a column without `mut`", hint, file, line)
     if refused := re.search(r"^(.* cannot be bounds-checked)$", text, re.MULTILINE):
         hint = "a kernel can call numpy, `math`, and functions with `cinder.kernel`, `numba.njit` or `numba.vectorize`"
         return KernelFault(refused[1].strip(), hint, file, line)

@@ -132,9 +132,10 @@ def hunt(ctx, hunter):
     for i in range(len(hunter.prey)):
         hunter.roll[i] = ctx.random()
         at = ctx.find(ctx.Transform, hunter.prey[i])
-        hunter.seen[i] = ctx.Transform.position[at] + ctx.Wind.way * ctx.Wind.speed
         if at < 0:
             ctx.despawn(ctx.entities[i])
+        else:
+            hunter.seen[i] = ctx.Transform.position[at] + ctx.Wind.way * ctx.Wind.speed
 
 
 def hunting(start, **options):

@@ -209,3 +209,21 @@ def test_frozen_tables_open(start):
         "iron": (1250, True, [0.5, 2], ["oak", "iron"]),
         **dict.fromkeys(["stick", "oak"], (1, False, [1, 1], ["", ""])),
     }
+
+
+def test_cells_keep_their_types_through_a_migration(write, start):
+    write("cinder.toml", 'kind = "project"\ncode = "logic"\nmigrations = "m"')
+    write(
+        "logic.py",
+        "from cinder import *\nclass A(Record):\n  mood = fields.String()\n  costs = fields.Array(fields.Int(), 2)",
+    )
+    steps = [
+        '{ op = "rename_field", component = "A", from = "angry", to = "mood" }',
+        """{ op = "set_field", component = "A", field = "mood", value = "'angry' if mood else 'calm'" }""",
+        '{ op = "set_field", component = "A", field = "costs", value = "costs * 2" }',
+    ]
+    write("m/1.toml", f'kind = "migration"\nversion = 1\nsteps = [{", ".join(steps)}]')
+    write("a.toml", 'kind = "table"\nrow = "A"\nversion = 0\nsource = "a.csv"')
+    write("a.csv", "angry;costs;# a, b, c, d\n# the weak\n0;1|2\n1;3")
+    rows = start(project="cinder.toml", render=False).table("a.toml").columns
+    assert (rows.mood.tolist(), rows.costs.tolist()) == (["calm", "angry"], [[2, 4], [6, 0]])

@@ -11,9 +11,9 @@ from cinder.plugins.navigation.mesh import CELL, PER_METRE, SHIFT
 AGENT = np.dtype(
     [
         *((name, "f4", 3) for name in ("target", "velocity", "planned_for", "anchor", "position")),
-        *((name, "f4") for name in ("speed", "radius", "progress")),
+        *((name, "f4") for name in ("speed", "radius", "tolerance", "progress", "stalled", "least_remaining")),
         *((name, "i8") for name in ("corner_count", "planned_on", "index")),
-        *((name, "?") for name in ("stopped", "arrived", "unreachable", "jumping", "has_moved")),
+        *((name, "?") for name in ("stopped", "arrived", "unreachable", "jumping", "returning", "has_moved")),
         ("need", "i1"),
         *((name, "i4") for name in ("rectangle", "leader", "company", "settled", "wanting")),
         *((name, "f8") for name in ("x", "y", "z", "remaining")),

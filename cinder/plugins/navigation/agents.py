@@ -9,7 +9,7 @@ from cinder.plugins.navigation.agent_record import AGENT
 from cinder.plugins.navigation.components import NavAgent
 from cinder.plugins.navigation.mesh import Mesh
 
-_GIVEN = ("target", "speed", "radius", "stopped")
+_GIVEN = ("target", "speed", "radius", "tolerance", "stopped")
 _KEPT = [name for name in fields_of(NavAgent) if name not in (*_GIVEN, "turn_speed", "corners")]
 _ON_ONE_STOREY = 0.75  # of their height: how far above each other two agents can be
 _LEAST_TURNING = 0.2  # of its speed, under which an agent keeps facing as it does
@@ -24,7 +24,7 @@ def walk_agents(world: World, mesh: Mesh, lately: Array, dt: float, tick: int) -
     agents = np.empty(len(ids), AGENT)
     given = {name: _joined([getattr(view, name) for view in views]) for name in fields_of(NavAgent)}
     for name in (*_GIVEN, *_KEPT):
-        agents[name] = in_range(fields_of(NavAgent)[name], given[name]) if name in ("speed", "radius") else given[name]
+        agents[name] = in_range(fields_of(NavAgent)[name], given[name]) if name in _GIVEN[1:4] else given[name]
     agents["index"], agents["position"] = ids & INDEX, world.transforms.simulated.values[ids & INDEX, :, 3]
     corners, before = given["corners"], given["velocity"].copy()
     if routes.review(mesh.ground, agents, corners, lately, mesh.checksum, tick):
@@ -61,9 +61,11 @@ def walk_agents(world: World, mesh: Mesh, lately: Array, dt: float, tick: int) -
 
 
 def _right_of_way(agents: Array, counts: Array) -> Array:
-    """Rows. Those that are alone stay in their order, which memory serves fastest."""
+    """Rows. Those that are alone stay in their order, which memory serves fastest. One that has been at its target
+    gives way to all who are still going."""
     rows = np.flatnonzero(counts)
-    ranks = np.minimum(agents["remaining"][rows], 1e5).astype(np.float32).view(np.int32).astype(np.int64)
+    ranks = np.minimum(agents["remaining"][rows], 1e4) + 2e4 * (agents["returning"] | agents["arrived"])[rows]
+    ranks = ranks.astype(np.float32).view(np.int32).astype(np.int64)
     return np.append(np.flatnonzero(counts == 0), rows[np.argsort(ranks << 32 | agents["index"][rows])])
 
 

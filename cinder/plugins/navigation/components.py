@@ -34,11 +34,22 @@ class NavAgent(Component, needs=[Transform]):
     speed: fields.Float = fields.Float(3.5, min=0, max=1000, doc="Metres a second.")
     radius: fields.Float = fields.Float(0.4, min=0, max=100, doc="Metres that it keeps clear of other agents.")
     turn_speed: fields.Float = fields.Float(540.0, min=0, doc="Degrees a second, to face its way with -Z; 0 for never.")
+    tolerance: fields.Float = fields.Float(
+        0.0,
+        min=0,
+        max=100,
+        doc="Where it cannot get to its target, it goes to a place this near, as beside a building.",
+    )
     stopped: fields.Bool = fields.Bool(False, doc="Whether it stands where it is, while others go round it.")
     arrived: fields.Bool = fields.Bool(False, doc="Set by navigation: it is at its target, or in the crowd round that.")
     unreachable: fields.Bool = fields.Bool(False, doc="Set by navigation: there is no way to its target, so it stands.")
     jumping: fields.Bool = fields.Bool(False, doc="Set by navigation: it is on a `NavLink`.")
     velocity: fields.Vec3 = fields.Vec3(doc="Set by navigation: how it moved in the last tick.")
+    stalled: fields.Float = fields.Float(
+        0.0, doc="Set by navigation: the seconds since it last got nearer to its target."
+    )
+    least_remaining: fields.Float = fields.Float(0.0, doc="Navigation's own: how near that was, or 0.")
+    returning: fields.Bool = fields.Bool(False, doc="Navigation's own: it had arrived, and has been pushed away.")
     corners: fields.Array = fields.Array(
         fields.Vec4(), CORNERS, doc="Navigation's own: the next corners, each with the metres that follow it."
     )

@@ -19,7 +19,7 @@ from cinder.plugins.navigation.agent_record import (
     to_metres,
 )
 from cinder.plugins.navigation.ground import floor_at, is_within, slide
-from cinder.plugins.navigation.mesh import CELL, PER_METRE, Ground
+from cinder.plugins.navigation.mesh import CELL, CLIMB, HEIGHT, PER_METRE, Ground
 
 NEIGHBOURS, _MOST_CANDIDATES = 8, 128
 _FORESIGHT = 0.9  # metres beyond touching
@@ -27,6 +27,9 @@ _SLIGHT = 0.03  # of a radius: an overlap that moves nobody who has arrived
 _PACKING = 0.65  # the share of the ground that a crowd at its goal covers
 _PATIENCE = 1.5  # seconds behind those who have arrived, before arriving too
 _THERE = 0.01
+_GO_ROUND = 0.3  # seconds stalled, before it follows a row of the stopped
+_GO_STRAIGHT = 1.0  # seconds stalled, before it stops swerving round those who must give way
+_SQUEEZE = 4.0  # seconds stalled, before it pushes through those who cannot give way
 
 
 @inline
@@ -133,6 +136,16 @@ def _has_arrived(agents: Any, agent: Any, found: Any, count: int) -> bool:
 
 
 @helper
+def _is_in_a_queue(agents: Any, agent: Any, found: Any, count: int) -> bool:
+    """Whether one near it has the right of way and is still going."""
+    for at in range(count):
+        other = agents[found[at]]
+        if other.has_moved and other.corner_count and not other.stopped:
+            return True
+    return False
+
+
+@helper
 def _steered(agents: Any, agent: Any, corners: Any, row: int, found: Any, count: int, dt: float) -> tuple[float, float]:
     """The velocity that it wants: to its corner, and round whoever it would run into. Two that meet keep to the
     right."""
@@ -141,12 +154,14 @@ def _steered(agents: Any, agent: Any, corners: Any, row: int, found: Any, count:
         return 0.0, 0.0
     ahead_x, ahead_z = (corners[row, 0, 0] - agent.x) / gap, (corners[row, 0, 2] - agent.z) / gap
     speed, aside = min(agent.speed, gap / dt), 0.0
+    is_pushing = agent.stalled > _GO_STRAIGHT and not _is_in_a_queue(agents, agent, found, count)
     for at in range(count):
         other = agents[found[at]]
         x, z, apart = other.x - agent.x, other.z - agent.z, agent.radius + other.radius
         ahead, right = x * ahead_x + z * ahead_z, z * ahead_x - x * ahead_z
         closing = speed - (other.velocity[0] * ahead_x + other.velocity[2] * ahead_z)
-        if 0 < ahead < agent.remaining + apart and closing > 0 and apart > 0:
+        is_pushed = is_pushing and not (other.stopped or other.has_moved)
+        if 0 < ahead < agent.remaining + apart and closing > 0 and apart > 0 and not is_pushed:
             right += (other.velocity[2] * ahead_x - other.velocity[0] * ahead_z) * ahead / max(closing, speed / 2)
             urgency = max(1 - abs(right) / (1.15 * apart), 0.0) * min(closing / speed, 1.5)
             nearness = min(max(1 - (ahead - apart) / _FORESIGHT, 0.0), 1.0)
@@ -156,6 +171,30 @@ def _steered(agents: Any, agent: Any, corners: Any, row: int, found: Any, count:
     aside = min(max(aside, -1.5), 1.5)
     speed /= math.sqrt(1 + aside * aside)
     return (ahead_x - aside * ahead_z) * speed, (ahead_z + aside * ahead_x) * speed
+
+
+@helper
+def _round_the_stopped(agents: Any, agent: Any, wanted: Any, found: Any, count: int) -> tuple[float, float]:
+    """Along those that it touches, to one side and then, for twice as long each time, to the other."""
+    side, furthest, best = 1 - 2 * (int(math.log2(1 + agent.stalled / 3)) & 1), -math.inf, wanted
+    for at in range(count):
+        other = agents[found[at]]
+        x, z, distance = _towards(agent, other)
+        aside, is_near = side * (z * wanted[0] - x * wanted[1]), distance < 1.2 * (agent.radius + other.radius)
+        if other.stopped and is_near and x * wanted[0] + z * wanted[1] > 0 and aside > furthest:
+            furthest, best = aside, (-z * side * agent.speed, x * side * agent.speed)
+    return best[0], best[1]
+
+
+@helper
+def _note_progress(agents: Any, agent: Any, found: Any, count: int, dt: float) -> None:
+    """One that is pushing through goes on until it is clear."""
+    is_pushing = agent.stalled >= _SQUEEZE and count > 0
+    is_pushing = is_pushing and _towards(agent, agents[found[0]])[2] < 0.9 * (agent.radius + agents[found[0]].radius)
+    if agent.least_remaining == 0 or not -20 < agent.least_remaining - agent.remaining < 0.25 * agent.radius:
+        agent.least_remaining, agent.stalled = min(agent.remaining, 1e9), agent.stalled * is_pushing
+    else:
+        agent.stalled += dt
 
 
 @helper
@@ -175,12 +214,15 @@ def _making_room(agents: Any, agent: Any, found: Any, count: int, dt: float) -> 
 def _limits(agents: Any, agent: Any, found: Any, count: int, limits: Any) -> int:
     """For each neighbour that counts, the direction to it, and the most speed that way. Those that weigh most are
     last."""
-    length = 0
+    length, is_pushing = 0, agent.stalled >= _SQUEEZE and not _is_in_a_queue(agents, agent, found, count)
     for at in range(count - 1, -1, -1):
         other = agents[found[at]]
         (x, z, distance), apart = _towards(agent, other), agent.radius + other.radius
         gap, away = distance - apart, other.velocity[0] * x + other.velocity[2] * z
-        if agent.arrived and other.arrived:
+        is_passed = (is_pushing and not other.has_moved) or (
+            agent.stalled >= _SQUEEZE and (other.arrived or other.returning) and not _share_a_goal(agent, other)
+        )
+        if (agent.arrived and other.arrived) or (is_passed and not other.stopped):
             continue
         if other.stopped or other.has_moved:
             most = away + gap / (0.15 if gap > 0 else 0.05)
@@ -226,6 +268,9 @@ def _step(ground: Any, agent: Any, wanted: Any, limits: Any, length: int, dt: fl
     distance = math.sqrt(x * x + z * z)  # more than a step, for one that starts beside the mesh
     share = min(agent.speed * dt / distance, 1.0) / dt if distance > 1e-5 else 0.0
     agent.velocity[0], agent.velocity[1], agent.velocity[2] = x * share, rise / dt if share else 0.0, z * share
+    above = (agent.position[1] - agent.y) * ground[4][PER_METRE]
+    if not -2 * ground[4][CLIMB] <= above <= 0.6 * ground[4][HEIGHT]:  # more than an origin in its middle explains
+        agent.velocity[1] = (agent.y + rise - agent.position[1]) / dt
     is_held_up = (x * wanted[0] + z * wanted[1]) * share < 0.25 * (wanted[0] ** 2 + wanted[1] ** 2)
     is_held_up &= not agent.arrived
     agent.progress = min(agent.progress + dt, 2 * _PATIENCE) if is_held_up else max(agent.progress - dt, 0.0)
@@ -246,10 +291,19 @@ def walk(
         else:
             found, count = nearest[row], counts[row]
             if not agent.arrived and _has_arrived(agents, agent, found, count):
-                agent.arrived, agent.corner_count = True, 0
+                agent.arrived, agent.corner_count, agent.returning = True, 0, False
                 drop_anchor(agent)
             is_going = agent.corner_count > 0 and agent.speed > 0
             wanted = _steered(agents, agent, corners, row, found, count, dt) if is_going else (0.0, 0.0)
+            if is_going:
+                _note_progress(agents, agent, found, count, dt)
+            else:
+                agent.stalled = agent.least_remaining = 0
+            if agent.stalled > _GO_ROUND:
+                gap = max(to_corner(agent, corners, row), 1e-6)
+                ahead = (corners[row, 0, 0] - agent.x) / gap, (corners[row, 0, 2] - agent.z) / gap
+                along = _round_the_stopped(agents, agent, ahead, found, count)
+                wanted = wanted if along == ahead else along
             wanted = _making_room(agents, agent, found, count, dt) if agent.arrived else wanted
             _step(ground, agent, wanted, limits, _limits(agents, agent, found, count, limits), dt)
             if agent.arrived and agents[agent.leader].settled > 1:

@@ -14,6 +14,7 @@ from cinder.plugins.navigation.mesh import (
     HIGH,
     INSET,
     IS_UNEVEN,
+    ISLAND,
     LOW,
     REACH,
     ROWS,
@@ -43,7 +44,7 @@ def floor_at(ground: Any, own: int, x: float, z: float) -> float:
 
 
 @helper
-def _nearest_in_tile(ground: Any, tile: int, x: float, y: float, z: float, reach: float, best: Any) -> Any:
+def _nearest_in_tile(ground: Any, tile: int, x: float, y: float, z: float, reach: float, island: int, best: Any) -> Any:
     """A point counts as on a floor from a step below it up to an agent's chest. Floors further off count as distant."""
     rectangles, firsts, measures = ground[0], ground[3], ground[4]
     for own in range(firsts[tile], firsts[tile + 1]):
@@ -64,7 +65,7 @@ def _nearest_in_tile(ground: Any, tile: int, x: float, y: float, z: float, reach
         floor, gap = floor_at(ground, own, at_x, at_z), math.sqrt((at_x - x) ** 2 + (at_z - z) ** 2)
         cost = gap + 2 * max(floor - y - measures[CLIMB], y - floor - 0.6 * measures[HEIGHT], 0.0)
         cost += abs(floor - y) * (0.3 if cost else 0.0)
-        if gap <= reach and cost < best[0]:
+        if gap <= reach and cost < best[0] and (island < 0 or rectangles[own, ISLAND] == island):
             best = (cost, own, at_x, floor, at_z)
     return best
 
@@ -75,16 +76,32 @@ def _inside(value: float, low: int, high: int) -> float:
 
 
 @helper
-def locate(ground: Any, x: float, y: float, z: float) -> tuple[int, float, float, float]:
-    """The rectangle that a point is on or beside, or -1, and the place on it."""
-    measures, best = ground[4], (math.inf, -1, x, y, z)
-    for reach in (0.0, measures[REACH]) if abs(x) + abs(y) + abs(z) < 1e12 else (-1e30, -1e30):
+def _nearest(ground: Any, x: float, y: float, z: float, reach: float, island: int, best: Any) -> Any:
+    measures = ground[4]
+    if abs(x) + abs(y) + abs(z) < 1e12:
         left, right = (x - reach) // TILE - measures[TILE_X], (x + reach) // TILE - measures[TILE_X]
         back, front = (z - reach) // TILE - measures[TILE_Z], (z + reach) // TILE - measures[TILE_Z]
-        if reach >= 0 and best[0] > 0:
-            for row in range(int(max(back, 0)), int(min(front + 1, measures[ROWS]))):
-                for column in range(int(max(left, 0)), int(min(right + 1, measures[COLUMNS]))):
-                    best = _nearest_in_tile(ground, row * int(measures[COLUMNS]) + column, x, y, z, reach, best)
+        for row in range(int(max(back, 0)), int(min(front + 1, measures[ROWS]))):
+            for column in range(int(max(left, 0)), int(min(right + 1, measures[COLUMNS]))):
+                best = _nearest_in_tile(ground, row * int(measures[COLUMNS]) + column, x, y, z, reach, island, best)
+    return best
+
+
+@helper
+def locate(ground: Any, x: float, y: float, z: float) -> tuple[int, float, float, float]:
+    """The rectangle that a point is on or beside, or -1, and the place on it."""
+    best = _nearest(ground, x, y, z, 0.0, -1, (math.inf, -1, x, y, z))
+    if best[0] > 0:
+        best = _nearest(ground, x, y, z, ground[4][REACH], -1, best)
+    return best[1], best[2], best[3], best[4]
+
+
+@helper
+def locate_within(
+    ground: Any, x: float, y: float, z: float, reach: float, island: int
+) -> tuple[int, float, float, float]:
+    """As `locate`, as far as so many cells over the ground, and on one island unless that is -1."""
+    best = _nearest(ground, x, y, z, reach, island, (math.inf, -1, x, y, z))
     return best[1], best[2], best[3], best[4]
 
 

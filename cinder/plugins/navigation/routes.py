@@ -15,8 +15,8 @@ from cinder.plugins.navigation.agent_record import (
     to_corner,
     to_metres,
 )
-from cinder.plugins.navigation.ground import floor_at, is_surely_on, locate, sees
-from cinder.plugins.navigation.mesh import CELL, ISLAND, PER_METRE, Graph, Ground, Work
+from cinder.plugins.navigation.ground import floor_at, is_surely_on, locate, locate_within, sees
+from cinder.plugins.navigation.mesh import CELL, CLIMB, HEIGHT, ISLAND, PER_METRE, Graph, Ground, Work
 from cinder.plugins.navigation.search import begin, find_route, put_end
 
 _NOTHING, _RENEWAL, _PATH = range(3)  # what an agent needs
@@ -25,6 +25,7 @@ _NODES_A_TICK = (0, 1500, 4000)  # that searches may take, by need
 _SHARED = 16  # agents on a small mesh, from which one search of it all is quicker than one for each
 _NODES_OF_A_SEARCH = 300
 _NODES_OF_A_ROUTE = 15
+_WAY_OUT = 100.0  # cells, from inside something that has been built on an agent
 
 
 @inline
@@ -68,6 +69,44 @@ def _follow(ground: Any, agent: Any, corners: Any, row: int, checksum: int, tick
 
 
 @helper
+def _has_left_its_arc(agent: Any, corners: Any, row: int) -> bool:
+    """As when the game has put it elsewhere."""
+    x = agent.anchor[0] + (corners[row, 0, 0] - agent.anchor[0]) * agent.progress - agent.position[0]
+    z = agent.anchor[2] + (corners[row, 0, 2] - agent.anchor[2]) * agent.progress - agent.position[2]
+    return bool(math.sqrt(x * x + z * z) > 2 * agent.radius + 0.5)
+
+
+@helper
+def _locate_agent(ground: Any, x: float, y: float, z: float) -> tuple[int, float, float, float]:
+    """One that finds only a roof over it looks further for ground at its own height."""
+    found = locate(ground, x, y, z)
+    return (
+        locate_within(ground, x, y, z, _WAY_OUT, -1) if found[0] >= 0 and found[2] - y > 2 * ground[4][CLIMB] else found
+    )
+
+
+@helper
+def _goal(ground: Any, agent: Any) -> tuple[float, float, float]:
+    """In cells: its target, or a place within its tolerance of one that it cannot get to."""
+    x, y, z = (
+        to_cells(ground, agent.target[0]),
+        agent.target[1] * ground[4][PER_METRE],
+        to_cells(ground, agent.target[2]),
+    )
+    if agent.tolerance > 0:
+        own, island, reach = (
+            locate(ground, x, y, z)[0],
+            ground[0][agent.rectangle, ISLAND],
+            agent.tolerance * ground[4][PER_METRE],
+        )
+        if own < 0 or ground[0][own, ISLAND] != island:
+            own, near_x, near_y, near_z = locate_within(ground, x, y, z, reach, island)
+            if own >= 0 and abs(near_y - y) <= reach + ground[4][HEIGHT]:
+                return near_x, near_y, near_z
+    return x, y, z
+
+
+@helper
 def _review(ground: Any, agent: Any, corners: Any, row: int, checksum: int, tick: int) -> None:
     agent.need, agent.has_moved, agent.wanting, agent.settled, agent.company = _NOTHING, False, 0, 0, 0
     agent.corner_count = min(max(agent.corner_count, 0), corners.shape[1])
@@ -76,11 +115,13 @@ def _review(ground: Any, agent: Any, corners: Any, row: int, checksum: int, tick
         agent.position[1] * ground[4][PER_METRE],
         to_cells(ground, agent.position[2]),
     )
+    if agent.jumping and _has_left_its_arc(agent, corners, row):
+        agent.corner_count, agent.progress = 0, 0
     agent.jumping &= agent.corner_count > 0
     if not agent.jumping and is_surely_on(ground, agent.rectangle, x, y, z):
         y = floor_at(ground, agent.rectangle, x, z)
     else:
-        agent.rectangle, x, y, z = (-1, x, y, z) if agent.jumping else locate(ground, x, y, z)
+        agent.rectangle, x, y, z = (-1, x, y, z) if agent.jumping else _locate_agent(ground, x, y, z)
     agent.x, agent.y, agent.z, agent.remaining = (
         to_metres(ground, x),
         y * ground[4][CELL],
@@ -98,7 +139,9 @@ def _review(ground: Any, agent: Any, corners: Any, row: int, checksum: int, tick
     if agent.arrived and (
         moved or math.hypot(agent.x - agent.anchor[0], agent.z - agent.anchor[2]) > agent.radius + 0.05
     ):
-        agent.arrived, agent.progress = False, 0
+        agent.arrived, agent.progress, agent.returning = False, 0, True
+    if moved or agent.planned_on != checksum:
+        agent.stalled, agent.least_remaining, agent.returning = 0, 0, agent.returning and not moved
     if agent.corner_count:
         _follow(ground, agent, corners, row, checksum, tick)
         agent.remaining = to_corner(agent, corners, row) + after_corner(corners, row)
@@ -111,6 +154,11 @@ def _review(ground: Any, agent: Any, corners: Any, row: int, checksum: int, tick
         agent.need = _PATH
     elif agent.planned_on != checksum or (moved > 0.05 * agent.remaining and tick % _RENEW_EVERY == 0):
         agent.need = max(agent.need, _RENEWAL)
+
+
+@inline
+def _have_one_goal(first: Any, second: Any) -> bool:
+    return bool(is_same(first.target, second.target) and first.tolerance == second.tolerance)
 
 
 @inline
@@ -129,7 +177,7 @@ def review(ground: Ground, agents: Agents, corners: Floats3, lately: Ints, check
         _review(ground, agent, corners, row, checksum, tick)
         x, y, z = np.float32(agent.target[0]), np.float32(agent.target[1]), np.float32(agent.target[2])
         slot = _hashed(x.view(np.int32), y.view(np.int32), z.view(np.int32)) & (len(slots) - 1)
-        while slots[slot] >= 0 and not is_same(agents[slots[slot]].target, agent.target):
+        while slots[slot] >= 0 and not _have_one_goal(agents[slots[slot]], agent):
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = agent.leader = row if slots[slot] < 0 else slots[slot]
         agents[agent.leader].company += 1
@@ -162,8 +210,8 @@ def _plan(ground: Any, graph: Any, work: Any, agent: Any, corners: Any, row: int
 @helper
 def _set_off(ground: Any, agent: Any, corners: Any, row: int) -> None:
     """Straight towards its target, while it waits for a path."""
-    x, y, z = agent.target[0], agent.target[1], agent.target[2]
-    own = locate(ground, to_cells(ground, x), y * ground[4][PER_METRE], to_cells(ground, z))[0]
+    x, y, z = _goal(ground, agent)
+    own = locate(ground, x, y, z)[0]
     agent.unreachable = own < 0 or ground[0][own, ISLAND] != ground[0][agent.rectangle, ISLAND]
     agent.corner_count, agent.planned_on = 1 - agent.unreachable, 0
     for axis in range(3):
@@ -202,12 +250,12 @@ def plan(
                 if need == _PATH and not is_old and not agent.unreachable:
                     _set_off(ground, agent, corners, row)
                 continue
-            x, y, z = agent.target[0], agent.target[1], agent.target[2]
-            put_end(ground, graph, False, to_cells(ground, x), y * ground[4][PER_METRE], to_cells(ground, z))
-            is_wanted = agents[leader].wanting >= enough
+            x, y, z = _goal(ground, agent)
+            put_end(ground, graph, False, x, y, z)
+            goal, is_wanted = (np.float32(x), np.float32(y), np.float32(z)), agents[leader].wanting >= enough
             if leader == largest and agents[leader].company >= enough and (is_wanted or is_old):
-                if not is_same(kept_goal, agent.target):
-                    kept_goal[0], kept_goal[1], kept_goal[2] = x, y, z
+                if not is_same(kept_goal, goal):
+                    kept_goal[0], kept_goal[1], kept_goal[2] = goal
                     begin(kept)
                 _plan(ground, graph, kept, agent, corners, row, True)
                 agent.planned_on, taken = checksum, taken + _NODES_OF_A_ROUTE

@@ -83,7 +83,7 @@ class Navigation(Service):
             walk_agents(self._world, mesh, self._lately, dt, tick)
         elif len(ids := self._world.ids_with((NavAgent,))):
             self._context.log.once("no entity has a NavMesh, so every NavAgent's target is unreachable", Level.ERROR)
-            self._world.write_columns(NavAgent, ids, {"unreachable": np.ones(len(ids), bool)})
+            self._world.write_columns(NavAgent, ids, {"unreachable": ids != 0, "arrived": ids == 0})
 
     def draw(self, draw: DebugDraw) -> None:
         ids = self._world.ids_with((NavMesh,))

@@ -82,7 +82,17 @@ def _headings(data: dict[str, Any], kind: type[Record], scope: Scope) -> dict[st
     for name in [*fields_of(kind), *(step.source.field for step in steps if step.source.field)]:
         place, is_same = followed(Place(data["row"], name), steps)
         field = fields_of(kind).get(place.field or "") if place else None
-        known[name] = field if is_same or (field and field.computable and not isinstance(field, fields.Bool)) else None
+        known[name] = (
+            field
+            if is_same or (field and (item := fields.item_of(field)).computable and not isinstance(item, fields.Bool))
+            else None
+        )
+        aliases = {
+            each.field for at in range(len(steps) + 1) if (each := followed(Place(data["row"], name), steps[:at])[0])
+        }
+        tested = rf"\b(?:if|not|and|or)\s+(?:{'|'.join(map(str, aliases))})\s*(?:\b(?:else|and|or)\b|\)|$)"
+        if aliases and not is_same and any(re.search(tested, str(step.given.get("value"))) for step in steps):
+            known[name] = fields.Bool()  # its 0 and 1 are truth values
     return known
 
 

@@ -35,10 +35,9 @@ class Sheet:
         self._path, self._text = path, read_text(path)
         stated = re.match(r'"?sep=(.)"?\n', self._text)
         first = re.match(r'(?:"[^"]*"|[^"\n])*', self._text.lstrip())
-        self._separator = (
-            stated[1] if stated else max(_SEPARATORS, key=re.sub(r'"[^"]*"', "", first[0] if first else "").count)
-        )
-        lines = [line for line in self._lines(stated.end() if stated else 0) if any(cell.text for cell in line)]
+        between = re.search(f"[{_SEPARATORS}]", re.sub(r'"[^"]*"', "", first[0] if first else ""))
+        self._separator = stated[1] if stated else between[0] if between else ";"  # one column may have decimal commas
+        lines = [line for line in self._lines(stated.end() if stated else 0) if not _is_blank(line)]
         if not lines:
             raise self._fault(0, Code.SYNTAX, "the file has no headings", "its first line names the fields")
         self._headings, self._is_named = lines[0], lines[0][0].text.lower() in _NAMING
@@ -170,3 +169,9 @@ class Sheet:
 
 def _holds_numbers(field: fields.Field | None) -> bool:
     return field is not None and fields.item_of(field).computable
+
+
+def _is_blank(line: list[_Cell]) -> bool:
+    """Or only a note, which no colour is."""
+    texts = [cell.text for cell in line if cell.text]
+    return not texts or (len(texts) == 1 and line[0].text.startswith("# "))

@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 import gettext
 from pathlib import Path
 

@@ -177,3 +177,58 @@ def test_python_does_not_grow_with_the_agents(start):
         return lines_run(run(app, 5))
 
     assert lines(40) <= lines(17) + 10
+
+
+def yard(start, *walls):
+    app = start(render=False)
+    app.world.spawn(Transform(position=(0, -0.5, 0), scale=(40, 1, 40)), Collider(), NavMesh())
+    for position, scale in walls:
+        app.world.spawn(Transform(position=position, scale=scale), Collider())
+    return app
+
+
+def walker(app, place, target, **more):
+    return app.world.spawn(Transform(position=place), NavAgent(target=target, **more))
+
+
+@pytest.mark.parametrize(("count", "gap"), [(2, 0.9), (2, 1.4), (7, 0.9), (4, 1.4)])
+def test_row_of_stopped_agents_is_walked_round(start, count, gap):
+    app, row = yard(start), np.outer((np.arange(count) - (count - 1) / 2) * gap, (1, 0, 0))
+    app.world.spawn_many(count, Transform(position=row), NavAgent(stopped=True))
+    agent = walker(app, (0.1, 0, 5), (0.1, 0, -5))
+    places = np.array([(app.step(), agent[Transform].position)[1] for _ in range(420)])
+    assert agent[NavAgent].arrived and np.linalg.norm(places[:, None] - row, axis=2).min() > 0.75
+
+
+@pytest.mark.parametrize("width", [1.1, 1.5, 2])
+def test_idle_agent_in_a_doorway_gives_way_and_returns(start, width):
+    app = yard(start, *(((side * (10 + width / 2), 1, 0), (20, 2, 0.5)) for side in (-1, 1)))
+    agents = walker(app, (0, 0, 5), (0, 0, -5)), walker(app, (0, 0, 0), (0, 0, 0))
+    app.step(600)
+    assert app.world.gather(agents, NavAgent.arrived).all()
+
+
+def test_close_formation_turns_inside_out(start):
+    app, (x, z) = yard(start), np.divmod(np.arange(36.0), 6)
+    places = np.column_stack([x, 0 * x, 8 + z])
+    ids = app.world.spawn_many(36, Transform(position=places), NavAgent(target=places * (1, 1, -1)))
+    app.step(2400)
+    assert app.world.gather(ids, NavAgent.arrived).all()
+
+
+@pytest.mark.parametrize(("height", "kept"), [(3, 0), (-2, 0), (0.9, 0.9)])
+def test_agent_comes_to_the_ground_unless_its_origin_is_in_its_body(start, height, kept):
+    agent = walker(app := yard(start), (0, height, 0), (5, 0, 0))
+    app.step(120)
+    assert agent[Transform].position == pytest.approx([5, kept, 0], abs=0.06)
+
+
+def test_agent_leaves_a_building_that_is_put_on_it_and_goes_beside_one_within_its_tolerance(start):
+    app = yard(start, ((0, 1, 0), (4, 2, 4)))
+    inside, near, far = (
+        walker(app, *each, tolerance=reach)
+        for *each, reach in (((0.5, 0, 0), (9, 0, 0), 0), ((-9, 0, 0), (0, 0, 0), 3), ((0, 0, 9), (0, 0, 0), 2))
+    )
+    app.step(240)
+    assert inside[NavAgent].arrived and near[NavAgent].arrived and far[NavAgent].unreachable
+    assert abs(near[Transform].position).max() == pytest.approx(2.45, abs=0.1)
