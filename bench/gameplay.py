@@ -11,12 +11,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from rows import Row, in_turns, report
+from rows import Row, in_turns, milliseconds, report
 
 import cinder
 from cinder import Component, Transform, fields
+from cinder.plugins.tweens.subsystem import Tweens
 
 APPS = ExitStack()
 BARS = """grid = { type = "panel", layout = "grid", columns = 40, gap = 1 }
@@ -30,7 +32,7 @@ class Gauge(Component):
 
 
 def tweens() -> Iterator[Row]:
-    """A whole tick, against numpy that advances, eases and mixes as many positions."""
+    """The tweens' own system, against numpy that advances, eases and mixes as many positions."""
     count, random = 100_000, np.random.default_rng(0)
     (first, last), seconds = random.random((2, count, 3), np.float32), random.uniform(100, 200, count).astype("f4")
     app = APPS.enter_context(cinder.App(render=False))
@@ -43,9 +45,12 @@ def tweens() -> Iterator[Row]:
         share = np.minimum(elapsed / seconds, 1)
         places[:] = first + (last - first) * (share * share * (3 - 2 * share))[:, None]
 
-    ours, theirs = in_turns(61, app.step, by_hand)
+    own, advance = [], Tweens.advance
+    with patch.object(Tweens, "advance", lambda *given: own.append(milliseconds(lambda: advance(*given)))):
+        tick, theirs = in_turns(61, app.step, by_hand)
     assert np.allclose(app.world.gather(ids, Transform.position), places, atol=1e-4)
-    yield Row("A tick of 100,000 tweens", ours, "numpy", theirs, 3)
+    yield Row("100,000 tweens", float(np.median(own)), "numpy", theirs, 3)
+    print(f"  the whole tick, which also works out their world transforms: {tick:.1f} ms")
 
 
 def changing_one(elements: str, count: int) -> Callable[[], None]:
@@ -53,13 +58,13 @@ def changing_one(elements: str, count: int) -> Callable[[], None]:
     (folder / "cinder.toml").write_text('kind = "project"\npipeline = "cinder:fast"\nui = "ui.toml"')
     (folder / "ui.toml").write_text(f'kind = "ui"\n[elements]\n{elements}')
     (folder / "scene.toml").write_text('kind = "scene"\nentities.camera = { Transform = {}, Camera = {} }')
-    app = APPS.enter_context(cinder.App(folder / "scene.toml", width=1280, height=720, components=[Gauge]))
+    app = APPS.enter_context(cinder.App(folder / "scene.toml", headless=True, width=1280, height=720))
     ids = app.world.spawn_many(count, Gauge())
-    app.step(5)
+    app.run(5)
 
     def frame() -> None:
         app.world.scatter(ids[3:4], Gauge.level, 100 + app.ticks % 900)
-        app.step()
+        app.run_frame()
 
     return frame
 

@@ -79,9 +79,11 @@ def agents() -> Iterator[Row]:
         ours, theirs = np.reshape(times, (-1, 2)).T
         yield Row(f"5,000 agents walking to {name}, CPU", ours.mean(), "as many moving cubes", theirs.mean(), 3)
         print(f"  median {np.median(ours):.1f} ms, longest {ours.max():.1f} ms")
-    yield Row(
-        "Their Python", lines_of(frame, 10), "that of 500", lines_of(frame_of(walkers(500, False)), 10), 1.02, "lines"
-    )
+    few = frame_of(app := walkers(500, False))
+    app.world.scatter(app.world.query("NavAgent").entities, NavAgent.stopped, False)
+    for _ in range(600):
+        few()
+    yield Row("Their Python", lines_of(frame, 20), "that of 500", lines_of(few, 20), 1.02, "lines")
 
 
 def mesh() -> Iterator[Row]:

@@ -126,10 +126,12 @@ class Store:
         if name not in self._written:
             self._expect_writes((name,))
         column = self.columns[name]
-        if combine is None:
-            column[rows] = values
-        else:
+        if combine is not None:
             combine.at(column, rows, values)
+        elif len(rows) > 256 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
+            column[rows[0] : rows[-1] + 1] = values  # ten times as fast
+        else:
+            column[rows] = values
         if words := self._words.get(name):
             if found := kernels.stamp_rows(*words, rows, self.changed, tick):
                 self._note(name, tick, found)
