@@ -43,7 +43,7 @@ def eased(ease: str, t: Array) -> Array:
     if side != "in_out":
         return np.asarray(inward(t) if side == "in" else 1 - inward(1 - t))
     half = inward(1 - np.abs(2 * t - 1)) / 2
-    return np.where(t < 0.5, half, 1 - half)
+    return np.asarray(np.where(t < 0.5, half, 1 - half))
 
 
 def each_eased(codes: Array, t: Array) -> Array:

@@ -138,6 +138,8 @@ class EffectCompiler:
         """As a scene writes it: a rotation may be three angles, a colour a name, and a path is relative to the file."""
         if isinstance(field, fields.Color) and is_color_text(value):
             return plain(field.coerce(value))
+        if isinstance(value, list | tuple) and any(isinstance(part, bool) for part in value):
+            raise field.wrong_type(value)
         result = self._of_kind(kind_of_field(field), value, *(NUMERIC if field.shape else ()))
         if callable(result):
             return result

@@ -53,6 +53,7 @@ class _Column(_Group):
         super().__init__(game)
         self._kind, self._name = kind, name
         self._layout: int | None = None
+        self._has: Array = np.zeros(0, bool)
 
     def settle(self) -> None:
         self._ids = np.fromiter((source[3] for source in self.sources), np.int64, len(self.sources))

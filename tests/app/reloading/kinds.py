@@ -165,6 +165,17 @@ KINDS = {
         lambda app: float(app.ui.text("note")),
         'ui = "ui.toml"',
     ),
+    "translation": Kind(
+        *("locales/de.po", 'msgid "none"\nmsgstr "@"\n', "{tick}"),
+        lambda app: float(app.ui.text("note")),
+        'ui = "ui.toml"\nlocales = "locales"\nlanguage = "settings.language"\nsettings.language = "de"',
+        others={"ui.toml": 'kind = "ui"\nelements.note = { type = "text", text = "none" }', "locales/notes.txt": ""},
+    ),
+    "timeline": Kind(
+        *("show.toml", 'kind = "timeline"\ntracks."it.Transform.position" = [{ at = 9999, value = [@, 0, 0] }]', "true"),
+        _x,
+        scene='entities.it = { Transform = {}, Timeline.source = "show.toml" }',
+    ),
     "mixer": Kind(
         *("mixer.toml", 'kind = "mixer"\nbuses.sfx.volume = @e-2\nbuses.master.volume = 0.5', "-1", _loudness),
         'subsystems.audio.mixer = "mixer.toml"',

@@ -139,6 +139,16 @@ def test_camera_listens_while_no_listener_is_active(game, source):
     assert levels(app) == pytest.approx((0.25, 0), abs=0.002)
 
 
+@pytest.mark.parametrize("ears", [lambda _: AudioListener(), lambda player: Camera(player=player)])
+def test_sound_is_heard_as_the_nearest_player_would(game, source, ears):
+    entity = source(app := game(), (2, 0, 0), doppler=0)
+    for player, x in enumerate((0, 20)):
+        app.world.spawn(ears(player), Transform(position=(x, 0, 0)))
+    assert levels(app) == pytest.approx((0, 0.25), abs=0.002)
+    entity[Transform].position = (19, 0, 0)
+    assert levels(app) == pytest.approx((0.5, 0), abs=0.002)
+
+
 def test_one_shot_plays_at_a_position(game):
     (app := game()).audio.play("tone.wav", at=(-4, 0, 0), min_distance=2)
     assert levels(app) == pytest.approx((0.25, 0), abs=0.002)
