@@ -28,6 +28,10 @@ _INWARD: dict[str, Callable[[Array], Any]] = {
     "elastic": lambda t: np.exp2(10 * t - 10) * np.cos((t - 1) * (20 * np.pi / 3)) * (t > 0),
     "bounce": _bounce,
 }
+_GENTLER: dict[str, Callable[[Array], Any]] = {  # the usual halves of `in_out`, where those differ
+    "back": lambda t: t * t * (3.5949095 * t - 2.5949095),
+    "elastic": lambda t: np.exp2(10 * t - 10) * np.cos((t - 1) * (40 * np.pi / 9)) * (t > 0),
+}
 EASES: tuple[str, ...] = ("linear", "step", "smooth", "in", "out", "in_out")
 EASES += tuple(f"{side}_{name}" for name in _INWARD for side in ("in", "out", "in_out"))
 
@@ -42,7 +46,7 @@ def eased(ease: str, t: Array) -> Array:
     inward = _INWARD[name]
     if side != "in_out":
         return np.asarray(inward(t) if side == "in" else 1 - inward(1 - t))
-    half = inward(1 - np.abs(2 * t - 1)) / 2
+    half = _GENTLER.get(name, inward)(1 - np.abs(2 * t - 1)) / 2
     return np.asarray(np.where(t < 0.5, half, 1 - half))
 
 

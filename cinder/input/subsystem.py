@@ -487,9 +487,14 @@ class Input(Actions, Service):
             raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
 
     def caption(self, action: str, index: int, part: str | None, context: str | None, player: int | None = None) -> str:
-        """The label of one binding, or of one of its parts, or "" if there is none."""
+        """The label of one binding, or of one of its parts, or "" if there is none. With -1 it is the first binding,
+        or the first on a pad for a player who has no keyboard."""
         slot = next(each for each in self.input_map.bindings if each[1] == action and context in (None, each[0]))
-        for binding in self.bound(slot, player)[index : index + 1]:
+        bound = self.bound(slot, player)
+        if index < 0:
+            on_pads = [at for at, each in enumerate(bound) if each.controls[0].startswith("pad.")]
+            index = on_pads[0] if on_pads and player not in (None, self._keyboard_player) else 0
+        for binding in bound[index : index + 1]:
             parts = dict(zip(COMPOSITES.get(binding.composite or "", ()), binding.controls, strict=False))
             return self._label(parts[part]) if part and part in parts else self._label_of(binding)
         return ""

@@ -1,5 +1,6 @@
 """Compiles what a button, a binding or a timeline's cue does: values to set, events to send and a sound to play."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from cinder.core.clock import MOST_TIME_SCALE
 from cinder.core.errors import AssetError, EcsError, FileError, suggest
 from cinder.core.math3d import is_color_text
 from cinder.ecs import fields
@@ -22,9 +24,11 @@ from cinder.manifest.schema import describe
 from cinder.manifest.settings import flattened
 from cinder.project.live_names import UI_PREFIX, Names, SharedValues, kind_of_field, plain
 from cinder.project.messages import template
+from cinder.project.state_rules import TIME_SCALE
 from cinder.scene.content import Content
 
 T = TypeVar("T")
+_QUOTED = re.compile(r"""(['"])(.*?)\1""")
 
 Formula = Callable[[Mapping[Any, Any]], Any]
 
@@ -116,6 +120,8 @@ class EffectCompiler:
         elif choices and value not in choices:
             hint = suggest(str(value), map(str, choices))
             self.manifest.fault(Code.CHOICE, keys, f"`{name}` cannot be {describe(value)}", hint)
+        elif name == TIME_SCALE and not 0 <= value <= MOST_TIME_SCALE:
+            self.manifest.fault(Code.RANGE, keys, f"`{name}` is from 0 to {MOST_TIME_SCALE}, not {value:g}")
 
     def value_for(self, keys: Keys, name: str, value: Any) -> Any:
         """For a name that `target` has passed. It is None after a fault."""
@@ -126,6 +132,9 @@ class EffectCompiler:
         result = self.guarded(keys, partial(self._of_kind, self.names[name], value))
         if result is not None and not callable(result):
             self.fits(keys, name, result)
+        elif result and self.names.choices(name) and set(re.findall(r"\w+\.[\w.]+", _QUOTED.sub("", value))) <= {name}:
+            for _, text in _QUOTED.findall(value):  # it reads nothing else that a string could be compared with
+                self.fits(keys, name, text)
         return result
 
     def _of_kind(self, kind: Kind | None, value: Any, *others: Kind) -> Any:
@@ -184,10 +193,8 @@ class EffectCompiler:
             if "sound" in table
             else ""
         )
-        if "volume" in table:
-            self.manifest.fault(
-                Code.CONFLICT, (*keys, "volume"), "`volume` needs a `sound`"
-            ) if "sound" not in table else None
+        if "volume" in table and "sound" not in table:
+            self.manifest.fault(Code.CONFLICT, (*keys, "volume"), "`volume` needs a `sound`")
         sets = self.sets((*keys, "set"), table.get("set", {}))
         return Effects(sets, tuple(filter(None, events)), sound or "", table.get("volume", 1.0))
 

@@ -149,6 +149,8 @@ class Names(Mapping[str, Kind]):
     def hint(self, name: str) -> str:
         parts, known = name.split("."), [*self._kinds, *self.bound]
         above = self.path(owner := ".".join(parts[:-1]))
+        if above and above.field.shape:
+            return f"`{owner}` is set as a whole"
         if above and isinstance(above.field, fields.Row):
             known += [f"{owner}.{field}" for field in fields_of(row_class(self.content, above.field.table) or Record)]
         for kind in self.project.registry:

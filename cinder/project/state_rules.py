@@ -8,8 +8,8 @@ from cinder.ecs.component import Resource
 from cinder.input.bindings import InputMap
 from cinder.manifest.manifest import Manifest, as_list
 
-TIME_SCALE, TIME_SCALE_LEFT = "time_scale", "time_scale_left"
-TIME_VARIABLES = {TIME_SCALE: 1.0, TIME_SCALE_LEFT: 0.0}
+TIME_SCALE, TIME_SCALE_LEFT, TIME_SCALE_AFTER = "time_scale", "time_scale_left", "time_scale_after"
+TIME_VARIABLES = {TIME_SCALE: 1.0, TIME_SCALE_LEFT: 0.0, TIME_SCALE_AFTER: 1.0}
 """The second is the real seconds until the first is 1 again, or 0 for never."""
 STATE_VARIABLES = {"state_time": 0.0, "paused": False}
 

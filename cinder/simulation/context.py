@@ -15,7 +15,7 @@ from cinder.ecs.world import World
 from cinder.input.subsystem import Input
 from cinder.manifest.settings import Settings, Variables
 from cinder.project.messages import catalog_of, filled
-from cinder.project.state_rules import TIME_SCALE, TIME_SCALE_LEFT
+from cinder.project.state_rules import TIME_SCALE, TIME_SCALE_AFTER, TIME_SCALE_LEFT
 from cinder.scene.content import Content
 from cinder.scene.debug_draw import DebugDraw
 from cinder.scene.scenes import Scenes
@@ -119,12 +119,14 @@ class SimulationContext(SystemContext):
         self.scale_time(scale, seconds=0)
 
     def scale_time(self, scale: float, *, seconds: float) -> None:
-        """Sets `time_scale` for so many real seconds, and then to 1."""
+        """Sets `time_scale` for so many real seconds, and then back to what it was."""
         if not (isinstance(scale, Real) and 0 <= scale <= MOST_TIME_SCALE):
             raise SettingError(f"the time scale is a number from 0 to {MOST_TIME_SCALE}, not {scale!r}")
         if not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
             raise SettingError(f"`seconds` is a number from 0, not {seconds!r}")
-        self.get(Variables).update({TIME_SCALE: float(scale), TIME_SCALE_LEFT: float(seconds) * (scale != 1)})
+        variables = self.get(Variables)
+        after = variables[TIME_SCALE_AFTER] if seconds else float(scale)
+        variables.update({TIME_SCALE: float(scale), TIME_SCALE_LEFT: float(seconds), TIME_SCALE_AFTER: after})
 
     def translate(self, text: str, plural: str | None = None, count: float | None = None, **values: object) -> str:
         """A message in the player's language. `{name}` in it stands for one of the `values`, or for `count`."""

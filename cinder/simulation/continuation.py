@@ -44,10 +44,11 @@ class Continuation:
             table["frame"]["state"] = moment.tick_began_in
         if moment.tick or ctx.randomness.seed:  # a level that was only converted takes each run's seed
             table["seed"] = str(ctx.randomness.seed)
+        scales = [ctx.get(Variables)[name] for name in TIME_VARIABLES]
         optional = {
             "beginning": self.beginning and self.beginning._asdict(),
             "owed": moment.owed,
-            "time_scale": ctx.time_scale != 1 and [ctx.get(Variables)[name] for name in TIME_VARIABLES],
+            "time_scale": scales != [*TIME_VARIABLES.values()] and scales,
             "tick_rate": self._rate != USUAL_TICK_RATE and self._rate,
             "state": ctx.states.saved(),
             "systems": self._loop.system_names,
@@ -77,7 +78,8 @@ class Continuation:
         newcomers = set(self._loop.system_names) - set(data.get("systems", ()))
         ctx.events.replace([_passed(each, newcomers) for each in waiting], data.get("idle"))
         self.take_seed(run)
-        time_scale, seconds = data.get("time_scale", (1, 0))
+        time_scale, seconds, after = data.get("time_scale", TIME_VARIABLES.values())
+        ctx.time_scale = min(after, MOST_TIME_SCALE)
         ctx.scale_time(min(time_scale, MOST_TIME_SCALE), seconds=seconds)
         if run.slots:  # its ids are now this run's
             self.beginning = Beginning(**data["beginning"]) if "beginning" in data else None

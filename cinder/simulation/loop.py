@@ -27,7 +27,7 @@ from cinder.manifest.expression import INPUTS_READ
 from cinder.manifest.settings import Variables
 from cinder.platform.events import CloseRequested, ControlChanged, DeviceEvent, TextTyped
 from cinder.platform.machine import CPU_CLOCK_IS_COARSE, process_age
-from cinder.project.state_rules import TIME_SCALE, TIME_SCALE_LEFT, TIME_VARIABLES
+from cinder.project.state_rules import TIME_SCALE, TIME_SCALE_AFTER, TIME_SCALE_LEFT, TIME_VARIABLES
 from cinder.simulation.context import SimulationContext
 from cinder.simulation.run_inputs import RunInputs
 
@@ -311,11 +311,13 @@ class Loop:
         if self._ctx.paused:
             return dt
         if left := variables[TIME_SCALE_LEFT]:
-            variables.update({TIME_SCALE_LEFT: left - dt} if left - dt > 1e-9 else TIME_VARIABLES)
+            ended = {TIME_SCALE: variables[TIME_SCALE_AFTER], TIME_SCALE_LEFT: 0.0}
+            variables.update({TIME_SCALE_LEFT: left - dt} if left - dt > 1e-9 else ended)
         return float(dt * scale)
 
     def _run_game(self, dt: float, ticks: int, alpha: float) -> None:
-        self._ctx.real_dt, dt = dt, dt if self._variables[TIME_SCALE] == 1 else self._scaled(dt)
+        is_plain = self._variables[TIME_SCALE] == 1 and not self._variables[TIME_SCALE_LEFT]
+        self._ctx.real_dt, dt = dt, dt if is_plain else self._scaled(dt)
         if (saved := self._unfinished) and saved.place and not _has(self._tick, saved.place.stage):
             self._finish_saved_update(saved)
         self._frame = _Frame(began=self._time, dt=dt, ticks=ticks, alpha=alpha)

@@ -38,6 +38,13 @@ def test_frame_systems_have_scaled_and_real_time(start):
     assert np.array(seen) == pytest.approx(np.array([(0.5, 1, 0.5), (0.5, 1, 1), (1, 1, 2)]))
 
 
+def test_hit_stop_gives_slow_motion_back_also_across_a_save(start):
+    (app := moving(start)).time_scale = 0.25
+    app.scale_time(0, seconds=0.1), app.step(2), app.scale_time(0, seconds=0.1), app.save("a.toml")
+    for each in (app, moving(start, "a.toml")):
+        assert run(each, 5).time_scale == 0 and run(each, 2).time_scale == 0.25
+
+
 def test_it_is_saved_restored_and_replayed(start):
     app = moving(start, record="a.replay")
     app.step(3), app.scale_time(0.3, seconds=0.5), app.step(9), app.save("a.toml")

@@ -8,7 +8,7 @@ _KEYS = "dpad(key.w, key.a, key.s, key.d)"
 _LOOK = "Two axes that turn it, in degrees."
 _TURN = "Two axes that turn it, in degrees a second."
 _SENSITIVITY = "Multiplies `look` and `turn`, across and up. A negative number inverts."
-_PLAYER = "Whose devices work it; -1 for all."
+_PLAYER = "Whose devices work it. -1 is the player of its `Camera`, or all if that has none."
 _OFFSET = "From the target to the point that it looks at. With no target, that point itself."
 _LAG = "Seconds by which that point trails the target, along each axis."
 _SLACK = "The most metres that it trails by."
@@ -78,6 +78,9 @@ class FirstPersonCamera(Component, needs=[Transform, Camera]):
     turn: fields.String = fields.String(_STICK, doc=_TURN)
     sensitivity: fields.Vec2 = fields.Vec2(1.0, doc=_SENSITIVITY)
     player: fields.Int = fields.Int(-1, min=-1, max=15, doc=_PLAYER)
+    has_begun: fields.Bool = fields.Bool(
+        False, doc="Set by the rig. With no `yaw` or `pitch`, it begins as it is turned."
+    )
 
 
 @fields.checked

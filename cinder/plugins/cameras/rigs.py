@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder import Component, InputError, Transform
+from cinder import Camera, Component, InputError, Transform
 from cinder.extend import INDEX, Array, Level, SimulationContext, math3d, runs_with
 from cinder.plugins.cameras.components import (
     AXES,
@@ -41,6 +41,8 @@ class _Rig:
 
     def __init__(self, ctx: SimulationContext, id: int, own: Any) -> None:
         self.ctx, self.id, self.own = ctx, id, own
+        camera = ctx.world.read_columns(Camera, np.array([id]), ("active", "player"))
+        self._is_active, self._player = bool(camera["active"][0]), int(camera["player"][0])
         target = getattr(own, "target", 0)
         self.target: Array | None = self._matrix_of(target) if target and ctx.world.has(target, Transform)[0] else None
 
@@ -48,12 +50,13 @@ class _Rig:
         return np.asarray(self.ctx.world.transforms.current().values[id & INDEX])
 
     def read(self, name: str) -> Any:
-        """A pause leaves the controls to its menus."""
+        """A pause leaves the controls to its menus, and a camera that is not active has none."""
         rest, controls, text = (0.0, 0.0) if AXES[name] == 2 else 0.0, self.ctx.input, getattr(self.own, name)
+        player = self._player if self.own.player < 0 else self.own.player
         try:
-            if not text or self.ctx.paused:
+            if not text or self.ctx.paused or not self._is_active:
                 return rest
-            value = (controls if self.own.player < 0 else controls.player(self.own.player)).value(text)
+            value = (controls if player < 0 else controls.player(player)).value(text)
             if type(value) is not type(rest):
                 raise InputError(f"`{text}` has the wrong number of axes")
         except InputError as error:
@@ -136,7 +139,10 @@ def _follow(rig: _Rig) -> None:
 
 
 def _first_person(rig: _Rig) -> None:
-    own = rig.own
+    own, world = rig.own, rig.ctx.world
+    if not (own.has_begun or own.pitch or own.yaw or world.parents(rig.id)[0]):
+        own.pitch, own.yaw, _ = world.entity(rig.id)[Transform].euler.tolist()
+    own.has_begun = True
     own.pitch, own.yaw = rig.turned(own.pitch, own.yaw, own.min_pitch, own.max_pitch)
     rig.place(None if rig.target is None else rig.focus, own.pitch, own.yaw)
 

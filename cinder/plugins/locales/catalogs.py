@@ -34,6 +34,9 @@ def compile_catalogs(project: ProjectSource) -> Catalogs | None:
         return None
     language = expression_at(manifest, ("language",), data["language"], kinds_of(project.variables), [Kind.STRING])
     found: dict[str, Catalog] = {}
+    if not folder.is_dir():
+        message = f"there is no folder `{data['locales']}`, so nothing is translated"
+        manifest.fault(Code.UNTRANSLATED, ("locales",), message, "`cinder locales --add de` makes it")
     for path in files_in(folder) if folder.is_dir() else ():
         try:
             manifest.name_file(path)

@@ -12,6 +12,8 @@ from cinder.extend import Code, Diagnostic, Location, read_text
 if TYPE_CHECKING:
     from babel.messages import Catalog
 
+_QUOTED = re.compile(r'[^"]*"(?:[^"\\]|\\.)*"\s*')
+
 
 class PoFile:
     """Raises `ManifestError`."""
@@ -24,11 +26,17 @@ class PoFile:
             self.lines = (text := read_text(path)).split("\n")
         except FileError as error:
             raise ManifestError(Diagnostic(Code.UNREADABLE, str(error), Location(path), "save it as UTF-8")) from None
+        for number, line in enumerate(self.lines, 1):  # Babel would drop its last letter
+            if line.lstrip().startswith(('"', "msg")) and not _QUOTED.fullmatch(line):
+                raise self.fault(number, Code.SYNTAX, "this text must be between two quotes", 'one inside it is `\\"`')
         try:
             with redirect_stdout(io.StringIO()):  # it prints its warnings
                 as_utf8 = re.sub(r"charset=[\w-]+", "charset=utf-8", text, count=1)
                 self.catalog: Catalog = read_po(io.StringIO(as_utf8), abort_invalid=True)
         except PoFileError as error:
+            if "num_plurals" in str(error):
+                message = "this has more forms than the `Plural-Forms` of the file's header"
+                raise self.fault(error.lineno + 1, Code.SYNTAX, message, "`cinder locales --add` writes one") from None
             raise self.fault(error.lineno + 1, Code.SYNTAX, "this is not a line of a gettext file") from None
         except (ValueError, IndexError, KeyError) as error:
             raise self.fault(1, Code.SYNTAX, f"this is not a gettext file: {error}") from None

@@ -35,7 +35,20 @@ def _compile(content: Content, manifest: Manifest) -> TimelinePlan:
     last = max([0.0, *(float(track.times[-1]) for track in tracks), *(cue.at for cue in cues)])
     if data.get("length", last) < last:
         manifest.fault(Code.RANGE, ("length",), f"`length` is less than {last:g}, the time of the last key or cue")
+    _check_stops(manifest, data.get("length", last))
     return TimelinePlan(tracks, tuple(sorted(cues, key=lambda cue: cue.at)), float(data.get("length", last)))
+
+
+def _check_stops(manifest: Manifest, length: float) -> None:
+    keys, cues = manifest.data.get("tracks", {}).get("time_scale", ()), manifest.data.get("cues", ())
+    scales: list[tuple[Keys, float, Any]] = [
+        *((("tracks", "time_scale", at, "value"), key["at"], key["value"]) for at, key in enumerate(keys)),
+        *((("cues", at, "set"), cue["at"], cue.get("set", {}).get("time_scale")) for at, cue in enumerate(cues)),
+    ]
+    for place, time, scale in scales:
+        if scale == 0 and time < length:
+            message = "with a `time_scale` of 0 there are no ticks, so this timeline would never go on"
+            manifest.fault(Code.RANGE, place, message, "use a small one, such as 0.05")
 
 
 def _track(compiler: EffectCompiler, keys: Keys, name: str, given: list[Mapping[str, Any]]) -> Track | None:

@@ -14,7 +14,8 @@ class Timeline(Component):
     loop: fields.Bool = fields.Bool(False)
     skip: fields.Bool = fields.Bool(False, doc="Set it to go to the end in the next tick. The engine clears it.")
     reached: fields.Double = fields.Double(0.0, min=0, doc="Set by the engine: `time` as it left it.")
-    cues_done: fields.Int = fields.Int(0, min=0, doc="Set by the engine: how many cues have fired in this run.")
+    cued: fields.Double = fields.Double(-1.0, min=-1, doc="Set by the engine: the cues up to this time have fired.")
+    played: fields.Asset = fields.Asset(doc="Set by the engine: `source` as it left it.")
 
 
 @fields.checked

@@ -67,14 +67,18 @@ class Timelines(Service):
             self._pose(plan, as_ids(id), np.zeros(1), np.array([own.time]))
 
     def _play(self, plan: TimelinePlan, ids: Array, own: dict[str, Array], dt: float) -> None:
-        length, cues, reached = plan.length, plan.cue_times, own["reached"]
+        is_swapped = (own["played"] != own["source"]) & (own["played"] != "")
+        own["time"] = np.where(is_swapped & (own["time"] == own["reached"]), 0, own["time"])
+        length, cues = plan.length, plan.cue_times
+        reached, cued = np.where(is_swapped, 0, own["reached"]), np.where(is_swapped, -1, own["cued"])
         start, speed = (in_range(fields_of(Timeline)[name], own[name]).astype(float) for name in ("time", "speed"))
-        start, done = np.minimum(start, length), np.minimum(own["cues_done"], len(cues))
-        is_over = (reached >= length) & (own["time"] == reached) & (done == len(cues)) & (length + len(cues) > 0)
+        start = np.minimum(start, length)
+        is_over = (reached >= length) & (own["time"] == reached) & (cued + EARLY >= length) & (length + len(cues) > 0)
         skips, moves = own["skip"] & (own["playing"] | ~is_over), own["playing"] & ~own["skip"]
         start = np.where(moves & is_over & (speed > 0), 0, start)
         goes_back = (start < np.minimum(reached, length)) | (moves & is_over & (speed > 0))
-        done = np.where(goes_back, np.minimum(done, np.searchsorted(cues, start - EARLY)), done)
+        cued = np.where(goes_back, np.minimum(cued, start - 2 * EARLY), cued)
+        done = np.searchsorted(cues, cued + EARLY, "right")
         end = np.where(skips, length, start + dt * speed * moves)
         is_past = (end >= length - EARLY) & (skips | (moves & (speed > 0)))
         is_before = moves & (speed < 0) & (end <= EARLY)
@@ -82,15 +86,13 @@ class Timelines(Service):
         now = np.where(is_past, length, np.where(is_before, 0, end))
         now[wraps] = np.where(is_past, np.maximum(end - length, 0), end - EARLY)[wraps] % max(length, EARLY)
 
-        due = np.where(
-            skips | (moves & (speed >= 0)), np.searchsorted(cues, np.where(is_past, length, end) + EARLY, "right"), 0
-        )
+        cued = np.where(skips | (moves & (speed >= 0)), np.maximum(cued, np.where(is_past, length, end)), cued)
+        due = np.searchsorted(cues, cued + EARLY, "right")
         again = np.where(wraps & is_past, np.searchsorted(cues, now + EARLY, "right"), 0)
-        backwards = np.searchsorted(cues, now - EARLY)
-        left = np.where(wraps, np.where(is_past, again, backwards), np.maximum(done, due))
-        left = np.where(moves & (speed < 0) & ~wraps, np.minimum(left, backwards), left)
+        cued = np.where(wraps, now, cued)
+        cued = np.where(moves & (speed < 0), np.minimum(cued, now - 2 * EARLY), cued)
         ends = (is_past | is_before) & ~wraps
-        state = {"time": now, "reached": now, "cues_done": left, "playing": own["playing"] & ~ends}
+        state = {"time": now, "reached": now, "cued": cued, "played": own["source"], "playing": own["playing"] & ~ends}
         self._world.write_columns(Timeline, ids, state | {"skip": np.zeros(len(ids), bool)})
         posed = skips | moves | (own["time"] != reached)
         self._pose(plan, ids[posed], np.where(wraps, 0, np.minimum(np.minimum(start, reached), now))[posed], now[posed])

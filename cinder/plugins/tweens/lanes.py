@@ -8,16 +8,8 @@ from cinder import Component, Resource, World, fields
 from cinder.extend import Array, Field, Record, each_eased, fields_of, in_range, math3d
 
 NEVER = 2**62
-_WHOLE = (
-    "id",
-    "tween",
-    "first",
-    "begin",
-    "length",
-    "runs",
-    "ease",
-    "how",
-)  # `first` is the tween that leads its sequence
+_WHOLE = ("id", "tween", "first", "begin", "length", "runs", "ease", "how")
+"""`first` is the tween that leads its sequence."""
 HAS_START, IS_BY, YOYO, HAS_BEGUN = 1, 2, 4, 8
 """The bits of `how`."""
 
@@ -109,9 +101,21 @@ class Lane:
         own["end"][rows] = end
         kept = ~((own["how"] >= HAS_BEGUN) & np.isin(own["id"], ids))
         own["how"][rows] |= HAS_BEGUN
+        kept &= ~self._are_orphaned(rows)
         kept[rows] = False
         kept[rows[::-1][np.unique(ids[::-1], return_index=True)[1]]] = True  # the latest, of several for one entity
         self.keep(kept)
+
+    def _are_orphaned(self, begun: Array) -> Array:
+        """The waiting steps of sequences under way, on entities that a later sequence has just taken over."""
+        own, orphaned = self._columns, np.zeros(len(self._columns["id"]), bool)
+        is_waiting, is_head = own["how"] < HAS_BEGUN, own["tween"] == own["first"]
+        steps = np.flatnonzero(is_waiting & ~is_head & ~np.isin(own["first"], own["first"][is_waiting & is_head]))
+        if len(steps):
+            begun = begun[np.lexsort((own["first"][begun], own["id"][begun]))]
+            latest = begun[np.searchsorted(own["id"][begun], own["id"][steps], "right") - 1]
+            orphaned[steps] = (own["id"][latest] == own["id"][steps]) & (own["first"][latest] > own["first"][steps])
+        return orphaned
 
     def _between(self, own: dict[str, Array], shares: Array) -> Array:
         shares = shares.astype(self._number, copy=False)[:, *[None] * len(self.shape)]

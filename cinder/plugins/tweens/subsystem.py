@@ -97,7 +97,7 @@ class Tweens(Service):
     ) -> Tween:
         _check_keys(how)
         kind, ids = self._owners(entities, field)
-        runs = NEVER if (runs := how.get("repeat", 1)) == math.inf else int(runs)
+        runs = NEVER if (runs := how.get("repeat", 2 if how.get("yoyo") else 1)) == math.inf else int(runs)
         begin = np.maximum(after, self._now) + self._ticks("delay", how.get("delay", 0), len(ids))
         length = np.maximum(self._ticks("seconds", how["seconds"], len(ids)), 1)
         values = {name: _values(field, name, how[name], len(ids)) for name in ("to", "by", "start") if name in how}
@@ -123,7 +123,9 @@ class Tweens(Service):
 
     def _owners(self, entities: Any, field: Field) -> tuple[type[Record], Array]:
         if not isinstance(field, Field):
-            raise EcsError(f"`tween` takes a field, such as `Transform.position`, not {str(field)[:60]!r}")
+            raise EcsError(
+                f"`tween` takes a field, such as `Transform.position` with no quotes, not {str(field)[:60]!r}"
+            )
         if not field.computable or isinstance(field, fields.Bool) or len(field.shape) > 1:
             raise EcsError(
                 f"`{field.label}` is {field.expected}; a tween moves numbers, vectors, colours and rotations"

@@ -8,7 +8,7 @@ from cinder.plugins.ui.composer import Marks
 from cinder.plugins.ui.navigation import DIRECTIONS
 from cinder.plugins.ui.nodes import Node
 from cinder.plugins.ui.painter import Mark
-from cinder.plugins.ui.plan import Key
+from cinder.plugins.ui.plan import Grasp, Key
 from cinder.plugins.ui.seat import Seat, with_key
 from cinder.plugins.ui.session import Session
 
@@ -33,7 +33,7 @@ class _Repeating(NamedTuple):
 class SavedDevices(NamedTuple):
     held: Key | None = None
     pointer: tuple[float, float] = (-1.0, -1.0)
-    grip: tuple[Key, tuple[float, float]] | None = None
+    grip: tuple[Grasp, tuple[float, float]] | None = None
     down: tuple[tuple[Press, bool], ...] = ()
     repeating: tuple[tuple[int, _Repeating], ...] = ()
 
@@ -170,7 +170,7 @@ class Devices:
         nodes, seat = self._under_pointer(), self._seat(self._mouse_player)
         node = next((node for node in nodes if node.usable), None)
         if dragged := next((each for each in nodes if "drag" in each.look and each["enabled"]), None):
-            self._grip = None if node and node.type in ("slider", "field") else (dragged.key, self._point())
+            self._grip = None if node and node.type in ("slider", "field") else (dragged.grasp, self._point())
         if node:
             seat.move_to(node, scroll=False)
             reach, x = (
@@ -229,9 +229,9 @@ class Devices:
                 else seat.editing and seat.editing[0]
             )
             target = None
-            if seat.carried:
+            if held := self._session.tree().grasped(seat.carried) if seat.carried else None:
                 point, grip = self._point(), self._grip if seat is self._session.seat_of(self._mouse_player) else None
-                carried.append((seat.carried, (point[0] - grip[1][0], point[1] - grip[1][1]) if grip else _LIFT))
+                carried.append((held.key, (point[0] - grip[1][0], point[1] - grip[1][1]) if grip else _LIFT))
                 nodes = self._under_pointer() if grip else [self._session.tree().find(seat.focus)]
                 target = next((each.key for each in map(seat.target_at, nodes) if each), None)
             for key in filter(None, (seat.focus, waiting, seat.clashing, target)):

@@ -39,7 +39,7 @@ class UiReading(Reading):
         if name == "focus":
             return self.fetch((self.focus, self.player))
         if name.startswith("bindings.") and not self.path(name):
-            return self.read(Slot(name.removeprefix("bindings.")))
+            return self.read(Slot(name.removeprefix("bindings."), -1))
         return super().read(name)
 
 

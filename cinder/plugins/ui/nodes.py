@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cinder.plugins.ui.plan import CONTROLS, Key, Share, clamped
+from cinder.plugins.ui.plan import CONTROLS, Grasp, Key, Share, clamped
 
 if TYPE_CHECKING:
     from cinder.plugins.ui.instances import Instance, Repeat
@@ -70,6 +70,10 @@ class Node:
     @property
     def key(self) -> Key:
         return self.instance.key
+
+    @property
+    def grasp(self) -> Grasp:
+        return Grasp(self.key, (*(self.parent.grasp.labels if self.parent else ()), self.instance.label))
 
     @property
     def root(self) -> "Node":

@@ -44,6 +44,13 @@ class Share(NamedTuple):
     fraction: float
 
 
+class Grasp(NamedTuple):
+    """What is dragged. Its key changes as others come and go, and the labels of its repeats do not."""
+
+    key: Key
+    labels: tuple[Any, ...]
+
+
 class Slot(NamedTuple):
     """One of the player's bindings. It is also the name under which its label is read."""
 

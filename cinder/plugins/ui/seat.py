@@ -8,7 +8,7 @@ from cinder.extend import Effects, Reading, shown
 from cinder.plugins.ui.events import UiEvent
 from cinder.plugins.ui.navigation import DIRECTIONS, neighbour
 from cinder.plugins.ui.nodes import Node
-from cinder.plugins.ui.plan import Key, clamped, spelt
+from cinder.plugins.ui.plan import Grasp, Key, clamped, spelt
 
 if TYPE_CHECKING:
     from cinder.plugins.ui.session import Session
@@ -20,7 +20,7 @@ class SavedSeat(NamedTuple):
     menu: str | None = None
     focus: Key | None = None
     clashing: Key | None = None
-    carried: Key | None = None
+    carried: Grasp | None = None
     editing: tuple[Key, str] | None = None
     trail: tuple[tuple[str, Key | None], ...] = ()
 
@@ -35,7 +35,7 @@ class Seat:
         self.focused_at = 0.0
         self.listening: tuple[Node, Any] | None = None
         self.clashing: Key | None = None
-        self.carried: Key | None = None
+        self.carried: Grasp | None = None
         """What has been picked up to be dropped."""
         self.editing: tuple[Key, str] | None = None
         """A field, with the text that it had."""
@@ -141,17 +141,17 @@ class Seat:
         if self.carried:
             self.drop(node)
         elif dragged and node.type == "button" and not (effects.sets or effects.events):
-            self.carried = dragged.key
+            self.carried = dragged.grasp
         else:
             self.press(node)
 
     def target_at(self, node: Node | None) -> Node | None:
         """The node or the ancestor that takes what is carried."""
-        carried, target = self._session.tree().find(self.carried), node and with_key(node, "drop")
+        carried, target = self._session.tree().grasped(self.carried), node and with_key(node, "drop")
         return target if carried and target and target is not carried and target["drop"] == carried["drag"] else None
 
     def drop(self, node: Node | None) -> None:
-        target, carried, self.carried = self.target_at(node), self._session.tree().find(self.carried), None
+        target, carried, self.carried = self.target_at(node), self._session.tree().grasped(self.carried), None
         if target and carried and target.element.dropped:
             more = {"dragged": carried.instance.bound["it"]} if "it" in carried.instance.bound else {}
             self._apply("drop", target, target.element.dropped, more, spelt(carried.key))

@@ -12,7 +12,7 @@ from cinder.extend import INDEX, Array, Bound, GameValues, Reading, Source, came
 from cinder.plugins.ui.instances import Focus, Instance, Repeat, UiReading
 from cinder.plugins.ui.layout import Demand, Placer, demand_of
 from cinder.plugins.ui.nodes import Box, Node
-from cinder.plugins.ui.plan import INHERITED, Element, Key, Share, UiPlan
+from cinder.plugins.ui.plan import INHERITED, Element, Grasp, Key, Share, UiPlan
 from cinder.plugins.ui.tracking import Tracker
 
 _ROOT_MARGIN = 24.0
@@ -172,6 +172,12 @@ class Tree:
             if numbers and "items" in node.look and node.element.name == key[0]:
                 route.append(-1)
         return None if numbers else node
+
+    def grasped(self, grasp: Grasp | None) -> Node | None:
+        if grasp is None or ((node := self.find(grasp.key)) and node.grasp == grasp):
+            return grasp and node
+        alike = (node for node in self.walk() if node.element.name == grasp.key[0])
+        return next((node for node in alike if node.grasp.labels == grasp.labels), None)
 
     def walk(self) -> Iterator[Node]:
         for root in self.roots:

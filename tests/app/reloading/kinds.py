@@ -172,7 +172,11 @@ KINDS = {
         others={"ui.toml": 'kind = "ui"\nelements.note = { type = "text", text = "none" }', "locales/notes.txt": ""},
     ),
     "timeline": Kind(
-        *("show.toml", 'kind = "timeline"\ntracks."it.Transform.position" = [{ at = 9999, value = [@, 0, 0] }]', "true"),
+        *(
+            "show.toml",
+            'kind = "timeline"\ntracks."it.Transform.position" = [{ at = 9999, value = [@, 0, 0] }]',
+            "true",
+        ),
         _x,
         scene='entities.it = { Transform = {}, Timeline.source = "show.toml" }',
     ),

@@ -140,3 +140,18 @@ def test_shake_moves_what_is_drawn_within_its_bounds_and_dies_away(start):
 def test_fault_is_located(write, line, message):
     write("scene.toml", f'kind = "scene"\n[entities.a]\n{line}\n')
     assert message in only_fault().message and only_fault().location.line == 3
+
+
+def test_rig_heeds_its_cameras_player_and_only_while_it_is_active(start):
+    app = start(render=False)
+    cameras = [Camera(player=0), Camera(player=1), Camera(active=False)]
+    rigs = [app.world.spawn(Transform(), each, OrbitCamera())[OrbitCamera] for each in cameras]
+    app.input.inject("mouse.wheel", 1)
+    app.step()
+    assert [each.distance for each in rigs] == pytest.approx([5.4, 6, 6])
+
+
+def test_first_person_begins_as_it_is_turned(start):
+    camera = (app := start(render=False)).world.spawn(Transform(rotation=(-10, 120, 0)), Camera(), FirstPersonCamera())
+    app.step(2)
+    assert camera[Transform].euler == pytest.approx([-10, 120, 0], abs=1e-3)

@@ -100,3 +100,10 @@ def test_command_updates_files_and_loses_no_translation(game, write, cli):
     Path("text é/pt_BR.po").unlink()
     assert not diagnostics() and "ru.po" in cli("pack", "--list").out
     assert "not a language's code" in cli("locales", "--add", "../x").err
+
+
+def test_text_with_no_closing_quote_and_plural_with_no_header_are_refused(game, write):
+    game(COINS + REST.replace('Пещера"', "Пещера"))
+    assert any("between two quotes" in str(each) for each in diagnostics())
+    write("text é/ru.po", COINS)
+    assert any("Plural-Forms" in str(each) for each in diagnostics())

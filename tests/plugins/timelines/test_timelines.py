@@ -194,8 +194,33 @@ def test_frozen_timeline_and_save_with_a_tween_play_on(start):
         ('cues = [{ at = 1, sound = "none.wav" }]', "none.wav"),
         ('cues = [{ at = 1, camera = "n\x6fbody" }]', "an entity `n"),
         ("cues = [{ at = 1 }]", "does nothing"),
+        ("cues = [{ at = 1, set.time_scale = 0 }, { at = 2, set.time_scale = 1 }]", "never go on"),
+        ("cues = [{ at = 1, set.time_scale = 100 }]", "from 0 to 64"),
+        ('tracks."door.Transform.position" = [{ at = 0, value = [true, 0, 0] }]', "3 numbers"),
     ],
 )
 def test_fault_is_located(play, line, message):
     play(line, starts=False)
     assert message in only_fault().message and only_fault().location.line == 2
+
+
+@pytest.mark.parametrize(("times", "points"), [((0.2, 1), 123), ((0, 0.1, 0.2, 1), 123)])
+def test_cues_that_an_update_adds_or_removes_in_the_past_change_no_others(play, write, start, times, points):
+    def cues(*times):
+        digits = {0: 1, 0.1: 9, 0.2: 2, 1: 3}
+        return "".join(f'[[cues]]\nat = {at}\nset.Score.points = "10 * Score.points + {digits[at]}"\n' for at in times)
+
+    app = play(cues(0, 0.2, 1))
+    app.step(30), app.save("save.toml"), app.close()
+    write("t.toml", 'kind = "timeline"\n' + cues(*times))
+    (app := start("save.toml", render=False)).step(60)
+    assert app.world.resource(app.world.registry.get("Score")).points == points
+
+
+def test_another_source_plays_from_its_beginning(play, write):
+    (app := play()).step(130)
+    write("u.toml", 'kind = "timeline"\ncues = [{ at = 0, set.Score.points = 7 }]\nlength = 5')
+    show = app.world.entity("show")[Timeline]
+    show.source, show.playing = "u.toml", True
+    app.step(6)
+    assert app.world.resource(app.world.registry.get("Score")).points == 7 and show.time == pytest.approx(0.1)

@@ -164,3 +164,15 @@ def test_python_does_not_grow_with_the_tweens(start):
             app.tween(id, Transform.position, to=(1, 2, 3), seconds=9)
         app.step(3), lines.append(lines_run(app))
     assert lines[1] == pytest.approx(lines[0], rel=0.05)
+
+
+def test_reopening_a_door_drops_the_closing_that_was_waiting(start):
+    app = start(render=False)
+    door, other = app.world.spawn(Transform()), app.world.spawn(Transform())
+    app.tween([door.id, other.id], Transform.position, to=(0, 4, 0), seconds=0.5).then(
+        to=(0, 0, 0), seconds=0.5, delay=1
+    )
+    app.step(60)
+    app.tween(door, Transform.position, to=(0, 5, 0), seconds=1)
+    app.step(120)
+    assert (door[Transform].position[1], other[Transform].position[1]) == (5, 0)

@@ -107,6 +107,16 @@ def test_keys_cross_a_grid_and_keys_or_the_mouse_drag(data):
         assert texts(run(app), "slot") == [*expected]
 
 
+@pytest.mark.parametrize(("gone", "expected"), [(0, "321"), (1, "023")])
+def test_what_is_dragged_stays_the_same_item_as_others_go(data, gone, expected):
+    app = data(GRID_MENU)
+    ids = app.world.spawn_many(4, app.Item(count=range(4)))
+    point(run(app), "slot[1]"), app.input.inject("mouse.left"), point(app, "slot[2]")
+    app.world.despawn(ids[gone])
+    point(run(app), "slot[2]"), app.input.inject("mouse.left", 0)
+    assert texts(run(app), "slot") == [*expected]
+
+
 def test_field_takes_text_and_keeps_it_from_the_game(data):
     app = data('name = { type = "field", bind = "ui.name", limit = 5, margin = 0, width = 150 }', 'values.name = "A"')
     click(app, "name"), app.input.inject_text("nn\b{é}xyz"), app.input.inject("key.space")
