@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from cinder.input.subsystem import Input as Input
     from cinder.manifest.diagnostics import ManifestError as ManifestError
     from cinder.plugins.animation.components import AnimationEvent as AnimationEvent, Animator as Animator
+    from cinder.plugins.animation.ik_components import LookAt as LookAt, TwoBoneIk as TwoBoneIk
     from cinder.plugins.animation.subsystem import Animation as Animation
     from cinder.plugins.audio.components import AudioListener as AudioListener, AudioSource as AudioSource
     from cinder.plugins.audio.handles import Bus as Bus, Voice as Voice
@@ -101,7 +102,12 @@ if TYPE_CHECKING:
     from cinder.render.pass_types import PassType as PassType
     from cinder.render.view import View as View
     from cinder.scene.components import AddedScene as AddedScene
-    from cinder.scene.model_components import Model as Model, Morph as Morph, NoMesh as NoMesh
+    from cinder.scene.model_components import (
+        MaterialFactors as MaterialFactors,
+        Model as Model,
+        Morph as Morph,
+        NoMesh as NoMesh,
+    )
     from cinder.scene.scenes import SaveFailed as SaveFailed, Scenes as Scenes
     from cinder.scene.tables.table import Table as Table
     from cinder.simulation.recording import ReplayError as ReplayError

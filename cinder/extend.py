@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 from cinder.core.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from cinder.assets.clip import Channel as Channel, Clip as Clip
+    from cinder.assets.clip import (
+        Channel as Channel,
+        Clip as Clip,
+        clip_called as clip_called,
+        names_a_file as names_a_file,
+    )
+    from cinder.assets.gltf import split_scene as split_scene
     from cinder.assets.handles import Entry as Entry
     from cinder.assets.heights import HEIGHT_SUFFIXES as HEIGHT_SUFFIXES, read_heights as read_heights
     from cinder.assets.image import Image as Image, LiveImage as LiveImage
@@ -228,6 +234,7 @@ if TYPE_CHECKING:
     from cinder.scene.compiled_scene import CompiledScene as CompiledScene
     from cinder.scene.content import Content as Content, EntityEntry as EntityEntry, MessageUse as MessageUse
     from cinder.scene.debug_draw import DebugDraw as DebugDraw
+    from cinder.scene.levels import LIGHT_SCALES as LIGHT_SCALES
     from cinder.scene.library import Library as Library
     from cinder.scene.lineage import table_at as table_at
     from cinder.scene.migrations import field_of_today as field_of_today

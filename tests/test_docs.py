@@ -84,3 +84,16 @@ def test_outline_recipe_rings_only_tagged_entities(recipe):
     tagged = np.argwhere(ids == app.world.entity("chosen").id)
     gaps = np.linalg.norm(np.argwhere(ring)[:, None] - tagged, axis=-1).min(axis=1)
     assert ring.sum() > 100 and gaps.max() < 4 and np.median(gaps) >= 1
+
+
+@pytest.mark.parametrize("page", ["blender.md", "shops.md"])
+def test_example_with_third_party_files_plays(page, shared, write, cli):
+    for name in ("blender_level.glb", "fox.fbx", "fox_clips.fbx"):
+        write(name.removeprefix("blender_"), (shared / "models/exchange" / name).read_bytes())
+    write("main.toml", fences(ROOT / "docs" / page)[0][2])
+    for line in [
+        "validate --strict",
+        "play main.toml --no-render --frames 9",
+        "view fox.fbx --clip fox_clips.fbx#Run --headless --frames 1",
+    ]:
+        assert (result := cli(*line.split())).status == 0 and "error" not in result.err, result.out + result.err

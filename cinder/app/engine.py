@@ -54,7 +54,7 @@ _CORE = Plugin(
     },
     check_entity=check_entity,
     check_scene=check_scene,
-    kernels=["cinder.assets.radiance", "cinder.assets.mesh_kernels"],
+    kernels=["cinder.assets.radiance", "cinder.assets.mesh_kernels", "cinder.assets.simplify_kernels"],
 )
 
 ENGINE = Engine(core=_CORE, builtin=BUILTIN, taken_ids=frozenset(TAKEN_IDS))

@@ -19,6 +19,8 @@ from typing import Any, ClassVar
 import numpy as np
 import platformdirs
 
+from cinder.assets.beside import find_beside
+from cinder.assets.cache_limit import size_limit, trim
 from cinder.assets.recipes import MODEL, Cooked, Job
 from cinder.assets.sources import Fingerprint
 from cinder.core import math3d
@@ -52,6 +54,7 @@ class Cache:
     def __init__(self, folder: Path | None = None, base: Path | None = None) -> None:
         self.folder = folder or default_folder()
         self._base = base
+        self._room = 0
 
     def read(self, job: Job) -> Cooked | None:
         """None if it is absent or outdated. Raises `AssetError` if it is damaged."""
@@ -63,9 +66,13 @@ class Cache:
         sources = {base / source: Fingerprint(*known) for source, known in record["sources"].items()}
         if not all(known.matches(source) for source, known in sources.items()):
             return None
+        if any(find_beside(job.path, name, any_image=True) for name in record["sought"]):
+            return None
+        self._note_use(path)
         parts = [_read_part(self.folder / name, checksum) for name, checksum in record["parts"].items()]
         links = map(job_from, record["links"])
-        return Cooked(parts, sources, [link._replace(path=base / link.path, importers=job.importers) for link in links])
+        own = [link._replace(path=base / link.path, importers=job.importers) for link in links]
+        return Cooked(parts, sources, own, record["sought"])
 
     def find(self, job: Job) -> Cooked | None:
         """None if it is absent, outdated or damaged."""
@@ -87,18 +94,33 @@ class Cache:
         sources = {self._stored(source): known for source, known in cooked.sources.items()}
         links = [link.stored for link in cooked.links]
         record = {"version": cooker_version(), "job": job.stored, "sources": sources, "parts": parts, "links": links}
-        _write_checked(path, json.dumps(record, default=self._stored).encode())
+        _write_checked(path, json.dumps(record | {"sought": cooked.sought}, default=self._stored).encode())
+        self._note_growth(sum(part.nbytes for part in cooked.parts))
 
     def find_derived(self, name: str) -> bytes | None:
         """None if it is absent or damaged."""
         for each in filter(None, (self.shipped, self)):
             with suppress(AssetError):
-                return _read_checked(each.folder / _DERIVED / name)
+                data = _read_checked(each.folder / _DERIVED / name)
+                each._note_use(each.folder / _DERIVED / name)
+                return data
         return None
 
     def write_derived(self, name: str, data: bytes) -> None:
         """Raises `FileError`."""
         _write_checked(self.folder / _DERIVED / name, data)
+        self._note_growth(len(data))
+
+    def _note_use(self, path: Path) -> None:
+        with suppress(OSError):
+            if self._base is None:
+                os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))  # a disk may not note it by itself
+
+    def _note_growth(self, size: int) -> None:
+        """The folder is measured at a process's first write, and then only when it may have filled."""
+        self._room -= size
+        if self._base is None and self._room < 0:
+            self._room = trim([self.folder, self.folder / _DERIVED], size_limit())
 
     def prune(self, wanted: Collection[Job], is_own: Callable[[Path], bool] = lambda source: True) -> int:
         """Removes what is outdated or damaged, and what `wanted` has with other settings. Returns how many entries.

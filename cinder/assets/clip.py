@@ -1,5 +1,6 @@
 """A model's animations, as keyframes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ class Channel(NamedTuple):
     node: int
     """A position in the model's `nodes`."""
     path: str
-    """`translation`, `rotation`, `scale` or `weights`."""
+    """`translation`, `rotation`, `scale` or `weights`; or `COMPONENT.FIELD.N`, for a fitting's numbers from the Nth."""
     interpolation: str
     """`STEP`, `LINEAR` or `CUBICSPLINE`."""
     times: Array
@@ -29,3 +30,14 @@ class Clip:
     @property
     def duration(self) -> float:
         return max((float(channel.times[-1]) for channel in self.channels), default=0.0)
+
+
+def clip_called(clips: Sequence[Clip], name: str) -> Clip | None:
+    """Blender's `OBJECT|ACTION` finds `ACTION` too, and no name finds a file's only clip."""
+    named = {clip.name: clip for clip in clips}
+    return clips[0] if not name and len(clips) == 1 else named.get(name) or named.get(name.rpartition("|")[2])
+
+
+def names_a_file(clip: str) -> bool:
+    """Whether a clip is given as `FILE#NAME` or `FILE`."""
+    return bool(re.search(r"(?i)\.(gltf|glb|fbx)(#|$)", clip))

@@ -3,7 +3,7 @@
 import json
 import struct
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from math import prod
 from typing import Any
 
@@ -14,13 +14,14 @@ from cinder.assets.image import Image
 from cinder.assets.material import Factors, Look, LookTexture, Sampling
 from cinder.assets.mesh import Lod, MeshData
 from cinder.assets.model import Fitting, ModelData, Node, Primitive, Skin
+from cinder.assets.morphs import Morphs
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
 _MAGIC = b"CNDRMODL"
 _HEADER = struct.Struct("<8sQ")
 _ALIGNMENT = 16
-_PATHS, _INTERPOLATIONS = ("translation", "rotation", "scale", "weights"), ("STEP", "LINEAR", "CUBICSPLINE")
+_INTERPOLATIONS = ("STEP", "LINEAR", "CUBICSPLINE")
 _PLAIN_LOOK = ("alpha", "alpha_cutoff", "double_sided", "unlit", "normal_scale", "occlusion_strength")
 
 
@@ -34,26 +35,38 @@ def encode_model(model: ModelData, images: Mapping[Image, Any]) -> bytes:
         body.extend(bytes(-len(body) % _ALIGNMENT) + array.tobytes())
         return len(body) - array.nbytes, array.dtype.str, array.shape
 
-    def primitive(mesh: MeshData, look: Look, factors: Factors) -> Any:
+    def geometry(mesh: MeshData) -> Any:
+        morphs = mesh.morphs and (
+            mesh.morphs.count,
+            *map(put, (mesh.morphs.starts, mesh.morphs.targets, mesh.morphs.offsets)),
+        )
         lods = [(put(lod.indices), lod.error) for lod in mesh.lods]
-        arrays = [put(array) for array in (mesh.vertices, mesh.skin, mesh.morphs)]
+        return put(mesh.vertices), lods, (mesh.topology, mesh.has_colors, mesh.has_normals), put(mesh.skin), morphs
+
+    def primitive(mesh: MeshData, look: Look, factors: Factors) -> Any:
         textures = [
             (name, images[each.image], *each[1:]) for name, each in look.textures if isinstance(each.image, Image)
         ]
-        plain = {name: getattr(look, name) for name in _PLAIN_LOOK}
-        return arrays, lods, (mesh.topology, mesh.has_colors, mesh.has_normals), textures, plain, factors
+        return meshes[mesh], textures, {name: getattr(look, name) for name in _PLAIN_LOOK}, factors
 
-    groups, skins = _numbered([n.primitives for n in model.nodes]), _numbered([None, *(n.skin for n in model.nodes)])
+    others = [group for variant in model.variants.values() for group in variant.values()]
+    groups = _numbered([*(n.primitives for n in model.nodes), *others])
+    meshes = _numbered([each.mesh for group in groups for each in group])
+    skins = _numbered([None, *(n.skin for n in model.nodes)])
+    paths = _numbered([channel.path for clip in model.clips for channel in clip.channels])
     contents = {
         "warnings": model.warnings,
+        "meshes": [*map(geometry, meshes)],
         "groups": [[primitive(*each) for each in group] for group in groups],
+        "variants": {name: [(at, groups[each]) for at, each in own.items()] for name, own in model.variants.items()},
+        "paths": [*paths],
         "skins": [skin and (put(skin.joints), put(skin.inverse_binds)) for skin in skins],
         "poses": put(np.array([[*node.position, *node.rotation, *node.scale] for node in model.nodes], float)),
         "nodes": [
-            (n.name, n.parent, groups[n.primitives], skins[n.skin], n.weights, n.fittings, n.instance)
+            (n.name, n.parent, groups[n.primitives], skins[n.skin], n.weights, n.fittings, n.instance, n.properties)
             for n in model.nodes
         ],
-        "clips": [(clip.name, *map(put, _packed(clip))) for clip in model.clips],
+        "clips": [(clip.name, *map(put, _packed(clip, paths))) for clip in model.clips],
     }
     text = json.dumps(contents, separators=(",", ":")).encode()
     text += b" " * (-len(text) % _ALIGNMENT)
@@ -64,11 +77,9 @@ def _numbered(items: Sequence[Hashable]) -> dict[Any, int]:
     return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
-def _packed(clip: Clip) -> tuple[Array, Array]:
+def _packed(clip: Clip, paths: Mapping[str, int]) -> tuple[Array, Array]:
     """A row for each channel, and all their times and values end to end."""
-    rows = [
-        (c.node, _PATHS.index(c.path), _INTERPOLATIONS.index(c.interpolation), *c.values.shape) for c in clip.channels
-    ]
+    rows = [(c.node, paths[c.path], _INTERPOLATIONS.index(c.interpolation), *c.values.shape) for c in clip.channels]
     keys = [array.ravel() for channel in clip.channels for array in (channel.times, channel.values)]
     return np.array(rows, np.int64), np.concatenate([np.zeros(0, np.float32), *keys])
 
@@ -76,9 +87,8 @@ def _packed(clip: Clip) -> tuple[Array, Array]:
 class _Channels(Sequence[Channel]):
     """Made when first asked for, since a character has thousands and plays few."""
 
-    def __init__(self, rows: Array, keys: Array) -> None:
-        self._rows = rows
-        self._keys = keys
+    def __init__(self, rows: Array, keys: Array, paths: Sequence[str]) -> None:
+        self._rows, self._keys, self._paths = rows, keys, paths
 
     @cached_property
     def _made(self) -> tuple[Channel, ...]:
@@ -86,7 +96,7 @@ class _Channels(Sequence[Channel]):
         for node, path, interpolation, count, *shape in self._rows.tolist():
             middle, end = at + count, at + count * (1 + prod(shape))
             times, values = self._keys[at:middle], self._keys[middle:end].reshape(count, *shape)
-            made.append(Channel(node, _PATHS[path], _INTERPOLATIONS[interpolation], times, values))
+            made.append(Channel(node, self._paths[path], _INTERPOLATIONS[interpolation], times, values))
             at = end
         return tuple(made)
 
@@ -117,27 +127,38 @@ def decode_model(name: str, data: memoryview, image_at: Callable[[Any], Image]) 
     def get(place: Any) -> Any:
         return place and np.frombuffer(body, place[1], prod(place[2]), place[0]).reshape(place[2])
 
-    def primitive(arrays: Any, lods: Any, traits: Any, textures: Any, plain: Any, factors: Any) -> Primitive:
-        (vertices, skin, morphs), (topology, has_colors, has_normals) = map(get, arrays), traits
-        levels = tuple(Lod(get(place), error) for place, error in lods)
+    @cache
+    def geometry(number: int) -> MeshData:
+        vertices, lods, (topology, has_colors, has_normals), skin, morphs = contents["meshes"][number]
+        levels, morphs = (
+            tuple(Lod(get(place), error) for place, error in lods),
+            morphs and Morphs(morphs[0], *map(get, morphs[1:])),
+        )
+        return MeshData(get(vertices), levels, topology, has_colors, has_normals, get(skin), morphs)
+
+    def primitive(mesh: int, textures: Any, plain: Any, factors: Any) -> Primitive:
         slots = tuple(
             (slot, LookTexture(image_at(image).flat, Sampling(*sampling), uv_set, tuple(transform)))
             for slot, image, sampling, uv_set, transform in textures
         )
-        mesh = MeshData(vertices, levels, topology, has_colors, has_normals, skin, morphs)
-        return Primitive(mesh, Look(slots, **plain), Factors(tuple(factors[0]), tuple(factors[1]), *factors[2:]))
+        return Primitive(
+            geometry(mesh), Look(slots, **plain), Factors(tuple(factors[0]), tuple(factors[1]), *factors[2:])
+        )
 
-    def node(pose: Array, name: str, parent: int, group: int, skin: int, weights: Any, fitted: Any, copy: int) -> Node:
+    def node(pose: Array, name: str, parent: int, group: int, skin: int, weights: Any, fitted: Any, *rest: Any) -> Node:
         fittings = tuple(Fitting(*each) for each in fitted)
         return Node(
-            name, parent, pose[:3], pose[3:7], pose[7:], groups[group], skins[skin], (*weights,), fittings, copy
+            name, parent, pose[:3], pose[3:7], pose[7:], groups[group], skins[skin], (*weights,), fittings, *rest
         )
 
     try:
         groups = [tuple(primitive(*each) for each in group) for group in contents["groups"]]
         skins = [skin and Skin(*map(get, skin)) for skin in contents["skins"]]
         nodes = tuple(node(pose, *rest) for pose, rest in zip(get(contents["poses"]), contents["nodes"], strict=True))
-        clips = tuple(Clip(title, _Channels(get(rows), get(keys))) for title, rows, keys in contents["clips"])
-        return ModelData(nodes, tuple(contents["warnings"]), clips)
+        clips = tuple(
+            Clip(title, _Channels(get(rows), get(keys), contents["paths"])) for title, rows, keys in contents["clips"]
+        )
+        variants = {title: {at: groups[each] for at, each in own} for title, own in contents["variants"].items()}
+        return ModelData(nodes, tuple(contents["warnings"]), clips, variants)
     except (ValueError, TypeError, LookupError, OverflowError) as error:
         raise AssetError(f"{name}: the table of contents does not fit the data: {error}") from error

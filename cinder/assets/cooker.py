@@ -13,6 +13,7 @@ from cinder.assets.cache import Cache
 from cinder.assets.cooking_process import CookingProcess, answer_to
 from cinder.assets.image import Image
 from cinder.assets.ktx2_writer import encode_ktx2
+from cinder.assets.progress import showing_progress
 from cinder.assets.recipes import MODEL, Cooked, Job, job_for
 from cinder.core.errors import AssetError, FileError
 
@@ -74,7 +75,7 @@ class Cooker:
     def _run(self, job: Job) -> None:
         if cooked := self._cache.find(job):
             self.fresh.append(job)
-        elif error := self._cook(job):
+        elif error := self._cook_showing(job):
             self.errors[job] = error
         else:
             self.cooked.append(job)
@@ -85,6 +86,10 @@ class Cooker:
             except AssetError as unfit:
                 self.errors[link] = str(unfit)
         self._show(len(self.fresh) + len(self.cooked) + len(self.errors), len(self.jobs))
+
+    def _cook_showing(self, job: Job) -> str:
+        with showing_progress(job.path):
+            return self._cook(job)
 
     def _cook(self, job: Job) -> str:
         if job.importer:  # only this process has the plug-in

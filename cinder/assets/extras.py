@@ -10,6 +10,8 @@ EXTRAS = {
     "OpenEXR": "exr",
     "ispc_texcomp": "compress",
     "opengl_basisu": "basisu",
+    "resvg_py": "svg",
+    "texture2ddecoder": "mobile",
 }
 
 

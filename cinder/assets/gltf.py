@@ -12,16 +12,21 @@ from cinder.assets.gltf_compression import DRACO, MESHOPT
 from cinder.assets.gltf_file import GltfFile, numbers
 from cinder.assets.gltf_fittings import INSTANCING, LIGHTS, fittings_of, instances_of
 from cinder.assets.gltf_geometry import GltfGeometry
-from cinder.assets.gltf_materials import IMAGE_EXTENSIONS, GltfMaterials, TextureMaker
+from cinder.assets.gltf_materials import GLOSSINESS, GltfMaterials
+from cinder.assets.gltf_pointers import POINTER, Pointers
+from cinder.assets.gltf_textures import IMAGE_EXTENSIONS, TextureMaker
+from cinder.assets.mesh import MeshData
 from cinder.assets.model import ModelData, Node, Primitive, Skin
 from cinder.core import math3d
 from cinder.core.errors import suggest
 
 SUFFIXES = (".gltf", ".glb")
+_VARIANTS, _VISIBILITY = "KHR_materials_variants", "KHR_node_visibility"
 EXTENSIONS = (
-    *(DRACO, *MESHOPT, INSTANCING, LIGHTS, *IMAGE_EXTENSIONS),
+    *(DRACO, *MESHOPT, INSTANCING, LIGHTS, GLOSSINESS, POINTER, _VARIANTS, _VISIBILITY, *IMAGE_EXTENSIONS),
     *("KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"),
 )
+_ONLY_LOOKS = re.compile(r"[A-Z0-9]+_(materials?_|lights_|xmp|node_(selectability|hoverability)).*")
 _MOST_NODES = 1_000_000
 
 
@@ -31,8 +36,8 @@ def import_gltf(file: GltfFile, make_texture: TextureMaker, scene: str = "") -> 
 
 
 def split_scene(path: Path) -> tuple[Path, str]:
-    """`level.glb#night` names a scene of a file."""
-    found = re.fullmatch(r"(.*\.(?:gltf|glb))#([^/\\]+)", path.name, re.IGNORECASE)
+    """`level.glb#night` names a scene of a file, and `moves.fbx#wave` a clip."""
+    found = re.fullmatch(r"(.*\.(?:gltf|glb|fbx))#([^/\\]+)", path.name, re.IGNORECASE)
     return (path.with_name(found[1]), found[2]) if found and not path.is_file() else (path, "")
 
 
@@ -48,16 +53,20 @@ class _Importer:
         self._materials = GltfMaterials(file, make_texture)
         self._meshes: dict[int, tuple[Primitive, ...]] = {}
         self._skins: dict[int, Skin] = {}
+        self._material_of: dict[int, Any] = {}  # by a primitive's `id`
+        self._variants: dict[int, dict[int, tuple[Primitive, ...]]] = {}  # by the `id` of the usual primitives
 
     def model(self) -> ModelData:
         file = self._file
         with file.part("extensionsRequired"):
-            if missing := [str(name) for name in file.json.get("extensionsRequired", []) if name not in EXTENSIONS]:
+            unknown = [str(name) for name in file.json.get("extensionsRequired", []) if name not in EXTENSIONS]
+            if missing := [name for name in unknown if not _ONLY_LOOKS.fullmatch(name)]:
                 raise ValueError(f"Cinder does not read {' or '.join(missing)}; export the model without it")
             for name in file.json.get("extensionsUsed", []):
                 if name not in EXTENSIONS:
                     file.warn(f"the extension {name} is ignored")
         with file.part("the node tree"):
+            _split_shears(file)
             parents, shown = self._tree()
         place = {index: position for position, index in enumerate(parents)}
         nodes: list[Node] = []
@@ -81,9 +90,18 @@ class _Importer:
             while node.name in named:
                 node = replace(node, name=f"{node.name}.{index}")
             named[node.name] = node
+        nodes = list(named.values())
         with file.part("animations"):
-            clips = import_clips(file, place)
-        return ModelData(tuple(named.values()), tuple(file.warnings), clips)
+            clips = import_clips(file, place, Pointers(file, nodes, place, self._material_of))
+        with file.part(_VARIANTS):
+            others = {
+                at: self._variants[id(n.primitives)] for at, n in enumerate(nodes) if id(n.primitives) in self._variants
+            }
+            variants = {
+                str(each["name"]): {at: own[number] for at, own in others.items() if number in own}
+                for number, each in enumerate(file.json.get("extensions", {}).get(_VARIANTS, {}).get("variants", []))
+            }
+        return ModelData(tuple(nodes), tuple(file.warnings), clips, variants, tuple(file.sought))
 
     def _tree(self) -> tuple[dict[int, int], set[int]]:
         """The parent of each node that is needed, parents first; and those in the scene. Joints may be outside it."""
@@ -112,6 +130,10 @@ class _Importer:
                 while joint >= 0 and joint not in needed:
                     needed.add(joint)
                     joint = parent_of.get(joint, -1)
+        hidden = (
+            index for index in shown if nodes[index].get("extensions", {}).get(_VISIBILITY, {}).get("visible") is False
+        )
+        shown -= set(self._descend([*hidden]))
         return {index: parent_of.get(index, -1) for index in everything if index in needed}, shown
 
     def _descend(self, roots: list[int]) -> list[int]:
@@ -128,13 +150,14 @@ class _Importer:
         if "matrix" in node:
             matrix = np.reshape(numbers(node["matrix"], 16), (4, 4)).T
             position, rotation, scale = math3d.decompose(matrix)
-            if (np.abs(np.triu(matrix[:3, :3].T @ matrix[:3, :3], 1)) > 0.01 * np.abs(np.outer(scale, scale))).any():
-                self._file.warn("a node's matrix has a shear, which is lost; apply the transforms before exporting")
         else:
             position = np.array(numbers(node.get("translation", (0, 0, 0)), 3))
             rotation = math3d.normalized(np.array(numbers(node.get("rotation", (0, 0, 0, 1)), 4)))
             scale = np.array(numbers(node.get("scale", (1, 1, 1)), 3))
         bare = Node(str(node.get("name") or ""), parent, position, rotation if rotation.any() else np.eye(4)[3], scale)
+        holders = [self._file.item("meshes", node["mesh"]), node] if "mesh" in node else [node]
+        given = (each["extras"] for each in holders if isinstance(each.get("extras"), dict))
+        bare = replace(bare, properties={k: v for each in given for k, v in each.items() if k != "targetNames"})
         bare = replace(bare, fittings=fittings_of(self._file, node)) if shown else bare
         if "mesh" not in node or not shown:
             return bare
@@ -164,12 +187,53 @@ class _Importer:
     def _mesh(self, index: Any) -> tuple[Primitive, ...]:
         source = self._file.item("meshes", index)
         if index not in self._meshes:
-            primitives = []
+            found = []
             for number, primitive in enumerate(source["primitives"]):
                 with self._file.part(f"meshes[{index}].primitives[{number}]"):
-                    look, factors, uv_sets = self._materials.material(primitive.get("material"))
-                    drawn = "POSITION" in primitive["attributes"]
-                    if drawn and (mesh := GltfGeometry(self._file, primitive).mesh(look, uv_sets)):
-                        primitives.append(Primitive(mesh, look, factors))
-            self._meshes[index] = tuple(primitives)
+                    found += [self._versions(primitive)] if "POSITION" in primitive["attributes"] else []
+            found = [each for each in found if each]
+            usual = self._meshes[index] = tuple(each[-1] for each in found)
+            if variants := {number for each in found for number in each} - {-1}:
+                self._variants[id(usual)] = {n: tuple(each.get(n, each[-1]) for each in found) for n in variants}
         return self._meshes[index]
+
+    def _versions(self, primitive: Any) -> dict[int, Primitive]:
+        """By variant, with -1 for the usual one. Empty if it has nothing to draw."""
+        mappings = primitive.get("extensions", {}).get(_VARIANTS, {}).get("mappings", [])
+        materials = {-1: primitive.get("material")} | {
+            int(n): each["material"] for each in mappings for n in each["variants"]
+        }
+        meshes: dict[Any, MeshData | None] = {}
+        versions = {}
+        for variant, material in materials.items():
+            look, factors, uv_sets = self._materials.material(material)
+            normal_map = dict(look.textures).get("normal")
+            if (key := (*uv_sets, normal_map and normal_map.uv_set)) not in meshes:
+                meshes[key] = GltfGeometry(self._file, primitive).mesh(look, uv_sets)
+            if mesh := meshes[key]:
+                versions[variant] = Primitive(mesh, look, factors)
+                self._material_of[id(versions[variant])] = material
+        return versions
+
+
+def _split_shears(file: GltfFile) -> None:
+    """No transform holds a shear, but two do: a node that has one gets a parent, called `NAME.shear`."""
+    nodes, parents = file.json.get("nodes", []), {}
+    for index, node in enumerate(nodes[:]):
+        if "matrix" not in node:
+            continue
+        matrix = np.reshape(numbers(node["matrix"], 16), (4, 4)).T
+        products = matrix[:3, :3].T @ matrix[:3, :3]
+        if (np.triu(products, 1) ** 2 > 1e-7 * np.outer(*[products.diagonal()] * 2)).any():
+            (left, scales, right), inner = np.linalg.svd(matrix[:3, :3]), np.eye(4)
+            side = np.sign(np.linalg.det(right))
+            matrix[:3, :3], inner[:3, :3] = left * scales * side, right * side
+            name = f"{node.get('name') or f'node{index}'}.shear"
+            parents[index], node["matrix"] = len(nodes), inner.T.ravel().tolist()
+            nodes.append({"name": name, "matrix": matrix.T.ravel().tolist()})
+    for holder, key in (
+        [*((n, "children") for n in nodes), *((s, "nodes") for s in file.json.get("scenes", []))] if parents else ()
+    ):
+        holder[key] = [parents.get(each, each) for each in holder.get(key, [])]
+    for index, parent in parents.items():
+        nodes[parent]["children"] = [index]

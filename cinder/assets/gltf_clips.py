@@ -1,5 +1,6 @@
 """Imports the animations of a glTF file."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,30 +8,24 @@ import numpy as np
 
 from cinder.assets.clip import Channel, Clip
 from cinder.assets.gltf_file import GltfFile
+from cinder.assets.gltf_pointers import POINTER, Aim, Pointers
 from cinder.assets.model import MAX_MORPH_TARGETS
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 _PARTS = {"STEP": 1, "LINEAR": 1, "CUBICSPLINE": 3}
 
 
-def clip_names(file: GltfFile) -> list[str]:
-    return [str(each.get("name") or f"clip{index}") for index, each in enumerate(file.json.get("animations", []))]
-
-
-def import_clips(file: GltfFile, place: Mapping[int, int]) -> tuple[Clip, ...]:
+def import_clips(file: GltfFile, place: Mapping[int, int], pointers: Pointers) -> tuple[Clip, ...]:
     """`place` maps the file's nodes to the model's. Channels for any other node are left out."""
     clips: dict[str, Clip] = {}
-    for index, (name, animation) in enumerate(zip(clip_names(file), file.json.get("animations", []), strict=True)):
+    for index, animation in enumerate(file.json.get("animations", [])):
         with file.part(f"animations[{index}]"):
-            for each in animation["channels"]:
-                if each["target"].get("node") is not None:
-                    file.item("nodes", each["target"]["node"])
             channels = [
-                _channel(file, place[node], each["target"]["path"], file.item("samplers", each["sampler"], animation))
+                _channel(file, aim, file.item("samplers", each["sampler"], animation))
                 for each in animation["channels"]
-                if (node := each["target"].get("node")) in place and each["target"]["path"] in _WIDTHS
+                for aim in _aims(file, each["target"], place, pointers)
             ]
-            unique = name
+            unique = name = str(animation.get("name") or f"clip{index}")
             while unique in clips:
                 unique += f".{index}"
             if unique != name:
@@ -39,16 +34,28 @@ def import_clips(file: GltfFile, place: Mapping[int, int]) -> tuple[Clip, ...]:
     return tuple(clips.values())
 
 
-def _channel(file: GltfFile, node: int, path: str, sampler: Any) -> Channel:
+def _aims(file: GltfFile, target: Any, place: Mapping[int, int], pointers: Pointers) -> list[Aim]:
+    node, path = target.get("node"), target["path"]
+    if path == "pointer":
+        pointer = target["extensions"][POINTER]["pointer"]
+        if not (found := re.fullmatch(rf"/nodes/(\d+)/({'|'.join(_WIDTHS)})", pointer)):
+            return pointers.aims(pointer)
+        node, path = int(found[1]), found[2]
+    if node is not None:
+        file.item("nodes", node)
+    return [Aim(place[node], path, _WIDTHS[path])] if node in place and path in _WIDTHS else []
+
+
+def _channel(file: GltfFile, aim: Aim, sampler: Any) -> Channel:
     interpolation = sampler.get("interpolation", "LINEAR")
     if interpolation not in _PARTS:
         raise ValueError(f"there is no interpolation {interpolation}")
     times = file.accessor(sampler["input"], 1)[:, 0].astype(np.float32)
-    values = file.accessor(sampler["output"], _WIDTHS[path]).astype(np.float32)
+    values = (file.accessor(sampler["output"], aim.width) * aim.factor).astype(np.float32)
     rows = len(times) * _PARTS[interpolation]
     if not rows or (np.diff(times) < 0).any():
         raise ValueError("its times are absent or out of order")
-    if len(values) % rows if path == "weights" else len(values) != rows:
+    if len(values) % rows if aim.path == "weights" else len(values) != rows:
         raise ValueError(f"it has {len(times)} times and {len(values)} values")
     values = values.reshape(len(times), _PARTS[interpolation], -1)[:, :, :MAX_MORPH_TARGETS]
-    return Channel(node, path, interpolation, times, values)
+    return Channel(aim.node, aim.path, interpolation, times, values)

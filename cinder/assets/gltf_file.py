@@ -30,17 +30,22 @@ class _PartError(AssetError):
 class GltfFile:
     """`read` is given the model's path, and that of each buffer in a file of its own."""
 
-    def __init__(self, path: Path, read: Callable[[Path], bytes] = read_bytes) -> None:
-        self.path = path
+    def __init__(self, path: Path, read: Callable[[Path], bytes] = read_bytes, *, converted: bytes = b"") -> None:
+        """`converted` is the GLB that a file of another format has been made into."""
+        self.path, self.is_converted = path, bool(converted)
+        self.sought: list[str] = []
+        """The files that it names, and does without."""
         self.warnings: dict[str, None] = {}
-        self._read = read
+        self.read = read
         self._views: dict[int, memoryview] = {}
         self._buffers: dict[int, bytes] = {}
         self._binary: bytes | None = None
-        data = read(path)
+        data = converted or read(path)
         with self.part("the header"):
             if data.startswith(LFS_POINTER):
                 raise ValueError("this is a Git LFS pointer, not the model; run `git lfs pull`")
+            if data.startswith((b"Kaydara FBX", b"; FBX")):
+                raise ValueError("this is an FBX file, so its name must end in .fbx")
             if data.startswith(b"glTF"):
                 data = self._unpack(data)
             elif not data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
@@ -84,7 +89,7 @@ class GltfFile:
 
     def read_uri(self, uri: str) -> bytes:
         path = self.local_path(uri)
-        return self._read(path) if path else base64.b64decode(unquote(uri.partition(",")[2]) + "==")
+        return self.read(path) if path else base64.b64decode(unquote(uri.partition(",")[2]) + "==")
 
     def view(self, index: Any) -> memoryview:
         view = self.item("bufferViews", index)

@@ -29,11 +29,15 @@ def _light(file: GltfFile, index: Any) -> Fitting:
         color, intensity = numbers(light.get("color", (1, 1, 1)), 3), max(number(light, "intensity", 1), 0)
         values: dict[str, Any] = {"color": [*(max(part, 0) for part in color), 1], "intensity": intensity}
         if light["type"] != "directional":
-            values["range"] = max(number(light, "range", 0), 0) or math.sqrt(intensity / _FAINTEST_LUX)
+            values["range"] = max(number(light, "range", 0), 0) or range_of(intensity)
         if light["type"] == "spot":
             values["inner_angle"] = _degrees(number(light.get("spot"), "innerConeAngle", 0), 0, 90)
             values["outer_angle"] = _degrees(number(light.get("spot"), "outerConeAngle", math.pi / 4), 0.01, 90)
         return Fitting(_LIGHTS[light["type"]], values)
+
+
+def range_of(intensity: float) -> float:
+    return math.sqrt(intensity / _FAINTEST_LUX)
 
 
 def _camera(file: GltfFile, index: Any) -> Fitting:

@@ -11,7 +11,10 @@ from cinder.assets.gltf_file import GltfFile
 from cinder.assets.material import Look
 from cinder.assets.mesh import Lod, MeshData
 from cinder.assets.model import MAX_MORPH_TARGETS
+from cinder.assets.morphs import Morphs
 from cinder.core.arrays import Array
+
+_MORPHED = ("POSITION", "NORMAL", "TANGENT")
 
 
 class GltfGeometry:
@@ -47,6 +50,9 @@ class GltfGeometry:
         normal_map = dict(look.textures).get("normal")
         if normal_map and topology == meshes.TRIANGLES and (flat or "TANGENT" not in attributes):
             mesh = meshes.with_tangents(mesh, meshes.UV1 if normal_map.uv_set else meshes.UV0)
+        if mesh.morphs and not mesh.morphs.fits_the_gpu:
+            moves = f"{len(mesh.morphs.targets):,} vertices in all, which a GPU's buffer cannot hold"
+            raise ValueError(f"its morph targets move {moves}; split the mesh, or export them without normals")
         return mesh
 
     def _read(self, table: Any, name: str, *widths: int) -> Array:
@@ -97,13 +103,13 @@ class GltfGeometry:
         joints = np.where(weights > 0, joints, 0)
         return np.hstack([joints, weights / weights.sum(axis=1, keepdims=True)]).astype(np.float32)
 
-    def _morphs(self) -> Array | None:
+    def _morphs(self) -> Morphs | None:
         targets, count = self._primitive.get("targets", []), len(self._positions)
         if len(targets) > MAX_MORPH_TARGETS:
-            self._file.warn(f"morph targets after the first {MAX_MORPH_TARGETS} of a mesh are ignored")
-        morphs = np.zeros((count, min(len(targets), MAX_MORPH_TARGETS), 3, 3), np.float32)
-        for number, target in enumerate(targets[:MAX_MORPH_TARGETS]):
-            for part, name in enumerate(("POSITION", "NORMAL", "TANGENT")):
-                if name in target:
-                    morphs[:, number, part] = self._read(target, name, 3)
-        return morphs.reshape(count, -1, 9) if targets else None
+            raise ValueError(f"it has {len(targets)} morph targets; the limit is {MAX_MORPH_TARGETS}")
+
+        def dense(target: Any) -> Array:
+            parts = [self._read(target, name, 3) if name in target else np.zeros((count, 3)) for name in _MORPHED]
+            return np.hstack(parts, dtype=np.float32)
+
+        return Morphs.of(map(dense, targets), count) if targets else None

@@ -13,7 +13,7 @@ from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 from cinder.core.files import display_path, read_bytes
 
-HEIGHT_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+HEIGHT_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".tif", ".tiff")
 _LUMA = (0.299, 0.587, 0.114)  # as Pillow makes grey of a file
 
 
@@ -38,10 +38,16 @@ def read_heights(assets: AssetServer, path: Path, *, of: str, most: int = PORTAB
     name = display_path(path)
     try:
         with warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning):
-            picture = PIL.Image.open(io.BytesIO(read_bytes(path)), formats=["PNG", "JPEG", "WEBP"])
+            picture = PIL.Image.open(
+                io.BytesIO(read_bytes(path)), formats=["PNG", "JPEG", "WEBP", "BMP", "TIFF", "TGA"]
+            )
         check(name, *picture.size)
-        return (np.asarray(picture), 65535) if picture.mode == "I;16" else (np.asarray(picture.convert("L")), 255)
+        if picture.mode == "F":
+            return np.nan_to_num(np.asarray(picture)).clip(0, 1), 1
+        if picture.mode.startswith("I;16"):
+            return np.asarray(picture).astype(np.uint16), 65535
+        return np.asarray(picture.convert("L")), 255
     except PIL.UnidentifiedImageError as error:
-        raise AssetError(f"{name} is not a PNG, JPEG or WebP image") from error
+        raise AssetError(f"{name} is not a PNG, JPEG, WebP, TGA, BMP or TIFF image") from error
     except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
         raise AssetError(f"{name} cannot be decoded: {error}") from error

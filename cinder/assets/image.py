@@ -22,6 +22,7 @@ _UNPACKERS = {
     "bc3-rgba-unorm": ("RGBA", 3, "DXT5"),
     "bc4-r-unorm": ("L", 4, "BC4"),
     "bc5-rg-unorm": ("RGB", 5, "BC5"),
+    "bc5-rg-snorm": ("RGB", 5, "BC5S"),  # as 0 to 255
     "bc7-rgba-unorm": ("RGBA", 7, "BC7"),
 }
 
@@ -41,6 +42,10 @@ class Image:
     depth: int = 1
     srgb: bool = True
     """What the file says of its colours. It counts only where the use does not say, as in an environment map."""
+    signed: bool = False
+    """Whether its texels run from -1 to 1."""
+    fine: "Image | None" = None
+    """Of a file with 16 bits: the same as half floats from 0 to 1, for the uses in which bytes would show steps."""
 
     @staticmethod
     def of(name: str, pixels: Array) -> "Image":
@@ -61,7 +66,7 @@ class Image:
     @cached_property
     def transparency(self) -> str:
         """`opaque`; `mask` if only the edges of its clear parts are translucent; or else `blend`."""
-        if self.in_blocks and self.format not in _UNPACKERS:
+        if self.in_blocks and (self.signed or self.format not in _UNPACKERS):
             return "opaque"
         return transparency_of(self.pixels[..., 3])
 
@@ -107,6 +112,8 @@ class Image:
         for number, level in enumerate(self.levels):
             pictures = [PIL.Image.frombytes(mode, self.size_at(number), s.tobytes(), "bcn", *decoder) for s in level]
             levels.append(as_rgba(np.stack([np.atleast_3d(np.asarray(picture)) for picture in pictures])))
+        if self.signed:
+            return replace(self, format=HALVES, levels=tuple(as_rgba((each[..., :2] - 128.0) / 127) for each in levels))
         return replace(self, format=BYTES, levels=tuple(levels))
 
 

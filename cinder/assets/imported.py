@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cinder.assets import mesh as meshes
-from cinder.assets.gltf_materials import TextureMaker
+from cinder.assets.gltf_textures import TextureMaker
 from cinder.assets.image import Image, check_size
 from cinder.assets.importer import ImportedMesh
 from cinder.assets.material import Factors, Look, LookTexture

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from cinder.assets import gltf, image_files, mesh_files
+from cinder.assets import fbx, gltf, image_files, mesh_files
+from cinder.assets.foreign import refuse_foreign
 from cinder.assets.gltf_file import GltfFile
-from cinder.assets.gltf_materials import TextureMaker
+from cinder.assets.gltf_textures import TextureMaker
 from cinder.assets.handles import AssetSource, FileReader, reading_as
 from cinder.assets.image import Image
 from cinder.assets.image_files import decode_image
@@ -24,12 +25,23 @@ class _ModelSource(AssetSource):
 
 
 def _read_gltf(given: AssetSource) -> ModelData:
+    refuse_foreign(given.path)
     source = cast(_ModelSource, given)
     return gltf.import_gltf(GltfFile(source.path, source.read_file), source.make_texture, source.scene)
 
 
+def _read_fbx(given: AssetSource) -> ModelData:
+    source = cast(_ModelSource, given)
+    return fbx.import_fbx(source, source.make_texture, source.scene)
+
+
+def _read_mesh(source: AssetSource) -> ModelData:
+    return mesh_files.import_mesh(source, cast(_ModelSource, source).make_texture)
+
+
 GLTF = Importer(gltf.SUFFIXES, _read_gltf, makes=MODEL)
-MESHES = Importer(mesh_files.SUFFIXES, mesh_files.read_meshes, makes=MODEL)
+FBX = Importer(fbx.SUFFIXES, _read_fbx, makes=MODEL)
+MESHES = Importer(mesh_files.SUFFIXES, _read_mesh, makes=MODEL)
 IMAGES = Importer(
     image_files.SUFFIXES, lambda source: decode_image(display_path(source.path), source.read_bytes()), makes=TEXTURE
 )
@@ -46,7 +58,9 @@ class Importers:
         """`listed` has each with a stamp that follows its code. `builtin` imports a built-in plug-in, by ending."""
         self.listed = dict(listed or {})
         self._builtin = builtin or {}
-        self._by_ending = {ending: each for each in (GLTF, MESHES, IMAGES, *self.listed) for ending in each.suffixes}
+        self._by_ending = {
+            ending: each for each in (GLTF, FBX, MESHES, IMAGES, *self.listed) for ending in each.suffixes
+        }
         self.endings = tuple(sorted({*self._by_ending, *self._builtin}, key=lambda ending: (-len(ending), ending)))
 
     def __eq__(self, other: object) -> bool:
@@ -88,7 +102,7 @@ ENGINE_FORMATS = Importers()
 
 def model_importer(path: Path) -> Importer:
     """The engine's own. glTF is known by its content, whatever its name."""
-    return MESHES if path.suffix.lower() in MESHES.suffixes else GLTF
+    return next((each for each in (FBX, MESHES) if path.suffix.lower() in each.suffixes), GLTF)
 
 
 def import_with(importer: Importer, source: AssetSource) -> Any:

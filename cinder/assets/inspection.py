@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from cinder.assets import gltf
-from cinder.assets.gltf_clips import clip_names
+from cinder.assets.foreign import refuse_foreign
 from cinder.assets.gltf_file import GltfFile
 from cinder.assets.image import Image
 from cinder.assets.importer import MODEL, TEXTURE, Importer
 from cinder.assets.importers import ENGINE_FORMATS, GLTF, IMAGES, Importers, import_image, import_model
 from cinder.assets.server import AssetServer
+from cinder.assets.texture import plainly
 from cinder.core.errors import AssetError
 from cinder.core.files import absolute, display_path, read_bytes
 
@@ -24,6 +25,8 @@ def describe(path: Path, assets: AssetServer | None = None) -> dict[str, Any]:
     importers = assets.importers if assets else ENGINE_FORMATS
     if path.suffix.lower() in _OF_OTHER_KINDS and not importers.find(path):
         raise AssetError(f"{display_path(path)} is not a model, an image or a sound; `cinder validate` checks it")
+    if not importers.find(path):
+        refuse_foreign(path)
     importer = importers.find(path) or (GLTF if read_bytes(path).lstrip()[:1] in b"g{" else IMAGES)
     if importer.makes == MODEL:
         return _describe_model(importer, path, scene, importers)
@@ -41,7 +44,9 @@ def _describe_model(importer: Importer, path: Path, scene: str, importers: Impor
         image = (
             source if isinstance(source, Image) else import_image(importers.like(IMAGES, source), source, read_bytes)
         )
-        textures.append(f"{source.name if isinstance(source, Path) else part} ({image.width}x{image.height} {use})")
+        textures.append(
+            f"{source.name if isinstance(source, Path) else part} ({image.width}x{image.height} {plainly(use)})"
+        )
         return Image.of(part, np.zeros((1, 1, 4), np.uint8))
 
     model = import_model(importer, path, read_bytes, scene=scene, textures=note_texture)
@@ -50,13 +55,19 @@ def _describe_model(importer: Importer, path: Path, scene: str, importers: Impor
         bounds = model.bounds()
     if bounds is not None and not np.isfinite(bounds).all():
         raise AssetError(f"{display_path(path)}: the nodes' transforms overflow")
-    fitted = [(each.component == "Camera", node.name) for node in model.nodes for each in node.fittings]
+    fitted = [
+        (each.component == "Camera", node.name)
+        for node in model.nodes
+        for each in node.fittings
+        if each.component != "MaterialFactors"
+    ]
     return {
         "kind": "model",
         "triangles": model.triangles(instanced=False),
         "triangles_instanced": model.triangles(instanced=True),
         "bounds": None if bounds is None else {"min": bounds[0].tolist(), "max": bounds[1].tolist()},
-        "animations": clip_names(file) if file else [],
+        "animations": [clip.name for clip in model.clips],
+        "variants": [*model.variants],
         "scenes": gltf.scene_names(file) if file else [],
         "nodes": [node.name for node in model.nodes if not node.instance],
         "cameras": [name for is_camera, name in fitted if is_camera],

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder.assets import texels
+from cinder.assets.apart import run_apart
 from cinder.assets.extras import codec
-from cinder.assets.image import BYTES, Image, as_rgba, check_size
+from cinder.assets.image import BYTES, HALVES, Image, as_rgba, check_size
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
@@ -42,10 +43,10 @@ class _Header(NamedTuple):
     global_start: int
     global_length: int
 
-    def shape(self, level: int, block: int = 1) -> tuple[int, int, int]:
+    def shape(self, level: int, block: tuple[int, int] = (1, 1)) -> tuple[int, int, int]:
         """Slices, rows and columns."""
         depth, height, width = (max(side >> level, 1) for side in (self.depth, self.height, self.width))
-        return self.layers * self.faces * depth, -(-height // block), -(-width // block)
+        return self.layers * self.faces * depth, -(-height // block[1]), -(-width // block[0])
 
 
 def decode_ktx2(name: str, data: Data) -> Image:
@@ -57,23 +58,47 @@ def decode_ktx2(name: str, data: Data) -> Image:
     index = _part(name, view, "the level index", HEADER.size, LEVEL.size * header.levels)
     entries = list(LEVEL.iter_unpack(index))
     stored = [_part(name, view, f"level {number}", *entry[:2]) for number, entry in enumerate(entries)]
-    swizzle = keys.get("KTXswizzle", "rgba")
+    swizzle, orientation = keys.get("KTXswizzle", "rgba"), keys.get("KTXorientation", "rd")
     if header.format:
-        format = texels.FORMATS[header.format]
-        levels = tuple(_level(name, header, number, level) for number, level in enumerate(stored))
-        becomes, srgb = format.becomes, format.srgb
-    else:
-        if len(descriptor) < 44 or descriptor[12] not in (_ETC1S, _UASTC):
-            raise AssetError(f"{name}: the format descriptor names neither ETC1S nor UASTC, and there is no VkFormat")
-        if (descriptor[12], *(kind & 15 for kind in descriptor[31::16])) in _TWO_CHANNELS and swizzle == "rgba":
-            swizzle = "ra01"
-        _part(name, view, "the global data", header.global_start, header.global_length)
-        for number, entry in enumerate(entries if header.scheme == _ZSTD else ()):
-            if entry[2] != 16 * np.prod(header.shape(number, 4)):
-                raise AssetError(f"{name}: level {number} claims {entry[2]} bytes, which does not fit its size")
-        (becomes, levels), srgb = _transcoded(name, header, bytes(data)), descriptor[14] == 2
+        parts = [_level(name, header, number, level) for number, level in enumerate(stored)]
+        return _of_format(name, header, parts, orientation, swizzle)
+    if len(descriptor) < 44 or descriptor[12] not in (_ETC1S, _UASTC):
+        raise AssetError(f"{name}: the format descriptor names neither ETC1S nor UASTC, and there is no VkFormat")
+    if (descriptor[12], *(kind & 15 for kind in descriptor[31::16])) in _TWO_CHANNELS and swizzle == "rgba":
+        swizzle = "ra01"
+    _part(name, view, "the global data", header.global_start, header.global_length)
+    for number, entry in enumerate(entries if header.scheme == _ZSTD else ()):
+        if entry[2] != 16 * np.prod(header.shape(number, (4, 4))):
+            raise AssetError(f"{name}: level {number} claims {entry[2]} bytes, which does not fit its size")
+    (becomes, levels), srgb = _transcoded(name, header, bytes(data)), descriptor[14] == 2
     image = Image(name, becomes, header.width, header.height, levels, header.layers, header.faces, header.depth, srgb)
-    return _arranged(image, keys.get("KTXorientation", "rd"), swizzle)
+    return _arranged(image, orientation, swizzle)
+
+
+def _of_format(name: str, header: _Header, parts: list[Array], orientation: str, swizzle: str) -> Image:
+    format = texels.FORMATS[header.format]
+    counts = header.layers, header.faces, header.depth
+    image = Image(name, format.becomes, header.width, header.height, (*parts,), *counts, format.srgb, format.signed)
+    if format.decoder:
+        image = replace(image, levels=_decoded(name, header, parts))
+    elif not image.in_blocks:
+        with np.errstate(all="ignore"):
+            image = replace(image, levels=tuple(as_rgba(format.convert(each)) for each in parts))
+    elif header.format in texels.BC1_WITHOUT_ALPHA and image.transparency != "opaque":  # WebGPU's BC1 has alpha
+        image, swizzle = image.unpacked(), swizzle.replace("a", "1")
+    if header.format in texels.WORDS:
+        fine = replace(image, format=HALVES, levels=tuple(as_rgba(each / np.float32(65535)) for each in parts))
+        return replace(_arranged(image, orientation, swizzle), fine=_arranged(fine, orientation, swizzle))
+    return _arranged(image, orientation, swizzle)
+
+
+def _decoded(name: str, header: _Header, blocks: list[Array]) -> tuple[Array, ...]:
+    codec("texture2ddecoder", f"{name}, an ETC2 or ASTC texture,")
+    job = b"%d %d %d" % (header.format, header.width, header.height)
+    data = run_apart(name, "cinder.assets.texels:decode_blocks", job, *(each.tobytes() for each in blocks))
+    shapes = [(*header.shape(number), 4) for number in range(len(blocks))]
+    levels = np.split(np.frombuffer(data, np.uint8), np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+    return tuple(each.reshape(shape).take([2, 1, 0, 3], axis=-1) for each, shape in zip(levels, shapes, strict=True))
 
 
 def _part(name: str, view: memoryview, what: str, start: int, length: int) -> memoryview:
@@ -122,8 +147,7 @@ def _keys(name: str, data: memoryview) -> dict[str, str]:
 
 def _level(name: str, header: _Header, number: int, data: Data) -> Array:
     format = texels.FORMATS[header.format]
-    in_blocks = format.becomes.startswith("bc")
-    shape = (*header.shape(number, 4 if in_blocks else 1), format.parts)
+    shape = (*header.shape(number, format.block), format.parts)
     size = int(np.prod(shape)) * np.dtype(format.dtype).itemsize
     if header.scheme != _NONE and size <= len(data) * _BEST_RATIO:
         import zstandard
@@ -137,9 +161,7 @@ def _level(name: str, header: _Header, number: int, data: Data) -> Array:
             raise AssetError(f"{name}: level {number} is damaged: {error}") from error
     if len(data) != size:
         raise AssetError(f"{name}: level {number} has {len(data)} bytes, but its size needs {size}")
-    parts = np.frombuffer(data, format.dtype).reshape(shape)
-    with np.errstate(all="ignore"):
-        return parts if in_blocks else as_rgba(format.convert(parts))
+    return np.frombuffer(data, format.dtype).reshape(shape)
 
 
 def _transcoded(name: str, header: _Header, data: bytes) -> tuple[str, tuple[Array, ...]]:
@@ -159,7 +181,9 @@ def _transcoded(name: str, header: _Header, data: bytes) -> tuple[str, tuple[Arr
         )
     except (ValueError, IndexError, RuntimeError) as error:
         raise AssetError(f"{name}: the Basis Universal data is damaged: {error}") from error
-    if any(level.shape[:3] != header.shape(number, 4 if in_blocks else 1) for number, level in enumerate(levels)):
+    if any(
+        level.shape[:3] != header.shape(number, (4, 4) if in_blocks else (1, 1)) for number, level in enumerate(levels)
+    ):
         raise AssetError(f"{name}: the Basis Universal data does not have the header's size")
     return "bc7-rgba-unorm" if in_blocks else BYTES, levels
 

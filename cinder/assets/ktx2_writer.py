@@ -4,7 +4,7 @@ import struct
 
 from cinder.assets.image import BYTES, Image
 from cinder.assets.ktx2 import HEADER, LEVEL, MAGIC
-from cinder.assets.texels import FORMATS
+from cinder.assets.texels import BC1_WITHOUT_ALPHA, FORMATS
 
 _ALPHA, _LINEAR, _SIGNED, _FLOAT = 15, 0x10, 0x40, 0x80
 _ONE, _MINUS_ONE = 0x3F800000, 0xBF800000
@@ -16,6 +16,8 @@ def encode_ktx2(image: Image) -> bytes:
         format.srgb: number
         for number, format in sorted(FORMATS.items(), reverse=not image.in_blocks)
         if (format.becomes, format.parts) == (image.format, image.levels[0].shape[-1])
+        and not format.decoder
+        and number not in BC1_WITHOUT_ALPHA
         and (image.in_blocks or format.dtype == ("u1" if image.format == BYTES else "<f2"))
     }
     srgb = image.srgb and True in fitting

@@ -11,8 +11,8 @@ from cinder.assets.imported import as_image
 from cinder.assets.material import Factors, Look
 from cinder.assets.mesh import MeshData
 from cinder.assets.model import ModelData, Node, Primitive
-from cinder.assets.texture import COLOR, PORTABLE_SIDE
-from cinder.assets.transparency import bled, has_blank_parts
+from cinder.assets.texture import PORTABLE_SIDE, SOLID, is_srgb
+from cinder.assets.transparency import bled
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
@@ -106,10 +106,10 @@ class MemoryAssets:
         self.pixels(path)
         if use not in (live := self._live.setdefault(path, {})):
             live[use] = LiveImage.showing(self._for_gpu(path, use))
-            vars(live[use])["srgb"] = use == COLOR
+            vars(live[use])["srgb"] = is_srgb(use)
         return live[use]
 
     def _for_gpu(self, path: Path, use: str) -> Image:
         image = Image.of(reference_of(path), _CLEAR) if isinstance(self.made.get(path), MeshData) else self.image(path)
-        is_cut_out = use == COLOR and has_blank_parts(image.levels[0])
+        is_cut_out = is_srgb(use) and use != SOLID and not image.levels[0][..., 3].all()
         return Image.of(image.name, bled(image.levels[0])[0]) if is_cut_out else image

@@ -1,12 +1,13 @@
 """Meshes in the form that the renderer takes, and what is worked out for those that lack it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from cinder.core.arrays import Array
+from cinder.assets.morphs import Morphs
+from cinder.core.arrays import Array, mix
 from cinder.core.math3d import normalized
 
 POSITION, NORMAL, UV0, UV1, TANGENT, COLOR = (
@@ -42,8 +43,7 @@ class MeshData:
     has_normals: bool = True
     skin: Array | None = None
     """(n, 8) float32: four joints, and their weights."""
-    morphs: Array | None = None
-    """(n, targets, 9) float32: what each target adds to the position, the normal and the tangent."""
+    morphs: Morphs | None = None
     is_passing: bool = False
     """Whether it may soon be replaced, so that no time goes into making it quicker to draw."""
 
@@ -56,7 +56,7 @@ class MeshData:
     @cached_property
     def morph_reach(self) -> Array:
         """For each target, the furthest that it moves a vertex."""
-        return np.zeros(0) if self.morphs is None else np.linalg.norm(self.morphs[:, :, :3], axis=-1).max(axis=0)
+        return np.zeros(0) if self.morphs is None else self.morphs.reach
 
     @cached_property
     def normal_mappable(self) -> "MeshData":
@@ -78,7 +78,7 @@ class MeshData:
 
     def with_rows(self, rows: Array, lods: tuple[Lod, ...]) -> "MeshData":
         """A mesh whose vertices are copies of these rows."""
-        skin, morphs = (None if array is None else array[rows] for array in (self.skin, self.morphs))
+        skin, morphs = None if self.skin is None else self.skin[rows], self.morphs and self.morphs.of_rows(rows)
         return MeshData(self.vertices[rows], lods, self.topology, self.has_colors, self.has_normals, skin, morphs)
 
 
@@ -118,11 +118,28 @@ def with_flat_normals(mesh: MeshData) -> MeshData:
     corners = flat.vertices[:, POSITION].astype(np.float64).reshape(-1, 3, 3)
     normals = _face_normals(corners)
     flat.vertices[:, NORMAL] = np.repeat(normals, 3, axis=0)
-    for target in range(0 if flat.morphs is None else flat.morphs.shape[1]):
-        assert flat.morphs is not None
-        morphed = _face_normals(corners + flat.morphs[:, target, :3].reshape(-1, 3, 3))
-        flat.morphs[:, target, 3:6] = np.repeat(morphed - normals, 3, axis=0)
-    return flat
+    if flat.morphs is None:
+        return flat
+
+    def turned(target: Array) -> Array:
+        target[:, 3:6] = np.repeat(_face_normals(corners + target[:, :3].reshape(-1, 3, 3)) - normals, 3, axis=0)
+        return target
+
+    targets = map(turned, map(flat.morphs.target, range(flat.morphs.count)))
+    return replace(flat, morphs=Morphs.of(targets, len(indices)))
+
+
+def same_rows(*columns: Array) -> tuple[Array, Array]:
+    """The first of each set of equal rows, in order, and each row's set. They are told by a hash of 64 bits."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        words = (column + np.float32(0)).astype(np.float32).view(np.uint32) if column.dtype.kind == "f" else column
+        for part in words.reshape(len(words), -1).T:
+            hashes = mix(hashes ^ part.astype(np.uint64)) + np.uint64(1)
+    _, firsts, sets = np.unique(hashes, return_index=True, return_inverse=True)
+    is_first = np.zeros(len(hashes), bool)
+    is_first[firsts] = True
+    return np.flatnonzero(is_first), (is_first.cumsum() - 1)[firsts][sets]
 
 
 def with_tangents(mesh: MeshData, uv: slice = UV0) -> MeshData:

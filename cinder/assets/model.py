@@ -1,6 +1,7 @@
 """A model as the engine sees it, whatever file it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -12,8 +13,11 @@ from cinder.assets.material import Factors, Look
 from cinder.assets.mesh import COLOR, NORMAL, POSITION, TRIANGLES, UV0, UV1, Lod, MeshData, blank_vertices
 from cinder.core import math3d
 from cinder.core.arrays import Array
+from cinder.manifest.document import ENGINE_SCOPE
 
-MAX_MORPH_TARGETS = 64
+MAX_MORPH_TARGETS = 256
+FACTOR_FLOATS, MOST_FACTORED = 10, 16
+"""`MaterialFactors` has so many numbers for each of so many primitives."""
 _MOST_MEASURED = 2**24  # vertices of one node's instances
 
 
@@ -32,10 +36,11 @@ class Skin:
 
 
 class Fitting(NamedTuple):
-    """A light or a camera, as the name of its component and the values of its fields."""
+    """A component that a node has from its file, such as a light. A field that holds an entity has a node's name."""
 
     component: str
     values: dict[str, Any]
+    scope: str = ENGINE_SCOPE
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +57,8 @@ class Node:
     fittings: tuple[Fitting, ...] = ()
     instance: int = 0
     """Its number, if it is one of its parent's GPU instances."""
+    properties: Mapping[str, Any] = field(default_factory=dict)
+    """What the artist has written on it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +67,16 @@ class ModelData:
     """Parents come before their children, and names are distinct."""
     warnings: tuple[str, ...] = ()
     clips: tuple[Clip, ...] = ()
+    variants: Mapping[str, Mapping[int, tuple[Primitive, ...]]] = field(default_factory=dict)
+    """For each, the nodes that draw something else."""
+    sought: tuple[str, ...] = ()
+    """The files that it names and that were not found, while it is being cooked."""
+
+    def in_variant(self, name: str) -> "ModelData":
+        own = self.variants[name]
+        return replace(
+            self, nodes=tuple(replace(n, primitives=own[at]) if at in own else n for at, n in enumerate(self.nodes))
+        )
 
     @cached_property
     def rest_pose(self) -> dict[str, Array]:
@@ -92,7 +109,12 @@ class ModelData:
             for node, matrix in zip(self.nodes, matrices, strict=True)
             for each in node.primitives
         ]
-        if len(placed) == 1 and (placed[0][1] == np.eye(4)).all() and placed[0][2].skin is placed[0][2].morphs is None:
+        if (
+            len(placed) == 1
+            and (placed[0][1] == np.eye(4)).all()
+            and placed[0][2].skin is None
+            and not placed[0][2].morphs
+        ):
             return placed[0][2]
         for node, matrix, mesh in (each for each in placed if each[2].topology == TRIANGLES):
             used, indices = np.unique(mesh.lods[0].indices, return_inverse=True)
@@ -131,7 +153,7 @@ def posed_points(node: Node, mesh: MeshData, matrix: Array, matrices: Array) -> 
     """The vertices as they are drawn, given the node's own matrix and, for a skin, those of all the nodes."""
     points = mesh.vertices[:, POSITION]
     if mesh.morphs is not None:
-        points = points + np.array(node.weights[: mesh.morphs.shape[1]]) @ mesh.morphs[:, :, :3]
+        points = points + mesh.morphs.mixed(node.weights)
     if node.skin is not None and mesh.skin is not None:
         joints = matrices[node.skin.joints, :3]
         skinning = joints[:, :, :3] @ node.skin.inverse_binds

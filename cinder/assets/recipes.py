@@ -1,7 +1,9 @@
 """How each kind of asset is cooked. What is drawn always comes through the cooked form, cached or not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,17 +12,20 @@ import numpy as np
 from cinder.assets import gltf
 from cinder.assets.cooked_model import encode_model
 from cinder.assets.image import Image
+from cinder.assets.image_files import decode_image
 from cinder.assets.importer import MODEL, TEXTURE
 from cinder.assets.importers import ENGINE_FORMATS, IMAGES, Importers, import_image, import_model, model_importer
 from cinder.assets.ktx2_writer import encode_ktx2
-from cinder.assets.mesh import TRIANGLES, Lod
+from cinder.assets.mesh import TRIANGLES, Lod, MeshData
 from cinder.assets.model import ModelData, Primitive
 from cinder.assets.panorama import as_panorama
+from cinder.assets.pillow_files import is_turned
 from cinder.assets.simplify import with_lods
 from cinder.assets.sources import Fingerprint, fingerprinted
 from cinder.assets.texture import COLOR, prepared
 from cinder.core.arrays import Array
-from cinder.core.files import real_path
+from cinder.core.errors import FileError
+from cinder.core.files import display_path, read_bytes, real_path
 
 __all__ = ["MODEL", "PANORAMA", "Cooked", "Job", "cook", "job_for", "kind_by_name"]
 
@@ -56,6 +61,8 @@ class Cooked(NamedTuple):
     sources: dict[Path, Fingerprint]
     links: list[Job]
     """The textures in files of their own that a model needs."""
+    sought: Sequence[str] = ()
+    """The files that a model names and does without. It is outdated once one is there."""
 
 
 def kind_by_name(path: Path, importers: Importers = ENGINE_FORMATS) -> str | None:
@@ -80,20 +87,22 @@ def cook(job: Job, reading: Callable[[Path], None] = lambda path: None) -> Cooke
     if job.importer:  # it may open the file by itself
         read(job.path)
     if job.kind == MODEL:
-        parts = _cook_model(job, read, links)
+        parts, sought = _cook_model(job, read, links)
     else:
         image = import_image(job.importers.stamped(job.importer, IMAGES), job.path, read)
         ready = as_panorama(image) if job.kind == PANORAMA else prepared(image, job.kind, compress=job.compress)
-        parts = [encode_ktx2(ready)]
-    return Cooked([memoryview(bytearray(part)) for part in parts], sources, links)
+        parts, sought = [encode_ktx2(ready)], ()
+    return Cooked([memoryview(bytearray(part)) for part in parts], sources, links, sought)
 
 
-def _cook_model(job: Job, read: Callable[[Path], bytes], links: list[Job]) -> list[bytes]:
+def _cook_model(job: Job, read: Callable[[Path], bytes], links: list[Job]) -> tuple[list[bytes], Sequence[str]]:
     textures: list[bytes] = []
     places: dict[Image, Any] = {}
 
     def make_texture(part: str, source: Path | Image, use: str) -> Image:
         stand_in = Image.of(part, np.zeros((1, 1, 4), np.uint8))
+        if isinstance(source, Path) and _is_turned(source):  # as a file of its own it would be cooked upright
+            source = decode_image(display_path(source), read(source), upright=False)
         if isinstance(source, Path):
             places[stand_in] = (part, "link", len(links))
             links.append(Job(use, source, job.compress, importers=job.importers))
@@ -104,30 +113,44 @@ def _cook_model(job: Job, read: Callable[[Path], bytes], links: list[Job]) -> li
 
     importer = job.importers.stamped(job.importer, model_importer(job.path))
     model = import_model(importer, job.path, read, scene=job.scene, textures=make_texture)
-    return [encode_model(_optimised(model), places), *textures]
+    return [encode_model(_optimised(model), places), *textures], model.sought
+
+
+def _is_turned(path: Path) -> bool:
+    with suppress(FileError):
+        return path.suffix.lower() in (".jpg", ".jpeg", ".webp") and is_turned(path.name, read_bytes(path))
+    return False
 
 
 def _optimised(model: ModelData) -> ModelData:
-    groups = {group: tuple(map(_optimise, group)) for group in dict.fromkeys(n.primitives for n in model.nodes)}
-    return replace(model, nodes=tuple(replace(node, primitives=groups[node.primitives]) for node in model.nodes))
+    optimise = cache(_optimise)
+
+    @cache
+    def group(primitives: tuple[Primitive, ...]) -> tuple[Primitive, ...]:
+        return tuple(each._replace(mesh=optimise(each.mesh, each.look.alpha == "blend")) for each in primitives)
+
+    variants = {name: {at: group(each) for at, each in own.items()} for name, own in model.variants.items()}
+    nodes = tuple(replace(node, primitives=group(node.primitives)) for node in model.nodes)
+    return replace(model, nodes=nodes, variants=variants)
 
 
-def _optimise(primitive: Primitive) -> Primitive:
+def _optimise(whole: MeshData, is_blended: bool) -> MeshData:
     """Adds levels of detail, and orders triangles for the vertex cache and vertices by first use."""
-    if primitive.mesh.topology != TRIANGLES:
-        return primitive
+    if whole.topology != TRIANGLES:
+        return whole
     import meshopt
 
     with np.errstate(all="ignore"):
-        mesh = with_lods(primitive.mesh)
+        mesh = with_lods(whole)
     rows: list[Array] = []
     lods = []
     for indices, error in mesh.lods:  # no two levels share a vertex
-        if primitive.look.alpha == "blend":  # the order of its triangles shows
+        if is_blended:  # the order of its triangles shows
             used, ordered = np.unique(indices, return_inverse=True)
         else:
             ordered, places, count = meshopt.reorder_mesh(indices, True, False)
             used = np.argsort(places)[:count]
         lods.append(Lod((ordered + sum(map(len, rows))).astype(np.uint32), error))
         rows.append(used)
-    return primitive._replace(mesh=mesh.with_rows(np.concatenate(rows), tuple(lods)))
+    mesh = mesh.with_rows(np.concatenate(rows), tuple(lods))
+    return mesh if not mesh.morphs or mesh.morphs.fits_the_gpu else whole

@@ -15,6 +15,7 @@ from weakref import WeakSet
 from cinder.assets.cache import Cache
 from cinder.assets.cooked_model import decode_model
 from cinder.assets.cooking_process import CookingProcess
+from cinder.assets.foreign import refuse_foreign
 from cinder.assets.gltf import split_scene
 from cinder.assets.handles import AssetHandle, AssetSource, AssetType, Attempt, Entry, reading_as
 from cinder.assets.image import Image, LiveImage
@@ -25,6 +26,7 @@ from cinder.assets.memory import MEMORY_PREFIX, Made, MemoryAssets, is_in_memory
 from cinder.assets.mesh import MeshData
 from cinder.assets.model import ModelData
 from cinder.assets.panorama import as_panorama
+from cinder.assets.progress import showing_progress
 from cinder.assets.recipes import MODEL, PANORAMA, Cooked, Job, cook, job_for, kind_by_name
 from cinder.assets.sources import stamp_of
 from cinder.assets.texture import COLOR
@@ -208,6 +210,7 @@ class AssetServer:
             return entry
         if path.suffix.lower() in SUFFIXES and self.folders.kinds.listed:
             return self.entry(_MANIFEST, path, self._read_any_listed, shareable=False)
+        refuse_foreign(path)
         message = "is not named as a model or an image is, so it needs an AssetType or a plug-in's importer"
         raise AssetError(f"`{display_path(path)}` {message}")
 
@@ -434,21 +437,26 @@ class AssetServer:
 
     def _cooked(self, job: Job) -> Cooked:
         """From the cache, which is filled first if need be. Where it cannot be written, from memory."""
-        cooked = self.cache.find(job)
-        if cooked is None and not job.importer and (cooking_process := self.thread.cooking_process):
+        if (cooked := self.cache.find(job)) is None:
+            with showing_progress(job.path):
+                cooked = self._cook(job)
+        for path in [*cooked.sources, *(folders_in(job.path.parent) if cooked.sought else ())]:
+            self.depend_on(path)
+        return cooked
+
+    def _cook(self, job: Job) -> Cooked:
+        if not job.importer and (cooking_process := self.thread.cooking_process):
             with suppress(OSError):
                 reply = cooking_process.cook(job)
                 if reply.error:
                     for source in reply.sources:
                         self.depend_on(Path(source))
                     raise AssetError(reply.error)
-                cooked = self.cache.find(job)
-        if cooked is None:
-            cooked = cook(job, self.depend_on)
-            with suppress(FileError):
-                self.cache.write(job, cooked)
-        for path in cooked.sources:
-            self.depend_on(path)
+                if cooked := self.cache.find(job):
+                    return cooked
+        cooked = cook(job, self.depend_on)
+        with suppress(FileError):
+            self.cache.write(job, cooked)
         return cooked
 
 

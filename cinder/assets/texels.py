@@ -17,6 +17,11 @@ class TexelFormat(NamedTuple):
     becomes: str
     convert: Callable[[Array], Array] = np.asarray
     srgb: bool = False
+    block: tuple[int, int] = (1, 1)
+    """Its width and height in texels."""
+    decoder: str = ""
+    """The function of texture2ddecoder, for the blocks that few desktop GPUs read."""
+    signed: bool = False
 
 
 def _shared_exponent(words: Array) -> Array:
@@ -73,6 +78,11 @@ _BLOCKS = {
     144: "bc6h-rgb-float",
     145: "bc7-rgba-unorm",
 }
+_MOBILE = {147: (8, "etc2"), 149: (8, "etc2a1"), 151: (16, "etc2a8")}
+_MOBILE |= {number + 1: each for number, each in _MOBILE.items()} | {153: (8, "eacr"), 155: (16, "eacrg")}
+_MOBILE |= {154: (8, "eacr_signed"), 156: (16, "eacrg_signed")}
+_ASTC = "4x4 5x4 5x5 6x5 6x6 8x5 8x6 8x8 10x5 10x6 10x8 10x10 12x10 12x12"
+BC1_WITHOUT_ALPHA, WORDS = (131, 132), (70, 77, 84, 91)
 
 
 def _formats() -> dict[int, TexelFormat]:
@@ -81,17 +91,23 @@ def _formats() -> dict[int, TexelFormat]:
         found[number] = TexelFormat(f"<u{sum(widths) // 8}", 1, BYTES, partial(_bit_fields, order, widths))
     for number, parts in {9: 1, 16: 2, 23: 3, 30: 3, 37: 4, 44: 4, 51: 4}.items():
         found[number] = TexelFormat("u1", parts, BYTES, _blue_first if number in (30, 44) else np.asarray)
-        found[number + 1] = TexelFormat("i1", parts, HALVES, partial(_signed, found[number].convert, 127))
+        found[number + 1] = TexelFormat("i1", parts, HALVES, partial(_signed, found[number].convert, 127), signed=True)
         found[number + 6] = found[number]._replace(srgb=True)
     for parts in range(1, 5):
         found[63 + 7 * parts] = TexelFormat("<u2", parts, BYTES, lambda words: _to_bytes(words / np.float32(65535)))
-        found[64 + 7 * parts] = TexelFormat("<i2", parts, HALVES, partial(_signed, np.asarray, 32767))
+        found[64 + 7 * parts] = TexelFormat("<i2", parts, HALVES, partial(_signed, np.asarray, 32767), signed=True)
         found[69 + 7 * parts] = TexelFormat("<f2", parts, HALVES)
         found[97 + 3 * parts] = TexelFormat("<f4", parts, HALVES)
     for number, name in _BLOCKS.items():
-        found[number] = TexelFormat("u1", 8 if name[2] in "14" else 16, name)
+        found[number] = TexelFormat("u1", 8 if name[2] in "14" else 16, name, block=(4, 4), signed="snorm" in name)
         if "rgba" in name:
             found[number + 1] = found[number]._replace(srgb=True)
+    for number, (size, decoder) in _MOBILE.items():
+        found[number] = TexelFormat("u1", size, BYTES, srgb=number in (148, 150, 152), block=(4, 4), decoder=decoder)
+    for number, block in enumerate(_ASTC.split()):
+        width, height = map(int, block.split("x"))
+        found[157 + 2 * number] = TexelFormat("u1", 16, BYTES, block=(width, height), decoder="astc")
+        found[158 + 2 * number] = found[157 + 2 * number]._replace(srgb=True)
     return found
 
 
@@ -105,6 +121,25 @@ FORMATS = _formats()
 
 def name_of(number: int) -> str:
     """For a format that is not read."""
-    families = {"ETC2": range(147, 153), "EAC": range(153, 157), "ASTC": range(157, 185), "depth": range(124, 131)}
+    families = {
+        "HDR ASTC": range(1000066000, 1000066014),
+        "PVRTC": range(1000054000, 1000054008),
+        "depth": range(124, 131),
+    }
     family = next((f"{name} " for name, numbers in families.items() if number in numbers), "")
     return f"the {family}format {number} (VkFormat)"
+
+
+def decode_blocks(job: bytes, *levels: bytes) -> bytes:
+    """For `run_apart`. `job` is the VkFormat, the width and the height. Returns every picture's BGRA, end to end."""
+    import texture2ddecoder
+
+    number, width, height = map(int, job.split())
+    format, found = FORMATS[number], []
+    decode = getattr(texture2ddecoder, f"decode_{format.decoder}")
+    for level, data in enumerate(levels):
+        size = max(width >> level, 1), max(height >> level, 1)
+        step = -(-size[0] // format.block[0]) * -(-size[1] // format.block[1]) * format.parts
+        more = format.block if format.decoder == "astc" else ()
+        found += [decode(data[start : start + step], *size, *more) for start in range(0, len(data), step)]
+    return b"".join(found)

@@ -7,33 +7,55 @@ from functools import cache
 import numpy as np
 
 from cinder.assets.extras import codec
-from cinder.assets.image import BYTES, Image
-from cinder.assets.transparency import bled, has_blank_parts
+from cinder.assets.image import BYTES, HALVES, Image, as_rgba
+from cinder.assets.transparency import bled, covering
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 from cinder.core.math3d import srgb_to_linear
 
-COLOR, DATA, NORMALS = "color", "data", "normals"
-"""What a texture is used for. Only the first is sRGB."""
+COLOR, SOLID, DATA, NORMALS, _MASK = "color", "solid", "data", "normals", "mask "
+"""What a texture is used for. `COLOR` is sRGB with alpha as coverage, and `SOLID` sRGB whose alpha does not count.
+A mask is a `COLOR` that is cut where its alpha is under the number that follows the word."""
 PORTABLE_SIDE, _PORTABLE_DEPTH_SIDE, _PORTABLE_LAYERS = 8192, 2048, 256
 _LINEAR_STEPS = 65535
 
 
-def use_of(slot: str, srgb: bool) -> str:
-    return COLOR if srgb else NORMALS if slot == "normal" else DATA
+def use_of(slot: str, srgb: bool, alpha: str | None = None, cutoff: float = 0.5) -> str:
+    """`alpha` and `cutoff` are the material's."""
+    if not srgb:
+        return NORMALS if slot == "normal" else DATA
+    if slot == "emissive" or alpha == "opaque":
+        return SOLID
+    return f"{_MASK}{cutoff:g}" if (slot, alpha) == ("base_color", "mask") and 0 < cutoff < 1 else COLOR
+
+
+def plainly(use: str) -> str:
+    """As a person would call it."""
+    return COLOR if use == SOLID or use.startswith(_MASK) else use
+
+
+def is_srgb(use: str) -> bool:
+    return use not in (DATA, NORMALS)
 
 
 def prepared(image: Image, use: str, *, compress: bool = False) -> Image:
     """The file's own mips and blocks are kept where WebGPU allows. What had blocks is never compressed again."""
     if image.layers * image.faces > _PORTABLE_LAYERS or (image.depth > 1 and image.layers > 1):
         raise AssetError(f"{image.name}: a texture has at most {_PORTABLE_LAYERS} layers and faces, and a 3D one none")
-    compress, image = compress and not image.in_blocks, replace(image, srgb=use == COLOR)
+    compress, image = compress and not image.in_blocks, replace(image, srgb=is_srgb(use))
+    image = replace(image.fine, srgb=False) if image.fine and not is_srgb(use) else image
+    if use == NORMALS and image.signed:
+        image = image.unpacked()
+        image = replace(image, format=HALVES, levels=tuple(as_rgba(each[..., :3] / 2 + 0.5) for each in image.levels))
     side = PORTABLE_SIDE if image.depth == 1 else _PORTABLE_DEPTH_SIDE
-    lacks_srgb = use == COLOR and image.format in ("bc4-r-unorm", "bc5-rg-unorm")
+    lacks_srgb = is_srgb(use) and image.format in ("bc4-r-unorm", "bc5-rg-unorm")
     if not _whole_blocks(image) or lacks_srgb or max(image.size_at(0)) > side:
         image = image.unpacked()
     if len(image.levels) == 1 and image.depth == 1 and not image.in_blocks:
-        image = _cut_out(image) if use == COLOR and has_blank_parts(image.levels[0]) else with_mips(image)
+        alpha = image.levels[0][..., 3]
+        image = (
+            _cut_out(image, use) if is_srgb(use) and use != SOLID and alpha.min() < alpha.max() else with_mips(image)
+        )
     while max(image.size_at(0)) > side:
         if len(image.levels) == 1 or image.depth > 1:
             raise AssetError(f"{image.name} is larger than the limit of {side} texels a side")
@@ -41,9 +63,11 @@ def prepared(image: Image, use: str, *, compress: bool = False) -> Image:
     return _compressed(image, use) if compress and image.format == BYTES and _whole_blocks(image) else image
 
 
-def _cut_out(image: Image) -> Image:
-    mipped = with_mips(image, by_alpha=True)
-    return replace(mipped, levels=tuple(map(bled, mipped.levels)))
+def _cut_out(image: Image, use: str) -> Image:
+    top, *smaller = map(bled, with_mips(image, by_alpha=True).levels)
+    if use.startswith(_MASK):
+        smaller = [covering(each, like=top, cutoff=float(use.removeprefix(_MASK))) for each in smaller]
+    return replace(image, levels=(top, *smaller))
 
 
 def with_mips(image: Image, *, by_alpha: bool = False) -> Image:

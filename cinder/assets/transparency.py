@@ -8,6 +8,7 @@ _CLEAR, _SOLID = 0.02, 0.98
 _EDGE_TEXELS = 2  # how wide a smoothed edge may be
 _LEAST_SMOOTHED_SIDE = 16  # in a smaller picture, a translucent texel is meant
 _MOSTLY = 0.9
+_NEAR_ENOUGH = 0.02
 
 
 def transparency_of(alpha: Array) -> str:
@@ -32,12 +33,16 @@ def _near(marked: Array) -> Array:
     return near
 
 
-def has_blank_parts(texels: Array) -> bool:
-    """Whether some of these (..., 4) texels are clear, and all of those have one colour, which so means nothing."""
-    if texels[..., 3].all():
-        return False
-    words = np.ascontiguousarray(texels).view(f"u{4 * texels.itemsize}")[..., 0][texels[..., 3] == 0]
-    return bool((words == words[0]).all())
+def covering(texels: Array, *, like: Array, cutoff: float) -> Array:
+    """With its alpha scaled so that the same share passes the cutoff. Leaves would otherwise thin out with distance."""
+    full = 255 if texels.dtype == np.uint8 else 1
+    alpha = texels[..., 3].astype(np.float32)
+    count = round(np.count_nonzero(like[..., 3] >= cutoff * full) / like[..., 3].size * alpha.size)
+    if not count or abs(np.count_nonzero(alpha >= cutoff * full) - count) <= _NEAR_ENOUGH * count:
+        return texels
+    least = max(float(np.partition(alpha, -count, axis=None)[-count]), full / 255)
+    texels[..., 3] = np.minimum(alpha * (cutoff * full / least) + (0.99 if full > 1 else 1e-3) * (alpha > 0), full)
+    return texels
 
 
 def bled(texels: Array) -> Array:

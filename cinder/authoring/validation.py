@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cinder.app.engine import ENGINE
+from cinder.assets.foreign import is_foreign
 from cinder.assets.gltf import split_scene
 from cinder.assets.inspection import describe
 from cinder.assets.server import AssetServer
@@ -156,7 +157,7 @@ def _check_as_asset(
     if file.is_dir() or file.suffix.lower() in (*SUFFIXES, BINARY):
         return False
     assets, whole = assets_for(file, project, overrides, report), split_scene(file)[0]
-    if not assets.importers.ending_of(whole):
+    if not (assets.importers.ending_of(whole) or is_foreign(whole)):
         return False
     if is_imported_scene(assets.importers, whole):
         loader.convert = partial(imported_scene, assets.importers)

@@ -1,13 +1,16 @@
 """The scene and the orbiting camera of `cinder view`."""
 
 import math
+import os
 from typing import Any
 
 import numpy as np
 
 from cinder.app.app import App
 from cinder.app.game import Game
+from cinder.assets.clip import names_a_file
 from cinder.assets.model import ModelData
+from cinder.assets.server import AssetServer
 from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.ecs.transform import Transform
@@ -29,6 +32,7 @@ class Viewer(Game):
         path = existing(model, report := Report())
         report.raise_errors()
         assert path is not None
+        clip = os.path.relpath(clip, path.parent) if clip and names_a_file(clip) else clip
         self.path, self._clip = path, clip
         entities: dict[str, Any] = {
             "model": {"Transform": {}, "Model": {"source": f"./{path.name}"}},
@@ -46,7 +50,7 @@ class Viewer(Game):
     def start(self, app: App) -> None:
         """Stands back until every corner of the model's box is in view."""
         models, rendering = app.get(Models).loaded, app.simulation.subsystems.find(Rendering)
-        bounds = self._bounds(models[0]) if models else None
+        bounds = self._bounds(app, models[0]) if models else None
         if models and models[0].clips and not self._clip:
             app.log.info("--clip plays one of: " + printable(", ".join(clip.name for clip in models[0].clips)))
         if bounds is None:
@@ -60,13 +64,17 @@ class Viewer(Game):
         self._distance = float((corners[:, 2] + (np.abs(corners[:, :2]) / spread).max(axis=1)).max()) or 1.0
         self._place(app)
 
-    def _bounds(self, model: ModelData) -> Array | None:
+    def _bounds(self, app: App, model: ModelData) -> Array | None:
         """A box round the model at rest, and wherever the clip takes it."""
         poses = [model]
         if self._clip:
             from cinder.plugins.animation.baking import stills  # loads the animation kernels
+            from cinder.plugins.animation.borrowing import borrowed
 
-            poses += stills(model, next(clip for clip in model.clips if clip.name == self._clip), _STILLS)
+            own = next((clip for clip in model.clips if clip.name == self._clip), None)
+            poses += stills(
+                model, own or borrowed(app.get(AssetServer), model, str(self.path.parent / self._clip)), _STILLS
+            )
         boxes = np.array([box for pose in poses if (box := pose.bounds()) is not None])
         return np.stack([boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))]) if len(boxes) else None
 

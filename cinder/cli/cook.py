@@ -19,6 +19,7 @@ def run(options: argparse.Namespace) -> int:
     from rich.progress import Progress
 
     from cinder.assets.cooker import Cooker
+    from cinder.assets.texture import plainly
     from cinder.authoring.cooking import belongs_with, cook_paths
     from cinder.core.files import display_path
     from cinder.manifest.diagnostics import printable
@@ -31,8 +32,8 @@ def run(options: argparse.Namespace) -> int:
             options.jobs or physical_cores(), lambda done, of: bar.update(task, completed=done, total=of)
         ) as cooker:
             report = cook_paths(cooker, options.paths, options.project, overrides(options))
-    for job in sorted(cooker.cooked, key=lambda job: job.stored):
-        print(printable(f"cooked {display_path(job.path)} ({job.kind})"))
+    for job in sorted(cooker.cooked, key=lambda job: (plainly(job.kind), job.stored)):
+        print(printable(f"cooked {display_path(job.path)} ({plainly(job.kind)})"))
     errors = sorted(set(cooker.errors.values()) - {each.message for each in report})
     for text in [*map(str, report), *(printable(f"error: {error}") for error in errors)]:
         print(text, file=sys.stderr)

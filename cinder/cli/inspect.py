@@ -12,7 +12,7 @@ from cinder.manifest.diagnostics import Report, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a glTF model, an image, or a file that a plug-in imports")
+    parser.add_argument("file", metavar="FILE", help="a model, an image, or a file that a plug-in imports")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_project_arguments(parser, pipeline=False)
 

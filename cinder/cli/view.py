@@ -7,7 +7,7 @@ from cinder.cli import play
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "model", metavar="MODEL", help="a .gltf, .glb, .obj or .stl file, or one that a plug-in imports"
+        "model", metavar="MODEL", help="a glTF, FBX, OBJ, STL or PLY file, or one that a plug-in imports"
     )
     parser.add_argument("--clip", metavar="NAME", help="play one of its animations, in a loop")
     play.add_flags(parser)

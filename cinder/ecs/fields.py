@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import (
     TYPE_CHECKING,
@@ -415,7 +415,7 @@ class Asset(String):
     """The path of a file, or "" for none. A path from a manifest is checked, and is seen as `project:PATH`."""
 
     expected = "a path"
-    keywords: tuple[str, ...] = ("",)
+    keywords: Container[str] = ("",)
     """Values that are not paths."""
 
     def __init__(self, default: str = "", *, doc: str = "") -> None:
@@ -472,6 +472,10 @@ class FixedArray(Field[Any, Array, Array]):
         self.item, self.dtype, self.shape = item, item.dtype, (length, *item.shape)
         self.expected = f"a list of up to {length} items, each {item.expected}"
         super().__init__(default, doc)
+
+    if TYPE_CHECKING:
+
+        def __set__(self, instance: Any, value: Sequence[Any] | Array) -> None: ...
 
     def __set_name__(self, owner: type, name: str) -> None:
         super().__set_name__(owner, name)

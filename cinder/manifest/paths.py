@@ -81,7 +81,7 @@ class Folders:
                 if (other := unicodedata.normalize(form, name)) != name and self.join(other, folder).is_file():
                     return self.find(other, folder)
             file, _, scene = path.name.rpartition("#")  # a scene of a model
-            if scene and file.lower().endswith((".gltf", ".glb")):
+            if scene and file.lower().endswith((".gltf", ".glb", ".fbx")):
                 return self.find(name.removesuffix(f"#{scene}"), folder).with_name(path.name)
             if path.is_dir():
                 raise MissingFile(f"`{text}` is a folder, not a file")

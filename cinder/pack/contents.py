@@ -17,12 +17,13 @@ from pathlib import Path
 from typing import Any
 
 from cinder.app.opening import open_project
+from cinder.assets.clip import clip_called
 from cinder.assets.cooker import Cooker
 from cinder.assets.gltf import split_scene
 from cinder.assets.handles import AssetType
 from cinder.assets.recipes import MODEL, Job, kind_by_name
 from cinder.authoring.validation import validate
-from cinder.core.errors import AssetError, FileError
+from cinder.core.errors import AssetError, CinderError, FileError
 from cinder.core.files import absolute, read_text
 from cinder.gfx.wgsl import ShaderFiles
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError
@@ -318,7 +319,13 @@ class _Search:
             for path, scene in dict.fromkeys(map(split_scene, self._meanings(text, holder))):
                 is_file = os.path.isfile(path)  # noqa: PTH113 - this never raises
                 if is_file and self._guess(path, f"named by {holder.name}", where, reader) and scene:
-                    self._cooker.add(self._assets.job(MODEL, path, scene))
+                    self._add_scene(path, scene)
+
+    def _add_scene(self, path: Path, name: str) -> None:
+        with suppress(CinderError):
+            if clip_called(self._assets.model(path).clips, name):
+                return
+        self._cooker.add(self._assets.job(MODEL, path, name))
 
     def _meanings(self, text: str, holder: Path) -> Iterator[Path]:
         with suppress(MissingFile):

@@ -55,7 +55,9 @@ _READERS: dict[str, set[str]] = {
     "opengl_basisu": {".gltf", ".glb", ".ktx2"},
     "rich": set(),  # for a command that a pack lacks
     "zstandard": {".gltf", ".glb", ".ktx2"},
-    "trimesh": {".obj", ".stl", ".urdf"},
+    "resvg_py": {".svg"},
+    "texture2ddecoder": {".gltf", ".glb", ".ktx2"},
+    "ufbx": {".fbx", ".obj", ".urdf"},
 }
 
 
@@ -101,6 +103,7 @@ def needs_of(
     has_schemas = any(each.scope != ENGINE_SCOPE for each in project.plugins)
     unused |= {"jsonschema_rs"} if manifests < _FEW_MANIFEST_BYTES and not has_schemas else set()
     unused |= {"miniaudio"} if "audio" in without else set()
+    unused |= set() if any(file.suffix.lower() == ".ogg" for file in contents.files) else {"soundfile"}
     game = {each for each in contents.imports if each.top in sys.stdlib_module_names or find_spec(each.top)}
     game |= {Import(module) for each in needs for module in each.modules}
     wanted, as_source = {each.top for each in game}, contents.outside.packages

@@ -4,10 +4,13 @@ import re
 from pathlib import Path
 
 import cinder
+from cinder.assets.cooked_model import contents_of
+from cinder.assets.importer import MODEL
 from cinder.manifest.loader import BINARY, SUFFIXES
 from cinder.pack.contents import Contents
 from cinder.pack.staging import cooked_form
 from cinder.plugins import BUILTIN
+from cinder.scene.levels import COLLIDING
 
 _TEXTS = (*SUFFIXES, ".py", ".json")
 
@@ -19,6 +22,11 @@ def unused_plugins(contents: Contents, *, hot_reload: bool) -> set[str]:
         return set()
     texts = b"\n".join(file.read_bytes() for file in contents.files if file.suffix.lower() in _TEXTS)
     words = {word.decode().lower() for word in re.findall(rb"[A-Za-z]+", texts)}
+    for job in (each for each in contents.jobs if each.kind == MODEL and "level" in words):
+        for name, *_, properties in contents_of(job.path.name, cooked_form(job).parts[0])[0]["nodes"]:
+            words.update(
+                re.findall(r"[a-z]+", " ".join(properties).lower()), ["collider"] * bool(COLLIDING.fullmatch(name))
+            )
     takes_all = re.search(rb"from\s+cinder\s+import\s+\*", texts)
     exported: list[str] = cinder.__all__  # type: ignore[attr-defined]
     for name in (each for each in exported if takes_all or each.lower() in words):

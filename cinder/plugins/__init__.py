@@ -16,14 +16,19 @@ BUILTIN = (
     Builtin(
         module="cinder.plugins.timelines",
         requires=["cameras"],
-        classes=["Timeline"],
+        classes=["Timeline", "TimelineFinished"],
         subsystems=["cinder_timelines"],
         kinds=["timeline"],
         panels=["timelines"],
     ),
-    Builtin(module="cinder.plugins.tweens", subsystems=["cinder_tweens"], methods=["tween"]),
+    Builtin(module="cinder.plugins.tweens", classes=["TweenFinished"], subsystems=["cinder_tweens"], methods=["tween"]),
     # Animation comes before physics, whose step takes root motion and the colliders on joints.
-    Builtin(module="cinder.plugins.animation", classes=["Animator"], subsystems=["animation"], kinds=["animation"]),
+    Builtin(
+        module="cinder.plugins.animation",
+        classes=["Animator", "TwoBoneIk", "LookAt"],
+        subsystems=["animation"],
+        kinds=["animation"],
+    ),
     Builtin(
         module="cinder.plugins.physics",
         classes=["RigidBody", "Collider", "Joint", "CharacterController", "Vehicle", "Wheel", "Ragdoll", "Limb"],

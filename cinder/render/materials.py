@@ -159,7 +159,8 @@ def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> 
         assets.depend_on(manifest.origin(place).path.parent / table["file"])
         return None
     try:
-        image = assets.texture(path, use_of(name, srgb))
+        alpha, cutoff = manifest.data.get("alpha"), manifest.data.get("alpha_cutoff", 0.5)
+        image = assets.texture(path, use_of(name, srgb, alpha, cutoff))
         return LookTexture(image.flat if name in STANDARD_TEXTURES else image, Sampling(wrap, wrap, filter, filter))
     except (AssetError, FileError) as error:
         manifest.fault(Code.ASSET, place, str(error))

@@ -19,7 +19,8 @@ class CompiledScene:
         self.content = content
         self.parents: Array = np.where(table.rows["parent"] == AS_IN_MODEL, table.rows["owner"], table.rows["parent"])
         """By number, with 0 for none. A model's node counts as a child of the model's entity."""
-        self._table, self._manifest, self._registry = table, manifest, registry
+        self.registry, self.is_a_save = registry, bool(manifest.data.get("snapshot"))
+        self._table, self._manifest = table, manifest
 
     def having(self, kind: type[Record]) -> Array:
         """The numbers of the entities to which the scene gives this component, in order."""
@@ -41,5 +42,5 @@ class CompiledScene:
         name, entries = self._table.name_of(number), self._manifest.data.get("entities", {})
         while name not in entries and without_indices(name) not in entries and "/" in name:
             name = name.rpartition("/")[0]
-        keys = ("entities", name if name in entries else without_indices(name), self._registry.name_of(kind))
+        keys = ("entities", name if name in entries else without_indices(name), self.registry.name_of(kind))
         self._manifest.fault(code, keys, message, hint, at_key=True)

@@ -21,7 +21,7 @@ from cinder.scene.builder import Builder
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
 from cinder.scene.entries import SEVERAL, Entries, Index, Prefab, without_indices
-from cinder.scene.model_checks import check_size, with_model_parents
+from cinder.scene.model_checks import check_dresses, check_size, with_model_parents
 from cinder.scene.model_components import Model, NoMesh
 from cinder.scene.strays import check_strays
 from cinder.scene.table import AS_IN_MODEL, Aim, Group, SpawnTable, farthest_above, lack_of, mapped
@@ -249,7 +249,7 @@ class _SceneCompiler:
 
     def _check_whole(self, table: SpawnTable) -> None:
         scene = self._whole(table)
-        for check in (check_size, *self._scope.content.hooks.scene_checks()):
+        for check in (check_size, check_dresses, *self._scope.content.hooks.scene_checks()):
             try:
                 check(scene)
             except ManifestError as error:

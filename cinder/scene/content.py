@@ -94,6 +94,8 @@ class Content:
         """The project's table for each subsystem."""
         self.assets = AssetServer(folders, loader, config.get("assets"), importers=hooks.importers)
         self.shaders = ShaderFiles(folders)
+        self.name_file = loader.named.add
+        """For a file that content names outside any manifest, so that a pack has it."""
         self.row_names: Callable[[Path], Collection[str]] = lambda path: ()
         """Of the table in a file. This and the next need the project's scenes, whose owner sets them."""
         self.check_prefab: Callable[[Path], None] = lambda path: None

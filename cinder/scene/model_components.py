@@ -1,6 +1,6 @@
 """Models, and the parts that they are made of."""
 
-from cinder.assets.model import MAX_MORPH_TARGETS
+from cinder.assets.model import FACTOR_FLOATS, MAX_MORPH_TARGETS, MOST_FACTORED
 from cinder.ecs import fields
 from cinder.ecs.component import Component
 
@@ -10,7 +10,22 @@ class Model(Component):
     """A model's file. Each of its nodes becomes a descendant entity, called `OWNER/NODE`."""
 
     source: fields.Asset = fields.Asset(
-        doc="A .gltf, .glb, .obj or .stl file. `FILE#NAME` takes a scene other than its default one."
+        doc="A glTF, FBX, OBJ, STL or PLY file. `FILE#NAME` takes a scene other than its default one."
+    )
+    variant: fields.String = fields.String(doc="One of the file's sets of materials.")
+    level: fields.Bool = fields.Bool(False, doc="Whether its nodes' properties and names become components.")
+    light_units: fields.Enum = fields.Enum(
+        ["blender", "unitless"], doc="Of a level: `blender` divides its lights by 683, and `unitless` leaves them."
+    )
+
+
+@fields.checked
+class MaterialFactors(Component):
+    """On a model's node whose materials a clip animates."""
+
+    values: fields.Weights = fields.Weights(
+        FACTOR_FLOATS * MOST_FACTORED,
+        doc="For each material: base colour, emissive colour, its strength, metallic and roughness.",
     )
 
 

@@ -16,7 +16,6 @@ from cinder.ecs.transform import Transform
 from cinder.ecs.world import World
 from cinder.manifest.binary import encode
 from cinder.manifest.columns import Block, Coded, Column, Columnar, items, records
-from cinder.manifest.document import ENGINE_SCOPE
 from cinder.manifest.loader import BINARY
 from cinder.manifest.writer import write_manifest
 from cinder.scene.class_names import with_scopes
@@ -120,10 +119,8 @@ class _Snapshot:
             self._untouched[ids[alive] & INDEX] = same
             self._note_losses(Transform, ids[alive])
             for number, node in enumerate(model.nodes):
-                for fitting in node.fittings:
-                    self._note_losses(
-                        world.registry.get(f"{ENGINE_SCOPE}:{fitting.component}"), ids[alive[:, number], number]
-                    )
+                for kind in models.kinds_of(node.fittings):
+                    self._note_losses(kind, ids[alive[:, number], number])
 
     def _note_losses(self, kind: Any, ids: Array) -> None:
         if len(lost := ids[~self._world.having(kind, ids)] & INDEX):

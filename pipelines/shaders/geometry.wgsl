@@ -153,24 +153,21 @@ fn placement(mesh: MeshVertex, instance: Instance, earlier: bool) -> mat3x4f {
 }
 
 #if mesh.morphed
-fn morph_offset(first: u32) -> vec3f {
-    return vec3f(morph_targets[first], morph_targets[first + 1u], morph_targets[first + 2u]);
-}
-
+// `morph_targets` says where each vertex's moves start. A move is its target, a position, and six half floats.
 fn morphed(rest: MeshVertex, instance: Instance) -> MeshVertex {
     var mesh = rest;
-    let count = u32(deformations[instance.deformation + WEIGHT_COUNT]);
     let own_index = rest.index - u32(deformations[instance.deformation + FIRST_VERTEX]);
-    for (var number = 0u; number < count; number++) {
-        let weight = deformations[instance.deformation + WEIGHTS + number];
-        let first = (own_index * count + number) * 9u;
+    for (var at = morph_targets[own_index]; at < morph_targets[own_index + 1u]; at += 7u) {
+        let weight = deformations[instance.deformation + WEIGHTS + morph_targets[at]];
         if weight != 0.0 {
-            mesh.position += morph_offset(first) * weight;
+            let offset = vec3u(morph_targets[at + 1u], morph_targets[at + 2u], morph_targets[at + 3u]);
+            let middle = unpack2x16float(morph_targets[at + 5u]);
+            mesh.position += bitcast<vec3f>(offset) * weight;
 #if mesh.normals
-            mesh.normal += morph_offset(first + 3u) * weight;
+            mesh.normal += vec3f(unpack2x16float(morph_targets[at + 4u]), middle.x) * weight;
 #endif
 #if mesh.tangents
-            mesh.tangent += vec4f(morph_offset(first + 6u) * weight, 0.0);
+            mesh.tangent += vec4f(middle.y, unpack2x16float(morph_targets[at + 6u]), 0.0) * weight;
 #endif
         }
     }
@@ -390,12 +387,13 @@ fn surface_of(in: Fragment) -> Surface {
     result.metallic *= 1.0 - projected.a;
 #endif
 #if look.masked
-    if result.base_color.a < standard_material.alpha_cutoff {
+    // Interpolation can take a little from an alpha that equals the cutoff, which must pass.
+    if result.base_color.a < standard_material.alpha_cutoff * 0.99999 {
         discard;
     }
 #endif
 #if look.fades_mask
-    result.base_color.a = select(in.color.a, 0.0, result.base_color.a < standard_material.alpha_cutoff * in.color.a);
+    result.base_color.a = select(in.color.a, 0.0, result.base_color.a < standard_material.alpha_cutoff * in.color.a * 0.99999);
 #elif look.fades_opaque
     result.base_color.a = in.color.a;
 #elif not look.blended

@@ -140,7 +140,7 @@ def test_cooked_model_has_the_sources_triangles_skin_and_clips(tmp_path):
 
     def contents(model):
         mesh, skin = model.nodes[3].primitives[0].mesh, model.nodes[3].skin
-        corners = np.hstack([mesh.vertices, mesh.skin, mesh.morphs[:, 0]])[mesh.lods[0].indices]
+        corners = np.hstack([mesh.vertices, mesh.skin, mesh.morphs.target(0)])[mesh.lods[0].indices]
         keys = [(*each[:3], each.times.tolist(), each.values.tolist()) for each in model.clips[0].channels]
         return sorted(corners.reshape(len(corners) // 3, -1).tolist()), skin.inverse_binds.tolist(), keys
 

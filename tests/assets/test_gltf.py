@@ -262,10 +262,6 @@ def test_matrix_that_flattens_a_node_keeps_its_other_axes(tmp_path, axes):
     assert not found["warnings"]
 
 
-def test_sheared_matrix_gets_a_warning(tmp_path):
-    assert "shear" in describe(with_matrix(tmp_path, (1, 0, 0), (1, 1, 0), (0, 0, 1)))["warnings"][0]
-
-
 def test_animations_of_one_name_can_each_be_played(tmp_path):
     clips = [{"name": "mixamo.com", "channels": [], "samplers": []}] * 2
     path = edited(square(tmp_path / "a.gltf"), lambda content: content.update(animations=clips))

@@ -81,8 +81,8 @@ def test_ktx2_orientation_and_swizzle_are_applied():
 
 
 def test_unread_ktx2_format_is_named():
-    with pytest.raises(AssetError, match="ASTC"):
-        decode_image("a", ktx2(157, (4, 4), [np.zeros(16, np.uint8)]))
+    with pytest.raises(AssetError, match="HDR ASTC"):
+        decode_image("a", ktx2(1000066000, (4, 4), [np.zeros(16, np.uint8)]))
 
 
 def test_header_that_claims_gigabytes_is_refused():

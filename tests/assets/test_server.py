@@ -244,7 +244,7 @@ def test_loading_and_unloading_leaves_nothing_behind(drawing, write, tmp_path):
     for _ in range(4):
         entities = [*(app.world.spawn(Transform(), Model(source=s)) for s in sources), white_cube(app, texture="b.png")]
         server = run(app).get(AssetServer)
-        loaded = [weakref.ref(asset) for kind in ("model", "color") for asset in server.loaded(kind)]
+        loaded = [weakref.ref(asset) for kind in ("model", "color", "solid") for asset in server.loaded(kind)]
         counts.append((len(device.buffers), len(device.textures)))
         app.world.despawn(entities)
         run(app).get(Assets).unload_unused()

@@ -20,7 +20,7 @@ BUILT_IN = [kind for kind in EXPORTED if isinstance(kind, type) and issubclass(k
 def values_for(field):
     """One that fits, and one of the wrong type."""
     fitting = field.dump(field.default[None])[0]
-    return fitting, 1.5 if isinstance(field, fields.String | fields.Enum | fields.Color) else "wide"
+    return fitting, 1.5 if isinstance(field, fields.String | fields.Enum | fields.Color | fields.FixedArray) else "wide"
 
 
 def uses_of(kind):

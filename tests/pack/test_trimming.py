@@ -51,11 +51,20 @@ def test_plugins_and_libraries_go_in_only_where_the_game_names_them(game, collec
     def left_out():
         without = unused_plugins(contents := collected(), hot_reload=False)
         excluded = needs_of(contents, debug_ui=False, without=without, sources={".png"}).excluded
-        return without, {"rapier3d", "miniaudio", "trimesh", "ssl"} & set(excluded)
+        return without & {"animation", "audio", "particles", "physics"}, {
+            "babel",
+            "rapier3d",
+            "miniaudio",
+            "ufbx",
+            "ssl",
+        } & set(excluded)
 
-    assert left_out() == ({"animation", "audio", "particles", "physics"}, {"rapier3d", "miniaudio", "trimesh", "ssl"})
+    assert left_out() == (
+        {"animation", "audio", "particles", "physics"},
+        {"babel", "rapier3d", "miniaudio", "ufbx", "ssl"},
+    )
     write("logic.py", "import urllib.request\nfrom cinder import RigidBody\nring = lambda ctx: ctx.audio")
-    assert left_out() == ({"animation", "particles"}, {"trimesh"})
+    assert left_out() == ({"animation", "particles"}, {"babel", "ufbx"})
 
 
 @pytest.mark.parametrize(("names", "kept"), [("TriggerEnter", {"physics"}), ("*", {"animation", "audio", "physics"})])

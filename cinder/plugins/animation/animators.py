@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from functools import cache
 from operator import attrgetter
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cinder import CinderError, ManifestError, Model, World
+from cinder import AssetHandle, CinderError, ManifestError, Model, World
 from cinder.extend import (
     Archetype,
     Array,
     AssetServer,
+    Clip,
     Events,
     Faults,
     JobSystem,
@@ -23,11 +25,14 @@ from cinder.extend import (
     Watcher,
     distinct,
     groups,
+    names_a_file,
+    split_scene,
 )
+from cinder.plugins.animation.borrowing import borrowed, with_clips
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator
 from cinder.plugins.animation.crowd import Crowd
-from cinder.plugins.animation.graph import Graph, graph_of_clips
+from cinder.plugins.animation.graph import graph_of_clips
 from cinder.plugins.animation.motion import apply_root_motion
 from cinder.plugins.animation.rig import Rig
 
@@ -44,7 +49,9 @@ class Animators:
         self._world, self._assets, self._jobs, self._log = world, assets, jobs, log
         self._path_of = cache(assets.path_of)  # also carries a game over the moment that an editor replaces a file
         self._new_nodes = Watcher(world, ModelNode, removals=False)
-        self._rigs: WeakKeyDictionary[ModelData, dict[Graph | None, Rig]] = WeakKeyDictionary()
+        self._rigs: WeakKeyDictionary[ModelData, dict[tuple[Any, ...], Rig]] = WeakKeyDictionary()
+        self._asked_for: dict[str, set[str]] = {}  # by model, the clips of other files
+        self._lenders: dict[str, AssetHandle[Any]] = {}
         self._faults = faults
         self._last_good: WeakKeyDictionary[ModelData, dict[str, Rig]] = WeakKeyDictionary()
         self._crowds: list[Crowd] = []
@@ -79,6 +86,7 @@ class Animators:
             crowd.step(dt, self._jobs)
         for crowd in crowds:
             crowd.write_morphs()
+            crowd.write_fittings()
 
     def _sort(self) -> None:
         world = self._world
@@ -94,6 +102,7 @@ class Animators:
             list(map(np.ndarray.tobytes, self._columns)) == self._sorted_bytes
             or all(map(np.array_equal, self._columns, self._sorted_from))
         )
+        same = same and not any(map(Crowd.lacks_a_clip, self._crowds))
         if same and not (len(added) and world.having(Animator, world.read_columns(ModelNode, added)["owner"]).any()):
             return
         self._numbers, self._sorted_from = numbers, [column.copy() for column in self._columns]
@@ -105,6 +114,10 @@ class Animators:
         for rows in groups(distinct(sources)[1], distinct(graphs)[1]):
             nodes = self._models.node_table(archetype.ids[rows])
             has_nodes = nodes[:, :1].any(axis=1)
+            if not graphs[rows[0]]:
+                own = (archetype.stores[Animator].columns[name][rows] for name in ("clip", "stored_clips"))
+                names = (line for column in own for text in distinct(column)[0] for line in text.split("\n"))
+                self._asked_for.setdefault(sources[rows[0]], set()).update(filter(names_a_file, names))
             if has_nodes.any() and (rig := self._rig(sources[rows[0]], graphs[rows[0]])):
                 # The nodes of a model that has just been swapped are the old one's until the tick ends.
                 table = np.zeros((np.count_nonzero(has_nodes), max(rig.node_count, nodes.shape[1])), np.int64)
@@ -119,10 +132,14 @@ class Animators:
                 return None
             model = assets.model(path := self._path_of(source))
             graph = read_graph(assets, self._path_of(reference)) if reference else None
-            if graph not in (rigs := self._rigs.setdefault(model, {})):
-                if graph and (faults := list(graph.faults_with(model, path.name))):
-                    raise ManifestError(*faults)
-                rigs[graph] = Rig(model, graph or graph_of_clips(model))
+            if graph and (faults := list(graph.faults_with(model, path.name, assets))):
+                raise ManifestError(*faults)
+            found = {name: self._borrow(model, name) for name in (graph.borrowed if graph else self._asked_for[source])}
+            key = (graph, *sorted(dict(filter(None, found.values())).items()))
+            if key not in (rigs := self._rigs.setdefault(model, {})):
+                whole = with_clips(model, key[1:])  # type: ignore[arg-type]
+                rigs[key] = Rig(whole, graph or graph_of_clips(whole))
+            rigs[key].aliases |= {name: each and each[0] for name, each in found.items()}
         except CinderError as error:
             self._log.once(str(error), Level.ERROR)
             if last := self._last_good.get(model, {}).get(reference) if model else None:
@@ -130,10 +147,25 @@ class Animators:
             return last
         self._faults.clear(about)
         good = self._last_good.setdefault(model, {})
-        good[reference] = rigs[graph]
+        good[reference] = rigs[key]
         for unused in [each for each, rig in rigs.items() if rig not in good.values()]:
             del rigs[unused]
         return good[reference]
+
+    def _borrow(self, model: ModelData, reference: str) -> tuple[str, Clip] | None:
+        """With the one way in which it is spelt. Its file stays loaded, and is followed."""
+        assets = self._assets
+        try:
+            name, file = (
+                assets.reference_to(path := self._path_of(reference)),
+                assets.reference_to(split_scene(path)[0]),
+            )
+            if file not in self._lenders:
+                self._lenders[file] = assets.request(file, assets.model_entry, self._log, wait=True)
+            return name, borrowed(assets, model, name)
+        except CinderError as error:
+            self._log.once(f"an Animator cannot play `{reference}`: {error}", Level.ERROR)
+            return None
 
 
 def _files(archetype: Archetype) -> tuple[Array, Array]:

@@ -15,6 +15,10 @@ _CONJUGATE = np.array([-1, -1, -1, 1])
 
 def rest_value(model: ModelData, node: int, path: str, width: int) -> Array:
     own = model.nodes[node]
+    if "." in path:
+        component, field, start = path.split(".")
+        given = next(each.values[field] for each in own.fittings if each.component == component)
+        return np.ravel(given)[int(start) : int(start) + width]
     value = {"translation": own.position, "rotation": own.rotation, "scale": own.scale, "weights": own.weights}[path]
     return np.concatenate([value, np.zeros(width)])[:width]
 
@@ -29,7 +33,7 @@ def about_y(radians: Array) -> Array:
     return np.stack([0 * radians, np.sin(radians / 2), 0 * radians, np.cos(radians / 2)], axis=-1)
 
 
-def _sampled(model: ModelData, clip: Clip, node: int, path: str, width: int, times: Array) -> Array:
+def sampled(model: ModelData, clip: Clip, node: int, path: str, width: int, times: Array) -> Array:
     """(times, width), at rest where the clip has no such channel."""
     channel = next((each for each in clip.channels if (each.node, each.path) == (node, path)), None)
     if channel is None or channel.values.shape[2] != width:
@@ -65,7 +69,7 @@ def as_difference(model: ModelData, clip: Clip, reference: Clip) -> Clip:
     channels = []
     for channel in clip.channels:
         values = channel.values.astype(np.float64)
-        base = _sampled(model, reference, channel.node, channel.path, values.shape[2], np.zeros(1))[0]
+        base = sampled(model, reference, channel.node, channel.path, values.shape[2], np.zeros(1))[0]
         if channel.path == "rotation":  # a product is linear, so tangents turn as values do
             values = product(base * _CONJUGATE, values)
         else:
@@ -87,8 +91,8 @@ def in_place(model: ModelData, clip: Clip, root: RootMotion) -> tuple[Clip, Arra
     times = np.unique(np.concatenate([even, *(each.times.clip(0) for each in moved)]))
     parent = model.rest_matrices()[above] if (above := model.nodes[joint].parent) >= 0 else np.eye(4)
     frame = math3d.decompose(parent)[1]
-    positions = _sampled(model, clip, joint, "translation", 3, times) @ parent[:3, :3].T + parent[:3, 3]
-    rotations = product(frame, _sampled(model, clip, joint, "rotation", 4, times))
+    positions = sampled(model, clip, joint, "translation", 3, times) @ parent[:3, :3].T + parent[:3, 3]
+    rotations = product(frame, sampled(model, clip, joint, "rotation", 4, times))
     turns = product(rotations, rotations[0] * _CONJUGATE)
     yaw = np.unwrap(2 * np.arctan2(turns[:, 1], turns[:, 3])) * root.yaw  # the twist of each turn about Y
     held = np.where([True, False, True], positions[0], positions)

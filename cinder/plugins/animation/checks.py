@@ -1,8 +1,9 @@
 """Checks of a scene's animators."""
 
-from cinder import EcsError, ManifestError, Model
-from cinder.extend import Code, EntityEntry, fields_of, suggest
+from cinder import AssetError, EcsError, ManifestError, Model
+from cinder.extend import Code, EntityEntry, fields_of, names_a_file, suggest
 from cinder.plugins.animation import parameters
+from cinder.plugins.animation.borrowing import borrowed
 from cinder.plugins.animation.compiler import read_graph
 from cinder.plugins.animation.components import Animator, parse_parameters
 from cinder.plugins.animation.graph import Graph
@@ -30,9 +31,14 @@ def check_entity(entry: EntityEntry) -> None:
         _check_start(entry, graph, state, initial)
     if source := str(entry.values.get(Model, {}).get("source", "")):
         model = entry.assets.model(path := entry.assets.path_of(source))
-        if clip and clip not in (names := [each.name for each in model.clips]):
+        if names_a_file(clip):
+            try:
+                borrowed(entry.assets, model, clip)
+            except AssetError as error:
+                entry.fault(_FIELDS["clip"], Code.ASSET, str(error))
+        elif clip and clip not in (names := [each.name for each in model.clips]):
             entry.fault(_FIELDS["clip"], Code.UNKNOWN_NAME, f"{path.name} has no clip `{clip}`", suggest(clip, names))
-        if graph and (faults := list(graph.faults_with(model, path.name))):
+        if graph and (faults := list(graph.faults_with(model, path.name, entry.assets))):
             raise ManifestError(*faults)
 
 

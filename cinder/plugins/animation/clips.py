@@ -19,9 +19,12 @@ class PackedClips:
                 widths[node, path] = max(widths.get((node, path), 0), values.shape[2])
         offsets = np.cumsum([0, *widths.values()]).tolist()
         rows = [
-            (node, PATHS.index(path), at, widths[node, path]) for (node, path), at in zip(widths, offsets, strict=False)
+            (node, PATHS.index("weights" if "." in path else path), at, widths[node, path])
+            for (node, path), at in zip(widths, offsets, strict=False)
         ]
         self.targets = np.array(rows, TARGET)
+        self.paths = [path for _, path in widths]
+        """Of each target. To the kernels, a fitting's numbers are like morph weights."""
         self.rest = _joined([*(rest_value(model, *target, width) for target, width in widths.items()), np.zeros(1)])
         self._pack(clips, {target: number for number, target in enumerate(widths)})
 

@@ -7,7 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from cinder import AssetError, FileError
-from cinder.extend import AssetServer, Code, Expression, Keys, Kind, Manifest, as_list, expression_at, kinds_of, suggest
+from cinder.extend import (
+    AssetServer,
+    Code,
+    Expression,
+    Keys,
+    Kind,
+    Manifest,
+    as_list,
+    expression_at,
+    kinds_of,
+    names_a_file,
+    suggest,
+)
+from cinder.plugins.animation.borrowing import read_clip
 from cinder.plugins.animation.graph import (
     BASE,
     ONE,
@@ -33,25 +46,25 @@ Table = Mapping[str, Any]
 
 def read_graph(assets: AssetServer, path: Path) -> Graph:
     """Raises `ManifestError`."""
-    return assets.manifest("animation", path, lambda manifest: _Compiler(manifest).graph(assets))
+    return assets.manifest("animation", path, lambda manifest: _Compiler(manifest, assets).graph())
 
 
 class _Compiler:
-    def __init__(self, manifest: Manifest) -> None:
-        self._manifest = manifest
+    def __init__(self, manifest: Manifest, assets: AssetServer) -> None:
+        self._manifest, self._assets = manifest, assets
         self._mentions: list[Mention] = []
         self._parameters = self._declared()
         self._kinds = kinds_of({name: each.default for name, each in self._parameters.items()}) | _STATE_VARIABLES
 
-    def graph(self, assets: AssetServer) -> Graph:
-        manifest, data = self._manifest, self._manifest.data
+    def graph(self) -> Graph:
+        manifest, data, assets = self._manifest, self._manifest.data, self._assets
         layers = [self._layer((), BASE, data)]
         for name, table in data.get("layers", {}).items():
             if name == BASE:
                 manifest.fault(Code.DUPLICATE, ("layers", name), f"`{BASE}` is the top level's own name", at_key=True)
             layers.append(self._layer(("layers", name), name, table))
         self._limit(("layers",), len(layers), MAX_LAYERS, "layers, with the base")
-        events = {clip: self._events(clip, table) for clip, table in data.get("events", {}).items()}
+        events = dict(self._events(*each) for each in data.get("events", {}).items())
         root = None
         if "root_motion" in data and manifest.require(("root_motion",), "joint"):
             root = RootMotion(data["root_motion"]["joint"], data["root_motion"].get("yaw", True))
@@ -59,7 +72,7 @@ class _Compiler:
         graph = Graph(tuple(layers), self._parameters, events, root, tuple(self._mentions), manifest)
         if "model" in data and (path := manifest.file(("model",), data["model"])):
             try:
-                manifest.report.add(*graph.faults_with(assets.model(path), path.name))
+                manifest.report.add(*graph.faults_with(assets.model(path), path.name, assets))
             except (AssetError, FileError) as error:
                 manifest.fault(Code.ASSET, ("model",), str(error))
         return graph
@@ -120,7 +133,7 @@ class _Compiler:
             mask = dict.fromkeys(as_list(mask), 1.0)
         additive, reference = table.get("additive", False), table.get("reference")
         if reference is not None:
-            self._mentions.append(Mention("clip", reference, (*keys, "reference")))
+            reference = self._clip((*keys, "reference"), reference)
             if not additive and not self._manifest.has_fault((*keys, "additive")):
                 self._conflict((*keys, "reference"), "`reference` is for a layer with `additive = true`")
         weight = self._expression((*keys, "weight"), table.get("weight", 1))
@@ -149,8 +162,7 @@ class _Compiler:
         if "clip" in table:
             for other in {"blend", "points"} & table.keys():
                 self._conflict((*keys, other), f"this has a `clip`, so it cannot also have `{other}`")
-            self._mentions.append(Mention("clip", table["clip"], (*keys, "clip")))
-            return Motion(table["clip"])
+            return Motion(self._clip((*keys, "clip"), table["clip"]))
         if not {"blend", "points"} & table.keys() or not self._has(keys, table, "blend", "points"):
             return None
         axes = [self._expression(at, text) for at, text in _items((*keys, "blend"), table["blend"])]
@@ -218,14 +230,27 @@ class _Compiler:
             message = f"state `{name}` cannot be reached from `{layer.start}`"
             self._manifest.fault(Code.UNREACHABLE, (*keys, "states", name), message, hint, at_key=True)
 
-    def _events(self, clip: str, table: Table) -> tuple[tuple[float, str], ...]:
-        self._mentions.append(Mention("clip", clip, ("events", clip), at_key=True))
-        events = set()
+    def _clip(self, keys: Keys, name: str, *, at_key: bool = False) -> str:
+        """One of another file is known by its path from the project."""
+        if names_a_file(name):
+            if (path := self._manifest.file(keys, name)) is None:
+                return name
+            try:
+                read_clip(self._assets, path)
+            except (AssetError, FileError) as error:
+                self._manifest.fault(Code.ASSET, keys, str(error), at_key=at_key)
+                return name
+            name = self._assets.reference_to(path)
+        self._mentions.append(Mention("clip", name, keys, at_key))
+        return name
+
+    def _events(self, written: str, table: Table) -> tuple[str, tuple[tuple[float, str], ...]]:
+        clip, events = self._clip(("events", written), written, at_key=True), set()
         for name, times in table.items():
-            for keys, time in _items(("events", clip, name), times):
+            for keys, time in _items(("events", written, name), times):
                 self._mentions.append(Mention("event", clip, keys, time=time))
                 events.add((time, name))
-        return tuple(sorted(events))
+        return clip, tuple(sorted(events))
 
 
 def _items(keys: Keys, value: Any) -> list[tuple[Keys, Any]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cinder import Component, Entity, fields
-from cinder.extend import Array, DoubleWeights, Number, Texts, Weights
+from cinder.extend import Array, DoubleWeights, Number, Texts, Weights, names_a_file
 from cinder.plugins.animation.tables import LAG, LAYER, MAX_LAYERS, MAX_PARAMETERS, MODES, PARAMETER
 
 
@@ -32,6 +32,17 @@ class _Parameters(fields.String):
         return texts
 
 
+class _OwnClips:
+    def __contains__(self, text: object) -> bool:
+        return not (isinstance(text, str) and names_a_file(text))
+
+
+class _Clip(fields.Asset):
+    """A name, which is a path only if it names a model's file."""
+
+    expected, keywords = fields.String.expected, _OwnClips()
+
+
 def parse_parameters(text: str) -> dict[str, float | bool] | None:
     try:
         table = json.loads(text or "{}")
@@ -45,8 +56,8 @@ def parse_parameters(text: str) -> dict[str, float | bool] | None:
 class Animator(Component):
     """Animates the entity's `Model` once a tick, with one of its clips or with a graph of states."""
 
-    clip: fields.String = fields.String(
-        doc="One of the model's clips. Changing it crossfades, and none is the rest pose."
+    clip: _Clip = _Clip(
+        doc="One of the model's clips, or `FILE#NAME`. Changing it crossfades, and none is the rest pose."
     )
     graph: fields.Asset = fields.Asset(doc="An animation manifest, in place of `clip`.")
     state: fields.String = fields.String(
@@ -63,6 +74,7 @@ class Animator(Component):
     stored_parameters: Weights = Weights(MAX_PARAMETERS * PARAMETER.itemsize // 4, doc="The engine's own, for saves.")
     stored_layers: Weights = Weights(MAX_LAYERS * LAYER.itemsize // 4, doc="The engine's own, for saves.")
     stored_lags: DoubleWeights = DoubleWeights(MAX_LAYERS * LAG.itemsize // 8, doc="The engine's own, for saves.")
+    stored_clips: fields.String = fields.String(doc="The engine's own, for saves.")
 
 
 @dataclass(frozen=True)

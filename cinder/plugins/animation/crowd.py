@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder import Entity, Morph, Transform, World
+from cinder import Entity, Model, Morph, Transform, World
 from cinder.extend import (
+    ENGINE_SCOPE,
     INDEX,
+    LIGHT_SCALES,
     MAX_MORPH_TARGETS,
     Archetype,
     Array,
@@ -18,16 +20,19 @@ from cinder.extend import (
     ModelNode,
     Store,
     distinct,
+    fields_of,
+    in_range,
+    names_a_file,
     suggest,
 )
 from cinder.plugins.animation import crowd_kernels, parameters, pose_kernels, state_kernels
 from cinder.plugins.animation.components import AnimationEvent, Animator
 from cinder.plugins.animation.graph import Graph
 from cinder.plugins.animation.rig import Rig
-from cinder.plugins.animation.tables import LAG, LAYER, MOST_LAG, PATHS, PLAY, RUN
+from cinder.plugins.animation.tables import LAG, LAYER, MOST_LAG, PLAY, RUN, TRACKS
 
 _LEAST_GRAIN, _MOST_JOBS = 256, 32
-_WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers", "stored_lags")
+_WRITTEN = ("state", "time", "finished", "stored_parameters", "stored_layers", "stored_lags", "stored_clips")
 _STATE_FIELDS = {"state.time": "elapsed", "state.progress": "progress", "state.finished": "finished"}
 _MODE: Any = Animator.mode
 
@@ -91,7 +96,8 @@ class Crowd:
         self._fired = np.zeros((len(rows), len(rig.event_phases)), np.int64)
         self._poses = np.zeros((len(rows), len(rig.clips.rest)), np.float32)
         self._touched = np.zeros((len(rows), len(rig.clips.targets)), bool)
-        self._morphs = np.flatnonzero(rig.clips.targets["path"] == PATHS.index("weights"))
+        self._morphs = np.flatnonzero([path == "weights" for path in rig.clips.paths])
+        self._fittings = [(number, path.split(".")) for number, path in enumerate(rig.clips.paths) if "." in path]
         self._varying = []  # each input that is not constant: its column, its parameters' bits, its other variables
         for column, (expression, _) in enumerate(rig.inputs):
             if names := expression.names:
@@ -109,6 +115,14 @@ class Crowd:
     def has_new(self) -> bool:
         self._view_columns()
         return 0 in self._first_keys[self._rows]
+
+    def lacks_a_clip(self) -> bool:
+        """Whether one has been given a clip of another file that the rig knows nothing of."""
+        if self._has_graph or (asked := self._store.columns["clip"][self._rows]).tobytes() == self._asked.tobytes():
+            return False
+        return any(
+            names_a_file(name) and name not in self.rig.aliases for name in distinct(asked[asked != self._asked])[0]
+        )
 
     def are_new(self) -> Array:
         self._view_columns()
@@ -187,10 +201,22 @@ class Crowd:
             meant = set(numbers[new[changed] | self._stepped | (not self._has_graph)].tolist())
             found = [self._state_number(name, complain=number in meant) for number, name in enumerate(names)]
             runs["wanted"][changed] = np.array(found)[numbers]
+            for number, name in enumerate(() if self._has_graph else names):
+                if borrowed := self.rig.aliases.get(name):
+                    self._remember(rows[changed[numbers == number]], borrowed)
         self._stepped, self._asked = True, asked
+
+    def _remember(self, rows: Array, clip: str) -> None:
+        """The latest few of other files, since a save may have to go on fading them out."""
+        column = self._store.columns["stored_clips"]
+        texts, numbers = distinct(column[rows])
+        latest = ([*(each for each in text.split("\n") if each not in ("", clip)), clip][-TRACKS:] for text in texts)
+        column[rows] = np.array(["\n".join(each) for each in latest], object)[numbers]
 
     def _state_number(self, name: str, *, complain: bool) -> int:
         known = list(self.rig.graph.layers[0].states)
+        if not self._has_graph and name in self.rig.aliases:
+            return known.index(borrowed) if (borrowed := self.rig.aliases[name]) else -1
         if name in known:
             return known.index(name)
         if name and complain:
@@ -238,10 +264,28 @@ class Crowd:
         if not len(self._morphs):
             return
         world, targets, parts = self._world, self.rig.clips.targets[self._morphs], np.arange(MAX_MORPH_TARGETS)
+        parts = parts[: targets["width"].max()]
         places = np.where(parts < targets["width"][:, None], targets["offset"][:, None] + parts, -1)
         ids = self._nodes[:, targets["node"]]
         animators, morphs = np.nonzero(self._touched[:, self._morphs] & world.directory.alive(ids))
-        world.add_values(ids[animators, morphs], {Morph: {"weights": self._poses[animators[:, None], places[morphs]]}})
+        weights = np.zeros((len(animators), MAX_MORPH_TARGETS), np.float32)
+        weights[:, : len(parts)] = self._poses[animators[:, None], places[morphs]]
+        world.add_values(ids[animators, morphs], {Morph: {"weights": weights}})
+
+    def write_fittings(self) -> None:
+        """The fields of nodes' lights, cameras and materials."""
+        world = self._world
+        for number, (component, name, start) in self._fittings:
+            kind: Any = world.registry.get(f"{ENGINE_SCOPE}:{component}")
+            node, offset, width = (self.rig.clips.targets[part][number] for part in ("node", "offset", "width"))
+            rows = np.flatnonzero(self._touched[:, number] & world.having(kind, self._nodes[:, node]))
+            ids, values = self._nodes[rows, node], self._poses[rows, offset : offset + width]
+            if name == "intensity":
+                models = world.read_columns(Model, self.ids[rows], ("level", "light_units"))
+                values[models["level"] & (models["light_units"] == "blender")] *= LIGHT_SCALES["blender"]
+            column = world.read_columns(kind, ids, (name,))[name]
+            (column if column.ndim > 1 else column[:, None])[:, int(start) : int(start) + width] = values
+            world.write_columns(kind, ids, {name: in_range(fields_of(kind)[name], column)})
 
     def events(self) -> Iterator[AnimationEvent]:
         for animator, event in np.argwhere(self._fired).tolist() if np.count_nonzero(self._fired) else ():

@@ -1,12 +1,26 @@
 """An animation manifest, compiled. It names clips and joints, and fits any model that has them."""
 
+import math
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from cinder.extend import Code, Diagnostic, Expression, Keys, Manifest, ModelData, constant, suggest
+from cinder import AssetError, FileError
+from cinder.extend import (
+    AssetServer,
+    Code,
+    Diagnostic,
+    Expression,
+    Keys,
+    Manifest,
+    ModelData,
+    constant,
+    names_a_file,
+    suggest,
+)
+from cinder.plugins.animation.borrowing import borrowed
 
 BASE = "base"
 ZERO, ONE = constant(0), constant(1)
@@ -95,9 +109,21 @@ class Graph:
         names = [(layer.name, name) for layer in self.layers for name in layer.states]
         return dict(zip(names, keys_of(map("/".join, names)), strict=True))
 
-    def faults_with(self, model: ModelData, file: str) -> Iterator[Diagnostic]:
+    @cached_property
+    def borrowed(self) -> list[str]:
+        """The clips of other files."""
+        return sorted({each.name for each in self.mentions if each.what == "clip" and names_a_file(each.name)})
+
+    def faults_with(self, model: ModelData, file: str, assets: AssetServer) -> Iterator[Diagnostic]:
         """What the manifest asks of the model, from the file of this name, that it does not have."""
         durations = {clip.name: clip.duration for clip in reversed(model.clips)}
+        for name in self.borrowed:
+            assert self.manifest is not None
+            try:
+                durations[name] = borrowed(assets, model, name).duration
+            except (AssetError, FileError) as error:
+                durations[name], first = math.inf, next(each for each in self.mentions if each.name == name)
+                yield Diagnostic(Code.ASSET, str(error), self.manifest.locate(first.keys, at_key=first.at_key))
         known = {"clip": list(durations)[::-1], "joint": [node.name for node in model.nodes]}
         for what, name, keys, at_key, time in self.mentions:
             assert self.manifest is not None

@@ -18,6 +18,8 @@ class Rig:
     def __init__(self, model: ModelData, graph: Graph) -> None:
         built = _Builder(model, graph)
         self.graph, self.node_count = graph, len(model.nodes)
+        self.aliases: dict[str, str | None] = {}
+        """With no graph: the state for each clip of another file, as animators spell it, or None if it has a fault."""
         self.plans, self.states = _table(built.plans, tables.PLAN), _table(built.states, tables.STATE)
         self.nodes, self.transitions = _table(built.nodes, tables.NODE), _table(built.transitions, tables.TRANSITION)
         self.states["key"] = list(graph.state_keys.values())

@@ -13,6 +13,10 @@ class AudioSource(Component):
     volume: fields.Float = fields.Float(1.0, min=0, max=1000, doc="Multiplies the samples.")
     pitch: fields.Float = fields.Float(1.0, min=0.01, max=8, doc="The speed of playing: 2 is an octave up.")
     loop: fields.Bool = fields.Bool(False)
+    loop_start: fields.Double = fields.Double(
+        0.0, min=0, doc="Seconds to which a loop goes back. With no `loop_end` either, the file says."
+    )
+    loop_end: fields.Double = fields.Double(0.0, min=0, doc="Seconds at which it goes back, or 0 for the end.")
     playing: fields.Bool = fields.Bool(True, doc="False pauses it. The engine never changes this.")
     time: fields.Double = fields.Double(
         0.0, min=0, doc="Seconds of the sound played, counted on past its end. Set it to seek or replay."

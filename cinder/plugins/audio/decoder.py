@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import miniaudio  # type: ignore[import-untyped]
 import numpy as np
@@ -10,12 +11,24 @@ from miniaudio import ffi, lib
 
 from cinder import AssetError, FileError
 from cinder.extend import Array, display_path
+from cinder.plugins.audio.loop_points import loop_points
 from cinder.plugins.audio.sounds import LOUDEST, MAX_RATE, Sound
 
 STREAMED_AFTER = 10
 """Seconds. A longer file is never held whole."""
 CHUNK = 8192
-_COUPLED_RATE = 40_000  # from here libvorbis couples five of 5.1's channels, and stb_vorbis allows for two
+_VORBIS_SPEAKERS = {3: "LCR", 4: "LRlr", 5: "LCRlr", 6: "LCRlr-", 7: "LCRlrc-", 8: "LCRlrlr-"}
+_HALF_POWER = 0.5**0.5
+_DOWNMIX = {
+    "L": (1, 0),
+    "R": (0, 1),
+    "C": (_HALF_POWER,) * 2,
+    "l": (_HALF_POWER, 0),
+    "r": (0, _HALF_POWER),
+    "c": (0.5, 0.5),
+    "-": (0, 0),
+}
+"""As in ITU-R BS.775, which leaves out the bass channel."""
 
 
 class Decoder:
@@ -24,9 +37,10 @@ class Decoder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._open(0)
-        if self.channels == 6 and self.rate >= _COUPLED_RATE and _start_of(path).startswith(b"OggS"):
-            raise AssetError(f"{display_path(path)} is 5.1 Vorbis, which miniaudio garbles; save it as stereo or FLAC")
-        if self.channels > 2:
+        self._vorbis: Any = None
+        if self.channels in _VORBIS_SPEAKERS and _start_of(path).startswith(b"OggS"):
+            self._open_vorbis()
+        elif self.channels > 2:
             self._open(2)
         if not 0 < self.rate <= MAX_RATE:
             raise AssetError(f"{display_path(path)} has a rate of {self.rate:,} Hz; the limit is {MAX_RATE:,}")
@@ -45,28 +59,46 @@ class Decoder:
         self.rate: int = decoder.outputSampleRate
         self.channels: int = decoder.outputChannels
 
+    def _open_vorbis(self) -> None:
+        """miniaudio garbles a file in which more than two channels are coupled."""
+        import soundfile  # type: ignore[import-untyped]
+
+        try:
+            self._vorbis = soundfile.SoundFile(self._path)
+        except soundfile.SoundFileError:
+            raise _refusal(self._path) from None
+        self._downmix = np.array([_DOWNMIX[each] for each in _VORBIS_SPEAKERS[self.channels]], np.float32)
+        self.channels = 2
+
     def read(self, frames: int) -> Array:
         """The next frames. There are fewer only at the end, or where the file is damaged."""
+        if self._vorbis:
+            return np.asarray((self._vorbis.read(frames, "float32") @ self._downmix).clip(-LOUDEST, LOUDEST).T)
         samples, count = np.empty((frames, self.channels), np.float32), ffi.new("ma_uint64 *")
         lib.ma_decoder_read_pcm_frames(self._decoder, ffi.from_buffer(samples), frames, count)
         return np.asarray(np.nan_to_num(samples[: count[0]].clip(-LOUDEST, LOUDEST), copy=False).T)
 
     def close(self) -> None:
         ffi.release(self._decoder)
+        if self._vorbis:
+            self._vorbis.close()
 
     def seek(self, frame: int) -> None:
-        lib.ma_decoder_seek_to_pcm_frame(self._decoder, frame)
+        if self._vorbis:
+            self._vorbis.seek(min(frame, self._vorbis.frames))
+        else:
+            lib.ma_decoder_seek_to_pcm_frame(self._decoder, frame)
 
 
 def read_sound(path: Path) -> Sound:
     decoder = Decoder(path)
     samples = decoder.read(STREAMED_AFTER * decoder.rate + 1)
-    frames = samples.shape[1]
+    frames, loop = samples.shape[1], loop_points(path, decoder.rate)
     if frames == 0:
         raise AssetError(f"{display_path(path)} holds no sound: it is empty, or was cut short")
     if frames <= STREAMED_AFTER * decoder.rate:
-        return Sound(path, decoder.rate, decoder.channels, frames, np.ascontiguousarray(samples))
-    return Sound(path, decoder.rate, decoder.channels, _length(path, decoder, frames), None)
+        return Sound(path, decoder.rate, decoder.channels, frames, np.ascontiguousarray(samples), loop)
+    return Sound(path, decoder.rate, decoder.channels, _length(path, decoder, frames), None, loop)
 
 
 def _length(path: Path, decoder: Decoder, frames: int) -> int:

@@ -46,13 +46,13 @@ def layout(**fields: str) -> np.dtype[Any]:
 
 
 COMMAND = layout(
-    i8="op target samples feed size frames channels bus loop held ramp",
+    i8="op target samples feed size frames channels bus loop held ramp region_start region_end",
     f8="position step fade faded cutoff",
     f4x4="gains",
 )
 """All that a voice or a bus should be doing. `samples` is the address of `channels` rows of `size`, which repeat.
 `gains` is the matrix from (left, right) to (left, right). `fade` is a rate; a voice ends when it has faded out.
-`faded` is how far it has faded in when it starts."""
+`faded` is how far it has faded in when it starts. With a `region_end`, it goes round from there to `region_start`."""
 _COMMAND_WORDS = COMMAND.itemsize // 8
 VOICE = layout(i8="live ended bus ramp", f8="position step fade gate", f4x4="gains")
 BUS = layout(
@@ -174,13 +174,15 @@ def _obey(state: Any) -> None:
 
 
 @_native
-def _gather(samples: int, size: int, first: int, count: int, end: int, edge: int, window: int) -> None:
-    """Lays frames of a repeating row out in a line, with silence before 0 and from `end`, and a fade into that."""
+def _gather(samples: int, size: int, back: int, first: int, count: int, end: int, edge: int, window: int) -> None:
+    """Lays frames of a row that repeats from `back` out in a line, with silence before 0 and from `end`, and a fade
+    into that."""
     done = 0
     while done < count:
         index, target = first + done, _floats(window, done)
         if 0 <= index < end:
-            source, run = _floats(samples, index % size), min(count - done, size - index % size, end - index)
+            own = index if index < back else back + (index - back) % (size - back)
+            source, run = _floats(samples, own), min(count - done, size - own, end - index)
             for frame in range(run):
                 target[frame] = source[frame]
         else:
@@ -226,10 +228,13 @@ def _add(left: int, right: int, gains: Any, wanted: Any, ramp: int, count: int, 
 def _return_to_cursor(order: Any, voice: Any, frames: int) -> None:
     """A paused voice has played on while it faded out. Now that it is silent, it goes to where it should resume."""
     position = voice.position - voice.position % order.frames + order.position
-    if order.loop:
+    if order.region_end:
+        length = order.region_end - order.region_start
+        position = order.position + length * max(math.floor((voice.position - order.position) / length + 0.5), 0)
+    elif order.loop:
         position += order.frames * math.floor((voice.position - position) / order.frames + 0.5)
     if order.feed:  # its header's length may be wrong, and what it has decoded only goes so far back
-        position = position if frames in (order.frames, NEVER) else voice.position
+        position = position if order.region_end or frames in (order.frames, NEVER) else voice.position
         position = max(position, _words(order.feed, 0)[CONSUMED] - HISTORY)
     voice.position = max(position, 0.0)
 
@@ -251,16 +256,18 @@ def _mix_voice(state: Any, order: Any, voice: Any, count: int) -> None:
             _return_to_cursor(order, voice, frames)
     gate_rate = (-1 if order.held or starved or voice.bus != order.bus else 1) / RAMP
     moving, whole = voice.gate > 0 or gate_rate > 0, int(voice.position)
-    end = NEVER if order.loop else (whole // frames + 1) * frames
+    end = NEVER if order.loop or order.region_end else (whole // frames + 1) * frames
     loudness = 0.0
     for each in range(4):
         loudness += voice.gains[each] + order.gains[each]
     if moving and loudness > 0:
         first, span, edge = whole + 1 - TAPS // 2, int(count * voice.step) + TAPS + 2, int(EDGE * voice.step) + 1
-        left = state.scratch + 4 * WINDOW
+        left, size, back = state.scratch + 4 * WINDOW, order.size, 0
+        if order.region_end and not order.feed:
+            size, back = order.region_end, order.region_start
         for channel in range(order.channels):
             right = left + 4 * BLOCK * channel
-            _gather(order.samples + 4 * order.size * channel, order.size, first, span, end, edge, state.scratch)
+            _gather(order.samples + 4 * order.size * channel, size, back, first, span, end, edge, state.scratch)
             _resample(state.scratch, voice.position - whole, voice.step, state.filters, count, right)
             _envelop(right, count, voice.fade, order.fade)
             _envelop(right, count, voice.gate, gate_rate)

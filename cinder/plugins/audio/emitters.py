@@ -18,18 +18,19 @@ from cinder.plugins.audio.plan import RATE
 F = TypeVar("F", bound=Callable[..., Any])
 
 NUMBERS = ("volume", "pitch", "min_distance", "max_distance", "rolloff", "cone_inner", "cone_outer", "cone_volume")
-COPIED = (*NUMBERS, "doppler", "loop", "playing", "spatial", "priority")
+COPIED = (*NUMBERS, "doppler", "loop", "playing", "spatial", "priority", "loop_start", "loop_end")
 """The fields of `AudioSource` that an emitter holds as they are, in the order that `copy_sources` takes them."""
 EMITTER = dsp.layout(
-    i8="source entity sound samples feed size frames channels rate bus priority voice ticket age",
-    f8=" ".join(NUMBERS) + " doppler cursor lead fade faded step sent_volume",
+    i8="source entity sound samples feed size frames channels rate bus priority voice ticket age "
+    "file_start file_end region_start region_end",
+    f8=" ".join(NUMBERS) + " loop_start loop_end doppler cursor lead fade faded step sent_volume",
     f8x3="position previous forward shifts",
     f4x4="gains",
-    b1="live seen streamed loop playing spatial stopped dropped",
+    b1="live seen streamed loop playing spatial stopped dropped has_had_region",
 )
 """`source` is the entity whose `AudioSource` it is, and `entity` the one that it follows. `cursor` is in the sound's
 frames, and `lead` is the output frames by which a device has played a source beyond its cursor. It is `stopped` for
-good, or `dropped` while it gives up its voice."""
+good, or `dropped` while it gives up its voice. Its voice goes round the frames of its region, or else all."""
 UNWANTED = -math.inf
 NO_VOICE = -1
 
@@ -50,12 +51,21 @@ _INTS, _DOUBLES, _MASK, _MATRICES = numba.int64[::1], numba.float64[::1], numba.
 
 
 @inline
+def _wrapped(emitter: Any, cursor: float) -> float:
+    start, end = emitter.region_start, emitter.region_end or emitter.frames
+    return float(start + (cursor - start) % (end - start) if cursor >= end else cursor)
+
+
+@inline
 def _wait_at(emitter: Any, time: float) -> None:
     """Ticks count `time` and frames the cursor, so a pause stops them a little apart. That must not add up."""
     if 0 <= emitter.cursor < emitter.frames and 0 <= time < math.inf:
         half = emitter.frames / 2
         cursor = emitter.cursor + (time * emitter.rate - emitter.cursor + half) % emitter.frames - half
-        emitter.cursor = cursor % emitter.frames if emitter.loop else max(cursor, 0.0)
+        if emitter.region_end:
+            emitter.cursor = _wrapped(emitter, time * emitter.rate)
+        elif not emitter.has_had_region:  # after which `time` no longer says where in the file it is
+            emitter.cursor = cursor % emitter.frames if emitter.loop else max(cursor, 0.0)
     if emitter.streamed and emitter.voice != NO_VOICE and emitter.lead * emitter.step > dsp.HISTORY / 2:
         emitter.dropped = True  # it cannot step back so far, and is opened again
     emitter.lead = 0
@@ -67,13 +77,14 @@ def _wait_at(emitter: Any, time: float) -> None:
 def copy_sources(
     emitters: Any, slots: Any, placed: Any, held: bool, time: Any, volume: Any, pitch: Any, near: Any, far: Any,
     rolloff: Any, inner: Any, outer: Any, outside: Any, doppler: Any, loop: Any, playing: Any, spatial: Any,
-    priority: Any,
+    priority: Any, loop_start: Any, loop_end: Any,
 ) -> None:  # fmt: skip
     for row in range(len(slots)):
         emitter = emitters[slots[row]]
         emitter.volume, emitter.pitch, emitter.doppler = volume[row], pitch[row], doppler[row]
         emitter.min_distance, emitter.max_distance, emitter.rolloff = near[row], far[row], rolloff[row]
         emitter.cone_inner, emitter.cone_outer, emitter.cone_volume = inner[row], outer[row], outside[row]
+        emitter.loop_start, emitter.loop_end = loop_start[row], loop_end[row]
         emitter.loop, emitter.spatial = loop[row], spatial[row] and placed[row]
         emitter.priority, emitter.seen, emitter.playing = priority[row], True, playing[row] and not held
         if not emitter.playing:
@@ -84,6 +95,23 @@ def copy_sources(
 def _within(value: float, low: float, high: float) -> float:
     """A system can write anything into a column. NaN gives `low`."""
     return min(value, high) if value > low else low
+
+
+@inline
+def _follow_region(emitter: Any) -> None:
+    """A voice keeps the region that it began with, so for another the emitter takes a new one."""
+    start, end = emitter.file_start, emitter.file_end
+    if emitter.loop_start > 0 or emitter.loop_end > 0:
+        start = round(_within(emitter.loop_start * emitter.rate, 0.0, emitter.frames))
+        end = round(_within(emitter.loop_end * emitter.rate, 0.0, emitter.frames))
+    end = min(end or emitter.frames, emitter.frames)
+    if not emitter.loop or start >= end or end - start == emitter.frames:
+        start = end = 0
+    if emitter.voice == NO_VOICE:
+        emitter.region_start, emitter.region_end = start, end
+        emitter.has_had_region |= end > 0
+    elif start != emitter.region_start or end != emitter.region_end:
+        emitter.dropped = True
 
 
 @inline
@@ -182,8 +210,9 @@ def appraise(
         else:
             gains[0], gains[1], gains[2], gains[3] = volume, 0.0, 0.0, volume
         emitter.step = _within(emitter.pitch * shift * emitter.rate / RATE, 1e-6, dsp.MAX_STEP)
-        if emitter.loop and emitter.cursor >= emitter.frames:
-            emitter.cursor %= emitter.frames
+        _follow_region(emitter)
+        if emitter.loop or emitter.region_end:
+            emitter.cursor = _wrapped(emitter, emitter.cursor)
         voiced = emitter.voice != NO_VOICE
         if not emitter.dropped and (voiced or (gain > 0 and emitter.playing and emitter.cursor < emitter.frames)):
             loudness = volume * gain * buses[emitter.bus, 2] * emitter.playing
@@ -217,6 +246,7 @@ def _describe(emitter: Any, command: Any, frames: int) -> None:
     command.target, command.bus, command.position = emitter.voice, emitter.bus, emitter.cursor
     command.samples, command.feed, command.size = emitter.samples, emitter.feed, emitter.size
     command.frames, command.channels = emitter.frames, emitter.channels
+    command.region_start, command.region_end = emitter.region_start, emitter.region_end
     command.step = min(emitter.step * (1 + _slew(emitter)), dsp.MAX_STEP)
     command.loop, command.held, command.faded = emitter.loop, not emitter.playing, emitter.faded
     command.fade = -1 / dsp.RAMP if emitter.dropped else emitter.fade

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cinder import AssetSource, Importer, ManifestError
 from cinder.extend import AssetServer, Code, Content, EntityEntry, Entry, ProjectSource, suggest
 from cinder.plugins.audio.components import AudioSource
@@ -41,6 +43,8 @@ def check_sound(content: Content, path: Path) -> None:
 def check_source(entry: EntityEntry) -> None:
     entry.check_ascending(AudioSource, "min_distance", "max_distance")
     given = entry.values.get(AudioSource, {})
+    if np.any((given.get("loop_end", 0) > 0) & (given.get("loop_end", 0) <= given.get("loop_start", 0))):
+        entry.fault(AudioSource.loop_end, Code.RANGE, "`loop_end` must be after `loop_start`")
     if "bus" in given and (plan := chosen_mixer(entry.content)):
         for name in sorted(set(given["bus"].flat) - plan.numbers.keys()):
             entry.fault(AudioSource.bus, Code.UNKNOWN_NAME, f"unknown bus `{name}`", suggest(name, plan.numbers))

@@ -175,6 +175,7 @@ class Playback:
                 self._sounds[self._last_number] = sound
                 blank["sound"], blank["rate"], blank["channels"] = self._last_number, sound.rate, sound.channels
                 blank["frames"], blank["size"], blank["streamed"] = sound.frames, sound.frames, sound.samples is None
+                blank["file_start"], blank["file_end"] = sound.loop
                 blank["samples"] = 0 if sound.samples is None else sound.samples.ctypes.data
         return self._blanks[sound]
 
@@ -248,10 +249,11 @@ class Playback:
 
     def _open_stream(self, slot: int) -> bool:
         emitter = self._emitters[slot]
+        region = int(emitter["region_start"]), int(emitter["region_end"])
         if earlier := self.output.streams.pop(slot, None):
             earlier.close()
         try:
-            stream = self.output.streams[slot] = Stream(self._sounds[emitter["sound"]], int(emitter["cursor"]))
+            stream = self.output.streams[slot] = Stream(self._sounds[emitter["sound"]], int(emitter["cursor"]), region)
         except CinderError as error:
             self._log.once(str(error), Level.ERROR)
             return False

@@ -22,6 +22,8 @@ class Sound:
     frames: int
     samples: Array | None
     """None where it is streamed."""
+    loop: tuple[int, int] = (0, 0)
+    """The frames from and to which its file says that it loops. 0 is the end."""
 
 
 def preview_of(sound: Sound) -> Preview:

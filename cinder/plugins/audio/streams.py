@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from cinder import AssetError
-from cinder.extend import display_path
+from cinder.extend import Array, display_path
 from cinder.plugins.audio import dsp
 from cinder.plugins.audio.decoder import CHUNK, Decoder
 from cinder.plugins.audio.sounds import Sound
@@ -15,9 +15,11 @@ LEAST_AHEAD, MOST_AHEAD = 1.5, 4.0
 
 
 class Stream:
-    """It goes round the file for ever, and the kernel stops at the seam if the voice does not loop."""
+    """It goes round the file for ever, and the kernel stops at the seam if the voice does not loop. With a `region`
+    it goes round that instead."""
 
-    def __init__(self, sound: Sound, start: int) -> None:
+    def __init__(self, sound: Sound, start: int, region: tuple[int, int]) -> None:
+        self._region, self._at = region, start
         self._decoder = Decoder(sound.path)
         if (self._decoder.channels, self._decoder.rate) != (sound.channels, sound.rate):
             raise AssetError(f"{display_path(sound.path)} has changed since it was loaded")
@@ -39,17 +41,22 @@ class Stream:
             self._closed = True
             self._decoder.close()
 
+    def _read(self) -> Array:
+        chunk = self._decoder.read(min(CHUNK, max(self._region[1] - self._at, 0)) if self._region[1] else CHUNK)
+        self._at += chunk.shape[1]
+        return chunk
+
     def fill(self, seconds: float) -> None:
         """Decodes until so much is ready. Any Python thread may call it."""
         feed = self.feed
         with self._lock:
             while not self._closed and (written := int(feed[dsp.WRITTEN])) - feed[dsp.CONSUMED] < seconds * self._rate:
                 dsp.fence()
-                chunk = self._decoder.read(CHUNK)
-                if not chunk.size:
+                if not (chunk := self._read()).size:
                     feed[dsp.LENGTH] = min(feed[dsp.LENGTH], max(written, 1))
-                    self._decoder.seek(0)
-                    chunk = self._decoder.read(CHUNK)
+                    self._at = self._region[0]
+                    self._decoder.seek(self._at)
+                    chunk = self._read()
                 count = chunk.shape[1] or CHUNK  # a file that has become unreadable goes on as silence
                 self.samples[:, np.arange(written, written + count) % self.samples.shape[1]] = (
                     chunk if chunk.size else 0

@@ -99,7 +99,7 @@ class Inspector:
         if refers(field):
             imgui.align_text_to_frame_padding()
             for at, target in enumerate(value.ravel().tolist()):
-                self._link(target, f"{field.label}{at}")
+                self._link(target, f"{field.label}.{at}" if field.shape else field.label)
         elif is_derived(kind):
             field_widgets.show(field, value)
         elif (new := self._widgets.edit(field, value, written)) is None:

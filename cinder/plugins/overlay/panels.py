@@ -31,5 +31,7 @@ _OWN = [DeclaredPanel(kind, ENGINE_SCOPE, None) for kind in PANELS]
 def all_panels(declared: Sequence[DeclaredPanel]) -> dict[str, DeclaredPanel]:
     """By name, in the order of their tabs. A built-in one whose name a project's plug-in takes is `cinder:NAME`."""
     listed = {each.kind.name: each for each in declared if each.scope != ENGINE_SCOPE}
-    builtin = [*(each for each in declared if each.scope == ENGINE_SCOPE), *_OWN]
+    others = [each for each in declared if each.scope == ENGINE_SCOPE]
+    below = [each for each in others if each.kind.place == "bottom"]  # after the log, which is the first tab there
+    builtin = [*(each for each in others if each not in below), *_OWN, *below]
     return {f"{ENGINE_SCOPE}:" * (each.kind.name in listed) + each.kind.name: each for each in builtin} | listed

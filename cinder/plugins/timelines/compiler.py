@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cinder import fields
-from cinder.extend import EASES, Code, Content, EffectCompiler, Entry, Keys, Manifest, flattened, suggest
+from cinder.extend import EASES, Code, Content, EffectCompiler, Entry, Keys, Manifest, flattened, names_a_file, suggest
 from cinder.plugins.timelines.plan import Cue, TimelinePlan, Track
 
 SELF = fields.Entity()
@@ -81,6 +81,9 @@ def _track(compiler: EffectCompiler, keys: Keys, name: str, given: list[Mapping[
 
 def _cue(compiler: EffectCompiler, keys: Keys, table: Mapping[str, Any]) -> Cue:
     manifest, clips = compiler.manifest, table.get("play", {})
+    for name, clip in clips.items():
+        if names_a_file(clip):
+            clips = clips | {name: compiler.value_for((*keys, "play", name), f"{name}.Animator.clip", clip)}
     if not table.keys() & {"set", "event", "sound", "play", "camera"}:
         manifest.fault(
             Code.MISSING_KEY, keys, "this cue does nothing", "give it `set`, `event`, `sound`, `play` or `camera`"

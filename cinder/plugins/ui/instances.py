@@ -3,18 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import compress, count
 from operator import ne
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from cinder import CinderError, fields
 from cinder.extend import MOST_CHARACTERS, Absent, Bound, GameValues, Reading, Source, bound_value, shown
 from cinder.plugins.ui.nodes import Node
-from cinder.plugins.ui.plan import INHERITED, MOST_NODES, Element, Key, Slot
-from cinder.plugins.ui.tracking import Reader
-
-if TYPE_CHECKING:
-    from cinder.plugins.ui.tree import Tree
+from cinder.plugins.ui.plan import INHERITED, MOST_NODES, Element, Key, Slot, UiPlan
+from cinder.plugins.ui.tracking import Reader, Tracker
 
 _INDEX = fields.Int()
 Focus = Callable[[GameValues, int | None], str]
@@ -43,8 +40,27 @@ class UiReading(Reading):
         return super().read(name)
 
 
+class Host(Protocol):
+    """What parts need of their tree."""
+
+    plan: UiPlan
+    game: GameValues
+    tracker: Tracker
+    count: int
+    due: dict[Any, None]
+    scroll_of: Callable[[GameValues, Key], float]
+
+    def warn(self, message: str) -> None: ...
+    def reading(self, fetch: Callable[[Source], Any], bound: Mapping[str, Bound], player: int | None) -> Reading: ...
+    def frame_root(self, look: dict[str, Any], element: Element, values: Reading) -> None: ...
+    def new_node(self, instance: "Instance", look: dict[str, Any]) -> Node: ...
+    def drop_node(self, node: Node) -> None: ...
+    def restructure(self, parent: Node | None) -> None: ...
+    def restyle(self, node: Node, look: dict[str, Any]) -> None: ...
+
+
 class _Part(Reader):
-    def __init__(self, tree: "Tree", element: Element, parent: Node | None, bound: Mapping[str, Bound]) -> None:
+    def __init__(self, tree: Host, element: Element, parent: Node | None, bound: Mapping[str, Bound]) -> None:
         super().__init__()
         self.tree, self.element, self.parent, self.bound = tree, element, parent, bound
         self.depth: int = parent.instance.depth + 2 if parent else 0
@@ -132,7 +148,7 @@ class Instance(_Part):
 class Repeat(_Part):
     """An instance for each entity, row or item. That of an entity or a row is kept when others come and go."""
 
-    def __init__(self, tree: "Tree", element: Element, parent: Node | None, bound: Mapping[str, Bound]) -> None:
+    def __init__(self, tree: Host, element: Element, parent: Node | None, bound: Mapping[str, Bound]) -> None:
         super().__init__(tree, element, parent, bound)
         self.instances: list[Instance] = []
         self._items: Sequence[Any] = ()

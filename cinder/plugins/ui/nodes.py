@@ -1,12 +1,10 @@
 """An element as it is shown now, and the rectangles that it has, in the pixels of the manifest's `size`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
 
-from cinder.plugins.ui.plan import CONTROLS, Grasp, Key, Share, clamped
-
-if TYPE_CHECKING:
-    from cinder.plugins.ui.instances import Instance, Repeat
+from cinder.extend import Bound
+from cinder.plugins.ui.plan import CONTROLS, Element, Grasp, Key, Share, clamped
 
 WIDGET_WIDTHS = {"slider": 12.0, "field": 12.0, "choice": 9.0, "binding": 7.0, "toggle": 2.0, "button": 0.0}
 """In font sizes."""
@@ -40,12 +38,27 @@ class Box(NamedTuple):
 NOWHERE = Box(0, 0, 0, 0)
 
 
+class Showing(Protocol):
+    """What has worked out a node's look."""
+
+    element: Element
+    parent: "Node | None"
+    node: "Node | None"
+    bound: Mapping[str, Bound]
+    label: Any
+    depth: int
+    is_alive: bool
+
+    @property
+    def key(self) -> Key: ...
+
+
 class Node:
-    def __init__(self, instance: "Instance", look: dict[str, Any]) -> None:
+    def __init__(self, instance: Showing, look: dict[str, Any]) -> None:
         self.instance, self.element, self.look = instance, instance.element, look
         self.type, self.parent = instance.element.type, instance.parent
-        self.parts: list[Instance | Repeat] = []
-        """One for each of the element's children, shown or not."""
+        self.parts: list[Any] = []
+        """An `Instance` or a `Repeat` for each of the element's children, shown or not."""
         self.children: list[Node] = []
         self.flowing: list[Node] = []
         """The children that have no anchor."""

@@ -221,7 +221,7 @@ class Seat:
         self._apply("change", node, Effects({node["bind"]: lambda _: value}))
 
     def _reading(self, node: Node, more: Any = None) -> Reading:
-        return node.instance.tree.reading(self._game.fetch, {**node.instance.bound, **(more or {})}, node["player"])
+        return self._session.tree().reading(self._game.fetch, {**node.instance.bound, **(more or {})}, node["player"])
 
     def _apply(self, kind: str, node: Node, effects: Effects, more: Any = None, dragged: str = "") -> None:
         event = self._event(kind, node, dragged)

@@ -150,7 +150,9 @@ class Ui(Service):
     def rect(self, name: str, index: int | None = None) -> tuple[float, float, float, float]:
         """The left, top, width and height of a visible element, in the pixels of `mouse.position`."""
         node = self._node(name, index)
-        x, y, width, height = (each * node.instance.tree.scale for each in node.instance.tree.box_of(node))
+        assert self._session is not None
+        tree = self._session.tree()
+        x, y, width, height = (each * tree.scale for each in tree.box_of(node))
         return x, y, width, height
 
     def center(self, name: str, index: int | None = None) -> tuple[float, float]:

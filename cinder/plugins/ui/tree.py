@@ -41,7 +41,7 @@ class Tree:
         self.plan, self.game, self.size, self.scroll_of, self._focus_of = plan, game, size, scroll_of, focus_of
         self.scale = max(min(size[0] / plan.size[0], size[1] / plan.size[1]), 1e-6)
         """Pixels of the frame in one of the design's."""
-        self.tracker, self.warn = Tracker(game), game.ctx.log.once
+        self.tracker = Tracker(game)
         self.roots: list[Node] = []
         self.count = 0
         self.now = -math.inf
@@ -86,6 +86,9 @@ class Tree:
         return self
 
     # For instances
+
+    def warn(self, message: str) -> None:
+        self.game.ctx.log.once(message)
 
     def frame_root(self, look: dict[str, Any], element: Element, values: Reading) -> None:
         """Gives an element with no parent its part of the frame."""

@@ -61,7 +61,7 @@ class GpuMesh:
 
     def __init__(self, device: Device, data: MeshData, page: Page, indices: Array) -> None:
         self._device, self._data, self.page = device, data, page
-        self.morphs = None if data.morphs is None else device.buffer_with("morph targets", data.morphs, "STORAGE")
+        self.morphs = device.buffer_with("morph targets", data.morphs.packed(), "STORAGE") if data.morphs else None
         self._lengths = max(len(data.vertices), 1), max(len(indices), 1)
         self.first_vertex = page.vertex_ranges.take(self._lengths[0])
         self.first_index = page.index_ranges.take(self._lengths[1])

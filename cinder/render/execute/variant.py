@@ -111,5 +111,5 @@ class Variant(NamedTuple):
             found.append((f"var {name}_sampler: sampler", {"visibility": _STAGES, "sampler": {}}))
         if self.morphed:
             storage = {"visibility": "VERTEX", "buffer": {"type": "read-only-storage"}}
-            found.append(("var<storage> morph_targets: array<f32>", storage))
+            found.append(("var<storage> morph_targets: array<u32>", storage))
         return found

@@ -8,7 +8,7 @@ import numpy as np
 
 from cinder.assets.material import Factors, Look
 from cinder.assets.memory import plain_primitive
-from cinder.assets.model import Node, Primitive
+from cinder.assets.model import FACTOR_FLOATS, MOST_FACTORED, Node, Primitive
 from cinder.assets.shapes import SHAPES, shape_mesh
 from cinder.core.arrays import Array, distinct, groups, grown
 from cinder.core.chains import Chains
@@ -26,7 +26,7 @@ from cinder.render.extract.appearances import Appearances
 from cinder.render.extract.mesh_files import MeshFiles
 from cinder.render.extract.styles import Styles, faded, with_material
 from cinder.scene.content import Content
-from cinder.scene.model_components import ModelNode, Morph, NoMesh
+from cinder.scene.model_components import MaterialFactors, ModelNode, Morph, NoMesh
 from cinder.scene.models import Models
 
 if TYPE_CHECKING:
@@ -45,6 +45,8 @@ _MOST_AT_ONCE = 2**16  # entities, so that a large level needs little memory bes
 class _Source(NamedTuple):
     primitive: Primitive
     node: Node | None = None
+    number: int = 0
+    """Among the node's primitives."""
 
     @property
     def form_count(self) -> int:
@@ -66,7 +68,9 @@ class Drawables:
         self._appearances, self._assets = appearances, content.assets
         self._styles = Styles(content, log)
         self.meshes = MeshFiles(content.assets, instances, log)
-        self._watchers = [Watcher(world, *kinds) for kinds in ((Mesh, ModelNode, NoMesh), (Material,), (Morph,))]
+        self._watchers = [
+            Watcher(world, *kinds) for kinds in ((Mesh, ModelNode, NoMesh), (Material, MaterialFactors), (Morph,))
+        ]
         self._field_watchers: dict[type[Record], Watcher | None] = {}  # of what materials read; WorldTransform has none
         self._records = np.zeros(0, _RECORD)  # by slot
         self._owned = Chains()  # the slots of each model
@@ -185,7 +189,7 @@ class Drawables:
             for alike in groups(model.alike[values["node"][own]]):
                 rows = own[alike]
                 node = model.nodes[model.alike[values["node"][rows[0]]]]
-                if sources := [_Source(each, node) for each in node.primitives]:
+                if sources := [_Source(each, node, number) for number, each in enumerate(node.primitives)]:
                     found += self._new(node, sources, ids[rows], values["owner"][rows])
         return found
 
@@ -269,16 +273,26 @@ class Drawables:
         factors["emissive"] = values["emissive"][:, :3] * values["emissive_strength"][:, None]
         others = np.flatnonzero(~has)
         for rows in groups(records["source"][others]):
-            primitive = self._sources[records["source"][others[rows[0]]]].primitive
-            for name, value in primitive.factors._asdict().items():
-                factors[name][others[rows]] = value
-            factors["base_color"][others[rows], 3] = (
-                1 if primitive.look.alpha == "opaque" else primitive.factors.base_color[3]
-            )
+            source, own = self._sources[records["source"][others[rows[0]]]], others[rows]
+            for name, value in source.primitive.factors._asdict().items():
+                factors[name][own] = value
+            if source.node and source.number < MOST_FACTORED and self._world.matching((MaterialFactors,)):
+                self._animated_factors(factors, own, records["entity"][own], source.number)
+            if source.primitive.look.alpha == "opaque":
+                factors["base_color"][own, 3] = 1
         if (tints := self._appearances.tints(records["entity"] & INDEX)) is None:
             return styles, np.zeros(len(records), bool), factors
         factors["base_color"] *= tints
         return styles, tints[:, 3] < 1, factors
+
+    def _animated_factors(self, factors: dict[str, Array], rows: Array, ids: Array, number: int) -> None:
+        has, start = self._world.having(MaterialFactors, ids), FACTOR_FLOATS * number
+        rows, own = (
+            rows[has],
+            np.nan_to_num(self._world.read_columns(MaterialFactors, ids[has])["values"][:, start:]).clip(0),
+        )
+        factors["base_color"][rows], factors["emissive"][rows] = own[:, :4], own[:, 4:7] * own[:, 7:8]
+        factors["metallic"][rows], factors["roughness"][rows] = own[:, 8:10].T.clip(0, 1)
 
     def _set_fields(self, slots: Array, records: Array, look: Look) -> None:
         holders = {kind: self._nearest_with(kind, records) for kind in {each.kind for each in look.instance}}

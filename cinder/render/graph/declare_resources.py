@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cinder.assets.server import AssetServer
-from cinder.assets.texture import COLOR, DATA
+from cinder.assets.texture import DATA, SOLID
 from cinder.core.errors import AssetError, FileError
 from cinder.core.math3d import color_from_text
 from cinder.ecs.component import Registry
@@ -63,7 +63,7 @@ def given_values(
     for key in sorted(table.keys() - _GIVEN_KEYS[source] | wrong_type):
         manifest.fault(Code.CONFLICT, (*keys, key), f"a resource with `{source}` takes no `{key}`", at_key=True)
     if source == "file":
-        use = COLOR if table.get("srgb", True) else DATA
+        use = SOLID if table.get("srgb", True) else DATA
         found = asset_at(manifest, (*keys, "file"), table["file"], assets, partial(assets.texture, use=use))
         return {"given": FromFile(found[0], use, found[1].dimension)} if found else {"keep": True}
     query = query_at(manifest, (*keys, "query"), table["query"], registry)

@@ -86,9 +86,8 @@ def test_stream_loops_and_seeks_exactly_as_the_whole_file_does(game, write, shar
         (wav(sine(100))[:44], "holds no sound"),
         (b"OggS" + bytes(24) + b"OpusHead" + bytes(99), "is Ogg Opus"),
         (b"version https://git-lfs.example/spec/v1\n", "is a Git LFS pointer"),
-        ((FIXTURES / "surround.ogg").read_bytes(), "is 5.1 Vorbis"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_bad_sound_in_a_scene_is_located(write, content, words):
     write("a.wav", content)

@@ -154,7 +154,7 @@ def test_unfit_numbers_in_columns_do_no_harm(play):
         ({"effect": "stream.toml"}, EcsError, "no emitter of `stream.toml` has a `burst`"),
         ({"position": (1, 2)}, EcsError, "`position` must be 3 numbers"),
         ({"position": np.zeros((3, 3)), "scale": [1, 2]}, EcsError, "not 2 and 3"),
-        ({"tint": "red"}, EcsError, "tint` must be"),
+        ({"tint": "reddish"}, EcsError, "tint` must be"),
     ],
 )
 def test_faulty_request_is_refused_even_without_rendering(play, effect, arguments, error, message):

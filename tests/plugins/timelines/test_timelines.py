@@ -192,7 +192,7 @@ def test_frozen_timeline_and_save_with_a_tween_play_on(start):
         ('cues = [{ at = 1, event = "Bom" }]', "unknown event"),
         ("cues = [{ at = 1, event.Boom.pwer = 1 }]", "no field"),
         ('cues = [{ at = 1, sound = "none.wav" }]', "none.wav"),
-        ('cues = [{ at = 1, camera = "n\x6fbody" }]', "an entity `n"),
+        ('cues = [{ at = 1, camera = "n\x6fwhere_cam" }]', "an entity `n"),
         ("cues = [{ at = 1 }]", "does nothing"),
         ("cues = [{ at = 1, set.time_scale = 0 }, { at = 2, set.time_scale = 1 }]", "never go on"),
         ("cues = [{ at = 1, set.time_scale = 100 }]", "from 0 to 64"),
