@@ -47,6 +47,7 @@ class FbxMeshes:
         for number, each in enumerate(uv_sets):
             of_corners[f"TEXCOORD_{number}"] = _by_corner(each.vertex_uv) * (1, -1) + (0, 1)
         colors = _by_corner(mesh.vertex_color)[:, :3] if mesh.vertex_color.exists else np.zeros(0)
+        colors = colors / 255 if colors.max(initial=0) > 2 else colors  # as scanners write them
         of_vertices = {"POSITION": positions} | (_influences(clusters, len(positions)) if clusters else {})
         owners = _whole(mesh.face_material)[faces] if len(mesh.face_material) else np.zeros(len(faces), np.int64)
         channels, primitives, order = channels_of(mesh), [], np.argsort(owners, kind="stable")
@@ -54,7 +55,7 @@ class FbxMeshes:
             material = materials[owners[rows[0]]] if owners[rows[0]] < len(materials) else None
             # Under a texture, they are mostly masks for some other engine's shader.
             is_colored = bool(colors.any()) and not (material and material.pbr.base_color.texture)
-            own = of_corners | ({"COLOR_0": srgb_to_linear(colors.clip(0))} if is_colored else {})
+            own = of_corners | ({"COLOR_0": srgb_to_linear(colors.clip(0, 1))} if is_colored else {})
             corners = triangles[rows].ravel()
             firsts, indices = same_rows(vertex_of[corners], *(each[corners] for each in own.values()))
             corners = corners[firsts]

@@ -49,6 +49,7 @@ class Pointers:
         self._file, self._nodes, self._place, self._materials = file, nodes, place, materials
 
     def aims(self, pointer: str) -> list[Aim]:
+        pointer = pointer.replace("/spot.", "/spot/")  # as Blender writes it
         if found := re.fullmatch(r"/materials/(\d+)/(.*)", pointer):
             if found[2] in _OF_MATERIALS:
                 return self._of_material(int(found[1]), *_OF_MATERIALS[found[2]])
@@ -56,7 +57,7 @@ class Pointers:
             3
         ] in _OF_FITTINGS:
             return self._of_fitting(found[1] == "cameras", int(found[2]), *_OF_FITTINGS[found[3]])
-        self._file.warn(f"the animation of `{re.sub(r'/[0-9]+', '/N', pointer)[:100]}` is not played")
+        self._file.warn(f"the animation of `{pointer[:100]}` is not played")
         return []
 
     def _of_fitting(self, is_camera: bool, index: int, field: str, width: int, factor: float) -> list[Aim]:

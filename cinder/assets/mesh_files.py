@@ -12,6 +12,7 @@ from cinder.assets import mesh as meshes
 from cinder.assets.beside import find_beside
 from cinder.assets.gltf_textures import TextureMaker
 from cinder.assets.handles import AssetSource
+from cinder.assets.image_files import LFS_POINTER
 from cinder.assets.imported import as_model
 from cinder.assets.importer import ImportedMesh
 from cinder.assets.model import ModelData
@@ -38,6 +39,8 @@ class _Property(NamedTuple):
 
 def import_mesh(source: AssetSource, make_texture: TextureMaker) -> ModelData:
     data = source.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    if data.startswith(LFS_POINTER):
+        raise ValueError("this is a Git LFS pointer, not the model; run `git lfs pull`")
     if source.path.suffix.lower() == ".stl":
         return as_model(source.path, ImportedMesh(_stl_corners(data), name="mesh0", color=_GREY), make_texture)
     header, columns = _ply_columns(data)
@@ -84,7 +87,10 @@ def _ply_columns(data: bytes) -> tuple[str, dict[str, Array]]:
         if not 0 <= count * max(len(declared), 1) <= len(body) - at:
             raise ValueError(f"the header claims {count:,} of `{element}`, more than the file holds")
         stored = [_Property(each.name, "d", each.length_code and "d") for each in declared] if is_text else declared
-        found, at = _ply_element(body, at, count, stored, order) if count and declared else ({}, at)
+        try:
+            found, at = _ply_element(body, at, count, stored, order) if count and declared else ({}, at)
+        except (struct.error, ValueError, OverflowError):
+            raise ValueError(f"the file is damaged or cut short among its {count:,} of `{element}`") from None
         found |= {each.name: found[each.name].astype(each.code) for each in declared if found}
         columns |= {f"{element} {name}": column for name, column in found.items()}
     return header, columns

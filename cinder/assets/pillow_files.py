@@ -92,7 +92,8 @@ def _pixels(picture: Any, data: bytes, plugin: str) -> Array:
         low = _read_as(data, plugin, layout[:-1] + ("L" if layout[-1] == "B" else "B"))
         words = np.asarray(picture).astype(np.uint16) << 8 | low
     else:
-        return np.asarray(picture.convert("RGBA"))
+        is_padded = plugin == "Tga" and picture.mode == "RGBA" and not picture.getchannel("A").getbbox()
+        return np.asarray((picture.convert("RGB") if is_padded else picture).convert("RGBA"))
     if words.shape[2] == 4:
         return words
     return np.dstack([words, np.where((words == (-1 if key is None else key)).all(axis=2), 0, 65535).astype(np.uint16)])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module, metadata
 from importlib.util import find_spec
+from pathlib import Path
 from pkgutil import iter_modules
 
 from packaging.requirements import Requirement
@@ -103,7 +104,7 @@ def needs_of(
     has_schemas = any(each.scope != ENGINE_SCOPE for each in project.plugins)
     unused |= {"jsonschema_rs"} if manifests < _FEW_MANIFEST_BYTES and not has_schemas else set()
     unused |= {"miniaudio"} if "audio" in without else set()
-    unused |= set() if any(file.suffix.lower() == ".ogg" for file in contents.files) else {"soundfile"}
+    unused |= set() if any(map(_is_surround_vorbis, contents.files)) else {"soundfile"}
     game = {each for each in contents.imports if each.top in sys.stdlib_module_names or find_spec(each.top)}
     game |= {Import(module) for each in needs for module in each.modules}
     wanted, as_source = {each.top for each in game}, contents.outside.packages
@@ -129,6 +130,13 @@ def needs_of(
 
 
 @cache
+def _is_surround_vorbis(path: Path) -> bool:
+    if path.suffix.lower() != ".ogg":
+        return False
+    with path.open("rb") as file:
+        return file.read(128).partition(b"\1vorbis")[2][4:5] > b"\2"  # its channels follow its version
+
+
 def _engine_imports() -> set[Import]:
     sources = (file for file, _ in engine_files() if file.suffix == ".py")
     found = {each for file in sources for each in python_files.imports_in(python_files.parse(file))}

@@ -32,6 +32,7 @@ COLLIDING = re.compile(r"(?P<convex>UCX_).*|.*-(?P<wrapped>conv)?col(?P<only>onl
 _LIGHTS = ("DirectionalLight", "PointLight", "SpotLight")
 _SHAPES = {"box": "cube", "sphere": "sphere", "capsule": "capsule", "cylinder": "cylinder"}
 _THINNEST = 0.02
+_EXAMPLE = 'shape = "box", trigger = true'
 
 Given = dict[type[Record], dict[str, Any]]
 
@@ -63,10 +64,27 @@ class LevelReader:
             self._property(node, key, value, given)
         for kind, values in given.items() if node.primitives else ():
             if self._registry.full_name(kind) == f"{ENGINE_SCOPE}:Collider":
-                values |= _fitted_round(node, values.get("shape", "box")) | values
+                self._fit_collider(node, values)
         self._check(node, given)
         fittings = (Fitting(kind.__name__, values, self._registry.scope_of(kind)) for kind, values in given.items())
         return replace(node, fittings=tuple(fittings))
+
+    def _fit_collider(self, node: Node, values: dict[str, Any]) -> None:
+        """A plain shape takes the size and the place of the node's mesh."""
+        if (shape := values.get("shape", "box")) not in _SHAPES or "size" in values:
+            return
+        corners = np.concatenate([each.mesh.bounds for each in node.primitives])
+        x, y, z = extent = np.maximum(np.ptp(corners, axis=0), _THINNEST)
+        if shape in ("capsule", "cylinder") and max(x, z) > max(1.2 * y, 1.5 * min(x, z)):
+            message = f"a {shape} stands along the object's up axis, and this mesh lies on its side"
+            self._fault(
+                node, "Collider.shape", Code.CONFLICT, message, "model it upright and turn the object, or use `hull`"
+            )
+        size = extent / np.ptp(shape_mesh(_SHAPES[shape]).bounds, axis=0)
+        round_axes = {"box": [0], "sphere": [0, 1, 2]}.get(shape, [0, 2])
+        size[round_axes] = size[round_axes].max()
+        values["size"] = size.tolist()
+        values.setdefault("offset", ((corners.min(axis=0) + corners.max(axis=0)) / 2).tolist())
 
     def _engines(self, name: str) -> type[Record]:
         if (kind := self._registry.get(f"{ENGINE_SCOPE}:{name}")) is None:
@@ -96,7 +114,7 @@ class LevelReader:
             self._fault(node, key, Code.CONFLICT, f"a node has its {name} from the file")
         elif (table := {field: value} if field else _as_table(value)) is None:
             hint = f"give each field a property of its own, as in `{name}.{next(iter(fields_of(kind)), 'FIELD')}`"
-            self._fault(node, key, Code.TYPE, "it must be a table of fields, or true", hint)
+            self._fault(node, key, Code.TYPE, f"it must be true, or a table of fields such as `{_EXAMPLE}`", hint)
         elif table or value not in (0, False):
             given.setdefault(kind, {}).update(self._fields(node, name, kind, table))
 
@@ -171,14 +189,3 @@ def _as_table(value: Any) -> dict[str, Any] | None:
             if isinstance(value, str) and isinstance(table := read(value), dict):
                 return table
     return None
-
-
-def _fitted_round(node: Node, shape: str) -> dict[str, Any]:
-    """The size and the offset with which a plain collider fits a node's mesh."""
-    if shape not in _SHAPES:
-        return {}
-    corners = np.concatenate([each.mesh.bounds for each in node.primitives])
-    size = np.maximum(np.ptp(corners, axis=0), _THINNEST) / np.ptp(shape_mesh(_SHAPES[shape]).bounds, axis=0)
-    round_axes = {"box": [0], "sphere": [0, 1, 2]}.get(shape, [0, 2])
-    size[round_axes] = size[round_axes].max()
-    return {"size": size.tolist(), "offset": ((corners.min(axis=0) + corners.max(axis=0)) / 2).tolist()}

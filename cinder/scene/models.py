@@ -154,7 +154,7 @@ class Models(Service):
         """The components that a model's file gives one of its nodes."""
         data = self.loaded[model]
         rest = {name: column[node] for name, column in data.rest_pose.items()}
-        return {Transform: rest, **self._values(data.nodes[node].fittings)}
+        return {Transform: rest, **self.values_from(data.nodes[node].fittings)}
 
     def kinds_of(self, fittings: Sequence[Fitting]) -> dict[type[Component], dict[str, Any]]:
         """Each with its values. An edit to the game's code may have removed a class or a field."""
@@ -165,7 +165,7 @@ class Models(Service):
                 found[kind] = {key: value for key, value in values.items() if key in fields_of(kind)}
         return found
 
-    def _values(self, fittings: Sequence[Fitting]) -> Values:
+    def values_from(self, fittings: Sequence[Fitting]) -> Values:
         """Without the fields that name other nodes."""
         return {
             kind: {

@@ -91,6 +91,7 @@ class _Snapshot:
         self._is_node = np.zeros(world.directory.end, bool)  # this and the rest are by entity index
         self._is_node[world.ids_with((ModelNode,)) & INDEX] = True
         self._untouched = np.zeros_like(self._is_node)
+        self._given = np.ones(world.directory.end, np.int64)  # how many components its file gives a node
         self._despawned: list[tuple[int, str]] = []  # nodes, by owner and name
         self._lacking: dict[str, Array] = {}  # whether a node has lost what its file gave it, by component
         if models is not None:
@@ -104,7 +105,7 @@ class _Snapshot:
             self.name(id)
 
     def _compare_nodes(self, models: Models) -> None:
-        """A node is untouched if it has the file's transform and parent."""
+        """A node is untouched if it has the file's transform, parent and components."""
         world = self._world
         for model, owners in models.instances():
             ids = models.nodes_of(owners, np.arange(len(model.nodes)))
@@ -119,8 +120,12 @@ class _Snapshot:
             self._untouched[ids[alive] & INDEX] = same
             self._note_losses(Transform, ids[alive])
             for number, node in enumerate(model.nodes):
-                for kind in models.kinds_of(node.fittings):
-                    self._note_losses(kind, ids[alive[:, number], number])
+                for kind, given in models.values_from(node.fittings).items() if node.fittings else ():
+                    self._note_losses(kind, own := ids[alive[:, number], number])
+                    self._given[own & INDEX] += 1
+                    for name, column in world.read_columns(kind, own).items():
+                        is_same = column == given.get(name, fields_of(kind)[name].default)
+                        self._untouched[own & INDEX] &= is_same.all(axis=tuple(range(1, column.ndim)))
 
     def _note_losses(self, kind: Any, ids: Array) -> None:
         if len(lost := ids[~self._world.having(kind, ids)] & INDEX):
@@ -147,7 +152,7 @@ class _Snapshot:
         """
         world, blocks = self._world, []
         for ids, columns in saved_entities(world):
-            rows = np.flatnonzero(~self._untouched[ids & INDEX] | (len(columns) != 1))
+            rows = np.flatnonzero(~self._untouched[ids & INDEX] | (self._given[ids & INDEX] != len(columns)))
             indices = ids[rows] & INDEX
             parents = world.hierarchy.parents[indices]
             has_key = (parents != 0) | self._is_node[indices] | (blanks and parents.any())

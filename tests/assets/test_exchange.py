@@ -135,6 +135,11 @@ def test_ply_has_faces_of_any_size_and_colours(write, form):
     assert mesh.vertices[0, meshes.COLOR] == pytest.approx([1, 0.5, 0, 1], abs=0.005)
 
 
+def test_obj_with_colours_to_255_is_not_blinding(write):
+    mesh = only(load(write("a.obj", "v 0 0 0 255 0 0\nv 1 0 0 255 0 0\nv 0 1 0 255 0 0\nf 1 2 3\n"))).mesh
+    assert mesh.vertices[0, meshes.COLOR].tolist() == [1, 0, 0, 1]
+
+
 def test_ply_with_no_faces_is_points(write):
     text = "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\nproperty float z\nend_header\n0 0 0\n1 2 3"
     mesh = only(load(write("a.ply", text))).mesh

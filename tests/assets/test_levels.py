@@ -3,13 +3,14 @@
 import math
 import shutil
 
+import numpy as np
 import pytest
 
 from cinder import Camera, Collider, DirectionalLight, Model, NoMesh, Physics, PointLight, RigidBody, Transform
 from cinder.pack.trimming import unused_plugins
 from tests.assets.fbx_builder import Fbx
 from tests.assets.files import png
-from tests.gltf_builder import Gltf
+from tests.gltf_builder import SQUARE, Gltf
 from tests.pack.conftest import collected as collected
 from tests.support import diagnostics, only_fault, run
 
@@ -33,10 +34,15 @@ steps = [
 
 @pytest.fixture
 def level(write, tmp_path):
-    def level(more="", source="art/a.gltf", **nodes):
+    def level(more="", source="art/a.gltf", size=1.0, **nodes):
         gltf = Gltf()
         for name, extras in nodes.items():
-            gltf.add("nodes", name=name, extras=extras, mesh=gltf.mesh())
+            gltf.add(
+                "nodes",
+                name=name,
+                extras=extras,
+                mesh=gltf.mesh({"POSITION": np.multiply(SQUARE["POSITION"], (size, 1, 1))}),
+            )
         write("art/on.png", png([9, 9, 9])), gltf.write(tmp_path / "art/a.gltf")
         write("logic.py", LOGIC), write("cinder.toml", 'kind = "project"\ncode = "logic"')
         return write(
@@ -138,3 +144,19 @@ def test_pack_has_the_files_and_the_plugins_that_only_a_level_names(level, colle
     assert "on.png" in {file.name for file in contents.files} and "physics" not in unused_plugins(
         contents, hot_reload=False
     )
+
+
+def test_collision_follows_an_edited_mesh_and_so_does_an_older_save(level, start, pass_time):
+    def is_solid(app):
+        return app.get(Physics).raycast((2.5, 0, 5), (0, 0, -1)) is not None
+
+    app = pass_time(start(level(**{"wall-col": {}, "gone-colonly": {}}), render=False))
+    app.save("save.toml")
+    assert not is_solid(app)
+    level(size=3.0, **{"wall-col": {}})
+    assert is_solid(pass_time(app)) and is_solid(loaded := run(start("save.toml", render=False)))
+    assert len(loaded.world.query("Collider").entities) == 1
+
+
+def test_capsule_is_refused_for_a_mesh_on_its_side(level):
+    assert "on its side" in str(only_fault(level(size=3.0, log={"Collider.shape": "capsule"})))

@@ -52,6 +52,10 @@ def test_format_gives_its_pixels(format, channels, options):
         decode_image("a.tga", data[: len(data) // 2])
 
 
+def test_tga_whose_fourth_byte_is_only_padding_is_opaque():
+    assert (decode_image("a.tga", saved(PIXELS * np.uint8([1, 1, 1, 0]), "TGA")).pixels[..., 3] == 255).all()
+
+
 def test_svg_is_drawn_with_its_words_and_fetches_nothing():
     text = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 16"><rect width="16" height="16" fill="red"/>%s</svg>'

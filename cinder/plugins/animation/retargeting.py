@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cinder.extend import Array, Channel, Clip, ModelData, math3d
-from cinder.plugins.animation.baking import about_y, sampled
+from cinder.plugins.animation.baking import about_y, rest_value, sampled
 from cinder.plugins.animation.turning import swing, turned
 
 _RATE, _MOST_EVEN = 60, 1 << 15
@@ -82,8 +82,11 @@ class Retargeting:
         }
         bones = [(start, end) for start, end in self._bones if end not in slides]
         is_twin = self._is_twin(bones)
-        heading = _IDENTITY if is_twin else self._heading()
-        offsets, ratio = self._offsets(heading, slides, is_twin), self._ratio(bones, is_twin)
+        frame = self._frame_at_rest()
+        is_unsure = is_twin or frame is not None
+        heading = _IDENTITY if is_twin or frame else self._heading()
+        offsets = dict.fromkeys(pairs, _IDENTITY) if is_twin else self._offsets(heading, slides, is_unsure)
+        ratio = (0.0 if is_unsure else self._height_ratio()) or self._leg_ratio(bones)
         turns, matrices = _posed(source, local, heading)
         at_rest = math3d.compose(np.zeros(3), heading, np.ones(3)) @ source.matrices
         own_turns, own_matrices = {-1: _IDENTITY}, {-1: np.eye(4)}
@@ -93,11 +96,11 @@ class Retargeting:
             if (own := pairs.get(at)) is not None:
                 wanted, parent = math3d.quat_product(turns[own], offsets[at]), own_matrices[node.parent]
                 values = rest | {"rotation": math3d.quat_product(own_turns[node.parent] * _INVERSE, wanted)}
-                if self._above[at] < 0:
-                    place = ratio * matrices[own][:, :3, 3] + (
-                        0 if is_twin else target.places[at] - ratio * at_rest[own, :3, 3]
+                if self._above[at] < 0 or (is_unsure and at in slides and self._leads_the_body(at)):
+                    shift = 0 if is_unsure else target.places[at] - ratio * at_rest[own, :3, 3]
+                    values["translation"] = _undone(
+                        parent, ratio * matrices[own][:, :3, 3] + shift - parent[..., :3, 3]
                     )
-                    values["translation"] = _undone(parent, place - parent[..., :3, 3])
                 elif at in slides:
                     slid = local[own]["translation"] - (0 if is_twin else source.nodes[own].position)
                     way = (matrices[source.nodes[own].parent][..., :3, :3] @ slid[..., None])[..., 0]
@@ -112,9 +115,31 @@ class Retargeting:
             own_turns[at] = math3d.quat_product(own_turns[node.parent], values["rotation"])
             own_matrices[at] = own_matrices[node.parent] @ _composed(values)
 
+    def _leads_the_body(self, at: int) -> bool:
+        """Whether nothing branches above it, as with the hips."""
+        while (at := self._above[at]) >= 0:
+            if self._below[at][1:]:
+                return False
+        return True
+
+    def _frame_at_rest(self) -> int | None:
+        """A file with no skin has no sure rest pose: exporters write whichever frame was showing. This finds that."""
+        source = self._source
+        for clip in source.clips if all(node.skin is None for node in source.nodes) else ():
+            channels = [each for each in clip.channels if each.path in _TRANSFORM]
+            times = _times(channels, clip.duration)
+            is_at_rest = np.ones(len(times), bool)
+            for node, path, *_ in channels:
+                values = sampled(source, clip, node, path, _TRANSFORM[path], times)
+                rest = rest_value(source, node, path, _TRANSFORM[path])
+                gaps = np.minimum(*(np.abs(values - side * rest).max(axis=1) for side in (1, -1)))
+                is_at_rest &= gaps <= 2e-3 * np.abs(values).max() + 1e-6
+            if channels and is_at_rest.any():
+                return int(is_at_rest.argmax())
+        return None
+
     def _is_twin(self, bones: list[tuple[int, int]]) -> bool:
-        """A file with no skin has no sure rest pose: exporters write whatever frame was showing. So where its joints'
-        axes are the target's, rotations are taken as they are."""
+        """Whether the source has no skin, and the target's axes, so that its rotations can be taken as they are."""
         pairs = self._pairs
         likeness = (self._to.way(start, end) @ self._from.way(pairs[start], pairs[end]) for start, end in bones)
         branches = len({start for start, _ in bones}) < len(bones)  # a chain alone would not show a bone's roll
@@ -134,36 +159,50 @@ class Retargeting:
         is_clear = fits.max() - fits[0] > 0.1 * np.linalg.norm(theirs) * np.linalg.norm(ours)
         return np.asarray(choices[fits.argmax() * (is_clear and any(each[1:] for each in self._below.values()))])
 
-    def _offsets(self, heading: Array, slides: set[int], is_twin: bool) -> dict[int, Array]:
+    def _offsets(self, heading: Array, slides: set[int], is_unsure: bool) -> dict[int, Array]:
         """For each joint, its rotation in the model's space is the source's times this."""
         source, target, found, swings = self._from, self._to, {}, {-1: _IDENTITY}
         for at, own in self._pairs.items():
-            swings[at], children = swings[self._above[at]], self._below[at]
-            if len(children) == 1 and children[0] not in slides and not self._is_above_the_body(at):
-                ours = turned(swings[at], target.places[children[0]] - target.places[at])
-                theirs = turned(heading, source.places[self._pairs[children[0]]] - source.places[own])
-                swings[at] = math3d.quat_product(swing(ours, theirs), swings[at])
-            theirs = math3d.quat_product(heading, source.rotations[own]) * _INVERSE
-            found[at] = (
-                _IDENTITY
-                if is_twin
-                else math3d.quat_product(theirs, math3d.quat_product(swings[at], target.rotations[at]))
-            )
+            swings[at], children = swings[self._above[at]], [each for each in self._below[at] if each not in slides]
+            ours = turned(swings[at], target.places[children] - target.places[at])
+            theirs = turned(heading, source.places[[self._pairs[each] for each in children]] - source.places[own])
+            if len(children) == len(self._below[at]) == 1 and not self._is_above_the_body(at):
+                swings[at] = math3d.quat_product(swing(ours[0], theirs[0]), swings[at])
+            elif children[1:] and is_unsure:
+                swings[at] = math3d.quat_product(_best_turn(ours, theirs), swings[at])
+            undone = math3d.quat_product(heading, source.rotations[own]) * _INVERSE
+            found[at] = math3d.quat_product(undone, math3d.quat_product(swings[at], target.rotations[at]))
         return found
 
     def _is_above_the_body(self, at: int) -> bool:
         """A root on the ground is no bone: the way from it to the hips says nothing of the pose."""
         return bool(len(self._below[self._below[at][0]]) > 2 and np.allclose(self._to.places[at], 0, atol=1e-4))
 
-    def _ratio(self, bones: list[tuple[int, int]], is_twin: bool) -> float:
-        pairs, theirs, ours = self._pairs, self._from.places, self._to.places
-        for at, own in () if is_twin else pairs.items():
-            if theirs[own, 1] > 0.2 * np.ptp(theirs[:, 1]) > 0 and ours[at, 1] > 0.1 * np.ptp(ours[:, 1]) > 0:
-                return float(ours[at, 1] / theirs[own, 1])
-        lengths = [
-            (np.linalg.norm(ours[b] - ours[a]), np.linalg.norm(theirs[pairs[b]] - theirs[pairs[a]])) for a, b in bones
-        ]
-        return float(np.divide(*np.sum(lengths, axis=0))) if lengths else 1.0
+    def _height_ratio(self) -> float:
+        """Of the first joint that is well off the ground, or 0."""
+        theirs, ours = self._from.places[:, 1], self._to.places[:, 1]
+        for at, own in self._pairs.items():
+            if theirs[own] > 0.2 * np.ptp(theirs) > 0 and ours[at] > 0.1 * np.ptp(ours) > 0:
+                return float(ours[at] / theirs[own])
+        return 0.0
+
+    def _leg_ratio(self, bones: list[tuple[int, int]]) -> float:
+        """Of the bones from the hips down to the lowest joint, which no pose changes."""
+        pairs, theirs, ours, starts = self._pairs, self._from.places, self._to.places, {b: a for a, b in bones}
+        end, lengths = min(starts, key=lambda each: ours[each, 1], default=-1), np.zeros(2)
+        while (start := starts.get(end)) is not None:
+            lengths += (
+                np.linalg.norm(ours[end] - ours[start]),
+                np.linalg.norm(theirs[pairs[end]] - theirs[pairs[start]]),
+            )
+            end = start
+        return float(lengths[0] / lengths[1]) if lengths.all() else 1.0
+
+
+def _best_turn(ours: Array, theirs: Array) -> Array:
+    """Which takes some directions nearest to others (Kabsch, 1976). Where they leave it free, it turns least."""
+    left, _, right = np.linalg.svd(math3d.normalized(theirs).T @ math3d.normalized(ours) + 1e-6 * np.eye(3))
+    return math3d.quat_from_matrix(left * (1, 1, np.linalg.det(left @ right)) @ right)
 
 
 def _times(channels: list[Channel], duration: float) -> Array:

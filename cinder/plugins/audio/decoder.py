@@ -18,6 +18,7 @@ STREAMED_AFTER = 10
 """Seconds. A longer file is never held whole."""
 CHUNK = 8192
 _VORBIS_SPEAKERS = {3: "LCR", 4: "LRlr", 5: "LCRlr", 6: "LCRlr-", 7: "LCRlrc-", 8: "LCRlrlr-"}
+_SPEAKERS = {6: "LRC-lr", 8: "LRC-lrlr"}  # of WAV and FLAC
 _HALF_POWER = 0.5**0.5
 _DOWNMIX = {
     "L": (1, 0),
@@ -38,8 +39,11 @@ class Decoder:
         self._path = path
         self._open(0)
         self._vorbis: Any = None
+        self._downmix: Array | None = None
         if self.channels in _VORBIS_SPEAKERS and _start_of(path).startswith(b"OggS"):
             self._open_vorbis()
+        elif self.channels in _SPEAKERS:
+            self._mix_down(_SPEAKERS[self.channels])
         elif self.channels > 2:
             self._open(2)
         if not 0 < self.rate <= MAX_RATE:
@@ -67,16 +71,21 @@ class Decoder:
             self._vorbis = soundfile.SoundFile(self._path)
         except soundfile.SoundFileError:
             raise _refusal(self._path) from None
-        self._downmix = np.array([_DOWNMIX[each] for each in _VORBIS_SPEAKERS[self.channels]], np.float32)
-        self.channels = 2
+        self._mix_down(_VORBIS_SPEAKERS[self.channels])
+
+    def _mix_down(self, speakers: str) -> None:
+        self._downmix, self.channels = np.array([_DOWNMIX[each] for each in speakers], np.float32), 2
 
     def read(self, frames: int) -> Array:
         """The next frames. There are fewer only at the end, or where the file is damaged."""
         if self._vorbis:
-            return np.asarray((self._vorbis.read(frames, "float32") @ self._downmix).clip(-LOUDEST, LOUDEST).T)
-        samples, count = np.empty((frames, self.channels), np.float32), ffi.new("ma_uint64 *")
-        lib.ma_decoder_read_pcm_frames(self._decoder, ffi.from_buffer(samples), frames, count)
-        return np.asarray(np.nan_to_num(samples[: count[0]].clip(-LOUDEST, LOUDEST), copy=False).T)
+            samples = self._vorbis.read(frames, "float32")
+        else:
+            samples, count = np.empty((frames, self._decoder.outputChannels), np.float32), ffi.new("ma_uint64 *")
+            lib.ma_decoder_read_pcm_frames(self._decoder, ffi.from_buffer(samples), frames, count)
+            samples = samples[: count[0]]
+        samples = np.nan_to_num(samples.clip(-LOUDEST, LOUDEST), copy=False)
+        return np.asarray((samples if self._downmix is None else samples @ self._downmix).T)
 
     def close(self) -> None:
         ffi.release(self._decoder)

@@ -45,6 +45,10 @@ def check_source(entry: EntityEntry) -> None:
     given = entry.values.get(AudioSource, {})
     if np.any((given.get("loop_end", 0) > 0) & (given.get("loop_end", 0) <= given.get("loop_start", 0))):
         entry.fault(AudioSource.loop_end, Code.RANGE, "`loop_end` must be after `loop_start`")
+    if np.any(given.get("loop_start", 0)) and np.size(file := given.get("sound", "")) == 1 and np.ravel(file)[0]:
+        sound = entry.assets.value_of(sound_entry(entry.assets, entry.assets.path_of(np.ravel(file)[0])))
+        if np.max(given["loop_start"]) >= (length := sound.frames / sound.rate):
+            entry.fault(AudioSource.loop_start, Code.RANGE, f"`loop_start` is past the sound's end, at {length:g} s")
     if "bus" in given and (plan := chosen_mixer(entry.content)):
         for name in sorted(set(given["bus"].flat) - plan.numbers.keys()):
             entry.fault(AudioSource.bus, Code.UNKNOWN_NAME, f"unknown bus `{name}`", suggest(name, plan.numbers))

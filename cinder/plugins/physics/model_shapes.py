@@ -102,6 +102,8 @@ class ModelShapes:
         is_played = self._animated(owner, model)[needed]
         poses[needed[~is_played]], watched["pose"][is_played] = watched["pose"][~is_played], np.nan
         self._new.append(watched)
+        if root >= 0:  # its own triangles change with the file
+            self._new.append(np.array([(id, id, self._state(own)[0][0], np.nan)], _WATCHED))
         if root < 0 and (poses == rest).all() and parents[needed].tolist() == [model.nodes[n].parent for n in needed]:
             return None
         return self._surface(model, _Layout(root, tuple(parents.tolist()), poses.tobytes()))

@@ -1,5 +1,6 @@
 """Clips from other files."""
 
+import json
 import shutil
 
 import numpy as np
@@ -88,6 +89,20 @@ def test_fox_with_a_clip_of_another_file_stands_as_its_twin_does(shared, start, 
     for joint in ("b_Head_05", "b_RightHand_08", "b_LeftFoot02_018", "b_Tail03_014"):
         twin = run(app).world.entity(f"twin/{joint}")[WorldTransform].position
         assert place(app, joint) == pytest.approx(twin, abs=0.3)  # it is 155 long
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+def test_rest_pose_that_is_a_frame_of_the_clip_and_long_arms_change_nothing(scene, start, tmp_path, seed):
+    path = scene(seed=seed, moved={"Hand": (3, 1.4, 0)})
+    moves = json.loads((tmp_path / "art/moves.gltf").read_text())
+    moves["nodes"][0]["translation"], moves["nodes"][4]["rotation"] = (
+        [0, 0.8, 2],
+        math3d.quat_from_euler((0, 0, 120)).tolist(),
+    )
+    (tmp_path / "art/moves.gltf").write_text(json.dumps(moves))
+    app = run(start(path, render=False))
+    assert place(app, "Hips") == pytest.approx([0, 0.9, 1], abs=1e-3)
+    assert place(app, "Hand") - place(app, "Elbow") == pytest.approx([1.25, 1.25 * 3**0.5, 0], abs=1e-3)
 
 
 def test_fade_from_a_clip_that_code_has_named_goes_on_from_a_save_and_a_snapshot(scene, start):

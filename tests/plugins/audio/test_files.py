@@ -35,7 +35,7 @@ def test_surround_is_mixed_down_with_each_speaker_on_its_side(game, write):
     heard = listen(app, 6, skip=1)
     left, right, centre, _, side_left, side_right = (amplitude(heard, hertz) for hertz in tones)
     assert left[0] > 0.02 > left[1] and right[1] > 0.02 > right[0]
-    assert centre[0] == pytest.approx(centre[1], abs=0.001) and centre[0] > 0.02
+    assert centre[0] == pytest.approx(centre[1], abs=0.001) and centre[0] == pytest.approx(0.0707, abs=0.001)
     assert side_left[0] > 0.02 > side_left[1] and side_right[1] > 0.02 > side_right[0]
 
 
