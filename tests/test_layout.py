@@ -20,7 +20,7 @@ OF_LIBRARIES = {
     "cinder.gfx.native",
 }
 """The modules that use a library's private parts. pyproject.toml pins each such library."""
-OF_PYTHON = {"_getframe", "_MEIPASS"}
+OF_PYTHON = {"_getframe", "_MEIPASS", "_exit"}
 """Documented, by Python and by PyInstaller."""
 OWNERS = {"World", "Row"}
 """The parts of a world name it in annotations, which is no import when the program runs."""

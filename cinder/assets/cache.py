@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,6 +24,7 @@ from cinder.assets.beside import find_beside
 from cinder.assets.cache_limit import size_limit, trim
 from cinder.assets.recipes import MODEL, Cooked, Job
 from cinder.assets.sources import Fingerprint
+from cinder.assets.texture import COLOR, SOLID, plainly
 from cinder.core import math3d
 from cinder.core.errors import AssetError
 from cinder.core.files import absolute, write_atomic
@@ -72,13 +74,15 @@ class Cache:
         parts = [_read_part(self.folder / name, checksum) for name, checksum in record["parts"].items()]
         links = map(job_from, record["links"])
         own = [link._replace(path=base / link.path, importers=job.importers) for link in links]
-        return Cooked(parts, sources, own, record["sought"])
+        return Cooked(parts, sources, own, record["sought"], record["is_opaque"])
 
     def find(self, job: Job) -> Cooked | None:
         """None if it is absent, outdated or damaged."""
-        for each in (self.shipped, self):
+        kinds = dict.fromkeys([job.kind, *((COLOR, SOLID) if plainly(job.kind) == COLOR else ())])
+        for each, kind in product(filter(None, (self.shipped, self)), kinds):
             with suppress(AssetError):
-                if each and (cooked := each.read(job)):
+                cooked: Cooked | None = each.read(job._replace(kind=kind))
+                if cooked and (kind == job.kind or cooked.is_opaque):
                     return cooked
         return None
 
@@ -94,7 +98,12 @@ class Cache:
         sources = {self._stored(source): known for source, known in cooked.sources.items()}
         links = [link.stored for link in cooked.links]
         record = {"version": cooker_version(), "job": job.stored, "sources": sources, "parts": parts, "links": links}
-        _write_checked(path, json.dumps(record | {"sought": cooked.sought}, default=self._stored).encode())
+        _write_checked(
+            path,
+            json.dumps(
+                record | {"sought": cooked.sought, "is_opaque": cooked.is_opaque}, default=self._stored
+            ).encode(),
+        )
         self._note_growth(sum(part.nbytes for part in cooked.parts))
 
     def find_derived(self, name: str) -> bytes | None:

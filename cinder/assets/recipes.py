@@ -22,7 +22,7 @@ from cinder.assets.panorama import as_panorama
 from cinder.assets.pillow_files import is_turned
 from cinder.assets.simplify import with_lods
 from cinder.assets.sources import Fingerprint, fingerprinted
-from cinder.assets.texture import COLOR, prepared
+from cinder.assets.texture import COLOR, plainly, prepared
 from cinder.core.arrays import Array
 from cinder.core.errors import FileError
 from cinder.core.files import display_path, read_bytes, real_path
@@ -63,6 +63,8 @@ class Cooked(NamedTuple):
     """The textures in files of their own that a model needs."""
     sought: Sequence[str] = ()
     """The files that a model names and does without. It is outdated once one is there."""
+    is_opaque: bool = False
+    """Whether it is a colour texture with no alpha, which is cooked alike for every such use."""
 
 
 def kind_by_name(path: Path, importers: Importers = ENGINE_FORMATS) -> str | None:
@@ -87,12 +89,13 @@ def cook(job: Job, reading: Callable[[Path], None] = lambda path: None) -> Cooke
     if job.importer:  # it may open the file by itself
         read(job.path)
     if job.kind == MODEL:
-        parts, sought = _cook_model(job, read, links)
+        (parts, sought), is_opaque = _cook_model(job, read, links), False
     else:
         image = import_image(job.importers.stamped(job.importer, IMAGES), job.path, read)
         ready = as_panorama(image) if job.kind == PANORAMA else prepared(image, job.kind, compress=job.compress)
         parts, sought = [encode_ktx2(ready)], ()
-    return Cooked([memoryview(bytearray(part)) for part in parts], sources, links, sought)
+        is_opaque = plainly(job.kind) == COLOR and not image.in_blocks and bool(np.ptp(image.levels[0][..., 3]) == 0)
+    return Cooked([memoryview(bytearray(part)) for part in parts], sources, links, sought, is_opaque)
 
 
 def _cook_model(job: Job, read: Callable[[Path], bytes], links: list[Job]) -> tuple[list[bytes], Sequence[str]]:

@@ -75,7 +75,7 @@ INPUTS_READ: set[str] = set()
 """The actions' variables that any expression has been compiled with. Only these need keeping up to date."""
 
 MAX_LETS = 10_000
-_LET = re.compile(r"""\s*let\s+([^\W\d]\w*)\s*=(?!=)((?:[^;'"]|'[^']*'|"[^"]*")*+);""")
+_LET = re.compile(r"""\s*let\s+([^\W\d]\w*)\s*=(?!=)((?>(?:[^;'"]|'[^']*'|"[^"]*")*));""")
 _PINNED = re.compile(r"\brandom_at(\s*\()\d+, i(?:, )?")
 
 Values = Mapping[str, Any]

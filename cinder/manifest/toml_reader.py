@@ -11,15 +11,19 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.document import MAX_DEPTH, Document, Keys, Span, fault_at, too_deep
 from cinder.manifest.typos import POINT, cause_near
 
-_STRING = r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|'{3}(?:[^']++|'(?!''))*+'{3,5}|"(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+\''''
+# Groups are atomic, and not possessive, since Python before 3.11.5 matches those wrongly.
+_STRING = (
+    r'''"""(?>(?:[^"\\]++|\\.|"(?!""))*)"{3,5}|'{3}(?>(?:[^']++|'(?!''))*)'{3,5}'''
+    r"""|"(?>(?:[^"\\\n]++|\\.)*)"|'[^'\n]*+\'"""
+)
 _TEXT = re.compile(  # a string may be left open, so that no quote starts a second search through the same text
-    r'''"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}|'{3}(?:[^']++|'(?!''))*+'{0,5}'''
-    r"""|"(?:[^"\\\n]++|\\[^\n])*+"?|'[^'\n]*+'?|#[^\n]*+""",
+    r'''"""(?>(?:[^"\\]++|\\.|"(?!""))*)"{0,5}|'{3}(?>(?:[^']++|'(?!''))*)'{0,5}'''
+    r"""|"(?>(?:[^"\\\n]++|\\[^\n])*)"?|'[^'\n]*+'?|#[^\n]*+""",
     re.DOTALL,
 )
 _BRACKET = re.compile(r"[\[\]{}]")
 _LONG_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{MAX_DEPTH}}}")
-_SPACE = re.compile(r"(?:[\s,]++|#[^\n]*+)*+")
+_SPACE = re.compile(r"(?>(?:[\s,]++|#[^\n]*+)*)")
 _KEY = re.compile(rf"[ \t]*+({_STRING}|[\w-]++)[ \t]*+(\.?)", re.DOTALL)
 _SCALAR = re.compile(rf"{_STRING}|[^,\]}}#\n]++", re.DOTALL)
 

@@ -19,7 +19,7 @@ _CAUSES = [
 ]
 _UNSPACED = re.compile(r",\d")
 _AMONG_SPACED = re.compile(r"(?<=[\[ ])-?\d++,\d++(?=, )|(?<=[,:] )-?\d++,\d++(?= ?[\]}])")
-_OUTSIDE_TEXT = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^"'#])*+""")
+_OUTSIDE_TEXT = re.compile(r"""(?>(?:"(?>(?:[^"\\]|\\.)*)"|'[^']*+'|[^"'#])*)""")
 _MOST = 20
 _LEAST_BYTE = 16  # a smaller number may be meant to brighten a texture
 

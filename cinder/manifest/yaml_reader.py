@@ -1,7 +1,9 @@
 """YAML 1.2, built from ruamel's events so that depth and alias expansion are limited as they happen."""
 
+import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,8 +91,16 @@ def parse_yaml(path: Path, text: str, report: Report) -> Document:
     if isinstance(data, dict) and (dotted := builder.plain_keys - builder.quoted_keys):
         document.dotted, kind = dotted, str(data.get("kind")).removeprefix(BUILTIN_PREFIX)
         if kind in (each.stem for each in SCHEMA_FOLDER.glob("*.json")):
-            return with_dotted_keys(document, schema_of(kind), report, is_engines=True)
+            return with_dotted_keys(document, _whole_schema(kind), report, is_engines=True)
     return document
+
+
+@cache
+def _whole_schema(kind: str) -> dict[str, Any]:
+    """With the keys that built-in plug-ins add, although none is imported."""
+    parts = sorted(Path(__file__).parents[1].glob(f"plugins/*/{kind}.schema.json"))
+    own = schema_of(kind)
+    return own | {"allOf": [*own.get("allOf", ()), *(json.loads(each.read_bytes()) for each in parts)]}
 
 
 def _scalar(text: str) -> Any:

@@ -63,7 +63,9 @@ def _stage_cooked(contents: Contents, shipped: Cache, spared: Collection[Path]) 
         sources |= {path: Fingerprint(hashlib.sha256(_NOTE).hexdigest(), ()) for path in sources if path in spared}
         links = [link._replace(path=contents.as_packed(beside(job.path, link.path))) for link in cooked.links]
         sources = {contents.as_packed(path): known for path, known in sources.items()}
-        shipped.write(job._replace(path=contents.as_packed(job.path)), Cooked(cooked.parts, sources, links))
+        shipped.write(
+            job._replace(path=contents.as_packed(job.path)), cooked._replace(sources=sources, links=links, sought=())
+        )
 
 
 def engine_files() -> Iterator[tuple[Path, Path]]:

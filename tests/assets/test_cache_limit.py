@@ -14,7 +14,7 @@ from tests.assets.files import png
 def test_cache_drops_what_was_used_longest_ago_and_nothing_of_anothers(write, cache, monkeypatch, tmp_path):
     def use(name):
         for path in cache.glob("*"):
-            os.utime(path, (then := path.stat().st_mtime - 9, then))
+            os.utime(path, (path.stat().st_atime - 9, path.stat().st_mtime - 9))
         (server := AssetServer(Folders(tmp_path))).texture(tmp_path / name)
         return (
             [name for name in "abcd" if server.cache.find(server.job("color", tmp_path / name))] if name == "d" else []

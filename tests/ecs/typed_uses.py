@@ -69,7 +69,7 @@ def built_in_constructors(entity: Entity, places: NDArray[np.float64]) -> None:
     Material(camera="mirror")  # arg-type
     Animator(initial={"speed": 2, "grounded": True})
     Animator(initial={"speed": "fast"})  # dict-item
-    Animator(clip=Path("walk"))  # arg-type
+    Animator(state=Path("walk"))  # arg-type
 
 
 def own_constructors(entity: Entity) -> None:

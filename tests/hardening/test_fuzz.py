@@ -3,7 +3,7 @@ import pytest
 from tests.hardening.children import results_of
 from tests.hardening.sampler import FILES
 
-SHORT = {"expression": 500, "query": 200, "binding": 300, "text": 10, "job_graph": 6, "frame_graph": 8}
+SHORT = {"expression": 500, "query": 200, "binding": 300, "text": 10, "job_graph": 6, "frame_graph": 20}
 SHORT |= dict.fromkeys(FILES, 3)
 LONG = {"expression": 30_000, "query": 10_000, "binding": 20_000, "text": 200, "job_graph": 200, "frame_graph": 500}
 LONG |= dict.fromkeys(FILES, 150)

@@ -155,3 +155,8 @@ def test_toml_1_1_is_read_and_what_cinder_writes_is_1_0(write, cli, start):
     cli("new", "game")
     assert "a\x1b\x01" in tomllib.loads(Path("saved.toml").read_text())["entities"]
     assert all(tomllib.loads(path.read_text()) for path in Path("game").glob("*.toml"))
+
+
+def test_dotted_keys_reach_into_a_builtin_plugins_table():
+    data = parsed("kind: project\nsubsystems.physics.layers:\n  ghosts.ignores: [default]")
+    assert data["subsystems"] == {"physics": {"layers": {"ghosts": {"ignores": ["default"]}}}}

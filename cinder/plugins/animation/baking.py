@@ -6,7 +6,6 @@ import numpy as np
 
 from cinder.extend import Array, Channel, Clip, ModelData, math3d
 from cinder.plugins.animation import pose_kernels
-from cinder.plugins.animation.graph import RootMotion
 from cinder.plugins.animation.tables import INTERPOLATIONS
 
 _PATH_RATE, _MOST_PATH_STEPS = 240, 1 << 16
@@ -78,12 +77,12 @@ def as_difference(model: ModelData, clip: Clip, reference: Clip) -> Clip:
     return replace(clip, channels=tuple(channels))
 
 
-def in_place(model: ModelData, clip: Clip, root: RootMotion) -> tuple[Clip, Array]:
+def in_place(model: ModelData, clip: Clip, root: str, *, turns_too: bool) -> tuple[Clip, Array]:
     """The clip with its root held over its first spot and heading, and the path that the model must take instead.
 
     The path's rows are phase, x, z and yaw. The held clip, carried along the path, is the clip as it was.
     """
-    joint = [node.name for node in model.nodes].index(root.joint)
+    joint = [node.name for node in model.nodes].index(root)
     moved = [each for each in clip.channels if each.node == joint and each.path in ("translation", "rotation")]
     if not moved or clip.duration <= 0:
         return clip, np.zeros((0, 4))
@@ -94,7 +93,7 @@ def in_place(model: ModelData, clip: Clip, root: RootMotion) -> tuple[Clip, Arra
     positions = sampled(model, clip, joint, "translation", 3, times) @ parent[:3, :3].T + parent[:3, 3]
     rotations = product(frame, sampled(model, clip, joint, "rotation", 4, times))
     turns = product(rotations, rotations[0] * _CONJUGATE)
-    yaw = np.unwrap(2 * np.arctan2(turns[:, 1], turns[:, 3])) * root.yaw  # the twist of each turn about Y
+    yaw = np.unwrap(2 * np.arctan2(turns[:, 1], turns[:, 3])) * turns_too  # the twist of each turn about Y
     held = np.where([True, False, True], positions[0], positions)
     origins = positions - (math3d.quat_to_matrix(about_y(yaw)) @ held[:, :, None])[:, :, 0]
     local = {

@@ -119,7 +119,7 @@ class _Builder:
         if reference is not None:
             clip = baking.as_difference(self._model, clip, self._named[reference])
         elif held and self._graph.root:
-            clip, path = baking.in_place(self._model, clip, self._graph.root)
+            clip, path = baking.in_place(self._model, clip, self._graph.root.joint, turns_too=self._graph.root.yaw)
             self.paths.append(path)
         self.clips.append(clip)
         if duration:

@@ -1,17 +1,15 @@
 """One focus, for all players or for one, and what using a control with it does."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from cinder import CinderError, fields
-from cinder.extend import Effects, Reading, shown
+from cinder.extend import Effects, GameValues, Reading, shown
 from cinder.plugins.ui.events import UiEvent
 from cinder.plugins.ui.navigation import DIRECTIONS, neighbour
 from cinder.plugins.ui.nodes import Node
-from cinder.plugins.ui.plan import Grasp, Key, clamped, spelt
-
-if TYPE_CHECKING:
-    from cinder.plugins.ui.session import Session
+from cinder.plugins.ui.plan import Grasp, Key, UiPlan, clamped, spelt
+from cinder.plugins.ui.tree import Tree
 
 _SLIDER_STEPS = 20
 
@@ -25,8 +23,19 @@ class SavedSeat(NamedTuple):
     trail: tuple[tuple[str, Key | None], ...] = ()
 
 
+class Host(Protocol):
+    """What a seat needs of its session."""
+
+    game: GameValues
+    plan: UiPlan
+    now: float
+    scrolls: dict[Key, float]
+
+    def tree(self) -> Tree: ...
+
+
 class Seat:
-    def __init__(self, session: "Session", player: int | None) -> None:
+    def __init__(self, session: Host, player: int | None) -> None:
         self._session, self._game, self._ctx = session, session.game, session.game.ctx
         self.user = player or 0
         """Whose device was last heard."""
