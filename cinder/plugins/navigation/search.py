@@ -165,7 +165,7 @@ def begin(work: Any) -> None:
 def _search(ground: Any, graph: Any, work: Any, last: int) -> int:
     """Goes on until a node is closed, and aims at that if it is the start. Returns how many nodes it has taken."""
     rectangles, numbers, rows, heap, counters = ground[0], work[0], work[1], work[2], work[3]
-    start, taken = len(rows) - 1, 0
+    start, taken, tried = len(rows) - 1, 0, -1
     is_aimed = last == start
     while counters[_SIZE] and not (rows[last, _SEEN] == counters[_NUMBER] and rows[last, _PLACE] == _CLOSED):
         node, taken = heap[0], taken + 1
@@ -176,6 +176,10 @@ def _search(ground: Any, graph: Any, work: Any, last: int) -> int:
             aimed = numbers[parent, _COST] + _through(graph, node, parent)
             numbers[node, _KEY] = aimed if is_aimed else numbers[node, _COST]
             _settle(work, node, 0)
+            # A corner may see the start though the nodes between them, which follow a wall, do not see the corner.
+            if is_aimed and parent != tried and _leaves_by(ground, graph, start, parent) >= 0:
+                _offer(graph, work, start, parent, _WALKED, True)
+            tried = parent
             continue
         counters[_SIZE] -= 1
         if counters[_SIZE]:

@@ -187,7 +187,7 @@ KINDS = {
     ),
     "table": Kind("table.toml", _TABLE + "rows.a.x = @", "true", _cell, 'code = ["logic"]', others=_ROW),
     "table's CSV": Kind(
-        *("rows.csv", "name;x\na;@,0", "many", _cell, 'code = ["logic"]'),
+        *("rows.csv", "name,x\na,@", "many", _cell, 'code = ["logic"]'),
         others=_ROW | {"table.toml": _TABLE + 'source = "rows.csv"'},
     ),
     "table's class": Kind(

@@ -237,6 +237,8 @@ def test_angles_give_back_the_rotation(angles):
 
 
 def random_value(field, random):
+    if field is Mesh._fields["source"]:
+        return random.choice(["", "arm.gltf"])
     if isinstance(field, fields.Enum | fields.Asset):
         return random.choice(getattr(field, "choices", ["", "parts/lamp.toml"]))
     if isinstance(field, fields.String | fields.Bool):
