@@ -111,8 +111,9 @@ class Manifest:
         table: Any = self.data
         for key in keys:
             table = table[key]
-        if name not in table and not self.has_fault(keys):
-            self.fault(Code.MISSING_KEY, keys, f"`{keys[-1]}` needs the key `{name}`", hint, at_key=True)
+        if name not in table and not self.has_fault(keys or (name,)):
+            owner = f"`{keys[-1]}`" if keys else "the file"
+            self.fault(Code.MISSING_KEY, keys, f"{owner} needs the key `{name}`", hint, at_key=True)
         return name in table
 
     def file(self, keys: Keys, text: str) -> Path | None:

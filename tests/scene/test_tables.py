@@ -106,6 +106,13 @@ def test_fault_is_reported_once_at_its_line(game, write, file, old, new, message
     assert new in text.splitlines()[fault.location.line - 1]
 
 
+@pytest.mark.parametrize(("line", "message"), [("", "needs the key `row`"), ("row = [{}]", "string")])
+def test_table_with_no_class_has_one_fault(game, write, line, message):
+    write("waves.toml", WAVES.replace('row = "Wave"', line))
+    fault = only_fault()
+    assert message in str(fault) and fault.location.path.name == "waves.toml"
+
+
 def test_prefab_must_be_a_scene(game, write):
     write("enemies.toml", ENEMIES.replace("bodies/brute.toml", "waves.toml"))
     assert "scene" in str(only_fault())

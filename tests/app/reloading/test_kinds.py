@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cinder.gfx import wgsl
+from cinder.text.font import Font
 from tests.app.reloading.kinds import KINDS
 
 
@@ -103,6 +104,8 @@ def test_reloads_leak_nothing(name, reloads, start, write, notice, monkeypatch):
             kind.write(kind.broken if turn % 4 == 2 else edited)
             kind.read(notice(app, 3))
         assert kind.read(app) == reads(number)
+        for font in [each for each in gc.get_objects() if type(each) is Font]:
+            font.shaped.cache_clear()  # it keeps its latest 1,024 lines, and these reloads are too few to fill that
 
     reload(4, 0)
     before, objects = census(app), len(gc.get_objects())
