@@ -46,6 +46,13 @@ Insert = Callable[[Array, Values], None]
 """Makes reserved ids alive, with these values."""
 
 
+def _parsed(parse: Callable[[str, Registry], QuerySpec], text: str, registry: Registry) -> QuerySpec:
+    try:
+        return parse(text, registry)
+    except TextError as error:
+        raise EcsError(f"in the query `{text}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
+
+
 class World:
     """Wherever a method takes `entities`, it takes one `Entity` or id, or a sequence or array of them.
 
@@ -135,10 +142,7 @@ class World:
             text = self.registry.respelt(text, sys._getframe(1).f_globals.get("__name__", ""))
         key = (self.running_system[0] if self.running_system else "", text)
         if key not in self.queries:
-            try:
-                spec = parse_query(text, self.registry)
-            except TextError as error:
-                raise EcsError(f"in the query `{text}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
+            spec = _parsed(parse_query, text, self.registry)
             for term in spec.terms:
                 if term.mutable:
                     self.check_write(term.kind)
@@ -216,9 +220,9 @@ class World:
         return self._index_of(query).pairs(None if other is None else self._index_of(other), distance)
 
     def _index_of(self, text: str) -> "PlaceIndex":
-        from cinder.ecs.places import PlaceIndex  # it has kernels
-
         if (query := self.picking(text, sys._getframe(2))) not in self._indices:
+            from cinder.ecs.places import PlaceIndex  # it has kernels
+
             self._indices[query] = PlaceIndex(self, query)
         return self._indices[query]
 
@@ -230,10 +234,7 @@ class World:
             text = self.registry.respelt(text, caller.f_globals.get("__name__", ""))
         if (key := (text, self.registry.revision)) not in self._pickings:
             registry = self.registry.with_imported(re.findall(r"\w+", text))
-            try:
-                self._pickings[key] = parse_picking(text, registry) if text.strip() else QuerySpec(())
-            except TextError as error:
-                raise EcsError(f"in the query `{text}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
+            self._pickings[key] = _parsed(parse_picking, text, registry) if text.strip() else QuerySpec(())
         return self._pickings[key]
 
     def parents(self, entities: Entities) -> Array:
