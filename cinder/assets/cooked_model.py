@@ -15,6 +15,7 @@ from cinder.assets.material import Factors, Look, LookTexture, Sampling
 from cinder.assets.mesh import Lod, MeshData
 from cinder.assets.model import Fitting, ModelData, Node, Primitive, Skin
 from cinder.assets.morphs import Morphs
+from cinder.assets.optics import Optics
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
 
@@ -47,7 +48,8 @@ def encode_model(model: ModelData, images: Mapping[Image, Any]) -> bytes:
         textures = [
             (name, images[each.image], *each[1:]) for name, each in look.textures if isinstance(each.image, Image)
         ]
-        return meshes[mesh], textures, {name: getattr(look, name) for name in _PLAIN_LOOK}, factors
+        plain = {name: getattr(look, name) for name in _PLAIN_LOOK}
+        return meshes[mesh], textures, plain, factors, look.effects, look.optics if look.effects else ()
 
     others = [group for variant in model.variants.values() for group in variant.values()]
     groups = _numbered([*(n.primitives for n in model.nodes), *others])
@@ -121,6 +123,10 @@ def contents_of(name: str, data: memoryview) -> tuple[Any, memoryview]:
         raise AssetError(f"{name}: the table of contents is damaged: {error}") from error
 
 
+def _with_tuples(values: list[Any]) -> list[Any]:
+    return [tuple(each) if isinstance(each, list) else each for each in values]
+
+
 def decode_model(name: str, data: memoryview, image_at: Callable[[Any], Image]) -> ModelData:
     contents, body = contents_of(name, data)
 
@@ -136,14 +142,13 @@ def decode_model(name: str, data: memoryview, image_at: Callable[[Any], Image]) 
         )
         return MeshData(get(vertices), levels, topology, has_colors, has_normals, get(skin), morphs)
 
-    def primitive(mesh: int, textures: Any, plain: Any, factors: Any) -> Primitive:
+    def primitive(mesh: int, textures: Any, plain: Any, factors: Any, effects: Any, optics: Any) -> Primitive:
         slots = tuple(
             (slot, LookTexture(image_at(image).flat, Sampling(*sampling), uv_set, tuple(transform)))
             for slot, image, sampling, uv_set, transform in textures
         )
-        return Primitive(
-            geometry(mesh), Look(slots, **plain), Factors(tuple(factors[0]), tuple(factors[1]), *factors[2:])
-        )
+        look = Look(slots, **plain, optics=Optics(*_with_tuples(optics)), effects=tuple(effects))
+        return Primitive(geometry(mesh), look, Factors(*_with_tuples(factors)))
 
     def node(pose: Array, name: str, parent: int, group: int, skin: int, weights: Any, fitted: Any, *rest: Any) -> Node:
         fittings = tuple(Fitting(*each) for each in fitted)

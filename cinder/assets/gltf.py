@@ -13,6 +13,7 @@ from cinder.assets.gltf_file import GltfFile, numbers
 from cinder.assets.gltf_fittings import INSTANCING, LIGHTS, fittings_of, instances_of
 from cinder.assets.gltf_geometry import GltfGeometry
 from cinder.assets.gltf_materials import GLOSSINESS, GltfMaterials
+from cinder.assets.gltf_optics import OPTICS_EXTENSIONS
 from cinder.assets.gltf_pointers import POINTER, Pointers
 from cinder.assets.gltf_textures import IMAGE_EXTENSIONS, TextureMaker
 from cinder.assets.mesh import MeshData
@@ -25,6 +26,7 @@ _VARIANTS, _VISIBILITY = "KHR_materials_variants", "KHR_node_visibility"
 EXTENSIONS = (
     *(DRACO, *MESHOPT, INSTANCING, LIGHTS, GLOSSINESS, POINTER, _VARIANTS, _VISIBILITY, *IMAGE_EXTENSIONS),
     *("KHR_materials_emissive_strength", "KHR_materials_unlit", "KHR_mesh_quantization", "KHR_texture_transform"),
+    *OPTICS_EXTENSIONS.values(),
 )
 _ONLY_LOOKS = re.compile(r"[A-Z0-9]+_(materials?_|lights_|xmp|node_(selectability|hoverability)).*")
 _MOST_NODES = 1_000_000
@@ -207,8 +209,7 @@ class _Importer:
         versions = {}
         for variant, material in materials.items():
             look, factors, uv_sets = self._materials.material(material)
-            normal_map = dict(look.textures).get("normal")
-            if (key := (*uv_sets, normal_map and normal_map.uv_set)) not in meshes:
+            if (key := (*uv_sets, look.tangent_uv_set)) not in meshes:
                 meshes[key] = GltfGeometry(self._file, primitive).mesh(look, uv_sets)
             if mesh := meshes[key]:
                 versions[variant] = Primitive(mesh, look, factors)

@@ -47,9 +47,8 @@ class GltfGeometry:
         mesh = MeshData(vertices, (Lod(indices),), topology, "COLOR_0" in attributes, has_normals, *deformers)
         if flat:
             mesh = meshes.with_flat_normals(mesh)
-        normal_map = dict(look.textures).get("normal")
-        if normal_map and topology == meshes.TRIANGLES and (flat or "TANGENT" not in attributes):
-            mesh = meshes.with_tangents(mesh, meshes.UV1 if normal_map.uv_set else meshes.UV0)
+        if look.tangent_uv_set is not None and topology == meshes.TRIANGLES and (flat or "TANGENT" not in attributes):
+            mesh = meshes.with_tangents(mesh, meshes.UV1 if look.tangent_uv_set else meshes.UV0)
         if mesh.morphs and not mesh.morphs.fits_the_gpu:
             moves = f"{len(mesh.morphs.targets):,} vertices in all, which a GPU's buffer cannot hold"
             raise ValueError(f"its morph targets move {moves}; split the mesh, or export them without normals")

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from cinder.assets.gltf_file import GltfFile, number, numbers
+from cinder.assets.gltf_optics import read_optics
 from cinder.assets.gltf_textures import GltfTextures, TextureMaker, chosen
-from cinder.assets.material import STANDARD_TEXTURES, Factors, Look, LookTexture
+from cinder.assets.material import STANDARD_TEXTURES, Factors, Look, LookTexture, Sampling
 from cinder.assets.texture import DATA, NORMALS, use_of
+from cinder.assets.texture_packs import MAX_SAMPLERS
 from cinder.assets.transparency import transparency_of
 from cinder.core.arrays import Array
 
@@ -56,6 +58,9 @@ class GltfMaterials:
                 "occlusion": source.get("occlusionTexture"),
                 "emissive": source.get("emissiveTexture"),
             }
+            if not look.unlit:
+                optics, effects, more = read_optics(extensions)
+                look, slots = replace(look, optics=optics, effects=effects), slots | more
             made: Textures = {}
             if GLOSSINESS in extensions:
                 slots |= {"base_color": extensions[GLOSSINESS].get("diffuseTexture"), "metallic_roughness": None}
@@ -72,6 +77,11 @@ class GltfMaterials:
                 if texture.uv_set not in sets:
                     self._file.warn("a material uses more than two sets of uvs, and is given two")
                 textures[name] = texture._replace(uv_set=int(texture.uv_set == sets[1]))
+            if len({texture.sampling for texture in textures.values()}) > MAX_SAMPLERS:
+                self._file.warn(f"a material has more than {MAX_SAMPLERS} kinds of sampler, and is filtered linearly")
+                textures = {
+                    name: each._replace(sampling=Sampling(*each.sampling[:2])) for name, each in textures.items()
+                }
             return replace(look, textures=tuple(textures.items())), factors, sets
 
     def _from_glossiness(self, given: Any, look: Look, factors: Factors, made: Textures) -> Factors:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cinder.assets.image import Image
+from cinder.assets.optics import OPTICS_TEXTURES, SLOT, Optics
 from cinder.ecs.component import Record
 from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.gfx.wgsl import ShaderFiles
@@ -16,10 +17,13 @@ STANDARD_TEXTURES = {
     "normal": False,
     "occlusion": False,
     "emissive": True,
+    **OPTICS_TEXTURES,
 }
 """glTF's textures, and whether each holds sRGB colours."""
 NUMBERS = "numbers"
 """In place of a dimension: a 2D texture of float32, which has no sampler."""
+_FOLLOW_TANGENTS = ("normal", SLOT + "clearcoat_normal", SLOT + "anisotropy")
+_PLAIN = Optics()
 
 
 class Sampling(NamedTuple):
@@ -92,6 +96,16 @@ class Look:
     form: Form | None = None
     form_params: tuple[tuple[str, tuple[float, ...]], ...] = ()
     """What the form's shader sees as `form.NAME`."""
+    optics: Optics = _PLAIN
+    effects: tuple[str, ...] = ()
+    """The names of those of `EFFECTS` that it uses. The rest of `optics` does not count."""
+
+    @property
+    def tangent_uv_set(self) -> int | None:
+        """The uvs that a mesh's tangents must follow, or None if it needs no tangents."""
+        textures = dict(self.textures)
+        followed = (textures[name] for name in _FOLLOW_TANGENTS if name in textures)
+        return next((each.uv_set for each in followed), 0 if "anisotropy" in self.effects else None)
 
     @property
     def is_flat(self) -> bool:

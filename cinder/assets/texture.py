@@ -8,6 +8,7 @@ import numpy as np
 
 from cinder.assets.extras import codec
 from cinder.assets.image import BYTES, HALVES, Image, as_rgba
+from cinder.assets.optics import OPTICS_TEXTURES, SLOT
 from cinder.assets.transparency import bled, covering
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
@@ -23,8 +24,8 @@ _LINEAR_STEPS = 65535
 def use_of(slot: str, srgb: bool, alpha: str | None = None, cutoff: float = 0.5) -> str:
     """`alpha` and `cutoff` are the material's."""
     if not srgb:
-        return NORMALS if slot == "normal" else DATA
-    if slot == "emissive" or alpha == "opaque":
+        return NORMALS if slot in ("normal", SLOT + "clearcoat_normal") else DATA
+    if slot == "emissive" or slot in OPTICS_TEXTURES or alpha == "opaque":
         return SOLID
     return f"{_MASK}{cutoff:g}" if (slot, alpha) == ("base_color", "mask") and 0 < cutoff < 1 else COLOR
 

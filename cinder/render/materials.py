@@ -10,12 +10,14 @@ import numpy as np
 
 from cinder.assets.handles import Entry
 from cinder.assets.material import STANDARD_TEXTURES, Look, LookTexture, Sampling
+from cinder.assets.optics import EFFECTS, OPTICS_TEXTURES, SLOT
 from cinder.assets.server import AssetServer
 from cinder.assets.texture import use_of
+from cinder.assets.texture_packs import MAX_SAMPLERS, MAX_TEXTURES, packing_of
 from cinder.core.errors import AssetError, FileError, suggest
 from cinder.core.math3d import color_from_text, is_color_text
 from cinder.gfx.specs import BufferSpec, TextureSpec, for_shaders
-from cinder.gfx.wgsl import ShaderFiles, declared_names
+from cinder.gfx.wgsl import ShaderFiles, declared_names, words_in
 from cinder.manifest.diagnostics import Code, ManifestError
 from cinder.manifest.expression import Expression, constant, expression_at, kinds_of
 from cinder.manifest.functions import NUMERIC, Kind
@@ -25,10 +27,10 @@ from cinder.render.graph.choices import size_variables, spec_of
 from cinder.render.graph.material_reads import comes_too_late
 from cinder.render.graph.pipeline import Pipeline
 from cinder.render.graph.plan import Spec
+from cinder.render.material_optics import optics_of
 from cinder.render.names import DrawingNames
 from cinder.scene.content import Content
 
-MAX_TEXTURES = 9  # of the 16 that a shader may sample, lighting takes the rest
 MAX_BUFFERS = 2  # of the 8 that a vertex shader may have
 MAX_INSTANCE_FLOATS = 16
 _WRAPS = {"repeat": "repeat", "clamp": "clamp-to-edge", "mirror": "mirror-repeat"}
@@ -64,9 +66,11 @@ def compile_material(manifest: Manifest, content: Content) -> Look:
         manifest.report.add(*error.diagnostics)
     reads = _reads(manifest, names, files, shader if hooks else None)
     tables = data.get("textures", {})
-    if len(tables) + sum(isinstance(spec, TextureSpec) for spec in reads.values()) > MAX_TEXTURES:
-        message = f"a material has at most {MAX_TEXTURES} textures" + ", with those that it reads" * bool(reads)
-        manifest.fault(Code.LIMIT, ("textures" if tables else "reads",), message, at_key=True)
+    sampled = words_in(files.outline(shader)) if shader and hooks else frozenset()
+    of_optics = [name for name in tables if SLOT + name in OPTICS_TEXTURES and f"{name}_texture" not in sampled]
+    optics, effects = optics_of(manifest, of_optics, has_surface="surface" in hooks)
+    idle = set(of_optics) - {texture for name in effects for texture in EFFECTS[name].textures}
+    slots = {name: SLOT * (name in of_optics) + name for name in tables}
     if "displace" in hooks and sum(isinstance(spec, BufferSpec) for spec in reads.values()) > MAX_BUFFERS:
         message = f"a material with `displace` reads at most {MAX_BUFFERS} buffers"
         manifest.fault(Code.LIMIT, ("reads" if "reads" in data else "shader",), message, at_key=True)
@@ -77,10 +81,10 @@ def compile_material(manifest: Manifest, content: Content) -> Look:
         )
         manifest.fault(Code.LIMIT, ("instance",), message, at_key=True)
     _check_each_key_is_used(manifest, hooks)
-    textures = {name: _texture(manifest, name, table, assets) for name, table in tables.items()}
+    textures = {name: _texture(manifest, name, slots[name], assets) for name in tables}
     params = {name: _param(manifest, name, value, names) for name, value in data.get("params", {}).items()}
-    return Look(
-        textures=tuple((name, texture) for name, texture in textures.items() if texture),
+    look = Look(
+        textures=tuple((slots[name], texture) for name, texture in textures.items() if texture and name not in idle),
         alpha=data.get("alpha"),
         alpha_cutoff=data.get("alpha_cutoff", 0.5),
         shader=shader if hooks else None,
@@ -92,7 +96,24 @@ def compile_material(manifest: Manifest, content: Content) -> Look:
         instance=instance,
         reads=tuple(reads.items()),
         max_displacement=max(data.get("max_displacement", 1.0), 1e-6) if "displace" in hooks else 0.0,
+        optics=optics,
+        effects=effects,
     )
+    _check_textures_fit(manifest, look, missing=list(textures.values()).count(None))
+    return look
+
+
+def _check_textures_fit(manifest: Manifest, look: Look, *, missing: int) -> None:
+    packing, read = packing_of(look), sum(isinstance(spec, TextureSpec) for _, spec in look.reads)
+    apart = len(look.textures) + missing - len(packing.places)
+    keys = ("textures" if "textures" in manifest.data else "reads",)
+    if apart + len(packing.packs) + read > MAX_TEXTURES:
+        message = f"a material has at most {MAX_TEXTURES} textures" + ", with those that it reads" * bool(look.reads)
+        hint = "glTF's textures count as one for the colours and one for the rest, unless the shader samples them"
+        manifest.fault(Code.LIMIT, keys, message, hint, at_key=True)
+    elif apart + len(packing.samplings) > MAX_SAMPLERS:
+        message = f"the material's textures need more than {MAX_SAMPLERS} samplers"
+        manifest.fault(Code.LIMIT, keys, message, "give glTF's textures the same `wrap` and `filter`", at_key=True)
 
 
 def _reads(manifest: Manifest, names: DrawingNames, files: ShaderFiles, shader: Path | None) -> dict[str, Spec]:
@@ -133,8 +154,9 @@ def _check_each_key_is_used(manifest: Manifest, hooks: frozenset[str]) -> None:
     if "shader" not in data and not manifest.has_fault(("shader",)):
         idle |= {("params", name): "a `shader`" for name in data.get("params", {})}
         idle |= {(key,): "a `shader`" for key in ("instance", "reads") if data.get(key)}
-        own = data.get("textures", {}).keys() - STANDARD_TEXTURES.keys()
-        idle |= {("textures", name): f"a `shader`, or one of the names {', '.join(STANDARD_TEXTURES)}" for name in own}
+        names = [slot.removeprefix(SLOT) for slot in STANDARD_TEXTURES]
+        own = data.get("textures", {}).keys() - set(names)
+        idle |= {("textures", name): f"a `shader`, or one of the names {', '.join(names)}" for name in own}
     for keys, need in idle.items():
         manifest.fault(Code.CONFLICT, keys, f"`{keys[-1]}` has no effect without {need}", at_key=True)
 
@@ -147,21 +169,22 @@ def _param(manifest: Manifest, name: str, value: Any, names: DrawingNames) -> Ex
     return expression_at(manifest, keys, value, kinds_of(names.variables), kinds) or constant(0)
 
 
-def _texture(manifest: Manifest, name: str, given: Any, assets: AssetServer) -> LookTexture | None:
+def _texture(manifest: Manifest, name: str, slot: str, assets: AssetServer) -> LookTexture | None:
+    given = manifest.data["textures"][name]
     keys, table = ("textures", name), given if isinstance(given, dict) else {"file": given}
     if table is given and not manifest.require(keys, "file"):
         return None
     place = (*keys, "file") if table is given else keys
     path = assets.locate(table["file"], partial(manifest.file, place))
     wrap, filter = _WRAPS[table.get("wrap", "repeat")], table.get("filter", "linear")
-    srgb = table.get("srgb", STANDARD_TEXTURES.get(name, True))
+    srgb = table.get("srgb", STANDARD_TEXTURES.get(slot, True))
     if path is None:
         assets.depend_on(manifest.origin(place).path.parent / table["file"])
         return None
     try:
         alpha, cutoff = manifest.data.get("alpha"), manifest.data.get("alpha_cutoff", 0.5)
-        image = assets.texture(path, use_of(name, srgb, alpha, cutoff))
-        return LookTexture(image.flat if name in STANDARD_TEXTURES else image, Sampling(wrap, wrap, filter, filter))
+        image = assets.texture(path, use_of(slot, srgb, alpha, cutoff))
+        return LookTexture(image.flat if slot in STANDARD_TEXTURES else image, Sampling(wrap, wrap, filter, filter))
     except (AssetError, FileError) as error:
         manifest.fault(Code.ASSET, place, str(error))
         return None

@@ -231,7 +231,7 @@ class Drawables:
             mesh, look, _ = source.primitive
             if own["style"][0] != _OWN:
                 look = with_material(look, self._styles.looks[own["style"][0]])
-                mesh = mesh.normal_mappable if "normal" in dict(look.textures) and not look.form else mesh
+                mesh = mesh.normal_mappable if look.tangent_uv_set is not None and not look.form else mesh
             skin, joints = source.node.skin if source.node else None, None
             if skin is not None and self._models is not None:
                 joints = self._models.nodes_of(own["owner"], skin.joints) & INDEX
