@@ -218,6 +218,8 @@ if TYPE_CHECKING:
         template as template,
     )
     from cinder.project.plugin import ProjectSource as ProjectSource
+    from cinder.project.references import GameExpression as GameExpression
+    from cinder.project.scene_names import SceneNames as SceneNames, Target as Target
     from cinder.render.execute.renderer import Renderer as Renderer
     from cinder.render.execute.views import CameraView as CameraView
     from cinder.render.extract.cameras import rect_of as rect_of, rotation_of as rotation_of
@@ -256,9 +258,11 @@ if TYPE_CHECKING:
     )
     from cinder.simulation.loop import Loop as Loop
     from cinder.simulation.run_inputs import RunInputs as RunInputs
+    from cinder.simulation.scene_values import SceneValues as SceneValues
     from cinder.simulation.simulation import Simulation as Simulation
     from cinder.simulation.tools import DeclaredPanel as DeclaredPanel, Tool as Tool, ToolBox as ToolBox
     from cinder.simulation.user_folder import UserFolder as UserFolder
+    from cinder.simulation.variation import Variation as Variation, compile_variation as compile_variation
     from cinder.text.direction import is_right_to_left as is_right_to_left
     from cinder.text.faces import Face as Face, read_face as read_face
     from cinder.text.font import LINE_HEIGHT as LINE_HEIGHT, MOST_CHARACTERS as MOST_CHARACTERS, Font as Font

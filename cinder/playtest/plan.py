@@ -18,9 +18,10 @@ from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
-from cinder.playtest.checks import Check, compile_check, names_element
+from cinder.playtest.checks import Check, compile_check
 from cinder.playtest.steering import Steering, Target, usable_bindings
 from cinder.project.mentions import Mentions
+from cinder.project.references import names_element
 from cinder.project.workspace import Workspace
 
 QUITTING = "quitting"

@@ -149,6 +149,7 @@ def compile_project(
         choices=source.choices,
         actions=input_map.widths,
         has_entity=Mentions(root, code).has,
+        has_code=_has_code(data),
     )
     content.is_translated = "locales" in data
     plugins.compile(source, drawing_names, names)
@@ -207,6 +208,12 @@ def project_assets(
     """A server with a project's importers, without compiling the rest of it."""
     manifest, _, plugins = _open(path, engine=engine, folder=folder, loader=Loader(report), overrides=overrides)
     return AssetServer(manifest.folders, importers=plugins.importers)
+
+
+def _has_code(data: Mapping[str, Any]) -> bool:
+    has_subsystems = any("run" in table for table in data.get("subsystems", {}).values())
+    has_systems = data.get("schedule", _DEFAULTS["schedule"]) != _DEFAULTS["schedule"]
+    return has_systems or has_subsystems or "game" in data or bool(data.get("plugins"))
 
 
 def _open(

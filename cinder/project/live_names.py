@@ -35,6 +35,8 @@ class ProjectNames:
     """Each with its number of axes."""
     has_entity: Callable[[str], bool]
     """Whether the game could ever have one of this name."""
+    has_code: bool
+    """Whether it may run Python of its own, or a plug-in's."""
 
 
 class SharedValues:

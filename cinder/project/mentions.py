@@ -13,7 +13,7 @@ from cinder.core.files import read_bytes
 from cinder.manifest.loader import BINARY, SUFFIXES
 from cinder.manifest.python_code import ProjectCode, is_library
 
-_MAKES_NONE = re.compile(rb"""^\W*kind\W+(playtest|ui|timeline|input)\b""", re.MULTILINE)
+_MAKES_NONE = re.compile(rb"""^\W*kind\W+(playtest|environment|dataset|ui|timeline|input)\b""", re.MULTILINE)
 
 
 class Mentions:

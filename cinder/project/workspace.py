@@ -37,7 +37,15 @@ class Workspace:
         self.tables = Tables(self.library)
         self._prefabs: set[Path] = set()  # that are being checked, which may name each other
         content.row_names, content.check_prefab = self.tables.row_names, self._check_prefab
+        content.compile_scene = self._checked_scene
         content.assets.engine_kinds[TABLE] = self.tables.entry
+
+    def _checked_scene(self, path: Path) -> SpawnTable:
+        """Raises `ManifestError`."""
+        self.content.assets.depend_on(path)
+        table = self.library.reading(self.loader.reporting_to(report := Report())).scene(path)
+        report.raise_errors()
+        return table
 
     def _check_prefab(self, path: Path) -> None:
         """Raises `ManifestError`."""

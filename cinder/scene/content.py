@@ -22,6 +22,7 @@ from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import Manifest
 from cinder.manifest.paths import PROJECT_PREFIX, Folders, prefix_of
 from cinder.manifest.reach import Reach
+from cinder.scene.table import SpawnTable
 
 T = TypeVar("T")
 
@@ -97,8 +98,9 @@ class Content:
         self.name_file = loader.named.add
         """For a file that content names outside any manifest, so that a pack has it."""
         self.row_names: Callable[[Path], Collection[str]] = lambda path: ()
-        """Of the table in a file. This and the next need the project's scenes, whose owner sets them."""
+        """Of the table in a file. This and the next two need the project's scenes, whose owner sets them."""
         self.check_prefab: Callable[[Path], None] = lambda path: None
+        self.compile_scene: Callable[[Path], SpawnTable] = lambda path: SpawnTable()
         self.fields_read: dict[tuple[fields.Field, Path], None] = {}
         self.is_translated, self.is_validated = False, loader.is_validating
         self.messages: dict[str, MessageUse] = {}
