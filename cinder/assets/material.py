@@ -22,7 +22,7 @@ STANDARD_TEXTURES = {
 """glTF's textures, and whether each holds sRGB colours."""
 NUMBERS = "numbers"
 """In place of a dimension: a 2D texture of float32, which has no sampler."""
-_FOLLOW_TANGENTS = ("normal", SLOT + "clearcoat_normal", SLOT + "anisotropy")
+FOLLOW_TANGENTS = ("normal", SLOT + "clearcoat_normal", SLOT + "anisotropy")
 _PLAIN = Optics()
 
 
@@ -104,7 +104,7 @@ class Look:
     def tangent_uv_set(self) -> int | None:
         """The uvs that a mesh's tangents must follow, or None if it needs no tangents."""
         textures = dict(self.textures)
-        followed = (textures[name] for name in _FOLLOW_TANGENTS if name in textures)
+        followed = (textures[name] for name in FOLLOW_TANGENTS if name in textures)
         return next((each.uv_set for each in followed), 0 if "anisotropy" in self.effects else None)
 
     @property

@@ -20,6 +20,8 @@ class Place(NamedTuple):
 
 
 class Pack(NamedTuple):
+    """Its layers are as large as the largest of its images."""
+
     format: str
     images: tuple[Image, ...]
 
@@ -33,16 +35,18 @@ class Packing(NamedTuple):
 def packing_of(look: Look) -> Packing:
     """It leaves out the pictures that change, and those that the material's shader or its form samples by name."""
     named = words_in(look.shader_files.outline(look.shader)) if look.shader and look.shader_files else frozenset()
-    layers: dict[str, dict[Image, int]] = {}
+    layers: dict[tuple[str, object], dict[Image, int]] = {}
     samplers: dict[Sampling, int] = {}
     places = []
     for slot, (image, sampling, *_) in look.textures:
         is_named = f"{slot}_texture" in named or f"{slot}_sampler" in named or (look.form and slot == "base_color")
         if slot in STANDARD_TEXTURES and not is_named and not isinstance(image, int | LiveImage):
-            own = layers.setdefault(format := _format_for(image), {})
+            unstretched = image.size_at(0) if sampling.magnify == "nearest" else None  # stretching would blur it
+            own = layers.setdefault(key := (_format_for(image), unstretched), {})
             layer, sampler = own.setdefault(image, len(own)), samplers.setdefault(sampling, len(samplers))
-            places.append(Place(slot, list(layers).index(format), layer, sampler))
-    return Packing(tuple(places), tuple(Pack(format, tuple(own)) for format, own in layers.items()), tuple(samplers))
+            places.append(Place(slot, list(layers).index(key), layer, sampler))
+    packs = tuple(Pack(format, tuple(own)) for (format, _), own in layers.items())
+    return Packing(tuple(places), packs, tuple(samplers))
 
 
 def _format_for(image: Image) -> str:

@@ -17,7 +17,7 @@ fn from_suns(in: Fragment, it: Reflector, footprint: f32) -> vec3f {
     let towards = frame_constants.sun_directions[0].xyz;
     sum = reflected(it, towards) * frame_constants.sun_colors[0].rgb;
 #if has.sun_shadows and SUN_SHADOWS
-    if dot(it.normal, towards) > 0.0 {
+    if takes_light_from(it, towards) {
         sum *= sun_visibility(in.position, in.normal, footprint);
     }
 #endif
@@ -40,7 +40,7 @@ fn from_light(in: Fragment, it: Reflector, light: Light, footprint: f32) -> vec3
     let cone = saturate(dot(-towards, light.direction) * light.cone_scale + light.cone_offset);
     var strength = saturate(1.0 - share * share) * cone * cone / squared;
 #if has.shadow_atlas
-    if light.first_tile >= 0 && strength * dot(it.normal, towards) > 0.0 {
+    if light.first_tile >= 0 && strength > 0.0 && takes_light_from(it, towards) {
         strength *= light_visibility(light, in.position, in.normal, footprint);
     }
 #endif

@@ -2,6 +2,7 @@
 
 #library
 #include "common.wgsl"
+#include "surface_optics.wgsl"
 
 // In world space. A material's `displace` and a pass's `vertex` take one and return it.
 struct Vertex {
@@ -53,7 +54,7 @@ struct Fragment {
 #endif
 }
 
-// With the textures applied.
+// With the textures applied. It has the members of those of glTF's extensions that the material uses.
 struct Surface {
     base_color: vec4f,
     normal: vec3f,
@@ -61,6 +62,39 @@ struct Surface {
     metallic: f32,
     roughness: f32,
     occlusion: f32,
+#if look.transmission
+    transmission: f32,
+#endif
+#if look.volume
+    thickness: f32,
+    attenuation_color: vec3f,
+    attenuation_distance: f32,
+#endif
+#if look.ior
+    ior: f32,
+#endif
+#if look.specular
+    specular: f32,
+    specular_color: vec3f,
+#endif
+#if look.clearcoat
+    clearcoat: f32,
+    clearcoat_roughness: f32,
+    clearcoat_normal: vec3f,
+#endif
+#if look.sheen
+    sheen_color: vec3f,
+    sheen_roughness: f32,
+#endif
+#if look.anisotropy
+    anisotropy: f32,
+    anisotropy_direction: vec3f,
+#endif
+#if look.iridescence
+    iridescence: f32,
+    iridescence_ior: f32,
+    iridescence_thickness: f32,
+#endif
 }
 
 // Only what the pass and the material use is fetched and handed on, since each member costs every triangle time.
@@ -335,7 +369,7 @@ fn fragment_of(varyings: Varyings, front: bool) -> Fragment {
 }
 #endif
 
-// `slot` counts glTF's textures: base colour, metallic and roughness, normal, occlusion, emissive.
+// `slot` counts glTF's textures: base colour, metallic and roughness, normal, occlusion, emissive, and then the extensions'.
 fn texture_uv(in: Fragment, slot: i32) -> vec2f {
     let first = standard_material.uv_rows[2 * slot];
     let second = standard_material.uv_rows[2 * slot + 1];
@@ -351,30 +385,40 @@ fn mapped_normal(in: Fragment, local: vec3f) -> vec3f {
     return safe_normalize(tangent * side * local.x + bitangent * local.y + in.normal * local.z);
 }
 
+fn normal_of_texel(in: Fragment, texel: vec4f, scale: f32) -> vec3f {
+    var local = texel.xyz * 2.0 - 1.0;
+    if local.z == -1.0 {  // a texture of two channels leaves z to be worked out
+        local.z = sqrt(max(1.0 - dot(local.xy, local.xy), 0.0));
+    }
+    return mapped_normal(in, vec3f(local.xy * scale, local.z));
+}
+
 fn surface_of(in: Fragment) -> Surface {
-    var result = Surface(in.color, in.normal, in.emissive, in.metallic, in.roughness, 1.0);
+    var result: Surface;
+    result.base_color = in.color;
+    result.normal = in.normal;
+    result.emissive = in.emissive;
+    result.metallic = in.metallic;
+    result.roughness = in.roughness;
+    result.occlusion = 1.0;
 #if look.base_color_texture
-    result.base_color *= textureSample(base_color_texture, base_color_sampler, texture_uv(in, 0));
+    result.base_color *= cinder_base_color_texel(in);
 #endif
 #if look.metallic_roughness_texture
-    let finish = textureSample(metallic_roughness_texture, metallic_roughness_sampler, texture_uv(in, 1));
+    let finish = cinder_metallic_roughness_texel(in);
     result.roughness *= finish.g;
     result.metallic *= finish.b;
 #endif
 #if look.normal_texture
-    var local = textureSample(normal_texture, normal_sampler, texture_uv(in, 2)).xyz * 2.0 - 1.0;
-    if local.z == -1.0 {  // a texture of two channels leaves z to be worked out
-        local.z = sqrt(max(1.0 - dot(local.xy, local.xy), 0.0));
-    }
-    result.normal = mapped_normal(in, vec3f(local.xy * standard_material.normal_scale, local.z));
+    result.normal = normal_of_texel(in, cinder_normal_texel(in), standard_material.normal_scale);
 #endif
 #if look.occlusion_texture
-    let baked = textureSample(occlusion_texture, occlusion_sampler, texture_uv(in, 3)).r;
-    result.occlusion = mix(1.0, baked, standard_material.occlusion_strength);
+    result.occlusion = mix(1.0, cinder_occlusion_texel(in).r, standard_material.occlusion_strength);
 #endif
 #if look.emissive_texture
-    result.emissive *= textureSample(emissive_texture, emissive_sampler, texture_uv(in, 4)).rgb;
+    result.emissive *= cinder_emissive_texel(in).rgb;
 #endif
+    result = with_optics(in, result);
 #if look.formed
     result = cinder_paint(in, result);
 #endif

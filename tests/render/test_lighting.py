@@ -9,16 +9,25 @@ from tests.support import changed_share, run
 UP = np.array([0, 1.0, 0])
 
 
+def mirror_albedo(roughness):
+    """The share of the light from straight above that white microfacets reflect in one bounce."""
+    half = np.sqrt((1 - (share := (np.arange(4000) + 0.5) / 4000)) / (1 + (roughness**4 - 1) * share))
+    n_l = np.maximum(2 * half**2 - 1, 0)
+    return (2 * n_l / (n_l + np.sqrt(n_l**2 * (1 - roughness**4) + roughness**4))).mean()
+
+
 def reflected(light, color=0.5, roughness=1.0, metallic=0.0):
-    """Appendix B of glTF 2.0 times the cosine, for a floor seen from above and unit vectors towards the light."""
+    """Appendix B of glTF 2.0 times the cosine, for a floor seen from above and unit vectors towards the light.
+    The specular lobes are scaled for later bounces, as in Fdez-Aguera, 2019."""
     half = (light + UP) / np.linalg.norm(light + UP, axis=-1, keepdims=True)
     n_l, n_h, a2 = np.maximum(light[..., 1], 0), half[..., 1], roughness**4
     distribution = a2 / (np.pi * (n_h**2 * (a2 - 1) + 1) ** 2)
     specular = distribution * 0.5 / (n_l + np.sqrt(n_l**2 * (1 - a2) + a2))
     edge = (1 - n_h) ** 5
     fresnel = 0.04 + 0.96 * edge
-    dielectric = (1 - fresnel) * color / np.pi + fresnel * specular
-    return (dielectric * (1 - metallic) + (color + (1 - color) * edge) * specular * metallic) * n_l
+    gains = [1 / (1 - (f0 + (1 - f0) / 21) * (1 - mirror_albedo(roughness))) for f0 in (0.04, color)]
+    dielectric = (1 - fresnel) * color / np.pi + fresnel * specular * gains[0]
+    return (dielectric * (1 - metallic) + (color + (1 - color) * edge) * specular * gains[1] * metallic) * n_l
 
 
 def from_lamp(ground, position, candela, reach):

@@ -8,6 +8,7 @@ import numpy as np
 from cinder.assets.image import LiveImage
 from cinder.assets.material import NUMBERS, STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
+from cinder.assets.texture_packs import packing_of
 from cinder.core.arrays import Array, Slots, grown
 from cinder.gfx.device import Device
 from cinder.gfx.resources import Buffer
@@ -17,6 +18,8 @@ from cinder.render.execute.mesh_pages import GpuMesh, MeshPages
 from cinder.render.execute.programs import Programs
 from cinder.render.execute.textures import Textures
 from cinder.render.execute.variant import STANDARD, Variant
+
+_ENDLESS = 1e30  # a GPU need not know infinity
 
 
 class Batch:
@@ -197,22 +200,29 @@ class Batches:
                 buffer.free()
         morphs = {None, *(mesh.morphs for mesh in self._meshes.values())}
         self._groups = {key: group for key, group in self._groups.items() if key[0] in looks and key[2] in morphs}
+        packed = (look for look, variant, _ in self._groups if variant.is_packed)
+        self._textures.free_packs_but({pack for look in packed for pack in packing_of(look).packs})
         self._note_reads()
         self.note_flags()
 
-    def group(self, batch: Batch, depth_only: bool) -> Any:
+    def group(self, batch: Batch, depth_only: bool, *, is_packed: bool = False) -> Any:
         """Bind group 2 for one of the batch's two variants."""
         variant = batch.depth_variant if depth_only else batch.variant
-        return self.group_for(batch.look if variant is batch.variant else Look(), variant, batch.mesh.morphs)
+        look = batch.look if variant is batch.variant else Look()
+        return self.group_for(look, variant._replace(is_packed=is_packed), batch.mesh.morphs)
 
     def group_for(self, look: Look, variant: Variant, morphs: Buffer | None = None) -> Any:
         if (look, variant, morphs) not in self._groups:
             resources = [buffer.binding() for buffer in self._uniforms_of(look, variant)]
-            for name, texture in look.textures:
+            for name, texture in (each for each in look.textures if each[0] not in variant.packed):
                 on_gpu = self._textures.of(texture.image)
                 dimension = dimension_of(name, texture)
                 resources.append(on_gpu.view(layer=None if dimension == on_gpu.spec.dimension else 0))
                 resources += [] if dimension == NUMBERS else [self._textures.sampler(texture.sampling)]
+            if variant.is_packed:
+                _, packs, samplings = packing_of(look)
+                resources += [self._textures.packed(pack).view() for pack in packs]
+                resources += map(self._textures.sampler, samplings)
             resources += [morphs.binding()] if morphs else []
             self._groups[look, variant, morphs] = self._device.bind_group(
                 self._programs.material_layout(variant), resources
@@ -229,6 +239,8 @@ class Batches:
             records = [standard := np.zeros(1, STANDARD.dtype)]
             for name in ("alpha_cutoff", "normal_scale", "occlusion_strength"):
                 standard[name] = getattr(look, name)
+            for name, value in look.optics._asdict().items() if look.effects else ():
+                standard[name] = np.minimum(value, _ENDLESS)
             for name, texture in look.textures:
                 if name in STANDARD_TEXTURES:
                     row = 2 * list(STANDARD_TEXTURES).index(name)

@@ -15,7 +15,7 @@ from cinder.render.execute.sorted_lists import SortedLists
 from cinder.render.execute.steps import IDLE, Drawn, Recording
 from cinder.render.execute.views import View
 
-_ROWS = 7  # of commands for a bucket: what it binds, and last its draw
+_ROWS = 8  # of commands for a bucket: what it binds, and last its draw
 _INSTANCES, _FIRST_INSTANCE = 3, 6  # in the row of a draw
 
 

@@ -53,7 +53,7 @@ def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
     return {
         "normals": own or "normal" in members or "tangent" in members or has_fragment(step, variant),
         "uvs": own or "uv" in members or "uv1" in members or bool(variant.textures),
-        "tangents": own or "tangent" in members or "normal" in dict(variant.textures),
+        "tangents": own or "tangent" in members or variant.follows_tangents,
         "colored": variant.colored,
     }
 

@@ -13,6 +13,7 @@ from cinder.render.execute.batches import Batch
 from cinder.render.execute.bindings import reads_alike
 from cinder.render.execute.candidates import Wanted
 from cinder.render.execute.draw_lists import DrawLists
+from cinder.render.execute.fitting import fitted
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.memory import Resource
 from cinder.render.execute.mesh_pages import Page
@@ -55,11 +56,15 @@ class Bound(NamedTuple):
     page: Page | None = None
     indices: Buffer | None = None
     reads: Any = None
+    inputs: Any = None
+    """The pass's own group, of which a material with many textures has a smaller one."""
 
     def set_after(self, last: "Bound", commands: Commands) -> None:
         assert self.page is not None and self.indices is not None
         if self.pipeline is not last.pipeline:
             commands.set_pipeline(self.pipeline)
+        if self.inputs is not None and self.inputs is not last.inputs:
+            commands.set_bind_group(1, self.inputs)
         if self.group is not last.group:
             commands.set_bind_group(2, self.group)
         if self.reads is not None and self.reads is not last.reads:
@@ -141,9 +146,18 @@ class GeometryStep(ReadyStep):
         variant = batch.depth_variant if self._depth_only else batch.variant
         if self._wanted.uses_hull(batch) and batch.data.hull and batch.data.hull.is_closed:
             variant = variant._replace(closed=_is_from_outside(self.step))
-        group = self._gpu_scene.batches.group(batch, self._depth_only)
+        step, fitting = fitted(self.step, variant)
+        group = self._gpu_scene.batches.group(batch, self._depth_only, is_packed=fitting.is_packed)
         indices, reads = self._wanted.indices_of(batch)[0], self._reads_of(variant) if variant.reads else None
-        return Bound(self._pipeline(variant, mirrored), group, batch.mesh.page, indices, reads)
+        return Bound(self._pipeline(variant, mirrored), group, batch.mesh.page, indices, reads, self._inputs_of(step))
+
+    def _inputs_of(self, step: Step) -> Any:
+        """Bind group 1, for this step or for it with fewer bindings."""
+        if step is self.step:
+            return self._group()
+        if step.bindings not in self._read_groups:
+            self._read_groups[step.bindings] = self._new_group(step)
+        return self._read_groups[step.bindings]
 
     def _draw_list(self, commands: Commands, lists: DrawLists, number: int, place: int) -> tuple[Buffer, int, int]:
         """Neighbours that bind the same are one command. Returns the draws, as `Drawn.indirect` has them."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from cinder.assets.material import STANDARD_TEXTURES
 from cinder.gfx.specs import float_type
 from cinder.gfx.wgsl import Apart, Generated, ShaderFiles, declared_names
 from cinder.manifest.diagnostics import Location
@@ -23,6 +24,7 @@ fn cinder_paint(cinder_in: Fragment, cinder_s: Surface) -> Surface { return pain
 def look_parts(variant: Variant, files: ShaderFiles) -> tuple[list[Generated | Apart], dict[str, bool]]:
     """With the flags that say which hooks there are."""
     parts: list[Generated | Apart] = [Generated(_instance_code(variant.instance))] if variant.instance else []
+    parts += [Generated(_texel_code(variant, name)) for name, _ in variant.textures if name in STANDARD_TEXTURES]
     defines = {f"look.instance_{row}": True for row in range(_rows_of(variant.instance))}
     if form := variant.form:
         members = "".join(f"{name}: {float_type(width)}, " for name, width in form.values)
@@ -40,6 +42,14 @@ def look_parts(variant: Variant, files: ShaderFiles) -> tuple[list[Generated | A
         parts += [Generated(variant.params_struct.wgsl, Location(variant.shader))] if variant.params else []
         parts.append(Apart(own, files, "_of_material"))
     return parts, defines
+
+
+def _texel_code(variant: Variant, slot: str) -> str:
+    uv = f"texture_uv(in, {list(STANDARD_TEXTURES).index(slot)})"
+    arguments = f"{slot}_texture, {slot}_sampler, {uv}"
+    if place := variant.packed.get(slot):
+        arguments = f"cinder_pack_{place.pack}, cinder_sampler_{place.sampler}, {uv}, {place.layer}"
+    return f"fn cinder_{slot}_texel(in: Fragment) -> vec4f {{ return textureSample({arguments}); }}\n"
 
 
 def _rows_of(instance: tuple[tuple[str, str], ...]) -> int:

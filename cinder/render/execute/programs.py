@@ -15,6 +15,7 @@ from cinder.manifest.diagnostics import Location, ManifestError, Report
 from cinder.render.execute import codegen
 from cinder.render.execute.bindings import pass_bindings, read_bindings
 from cinder.render.execute.cull_programs import CullProgram
+from cinder.render.execute.fitting import fitted
 from cinder.render.execute.uniforms import GEOMETRY_BINDINGS, SHARED_BINDINGS
 from cinder.render.execute.variant import Variant
 from cinder.render.graph.pass_rules import signature_of
@@ -117,6 +118,7 @@ class Programs:
         return made
 
     def _compile(self, step: Step, variant: Variant | None, mirrored: bool) -> Any:
+        step, variant = fitted(step, variant) if variant else (step, None)
         declared, files = step.declared, step.declared.files or self._files
         lines = codegen.assemble(step, variant, files, self._device.features)
         blame = codegen.hook_location(declared.shader, "fragment|compute|vertex", files) or declared.origin

@@ -159,12 +159,13 @@ class ReadyStep:
     def _group(self, source_level: int | None = None) -> Any:
         """Bind group 1. A step that sweeps a mip chain sees only `source_level` of the texture that it draws into."""
         if source_level not in self._groups:
-            resources = [self._buffer.binding()] if self._buffer else []
-            resources += [each for binding in self.step.bindings for each in self._bound(binding, source_level)]
-            self._groups[source_level] = self._gpu_scene.device.bind_group(
-                self._gpu_scene.programs.pass_layout(self.step), resources
-            )
+            self._groups[source_level] = self._new_group(self.step, source_level)
         return self._groups[source_level]
+
+    def _new_group(self, step: Step, source_level: int | None = None) -> Any:
+        resources = [self._buffer.binding()] if self._buffer else []
+        resources += [each for binding in step.bindings for each in self._bound(binding, source_level)]
+        return self._gpu_scene.device.bind_group(self._gpu_scene.programs.pass_layout(step), resources)
 
     def _bound(self, binding: Binding, source_level: int | None) -> list[Any]:
         resource = self._resources[binding.slot]

@@ -8,6 +8,7 @@ import numpy as np
 
 from cinder.assets.image import Image, LiveImage
 from cinder.assets.material import Sampling
+from cinder.assets.texture_packs import Pack
 from cinder.gfx.blit import Blitter
 from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device
@@ -25,6 +26,7 @@ class Textures:
         self.live: dict[LiveImage, tuple[int, Commands]] = {}
         """Each with the revision that is on the GPU, and what makes its mips."""
         self._images: dict[Image, tuple[Texture, Iterator[int]]] = {}  # each with what is left of its upload
+        self._packs: dict[Pack, Texture] = {}
         self._samplers: dict[Sampling, Any] = {}
         self._black = Image.of("black", np.zeros((1, 1, 3), np.uint8))
         self._panorama = self._black
@@ -50,6 +52,24 @@ class Textures:
             texture = self._device.texture(image.name, spec, "TEXTURE_BINDING|COPY_DST")
             self._images[image] = texture, self._strips(texture, usable)
         return self._images[image][1]
+
+    def packed(self, pack: Pack) -> Texture:
+        """Each level of a layer is drawn from the smallest level of its image that is no smaller."""
+        if pack not in self._packs:
+            size = max(each.width for each in pack.images), max(each.height for each in pack.images)
+            spec = TextureSpec(pack.format, *size, "2d-array", len(pack.images), mip_count(*size))
+            self._packs[pack] = target = self._device.texture(f"the textures with {pack.images[0].name}", spec, _USAGE)
+            commands = Commands()
+            for (layer, image), level in product(enumerate(pack.images), range(spec.mips)):
+                source = self.of(image)
+                own = min(max(level - spec.mips + mip_count(*image.size_at(0)), 0), source.spec.mips - 1)
+                self._blitter.draw(commands, source.view(own, 0), target.view(level, layer), pack.format)
+            self._device.submit([commands], "packing a material's textures")
+        return self._packs[pack]
+
+    def free_packs_but(self, kept: Container[Pack]) -> None:
+        for pack in [each for each in self._packs if each not in kept]:
+            self._packs.pop(pack).free()
 
     def follow_live(self) -> bool:
         """Uploads those that have changed. Returns whether any is another texture now."""
@@ -116,6 +136,7 @@ class Textures:
         return bool(stale or new)
 
     def close(self) -> None:
+        self.free_packs_but(())
         for texture in (*(texture for texture, _ in self._images.values()), *self.cameras.values()):
             texture.free()
 

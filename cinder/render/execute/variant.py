@@ -3,8 +3,12 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cinder.assets.material import NUMBERS, STANDARD_TEXTURES, Form, Look, dimension_of
+import numpy as np
+
+from cinder.assets.material import FOLLOW_TANGENTS, NUMBERS, STANDARD_TEXTURES, Form, Look, dimension_of
 from cinder.assets.mesh import TRIANGLES, MeshData
+from cinder.assets.optics import Optics
+from cinder.assets.texture_packs import Place, packing_of
 from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
 from cinder.gfx.wgsl import ShaderFiles
 
@@ -14,6 +18,7 @@ STANDARD = Struct(
         "alpha_cutoff": "f32",
         "normal_scale": "f32",
         "occlusion_strength": "f32",
+        **{name: float_type(np.size(value)) for name, value in Optics._field_defaults.items()},
         "uv_rows": f"array<vec4f, {2 * len(STANDARD_TEXTURES)}>",  # two for each texture; w is the uv set
     },
 )
@@ -43,6 +48,10 @@ class Variant(NamedTuple):
     fades: str = ""
     form: Form | None = None
     form_params: tuple[tuple[str, int], ...] = ()
+    effects: tuple[str, ...] = ()
+    places: tuple[Place, ...] = ()
+    """Where its standard textures are if it `is_packed`."""
+    is_packed: bool = False
 
     @staticmethod
     def of(look: Look, mesh: MeshData, skinned: bool = False) -> "Variant":
@@ -64,7 +73,26 @@ class Variant(NamedTuple):
             fades=look.fades,
             form=look.form,
             form_params=tuple((name, len(numbers)) for name, numbers in look.form_params),
+            effects=look.effects,
+            places=packing_of(look).places if len(look.textures) > 1 else (),
         )
+
+    @property
+    def follows_tangents(self) -> bool:
+        return "anisotropy" in self.effects or any(name in FOLLOW_TANGENTS for name, _ in self.textures)
+
+    @property
+    def packed(self) -> dict[str, Place]:
+        return {place.slot: place for place in self.places if self.is_packed}
+
+    @property
+    def textures_apart(self) -> list[tuple[str, str]]:
+        """Those that are bound one by one."""
+        return [(name, dimension) for name, dimension in self.textures if name not in self.packed]
+
+    @property
+    def pack_count(self) -> int:
+        return len({place.pack for place in self.packed.values()})
 
     def is_drawn_by(self, draw: str) -> bool:
         """By a pass with this `draw`."""
@@ -90,7 +118,7 @@ class Variant(NamedTuple):
         mesh = {"skinned": self.skinned, "morphed": self.morphed}
         look = {"masked": self.alpha == "mask", "blended": self.alpha in ("blend", "project"), "unlit": self.unlit}
         look |= {"formed": self.form is not None, "instance": bool(self.instance), f"fades_{self.fades}": True}
-        look |= {f"{name}_texture": True for name, _ in self.textures}
+        look |= {f"{name}_texture": True for name, _ in self.textures} | dict.fromkeys(self.effects, True)
         return {f"mesh.{k}": v for k, v in mesh.items()} | {f"look.{k}": v for k, v in look.items()}
 
     def bindings(self) -> list[tuple[str, dict[str, Any]]]:
@@ -101,7 +129,7 @@ class Variant(NamedTuple):
             found.append(("var<uniform> material: CinderMaterial", uniform))
         if self.form_params:
             found.append(("var<uniform> form: CinderForm", uniform))
-        for name, dimension in self.textures:
+        for name, dimension in self.textures_apart:
             if dimension == NUMBERS:
                 entry = {"visibility": _STAGES, "texture": {"sample_type": "unfilterable-float"}}
                 found.append((f"var {name}_texture: texture_2d<f32>", entry))
@@ -109,6 +137,10 @@ class Variant(NamedTuple):
             entry = {"visibility": _STAGES, "texture": {"view_dimension": dimension}}
             found.append((f"var {name}_texture: texture_{dimension.replace('-', '_')}<f32>", entry))
             found.append((f"var {name}_sampler: sampler", {"visibility": _STAGES, "sampler": {}}))
+        entry = {"visibility": _STAGES, "texture": {"view_dimension": "2d-array"}}
+        found += [(f"var cinder_pack_{number}: texture_2d_array<f32>", entry) for number in range(self.pack_count)]
+        for number in sorted({place.sampler for place in self.packed.values()}):
+            found.append((f"var cinder_sampler_{number}: sampler", {"visibility": _STAGES, "sampler": {}}))
         if self.morphed:
             storage = {"visibility": "VERTEX", "buffer": {"type": "read-only-storage"}}
             found.append(("var<storage> morph_targets: array<u32>", storage))
