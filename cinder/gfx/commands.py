@@ -16,7 +16,7 @@ ON_ENCODER, ON_PASS, BEGIN, BEGIN_TIMED, BIND_IN_TURN, VIEWPORT = range(6)
 ROW = 7
 UNIFORM_STRIDE = 256
 """The alignment of a dynamic offset."""
-MOST_UNIFORM_ROWS = 4096
+MOST_UNIFORM_ROWS = 16384
 INDIRECT_BYTES = 20
 """An indexed indirect draw: index count, instance count, first index, base vertex and first instance."""
 _OFFSETS = np.arange(MOST_UNIFORM_ROWS, dtype=np.uint32) * UNIFORM_STRIDE

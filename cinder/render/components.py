@@ -50,12 +50,15 @@ class _Light(Component):
 
 @fields.checked
 class DirectionalLight(_Light):
-    """A sun, shining along -Z. The brightest one with `shadows` casts them."""
+    """A sun, shining along -Z."""
 
     intensity: fields.Float = fields.Float(1.0, min=0, doc="Lux.")
     shadows: fields.Bool = fields.Bool(False)
     shadow_distance: fields.Float = fields.Float(
-        80.0, min=0.1, doc="Metres from the camera. Less gives sharper shadows."
+        80.0, min=0.1, doc="Metres from a perspective camera that shadows reach. Less makes them sharper."
+    )
+    angle: fields.Float = fields.Float(
+        0.0, min=0, max=90, doc="Degrees across its disc, which softens shadows with distance. The real sun's is 0.53."
     )
 
 
@@ -66,6 +69,7 @@ class PointLight(_Light):
     intensity: fields.Float = fields.Float(1.0, min=0, doc="Candela.")
     range: fields.Float = fields.Float(20.0, min=0, doc="Metres at which it has faded to nothing. Less is faster.")
     shadows: fields.Bool = fields.Bool(False)
+    radius: fields.Float = fields.Float(0.0, min=0, doc="Metres. A larger light has softer shadows.")
 
 
 @fields.checked
@@ -81,6 +85,7 @@ class SpotLight(_Light):
     outer_angle: fields.Float = fields.Float(
         45.0, min=0.01, max=90, doc="Degrees from the axis at which it has faded out."
     )
+    radius: fields.Float = fields.Float(0.0, min=0, doc="Metres. A larger light has softer shadows.")
 
 
 class _Map(fields.Asset):

@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
-from cinder.ecs.component import Registry, fields_of
+from cinder.core.arrays import Array
+from cinder.ecs.component import Component, Registry, fields_of
 from cinder.ecs.terms import QuerySpec, parse_picking
 from cinder.gfx.specs import MAX_BUFFER_BYTES
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.grammar import TextError
-from cinder.render.components import Camera, Material, Mesh, SpotLight
+from cinder.render.components import Appearance, Camera, DirectionalLight, Material, Mesh, PointLight, SpotLight
+from cinder.render.light_limits import CUBE_FACES, fault_of_lamps, fault_of_suns, spot_tiles
 from cinder.render.names import DrawingNames
 from cinder.scene.compiled_scene import CompiledScene
 from cinder.scene.content import EntityEntry
@@ -40,7 +42,40 @@ def check_entity(entry: EntityEntry) -> None:
             entry.fault(fields_of(Camera)["near" if "near" in camera else "far"], Code.RANGE, message)
 
 
+def _shown(scene: CompiledScene, kind: type[Component]) -> Array:
+    """Those with a component that no `Appearance` hides."""
+    numbers, dressed = scene.having(kind), scene.having(Appearance)
+    if not (len(numbers) and len(dressed)):
+        return numbers
+    hidden, is_shown, above = dressed[~scene.values(dressed, Appearance.visible)], np.ones(len(numbers), bool), numbers
+    while above.any():
+        is_shown &= ~np.isin(above, hidden)
+        above = scene.parents[above]
+    return np.asarray(numbers[is_shown])
+
+
+def _check_lights(scene: CompiledScene) -> None:
+    suns = _shown(scene, DirectionalLight)
+    if len(suns) and (fault := fault_of_suns(scene.values(suns, DirectionalLight.shadows))):
+        scene.fault(int(suns[-1]), DirectionalLight, Code.LIMIT, fault)
+    tiles = 0
+    for kind in (PointLight, SpotLight):
+        if len(lamps := _shown(scene, kind)):
+            lamps = lamps[scene.values(lamps, kind.shadows) & (scene.values(lamps, kind.intensity) > 0)]
+        if len(lamps):
+            is_spot = kind is SpotLight
+            tiles += (
+                spot_tiles(scene.values(lamps, SpotLight.outer_angle)).sum() if is_spot else CUBE_FACES * len(lamps)
+            )
+            if fault := fault_of_lamps(int(tiles)):
+                scene.fault(
+                    int(lamps[-1]), kind, Code.LIMIT, fault, "turn off the `shadows` of those that matter least"
+                )
+                return
+
+
 def check_scene(scene: CompiledScene) -> None:
+    _check_lights(scene)
     if len(painted := scene.having(Material)):
         cameras = scene.values(painted, Material.camera)
         if len(unfit := painted[(cameras != 0) & ~np.isin(cameras, scene.having(Camera))]):

@@ -2,6 +2,7 @@
 
 #library
 #include "clusters.wgsl"
+#include "lamps.wgsl"
 #include "reflector.wgsl"
 #include "shadows.wgsl"
 
@@ -10,41 +11,45 @@ fn footprint_of(in: Fragment, metres: f32) -> f32 {
     return select(0.0, pixel_width(metres), in.lod > 0u);
 }
 
+fn from_sun(in: Fragment, it: Reflector, sun: u32, footprint: f32) -> vec3f {
+    let towards = frame_constants.sun_directions[sun].xyz;
+    var light = reflected(it, towards) * frame_constants.sun_colors[sun].rgb;
+#if has.sun_shadows and SUN_SHADOWS
+    if takes_light_from(it, towards) {
+        light *= visibility_of_sun(sun, in.position, in.normal, footprint);
+    }
+#endif
+    return light;
+}
+
 // SUNS is how many there may be, where 2 is any number. An absent sun is black.
 fn from_suns(in: Fragment, it: Reflector, footprint: f32) -> vec3f {
     var sum = vec3f(0.0);
-#if SUNS > 0
-    let towards = frame_constants.sun_directions[0].xyz;
-    sum = reflected(it, towards) * frame_constants.sun_colors[0].rgb;
-#if has.sun_shadows and SUN_SHADOWS
-    if takes_light_from(it, towards) {
-        sum *= sun_visibility(in.position, in.normal, footprint);
+#if SUNS > 1 and has.several_shadowed_suns
+    for (var sun = 0u; sun < frame.sun_count; sun++) {
+        sum += from_sun(in, it, sun, footprint);
     }
-#endif
-#endif
+#elif SUNS > 0
+    sum = from_sun(in, it, 0u, footprint);
 #if SUNS > 1
-    for (var index = 1u; index < frame.sun_count; index++) {
-        sum += reflected(it, frame_constants.sun_directions[index].xyz) * frame_constants.sun_colors[index].rgb;
+    for (var sun = 1u; sun < frame.sun_count; sun++) {
+        sum += reflected(it, frame_constants.sun_directions[sun].xyz) * frame_constants.sun_colors[sun].rgb;
     }
+#endif
 #endif
     return sum;
 }
 
 #if has.light_clusters
-// Fall-off with distance and angle as KHR_lights_punctual recommends.
 fn from_light(in: Fragment, it: Reflector, light: Light, footprint: f32) -> vec3f {
-    let offset = light.position - in.position;
-    let squared = max(dot(offset, offset), 1e-4);
-    let towards = offset * inverseSqrt(squared);
-    let share = squared / (light.range * light.range);
-    let cone = saturate(dot(-towards, light.direction) * light.cone_scale + light.cone_offset);
-    var strength = saturate(1.0 - share * share) * cone * cone / squared;
+    let arriving = arriving_from(light, in.position);
+    var strength = arriving.strength;
 #if has.shadow_atlas
-    if light.first_tile >= 0 && strength > 0.0 && takes_light_from(it, towards) {
+    if light.first_tile >= 0 && strength > 0.0 && takes_light_from(it, arriving.towards) {
         strength *= light_visibility(light, in.position, in.normal, footprint);
     }
 #endif
-    return reflected(it, towards) * light.color * strength;
+    return reflected(it, arriving.towards) * light.color * strength;
 }
 
 fn from_lights(in: Fragment, it: Reflector, metres: f32) -> vec3f {

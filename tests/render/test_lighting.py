@@ -157,13 +157,6 @@ def test_lamp_shadow_is_drawn_again_only_when_something_in_range_moves(overhead)
     ]
 
 
-def test_lights_past_the_atlas_go_without_shadows_and_are_counted(overhead):
-    app = overhead()
-    places = np.column_stack([np.linspace(-3, 3, 20), np.ones(20), np.zeros(20)])
-    app.world.spawn_many(20, Transform(position=places), PointLight(shadows=True, range=2))
-    assert run(app).stats()["counters"]["lights_without_shadows"] == 20 - 88 // 6
-
-
 def test_sun_shadow_does_not_crawl_as_the_camera_slides(overhead, hdr):
     app = overhead(overrides={"settings.render.shadow_size": 128})
     app.world.spawn(Transform(rotation=(-50, 25, 0)), DirectionalLight(shadows=True, shadow_distance=30))

@@ -40,20 +40,20 @@ class Batch:
         if look.is_flat:
             return kernels.FLAT if look.alpha == "blend" else kernels.PROJECTED
         flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
-        flags |= kernels.CASTS_SHADOWS * (look.casts_shadows and self.data.topology == TRIANGLES)
-        flags |= kernels.SKINNED * self.variant.skinned | kernels.MASKED * (look.alpha == "mask")
-        is_cut_anew = look.alpha == "mask" and any(isinstance(each.image, int | LiveImage) for _, each in look.textures)
+        # What a blended material reads may be the camera's picture, of which a light knows nothing.
+        casts = look.casts_shadows and self.data.topology == TRIANGLES and not (look.alpha == "blend" and look.reads)
+        is_cut = look.alpha == "mask" or (look.alpha == "blend" and casts)
+        flags |= kernels.CASTS_SHADOWS * casts | kernels.SKINNED * self.variant.skinned | kernels.MASKED * is_cut
+        is_cut_anew = is_cut and any(isinstance(each.image, int | LiveImage) for _, each in look.textures)
         follows_camera = look.form is not None and look.form.follows_camera and look.casts_shadows
-        may_change = look.max_displacement > 0 or is_cut_anew or follows_camera or _may_change_depth(look)
+        may_change = look.max_displacement > 0 or is_cut_anew or follows_camera or _may_change_depth(look, is_cut)
         return flags | kernels.RESTLESS * may_change
 
 
-def _may_change_depth(look: Look) -> bool:
+def _may_change_depth(look: Look, is_cut: bool) -> bool:
     if not (look.shader and look.shader_files):
         return False
-    return look.alpha == "mask" or not {"discard", "displace"}.isdisjoint(
-        words_in(look.shader_files.outline(look.shader))
-    )
+    return is_cut or not {"discard", "displace"}.isdisjoint(words_in(look.shader_files.outline(look.shader)))
 
 
 class Batches:

@@ -51,7 +51,7 @@ class BlendedStep(GeometryStep):
     def _views(self, shot: Shot) -> dict[Any, View]:
         """By layer, or by a tile's place."""
         if self.step.declared.view == "lights":
-            return {tile.place: tile.view for tile in self._due_tiles(shot)}
+            return self._due_tiles(shot)
         return (
             {0: shot.view}
             if self.step.declared.view == "camera"

@@ -1,5 +1,5 @@
-"""World-space boxes on the CPU, for what the GPU cannot decide: which lamps' shadows to draw again, and in what order
-to draw blended surfaces.
+"""World-space boxes on the CPU, for what the GPU cannot decide: which lamps' shadows to draw again, where an
+orthographic camera needs the sun's, and in what order to draw blended surfaces.
 
 A row of `bounds` is a centre and a half size, then the instance's largest scale: negative if it is mirrored, and 0 if
 it has no box. A bucket is what one draw takes: (batch, level of detail, mirrored).
@@ -139,6 +139,39 @@ def _is_in_frustum(matrix: Doubles2, reach: float, bounds: Floats2, slot: int) -
         if not most >= 0:
             return False
     return True
+
+
+@compiled
+def depths_in_view(bounds: Floats2, matrix: Doubles2) -> tuple[float, float]:
+    """For an orthographic view: the least and the greatest depth of what is in it. The first is greater if nothing is.
+
+    The picture's rectangle is slid along the view axis, and meets a box while it overlaps it on all three of its axes.
+    """
+    inverse = np.zeros((3, 4))  # the matrix's first three rows are at right angles
+    for row in range(3):
+        squared = matrix[row, 0] ** 2 + matrix[row, 1] ** 2 + matrix[row, 2] ** 2
+        for axis in range(3):
+            inverse[axis, row] = matrix[row, axis] / squared
+            inverse[axis, 3] -= matrix[row, axis] / squared * matrix[row, 3]
+    least, most = 1.0, 0.0
+    for slot in range(len(bounds)):
+        if bounds[slot, 6] == 0:
+            continue
+        middle, reach = matrix[2, 3], 0.0
+        for axis in range(3):
+            middle += matrix[2, axis] * bounds[slot, axis]
+            reach += abs(matrix[2, axis]) * bounds[slot, 3 + axis]
+        low, high = max(middle - reach, 0.0), min(middle + reach, 1.0)
+        if (low >= least and high <= most) or not _is_in_frustum(matrix, math.inf, bounds, slot):
+            continue
+        for axis in range(3):
+            if inverse[axis, 2] != 0:
+                middle = (bounds[slot, axis] - inverse[axis, 3]) / inverse[axis, 2]
+                reach = (bounds[slot, 3 + axis] + abs(inverse[axis, 0]) + abs(inverse[axis, 1])) / abs(inverse[axis, 2])
+                low, high = max(low, middle - reach), min(high, middle + reach)
+        if low <= high + 1e-9:
+            least, most = min(least, low, high), max(most, low, high)
+    return least, most
 
 
 @inline

@@ -9,14 +9,15 @@ import numpy as np
 from cinder.ecs.terms import QuerySpec
 from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.resources import Texture
+from cinder.render.execute.bound_kernels import depths_in_view
 from cinder.render.execute.frame_uniforms import FrameUniforms
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.inputs import FrameInput
 from cinder.render.execute.memory import Memory, Resource, clear_texture
 from cinder.render.execute.ready_plan import ReadyPlan
 from cinder.render.execute.shot import Shot
-from cinder.render.execute.uniforms import OUTPUT
-from cinder.render.execute.views import CameraView, cascade_views
+from cinder.render.execute.uniforms import MAX_CASCADES, OUTPUT
+from cinder.render.execute.views import CameraView, cascade_spheres, cascade_views
 from cinder.render.graph.choices import choose
 from cinder.render.graph.pipeline import COVERAGE, FRAME, MATERIAL_READS, Pipeline
 from cinder.render.graph.plan import Choices, FramePlan
@@ -46,6 +47,7 @@ class CameraRenderer:
         self._index = -1
         self._began: object = None  # what the plan's steps were recorded with
         self._sun_inputs: object = None
+        self._cascades_per_sun = 0
         self._left: dict[str, Resource] = {}  # the last frame's outputs
         self._history: tuple[object, Commands] = (None, NOTHING)
         self._ending = NOTHING
@@ -93,9 +95,9 @@ class CameraRenderer:
         """Drawing the same `index` again gives the same picture."""
         gpu_scene, ready, shot = self._gpu_scene, self.current, self.shot
         jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self.pipeline.jitter(shot.variables) else None
-        self._follow_sun(frame, camera)
+        self._follow_suns(frame, camera)
         shot.frame, shot.view, shot.lod_error = frame, camera.view, float(self.pipeline.lod_error(shot.variables))
-        shot.matrix = self._uniforms.write(frame, camera, shot.cascades, jitter, index)
+        shot.matrix = self._uniforms.write(frame, camera, shot.cascades, self._cascades_per_sun, jitter, index)
         if remembers := gpu_scene.batches.has_lods or ready.has_occluders:
             shot.memory.words.reserve(4 * len(gpu_scene.instances.entities))
         if ready.given and ready.follow_given():
@@ -156,16 +158,19 @@ class CameraRenderer:
                 clear_texture(commands, target, self.current.plan.slots[slot].clear, self.shot.background)
         return commands
 
-    def _follow_sun(self, frame: FrameInput, camera: CameraView) -> None:
-        step, lighting, shot = self.current.seen_from.get("sun"), frame.lighting, self.shot
-        if (inputs := (camera, step, id(lighting.uniforms))) != self._sun_inputs:
-            self._sun_inputs, self._surroundings = inputs, lighting.uniforms  # which keeps its id from being reused
-            if step is None or lighting.shine is None:
-                shot.cascades = []
-            else:
-                shot.cascades = cascade_views(
-                    camera, lighting.shine, lighting.shadow_distance, step.extent, shot.cascades
-                )
+    def _follow_suns(self, frame: FrameInput, camera: CameraView) -> None:
+        step, suns, shot = self.current.seen_from.get("sun"), frame.lighting.shadowed_suns, self.shot
+        instances = self._gpu_scene.instances
+        if (inputs := (camera, step, suns, camera.orthographic and instances.revision)) == self._sun_inputs:
+            return
+        self._sun_inputs, last, shot.cascades = inputs, shot.cascades, []
+        if step is None or not suns:
+            return
+        count = self._cascades_per_sun = min(step.extent.layers // step.choice.suns, MAX_CASCADES)
+        filled = depths_in_view(instances.bounds, camera.view.matrix) if camera.orthographic else None
+        for sun in suns[: step.choice.suns]:
+            spheres = cascade_spheres(camera, sun.distance, count, filled)
+            shot.cascades += cascade_views(camera, sun.shine, spheres, step.extent, last[len(shot.cascades) :])
 
     def close(self) -> None:
         for plan in self.plans.values():

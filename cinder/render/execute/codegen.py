@@ -12,7 +12,7 @@ from cinder.render.execute.bindings import pass_bindings, read_bindings, structs
 from cinder.render.execute.look_code import look_parts
 from cinder.render.execute.uniforms import MAX_CASCADES, SHARED_WGSL, declarations
 from cinder.render.execute.variant import STANDARD, Variant
-from cinder.render.graph.pipeline import PassDecl, Supplier, name_in_wgsl
+from cinder.render.graph.pipeline import SUN_SHADOWS, PassDecl, Supplier, name_in_wgsl
 from cinder.render.graph.plan import Step
 
 WORKGROUP = {1: (64, 1, 1), 2: (8, 8, 1), 3: (8, 8, 1)}
@@ -39,7 +39,13 @@ def thread_counts(step: Step) -> tuple[int, ...]:
 
 
 def has_fragment(step: Step, variant: Variant | None) -> bool:
-    return variant is None or bool(step.colors) or variant.alpha == "mask" or _filters_depth(step, variant)
+    if variant is None or step.colors:
+        return True
+    return variant.alpha == "mask" or _filters_depth(step, variant) or _casts_partly(step, variant)
+
+
+def _casts_partly(step: Step, variant: Variant) -> bool:
+    return variant.alpha == "blend" and step.declared.view != "camera" and not step.colors
 
 
 def _filters_depth(step: Step, variant: Variant) -> bool:
@@ -68,9 +74,10 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     defines["has.params"] = bool(declared.params)
     own = "".join(_constant(name, value) for name, value in step.choice.defines if not isinstance(value, str))
     for name, _, spec, _ in step.bindings:
-        if name == "sun_shadows" and isinstance(spec, TextureSpec):
-            own += _constant("cinder_cascades", min(spec.layers, MAX_CASCADES))
-            defines["has.one_cascade"] = spec.layers == 1
+        if name == SUN_SHADOWS and isinstance(spec, TextureSpec):
+            suns, cascades = step.choice.suns, min(spec.layers // step.choice.suns, MAX_CASCADES)
+            own += _constant("cinder_cascades", cascades) + _constant("cinder_shadowed_suns", suns)
+            defines |= {"has.one_cascade": cascades == 1, "has.several_shadowed_suns": suns > 1}
     if declared.shader and declared.supplier and is_overlay(declared):  # it has its own entry points
         return files.assemble(
             [Generated(own, declared.origin), *_of_type(declared.supplier, 0), declared.shader], defines
@@ -91,6 +98,7 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
         parts += [Generated(STANDARD.wgsl + declarations(2, variant.bindings())), engine_shader("geometry.wgsl")]
         of_look, flags = look_parts(variant, files)
         parts, defines = [*parts, *of_look], defines | flags
+        parts += [engine_shader("blended_shadow.wgsl")] * _casts_partly(step, variant)
     elif declared.type == "fullscreen":
         parts.append(engine_shader("fullscreen.wgsl"))
     elif declared.supplier:
@@ -204,6 +212,8 @@ def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> li
     else:
         head += f"@fragment\nfn cinder_fragment(varyings: Varyings, @builtin(front_facing) front: bool) {returns}{{\n"
         head += "let in = fragment_of(varyings, front);\nlet shaded = surface_of(in);"
+        if _casts_partly(step, variant):
+            head += f"\nif lets_light_pass(in, shaded, {str(variant.double_sided).lower()}) {{\ndiscard;\n}}"
         call = "fragment(in, shaded)"
     kind = "Targets" if several else _vector(step.targets[0][1]) if step.targets else "vec4f"
     statement = f"let result: {kind} = {call};" if variant is None or "fragment" in step.declared.hooks else ""

@@ -35,7 +35,13 @@ class FrameUniforms:
         self._cascades: list[View] = []
 
     def write(
-        self, frame: FrameInput, camera: CameraView, cascades: list[View], jitter: Array | None, index: int
+        self,
+        frame: FrameInput,
+        camera: CameraView,
+        cascades: list[View],
+        per_sun: int,
+        jitter: Array | None,
+        index: int,
     ) -> Array:
         """Returns the view's matrix, shifted by any jitter."""
         members, lighting, matrix = self._members, frame.lighting, camera.view.matrix
@@ -60,7 +66,7 @@ class FrameUniforms:
         for name, value in () if lighting.uniforms is self._surroundings else lighting.uniforms.items():
             members[name][0] = value
         if cascades != self._cascades:
-            members["cascade_count"][0], members["cascades"][0] = len(cascades), 0
+            members["cascade_count"][0], members["cascades"][0] = min(len(cascades), per_sun), 0
             for number, cascade in enumerate(cascades):
                 members["cascades"][0, number] = cascade.matrix.T
         self._index, self._camera, self._cascades = index, camera, cascades

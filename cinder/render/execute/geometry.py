@@ -4,11 +4,13 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from cinder.assets.mesh import LINES
 from cinder.core.arrays import Array
 from cinder.gfx.commands import Commands
 from cinder.gfx.resources import Buffer
-from cinder.render.execute.atlas import Place, Tile
+from cinder.render.execute.atlas import Place
 from cinder.render.execute.batches import Batch
 from cinder.render.execute.bindings import reads_alike
 from cinder.render.execute.candidates import Wanted
@@ -20,6 +22,7 @@ from cinder.render.execute.mesh_pages import Page
 from cinder.render.execute.shot import Shot
 from cinder.render.execute.steps import ReadyStep
 from cinder.render.execute.variant import Variant
+from cinder.render.execute.views import View
 from cinder.render.graph.plan import Step
 
 T = TypeVar("T")
@@ -42,6 +45,9 @@ def _is_from_outside(step: Step) -> bool:
 
 def variants_drawn(step: Step, variant: Variant) -> Iterator[Variant]:
     """What a geometry step needs pipelines for, if it is to draw meshes of this variant."""
+    casts_none = variant.alpha == "blend" and bool(variant.form or variant.reads)
+    if casts_none and step.declared.view != "camera":
+        return
     if step.declared.draws_world and variant.is_drawn_by(step.declared.draw):
         yield variant.for_depth() if _is_depth_only(step) else variant
         if _is_from_outside(step) and variant.for_depth() is not variant and not (variant.skinned or variant.morphed):
@@ -183,16 +189,18 @@ class GeometryStep(ReadyStep):
                     commands.draw_indirect(lists.draws.buffer, first_draw + int(group["first_draw"]) + level, 1)
         return lists.draws.buffer, first_draw, candidates.draw_count
 
-    def _due_tiles(self, shot: Shot) -> list[Tile]:
+    def _due_tiles(self, shot: Shot) -> dict[Place, View]:
         """The atlas's tiles or, if its texture is kept, those of them that have changed."""
-        gpu_scene, step, due = self._gpu_scene, self.step, []
+        gpu_scene, step, atlas = self._gpu_scene, self.step, self._gpu_scene.atlas
+        if step.depth is None or self._resources[step.depth.slot] not in self._kept:
+            return atlas.views_of(atlas.tiles)
         shared = (self._kept, self._inputs, step.choice, step.culling, shot.lod_error, id(self._selected(shot)))
-        is_kept = step.depth is not None and self._resources[step.depth.slot] in self._kept
-        for tile in gpu_scene.atlas.tiles:
-            if not is_kept or gpu_scene.drawn.get((step.name, tile.place)) != (shared, tile.revision):
-                gpu_scene.drawn[step.name, tile.place] = shared, tile.revision
-                due.append(tile)
-        return due
+        if gpu_scene.drawn.get(key := (step.name, "tiles"), (None,))[0] != shared:
+            gpu_scene.drawn[key] = shared, np.zeros_like(atlas.revisions)
+        revisions = gpu_scene.drawn[key][1]
+        due = atlas.tiles[revisions[atlas.tiles] != atlas.revisions[atlas.tiles]]
+        revisions[due] = atlas.revisions[due]
+        return atlas.views_of(due)
 
     def _begin_tile(self, commands: Commands, place: Place) -> None:
         (left, top, side), (width, height) = place, self.step.extent.size_at(0)

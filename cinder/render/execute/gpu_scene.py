@@ -21,7 +21,8 @@ from cinder.render.execute.memory import Memory
 from cinder.render.execute.programs import Programs
 from cinder.render.execute.supplies import Supplies
 from cinder.render.execute.textures import Textures
-from cinder.render.execute.uniforms import SAMPLERS
+from cinder.render.execute.uniforms import SAMPLERS, TILE
+from cinder.render.light_limits import MAX_TILES
 
 
 class GpuScene:
@@ -50,8 +51,9 @@ class GpuScene:
         self.supplies = Supplies(device, self.textures, self._samplers[list(SAMPLERS).index("linear_clamp")])
         self.fills = Fills(device)
         self._lights = GrowingBuffer(device, "lights", "STORAGE")
-        self._tiles = device.buffer("shadow tiles", self.atlas.records.nbytes, "UNIFORM|COPY_DST")
+        self._tiles = device.buffer("shadow tiles", MAX_TILES * TILE.dtype.itemsize, "UNIFORM|COPY_DST")
         self._sent: tuple[Lighting | None, bytes, bytes] = (None, b"", b"")
+        self._allotted: object = None
         self._panorama: object = None
 
     @property
@@ -70,7 +72,9 @@ class GpuScene:
             self.batches.forget_groups()
             self.supplies.forget_images()
         self.givens.value_of = frame.given
-        disturbed = self.instances.sync(frame.poses, self.atlas.spheres, measures_all=len(frame.lighting.shadowed) > 0)
+        fits_cascades = bool(frame.lighting.shadowed_suns) and any(camera.orthographic for camera in frame.cameras)
+        measures_all = fits_cascades or len(frame.lighting.shadowed) > 0
+        disturbed = self.instances.sync(frame.poses, self.atlas.spheres, measures_all=measures_all)
         if len(disturbed):
             self.atlas.disturb(disturbed)
         if len(frame.lines):
@@ -97,7 +101,8 @@ class GpuScene:
 
     def allot_shadows(self, frame: FrameInput, atlas_side: int) -> None:
         lighting = frame.lighting
-        if lighting is self._sent[0] and not len(lighting.shadowed):
+        before, self._allotted = self._allotted, (frame.cameras, atlas_side)
+        if lighting is self._sent[0] and (not len(lighting.shadowed) or before == self._allotted):
             return
         if not (len(lighting.shadowed) or len(self.atlas.spheres) or self.atlas.unserved):
             self._lights.fill(lighting.lights)
@@ -109,7 +114,7 @@ class GpuScene:
             lights = lighting.lights.copy()
             lights["first_tile"] = first_tiles
             self._lights.fill(lights)
-        if sending[2] != self._sent[2]:
+        if sending[2] and sending[2] != self._sent[2]:
             self.device.write(self._tiles, np.frombuffer(sending[2], np.uint8))
         self._sent = sending
 

@@ -20,14 +20,19 @@ class Poses(NamedTuple):
     has_mirrors: bool
 
 
+class ShadowedSun(NamedTuple):
+    shine: tuple[float, float, float]
+    """The direction that it shines in."""
+    distance: float
+    is_wide: bool
+
+
 class Lighting(NamedTuple):
     uniforms: Mapping[str, Any]
     """The members of `frame` that come from the environment and the suns. It is replaced when they change."""
     panorama: Image | None
     has_map: bool
-    shine: Array | None
-    """The direction that the sun with shadows shines in."""
-    shadow_distance: float
+    shadowed_suns: tuple[ShadowedSun, ...]
     lights: Array
     """Spot and point lights, as `LIGHT` records."""
     light_ids: Array
@@ -39,7 +44,8 @@ class Lighting(NamedTuple):
         """Those of `SCENE_VARIABLES` that follow from the lighting alone."""
         return {
             "scene.suns": self.uniforms["sun_count"],
-            "scene.sun_shadows": self.shine is not None,
+            "scene.sun_shadows": bool(self.shadowed_suns),
+            "scene.shadowed_suns": len(self.shadowed_suns),
             "scene.local_lights": len(self.lights) > 0,
             "scene.local_shadows": len(self.shadowed) > 0,
             "scene.environment_map": self.has_map,

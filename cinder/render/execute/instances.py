@@ -80,7 +80,7 @@ class Instances:
         self._found = self._since = self._frames = 0
         self._measuring = ""  # which instances have `bounds`
         self.bounds = np.zeros((0, 7), np.float32)
-        """By slot. They are kept for blended instances and, while any lamp has shadows, for all."""
+        """By slot. They are kept for blended instances, or for all while a lamp or an orthographic view has shadows."""
         self.revision = self.caster_revision = self.still_revision = self.masks_revision = 0
         """They rise when any instance, any caster of shadows or any still caster changes, and when `chunks` does."""
         self.order_revision = 0

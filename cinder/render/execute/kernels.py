@@ -21,7 +21,8 @@ BATCH, USED, MOVING, LATELY, MIRRORED = range(5)
 OPAQUE, TRANSPARENT, FLAT, PROJECTED = (1 << bit for bit in range(4))
 """Each batch has one of these flags. The last two are for forms that are put in order by their origins."""
 CASTS_SHADOWS, RESTLESS, SKINNED, MASKED, HAS_MIRRORED, WAITING = (1 << bit for bit in range(4, 10))
-"""Its other flags. A `RESTLESS` one may look different in any frame, and a `WAITING` one has no pipelines yet."""
+"""Its other flags. A `RESTLESS` one may look different in any frame, and a `WAITING` one has no pipelines yet.
+The alpha of a `MASKED` one decides some pass's depth."""
 
 MOVED, CASTER_MOVED, STILL_CHANGED, MASKS_CHANGED, FLAGS_CHANGED = (1 << bit for bit in range(5))
 """What a kernel has found."""

@@ -23,6 +23,7 @@ _THREADS = 2
 _LIKELY_SCENES: list[dict[str, Any]] = [
     {"scene.local_lights": True},
     {"scene.local_lights": True, "scene.local_shadows": True},
+    {"scene.blended_shadows": True},
     {"scene.debug_lines": True},
     {"scene.triangles": 2**31},
 ]

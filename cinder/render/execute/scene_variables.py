@@ -11,6 +11,7 @@ from cinder.render.execute.inputs import FrameInput
 from cinder.render.extract.extractor import supplied_variables
 from cinder.render.graph.pipeline import MATERIAL_READS, Pipeline
 
+_BLENDED_CASTER = kernels.TRANSPARENT | kernels.CASTS_SHADOWS
 _MAP_INPUTS = ("map_is_sky", "map_rotation")
 _SKY_INPUTS = (*_MAP_INPUTS, "sun_count", "sun_directions", "sun_colors")
 
@@ -41,5 +42,6 @@ class SceneVariables:
             "scene.triangles": 1 << count.bit_length() >> 1,  # rounded, so that a spawn rarely changes it
             "scene.flat_surfaces": bool(batches.kinds & kernels.FLAT),
             "scene.projected_surfaces": bool(batches.counts[batches.flags & kernels.PROJECTED != 0].any()),
+            "scene.blended_shadows": bool(batches.counts[batches.flags & _BLENDED_CASTER == _BLENDED_CASTER].any()),
             MATERIAL_READS: batches.reads,
         }

@@ -15,7 +15,6 @@ from cinder.render.execute.geometry import GeometryStep
 from cinder.render.execute.memory import attachment
 from cinder.render.execute.shot import Shot
 from cinder.render.execute.steps import IDLE, Drawn, Recording
-from cinder.render.execute.uniforms import MAX_CASCADES
 from cinder.render.execute.views import View
 
 _MOST_RECORDINGS = 32
@@ -47,7 +46,7 @@ class _ShadowStep(GeometryStep):
 
     def _current(self, shot: Shot) -> Recording:
         candidates = self._own.candidates
-        if not (shot.cascades if self.step.declared.view == "sun" else self._gpu_scene.atlas.tiles):
+        if not len(shot.cascades if self.step.declared.view == "sun" else self._gpu_scene.atlas.tiles):
             return IDLE
         candidates.update(self._selected(shot))
         if not (due := self._due(shot)):
@@ -133,8 +132,8 @@ class SunStep(_ShadowStep):
     """Whether nothing else draws into its texture."""
 
     def _record(self, shot: Shot) -> Recording:
-        self._drawn: list[tuple[Any, int]] = [(None, 0)] * MAX_CASCADES
-        self._copied: list[Any] = [None] * MAX_CASCADES
+        self._drawn: list[tuple[Any, int]] = [(None, 0)] * self.step.extent.layers
+        self._copied: list[Any] = [None] * self.step.extent.layers
         return super()._record(shot)
 
     def _due(self, shot: Shot) -> dict[Job, View]:
@@ -195,7 +194,7 @@ class SunStep(_ShadowStep):
 
 class LampStep(_ShadowStep):
     def _due(self, shot: Shot) -> dict[Job, View]:
-        return {Job(tile.place): tile.view for tile in self._due_tiles(shot)}
+        return {Job(place): view for place, view in self._due_tiles(shot).items()}
 
     def _output(self, shot: Shot, job: Job) -> int:
         return shot.outputs.row(self.step.extent, 0, 0, view=job.part)

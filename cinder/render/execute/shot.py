@@ -10,9 +10,10 @@ from cinder.ecs.terms import QuerySpec
 from cinder.gfx.commands import UNIFORM_STRIDE
 from cinder.gfx.device import Device
 from cinder.gfx.specs import TextureSpec
+from cinder.render.execute.atlas import PLACE_COUNT
 from cinder.render.execute.draw_lists import ViewMemory
 from cinder.render.execute.inputs import FrameInput
-from cinder.render.execute.uniforms import MAX_TILES, OUTPUT
+from cinder.render.execute.uniforms import OUTPUT
 from cinder.render.execute.views import View
 from cinder.render.graph.plan import FramePlan
 
@@ -23,7 +24,10 @@ class OutputTable:
     def __init__(self, device: Device, plan: FramePlan) -> None:
         self._device = device
         drawn = {step.extent for step in plan.steps if step.attachments and step.declared.type != "clear"}
-        rows = len(plan.steps) + sum(spec.layers * (spec.mips + 1) + MAX_TILES * spec.is_depth for spec in drawn)
+        rows = len(plan.steps) + sum(spec.layers * (spec.mips + 1) for spec in drawn)
+        rows += PLACE_COUNT * len(
+            {step.extent for step in plan.steps if step.attachments and step.declared.view == "lights"}
+        )
         self._bytes = np.zeros((max(rows, 1), UNIFORM_STRIDE), np.uint8)
         self._rows = self._bytes[:, : OUTPUT.dtype.itemsize].view(OUTPUT.dtype)[:, 0]
         self._matrices = self._rows["view_projection"]
@@ -38,7 +42,8 @@ class OutputTable:
         if key not in self._numbers:
             self._numbers[key], self._sent = len(self._numbers), None
             self._rows[self._numbers[key]] = (0, *key[:4])
-            self._of_camera = np.array([number for key, number in self._numbers.items() if key[4] is None], np.int64)
+            if view is None:
+                self._of_camera = np.append(self._of_camera, self._numbers[key])
         return self._numbers[key]
 
     def aim(self, row: int, matrix: Array) -> None:
@@ -76,6 +81,7 @@ class Shot:
         self.left_to_others: set[Any] = set()
         """The passes that run once a frame, and do so with another camera."""
         self.cascades: list[View] = []
+        """By layer: those of each sun in turn."""
         self.memory = ViewMemory(device)
         self.kept: dict[tuple[Any, ...], Any] = {}
         """Steps' lists and textures, which the camera's plans share. Each has a `close`."""

@@ -3,10 +3,11 @@
 from typing import Any
 
 from cinder.gfx.specs import Struct
+from cinder.render.light_limits import MAX_SHADOWED_SUNS, MAX_SUNS, MAX_TILES
 
-MAX_SUNS = 4
 MAX_CASCADES = 4
-MAX_TILES = 88
+LIGHT_NEAR = 0.005
+"""Metres from a lamp, within which nothing casts a shadow."""
 CASCADE_DEPTH = 2**18
 """How many of its radii a cascade reaches towards the sun. A float depth is as fine for any reach."""
 
@@ -41,14 +42,14 @@ FRAME = Struct(
         "map_is_sky": "u32",
         "show_map": "u32",
         "sun_count": "u32",
-        "cascade_count": "u32",
+        "cascade_count": "u32",  # of each sun
         "light_count": "u32",
         "time_offset": "f32",
         "scale": "f32",  # the picture's pixels to one of the frame's
         "light_depths": "vec2f",  # the metres where the clusters' first slice ends, and the doublings to the last's end
-        "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each; the first casts any shadows
-        "sun_colors": f"array<vec4f, {MAX_SUNS}>",
-        "cascades": f"array<mat4x4f, {MAX_CASCADES}>",
+        "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each, and half its `angle` in radians
+        "sun_colors": f"array<vec4f, {MAX_SUNS}>",  # w is 1 for those that cast shadows, which come first
+        "cascades": f"array<mat4x4f, {MAX_CASCADES * MAX_SHADOWED_SUNS}>",  # by layer
     },
 )
 OUTPUT = Struct(
@@ -86,13 +87,15 @@ LIGHT = Struct(
         "position": "vec3f",
         "range": "f32",
         "color": "vec3f",
-        "first_tile": "i32",  # -1 without shadows
+        "first_tile": "i32",  # -1 without shadows, or if no camera sees where it shines
         "direction": "vec3f",
         "cone_scale": "f32",  # 0 for a point light
         "cone_offset": "f32",
+        "radius": "f32",
+        "tile_count": "u32",  # that its shadow takes: 1, or 6 for a cube; 0 if it casts none
     },
 )
-TILE = Struct("ShadowTile", {"view_projection": "mat4x4f", "corner": "vec2f", "side": "f32", "spread": "f32"})
+TILE = Struct("ShadowTile", {"right": "vec3f", "spread": "f32", "corner": "vec2f", "side": "f32"})
 
 SAMPLERS: dict[str, dict[str, Any]] = {
     f"{filter}_{name}": {
@@ -156,4 +159,5 @@ INSTANCE_WGSL = (INSTANCE.wgsl + JOINT.wgsl) + constants(
     WEIGHTS=WEIGHTS,
 )
 SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, LIGHT, TILE)) + INSTANCE_WGSL
-SHARED_WGSL += f"const CASCADE_DEPTH = {CASCADE_DEPTH}.0;\n" + declarations(0, SHARED_BINDINGS)
+SHARED_WGSL += f"const CASCADE_DEPTH = {CASCADE_DEPTH}.0;\nconst LIGHT_NEAR = {LIGHT_NEAR};\n"
+SHARED_WGSL += declarations(0, SHARED_BINDINGS)

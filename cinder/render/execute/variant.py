@@ -102,7 +102,7 @@ class Variant(NamedTuple):
 
     def for_depth(self) -> "Variant":
         """Without what cannot change the depth, so that most materials share one shader."""
-        if self.alpha == "mask" or self.shader or self.form:
+        if self.alpha in ("mask", "blend") or self.shader or self.form:
             return self
         return Variant(self.topology, False, self.skinned, self.morphed, double_sided=self.double_sided)
 

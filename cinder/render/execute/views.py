@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,12 +12,16 @@ from cinder.core import math3d
 from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
 from cinder.gfx.specs import MAX_TEXTURE_SIDE, TextureSpec
-from cinder.render.execute.uniforms import CASCADE_DEPTH, MAX_CASCADES
+from cinder.render.execute.uniforms import CASCADE_DEPTH, LIGHT_NEAR
 from cinder.render.graph.choices import LEAST_SCALE
 from cinder.render.graph.pipeline import Pipeline
+from cinder.render.light_limits import MAX_SHADOWED_SUNS
 
 _CASCADE_RATIO = 3.0  # each cascade reaches this many times as far as the one before
-_LIGHT_NEAR = 0.05
+_ROOM_TO_BLEND = 1.1
+
+Sphere = tuple[float, float]
+"""How far along the view axis its centre is, and its radius."""
 
 
 @dataclass(eq=False)
@@ -112,23 +117,24 @@ class CameraView:
 _perspective = lru_cache(8)(math3d.perspective)
 
 
-@lru_cache(1)
+@lru_cache(MAX_SHADOWED_SUNS)
 def _axes_looking_along(x: float, y: float, z: float) -> Array:
     return math3d.basis_looking_along((x, y, z)).T
 
 
 def cascade_views(
-    camera: CameraView, shine: Array, distance: float, spec: TextureSpec, last: Sequence[View]
+    camera: CameraView,
+    direction: tuple[float, float, float],
+    spheres: Sequence[Sphere],
+    spec: TextureSpec,
+    last: Sequence[View],
 ) -> list[View]:
     """Each covers the sphere round a slice of the camera's view, which keeps its size as the camera turns, and moves
     in whole texels, so that edges do not crawl. One that has not moved is the same object as in `last`."""
-    direction = shine.tolist()
-    axes, count = _axes_looking_along(*direction), min(spec.layers, MAX_CASCADES)
+    axes = _axes_looking_along(*direction)
     (x, y, z), (back_x, back_y, back_z) = (axes @ camera.position).tolist(), (axes @ camera.rotation[:, 2]).tolist()
     views = []
-    for number, (middle, radius) in enumerate(
-        _spheres(camera.orthographic, camera.half_extent, camera.near, distance, count)
-    ):
+    for number, (middle, radius) in enumerate(spheres):
         across, down = 2 * radius / spec.width, 2 * radius / spec.height
         cell = (
             round((x - back_x * middle) / across),
@@ -147,25 +153,51 @@ def cascade_views(
     return views
 
 
+def cascade_spheres(
+    camera: CameraView, distance: float, count: int, filled: tuple[float, float] | None
+) -> list[Sphere]:
+    """`filled` is for an orthographic camera: the least and the greatest depth of what it sees."""
+    spread = math.hypot(*camera.half_extent)
+    if filled is None:
+        return _widening_spheres(spread, camera.near, distance, count)
+    end, start = (camera.far - depth * (camera.far - camera.near) for depth in filled)
+    # The slices lie on a grid in the world, so they stay while the camera backs away or things move a little.
+    ahead = -float(camera.position @ camera.rotation[:, 2])
+    step = spread / 4
+    first = math.floor((start + ahead) / step + 0.5) * step - step / 2
+    return [
+        (first - ahead + middle, radius)
+        for middle, radius in _even_spheres(spread, end + ahead - first, distance, count)
+    ]
+
+
+def _even_spheres(spread: float, length: float, distance: float, count: int) -> list[Sphere]:
+    """All of an orthographic picture is equally near, so all has shadows. The last takes what is past `distance`."""
+
+    def rounded(metres: float) -> float:
+        return float(spread * 2 ** math.ceil(math.log2(max(metres / spread, 1))))
+
+    lengths = [rounded(min(length, distance) / count)] * (count - 1)
+    lengths.append(rounded(length - sum(lengths)))
+    return [
+        (end - each / 2, math.hypot(each / 2, spread) * _ROOM_TO_BLEND)
+        for end, each in zip(accumulate(lengths), lengths, strict=True)
+    ]
+
+
 @lru_cache(16)
-def _spheres(
-    orthographic: bool, half_extent: tuple[float, float], near: float, distance: float, count: int
-) -> list[tuple[float, float]]:
-    """How far along the view axis each one's centre is, and its radius."""
-    spheres, start, spread = [], near, math.hypot(*half_extent)
+def _widening_spheres(spread: float, near: float, distance: float, count: int) -> list[Sphere]:
+    spheres, start = [], near
     for number in range(count):
-        share = (number + 1) / count if orthographic else 1 / _CASCADE_RATIO ** (count - 1 - number)
-        end = max(distance * share, start)
-        middle = (start + end) / 2 if orthographic else min((start + end) / 2 * (1 + spread**2), end)
-        spheres.append(
-            (middle, math.hypot(end - middle, spread if orthographic else spread * end) * 1.1)
-        )  # room to blend
+        end = max(distance / _CASCADE_RATIO ** (count - 1 - number), start)
+        middle = min((start + end) / 2 * (1 + spread**2), end)
+        spheres.append((middle, math.hypot(end - middle, spread * end) * _ROOM_TO_BLEND))
         start = end
     return spheres
 
 
 def light_view(position: Array, direction: Array, spread: float, reach: float, pixels: float) -> View:
     """`spread` is the tangent of half the angle of view."""
-    projection = math3d.perspective(2 * math.degrees(math.atan(spread)), 1, _LIGHT_NEAR)
+    projection = math3d.perspective(2 * math.degrees(math.atan(spread)), 1, LIGHT_NEAR)
     matrix = projection @ _inverse_of(math3d.basis_looking_along(direction), position)
     return View(matrix, np.array(position, np.float64), pixels / (2 * spread), True, reach)

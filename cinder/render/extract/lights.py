@@ -10,15 +10,17 @@ from cinder.assets.handles import AssetHandle
 from cinder.assets.image import Image
 from cinder.assets.recipes import PANORAMA
 from cinder.core.arrays import Array
+from cinder.core.errors import GpuError
 from cinder.core.log import Log
 from cinder.core.math3d import normalized
 from cinder.ecs.component import fields_of
 from cinder.ecs.directory import INDEX
 from cinder.ecs.world import World
 from cinder.render.components import SKY, DirectionalLight, Environment, PointLight, SpotLight
-from cinder.render.execute.inputs import Lighting
-from cinder.render.execute.uniforms import LIGHT, MAX_SUNS
+from cinder.render.execute.inputs import Lighting, ShadowedSun
+from cinder.render.execute.uniforms import LIGHT
 from cinder.render.extract.component_cache import ComponentCache
+from cinder.render.light_limits import CUBE_FACES, MAX_SUNS, fault_of_lamps, fault_of_suns, spot_tiles
 from cinder.scene.content import Content
 
 
@@ -42,11 +44,13 @@ class Lights:
             dark = [self._dark(cache).tobytes() for cache in self._caches[1:]]
             self._hidden = hidden
             distant.append(dark != [self._dark(cache).tobytes() for cache in self._caches[1:]])
-        if any(distant) or self._lighting is None or self._lighting.panorama is not self._panorama:
-            self._lighting = Lighting(*self._surroundings(*self._caches[:2]), *self._lamps(*self._caches[2:]))
+        last, self._lighting = self._lighting, None  # so that a fault is raised again until it is mended
+        if any(distant) or last is None or last.panorama is not self._panorama:
+            last = Lighting(*self._surroundings(*self._caches[:2]), *self._lamps(*self._caches[2:]))
         elif points or spots:
-            self._lighting = Lighting(*self._lighting[:5], *self._lamps(*self._caches[2:]))
-        return self._lighting
+            last = Lighting(*last[:4], *self._lamps(*self._caches[2:]))
+        self._lighting = last
+        return last
 
     def _dark(self, cache: ComponentCache) -> Array:
         return np.zeros(len(cache.ids), bool) if self._hidden is None else np.isin(cache.ids & INDEX, self._hidden)
@@ -57,7 +61,7 @@ class Lights:
 
     def _surroundings(
         self, environments: ComponentCache, suns: ComponentCache
-    ) -> tuple[dict[str, Any], Image | None, bool, Array | None, float]:
+    ) -> tuple[dict[str, Any], Image | None, bool, tuple[ShadowedSun, ...]]:
         if len(environments.ids) > 1:
             self._log.once("several entities have an Environment; only the first counts")
         given = {name: column[0] for name, column in environments.values.items() if len(column)}
@@ -74,10 +78,8 @@ class Lights:
             "map_rotation": math.radians(values["rotation"]),
             "map_is_sky": is_sky,
         }
-        sun_uniforms, shine, shadow_distance = self._suns(
-            {name: each[~self._dark(suns)] for name, each in suns.values.items()}
-        )
-        return uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shine, shadow_distance
+        sun_uniforms, shadowed = self._suns({name: each[~self._dark(suns)] for name, each in suns.values.items()})
+        return uniforms | sun_uniforms, panorama, is_sky or panorama is not None, shadowed
 
     def _lamps(self, points: ComponentCache, spots: ComponentCache) -> tuple[Array, Array, Array]:
         lights = np.zeros(len(points.ids) + len(spots.ids), LIGHT.dtype)
@@ -87,25 +89,29 @@ class Lights:
         if self._hidden is not None:
             shining &= ~np.concatenate([self._dark(points), self._dark(spots)])
         ids = np.concatenate([points.ids, -spots.ids])  # one entity may have both
-        shadowed = np.concatenate([points.values["shadows"], spots.values["shadows"]])
-        return lights.compress(shining), ids[shining], shadowed[shining].nonzero()[0]
+        lights = lights.compress(shining)
+        if fault := fault_of_lamps(int(lights["tile_count"].sum())):
+            raise GpuError(fault)
+        return lights, ids[shining], lights["tile_count"].nonzero()[0]
 
-    def _suns(self, values: dict[str, Any]) -> tuple[dict[str, Any], Array | None, float]:
-        radiant = _radiant(values)
-        if len(radiant) > MAX_SUNS:
-            self._log.once(f"only {MAX_SUNS} directional lights shine at once; the rest are ignored")
-        order = np.argsort(-radiant.max(axis=1), kind="stable")
-        caster = order[values["shadows"][order]][:1]
-        order = np.concatenate([caster, order[~np.isin(order, caster)]])[:MAX_SUNS]
+    def _suns(self, values: dict[str, Any]) -> tuple[dict[str, Any], tuple[ShadowedSun, ...]]:
+        """Those that cast shadows come first, and then the brightest."""
+        if fault := fault_of_suns(values["shadows"]):
+            raise GpuError(fault)
+        radiant, towards = _radiant(values), normalized(values["matrix"][:, :, 2])
+        casts = values["shadows"] & towards.any(axis=1)
+        order = np.lexsort((-radiant.max(axis=1), ~casts))
+        casts[order[1:]] &= radiant[order[1:]].any(axis=1)  # a moon that is out by day costs nothing
         directions, colors = np.zeros((2, MAX_SUNS, 4))
-        directions[: len(order), :3], colors[: len(order), :3] = (
-            normalized(values["matrix"][order, :, 2]),
-            radiant[order],
+        directions[: len(order)] = np.column_stack([towards, np.radians(values["angle"]) / 2])[order]
+        colors[: len(order)] = np.column_stack([radiant, casts])[order]
+        shadowed = tuple(
+            ShadowedSun(
+                tuple((-towards[row]).tolist()), float(values["shadow_distance"][row]), bool(values["angle"][row])
+            )
+            for row in order[casts[order]]
         )
-        uniforms = {"sun_count": len(order), "sun_directions": directions, "sun_colors": colors}
-        if not len(caster) or not directions[0].any():
-            return uniforms, None, 0.0
-        return uniforms, -directions[0, :3], float(values["shadow_distance"][caster[0]])
+        return {"sun_count": len(order), "sun_directions": directions, "sun_colors": colors}, shadowed
 
 
 def _describe(records: Array, values: dict[str, Any]) -> None:
@@ -114,7 +120,9 @@ def _describe(records: Array, values: dict[str, Any]) -> None:
         return
     records["position"], records["range"] = values["matrix"][:, :, 3], values["range"]
     records["color"], records["cone_offset"], records["first_tile"] = _radiant(values), 1, -1
+    records["radius"], records["tile_count"] = values["radius"], values["shadows"] * CUBE_FACES
     if "outer_angle" in values:
+        records["tile_count"] = values["shadows"] * spot_tiles(values["outer_angle"])
         inner, outer = (np.cos(np.radians(values[name].astype(np.float64))) for name in ("inner_angle", "outer_angle"))
         scale = 1 / np.maximum(inner - outer, 1e-3 * (1 - outer))
         records["direction"] = -normalized(values["matrix"][:, :, 2])

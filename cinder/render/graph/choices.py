@@ -9,7 +9,7 @@ import numpy as np
 from cinder.gfx.specs import MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, BufferSpec, TextureSpec, mip_count
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
 from cinder.manifest.expression import Expression
-from cinder.render.graph.pipeline import MATERIAL_READS, FromFile, PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.pipeline import MATERIAL_READS, SUN_SHADOWS, FromFile, PassDecl, Pipeline, ResourceDecl
 from cinder.render.graph.plan import Choices, PassChoice, Spec
 from cinder.render.graph.tuning import TUNING, UNTUNED
 
@@ -54,6 +54,10 @@ def _counts(
     return [max(int(count), least) for count in np.ceil(numbers)]
 
 
+def _suns(values: Mapping[str, Any]) -> int:
+    return max(int(values.get("scene.shadowed_suns", 0)), 1)
+
+
 def spec_of(resource: ResourceDecl, values: Mapping[str, Any]) -> Spec:
     if isinstance(resource.given, FromFile):  # its size and format are the file's, and may change
         return TextureSpec(resource.format, 1, 1, resource.given.dimension)
@@ -65,6 +69,10 @@ def spec_of(resource: ResourceDecl, values: Mapping[str, Any]) -> Spec:
     if resource.type == "cube":
         return TextureSpec(resource.format, max(size), max(size), "cube", 6, mips)
     layers = _counts(resource, "layers", values, 256)[0] if resource.layers else 1
+    if resource.name == SUN_SHADOWS and layers < _suns(values):
+        message = f"`{SUN_SHADOWS}` has {layers} `layers`, and {_suns(values)} suns cast shadows"
+        hint = "multiply its `layers` by `max(scene.shadowed_suns, 1)`"
+        raise ManifestError(Diagnostic(Code.RANGE, message, resource.origin, hint))
     return TextureSpec(resource.format, size[0], size[-1], "2d-array" if resource.layers else "2d", layers, mips)
 
 
@@ -89,4 +97,5 @@ def _pass(each: PassDecl, values: Mapping[str, Any]) -> PassChoice:
         instances=_counts(each, "instances", values, _MOST_INSTANCES, least=0)[0] if each.mesh else 1,
         marks=each.marks is not None and bool(values.get("scene.flat_surfaces")),
         keeps_alpha=replaces_hdr and not values.get("camera.clears", True),
+        suns=_suns(values) if SUN_SHADOWS in (*each.reads, *each.optional, *each.outputs) else 1,
     )

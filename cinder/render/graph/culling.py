@@ -63,7 +63,7 @@ def keep_sun_shadows(nodes: Sequence[Node]) -> None:
     kept = set()
     for node in nodes:
         each, depth = node.declared, node.written_depth
-        if each.draws_world and each.view == "sun" and each.draw == "opaque" and not each.shader and depth:
+        if each.draws_world and each.view == "sun" and each.draw in ("opaque", "all") and not each.shader and depth:
             storage = depth.storage
             is_alone = writers[storage] == 1 and storage.resource.name not in kept
             if is_alone and storage.lifetime == "transient" and node.choice.samples == 1:

@@ -23,12 +23,16 @@ SCENE = "scene."
 BACKGROUND = "background"
 COVERAGE = "camera_coverage"
 """How much of each pixel a camera covers, where it draws over the cameras before it."""
+SUN_SHADOWS = "sun_shadows"
+"""The resource whose layers the suns share."""
 MATERIAL_READS = "what materials read"
 """Among a frame's variables: the resources that opaque ones read, and those that blended ones do."""
 
 SCENE_VARIABLES = {
     "scene.suns": 0,
     "scene.sun_shadows": False,
+    "scene.shadowed_suns": 0,
+    "scene.blended_shadows": False,
     "scene.local_lights": False,
     "scene.local_shadows": False,
     "scene.environment_map": False,
@@ -228,7 +232,7 @@ class Pipeline:
         return tuple(
             sorted(
                 name
-                for name in self.names | {"size", "camera.clears", "scene.flat_surfaces"}
+                for name in self.names | {"size", "camera.clears", "scene.flat_surfaces", "scene.shadowed_suns"}
                 if not name.startswith("passes.")
             )
         )

@@ -24,6 +24,8 @@ class PassChoice(NamedTuple):
     marks: bool = False
     keeps_alpha: bool = False
     """Whether `hdr` keeps its alpha whatever the shader returns, since that says what the camera covers."""
+    suns: int = 1
+    """How many share the layers of `sun_shadows`, if it uses that."""
 
 
 class Culling(NamedTuple):

@@ -128,6 +128,7 @@ class VersionGraph:
         node = Node(each, choice)
         if each.draws_world:
             opaque, blended = self._material_reads
+            blended = blended if each.view == "camera" else ()  # those that read anything cast no shadows
             node.for_materials = {"opaque": opaque, "all": (*opaque, *blended)}.get(each.draw, blended)
         for name in (*each.reads, *filter(self._is_present, each.optional), *node.for_materials):
             node.inputs[name] = self.latest(name)
