@@ -24,7 +24,10 @@ _AS_HALF = """fn cinder_as_half(value: vec4f) -> vec4f {
     return select(bitcast<vec4f>(sign | min(size, vec4u(0x477fe000u))), vec4f(0.0), size > vec4u(0x7f800000u));
 }
 """
-_LIGHTING_DEFAULTS = {"SOFT_SHADOWS": False, "FOG": False, "SUNS": 2, "SUN_SHADOWS": True}  # any pass can include it
+_LIGHTING_DEFAULTS = {  # so that any pass can include the lighting
+    **dict.fromkeys(("SOFT_SHADOWS", "BLENDED_SHADOWS", "WIDE_LAMPS", "FOG"), False),
+    **{"SUNS": 2, "SUN_SHADOWS": True},
+}
 
 
 def params_struct(declared: PassDecl) -> Struct:
