@@ -14,6 +14,7 @@ from cinder.app.display import Display, checked_size
 from cinder.app.engine import ENGINE
 from cinder.app.game import Game, GamePlan, Gameplay
 from cinder.app.opening import GivenScene
+from cinder.app.output_files import as_png
 from cinder.app.reloading.project import ProjectReload
 from cinder.app.reloading.reloader import Reloader
 from cinder.app.stats import profile_frame, run_stats
@@ -338,6 +339,8 @@ class App:
         window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
         while not (self._ctx.quitting or self._run_inputs.ended) and (last is None or self.frames < last):
             self.run_frame()
+            if self.display.after_frame:
+                self.display.after_frame()
             if window and not self.replaying and (rendering is None or min(window.size) == 0):  # no display to wait for
                 time.sleep(1 / USUAL_TICK_RATE)
         self._ctx.quitting = False
@@ -355,6 +358,11 @@ class App:
     def render(self) -> Array:
         """Draws the world as it is, with no time passing, and returns it as `read_frame` does."""
         return self.display.render()
+
+    def _repr_png_(self) -> bytes | None:
+        """A notebook shows the world as it is."""
+        can_draw = not self.simulation.closed and self._subsystems.find(Rendering) and min(self.display.rendering.size)
+        return as_png(self.render()[..., :3]) if can_draw else None
 
     def snapshot(self) -> Snapshot:
         """A copy of the whole game, in memory. Call it between frames."""

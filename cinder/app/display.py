@@ -1,7 +1,7 @@
 """Shows a simulation, in a window or in memory. It never changes the world."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ class Display:
         project, content, variables = workspace.project, workspace.content, workspace.variables
         assert project.pipeline is not None
         self._simulation, self._screen = simulation, screen
+        self.after_frame: Callable[[], None] | None = None
+        """`App.run` calls it, for whatever films the frames."""
         self._in_use: tuple[object, int, list[PluginDrawing]] = (None, 0, [])
         self._shaders = Shaders(content.shaders, lambda: workspace.trial_steps, lambda: content.looks)
         self.rendering = Rendering(content, project.pipeline, variables, screen, drawings=self._drawings)

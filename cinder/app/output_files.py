@@ -3,16 +3,13 @@
 import io
 import struct
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cinder.assets.server import AssetServer
 from cinder.core.arrays import Array
 from cinder.core.outputs import OutputKind, first_bytes
-
-if TYPE_CHECKING:
-    from cinder.app.app import App
+from cinder.simulation.simulation import Simulation
 
 _PNG_START, _NPY_START = b"\x89PNG\r\n\x1a\n", b"\x93NUMPY\x01\x00"
 _MADE_BY = "Cinder"
@@ -45,8 +42,8 @@ def _npy_start() -> bytes:
     return _NPY_START + struct.pack("<H", _NPY_HEADER - len(_NPY_START) - 2)
 
 
-def files_read(app: "App") -> set[Path]:
+def files_read(simulation: Simulation) -> set[Path]:
     """The manifests that the game started from, and the files of the assets that it has loaded."""
-    entries = list(app.get(AssetServer).entries.values())
+    entries = list(simulation.subsystems.get(AssetServer).entries.values())
     parts = (path for entry in entries if entry.latest for path in entry.latest.files)
-    return {*app.simulation.workspace.loader.used, *(entry.path for entry in entries), *parts}
+    return {*simulation.workspace.loader.used, *(entry.path for entry in entries), *parts}

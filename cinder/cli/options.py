@@ -1,6 +1,7 @@
 """The flags that several commands share, and the checks of their values."""
 
 import argparse
+import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -86,3 +87,18 @@ def output_file(*suffixes: str) -> Callable[[str], Path]:
         return path
 
     return parse
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--jobs", type=whole_number(1, 1024), metavar="J", help="work in J processes on this machine; by default 1")
+    either(
+        "--cluster", type=_address, metavar="ADDRESS", help="work on the Dask scheduler there, as in tcp://HOST:8786"
+    )
+
+
+def _address(text: str) -> str:
+    """Given no host, Dask would start a cluster of its own, or look for one."""
+    if not re.fullmatch(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[\w:.%]+\]):\d{1,5}", text):
+        raise argparse.ArgumentTypeError(f"expected an address such as tcp://127.0.0.1:8786, not {text!r}")
+    return text

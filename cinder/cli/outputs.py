@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+from contextlib import AbstractContextManager, closing, nullcontext
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 
 from cinder.app.app import App
 from cinder.app.output_files import ARRAY, PICTURE, as_npy, as_png, files_read
+from cinder.app.video import VIDEO, Video, import_av
 from cinder.core.arrays import Array, mix
 from cinder.core.errors import CinderError, FileError, GpuError
 from cinder.core.files import display_path, write_atomic
@@ -48,6 +50,7 @@ def _is_trace(path: Path) -> bool:
 _KINDS = {
     "--screenshot": PICTURE,
     "--audio-out": OutputKind("a mix that Cinder wrote", _is_mix),
+    "--video": VIDEO,
     "--save": SAVE,
     "--stats": OutputKind("a file of --stats", _is_stats),
     "--trace": OutputKind("a file of --trace", _is_trace),
@@ -72,17 +75,19 @@ def check(options: argparse.Namespace) -> None:
             options.usage_error(f"{first.flag} and {second.flag} would both write {display_path(second.path)}")
     for output in outputs:
         check_output(output.path, output.kind, inputs=[Path(options.replay)] if options.replay else [])
+    if options.video:
+        import_av()
 
 
 def _check_is_not_read(app: App, options: argparse.Namespace, output: _Output) -> None:
     """A save may replace the one that is being played."""
-    inputs = files_read(app)
+    inputs = files_read(app.simulation)
     if output.kind is SAVE and (scene := getattr(options, "scene", None)):
         inputs = {path for path in inputs if not same_file(path, Path(scene))}
     check_output(output.path, output.kind, inputs=inputs)
 
 
-def prepare(app: App, options: argparse.Namespace) -> None:
+def prepare(app: App, options: argparse.Namespace) -> AbstractContextManager[Video | None]:
     """Before the first frame, refuses an output that the game has read, and a capture of a wrong name."""
     for output in _outputs(options):
         _check_is_not_read(app, options, output)
@@ -97,9 +102,14 @@ def prepare(app: App, options: argparse.Namespace) -> None:
                 renderer.want(resource)
             except GpuError as error:
                 options.usage_error(f"argument --capture: {error}")
+    if not options.video:
+        return nullcontext()
+    video = Video(app, options.video)
+    app.display.after_frame = video.add_frame
+    return closing(video)
 
 
-def _write(app: App, output: _Output, stats: dict[str, Any]) -> None:
+def _write(app: App, output: _Output, stats: dict[str, Any], video: Video | None) -> None:
     match output.flag:
         case "--capture":
             _capture(app, output.resource, output.path)
@@ -107,6 +117,8 @@ def _write(app: App, output: _Output, stats: dict[str, Any]) -> None:
             write_atomic(output.path, as_png(app.read_frame()[..., :3]))
         case "--audio-out" if recording := app.audio.recording:
             recording.save(output.path)
+        case "--video" if video:
+            video.save()
         case "--save":
             app.save(output.path)
         case "--stats":
@@ -115,14 +127,14 @@ def _write(app: App, output: _Output, stats: dict[str, Any]) -> None:
             write_atomic(output.path, chrome_trace(app.profiler))
 
 
-def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
+def write(app: App, options: argparse.Namespace, video: Video | None, *, summarise: bool) -> None:
     """One file that cannot be written does not stop the others."""
     stats = app.stats() if options.stats or summarise else {}
     failures = []
     for output in _outputs(options):
         try:
             _check_is_not_read(app, options, output)  # the game may have read it, or somebody made it, meanwhile
-            _write(app, output, stats)
+            _write(app, output, stats, video)
         except CinderError as error:
             failures.append(error)
     if options.profile:
@@ -135,14 +147,17 @@ def write(app: App, options: argparse.Namespace, *, summarise: bool) -> None:
         raise failures[-1]
 
 
-def write_after_error(app: App, options: argparse.Namespace) -> None:
-    """A game that stood paused for an exception still gets its outputs, but its save must not replace a good one."""
+def write_after_error(app: App, options: argparse.Namespace, video: Video | None) -> None:
+    """A game that stood paused for an exception still gets its outputs, but its save must not replace a good one.
+
+    Any other gets only its video, which shows how the error came about.
+    """
     outputs = [output for output in _outputs(options) if output.kind is not RECORDING]
-    if not any(fault.halts for fault in app.simulation.subsystems.faults):
-        for output in outputs:
-            app.log.warning(printable(f"{output.flag} did not write {display_path(output.path)}: the run failed"))
-        return
+    was_paused = any(fault.halts for fault in app.simulation.subsystems.faults)
     for output in outputs:
+        if not (was_paused or (output.kind is VIDEO and video and video.frames)):
+            app.log.warning(printable(f"{output.flag} did not write {display_path(output.path)}: the run failed"))
+            continue
         target = (
             output._replace(path=output.path.with_stem(f"{output.path.stem}.crashed"))
             if output.kind is SAVE
@@ -150,13 +165,15 @@ def write_after_error(app: App, options: argparse.Namespace) -> None:
         )
         try:
             _check_is_not_read(app, options, target)
-            _write(app, target, app.stats() if output.flag == "--stats" else {})
+            _write(app, target, app.stats() if output.flag == "--stats" else {}, video)
         except CinderError as error:
             app.log.error(str(error))
             continue
         instead = f", and left {display_path(output.path)} as it was" if output.kind is SAVE else ""
         written = f"{output.flag} wrote {display_path(target.path)}{instead}"
-        app.log.warning(printable(f"the game was paused for an exception; {written}"))
+        app.log.warning(
+            printable(f"{'the game was paused for an exception' if was_paused else 'the run failed'}; {written}")
+        )
 
 
 def _summary(stats: dict[str, Any]) -> str:

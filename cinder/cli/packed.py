@@ -96,6 +96,8 @@ def parse(pack: Path, description: Description, arguments: list[str]) -> argpars
     parser.set_defaults(project=str(project), usage_error=parser.error)
     options = parser.parse_args(arguments)
     options.scene = project.parent / options.scene if options.scene else pack / GAME / description.scene
+    if options.video:
+        parser.error("a packed game has no encoder for --video; use --record, and film the replay with `cinder play`")
     if not description.debug_ui:
         if options.debug_ui is not None:
             parser.error("this game was packed without the debug overlay")

@@ -38,6 +38,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     either("--no-debug-ui", action="store_true", help="have no debug overlay, and never import ImGui")
     add_project_arguments(parser)
     add("--screenshot", type=output_file(".png"), metavar="FILE.png", help="write the last frame")
+    add("--video", type=output_file(".mp4"), metavar="FILE.mp4", help="write every frame, with the sound")
     add(
         "--capture",
         type=_capture,
@@ -90,6 +91,8 @@ def play(
 ) -> int:
     if options.no_render and (options.screenshot or options.capture):
         options.usage_error("--no-render draws nothing for --screenshot or --capture to write")
+    if options.no_render and options.video:
+        options.usage_error("--no-render draws nothing for --video to write")
     if options.no_render and options.debug_ui is not None:
         options.usage_error("--no-render draws no frame for --debug-ui to show in")
     if options.no_audio and options.audio_out:
@@ -116,14 +119,14 @@ def play(
         given["debug_ui"] = options.debug_ui.replace(",", " ").split() or True
     with ExitStack() as outer, App(scene, overrides=overrides(options), game=game, verbose=True, **given) as app:
         signals = outer.enter_context(stopping_gently(app.quit))  # until the game has stopped and its settings are safe
-        outputs.prepare(app, options)
+        video = outer.enter_context(outputs.prepare(app, options))
         headless = app.simulation.subsystems.find(Window) is None
         frames = HEADLESS_FRAMES if options.frames is None and headless and not options.replay else options.frames
         try:
             app.run(frames)
         except CinderError:
-            outputs.write_after_error(app, options)
+            outputs.write_after_error(app, options, video)
             raise
         interrupted = bool(signals)
-        outputs.write(app, options, summarise=headless)
+        outputs.write(app, options, video, summarise=headless)
     return _INTERRUPTED if interrupted and frames is not None else 0

@@ -103,6 +103,14 @@ class ProjectCode:
             for name in own:
                 del sys.modules[name]
 
+    @classmethod
+    def forget_modules(cls) -> None:
+        """The next App imports its game's modules anew. No App may be open."""
+        for name in cls(list(map(Path, cls._active))).own_modules():
+            del sys.modules[name]
+        for each in (cls._set_aside, cls._stamps, cls._rivals):
+            each.clear()
+
     def file_of(self, name: str) -> Path | None:
         """The source of a module, if it is the project's own."""
         for folder in self.folders if name.partition(".")[0] != "cinder" else ():

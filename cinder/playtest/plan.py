@@ -19,6 +19,7 @@ from cinder.manifest.manifest import Manifest, as_list
 from cinder.manifest.settings import flattened
 from cinder.platform.events import Value
 from cinder.playtest.checks import Check, compile_check
+from cinder.playtest.random_play import RandomInput
 from cinder.playtest.steering import Steering, Target, usable_bindings
 from cinder.project.mentions import Mentions
 from cinder.project.references import names_element
@@ -32,6 +33,7 @@ Held = tuple[int, str]
 """A player and a control."""
 _WITHIN = 600
 _NEEDS = {"within": ("until", "go_to"), "radius": ("go_to",), "steer": ("go_to",), "tolerance": ("compare",)}
+_NEEDS |= {"avoid": ("random",)}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Step:
     steer: str | None
     hold: Mapping[Held, Value]
     press: Mapping[Held, Value]
+    random: RandomInput | None
     text: str
     click: str | None
     drag: tuple[str, ...]
@@ -67,6 +70,7 @@ class Playtest:
     scene: Path
     options: Mapping[str, Any]
     """For the App."""
+    tick_rate: int
     steering: Steering
     steps: tuple[Step, ...]
     locate: Callable[[Keys], Location]
@@ -89,7 +93,15 @@ def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Workspace]
     options = {"seed": 0, "width": 640, "height": 360}
     options = {key: int(data.get(key, default)) for key, default in options.items()}
     name = data.get("name", display_path(manifest.layers[-1].path))
-    return Playtest(name, scene, options | {"overrides": compiler.overrides()}, steering, steps, manifest.locate)
+    return Playtest(
+        name=name,
+        scene=scene,
+        options=options | {"overrides": compiler.overrides()},
+        tick_rate=project_of(scene).project.tick_rate,
+        steering=steering,
+        steps=steps,
+        locate=manifest.locate,
+    )
 
 
 class _Compiler:
@@ -99,6 +111,7 @@ class _Compiler:
         self._mentions = Mentions(self._root, self._workspace.project.code, also=[scene])
         self._variables = kinds_of(self._workspace.variables) | {QUITTING: Kind.BOOL}
         self._elements: list[str] | None = []
+        self._menu_controls: tuple[str, ...] = ()
         self._pictures = {FAILURE, DIFFERENCE}
         self._variables |= kinds_of({"menu": "", "focus": ""})
         if "cinder:ui" in self._workspace.project.plugins.loaded:
@@ -109,7 +122,7 @@ class _Compiler:
 
         try:
             if ui := chosen_ui(self._workspace.content):
-                self._elements = list(ui.elements)
+                self._elements, self._menu_controls = list(ui.elements), tuple(ui.controls)
                 self._variables |= kinds_of({f"ui.{name}": value for name, value in ui.values.items()})
         except ManifestError:  # reported with the project
             self._elements = None
@@ -139,6 +152,7 @@ class _Compiler:
             steer=table.get("steer"),
             hold=hold,
             press=press,
+            random=self._random(keys, table) if "random" in table else None,
             text=table.get("type", ""),
             click=table.get("click"),
             drag=tuple(table.get("drag", ())),
@@ -219,6 +233,8 @@ class _Compiler:
         for key, needs in _NEEDS.items():
             if key in table and not any(need in table for need in needs):
                 fault(Code.CONFLICT, (*keys, key), f"`{key}` needs `{'` or `'.join(needs)}`", at_key=True)
+        if "random" in table and not table.keys() & {"ticks", "until", "go_to"}:
+            fault(Code.CONFLICT, (*keys, "random"), "`random` needs `ticks`, `until` or `go_to`", at_key=True)
         for key in ("click", "drag") if self._elements is not None else ():
             for name in as_list(table.get(key, [])):
                 if not names_element(name, self._elements or ()):
@@ -248,6 +264,29 @@ class _Compiler:
             else:
                 controls[name.lower()] = (value[0], value[1]) if width == 2 else value
         return controls
+
+    def _random(self, keys: Keys, table: Mapping[str, Any]) -> RandomInput:
+        avoided = self._inputs((*keys, "avoid"), table.get("avoid", []))
+        if table["random"] is not True:
+            return RandomInput(self._inputs((*keys, "random"), table["random"]), avoided, in_menus=())
+        actions = tuple(self._workspace.project.input_map.widths)
+        if not (actions or self._menu_controls):
+            hint = 'list the controls to press, as in `random = ["key.left", "key.right"]`'
+            self._manifest.fault(Code.CONFLICT, (*keys, "random"), "the project has no actions to play", hint)
+        return RandomInput(actions, avoided, in_menus=self._menu_controls)
+
+    def _inputs(self, keys: Keys, given: str | list[str]) -> tuple[str, ...]:
+        """Actions and controls."""
+        actions, names = self._workspace.project.input_map.widths, []
+        for index, name in enumerate(as_list(given)):
+            where = (*keys, index) if isinstance(given, list) else keys
+            if name in actions or name.lower() in WIDTHS:
+                names.append(name if name in actions else name.lower())
+            elif "." in name:
+                self._manifest.fault(Code.BINDING, where, *unknown_control(name))
+            else:
+                self._manifest.unknown(where, "action", name, actions)
+        return tuple(names)
 
     def _route(self, keys: Keys, given: Any) -> tuple[Target, ...]:
         single = isinstance(given, str) or (bool(given) and kind_of(given[0]) is Kind.NUMBER)

@@ -22,6 +22,7 @@ from cinder.platform.events import Value
 from cinder.playtest.checks import Check, shown
 from cinder.playtest.pictures import Pictures, differing, read_png
 from cinder.playtest.plan import DIFFERENCE, QUITTING, Held, Playtest, Step
+from cinder.playtest.random_play import RandomPlayer
 from cinder.playtest.steering import Target, position_of
 
 DRAWN_TICKS = 6
@@ -39,6 +40,13 @@ class StepFailed(CinderError):
         self.details = details
 
 
+class QuitAtRandom(Exception):
+    """Random input has quit the game, which is no fault, after so many of the step's ticks."""
+
+    def __init__(self, passed: int) -> None:
+        self.passed = passed
+
+
 class Player:
     def __init__(self, app: App, playtest: Playtest, artifacts: Path, *, update: bool) -> None:
         self.app = app
@@ -50,14 +58,15 @@ class Player:
 
     def check_artifact(self, name: str) -> Path:
         """Where a picture of this name goes. Raises `FileError` if writing it would lose something."""
-        check_output(path := self._artifacts / name, PICTURE, inputs=files_read(self.app) | self._references)
+        check_output(path := self._artifacts / name, PICTURE, inputs=files_read(self.app.simulation) | self._references)
         return path
 
     def write_artifact(self, name: str, picture: Array) -> Path:
         write_atomic(path := self.check_artifact(name), as_png(picture))
         return path
 
-    def play(self, step: Step) -> None:
+    def play(self, step: Step, random: RandomPlayer | None) -> None:
+        self._random = random
         self._step, self._passed, self._input = step, 0, self.app.input.player(step.player or 0)
         pictured = bool(step.screenshot or step.compare)
         for number, target in enumerate(step.route, 1):
@@ -147,7 +156,11 @@ class Player:
     def _tick(self, steered: Mapping[str, Value]) -> None:
         step, first = self._step, not self._passed
         if self.app.simulation.ctx.quitting:
+            if self._random and not first:
+                raise QuitAtRandom(self._passed)
             raise StepFailed("", "the game has quit", "`restart` starts it again")
+        if self._random:
+            steered = {**self._random.controls(self.app), **steered}
         if step.point_at is not None:
             self._point_at(step.point_at, must_be_seen=first)
         own = {(step.player or 0, control): value for control, value in steered.items()}
@@ -206,7 +219,7 @@ class Player:
         except StepFailed:
             if not self._update:
                 raise
-            check_output(step.compare, ANY_PNG, inputs=files_read(self.app))
+            check_output(step.compare, ANY_PNG, inputs=files_read(self.app.simulation))
             write_atomic(step.compare, as_png(picture))
             self.app.log.warning(f"wrote {display_path(step.compare)}")
 

@@ -30,9 +30,12 @@ class Recording:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
-    def read(self) -> Array:
-        """(frames, 2) float32, from -1 to 1."""
-        return np.frombuffer(self._bytes(), "<i2").reshape(-1, 2).astype(np.float32) / _FULL_SCALE
+    def read(self, start: int = 0) -> Array:
+        """(frames, 2) float32, from -1 to 1, from the frame `start` on."""
+        return (
+            np.frombuffer(self._bytes(min(4 * start, self._file.tell())), "<i2").reshape(-1, 2).astype(np.float32)
+            / _FULL_SCALE
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a WAV file."""
@@ -42,8 +45,8 @@ class Recording:
         header = struct.pack("<4sI4s24s4sI", b"RIFF", 36 + size + len(_MADE_BY), b"WAVE", form, b"data", size)
         write_atomic(Path(path), header + self._bytes() + _MADE_BY)
 
-    def _bytes(self) -> bytes:
-        self._file.seek(0)
+    def _bytes(self, start: int = 0) -> bytes:
+        self._file.seek(start)
         return self._file.read()
 
     def _append(self, samples: Array) -> None:

@@ -1,0 +1,1 @@
+"""Runs many tasks of one project, in local processes or on a Dask cluster."""
