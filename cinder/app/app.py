@@ -361,8 +361,9 @@ class App:
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows the world as it is."""
-        can_draw = not self.simulation.closed and self._subsystems.find(Rendering) and min(self.display.rendering.size)
-        return as_png(self.render()[..., :3]) if can_draw else None
+        if self.simulation.closed or self._subsystems.find(Rendering) is None or 0 in self.display.rendering.size:
+            return None
+        return as_png(self.render()[..., :3])
 
     def snapshot(self) -> Snapshot:
         """A copy of the whole game, in memory. Call it between frames."""

@@ -180,7 +180,7 @@ class _Run:
     def _play(self, step: Step, number: int) -> None:
         """Random input that quits the game starts it again, as a player would."""
         seed = f"{self._playtest.options['seed']} {number}"
-        random = step.random and RandomPlayer(step.random, seed=seed, player=step.player or 0)
+        random = RandomPlayer(step.random, seed=seed, player=step.player or 0) if step.random else None
         while self._player:
             try:
                 self._player.play(step, random)

@@ -31,7 +31,8 @@ class Cluster:
 
     def __exit__(self, *_):
         for process in self._processes:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
             process.communicate()
 
     def _dask(self, *arguments):
