@@ -50,9 +50,7 @@ def main() -> int:
         one, two = (
             on_dask(folder) if "--cluster" in sys.argv else (sweep(folder, SEEDS, "--jobs", jobs) for jobs in "12")
         )
-    print(
-        f"{SEEDS} seeds of {TICKS} ticks: {one:.1f} s with one worker, {two:.1f} s with two, {one / two:.2f} times as fast"
-    )
+    print(f"{SEEDS} seeds of {TICKS} ticks: one worker {one:.1f} s, two {two:.1f} s; {one / two:.2f} times as fast")
     return int(one / two < LEAST_SPEED_UP)
 
 
