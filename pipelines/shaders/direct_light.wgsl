@@ -3,8 +3,8 @@
 #library
 #include "clusters.wgsl"
 #include "lamps.wgsl"
+#include "penumbra.wgsl"
 #include "reflector.wgsl"
-#include "shadows.wgsl"
 
 // A coarse level of detail may lie up to a pixel inside the mesh that cast the shadows.
 fn footprint_of(in: Fragment, metres: f32) -> f32 {
@@ -16,8 +16,11 @@ fn from_sun(in: Fragment, it: Reflector, sun: u32, footprint: f32) -> vec3f {
     var light = reflected(it, towards) * frame_constants.sun_colors[sun].rgb;
 #if has.sun_shadows and SUN_SHADOWS
     if takes_light_from(it, towards) {
-        light *= visibility_of_sun(sun, in.position, in.normal, footprint);
+        light *= share_of_sun(sun, in.position, in.normal, footprint);
     }
+#endif
+#if has.sun_contacts
+    light *= select(1.0, textureLoad(sun_contacts, vec2i(in.pixel), 0)[sun % 4u], sun < 4u);
 #endif
     return light;
 }
@@ -46,7 +49,7 @@ fn from_light(in: Fragment, it: Reflector, light: Light, footprint: f32) -> vec3
     var strength = arriving.strength;
 #if has.shadow_atlas
     if light.first_tile >= 0 && strength > 0.0 && takes_light_from(it, arriving.towards) {
-        strength *= light_visibility(light, in.position, in.normal, footprint);
+        strength *= share_of_lamp(light, in.position, in.normal, footprint);
     }
 #endif
     return reflected(it, arriving.towards) * light.color * strength;

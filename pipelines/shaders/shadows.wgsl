@@ -197,12 +197,16 @@ fn sharply_lamplit(it: InTile) -> f32 {
     return sum;
 }
 
-// The share of a light that reaches a surface. It must have tiles: its `first_tile` is not negative.
-fn light_visibility(light: Light, position: vec3f, normal: vec3f, footprint: f32) -> f32 {
+// A surface's offset from the light, far enough off the surface that the filter does not find it in its own shadow.
+fn lifted_from(light: Light, position: vec3f, normal: vec3f, footprint: f32) -> vec3f {
     let offset = position - light.position;
     let slant = length(cross(normal, safe_normalize(offset)));
-    let lifted = offset + normal * (in_tile(light, offset).texel * (0.7 + LAMP_FILTER_REACH * slant) + footprint * 0.5);
-    let it = in_tile(light, lifted);
+    return offset + normal * (in_tile(light, offset).texel * (0.7 + LAMP_FILTER_REACH * slant) + footprint * 0.5);
+}
+
+// The share of a light that reaches a surface. It must have tiles: its `first_tile` is not negative.
+fn light_visibility(light: Light, position: vec3f, normal: vec3f, footprint: f32) -> f32 {
+    let it = in_tile(light, lifted_from(light, position, normal, footprint));
     if !it.is_inside {
         return 1.0;
     }

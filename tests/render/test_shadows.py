@@ -118,3 +118,66 @@ def test_an_orthographic_picture_is_the_same_from_any_distance(start, hdr, heigh
     assert all((part > 0.05).sum() > 20 for part in np.array_split(unshadowed - near, 3))
     for metres in (50 * size, 2000):
         assert np.mean(np.abs(seen_from(metres) - near) > 0.01) < 0.002
+
+
+def past_edge(share):
+    """The part of a disc beyond a line, which is this share of the radius from its middle."""
+    share = np.clip(share, -1, 1)
+    return (np.arccos(share) - share * np.sqrt(1 - share**2)) / np.pi
+
+
+def awning(app, height):
+    """Over the floor's negative X."""
+    return app.world.spawn(Transform(position=(-50, height, 0), scale=100), Mesh(shape="plane"))
+
+
+def test_a_suns_penumbra_widens_with_the_distance_from_its_caster(overhead, hdr):
+    app = overhead(span=4, overrides=SMALL)
+    app.world.entity("camera")[Transform].position = (0, 0.5, 0)
+    sun = app.world.spawn(Transform(rotation=(-90, 0, 0)), DirectionalLight(shadows=True))
+    bare, cover = hdr(app), awning(app, 1)
+    for height, angle in [(1, 20), (4, 3), (4, 20), (60, 0.53), (30, 2)]:
+        cover[Transform].position[1], sun[DirectionalLight].angle = height, angle
+        expected = past_edge(-app.ground[..., 0] / (height * np.tan(np.radians(angle / 2))))
+        assert (hdr(app) / bare)[..., 0] == pytest.approx(expected, abs=0.06)
+
+
+@pytest.mark.parametrize("kind", [PointLight, SpotLight])
+def test_a_lamps_penumbra_is_its_disc_as_seen_past_the_edge(overhead, hdr, kind):
+    app = overhead(span=3, overrides=SMALL)
+    app.world.entity("camera")[Transform].position = (0, 0.5, 0)
+    lamp = app.world.spawn(Transform(position=(0, 6, 0), rotation=(-90, 0, 0)), kind(shadows=True, intensity=30))
+    bare, cover = hdr(app), awning(app, 1)
+    for height, radius in [(3, 0.3), (1.5, 0.6), (4.5, 0.2)]:
+        cover[Transform].position[1], lamp[kind].radius = height, radius
+        expected = past_edge(-app.ground[..., 0] / (radius * height / (6 - height)))
+        assert (hdr(app) / bare)[..., 0] == pytest.approx(expected, abs=0.06)
+
+
+def test_wide_lights_leave_open_ground_and_the_middle_of_a_blended_shadow_even(facing, hdr):
+    app = facing(overrides=SMALL)
+    app.world.spawn(Transform(position=(0, -1, 0), rotation=(10, 0, 15), scale=60), Mesh(shape="plane"))
+    sun = app.world.spawn(Transform(rotation=(-40, 50, 0)), DirectionalLight())
+    lamp = app.world.spawn(Transform(position=(2, 3, 0)), PointLight(intensity=5))
+    bare = hdr(app)
+    sun[DirectionalLight].shadows, sun[DirectionalLight].angle = True, 8
+    lamp[PointLight].shadows, lamp[PointLight].radius = True, 0.5
+    assert hdr(app) == pytest.approx(bare, rel=0.01, abs=1e-3)
+    roof(app, 12, base_color=(0, 0, 0, 0.75))
+    lamp[PointLight].intensity, sun[DirectionalLight].shadows = 0, False
+    bare, sun[DirectionalLight].shadows = hdr(app), True
+    assert hdr(app)[44:] == pytest.approx(bare[44:] / 4, rel=0.02)
+
+
+def test_contact_shadows_show_what_is_too_small_for_the_map(start, hdr):
+    app = start(width=96, height=96, overrides={"settings.render.shadow_size": 64})
+    app.world.spawn(Transform(position=(0, 1, 0), rotation=(-90, 0, 0)), Camera(projection="orthographic", height=0.96))
+    app.world.spawn(Transform(scale=100), Mesh(shape="plane"))
+    app.world.spawn(Transform(position=(0, 0.05, 0), scale=0.1), Mesh(), Material(casts_shadows=False))
+    app.world.spawn(Transform(rotation=(-45, -90, 0)), DirectionalLight(shadows=True))
+    bare = hdr(app)[..., 0]
+    assert "contact_shadows" not in app.stats()["passes"]
+    app.settings["render.contact_shadows"] = True
+    rows, columns = np.nonzero(hdr(app)[..., 0] < bare / 2)
+    assert (rows.min(), rows.max(), columns.min()) == (43, 52, 53)
+    assert columns.max() == pytest.approx(62, abs=2)

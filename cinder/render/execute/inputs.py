@@ -46,6 +46,8 @@ class Lighting(NamedTuple):
             "scene.suns": self.uniforms["sun_count"],
             "scene.sun_shadows": bool(self.shadowed_suns),
             "scene.shadowed_suns": len(self.shadowed_suns),
+            "scene.wide_suns": any(sun.is_wide for sun in self.shadowed_suns),
+            "scene.wide_lamps": len(self.shadowed) > 0 and bool(self.lights["radius"][self.shadowed].any()),
             "scene.local_lights": len(self.lights) > 0,
             "scene.local_shadows": len(self.shadowed) > 0,
             "scene.environment_map": self.has_map,

@@ -33,6 +33,8 @@ SCENE_VARIABLES = {
     "scene.sun_shadows": False,
     "scene.shadowed_suns": 0,
     "scene.blended_shadows": False,
+    "scene.wide_suns": False,
+    "scene.wide_lamps": False,
     "scene.local_lights": False,
     "scene.local_shadows": False,
     "scene.environment_map": False,
