@@ -46,6 +46,8 @@ class MeshData:
     morphs: Morphs | None = None
     is_passing: bool = False
     """Whether it may soon be replaced, so that no time goes into making it quicker to draw."""
+    layers: tuple[Array, ...] = ()
+    """For each level of detail, its indices in the order to blend them in. `mesh_layers` makes them."""
 
     @cached_property
     def bounds(self) -> Array:

@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from cinder.render.execute.programs import Programs
     from cinder.render.execute.renderer import Renderer
 
-KERNELS = ("cinder.render.execute.bound_kernels", "cinder.gfx.encoding")
+KERNELS = ("cinder.render.execute.order_kernels", "cinder.gfx.encoding")
 
 
 class Rendering(Service):

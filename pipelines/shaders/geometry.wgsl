@@ -162,6 +162,7 @@ struct Varyings {
 #endif
 }
 
+const TURNED_OVER = 4u;  // beside the level of detail: the triangle is the back of a face
 const WIREFRAME_LIFT = 0.008;  // the share of its distance by which an edge is drawn nearer than its faces
 
 // A mat3x4f holds the three rows of an affine matrix, so `vec4f(point, 1.0) * matrix` transforms a point.
@@ -188,11 +189,16 @@ fn placement(mesh: MeshVertex, instance: Instance, earlier: bool) -> mat3x4f {
 
 #if mesh.morphed
 // `morph_targets` says where each vertex's moves start. A move is its target, a position, and six half floats.
-fn morphed(rest: MeshVertex, instance: Instance) -> MeshVertex {
+fn morphed(rest: MeshVertex, instance: Instance, earlier: bool) -> MeshVertex {
     var mesh = rest;
+    var weights = instance.deformation + WEIGHTS;
+    let targets = u32(deformations[instance.deformation + WEIGHT_COUNT]) / 2u;
+    if earlier && u32(deformations[weights + 2u * targets]) == frame.index % WEIGHT_FRAMES {
+        weights += targets;
+    }
     let own_index = rest.index - u32(deformations[instance.deformation + FIRST_VERTEX]);
     for (var at = morph_targets[own_index]; at < morph_targets[own_index + 1u]; at += 7u) {
-        let weight = deformations[instance.deformation + WEIGHTS + morph_targets[at]];
+        let weight = deformations[weights + morph_targets[at]];
         if weight != 0.0 {
             let offset = vec3u(morph_targets[at + 1u], morph_targets[at + 2u], morph_targets[at + 3u]);
             let middle = unpack2x16float(morph_targets[at + 5u]);
@@ -234,7 +240,7 @@ fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
     result.normal = safe_normalize(mesh.normal * cofactors) * handedness;
 #endif
 #if mesh.tangents
-    result.tangent = vec4f(safe_normalize(vec4f(mesh.tangent.xyz, 0.0) * rows), mesh.tangent.w * handedness);
+    result.tangent = vec4f(safe_normalize(vec4f(mesh.tangent.xyz, 0.0) * rows), select(1.0, -1.0, mesh.tangent.w < 0.0) * handedness);
 #endif
 #if mesh.uvs
     result.uv = mesh.uvs.xy;
@@ -267,7 +273,7 @@ fn placed(mesh: MeshVertex, instance: Instance, earlier: bool) -> Vertex {
 fn cinder_vertex(rest: MeshVertex) -> Varyings {
     let instance = instances[rest.entry & 0x3fffffffu];
 #if mesh.morphed
-    let mesh = morphed(rest, instance);
+    let mesh = morphed(rest, instance, false);
 #else
     let mesh = rest;
 #endif
@@ -286,13 +292,19 @@ fn cinder_vertex(rest: MeshVertex) -> Varyings {
     varyings.color = now.color;
     varyings.emissive_metallic = vec4f(instance.emissive, instance.metallic);
     varyings.entity_lod_roughness = vec3u(instance.entity, rest.entry >> 30u, bitcast<u32>(instance.roughness));
+#if mesh.turned_over
+    varyings.entity_lod_roughness.y |= select(0u, TURNED_OVER, abs(rest.tangent.w) > 1.5);
+#endif
 #if mesh.uvs
     varyings.uvs = vec4f(now.uv, now.uv1);
 #endif
 #if mesh.tangents
     varyings.tangent = now.tangent;
 #endif
-#if mesh.moving
+#if mesh.moving and mesh.morphed
+    let was_there = instance.born != frame.index;
+    varyings.previous_position = placed(morphed(rest, instance, was_there), instance, was_there).position;
+#elif mesh.moving
     varyings.previous_position = placed(mesh, instance, instance.born != frame.index).position;
 #endif
 #if mesh.copied
@@ -322,7 +334,12 @@ fn cinder_vertex(rest: MeshVertex) -> Varyings {
 }
 
 #if mesh.shaded
-fn fragment_of(varyings: Varyings, front: bool) -> Fragment {
+fn fragment_of(varyings: Varyings, faces_the_eye: bool) -> Fragment {
+#if mesh.turned_over
+    let front = varyings.entity_lod_roughness.y < TURNED_OVER;
+#else
+    let front = faces_the_eye;
+#endif
     var in: Fragment;
     in.pixel = varyings.clip.xy;
     in.position = varyings.position;
@@ -331,7 +348,7 @@ fn fragment_of(varyings: Varyings, front: bool) -> Fragment {
     in.emissive = varyings.emissive_metallic.rgb;
     in.metallic = varyings.emissive_metallic.a;
     in.entity = varyings.entity_lod_roughness.x;
-    in.lod = varyings.entity_lod_roughness.y;
+    in.lod = varyings.entity_lod_roughness.y % TURNED_OVER;
     in.roughness = bitcast<f32>(varyings.entity_lod_roughness.z);
     in.front = front;
 #if mesh.uvs

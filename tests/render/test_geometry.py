@@ -197,6 +197,9 @@ def test_morph_weights_move_vertices_and_bounds(facing, tmp_path):
     assert run(app).read_frame("linear_depth")[32, 32] == pytest.approx(5)
     app.world.add(owner, Morph(weights=[1, 0.75]))
     assert run(app).read_frame("linear_depth")[32, 32] == pytest.approx(3.5)
+    owner[Morph].weights[0] = 1.01
+    assert run(app).read_frame("motion")[32, 32] == pytest.approx([0.2 / 7, 0], abs=3e-4)
+    assert run(app).read_frame("motion")[32, 32] == pytest.approx([0, 0], abs=1e-5)
 
 
 def test_viewports_split_the_frame_and_a_camera_can_draw_a_texture(start):

@@ -8,6 +8,7 @@ import numpy as np
 from cinder.assets.image import LiveImage
 from cinder.assets.material import NUMBERS, STANDARD_TEXTURES, Look, dimension_of
 from cinder.assets.mesh import MAX_LODS, TRIANGLES, MeshData
+from cinder.assets.mesh_layers import layered
 from cinder.assets.texture_packs import packing_of
 from cinder.core.arrays import Array, Slots, grown
 from cinder.gfx.device import Device
@@ -23,16 +24,20 @@ _ENDLESS = 1e30  # a GPU need not know infinity
 
 
 class Batch:
-    def __init__(self, data: MeshData, mesh: GpuMesh, look: Look, skinned: bool) -> None:
+    mesh: GpuMesh
+    """Of `drawn`."""
+
+    def __init__(self, data: MeshData, look: Look, skinned: bool) -> None:
         self.look = look
         self.is_new = True
         """Whether it has yet to be drawn."""
-        self.take(data, mesh, skinned)
+        self.take(data, skinned)
 
-    def take(self, data: MeshData, mesh: GpuMesh, skinned: bool = False) -> None:
-        self.data, self.mesh = data, mesh
+    def take(self, data: MeshData, skinned: bool = False) -> None:
+        self.data = data
         self.variant = Variant.of(self.look, data, skinned)
         self.depth_variant = self.variant.for_depth()
+        self.drawn = layered(data, two_sided=self.look.double_sided) if self.variant.is_layered else data
 
     @property
     def flags(self) -> int:
@@ -93,7 +98,8 @@ class Batches:
     def number(self, data: MeshData, look: Look, skinned: bool) -> int:
         if (data, look, skinned) not in self._numbers:
             number = self._numbers[data, look, skinned] = int(self._slots.take(1)[0])
-            batch = self.items[number] = Batch(data, self.mesh_of(data), look, skinned)
+            batch = self.items[number] = Batch(data, look, skinned)
+            batch.mesh = self.mesh_of(batch.drawn)
             self.flags, self.counts, self.triangles, self.boxes, self.lod_errors = (
                 grown(each, number + 1)
                 for each in (self.flags, self.counts, self.triangles, self.boxes, self.lod_errors)
@@ -122,24 +128,32 @@ class Batches:
 
     def replace_mesh(self, old: MeshData, new: MeshData) -> list[int]:
         """In the same batches, which it returns, and if it can in the same memory."""
-        if old not in self._meshes:
-            return []
-        before, has_edges = self._meshes[old].place, "edges" in vars(self._meshes[old])
-        if new in self._meshes:  # as a restore may bring back
-            self.pages.free(self._meshes.pop(old))
-        else:
-            self._meshes[new] = self.pages.replace(self._meshes.pop(old), new)
         numbers = [number for number, batch in self.items.items() if batch.data is old]
         for number in numbers:
-            batch, variant = self.items[number], self.items[number].variant
+            batch = self.items[number]
+            variant, drawn, before, has_edges = (
+                batch.variant,
+                batch.drawn,
+                batch.mesh.place,
+                "edges" in vars(batch.mesh),
+            )
             self._numbers.pop((old, batch.look, False), None)
-            batch.take(new, self._meshes[new])
+            batch.take(new)
+            self._replace(drawn, batch.drawn)
+            batch.mesh = self.mesh_of(batch.drawn)
             self._numbers.setdefault((new, batch.look, False), number)
             if batch.variant == variant and batch.mesh.place == before and not has_edges:
                 self._measure(number, batch)  # the commands that draw it still hold
             else:
                 self._describe(number, batch, is_prepared=batch.variant == variant)
+        self._replace(old, new)
         return numbers
+
+    def _replace(self, old: MeshData, new: MeshData) -> None:
+        if old in self._meshes and new in self._meshes:  # as a restore may bring back
+            self.pages.free(self._meshes.pop(old))
+        elif old in self._meshes:
+            self._meshes[new] = self.pages.replace(self._meshes.pop(old), new)
 
     def mesh_of(self, data: MeshData) -> GpuMesh:
         """It stays until `free_unused` is not told to keep it."""
@@ -190,7 +204,7 @@ class Batches:
         self.unprepared = [number for number in self.unprepared if number not in gone]
         self.flags[list(gone)] = 0
         self._slots.release(np.array(sorted(gone), np.int64))
-        for data in self._meshes.keys() - {batch.data for batch in self.items.values()}:
+        for data in self._meshes.keys() - {batch.drawn for batch in self.items.values()}:
             if data not in meshes:
                 self.pages.free(self._meshes.pop(data))
         looks = {Look(), *(batch.look for batch in self.items.values())}

@@ -48,7 +48,7 @@ from cinder.render.execute.uniforms import BOX, FIRST_JOINT, FORM_COUNT, JOINT_C
 BUCKETS_PER_BATCH = 8
 DIGIT_BITS = 11
 _LEAST_ORDER = 2**25  # so that no key is negative
-_LOD_SHIFT, _COARSER_BELOW = 30, 0.7  # as in the culling shaders
+LOD_SHIFT, _COARSER_BELOW = 30, 0.7  # as in the culling shaders
 
 
 @inline
@@ -252,7 +252,7 @@ def find_in_view(
             error = lod_errors[batch, level] * worth
             lod = level if error < _COARSER_BELOW or (level <= last and error <= 1) else lod
         lods[slot], keys[count] = lod * is_in_view, _key(0, along)
-        found[count, 0], found[count, 1] = slot | lod << _LOD_SHIFT, batch * BUCKETS_PER_BATCH + lod * 2
+        found[count, 0], found[count, 1] = slot | lod << LOD_SHIFT, batch * BUCKETS_PER_BATCH + lod * 2
         found[count, 1] += bounds[slot, 6] < 0
         count += 1
     return count

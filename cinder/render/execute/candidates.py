@@ -1,5 +1,6 @@
 """What a geometry pass could draw, as the tables that the culling shaders read. All cameras share them."""
 
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class Wanted(NamedTuple):
     queries: tuple[QuerySpec, ...]
     """Its own and its camera's."""
     only_casters: bool
-    indices: Literal["surfaces", "hulls", "edges"]
+    indices: Literal["surfaces", "hulls", "edges", "layers"]
 
     def takes(self, flags: Any) -> Any:
         """For one batch's flags, or an array of them."""
@@ -48,6 +49,9 @@ class Wanted(NamedTuple):
         mesh = batch.mesh
         if self.indices == "edges" and batch.data.topology == TRIANGLES:
             return mesh.edges, [2 * each for each in mesh.index_starts], [2 * each for each in mesh.index_counts]
+        if self.indices == "layers" and batch.variant.is_layered:
+            first = mesh.first_index + sum(mesh.index_counts)
+            return mesh.page.indices, [*accumulate(mesh.layer_counts[:-1], initial=first)], mesh.layer_counts
         first = mesh.first_index + sum(mesh.index_counts) * self.uses_hull(batch)
         return mesh.page.indices, [first + each for each in mesh.index_starts], mesh.index_counts
 

@@ -56,13 +56,23 @@ def _filters_depth(step: Step, variant: Variant) -> bool:
     return bool(variant.shader) or ("discard" in step.declared.words and "fragment" in step.declared.hooks)
 
 
+def draws_layers(step: Step) -> bool:
+    """Whether it takes blended meshes' triangles from far to near."""
+    return step.declared.draw == "transparent" and step.declared.cull == "material" and not step.declared.wireframe
+
+
+def turns_over(step: Step, variant: Variant) -> bool:
+    """Whether it draws the backs of faces as triangles of their own."""
+    return variant.is_layered and variant.double_sided and draws_layers(step)
+
+
 def vertex_parts(step: Step, variant: Variant) -> dict[str, bool]:
     """Which parts of a mesh's vertices the shader reads. A material's own shader may read any."""
     own, members = bool(variant.shader or variant.form), step.declared.members
     return {
         "normals": own or "normal" in members or "tangent" in members or has_fragment(step, variant),
         "uvs": own or "uv" in members or "uv1" in members or bool(variant.textures),
-        "tangents": own or "tangent" in members or variant.follows_tangents,
+        "tangents": own or "tangent" in members or variant.follows_tangents or turns_over(step, variant),
         "colored": variant.colored,
     }
 
@@ -93,6 +103,7 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
         defines |= variant.defines() | {
             "mesh.shaded": has_fragment(step, variant),
             "mesh.steady": declared.view == "camera" and variant.is_drawn_by("flat"),
+            "mesh.turned_over": turns_over(step, variant),
             "mesh.wireframe": declared.wireframe,
             "mesh.adjusted": "vertex" in declared.hooks,
             "mesh.copied": declared.mesh is not None,

@@ -14,6 +14,7 @@ from cinder.render.execute.atlas import Place
 from cinder.render.execute.batches import Batch
 from cinder.render.execute.bindings import reads_alike
 from cinder.render.execute.candidates import Wanted
+from cinder.render.execute.codegen import draws_layers
 from cinder.render.execute.draw_lists import DrawLists
 from cinder.render.execute.fitting import fitted
 from cinder.render.execute.gpu_scene import GpuScene
@@ -89,6 +90,7 @@ class GeometryStep(ReadyStep):
         super().__init__(step, resources, gpu_scene)
         declared = step.declared
         indices: Any = "edges" if declared.wireframe else "hulls" if _draws_hulls(step) else "surfaces"
+        indices = "layers" if draws_layers(step) else indices
         self._wanted = Wanted(declared.draw, (), declared.view != "camera", indices)
         self._read_groups: dict[Any, Any] = {}
         self._depth_only = _is_depth_only(step)

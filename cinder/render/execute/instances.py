@@ -32,6 +32,7 @@ from cinder.render.execute.uniforms import (
     ORDER,
     OWN,
     WEIGHT_COUNT,
+    WEIGHT_FRAMES,
     WEIGHTS,
 )
 
@@ -139,16 +140,17 @@ class Instances:
         skin = skin if mesh.skin is not None else None
         batch = self._batches.number(mesh, look, skin is not None)
         slots, targets = self._take(batch, len(entities)), len(mesh.morph_reach)
+        of_weights = targets and 2 * targets + 1
         self._on_entities.add(entities, slots)
         records = self._records.rows
         records["entity"][slots], records["born"][slots], records["deformation"][slots] = entities, born, 0
         of_form = OWN + sum(width for _, width in look.form.values) if look.form else 0
         of_fields = sum(floats_in(each.type) for each in look.instance)
         if targets or of_form or of_fields or skin is not None:
-            runs = np.zeros((len(slots), WEIGHTS + targets + of_form + of_fields), np.float32)
+            runs = np.zeros((len(slots), WEIGHTS + of_weights + of_form + of_fields), np.float32)
             starts = records["deformation"][slots] = self._deformations.take(*runs.shape)
             runs[:, FORM_COUNT], runs[:, FIELD_COUNT] = of_form, of_fields
-            runs[:, FIRST_VERTEX], runs[:, WEIGHT_COUNT] = self._batches.items[batch].mesh.first_vertex, targets
+            runs[:, FIRST_VERTEX], runs[:, WEIGHT_COUNT] = self._batches.items[batch].mesh.first_vertex, of_weights
             if skin is not None and joints is not None:
                 runs[:, FIRST_JOINT], runs[:, JOINT_COUNT] = self._add_joints(joints, mesh, skin), len(skin.joints)
             self._deformations.write(starts, runs)
@@ -184,13 +186,16 @@ class Instances:
             flags = self._batches.flags[self.chunks[slots >> CHUNK_SHIFT, BATCH]]
             self._altered.append(slots[flags & kernels.MASKED != 0])
 
-    def set_weights(self, slots: Array, weights: Array) -> None:
+    def set_weights(self, slots: Array, weights: Array, frame: int) -> None:
         """For instances of one mesh with morph targets: a row for each, of at least as many weights."""
         reach = self._batches.items[self.chunks[slots[0] >> CHUNK_SHIFT, BATCH]].data.morph_reach
         starts, weights = self._records.rows["deformation"][slots].astype(np.int64), weights[:, : len(reach)]
         rows = starts[:, None] + WEIGHTS + np.arange(len(reach))
-        self._deformations.rows[rows], self._deformations.rows[starts + MORPH_REACH] = weights, np.abs(weights) @ reach
-        self._deformations.touched += [rows, starts + MORPH_REACH]
+        runs, stamps, stamp = self._deformations.rows, starts + WEIGHTS + 2 * len(reach), frame % WEIGHT_FRAMES
+        changing = rows[runs[stamps] != stamp]
+        runs[changing + len(reach)], runs[stamps] = runs[changing], stamp
+        runs[rows], runs[starts + MORPH_REACH] = weights, np.abs(weights) @ reach
+        self._deformations.touched += [rows, rows + len(reach), stamps, starts + MORPH_REACH]
         self._altered.append(slots)
 
     def _form_starts(self, slots: Array) -> Array:

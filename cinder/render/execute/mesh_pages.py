@@ -73,12 +73,13 @@ class GpuMesh:
             device.write(page.skin, data.skin, _SKIN_BYTES * self.first_vertex)
         self.index_counts = [len(lod.indices) for lod in data.lods]
         self.index_starts = [sum(self.index_counts[:level]) for level in range(len(data.lods))]
-        """Of each level of detail, from `first_index`. Those of `MeshData.hull` follow the last."""
+        """Of each level of detail, from `first_index`. Those of `MeshData.hull` or `layers` follow the last."""
+        self.layer_counts = [len(each) for each in data.layers]
 
     @property
     def place(self) -> tuple[object, ...]:
         """All that a command which draws it says."""
-        return self.page, self.first_index, self.index_counts
+        return self.page, self.first_index, self.index_counts, self.layer_counts
 
     @cached_property
     def edges(self) -> Buffer:
@@ -99,7 +100,7 @@ class MeshPages:
         self.pages: list[Page] = []
 
     def upload(self, data: MeshData) -> GpuMesh:
-        parts = [*(lod.indices for lod in data.lods), *([data.hull.indices] if data.hull else [])]
+        parts = [*(lod.indices for lod in data.lods), *([data.hull.indices] if data.hull else data.layers)]
         indices = (parts[0] if len(parts) == 1 else np.concatenate(parts)).astype(np.uint32, copy=False)
         return GpuMesh(self._device, data, self._page_for(data, max(len(indices), 1)), indices)
 

@@ -209,7 +209,7 @@ def _render_state(step: Step, variant: Variant | None, mirrored: bool) -> dict[s
     if variant is not None:
         topology = mesh.LINES if declared.wireframe and variant.topology == mesh.TRIANGLES else variant.topology
         cull = ("none" if variant.double_sided else "back") if declared.cull == "material" else declared.cull
-        cull = "back" if variant.closed else cull
+        cull = "back" if variant.closed or codegen.turns_over(step, variant) else cull
         primitive = {"topology": topology, "front_face": "cw" if mirrored else "ccw", "cull_mode": cull}
     depth = step.depth and {
         "format": step.depth.spec.format,

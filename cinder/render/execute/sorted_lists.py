@@ -1,6 +1,7 @@
 """Blended instances in the order that they are drawn. That order cuts across draws, so the CPU makes it.
 
 They go by their `order`, which is 0 but for flat ones, then from far to near, and then by their entities.
+Far and near are by their centres, but for meshes whose boxes show which is behind.
 """
 
 from typing import Any
@@ -9,12 +10,12 @@ import numpy as np
 
 from cinder.core.arrays import Array, grown
 from cinder.gfx.device import GrowingBuffer
-from cinder.render.execute import bound_kernels, kernels
+from cinder.render.execute import bound_kernels, kernels, order_kernels
 from cinder.render.execute.candidates import Wanted
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.views import View
 
-_MOST_DRAWS = 256
+_FEW_DRAWS, _MOST_DRAWS = 256, 2048
 _MOST_FLAT_DRAWS = 2**14  # more, since a 2D game's picture is made by that order
 
 
@@ -29,7 +30,7 @@ class SortedLists:
         """Of one view's list, at most."""
         self._slots = self._flat_entities = self._ordered = self._lods = np.zeros(0, np.uint32)
         self._found, self._keys = np.zeros((0, 2), np.uint32), np.zeros(0, np.int64)  # the flat ones come first
-        self._draws = np.zeros((_MOST_DRAWS, 3), np.int64)
+        self._draws = np.zeros((_FEW_DRAWS, 3), np.int64)
         self._digits = np.zeros(1 << bound_kernels.DIGIT_BITS, np.int64)
         self._seen: tuple[Any, Array | None] = (None, None)
         self._last: tuple[int, Array] | None = None  # the view and the draws that the flat keys are for
@@ -47,7 +48,7 @@ class SortedLists:
         self._slots, flat, self.length = slots[is_wanted & ~is_flat], slots[is_wanted & is_flat], int(is_wanted.sum())
         self._lods, self._ordered = grown(self._lods, len(instances.entities)), grown(self._ordered, self.length)
         self._found, self._keys = grown(self._found, self.length), grown(self._keys, self.length)
-        self._room = np.zeros((4, self.length), np.int64)
+        self._room, self._rectangles = np.zeros((4, self.length), np.int64), np.zeros((self.length, 5), np.float32)
         self._take_flat(flat[instances.entities[flat].argsort(kind="stable")])
         self.entries.reserve(4 * self.length * views)
 
@@ -64,7 +65,7 @@ class SortedLists:
     def fill(self, number: int, view: View, *, lod_error: float, tests: bool, remembers: bool) -> Array:
         """Returns rows of bucket, first entry and number of entries. It is the same array while none could differ.
 
-        They run exactly in order, unless that takes too many draws: then in slices, within which buckets stay together.
+        Those that overlap run in order, unless that takes too many draws: then in slices, of which each bucket has one.
         """
         instances, found, count = self._instances, self._found, len(self._flat_entities)
         if count:
@@ -83,6 +84,8 @@ class SortedLists:
         pairs = found[:count].reshape(-1).view(np.int64)
         found = bound_kernels.sort_by_keys(self._keys[:count], pairs, self._room, self._digits).view(np.uint32)
         found = found.reshape(-1, 2)
+        if count - len(self._flat_entities) > 1:
+            found = self._mended(found, view)
         most = min(_MOST_DRAWS + len(self._flat_entities), _MOST_FLAT_DRAWS)
         self._draws = grown(self._draws, most)
         if (draws := bound_kernels.list_runs(found, self._ordered, self._draws)) > most:
@@ -94,6 +97,18 @@ class SortedLists:
         self._device.write(self.entries.buffer, self._ordered[:count], 4 * number * self.length)
         self._last = number, self._draws[:draws].copy()
         return self._last[1]
+
+    def _mended(self, found: Array, view: View) -> Array:
+        bounds, flags, rectangles = self._instances.bounds, self._batches.flags, self._rectangles[: len(found)]
+        eye = np.append(view.eye, 1.0) if view.perspective else np.append(view.matrix[2, :3], 0.0)
+        order_kernels.find_rectangles(found, flags, bounds, view.matrix, rectangles)
+        order_kernels.mend_order(found, bounds, rectangles, eye, order := np.empty(len(found), np.int64))
+        found = found.take(order, axis=0)
+        if np.count_nonzero(found[1:, 1] != found[:-1, 1]) < _FEW_DRAWS + len(self._flat_entities):
+            return found
+        latest = np.empty(len(flags) * bound_kernels.BUCKETS_PER_BATCH, np.int64)
+        order_kernels.join_draws(found, rectangles.take(order, axis=0), latest, draws := np.empty_like(order))
+        return found.take(draws.argsort(kind="stable"), axis=0)
 
     def close(self) -> None:
         self.entries.free()

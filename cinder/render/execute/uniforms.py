@@ -69,6 +69,8 @@ INSTANCE = Struct(
 )
 FIRST_JOINT, JOINT_COUNT, FIRST_VERTEX, MORPH_REACH, WEIGHT_COUNT, FORM_COUNT, FIELD_COUNT, WEIGHTS = range(8)
 """The parts of such a run. After the morph weights come a form's numbers, and then the fields that a material reads."""
+WEIGHT_FRAMES = 2**24
+"""The morph weights are each target's, then what those were, and then the frame in which they changed, modulo this."""
 BOX, ORDER, OWN = 0, 6, 7
 """Among a form's numbers: the centre and half size of the instance's own box, its order, and the form's `values`."""
 JOINT = Struct(
@@ -157,6 +159,7 @@ INSTANCE_WGSL = (INSTANCE.wgsl + JOINT.wgsl) + constants(
     WEIGHT_COUNT=WEIGHT_COUNT,
     FORM_COUNT=FORM_COUNT,
     WEIGHTS=WEIGHTS,
+    WEIGHT_FRAMES=WEIGHT_FRAMES,
 )
 SHARED_WGSL = "".join(each.wgsl for each in (FRAME, OUTPUT, LIGHT, TILE)) + INSTANCE_WGSL
 SHARED_WGSL += f"const CASCADE_DEPTH = {CASCADE_DEPTH}.0;\nconst LIGHT_NEAR = {LIGHT_NEAR};\n"

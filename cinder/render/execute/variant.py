@@ -9,7 +9,7 @@ from cinder.assets.material import FOLLOW_TANGENTS, NUMBERS, STANDARD_TEXTURES, 
 from cinder.assets.mesh import TRIANGLES, MeshData
 from cinder.assets.optics import Optics
 from cinder.assets.texture_packs import Place, packing_of
-from cinder.gfx.specs import BufferSpec, Struct, TextureSpec, float_type
+from cinder.gfx.specs import MAX_BUFFER_BYTES, BufferSpec, Struct, TextureSpec, float_type
 from cinder.gfx.wgsl import ShaderFiles
 
 STANDARD = Struct(
@@ -23,6 +23,11 @@ STANDARD = Struct(
     },
 )
 _STAGES = "VERTEX|FRAGMENT"
+
+
+def _is_layered(look: Look, mesh: MeshData) -> bool:
+    has_room = max(2 * mesh.vertices.nbytes, 6 * mesh.lods[0].indices.nbytes) <= MAX_BUFFER_BYTES
+    return look.alpha == "blend" and look.form is None and mesh.topology == TRIANGLES and has_room
 
 
 class Variant(NamedTuple):
@@ -52,6 +57,8 @@ class Variant(NamedTuple):
     places: tuple[Place, ...] = ()
     """Where its standard textures are if it `is_packed`."""
     is_packed: bool = False
+    is_layered: bool = False
+    """Whether its mesh has `layers`."""
 
     @staticmethod
     def of(look: Look, mesh: MeshData, skinned: bool = False) -> "Variant":
@@ -74,6 +81,7 @@ class Variant(NamedTuple):
             form=look.form,
             form_params=tuple((name, len(numbers)) for name, numbers in look.form_params),
             effects=look.effects,
+            is_layered=_is_layered(look, mesh),
             places=packing_of(look).places if len(look.textures) > 1 else (),
         )
 

@@ -322,4 +322,4 @@ class Drawables:
             assert node is not None
             weights = self._world.read_columns(Morph, ids)["weights"]
             weights[~self._world.having(Morph, ids), : len(node.weights)] = node.weights
-            self._instances.set_weights(slots[rows], np.nan_to_num(weights))
+            self._instances.set_weights(slots[rows], np.nan_to_num(weights), self._frame)
