@@ -29,7 +29,7 @@ from cinder.simulation.randomness import RandomState
 from cinder.simulation.timers import GameTimer
 
 _OF_MODULES = [kind for module in (model_components, drawn) for kind in declared_in(module) if kind.__name__[0] != "_"]
-_OF_A_PROJECT = ("project", "scene", "migration", "schedule", "pipeline", "input", "playtest")
+_OF_A_PROJECT = ("project", "scene", "migration", "schedule", "pipeline", "input", "playtest", "dataset")
 
 _CORE = Plugin(
     components=[Transform, WorldTransform, *_OF_MODULES, AddedScene, RandomState, CurrentState, GameTimer, SaveFailed],

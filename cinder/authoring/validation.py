@@ -18,6 +18,7 @@ from cinder.authoring.translations import missing_messages
 from cinder.core.content_files import content_files
 from cinder.core.errors import CinderError, GpuError
 from cinder.core.files import absolute, real_path
+from cinder.dataset.plan import compile_dataset
 from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestError, Report
 from cinder.manifest.document import ENGINE_SCOPE, Document
 from cinder.manifest.kinds import KnownKind
@@ -262,6 +263,9 @@ class _Checker:
         elif kind == "playtest":
             if playtest := loader.load(path, kind, workspace.content.folders):
                 compile_playtest(playtest, lambda scene: self._check_as(scene, "scene"))
+        elif kind == "dataset":
+            if dataset := loader.load(path, kind, workspace.content.folders):
+                compile_dataset(dataset, self._drawing_project)
         elif kind == "migration" and path not in loader.used:
             if unused := loader.load(path, kind, workspace.content.folders):
                 compile_steps(unused, workspace.project.code)
@@ -276,6 +280,10 @@ class _Checker:
             else:  # one that nothing uses is tried in its project
                 self._project(manifest, path.parent, {kind: path})
         return workspace
+
+    def _drawing_project(self, scene: Path, pipeline: Path | None) -> Workspace:
+        own = self._check_as(scene, "scene")
+        return self._project(self._manifest_over(scene), scene.parent, {"pipeline": pipeline}) if pipeline else own
 
     def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Workspace:
         overrides = dict(self._overrides or {})

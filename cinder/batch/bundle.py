@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from cinder.app.opening import open_project
-from cinder.assets.gltf import split_scene
 from cinder.batch.tasks import BatchError
 from cinder.core.content_files import content_files
 from cinder.core.errors import CinderError
@@ -21,16 +20,16 @@ from cinder.project.workspace import Workspace
 MOST_BYTES = 1 << 30
 
 
-def files_for(scenes: Iterable[Path], *, leave_out: Collection[Path]) -> set[Path]:
+def files_for(scenes: Iterable[Path], others: Iterable[Path], *, leave_out: Collection[Path]) -> set[Path]:
     """All of each project's folder, since code may open anything there, and what its scenes and code use from outside.
 
-    Hidden files go only if a manifest names them. `leave_out` has folders of results.
+    `others` go too. Hidden files go only if a manifest names them. `leave_out` has folders of results.
     """
     workspaces: dict[Path, Workspace] = {}
     for scene in dict.fromkeys(scenes):
         workspace, _ = open_project(scene)
         workspaces.setdefault(workspace.content.root, workspace).compile_scene(scene)
-    files: set[Path] = set()
+    files = set(others)
     for root, workspace in workspaces.items():
         passed_over = {real_path(folder) for folder in leave_out} - {real_path(root), *real_path(root).parents}
         folders = [root, *_code_folders(workspace), *workspace.content.folders.plugins.values()]
@@ -68,9 +67,7 @@ def _files_used(workspace: Workspace) -> Iterator[Path]:
                 workspace.compile_scene(path)
             elif kind and content.hooks.reader_of_kind(kind):
                 content.read_manifest(kind, path)
-    yield from (split_scene(path)[0] for path in (*loader.documents, *loader.named, *content.shaders.paths))
-    for entry in content.assets.entries.values():
-        yield from (entry.path, *(entry.latest.files if entry.latest else ()))
+    yield from workspace.files_used
     for folder in workspace.project.code.folders:  # a function may import one later
         yield from Path(folder).glob("*.py")
 

@@ -18,4 +18,4 @@ def start_workers(
     import_extra("distributed", extra="cluster", need="--cluster")
     from cinder.batch.cluster import ClusterWorkers
 
-    return closing(ClusterWorkers(cluster, {*files_for(scenes, leave_out=[results]), *files}))
+    return closing(ClusterWorkers(cluster, files_for(scenes, files, leave_out=[results])))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from cinder.cli import (
     cook,
+    dataset,
     doctor,
     explain,
     graph,
@@ -47,6 +48,7 @@ def make_parser() -> argparse.ArgumentParser:
         view,
         validate,
         playtest,
+        dataset,
         migrate,
         locales,
         cook,

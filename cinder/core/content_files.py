@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 PACK_DESCRIPTION = "cinder-pack.json"
+DATASET_DESCRIPTION = "cinder-dataset.json"
 
 _NOT_CONTENT = ("node_modules", "__pycache__", "site-packages")
-_MARKERS = {"pyvenv.cfg", "CACHEDIR.TAG", PACK_DESCRIPTION}
+_MARKERS = {"pyvenv.cfg", "CACHEDIR.TAG", PACK_DESCRIPTION, DATASET_DESCRIPTION}
 
 
 def content_files(folder: Path, suffixes: Collection[str] | None = None, *, with_links: bool = False) -> Iterator[Path]:
-    """Hidden folders, virtual environments, caches and packs are passed over.
+    """Hidden folders, virtual environments, caches, packs and data sets are passed over.
 
     So are links to folders and to nothing, unless `with_links`, which gives the links themselves.
     """

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from cinder.core.errors import SettingError, suggest
+from cinder.core.errors import suggest
 from cinder.core.files import display_path
 from cinder.input.language import WIDTHS, unknown_control
 from cinder.manifest.diagnostics import Code, Location, ManifestError
@@ -22,6 +22,7 @@ from cinder.playtest.checks import Check, compile_check
 from cinder.playtest.random_play import RandomInput
 from cinder.playtest.steering import Steering, Target, usable_bindings
 from cinder.project.mentions import Mentions
+from cinder.project.overrides import setting_overrides
 from cinder.project.references import names_element
 from cinder.project.workspace import Workspace
 
@@ -96,7 +97,7 @@ def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Workspace]
     return Playtest(
         name=name,
         scene=scene,
-        options=options | {"overrides": compiler.overrides()},
+        options=options | {"overrides": setting_overrides(manifest, project_of(scene).settings)},
         tick_rate=project_of(scene).project.tick_rate,
         steering=steering,
         steps=steps,
@@ -196,18 +197,6 @@ class _Compiler:
                         error.code or Code.EXPRESSION, where, str(error), error.hint, inside=error.offset
                     )
         return tuple(checks)
-
-    def overrides(self) -> dict[str, Any]:
-        overrides = {}
-        for name, keys, value in flattened(self._manifest.data.get("settings", {})):
-            try:
-                problem = self._workspace.settings.problem_with(name, value)
-            except SettingError:
-                problem = Code.UNKNOWN_NAME, f"unknown setting `{name}`", suggest(name, self._workspace.settings)
-            if problem:
-                self._manifest.fault(problem[0], ("settings", *keys), *problem[1:])
-            overrides[f"settings.{name}"] = value
-        return overrides
 
     def check_steering(self, steering: Steering, first_use: Keys) -> None:
         def fault(key: str, message: str, hint: str) -> None:

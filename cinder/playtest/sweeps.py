@@ -62,7 +62,7 @@ class Sweep:
         )
         scenes = [step.restart or each.scene for each in self._playtests.values() for step in each.steps]
         scenes += [each.scene for each in self._playtests.values()]
-        files = [path for path in self._files if path.is_file()]
+        files = self._files
         with start_workers(jobs=jobs, cluster=cluster, scenes=scenes, files=files, results=self._artifacts) as workers:
 
             def task_of(play: _Play) -> Task:

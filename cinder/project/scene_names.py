@@ -115,6 +115,10 @@ class SceneNames:
             return None
         return name
 
+    def entities(self, keys: Keys, name: str) -> tuple[str, ...]:
+        """A name or, for the stem of a repeat, that of each."""
+        return tuple(self._repeats.get(name) or filter(None, [self.entity(keys, name)]))
+
     def expression(
         self, keys: Keys, given: Any, wanted: Sequence[Kind], more: Mapping[str, Kind] = MappingProxyType({})
     ) -> GameExpression | None:

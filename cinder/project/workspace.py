@@ -5,6 +5,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from cinder.assets.gltf import split_scene
 from cinder.assets.material import Look
 from cinder.manifest.diagnostics import Location, ManifestError, Report
 from cinder.manifest.document import Document
@@ -83,6 +84,15 @@ class Workspace:
         from cinder.render.execute.programs import Programs  # imports wgpu
 
         Programs(device, self.content.shaders).check(steps, looks, report)
+
+    @property
+    def files_used(self) -> set[Path]:
+        """The manifests, shaders, assets and modules that have been read or named so far. Some may not exist."""
+        entries = self.content.assets.entries.values()
+        paths = [*self.loader.documents, *self.loader.named, *self.content.shaders.paths]
+        paths += [path for entry in entries for path in (entry.path, *(entry.latest.files if entry.latest else ()))]
+        paths += [Path(module.__file__) for module in self.project.code.followed_modules().values() if module.__file__]
+        return {split_scene(path)[0] for path in paths}
 
     @property
     def trial_steps(self) -> list[Step]:

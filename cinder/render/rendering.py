@@ -136,7 +136,7 @@ class Rendering(Service):
         if renderer:
             renderer.gpu_scene.fills.write(name, stored, spec)
 
-    def draw(self, time: float, dt: float, *, is_live: bool = False) -> None:
+    def draw(self, time: float, dt: float, *, is_live: bool = False, is_exact: bool = False) -> None:
         """Does nothing while the frame has no area. A frame that `is_live` is one of many that a player watches, and
         any other steps nothing."""
         world, renderer, size = self._world, self.renderer, self.size
@@ -166,6 +166,7 @@ class Rendering(Service):
             extracted=extracted,
             can_lag=is_live and self._window is not None and self._scene == world.replacements,
             advances=is_live,
+            is_exact=is_exact,
         )
         self._scene = world.replacements
         renderer.draw(frame)

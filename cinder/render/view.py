@@ -25,6 +25,8 @@ class View:
 
     def __init__(self, world: World, camera: CameraView) -> None:
         self._world, self._camera = world, camera
+        self.camera = camera.id
+        """The id of its entity, or 0 in a scene that has none."""
         self.rect = camera.rect
         """The left, top, width and height of its part of the frame."""
         self.size = camera.rect[2], camera.rect[3]
@@ -39,6 +41,12 @@ class View:
             raise EcsError("an orthographic camera has no intrinsics")
         (width, height), (across, up) = self.size, self._scale
         return np.array([[across, 0, (width - 1) / 2], [0, -up, (height - 1) / 2], [0, 0, 1]])
+
+    @property
+    def extrinsics(self) -> Array:
+        """4x4, from the world to the camera in OpenCV's convention: X is right, Y is down and Z is ahead."""
+        axes = (self._camera.rotation * (1.0, -1.0, -1.0)).T
+        return np.vstack([np.column_stack([axes, -axes @ self._camera.position]), (0, 0, 0, 1)])
 
     def ray(self, pixel: ArrayLike) -> tuple[Array, Array]:
         """The origin and the unit direction of what a pixel shows. For (n, 2) pixels, each is (n, 3)."""

@@ -43,7 +43,7 @@ def test_cluster_gets_the_project_and_what_it_uses_and_nothing_else(write, tmp_p
     Path("game/linked").symlink_to(tmp_path / "art")
     Path("art/back").symlink_to(tmp_path / "game")
     Path("game/up").symlink_to(tmp_path)
-    files = bundle.files_for([tmp_path / "game/main.toml"], leave_out=[Path("game/results")])
+    files = bundle.files_for([tmp_path / "game/main.toml"], [], leave_out=[Path("game/results")])
     assert {path.relative_to(tmp_path).as_posix() for path in files} == {*wanted, "game/linked/a.txt"}
     bundle.unzip(bundle.zipped(files), tmp_path / "copy")
     assert (tmp_path / "copy" / bundle.name_of(tmp_path) / "common/sky é.png").read_bytes() == png()

@@ -94,7 +94,8 @@ class CameraRenderer:
     def commands(self, frame: FrameInput, camera: CameraView, index: int, target: Texture) -> Sequence[Commands]:
         """Drawing the same `index` again gives the same picture."""
         gpu_scene, ready, shot = self._gpu_scene, self.current, self.shot
-        jitter = _JITTERS[index % len(_JITTERS)] / camera.size if self.pipeline.jitter(shot.variables) else None
+        jitters = self.pipeline.jitter(shot.variables) and not frame.is_exact
+        jitter = _JITTERS[index % len(_JITTERS)] / camera.size if jitters else None
         self._follow_suns(frame, camera)
         shot.frame, shot.view, shot.lod_error = frame, camera.view, float(self.pipeline.lod_error(shot.variables))
         shot.matrix = self._uniforms.write(frame, camera, shot.cascades, self._cascades_per_sun, jitter, index)

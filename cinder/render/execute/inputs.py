@@ -78,3 +78,5 @@ class FrameInput(NamedTuple):
     """Whether what needs a new pipeline may appear a few frames late, so that a player sees no stall."""
     advances: bool = True
     """False if no time has passed, so that passes which build on the last frame's result stay as they are."""
+    is_exact: bool = False
+    """Whether every output must fit the frame pixel for pixel, and so has no jitter and no render scale."""

@@ -84,6 +84,12 @@ class Renderer:
         """The project's, and then the cameras' own."""
         return [self._pipeline, *(camera.pipeline for camera in self._cameras.values())]
 
+    @property
+    def has_history(self) -> bool:
+        """Whether a frame builds on those before it, so that a still picture takes several to settle."""
+        plans = [camera.current for camera in self._cameras.values()]
+        return any(ready.plan.histories or any(step.step.declared.keeps for step in ready.steps) for ready in plans)
+
     def want(self, name: str, camera: int | None = None) -> None:
         """From now on, frames keep this resource for `read`."""
         own = self._cameras.get(self._main if camera is None else camera)
@@ -110,7 +116,7 @@ class Renderer:
             self.frame_variables = {**self._variables, **self._scene.of(pipeline, frame), TUNING: self.tuning}
             if gpu_scene.batches.computed:
                 gpu_scene.batches.follow(self._variables)
-            if set(scales := self._scales(frame)) != {1}:
+            if not frame.is_exact and set(scales := self._scales(frame)) != {1}:
                 self._frame = frame = frame._replace(cameras=self._at_scale(frame.cameras, scales))
             self._draw_cameras(frame)
         if frame.can_lag and not self._has_foreseen:

@@ -1,0 +1,1 @@
+"""Draws randomised, labelled pictures from a `dataset` manifest."""
