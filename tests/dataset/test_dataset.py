@@ -140,7 +140,8 @@ def test_labels_are_exact_under_jitter_and_scale_and_the_picture_settles(sample)
 
 
 def test_translucent_instance_is_labelled_and_a_pane_hides_nothing(sample):
-    pane = 'pane = {Transform = {position = [0, 0, 2], scale = [9, 9, 0.1]}, Mesh = {}, Material.base_color = "#fff4"}'
+    pane = "[entities.pane]\nTransform = { position = [0, 0, 2], scale = [9, 9, 0.1] }\nMesh = {}\n"
+    pane += 'Material.base_color = "#ffffff40"'
     assert sample(scene=SCENE.replace('"red"', '"#ff000060"') + pane).instances == sample().instances
 
 
