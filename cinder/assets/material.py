@@ -108,6 +108,11 @@ class Look:
         return next((each.uv_set for each in followed), 0 if "anisotropy" in self.effects else None)
 
     @property
+    def is_glass(self) -> bool:
+        """Whether it shows what is behind it, whatever its alpha."""
+        return "transmission" in self.effects and not (self.unlit or self.is_flat)
+
+    @property
     def is_flat(self) -> bool:
         """Whether it is a plug-in's blended surface, which is put in order by its entity's origin, and never culled."""
         return self.form is not None and self.alpha in ("blend", "project")

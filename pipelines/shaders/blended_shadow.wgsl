@@ -2,6 +2,9 @@
 // weighs those sixteen equally, so no pattern shows.
 
 #library
+#if look.glass
+#include "reflector.wgsl"
+#endif
 
 // In the field of 16 elements. Each factor shuffles them in a way that has little to do with any other factor's.
 fn shuffled(element: u32, factor: u32) -> u32 {
@@ -14,10 +17,27 @@ fn shuffled(element: u32, factor: u32) -> u32 {
     return product;
 }
 
+// Glass blocks what it reflects or absorbs.
+fn blocked_share(in: Fragment, shaded: Surface) -> f32 {
+#if look.glass
+    let rows = transpose(output.view_projection);
+    let clip = vec4f(in.position, 1.0) * rows;
+    let ray = safe_normalize(cross(rows[0].xyz - rows[3].xyz * clip.x / clip.w, rows[1].xyz - rows[3].xyz * clip.y / clip.w));
+    var passing = transmitted(reflector_of(shaded, ray * sign(dot(ray, shaded.normal))));
+#if look.volume
+    passing *= exp(-absorption_of(shaded.attenuation_color, shaded.attenuation_distance) * shaded.thickness * in.scale);
+    passing *= 1.0 - boundary_reflectance(abs(dot(ray, shaded.normal)), ior_of(shaded));  // on the way out
+#endif
+    return shaded.base_color.a * (1.0 - luminance(passing));
+#else
+    return shaded.base_color.a;
+#endif
+}
+
 // Each entity blocks texels of its own, so that layers add up. So does each side, if the camera would see both.
 fn lets_light_pass(in: Fragment, shaded: Surface, is_double_sided: bool) -> bool {
     let layer = in.entity + select(0u, 7u, is_double_sided && !in.front);
     let cell = vec2u(in.pixel) % 4u;
     let rank = shuffled((cell.x * 4u + cell.y) ^ (layer * 7u % 16u), layer % 15u + 1u);
-    return shaded.base_color.a * 16.0 < f32(rank) + 0.5;
+    return blocked_share(in, shaded) * 16.0 < f32(rank) + 0.5;
 }

@@ -43,6 +43,9 @@ struct Fragment {
     entity: u32,
     lod: u32,
     front: bool,
+#if look.volume
+    scale: f32,  // of the entity, along the normal
+#endif
 #if mesh.copied
     index: u32,
 #endif
@@ -130,7 +133,11 @@ struct Varyings {
     @location(1) normal: vec3f,
     @location(2) color: vec4f,
     @location(3) @interpolate(flat) emissive_metallic: vec4f,
+#if look.volume
+    @location(4) @interpolate(flat) entity_lod_roughness: vec4u,  // and the scale
+#else
     @location(4) @interpolate(flat) entity_lod_roughness: vec3u,
+#endif
 #if mesh.uvs
     @location(5) uvs: vec4f,
 #endif
@@ -291,7 +298,12 @@ fn cinder_vertex(rest: MeshVertex) -> Varyings {
     varyings.normal = now.normal;
     varyings.color = now.color;
     varyings.emissive_metallic = vec4f(instance.emissive, instance.metallic);
-    varyings.entity_lod_roughness = vec3u(instance.entity, rest.entry >> 30u, bitcast<u32>(instance.roughness));
+    let packed = vec3u(instance.entity, rest.entry >> 30u, bitcast<u32>(instance.roughness));
+#if look.volume
+    varyings.entity_lod_roughness = vec4u(packed, bitcast<u32>(length(now.normal * now.axes)));
+#else
+    varyings.entity_lod_roughness = packed;
+#endif
 #if mesh.turned_over
     varyings.entity_lod_roughness.y |= select(0u, TURNED_OVER, abs(rest.tangent.w) > 1.5);
 #endif
@@ -351,6 +363,9 @@ fn fragment_of(varyings: Varyings, faces_the_eye: bool) -> Fragment {
     in.lod = varyings.entity_lod_roughness.y % TURNED_OVER;
     in.roughness = bitcast<f32>(varyings.entity_lod_roughness.z);
     in.front = front;
+#if look.volume
+    in.scale = bitcast<f32>(varyings.entity_lod_roughness.w);
+#endif
 #if mesh.uvs
     in.uv = varyings.uvs.xy;
     in.uv1 = varyings.uvs.zw;

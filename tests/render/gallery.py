@@ -70,6 +70,8 @@ PICTURES = {
     "fog": Picture("fog"),
     "textures": Picture("textures", plain_materials),
     "glass": Picture("glass"),
+    "refraction": Picture("refraction", plain_materials),
+    "finishes": Picture("finishes", plain_materials),
     "particles": Picture("particles", frames=20),
     "custom_material": Picture("custom_material", plain_materials),
     "skinning": Picture("skinning"),

@@ -44,10 +44,11 @@ class Batch:
         look = self.look
         if look.is_flat:
             return kernels.FLAT if look.alpha == "blend" else kernels.PROJECTED
-        flags = kernels.TRANSPARENT if look.alpha == "blend" else kernels.OPAQUE
+        is_blended = self.variant.is_blended
+        flags = kernels.TRANSPARENT | kernels.GLASS * look.is_glass if is_blended else kernels.OPAQUE
         # What a blended material reads may be the camera's picture, of which a light knows nothing.
-        casts = look.casts_shadows and self.data.topology == TRIANGLES and not (look.alpha == "blend" and look.reads)
-        is_cut = look.alpha == "mask" or (look.alpha == "blend" and casts)
+        casts = look.casts_shadows and self.data.topology == TRIANGLES and not (is_blended and look.reads)
+        is_cut = look.alpha == "mask" or (is_blended and casts)
         flags |= kernels.CASTS_SHADOWS * casts | kernels.SKINNED * self.variant.skinned | kernels.MASKED * is_cut
         is_cut_anew = is_cut and any(isinstance(each.image, int | LiveImage) for _, each in look.textures)
         follows_camera = look.form is not None and look.form.follows_camera and look.casts_shadows
@@ -178,7 +179,7 @@ class Batches:
                     {
                         name
                         for look in looks
-                        if (look.alpha in ("blend", "project")) == blended
+                        if (look.alpha in ("blend", "project") or look.is_glass) == blended
                         for name, _ in look.reads
                     }
                 )

@@ -20,6 +20,7 @@ KINDS = {
     "opaque": kernels.OPAQUE,
     "transparent": kernels.TRANSPARENT | kernels.FLAT,
     "all": kernels.OPAQUE | kernels.TRANSPARENT | kernels.FLAT,
+    "glass": kernels.GLASS,
     "flat": kernels.FLAT,
     "projected": kernels.PROJECTED,
 }

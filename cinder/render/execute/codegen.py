@@ -48,7 +48,7 @@ def has_fragment(step: Step, variant: Variant | None) -> bool:
 
 
 def _casts_partly(step: Step, variant: Variant) -> bool:
-    return variant.alpha == "blend" and step.declared.view != "camera" and not step.colors
+    return variant.is_blended and step.declared.view != "camera" and not step.colors
 
 
 def _filters_depth(step: Step, variant: Variant) -> bool:

@@ -46,7 +46,7 @@ def _is_from_outside(step: Step) -> bool:
 
 def variants_drawn(step: Step, variant: Variant) -> Iterator[Variant]:
     """What a geometry step needs pipelines for, if it is to draw meshes of this variant."""
-    casts_none = variant.alpha == "blend" and bool(variant.form or variant.reads)
+    casts_none = variant.is_drawn_by("flat") or (variant.is_blended and bool(variant.reads))
     if casts_none and step.declared.view != "camera":
         return
     if step.declared.draws_world and variant.is_drawn_by(step.declared.draw):

@@ -43,5 +43,6 @@ class SceneVariables:
             "scene.flat_surfaces": bool(batches.kinds & kernels.FLAT),
             "scene.projected_surfaces": bool(batches.counts[batches.flags & kernels.PROJECTED != 0].any()),
             "scene.blended_shadows": bool(batches.counts[batches.flags & _BLENDED_CASTER == _BLENDED_CASTER].any()),
+            "scene.glass_surfaces": bool(batches.counts[batches.flags & kernels.GLASS != 0].any()),
             MATERIAL_READS: batches.reads,
         }

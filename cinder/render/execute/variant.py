@@ -59,6 +59,7 @@ class Variant(NamedTuple):
     is_packed: bool = False
     is_layered: bool = False
     """Whether its mesh has `layers`."""
+    is_glass: bool = False
 
     @staticmethod
     def of(look: Look, mesh: MeshData, skinned: bool = False) -> "Variant":
@@ -82,8 +83,13 @@ class Variant(NamedTuple):
             form_params=tuple((name, len(numbers)) for name, numbers in look.form_params),
             effects=look.effects,
             is_layered=_is_layered(look, mesh),
+            is_glass=look.is_glass,
             places=packing_of(look).places if len(look.textures) > 1 else (),
         )
+
+    @property
+    def is_blended(self) -> bool:
+        return self.alpha == "blend" or self.is_glass
 
     @property
     def follows_tangents(self) -> bool:
@@ -104,13 +110,15 @@ class Variant(NamedTuple):
 
     def is_drawn_by(self, draw: str) -> bool:
         """By a pass with this `draw`."""
+        if self.is_glass:
+            return draw in ("all", "transparent", "glass")
         if self.alpha == "blend":
             return draw in ("all", "transparent") or (draw == "flat" and self.form is not None)
         return draw == "projected" if self.alpha == "project" else draw in ("all", "opaque")
 
     def for_depth(self) -> "Variant":
         """Without what cannot change the depth, so that most materials share one shader."""
-        if self.alpha in ("mask", "blend") or self.shader or self.form:
+        if self.alpha == "mask" or self.is_blended or self.shader or self.form:
             return self
         return Variant(self.topology, False, self.skinned, self.morphed, double_sided=self.double_sided)
 
@@ -125,6 +133,7 @@ class Variant(NamedTuple):
     def defines(self) -> dict[str, bool]:
         mesh = {"skinned": self.skinned, "morphed": self.morphed}
         look = {"masked": self.alpha == "mask", "blended": self.alpha in ("blend", "project"), "unlit": self.unlit}
+        look["glass"] = self.is_glass
         look |= {"formed": self.form is not None, "instance": bool(self.instance), f"fades_{self.fades}": True}
         look |= {f"{name}_texture": True for name, _ in self.textures} | dict.fromkeys(self.effects, True)
         return {f"mesh.{k}": v for k, v in mesh.items()} | {f"look.{k}": v for k, v in look.items()}

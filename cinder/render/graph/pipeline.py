@@ -44,6 +44,7 @@ SCENE_VARIABLES = {
     "scene.triangles": 0,
     "scene.flat_surfaces": False,
     "scene.projected_surfaces": False,
+    "scene.glass_surfaces": False,
     "camera.clears": True,
     "camera.auto_exposure": False,
 }
