@@ -19,11 +19,7 @@ fn dielectric_f0(ior: f32, weight: f32, tint: vec3f) -> vec3f {
 
 // Fresnel's equations for unpolarised light. `ratio` is the far side's index over the near side's.
 fn boundary_reflectance(cosine: f32, ratio: f32) -> f32 {
-    let squared = ratio * ratio - 1.0 + cosine * cosine;
-    if squared <= 0.0 {
-        return 1.0;
-    }
-    let bent = sqrt(squared);
+    let bent = sqrt(max(ratio * ratio - 1.0 + cosine * cosine, 1e-20));  // 0 where all is reflected
     let across = (cosine - bent) / (cosine + bent);
     let along = (ratio * ratio * cosine - bent) / (ratio * ratio * cosine + bent);
     return 0.5 * (across * across + along * along);

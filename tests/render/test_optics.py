@@ -193,6 +193,7 @@ def test_model_with_every_texture_equals_one_with_their_numbers(facing, hdr, tmp
         extensions = {
             "transmission": both("transmission", transmission, [0]),
             "volume": both("thickness", 1, [1]) | {"attenuationDistance": 1, "attenuationColor": [0.2, 0.5, 1]},
+            "ior": {"ior": 1.6},
             "specular": both("specular", 1, [3]) | both("specularColor", [9, 5, 1], **rgb),
             "clearcoat": both("clearcoat", 1, [0]) | both("clearcoatRoughness", 1, [1]),
             "sheen": both("sheenColor", [1, 1, 0], **rgb) | both("sheenRoughness", 1, [3]),
