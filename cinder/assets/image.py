@@ -12,7 +12,8 @@ from cinder.core.errors import AssetError
 
 MAX_SIDE = 16384
 BYTES, HALVES = "rgba8unorm", "rgba16float"
-_LARGEST_HALF = 65000.0
+LARGEST_HALF = 65000.0
+_LARGEST_RADIANCE = 1e30
 _NUMBERS = {1: "r32float", 2: "rg32float", 4: "rgba32float"}
 
 # For each format that Pillow can unpack: its mode and the arguments of its decoder.
@@ -46,12 +47,23 @@ class Image:
     """Whether its texels run from -1 to 1."""
     fine: "Image | None" = None
     """Of a file with 16 bits: the same as half floats from 0 to 1, for the uses in which bytes would show steps."""
+    unclipped: "Image | None" = None
+    """Of one that is too bright for half floats: its first level as float32, for use as an environment map."""
 
     @staticmethod
     def of(name: str, pixels: Array) -> "Image":
         """From (height, width, channels) of bytes, or of linear floats."""
         texels = as_rgba(pixels[None])
-        return Image(name, BYTES if texels.dtype == np.uint8 else HALVES, pixels.shape[1], len(pixels), (texels,))
+        image = Image(name, BYTES if texels.dtype == np.uint8 else HALVES, pixels.shape[1], len(pixels), (texels,))
+        return replace(image, unclipped=image.at_full_range(pixels[None]))
+
+    def at_full_range(self, parts: Array) -> "Image | None":
+        """For `unclipped`, from what its first level was made of."""
+        if parts.dtype.kind != "f" or parts.itemsize < 4 or not np.fmax.reduce(parts, axis=None) > LARGEST_HALF:
+            return None
+        texels = self.levels[0].astype(np.float32)
+        texels[..., : parts.shape[-1]] = np.nan_to_num(parts, posinf=LARGEST_HALF).clip(0, _LARGEST_RADIANCE)
+        return replace(self, format=_NUMBERS[4], levels=(texels,))
 
     @classmethod
     def of_numbers(cls, name: str, numbers: Array) -> Self:
@@ -137,7 +149,7 @@ class LiveImage(Image):
 def as_rgba(parts: Array) -> Array:
     """Fills absent channels as a GPU does. Bytes stay bytes, and anything else becomes finite half floats."""
     if parts.dtype != np.uint8 and not _are_finite_halves(parts):
-        parts = np.nan_to_num(parts).clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+        parts = np.nan_to_num(parts).clip(-LARGEST_HALF, LARGEST_HALF).astype(np.float16)
     if parts.shape[-1] == 4:
         return parts
     texels = np.zeros((*parts.shape[:-1], 4), parts.dtype)

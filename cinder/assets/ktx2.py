@@ -84,6 +84,9 @@ def _of_format(name: str, header: _Header, parts: list[Array], orientation: str,
     elif not image.in_blocks:
         with np.errstate(all="ignore"):
             image = replace(image, levels=tuple(as_rgba(format.convert(each)) for each in parts))
+            unclipped = image.at_full_range(format.convert(parts[0])) if format.becomes == HALVES else None
+        if unclipped:
+            return replace(_arranged(image, orientation, swizzle), unclipped=_arranged(unclipped, orientation, swizzle))
     elif header.format in texels.BC1_WITHOUT_ALPHA and image.transparency != "opaque":  # WebGPU's BC1 has alpha
         image, swizzle = image.unpacked(), swizzle.replace("a", "1")
     if header.format in texels.WORDS:

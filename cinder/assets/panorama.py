@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cinder.assets.image import BYTES, Image
+from cinder.assets.image import BYTES, LARGEST_HALF, Image
 from cinder.assets.texture import with_mips
 from cinder.core.arrays import Array
 from cinder.core.errors import AssetError
@@ -27,10 +27,11 @@ _FACES = np.array(
 
 
 def as_panorama(image: Image) -> Image:
-    """From one picture or one cube map, to half floats with mips."""
+    """From one picture or one cube map, to half floats with mips. One that is too bright for those is dimmed, and its
+    alpha is 1 more than the number of stops."""
     if image.depth > 1 or image.layers > 1:
         raise AssetError(f"{image.name} is neither one picture nor one cube map, as an environment map must be")
-    faces = (image := image.unpacked()).levels[0][..., :3]
+    faces = (image := image.unclipped or image.unpacked()).levels[0][..., :3]
     if image.format == BYTES:
         shares = np.arange(256, dtype=np.float32) / 255
         faces = (srgb_to_linear(shares) if image.srgb else shares)[faces]
@@ -38,7 +39,15 @@ def as_panorama(image: Image) -> Image:
     while max(colors.shape) > _WIDEST and min(colors.shape[:2]) > 1:
         height, width = colors.shape[0] // 2, colors.shape[1] // 2
         colors = colors[: 2 * height, : 2 * width].reshape(height, 2, width, 2, 3).mean(axis=(1, 3), dtype=np.float32)
-    return with_mips(Image.of(image.name, colors.clip(0)))
+    stops = math.ceil(math.log2(max(float(colors.max()) / LARGEST_HALF, 1))) if colors.itemsize > 2 else 0
+    dimmed = Image.of(image.name, (colors * np.float32(0.5**stops) if stops else colors).clip(0))
+    dimmed.levels[0][..., 3] += stops
+    return with_mips(dimmed)
+
+
+def gain_of(panorama: Image) -> float:
+    """What its colours are multiplied by to give radiance."""
+    return float(2 ** (int(panorama.levels[0][0, 0, 0, 3]) - 1))
 
 
 def _unwrapped(faces: Array) -> Array:

@@ -63,3 +63,9 @@ fn pixel_width(metres: f32) -> f32 {
 fn uv_of_clip(clip: vec4f) -> vec2f {
     return clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5;
 }
+
+// What `motion` would be for a surface that stands still at this distance.
+fn camera_motion(uv: vec2f, metres: f32) -> vec2f {
+    let position = frame_constants.inverse_view * vec4f(view_position(uv, metres), 1.0);
+    return uv - frame_constants.jitter - uv_of_clip(frame_constants.previous_view_projection * position);
+}

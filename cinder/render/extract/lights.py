@@ -8,6 +8,7 @@ import numpy as np
 
 from cinder.assets.handles import AssetHandle
 from cinder.assets.image import Image
+from cinder.assets.panorama import gain_of
 from cinder.assets.recipes import PANORAMA
 from cinder.core.arrays import Array
 from cinder.core.errors import GpuError
@@ -74,7 +75,7 @@ class Lights:
             "background": tuple(np.minimum(values["background"], np.finfo(np.float16).max).tolist()),
             "ambient": values["ambient"][:3],
             "fog_color": values["fog_color"][:3],
-            "map_intensity": values["intensity"],
+            "map_intensity": values["intensity"] * (gain_of(panorama) if panorama else 1),
             "map_rotation": math.radians(values["rotation"]),
             "map_is_sky": is_sky,
         }
