@@ -19,7 +19,13 @@ if TYPE_CHECKING:
     from cinder.assets.handles import Entry as Entry
     from cinder.assets.heights import HEIGHT_SUFFIXES as HEIGHT_SUFFIXES, read_heights as read_heights
     from cinder.assets.image import Image as Image, LiveImage as LiveImage
-    from cinder.assets.material import Form as Form, Look as Look, LookTexture as LookTexture, Sampling as Sampling
+    from cinder.assets.material import (
+        STANDARD_TEXTURES as STANDARD_TEXTURES,
+        Form as Form,
+        Look as Look,
+        LookTexture as LookTexture,
+        Sampling as Sampling,
+    )
     from cinder.assets.memory import (
         MEMORY_PREFIX as MEMORY_PREFIX,
         is_in_memory as is_in_memory,
@@ -28,9 +34,11 @@ if TYPE_CHECKING:
     from cinder.assets.mesh import (
         COLOR as COLOR,
         LINES as LINES,
+        NORMAL as NORMAL,
         POSITION as POSITION,
         TRIANGLES as TRIANGLES,
         UV0 as UV0,
+        UV1 as UV1,
         MeshData as MeshData,
         grid_mesh as grid_mesh,
     )
@@ -39,6 +47,7 @@ if TYPE_CHECKING:
         ModelData as ModelData,
         posed_points as posed_points,
     )
+    from cinder.assets.optics import EFFECTS as EFFECTS, Optics as Optics
     from cinder.assets.server import AssetServer as AssetServer
     from cinder.assets.shapes import SHAPES as SHAPES, shape_mesh as shape_mesh
     from cinder.assets.texture import DATA as DATA
@@ -66,6 +75,7 @@ if TYPE_CHECKING:
     from cinder.core.findings import REINSTALL as REINSTALL, Finding as Finding
     from cinder.core.hold import Hold as Hold
     from cinder.core.jit import (
+        Bits2 as Bits2,
         Bytes as Bytes,
         Doubles as Doubles,
         Doubles2 as Doubles2,
@@ -124,10 +134,17 @@ if TYPE_CHECKING:
     from cinder.ecs.schedule import JobGraph as JobGraph, SystemPlan as SystemPlan
     from cinder.ecs.terms import parse_picking as parse_picking
     from cinder.ecs.values import Entities as Entities, Values as Values, as_ids as as_ids, sorted_set as sorted_set
+    from cinder.gfx.commands import Commands as Commands
     from cinder.gfx.device import Device as Device, GrowingBuffer as GrowingBuffer
     from cinder.gfx.resources import Buffer as Buffer, Texture as Texture
-    from cinder.gfx.specs import BufferSpec as BufferSpec, Struct as Struct, TextureSpec as TextureSpec
+    from cinder.gfx.specs import (
+        MAX_TEXTURE_SIDE as MAX_TEXTURE_SIDE,
+        BufferSpec as BufferSpec,
+        Struct as Struct,
+        TextureSpec as TextureSpec,
+    )
     from cinder.gfx.subsystem import Gpu as Gpu
+    from cinder.gfx.wgsl import words_in as words_in
     from cinder.input.actions import Actions as Actions, as_pair as as_pair
     from cinder.input.language import COMPOSITES as COMPOSITES, parse_binding as parse_binding
     from cinder.manifest.diagnostics import (
@@ -220,7 +237,12 @@ if TYPE_CHECKING:
     from cinder.project.plugin import ProjectSource as ProjectSource
     from cinder.project.references import GameExpression as GameExpression
     from cinder.project.scene_names import SceneNames as SceneNames, Target as Target
+    from cinder.render.execute.batches import Batch as Batch
+    from cinder.render.execute.gpu_scene import GpuScene as GpuScene
+    from cinder.render.execute.instances import Instances as Instances
+    from cinder.render.execute.mesh_pages import Ranges as Ranges
     from cinder.render.execute.renderer import Renderer as Renderer
+    from cinder.render.execute.uniforms import OWN as OWN
     from cinder.render.execute.views import CameraView as CameraView
     from cinder.render.extract.cameras import rect_of as rect_of, rotation_of as rotation_of
     from cinder.render.extract.component_cache import in_range as in_range

@@ -34,7 +34,9 @@ class Display:
         """`App.run` calls it, for whatever films the frames."""
         self._in_use: tuple[object, int, list[PluginDrawing]] = (None, 0, [])
         self._shaders = Shaders(content.shaders, lambda: workspace.trial_steps, lambda: content.looks)
-        self.rendering = Rendering(content, project.pipeline, variables, screen, drawings=self._drawings)
+        self.rendering = Rendering(
+            content, project.pipeline, variables, screen, drawings=self._drawings, wake=simulation.plugins.use_named
+        )
         workspace.settings.add_check(self.rendering.id, self.rendering.check_settings)
         window = Window(
             title,

@@ -1,11 +1,14 @@
 """How a surface looks. A `Look` is what a draw must share; `Factors` can differ from instance to instance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from cinder.assets.image import Image
+from cinder.assets.mesh import MeshData
 from cinder.assets.optics import OPTICS_TEXTURES, SLOT, Optics
+from cinder.core.arrays import Array
 from cinder.ecs.component import Record
 from cinder.gfx.specs import BufferSpec, TextureSpec
 from cinder.gfx.wgsl import ShaderFiles
@@ -67,6 +70,9 @@ class Form:
     """The members of `Own`, which each instance has for itself, with how many floats each is."""
     follows_camera: bool = False
     """Whether its shadows change when nothing but the camera has."""
+    shaped: "Callable[[Look, MeshData, Array], Array] | None" = None
+    """Does what `shape` does, so that rays can hit it. From a row of `values` for each instance, it makes their
+    vertices in the entity's space, with the colours that `paint` gives them from afar."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ FORMATS = {
     "rg32float": Format("f4", 2, True),
     "rgba32float": Format("f4", 4, True),
     "r32uint": Format("u4", 1, True),
+    "rgba32uint": Format("u4", 4, True),
     "depth32float": Format("f4", 1),
 }
 

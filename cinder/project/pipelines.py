@@ -34,9 +34,10 @@ def _additions(plugins: Plugins, project: Manifest) -> Iterator[Additions]:
             pass_types=partial(_pass_types, plugins, each.name),
             variables=drawing.variables,
             resources=drawing.resources,
+            supplies=[name for kind in drawing.extractors for name in kind.supplies],
         )
     for name, entry in plugins.dormant.items():
-        if entry.pass_types or entry.variables:
+        if entry.pass_types or entry.variables or entry.supplies:
             yield Additions(
                 plugin=name,
                 scope=ENGINE_SCOPE,
@@ -48,6 +49,7 @@ def _additions(plugins: Plugins, project: Manifest) -> Iterator[Additions]:
                 pass_types=partial(_pass_types, plugins, name),
                 variables=entry.variables,
                 resources=(),
+                supplies=entry.supplies,
             )
 
 

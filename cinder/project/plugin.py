@@ -165,6 +165,8 @@ class Builtin:
     pass_types: Sequence[str] = ()
     variables: Mapping[str, Any] = field(default_factory=dict)
     """As its extractors have them. These and the pass types let a pipeline be planned while it is dormant."""
+    supplies: Sequence[str] = ()
+    """As its extractors have them. A pass that reads one wakes it."""
     panels: Sequence[str] = ()
     """Showing the overlay wakes it."""
     backends: Mapping[str, str] = field(default_factory=dict)

@@ -31,7 +31,7 @@ from cinder.render.extract.selections import Selections
 from cinder.render.extract.staging import Staging
 from cinder.render.filling import fitted, writable_resource
 from cinder.render.graph.choices import size_variables, spec_of
-from cinder.render.graph.pipeline import Pipeline
+from cinder.render.graph.pipeline import FromPlugin, Pipeline
 from cinder.render.graph.trials import PlanTrials
 from cinder.render.subsystem import Shaders
 from cinder.scene.content import Content
@@ -68,9 +68,10 @@ class Rendering(Service):
         screen: Screen,
         *,
         drawings: Callable[[], Sequence[PluginDrawing]],
+        wake: Callable[[str], object],
     ):
         self._screen = screen
-        self._drawings = drawings
+        self._drawings, self._wake = drawings, wake
         self._content = content
         self.pipeline = pipeline
         self._variables = variables
@@ -99,7 +100,7 @@ class Rendering(Service):
         )
         self.given = GivenValues(world, content.assets, self._drawables.meshes, log)
         self._lights, self._cameras = Lights(world, content, log), Cameras(world, content, log)
-        self.extractors = Extractors(self._drawings, context, self._device)
+        self.extractors = Extractors(self._drawings, context, self._device, wake=self._wake)
         self._staging, self._streamer = Staging(self.renderer, content.assets), context.find(Assets)
         self._departures, self._scene = 0, -1
         if self._streamer:
@@ -162,7 +163,7 @@ class Rendering(Service):
             lines=self._lines.vertices(),
             select=self._selections.select,
             bit_of=self._selections.bit_of,
-            given=self.given.value_of,
+            given=self._value_of,
             extracted=extracted,
             can_lag=is_live and self._window is not None and self._scene == world.replacements,
             advances=is_live,
@@ -184,6 +185,9 @@ class Rendering(Service):
         if self._swapchain and renderer.picture:
             with renderer.gpu_scene.profiler.zone("Render::Present"):
                 self._swapchain.present(self.covered or renderer.picture, renderer.gpu_scene.blitter)
+
+    def _value_of(self, source: Any) -> Any:
+        return self.extractors.supply(source) if isinstance(source, FromPlugin) else self.given.value_of(source)
 
     def _lod_error(self) -> float:
         return float(self.pipeline.lod_error({**self._variables, **self.pipeline.scene, **size_variables(*self.size)}))

@@ -3,6 +3,7 @@
 
 #library
 #include "lobes.wgsl"
+#include "surface.wgsl"
 
 // Below the first roughness, glass shows a light behind it no more than air does.
 const FROSTED = vec2f(0.05, 0.2);

@@ -2,14 +2,6 @@
 
 #library
 
-fn ior_of(shaded: Surface) -> f32 {
-#if look.ior
-    return select(shaded.ior, 100.0, shaded.ior < 1.0);  // glTF writes infinity as 0
-#else
-    return 1.5;
-#endif
-}
-
 fn with_optics(in: Fragment, plain: Surface) -> Surface {
     var result = plain;
 #if look.transmission

@@ -24,12 +24,15 @@ from cinder.extend import (
 from cinder.plugins.terrain.components import LAYERS, Terrain
 from cinder.plugins.terrain.detail import choose
 from cinder.plugins.terrain.relief import PATCH, Relief, relief_entry
+from cinder.plugins.terrain.vertices import patch_vertices
 
 if TYPE_CHECKING:
     from cinder.extend import Device
 
 _FORM = Form(
-    shader=Path(__file__).with_name("terrain.wgsl"), values=(("corner", 2), ("level", 1), ("sides", 1), ("tiling", 4))
+    shader=Path(__file__).with_name("terrain.wgsl"),
+    values=(("corner", 2), ("level", 1), ("sides", 1), ("tiling", 4)),
+    shaped=patch_vertices,
 )
 _STATE = np.dtype([("id", "i8"), ("due", "f8")])
 

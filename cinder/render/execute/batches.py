@@ -42,10 +42,11 @@ class Batch:
     @property
     def flags(self) -> int:
         look = self.look
+        lit = kernels.LIT_BLENDED * (self.variant.is_blended and not self.variant.unlit)
         if look.is_flat:
-            return kernels.FLAT if look.alpha == "blend" else kernels.PROJECTED
+            return kernels.FLAT | lit if look.alpha == "blend" else kernels.PROJECTED
         is_blended = self.variant.is_blended
-        flags = kernels.TRANSPARENT | kernels.GLASS * look.is_glass if is_blended else kernels.OPAQUE
+        flags = kernels.TRANSPARENT | kernels.GLASS * look.is_glass | lit if is_blended else kernels.OPAQUE
         # What a blended material reads may be the camera's picture, of which a light knows nothing.
         casts = look.casts_shadows and self.data.topology == TRIANGLES and not (is_blended and look.reads)
         is_cut = look.alpha == "mask" or (is_blended and casts)

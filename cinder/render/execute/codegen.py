@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cinder.assets.optics import EFFECTS
 from cinder.gfx.specs import Struct, TextureSpec, float_type
 from cinder.gfx.wgsl import Apart, Generated, Line, ShaderFiles, engine_shader, members_in
 from cinder.manifest.diagnostics import Location
@@ -24,8 +25,9 @@ _AS_HALF = """fn cinder_as_half(value: vec4f) -> vec4f {
     return select(bitcast<vec4f>(sign | min(size, vec4u(0x477fe000u))), vec4f(0.0), size > vec4u(0x7f800000u));
 }
 """
+_ALL_EFFECTS = "ALL_EFFECTS"  # for a pass that learns only as it runs which material it has
 _LIGHTING_DEFAULTS = {  # so that any pass can include the lighting
-    **dict.fromkeys(("SOFT_SHADOWS", "BLENDED_SHADOWS", "WIDE_LAMPS", "FOG"), False),
+    **dict.fromkeys(("SOFT_SHADOWS", "BLENDED_SHADOWS", "WIDE_LAMPS", "FOG", "FINISH"), False),
     **{"SUNS": 2, "SUN_SHADOWS": True},
 }
 
@@ -81,6 +83,8 @@ def assemble(step: Step, variant: Variant | None, files: ShaderFiles, features: 
     """The whole shader. `variant` is None but for a geometry pass."""
     declared = step.declared
     defines: dict[str, Any] = _LIGHTING_DEFAULTS | dict(step.choice.defines)
+    if declared.type == "compute" and defines.get(_ALL_EFFECTS) is True:
+        defines |= {f"look.{name}": True for name in EFFECTS}
     reads = dict(variant.reads) if variant else {}
     defines |= {f"has.{name_in_wgsl(name)}": True for name in (*(each.name for each in step.bindings), *reads)}
     defines |= {f"wanted.{name_in_wgsl(each.name)}": True for each in step.colors}

@@ -1,4 +1,4 @@
-"""On the GPU, the resources that come from files and queries. All cameras share them."""
+"""On the GPU, the resources that come from files, queries and plug-ins. All cameras share them."""
 
 from collections.abc import Callable, Container
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from cinder.assets.image import Image
 from cinder.gfx.device import Device, GrowingBuffer
-from cinder.gfx.resources import Buffer
+from cinder.gfx.resources import Buffer, Texture
 from cinder.gfx.specs import BufferSpec
 from cinder.render.execute.memory import Resource
 from cinder.render.execute.textures import Textures
@@ -27,7 +27,8 @@ class Givens:
     def __init__(self, device: Device, textures: Textures) -> None:
         self._device, self._textures = device, textures
         self.value_of: Callable[[Any], Any] = lambda source: None
-        """For this frame: the image of a file, the records of a query, or a mesh. Each is the same until it changes."""
+        """For this frame: the image of a file, the records of a query, a plug-in's texture, or a mesh. Each is the
+        same until it changes."""
         self.changes: dict[Given, int] = {}
         """How often each has had other content."""
         self._sent: dict[Given, tuple[Any, int]] = {}
@@ -36,7 +37,8 @@ class Givens:
 
     def current(self, source: Given, name: str) -> Resource:
         """Brings it up to date. The result is another object once it has outgrown the last."""
-        value = self.value_of(source)
+        if isinstance(value := self.value_of(source), Texture):
+            return value
         last, revision = self._sent.get(source, (None, 0)), getattr(value, "revision", 0)
         if has_changed := last[0] is not value or last[1] != revision:
             self._sent[source], self.changes[source] = (value, revision), self.changes.get(source, 0) + 1

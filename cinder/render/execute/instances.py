@@ -86,6 +86,8 @@ class Instances:
         """They rise when any instance, any caster of shadows or any still caster changes, and when `chunks` does."""
         self.order_revision = 0
         """It rises when a flat instance's order changes."""
+        self.factors_revision = 0
+        """It rises when an instance's colours, or the fields that its material reads, change."""
         self.recomputed = 0
         """How many instances the last frame looked at."""
         self._records.reserve(CHUNK)
@@ -122,6 +124,32 @@ class Instances:
         bits = np.unpackbits(self.chunks[used, USED].astype("<u4").view(np.uint8), bitorder="little")
         slots: Array = (used[:, None] * CHUNK + np.arange(CHUNK)).ravel()[bits != 0].astype(np.uint32)
         return slots
+
+    def surfaces(self) -> tuple[Array, Array]:
+        """The slots of the opaque, the blended and the projected meshes, and the batch of each."""
+        slots = self.slots_with(kernels.OPAQUE | kernels.TRANSPARENT | kernels.PROJECTED).astype(np.int64)
+        return slots, self.chunks[slots >> CHUNK_SHIFT, BATCH]
+
+    def factors(self, slots: Array) -> Array:
+        """Nine floats for each: the base colour, the emissive colour, metallic and roughness."""
+        floats = self._records.rows.view(np.float32).reshape(len(self._records.rows), -1)
+        return np.asarray(floats[slots, : INSTANCE.offset_of("entity") // 4])
+
+    def weights(self, slots: Array, count: int) -> Array:
+        """For instances with so many morph targets."""
+        starts = self._records.rows["deformation"][slots].astype(np.int64)
+        return np.asarray(self._deformations.rows[starts[:, None] + WEIGHTS + np.arange(count)])
+
+    def joint_matrices(self, slots: Array) -> Array:
+        """For instances of one skinned batch: (instances, joints, 3, 4), from the mesh to the world. Those with fewer
+        joints than the rest repeat their last."""
+        starts, runs = self._records.rows["deformation"][slots].astype(np.int64), self._deformations.rows
+        firsts, counts = (runs[starts + part].astype(np.int64)[:, None] for part in (FIRST_JOINT, JOINT_COUNT))
+        joints = self._joints.rows[firsts + np.minimum(np.arange(counts.max()), counts - 1)]
+        placed = self.matrices[joints["entity"]]
+        matrices: Array = placed[..., :3] @ joints["inverse_bind"]
+        matrices[..., 3] += placed[..., 3]
+        return matrices
 
     def born(self, slots: Array) -> Array:
         born: Array = self._records.rows["born"][slots]
@@ -177,6 +205,7 @@ class Instances:
     def set_factors(self, slots: Array, factors: Mapping[str, Any]) -> None:
         for name, values in factors.items():
             self._records.rows[name][slots] = values
+        self.factors_revision += 1
         self._records.touched.append(slots)
 
     def recolor(self, slots: Array, factors: Mapping[str, Any]) -> None:
@@ -222,6 +251,7 @@ class Instances:
         """For instances of one look. If that can change their depth, it is restless."""
         counts = self._deformations.rows[self._records.rows["deformation"][slots].astype(np.int64) + FORM_COUNT]
         self._deformations.write(self._form_starts(slots) + counts.astype(np.int64), floats)
+        self.factors_revision += 1
 
     def replace_mesh(self, old: MeshData, new: MeshData) -> None:
         """For all that have it. Neither mesh has a skin or morph targets."""

@@ -23,8 +23,8 @@ OPAQUE, TRANSPARENT, FLAT, PROJECTED = (1 << bit for bit in range(4))
 CASTS_SHADOWS, RESTLESS, SKINNED, MASKED, HAS_MIRRORED, WAITING = (1 << bit for bit in range(4, 10))
 """Its other flags. A `RESTLESS` one may look different in any frame, and a `WAITING` one has no pipelines yet.
 The alpha of a `MASKED` one decides some pass's depth."""
-GLASS = 1 << 10
-"""A `TRANSPARENT` one that has transmission."""
+GLASS, LIT_BLENDED = 1 << 10, 1 << 11
+"""A `TRANSPARENT` one that has transmission; one that is blended or glass, and not unlit."""
 
 MOVED, CASTER_MOVED, STILL_CHANGED, MASKS_CHANGED, FLAGS_CHANGED = (1 << bit for bit in range(5))
 """What a kernel has found."""

@@ -32,7 +32,7 @@ from cinder.render.execute.steps import ReadyStep
 from cinder.render.execute.variant import Variant
 from cinder.render.execute.views import CameraView
 from cinder.render.graph.choices import size_variables
-from cinder.render.graph.pipeline import FRAME, FromFile, Pipeline
+from cinder.render.graph.pipeline import FRAME, FromFile, FromPlugin, Pipeline
 from cinder.render.graph.plan import FIRST, LAST, FramePlan
 from cinder.render.graph.tuning import TUNING, UNTUNED
 
@@ -80,6 +80,12 @@ class Renderer:
         return next((each for each in self._frame.cameras if each.id == self._main), None) if self._frame else None
 
     @property
+    def frame(self) -> FrameInput:
+        """The one that is being drawn, or was drawn last."""
+        assert self._frame is not None, "nothing has been drawn"
+        return self._frame
+
+    @property
     def pipelines(self) -> list[Pipeline]:
         """The project's, and then the cameras' own."""
         return [self._pipeline, *(camera.pipeline for camera in self._cameras.values())]
@@ -96,8 +102,8 @@ class Renderer:
         resources = (own.pipeline if own else self._pipeline).resources
         if name not in resources:
             raise GpuError(f"the pipeline has no resource `{name}`; {suggest(str(name), resources)}")
-        if isinstance(resources[name].given, FromFile):
-            raise GpuError(f"`{name}` is a file, which no pass changes, so it cannot be read back")
+        if isinstance(resources[name].given, FromFile | FromPlugin):
+            raise GpuError(f"`{name}` is a file or a plug-in's own, which no pass changes, so it cannot be read back")
         self._wanted = self._wanted | {camera: self._wanted.get(camera, _NONE) | {name} - {FRAME}}
 
     def draw(self, frame: FrameInput) -> None:

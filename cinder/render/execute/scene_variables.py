@@ -44,5 +44,6 @@ class SceneVariables:
             "scene.projected_surfaces": bool(batches.counts[batches.flags & kernels.PROJECTED != 0].any()),
             "scene.blended_shadows": bool(batches.counts[batches.flags & _BLENDED_CASTER == _BLENDED_CASTER].any()),
             "scene.glass_surfaces": bool(batches.counts[batches.flags & kernels.GLASS != 0].any()),
+            "scene.lit_blended_surfaces": bool(batches.counts[batches.flags & kernels.LIT_BLENDED != 0].any()),
             MATERIAL_READS: batches.reads,
         }

@@ -21,6 +21,7 @@ from cinder.scene.content import Content
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Device
+    from cinder.gfx.resources import Texture
     from cinder.render.execute.views import CameraView
 
 _NARROWER = {"f": np.float32, "i": np.int32, "u": np.uint32, "b": np.uint32}
@@ -33,12 +34,18 @@ class Extractor:
     """What it tells a pipeline's expressions as `scene.NAME`, each with its value for an empty world."""
     resources: Sequence[str] = ()
     """The pipeline's `keep` resources that it fills."""
+    supplies: Sequence[str] = ()
+    """The pipeline's resources that are textures of its own, which `supply` gives."""
 
     def init(self, context: SubsystemContext, device: "Device") -> None:
         """Before its first frame."""
 
     def extract(self, world: World, frame: "Extraction") -> None:
         """Once for each frame that is drawn, before any pass."""
+
+    def supply(self, name: str) -> "Texture":
+        """For each camera whose passes read it, once the renderer has taken in this frame's meshes."""
+        raise NotImplementedError
 
     def shutdown(self) -> None:
         """Frees what it has made on the device."""

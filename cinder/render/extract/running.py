@@ -6,17 +6,26 @@ from typing import TYPE_CHECKING
 from cinder.core.subsystems import SubsystemContext, game_code
 from cinder.ecs.world import World
 from cinder.render.extract.extractor import Extraction, Extractor, PluginDrawing, Viewing
+from cinder.render.graph.pipeline import FromPlugin
 
 if TYPE_CHECKING:
     from cinder.gfx.device import Device
+    from cinder.gfx.resources import Texture
 
 
 class Extractors:
-    """`in_use` gives the same object for as long as nothing has joined or been reloaded."""
+    """`in_use` gives the same object for as long as nothing has joined or been reloaded. `wake` brings a
+    plug-in into use."""
 
     def __init__(
-        self, in_use: Callable[[], Sequence[PluginDrawing]], context: SubsystemContext, device: "Device"
+        self,
+        in_use: Callable[[], Sequence[PluginDrawing]],
+        context: SubsystemContext,
+        device: "Device",
+        *,
+        wake: Callable[[str], object],
     ) -> None:
+        self._wake = wake
         self._in_use, self._context, self._device = in_use, context, device
         self._world = context.get(World)
         self._drawings: Sequence[PluginDrawing] = ()
@@ -36,6 +45,13 @@ class Extractors:
                 with game_code(f"extractor `{kind.__name__}`"):
                     self.started[drawing.plugin, kind].extract(self._world, frame)
         return frames
+
+    def supply(self, source: FromPlugin) -> "Texture":
+        if not any(drawing.plugin == source.plugin for drawing in self._drawings):
+            self._wake(source.plugin)
+            self._start(self._in_use())
+        own = (each for (plugin, _), each in self.started.items() if plugin == source.plugin)
+        return next(each for each in own if source.name in each.supplies).supply(source.name)
 
     def _start(self, drawings: Sequence[PluginDrawing]) -> None:
         for plugin, kind in _keys(drawings):

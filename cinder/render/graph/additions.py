@@ -27,3 +27,5 @@ class Additions:
     """Without `scene.`, each with its value for an empty world."""
     resources: Collection[str]
     """Those that it fills."""
+    supplies: Collection[str]
+    """Those that are textures of its own."""

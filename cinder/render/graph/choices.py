@@ -9,7 +9,15 @@ import numpy as np
 from cinder.gfx.specs import MAX_BUFFER_BYTES, MAX_TEXTURE_SIDE, BufferSpec, TextureSpec, mip_count
 from cinder.manifest.diagnostics import Code, Diagnostic, ManifestError
 from cinder.manifest.expression import Expression
-from cinder.render.graph.pipeline import MATERIAL_READS, SUN_SHADOWS, FromFile, PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.pipeline import (
+    MATERIAL_READS,
+    SUN_SHADOWS,
+    FromFile,
+    FromPlugin,
+    PassDecl,
+    Pipeline,
+    ResourceDecl,
+)
 from cinder.render.graph.plan import Choices, PassChoice, Spec
 from cinder.render.graph.tuning import TUNING, UNTUNED
 
@@ -61,6 +69,8 @@ def _suns(values: Mapping[str, Any]) -> int:
 def spec_of(resource: ResourceDecl, values: Mapping[str, Any]) -> Spec:
     if isinstance(resource.given, FromFile):  # its size and format are the file's, and may change
         return TextureSpec(resource.format, 1, 1, resource.given.dimension)
+    if isinstance(resource.given, FromPlugin):
+        return TextureSpec(resource.format, 1, 1)
     if resource.type == "buffer":
         one = BufferSpec(resource.element, 1, resource.members, is_counted=resource.given is not None)
         return replace(one, length=_counts(resource, "length", values, MAX_BUFFER_BYTES // one.bytes)[0])

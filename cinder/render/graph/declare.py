@@ -30,7 +30,7 @@ from cinder.render.graph.declare_resources import (
 )
 from cinder.render.graph.late_passes import check_passes_are_seen
 from cinder.render.graph.pass_rules import DRAWING_KEYS, PASS_KEYS, problems_of
-from cinder.render.graph.pipeline import FRAME, PREVIOUS, PassDecl, Pipeline, ResourceDecl
+from cinder.render.graph.pipeline import FRAME, PREVIOUS, FromPlugin, PassDecl, Pipeline, ResourceDecl
 from cinder.render.graph.scopes import ROLES, SIDES, Scopes, owner_of, scene_variables, with_aliases
 
 MAX_PASSES = 1024
@@ -92,6 +92,10 @@ class _Declarer:
         order = sorted(manifest.placed("passes", "pass"), key=self._types.comes_last)
         for name, table in manifest.data.get("resources", {}).items():
             self._resources[name] = self._resource(name, table)
+        for each in self._additions:
+            for own_name in each.supplies:
+                if found := self._resources.get(self._scopes.resources.get(each.scope, {}).get(own_name, own_name)):
+                    self._resources[found.name] = replace(found, given=FromPlugin(each.plugin, own_name))
         for name in order:
             for keys, resource in self._named(name, "writes", "marks"):
                 self._writer.setdefault(resource, name)
@@ -231,6 +235,8 @@ class _Declarer:
                 if earlier != resource and self._resources[earlier].type == "buffer":
                     self._manifest.fault(Code.PASS, keys, "a buffer has no previous version", "give it `keep = true`")
                 continue
+            if keys[2] == "optional" and resource in self._resources.keys() - self._writer.keys():
+                continue  # it is declared for a plug-in to write
             if not self._manifest.complete or any(
                 self._manifest.has_fault(("passes", n, "writes")) for n in self._tables
             ):

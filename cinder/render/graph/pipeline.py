@@ -45,6 +45,7 @@ SCENE_VARIABLES = {
     "scene.flat_surfaces": False,
     "scene.projected_surfaces": False,
     "scene.glass_surfaces": False,
+    "scene.lit_blended_surfaces": False,
     "camera.clears": True,
     "camera.auto_exposure": False,
 }
@@ -76,7 +77,14 @@ class FromQuery(NamedTuple):
     fields: tuple[EntityField, ...]
 
 
-Given = FromFile | FromQuery
+class FromPlugin(NamedTuple):
+    """A texture that an extractor supplies, under its own name for it."""
+
+    plugin: str
+    name: str
+
+
+Given = FromFile | FromQuery | FromPlugin
 
 
 @dataclass(frozen=True)

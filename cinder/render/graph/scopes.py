@@ -5,7 +5,7 @@ its own scope are rewritten to say so.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,7 +45,7 @@ def scoped_pipeline(manifest: Manifest, additions: Sequence[Additions], project:
     """Faults go to the manifest's report."""
     own = {each.scope: each for each in additions if each.scope != ENGINE_SCOPE}
     fitted = _fitted_to_own_pipeline(manifest.layers)
-    names = _Names(manifest, fitted, own, project)
+    names = _Names(manifest, fitted, own, project, supplied={each.plugin: each.supplies for each in additions})
     layers = [names.rewritten(layer) for layer in fitted]
     if layers != list(manifest.layers):
         complete, manifest = manifest.complete, Manifest(layers, manifest.report, manifest.folders)
@@ -146,9 +146,15 @@ def _settle_order(manifest: Manifest) -> None:
 
 class _Names:
     def __init__(
-        self, manifest: Manifest, layers: Sequence[Document], plugins: Mapping[str, Additions], project: Manifest
+        self,
+        manifest: Manifest,
+        layers: Sequence[Document],
+        plugins: Mapping[str, Additions],
+        project: Manifest,
+        *,
+        supplied: Mapping[str, Collection[str]],
     ) -> None:
-        self._manifest, self._plugins = manifest, plugins
+        self._manifest, self._plugins, self._supplied = manifest, plugins, supplied
         self._owners: dict[str, dict[str, list[str]]] = {section: {} for section in _WHAT}
         """For each name, the scopes that have one of their own. The last has the bare name."""
         self._shared = {"passes": set[str](), "resources": set(OUTPUTS)}
@@ -190,6 +196,7 @@ class _Names:
         """A scope has those that its own passes write or that it fills or gives, and those that it keeps for them."""
         scope, tables = owner_of(layer), _tables(layer, "resources")
         given = [name for name, table in tables.items() if "file" in table or "query" in table]
+        given += [name for name in self._supplied.get(layer.plugin, ()) if name in tables]
         for name in (*(self._plugins[scope].resources if scope in self._plugins else ()), *given):
             self._claim("resources", name, layer, ("resources", name))
         for name, table in _tables(layer, "passes").items():

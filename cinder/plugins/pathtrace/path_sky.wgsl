@@ -1,0 +1,76 @@
+// The environment, for the path tracer: what a ray finds there, and directions drawn towards the bright parts of its map.
+
+#library
+#include "cinder:cube.wgsl"
+#include "cinder:ray_random.wgsl"
+
+const FINEST_LEVEL = 2u;  // of the map's mips, down to which a direction is chosen by brightness
+
+fn map_radiance(direction: vec3f) -> vec3f {
+#if has.environment_cube
+    return textureSampleLevel(environment_cube, linear_clamp, direction, 0.0).rgb * frame_constants.map_intensity;
+#else
+    return vec3f(0.0);
+#endif
+}
+
+// What the camera sees behind everything, also through glass.
+fn backdrop(direction: vec3f) -> vec3f {
+#if has.environment_cube
+    return select(frame_constants.background.rgb, map_radiance(direction), frame.show_map != 0u);
+#else
+    return frame_constants.background.rgb;
+#endif
+}
+
+#if has.environment_cube
+fn map_brightness(direction: vec3f, level: u32) -> f32 {
+    return luminance(textureSampleLevel(environment_cube, nearest_clamp, direction, f32(level)).rgb) + 1e-20;
+}
+
+fn face_brightness(face: u32) -> f32 {
+    return map_brightness(cube_direction(face, vec2f(0.5)), textureNumLevels(environment_cube) - 1u);
+}
+
+fn all_faces_brightness() -> f32 {
+    var total = 0.0;
+    for (var face = 0u; face < 6u; face++) {
+        total += face_brightness(face);
+    }
+    return total;
+}
+
+// Picks a face, and then one quarter after another.
+fn map_direction() -> vec3f {
+    var face = 0u;
+    var total = 0.0;
+    for (var other = 0u; other < 6u; other++) {
+        total += face_brightness(other);
+        face = select(face, other, random() * total < face_brightness(other));
+    }
+    var corner = vec2f(0.0);
+    var side = 1.0;
+    for (var level = textureNumLevels(environment_cube) - 1u; level > FINEST_LEVEL; level--) {
+        let outer = corner;
+        side /= 2.0;
+        total = 0.0;
+        for (var quarter = 0u; quarter < 4u; quarter++) {
+            let own = outer + vec2f(vec2u(quarter & 1u, quarter >> 1u)) * side;
+            let brightness = map_brightness(cube_direction(face, own + side / 2.0), level - 1u);
+            total += brightness;
+            corner = select(corner, own, random() * total < brightness);
+        }
+    }
+    return normalize(cube_direction(face, corner + random_pair() * side));
+}
+#endif
+
+// The density, for each steradian, with which `map_direction` gives a direction. A face is 2 by 2, and 1 away.
+fn map_density(direction: vec3f) -> f32 {
+#if has.environment_cube
+    let away = 1.0 / largest(abs(direction));
+    return map_brightness(direction, FINEST_LEVEL) / (4.0 * all_faces_brightness()) * away * away * away;
+#else
+    return 0.0;
+#endif
+}
