@@ -12,7 +12,7 @@ fn likeness(metres: f32, other: f32) -> f32 {
 
 // Bilinear, but leaving out texels at another depth, so that occlusion does not leak over edges.
 fn occlusion_at(pixel: vec2f, metres: f32) -> f32 {
-#if has.screen_occlusion
+#if has.screen_occlusion and not has.bounced_light
     let size = vec2f(textureDimensions(screen_occlusion));
     let at = pixel / frame_constants.size * size - 0.5;
     let uv = (floor(at) + 1.0) / size;

@@ -80,9 +80,9 @@ def test_each_quality_adds_to_the_one_below(facing):
     app.world.spawn(Transform(position=(0, 0, 2)), PointLight(shadows=True))
     for quality in ("low", "medium", "high", "ultra"):
         app.settings["render.quality"] = quality
-        passes = {"light_shadows", "bloom", "gtao"} & set(run(app).stats()["passes"])
+        passes = {"light_shadows", "bloom", "gtao", "gi", "reflections"} & set(run(app).stats()["passes"])
         seen.append((len(passes), app.read_frame("sun_shadows").shape[-1]))
-    assert seen == [(0, 32), (2, 32), (3, 64), (3, 128)]
+    assert seen == [(0, 32), (2, 32), (3, 64), (4, 128)]  # rays take the place of GTAO
 
 
 def test_node_without_its_mesh_is_not_drawn_and_stays_so_in_a_save(start, write, tmp_path):

@@ -37,7 +37,7 @@ fn lobe_density(axes: mat3x3f, alphas: vec2f, towards_eye: vec3f, towards_light:
 // The chances of the diffuse lobe, the specular one and the coat's, by what each returns.
 fn lobe_chances(it: Reflector) -> vec3f {
     let shares = vec3f(largest(returned(it, vec3f(1.0), vec3f(0.0))), largest(returned(it, vec3f(0.0), vec3f(1.0))), it.coat);
-    let roots = sqrt(max(shares, vec3f(0.0))) + vec3f(1e-4, 1e-4, 0.0);
+    let roots = sqrt(max(shares, vec3f(0.0))) * vec3f(1.0 - 0.7 * it.metallic, 1.0, 1.0) + vec3f(1e-4, 1e-4, 0.0);
     return roots / (roots.x + roots.y + roots.z);
 }
 
