@@ -11,27 +11,24 @@ from cinder.core.arrays import Array
 from cinder.core.errors import InputError, suggest
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.input.actions import Actions, as_pair
-from cinder.input.bindings import InputMap, Slot, parse_for
-from cinder.input.choices import Choices
+from cinder.input.bindings import InputMap, Slot
 from cinder.input.controls import Held, is_pressed
+from cinder.input.keymap import AllChoices, Keymap, KeymapSnapshot
+from cinder.input.labels import control_label, label_of
 from cinder.input.language import (
     COMPOSITES,
     MOVEMENTS,
     PARTS,
-    UNBOUND,
     WHEEL,
     WIDTHS,
     Binding,
-    parse_binding,
     unknown_control,
 )
-from cinder.input.players import MAX_PLAYERS, PlayersChoices, carried_over, copied
+from cinder.input.players import MAX_PLAYERS
 from cinder.input.rebinding import Conflict, Listeners, Rebinding, wants_pad
-from cinder.input.saved import SavedBindings
 from cinder.input.table import Table
 from cinder.input.variables import read_input
 from cinder.manifest.expression import INPUTS_READ
-from cinder.manifest.grammar import TextError
 from cinder.platform.events import (
     TYPING_KEYS,
     ControlChanged,
@@ -50,9 +47,7 @@ _TYPING = frozenset(TYPING_KEYS.values())
 
 
 class _Snapshot(NamedTuple):
-    choices: Choices
-    own: dict[int, Choices]
-    active: dict[str, bool]
+    keymap: KeymapSnapshot
     everyone: Actions
     players: dict[int, Actions]
     keyboard_player: int
@@ -91,7 +86,7 @@ class PlayerInput(Actions):
 
     def reset_bindings(self, action: str | None = None) -> None:
         """Goes back to those that all players share."""
-        self._owner._reset(self._owner._players.of(self._number), action)
+        self._owner._reset(action, self._number)
 
 
 class Input(Actions, Service):
@@ -99,21 +94,11 @@ class Input(Actions, Service):
 
     id = "input"
 
-    def __init__(
-        self, input_map: InputMap, file: Path | None = None, replayed: tuple[Choices, dict[int, Choices]] | None = None
-    ) -> None:
+    def __init__(self, input_map: InputMap, file: Path | None = None, replayed: AllChoices | None = None) -> None:
         """`file` is the user's. In a replay, `replayed` holds the recorded choices, and no real device is touched."""
-        self.input_map = input_map
-        self._file = file
-        self._saved: SavedBindings | None = None
-        self._replaying = replayed is not None
-        self.first_choices = shared, own = replayed or (Choices(input_map, {}, {}), {})
-        """As the run began: those that all share, and each player's own."""
-        self._choices = Choices(input_map, shared.chosen, shared.shared)
-        self._players = PlayersChoices(file, own, input_map)
-        self._active = dict(input_map.contexts)
+        self._keymap, self._replaying = Keymap(input_map, file, replayed), replayed is not None
         self._just_switched: set[str] = set()  # by the game, in this frame
-        super().__init__(self._make_table())
+        super().__init__(self._keymap.table())
         self._window: Window | None = None
         self.players: dict[int, PlayerInput] = {}
         self._views: list[Actions] = [self]
@@ -129,35 +114,36 @@ class Input(Actions, Service):
         self._relative_mouse = self.pointer_is_free = self._typing = False
         self._text, self._text_limit = "", 0
 
+    @property
+    def input_map(self) -> InputMap:
+        return self._keymap.input_map
+
+    @property
+    def first_choices(self) -> AllChoices:
+        """As the run began: the bindings that all share, and each player's own."""
+        return self._keymap.first_choices
+
     def init(self, context: SubsystemContext) -> None:
         self._window = None if self._replaying else context.find(Window)
         if self._window:
             self._window.add_pad_mappings(self.input_map.pad_mappings)
         self.relative_mouse = self.input_map.relative_mouse
-        if self._file and not self._saved:
-            self._saved = SavedBindings(self._file, context.log)
-            self._saved.known = self._saved.load(self.input_map)
-            shared = Choices(self.input_map, self._saved.known, self._saved.shared.load())
-            self._choices = Choices(self.input_map, shared.chosen, shared.shared)
-            self._players.load(context.log)
-            self.first_choices = shared, copied(self._players.own, self.input_map)
+        if self._keymap.load(context.log):
             self._rebuild()
 
     def on_frame(self, dt: float) -> None:
-        for file in (self._saved, *self._players.files) if self._saved else ():
+        for file in self._keymap.files:
             file.poll()
 
     def shutdown(self) -> None:
-        for file in (self._saved, *self._players.files) if self._saved else ():
+        for file in self._keymap.files:
             file.flush()
         self.relative_mouse = False
         self._window = None
 
     def take_snapshot(self) -> _Snapshot:
         return _Snapshot(
-            choices=Choices(self.input_map, self._choices.chosen, self._choices.shared),
-            own=copied(self._players.own, self.input_map),
-            active=self._active.copy(),
+            keymap=self._keymap.take_snapshot(),
             everyone=self._copy(),
             players={number: player._copy() for number, player in self.players.items()},
             keyboard_player=self._keyboard_player,
@@ -174,7 +160,7 @@ class Input(Actions, Service):
         """In a window, real devices stay as they are."""
         if snapshot is None:
             return
-        then, has_devices = snapshot.choices.defaults, self._window is not None
+        has_devices = self._window is not None
         self._go_back(snapshot.everyone, keeps_devices=has_devices)
         for number in [*snapshot.players, *(each for each in self.players if each not in snapshot.players)]:
             idle = snapshot.players.get(number) or Actions(self._table, self._time)
@@ -195,14 +181,7 @@ class Input(Actions, Service):
         typing, self._text, self._text_limit = snapshot.text
         if typing != self._typing:
             self._set_typing(typing)
-        self._active = {name: snapshot.active.get(name, first) for name, first in self.input_map.contexts.items()}
-        same_map = then is self.input_map or then == self.input_map
-        chosen = snapshot.choices.chosen if same_map else carried_over(snapshot.choices.chosen, then, self.input_map)
-        self._choices = Choices(self.input_map, chosen, snapshot.choices.shared)
-        blank = {number: Choices(self.input_map, {}, {}) for number in self._players.own}
-        self._players.own = blank | copied(snapshot.own, self.input_map)
-        self._players.follow(self._choices)
-        if not same_map or self._players.own:
+        if self._keymap.restore_snapshot(snapshot.keymap):
             self._rebuild()
 
     # Contexts
@@ -216,39 +195,28 @@ class Input(Actions, Service):
         self._just_switched.add(context)
 
     def is_enabled(self, context: str) -> bool:
-        if context not in self._active:
-            raise InputError(f"there is no input context `{context}`; {suggest(context, self._active)}")
-        return self._active[context]
+        if context not in self._keymap.active:
+            raise InputError(f"there is no input context `{context}`; {suggest(context, self._keymap.active)}")
+        return self._keymap.active[context]
 
     def switched_contexts(self) -> dict[str, bool]:
         """For a save: those that are not as the input map starts them."""
-        return {name: active for name, active in self._active.items() if active != self.input_map.contexts[name]}
+        return {name: active for name, active in self._keymap.active.items() if active != self.input_map.contexts[name]}
 
     def restore_contexts(self, switched: Mapping[str, bool], *, but: Collection[str], in_frame: bool) -> None:
         """From a save. What the game has switched in the frame that loads it stays."""
-        for name in self._active.keys() - but - (self._just_switched if in_frame else set()):
+        for name in self._keymap.active.keys() - but - (self._just_switched if in_frame else set()):
             self.switch_context(name, switched.get(name, self.input_map.contexts[name]))
 
     def switch_context(self, context: str, active: bool) -> None:
         if self.is_enabled(context) != active:
-            self._active[context] = active
+            self._keymap.active[context] = active
             self._rebuild()
 
     def use_map(self, input_map: InputMap) -> None:
         """The user's bindings stay where they still fit, and contexts stay as the game has switched them."""
-        old, self.input_map = self.input_map, input_map
-        self._active = {
-            name: self._active[name] if old.contexts.get(name) == first else first
-            for name, first in input_map.contexts.items()
-        }
-        chosen = carried_over(self._choices.chosen, old, input_map)
-        if self._saved:
-            stored = self._saved.load(input_map, warn=False)
-            regained = {slot: own for slot, own in stored.items() if slot not in old.bindings and slot not in chosen}
-            self._saved.known = regained | carried_over(self._saved.known, old, input_map)
-            chosen |= regained
-        self._choices = Choices(input_map, chosen, self._choices.shared)
-        self._players.own = copied(self._players.own, input_map)
+        old = self.input_map
+        self._keymap.use_map(input_map)
         self._cancel_rebindings()
         if input_map.relative_mouse != old.relative_mouse:
             self.relative_mouse = input_map.relative_mouse
@@ -260,26 +228,11 @@ class Input(Actions, Service):
         while self._rebindings:
             self._rebindings.popitem()[1].cancel()
 
-    def _make_table(self, player: int | None = None) -> Table:
-        """That of everyone together has each player's own bindings too, which only that player's devices drive."""
-        priorities = {name: rank for name, rank in self.input_map.priorities.items() if self._active[name]}
-        self._players.follow(self._choices)
-        owners = [number for number, own in self._players.own.items() if own.chosen and player in (None, number)]
-        users = [player] if player is not None else [None, *range(MAX_PLAYERS)] if owners else [None]
-        bindings, deaf_to = {}, {}
-        for slot in (slot for slot in self.input_map.bindings if slot[0] in priorities):
-            own = {user: self.bound(slot, user) for user in users}
-            bindings[slot] = tuple(dict.fromkeys(binding for each in own.values() for binding in each))
-            for binding in bindings[slot] if users[1:] else ():
-                deaf_to[slot, binding] = frozenset(user for user in users if binding not in own[user])
-        unranked = self._choices.unranked().union(*(self._players.own[number].unranked() for number in owners))
-        return Table(bindings, self.input_map.widths, priorities, unranked, deaf_to)
-
     def _table_of(self, player: int) -> Table:
-        return self._make_table(player) if self._players.own else self._table
+        return self._keymap.table(player) if self._keymap.differs_by_player else self._table
 
     def _rebuild(self) -> None:
-        self._use(self._make_table())
+        self._use(self._keymap.table())
         for number, view in self.players.items():
             view._use(self._table_of(number))
 
@@ -387,16 +340,16 @@ class Input(Actions, Service):
 
     def label(self, binding: str) -> str:
         """A binding as the user would call it, with the letters on this keyboard: `Ctrl + Z`."""
-        return self._label_of(self._parse(binding))
+        return label_of(self._keymap.parse(binding), self._labels)
 
     def rebind(self, action: str, bindings: str | Iterable[str], *, context: str | None = None) -> list[Conflict]:
         """Replaces the action's bindings, and returns those of other actions that they clash with."""
         return self._rebind(self._slot(action, context), bindings, None)
 
     def _rebind(self, slot: Slot, bindings: str | Iterable[str], owner: int | None) -> list[Conflict]:
-        parsed = [self._parse(text, slot[1]) for text in ([bindings] if isinstance(bindings, str) else bindings)]
+        parsed = [self._keymap.parse(text, slot[1]) for text in ([bindings] if isinstance(bindings, str) else bindings)]
         self._bind(slot, parsed, owner)
-        return self._conflicts(slot, parsed, owner)
+        return self._keymap.conflicts(slot, parsed, owner)
 
     def listen(
         self,
@@ -420,7 +373,7 @@ class Input(Actions, Service):
         def apply(binding: Binding) -> list[Conflict]:
             before = self.bound(slot, owner)
             self._bind(slot, [*before[:index], binding, *before[index + 1 :]], owner)
-            return self._conflicts(slot, [binding], owner)
+            return self._keymap.conflicts(slot, [binding], owner)
 
         old, width = next(iter(self.bound(slot, owner)[index:]), None), self.input_map.widths[slot[1]]
         rebinding = Rebinding(old, width, part, self._listeners(player, wants_pad(old, width, part)), apply)
@@ -431,24 +384,17 @@ class Input(Actions, Service):
 
     def reset_bindings(self, action: str | None = None) -> None:
         """Goes back to the manifest's bindings, for one action or for all. That is for every player."""
-        for choices in (self._choices, *self._players.own.values()):
-            self._reset(choices, action)
+        self._reset(action, None)
 
-    def _reset(self, choices: Choices, action: str | None) -> None:
-        if action is None:
-            choices.reset()
-        else:
+    def _reset(self, action: str | None, owner: int | None) -> None:
+        if action is not None:
             self._table.known(action)
-            for slot, default in choices.defaults.bindings.items():
-                if slot[1] == action:
-                    choices.bind(slot, default)
+        self._keymap.reset(action, owner)
         self._rebuild()
 
     def save_bindings(self) -> None:
         """Writes this run's changes to the user's file, if it has one. If that fails, it is tried again later."""
-        if self._saved:
-            self._saved.save(self._choices)
-            self._players.save()
+        self._keymap.save()
 
     def _listeners(self, player: int | None, for_pad: bool | None) -> Listeners:
         if player is not None:
@@ -461,30 +407,14 @@ class Input(Actions, Service):
 
     def _slot(self, action: str, context: str | None) -> Slot:
         self._table.known(action)
-        homes = [slot[0] for slot in self.input_map.bindings if slot[1] == action]
-        if context not in homes and (context is not None or len(homes) > 1):
-            raise InputError(f"`context` must name a context of `{action}`; {suggest(context or '', homes)}")
-        return homes[0] if context is None else context, action
+        return self._keymap.slot(action, context)
 
     def bound(self, slot: Slot, player: int | None = None) -> tuple[Binding, ...]:
-        own = None if player is None else self._players.own.get(player)
-        is_own = own is not None and own.bound(slot, self._active) != own.defaults.bindings[slot]
-        return (own if own and is_own else self._choices).bound(slot, self._active)
+        return self._keymap.bound(slot, player)
 
     def _bind(self, slot: Slot, bindings: Sequence[Binding], owner: int | None) -> None:
-        (self._choices if owner is None else self._players.of(owner)).bind(slot, bindings)
+        self._keymap.bind(slot, bindings, owner)
         self._rebuild()
-
-    def _conflicts(self, slot: Slot, bindings: Sequence[Binding], owner: int | None) -> list[Conflict]:
-        neighbours = [each for each in self.input_map.bindings if each[0] == slot[0] and each != slot]
-        others = [(each, other) for each in neighbours for other in self.bound(each, owner)]
-        return [Conflict(*each, str(other)) for each, other in others if any(map(other.shares_input_with, bindings))]
-
-    def _parse(self, text: str, action: str | None = None) -> Binding:
-        try:
-            return parse_for(action, text, dict(self.input_map.widths)) if action else parse_binding(text)
-        except TextError as error:
-            raise InputError(f"in `{text[:200]}`: {error}" + (f"; {error.hint}" if error.hint else "")) from None
 
     def caption(self, action: str, index: int, part: str | None, context: str | None, player: int | None = None) -> str:
         """The label of one binding, or of one of its parts, or "" if there is none. With -1 it is the first binding,
@@ -496,19 +426,10 @@ class Input(Actions, Service):
             index = on_pads[0] if on_pads and player not in (None, self._keyboard_player) else 0
         for binding in bound[index : index + 1]:
             parts = dict(zip(COMPOSITES.get(binding.composite or "", ()), binding.controls, strict=False))
-            return self._label(parts[part]) if part and part in parts else self._label_of(binding)
+            if part and part in parts:
+                return control_label(parts[part], self._labels)
+            return label_of(binding, self._labels)
         return ""
-
-    def _label_of(self, binding: Binding) -> str:
-        return " + ".join([*map(self._label, binding.held), " / ".join(map(self._label, binding.controls))])
-
-    def _label(self, control: str) -> str:
-        if control in UNBOUND:
-            return "-"
-        printed = self._labels.get(control, "")
-        if printed:
-            return printed.upper() if len(printed.upper()) == 1 else printed
-        return control.removeprefix("key.").replace(".", " ").replace("_", " ").title()
 
     # The frame
 

@@ -54,7 +54,11 @@ def _catalog(file: PoFile, report: Any) -> Catalog:
     messages = {}
     for message in file.catalog:
         originals, forms = as_forms(message.id), as_forms(message.string)
-        if originals[0] and all(forms) and not (message.fuzzy or message.context):
+        if message.context is not None and any(forms):
+            where = file.locate(file.line_of_context(message.lineno))
+            hint = "remove the `msgctxt` line; two meanings need two wordings in the game"
+            report.add(Diagnostic(Code.UNTRANSLATED, "an entry with a `msgctxt` is never shown", where, hint))
+        elif originals[0] and all(forms) and not message.fuzzy:
             report.add(*(faults := [*_faults(file, message.lineno, originals, forms)]))
             if not any(each.severity == "error" for each in faults):
                 messages[originals[0]] = forms

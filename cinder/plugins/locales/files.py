@@ -48,6 +48,11 @@ class PoFile:
         line = min(max(line or 1, 1), len(self.lines))
         return Location(self.path, line, 1, self.lines[line - 1])
 
+    def line_of_context(self, line: int | None) -> int:
+        """Of the entry whose `msgid` is on this line."""
+        above = range(min(line or 1, len(self.lines)), 0, -1)
+        return next((at for at in above if self.lines[at - 1].lstrip().startswith("msgctxt")), line or 1)
+
     def line_with(self, text: str, after: int | None = 1) -> int:
         return next((at for at, line in enumerate(self.lines, 1) if at >= (after or 1) and text in line), after or 1)
 

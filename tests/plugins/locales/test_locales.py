@@ -70,6 +70,7 @@ def test_text_in_the_world_is_translated(game, flat, hdr):
         ("{name}, привет", "{name:.1f}", "E601", 16),
         ("{settings.n} монеты", "{settings.n + 1}", "E601", 9),
         ("{name}, привет", "привет", "W602", 16),
+        ('msgid "Cave"', 'msgctxt "place"\nmsgid "Cave"', "W602", 12),
         ('msgstr "Пещера"', "Пещера", "E002", 13),
     ],
 )
