@@ -57,6 +57,7 @@ if TYPE_CHECKING:
         TopDownCamera as TopDownCamera,
     )
     from cinder.plugins.decals.components import Decal as Decal
+    from cinder.plugins.lens.components import DepthOfField as DepthOfField, MotionBlur as MotionBlur
     from cinder.plugins.lines.components import Line as Line, Trail as Trail
     from cinder.plugins.navigation.components import NavAgent as NavAgent, NavLink as NavLink, NavMesh as NavMesh
     from cinder.plugins.navigation.subsystem import Navigation as Navigation

@@ -69,6 +69,12 @@ BUILTIN = (
     Builtin(module="cinder.plugins.decals", classes=["Decal"]),
     Builtin(module="cinder.plugins.lines", classes=["Line", "Trail"]),
     Builtin(
+        module="cinder.plugins.lens",
+        classes=["DepthOfField", "MotionBlur"],
+        variables={"depth_of_field": False, "focus_distance": 1.0, "far_blur": 0.0}
+        | {"motion_blur": False, "open_frames": 0.0},
+    ),
+    Builtin(
         module="cinder.plugins.ui",
         subsystems=["ui"],
         kinds=["ui"],

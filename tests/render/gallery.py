@@ -46,6 +46,12 @@ def spiral_and_comet(app):
         app.run_frame()
 
 
+def spin_and_throw(app):
+    app.run_frame()
+    app.world.entity("cross")[cinder.Transform].rotation = (0, 0, 16)
+    app.world.entity("shot")[cinder.Transform].position += (0.5, 0.1, 0)
+
+
 class Picture(NamedTuple):
     scene: str
     switch_off: Callable = setting("feature", False)
@@ -72,6 +78,8 @@ PICTURES = {
     "glass": Picture("glass"),
     "refraction": Picture("refraction", plain_materials),
     "finishes": Picture("finishes", plain_materials),
+    "depth_of_field": Picture("depth_of_field"),
+    "motion_blur": Picture("motion_blur", before=spin_and_throw),
     "particles": Picture("particles", frames=20),
     "custom_material": Picture("custom_material", plain_materials),
     "skinning": Picture("skinning"),

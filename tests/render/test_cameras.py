@@ -198,3 +198,19 @@ def test_scene_whose_camera_has_a_pipeline_packs_and_its_graph_says_what_runs(wr
     packed, graph = cli("pack", "--list"), cli("graph", "frame", "main.toml").out
     assert packed.status == 0 and "map.toml" in packed.out, packed
     assert "project_paint" in graph.partition("Culled")[0] and "map.toml" in graph
+
+
+def test_highest_quality_adapts_its_exposure_and_settles_at_any_frame_rate(facing):
+    levels = []
+    for fps in (20, 50):
+        overrides = {"settings.render.quality": "ultra", "settings.render.taa": True}
+        app = facing(width=16, height=16, clock=(clock := cinder.ManualClock()), overrides=overrides)
+        sky = app.world.spawn(Environment(background=(0.5,) * 3))
+        run(app)
+        sky[Environment].background = (8,) * 3
+        for seconds in (0.5, 3):
+            for _ in range(int(seconds * fps)):
+                clock.advance(1 / fps)
+                app.run_frame()
+            levels.append(np.log2(8 * app.read_frame("adapted_exposure").item() / 0.18))
+    assert levels == pytest.approx([4 * np.exp(-0.5 / 0.7), 4 * np.exp(-3.5 / 0.7)] * 2, abs=0.02)

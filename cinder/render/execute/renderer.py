@@ -31,6 +31,7 @@ from cinder.render.execute.scene_variables import SceneVariables
 from cinder.render.execute.steps import ReadyStep
 from cinder.render.execute.variant import Variant
 from cinder.render.execute.views import CameraView
+from cinder.render.extract.extractor import supplied_variables
 from cinder.render.graph.choices import size_variables
 from cinder.render.graph.pipeline import FRAME, FromFile, FromPlugin, Pipeline
 from cinder.render.graph.plan import FIRST, LAST, FramePlan
@@ -328,6 +329,8 @@ class Renderer:
                 own = self._cameras[camera.id] = CameraRenderer(self.gpu_scene, pipeline, camera.query)
             variables = {**self.frame_variables, **pipeline.own_settings, **size_variables(*camera.size)}
             variables["camera.clears"], variables["camera.auto_exposure"] = camera.clears, camera.auto_exposure
+            if frame.extracted:
+                variables |= supplied_variables(pipeline, frame.extracted, camera.id)
             wanted = self._wanted_of(camera.id, pipeline) if self._wanted or self.tuning.previewed else _NONE
             has_changed |= own.choose_plan(variables, wanted, frame, self._prepare_plan)
             if step := own.current.seen_from.get("lights"):

@@ -128,12 +128,14 @@ class Extraction:
         self.is_game_view = viewing.is_game_view
         """False while a tool's camera takes the place of the game's."""
         self.variables: dict[str, Any] = {}
+        self.camera_variables: dict[int, dict[str, Any]] = {}
         self.fills: dict[str, Array] = {}
         self.calls: dict[tuple[str, bool], list[Call]] = {}
         self._drawing = drawing
 
-    def set(self, variable: str, value: Any) -> None:
-        """`scene.VARIABLE` for this frame. One that is not set has its value for an empty world."""
+    def set(self, variable: str, value: Any, *, camera: int | None = None) -> None:
+        """`scene.VARIABLE` for this frame, or for the passes of one camera in it, by that camera's id. One that is not
+        set has its value for an empty world."""
         known = self._drawing.variables
         if variable not in known:
             raise ValueError(f"`{variable}` is not in the `variables` of an extractor; {suggest(variable, known)}")
@@ -142,7 +144,7 @@ class Extraction:
             wanted = kind_of(known[variable])
             if wanted and kind_of(plain) is not wanted:
                 raise TypeError(f"`scene.{variable}` must be {wanted.value}, not {value!r}")
-        self.variables[variable] = plain
+        (self.variables if camera is None else self.camera_variables.setdefault(camera, {}))[variable] = plain
 
     def fill(self, resource: str, values: Any) -> None:
         """A buffer's first elements, with zeros after them, or a texture's (height, width, channels). They stay until
@@ -192,12 +194,14 @@ class Extraction:
                 self._drawing.plain_forms.add(form)
 
 
-def supplied_variables(pipeline: Pipeline, extracted: Mapping[str, Extraction]) -> dict[str, Any]:
-    """Those that have been set, by the names that the pipeline has for them."""
+def supplied_variables(
+    pipeline: Pipeline, extracted: Mapping[str, Extraction], camera: int | None = None
+) -> dict[str, Any]:
+    """Those that have been set for all cameras or else for one, by the names that the pipeline has for them."""
     return {
         name: value
         for plugin, frame in extracted.items()
-        for own_name, value in frame.variables.items()
+        for own_name, value in (frame.variables if camera is None else frame.camera_variables.get(camera, {})).items()
         if (name := pipeline.supplied_variables.get((plugin, own_name)))
     }
 
