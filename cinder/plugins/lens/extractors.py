@@ -81,4 +81,4 @@ def _is_cut(before: _Shot, now: _Shot) -> bool:
     """A sudden move, unlike that of the frame before, or a sudden turn."""
     surprise = math.dist(now.stride, before.stride)
     has_jumped = math.hypot(*now.stride) >= _CUT_METRES and surprise > math.hypot(*now.stride) / 2
-    return has_jumped or (np.vdot(before.rotation, now.rotation) - 1) / 2 < _CUT_COSINE
+    return has_jumped or (float(np.vdot(before.rotation, now.rotation)) - 1) / 2 < _CUT_COSINE
