@@ -1,5 +1,6 @@
 """Lays a material's standard textures out as the layers of a few arrays, for a pass that has no room for them all."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cinder.assets.image import HALVES, Image, LiveImage
@@ -47,6 +48,12 @@ def packing_of(look: Look) -> Packing:
             places.append(Place(slot, list(layers).index(key), layer, sampler))
     packs = tuple(Pack(format, tuple(own)) for (format, _), own in layers.items())
     return Packing(tuple(places), packs, tuple(samplers))
+
+
+def pack_of(images: Sequence[Image]) -> Pack:
+    """In a format that holds any of them."""
+    formats = set(map(_format_for, images))
+    return Pack(formats.pop() if len(formats) == 1 else HALVES, tuple(images))
 
 
 def _format_for(image: Image) -> str:

@@ -56,7 +56,7 @@ BUILTIN = (
         classes=["ParticleEmitter"],
         subsystems=["particles"],
         kinds=["particles"],
-        pass_types=["particles"],
+        pass_types=["particles", "particle_sorting"],
         variables={"particles": False, "particle_revision": 0},
     ),
     Builtin(module="cinder.plugins.rays", supplies=["ray_scene", "ray_textures"]),

@@ -112,6 +112,14 @@ class Environment(Component):
     fog_falloff: fields.Float = fields.Float(
         0.0, min=0, doc="The density falls by a factor of e for each 1 / this metres up."
     )
+    fog_scattering: fields.Float = fields.Float(
+        0.0,
+        min=0,
+        doc="The share of the light that fog takes from suns and lamps which it sends on, as shafts and glows.",
+    )
+    fog_anisotropy: fields.Float = fields.Float(
+        0.4, min=-0.95, max=0.95, doc="At 0 fog sends light every way alike. Towards 1 it sends most of it straight on."
+    )
 
 
 @fields.checked

@@ -11,7 +11,7 @@ CULL = "cull"
 """The engine's too, but a plug-in's type of this name wins in other files than the engine's."""
 _TOPOLOGIES = ("triangle-list", "triangle-strip", "line-list", "line-strip", "point-list")
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
-_BINDING = re.compile(r"(uniform|storage|writable) +(\S.*)|texture_2d<f32>|sampler")
+_BINDING = re.compile(r"(uniform|storage|writable) +(\S.*)|texture_2d(_array)?<f32>|sampler")
 _BUFFERS = {
     "uniform": ("var<uniform>", {}),
     "storage": ("var<storage>", {"type": "read-only-storage"}),
@@ -33,9 +33,11 @@ class PassType:
     """Declarations that Python has written."""
     bindings: Mapping[str, str] = field(default_factory=dict)
     """What each draw brings, by its name in WGSL: `uniform TYPE`, `storage TYPE`, `writable TYPE`, `texture_2d<f32>`,
-    or `sampler`, which is linear and needs no value."""
+    `texture_2d_array<f32>`, or `sampler`, which is linear and needs no value."""
     varyings: str = ""
     """The struct that the vertex function returns, and that a pass's `fragment` takes."""
+    finish: str = ""
+    """A function of its `shader`, which takes the varyings and a pass's colour, and returns the one to draw."""
     topology: str = "triangle-list"
     may_write_depth: bool = True
     threads: str = ""
@@ -65,7 +67,8 @@ class PassType:
             if space in _BUFFERS:
                 found.append((f"{_BUFFERS[space][0]} {name}: {kind}", stages | {"buffer": _BUFFERS[space][1]}))
             else:
-                found.append((f"var {name}: {text}", stages | {text.partition("_")[0]: {}}))
+                entry = {"view_dimension": "2d-array"} if "_array" in text else {}
+                found.append((f"var {name}: {text}", stages | {text.partition("_")[0]: entry}))
         return found
 
 
@@ -77,8 +80,10 @@ def fault_in_pass_type(kind: PassType) -> str:
         return f'has `runs` {kind.runs!r}, which is not "draw", "overlay" or "compute"'
     if kind.topology not in _TOPOLOGIES:
         return f"has `topology` {kind.topology!r}, which is not one of {', '.join(_TOPOLOGIES)}"
-    if not all(isinstance(text, str) for text in (kind.shader or "", kind.wgsl, kind.varyings, kind.threads)):
-        return "must have strings for `shader`, `wgsl`, `varyings` and `threads`"
+    if not all(
+        isinstance(text, str) for text in (kind.shader or "", kind.wgsl, kind.varyings, kind.finish, kind.threads)
+    ):
+        return "must have strings for `shader`, `wgsl`, `varyings`, `finish` and `threads`"
     for key in ("threads",) if kind.is_compute else ("shader", "varyings"):
         if not getattr(kind, key):
             return f"needs `{key}`"
@@ -87,7 +92,8 @@ def fault_in_pass_type(kind: PassType) -> str:
     for name, text in kind.bindings.items():
         found = isinstance(text, str) and _NAME.fullmatch(str(name)) and _BINDING.fullmatch(text)
         if not found:
-            forms = "`uniform TYPE`, `storage TYPE`, `writable TYPE`, `texture_2d<f32>` or `sampler`"
+            forms = "`uniform TYPE`, `storage TYPE`, `writable TYPE`, `texture_2d<f32>`, `texture_2d_array<f32>`"
+            forms += " or `sampler`"
             return f"binds `{name}` as {text!r}, which is not {forms}"
         if found[1] == "writable" and not kind.is_compute:
             return f"binds `{name}` as writable, which only a compute pass can"

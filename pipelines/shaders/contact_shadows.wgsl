@@ -3,7 +3,8 @@
 
 #include "common.wgsl"
 
-const STEPS = 16;
+const STEPS = 24;
+const BORDER = 0.05;  // the share of the picture over which a caster that is leaving it fades
 const LEAST_PIXELS = 2.0;  // a ray that is shorter in the picture can tell nothing
 
 fn metres_at(texel: vec2i) -> f32 {
@@ -22,8 +23,9 @@ fn blocked(start: vec3f, normal: vec3f, towards: vec3f) -> f32 {
         let seen = view_position((vec2f(texel) + 0.5) / frame_constants.size, metres_at(texel));
         let behind = seen.z - point.z;
         let stands_out = dot(seen - start, normal) > pixel / 2.0;  // so it is not this same surface
-        let counts = stands_out && behind > pixel && behind < params.thickness + pixel && all(uv == saturate(uv));
-        found = max(found, select(0.0, saturate(3.0 - 3.0 * share + 3.0 / f32(STEPS)), counts));
+        let counts = stands_out && behind > pixel && behind < params.thickness + pixel;
+        let inside = saturate(min(uv, 1.0 - uv) / BORDER);
+        found = max(found, select(0.0, saturate(3.0 - 3.0 * share + 3.0 / f32(STEPS)) * inside.x * inside.y, counts));
     }
     return found * saturate(params.length / pixel / LEAST_PIXELS - 1.0);
 }

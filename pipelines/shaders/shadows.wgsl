@@ -140,6 +140,17 @@ fn visibility_of_sun(sun: u32, position: vec3f, normal: vec3f, footprint: f32) -
 #endif
 }
 
+// For a point that is on no surface. It takes one tap, so the caller must average many.
+fn sunlit_in_air(sun: u32, position: vec3f) -> f32 {
+    let cascade = cascade_for(min(sun, cinder_shadowed_suns - 1u), position);
+    if sun >= cinder_shadowed_suns || cascade >= f32(cinder_cascades) {
+        return 1.0;
+    }
+    let clip = cascade_matrix(sun, u32(cascade)) * vec4f(position, 1.0);
+    let lit = textureSampleCompareLevel(sun_shadows, shadow_compare, uv_of_clip(clip), sun * cinder_cascades + u32(cascade), clip.z);
+    return mix(lit, 1.0, saturate(cascade - f32(cinder_cascades - 1)));
+}
+
 // Of the first sun.
 fn sun_visibility(position: vec3f, normal: vec3f, footprint: f32) -> f32 {
     return visibility_of_sun(0u, position, normal, footprint);
@@ -195,6 +206,12 @@ fn sharply_lamplit(it: InTile) -> f32 {
         }
     }
     return sum;
+}
+
+// As `sunlit_in_air`, for a light that has tiles.
+fn lamplit_in_air(light: Light, position: vec3f) -> f32 {
+    let it = in_tile(light, position - light.position);
+    return select(1.0, lamplit_at(it.at, it.along), it.is_inside);
 }
 
 // A surface's offset from the light, far enough off the surface that the filter does not find it in its own shadow.

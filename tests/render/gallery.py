@@ -70,6 +70,9 @@ _VIEWS |= {"occlusion": "occlusion", "cascades": "avenue", "lods": "avenue", "li
 PICTURES = {
     "sun_shadows": Picture("avenue"),
     "lamp_shadows": Picture("lamp_shadows"),
+    "soft_shadows": Picture("soft_shadows"),
+    "contact_shadows": with_setting("contact_shadows", "render.contact_shadows", True, False),
+    "shafts": Picture("shafts"),
     "lights": Picture("lights"),
     "sky": Picture("spheres"),
     "environment_map": Picture("environment_map"),

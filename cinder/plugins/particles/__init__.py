@@ -4,7 +4,7 @@ from cinder import Icon, ManifestKind, Plugin
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.effect import KIND, load_effect
 from cinder.plugins.particles.extractor import ParticleExtractor
-from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
+from cinder.plugins.particles.gpu_data import SIMULATION, SORTING, SPRITES
 from cinder.plugins.particles.subsystem import Particles
 
 plugin = Plugin(
@@ -12,7 +12,7 @@ plugin = Plugin(
     subsystems=[Particles],
     schedule="schedule.toml",
     pipeline="pipeline.toml",
-    pass_types=[SIMULATION, SPRITES],
+    pass_types=[SIMULATION, SORTING, SPRITES],
     extractors=[ParticleExtractor],
     kinds=[
         ManifestKind(KIND, schema="cinder:particles.json", read=lambda content, path: load_effect(content.assets, path))

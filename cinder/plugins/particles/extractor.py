@@ -1,21 +1,19 @@
-"""Hands the renderer one dispatch and one draw for each pool that holds particles."""
+"""Hands the renderer one dispatch for each pool that holds particles, and one draw for them all."""
 
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cinder import Extraction, Extractor, SubsystemContext, World
 from cinder.extend import Content
 from cinder.plugins.particles.components import ParticleEmitter
 from cinder.plugins.particles.emitters import Emitters
-from cinder.plugins.particles.gpu_data import SIMULATION, SPRITES
+from cinder.plugins.particles.gpu_data import SIMULATION
 from cinder.plugins.particles.pools import Pools
 from cinder.plugins.particles.releases import as_seen
 from cinder.plugins.particles.subsystem import Particles
 
 if TYPE_CHECKING:
     from cinder.extend import Device
-
-_SPRITE_VERTICES = 6
 
 
 class ParticleExtractor(Extractor):
@@ -40,13 +38,21 @@ class ParticleExtractor(Extractor):
         frame.set("particles", self.pools.are_running)
         frame.set("particle_revision", self.pools.revision)
         for pool in self.pools.live:
-            shared: dict[str, Any] = {"emitter": pool.constants, "pool": pool.state, "particles": pool.particles}
-            frame.dispatch(SIMULATION.name, pool.count, particle_sources=pool.sources.buffer, **shared)
-            vertices, texture = _SPRITE_VERTICES * pool.count, pool.emitter.texture
-            frame.draw(SPRITES.name, vertices, unseen_by=pool.unseen_by, particle_texture=texture, **shared)
+            frame.dispatch(
+                SIMULATION.name,
+                pool.count,
+                emitter=pool.constants,
+                pool=pool.state,
+                particles=pool.particles,
+                particle_sources=pool.sources.buffer,
+                sprites=self.pools.sprites.seeds.buffer,
+            )
+        if self.pools.live:
+            self.pools.sprites.draw(frame)
 
     def shutdown(self) -> None:
         self.pools.clear()
+        self.pools.sprites.free()
 
     def preview(self, world: World, content: Content, frame: Extraction) -> None:
         ids = world.ids_with((ParticleEmitter,))

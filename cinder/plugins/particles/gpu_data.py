@@ -38,7 +38,36 @@ SOURCE = Struct(
         "history": "f32",  # for how long it is known to have had that velocity
     },
 )
-POOL = Struct("ParticlePool", {"oldest": "u32", "count": "u32", "source_count": "u32", "now": "u32", "seconds": "f32"})
+POOL = Struct(
+    "ParticlePool",
+    {
+        **dict.fromkeys(["oldest", "count", "source_count", "now"], "u32"),
+        "seconds": "f32",
+        "first_sprite": "u32",  # where its own start in the list of all pools' sprites
+        "undrawn": "u32",  # how many of its oldest have no room there
+        "layer": "u32",  # its texture's, plus 1
+        "unseen_by": "vec2u",
+    },
+)
+SPRITE_SEED = Struct(
+    "SpriteSeed",
+    {
+        "position": "vec3f",
+        "life": "f32",  # negative for none
+        "streak": "vec3f",
+        "width": "f32",
+        "color": "vec4f",
+        "angle": "f32",
+        "look": "u32",  # its softness as a half float, then a bit for whether it covers, and then its pool's `layer`
+        "unseen_by": "vec2u",
+    },
+)
+"""What a sprite is, whichever camera looks."""
+MAX_SPRITES = 2**21
+SPRITE_LIST = Struct("SpriteList", {"count": "u32", "half": "u32", "is_sorted": "u32"})
+"""The order has two halves, which the steps of the sort go to and fro between. `half` is where it ends."""
+MERGE = Struct("SpriteMerge", {"run": "u32", "source": "u32"})
+MERGED_RUNS = 4
 _AS_GIVEN = {
     **dict.fromkeys(["box", "offset", "gravity"], "vec3f"),
     **dict.fromkeys(["lifetime", "speed", "angle", "spin"], "vec2f"),
@@ -53,7 +82,7 @@ EMITTER = Struct(
         "curves": f"array<vec4f, {MAX_STOPS}>",  # size, brightness and opacity
         "stops": "vec4u",  # how many each of those three has, and then the colours
         **_AS_GIVEN,
-        **dict.fromkeys(["shape", "seed", "additive", "textured"], "u32"),
+        **dict.fromkeys(["shape", "seed", "covers"], "u32"),
     },
 )
 
@@ -69,29 +98,44 @@ def emitter_record(emitter: Emitter) -> Array:
         record["curves"][: len(curve), number] = curve
     record["stops"] = [*map(len, curves), len(emitter.color)]
     record["shape"], record["seed"] = SHAPES.index(emitter.shape), crc32(ascii(emitter.name).encode())
-    record["additive"], record["textured"] = emitter.blend == "add", emitter.texture is not None
+    record["covers"] = emitter.blend != "add"
     return records
 
 
 _WGSL = (
     "".join(f"const SHAPE_{name.upper()} = {number}u;\n" for number, name in enumerate(SHAPES))
     + f"const BEATS_PER_SECOND = {BEATS_PER_STEP * STEP_RATE}.0;\n"
-    + "".join(each.wgsl for each in (PARTICLE, SOURCE, POOL, EMITTER))
+    + f"const MERGED_RUNS = {MERGED_RUNS}u;\n"
+    + "".join(each.wgsl for each in (PARTICLE, SOURCE, POOL, EMITTER, SPRITE_SEED, SPRITE_LIST, MERGE))
 )
-_OF_POOL = {"emitter": "uniform ParticleEmitter", "pool": "uniform ParticlePool"}
+_OF_LIST = {"sprite_list": "uniform SpriteList", "sprites": "storage array<SpriteSeed>"}
 
 SIMULATION = PassType(
     name="particles",
     runs="compute",
     wgsl=_WGSL,
-    bindings=_OF_POOL | {"particles": "writable array<Particle>", "particle_sources": "storage array<ParticleSource>"},
+    bindings={
+        "emitter": "uniform ParticleEmitter",
+        "pool": "uniform ParticlePool",
+        "particles": "writable array<Particle>",
+        "particle_sources": "storage array<ParticleSource>",
+        "sprites": "writable array<SpriteSeed>",
+    },
     threads="pool.count",
+)
+SORTING = PassType(
+    name="particle_sorting",
+    runs="compute",
+    wgsl=_WGSL,
+    bindings=_OF_LIST | {"merge": "uniform SpriteMerge", "sprite_order": "writable array<vec2u>"},
+    threads="sprite_list.count",
 )
 SPRITES = PassType(
     name="particles",
     shader="particle_sprite.wgsl",
     wgsl=_WGSL,
-    bindings=_OF_POOL | {"particles": "storage array<Particle>", "particle_texture": "texture_2d<f32>"},
+    bindings=_OF_LIST | {"sprite_order": "storage array<vec2u>", "particle_textures": "texture_2d_array<f32>"},
     varyings="Sprite",
+    finish="finish_sprite",
     may_write_depth=False,
 )

@@ -1,8 +1,8 @@
-// The vertex stage of every particles pass: two triangles for each particle, facing the camera.
+// The vertex stage of every particles pass: two triangles for each sprite, facing the camera.
 
 #library
 #include "cinder:common.wgsl"
-#include "particle_pool.wgsl"
+#include "behind_blended.wgsl"
 
 const LEAST_SPRITE_PIXELS = 2.5;  // a smaller one would twinkle, so it is drawn this size and fainter
 
@@ -13,53 +13,51 @@ struct Sprite {
     @location(2) @interpolate(flat) color: vec4f,
     @location(3) @interpolate(flat) life: f32,
     @location(4) @interpolate(flat) softness: f32,
+    @location(5) @interpolate(flat) covering: f32,  // 0 if it only adds light
+    @location(6) @interpolate(flat) layer: i32,  // of `particle_textures`, or -1
 }
 
-// Curve 0 is the size, 1 the brightness and 2 the opacity.
-fn over_life(curve: u32, life: f32) -> f32 {
-    let last = emitter.stops[curve] - 1u;
-    let along = life * f32(last);
-    return mix(emitter.curves[u32(along)][curve], emitter.curves[min(u32(along) + 1u, last)][curve], fract(along));
+fn seed_at(place: u32) -> SpriteSeed {
+#if has.sorted_sprites
+    if sprite_list.is_sorted != 0u {
+        return sprites[sprite_order[sprite_list.half * sprite_list.count + place].y];
+    }
+#endif
+    return sprites[place];
 }
 
-fn color_over_life(life: f32) -> vec4f {
-    let last = emitter.stops.w - 1u;
-    let along = life * f32(last);
-    let color = mix(emitter.colors[u32(along)], emitter.colors[min(u32(along) + 1u, last)], fract(along));
-    return color * vec4f(vec3f(over_life(1u, life)), over_life(2u, life));
-}
-
-// Its velocity as the camera sees it, in the plane of the picture.
-fn apparent_velocity(particle: Particle) -> vec2f {
-    let towards = towards_camera(particle.position);
-    return (frame_constants.view * vec4f(particle.velocity - towards * dot(particle.velocity, towards), 0.0)).xy;
+// As the camera sees it, in the plane of the picture.
+fn apparent_streak(seed: SpriteSeed) -> vec2f {
+    let towards = towards_camera(seed.position);
+    return (frame_constants.view * vec4f(seed.streak - towards * dot(seed.streak, towards), 0.0)).xy;
 }
 
 @vertex
 fn cinder_vertex(@builtin(vertex_index) index: u32) -> Sprite {
-    let particle = particles[particle_slot(index / 6u)];
+    let seed = seed_at(index / 6u);
     var sprite: Sprite;
-    if !particle_lives(particle, index / 6u) {
+    if seed.life < 0.0 || any((seed.unseen_by & frame.camera_bit) != vec2u(0u)) {
         sprite.pixel = vec4f(2.0, 2.0, 2.0, 1.0);
         return sprite;
     }
-    let random = particle_random(particle.serial, 2u);
-    sprite.life = particle.age / particle.lifetime;
-    let width = over_life(0u, sprite.life) * particle.scale * (1.0 + emitter.size_variation * (2.0 * random.x - 1.0));
-    let streak = apparent_velocity(particle) * emitter.stretch;
-    let size = vec2f(width, width + length(streak));
-    let drawn = max(size, vec2f(LEAST_SPRITE_PIXELS * pixel_width(max(distance_of_point(particle.position), 1e-3))));
+    let streak = apparent_streak(seed);
+    let size = vec2f(seed.width, seed.width + length(streak));
+    let drawn = max(size, vec2f(LEAST_SPRITE_PIXELS * pixel_width(max(distance_of_point(seed.position), 1e-3))));
 
-    let spin = mix(emitter.spin.x, emitter.spin.y, random.z);
-    let angle = radians(mix(emitter.angle.x, emitter.angle.y, random.y) + spin * particle.age);
-    let up = select(vec2f(-sin(angle), cos(angle)), streak / max(length(streak), 1e-6), length(streak) > 1e-6);
+    let up = select(vec2f(-sin(seed.angle), cos(seed.angle)), streak / max(length(streak), 1e-6), length(streak) > 1e-6);
     let corner = index % 6u - 2u * (index % 6u / 3u);  // 0, 1, 2 and then 1, 2, 3
     sprite.uv = vec2f(f32(corner & 1u), f32(corner >> 1u));
     let offset = (sprite.uv.x - 0.5) * drawn.x * vec2f(up.y, -up.x) + (0.5 - sprite.uv.y) * drawn.y * up;
-    sprite.position = particle.position + (frame_constants.inverse_view * vec4f(offset, 0.0, 0.0)).xyz;
+    sprite.position = seed.position + (frame_constants.inverse_view * vec4f(offset, 0.0, 0.0)).xyz;
     sprite.pixel = frame_constants.steady_view_projection * vec4f(sprite.position, 1.0);
-    sprite.color = color_over_life(sprite.life) * particle.tint;
-    sprite.color.a = saturate(sprite.color.a) * size.x * size.y / (drawn.x * drawn.y);
-    sprite.softness = emitter.softness * particle.scale;
+    sprite.color = vec4f(seed.color.rgb, saturate(seed.color.a) * size.x * size.y / (drawn.x * drawn.y));
+    sprite.life = seed.life;
+    sprite.softness = unpack2x16float(seed.look & 0xffffu).x;
+    sprite.covering = f32((seed.look >> 16u) & 1u);
+    sprite.layer = i32(seed.look >> 17u) - 1;
     return sprite;
+}
+
+fn finish_sprite(in: Sprite, color: vec4f) -> vec4f {
+    return behind_blended(in.pixel.xy, in.position, in.softness, color);
 }

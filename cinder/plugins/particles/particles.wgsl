@@ -3,10 +3,10 @@
 #include "cinder:common.wgsl"
 #include "cinder:fog.wgsl"
 
-fn picture(uv: vec2f) -> vec4f {
-    let texel = textureSample(particle_texture, linear_clamp, uv);
+fn picture(uv: vec2f, layer: i32) -> vec4f {
+    let texel = textureSample(particle_textures, linear_clamp, uv, max(layer, 0));
     let falloff = saturate(1.0 - 4.0 * dot(uv - 0.5, uv - 0.5));
-    return select(vec4f(1.0, 1.0, 1.0, falloff * falloff), texel, emitter.textured != 0u);
+    return select(vec4f(1.0, 1.0, 1.0, falloff * falloff), texel, layer >= 0);
 }
 
 // It fades out as it nears the surface behind it or the camera's near plane, where it would show a hard edge.
@@ -17,14 +17,13 @@ fn clearance(in: Sprite) -> f32 {
 }
 
 fn fragment(in: Sprite) -> vec4f {
-    var color = in.color * picture(in.uv);
-    let covering = f32(emitter.additive == 0u);
+    var color = in.color * picture(in.uv, in.layer);
 #if FOG
     let towards = towards_camera(in.position);
     let metres = dot(frame_constants.camera_position - in.position, towards);
     let eye = in.position + towards * metres;
-    let haze = fogged(vec3f(0.0), eye, -towards, metres) * (1.0 - covering);  // what is behind it has that already
+    let haze = fogged(vec3f(0.0), eye, -towards, metres) * (1.0 - in.covering);  // what is behind it has that already
     color = vec4f(max(fogged(color.rgb, eye, -towards, metres) - haze, vec3f(0.0)), color.a);
 #endif
-    return vec4f(color.rgb, covering) * color.a * clearance(in);
+    return vec4f(color.rgb, in.covering) * color.a * clearance(in);
 }

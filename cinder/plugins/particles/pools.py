@@ -8,8 +8,9 @@ import numpy as np
 
 from cinder.extend import Array
 from cinder.plugins.particles.effect import MAX_PARTICLES, STEP_RATE, Emitter
-from cinder.plugins.particles.gpu_data import BEATS_PER_STEP, PARTICLE, POOL, SOURCE, emitter_record
+from cinder.plugins.particles.gpu_data import BEATS_PER_STEP, MAX_SPRITES, PARTICLE, POOL, SOURCE, emitter_record
 from cinder.plugins.particles.releases import ParticleFrame, Release
+from cinder.plugins.particles.sprite_list import SpriteList
 
 if TYPE_CHECKING:
     from cinder.extend import Buffer, Device
@@ -31,7 +32,7 @@ class Pool:
         self.emitter, self.unseen_by = emitter, unseen_by
         self.last_death = 0.0
         self._device = device
-        self._oldest = self._next = 0
+        self._oldest = self._next = self._source_count = 0
         self._cohorts: deque[tuple[float, int]] = deque()  # when each frame's have all died, and the number after them
         self.constants = device.buffer_with("an emitter", emitter_record(emitter), "UNIFORM")
         self.state = device.buffer("a particle pool", POOL.dtype.itemsize, "UNIFORM|COPY_DST")
@@ -46,11 +47,13 @@ class Pool:
     def advance(self, now: float, elapsed: float, releases: list[Release]) -> None:
         while self._cohorts and self._cohorts[0][0] <= now:
             self._oldest = max(self._oldest, self._cohorts.popleft()[1])
-        source_count = self._admit(now, elapsed, releases) if releases else 0
-        if self.count:
-            beats, seconds = round(now * BEATS_PER_STEP) % _WRAP, now * _STEP % _WIND_PERIOD
-            state = np.array([(self._oldest % _WRAP, self.count, source_count, beats, seconds)], POOL.dtype)
-            self._device.write(self.state, state)
+        self._source_count = self._admit(now, elapsed, releases) if releases else 0
+
+    def upload(self, now: float, *, first_sprite: int, drawn: int, layer: int) -> None:
+        clock = round(now * BEATS_PER_STEP) % _WRAP, now * _STEP % _WIND_PERIOD
+        sprites = first_sprite, self.count - drawn, layer, divmod(self.unseen_by, _WRAP)[::-1]
+        state = np.array([(self._oldest % _WRAP, self.count, self._source_count, *clock, *sprites)], POOL.dtype)
+        self._device.write(self.state, state)
 
     def _admit(self, now: float, elapsed: float, releases: list[Release]) -> int:
         """Numbers the new particles and uploads their sources. Returns how many sources there are."""
@@ -98,7 +101,8 @@ class Pool:
 class Pools:
     def __init__(self, device: "Device") -> None:
         self.live: list[Pool] = []
-        """Those that may hold particles, in the order that they are drawn: smoke and then the light within it."""
+        """Those that may hold particles, in the order for those at one depth: smoke and then the light within it."""
+        self.sprites = SpriteList(device)
         self._device = device
         self._pools: dict[tuple[Emitter, int], Pool] = {}
         self._last = ParticleFrame()
@@ -130,7 +134,18 @@ class Pools:
                 self._pools.pop(key).free()
         holding = [pool for pool in self._pools.values() if pool.count]
         self.live = sorted(holding, key=lambda pool: (pool.emitter.blend == "add", pool.emitter.number))
+        self._list_sprites(frame.now)
         self.revision += 1
+
+    def _list_sprites(self, now: float) -> None:
+        """An idle pool keeps its layer, so that the textures are not laid out again for each burst."""
+        textures = tuple(dict.fromkeys(filter(None, (emitter.texture for emitter, _ in self._pools))))
+        total, listed = max(sum(pool.count for pool in self.live), MAX_SPRITES), 0
+        for pool in self.live:
+            drawn, texture = pool.count * MAX_SPRITES // total, pool.emitter.texture
+            pool.upload(now, first_sprite=listed, drawn=drawn, layer=textures.index(texture) + 1 if texture else 0)
+            listed += drawn
+        self.sprites.arrange(listed, textures, sorts=any(pool.emitter.blend != "add" for pool in self.live))
 
     def clear(self) -> None:
         self._was_cleared, self.revision = self.are_running, self.revision + 1

@@ -1,4 +1,5 @@
 // Gives birth to this frame's particles, and moves each one on to its age. Running it twice changes nothing.
+// It also lists the sprite of each.
 
 #include "cinder:common.wgsl"
 #include "particle_pool.wgsl"
@@ -100,6 +101,37 @@ fn aged(given: Particle, age: f32) -> Particle {
     return particle;
 }
 
+// Curve 0 is the size, 1 the brightness and 2 the opacity.
+fn over_life(curve: u32, life: f32) -> f32 {
+    let last = emitter.stops[curve] - 1u;
+    let along = life * f32(last);
+    return mix(emitter.curves[u32(along)][curve], emitter.curves[min(u32(along) + 1u, last)][curve], fract(along));
+}
+
+fn color_over_life(life: f32) -> vec4f {
+    let last = emitter.stops.w - 1u;
+    let along = life * f32(last);
+    let color = mix(emitter.colors[u32(along)], emitter.colors[min(u32(along) + 1u, last)], fract(along));
+    return color * vec4f(vec3f(over_life(1u, life)), over_life(2u, life));
+}
+
+fn seed_of(particle: Particle) -> SpriteSeed {
+    let random = particle_random(particle.serial, 2u);
+    let life = particle.age / particle.lifetime;
+    let spin = mix(emitter.spin.x, emitter.spin.y, random.z);
+    let softness = pack2x16float(vec2f(min(emitter.softness * particle.scale, NO_HIT), 0.0));
+    return SpriteSeed(
+        particle.position,
+        life,
+        particle.velocity * emitter.stretch,
+        over_life(0u, life) * particle.scale * (1.0 + emitter.size_variation * (2.0 * random.x - 1.0)),
+        color_over_life(life) * particle.tint,
+        radians(mix(emitter.angle.x, emitter.angle.y, random.y) + spin * particle.age),
+        softness | (emitter.covers << 16u) | (pool.layer << 17u),
+        pool.unseen_by,
+    );
+}
+
 fn compute(id: vec3u) {
     var particle = particles[particle_slot(id.x)];
     if pool.source_count > 0u && i32(id.x) >= particle_sources[0].first {
@@ -109,7 +141,13 @@ fn compute(id: vec3u) {
         particle = aged(particle, f32(pool.now - particle.birth) / BEATS_PER_SECOND);
         particles[particle_slot(id.x)] = particle;
     }
+    var seed: SpriteSeed;
+    seed.life = -1.0;
     if particle_lives(particle, id.x) {
         atomicAdd(&live_particles[0], 1u);
+        seed = seed_of(particle);
+    }
+    if id.x >= pool.undrawn {
+        sprites[pool.first_sprite + id.x - pool.undrawn] = seed;
     }
 }

@@ -222,7 +222,8 @@ def _fragment_entry(step: Step, variant: Variant | None, origin: Location) -> li
     head += _AS_HALF * any("16" in color.spec.format for color in step.colors)
     if supplier := step.declared.supplier:
         head += f"@fragment\nfn cinder_fragment(in: {supplier.pass_type.varyings}) {returns}{{"
-        call = "fragment(in)"
+        finishes = supplier.pass_type.finish and [spec.scalar for _, spec in step.targets] == ["f32"]
+        call = f"{supplier.pass_type.finish}(in, fragment(in))" if finishes else "fragment(in)"
     elif variant is None:
         head += f"@fragment\nfn cinder_fragment(@builtin(position) pixel: vec4f) {returns}{{"
         head += "\nlet uv = pixel.xy / output.size;"

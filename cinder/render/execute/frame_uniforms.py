@@ -61,6 +61,7 @@ class FrameUniforms:
         )
         if camera is not self._camera:
             self._of_camera[0] = _of_camera(camera)
+            members["camera_bit"][0] = divmod(frame.bit_of(camera.query), 2**32)[::-1]
         if camera is not self._camera or lighting.lights is not self._lights:
             self._of_lights[0] = len(lighting.lights), _depths_of(lighting.lights, camera)
         for name, value in () if lighting.uniforms is self._surroundings else lighting.uniforms.items():

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.assets.image import Image
 from cinder.core.arrays import Array
 from cinder.gfx.device import Device, GrowingBuffer
 from cinder.gfx.resources import Buffer, Texture
@@ -30,6 +31,7 @@ class Supplies:
         self._last_plain = self._plain
         self._has_grown = False
         self._buffers: dict[tuple[Any, ...], tuple[GrowingBuffer, bytes]] = {}
+        self._arrays: dict[tuple[Any, ...], tuple[tuple[Image, ...], Texture]] = {}
         self._used: set[tuple[Any, ...]] = set()
 
     def begin_frame(self, frames: Mapping[str, Extraction]) -> None:
@@ -57,7 +59,7 @@ class Supplies:
                     group = self._group(supplier, (*key, number), call.values)
                 else:
                     group = self._last_plain.get(plain := (supplier, *call.values.items()))
-                    group = self._plain[plain] = group or self._group(supplier, key, call.values)
+                    group = self._plain[plain] = group or self._group(supplier, (*key, number), call.values)
                 ready.append((group, call.counts, call.unseen_by))
         return self._ready[key]
 
@@ -78,9 +80,21 @@ class Supplies:
         return group
 
     def _on_gpu(self, key: tuple[Any, ...], declaration: str, value: Any) -> Texture | tuple[Buffer, int | None]:
+        if declaration.startswith("texture_2d_array"):
+            return self._layered(key, value)
         if declaration.startswith("texture"):
             return value if isinstance(value, Texture) else self._textures.of(value or 0)
         return self._uploaded(key, declaration, value)
+
+    def _layered(self, key: tuple[Any, ...], images: tuple[Image, ...]) -> Texture:
+        """It lasts until the same binding is given other images."""
+        if key not in self._arrays or self._arrays[key][0] != images:
+            new, old = self._textures.array_of(images), self._arrays.get(key)
+            self._arrays[key] = images, new
+            if old:
+                old[1].free()
+                self.forget_images()
+        return self._arrays[key][1]
 
     def _uploaded(self, key: tuple[Any, ...], declaration: str, values: Array) -> tuple[Buffer, int | None]:
         """With the size to bind, so that `arrayLength` counts what was given."""
@@ -97,6 +111,8 @@ class Supplies:
     def close(self) -> None:
         for held, _ in self._buffers.values():
             held.free()
+        for _, texture in self._arrays.values():
+            texture.free()
 
 
 def _is_freed(bound: Any) -> bool:

@@ -1,6 +1,6 @@
 """The textures and samplers of materials, each put on the GPU once."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from cinder.assets.image import Image, LiveImage
 from cinder.assets.material import Sampling
-from cinder.assets.texture_packs import Pack
+from cinder.assets.texture_packs import Pack, pack_of
 from cinder.gfx.blit import Blitter
 from cinder.gfx.commands import Commands
 from cinder.gfx.device import Device
@@ -54,18 +54,25 @@ class Textures:
         return self._images[image][1]
 
     def packed(self, pack: Pack) -> Texture:
-        """Each level of a layer is drawn from the smallest level of its image that is no smaller."""
         if pack not in self._packs:
-            size = max(each.width for each in pack.images), max(each.height for each in pack.images)
-            spec = TextureSpec(pack.format, *size, "2d-array", len(pack.images), mip_count(*size))
-            self._packs[pack] = target = self._device.texture(f"the textures with {pack.images[0].name}", spec, _USAGE)
-            commands = Commands()
-            for (layer, image), level in product(enumerate(pack.images), range(spec.mips)):
-                source = self.of(image)
-                own = min(max(level - spec.mips + mip_count(*image.size_at(0)), 0), source.spec.mips - 1)
-                self._blitter.draw(commands, source.view(own, 0), target.view(level, layer), pack.format)
-            self._device.submit([commands], "packing a material's textures")
+            self._packs[pack] = self._layers_of(pack)
         return self._packs[pack]
+
+    def array_of(self, images: Sequence[Image]) -> Texture:
+        """A new texture, which the caller frees. With no images, it has one black layer."""
+        return self._layers_of(pack_of(images or [self._black]))
+
+    def _layers_of(self, pack: Pack) -> Texture:
+        """Each level of a layer is drawn from the smallest level of its image that is no smaller."""
+        size = max(each.width for each in pack.images), max(each.height for each in pack.images)
+        spec = TextureSpec(pack.format, *size, "2d-array", len(pack.images), mip_count(*size))
+        target, commands = self._device.texture(f"the textures with {pack.images[0].name}", spec, _USAGE), Commands()
+        for (layer, image), level in product(enumerate(pack.images), range(spec.mips)):
+            source = self.of(image)
+            own = min(max(level - spec.mips + mip_count(*image.size_at(0)), 0), source.spec.mips - 1)
+            self._blitter.draw(commands, source.view(own, 0), target.view(level, layer), pack.format)
+        self._device.submit([commands], "packing textures")
+        return target
 
     def free_packs_but(self, kept: Container[Pack]) -> None:
         for pack in [each for each in self._packs if each not in kept]:

@@ -38,6 +38,8 @@ FRAME = Struct(
         "fog_density": "f32",
         "fog_height": "f32",
         "fog_falloff": "f32",
+        "fog_scattering": "f32",
+        "fog_anisotropy": "f32",
         "map_rotation": "f32",
         "map_is_sky": "u32",
         "show_map": "u32",
@@ -47,6 +49,7 @@ FRAME = Struct(
         "time_offset": "f32",
         "scale": "f32",  # the picture's pixels to one of the frame's
         "light_depths": "vec2f",  # the metres where the clusters' first slice ends, and the doublings to the last's end
+        "camera_bit": "vec2u",  # the camera's in `Extraction.unseen_by`, with the low half first
         "sun_directions": f"array<vec4f, {MAX_SUNS}>",  # towards each, and half its `angle` in radians
         "sun_colors": f"array<vec4f, {MAX_SUNS}>",  # w is 1 for those that cast shadows, which come first
         "cascades": f"array<mat4x4f, {MAX_CASCADES * MAX_SHADOWED_SUNS}>",  # by layer

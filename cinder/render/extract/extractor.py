@@ -164,7 +164,7 @@ class Extraction:
         self, pass_type: str, vertices: int, instances: int = 1, /, *, unseen_by: int | None = None, **bindings: Any
     ) -> None:
         """Each pass of the type draws this. A buffer's value is an array or a `Buffer`, and a texture's is an image,
-        a `Texture` or None."""
+        a `Texture` or None. An array of textures takes a tuple of images."""
         self._add(pass_type, False, (vertices, instances), bindings, unseen_by)
 
     def dispatch(self, pass_type: str, threads: int, /, **bindings: Any) -> None:
@@ -207,6 +207,10 @@ def supplied_variables(
 
 
 def _bindable(name: str, declaration: str, value: Any) -> Any:
+    if declaration.startswith("texture_2d_array"):
+        if isinstance(value, tuple) and all(isinstance(each, Image) for each in value):
+            return value
+        raise TypeError(f"`{name}` takes a tuple of images, not {type(value).__name__}")
     if declaration.startswith("texture"):
         if value is None or isinstance(value, Image) or hasattr(value, "spec"):
             return value

@@ -24,6 +24,8 @@ from cinder.render.extract.component_cache import ComponentCache
 from cinder.render.light_limits import CUBE_FACES, MAX_SUNS, fault_of_lamps, fault_of_suns, spot_tiles
 from cinder.scene.content import Content
 
+_AS_GIVEN = ("fog_density", "fog_height", "fog_falloff", "fog_scattering", "fog_anisotropy", "show_map")
+
 
 def _radiant(values: dict[str, Any]) -> Array:
     return np.asarray(values["color"][:, :3] * values["intensity"][:, None])
@@ -71,7 +73,7 @@ class Lights:
         if (reference := "" if is_sky else values["map"]) != self._map[0]:
             self._map = (reference, self._assets.request(reference, entry_at, self._log) if reference else None)
         panorama = self._panorama
-        uniforms = {name: values[name] for name in ("fog_density", "fog_height", "fog_falloff", "show_map")} | {
+        uniforms = {name: values[name] for name in _AS_GIVEN} | {
             "background": tuple(np.minimum(values["background"], np.finfo(np.float16).max).tolist()),
             "ambient": values["ambient"][:3],
             "fog_color": values["fog_color"][:3],

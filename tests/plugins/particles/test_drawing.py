@@ -120,3 +120,34 @@ def test_game_can_shade_particles_itself(play, write):
     write("own.wgsl", "fn fragment(in: Sprite) -> vec4f { let pool = in.life; return vec4f(in.uv, pool, 1.0); }")
     picture = hdr(play(STILL, pipeline="own.toml"), 15)[16:48, 16:48]
     assert picture == near(np.stack([0.5 + X / 4, 0.5 - Y / 4, 0 * X + 0.25], axis=-1)[16:48, 16:48])
+
+
+def turn_round(app):
+    app.world.add(app.world.entity("camera"), Transform(position=(0, 0, -5), rotation=(0, 180, 0)))
+
+
+def layered(colors, alpha):
+    """The first is the nearest."""
+    return sum(np.array(color) * alpha * (1 - alpha) ** number for number, color in enumerate(colors))
+
+
+def test_smoke_of_any_emitters_and_textures_is_in_order_of_depth(play, effect, tmp_path):
+    Image.new("RGB", (4, 4), "#00ff00").save(tmp_path / "green.png")
+    Image.new("RGB", (8, 2), "#ff00ff").save(tmp_path / "pink.png")
+    smoke = STILL + 'blend = "alpha"\nopacity = 0.1\nsoftness = 0\n'
+    app, random = play(smoke + 'texture = "green.png"', fields={"emitting": False}), np.random.default_rng(0)
+    effect(smoke + 'texture = "pink.png"', "pink.toml")
+    depths, tints, is_pink = random.permutation(70) / 20 - 2, random.random((70, 3)), random.random(70) < 0.5
+    for name, own in (("effect.toml", ~is_pink), ("pink.toml", is_pink)):
+        app.get(Particles).burst(name, depths[own, None] * (0, 0, 1), tint=tints[own])
+    colors = (tints * np.where(is_pink[:, None], (1, 0, 1), (0, 1, 0)))[np.argsort(-depths)]
+    assert hdr(app)[32, 32] == pytest.approx(layered(colors, 0.1), abs=0.006)
+    turn_round(app)
+    assert hdr(app)[32, 32] == pytest.approx(layered(colors[::-1], 0.1), abs=0.006)
+
+
+def test_smoke_hides_the_light_behind_it(play):
+    app = play(STILL + f'[emitters.smoke]\n{STILL}color = "#000000"\nblend = "alpha"\noffset = [0, 0, 1]')
+    assert hdr(app) == near(dot() * (1 - dot()))
+    turn_round(app)
+    assert hdr(app) == near(dot())
