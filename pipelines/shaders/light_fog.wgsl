@@ -1,5 +1,6 @@
 // Fills `fog_light` with single scattering along each ray, through the lights' shadows. Neighbouring texels take their
 // steps at different places, in a pattern of 4 by 4 that the next passes average away. It uses no earlier frame.
+// A lamp takes STEPS, and a sun takes as many in each layer.
 
 #include "clusters.wgsl"
 #include "fog_density.wgsl"
@@ -39,7 +40,7 @@ fn metres_to(ray: Ray, opacity: f32) -> f32 {
 // The steps are by opacity, so a sun that nothing blocks is integrated exactly.
 fn scatter_sun(ray: Ray, sun: u32) {
     let light = frame.sun_colors[sun].rgb * phase(dot(ray.direction, frame.sun_directions[sun].xyz)) * ray.opacity;
-    let steps = select(1, SUN_STEPS, frame.sun_colors[sun].w != 0.0);
+    let steps = select(1, STEPS, frame.sun_colors[sun].w != 0.0);
     for (var step = 0; step < FOG_LAYERS * steps; step++) {
         let ends = vec2f(f32(step), f32(step + 1)) / f32(FOG_LAYERS * steps);
         let shares = ends * ends;
@@ -83,9 +84,9 @@ fn scatter_lamp(ray: Ray, light: Light) {
     let core = max(light.radius, LEAST_GLOW_PIXELS * pixel_width(max(nearest, frame_constants.near)));
     let miss = max(length(passing), core);
     let angles = atan(stretch / miss);
-    for (var step = 0; step < LAMP_STEPS; step++) {
-        let along = miss * tan(mix(angles.x, angles.y, (f32(step) + ray.stagger) / f32(LAMP_STEPS)));
-        let length_of_step = (miss + along * along / miss) * (angles.y - angles.x) / f32(LAMP_STEPS);
+    for (var step = 0; step < STEPS; step++) {
+        let along = miss * tan(mix(angles.x, angles.y, (f32(step) + ray.stagger) / f32(STEPS)));
+        let length_of_step = (miss + along * along / miss) * (angles.y - angles.x) / f32(STEPS);
         let offset = passing + ray.direction * along;
         let point = light.position + offset;
         let arriving = arriving_from(light, point);

@@ -5,6 +5,7 @@
 #include "cinder:common.wgsl"
 
 const SAME_DEPTH = 1e-4;  // as a share of the distance. A particle that is level with a surface is on top
+const HALF_ERROR = 0.003;  // the most that blending in half floats is out by, as a share
 
 fn under(layers: vec4f, color: vec4f) -> vec4f {
     return vec4f(color.rgb * (1.0 - layers.a) + layers.rgb * color.a, color.a);
@@ -25,7 +26,8 @@ fn behind_blended(pixel: vec2f, position: vec3f, softness: f32, color: vec4f) ->
         let nearest = vec4f(textureLoad(nearest_cover, vec2i(pixel), 0).rgb, found.z);
         let whole = textureLoad(whole_cover, vec2i(pixel), 0);
         let weighted = textureLoad(whole_cover_depth, vec2i(pixel), 0).x;
-        let rest_metres = max((weighted - nearest.a * nearest_metres) / max(whole.a - nearest.a, 1e-3), nearest_metres);
+        let weighted_rest = weighted + HALF_ERROR * abs(weighted) - nearest.a * nearest_metres;
+        let rest_metres = max(weighted_rest / max(whole.a - nearest.a, 1e-3), nearest_metres);
         let before = mix(nearest, whole, share_behind(metres, rest_metres, softness));
         result = under(before * share_behind(metres, nearest_metres, softness), color);
     }

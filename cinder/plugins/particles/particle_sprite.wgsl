@@ -2,6 +2,7 @@
 
 #library
 #include "cinder:common.wgsl"
+#include "cinder:glass_faces.wgsl"
 #include "behind_blended.wgsl"
 
 const LEAST_SPRITE_PIXELS = 2.5;  // a smaller one would twinkle, so it is drawn this size and fainter
@@ -59,5 +60,14 @@ fn cinder_vertex(@builtin(vertex_index) index: u32) -> Sprite {
 }
 
 fn finish_sprite(in: Sprite, color: vec4f) -> vec4f {
+#if has.glass_front and wanted.behind_glass
+    if front_at(in.pixel.xy).owner > 0.0 && !is_behind_glass(in.pixel.xy, in.position) {
+        discard;
+    }
+#elif has.glass_front
+    if is_behind_glass(in.pixel.xy, in.position) {
+        discard;
+    }
+#endif
     return behind_blended(in.pixel.xy, in.position, in.softness, color);
 }

@@ -38,11 +38,13 @@ class SceneVariables:
     def _meshes(self) -> dict[str, Any]:
         batches = self._batches
         count = int(batches.counts @ batches.triangles)
+        is_blended = (batches.flags & (kernels.TRANSPARENT | kernels.FLAT) != 0) & (batches.flags & kernels.GLASS == 0)
         return {
             "scene.triangles": 1 << count.bit_length() >> 1,  # rounded, so that a spawn rarely changes it
             "scene.flat_surfaces": bool(batches.kinds & kernels.FLAT),
             "scene.projected_surfaces": bool(batches.counts[batches.flags & kernels.PROJECTED != 0].any()),
             "scene.blended_shadows": bool(batches.counts[batches.flags & _BLENDED_CASTER == _BLENDED_CASTER].any()),
+            "scene.blended_surfaces": bool(batches.counts[is_blended].any()),
             "scene.glass_surfaces": bool(batches.counts[batches.flags & kernels.GLASS != 0].any()),
             "scene.lit_blended_surfaces": bool(batches.counts[batches.flags & kernels.LIT_BLENDED != 0].any()),
             MATERIAL_READS: batches.reads,

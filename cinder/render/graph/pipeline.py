@@ -45,6 +45,7 @@ SCENE_VARIABLES = {
     "scene.triangles": 0,
     "scene.flat_surfaces": False,
     "scene.projected_surfaces": False,
+    "scene.blended_surfaces": False,
     "scene.glass_surfaces": False,
     "scene.lit_blended_surfaces": False,
     "camera.clears": True,

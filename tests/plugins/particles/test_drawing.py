@@ -151,3 +151,33 @@ def test_smoke_hides_the_light_behind_it(play):
     assert hdr(app) == near(dot() * (1 - dot()))
     turn_round(app)
     assert hdr(app) == near(dot())
+
+
+def pane(app, z, **material):
+    placed = Transform(position=(0, 0, z), rotation=(90, 0, 0), scale=20)
+    return app.world.spawn(placed, Mesh(shape="plane"), Material(**material))
+
+
+@pytest.mark.parametrize(("blend", "covering"), [("add", 0), ("alpha", 1)])
+def test_a_particle_takes_its_place_among_blended_surfaces(play, blend, covering):
+    keys = STILL + f'color = [1, 0, 0]\nblend = "{blend}"\nsoftness = 0'
+    app, colors = play(keys, environment={"background": (0.2, 0.2, 0.2)}), [(0, 1, 0), (0, 0, 1)]
+    panes = [pane(app, 0, base_color=(*color, 0.6), unlit=True) for color in colors]
+    for depths in [(-2, -1), (1, -1), (1, 2), (3, 0)]:
+        for each, z in zip(panes, depths, strict=True):
+            each[Transform].position[2] = z
+        layers = [(z, 0.6 * np.array(color), 0.6) for z, color in zip(depths, colors, strict=True)]
+        expected = 0.2
+        for _, color, alpha in sorted([*layers, (0.01, dot() * (1, 0, 0), dot() * covering)], key=lambda each: each[0]):
+            expected = color + (1 - alpha) * expected
+        assert hdr(app) == near(expected)
+
+
+@pytest.mark.parametrize("thickness", [0, 0.1])
+def test_smoke_shows_through_glass_in_its_colour(play, write, thickness):
+    source = write("glass.toml", f'kind = "material"\ntransmission = 1\nior = 1\nthickness = {thickness}')
+    app = play(STILL + 'blend = "alpha"')
+    glass = pane(app, 2, base_color=(1, 0.5, 0.1), roughness=0, source=source)
+    assert hdr(app) == pytest.approx(dot() * (1, 0.5, 0.1), abs=0.03)
+    glass[Transform].position[2] = -2
+    assert hdr(app) == near(dot())
