@@ -111,3 +111,9 @@ def test_shafts_do_not_flicker_and_cost_nothing_without_scattering(misty, hdr):
     assert np.abs(np.diff(frames, 2, axis=0)).mean() < 0.01 * np.mean(frames)
     app.world.entity("air")[Environment].fog_scattering = 0
     assert not [name for name in run(app).stats()["passes"] if "fog" in name]
+
+
+def test_the_path_tracer_has_the_same_fog(misty, hdr):
+    app = misty(pipeline="cinder:pathtrace", fog_anisotropy=0)
+    app.world.spawn(Transform(rotation=(-90, 0, 0)), DirectionalLight(intensity=4 * np.pi))
+    assert error(hdr(app)[..., 0], 1 - np.exp(-LENGTHS)) < 0.01

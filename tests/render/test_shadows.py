@@ -5,6 +5,7 @@ import pytest
 
 import cinder
 from cinder import Appearance, Camera, DirectionalLight, Material, Mesh, PointLight, SpotLight, Transform
+from tests.render.references import FOLDER, error_of, open_reference
 from tests.render.test_lighting import from_lamp, reflected, slab
 from tests.support import run
 
@@ -140,6 +141,13 @@ def test_a_suns_penumbra_widens_with_the_distance_from_its_caster(overhead, hdr)
         cover[Transform].position[1], sun[DirectionalLight].angle = height, angle
         expected = past_edge(-app.ground[..., 0] / (height * np.tan(np.radians(angle / 2))))
         assert (hdr(app) / bare)[..., 0] == pytest.approx(expected, abs=0.06)
+
+
+@pytest.mark.skipif(not FOLDER.exists(), reason="the references are absent")
+def test_a_soft_shadow_is_like_a_path_tracers():
+    with open_reference("soft_shadow") as app:
+        app.world.entity("sun")[DirectionalLight].angle = 3
+        assert error_of(run(app), "soft_shadow", "far") < 0.15
 
 
 @pytest.mark.parametrize("kind", [PointLight, SpotLight])

@@ -65,9 +65,11 @@ fn finish_sprite(in: Sprite, color: vec4f) -> vec4f {
         discard;
     }
 #elif has.glass_front
+#if REFRACTED
     if is_behind_glass(in.pixel.xy, in.position) {
         discard;
     }
+#endif
 #endif
     return behind_blended(in.pixel.xy, in.position, in.softness, color);
 }
