@@ -50,5 +50,5 @@ class SpriteList:
         )
 
     def free(self) -> None:
-        for buffer in (self.seeds, self._order, self._state, *self._merges):
+        for buffer in (self.seeds.buffer, self._order.buffer, self._state, *self._merges):
             buffer.free()
