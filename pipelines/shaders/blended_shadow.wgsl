@@ -3,7 +3,7 @@
 
 #library
 #if look.glass
-#include "reflector.wgsl"
+#include "glass_shadow.wgsl"
 #endif
 
 // In the field of 16 elements. Each factor shuffles them in a way that has little to do with any other factor's.
@@ -17,18 +17,9 @@ fn shuffled(element: u32, factor: u32) -> u32 {
     return product;
 }
 
-// Glass blocks what it reflects or absorbs.
 fn blocked_share(in: Fragment, shaded: Surface) -> f32 {
 #if look.glass
-    let rows = transpose(output.view_projection);
-    let clip = vec4f(in.position, 1.0) * rows;
-    let ray = safe_normalize(cross(rows[0].xyz - rows[3].xyz * clip.x / clip.w, rows[1].xyz - rows[3].xyz * clip.y / clip.w));
-    var passing = transmitted(reflector_of(shaded, ray * sign(dot(ray, shaded.normal))));
-#if look.volume
-    passing *= exp(-absorption_of(shaded.attenuation_color, shaded.attenuation_distance) * shaded.thickness * in.scale);
-    passing *= 1.0 - boundary_reflectance(abs(dot(ray, shaded.normal)), ior_of(shaded));  // on the way out
-#endif
-    return shaded.base_color.a * (1.0 - luminance(passing));
+    return 1.0 - luminance(let_through(in, shaded));
 #else
     return shaded.base_color.a;
 #endif

@@ -5,6 +5,7 @@
 #include "lamps.wgsl"
 #include "penumbra.wgsl"
 #include "reflector.wgsl"
+#include "tinted_sun.wgsl"
 
 // A coarse level of detail may lie up to a pixel inside the mesh that cast the shadows.
 fn footprint_of(in: Fragment, metres: f32) -> f32 {
@@ -16,7 +17,7 @@ fn from_sun(in: Fragment, it: Reflector, sun: u32, footprint: f32) -> vec3f {
     var light = reflected(it, towards) * frame_constants.sun_colors[sun].rgb;
 #if has.sun_shadows and SUN_SHADOWS
     if takes_light_from(it, towards) {
-        light *= share_of_sun(sun, in.position, in.normal, footprint);
+        light *= tinted_share(sun, in.position, share_of_sun(sun, in.position, in.normal, footprint));
     }
 #endif
 #if has.sun_contacts

@@ -166,3 +166,11 @@ def test_slope_through_the_focus_has_no_seams(shoot, hdr):
     floor = Transform(position=(0, 0, -1), rotation=(15, 0, 8), scale=9)
     app.world.spawn(floor, Mesh(shape="plane"), Material(base_color=RED, unlit=True))
     assert hdr(app)[..., 0] == pytest.approx(1, abs=0.003)
+
+
+def test_teleport_leaves_no_streak(shoot):
+    app = shoot(MotionBlur(shutter=0.02))
+    move(app, it := card(app, RED, 50, -30, 0), (0, 0, 0), 60)
+    it[Transform].position += (40 * pixel_at(50), 0, 0)
+    app.clock.advance(1 / 60)
+    assert set(run(app).read_frame("hdr")[64, :, 0].tolist()) == {0, 1}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cinder import Assets, Camera, DirectionalLight, Environment, Material, Mesh, Transform
+from tests.render.references import FOLDER, error_of, open_reference
 from tests.support import run
 
 WHITE = (1, 1, 1)
@@ -126,11 +127,17 @@ def test_scene_runs_the_glass_passes_only_while_it_has_glass(flat, glass):
     assert not [name for name in run(app).stats()["passes"] if "glass" in name or name == "refract"]
 
 
-def test_shadow_of_glass_is_as_light_as_what_it_lets_through(overhead, glass, hdr):
+def test_shadow_of_glass_has_the_color_that_it_lets_through(overhead, glass, hdr):
     app = overhead()
     app.world.spawn(Transform(rotation=(-45, 0, 0)), DirectionalLight(shadows=True))
     lit = hdr(app)
-    dim = "thickness = 1\nattenuation_color = [0.5, 0.5, 0.5]\nattenuation_distance = 0.1"
+    dim = "thickness = 1\nattenuation_color = [0.9, 0.5, 0.1]\nattenuation_distance = 0.1"
     for x, keys in ((-2, ""), (2, dim)):
         glass(app, "cube", keys, position=(x, 4, 2), scale=(2, 0.1, 2))
-    assert (hdr(app) / lit)[16, [16, 48], 0].tolist() == pytest.approx([0.96, 0.96 * 0.95 * 0.5], abs=0.04)
+    assert (hdr(app) / lit)[16, [16, 48]] == pytest.approx(0.96 * np.array([WHITE, (0.855, 0.475, 0.095)]), abs=0.02)
+
+
+@pytest.mark.skipif(not FOLDER.exists(), reason="../shared is absent")
+def test_ball_matches_the_path_traced_reference():
+    with open_reference("glass") as app:
+        assert error_of(run(app), "glass", "centre") < 0.05
