@@ -22,7 +22,7 @@ from cinder.app.user_files import UserFiles
 from cinder.assets.subsystem import Assets
 from cinder.core.arrays import Array
 from cinder.core.clock import USUAL_TICK_RATE, Clock, RealClock
-from cinder.core.collector import collector_paused
+from cinder.core.collector import starting_an_app
 from cinder.core.errors import CinderError
 from cinder.core.init_graph import InitGraph
 from cinder.core.kernel_crew import CREW
@@ -151,7 +151,7 @@ class App:
         graph.add("RunStartup", lambda: self.simulation.run_startup(self._clock), after=["StartSubsystems"])
         graph.add("OpenTools", self._open_tools, after=["WatchFiles", "RunStartup"])
         try:
-            with collector_paused():
+            with starting_an_app():
                 graph.run(self._subsystems.profiler)
         except BaseException:
             self._run_inputs.close()

@@ -4,6 +4,7 @@ A game has Python's modules and the working directory to itself there, and a cra
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -12,6 +13,7 @@ import tempfile
 import threading
 from contextlib import suppress
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, BinaryIO
@@ -133,9 +135,12 @@ def _serve() -> None:
     faulthandler.enable()
     queue: SimpleQueue[tuple[Task, Attempt]] = SimpleQueue()
     threading.Thread(target=_read_requests, args=[requests, queue], daemon=True).start()
-    while True:
+    for done in count():
         pickle.dump(_answer(*queue.get()), answers)
         answers.flush()
+        gc.collect()  # a closed App is a cycle that holds megabytes
+        if not done:
+            gc.freeze()  # the libraries, which every later collection would go through
 
 
 if __name__ == "__main__":

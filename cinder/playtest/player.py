@@ -157,6 +157,7 @@ class Player:
         step, first = self._step, not self._passed
         if self.app.simulation.ctx.quitting:
             if self._random and not first:
+                self._random.let_go()  # or the same button would quit the next game at once
                 raise QuitAtRandom(self._passed)
             raise StepFailed("", "the game has quit", "`restart` starts it again")
         if self._random:

@@ -50,6 +50,9 @@ class RandomPlayer:
             self._held[name] = gesture, left - seconds
         return {control: value for gesture, _ in self._held.values() for control, value in gesture.items()}
 
+    def let_go(self) -> None:
+        self._held = {name: ({}, left) for name, (_, left) in self._held.items()}
+
     def _width(self, app: App, name: str) -> int:
         return app.input.input_map.widths.get(name) or WIDTHS[name]
 

@@ -1,4 +1,6 @@
 import os
+import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import given, strategies as st
 from cinder import FileError, ManualClock, StaleHandleError
 from cinder.core import math3d
 from cinder.core.clock import Stepper, TickRate
+from cinder.core.collector import starting_an_app
 from cinder.core.errors import CycleError
 from cinder.core.files import read_text, write_atomic
 from cinder.core.handles import Pool
@@ -101,3 +104,15 @@ def test_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
 def test_text_that_is_not_utf8_names_its_line(write):
     with pytest.raises(FileError, match=r"not UTF-8.*line 2"):
         read_text(write("a.txt", "a\né".encode("latin-1")))
+
+
+def test_closed_apps_do_not_pile_up():
+    class Heavy:
+        def __init__(self, blocks):
+            self.cycle, self.ballast = self, [object() for _ in range(blocks)]
+
+    alive, blocks = weakref.WeakSet(), sys.getallocatedblocks() // 6
+    for _ in range(12):
+        with starting_an_app():
+            alive.add(Heavy(blocks))
+    assert len(alive) <= 6

@@ -1,11 +1,12 @@
 import pytest
 
 LOGIC = """
+import gc
 import os
 import time
 from pathlib import Path
 
-from cinder import Resource, Transform, fields
+from cinder import Resource, Transform, World, fields
 
 FRAMES = []  # a global variable, which no run may leave to the next
 
@@ -14,9 +15,12 @@ class Tally(Resource):
     frames = fields.Int()
     jumps = fields.Int()
     saves = fields.Int()
+    worlds = fields.Int()
 
 def begin(ctx):
     luck = ctx.world.resource(Tally).luck = int(ctx.random.integers(4))
+    if ctx.settings["counts"]:
+        ctx.world.resource(Tally).worlds = sum(type(each) is World for each in gc.get_objects())
     if luck == ctx.settings["cannot_start"]:
         raise ValueError("no level")
 
@@ -48,7 +52,7 @@ def hunt(write):
         code = "logic"
         schedule = "schedule.toml"
         input = "input.toml"
-        settings = { cannot_start = -1, aborts = -1, naps = false }
+        settings = { cannot_start = -1, aborts = -1, naps = false, counts = false }
         subsystems.gpu.enabled = false
         """,
     )

@@ -38,7 +38,10 @@ def controls_recorded(path="playtest-results/hunt/failure.replay"):
 
 
 def test_sweep_names_exactly_the_seeds_that_fail(hunt, cli):
-    hunt('ticks = 3, expect = ["Tally.luck != 2", "Tally.frames == 3"]')
+    hunt(
+        'ticks = 3, expect = ["Tally.luck != 2", "Tally.frames == 3", "Tally.worlds == 1"]',
+        more="settings.counts = true",
+    )
     expected = [seed for seed, luck in enumerate(lucks(12)) if luck == 2]
     result = cli("playtest", "--seeds", 12, "--jobs", 2, "--junit", "report.xml")
     assert result.status == 1 and expected and failing_seeds(result) == expected
@@ -99,9 +102,9 @@ def test_random_step_presses_only_what_it_names_and_lets_go(hunt, cli):
 
 
 def test_random_step_starts_a_game_again_that_it_has_quit(hunt, cli):
-    hunt('random = "quit", ticks = 400', 'ticks = 1, expect = "tick < 400"')
+    hunt('random = "quit", ticks = 200', 'ticks = 1, expect = "tick < 200"')
     result = cli("playtest")
-    assert result.status == 0 and "(401 ticks" in result.out
+    assert result.status == 0 and "(201 ticks" in result.out
 
 
 def test_random_step_works_menus(hunt, write, cli):
