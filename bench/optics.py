@@ -8,8 +8,10 @@ Each pair takes turns in one process, and every frame is read back.
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import cycle
 from pathlib import Path
 
+import numpy as np
 from rows import Row, in_turns, report
 
 import cinder
@@ -18,8 +20,11 @@ GALLERY = Path(__file__).parents[1] / "docs" / "gallery"
 
 
 def frame_of(app: cinder.App) -> Callable[[], object]:
+    placed = app.world.entity("camera")[cinder.Transform]
+    strides = cycle(np.outer((1, -1), (0.03 * placed.position[2], 0, 0)))
+
     def frame() -> object:
-        app.world.entity("camera")[cinder.Transform].position += (0.002, 0, 0)
+        placed.position += next(strides)
         app.run_frame()
         return app.read_frame()
 

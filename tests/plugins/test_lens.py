@@ -168,9 +168,12 @@ def test_slope_through_the_focus_has_no_seams(shoot, hdr):
     assert hdr(app)[..., 0] == pytest.approx(1, abs=0.003)
 
 
-def test_teleport_leaves_no_streak(shoot):
+def test_teleport_leaves_no_streak_and_a_second_as_long_does(shoot):
     app = shoot(MotionBlur(shutter=0.02))
     move(app, it := card(app, RED, 50, -30, 0), (0, 0, 0), 60)
     it[Transform].position += (40 * pixel_at(50), 0, 0)
     app.clock.advance(1 / 60)
     assert set(run(app).read_frame("hdr")[64, :, 0].tolist()) == {0, 1}
+    it[Transform].position += (40 * pixel_at(50), 0, 0)
+    app.clock.advance(1 / 60)
+    assert len(set(run(app).read_frame("hdr")[64, :, 0].tolist())) > 10
