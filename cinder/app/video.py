@@ -55,7 +55,8 @@ class Video:
         self._steps = rate * _STEPS_IN_A_TICK
         self._container = self._av.open(str(self._file), "w", options={"movflags": "faststart"})
         self._container.metadata["comment"] = _MARK
-        self._picture = self._container.add_stream("libx264", rate, options={"crf": _QUALITY, "preset": "fast"})
+        options = {"crf": _QUALITY, "preset": "fast", "bf": "0"}  # reordered frames of uneven length cut the end short
+        self._picture = self._container.add_stream("libx264", rate, options=options)
         codec = self._picture.codec_context
         codec.width, codec.height = (side + side % 2 for side in app.display.rendering.size)  # 4:2:0 halves each
         codec.pix_fmt, codec.time_base, codec.color_range = "yuv420p", Fraction(1, self._steps), _LIMITED_RANGE

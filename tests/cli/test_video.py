@@ -118,6 +118,8 @@ def test_uneven_frames_and_a_new_size_keep_the_sound_in_step(film, start):
     video.close()
     times, decoded = pictures()
     assert times == pytest.approx([0, *ends[:-1]], abs=1e-4) and sound()[0] == pytest.approx(times[11], abs=0.004)
+    with av.open("out.mp4") as file:
+        assert (stream := file.streams.video[0]).duration * stream.time_base == pytest.approx(ends[-1], abs=1e-4)
     assert decoded[12, :, :12].max() < 12 < decoded[12, 40:, 20:44].min()
     assert np.abs(decoded[13] - decoded[12]).mean() < 2
 

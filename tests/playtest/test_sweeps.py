@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -137,16 +138,31 @@ def test_fault_in_a_random_step_is_located(hunt, step, words):
     assert (fault := only_fault()).location.line == 4 and words in str(fault)
 
 
-def test_missing_extra_is_named(hunt, cli, monkeypatch):
+@pytest.fixture
+def nobody():
+    """The address of a port that the test holds, and does not listen on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_absent_scheduler_is_named(hunt, cli, monkeypatch, nobody):
+    hunt("ticks = 1")
+    monkeypatch.setattr("cinder.batch.cluster._CONNECTING_SECONDS", 0.2)
+    result = cli("playtest", "--cluster", nobody)
+    assert result.status == 1 and f"there is no Dask scheduler at `{nobody}`" in result.err
+
+
+def test_missing_extra_is_named(hunt, cli, monkeypatch, nobody):
     hunt("ticks = 1")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    result = cli("playtest", "--cluster", "127.0.0.1:1")
+    result = cli("playtest", "--cluster", nobody)
     assert result.status == 1 and "pip install 'cinder-engine[cluster]'" in result.err
 
 
-@pytest.mark.parametrize("flags", ["--seeds 0", "--jobs 2 --cluster 127.0.0.1:1", "--cluster=", "--seeds 2 --update"])
-def test_wrong_flags_are_refused(cli, flags):
-    assert cli("playtest", *flags.split()).status == 2
+@pytest.mark.parametrize("flags", ["--seeds 0", "--jobs 2 --cluster {}", "--cluster=", "--seeds 2 --update"])
+def test_wrong_flags_are_refused(cli, flags, nobody):
+    assert cli("playtest", *flags.format(nobody).split()).status == 2
 
 
 def test_sweep_on_dask_needs_no_shared_disk(hunt, cli, tmp_path_factory):
