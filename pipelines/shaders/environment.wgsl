@@ -14,10 +14,10 @@ fn fragment(uv: vec2f) -> vec4f {
         return vec4f(sky_radiance(normalize(cube_direction(output.layer, uv)), sun) * lux, 1.0);
     }
     // Taps as far apart as the texels of their level keep a small bright sun's energy. Texels narrow towards the poles.
-    let level = max(floor(log2(f32(textureDimensions(environment_map).x) / (output.size.x * 2.0 * PI))), 0.0);
+    let level = max(log2(f32(textureDimensions(environment_map).x) / (output.size.x * 2.0 * PI)), 0.0);
     let direction = cube_direction(output.layer, uv);
     let texel_angle = 2.0 * PI * exp2(level) / f32(textureDimensions(environment_map).x) * length(normalize(direction).xz);
-    let side = i32(clamp(ceil(3.0 / (output.size.x * length(direction) * max(texel_angle, 1e-6))), 2.0, MOST_TAPS));
+    let side = i32(clamp(round(2.4 / (output.size.x * length(direction) * max(texel_angle, 1e-6))), 2.0, MOST_TAPS));
     var sum = vec3f(0.0);
     for (var tap = 0; tap < side * side; tap++) {
         let offset = ((vec2f(vec2i(tap % side, tap / side)) + 0.5) / f32(side) - 0.5) / output.size;

@@ -177,3 +177,8 @@ def test_teleport_leaves_no_streak_and_a_second_as_long_does(shoot):
     it[Transform].position += (40 * pixel_at(50), 0, 0)
     app.clock.advance(1 / 60)
     assert len(set(run(app).read_frame("hdr")[64, :, 0].tolist())) > 10
+
+
+def test_editors_view_has_no_lens(write, cli):
+    scene = write("a.toml", 'kind = "scene"\nentities.camera = { DepthOfField = {}, MotionBlur = {} }')
+    assert cli("play", scene, "--edit", "--headless", "--frames", "2", "--width", "200", "--height", "150").status == 0

@@ -200,6 +200,7 @@ def test_scene_whose_camera_has_a_pipeline_packs_and_its_graph_says_what_runs(wr
     assert "project_paint" in graph.partition("Culled")[0] and "map.toml" in graph
 
 
+@pytest.mark.slow
 def test_highest_quality_adapts_its_exposure_and_settles_at_any_frame_rate(facing):
     levels = []
     for fps in (20, 50):

@@ -164,15 +164,15 @@ def test_extension_at_its_defaults_leaves_the_material_plain(tmp_path):
 
 
 def crowd(app):
-    """Gives the lighting pass every texture that it can have."""
-    app.settings["render.quality"] = "ultra"
+    """Gives the lighting pass more textures than leave room for nine."""
+    app.settings["render.contact_shadows"] = True
     app.world.spawn(Environment(map="sky"))
-    app.world.spawn(Transform(rotation=(-60, 20, 0)), DirectionalLight(shadows=True))
+    app.world.spawn(Transform(rotation=(-60, 20, 0)), DirectionalLight(shadows=True, angle=2))
     app.world.spawn(Transform(position=(0, 3, 3), look_at=(0, 0, 0)), SpotLight(intensity=9, shadows=True))
     app.world.spawn(Transform(position=(3, 0, 3)), Decal())
 
 
-@pytest.mark.parametrize("transmission", [0, 0.8])
+@pytest.mark.parametrize("transmission", [0, pytest.param(0.8, marks=pytest.mark.slow)])
 def test_model_with_every_texture_equals_one_with_their_numbers(facing, hdr, tmp_path, transmission):
     def model(name, textured):
         gltf = Gltf()
@@ -208,7 +208,6 @@ def test_model_with_every_texture_equals_one_with_their_numbers(facing, hdr, tmp
 
     app = facing(width=32, height=32)
     crowd(app)
-    app.settings["render.quality"] = "high"
     it = app.world.spawn(Transform(scale=3, rotation=(-30, 0, 0)), Model(source=model("a.gltf", False)))
     plain = hdr(app)
     it[Model].source = model("b.gltf", True)

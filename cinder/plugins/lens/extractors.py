@@ -13,13 +13,11 @@ _CUT_METRES, _CUT_COSINE = 2.0, math.cos(math.radians(45))
 
 
 def _cameras_with(kind: Any, world: World, frame: Extraction) -> list[tuple[Any, dict[str, Any]]]:
-    """Each one's view, and its values of the component."""
-    if not world.matching((kind,)):
-        return []
-    ids = np.array([view.id for view in frame.viewing.cameras], np.int64)
-    values = world.read_columns(kind, ids)
-    rows = np.flatnonzero(world.having(kind, ids)).tolist()
-    return [(frame.viewing.cameras[row], {name: each.item(row) for name, each in values.items()}) for row in rows]
+    """Each one's view, and its values of the component. A tool's camera is no entity, so it has none."""
+    views, ids = {view.id: view for view in frame.viewing.cameras}, world.ids_with((kind,))
+    ids = ids[np.isin(ids, list(views))]
+    values = world.read_columns(kind, ids) if len(ids) else {}
+    return [(views[id], {name: each.item(row) for name, each in values.items()}) for row, id in enumerate(ids.tolist())]
 
 
 class FocusExtractor(Extractor):
