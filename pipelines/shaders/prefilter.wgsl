@@ -21,7 +21,7 @@ fn fragment(uv: vec2f) -> vec4f {
         let half = sampled_half(index, count, alpha);
         let light = 2.0 * half.z * half - vec3f(0.0, 0.0, 1.0);
         let sample_angle = 4.0 / (f32(count) * distribution(vec3f(0.0, 0.0, 1.0), half, alpha));
-        let level = max(0.5 * log2(sample_angle / texel_angle) + 1.0, 0.0);
+        let level = max(0.5 * log2(sample_angle / texel_angle) + 0.5, 0.0);
         let color = textureSampleLevel(environment_cube, linear_clamp, basis * light, level).rgb;
         sum += vec4f(color, 1.0) * max(light.z, 0.0);
     }
