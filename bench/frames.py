@@ -20,8 +20,8 @@ ROOT = Path(__file__).parents[1]
 RELEASE = "ccf7610"
 
 
-def _unpack_release(folder: Path) -> Path:
-    archive = subprocess.run(["git", "archive", "--format=zip", RELEASE], cwd=ROOT, check=True, capture_output=True)
+def unpack(commit: str, folder: Path) -> Path:
+    archive = subprocess.run(["git", "archive", "--format=zip", commit], cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(BytesIO(archive.stdout)).extractall(folder)
     for name in ("pipelines", "schemas"):  # as in its wheel
         (folder / name).rename(folder / "cinder" / name)
@@ -29,7 +29,7 @@ def _unpack_release(folder: Path) -> Path:
     return folder
 
 
-def _play(checkout: Path, cache: Path, work: str) -> dict[str, float]:
+def play(checkout: Path, cache: Path, work: str) -> dict[str, float]:
     """What `level.py` prints, and the seconds from the start of its process until then."""
     environment = os.environ | {
         "PYTHONPATH": str(checkout),
@@ -47,9 +47,9 @@ def _play(checkout: Path, cache: Path, work: str) -> dict[str, float]:
 
 def level() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
-        both = [(ROOT, Path(name, "cache")), (_unpack_release(Path(name, "release")), Path(name, "its cache"))]
-        starts = [[_play(*each, "first")["seconds"] for each in both] for _ in range(6)]
-        ours, theirs = _play(*both[0], "detail"), _play(*both[1], "play")
+        both = [(ROOT, Path(name, "cache")), (unpack(RELEASE, Path(name, "release")), Path(name, "its cache"))]
+        starts = [[play(*each, "first")["seconds"] for each in both] for _ in range(6)]
+        ours, theirs = play(*both[0], "detail"), play(*both[1], "play")
     cold, warm = starts[0], [statistics.median(each) for each in zip(*starts[1:], strict=True)]
     yield Row("Level 1 in play, CPU", ours["median"], "release 0.1", theirs["median"], 1 / 3, driver=ours["driver"])
     yield Row("Level 1 in play, CPU", ours["median"], "a 60 Hz frame", 1000 / 60, 1 / 4, driver=ours["driver"])

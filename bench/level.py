@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable
 
-from rows import driver_ms, lines_of
+from rows import driver_ms, lines_of, timed
 
 import cinder
 
@@ -28,12 +28,14 @@ def player_of(app: cinder.App) -> Callable[[], None]:
 def main(work: str) -> None:
     with cinder.App("content/level1.toml", headless=True, width=640, height=360) as app:
         frame = player_of(app)
-        for _ in range(1 if work == "first" else FRAMES):
+        for _ in range({"first": 1, "whole": 10}.get(work, FRAMES)):
             frame()
         app.read_frame()
         figures = {} if work == "first" else app.stats()["cpu_ms"]
         if work == "detail":
             figures |= {"lines": lines_of(frame, 90), "driver": driver_ms(frame, 30)}
+        if work == "whole":
+            figures = timed(lambda: (frame(), app.read_frame()), 90)
         assert app.state == "playing"
         print(json.dumps(figures), flush=True)
 

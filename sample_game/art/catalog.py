@@ -6,7 +6,7 @@ from functools import partial
 
 from PIL.Image import Image
 
-from sample_game.art import masonry, nature, props, sounds
+from sample_game.art import hall, masonry, nature, props, sounds
 from sample_game.art.gltf import Figure, encode_glb
 from sample_game.art.hero import hero
 from sample_game.art.music import music
@@ -25,6 +25,7 @@ _PLAIN: list[Maker] = [
     *(props.crate, props.spikes, props.torch, props.lantern, props.statue, props.flame, props.ember, props.banner),
     *(nature.tree, nature.tree_dead, nature.pine, nature.bush, nature.grass, nature.rock),
     *(nature.island, nature.cliff, nature.cloud, nature.cloud_sea),
+    *(hall.hall_bay, hall.hall_end, hall.carpet, hall.pedestal),
 ]
 MODELS: dict[str, Maker] = {
     **{maker.__name__: maker for maker in _PLAIN},

@@ -27,14 +27,14 @@ from sample_game.art.palette import (
 from sample_game.art.shapes import Random, Shape, box, circle, fan, gem, join, lathe, loft, rectangle, slab, tube
 
 
-def _spans(random: Random, length: float, count: int) -> Iterator[tuple[float, float]]:
+def spans(random: Random, length: float, count: int) -> Iterator[tuple[float, float]]:
     """The middles and widths of so many uneven stones in a row."""
     cuts = np.linspace(-length / 2, length / 2, count + 1)
     cuts[1:-1] += random.uniform(-0.2, 0.2, count - 1) * length / count
     return (((start + end) / 2, end - start) for start, end in pairwise(cuts))
 
 
-def _hue(random: Random) -> Array:
+def hue(random: Random) -> Array:
     return mix(STONE, (PALE, SLATE)[random.randint(2)], random.uniform(0, 0.7))
 
 
@@ -43,7 +43,7 @@ def _brick(random: Random, width: float, height: float, depth: float, color: Arr
     return slab(random, width, depth, height, color, 0.045).turned(x=90)
 
 
-def _facing(random: Random, width: float, height: float, color: Array) -> Shape:
+def facing(random: Random, width: float, height: float, color: Array) -> Shape:
     """A stone that is seen only from +Z, at a third of a brick's triangles. Its face is at z = 0."""
     face = rectangle(width - 0.09, 0, height - 0.09) + random.uniform(-0.025, 0.025, (4, 3))
     return loft([rectangle(width, -0.06, height), face], color * random.uniform(0.82, 1.1), base=False).turned(x=90)
@@ -56,13 +56,13 @@ def _flagstone(random: Random, width: float, depth: float) -> Shape:
         cuts = [mix(first, other, random.uniform(0.14, 0.36)) for other in (others[-1], others[0])]
         outline = np.array(cuts + others)
     top = outline * (1 - 0.1 / width, 0, 1 - 0.1 / depth) + random.uniform(-1, 1, outline.shape) * (0.02, 0.006, 0.02)
-    return loft([outline, top], _hue(random) * random.uniform(0.8, 1.05), base=False)
+    return loft([outline, top], hue(random) * random.uniform(0.8, 1.05), base=False)
 
 
 def paving(random: Random, width: float, depth: float) -> Shape:
     parts, growth = [], [fan(rectangle(width - 0.05, -0.05, depth - 0.05), mix(EARTH, MOSS, 0.3))]
-    for row, (z, deep) in enumerate(_spans(random, depth, round(depth))):
-        for x, wide in _spans(random, width, round(width / 1.3) + row % 2):
+    for row, (z, deep) in enumerate(spans(random, depth, round(depth))):
+        for x, wide in spans(random, width, round(width / 1.3) + row % 2):
             if width > 3 and random.rand() < 0.05:
                 mound = lathe([(0.72, -0.055), (0.45, 0), (0, 0.02)], 7, MOSS).scaled(wide * 0.7, 1, deep * 0.7)
                 growth.append((mound.speckled(random) + tuft(random, 6, 0.25)).at(x, 0, z))
@@ -76,8 +76,8 @@ def paving(random: Random, width: float, depth: float) -> Shape:
 def platform(random: Random, width: float, depth: float) -> Shape:
     parts = [paving(random, width, depth), box(width - 0.06, 0.55, depth - 0.06, EARTH).at(0, -0.335)]
     for side, (length, out) in enumerate([(depth, width / 2), (width, depth / 2)] * 2):
-        for x, wide in _spans(random, length - 0.06, max(2, round(length / 1.4))):
-            face = _facing(random, wide, 0.55, mix(_hue(random), SLATE, 0.6))
+        for x, wide in spans(random, length - 0.06, max(2, round(length / 1.4))):
+            face = facing(random, wide, 0.55, mix(hue(random), SLATE, 0.6))
             if random.rand() < 0.4:
                 face += vine(random, random.uniform(0.7, 1.9)).at(0, 0.26, 0.02)
             parts.append(face.at(x, -0.335, out + 0.03).turned(y=90 + 90 * side))
@@ -86,7 +86,7 @@ def platform(random: Random, width: float, depth: float) -> Shape:
 
 def bridge(random: Random) -> Shape:
     parts = []
-    for z, deep in _spans(random, 4, 10):
+    for z, deep in spans(random, 4, 10):
         plank = box(random.uniform(1.85, 2.05), 0.09, deep - 0.04, WOOD * random.uniform(0.6, 1.1))
         parts.append(plank.turned(y=random.uniform(-1.5, 1.5)).at(0, -0.045, z))
     rope = tube([(0.97, 0.52 + 0.07 * z * z, z, 0.028) for z in np.linspace(-1.85, 1.85, 6)], 4, ROPE)
@@ -110,9 +110,9 @@ def courses(
     """Half-metre rows of stones, without those above the height that `top` gives for their x."""
     stones = []
     for row in range(rows):
-        for x, wide in _spans(random, width, max(1, round(width / 1.2)) + row % 2):
+        for x, wide in spans(random, width, max(1, round(width / 1.2)) + row % 2):
             if top is None or (row + 1) / 2 <= top(x):
-                stone = _brick(random, wide, 0.5, depth + random.uniform(-0.06, 0.02), _hue(random))
+                stone = _brick(random, wide, 0.5, depth + random.uniform(-0.06, 0.02), hue(random))
                 stones.append(stone.at(x, row / 2 + 0.25))
     return join(stones).graded(mix(EARTH, MOSS, 0.5), 0.8, -0.9).mossy(random, 0.1)
 
@@ -128,8 +128,8 @@ def _footing(random: Random, clearance: float) -> Shape:
     """What carries a slope: stones on four sides, cut off so far below it, over a crag."""
     parts = [box(3.86, 3, 3.86, EARTH).at(0, 0.5)]
     for side, row in np.ndindex(4, 6):
-        for x, wide in _spans(random, 3.86, 3 + row % 2):
-            stone = _facing(random, wide, 0.5, _hue(random)).at(x, row / 2 - 0.75, 1.98).turned(y=90 * side)
+        for x, wide in spans(random, 3.86, 3 + row % 2):
+            stone = facing(random, wide, 0.5, hue(random)).at(x, row / 2 - 0.75, 1.98).turned(y=90 * side)
             if (stone.points[..., 1] < 0.9 - stone.points[..., 2] / 2).any():
                 parts.append(stone)
     stones = join(parts).mossy(random)
@@ -142,11 +142,11 @@ def _footing(random: Random, clearance: float) -> Shape:
 
 def stairs(random: Random) -> Shape:
     steps = [
-        slab(random, wide, 0.3, 0.56, mix(_hue(random), PALE, 0.5), 0.035)
+        slab(random, wide, 0.3, 0.56, mix(hue(random), PALE, 0.5), 0.035)
         .graded(EARTH, 0.12, -0.2)
         .at(x, 0.25 * step + 0.1, 1.75 - 0.5 * step)
         for step in range(8)
-        for x, wide in _spans(random, 4.04, 2 + step % 2)
+        for x, wide in spans(random, 4.04, 2 + step % 2)
     ]
     return join(steps).mossy(random, -0.08) + _footing(random, 0.06)
 
@@ -158,7 +158,7 @@ def ramp(random: Random) -> Shape:
 
 
 def _coping(random: Random, y: float) -> Shape:
-    stones = (slab(random, wide, 0.2, 0.72, PALE).at(x, y - 0.1) for x, wide in _spans(random, 4, 4))
+    stones = (slab(random, wide, 0.2, 0.72, PALE).at(x, y - 0.1) for x, wide in spans(random, 4, 4))
     return join(stones).mossy(random, 0.05)
 
 
@@ -189,7 +189,7 @@ def rubble(random: Random) -> Shape:
     parts = [tuft(random).at(0.2, 0, 0.3)]
     for index in range(6):
         size = 0.55 - 0.07 * index
-        stone = slab(random, size, size * 0.55, size * 0.7, _hue(random), 0.03).turned(*random.uniform(-22, 22, 3))
+        stone = slab(random, size, size * 0.55, size * 0.7, hue(random), 0.03).turned(*random.uniform(-22, 22, 3))
         parts.append(stone.at(0.12 * index + 0.1, size * 0.2).turned(y=137 * index))
     return join(parts).mossy(random, 0, 0.5)
 
@@ -225,7 +225,7 @@ def column_fallen(random: Random) -> Shape:
     return _shaft(random, 3, snapped=True).turned(z=90).at(1.5, 0.36).mossy(random, 0.1) + tuft(random).at(0.4, 0, 0.4)
 
 
-def _voussoirs(random: Random, inner: float, outer: float, depth: float, count: int) -> Shape:
+def voussoirs(random: Random, inner: float, outer: float, depth: float, count: int) -> Shape:
     """A half circle of wedges over the origin. The keystone stands proud."""
     stones = []
     for index in range(count):
@@ -239,7 +239,7 @@ def _voussoirs(random: Random, inner: float, outer: float, depth: float, count: 
 def arch(random: Random) -> Shape:
     piers = (courses(random, 0.94, 5, 0.94) + slab(random, 1.1, 0.2, 1.1, PALE).at(0, 2.45) for _ in range(2))
     stone = join(pier.at(x) for pier, x in zip(piers, (-2, 2), strict=True))
-    return stone + _voussoirs(random, 1.5, 2.3, 0.9, 9).at(0, 2.5) + _ivy(random, 4.2, 0.46, 1.2, 1.45)
+    return stone + voussoirs(random, 1.5, 2.3, 0.9, 9).at(0, 2.5) + _ivy(random, 4.2, 0.46, 1.2, 1.45)
 
 
 def flame_sign(size: float) -> Shape:
@@ -255,7 +255,7 @@ def gate_frame(random: Random) -> Shape:
         [rectangle(0.9, 6.1, 1.1), rectangle(0.7, 6.6, 0.8), rectangle(0, 7.1, 0) + np.array([0.4, 0, 0])], PALE
     )
     lintel = [_brick(random, wide, 0.8, 1.5, STONE).at(x, 5.4) for x, wide in [(-3, 1.8), (0, 4.2), (3, 1.8)]]
-    lintel += [slab(random, wide, 0.3, 1.9, PALE, 0.08).at(x, 5.95) for x, wide in _spans(random, 8.3, 5)]
+    lintel += [slab(random, wide, 0.3, 1.9, PALE, 0.08).at(x, 5.95) for x, wide in spans(random, 8.3, 5)]
     crest = lathe([(0.95, -0.98), (1.15, -0.85), (1.15, 0.85), (0.95, 0.98)], 8, SLATE * 0.7).turned(x=90).at(0, 6.05)
     runes = join(gem(0.16, 0.5, GOLD).scaled(1, 1, 0.4).at(x, y, 0.76) for x in (-3, 3) for y in (2.1, 2.9, 3.7))
     lights = (runes + flame_sign(1.3).at(0, 6.05, 0.98)).around(2).glowing(Glow.FIRE)
@@ -264,7 +264,7 @@ def gate_frame(random: Random) -> Shape:
 
 
 def gate_door(random: Random) -> Shape:
-    planks = join(_brick(random, wide, 5, 0.22, TEAL).at(x, 2.5) for x, wide in _spans(random, 4, 6))
+    planks = join(_brick(random, wide, 5, 0.22, TEAL).at(x, 2.5) for x, wide in spans(random, 4, 6))
     studs = join(gem(0.07, 0.44, GOLD).turned(x=90).at(x) for x in np.linspace(-1.7, 1.7, 6))
     bands = join((box(4, 0.26, 0.3, BRONZE) + studs).at(0, y) for y in (0.6, 4.3))
     profile = [(0.85, -0.15), (0.9, -0.2), (1.08, -0.14), (1.08, 0.14), (0.9, 0.2), (0.85, 0.15)]
