@@ -75,8 +75,8 @@ def python() -> Iterator[Row]:
 def room(first_frame: int) -> App:
     app = App({"kind": "scene"}, headless=True, width=256, height=144, overrides=ON)
     world = app.world
-    app.run(first_frame)
     world.spawn(Transform(position=(2, 1.5, 2.4), look_at=(-1, 1, -2)), Camera(), name="camera")
+    app.run(first_frame)
     world.spawn(Environment(ambient=(0.5, 0.7, 1), background=(0.5, 0.7, 1)))
     world.spawn(Transform(rotation=(-40, -90, 0)), DirectionalLight(intensity=8, shadows=True), name="sun")
     world.spawn(Transform(position=(-2, 2, -2)), PointLight(intensity=2, range=100, shadows=True), name="lamp")
@@ -137,7 +137,7 @@ def steadiness() -> Iterator[Row]:
             for _ in range(MOVE_FRAMES):
                 move(one), move(other)
                 noises.append((last := _picture(one)) - _picture(other))
-            settled, _ = _picture(one, SETTLE_FRAMES), other.run(SETTLE_FRAMES)
+            settled, _ = _picture(one, SETTLE_FRAMES), other.run(SETTLE_FRAMES // 2)
             flicker = np.mean([_percent(change / np.sqrt(2), last) for change in np.diff(noises, axis=0)])
             yield Row(f"{name}: flicker", float(flicker), "all of the picture", 100, 0.01, "%")
             yield Row(f"{name}: lag", _percent(last - settled, settled), "all of the picture", 100, 0.1, "%")

@@ -116,7 +116,7 @@ fn flat_normal(pixel: vec2i, layer: u32, seen: Seen) -> vec3f {
 // way to the camera is known to be free, so it does not cross the next wall in a corner.
 fn ray_start(seen: Seen, flat: vec3f) -> vec3f {
     let lift = pixel_width(seen.metres) + 4e-6 * largest(abs(seen.position));
-    return seen.position + (towards_camera(seen.position) + 0.5 * flat) * lift;
+    return seen.position + (0.5 * towards_camera(seen.position) + 0.25 * flat) * lift;
 }
 
 // Keeps a direction above a surface, which its normal map may not.

@@ -32,12 +32,12 @@ fn face_brightness(face: u32) -> f32 {
     return map_brightness(cube_direction(face, vec2f(0.5)), textureNumLevels(environment_cube) - 1u);
 }
 
-fn all_faces_brightness() -> f32 {
-    var total = 0.0;
-    for (var face = 0u; face < 6u; face++) {
-        total += face_brightness(face);
+fn quarter_brightness(face: u32, corner: vec2f, side: f32, level: u32) -> vec4f {
+    var found: vec4f;
+    for (var quarter = 0u; quarter < 4u; quarter++) {
+        found[quarter] = map_brightness(cube_direction(face, corner + (vec2f(vec2u(quarter & 1u, quarter >> 1u)) + 0.5) * side), level);
     }
-    return total;
+    return found;
 }
 
 // Picks a face, and then one quarter after another.
@@ -51,15 +51,11 @@ fn map_direction() -> vec3f {
     var corner = vec2f(0.0);
     var side = 1.0;
     for (var level = textureNumLevels(environment_cube) - 1u; level > FINEST_LEVEL; level--) {
-        let outer = corner;
         side /= 2.0;
-        total = 0.0;
-        for (var quarter = 0u; quarter < 4u; quarter++) {
-            let own = outer + vec2f(vec2u(quarter & 1u, quarter >> 1u)) * side;
-            let brightness = map_brightness(cube_direction(face, own + side / 2.0), level - 1u);
-            total += brightness;
-            corner = select(corner, own, random() * total < brightness);
-        }
+        let parts = quarter_brightness(face, corner, side, level - 1u);
+        let lot = random() * dot(parts, vec4f(1.0));
+        let quarter = u32(lot >= parts.x) + u32(lot >= parts.x + parts.y) + u32(lot >= parts.x + parts.y + parts.z);
+        corner += vec2f(vec2u(quarter & 1u, quarter >> 1u)) * side;
     }
     return normalize(cube_direction(face, corner + random_pair() * side));
 }
@@ -69,7 +65,24 @@ fn map_direction() -> vec3f {
 fn map_density(direction: vec3f) -> f32 {
 #if has.environment_cube
     let away = 1.0 / largest(abs(direction));
-    return map_brightness(direction, FINEST_LEVEL) / (4.0 * all_faces_brightness()) * away * away * away;
+    var face = 0u;
+    var total = 0.0;
+    for (var other = 0u; other < 6u; other++) {
+        total += face_brightness(other);
+        face = select(face, other, dot(cube_direction(other, vec2f(0.5)), direction) * away > 0.99999);
+    }
+    let first = cube_direction(face, vec2f(0.0));
+    let axes = mat2x3f(cube_direction(face, vec2f(1.0, 0.0)) - first, cube_direction(face, vec2f(0.0, 1.0)) - first);
+    let uv = clamp((direction * away - first) * axes / 4.0, vec2f(0.0), vec2f(0.99999));
+    var density = face_brightness(face) / total / 4.0 * away * away * away;
+    var side = 1.0;
+    for (var level = textureNumLevels(environment_cube) - 1u; level > FINEST_LEVEL; level--) {
+        let parts = quarter_brightness(face, floor(uv / side) * side, side / 2.0, level - 1u);
+        side /= 2.0;
+        let quarter = vec2u(uv / side) & vec2u(1u);
+        density *= 4.0 * parts[quarter.x + 2u * quarter.y] / dot(parts, vec4f(1.0));
+    }
+    return density;
 #else
     return 0.0;
 #endif

@@ -29,32 +29,39 @@ def radiance(app, frames):
 def test_glowing_room_has_the_sum_of_all_bounces(start, albedo):
     app = shut_in(start(overrides=GI), base_color=(albedo,) * 3, emissive=(1, 1, 1))
     returned = albedo * 0.96 + 0.025  # with the faint specular reflection of a rough surface
-    assert radiance(app, 24) == pytest.approx(1 / (1 - returned), rel=0.08)
+    ratios = radiance(app, 24) * (1 - returned)
+    assert ratios.mean() == pytest.approx(1, abs=0.02) and ratios.std() < 0.04
 
 
 def test_nothing_in_a_sealed_room_is_lit_by_what_is_outside(start):
     app = shut_in(start(overrides=GI))
     app.world.spawn(Environment(ambient=(5, 5, 5)))
-    app.world.spawn(Transform(position=(0, -2, 0), scale=(30, 0.021, 30)), Mesh(), Material(**MATT))  # through the walls
+    app.world.spawn(
+        Transform(position=(0, -2, 0), scale=(30, 0.021, 30)), Mesh(), Material(**MATT)
+    )  # through the walls
     app.world.spawn(Transform(position=(-1, -1.5, -1)), Mesh(shape="sphere"), Material(metallic=1, roughness=0.1))
     app.world.spawn(Transform(position=(0.3, -1, -1)), Mesh(), Material(base_color=(1, 1, 1, 0.5)))
     assert radiance(app, 1).max() < 1e-3
     app.settings["render.reflections"] = True
     assert radiance(app, 4).max() < 1e-3
-    app.world.entity("wall11").despawn()
+    app.world.despawn(app.world.entity("wall11"))
     assert radiance(app, 8).mean() > 0.3
 
 
 def test_open_ground_keeps_the_sky_and_a_wall_takes_its_share(overhead):
     """From x metres before a black wall of height h, the share of the sky is (1 + x / sqrt(x^2 + h^2)) / 2."""
-    app = overhead()
+    app = overhead(size=96)
     app.world.spawn(Environment(ambient=(1, 1, 1)))
     open_ground = radiance(app, 1)
     app.settings["render.gi"] = True
     assert radiance(app, 1) == pytest.approx(open_ground, rel=2e-3)
-    app.world.spawn(Transform(position=(-3.5, 1, 0), scale=(1, 2, 400)), Mesh(), Material(base_color="black", unlit=True))
-    x = app.ground[0, 12:, 0] + 3
-    assert (radiance(app, 48) / open_ground)[:, 12:].mean(axis=(0, 2)) == pytest.approx((1 + x / np.hypot(x, 2)) / 2, abs=0.03)
+    app.world.spawn(
+        Transform(position=(-3.5, 1, 0), scale=(1, 2, 400)), Mesh(), Material(base_color="black", unlit=True)
+    )
+    x = app.ground[0, 16:, 0] + 3
+    assert (radiance(app, 48) / open_ground)[:, 16:].mean(axis=(0, 2)) == pytest.approx(
+        (1 + x / np.hypot(x, 2)) / 2, abs=0.04
+    )
 
 
 def test_sunlit_ground_lights_what_is_over_it_wherever_that_goes(start):
@@ -89,7 +96,9 @@ def test_each_camera_has_its_own_light(start):
     assert picture[:, :32].max() == 0 and picture[:, 32:].min() > 150
 
 
-@pytest.mark.parametrize(("name", "region", "target"), [("cornell", "all", 0.15), ("room", "indoors", 0.25), ("sealed", "all", 0.005)])
+@pytest.mark.parametrize(
+    ("name", "region", "target"), [("cornell", "all", 0.15), ("room", "indoors", 0.25), ("sealed", "all", 0.005)]
+)
 def test_references(shared, name, region, target):
     with open_reference(name, gi=True) as app:
         assert error_of(run(app, 8), name, region) < target

@@ -16,7 +16,7 @@ def furnished(app):
     world = app.world
     world.spawn(Environment(ambient=(0.2, 0.3, 0.4), background=(0.2, 0.3, 0.4)))
     world.spawn(Transform(rotation=(-50, 160, 0)), DirectionalLight(intensity=3, shadows=True))
-    world.spawn(Transform(position=(0, -1.5, 8), scale=(20, 1, 10)), Mesh(), Material(base_color="tan", roughness=1))
+    world.spawn(Transform(position=(0, -1.5, 8), scale=(20, 1, 10)), Mesh(), Material(base_color="grey", roughness=1))
     world.spawn(Transform(position=(-2, 0, 6), scale=2), Mesh(), Material(base_color="red", roughness=1), name="box")
     world.spawn(Transform(position=(2, 0.5, 5), scale=2), Mesh(shape="sphere"), Material(base_color="lime", unlit=True))
     return app
@@ -24,18 +24,26 @@ def furnished(app):
 
 @pytest.mark.parametrize("gi", [False, True])
 def test_mirror_shows_what_is_behind_the_camera(start, gi):
-    app = furnished(start(overrides=REFLECTIONS | {"settings.render.gi": gi, "settings.render.quality": "medium"}, width=96, height=96))
+    app = furnished(
+        start(
+            overrides=REFLECTIONS | {"settings.render.gi": gi, "settings.render.quality": "medium"}, width=96, height=96
+        )
+    )
     camera = app.world.spawn(Transform(position=(0, 0, -2), rotation=(0, 180, 0)), Camera())
     direct = run(app, 12).read_frame("hdr")[:, ::-1, :3].astype(float)
     camera[Transform].position, camera[Transform].rotation = (0, 0, 2), (0, 0, 0)
-    app.world.spawn(Transform(rotation=(90, 0, 0), scale=3), Mesh(shape="plane"), Material(casts_shadows=False, **MIRROR))
+    app.world.spawn(
+        Transform(rotation=(90, 0, 0), scale=3), Mesh(shape="plane"), Material(casts_shadows=False, **MIRROR)
+    )
     assert error_between(run(app, 12).read_frame("hdr")[..., :3].astype(float), direct) < 0.1
 
 
 def test_what_moves_leaves_no_trail(start):
     app = furnished(start(overrides=REFLECTIONS, width=96, height=96))
     app.world.spawn(Transform(position=(0, 0, 2)), Camera())
-    app.world.spawn(Transform(rotation=(90, 0, 0), scale=3), Mesh(shape="plane"), Material(**MIRROR | {"roughness": 0.12}))
+    app.world.spawn(
+        Transform(rotation=(90, 0, 0), scale=3), Mesh(shape="plane"), Material(**MIRROR | {"roughness": 0.12})
+    )
 
     def redness():
         red, green = np.moveaxis(app.read_frame("hdr")[40:50, 22:32, :2], 2, 0)

@@ -34,9 +34,11 @@ def test_white_things_vanish_in_even_light(start, write):
     app.world.spawn(Environment(ambient=(1, 1, 1), background=(1, 1, 1)))
     for name, (factors, keys) in FINISHES.items():
         write(f"{name}.toml", f'kind = "material"\n{keys}')
-        ball = app.world.spawn(Transform(), Mesh(shape="sphere"), Material(base_color="white", source=f"{name}.toml", **factors))
+        ball = app.world.spawn(
+            Transform(), Mesh(shape="sphere"), Material(base_color="white", source=f"{name}.toml", **factors)
+        )
         assert radiance(app, 8).mean() == pytest.approx(1, abs=0.06 if name != "film" else 0.12), name
-        ball.despawn()
+        app.world.despawn(ball)
 
 
 def test_direct_light_on_every_finish_is_the_rasterisers(overhead, write):
@@ -68,7 +70,10 @@ def test_a_small_bright_part_of_the_map_is_found_and_casts_a_shadow(overhead, wr
 def test_any_change_starts_it_again_and_nothing_else_does(start):
     app = start(**PATHTRACE)
     camera = app.world.spawn(Transform(position=(0, 0, 4)), Camera())
-    box, lamp = app.world.spawn(Transform(), Mesh(), Material()), app.world.spawn(Transform(position=(2, 2, 2)), PointLight())
+    box, lamp = (
+        app.world.spawn(Transform(), Mesh(), Material()),
+        app.world.spawn(Transform(position=(2, 2, 2)), PointLight()),
+    )
     unseen = app.world.spawn(Transform())
     changes = [
         lambda: setattr(camera[Camera], "fov", 50),
@@ -76,7 +81,7 @@ def test_any_change_starts_it_again_and_nothing_else_does(start):
         lambda: setattr(box[Material], "roughness", 0.2),
         lambda: setattr(lamp[PointLight], "intensity", 2),
         lambda: app.resize(40, 24),
-        box.despawn,
+        lambda: app.world.despawn(box),
     ]
     count(app)
     for change in changes:
@@ -88,7 +93,10 @@ def test_any_change_starts_it_again_and_nothing_else_does(start):
 
 
 def test_what_is_seen_first_has_its_materials_shader(start, write):
-    write("green.wgsl", "fn surface(in: Fragment, s: Surface) -> Surface { var r = s; r.base_color = vec4f(0, 1, 0, 1); return r; }")
+    write(
+        "green.wgsl",
+        "fn surface(in: Fragment, s: Surface) -> Surface { var r = s; r.base_color = vec4f(0, 1, 0, 1); return r; }",
+    )
     write("green.toml", 'kind = "material"\nshader = "green.wgsl"\nspecular = 0')
     app = start(**PATHTRACE)
     app.world.spawn(Transform(position=(0, 0, 1)), Camera())

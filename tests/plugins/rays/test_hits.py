@@ -34,7 +34,10 @@ fn compute(id: vec3u) {
 
 @pytest.fixture
 def app(start, write):
-    write("trace.wgsl", TRACE), write("albedo.wgsl", "fn fragment(in: Fragment, s: Surface) -> vec4f { return s.base_color; }")
+    (
+        write("trace.wgsl", TRACE),
+        write("albedo.wgsl", "fn fragment(in: Fragment, s: Surface) -> vec4f { return s.base_color; }"),
+    )
     app = start(pipeline=write("pipeline.toml", PIPELINE), width=96, height=96)
     app.world.spawn(Transform(position=(0, 3, 9), look_at=(0, 0, 0)), Camera(), name="camera")
     return app
@@ -51,8 +54,12 @@ def check(app, *, color_tolerance=0.01, least=0.03):
 def scatter(app, count, shape, seed=0):
     random = np.random.default_rng(seed)
     scales = random.uniform(0.3, 1.2, (count, 3)) * random.choice([-1, 1], (count, 3))
-    placed = Transform(position=random.uniform(-4, 4, (count, 3)), rotation=random.uniform(0, 360, (count, 3)), scale=scales)
-    return app.world.spawn_many(count, placed, Mesh(shape=shape), Material(base_color=random.random((count, 3)), double_sided=True))
+    placed = Transform(
+        position=random.uniform(-4, 4, (count, 3)), rotation=random.uniform(0, 360, (count, 3)), scale=scales
+    )
+    return app.world.spawn_many(
+        count, placed, Mesh(shape=shape), Material(base_color=random.random((count, 3)), double_sided=True)
+    )
 
 
 def test_rays_follow_what_comes_goes_moves_and_rests(app):
@@ -61,7 +68,9 @@ def test_rays_follow_what_comes_goes_moves_and_rests(app):
     spheres = scatter(app, 10, "sphere", seed=1)
     check(app)
     for step in range(3):
-        world.scatter(cubes[:9], Transform.position, world.gather(cubes[:9], Transform.position) + (0.7, 0, step))
+        world.scatter(
+            cubes[:9], Transform.position, world.gather(cubes[:9], Transform.position) + np.array([0.7, 0, step])
+        )
         check(app)
     world.despawn(cubes[5:20])
     world.add(spheres[:4], Appearance(visible=False))
@@ -69,7 +78,7 @@ def test_rays_follow_what_comes_goes_moves_and_rests(app):
     check(app)
     app.run(135)  # by when those that moved have joined the still ones
     check(app)
-    scatter(app, 300, "cone", seed=2)  # which outgrows the records
+    scatter(app, 300, "cylinder", seed=2)  # which outgrows the records
     check(app)
 
 
@@ -88,7 +97,10 @@ def test_an_empty_world_is_missed(app):
 def test_rays_hit_a_mesh_as_its_joints_and_morphs_have_it(app, tmp_path):
     tentacle(tmp_path / "tentacle.gltf")
     world = app.world
-    models = [world.spawn(Transform(position=(x, -2, 3), scale=2.5), Model(source="tentacle.gltf"), name=f"at{x}") for x in (0, 2)]
+    models = [
+        world.spawn(Transform(position=(x, -2, 3), scale=2.5), Model(source="tentacle.gltf"), name=f"at{x}")
+        for x in (0, 2)
+    ]
     check(app)
     world.entity("at0/middle")[Transform].rotation = (0, 0, 50)
     check(app)
@@ -119,7 +131,10 @@ def test_rays_read_textures_and_pass_their_holes(app, write):
     pixels = np.random.default_rng(0).integers(0, 256, (4, 4, 4), np.uint8)
     pixels[..., 3] = np.where(np.eye(4), 0, 255)
     write("holes.png", png(pixels))
-    write("holes.toml", 'kind = "material"\nalpha = "mask"\ntextures.base_color = { file = "holes.png", filter = "nearest" }')
+    write(
+        "holes.toml",
+        'kind = "material"\nalpha = "mask"\ntextures.base_color = { file = "holes.png", filter = "nearest" }',
+    )
     app.world.spawn(Transform(rotation=(90, 0, 0), scale=8), Mesh(shape="plane"), Material(source="holes.toml"))
     live = app.get(Assets).add_texture("live", np.full((2, 2, 3), (255, 0, 0), np.uint8))
     app.world.spawn(Transform(position=(0, -1, -4), scale=5), Mesh(), Material(texture=live))
