@@ -57,6 +57,8 @@ if TYPE_CHECKING:
         TopDownCamera as TopDownCamera,
     )
     from cinder.plugins.decals.components import Decal as Decal
+    from cinder.plugins.environments.errors import EnvError as EnvError
+    from cinder.plugins.environments.making import make_env as make_env
     from cinder.plugins.lens.components import DepthOfField as DepthOfField, MotionBlur as MotionBlur
     from cinder.plugins.lines.components import Line as Line, Trail as Trail
     from cinder.plugins.navigation.components import NavAgent as NavAgent, NavLink as NavLink, NavMesh as NavMesh

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cinder.core.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from cinder.app.opening import folders_around as folders_around
     from cinder.assets.clip import (
         Channel as Channel,
         Clip as Clip,
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from cinder.core.clock import TickRate as TickRate
     from cinder.core.easing import EASES as EASES, each_eased as each_eased
     from cinder.core.errors import CycleError as CycleError, suggest as suggest
+    from cinder.core.extras import import_extra as import_extra
     from cinder.core.faults import Fault as Fault, Faults as Faults
     from cinder.core.files import (
         FileChangedError as FileChangedError,
@@ -162,6 +164,7 @@ if TYPE_CHECKING:
         fault_at as fault_at,
     )
     from cinder.manifest.expression import (
+        SEED as SEED,
         Expression as Expression,
         compile_expression as compile_expression,
         constant as constant,
@@ -234,9 +237,11 @@ if TYPE_CHECKING:
         shown as shown,
         template as template,
     )
+    from cinder.project.origin import existing as existing
     from cinder.project.plugin import ProjectSource as ProjectSource
     from cinder.project.references import GameExpression as GameExpression
     from cinder.project.scene_names import SceneNames as SceneNames, Target as Target
+    from cinder.render.copy_pictures import CopyPictures as CopyPictures, DrawnApart as DrawnApart
     from cinder.render.execute.batches import Batch as Batch
     from cinder.render.execute.gpu_scene import GpuScene as GpuScene
     from cinder.render.execute.instances import Instances as Instances
@@ -244,7 +249,7 @@ if TYPE_CHECKING:
     from cinder.render.execute.renderer import Renderer as Renderer
     from cinder.render.execute.uniforms import OWN as OWN
     from cinder.render.execute.views import CameraView as CameraView
-    from cinder.render.extract.cameras import rect_of as rect_of, rotation_of as rotation_of
+    from cinder.render.extract.cameras import Watch as Watch, rect_of as rect_of, rotation_of as rotation_of
     from cinder.render.extract.component_cache import in_range as in_range
     from cinder.render.extract.forms import flat_boxes as flat_boxes
     from cinder.render.form_extractor import FormExtractor as FormExtractor, Group as Group
@@ -265,6 +270,7 @@ if TYPE_CHECKING:
     from cinder.scene.model_components import ModelNode as ModelNode
     from cinder.scene.models import Models as Models
     from cinder.scene.saved_run import MOST_SLOTS as MOST_SLOTS
+    from cinder.scene.spawn import spawn_scene as spawn_scene
     from cinder.scene.table import AS_IN_MODEL as AS_IN_MODEL, Aim as Aim, Lack as Lack, SpawnTable as SpawnTable
     from cinder.scene.values import scene_fields as scene_fields
     from cinder.simulation.context import SimulationContext as SimulationContext

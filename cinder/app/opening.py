@@ -10,6 +10,8 @@ from cinder.core.log import Level, Log
 from cinder.manifest.diagnostics import Report
 from cinder.manifest.dictionary import DictionaryDocument
 from cinder.manifest.document import Document
+from cinder.manifest.paths import Folders
+from cinder.project.compiler import find_project, project_folders
 from cinder.project.first_scene import CompiledScene, FirstScene, first_scene_from
 from cinder.project.origin import PathLike, find_origin
 from cinder.project.workspace import Workspace
@@ -28,6 +30,11 @@ def open_project(
         scene, engine=ENGINE, project=project, pipeline=pipeline, overrides=overrides or {}, report=report
     )
     return origin.open(report), source
+
+
+def folders_around(path: Path, report: Report) -> Folders:
+    """What a manifest is loaded with, before the project of the scene that it names is known."""
+    return project_folders(find_project(path.parent, report), engine=ENGINE, folder=path.parent)
 
 
 def compile_scene(

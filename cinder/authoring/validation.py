@@ -40,6 +40,7 @@ from cinder.scene.tables.as_scenes import migrated_text
 from cinder.scene.tables.library import TABLE
 
 _USERS = ("project", "scene")
+_ABOUT_A_SCENE = ("environment",)
 _PARTS = ("pipeline", "schedule", "input")
 
 
@@ -271,7 +272,7 @@ class _Checker:
                 compile_steps(unused, workspace.project.code)
         elif workspace.content.hooks.reader_of_kind(kind):
             try:
-                workspace.content.read_manifest(kind, path)
+                self._project_of_its_scene(path, kind, workspace).content.read_manifest(kind, path)
             except ManifestError as error:
                 loader.report.add(*error.diagnostics)
         elif kind in _PARTS and path not in loader.used:
@@ -284,6 +285,14 @@ class _Checker:
     def _drawing_project(self, scene: Path, pipeline: Path | None) -> Workspace:
         own = self._check_as(scene, "scene")
         return self._project(self._manifest_over(scene), scene.parent, {"pipeline": pipeline}) if pipeline else own
+
+    def _project_of_its_scene(self, path: Path, kind: str, workspace: Workspace) -> Workspace:
+        """A manifest that is about a scene belongs to that one's project, wherever it lies."""
+        if kind not in _ABOUT_A_SCENE:
+            return workspace
+        manifest = self._loader.reporting_to(Report()).load(path, kind, workspace.content.folders)
+        scene = manifest.file(("scene",), manifest.data["scene"]) if manifest and "scene" in manifest.data else None
+        return self._project(self._manifest_over(scene), scene.parent) if scene else workspace
 
     def _project(self, manifest: Path | None, folder: Path, replaced: Mapping[str, Path] | None = None) -> Workspace:
         overrides = dict(self._overrides or {})

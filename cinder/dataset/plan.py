@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cinder.app.engine import ENGINE
-from cinder.app.opening import open_project
+from cinder.app.opening import folders_around, open_project
 from cinder.ecs.terms import parse_picking
 from cinder.manifest.diagnostics import Code, Report
 from cinder.manifest.document import Keys
 from cinder.manifest.grammar import TextError
 from cinder.manifest.loader import Loader
 from cinder.manifest.manifest import Manifest, as_list
-from cinder.project.compiler import find_project, project_folders
 from cinder.project.overrides import setting_overrides
 from cinder.project.scene_names import SceneNames
 from cinder.project.workspace import Workspace
@@ -59,7 +57,7 @@ def load_dataset(path: Path) -> Dataset:
         workspace.loader.report.raise_errors()
         return workspace
 
-    folders = project_folders(find_project(path.parent, report := Report()), engine=ENGINE, folder=path.parent)
+    folders = folders_around(path, report := Report())
     manifest = Loader(report).load(path, "dataset", folders)
     dataset = compile_dataset(manifest, project_of) if manifest else None
     report.add(*dataset.workspace.loader.report if dataset else ())

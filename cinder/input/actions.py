@@ -102,6 +102,7 @@ class Actions:
         self._used: set[str] = set()  # physical controls that are down, and that a binding has seen
         self._down: set[str] = set()
         self._quiet: set[str] = set()  # actions that are down with no press, and so get no release
+        self._driven: dict[str, Mapping[int, Pair]] = {}  # what a program has given each action, by source
 
     def pressed(self, action: str) -> bool:
         """Whether the action is held. A tap too short to span a tick counts for one."""
@@ -139,8 +140,21 @@ class Actions:
             return (x + 0.0, y + 0.0) if entry.binding.width == 2 else x + 0.0
         tapped = self._tapped.get(action, ZERO) if self.just_pressed(action) else ZERO
         passing = [e for e in self._table.entries[action] if not e.binding.timing or self._progress[e.key].passing]
-        x, y = _longest([*(self._value_of(entry, self._now.movement) for entry in passing), tapped])
+        x, y = _longest(
+            [*(self._value_of(entry, self._now.movement) for entry in passing), tapped, self._given(action)]
+        )
         return (x + 0.0, y + 0.0) if self._table.widths[action] == 2 else x + 0.0
+
+    def drive(self, action: str, value: float | Pair, *, source: int) -> None:
+        """For environments: gives an action a value, as one more binding would. A recording does not hold it."""
+        self._driven[action] = {**self._driven.get(action, {}), source: as_pair(value)}
+        self._update([action])
+
+    def _given(self, action: str) -> Pair:
+        """Only in a context that is active."""
+        return (
+            _longest(self._driven[action].values()) if action in self._driven and self._table.entries[action] else ZERO
+        )
 
     @property
     def _now(self) -> _Timeline:
@@ -161,6 +175,7 @@ class Actions:
         )
         self._progress = defaultdict(_Progress, {key: each.copy() for key, each in other._progress.items()})
         self._used, self._down, self._quiet = other._used.copy(), other._down.copy(), other._quiet.copy()
+        self._driven = other._driven.copy()
 
     def _go_back(self, other: "Actions", *, keeps_devices: bool) -> None:
         """With `keeps_devices`, what real devices hold stays so. Or else a key let go since would stay down."""
@@ -262,13 +277,14 @@ class Actions:
         for action in actions:
             entries = self._table.entries[action]
             pressing = [entry for entry in entries if self._advance(action, entry, movement, by_user)]
-            if bool(pressing) == (action in self._down):
+            is_driven = bool(self._driven) and is_pressed(self._given(action), action in self._down)
+            if (is_down := bool(pressing) or is_driven) == (action in self._down):
                 continue
             self._down ^= {action}
             if action in self._quiet or (pressing and all(entry.binding.parts & used for entry in pressing)):
                 self._quiet ^= {action}  # or else the key that opens a menu would also close it
             else:
-                self._edge(action, bool(pressing))
+                self._edge(action, is_down)
 
     def _forget_values(self) -> None:
         self.tick_edges.values.clear()

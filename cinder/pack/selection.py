@@ -126,9 +126,8 @@ class Selection:
     def is_never_guessed(self, path: Path) -> bool:
         if self.is_excluded(path) or self._leads_to_excluded(path) or self.is_hidden(path):
             return True
-        return kind_of_file(path, self._project.folders.kinds) in ("playtest", "dataset", "project") or self._is_a_save(
-            path
-        )
+        kind = kind_of_file(path, self._project.folders.kinds)
+        return kind in ("playtest", "environment", "dataset", "project") or self._is_a_save(path)
 
     def _is_a_save(self, path: Path) -> bool:
         if any(each.suffix.lower() in (*SUFFIXES, BINARY) and is_save(each) for each in {path, target_of(path)}):

@@ -10,8 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from cinder.app.app import App
-from cinder.app.engine import ENGINE
-from cinder.app.opening import open_project
+from cinder.app.opening import folders_around, open_project
 from cinder.app.output_files import PICTURE
 from cinder.core.errors import AccessError, CinderError, FileError, GameError
 from cinder.core.files import absolute, display_path, read_bytes, read_text, write_atomic
@@ -23,7 +22,6 @@ from cinder.platform.processes import as_typed
 from cinder.playtest.plan import DIFFERENCE, FAILURE, Playtest, Step, compile_playtest
 from cinder.playtest.player import Player, QuitAtRandom, StepFailed
 from cinder.playtest.random_play import RandomPlayer
-from cinder.project.compiler import find_project, project_folders
 from cinder.project.manifest_search import find_manifests
 from cinder.project.origin import PathLike
 from cinder.project.workspace import Workspace
@@ -138,7 +136,7 @@ def load_playtest(path: Path, loader: Loader) -> Playtest:
         return workspace
 
     report = loader.report
-    folders = project_folders(find_project(path.parent, report), engine=ENGINE, folder=path.parent)
+    folders = folders_around(path, report)
     manifest = loader.load(path, "playtest", folders)
     playtest = compile_playtest(manifest, project_of) if manifest else None
     report.raise_errors()

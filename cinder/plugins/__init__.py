@@ -43,6 +43,7 @@ BUILTIN = (
         classes=["NavMesh", "NavAgent", "NavLink"],
         subsystems=["navigation"],
     ),
+    Builtin(module="cinder.plugins.environments", requires=["physics"], kinds=["environment"]),
     Builtin(
         module="cinder.plugins.audio",
         classes=["AudioSource", "AudioListener"],

@@ -45,6 +45,10 @@ class CompiledScene:
     def __repr__(self) -> str:
         return f"<CompiledScene {getattr(self.source, 'path', self.source)}>"
 
+    def open(self) -> Workspace:
+        """For compiling other manifests of its project."""
+        return _reopened(self, Report())
+
     def holds_for(self, overrides: Mapping[str, Any]) -> bool:
         """Whether compiling again, with these, would give the same."""
         files = (*self.scene_files.items(), *self.other_files.items())

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cinder.core.errors import suggest
+from cinder.core.errors import SettingError, suggest
 from cinder.ecs import fields
 from cinder.ecs.component import Record, fields_of, is_derived
 from cinder.ecs.fields import Field
@@ -21,9 +21,9 @@ from cinder.manifest.expression import kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest
-from cinder.manifest.settings import SETTINGS_PREFIX
+from cinder.manifest.settings import SETTINGS_PREFIX, Settings, Variables, flattened
 from cinder.project.live_names import ProjectNames
-from cinder.project.references import GameExpression, compile_game_expression
+from cinder.project.references import GameExpression, NameCheck, compile_game_expression
 from cinder.scene.content import Content
 from cinder.scene.model_components import Model
 from cinder.scene.table import SpawnTable
@@ -103,7 +103,7 @@ class SceneNames:
         own = self.components_of(name)
         if (Transform if kind is WorldTransform else kind) not in own:
             hint = f"it has {', '.join(sorted(each.__name__ for each in own)) or 'no components'}"
-            raise TextError(f"`{name}` has no {component}", offset, hint, Code.UNKNOWN_COMPONENT)
+            raise TextError(f"`{name}` has no {kind.__name__}", offset, hint, Code.UNKNOWN_COMPONENT)
 
     def entity(self, keys: Keys, name: str, *components: str) -> str | None:
         """A name, of an entity that must have these components."""
@@ -134,10 +134,18 @@ class SceneNames:
             return None
         return compiled
 
-    def _compile(self, text: str, wanted: Sequence[Kind], more: Mapping[str, Kind], **how: Any) -> GameExpression:
-        project, variables = self.project, {**kinds_of(self.project.variables), **more}
-        how = {"check_name": self._hint, "elements": (), "choices": project.choices} | how
-        return compile_game_expression(text, project.registry, variables, wanted=wanted, **how)
+    def _compile(
+        self, text: str, wanted: Sequence[Kind], more: Mapping[str, Kind], check_name: NameCheck | None = None
+    ) -> GameExpression:
+        return compile_game_expression(
+            text,
+            self.project.registry,
+            {**kinds_of(self.project.variables), **more},
+            wanted=wanted,
+            check_name=check_name or self._hint,
+            elements=(),
+            choices=self.project.choices,
+        )
 
     def target(self, keys: Keys, text: str, *, at_key: bool = False) -> Target | None:
         try:
@@ -183,6 +191,18 @@ class SceneNames:
         if isinstance(field, fields.Quat) and target.axis is not None:
             hint = "give three angles, as in `vec3(0, 90, 0)`"
             raise TextError("a rotation is set as a whole", 0, hint, Code.CONFLICT)
+
+    def check_settings(self, keys: Keys, table: Mapping[str, Any]) -> None:
+        """For a table of overrides of the project's settings."""
+        choices = {name.removeprefix(SETTINGS_PREFIX): each for name, each in self.project.choices.items()}
+        settings = Settings(Variables(self.project.variables), {name: list(each) for name, each in choices.items()})
+        for name, own, value in flattened(table):
+            try:
+                problem = settings.problem_with(name, value)
+            except SettingError:
+                problem = Code.UNKNOWN_NAME, f"unknown setting `{name}`", suggest(name, settings)
+            if problem:
+                self.manifest.fault(problem[0], (*keys, *own), *problem[1:])
 
     def field_of(self, target: Target) -> Field | None:
         """None for a setting, the state and `look_at`."""

@@ -20,7 +20,7 @@ from cinder.platform.window import Window
 from cinder.render.execute.inputs import FrameInput, Poses
 from cinder.render.execute.views import CameraView
 from cinder.render.extract.appearances import Appearances
-from cinder.render.extract.cameras import Cameras
+from cinder.render.extract.cameras import Cameras, Watch
 from cinder.render.extract.drawables import Drawables
 from cinder.render.extract.extractor import PluginDrawing, Viewing
 from cinder.render.extract.forms import FormedMeshes
@@ -137,10 +137,14 @@ class Rendering(Service):
         if renderer:
             renderer.gpu_scene.fills.write(name, stored, spec)
 
-    def draw(self, time: float, dt: float, *, is_live: bool = False, is_exact: bool = False) -> None:
+    def draw(
+        self, time: float, dt: float, *, is_live: bool = False, is_exact: bool = False, watches: tuple[Watch, ...] = ()
+    ) -> None:
         """Does nothing while the frame has no area. A frame that `is_live` is one of many that a player watches, and
         any other steps nothing."""
         world, renderer, size = self._world, self.renderer, self.size
+        if watches:
+            size = max(each.size[0] for each in watches), max(each.size[1] for each in watches)
         if min(size) == 0:
             return
         self._drawables.sync(renderer.index + 1)
@@ -148,7 +152,8 @@ class Rendering(Service):
         poses = Poses(
             shown.values[:end], shown.stamps[:end], shown.blocks, shown.last_changed, world.transforms.has_mirrors
         )
-        cameras, lighting = self._cameras.current(size), self._lights.current(self._appearances.hidden)
+        cameras = self._cameras.watched(watches) if watches else self._cameras.current(size)
+        lighting = self._lights.current(self._appearances.hidden)
         if self.viewpoint:
             cameras = (*(camera for camera in cameras if camera.to_texture), self.viewpoint(size))
         viewing = Viewing(cameras, self._lod_error, partial(self._unseen_by, cameras), self.viewpoint is None)

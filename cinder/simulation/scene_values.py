@@ -50,19 +50,24 @@ class SceneValues:
     def column(self, name: str, record: str, field: str, rows: Rows = ALL) -> Array | None:
         """An entity's field, or None if it is absent."""
         ids, kind = self.ids_of(name)[rows], self._class(record)
-        if not self.world.having(kind, ids[:1]).all():  # copies that share a world have the same entities
+        if not self._has(ids, kind):
             return None
         if kind is WorldTransform:
             return self.world.gather(ids, fields_of(kind)[field])
         return np.asarray(self.world.read_columns(kind, ids, (field,))[field])
 
+    def _has(self, ids: Array, kind: Any) -> bool:
+        """Copies that share a world have the same entities."""
+        return bool(ids[0]) and kind in self.world.place_of(ids.item(0))[0].stores
+
     def _class(self, name: str) -> Any:
         return self.world.registry.get(name)
 
     def _read(self, reference: Reference, rows: Rows) -> Any:
-        world, kind = self.world, self._class(reference.record) if reference.record else None
+        world = self.world
         if reference.form == "exists":
             return bool(self.ids_of(reference.name)[0])
+        kind = self._class(reference.record)
         if reference.form == "count":
             return sum(each.count for each in world.matching((kind,))) // self.copies
         if reference.name:
@@ -94,7 +99,7 @@ class SceneValues:
         world, kind = self.world, self._class(target.record)
         each = [self.ids_of(name)[rows] for name in target.entities]
         ids = np.stack(each, axis=1).ravel() if each[1:] else each[0]
-        if not world.having(kind, ids[: len(each)]).all():
+        if not all(self._has(own, kind) for own in each):
             return False
         values, name = values.reshape(len(ids), *values.shape[2:]), target.field
         if name == LOOK_AT:

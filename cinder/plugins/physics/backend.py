@@ -106,7 +106,14 @@ class Backend(Protocol):
     def place(self, body: int, position: Vector, rotation: Vector) -> None:
         """A dynamic body must then be given its velocity again. Either call may wake it, or not."""
 
+    def place_each(self, bodies: Array, positions: Array, rotations: Array) -> None: ...
+
     def set_velocity(self, body: int, linear: Vector, angular: Vector) -> None: ...
+
+    def set_velocities(self, bodies: Array, velocities: Array) -> None:
+        """(n, 6)."""
+
+    def wake_each(self, bodies: Array) -> None: ...
 
     def set_asleep(self, body: int, asleep: bool) -> None:
         """For a dynamic body that can sleep. One that is awake wakes those that it touches."""
@@ -120,8 +127,8 @@ class Backend(Protocol):
 
     def bounds(self, body: int) -> tuple[Vector, Vector]: ...
 
-    def near(self, low: Vector, high: Vector) -> list[int]:
-        """The bodies whose bounds may reach into this box, sorted."""
+    def near(self, low: Vector, high: Vector, beside: int = 0) -> list[int]:
+        """The bodies whose bounds may reach into this box, sorted. They are of the same copy as the body `beside`."""
 
     def probe(self, shape: Shape, position: Vector, rotation: Vector, body: int, margin: float) -> list[Contact]:
         """The nearest point to a convex shape of each convex piece of the body, within `margin`."""
@@ -135,7 +142,38 @@ class Backend(Protocol):
         `mask` only saves time: it has the bit of each layer, and of `SENSORS`, in which anything may be accepted.
         """
 
+    def rays_from(
+        self, bodies: Array, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]
+    ) -> tuple[Array, Array, Array]:
+        """`rays`, with as many for each of `bodies`, in its copy. Those are not accepted, which saves time to know."""
+
     def close(self) -> None: ...
+
+
+class OneByOne:
+    """The calls for many bodies, for a backend that gains nothing from them."""
+
+    place: Callable[..., None]
+    set_velocity: Callable[..., None]
+    set_asleep: Callable[..., None]
+    rays: Callable[..., tuple[Array, Array, Array]]
+
+    def place_each(self, bodies: Array, positions: Array, rotations: Array) -> None:
+        for body, position, rotation in zip(bodies.tolist(), positions.tolist(), rotations.tolist(), strict=True):
+            self.place(body, position, rotation)
+
+    def set_velocities(self, bodies: Array, velocities: Array) -> None:
+        for body, velocity in zip(bodies.tolist(), velocities.tolist(), strict=True):
+            self.set_velocity(body, velocity[:3], velocity[3:])
+
+    def wake_each(self, bodies: Array) -> None:
+        for body in bodies.tolist():
+            self.set_asleep(body, False)
+
+    def rays_from(
+        self, bodies: Array, starts: Array, ends: Array, mask: int, accepts: Callable[[int], bool]
+    ) -> tuple[Array, Array, Array]:
+        return self.rays(starts, ends, mask, accepts)
 
 
 class Nearby(NamedTuple):

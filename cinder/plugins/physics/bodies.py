@@ -1,5 +1,8 @@
 """Carries a game's changes to its entities over to the backend's bodies."""
 
+from collections import deque
+from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -25,6 +28,7 @@ _BUILT_FROM: dict[type[Component], list[str]] = {
     Mesh: ["source"],
 }
 """The fields whose change means a new body."""
+_TUNING = ("damping", "angular_damping", "lock_position", "gravity_scale")
 
 
 class Bodies:
@@ -41,6 +45,7 @@ class Bodies:
         self._words: dict[object, int] = {}
         self._lost = NO_INDICES  # the ids of those left out for a transform that is not finite
         self._since = 0
+        self._tuned_at = -1  # the change tick at which edits of `_TUNING` were last taken
         self._linked = -1  # the hierarchy's revision at the last sync
 
     def take_snapshot(self) -> tuple[Any, ...]:
@@ -53,7 +58,7 @@ class Bodies:
         marks, words, self._lost, self._limp, since, is_linked, (surfaces, nodes) = saved
         for watcher, mark in zip((*self._watchers.values(), self._edits, self._ragdolls), marks, strict=True):
             watcher.rewind(mark)
-        self._words, self._since = words.copy(), self._world.restored_tick(since)
+        self._words, self._since, self._tuned_at = words.copy(), self._world.restored_tick(since), -1
         self._linked = self._world.hierarchy.revision if is_linked else -1
         self._builder.restore_snapshot(surfaces)
         self._model_shapes.restore_snapshot(nodes)
@@ -80,6 +85,19 @@ class Bodies:
         if len(moved):
             self._move(moved)
         return fresh
+
+    def restart(self, indices: Array, renew: Callable[[Array], None]) -> None:
+        """Makes these members as if they had just been built where they are. `renew` does that in the backend."""
+        table, rows, matrices = self._table, self._table.rows, self._world.transforms.simulated.values
+        sizes = np.linalg.norm(matrices[indices, :, :3], axis=1)
+        resized = (np.abs(np.abs(rows["scale"][indices]) - sizes) > 1e-6 * sizes).any(axis=1)
+        if resized.any():  # by less than a running game would heed
+            self._rebuild(rows["id"][indices[resized]], waking=False)
+        table.kernels.take_poses(rows, indices, matrices)
+        table.kernels.forget_past(rows, indices)
+        renew(indices)
+        self._take_edits(indices, fresh=np.ones(len(indices), bool))
+        table.moved.append(indices)
 
     def follow(self, written: Array) -> None:
         """After physics has written these transforms: brings along what hangs from them."""
@@ -264,6 +282,8 @@ class Bodies:
         rows["body"][indices] = rows["sensor"][indices] = -1
         rows["settings"][indices] = np.stack([self._settings(kind, ids) for kind in _BUILT_FROM], axis=1)
         rows["family"][indices] = world.read_columns(RigidBody, owners, ("family",))["family"]
+        if self._table.slots is not None:
+            rows["scene_copy"][indices] = self._table.slots[indices] % self._table.copies
         rows["jointed"][indices] = np.isin(ids, self._joints.members)
         rows["scale"][indices] = self._take_poses(indices)
         self._table.remember_poses(indices)
@@ -296,22 +316,20 @@ class Bodies:
         rows["driven"][indices] = rows["role"][indices] == KINEMATIC
         dynamic = rows["role"][indices] == DYNAMIC
         indices = indices[dynamic]
-        values = self._world.read_columns(RigidBody, rows["id"][indices])
+        changes = self._world.changes_of(RigidBody)
+        retuned = max(changes.last_unchecked, *map(changes.last_by_field.get, _TUNING, repeat(0))) > self._tuned_at
+        if retuned or fresh is not None:
+            self._take_tuning(indices, are_new=fresh is not None)
+        if retuned and fresh is None:
+            self._tuned_at = self._world.advance_change_tick()
+        values = self._world.read_columns(RigidBody, rows["id"][indices], ("velocity", "angular_velocity", "sleeping"))
         velocities, turning = _velocities_of(values), rows["inverse_inertia"][indices] > 0
         if not turning.all():
-            rotations = rows["rotation"][indices]
-            velocities[:, 3:] = rotated(rotations, rotated(inverse(rotations), velocities[:, 3:]) * turning)
-        damping = tamed(np.stack([values["damping"], values["angular_damping"]], axis=1)).clip(0)
-        free = np.stack([np.char.find(values["lock_position"], axis) < 0 for axis in "xyz"], axis=1)
-        velocities[:, :3] *= free
-        rows["velocity"][indices], rows["damping"][indices], rows["free"][indices] = velocities, damping, free
-        rows["gravity_scale"][indices] = scales = tamed(values["gravity_scale"])
-        adjusted = damping.any(axis=1) | ~free.all(axis=1) | (values["gravity_scale"] != 1)
-        told, rows["adjusted"][indices] = adjusted | rows["adjusted"][indices], adjusted
-        for each in zip(
-            *(column[told].tolist() for column in (rows["body"][indices], damping, scales, free)), strict=True
-        ):
-            table.backend.adjust(*each)
+            locked = ~turning.all(axis=1) | (table.slots is None)  # a copy's rounding must not depend on the others
+            rotations, spins = rows["rotation"][indices[locked]], velocities[locked, 3:]
+            velocities[locked, 3:] = rotated(rotations, rotated(inverse(rotations), spins) * turning[locked])
+        velocities[:, :3] *= rows["free"][indices]
+        rows["velocity"][indices] = velocities
         asked = ~rows["asleep"][indices] if fresh is None else fresh[dynamic]
         resting = values["sleeping"] & asked & rows["sleeps"][indices] & ~velocities.any(axis=1)
         table.wake(indices[~resting])
@@ -319,6 +337,20 @@ class Bodies:
         rows["asleep"][indices[resting]] = True
         for body in rows["body"][indices[resting]].tolist():
             table.backend.set_asleep(body, True)
+
+    def _take_tuning(self, indices: Array, *, are_new: bool) -> None:
+        table, rows = self._table, self._table.rows
+        values = self._world.read_columns(RigidBody, rows["id"][indices], _TUNING)
+        damping = tamed(np.stack([values["damping"], values["angular_damping"]], axis=1)).clip(0)
+        free = np.stack([np.char.find(values["lock_position"], axis) < 0 for axis in "xyz"], axis=1)
+        scales = tamed(values["gravity_scale"])
+        differs = (damping != rows["damping"][indices]).any(axis=1) | (free != rows["free"][indices]).any(axis=1)
+        differs |= (scales != rows["gravity_scale"][indices]) | are_new
+        rows["damping"][indices], rows["free"][indices], rows["gravity_scale"][indices] = damping, free, scales
+        adjusted = damping.any(axis=1) | ~free.all(axis=1) | (values["gravity_scale"] != 1)
+        told, rows["adjusted"][indices] = (adjusted | rows["adjusted"][indices]) & differs, adjusted
+        columns = (rows["body"][indices], damping, scales, free)
+        deque(map(table.backend.adjust, *(column[told].tolist() for column in columns)), 0)
 
     def _stop(self, ids: Array, velocities: Array) -> None:
         """A body that is made kinematic does not drift on, unless the game has also given it a new velocity."""

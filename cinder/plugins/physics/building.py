@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from cinder.plugins.physics.surfaces import read_surface
 from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, minus, product, rotated, tamed
 from cinder.plugins.physics.vehicle_components import Wheel
+
+if TYPE_CHECKING:
+    from cinder.plugins.physics.rapier.rooms import Rooms
 
 _STOPPED = 4.0  # times a character's own mass
 _WEIGHED_BY = ("mass", "lock_rotation", "can_sleep", "center_of_mass", "inertia")
@@ -109,7 +112,12 @@ class Builder:
     def _create(self, spec: BodySpec, indices: Array) -> None:
         table, rows, sensor = self._table, self._table.rows, spec.type == "sensor"
         positions = rows["position"][indices] if sensor else table.centers(indices)
-        bodies = table.backend.create(spec, positions, rows["rotation"][indices])
+        if table.slots is None:
+            bodies = table.backend.create(spec, positions, rows["rotation"][indices])
+        else:  # numbers that do not depend on the other copies
+            place, copy = np.divmod(table.slots[indices], table.copies)
+            numbers = (2 * place + 1 + sensor) * table.copies + copy
+            bodies = cast("Rooms", table.backend).create_as(numbers, spec, positions, rows["rotation"][indices])
         rows["sensor" if sensor else "body"][indices] = bodies
         del table.vacant[-len(bodies) :]
         rows["sensor_form" if sensor else "form"][indices] = hash(spec.parts)

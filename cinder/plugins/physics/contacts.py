@@ -43,7 +43,7 @@ class Contacts:
                 own = table.solids[body]
                 if not (own.sensor or table.rows["events"][index]) or not (count := self._counter(own).touching):
                     continue
-                others = table.within(*table.backend.bounds(body), NEAR)
+                others = table.within(*table.backend.bounds(body), NEAR, body)
                 found = [(contact, other.id) for other in others if (contact := self._contact(own, other, SLACK))]
                 pairs += [(own.id, other, own.sensor) for _, other in sorted(found)[:count]]
         if pairs:

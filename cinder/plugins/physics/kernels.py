@@ -163,6 +163,23 @@ def remember_poses(rows: Rows, indices: Ints) -> None:
 
 
 @compiled
+def forget_past(rows: Rows, indices: Ints) -> None:
+    """Clears all that the ticks so far have left in these rows."""
+    for index in indices:
+        row = rows[index]
+        row.shifted_at = row.still = 0
+        row.pace = row.sag = row.sinking = 0.0
+        row.adjusted = row.driven = row.jumped = row.gliding = row.stuck = row.asleep = False
+        for axis in range(6):
+            row.velocity[axis] = row.expected[axis] = row.burden[axis] = 0.0
+        for axis in range(3):
+            row.shift[axis] = row.last_velocity[axis] = row.foothold[axis] = 0.0
+            row.last_position[axis] = row.position[axis]
+        for axis in range(4):
+            row.last_rotation[axis] = row.rotation[axis]
+
+
+@compiled
 def placements(rows: Rows, indices: Ints) -> tuple[Ints, Doubles2, Ints]:
     """Their bodies and then their sensors, the position and rotation of each, and those of them that are dynamic."""
     bodies, poses, count = np.empty(2 * len(indices), np.int64), np.empty((2 * len(indices), 7)), 0
@@ -228,7 +245,7 @@ def near_any(rows: Rows, holders: Ints, bodies: Ints, others: Ints, margin: floa
         for other in others:
             row = rows[holders[other]]
             gap = max(abs(row.position[0] - x), abs(row.position[1] - y), abs(row.position[2] - z))
-            if other != body and not gap > span + _span(row, dt):
+            if other != body and row.scene_copy == own.scene_copy and not gap > span + _span(row, dt):
                 found[count] = body
                 count += 1
                 break

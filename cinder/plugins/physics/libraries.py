@@ -47,8 +47,13 @@ def pack_needs(config: Mapping[str, Mapping[str, Any]]) -> PackNeeds:
     return PackNeeds(modules=used, unused_modules=unused, stripped_files=["pybullet.*.so"])
 
 
-def open_backend(name: str, dt: float) -> Backend:
+def open_backend(name: str, dt: float, **copies: Any) -> Backend:
+    """`copies` has the arguments of `Rooms`, if the world holds copies of a scene."""
     try:
+        if copies:
+            from cinder.plugins.physics.rapier.rooms import Rooms
+
+            return Rooms(dt, **copies)
         if name == "bullet":
             from cinder.plugins.physics.bullet.world import BulletBackend
 

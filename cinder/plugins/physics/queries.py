@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder import Entity
-from cinder.extend import Array
+from cinder.extend import INDEX, Array
 from cinder.plugins.physics.backend import SENSORS, Solid
 from cinder.plugins.physics.geometry import Shape
 from cinder.plugins.physics.results import Hit, Hits
@@ -38,6 +38,22 @@ def cast_rays(table: Table | None, origins: Array, ways: Array, limits: Array, w
         entities[rows] = np.where(bodies >= 0, table.rows["id"][table.holders[bodies]], 0) if solids else 0
         distances[rows] *= fractions
     return Hits(entities, origins + ways * distances[:, None], normals, np.where(entities, distances, np.inf))
+
+
+def distances_from(table: Table, indices: Array, starts: Array, ways: Array, limit: float, mask: int) -> Array:
+    """`starts` and `ways` are (n, m, 3), with a row for one entity in each of some copies."""
+    rows, parents, owners = table.rows, table.world.hierarchy.parents, indices
+    while owners[0] and not rows["id"][owners[0]]:
+        owners = parents[owners]
+    owners, holders = rows["owner"][owners] & INDEX, table.holders
+    is_own = table.among(rows["owner"][holders] & INDEX, owners)
+    accepted = ~is_own & (rows["body"][holders] == np.arange(len(holders))) & (mask >> rows["layer"][holders] & 1 != 0)
+    bodies = 0 * indices if table.slots is None else table.slots[indices] % table.copies
+    if owners[0] and rows["body"][owners[0]] >= 0:
+        bodies = rows["body"][owners]
+    starts, ends = starts.reshape(-1, 3), (starts + ways * limit).reshape(-1, 3)
+    fractions = table.backend.rays_from(bodies, starts, ends, mask, accepted.__getitem__)[1]
+    return np.asarray(limit * fractions.reshape(ways.shape[:2]))
 
 
 def cast_shape(

@@ -22,6 +22,7 @@ RECORD = np.dtype(
         ("form", np.int64),  # the same for bodies of one shape
         ("sensor_form", np.int64),
         ("family", np.int64),
+        ("scene_copy", np.int64),  # where the world holds several, which never meet
         ("layer", np.int64),
         ("mask", np.int64),  # a bit for each layer that it collides with
         ("sensor_mask", np.int64),

@@ -1,9 +1,9 @@
 """The parts of running physics: their order in a tick, and their snapshot."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from cinder.extend import Array, AssetServer, Models
+from cinder.extend import INDEX, Array, AssetServer, Models
 from cinder.plugins.physics.backend import Solver
 from cinder.plugins.physics.bodies import Bodies
 from cinder.plugins.physics.character_controller import CharacterController
@@ -17,6 +17,9 @@ from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.results import PhysicsError
 from cinder.plugins.physics.table import NO_INDICES, SavedTable, Table
 from cinder.plugins.physics.vectors import Vector
+
+if TYPE_CHECKING:
+    from cinder.plugins.physics.rapier.solver import RapierSolver
 
 _FEW = 32  # arrivals, which cannot make a heap much worse
 
@@ -80,6 +83,16 @@ class Stepper:
         restore_exact_state(self.table, state, ids)
         self.contacts.adopt(fresh)
 
+    def restart(self, indices: Array) -> None:
+        """For all the entities of some copies, whose components have been put back."""
+        table = self.table
+        self.sync()
+        members = indices[table.rows["id"][indices] != 0]
+        self.joints.release(members)
+        if len(pairs := self.contacts.pairs):
+            self.contacts.pairs = pairs[~table.among(pairs[:, 0] & INDEX, members)]
+        self._bodies.restart(members, cast("RapierSolver", self.solver).renew)
+
     def step(self, gravity: Vector) -> list[object]:
         """Returns the tick's events."""
         table, bodies = self.table, self._bodies
@@ -114,7 +127,7 @@ class Stepper:
 
     def _refuse_heaps(self) -> None:
         table, rows = self.table, self.table.rows
-        indices = table.holders[table.dynamic_bodies]
+        indices = table.holders[table.dynamic_bodies[table.dynamic_bodies % table.copies == 0]]
         collides = rows["mask"][indices] >> rows["layer"][indices] & 1 != 0
         if len(heap := indices[largest_heap(table.centers(indices), 2 * rows["core"][indices], collides)]):
             names, (x, y, z) = (

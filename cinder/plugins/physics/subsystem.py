@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from cinder import Entity, SnapshotError, SubsystemContext, World, fields
 from cinder.extend import (
+    INDEX,
     MOST_SLOTS,
     Array,
     AssetServer,
@@ -30,6 +31,7 @@ from cinder.plugins.physics import libraries, queries
 from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.checks import RAPIER_ONLY, refusal
 from cinder.plugins.physics.components import Collider, RigidBody
+from cinder.plugins.physics.copies import Copies
 from cinder.plugins.physics.dynamics import kick
 from cinder.plugins.physics.exact_state import exact_state
 from cinder.plugins.physics.geometry import PRIMITIVES, Shape, shape_of
@@ -78,6 +80,7 @@ class Physics(Service):
         """Whether colliders, joints, wheels and contacts are drawn as lines."""
         self._gravity: tuple[float, ...] = _GRAVITY
         self._stepper: Stepper | None = None
+        self._copies: Copies | None = None
 
     def init(self, context: SubsystemContext) -> None:
         self._context = context
@@ -209,6 +212,8 @@ class Physics(Service):
             stepper.resume(unpack_numbers(state.get("bodies", ""), most=MOST_SLOTS), ids)
 
     def take_snapshot(self) -> tuple[Sequence[float] | None, SavedPhysics | None]:
+        if self._copies:
+            raise SnapshotError("a snapshot cannot be taken of an environment's copies")
         unnoticed = self._context.get(RunInputs).must_repeat  # a replay does not take the program's snapshots
         saved = self._stepper.take_snapshot(self._gravity, unnoticed=unnoticed) if self._stepper else None
         return self.changed_gravity, saved
@@ -234,6 +239,23 @@ class Physics(Service):
     def synced_table(self) -> Table | None:
         """For navigation: the bodies as the world is now, or None if there have never been any."""
         return stepper.table if (stepper := self._synced()) else None
+
+    def keep_apart(self, copies: Copies) -> None:
+        """For environments: starts afresh, on a world that holds copies of one scene and then keeps its entities."""
+        self.shutdown()
+        self._copies = copies
+        self._synced()
+
+    def restart_copies(self, ids: Array) -> None:
+        """For environments: all the entities of some copies have been put back, and nothing of their past remains."""
+        if stepper := self._started():
+            stepper.restart(ids & INDEX)
+
+    def distances_from(self, ids: Array, starts: Array, ways: Array, limit: float, layers: LayerNames) -> Array:
+        """For environments: (n, m) metres along m rays from each entity, or `limit`. They pass through its own body."""
+        if (stepper := self._synced()) is None:
+            return np.full(starts.shape[:2], limit)
+        return queries.distances_from(stepper.table, ids & INDEX, starts, ways, limit, self._layers.mask(layers))
 
     def _filter(self, layers: LayerNames, ignore: Entities | None, triggers: bool) -> queries.Filter:
         ignored = frozenset(() if ignore is None else as_ids(ignore).tolist())
@@ -261,10 +283,14 @@ class Physics(Service):
 
     def _start(self) -> Stepper:
         context = self._context
-        backend = libraries.open_backend(libraries.chosen(context.config), self._dt)
+        rooms = self._copies.rooms(self._world, self._layers) if self._copies else {}
+        backend = libraries.open_backend(libraries.chosen(context.config), self._dt, **rooms)
         backend.set_gravity(self._gravity)
+        table = Table(self._world, backend, layers=self._layers, log=context.log, dt=self._dt)
+        if self._copies:
+            table.copies, table.slots = len(self._copies.ids), self._copies.slots()
         self._stepper = Stepper(
-            Table(self._world, backend, layers=self._layers, log=context.log, dt=self._dt),
+            table,
             make_solver=libraries.solver_for,
             assets=context.get(AssetServer),
             models=context.find(Models),

@@ -71,6 +71,9 @@ class Table:
         """The numbers of destroyed bodies, which a backend uses again, the last first."""
         self.holders = NO_INDICES
         """By body: its entity's index."""
+        self.copies = 1
+        self.slots: Array | None = None
+        """For copies of a scene, by index: the entity's place in the scene, times `copies`, plus its copy."""
         self._marks = np.zeros(0, bool)
 
     def reserve(self, end: int) -> None:
@@ -158,11 +161,11 @@ class Table:
         """Their sensors, and those of their bodies that send events."""
         return np.asarray(self.kernels.bodies_of(self.rows, indices, False, True))
 
-    def within(self, low: Vector, high: Vector, margin: float) -> list[Solid]:
-        """What may reach into a box."""
+    def within(self, low: Vector, high: Vector, margin: float, beside: int = 0) -> list[Solid]:
+        """What may reach into a box, in the same copy as the body `beside`."""
         low = (low[0] - margin, low[1] - margin, low[2] - margin)
         high = (high[0] + margin, high[1] + margin, high[2] + margin)
-        return list(filter(None, map(self.solids.get, self.backend.near(low, high))))
+        return list(filter(None, map(self.solids.get, self.backend.near(low, high, beside))))
 
     def neighbours(
         self, first: Array, second: Array, margin: float, shift: float = 0.0
@@ -179,7 +182,7 @@ class Table:
         wanted = np.zeros(len(self.holders), bool)
         wanted[many] = True
         for body in few.tolist():
-            for other in self.within(*self.backend.bounds(body), margin):
+            for other in self.within(*self.backend.bounds(body), margin, body):
                 if wanted[other.body] and other.body != body:
                     yield (other, self.solids[body]) if swap else (self.solids[body], other)
 
@@ -200,8 +203,7 @@ class Table:
         if not len(indices := indices[self.rows["sleeps"][indices]]):
             return
         self.rows["asleep"][indices], self.rows["still"][indices], self.restless = False, 0, True
-        for body in self.rows["body"][indices].tolist():
-            self.backend.set_asleep(body, False)
+        self.backend.wake_each(self.rows["body"][indices])
 
     def wake_around(self, indices: Array, shift: float = 0.0) -> None:
         others = self.dynamic_bodies
@@ -229,13 +231,12 @@ class Table:
             self.place_each(*(self.rows[name][sensing] for name in ("sensor", "position", "rotation")))
 
     def place_each(self, bodies: Array, positions: Array, rotations: Array) -> None:
-        for body, position, rotation in zip(bodies.tolist(), positions.tolist(), rotations.tolist(), strict=True):
-            self.backend.place(body, position, rotation)
+        if len(bodies):
+            self.backend.place_each(bodies, positions, rotations)
 
     def send_velocities(self, indices: Array, velocities: Array | None = None) -> None:
         velocities = self.rows["velocity"][indices] if velocities is None else velocities
-        for body, velocity in zip(self.rows["body"][indices].tolist(), velocities.tolist(), strict=True):
-            self.backend.set_velocity(body, velocity[:3], velocity[3:])
+        self.backend.set_velocities(self.rows["body"][indices], velocities)
 
     def write_transforms(self, indices: Array, positions: Array, rotations: Array | None) -> None:
         """Gives entities these world poses. Parents go first, since a local transform depends on theirs."""

@@ -39,7 +39,7 @@ class BlendedStep(GeometryStep):
             return self._recorded
         self._seen, is_camera = seen, self.step.declared.view == "camera"
         lists.update(selected, len(views))
-        fill = partial(lists.fill, lod_error=shot.lod_error, tests=self._tests, remembers=is_camera)
+        fill = partial(lists.fill, lod_error=shot.lod_error, tests=self._tests, remembers=is_camera and shot.remembers)
         draws = [fill(number, view) for number, view in enumerate(views.values())]
         shape = ([*views], [each.tobytes() for each in draws], lists.entries.buffer, lists.length, seen[2])
         if shape != self._shape:

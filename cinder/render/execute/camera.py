@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
 from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.resources import Texture
@@ -56,6 +57,11 @@ class CameraRenderer:
         self.current: ReadyPlan
 
     @property
+    def uniforms(self) -> Array:
+        """The one `FRAME` record of its last frame."""
+        return self._uniforms._record
+
+    @property
     def is_behind(self) -> bool:
         """Whether it goes on with an older plan while a new one's pipelines are made."""
         return self._chosen is not None
@@ -99,7 +105,7 @@ class CameraRenderer:
         self._follow_suns(frame, camera)
         shot.frame, shot.view, shot.lod_error = frame, camera.view, float(self.pipeline.lod_error(shot.variables))
         shot.matrix = self._uniforms.write(frame, camera, shot.cascades, self._cascades_per_sun, jitter, index)
-        if remembers := gpu_scene.batches.has_lods or ready.has_occluders:
+        if remembers := (gpu_scene.batches.has_lods and camera.keeps_levels) or ready.has_occluders:
             shot.memory.words.reserve(4 * len(gpu_scene.instances.entities))
         if ready.given and ready.follow_given():
             self._began = None

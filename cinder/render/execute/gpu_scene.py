@@ -129,6 +129,29 @@ class GpuScene:
         )
         return even, odd
 
+    def group_with(
+        self, *, frame: Any, output: Any, transforms: Any, instances: Any, lights: Any, for_geometry: bool
+    ) -> Any:
+        """`shared_groups` for a copy of the world that has these bindings of its own, and no last frame."""
+        joints, deformations, tiles = (each.binding() for each in (*self.instances.buffers[3:], self._tiles))
+        own = [
+            frame,
+            frame,
+            output,
+            *self._samplers,
+            transforms,
+            transforms,
+            instances,
+            joints,
+            deformations,
+            lights,
+            tiles,
+        ]
+        own += [] if for_geometry else [self.textures.environment.view()]
+        return self.device.bind_group(
+            self.programs.geometry_layout if for_geometry else self.programs.shared_layout, own
+        )
+
     def close(self) -> None:
         self.forget_candidates(())
         for part in (self.timers, self.textures, self.batches, self.instances, self.supplies, self.kept, self.givens):

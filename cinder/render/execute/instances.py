@@ -105,6 +105,11 @@ class Instances:
         return self._records.rows["entity"][: self._records.end]
 
     @property
+    def records(self) -> Array:
+        """By slot, as `INSTANCE`."""
+        return self._records.rows[: self._records.end]
+
+    @property
     def matrices(self) -> Array:
         """By entity index, as they are drawn."""
         assert self._poses is not None

@@ -97,6 +97,17 @@ class Renderer:
         plans = [camera.current for camera in self._cameras.values()]
         return any(ready.plan.histories or any(step.step.declared.keeps for step in ready.steps) for ready in plans)
 
+    @property
+    def builds_on_the_past(self) -> bool:
+        """Whether the next frame would depend on those before it."""
+        has_lods = self.gpu_scene.batches.has_lods
+        return any(plan.plan.histories or (plan.has_occluders and has_lods) for plan in self._plans())
+
+    def camera(self, id: int) -> tuple[CameraRenderer, CameraView]:
+        """One of the last frame."""
+        assert self._frame is not None, "nothing has been drawn"
+        return self._cameras[id], next(each for each in self._frame.cameras if each.id == id)
+
     def want(self, name: str, camera: int | None = None) -> None:
         """From now on, frames keep this resource for `read`."""
         own = self._cameras.get(self._main if camera is None else camera)

@@ -95,6 +95,8 @@ class CameraView:
     """In place of the project's."""
     clears: bool = True
     auto_exposure: bool = False
+    keeps_levels: bool = True
+    """Whether a mesh keeps its last level of detail near a threshold. If not, a picture has no past."""
 
     def __post_init__(self) -> None:
         width, height = self.size = self.rect[2], self.rect[3]

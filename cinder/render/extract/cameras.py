@@ -3,7 +3,7 @@
 import math
 from functools import partial
 from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,17 @@ _STAND_IN = np.array([0.0, 3.0, 8.0])
 _FIELDS = [name for name in fields_of(Camera) if name not in ("shift", "tilt")]
 
 
+class Watch(NamedTuple):
+    """A picture that a program wants from a camera, active or not, in place of the frame."""
+
+    id: int
+    """Negative, and what the renderer knows it by."""
+    camera: int
+    size: tuple[int, int]
+    pipeline: str = ""
+    """For a camera that has none of its own."""
+
+
 class Cameras:
     def __init__(self, world: World, content: Content, log: Log) -> None:
         self._world, self._content, self._log = world, content, log
@@ -38,8 +49,10 @@ class Cameras:
         self._views: tuple[CameraView, ...] = ()
         self._fields: list[Any] = []  # the columns that the lenses were made from
         self._lenses: dict[int, tuple[Any, ...]] = {}
+        self._readings = 0
+        self._watched: tuple[object, tuple[CameraView, ...]] = (None, ())
 
-    def current(self, size: tuple[int, int]) -> tuple[CameraView, ...]:
+    def current(self, size: tuple[int, int], *, needs_one: bool = True) -> tuple[CameraView, ...]:
         """In the order that they draw. Those with a texture come first, so that the others show this frame's."""
         if self._pipelines and any(handle.value is not taken for handle, taken in self._pipelines.values()):
             self._size = (0, 0)
@@ -56,19 +69,37 @@ class Cameras:
                 )
             views = [self._view(row, lens) for row, lens in self._lenses.items()]
             if not views or views[-1].to_texture:
-                self._log.once("no active Camera draws the frame, so one at [0, 3, 8] looks at the origin")
+                if needs_one:
+                    self._log.once("no active Camera draws the frame, so one at [0, 3, 8] looks at the origin")
                 views.append(stand_in(size))
-            self._size, self._views = size, tuple(views)
+            self._size, self._views, self._readings = size, tuple(views), self._readings + 1
         return self._views
+
+    def watched(self, watches: tuple[Watch, ...]) -> tuple[CameraView, ...]:
+        """After those that draw textures, each at the frame's corner."""
+        views = self.current(watches[0].size, needs_one=False)
+        if self._watched[0] != (self._readings, watches):
+            own = (*(view for view in views if view.to_texture), *map(self._watching, watches))
+            self._watched = (self._readings, watches), own
+        return self._watched[1]
+
+    def _watching(self, watch: Watch) -> CameraView:
+        row = int(np.argmax(self._cache.ids == watch.camera))
+        whole = {"viewport": np.array([0, 0, 1, 1]), "texture_size": np.zeros(2), "clear": "all"}
+        lens = self._lens(row, watch.size, **whole, pipeline=self._cache.values["pipeline"][row] or watch.pipeline)
+        assert lens is not None
+        view = self._view(row, lens)
+        view.id, view.keeps_levels = watch.id, False
+        return view
 
     def _view(self, row: int, lens: tuple[Any, ...]) -> CameraView:
         values = self._cache.values
         pose = pose_of(values["matrix"][row], values["shift"][row], values["tilt"][row])
         return CameraView(self._cache.ids.item(row), *pose, *lens)
 
-    def _lens(self, row: int, size: tuple[int, int]) -> tuple[Any, ...] | None:
+    def _lens(self, row: int, size: tuple[int, int], **instead: Any) -> tuple[Any, ...] | None:
         """What its view has besides its place, or None if it has no pixels."""
-        values = {name: column[row] for name, column in self._cache.values.items()}
+        values = {name: column[row] for name, column in self._cache.values.items()} | instead
         to_texture, rect = bool(values["texture_size"].all()), rect_of(values["viewport"], values["texture_size"], size)
         if min(rect[2:]) <= 0:
             return None

@@ -86,8 +86,8 @@ class Lights:
 
     def _lamps(self, points: ComponentCache, spots: ComponentCache) -> tuple[Array, Array, Array]:
         lights = np.zeros(len(points.ids) + len(spots.ids), LIGHT.dtype)
-        _describe(lights[: len(points.ids)], points.values)
-        _describe(lights[len(points.ids) :], spots.values)
+        describe_lamps(lights[: len(points.ids)], points.values)
+        describe_lamps(lights[len(points.ids) :], spots.values)
         shining = (lights["range"] > 0) & lights["color"].any(axis=1)
         if self._hidden is not None:
             shining &= ~np.concatenate([self._dark(points), self._dark(spots)])
@@ -117,7 +117,7 @@ class Lights:
         return {"sun_count": len(order), "sun_directions": directions, "sun_colors": colors}, shadowed
 
 
-def _describe(records: Array, values: dict[str, Any]) -> None:
+def describe_lamps(records: Array, values: dict[str, Any]) -> None:
     """A spot's cone is saturate(cosine * scale + offset) squared, as in KHR_lights_punctual."""
     if not len(records):
         return

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cinder.extend import Array, grown
-from cinder.plugins.physics.backend import SLEEP_SPEED, BodySpec, Contact, Link
+from cinder.plugins.physics.backend import SLEEP_SPEED, BodySpec, Contact, Link, OneByOne
 from cinder.plugins.physics.bullet.library import Library, sleep_ticks
 from cinder.plugins.physics.bullet.world import BulletBackend
 from cinder.plugins.physics.geometry import Shape
@@ -62,7 +62,7 @@ class _Instance:
         self.backend.place(self.own[body], state[:3].tolist(), state[3:7].tolist())
 
 
-class RestorableBackend:
+class RestorableBackend(OneByOne):
     is_basic = True
 
     def __init__(self, measurer: Library, state: BackendState, dt: float) -> None:
@@ -266,7 +266,7 @@ class RestorableBackend:
             self._boxes[body] = self._measurer.backend.bounds(self._measurer.own[body])
         return self._boxes[body]
 
-    def near(self, low: Vector, high: Vector) -> list[int]:
+    def near(self, low: Vector, high: Vector, beside: int = 0) -> list[int]:
         """Exactly those. How many more the library gives depends on how they came to be where they are."""
         found = []
         for body in map(self._ours.__getitem__, self._measurer.backend.near(low, high)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cinder.extend import Array
-from cinder.plugins.physics.backend import SENSORS, SLEEP_SPEED, BodySpec, Contact, Link
+from cinder.plugins.physics.backend import SENSORS, SLEEP_SPEED, BodySpec, Contact, Link, OneByOne
 from cinder.plugins.physics.bullet.shapes import BulletShapes, heightfield_frame, pybullet
 from cinder.plugins.physics.geometry import Part, Shape
 from cinder.plugins.physics.vectors import UPRIGHT, ZERO, Vector, plus, turned
@@ -28,7 +28,7 @@ _JOINTS = {"fixed": pybullet.JOINT_FIXED, "slider": pybullet.JOINT_PRISMATIC}
 _RAY, _DYNAMIC, _FIRST_LAYER = 1, 2, 2
 
 
-class BulletBackend:
+class BulletBackend(OneByOne):
     """A body is a plain rigid body, which is fastest, unless only a multibody can do its job."""
 
     is_basic = True
@@ -179,7 +179,7 @@ class BulletBackend:
         boxes: list[tuple[Vector, Vector]] = [pybullet.getAABB(each, -1, self._client) for each in self._pieces[body]]
         return boxes[0] if len(boxes) == 1 else (np.min(boxes, (0, 1)).tolist(), np.max(boxes, (0, 1)).tolist())
 
-    def near(self, low: Vector, high: Vector) -> list[int]:
+    def near(self, low: Vector, high: Vector, beside: int = 0) -> list[int]:
         return sorted(
             {self._whole[piece] for piece, _ in pybullet.getOverlappingObjects(low, high, self._client) or ()}
         )

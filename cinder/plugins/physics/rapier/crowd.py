@@ -102,7 +102,11 @@ def _neighbours(mover: Any, rows: Array, others: Array, places: Array, slack: fl
         row = rows[others[number]]
         apart = minus(vec(row.position), vec(own.position))
         near = math.hypot(apart[0], apart[2]) < reach + row.radius and row.id != own.id and own.mask >> row.layer & 1
-        if near and -2 * row.center[1] - mover.margin < apart[1] < mover.height + mover.margin:
+        if (
+            near
+            and row.scene_copy == own.scene_copy
+            and -2 * row.center[1] - mover.margin < apart[1] < mover.height + mover.margin
+        ):
             found.append(others[number])
     return found
 

@@ -19,3 +19,8 @@ def groups(own: int, others: int) -> rapier.InteractionGroups:
 @cache
 def finding(mask: int) -> rapier.QueryFilter:
     return rapier.QueryFilter(groups=groups(QUERIES, mask))
+
+
+@cache
+def finding_static(mask: int) -> rapier.QueryFilter:
+    return rapier.QueryFilter(flags=rapier.QueryFilterFlags.ONLY_FIXED, groups=groups(QUERIES, mask))

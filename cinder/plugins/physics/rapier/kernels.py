@@ -58,30 +58,35 @@ def _closing(row: Any, own: Any, other_row: Any, other: Any, dt: float) -> float
 
 @compiled
 def plan_step(
-    rows: Rows, holders: Ints, traits: Traits, movers: Ints, dynamic: Ints, dt: float
-) -> tuple[int, Ints, bool]:
-    """Into how many parts to divide the tick, the bodies whose `predicts` has changed, and whether any turns.
+    rows: Rows, holders: Ints, traits: Traits, movers: Ints, bodies: Ints, starts: Ints, dt: float
+) -> tuple[Ints, Ints, bool]:
+    """Into how many parts each copy divides the tick, the bodies whose `predicts` has changed, and whether any turns.
 
-    `movers` are the indices of what glides and then of what is awake. `dynamic` are bodies. Rapier sweeps a fast body
-    against static things only. Against others a shorter step is exact, and predicted contacts are the last resort.
+    `movers` are the indices of what glides and then of what is awake. `bodies` are the dynamic ones, and each copy's
+    begin at its entry in `starts`. Rapier sweeps a fast body against static things only. Against others a shorter step
+    is exact, and predicted contacts are the last resort.
     """
-    most = min(max(_MOST_WORK // max(len(movers), 1), 2), _MOST_PARTS)
-    changed, count, parts, pairs = np.empty(len(movers), np.int64), 0, 1, 0
-    turns = False
+    parts, pairs, moving = np.ones(len(starts) - 1, np.int64), np.zeros_like(starts), np.zeros_like(starts)
+    changed, count, turns = np.empty(len(movers), np.int64), 0, False
+    moving[0] = len(movers) * (len(parts) == 1)
+    for index in movers[: len(movers) * (len(parts) > 1)]:
+        moving[rows[index].scene_copy] += 1
     for index in movers:
-        row = rows[index]
+        row, most = rows[index], _MOST_PARTS
         own, (velocity, spin), needed = traits[row.body], motion_of(row, dt), 1.0
         travel = (length(velocity) + length(spin) * own.arm) * dt
         turns |= own.arm > 0 and length(spin) > SLEEP_SPEED
         if row.solid and travel > _FAST * own.core:
-            pairs += len(dynamic)
-            if pairs > _MOST_PAIRS:
+            most = min(max(_MOST_WORK // moving[row.scene_copy], 2), _MOST_PARTS)
+            dynamic = bodies[starts[row.scene_copy] : starts[row.scene_copy + 1]]
+            pairs[row.scene_copy] += len(dynamic)
+            if pairs[row.scene_copy] > _MOST_PAIRS:
                 needed = math.inf
-            for body in dynamic[: len(dynamic) * (pairs <= _MOST_PAIRS)]:
+            for body in dynamic[: len(dynamic) * (pairs[row.scene_copy] <= _MOST_PAIRS)]:
                 closing = _closing(row, own, rows[holders[body]], traits[body], dt)
                 needed = max(needed, closing / (_DEEPEST * (own.core + traits[body].core)))
             if needed < math.inf:
-                parts = max(parts, min(math.ceil(needed), most))
+                parts[row.scene_copy] = max(parts[row.scene_copy], min(math.ceil(needed), most))
         predicts = row.role == DYNAMIC and (needed > 2 * most or length(velocity) * dt > _TOO_FAST * own.core)
         if predicts != own.predicts:
             own.predicts, changed[count] = predicts, row.body
@@ -120,7 +125,11 @@ def bearing_down(rows: Rows, traits: Traits, characters: Ints, awake: Ints, dt: 
         for other_index in characters[: len(characters) * (row.mass > least and row.solid)]:
             other = rows[other_index]
             reach = traits[row.body].radius + traits[other.body].radius + 2 * length(vec(row.velocity)) * dt
-            if row.mass > other.stops and length(minus(center_of(row), center_of(other))) < reach:
+            if (
+                row.mass > other.stops
+                and row.scene_copy == other.scene_copy
+                and length(minus(center_of(row), center_of(other))) < reach
+            ):
                 if count == len(pairs):
                     pairs = np.concatenate((pairs, pairs))
                 pairs[count, 0], pairs[count, 1] = other.body, row.body

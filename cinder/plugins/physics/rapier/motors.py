@@ -1,13 +1,16 @@
 """Drives joints' motors and springs before a step, and breaks the joints that it has strained."""
 
+from collections import deque
+from operator import attrgetter
+
 import numpy as np
 import rapier3d as rapier
 
 from cinder.extend import Array
 from cinder.plugins.physics.joint_record import BALL, FIXED, HINGE
 from cinder.plugins.physics.joints import Joints
-from cinder.plugins.physics.rapier.numbers import indices_of, vectors_of
-from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, RapierBackend
+from cinder.plugins.physics.rapier.numbers import vectors_of
+from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, Blows, RapierBackend
 from cinder.plugins.physics.record import DYNAMIC
 from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import Vector
@@ -27,11 +30,10 @@ class Motors:
         table, backend, made = self._table, self._backend, self._joints.made
         changed, busy = drive(made, table.rows, np.zeros(len(made)), table.dt)
         own = made[changed[(made["type"][changed] != BALL) & (made["type"][changed] != FIXED)]]
-        joints, axes = backend.world.impulse_joints, map(_AXES.__getitem__, (own["type"] == HINGE).tolist())
-        for number, axis, (speed, gain, most) in zip(own["number"].tolist(), axes, own["sent"].tolist(), strict=True):
-            data = joints[backend.joints[number]].data
-            data.set_motor_velocity(axis, speed, gain)
-            data.set_motor_max_force(axis, min(most, 1e30))
+        joints = list(map(attrgetter("data"), backend.joints_of(own["number"])))
+        axes, (speeds, gains, most) = list(map(_AXES.__getitem__, (own["type"] == HINGE).tolist())), own["sent"].T
+        deque(map(rapier.GenericJoint.set_motor_velocity, joints, axes, speeds.tolist(), gains.tolist()), 0)
+        deque(map(rapier.GenericJoint.set_motor_max_force, joints, axes, np.minimum(most, 1e30).tolist()), 0)
         if made["motor"].any() or self._backend.armed:
             self._condition()
         if len(busy):  # or else a slow one would be taken for still
@@ -60,34 +62,32 @@ class Motors:
         for body, moments in zip(bodies[changed].tolist(), (_ARMATURE * wanted[changed]).tolist(), strict=True):
             backend.set_armature(body, moments)
 
-    def strain(self, gravity: Vector, blows: list[rapier.ContactForceEvent], parts: int) -> None:
+    def strain(self, gravity: Vector, blows: Blows, parts: Array) -> None:
         """Rapier tells a joint's impulse only in the last of its small steps, and a blow is over before that. So
-        the force is also worked out from how each of the two bodies has changed its speed."""
+        the force is also worked out from how each of the two bodies has changed its speed. `parts` is by copy."""
         table, backend, made = self._table, self._backend, self._joints.made
         awake = (table.rows["role"][made["ends"]] == DYNAMIC) & ~table.rows["asleep"][made["ends"]]
         if not len(rows := np.flatnonzero((made["break_force"] > 0) & awake.any(axis=1))):
             return
-        joints = map(
-            backend.world.impulse_joints.__getitem__, map(backend.joints.__getitem__, made["number"][rows].tolist())
-        )
-        impulses = np.array([joint.impulses[:3] for joint in joints])
-        steady = np.linalg.norm(impulses, axis=1) * (backend.iterations + EXTRA_ITERATIONS) * parts / table.dt
+        impulses = np.array([joint.impulses[:3] for joint in backend.joints_of(made["number"][rows])])
+        steps = parts[made["number"][rows] % backend.copies]
+        steady = np.linalg.norm(impulses, axis=1) * (backend.iterations + EXTRA_ITERATIONS) * steps / table.dt
         holders, counts = np.unique(made["ends"], return_counts=True)
         sudden = self._jerks(holders, gravity, blows, parts) / counts
         sudden = (sudden[np.searchsorted(holders, made["ends"][rows])] * awake[rows]).max(axis=1)
         if len(broken := rows[np.maximum(steady, sudden) > made["break_force"][rows]]):
             self._joints.snap(broken)
 
-    def _jerks(self, indices: Array, gravity: Vector, blows: list[rapier.ContactForceEvent], parts: int) -> Array:
+    def _jerks(self, indices: Array, gravity: Vector, blows: Blows, parts: Array) -> Array:
         """For each body, the force that all its joints gave it, on average over the tick."""
         table, rows = self._table, self._table.rows[indices]
         change = (rows["velocity"][:, :3] - rows["last_velocity"]) / table.dt
         forces = rows["mass"][:, None] * (change - np.outer(rows["gravity_scale"], gravity)) * rows["free"]
         forces += rows["mass"][:, None] * rows["damping"][:, :1] * rows["last_velocity"]
         pushes = np.zeros((len(table.holders), 3))
-        for name, sign in (("collider1", -1), ("collider2", 1)):
-            bodies = self._backend.owners[indices_of(blows, f"{name}.index")]
-            np.add.at(pushes, bodies, sign * vectors_of(blows, "total_force") / parts)
+        for bodies, sign in zip(blows.bodies, (-1, 1), strict=True):
+            steps = parts[bodies % self._backend.copies, None].astype(np.float32)
+            np.add.at(pushes, bodies, sign * vectors_of(blows.events, "total_force") / steps)
         pushes = pushes[rows["body"]]
         sizes = np.linalg.norm(pushes, axis=1)
         along = np.abs(((forces - pushes) * pushes).sum(axis=1)) / np.maximum(sizes, 1e-30)  # friction is not told

@@ -1,5 +1,7 @@
 """The `Solver` for Rapier. It decides what a tick needs: shorter steps, more iterations, predictions and welds."""
 
+from collections import deque
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +13,14 @@ from cinder.plugins.physics.character_controller import CharacterController
 from cinder.plugins.physics.joints import Joints
 from cinder.plugins.physics.rapier import kernels, queries, touching
 from cinder.plugins.physics.rapier.motors import Motors
-from cinder.plugins.physics.rapier.numbers import indices_of, pose_of, states_of
+from cinder.plugins.physics.rapier.numbers import states_of
+from cinder.plugins.physics.rapier.rooms import Rooms
 from cinder.plugins.physics.rapier.strays import catch_strays
 from cinder.plugins.physics.rapier.vehicles import Vehicles
 from cinder.plugins.physics.rapier.welding import Welder
-from cinder.plugins.physics.rapier.world import EXTRA_ITERATIONS, RapierBackend, SavedWorld
+from cinder.plugins.physics.rapier.world import Blows, RapierBackend, SavedWorld
 from cinder.plugins.physics.record import DYNAMIC
-from cinder.plugins.physics.table import Table
+from cinder.plugins.physics.table import NO_INDICES, Table
 from cinder.plugins.physics.vectors import TAME, Vector, from_turns, inverse, product, to_turns
 
 _UNUSUAL = 5.0  # times heavier or lighter than most. Such a body gets more iterations, or it could not be stacked
@@ -39,7 +42,8 @@ class RapierSolver:
         self._table, self._backend, self._joints = table, table.backend, joints
         self._welder, self._motors = Welder(table.backend), Motors(table, table.backend, joints)
         self._vehicles = Vehicles(table, table.backend)
-        self._blows: list[rapier.ContactForceEvent] = []
+        self._blows = Blows()
+        self._by_copy: tuple[object, Array, Array] = (None, NO_INDICES, NO_INDICES)
         self._stiffened = (-1, -1)  # the revisions of the table and of the joints
 
     def take_snapshot(self, gravity: Vector, *, unnoticed: bool) -> _Saved:
@@ -57,12 +61,13 @@ class RapierSolver:
 
     def step(self, gravity: Vector) -> Step | None:
         table, backend, rows = self._table, self._backend, self._table.rows
-        self._blows = []
+        self._blows = Blows()
         loads = self._vehicles.loads(gravity)
-        if not table.restless:
+        never_rests = isinstance(backend, Rooms) and len(table.dynamic) > 0  # or else one copy would stir the others
+        if not (table.restless or never_rests):
             return None
         awake = table.dynamic[~rows["asleep"][table.dynamic]]
-        if not len(awake) and backend.removals < _MOST_REMOVALS:
+        if not (len(awake) or never_rests) and backend.removals < _MOST_REMOVALS:
             table.restless = False
             return None
         self._prepare()
@@ -79,7 +84,7 @@ class RapierSolver:
             backend.keep_apart(apart)
         loads += [*weights, *self._forces()]
         parts = self._advance(awake, loads)
-        indices = kernels.take_activity(rows, table.holders, awake, indices_of(backend.world.active_bodies()))
+        indices = kernels.take_activity(rows, table.holders, awake, backend.active_bodies(rows["body"][table.dynamic]))
         state = states_of(list(map(backend.views.__getitem__, rows["body"][indices].tolist())))
         catch_strays(table, backend, indices, state)
         self._round_off(indices, state, gravity)
@@ -98,13 +103,13 @@ class RapierSolver:
                 rows, np.flatnonzero(np.isin(indices, np.concatenate([ids for ids, _, _ in table.forces]) & INDEX))
             )
         if len(rows):
-            self._backend.place_each(table.rows["body"][indices[rows]], state[rows, :7])
+            self._backend.restate(table.rows["body"][indices[rows]], state[rows, :7])
 
     def _prepare(self) -> None:
         backend = self._backend
-        for body in self._table.rows["body"][self._table.gliding].tolist():
-            if not backend.traits["loose"][body]:
-                backend.loosen(body)
+        gliding = self._table.rows["body"][self._table.gliding]
+        for body in gliding[~backend.traits["loose"][gliding]].tolist():
+            backend.loosen(body)
         if backend.changed_boxes:
             self._welder.weld()
         if self._stiffened != (self._table.revision, self._joints.revision):
@@ -117,12 +122,13 @@ class RapierSolver:
         """Rapier iterates longer over each heap or linkage that has such a body."""
         table, traits = self._table, self._backend.traits
         self._stiffened, masses = (table.revision, self._joints.revision), table.rows["mass"][table.dynamic]
-        ratios, bodies = masses / np.median(masses) if len(masses) else masses, table.rows["body"][table.dynamic]
+        ratios = masses / _medians(masses, table.rows["scene_copy"][table.dynamic])
+        bodies = table.rows["body"][table.dynamic]
         stiff = (ratios > _UNUSUAL) | (ratios < 1 / _UNUSUAL) | table.rows["jointed"][table.dynamic]
         changed = stiff != traits["stiff"][bodies]
         traits["stiff"][bodies] = stiff
         for body, extra in zip(bodies[changed].tolist(), stiff[changed].tolist(), strict=True):
-            self._backend.views[body].additional_solver_iterations = EXTRA_ITERATIONS * extra
+            self._backend.set_stiff(body, extra)
 
     def _balance(self) -> None:
         """Rapier starts a step from its contacts' last impulses but not its joints', so a cart that is far heavier than
@@ -165,34 +171,61 @@ class RapierSolver:
         loads = kernels.rider_loads(rows, table.characters, ground, grounded, mass, scale, gravity, table.dt)
         return [loads], set(zip(*bodies, strict=True))
 
-    def _advance(self, awake: Array, loads: list[tuple[Array, Array]]) -> int:
-        """Returns into how many parts it has divided the tick."""
+    def _advance(self, awake: Array, loads: list[tuple[Array, Array]]) -> Array:
+        """Returns, for each copy, into how many parts it has divided the tick."""
         table, backend, views = self._table, self._backend, self._backend.views
         movers = np.concatenate([table.gliding, awake]) if len(table.gliding) else awake
         parts, changed, turns = kernels.plan_step(
-            table.rows, table.holders, backend.traits, movers, table.dynamic_bodies, table.dt
+            table.rows, table.holders, backend.traits, movers, *self._dynamic_by_copy(), table.dt
         )
-        backend.world.integration_parameters.contact_recycling = not turns  # old contacts let a rider drift outwards
+        backend.reuse_contacts(not turns)  # old contacts let a rider drift outwards
         for body in changed.tolist():
             views[body].soft_ccd_prediction = TAME * table.dt * bool(backend.traits["predicts"][body])
-        for bodies, values in loads:
-            for body, (x, y, z, *torque) in zip(bodies.tolist(), values.tolist(), strict=True):
-                views[body].add_force((x, y, z), wake_up=False)
-                views[body].add_torque(tuple(torque), wake_up=False)
-        for part in range(parts):
-            if len(table.gliding):
-                self._glide(part, parts)
-            backend.step(table.dt / parts)
-        for bodies, _ in loads:
-            for body in bodies.tolist():
-                views[body].reset_forces(wake_up=False)
-                views[body].reset_torques(wake_up=False)
-        self._blows = backend.blows.drain_contact_force_events()
-        return parts
+        pushed = [list(map(views.__getitem__, bodies.tolist())) for bodies, _ in loads]
+        for own, (_, values) in zip(pushed, loads, strict=True):
+            columns = values.T.tolist()
+            deque(map(rapier.RigidBody.add_force, own, zip(*columns[:3], strict=True), repeat(False)), 0)
+            deque(map(rapier.RigidBody.add_torque, own, zip(*columns[3:], strict=True), repeat(False)), 0)
+        for count in (counts := set(parts.tolist())):
+            among, gliding = None, table.gliding
+            if len(counts) > 1:
+                among, gliding = (
+                    np.flatnonzero(parts == count),
+                    gliding[parts[table.rows["scene_copy"][gliding]] == count],
+                )
+            for part in range(count):
+                if len(gliding):
+                    self._glide(gliding, part, count)
+                backend.step(table.dt / count, among)
+        for own in pushed:
+            deque(map(rapier.RigidBody.reset_forces, own, repeat(False)), 0)
+            deque(map(rapier.RigidBody.reset_torques, own, repeat(False)), 0)
+        self._blows = backend.take_blows()
+        return np.asarray(parts)
 
-    def _glide(self, part: int, parts: int) -> None:
+    def _dynamic_by_copy(self) -> tuple[Array, Array]:
+        """The dynamic bodies in order of copy, and where each copy's begin and the last one's end."""
+        if self._by_copy[0] is not (bodies := self._table.dynamic_bodies):
+            copies = bodies % self._backend.copies
+            order = np.argsort(copies, kind="stable")
+            self._by_copy = bodies, bodies[order], copies[order].searchsorted(np.arange(self._backend.copies + 1))
+        return self._by_copy[1:]
+
+    def renew(self, indices: Array) -> None:
+        """For all the members of some copies, whose joints have gone."""
+        table, backend = self._table, self._backend
+        assert isinstance(backend, Rooms)
+        bodies, poses, _ = table.kernels.placements(table.rows, indices)
+        backend.tighten(bodies)
+        if backend.changed_boxes:  # first, so that the skins are made anew in the same order as ever
+            self._welder.weld()
+        is_dynamic = (table.rows["role"][table.holders[bodies]] == DYNAMIC) & ~backend.traits["sensor"][bodies]
+        backend.renew(bodies, poses, is_dynamic)
+        self._vehicles.forget(indices)
+
+    def _glide(self, indices: Array, part: int, parts: int) -> None:
         """Takes what the game has moved from where it was to where it is, so that it pushes and carries."""
-        table, rows, indices = self._table, self._table.rows, self._table.gliding
+        table, rows = self._table, self._table.rows
         bodies, start, end = rows["body"][indices], rows["last_position"][indices], rows["position"][indices]
         before, rotations = rows["last_rotation"][indices], rows["rotation"][indices]
         if part == 0:
@@ -200,8 +233,9 @@ class RapierSolver:
         if (share := (part + 1) / parts) < 1:
             turns = from_turns(share * to_turns(product(rotations, inverse(before))))
             end, rotations = start + (end - start) * share, product(turns, before)
-        for body, position, rotation in zip(bodies.tolist(), end.tolist(), rotations.tolist(), strict=True):
-            self._backend.views[body].set_next_kinematic_position(pose_of(position, rotation))
+        poses = map(rapier.Isometry3, map(tuple, end.tolist()), map(tuple, rotations.tolist()))
+        views = map(self._backend.views.__getitem__, bodies.tolist())
+        deque(map(rapier.RigidBody.set_next_kinematic_position, views, poses), 0)
 
     def move_characters(self, movers: Array) -> Array:
         from cinder.plugins.physics.rapier.walkers import move_characters  # compiles a large kernel
@@ -213,3 +247,10 @@ class RapierSolver:
 
     def nearby(self, moved: Array, before: set[Pair]) -> Nearby:
         return touching.nearby(self._table, self._backend, moved, before, self._blows)
+
+
+def _medians(values: Array, groups: Array) -> Array:
+    """For each value, the median of those in its group."""
+    order = np.lexsort((values, groups))
+    first, end = (groups[order].searchsorted(groups, side) for side in ("left", "right"))
+    return np.asarray((values[order[(first + end - 1) // 2]] + values[order[(first + end) // 2]]) / 2)

@@ -1,21 +1,14 @@
 """Catches the thin body that Rapier's own sweep now and then lets through a floor, by a ray along its centre's path."""
 
-from functools import cache
 from itertools import compress, repeat
 
 import rapier3d as rapier
 
 from cinder.extend import Array
 from cinder.plugins.physics.rapier import kernels
-from cinder.plugins.physics.rapier.groups import QUERIES, groups
 from cinder.plugins.physics.rapier.world import RapierBackend
 from cinder.plugins.physics.table import Table
 from cinder.plugins.physics.vectors import dot, plus
-
-
-@cache
-def _static(mask: int) -> rapier.QueryFilter:
-    return rapier.QueryFilter(flags=rapier.QueryFilterFlags.ONLY_FIXED, groups=groups(QUERIES, mask))
 
 
 def catch_strays(table: Table, backend: RapierBackend, indices: Array, state: Array) -> None:
@@ -24,9 +17,10 @@ def catch_strays(table: Table, backend: RapierBackend, indices: Array, state: Ar
     if not len(rows):
         return
     starts, ways = (list(zip(*paths[:, at : at + 3].T.tolist(), strict=True)) for at in (0, 3))
-    filters = map(_static, table.rows["mask"][indices[rows]].tolist())
-    cast = backend.pipeline.cast_ray_and_get_normal
-    hits = list(map(cast, map(rapier.Ray, starts, ways), repeat(1.0), repeat(True), filters))
+    bodies, masks = (table.rows[name][indices[rows]] for name in ("body", "mask"))
+    pipelines, cast = backend.pipelines_of(bodies), rapier.QueryPipeline.cast_ray_and_get_normal
+    filters = backend.filters_of(bodies, masks.tolist(), static=True)
+    hits = list(map(cast, pipelines, map(rapier.Ray, starts, ways), repeat(1.0), repeat(True), filters))
     for row, start, way, hit in compress(zip(rows.tolist(), starts, ways, hits, strict=True), hits):
         if hit and hit[1].toi > 0:  # or else it began inside something
             body, normal, own = int(table.rows["body"][indices[row]]), hit[1].normal.to_tuple(), state[row]

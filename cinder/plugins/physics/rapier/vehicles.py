@@ -9,8 +9,7 @@ import rapier3d as rapier
 
 from cinder import Transform
 from cinder.extend import INDEX, Array, Level, Watcher, fields_of, in_range
-from cinder.plugins.physics.rapier.groups import QUERIES, groups
-from cinder.plugins.physics.rapier.numbers import indices_of, vectors_of
+from cinder.plugins.physics.rapier.numbers import vectors_of
 from cinder.plugins.physics.rapier.records import CAR, CAR_FIELDS, WHEEL, WHEEL_NUMBERS, WHEEL_STATE
 from cinder.plugins.physics.rapier.world import RapierBackend
 from cinder.plugins.physics.record import DYNAMIC
@@ -36,6 +35,11 @@ class Vehicles:
     def restore_snapshot(self, saved: tuple[Any, ...]) -> None:
         self._watcher.rewind(saved[0])
         self._revision, self._listed = saved[1], ()
+
+    def forget(self, indices: Array) -> None:
+        """For bodies that the backend has made anew."""
+        for index in self._filters.keys() & indices.tolist():
+            del self._filters[index]
 
     def loads(self, gravity: Vector) -> list[tuple[Array, Array]]:
         """Bodies, with a force and a torque on each. It also moves the wheels' entities."""
@@ -106,17 +110,15 @@ class Vehicles:
     def _cast(self, wheels: Array, cars: Array, rays: Array) -> None:
         table, backend, rows = self._table, self._backend, self._table.rows
         for index in set(cars.tolist()) - self._filters.keys():
-            own, wanted = (
-                backend.held[rows["body"][index]].handle,
-                groups(QUERIES, int(rows["mask"][index]) or table.layers.masks[0]),
-            )
-            self._filters[index] = rapier.QueryFilter(groups=wanted, exclude_rigid_body=own)
+            body, mask = int(rows["body"][index]), int(rows["mask"][index]) or table.layers.masks[0]
+            self._filters[index] = backend.filter_of(body, mask).exclude_rigid_body(backend.held[body].handle)
         starts, ways = (zip(*np.nan_to_num(rays[:, at : at + 3]).T.tolist(), strict=True) for at in (0, 3))
         filters = map(self._filters.__getitem__, cars.tolist())
-        cast = backend.pipeline.cast_ray_and_get_normal
-        hits: list[Any] = list(map(cast, map(rapier.Ray, starts, ways), repeat(1.0), repeat(True), filters))
+        pipelines, cast = backend.pipelines_of(rows["body"][cars]), rapier.QueryPipeline.cast_ray_and_get_normal
+        hits: list[Any] = list(map(cast, pipelines, map(rapier.Ray, starts, ways), repeat(1.0), repeat(True), filters))
         met, hits = np.fromiter(compress(range(len(hits)), hits), np.int64), list(filter(None, hits))
-        bodies, places = backend.owners[indices_of(map(itemgetter(0), hits))], list(map(itemgetter(1), hits))
+        bodies = backend.bodies_found(map(itemgetter(0), hits), rows["body"][cars[met]])
+        places = list(map(itemgetter(1), hits))
         wheels["ground"][met], wheels["friction"][met] = table.holders[bodies], backend.traits["friction"][bodies]
         wheels["fraction"][met] = np.fromiter(map(attrgetter("toi"), places), np.float64)
         wheels["normal"][met] = vectors_of(places, "normal")

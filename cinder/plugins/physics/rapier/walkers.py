@@ -1,12 +1,13 @@
 """Characters on Rapier: the library lists what is near each, and one kernel moves them all."""
 
+from itertools import repeat
+
 import numpy as np
 import rapier3d as rapier
 
 from cinder.extend import Array
 from cinder.plugins.physics.rapier.crowd import move_all
-from cinder.plugins.physics.rapier.groups import SCENERY, finding
-from cinder.plugins.physics.rapier.numbers import indices_of
+from cinder.plugins.physics.rapier.groups import SCENERY
 from cinder.plugins.physics.rapier.world import RapierBackend
 from cinder.plugins.physics.table import Table
 
@@ -26,19 +27,22 @@ def move_characters(table: Table, backend: RapierBackend, movers: Array) -> Arra
 
 def _move(table: Table, backend: RapierBackend, movers: Array, *, sees_far: bool) -> tuple[Array, Array, Array]:
     rows, margins = table.rows, movers["stuck_margin" if sees_far else "margin"]
-    colliders, ends = _near(backend, rows["position"][movers["index"]], movers["height"], margins)
+    colliders, ends = _near(
+        backend, rows["body"][movers["index"]], rows["position"][movers["index"]], movers["height"], margins
+    )
     scenery, places = backend.scenery(colliders), rows["position"][table.characters, 0]
     order, slack = places.argsort(kind="stable"), float(margins.max() + rows["radius"][table.characters].max())
     around = scenery.props, scenery.numbers, colliders, ends, table.characters[order], places[order], slack
     return move_all(movers, rows, table.holders, *around, sees_far, table.dt)
 
 
-def _near(backend: RapierBackend, feet: Array, heights: Array, margins: Array) -> tuple[Array, Array]:
+def _near(backend: RapierBackend, bodies: Array, feet: Array, heights: Array, margins: Array) -> tuple[Array, Array]:
     lows, highs = feet.T - margins, feet.T + margins
     highs[1] += heights
     found: list[rapier.ColliderHandle] = []
-    intersect, wanted, ends = backend.pipeline.intersect_aabb_conservative, finding(SCENERY), []
-    for box in map(rapier.Aabb, zip(*lows.tolist(), strict=True), zip(*highs.tolist(), strict=True)):
-        intersect(box, found.append, wanted)
+    boxes, ends = map(rapier.Aabb, zip(*lows.tolist(), strict=True), zip(*highs.tolist(), strict=True)), []
+    filters = backend.filters_of(bodies, repeat(SCENERY, len(bodies)))
+    for pipeline, box, wanted in zip(backend.pipelines_of(bodies), boxes, filters, strict=True):
+        pipeline.intersect_aabb_conservative(box, found.append, wanted)
         ends.append(len(found))
-    return indices_of(found), np.array(ends, np.int64)
+    return backend.collider_numbers(found, bodies.repeat(np.diff([0, *ends]))), np.array(ends, np.int64)

@@ -11,8 +11,8 @@ import numpy as np
 import rapier3d as rapier
 
 from cinder.extend import Array, math3d
-from cinder.plugins.physics.rapier.groups import SCENERY, finding
-from cinder.plugins.physics.rapier.numbers import box_of, indices_of, states_of
+from cinder.plugins.physics.backend import SENSORS
+from cinder.plugins.physics.rapier.numbers import box_of, states_of
 from cinder.plugins.physics.rapier.shapes import CUSHION, skin_of
 from cinder.plugins.physics.rapier.world import RapierBackend
 from cinder.plugins.physics.vectors import Vector, dot, minus, plus, rotated
@@ -50,8 +50,8 @@ class Welder:
         backend, (low, high) = self._backend, self._backend.bounds(box)
         found: list[rapier.ColliderHandle] = []
         around = box_of(np.subtract(low, 3 * _FLUSH), np.add(high, 3 * _FLUSH))
-        backend.pipeline.intersect_aabb_conservative(around, found.append, finding(SCENERY))
-        return tuple(sorted(backend.boxes.intersection(backend.owners[indices_of(found)].tolist()) - {box}))
+        backend.pipeline_of(box).intersect_aabb_conservative(around, found.append, backend.filter_of(box, SENSORS - 1))
+        return tuple(sorted(backend.boxes.intersection(backend.bodies_found(found, box).tolist()) - {box}))
 
     def _covers(self, near: dict[int, tuple[int, ...]]) -> dict[int, tuple[tuple[float, ...], ...]]:
         """For each box, the planes of its flush neighbours in its own space: three normals, and six distances."""

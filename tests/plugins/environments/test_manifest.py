@@ -1,0 +1,75 @@
+"""What `validate` finds in an environment."""
+
+import pytest
+
+import cinder
+from tests.plugins.environments.tasks import BALL, FLOOR, GOAL, PLACE, PUSH, write_task
+from tests.support import diagnostics, faults, only_fault
+
+CAMERA = "camera = { Transform = {}, Camera = {} }\nrows = { repeat = 2, Transform = {} }\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ('reward = "-length(agnet.Transform.position)"', "E202", "did you mean `agent`"),
+        ('reward = "goal.RigidBody.mass"', "E301", "`goal` has no RigidBody"),
+        ('reward = "agent.Transform.position"', "E204", "gives a vec3"),
+        ('terminated = "tick"', "E204", "not true or false"),
+        ("max_steps = 0", "E104", ""),
+        ("settings.fog = 1", "E202", "unknown setting"),
+        ("actions.a = { low = 0 }", "E102", "needs one of the keys"),
+        ('actions.a = { sets = "goal.Transform.position", low = 0 }', "E102", "`high`"),
+        ('actions.a = { sets = "goal.Transform.position", low = 1, high = 0 }', "E104", "more than"),
+        ('actions.a = { sets = "goal.Transform.position", low = [0, 0], high = 1 }', "E103", "1 or 3 numbers"),
+        ('actions.a = { sets = "camera.Camera.fov", low = 1, high = 200 }', "E104", "at most 179"),
+        ('actions.a = { sets = "goal.Transform.position", choices = [1] }', "E103", "takes a vec3"),
+        ('actions.a = { sets = "goal.Mesh.shape", choices = ["cub"] }', "E202", "did you mean `cube`"),
+        ('actions.a = { sets = "goal.WorldTransform.position", low = 0, high = 1 }', "E106", "only be read"),
+        ('actions.a = { sets = "rows.Transform.position", low = 0, high = 1 }', "E106", "rows[0]"),
+        ('actions.a = { sets = "agent.RigidBody.velocity.x", low = 0, high = 1 }', "E003", "`push` sets this too"),
+        ('actions.a = { sets = "camera.Camera.active", input = "jump" }', "E106", "together"),
+        ('actions.a = { sets = "camera.Camera.active", player = 1 }', "E106", "no meaning"),
+        ('actions.a = { input = "jump" }', "E202", "unknown input action"),
+        ('actions.a = { force = "floor", low = 0, high = 1 }', "E301", "has no RigidBody"),
+        ('observations.a = "goal.Mesh.shape"', "E204", "a string"),
+        ('observations.a = ["tick", "rows.Transform.position"]', "E202", "`rows[0]`"),
+        ('observations.a = { camera = "goal" }', "E301", "has no Camera"),
+        ('observations.a = { camera = "camera", resource = "colour" }', "E105", "ldr"),
+        ('observations.a = { camera = "camera", distance = 3 }', "E106", "no meaning"),
+        ('observations.a = { joints = "agent" }', "E301", "has no Joint"),
+        ('observations.a = { rays = "agent", layers = "walls" }', "E202", "unknown layer"),
+        ('observations.a = { rays = "agent", directions = [[0, 0, 0]] }', "E104", "points nowhere"),
+        ('reset."goal.Transform.position" = "vec2(random(), 0)"', "E204", "a vec2"),
+    ],
+)
+def test_a_fault_is_found_at_its_line_by_validate_and_by_make_env(write, line, code, words):
+    write_task(write, FLOOR + BALL + GOAL + CAMERA, f"{PUSH}{PLACE}{line}")
+    fault = only_fault()
+    assert (fault.location.path.name, fault.location.line, str(fault.code)) == ("env.toml", 5, code)
+    assert words in str(fault)
+    with pytest.raises(cinder.ManifestError, match=f"env.toml:5:.*{code}"):
+        cinder.make_env("env.toml")
+
+
+def test_a_missing_scene_or_file_is_a_located_fault(write):
+    write("env.toml", f'kind = "environment"\nscene = "none.toml"\n{PUSH}{PLACE}')
+    assert faults() == ["env.toml:2 E201"]
+    for path in ("env.toml", "other.toml"):
+        with pytest.raises(cinder.ManifestError, match="E201"):
+            cinder.make_env(path)
+
+
+def test_it_belongs_to_its_scenes_project_and_can_be_yaml_that_extends(write, make):
+    write("game é/cinder.toml", 'kind = "project"\nsettings.size = 1\ntick_rate = 50')
+    write(
+        "game é/main.toml",
+        'kind = "scene"\nentities.agent = { Transform.scale = "vec3(settings.size)", RigidBody = {} }',
+    )
+    write("tasks/base.toml", f'kind = "environment"\nscene = "../game é/main.toml"\n{PUSH}')
+    lines = ["kind: environment", "extends: base.toml", "settings: { size: 3 }", "observations:"]
+    write("tasks/env.yaml", "\ufeff" + "\r\n".join([*lines, "  size: [agent.Transform.scale.x, settings.size, time]"]))
+    assert diagnostics("tasks/env.yaml") == []
+    env = make("tasks/env.yaml")
+    env.reset()
+    assert env.step([0, 0, 0])[0] == pytest.approx([3, 3, 0.02])
