@@ -56,10 +56,22 @@ def steps_for(camera: CameraRenderer, resources: Collection[str]) -> list[ReadyS
     needed = {ready.plan.outputs[name] for name in resources}
     for each in reversed(ready.steps):
         written = {one.slot for one in each.step.attachments} | {one.slot for one in each.step.bindings if one.writable}
-        if written & needed and each.step.declared.cache is None:
+        if written & needed and each.step.declared.cache is None and not _is_idle(each):
             needed |= written | {one.slot for one in each.step.bindings if one.name != _CLUSTERS}
             found.append(each)
     return found[::-1]
+
+
+def _is_idle(ready: ReadyStep) -> bool:
+    if not (isinstance(ready, GeometryStep) and ready.step.declared.draws_world) or ready._clears:
+        return False
+    batches = ready._gpu_scene.batches
+    return not (ready._wanted.takes(batches.flags) & (batches.counts > 0)).any()
+
+
+def _is_of_all_tiles(ready: ReadyStep) -> bool:
+    """Whether it reads only the pixel that it writes, and nothing of the camera, so that all tiles are one picture."""
+    return ready.step.name == "tonemap" or (ready.step.inserted and isinstance(ready, FullscreenStep))
 
 
 def obstacle_to_tiles(gpu_scene: GpuScene, camera: CameraRenderer, resources: Collection[str]) -> str:
@@ -69,7 +81,7 @@ def obstacle_to_tiles(gpu_scene: GpuScene, camera: CameraRenderer, resources: Co
         declared = each.step.declared
         is_plain = declared.type == "geometry" and declared.draws_world and declared.view != "lights"
         is_plain = (is_plain or declared.name in _OF_ONE_PIXEL) and declared.is_tested
-        if not (is_plain or declared.type == "clear") or each.step.extent.samples > 1 or each.step.for_materials:
+        if not (is_plain or each.step.inserted) or each.step.extent.samples > 1 or each.step.for_materials:
             return f"the pipeline runs the pass `{declared.name}`"
     for batch in (batch for number, batch in batches.items.items() if batches.counts[number]):
         look = batch.look
@@ -177,7 +189,7 @@ class Tiles:
             self._record_geometry(steps, self._list_of(ready))
             return
         self._begin(steps[0], 0)
-        if ready.step.name == "tonemap":  # it reads the pixel that it writes, so all tiles are one picture to it
+        if _is_of_all_tiles(ready):
             self._draw_screen(steps[0], 0, _OF_ALL_TILES)
         elif isinstance(ready, FullscreenStep):
             for number, own in enumerate(steps):
@@ -194,7 +206,7 @@ class Tiles:
                     self._draw_meshes(own, number, _OF_CASCADES + layer, listed)
                 )
                 commands.end()
-        elif listed.draws or any(each.clear for each in step.attachments):
+        else:
             self._begin(steps[0], 0)
             for number, own in enumerate(steps):
                 self._aim_at(number)

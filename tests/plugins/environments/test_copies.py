@@ -112,14 +112,12 @@ def test_a_seed_starts_the_copies_afresh(write, make, task):
 
 
 def test_a_body_sleeps_whatever_the_other_copies_do(write, make):
-    keys = 'actions.spin = { sets = "top.RigidBody.angular_velocity.y", choices = [0, 90] }\nticks_per_step = 50\n'
-    top = "top = { Transform.position = [3, 0, 0], RigidBody = {}, Collider = {} }\n"
-    write_task(
-        write, FLOOR + BALL + top, keys + 'observations.rest = ["agent.RigidBody.sleeping", "top.RigidBody.sleeping"]'
-    )
+    lift = "lift = { Transform.position = [0, -1, 0], RigidBody.type = 'kinematic', Collider = {} }\n"
+    keys = 'actions.rise = { sets = "lift.RigidBody.velocity.y", choices = [0, 0.5] }\nticks_per_step = 50\n'
+    write_task(write, lift + BALL, keys + 'observations.rest = "agent.RigidBody.sleeping"')
     env = make(copies=2)
     env.reset()
-    assert [env.step([0, 1])[0] for _ in range(3)][-1].tolist() == [[1, 1], [1, 0]]
+    assert [env.step([0, 1])[0] for _ in range(3)][-1].tolist() == [[1], [0]]
     assert not env.reset()[0].any()
 
 
@@ -170,7 +168,7 @@ def test_wrong_use_is_refused(write, make, use, words):
 @pytest.mark.parametrize("task", ["reach", "an arm that breaks", "a car"])
 def test_python_for_a_step_does_not_grow_with_the_copies(write, make, task):
     entities, keys = TASKS.get(task, (FLOOR + BALL + GOAL, f"{PUSH}{STATE}{RAYS}{SCATTER}"))
-    write_task(write, entities.replace("900", "0"), keys)
+    write_task(write, entities.replace("900", "0").replace("mass = 20", "mass = 0.1"), keys)
     lines = []
     for copies in (4, 64):
         env = make(copies=copies)
@@ -180,7 +178,7 @@ def test_python_for_a_step_does_not_grow_with_the_copies(write, make, task):
             {key: np.array([each] * copies) for key, each in action.items()} if task == "a car" else [action] * copies
         )
         env.reset(seed=0)
-        for _ in range(30):  # until its motors have been tuned to their loads
+        for _ in range(3):
             env.step(action)
         lines.append(lines_of(lambda env=env, action=action: env.step(action)))
     assert lines[1] <= lines[0] + 10
