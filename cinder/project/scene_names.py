@@ -29,6 +29,7 @@ from cinder.scene.model_components import Model
 from cinder.scene.table import SpawnTable
 
 LOOK_AT = "look_at"
+_SET_BY_PHYSICS = "Set by physics"
 _AXES = {axis: number % 4 for number, axis in enumerate("xyzwrgba")}
 _INDEX = re.compile(r"\[\d+\]$")
 
@@ -186,6 +187,9 @@ class SceneNames:
         kind, field = self.project.registry.get(target.record), self.field_of(target)
         if kind is WorldTransform or (kind and is_derived(kind)):
             raise TextError(f"`{target.record}` can only be read", 0, "the engine works it out", Code.CONFLICT)
+        if field is not None and field.doc.startswith(_SET_BY_PHYSICS) and field.name != "length":
+            hint = "for a joint, set its `target` or its body's velocity" * (target.record.endswith("Joint"))
+            raise TextError(f"physics sets `{field.label}`, so this would have no effect", 0, hint, Code.CONFLICT)
         if isinstance(field, fields.Entity):
             raise TextError(f"`{field.label}` names an entity, which cannot be set here", 0, "", Code.CONFLICT)
         if isinstance(field, fields.Quat) and target.axis is not None:

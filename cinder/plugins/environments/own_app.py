@@ -1,6 +1,6 @@
 """A copy that has an App to itself. Any game can run so."""
 
-from cinder import App, Game, Saves
+from cinder import App, Game, Physics, Saves
 from cinder.extend import Array
 from cinder.plugins.environments.source import Source
 from cinder.plugins.environments.stage import Stage
@@ -26,3 +26,5 @@ class OwnApp(Stage):
             self.app.simulation.ctx.quitting = False
             self.cameras.forget()
         self._vary(rows, seeds)
+        if physics := self.app.simulation.subsystems.find(Physics):
+            physics.take_as_placed()

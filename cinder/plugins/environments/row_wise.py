@@ -20,6 +20,7 @@ _ELEMENT_WISE = (np.clip, np.where, np.round, abs, float)
 _OF_NUMBERS = (min, max, math.sqrt, math.sin, math.cos, math.exp, math.hypot, math.floor, math.atan2)
 _REDUCTIONS = (np.linalg.norm, np.sum, np.mean, np.min, np.max, np.any, np.all)
 _DIRECTIONS, _TURNS = ("forward", "right", "up", "euler"), ("rotate", "look_at")
+_NOT_SHARED = ("sleeping", "type", "source")  # setting these takes more than a column
 _EVERY_ROW = ":"
 
 
@@ -124,7 +125,7 @@ class _Prover:
 
     def _value(self, node: ast.expr, local: dict[str, _Shape]) -> _Shape:
         match node:
-            case ast.Constant(value) if isinstance(value, Real | str):
+            case ast.Constant(value) if isinstance(value, Real):
                 return _Shape()
             case ast.Name(name) if name in local:
                 return local[name]
@@ -133,7 +134,7 @@ class _Prover:
             case ast.Attribute(ast.Name(name), field) if name in self._views:
                 known = {own: len(each.shape) for own, each in fields_of(self._views[name]).items()}
                 known |= dict.fromkeys(_DIRECTIONS if self._views[name] is Transform else (), 1)
-                _need(field in known)
+                _need(field in known and field not in _NOT_SHARED)
                 return _Shape(known[field], _EVERY_ROW)
             case ast.Name() | ast.Attribute():
                 value = self._outer_value(node)

@@ -64,9 +64,8 @@ def _own_systems(app: App) -> list[SystemPlan]:
 
 def _is_plain(app: App, system: SystemPlan) -> bool:
     stage = next(each for each in app.simulation.schedule.stages if any(system in wave for wave in each.waves))
-    has_structure = any((kind.__name__, "source") in _STRUCTURAL for kind in system.access.writes)
     is_steady = all(name.startswith("settings.") for name in system.when.names)
-    return stage.runs in ("tick", "frame") and is_steady and not has_structure and is_row_wise(system)
+    return stage.runs in ("tick", "frame") and is_steady and is_row_wise(system)
 
 
 def changing_fields(app: App, plan: EnvironmentPlan) -> dict[Any, list[str]]:

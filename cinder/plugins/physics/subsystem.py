@@ -251,6 +251,11 @@ class Physics(Service):
         if stepper := self._started():
             stepper.restart(ids & INDEX)
 
+    def take_as_placed(self) -> None:
+        """For environments: what has been moved since the last tick was put there, and has met nothing on its way."""
+        if stepper := self._synced():
+            stepper.table.remember_poses(stepper.table.all_moved())
+
     def distances_from(self, ids: Array, starts: Array, ways: Array, limit: float, layers: LayerNames) -> Array:
         """For environments: (n, m) metres along m rays from each entity, or `limit`. They pass through its own body."""
         if (stepper := self._synced()) is None:

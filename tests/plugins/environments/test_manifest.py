@@ -40,6 +40,7 @@ CAMERA = "camera = { Transform = {}, Camera = {} }\nrows = { repeat = 2, Transfo
         ('observations.a = { joints = "agent" }', "E301", "has no Joint"),
         ('observations.a = { rays = "agent", layers = "walls" }', "E202", "unknown layer"),
         ('observations.a = { rays = "agent", directions = [[0, 0, 0]] }', "E104", "points nowhere"),
+        ('reset."agent.Collider.touching" = 1', "E106", "physics sets"),
         ('reset."goal.Transform.position" = "vec2(random(), 0)"', "E204", "a vec2"),
     ],
 )

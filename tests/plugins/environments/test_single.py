@@ -216,6 +216,17 @@ def test_a_startup_system_draws_from_each_episodes_seed(write, make):
     assert places[0] == places[2] != places[1]
 
 
+@pytest.mark.parametrize("project", ["", "states.playing = {}"])
+def test_what_a_reset_moves_pushes_nothing_on_its_way(write, make, project):
+    write("cinder.toml", f'kind = "project"\n{project}')
+    paddle = 'paddle = { Transform.position = [-2, 0, 0], RigidBody.type = "kinematic", Collider = {} }\n'
+    keys = 'reset."paddle.Transform.position.x" = -1\nactions.ghost.sets = "goal.Collider.trigger"\n'
+    write_task(write, FLOATING + paddle + "goal = { Transform.position = [9, 0, 0], Collider = {} }", keys + PLACE)
+    env = make()
+    env.reset()
+    assert [env.step(0)[0] for _ in range(5)][-1] == pytest.approx([0, 0, 0], abs=0.01)
+
+
 def test_the_sample_game_is_an_environment(make):
     env = make(ROOT / "content" / "environment.toml")
     forward = {"move": [0, 1], "jump": 0, "kindle": 0}
