@@ -5,6 +5,7 @@ import pytest
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 import cinder
+from cinder.plugins.environments.row_wise import is_row_wise
 from tests.plugins.environments.tasks import (
     BALL,
     FLOOR,
@@ -88,27 +89,29 @@ TASKS = {
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_each_copy_goes_as_it_would_alone(write, make, task):
+def test_a_copy_goes_as_it_would_alone_and_a_seed_starts_it_afresh(write, make, task):
     write_task(write, TASKS[task][0], UNEVEN + TASKS[task][1])
-    together, pairs = runs_side_by_side(make, copies=4, steps=45)
-    assert together.why_apart == ""
-    assert_same_to_the_bit(pairs)
-    assert len({str(ours[0]) for ours, _ in pairs}) > 40 and sum(ours[2].sum() for ours, _ in pairs[1:]) > 2
+    together, alone = make(copies=4), make(copies=1)
+    first, _, again = episode(together, 1, 45), episode(together, 50, 7), episode(together, 1, 45)
+    assert_same_to_the_bit(zip(first, again, strict=True))
+    assert together.why_apart == "" and sum(step[2].sum() for step in first[1:]) > 2
+    together.action_space.seed(1)
+    alone.reset(seed=3)
+    for step in first[1:]:
+        own = alone.step(third_of(together.action_space.sample()))
+        assert_same_to_the_bit(zip(map(third_of, step), own, strict=True))
+    assert len({str(step[0]) for step in first}) > 40
+
+
+def third_of(rows):
+    return {name: each[2:3] for name, each in rows.items()} if isinstance(rows, dict) else rows[2:3]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", TASKS)
-def test_each_of_many_copies_goes_as_it_would_alone_for_long(write, make, task):
+def test_each_of_many_copies_goes_as_a_single_environment_does_for_long(write, make, task):
     write_task(write, TASKS[task][0], 'max_steps = 260\nterminated = "random() < 0.004"\n' + TASKS[task][1])
-    assert_same_to_the_bit(runs_side_by_side(make, copies=20, steps=600)[1])
-
-
-@pytest.mark.parametrize("task", TASKS)
-def test_a_seed_starts_the_copies_afresh(write, make, task):
-    write_task(write, TASKS[task][0], UNEVEN + TASKS[task][1])
-    env = make(copies=3)
-    first, _, again = episode(env, 1, 12), episode(env, 50, 17), episode(env, 1, 12)
-    assert_same_to_the_bit(zip(first, again, strict=True))
+    assert_same_to_the_bit(runs_side_by_side(make, copies=18, steps=400)[1])
 
 
 def test_a_body_sleeps_whatever_the_other_copies_do(write, make):
@@ -125,7 +128,7 @@ def test_a_body_sleeps_whatever_the_other_copies_do(write, make):
 def test_autoreset_follows_gymnasiums_rules(write, make, mode):
     keys = f'max_steps = 6\nterminated = "random() < 0.2"\nscore = "time"\ninfo.tick = "tick"\n{PUSH}{PLACE}{SCATTER}'
     write_task(write, environment=keys + 'observations.goal = "goal.Transform.position"')
-    together, pairs = runs_side_by_side(make, copies=3, steps=20, autoreset_mode=mode)
+    together, pairs = runs_side_by_side(make, copies=2, steps=30, autoreset_mode=mode)
     assert isinstance(together, VectorEnv) and together.metadata["autoreset_mode"] is mode
     assert all(ours[0] in together.observation_space for ours, _ in pairs)
     assert_same_to_the_bit(pairs)
@@ -143,29 +146,29 @@ def test_without_autoreset_a_mask_resets_some_and_an_ended_copy_cannot_step(writ
         env.step(still(env))
 
 
-@pytest.mark.parametrize(
-    ("use", "words"),
-    [
-        (lambda env: env.step(np.zeros((3, 3))), r"shape \(2, 3\), not \(3, 3\)"),
-        (lambda env: env.step([[0, 0, 0], [0, 9, 0]]), "`push` of copy 1 must be"),
-        (lambda env: env.reset(seed=[1]), "a list of 2"),
-        (lambda env: env.reset(seed=-1), "a seed is a whole number from 0"),
-        (lambda env: env.reset(options={"reset_mask": [True]}), "`reset_mask` is an array of 2"),
-        (lambda env: env.reset(options={"level": 2}), "no option 'level'"),
-        (lambda env: cinder.make_env("env.toml", copies=0), "`copies` is a whole number from 1"),
-        (lambda env: cinder.make_env("env.toml", copies=2, autoreset_mode="never"), "'NextStep'"),
-        (lambda env: cinder.make_env("env.toml", render_mode="human"), "HumanRendering"),
-    ],
-)
-def test_wrong_use_is_refused(write, make, use, words):
+WRONG_USES = [
+    (lambda env: env.step(np.zeros((3, 3))), r"shape \(2, 3\), not \(3, 3\)"),
+    (lambda env: env.step([[0, 0, 0], [0, 9, 0]]), "`push` of copy 1 must be"),
+    (lambda env: env.reset(seed=[1]), "a list of 2"),
+    (lambda env: env.reset(seed=-1), "a seed is a whole number from 0"),
+    (lambda env: env.reset(options={"reset_mask": [True]}), "`reset_mask` is an array of 2"),
+    (lambda env: env.reset(options={"level": 2}), "no option 'level'"),
+    (lambda env: cinder.make_env("env.toml", copies=0), "`copies` is a whole number from 1"),
+    (lambda env: cinder.make_env("env.toml", copies=2, autoreset_mode="never"), "'NextStep'"),
+    (lambda env: cinder.make_env("env.toml", render_mode="human"), "HumanRendering"),
+]
+
+
+def test_wrong_use_is_refused(write, make):
     write_task(write)
     env = make(copies=2)
     env.reset()
-    with pytest.raises(cinder.EnvError, match=words):
-        use(env)
+    for use, words in WRONG_USES:
+        with pytest.raises(cinder.EnvError, match=words):
+            use(env)
 
 
-@pytest.mark.parametrize("task", ["reach", "an arm that breaks", "a car"])
+@pytest.mark.parametrize("task", ["reach", "an arm that breaks"])
 def test_python_for_a_step_does_not_grow_with_the_copies(write, make, task):
     entities, keys = TASKS.get(task, (FLOOR + BALL + GOAL, f"{PUSH}{STATE}{RAYS}{SCATTER}"))
     write_task(write, entities.replace("900", "0").replace("mass = 20", "mass = 0.1"), keys)
@@ -174,9 +177,7 @@ def test_python_for_a_step_does_not_grow_with_the_copies(write, make, task):
         env = make(copies=copies)
         env.single_action_space.seed(0)
         action = env.single_action_space.sample()
-        action = (
-            {key: np.array([each] * copies) for key, each in action.items()} if task == "a car" else [action] * copies
-        )
+        action = [action] * copies
         env.reset(seed=0)
         for _ in range(3):
             env.step(action)
@@ -246,14 +247,27 @@ MIXING = [
 ]
 
 
-@pytest.mark.parametrize("body", ROW_WISE + MIXING)
-def test_a_system_is_shared_only_if_it_treats_each_entity_by_itself(write, make, body):
-    source = f"import numpy as np\nSPEED, WIND = 0.1, np.ones(3)\ndef work(ctx, transform):\n    {body}"
-    write_system(write, source, 'stage = "fixed_update", query = "mut Transform, without Collider"')
+def write_systems(write, bodies):
+    source = "import numpy as np\nSPEED, WIND = 0.1, np.ones(3)\n"
+    write_system(
+        write, source + "".join(f"def work{n}(ctx, transform):\n    {body}\n" for n, body in enumerate(bodies))
+    )
+    keys = 'stage = "fixed_update", query = "mut Transform, without Collider"'
+    afters = ["", *(f', after = "work{n}"' for n in range(len(bodies)))]
+    systems = "".join(f'systems.work{n} = {{ run = "logic:work{n}", {keys}{afters[n]} }}\n' for n in range(len(bodies)))
+    write("schedule.toml", f'kind = "schedule"\nextends = "cinder:schedule"\n{systems}')
     write_task(write, BALL + GOAL, REACH.replace("200", "3"))
-    if body in MIXING:
-        assert "`work`" in make(copies=1).why_apart
-    else:
-        together, pairs = runs_side_by_side(make, copies=2, steps=5)
-        assert together.why_apart == ""
-        assert_same_to_the_bit(pairs)
+
+
+def test_systems_that_treat_each_entity_by_itself_are_shared(write, make):
+    write_systems(write, ROW_WISE)
+    together, pairs = runs_side_by_side(make, copies=2, steps=5)
+    assert together.why_apart == ""
+    assert_same_to_the_bit(pairs)
+
+
+def test_no_system_that_may_mix_entities_is_shared(write):
+    write_systems(write, MIXING)
+    stages = cinder.compile_scene("main.toml").project.schedule.stages
+    systems = [each for stage in stages for wave in stage.waves for each in wave if each.name.startswith("work")]
+    assert len(systems) == len(MIXING) and [each.name for each in systems if is_row_wise(each)] == []

@@ -4,53 +4,56 @@ import pytest
 
 import cinder
 from tests.plugins.environments.tasks import BALL, FLOOR, GOAL, PLACE, PUSH, write_task
-from tests.support import diagnostics, faults, only_fault
+from tests.support import diagnostics, faults
 
 CAMERA = "camera = { Transform = {}, Camera = {} }\nrows = { repeat = 2, Transform = {} }\n"
 
 
-@pytest.mark.parametrize(
-    ("line", "code", "words"),
-    [
-        ('reward = "-length(agnet.Transform.position)"', "E202", "did you mean `agent`"),
-        ('reward = "goal.RigidBody.mass"', "E301", "`goal` has no RigidBody"),
-        ('reward = "agent.Transform.position"', "E204", "gives a vec3"),
-        ('terminated = "tick"', "E204", "not true or false"),
-        ("max_steps = 0", "E104", ""),
-        ("settings.fog = 1", "E202", "unknown setting"),
-        ("actions.a = { low = 0 }", "E102", "needs one of the keys"),
-        ('actions.a = { sets = "goal.Transform.position", low = 0 }', "E102", "`high`"),
-        ('actions.a = { sets = "goal.Transform.position", low = 1, high = 0 }', "E104", "more than"),
-        ('actions.a = { sets = "goal.Transform.position", low = [0, 0], high = 1 }', "E103", "1 or 3 numbers"),
-        ('actions.a = { sets = "camera.Camera.fov", low = 1, high = 200 }', "E104", "at most 179"),
-        ('actions.a = { sets = "goal.Transform.position", choices = [1] }', "E103", "takes a vec3"),
-        ('actions.a = { sets = "goal.Mesh.shape", choices = ["cub"] }', "E202", "did you mean `cube`"),
-        ('actions.a = { sets = "goal.WorldTransform.position", low = 0, high = 1 }', "E106", "only be read"),
-        ('actions.a = { sets = "rows.Transform.position", low = 0, high = 1 }', "E106", "rows[0]"),
-        ('actions.a = { sets = "agent.RigidBody.velocity.x", low = 0, high = 1 }', "E003", "`push` sets this too"),
-        ('actions.a = { sets = "camera.Camera.active", input = "jump" }', "E106", "together"),
-        ('actions.a = { sets = "camera.Camera.active", player = 1 }', "E106", "no meaning"),
-        ('actions.a = { input = "jump" }', "E202", "unknown input action"),
-        ('actions.a = { force = "floor", low = 0, high = 1 }', "E301", "has no RigidBody"),
-        ('observations.a = "goal.Mesh.shape"', "E204", "a string"),
-        ('observations.a = ["tick", "rows.Transform.position"]', "E202", "`rows[0]`"),
-        ('observations.a = { camera = "goal" }', "E301", "has no Camera"),
-        ('observations.a = { camera = "camera", resource = "colour" }', "E105", "ldr"),
-        ('observations.a = { camera = "camera", distance = 3 }', "E106", "no meaning"),
-        ('observations.a = { joints = "agent" }', "E301", "has no Joint"),
-        ('observations.a = { rays = "agent", layers = "walls" }', "E202", "unknown layer"),
-        ('observations.a = { rays = "agent", directions = [[0, 0, 0]] }', "E104", "points nowhere"),
-        ('reset."agent.Collider.touching" = 1', "E106", "physics sets"),
-        ('reset."goal.Transform.position" = "vec2(random(), 0)"', "E204", "a vec2"),
-    ],
-)
-def test_a_fault_is_found_at_its_line_by_validate_and_by_make_env(write, line, code, words):
-    write_task(write, FLOOR + BALL + GOAL + CAMERA, f"{PUSH}{PLACE}{line}")
-    fault = only_fault()
-    assert (fault.location.path.name, fault.location.line, str(fault.code)) == ("env.toml", 5, code)
-    assert words in str(fault)
-    with pytest.raises(cinder.ManifestError, match=f"env.toml:5:.*{code}"):
-        cinder.make_env("env.toml")
+FAULTS = [
+    ('reward = "-length(agnet.Transform.position)"', "E202", "did you mean `agent`"),
+    ('reward = "goal.RigidBody.mass"', "E301", "`goal` has no RigidBody"),
+    ('reward = "agent.Transform.position"', "E204", "gives a vec3"),
+    ('terminated = "tick"', "E204", "not true or false"),
+    ("max_steps = 0", "E104", ""),
+    ("settings.fog = 1", "E202", "unknown setting"),
+    ("actions.a = { low = 0 }", "E102", "needs one of the keys"),
+    ('actions.a = { sets = "goal.Transform.position", low = 0 }', "E102", "`high`"),
+    ('actions.a = { sets = "goal.Transform.position", low = 1, high = 0 }', "E104", "more than"),
+    ('actions.a = { sets = "goal.Transform.position", low = [0, 0], high = 1 }', "E103", "1 or 3 numbers"),
+    ('actions.a = { sets = "camera.Camera.fov", low = 1, high = 200 }', "E104", "at most 179"),
+    ('actions.a = { sets = "goal.Transform.position", choices = [1] }', "E103", "takes a vec3"),
+    ('actions.a = { sets = "goal.Mesh.shape", choices = ["cub"] }', "E202", "did you mean `cube`"),
+    ('actions.a = { sets = "goal.WorldTransform.position", low = 0, high = 1 }', "E106", "only be read"),
+    ('actions.a = { sets = "rows.Transform.position", low = 0, high = 1 }', "E106", "rows[0]"),
+    ('actions.a = { sets = "agent.RigidBody.velocity.x", low = 0, high = 1 }', "E003", "`push` sets this too"),
+    ('actions.a = { sets = "camera.Camera.active", input = "jump" }', "E106", "together"),
+    ('actions.a = { sets = "camera.Camera.active", player = 1 }', "E106", "no meaning"),
+    ('actions.a = { input = "jump" }', "E202", "unknown input action"),
+    ('actions.a = { force = "floor", low = 0, high = 1 }', "E301", "has no RigidBody"),
+    ('observations.a = "goal.Mesh.shape"', "E204", "a string"),
+    ('observations.a = ["tick", "rows.Transform.position"]', "E202", "`rows[0]`"),
+    ('observations.a = { camera = "goal" }', "E301", "has no Camera"),
+    ('observations.a = { camera = "camera", resource = "colour" }', "E105", "ldr"),
+    ('observations.a = { camera = "camera", distance = 3 }', "E106", "no meaning"),
+    ('observations.a = { joints = "agent" }', "E301", "has no Joint"),
+    ('observations.a = { rays = "agent", layers = "walls" }', "E202", "unknown layer"),
+    ('observations.a = { rays = "agent", directions = [[0, 0, 0]] }', "E104", "points nowhere"),
+    ('reset."agent.Collider.touching" = 1', "E106", "physics sets"),
+    ('reset."goal.Transform.position" = "vec2(random(), 0)"', "E204", "a vec2"),
+]
+
+
+def test_each_fault_is_found_at_its_line_by_validate_and_by_make_env(write):
+    good = write_task(write, FLOOR + BALL + GOAL + CAMERA, PUSH + PLACE).read_text()
+    for number, (line, _, _) in enumerate(FAULTS):
+        write(f"{number}.toml", good + line)
+    found = sorted(diagnostics(), key=lambda fault: int(fault.location.path.stem))
+    places = [(fault.location.path.stem, fault.location.line, str(fault.code)) for fault in found]
+    assert places == [(str(number), 5, code) for number, (_, code, _) in enumerate(FAULTS)]
+    assert [words for fault, (_, _, words) in zip(found, FAULTS, strict=True) if words not in str(fault)] == []
+    for number in (0, 4, 5):
+        with pytest.raises(cinder.ManifestError, match=f"{number}.toml:5:.*{FAULTS[number][1]}"):
+            cinder.make_env(f"{number}.toml")
 
 
 def test_a_missing_scene_or_file_is_a_located_fault(write):

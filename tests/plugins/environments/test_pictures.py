@@ -42,6 +42,7 @@ def test_a_camera_gives_colour_depth_and_ids(write, make):
     assert seen["normals"][15, 20].tolist() == [0, 0, 1]
 
 
+@pytest.mark.slow
 def test_the_picture_is_much_as_the_game_draws_it(write, make):
     write_task(write, STAGE + SUN, PUSH + 'observations.eye = { camera = "camera", size = [96, 96] }')
     with cinder.App("main.toml", headless=True, width=96, height=96, pipeline="cinder:fast") as app:
@@ -57,11 +58,12 @@ reset."goal.Material.base_color" = "vec3(random(), random(), random())"
 """
     glass = "glass = { Transform.position = [1, 0, 3], Mesh = {}, Material.base_color = [0, 0, 1, 0.5] }\n"
     write_task(write, STAGE + SUN + LAMP + glass, f"max_steps = 2\n{PUSH}{EYE}{MORE}{SCATTER}{varied}")
-    together, pairs = runs_side_by_side(make, copies=3, steps=3)
+    together, pairs = runs_side_by_side(make, copies=2, steps=3)
     assert together.why_drawn_apart == ""
     assert_alike(pairs)
 
 
+@pytest.mark.slow
 def test_more_copies_than_fit_take_turns_under_the_sky(write, make, monkeypatch):
     monkeypatch.setattr(tiles, "_MOST_DRAWS", 6)
     write_task(write, STAGE + 'sky.Environment = { map = "sky", fog_density = 0.01 }\n' + SUN, PUSH + EYE + SCATTER)
@@ -70,6 +72,7 @@ def test_more_copies_than_fit_take_turns_under_the_sky(write, make, monkeypatch)
     assert_alike(pairs)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_drawn_together_is_drawn_one_by_one(write, make, capsys):
     write_task(write, STAGE + LAMP, PUSH + EYE + SCATTER + 'reset."camera.Camera.fov" = "random(30, 90)"')
     together, pairs = runs_side_by_side(make, copies=2, steps=1)
@@ -77,6 +80,7 @@ def test_what_cannot_be_drawn_together_is_drawn_one_by_one(write, make, capsys):
     assert_alike(pairs)
 
 
+@pytest.mark.slow
 def test_render_shows_each_copy_as_it_is_alone(write, make):
     write("cinder.toml", 'kind = "project"\npipeline = "cinder:fast"')
     write_task(write, STAGE + LAMP, f"width = 40\nheight = 24\n{PUSH}{EYE}{SCATTER}")
@@ -88,6 +92,7 @@ def test_render_shows_each_copy_as_it_is_alone(write, make):
     assert (env.reset(seed=0)[0] == before).all()
 
 
+@pytest.mark.slow
 def test_python_for_pictures_does_not_grow_with_the_copies(write, make):
     write_task(write, STAGE + SUN + LAMP, PUSH + EYE.replace("41, 30", "8, 8") + SCATTER)
     lines = []

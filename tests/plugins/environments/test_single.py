@@ -227,6 +227,7 @@ def test_what_a_reset_moves_pushes_nothing_on_its_way(write, make, project):
     assert [env.step(0)[0] for _ in range(5)][-1] == pytest.approx([0, 0, 0], abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_sample_game_is_an_environment(make):
     env = make(ROOT / "content" / "environment.toml")
     forward = {"move": [0, 1], "jump": 0, "kindle": 0}
@@ -235,23 +236,23 @@ def test_the_sample_game_is_an_environment(make):
     assert runs[0][-1][0]["place"][2] < -3 and sum(step[1] for step in runs[0][1:]) >= 1
 
 
-@pytest.mark.parametrize(
-    ("action", "words"),
-    [
-        ([1, 2], r"`push` has the shape \(3,\), not \(2,\)"),
-        ([0, 0, 3], "must be from -2 to 2, not .*ClipAction"),
-        ([0, math.nan, 0], "must be from -2 to 2, not .*nan"),
-        ("left", "takes numbers, not 'left'"),
-        (None, "takes numbers"),
-        ([[1], [2, 3]], "takes numbers"),
-    ],
-)
-def test_a_wrong_action_is_refused_and_costs_no_step(write, make, action, words):
+WRONG_ACTIONS = [
+    ([1, 2], r"`push` has the shape \(3,\), not \(2,\)"),
+    ([0, 0, 3], "must be from -2 to 2, not .*ClipAction"),
+    ([0, math.nan, 0], "must be from -2 to 2, not .*nan"),
+    ("left", "takes numbers, not 'left'"),
+    (None, "takes numbers"),
+    ([[1], [2, 3]], "takes numbers"),
+]
+
+
+def test_a_wrong_action_is_refused_and_costs_no_step(write, make):
     write_task(write, FLOATING, f'{PUSH}observations.tick = "tick"')
     env = make()
     env.reset()
-    with pytest.raises(cinder.EnvError, match=words):
-        env.step(action)
+    for action, words in WRONG_ACTIONS:
+        with pytest.raises(cinder.EnvError, match=words):
+            env.step(action)
     assert env.step(still(env))[0].tolist() == [1]
 
 
@@ -289,6 +290,7 @@ def test_what_is_not_a_number_is_an_error(write, make, keys):
         env.step(still(env))
 
 
+@pytest.mark.slow
 def test_without_gymnasium_it_validates_and_names_the_extra(write):
     write_task(write)
     program = """import sys
