@@ -10,6 +10,8 @@ const DISC_TAPS = 64;
 const GOLDEN_TURN = mat2x2f(-0.7373689, 0.6754903, -0.6754903, -0.7373689);
 const SHARPEST_DISC = 2.0;  // texels of radius, below which the usual filter is as wide
 const SEARCH_SLACK = 2.0;  // a caster counts within this many times its own penumbra, so that taps find that one's rim
+const RING_TAPS = 8;
+const WIDEST_RING = 10.0;  // texels of a disc's radius
 const WIDEST_LAMP_DISC = 0.75;  // as a share of the distance to the lamp
 
 // Tap `number` of a spiral that covers a disc evenly is this far out.
@@ -35,6 +37,13 @@ fn evened(tap: vec2f, number: i32) -> vec2f {
 #else
     return tap;
 #endif
+}
+
+// `evened` would make a narrow penumbra jagged. In its place the usual filter goes round a ring, such that the two
+// together have the variance of a disc of this radius, in texels.
+fn on_ring(number: i32, radius: f32) -> vec2f {
+    let angle = 2.0 * PI * f32(number) / f32(RING_TAPS);
+    return vec2f(cos(angle), sin(angle)) * sqrt(max(radius * radius / 2.0 - 3.0, 0.0));
 }
 
 #if has.sun_shadows and has.sun_blockers
@@ -99,8 +108,19 @@ fn sun_penumbra(it: Receiver, reach: f32, spread: f32) -> f32 {
 }
 
 fn sunlit_over(it: Receiver, radius: f32) -> f32 {
-    var heading = vec2f(radius / it.texel, 0.0);
     var sum = 0.0;
+#if BLENDED_SHADOWS
+    if radius < WIDEST_RING * it.texel {
+        for (var number = 0; number < RING_TAPS; number++) {
+            var beside = it;
+            beside.at += on_ring(number, radius / it.texel);
+            beside.depth = depth_to_beat(it, beside.at);
+            sum += sharply_sunlit(beside);
+        }
+        return sum / f32(RING_TAPS);
+    }
+#endif
+    var heading = vec2f(radius / it.texel, 0.0);
     for (var number = 0; number < DISC_TAPS; number++) {
         sum += sunlit_at(it, evened(it.at + heading * on_disc(number), number));
         heading = GOLDEN_TURN * heading;
@@ -166,8 +186,17 @@ fn lamp_penumbra(light: Light, it: Lamplit, reach: f32) -> f32 {
 }
 
 fn lamplit_over(light: Light, it: Lamplit, radius: f32) -> f32 {
-    var heading = vec2f(radius, 0.0);
     var sum = 0.0;
+#if BLENDED_SHADOWS
+    let texel = in_tile(light, it.offset).texel;
+    if radius < WIDEST_RING * texel {
+        for (var number = 0; number < RING_TAPS; number++) {
+            sum += sharply_lamplit(in_tile(light, lamp_tap(it, on_ring(number, radius / texel) * texel)));
+        }
+        return sum / f32(RING_TAPS);
+    }
+#endif
+    var heading = vec2f(radius, 0.0);
     for (var number = 0; number < DISC_TAPS; number++) {
         let tap = in_tile(light, lamp_tap(it, heading * on_disc(number)));
         sum += lamplit_at(evened(tap.at, number), tap.along);

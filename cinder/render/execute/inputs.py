@@ -52,7 +52,7 @@ class Lighting(NamedTuple):
             "scene.local_shadows": len(self.shadowed) > 0,
             "scene.environment_map": self.has_map,
             "scene.fog": bool(self.uniforms["fog_density"] > 0),
-            "scene.fog_light": bool(self.uniforms["fog_density"] > 0 and self.uniforms["fog_scattering"] > 0),
+            "scene.scattering_fog": bool(self.uniforms["fog_density"] > 0 and self.uniforms["fog_scattering"] > 0),
         }
 
 

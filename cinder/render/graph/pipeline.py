@@ -40,7 +40,7 @@ SCENE_VARIABLES = {
     "scene.environment_map": False,
     "scene.environment_revision": 0,
     "scene.fog": False,
-    "scene.fog_light": False,
+    "scene.scattering_fog": False,
     "scene.debug_lines": False,
     "scene.triangles": 0,
     "scene.flat_surfaces": False,
