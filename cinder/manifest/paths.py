@@ -16,6 +16,7 @@ from cinder.manifest.kinds import Kinds
 
 BUILTIN_FOLDER = Path(str(resources.files("cinder.pipelines")))
 SCHEMA_FOLDER = Path(str(resources.files("cinder.schemas")))
+EXAMPLES_FOLDER = BUILTIN_FOLDER.with_name("examples")  # in a checkout and in a wheel
 _PACKAGE_FOLDER = Path(__file__).parents[1]
 BUILTIN_PREFIX = "cinder:"
 PROJECT_PREFIX = "project:"

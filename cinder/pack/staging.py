@@ -15,7 +15,7 @@ from cinder.assets.recipes import Cooked, Job
 from cinder.assets.sources import Fingerprint
 from cinder.core.files import display_path, write_atomic
 from cinder.manifest.manifest import merge
-from cinder.manifest.paths import BUILTIN_FOLDER
+from cinder.manifest.paths import BUILTIN_FOLDER, EXAMPLES_FOLDER
 from cinder.manifest.writer import write_manifest
 from cinder.pack.contents import Contents, beside
 from cinder.pack.description import COOKED, GAME, PackError
@@ -69,12 +69,12 @@ def _stage_cooked(contents: Contents, shipped: Cache, spared: Collection[Path]) 
 
 
 def engine_files() -> Iterator[tuple[Path, Path]]:
-    """Each of Cinder's own files, and its place in an installation."""
+    """Each of Cinder's own files but the examples, and its place in an installation."""
     package, schemas = Path(cinder.__file__).parent, BUILTIN_FOLDER.with_name("schemas")
     apart = [folder for folder in (BUILTIN_FOLDER, schemas) if folder.parent != package]  # as in a checkout
     for folder, place in [(package, Path("cinder")), *((folder, Path("cinder", folder.name)) for folder in apart)]:
         files = (file for file in sorted(folder.rglob("*")) if file.is_file() and "__pycache__" not in file.parts)
-        yield from ((file, place / file.relative_to(folder)) for file in files)
+        yield from ((file, place / file.relative_to(folder)) for file in files if EXAMPLES_FOLDER not in file.parents)
 
 
 def stage_engine(folder: Path, *, without: Collection[str] = ()) -> None:
