@@ -169,6 +169,20 @@ def test_game_spawns_from_each_samples_seed_and_a_named_camera_gets_the_frame(sa
     assert not hasattr(made[0], "depth")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("pipeline", ['"cinder:pathtrace"', '"cinder:forward"\nsettings.render.gi = true'])
+def test_traced_light_settles_and_repeats_and_glass_is_labelled(sample, write, pipeline):
+    write("glass.toml", 'kind = "material"\ntransmission = 1')
+    scene = SCENE.replace('{ unlit = true, base_color = "red" }', '{ source = "glass.toml" }').replace(
+        "unlit = true,", ""
+    )
+    scene += 'sky.Environment.map = "sky"'
+    text = DATASET.replace('"cinder:flat"', pipeline)
+    first, settled, again = (sample(more, scene, text) for more in ("frames = 1", "", "frames = 32"))
+    assert np.array_equal(settled.color, again.color) and not np.array_equal(settled.color, first.color)
+    assert settled.instances == sample().instances
+
+
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=70)))
 def test_run_lengths_are_those_of_pycocotools(mask):
     theirs = coco_mask.encode(np.asfortranarray(mask, np.uint8))
