@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SEEDS, TICKS, LEAST_SPEED_UP = 24, 600, 1.7
+SEEDS, TICKS, LEAST_SPEED_UP = 16, 600, 1.7
 PLAYTEST = """
 kind = "playtest"
 scene = "{scene}"

@@ -25,6 +25,7 @@ from cinder.platform.processes import python_command
 
 _TRIES = 2  # a process that was killed from outside is not the task's fault
 _MOST_PRINTED = 1 << 16
+_NEW_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # starting makes a million that all stay
 
 
 class _Ended(Exception):
@@ -133,6 +134,7 @@ def _serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # games and libraries may print
     faulthandler.enable()
+    gc.set_threshold(_NEW_OBJECTS_BETWEEN_COLLECTIONS)
     queue: SimpleQueue[tuple[Task, Attempt]] = SimpleQueue()
     threading.Thread(target=_read_requests, args=[requests, queue], daemon=True).start()
     for done in count():

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +23,14 @@ from cinder.render.rendering import Rendering
 from cinder.simulation.scene_values import SceneValues
 
 SETTLING_FRAMES = 32
+_load_once = cache(load_dataset)  # in a worker's process, which serves one command
 
 
 def draw_task(attempt: Attempt, *, file: str, seed: int, index: int) -> dict[str, bytes]:
     if attempt.crash:
         raise CinderError(f"sample {index} crashed: {attempt.crash}")
     try:
-        return draw_sample(load_dataset(absolute(file)), seed=seed, index=index, user_folder=Path(attempt.scratch))
+        return draw_sample(_load_once(absolute(file)), seed=seed, index=index, user_folder=Path(attempt.scratch))
     except CinderError as error:
         raise CinderError(f"sample {index} could not be made:\n{error}") from error.__cause__
 

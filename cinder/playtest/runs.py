@@ -3,7 +3,7 @@
 import re
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -93,13 +93,39 @@ def run_playtests(paths: Sequence[PathLike], artifacts: Path, *, update: bool = 
             yield run_playtest(path, folder, scratch=Path(scratch), update=update)
 
 
+def load_playtest(path: Path, loader: Loader | None = None) -> Playtest:
+    """Raises `ManifestError`."""
+
+    @cache
+    def project_of(scene: Path) -> Workspace:
+        workspace, _ = open_project(scene)
+        workspace.loader.report.raise_errors()
+        return workspace
+
+    loader = loader or Loader(Report())
+    report = loader.report
+    folders = folders_around(path, report)
+    manifest = loader.load(path, "playtest", folders)
+    playtest = compile_playtest(manifest, project_of) if manifest else None
+    report.raise_errors()
+    assert playtest is not None
+    return playtest
+
+
 def run_playtest(
-    path: Path, artifacts: Path, *, scratch: Path, update: bool, seed: int | None = None, crash: str | None = None
+    path: Path,
+    artifacts: Path,
+    *,
+    scratch: Path,
+    update: bool,
+    seed: int | None = None,
+    crash: str | None = None,
+    load: Callable[[Path], Playtest] = load_playtest,
 ) -> Outcome:
     """With `crash`, it only reports a run that has ended its process so, from what that left in `scratch`."""
     outcome, started = Outcome(display_path(path), display_path(path), seed), time.perf_counter()
     try:
-        playtest = load_playtest(path, Loader(Report()))
+        playtest = load(path)
         playtest = playtest if seed is None else replace(playtest, options={**playtest.options, "seed": seed})
         outcome.name = playtest.name
         remove_last_failure(artifacts, playtest)
@@ -124,24 +150,6 @@ def remove_last_failure(artifacts: Path, playtest: Playtest) -> None:
             path.unlink()
     with suppress(OSError):
         saves.rmdir()
-
-
-def load_playtest(path: Path, loader: Loader) -> Playtest:
-    """Raises `ManifestError`."""
-
-    @cache
-    def project_of(scene: Path) -> Workspace:
-        workspace, _ = open_project(scene)
-        workspace.loader.report.raise_errors()
-        return workspace
-
-    report = loader.report
-    folders = folders_around(path, report)
-    manifest = loader.load(path, "playtest", folders)
-    playtest = compile_playtest(manifest, project_of) if manifest else None
-    report.raise_errors()
-    assert playtest is not None
-    return playtest
 
 
 class _Run:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from cinder.playtest.runs import (
 from cinder.project.origin import PathLike
 from cinder.scene.save_files import SAVE
 from cinder.simulation.recording import RECORDING
+
+_load_once = cache(load_playtest)  # in a worker's process, which serves one command
 
 
 class _Play(NamedTuple):
@@ -96,4 +99,6 @@ class Sweep:
 def play(attempt: Attempt, *, file: str, folder: str, seed: int | None, update: bool) -> Outcome:
     """The task."""
     scratch = Path(attempt.scratch)
-    return run_playtest(absolute(file), Path(folder), scratch=scratch, update=update, seed=seed, crash=attempt.crash)
+    return run_playtest(
+        absolute(file), Path(folder), scratch=scratch, update=update, seed=seed, crash=attempt.crash, load=_load_once
+    )

@@ -27,6 +27,8 @@ import numpy as np
 import cinder
 from cinder.app.opening import open_project
 from cinder.authoring import validation
+from cinder.dataset.plan import load_dataset
+from cinder.dataset.sampling import draw_sample
 from cinder.ecs.terms import parse_access, parse_query
 from cinder.input.language import parse_binding
 from cinder.manifest.expression import compile_expression, kinds_of
@@ -35,7 +37,7 @@ from cinder.playtest.runs import run_playtests
 from tests.hardening import generators
 from tests.hardening.sampler import FILES, SAMPLER, as_toml, as_yaml, copy_to, data_of
 
-DRAWN = ("scene", "material", "particles", "ui", "pipeline")
+DRAWN = ("dataset", "scene", "material", "particles", "ui", "pipeline")
 TOUCH = "def touch(ctx, *views):\n    [getattr(view, name) for view in views if view for name in view._fields]\n"
 VALUES = {"i": np.arange(5.0), "v": (1, 2, 3), "flag": True}
 
@@ -116,6 +118,14 @@ class Fuzzer:
             (self.root / FILES[kind]).write_bytes((SAMPLER / FILES[kind]).read_bytes())
 
     def play(self, kind, draw):
+        if kind == "dataset":
+            dataset = load_dataset(self.root / FILES[kind])
+            if (
+                draw
+                and dataset.ticks + (dataset.frames or 0) + dataset.options["width"] + dataset.options["height"] < 99
+            ):
+                draw_sample(dataset, seed=dataset.seed, index=0, user_folder=self.root / "artifacts")
+            return
         if kind == "playtest":
             steps = data_of(self.root / FILES[kind])["steps"]
             if all(step.get("ticks", 0) + step.get("within", 0) < 100 for step in steps):

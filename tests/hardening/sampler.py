@@ -10,7 +10,7 @@ import toml_rs
 SAMPLER = Path(__file__).parent / "fixtures" / "sampler"
 FILES = {
     **{kind: f"{kind}.toml" for kind in ("animation", "input", "material", "mixer", "particles", "pipeline")},
-    **{kind: f"{kind}.toml" for kind in ("playtest", "scene", "schedule", "table", "timeline", "ui")},
+    **{kind: f"{kind}.toml" for kind in ("dataset", "playtest", "scene", "schedule", "table", "timeline", "ui")},
     "project": "cinder.toml",
     "migration": "migrations/1.toml",
 }

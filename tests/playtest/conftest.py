@@ -53,6 +53,7 @@ def hunt(write):
         schedule = "schedule.toml"
         input = "input.toml"
         settings = { cannot_start = -1, aborts = -1, naps = false, counts = false }
+        pipeline = "cinder:flat"
         subsystems.gpu.enabled = false
         """,
     )

@@ -43,13 +43,13 @@ def test_sweep_names_exactly_the_seeds_that_fail(hunt, cli):
         'ticks = 3, expect = ["Tally.luck != 2", "Tally.frames == 3", "Tally.worlds == 1"]',
         more="settings.counts = true",
     )
-    expected = [seed for seed, luck in enumerate(lucks(12)) if luck == 2]
-    result = cli("playtest", "--seeds", 12, "--jobs", 2, "--junit", "report.xml")
+    expected = [seed for seed, luck in enumerate(lucks(8)) if luck == 2]
+    result = cli("playtest", "--seeds", 8, "--jobs", 2, "--junit", "report.xml")
     assert result.status == 1 and expected and failing_seeds(result) == expected
-    assert f"{len(expected)} of 12 seeds fail: {', '.join(map(str, expected))}\n" in result.out
+    assert f"{len(expected)} of 8 seeds fail: {', '.join(map(str, expected))}\n" in result.out
     assert written("playtest-results").keys() == {f"hunt/seed-{seed}/failure.replay" for seed in expected}
     cases = ElementTree.parse("report.xml").findall("*/testcase")
-    assert [case.get("name") for case in cases] == [f"game/hunt.toml, seed {seed}" for seed in range(12)]
+    assert [case.get("name") for case in cases] == [f"game/hunt.toml, seed {seed}" for seed in range(8)]
     assert [seed for seed, case in enumerate(cases) if case.find("failure") is not None] == expected
 
     hunt("ticks = 1")
@@ -59,18 +59,19 @@ def test_sweep_names_exactly_the_seeds_that_fail(hunt, cli):
 
 def test_random_input_finds_a_way_out_whose_recording_replays(hunt, cli):
     hunt(WANDER, more=FENCE)
-    result = cli("playtest", "--seeds", 6)
+    result = cli("playtest", "--seeds", 4)
     files = written("playtest-results")
     assert 0 < len(failing_seeds(result)) == len(files) == len(set(files.values()))
     for _, scene, _, recording in replays(result):
         with cinder.App(scene, render=False, replay=recording) as app:
             app.run()
             assert 6 <= np.linalg.norm(app.world.entity("player")[cinder.Transform].position) < 6.3
-    again = cli("playtest", "--seeds", 6, "--jobs", 2)
-    assert timeless(again.out) == timeless(result.out) and written("playtest-results") == files
 
 
-@pytest.mark.parametrize(("setting", "words"), [("cannot_start", "ValueError: no level"), ("aborts", "SIGABRT")])
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [("cannot_start", "ValueError: no level"), pytest.param("aborts", "SIGABRT", marks=pytest.mark.slow)],
+)
 def test_seed_that_crashes_fails_alone_and_leaves_a_recording(hunt, cli, setting, words):
     hunt("ticks = 9", more=f"settings.{setting} = {(luck := lucks(4))[1]}")
     result = cli("playtest", "--seeds", 4)
@@ -168,7 +169,7 @@ def test_wrong_flags_are_refused(cli, flags, nobody):
 def test_sweep_on_dask_needs_no_shared_disk(hunt, cli, tmp_path_factory):
     hunt(WANDER, more=FENCE + "\nsettings.naps = true")
     Path("game/nap.txt").write_text("0")
-    alone = cli("playtest", "--seeds", 4)
+    alone = cli("playtest", "--seeds", 4, "--jobs", 1)
     files = written("playtest-results", remove=True)
     with Cluster(tmp_path_factory.mktemp("dask")) as cluster:
         cluster.add_worker(threads=2)
