@@ -18,6 +18,7 @@ from cinder.plugins.physics.model_shapes import ModelShapes
 from cinder.plugins.physics.ragdoll_components import Ragdoll
 from cinder.plugins.physics.record import CHARACTER, DYNAMIC, FAR, KINEMATIC, PART, RECORD, STATIC
 from cinder.plugins.physics.table import NO_INDICES, Table
+from cinder.plugins.physics.tile_shapes import TileShapes
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, rotated, tamed
 
 _BUILT_FROM: dict[type[Component], list[str]] = {
@@ -37,7 +38,8 @@ class Bodies:
         self._joints = joints
         self._world = table.world
         self._model_shapes = ModelShapes(table.world, models)
-        self._builder = Builder(table, assets, self._model_shapes)
+        self._tile_shapes = TileShapes(table.world, assets)
+        self._builder = Builder(table, assets, self._model_shapes, self._tile_shapes)
         self._ragdolls = Watcher(table.world, Ragdoll)
         self._limp = NO_INDICES  # the ids of those whose own bodies are set aside for a ragdoll's
         self._watchers = {kind: Watcher(table.world, kind, fields=names) for kind, names in _BUILT_FROM.items()}
@@ -51,17 +53,18 @@ class Bodies:
     def take_snapshot(self) -> tuple[Any, ...]:
         marks = [watcher.mark() for watcher in (*self._watchers.values(), self._edits, self._ragdolls)]
         is_linked = self._linked == self._world.hierarchy.revision
-        shapes = self._builder.take_snapshot(), self._model_shapes.take_snapshot()
+        shapes = self._builder.take_snapshot(), self._model_shapes.take_snapshot(), self._tile_shapes.take_snapshot()
         return marks, self._words.copy(), self._lost, self._limp, self._since, is_linked, shapes
 
     def restore_snapshot(self, saved: tuple[Any, ...]) -> None:
-        marks, words, self._lost, self._limp, since, is_linked, (surfaces, nodes) = saved
+        marks, words, self._lost, self._limp, since, is_linked, (surfaces, nodes, tiles) = saved
         for watcher, mark in zip((*self._watchers.values(), self._edits, self._ragdolls), marks, strict=True):
             watcher.rewind(mark)
         self._words, self._since, self._tuned_at = words.copy(), self._world.restored_tick(since), -1
         self._linked = self._world.hierarchy.revision if is_linked else -1
         self._builder.restore_snapshot(surfaces)
         self._model_shapes.restore_snapshot(nodes)
+        self._tile_shapes.restore_snapshot(tiles)
 
     def sync(self) -> Array:
         """Returns the indices of the entities that are new to physics."""
@@ -72,6 +75,7 @@ class Bodies:
         stale = [self._misbuilt(kind, ids) for kind, watcher in self._watchers.items() if len(ids := watcher.poll())]
         stale += [self._builder.reloaded(), self._reshaped(moved) if len(moved) else NO_INDICES]
         stale += [self._model_shapes.changed(), self._limp_or_back() if len(self._ragdolls.poll()) else NO_INDICES]
+        stale += [self._tile_shapes.changed()]
         stale += [self._lost[self._finite(self._lost & INDEX)]] if len(self._lost) else []
         self._linked = world.hierarchy.revision
         if rebuilt := any(map(len, stale)):
@@ -230,6 +234,7 @@ class Bodies:
         old = ids[rows["id"][ids & INDEX] == ids] & INDEX
         self._lost = np.setdiff1d(self._lost, ids)
         self._model_shapes.forget(ids)
+        self._tile_shapes.forget(ids)
         ids = ids[np.any([world.having(kind, ids) for kind in (Collider, RigidBody, CharacterController)], axis=0)]
         if len(self._limp):
             ids = ids[~self._replaced(ids, self._limp)]

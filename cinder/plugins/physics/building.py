@@ -19,6 +19,7 @@ from cinder.plugins.physics.record import CHARACTER, DYNAMIC, KINEMATIC, PART
 from cinder.plugins.physics.results import PhysicsError
 from cinder.plugins.physics.surfaces import read_surface
 from cinder.plugins.physics.table import NO_INDICES, Table
+from cinder.plugins.physics.tile_shapes import TileShapes
 from cinder.plugins.physics.vectors import UPRIGHT, inverse, minus, product, rotated, tamed
 from cinder.plugins.physics.vehicle_components import Wheel
 
@@ -42,9 +43,10 @@ class Piece(NamedTuple):
 
 
 class Builder:
-    def __init__(self, table: Table, assets: AssetServer, model_shapes: ModelShapes) -> None:
+    def __init__(self, table: Table, assets: AssetServer, model_shapes: ModelShapes, tile_shapes: TileShapes) -> None:
         self._table = table
         self._model_shapes = model_shapes
+        self._tile_shapes = tile_shapes
         self._assets = assets
         self._masses: dict[tuple[Part, ...], Mass] = {}
         self._surfaces: dict[str, Surface | str] = {}  # by source: what was read, or why it could not be
@@ -203,6 +205,9 @@ class Builder:
         self, id: int, kind: str, source: str, size: list[float], dynamic: bool, trigger: bool
     ) -> list[Shape]:
         """There are none if all the nodes with triangles have gone."""
+        if kind == "tilemap":
+            pieces = self._tile_shapes.surfaces_of(id, convex=dynamic or trigger)
+            return [shape_of("hull" if dynamic or trigger else "mesh", size, size, piece) for piece in pieces]
         world, own = self._table.world, np.array([id])
         file = source or self._sources(own)[0]
         is_node = not file and kind != "heightfield" and world.having(ModelNode, own)[0]

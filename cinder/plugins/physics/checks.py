@@ -28,6 +28,7 @@ from cinder.plugins.physics.layers import Layers
 from cinder.plugins.physics.ragdoll_components import Ragdoll
 from cinder.plugins.physics.skeleton import limbs_of
 from cinder.plugins.physics.surfaces import read_surface
+from cinder.plugins.physics.tile_shapes import NO_TILEMAP
 from cinder.plugins.physics.vehicle_components import Vehicle, Wheel
 
 RAPIER_ONLY = (Vehicle, Wheel, Ragdoll)
@@ -204,7 +205,9 @@ def _given(entry: EntityEntry, kind: type[Component], name: str) -> Array:
 
 def _check_surface(entry: EntityEntry) -> None:
     kind, own = str(_given(entry, Collider, "shape")[0]), _given(entry, Collider, "source")[0]
-    if kind in PRIMITIVES:
+    if kind == "tilemap" and not any(hasattr(each, "filled_cells") for each in entry.values):
+        entry.fault(Collider.shape, Code.CONFLICT, NO_TILEMAP)
+    if kind in PRIMITIVES or kind == "tilemap":
         if own:
             message = f"`Collider.source` means nothing for a {kind}"
             entry.fault(Collider.source, Code.CONFLICT, message, "use a `hull`, `mesh` or `heightfield`")

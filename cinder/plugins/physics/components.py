@@ -48,8 +48,8 @@ class Collider(Component):
     """A solid shape, sized like `Mesh` and scaled by the transform. Without a `RigidBody` it is static."""
 
     shape: fields.Enum = fields.Enum(
-        ["box", "sphere", "capsule", "cylinder", "hull", "mesh", "heightfield"],
-        doc="`hull` wraps a model, and `mesh` is the model's triangles.",
+        ["box", "sphere", "capsule", "cylinder", "hull", "mesh", "heightfield", "tilemap"],
+        doc="`hull` wraps a model, `mesh` is the model's triangles, and `tilemap` is the entity's tiles.",
     )
     size: fields.Vec3 = fields.Vec3(1.0, min=0, doc="Scales the collider alone.")
     offset: fields.Vec3 = fields.Vec3(doc="Moves the collider alone, in the entity's own space.")

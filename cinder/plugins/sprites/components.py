@@ -2,8 +2,11 @@
 
 from copy import copy
 
+import numpy as np
+
 from cinder import Component, fields
-from cinder.extend import fields_of
+from cinder.extend import Array, AssetServer, fields_of
+from cinder.plugins.sprites.tiles import parse_tiles, tiles_entry
 
 _MOST = 4096
 
@@ -73,3 +76,12 @@ class Tilemap(_Sheet):
     )
     tile_size: fields.Vec2 = fields.Vec2(1.0, min=0, doc="A tile's width and height, in metres.")
     filter: fields.Enum = fields.Enum(["nearest", "linear"])
+
+    @staticmethod
+    def filled_cells(assets: AssetServer, tiles: str, legend: str, source: str) -> Array:
+        """For physics: whether each (row, column) of a tilemap with these fields has a tile."""
+        if not source:
+            return parse_tiles(tiles, legend) >= 0
+        entry = tiles_entry(assets, assets.path_of(source))
+        entry.kept = True
+        return np.asarray(assets.value_of(entry) >= 0)
