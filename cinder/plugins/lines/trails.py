@@ -7,6 +7,7 @@ from cinder.extend import Array, SystemContext, runs_with
 from cinder.plugins.lines.components import TRAIL_POINTS, Trail
 
 _AGE = 3
+_TELEPORT = 2.0  # metres in a tick, as for interpolation
 
 
 @runs_with(Trail)
@@ -20,7 +21,8 @@ def _extend(trail: Trail, where: WorldTransform, dt: float) -> None:
     interval = trail.seconds / (TRAIL_POINTS - 2)
     points[..., _AGE] += dt
     # After a gap it starts anew, since it would otherwise be joined across the gap.
-    count = np.where(trail.emitting & (points[:, 0, _AGE] > interval + 1.5 * dt), 0, trail.count)
+    has_gap = (points[:, 0, _AGE] > interval + 1.5 * dt) | (trail.count >= 2) & _has_teleported(points, places, dt)
+    count = np.where(trail.emitting & has_gap, 0, trail.count)
     is_due = (
         trail.emitting & ((count <= 0) | (points[:, 0, _AGE] >= 0.999 * interval)) & np.isfinite(places).all(axis=1)
     )
@@ -31,6 +33,15 @@ def _extend(trail: Trail, where: WorldTransform, dt: float) -> None:
         np.minimum(count + is_due, TRAIL_POINTS), young + (young > 0)
     )  # one more, for the tail to end on
     trail.points, trail.count = (points * _first(count)[..., None]).reshape(len(points), -1), count
+
+
+def _has_teleported(points: Array, places: Array, dt: float) -> Array:
+    """Since its newest point it has gone very fast, and more than twice as fast as it came to that point."""
+    newest, older = points[:, 0].astype(np.float64), points[:, 1]
+    with np.errstate(all="ignore"):
+        speed = np.linalg.norm(places - newest[:, :_AGE], axis=1) / newest[:, _AGE]
+        before = np.linalg.norm(newest[:, :_AGE] - older[:, :_AGE], axis=1) / (older[:, _AGE] - newest[:, _AGE])
+        return np.asarray(np.isfinite(speed) & (speed * dt >= _TELEPORT) & (speed > 2 * before))
 
 
 def _first(counts: Array) -> Array:

@@ -59,6 +59,18 @@ def test_trail_reaches_back_its_seconds_and_fades(flat, seconds):
     assert row == pytest.approx(np.where(behind > 0, 1 - behind, 0).clip(0), abs=0.02)
 
 
+@pytest.mark.parametrize("seconds", [0.5, 2])
+def test_trail_starts_afresh_after_a_teleport_but_follows_a_fast_entity(start, seconds):
+    app = start(render=False)
+    walker, bullet = (app.world.spawn(Transform(), Trail(seconds=seconds)) for _ in range(2))
+    for tick in range(1, 25):
+        walker[Transform].position, bullet[Transform].position = (tick / 10, 30 * (tick > 18), 0), (5 * tick, 0, 0)
+        app.step()
+    walked, flown = (each[Trail].points.reshape(-1, 4)[: each[Trail].count] for each in (walker, bullet))
+    assert len(walked) >= 2 and (walked[:, 1] == 30).all()
+    assert flown[-1, 0] == 5
+
+
 def test_trail_runs_out_restarts_cleanly_and_is_in_snapshots(flat):
     app = flat()
     comet = app.world.spawn(Transform(position=(-4, 0, 0)), Trail(width=1), name="comet")
