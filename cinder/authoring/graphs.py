@@ -17,6 +17,7 @@ from cinder.render.extract.lights import Lights
 from cinder.render.graph.choices import choose, size_variables
 from cinder.render.graph.plan import FramePlan, Step
 from cinder.render.graph.planner import make_plan
+from cinder.scene.models import Models
 from cinder.scene.spawn import spawn_scene
 from cinder.scene.table import SpawnTable
 
@@ -37,14 +38,21 @@ class Graph:
 def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) -> Graph:
     """The plan for the scene as it starts."""
     assert workspace.project.pipeline is not None
-    spawn_scene(table, world := World(workspace.project.registry), None)
+    from cinder.render.survey import survey_meshes  # it imports wgpu, which the other graphs can do without
+
+    world = World(workspace.project.registry)
+    spawn_scene(table, world, models := Models(world, workspace.content, Log()))
     world.transforms.update_shown()
     lighting = Lights(world, workspace.content, Log()).current()
     pipeline, drawings = workspace.project.pipeline, [*map(drawing_of, list(workspace.project.plugins))]
     extracted = {each.plugin: each.preview(world, workspace.content, size) for each in drawings}
     variables = {**workspace.variables, **pipeline.scene, **lighting.variables, **size_variables(*size)}
+    variables |= survey_meshes(world, models, workspace.content)
+    cameras = world.read_columns(Camera, world.ids_with((Camera,)))
+    variables["camera.auto_exposure"] = bool((cameras["auto_exposure"] & cameras["active"]).any())
     surfaces = {name for each in drawings for kind in each.extractors for name in kind.surfaces_in(world)}
     variables |= {f"scene.{name}_surfaces": True for name in surfaces}
+    variables["scene.blended_surfaces"] |= "flat" in surfaces
     plan = make_plan(pipeline, choose(pipeline, variables | supplied_variables(pipeline, extracted)))
     owners, manifest = Owners(workspace.project), workspace.project.manifests["pipeline"]
     assert manifest is not None
@@ -63,7 +71,7 @@ def frame_graph(workspace: Workspace, table: SpawnTable, size: tuple[int, int]) 
         ],
         f"Memory: {used} in {len(plan.slots)} slots; aliasing saves {saved}": [],
     }
-    if own := sorted({*world.gather(world.ids_with((Camera,)), Camera.pipeline).tolist()} - {""}):
+    if own := sorted({*cameras["pipeline"].tolist()} - {""}):
         tables["Cameras have these pipelines in its place, which --pipeline shows"] = [[each] for each in own]
     data = {"size": size, "passes": plan.passes, "steps": steps, "culled": plan.culled, "resources": resources}
     return Graph(

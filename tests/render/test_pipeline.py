@@ -6,6 +6,7 @@ import pytest
 from cinder import Environment, GpuError, ManifestError, Material, Mesh, SettingError, Transform
 from cinder.gfx.subsystem import Gpu
 from cinder.manifest.diagnostics import Report
+from cinder.render.rendering import Rendering
 from cinder.render.subsystem import Shaders
 from tests.support import faults, only_fault, run
 
@@ -243,3 +244,30 @@ def test_sizes_through_zero_are_skipped_and_the_aspect_is_right_afterwards(facin
         app.run_frame()
     rows, columns = np.nonzero(app.read_frame("entity_id"))
     assert (app.read_frame().shape, np.ptp(rows) + 1, np.ptp(columns) + 1) == ((120, 160, 4), 24, 24)
+
+
+@pytest.mark.parametrize(
+    ("entity", "needed"),
+    [
+        ('Mesh = {}, Material.source = "glass.toml"', "glass_fronts"),
+        ('Mesh = {}, Material.source = "reader.toml"', "paint"),
+        ("Mesh = {}, Appearance.tint = [1, 1, 1, 0.5]", "transparent"),
+        ("Camera.auto_exposure = true", "adapt_exposure"),
+    ],
+)
+def test_graph_lists_the_passes_that_the_scene_runs(write, cli, start, entity, needed):
+    write("glass.toml", 'kind = "material"\ntransmission = 1')
+    write("reader.toml", 'kind = "material"\nshader = "reader.wgsl"\nreads = ["painted"]')
+    write("reader.wgsl", "fn surface(in: Fragment, standard: Surface) -> Surface { return standard; }")
+    write("a.wgsl", "fn fragment(uv: vec2f) -> vec4f { return vec4f(1.0); }")
+    write("cinder.toml", 'kind = "project"\npipeline = "p.toml"')
+    write(
+        "p.toml",
+        'kind = "pipeline"\nextends = "cinder:forward"\nresources.painted.size = 8\n'
+        'passes.paint = { type = "fullscreen", shader = "a.wgsl", before = "prepass", writes = "painted" }',
+    )
+    camera = "" if "Camera" in entity else "entities.eye = { Transform.position = [0, 0, 3], Camera = {} }"
+    write("scene.toml", f'kind = "scene"\nentities.thing = {{ Transform = {{}}, {entity} }}\n{camera}')
+    listed = json.loads(cli("graph", "frame", "scene.toml", "--format", "json").out)["passes"]
+    assert needed in listed
+    assert listed == list(run(start("scene.toml")).get(Rendering).renderer.plan.plan.passes)

@@ -1,6 +1,6 @@
 """Batches: the instances that share a mesh and a look."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,15 @@ def _may_change_depth(look: Look, is_cut: bool) -> bool:
     if not (look.shader and look.shader_files):
         return False
     return is_cut or not {"discard", "displace"}.isdisjoint(words_in(look.shader_files.outline(look.shader)))
+
+
+def resources_read_by(looks: Iterable[Look]) -> tuple[tuple[str, ...], ...]:
+    """Those that the opaque ones read, and those that the blended ones do."""
+    names: tuple[set[str], set[str]] = (set(), set())
+    for look in looks:
+        if look.reads:
+            names[look.alpha in ("blend", "project") or look.is_glass].update(name for name, _ in look.reads)
+    return tuple(tuple(sorted(each)) for each in names)
 
 
 class Batches:
@@ -173,20 +182,7 @@ class Batches:
                 self._device.write(buffer, record)
 
     def _note_reads(self) -> None:
-        looks = [batch.look for batch in self.items.values() if batch.look.reads]
-        self.reads = tuple(
-            tuple(
-                sorted(
-                    {
-                        name
-                        for look in looks
-                        if (look.alpha in ("blend", "project") or look.is_glass) == blended
-                        for name, _ in look.reads
-                    }
-                )
-            )
-            for blended in (False, True)
-        )
+        self.reads = resources_read_by(batch.look for batch in self.items.values())
 
     def note_flags(self) -> None:
         self.kinds = int(np.bitwise_or.reduce(self.flags))

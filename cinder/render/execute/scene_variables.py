@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cinder.core.arrays import Array
 from cinder.render.execute import kernels
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.inputs import FrameInput
@@ -37,15 +38,22 @@ class SceneVariables:
 
     def _meshes(self) -> dict[str, Any]:
         batches = self._batches
-        count = int(batches.counts @ batches.triangles)
-        is_blended = (batches.flags & (kernels.TRANSPARENT | kernels.FLAT) != 0) & (batches.flags & kernels.GLASS == 0)
-        return {
-            "scene.triangles": 1 << count.bit_length() >> 1,  # rounded, so that a spawn rarely changes it
-            "scene.flat_surfaces": bool(batches.kinds & kernels.FLAT),
-            "scene.projected_surfaces": bool(batches.counts[batches.flags & kernels.PROJECTED != 0].any()),
-            "scene.blended_shadows": bool(batches.counts[batches.flags & _BLENDED_CASTER == _BLENDED_CASTER].any()),
-            "scene.blended_surfaces": bool(batches.counts[is_blended].any()),
-            "scene.glass_surfaces": bool(batches.counts[batches.flags & kernels.GLASS != 0].any()),
-            "scene.lit_blended_surfaces": bool(batches.counts[batches.flags & kernels.LIT_BLENDED != 0].any()),
-            MATERIAL_READS: batches.reads,
-        }
+        found = mesh_variables(
+            flags=batches.flags, counts=batches.counts, triangles=batches.triangles, reads=batches.reads
+        )
+        return found | {"scene.flat_surfaces": bool(batches.kinds & kernels.FLAT)}
+
+
+def mesh_variables(*, flags: Array, counts: Array, triangles: Array, reads: object) -> dict[str, Any]:
+    """The arrays have a row for each batch."""
+    count = int(counts @ triangles)
+    is_blended = (flags & (kernels.TRANSPARENT | kernels.FLAT) != 0) & (flags & kernels.GLASS == 0)
+    return {
+        "scene.triangles": 1 << count.bit_length() >> 1,  # rounded, so that a spawn rarely changes it
+        "scene.projected_surfaces": bool(counts[flags & kernels.PROJECTED != 0].any()),
+        "scene.blended_shadows": bool(counts[flags & _BLENDED_CASTER == _BLENDED_CASTER].any()),
+        "scene.blended_surfaces": bool(counts[is_blended].any()),
+        "scene.glass_surfaces": bool(counts[flags & kernels.GLASS != 0].any()),
+        "scene.lit_blended_surfaces": bool(counts[flags & kernels.LIT_BLENDED != 0].any()),
+        MATERIAL_READS: reads,
+    }
