@@ -291,7 +291,6 @@ if TYPE_CHECKING:
     from cinder.simulation.tools import DeclaredPanel as DeclaredPanel, Tool as Tool, ToolBox as ToolBox
     from cinder.simulation.user_folder import UserFolder as UserFolder
     from cinder.simulation.variation import Variation as Variation, compile_variation as compile_variation
-    from cinder.text.direction import is_right_to_left as is_right_to_left
     from cinder.text.faces import Face as Face, read_face as read_face
     from cinder.text.font import LINE_HEIGHT as LINE_HEIGHT, MOST_CHARACTERS as MOST_CHARACTERS, Font as Font
     from cinder.text.library import (

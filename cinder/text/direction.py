@@ -15,14 +15,6 @@ def _is_mixed(text: str) -> bool:
     return not text.isascii() and not _RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, set(text)))
 
 
-def is_right_to_left(line: str) -> bool:
-    if not _is_mixed(line):
-        return False
-    from bidi import get_base_level
-
-    return bool(get_base_level(line))
-
-
 def levels_of(line: str) -> list[int]:
     """For each character. An odd level runs from right to left."""
     if not _is_mixed(line):

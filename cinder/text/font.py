@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from cinder.text.breaks import last_break, last_cluster_end
 from cinder.text.direction import as_part_of
 from cinder.text.faces import Face
-from cinder.text.shaping import is_shapeless, shape
+from cinder.text.shaping import is_shapeless, left_edges, shape
 
 LINE_HEIGHT = 1.3
 MOST_CHARACTERS = 65_536
@@ -37,6 +37,9 @@ class Font:
 
     def width(self, line: str) -> float:
         return self.shaped(line).width
+
+    def left_edges(self, line: str) -> list[tuple[int, float]]:
+        return left_edges(line, self.shaped(line))
 
     def wrapped(self, text: str, width: float) -> list[str]:
         """Breaks where Unicode allows and, in a word that is too long by itself, between characters."""

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import uharfbuzz as hb
@@ -14,6 +14,7 @@ from cinder.text.faces import Face
 
 _AS_TEXT, _AS_EMOJI = "\ufe0e", "\ufe0f"
 _FIRST_SYMBOL = "\u2190"
+_NO_ROOM = ("Cf", "Mn", "Me")  # the categories of invisible characters and of accents
 
 
 class Glyph(NamedTuple):
@@ -23,10 +24,20 @@ class Glyph(NamedTuple):
     y: float
 
 
+class Cluster(NamedTuple):
+    """Characters that were shaped as one, such as a ligature, or a letter with its accents."""
+
+    first: int
+    left: float
+    is_right_to_left: bool
+
+
 class ShapedLine(NamedTuple):
     glyphs: tuple[Glyph, ...]
     """From left to right."""
     width: float
+    clusters: tuple[Cluster, ...]
+    """From left to right."""
 
 
 def is_shapeless(character: str) -> bool:
@@ -47,6 +58,7 @@ def shape(line: str, faces: Sequence[Face]) -> ShapedLine:
         runs.append((level, (face, start, length := len(list(part)))))
         start += length
     glyphs, x, codes = [], 0.0, list(map(ord, line))
+    found: dict[int, Cluster] = {}
     for level, (face, start, length) in in_visual_order(runs):
         buffer = hb.Buffer()
         buffer.add_codepoints(codes, start, length)
@@ -56,8 +68,22 @@ def shape(line: str, faces: Sequence[Face]) -> ShapedLine:
         hb.shape(face.font, buffer)
         for info, place in zip(buffer.glyph_infos, buffer.glyph_positions or (), strict=True):
             glyphs.append(Glyph(face, info.codepoint, x + place.x_offset / face.units, place.y_offset / face.units))
+            if info.cluster not in found:
+                found[info.cluster] = Cluster(info.cluster, x, level % 2 == 1)
             x += place.x_advance / face.units
-    return ShapedLine(tuple(glyphs), x)
+    return ShapedLine(tuple(glyphs), x, tuple(found.values()))
+
+
+def left_edges(line: str, shaped: ShapedLine) -> list[tuple[int, float]]:
+    """Each character that takes room, by its index, from left to right. A ligature's letters share it evenly."""
+    ends = dict(pairwise([*sorted(each.first for each in shaped.clusters), len(line)]))
+    sides = pairwise([*(each.left for each in shaped.clusters), shaped.width])
+    edges = []
+    for cluster, (left, right) in zip(shaped.clusters, sides, strict=True):
+        own = [at for at in range(cluster.first, ends[cluster.first]) if unicodedata.category(line[at]) not in _NO_ROOM]
+        for number, at in enumerate(own[::-1] if cluster.is_right_to_left else own):
+            edges.append((at, left + (right - left) * number / len(own)))
+    return edges
 
 
 def _faces(line: str, faces: Sequence[Face]) -> list[Face]:

@@ -1,12 +1,14 @@
 """Turns one node into the quads that ui.wgsl draws."""
 
+from bisect import bisect_right
 from functools import partial
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.extend import ACCENT, LINE_HEIGHT, Array, Image, colored_line, is_right_to_left, line_mask, linear_to_srgb
+from cinder.extend import ACCENT, LINE_HEIGHT, Array, Image, colored_line, line_mask, linear_to_srgb
 from cinder.plugins.ui.atlas import LARGEST_SIDE, Atlas, Picture, Sprite
 from cinder.plugins.ui.defaults import CLEAR
 from cinder.plugins.ui.layout import lines_of
@@ -308,14 +310,15 @@ def _tints(node: Node, text: str) -> Tints:
 
 
 def _spans(font: Any, line: str, color: Color, tints: Tints | None) -> list[tuple[float, float, Color]]:
-    """The line is shaped whole, so that letters join and kern, and each colour gets a stretch of it, in font sizes."""
+    """The line is shaped whole, so that letters join and kern, and each colour gets stretches of it, in font sizes."""
     starts = {0: color} | {max(at, 0): own for at, own in tints or () if at < len(line)}
     if len(starts) == 1:
         return [(-np.inf, np.inf, starts[0])]
-    edges = [-np.inf, *(font.width(line[:at]) for at in [*starts][1:]), np.inf]
-    if is_right_to_left(line):
-        edges = [font.width(line) - edge for edge in edges]
-    return [(min(ends), max(ends), own) for ends, own in zip(pairwise(edges), starts.values(), strict=True)]
+    firsts, colors = [*starts], [*starts.values()]
+    places = [(left, colors[bisect_right(firsts, at) - 1]) for at, left in font.left_edges(line)]
+    runs = [next(run) for _, run in groupby(places, itemgetter(1))] or [(0, color)]
+    edges = [-np.inf, *(left for left, _ in runs[1:]), np.inf]
+    return [(*ends, own) for ends, (_, own) in zip(pairwise(edges), runs, strict=True)]
 
 
 def _arrow(side: int, direction: int) -> Picture:

@@ -1,6 +1,8 @@
 # ruff: noqa: E501
 """UI from data."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -187,6 +189,26 @@ def test_spans_colour_their_words_and_values_stay_text(data):
     assert first[:28, 1].max() == second[:28, 0].max() == 0 < first[:28, 0].max()
     app.ui.values["v"] = "{color:blue}H"
     assert pixels(app)[..., 2].max() == 0 and app.ui.text("t").endswith("{color:blue}H")
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("HH {color:lime}שלום{/color} עולם HH", "rgr"),
+        ("HH {color:lime}שלום{/color} עולם", "rg"),
+        ("שלום {color:lime}HH{/color} HH", "gr"),
+        ("{color:lime}שלום{/color} עולם", "rg"),
+        ("H{color:lime}H שלום{/color} עולם", "rgrg"),
+        ("f{color:lime}i", "rg"),
+        ("{color:lime}\u200f{/color}HH", "r"),
+    ],
+)
+def test_spans_colour_their_words_in_either_direction(data, text, seen):
+    app = data(
+        f't = {{ type = "text", margin = 0, color = "red", shadow = "transparent", text = "{text}" }}', render=True
+    )
+    columns = ["rgb"[each.argmax()] for each in pixels(app).max(axis=0) if each.max() > 200]
+    assert "".join(color for color, _ in groupby(columns)) == seen
 
 
 def test_pinned_bars_follow_their_entities_with_the_same_python(data):
