@@ -116,7 +116,7 @@ class Episodes:
         return self._each(lambda stage: stage.evaluate(expression))
 
     def _each(self, ask: Callable[[Stage], Array]) -> Array:
-        return np.concatenate(list(map(ask, self.stages)))
+        return np.concatenate(list(map(ask, self.stages))) if self.stages[1:] else ask(self.stages[0])
 
     def _check_open(self) -> None:
         if self._is_closed:

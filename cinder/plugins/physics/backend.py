@@ -111,7 +111,7 @@ class Backend(Protocol):
     def set_velocity(self, body: int, linear: Vector, angular: Vector) -> None: ...
 
     def set_velocities(self, bodies: Array, velocities: Array) -> None:
-        """(n, 6)."""
+        """(n, 6). For copies it may be (n, 3), which leaves their spin."""
 
     def wake_each(self, bodies: Array) -> None: ...
 

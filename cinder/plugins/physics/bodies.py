@@ -334,6 +334,9 @@ class Bodies:
             rotations, spins = rows["rotation"][indices[locked]], velocities[locked, 3:]
             velocities[locked, 3:] = rotated(rotations, rotated(inverse(rotations), spins) * turning[locked])
         velocities[:, :3] *= rows["free"][indices]
+        if table.slots is not None and fresh is None:
+            self._take_pushes(indices, velocities, values["angular_velocity"])
+            return
         rows["velocity"][indices] = velocities
         asked = ~rows["asleep"][indices] if fresh is None else fresh[dynamic]
         resting = values["sleeping"] & asked & rows["sleeps"][indices] & ~velocities.any(axis=1)
@@ -342,6 +345,17 @@ class Bodies:
         rows["asleep"][indices[resting]] = True
         for body in rows["body"][indices[resting]].tolist():
             table.backend.set_asleep(body, True)
+
+    def _take_pushes(self, indices: Array, velocities: Array, degrees: Array) -> None:
+        """For copies, which an action edits in every step: the library is told only what is new to it."""
+        table, rows = self._table, self._table.rows
+        spins = rows["velocity"][indices, 3:]
+        kept = ((spins * (180 / np.pi)).astype(np.float32) == degrees).all(axis=1)
+        velocities[kept, 3:] = spins[kept]
+        rows["velocity"][indices] = velocities
+        table.wake(indices[rows["asleep"][indices] | (rows["still"][indices] > 0)])
+        table.backend.set_velocities(rows["body"][indices[kept]], velocities[kept, :3])
+        table.send_velocities(indices[~kept])
 
     def _take_tuning(self, indices: Array, *, are_new: bool) -> None:
         table, rows = self._table, self._table.rows

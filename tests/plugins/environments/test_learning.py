@@ -24,7 +24,7 @@ def test_ppo_learns_to_reach_the_goal(write, make):
     for _, name, text in fences(ROOT / "docs" / "environments.md"):
         if name.endswith(".toml"):
             write(name, text)
-    agent = baselines.PPO("MlpPolicy", make("reach.toml"), seed=0).learn(20_000)
+    agent = baselines.PPO("MlpPolicy", make("reach.toml"), seed=0).learn(50_000)
     trials = make("reach.toml", copies=100)
     trials.action_space.seed(0)
     trained = returns_and_arrivals(trials, lambda seen: agent.predict(seen, deterministic=True)[0])

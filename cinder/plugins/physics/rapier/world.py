@@ -306,7 +306,7 @@ class RapierBackend:
     def set_velocities(self, bodies: Array, velocities: Array) -> None:
         views, columns = list(map(self.views.__getitem__, bodies.tolist())), velocities.T.tolist()
         deque(map(setattr, views, repeat("linvel"), zip(*columns[:3], strict=True)), 0)
-        deque(map(setattr, views, repeat("angvel"), zip(*columns[3:], strict=True)), 0)
+        deque(map(setattr, views, repeat("angvel"), zip(*columns[3:], strict=True)), 0)  # none, for three columns
 
     def wake_each(self, bodies: Array) -> None:
         self.drowsy.difference_update(numbers := bodies.tolist())
