@@ -126,6 +126,13 @@ class Fuzzer:
             ):
                 draw_sample(dataset, seed=dataset.seed, index=0, user_folder=self.root / "artifacts")
             return
+        if kind == "environment":
+            if data_of(self.root / FILES[kind]).get("ticks_per_step", 1) < 100:
+                with cinder.make_env(self.root / FILES[kind]) as env:
+                    env.reset(seed=0)
+                    env.action_space.seed(0)
+                    assert env.step(env.action_space.sample())[0] in env.observation_space
+            return
         if kind == "playtest":
             steps = data_of(self.root / FILES[kind])["steps"]
             if all(step.get("ticks", 0) + step.get("within", 0) < 100 for step in steps):

@@ -11,6 +11,7 @@ SAMPLER = Path(__file__).parent / "fixtures" / "sampler"
 FILES = {
     **{kind: f"{kind}.toml" for kind in ("animation", "input", "material", "mixer", "particles", "pipeline")},
     **{kind: f"{kind}.toml" for kind in ("dataset", "playtest", "scene", "schedule", "table", "timeline", "ui")},
+    "environment": "environment.toml",
     "project": "cinder.toml",
     "migration": "migrations/1.toml",
 }

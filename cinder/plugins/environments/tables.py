@@ -39,7 +39,7 @@ def range_of(
             )
             return None
         with np.errstate(over="ignore"):
-            ends.append(np.broadcast_to(given, count).astype(np.float32))
+            ends.append(np.broadcast_to(given, count).astype(np.float32) + 0)  # numpy cannot draw from 0 to -0
     if (ends[0] > ends[1]).any():
         manifest.fault(Code.RANGE, (*keys, "low" if "low" in table else "high"), "`low` is more than `high`")
         return None
