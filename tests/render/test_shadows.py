@@ -100,13 +100,15 @@ def test_a_blended_surface_blocks_what_its_alpha_covers(overhead, hdr, light):
     assert hdr(app) / bare == pytest.approx(0.25, abs=0.01)
 
 
-@pytest.mark.parametrize("height", [12, 300])
-def test_an_orthographic_picture_is_the_same_from_any_distance(start, hdr, height):
+@pytest.mark.parametrize(("height", "slope"), [(12, 0), (300, 0), (12, 15)])
+def test_an_orthographic_picture_is_the_same_from_any_distance(start, hdr, height, slope):
     app, size = start(width=96, height=64, overrides=SMALL), height / 12
     camera = app.world.spawn(Transform(), Camera(projection="orthographic", height=height, far=5000))
     sun = app.world.spawn(Transform(rotation=(-40, 100, 0)), DirectionalLight())
-    app.world.spawn(Transform(scale=1000 * size), Mesh(shape="plane"))
-    places = np.array([(-6, 1, -6), (0, 1, 0), (6, 1, 6)]) * size
+    app.world.spawn(Transform(rotation=(slope, 45, 0), scale=1000 * size), Mesh(shape="plane"))
+    places = np.array([(-6, 1, -6), (0, 1, 0), (6, 1, 6)]) * np.float64(size)
+    places[:, 1] -= places[:, 0] * 2**0.5 * np.tan(np.radians(slope))
+    places *= 1 - slope / 50
     app.world.spawn_many(3, Transform(position=places, scale=2 * size), Mesh())
 
     def seen_from(metres):

@@ -47,6 +47,7 @@ from cinder.render.execute.uniforms import BOX, FIRST_JOINT, FORM_COUNT, JOINT_C
 
 BUCKETS_PER_BATCH = 8
 DIGIT_BITS = 11
+_SAME_DEPTH = 1e-5  # by which rounding may part the two ends of a flat box
 _LEAST_ORDER = 2**25  # so that no key is negative
 LOD_SHIFT, _COARSER_BELOW = 30, 0.7  # as in the culling shaders
 
@@ -141,18 +142,42 @@ def _is_in_frustum(matrix: Doubles2, reach: float, bounds: Floats2, slot: int) -
     return True
 
 
+@inline
+def _within_slab(inverse: Doubles2, x: Any, y: Any, z: Any, middle: Any, half: Any) -> tuple[float, float]:
+    """The depths at which an orthographic picture's rectangle has a point whose product with (x, y, z) is within `half`
+    of `middle`. `inverse` goes from clip space to the world."""
+    rate = x * inverse[0, 2] + y * inverse[1, 2] + z * inverse[2, 2]
+    if rate == 0:
+        return 0.0, 1.0
+    for side in range(2):
+        half += abs(x * inverse[0, side] + y * inverse[1, side] + z * inverse[2, side])
+    depth = (middle - x * inverse[0, 3] - y * inverse[1, 3] - z * inverse[2, 3]) / rate
+    return depth - half / abs(rate), depth + half / abs(rate)
+
+
+@inline
+def _within_own_slab(
+    inverse: Doubles2, matrices: Floats3, entity: Any, boxes: Floats2, batch: int, axis: int
+) -> tuple[float, float]:
+    """The same for two opposite faces of a mesh's own box, however that is turned."""
+    one, other = (axis + 1) % 3, (axis + 2) % 3
+    x = matrices[entity, 1, one] * matrices[entity, 2, other] - matrices[entity, 2, one] * matrices[entity, 1, other]
+    y = matrices[entity, 2, one] * matrices[entity, 0, other] - matrices[entity, 0, one] * matrices[entity, 2, other]
+    z = matrices[entity, 0, one] * matrices[entity, 1, other] - matrices[entity, 1, one] * matrices[entity, 0, other]
+    scale = x * matrices[entity, 0, axis] + y * matrices[entity, 1, axis] + z * matrices[entity, 2, axis]
+    origin = x * matrices[entity, 0, 3] + y * matrices[entity, 1, 3] + z * matrices[entity, 2, 3]
+    middle, half = origin + scale * boxes[batch, axis], abs(scale) * boxes[batch, 3 + axis]
+    return _within_slab(inverse, np.float64(x), np.float64(y), np.float64(z), np.float64(middle), np.float64(half))
+
+
 @compiled
-def depths_in_view(bounds: Floats2, matrix: Doubles2) -> tuple[float, float]:
+def depths_in_view(
+    chunks: Ints2, words: Bits2, matrices: Floats3, boxes: Floats2, bounds: Floats2, matrix: Doubles2, inverse: Doubles2
+) -> tuple[float, float]:
     """For an orthographic view: the least and the greatest depth of what is in it. The first is greater if nothing is.
 
     The picture's rectangle is slid along the view axis, and meets a box while it overlaps it on all three of its axes.
     """
-    inverse = np.zeros((3, 4))  # the matrix's first three rows are at right angles
-    for row in range(3):
-        squared = matrix[row, 0] ** 2 + matrix[row, 1] ** 2 + matrix[row, 2] ** 2
-        for axis in range(3):
-            inverse[axis, row] = matrix[row, axis] / squared
-            inverse[axis, 3] -= matrix[row, axis] / squared * matrix[row, 3]
     least, most = 1.0, 0.0
     for slot in range(len(bounds)):
         if bounds[slot, 6] == 0:
@@ -164,12 +189,15 @@ def depths_in_view(bounds: Floats2, matrix: Doubles2) -> tuple[float, float]:
         low, high = max(middle - reach, 0.0), min(middle + reach, 1.0)
         if (low >= least and high <= most) or not _is_in_frustum(matrix, math.inf, bounds, slot):
             continue
+        batch = chunks[slot >> CHUNK_SHIFT, BATCH]
         for axis in range(3):
-            if inverse[axis, 2] != 0:
-                middle = (bounds[slot, axis] - inverse[axis, 3]) / inverse[axis, 2]
-                reach = (bounds[slot, 3 + axis] + abs(inverse[axis, 0]) + abs(inverse[axis, 1])) / abs(inverse[axis, 2])
-                low, high = max(low, middle - reach), min(high, middle + reach)
-        if low <= high + 1e-9:
+            if words[slot, DEFORMATION] == 0 and boxes[batch, 6] == 0:
+                ends = _within_own_slab(inverse, matrices, words[slot, ENTITY], boxes, batch, axis)
+            else:
+                centre, half = np.float64(bounds[slot, axis]), np.float64(bounds[slot, 3 + axis])
+                ends = _within_slab(inverse, 1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), centre, half)
+            low, high = max(low, ends[0]), min(high, ends[1])
+        if low <= high + _SAME_DEPTH:
             least, most = min(least, low, high), max(most, low, high)
     return least, most
 

@@ -10,7 +10,6 @@ from cinder.core.arrays import Array
 from cinder.ecs.terms import QuerySpec
 from cinder.gfx.commands import NOTHING, Commands
 from cinder.gfx.resources import Texture
-from cinder.render.execute.bound_kernels import depths_in_view
 from cinder.render.execute.frame_uniforms import FrameUniforms
 from cinder.render.execute.gpu_scene import GpuScene
 from cinder.render.execute.inputs import FrameInput
@@ -174,7 +173,7 @@ class CameraRenderer:
         if step is None or not suns:
             return
         count = self._cascades_per_sun = min(step.extent.layers // step.choice.suns, MAX_CASCADES)
-        filled = depths_in_view(instances.bounds, camera.view.matrix) if camera.orthographic else None
+        filled = instances.depths_in(camera.view.matrix) if camera.orthographic else None
         for sun in suns[: step.choice.suns]:
             spheres = cascade_spheres(camera, sun.distance, count, filled)
             shot.cascades += cascade_views(camera, sun.shine, spheres, step.extent, last[len(shot.cascades) :])

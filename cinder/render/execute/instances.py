@@ -303,6 +303,13 @@ class Instances:
         boxes[formed] = self.form_numbers(slots[formed], ORDER)[:, BOX:]
         return Measures(self.entities[slots], boxes, bounds[slots, :6], skinned)
 
+    def depths_in(self, matrix: Array) -> tuple[float, float]:
+        """The least and the greatest of what an orthographic view sees. All instances must have `bounds`."""
+        chunks, _, words, _, _ = self._kernel_arrays()
+        return bound_kernels.depths_in_view(
+            chunks, words, self.matrices, self._batches.boxes, self.bounds, matrix, np.linalg.inv(matrix)
+        )
+
     def _kernel_arrays(self) -> tuple[Array, Array, Array, Array, Array]:
         if not self._arrays:
             words = self._records.rows.view(np.uint32).reshape(len(self._records.rows), -1)
