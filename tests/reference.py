@@ -11,6 +11,7 @@ import cinder
 from cinder import fields
 from cinder.cli.main import make_parser
 from cinder.manifest.diagnostics import Code
+from tests import api as python_reference
 from tests.support import ROOT
 
 _MADE = "<!-- Made from the code by `./run python -m tests.reference`. -->"
@@ -23,6 +24,29 @@ _EXPLAINED_IN = {
     "assets.md": ("cook", "inspect"),
     "shipping.md": ("pack",),
 }
+_OF_COMMANDS = """\
+This page lists every command of `cinder`, with its arguments. `cinder COMMAND --help` prints the same. For an
+introduction, read [running and checking](running.md).
+
+A command prints its results to standard output, and its log to standard error. Its exit code is 0 for success, 1
+for a fault in content or a failed check, and 2 for wrong usage."""
+_OF_COMPONENTS = """\
+This page lists the fields of every built-in component, resource and event. A field that you leave out has its
+default. These three lines give an entity the same component:
+
+| Where | Written as |
+|---|---|
+| A [scene](scenes.md) in TOML | `PointLight = { intensity = 8, range = 6 }` |
+| A scene in YAML | `PointLight: {intensity: 8, range: 6}` |
+| [Python](systems.md#the-world) | `cinder.PointLight(intensity=8, range=6)` |
+
+To declare your own, see [components and systems](systems.md#fields)."""
+_OF_DIAGNOSTICS = """\
+A diagnostic reports a fault in a game's files, and says where the fault is. [`cinder
+validate`](running.md#cinder-validate) lists them all. Each starts `path:line:column: error[CODE]: message`.
+
+A code that starts with E is an error. W is a warning, which fails only `cinder validate --strict`. N is a note,
+which fails nothing. In Python, faults in content raise one `ManifestError`, which holds all their diagnostics."""
 
 
 def _field(name, field):
@@ -39,7 +63,7 @@ def _field(name, field):
 
 
 def components():
-    lines = ["# Components", "", _MADE]
+    lines = ["# Components", "", _MADE, "", _OF_COMPONENTS]
     bases = (cinder.Component, cinder.Resource, cinder.Event)
     for kind in (getattr(cinder, name) for name in cinder.__all__):
         if inspect.isclass(kind) and issubclass(kind, bases) and kind not in bases:
@@ -51,11 +75,7 @@ def components():
 
 
 def commands():
-    lines = ["# Commands", "", _MADE, ""]
-    lines += [
-        "Results go to standard output and logs to standard error. The exit code is 0 for success, 1 for a fault in"
-    ]
-    lines += ["content or a failed check, and 2 for wrong usage."]
+    lines = ["# Commands", "", _MADE, "", _OF_COMMANDS]
     for name, command in COMMANDS.items():
         words, actions = command._get_formatter(), command._actions[1:]  # the first is --help
         given = [words._format_args(each, each.dest) for each in actions if not each.option_strings]
@@ -72,17 +92,23 @@ def commands():
 
 def diagnostics():
     return [
-        *("# Diagnostics", "", _MADE, ""),
-        "A diagnostic starts `path:line:column: error[CODE]: message`. Codes that start with W are warnings, which",
-        "fail only `cinder validate --strict`; those with N are notes, which fail nothing. From Python, faults in",
-        "content raise one `ManifestError` with them all.",
+        *("# Diagnostics", "", _MADE, "", _OF_DIAGNOSTICS),
         *("", "| Code | Meaning |", "|---|---|"),
         *(f"| {code} | {code.value[1]} |" for code in sorted(Code, key=str)),
     ]
 
 
-PAGES = {ROOT / "docs" / f"{page.__name__}.md": page for page in (commands, components, diagnostics)}
+def api():
+    return ["# Python reference", "", _MADE, "", *python_reference.lines()]
 
-if __name__ == "__main__":
+
+PAGES = {ROOT / "docs" / f"{page.__name__}.md": page for page in (api, commands, components, diagnostics)}
+
+
+def write_pages():
     for path, page in PAGES.items():
         path.write_text("\n".join(page()) + "\n")
+
+
+if __name__ == "__main__":
+    write_pages()

@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import pytest
 
-from tests import reference
+from tests import api, reference
 from tests.support import ROOT, fences
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -45,13 +45,28 @@ def test_links_name_headings_that_exist(page):
         assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], file
 
 
-def test_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+def test_nav_and_index_list_every_page_in_one_order():
+    nav = re.findall(r": (\w+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE)
+    index = re.findall(r"^\| \[.*?\]\((\w+\.md)\)", (ROOT / "docs" / "index.md").read_text(), re.MULTILINE)
+    assert sorted(nav) == sorted(page.name for page in PAGES[1:])
+    assert nav == ["index.md", *index]
 
 
 @pytest.mark.parametrize("path", reference.PAGES, ids=lambda path: path.name)
 def test_generated_page_is_current(path):
     assert path.read_text().splitlines() == "\n".join(reference.PAGES[path]()).splitlines()
+
+
+def test_every_exported_name_and_member_has_a_docstring():
+    exported = api.exported().items()
+    bare = [name for name, value in exported if not api.docstring(name, value)]
+    bare += [f"{name}.{each.name}" for name, value in exported for each in api.members(name, value) if not each.doc]
+    assert bare == []
+
+
+def test_python_reference_has_every_exported_name():
+    listed = re.findall(r"^(?:### |\| \[`)([\w.]+)", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE)
+    assert [name for name in api.exported() if name not in listed] == []
 
 
 @pytest.fixture

@@ -31,9 +31,12 @@ from cinder.core.outputs import check_output
 from cinder.core.profile import Profiler
 from cinder.core.subsystems import SubsystemRegistry, game_code, start_order
 from cinder.core.tracy import load_tracy
+from cinder.ecs.events import Events
 from cinder.ecs.fields import Field
+from cinder.ecs.world import World
 from cinder.input.subsystem import Input
 from cinder.manifest.document import Document
+from cinder.manifest.settings import Settings
 from cinder.platform.screen import Screen
 from cinder.platform.window import Window
 from cinder.project.added_systems import AddedSystem
@@ -44,11 +47,14 @@ from cinder.project.plans import WINDOW_SIZE
 from cinder.project.scene_settings import SceneCheck
 from cinder.render.rendering import KERNELS, Rendering
 from cinder.render.view import View, view_of
+from cinder.scene.debug_draw import DebugDraw
 from cinder.scene.save_files import SAVE
 from cinder.scene.scene_files import SceneFiles
+from cinder.scene.scenes import Scenes
 from cinder.scene.state_hash import state_hash
 from cinder.scene.tables.table import Table
 from cinder.simulation.run_inputs import RunInputs
+from cinder.simulation.saves import Saves
 from cinder.simulation.simulation import Simulation
 from cinder.simulation.snapshots import Snapshot, restore_snapshot, take_snapshot
 from cinder.simulation.tools import switched_off
@@ -62,15 +68,33 @@ HEADLESS_SIZE = (960, 540)
 
 
 class App:
-    """Compiles a scene and its project, and starts it. Use it in a `with` block, or call `close`.
+    """A running game. It compiles a scene and its project, and starts them. Use it in a `with` block, or call `close`.
 
-    The arguments are those of `cinder play`; `overrides` is `--set`, as in `{"settings.fog": False}`. Besides those,
-    `game` replaces the project's, `subsystems` starts only these and what they need, `clock` replaces the real or
-    the virtual one, `bindings` replaces the user's file of changed bindings, and `verbose` prints progress as
-    well as warnings. `debug_ui` is False for no overlay, and True or the names of panels to start with it shown.
-    With `read_only_project`, as in a packed game, `scenes.save` writes to the user's folder.
-    Many Apps start quickly from one result of `compile_scene`. Faults in content raise `ManifestError`.
+    `scene` is a path, a dictionary, the result of `compile_scene`, or nothing for an empty world. Most other arguments
+    are the flags of `cinder play`. `overrides` is `--set`, as in `{"settings.fog": False}`.
+
+    `game` replaces the project's `Game`. `subsystems` starts only those ids and what they need. `clock` replaces the
+    App's clock, and `bindings` the user's file of changed bindings. `verbose` prints progress as well as warnings.
+    `debug_ui` is False for no overlay; True, or the names of panels, starts with the overlay shown. With
+    `read_only_project`, as in a packed game, `scenes.save` writes to the user's folder.
+
+    Faults in content raise `ManifestError`.
     """
+
+    world: World
+    """The entities and resources."""
+    scenes: Scenes
+    """Loads, adds and unloads scenes."""
+    saves: Saves
+    """Writes and loads saved games by name."""
+    settings: Settings
+    """The game's settings, by dotted name. They can be set."""
+    events: Events
+    """Sends and reads events."""
+    draw: DebugDraw
+    """Draws lines and shapes for debugging."""
+    game: Game
+    """The running `Game`."""
 
     def __init__(
         self,
@@ -104,7 +128,9 @@ class App:
     ) -> None:
         given = GivenScene(scene, project=project, pipeline=pipeline, overrides=overrides)
         self.log = Log(Level.INFO if verbose else Level.WARNING)
+        """The log, as `ctx.log`."""
         self.profiler = Profiler(profile) if tracy is None else Profiler(True, tracy=load_tracy(tracy))
+        """Times your own zones, and graphs your own counters."""
         self._subsystems = SubsystemRegistry(self.log, self.profiler)
         self._reloader: Reloader | None = None
         self._disabled = {"window"} if headless else set()
@@ -244,23 +270,27 @@ class App:
         return failures
 
     def get(self, kind: type[T]) -> T:
-        """A running subsystem, by its class."""
+        """Returns a running subsystem, by its class."""
         return self._subsystems.get(kind)
 
     @property
     def input(self) -> Input:
+        """Reads actions, and injects controls as a device would."""
         return self._ctx.input
 
     @property
     def audio(self) -> "cinder.Audio":
+        """Plays sounds and music."""
         return cast(Context, self._ctx).audio
 
     @property
     def ui(self) -> "cinder.Ui":
+        """The game's HUD and menus."""
         return cast(Context, self._ctx).ui
 
     @property
     def random(self) -> "np.random.Generator":
+        """A seeded numpy `Generator`. Replays repeat its numbers, and saves continue them."""
         return self._ctx.random
 
     @property
@@ -270,7 +300,7 @@ class App:
 
     @property
     def state(self) -> str:
-        """What `state` is in `when` expressions."""
+        """The game's state, such as "playing". Set it to change state."""
         return self._ctx.state
 
     @state.setter
@@ -279,7 +309,7 @@ class App:
 
     @property
     def time_scale(self) -> float:
-        """As `ctx.time_scale`."""
+        """How fast the game runs: 0.25 is slow motion. It can be set."""
         return self._ctx.time_scale
 
     @time_scale.setter
@@ -287,35 +317,38 @@ class App:
         self._ctx.time_scale = scale
 
     def scale_time(self, scale: float, *, seconds: float) -> None:
-        """Sets `time_scale` for so many real seconds, and then to 1."""
+        """Sets `time_scale` for so many real seconds, as `Context.scale_time` does."""
         self._ctx.scale_time(scale, seconds=seconds)
 
     def translate(self, text: str, plural: str | None = None, count: float | None = None, **values: object) -> str:
-        """As `ctx.translate`."""
+        """Returns a message in the player's language, as `Context.translate` does."""
         return self._ctx.translate(text, plural, count, **values)
 
     def cut_to(self, camera: str | SupportsIndex, *, blend: float = 0.0) -> None:
-        """As `ctx.cut_to`."""
+        """Makes another camera active, as `Context.cut_to` does."""
         cast(Context, self._ctx).cut_to(camera, blend=blend)
 
     def tween(self, entities: "cinder.Tweened", field: Field, **how: "Unpack[cinder.TweenOptions]") -> "cinder.Tween":
-        """As `ctx.tween`."""
+        """Moves a field to a value over time, as `Context.tween` does."""
         return cast(Context, self._ctx).tween(entities, field, **how)
 
     @property
     def paused(self) -> bool:
-        """Whether this is a state in which no ticks run."""
+        """Whether the game is in a state in which no ticks run."""
         return self._ctx.paused
 
     @property
     def frames(self) -> int:
+        """The number of frames that this App has run."""
         return self.simulation.loop.frames
 
     @property
     def ticks(self) -> int:
+        """The number of ticks that the game has finished. Loading a save brings back the save's count."""
         return self._ctx.tick
 
     def run_frame(self) -> None:
+        """Runs one frame: it reads input, runs the ticks that are due and the frame's systems, and draws."""
         self.simulation.check_open()
         if self._reloader:
             self._reloader.poll()
@@ -333,7 +366,7 @@ class App:
     def run(self, frames: int | None = None) -> None:
         """Runs so many frames, or until `quit` is called, the window is closed or the replay ends.
 
-        If the game then still stands paused for an exception, that is raised.
+        If the run ends while an exception has the game paused, this raises that exception.
         """
         last = None if frames is None else self.frames + frames
         window, rendering = self._subsystems.find(Window), self._subsystems.find(Rendering)
@@ -348,7 +381,7 @@ class App:
             raise self._reloader.error
 
     def step(self, frames: int = 1) -> None:
-        """As `run`, but draws nothing."""
+        """Runs so many frames, and draws none of them."""
         was, self.display.rendering.skipping = self.display.rendering.skipping, True
         try:
             self.run(frames)
@@ -366,7 +399,7 @@ class App:
         return as_png(self.render()[..., :3])
 
     def snapshot(self) -> Snapshot:
-        """A copy of the whole game, in memory. Call it between frames."""
+        """Returns a copy of the whole game, in memory, for `restore`. Call it between frames."""
         return take_snapshot(self.simulation)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -374,14 +407,18 @@ class App:
         restore_snapshot(self.simulation, snapshot)
 
     def add_system(self, function: Callable[..., Any], *, name: str | None = None, **keys: Any) -> None:
-        """Takes the keys of a schedule's entry. A `startup` system runs now. A fault raises `ManifestError`."""
+        """Adds a function to the schedule. Call it between frames.
+
+        The keywords are those of a schedule's entry, such as `stage` and `query`. A `startup` system runs at once. A
+        fault raises `ManifestError`.
+        """
         name = name or _unused_name(function, self.simulation.loop.system_names)
         self.simulation.add_system(AddedSystem(name, function, keys))
 
     def restart(self, subsystem: str) -> None:
         """Stops the subsystem with this id and those that depend on it, and starts them again.
 
-        During a frame, it happens before the next. Raises `SubsystemError` for one that cannot be restarted.
+        A call during a frame takes effect before the next. Raises `SubsystemError` if one cannot be restarted.
         """
         self.simulation.restart(subsystem)
 
@@ -394,18 +431,18 @@ class App:
         self.display.resize(width, height)
 
     def read_frame(self, resource: str | None = None, *, camera: str | SupportsIndex | None = None) -> Array:
-        """The last frame as (height, width, 4) uint8 sRGB, or a resource of the pipeline as float32 or uint32.
+        """Returns the last frame as (height, width, 4) uint8 sRGB, or a pipeline's resource as float32 or uint32.
 
-        With `camera`, an entity or its name, it is what that one has drawn.
+        Give `camera`, an entity or its name, to read only what that camera has drawn.
         """
         return self.display.read_frame(resource, None if camera is None else self.world.entity(camera).id)
 
     def view(self, camera: str | SupportsIndex | None = None) -> View:
-        """From pixels to the world and back, for the main camera, or for one that is given as an entity or its name."""
+        """Returns a `View`, which converts between pixels and the world. The default is the main camera's."""
         return view_of(self.world, self.display.rendering.size, camera)
 
     def table(self, path: PathLike) -> Table[Any]:
-        """A table, as its file is now. The path is relative to the project."""
+        """Returns a table, as its file is now. The path is relative to the project."""
         return self._workspace.tables.get(os.fspath(path), self.log)
 
     def write_resource(self, resource: str, values: Any) -> None:
@@ -419,7 +456,7 @@ class App:
         self.scenes.save_to(Path(path))
 
     def stats(self) -> dict[str, Any]:
-        """What `--stats` writes."""
+        """Returns the run's counts and timings, as `--stats` writes them."""
         self.simulation.settle()
         counts = {"frames": self.frames, "ticks": self.ticks, "entities": len(self.world)}
         fingerprint = {"state_hash": state_hash(self.world, self._workspace.content)}

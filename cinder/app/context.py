@@ -15,32 +15,42 @@ if TYPE_CHECKING:
 
 
 class Context(SimulationContext):
-    """What a system is given. A plug-in's subsystem is the attribute of its id."""
+    """The first argument of every system, by custom `ctx`. A plug-in's subsystem is the attribute named by its id."""
 
     animation: "cinder.Animation"
+    """Steers animation graphs."""
     assets: "cinder.Assets"
+    """Loads files, and takes meshes and textures from arrays."""
     audio: "cinder.Audio"
+    """Plays sounds and music."""
     navigation: "cinder.Navigation"
+    """Finds paths."""
     particles: "cinder.Particles"
+    """Releases bursts of particles."""
     physics: "cinder.Physics"
+    """Casts rays and shapes, and pushes bodies."""
     ui: "cinder.Ui"
+    """The game's HUD and menus."""
 
     def write_resource(self, resource: str, values: Any) -> None:
-        """As `App.write_resource`."""
+        """Puts an array into a `keep` resource of the pipeline, for the next frame. Raises `GpuError`."""
         cast(Rendering, self.subsystems.registered[Rendering.id]).write_resource(resource, values)
 
     def tween(self, entities: "cinder.Tweened", field: Field, **how: "Unpack[cinder.TweenOptions]") -> "cinder.Tween":
-        """Moves a field of one entity, of many or of a resource `to` a value, over so many `seconds` of ticks."""
+        """Moves a field to a value over time, as in `ctx.tween(door, Transform.position, to=(0, 4, 0), seconds=1)`.
+
+        It takes one entity, many, or a resource's class. `TweenOptions` lists the keywords.
+        """
         return cast("cinder.Tween", cast(Any, self).cinder_tweens.start(entities, field, how))
 
     def cut_to(self, camera: str | SupportsIndex, *, blend: float = 0.0) -> None:
-        """Makes a camera active in place of those with its viewport. The picture gets there in `blend` seconds."""
+        """Makes a camera active in place of those that share its viewport. The change takes `blend` seconds."""
         cast(Any, self).cinder_cameras.cut_to(camera, blend)
 
     def view(self, camera: str | SupportsIndex | None = None) -> View:
-        """As `App.view`."""
+        """Returns a `View`, which converts between pixels and the world. The default is the main camera's."""
         return view_of(self.world, cast(Rendering, self.subsystems.registered[Rendering.id]).size, camera)
 
     def table(self, path: str | os.PathLike[str]) -> Table[Any]:
-        """As `App.table`."""
+        """Returns a table, as its file is now. The path is relative to the project."""
         return self.get(Tables).get(os.fspath(path), self.log)

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class Game:
-    """Override what you need. Its methods may change the world directly."""
+    """The base class of a game's own start, update and stop. Name it in the project's `game`, or give it to `App`.
+
+    Override what you need. Its methods may change the world directly.
+    """
 
     def start(self, app: "App") -> None:
         """Called when the scene is in the world and every other subsystem has started."""
@@ -27,10 +30,10 @@ class Game:
         """Called every frame, between the stages `update` and `late_update`."""
 
     def take_snapshot(self, app: "App") -> Any:
-        """Returns a copy of what it keeps outside the world, for `App.snapshot`."""
+        """Returns a copy of the state that the game keeps outside the world, for `App.snapshot`."""
 
     def restore_snapshot(self, app: "App", snapshot: Any) -> None:
-        """Is given that copy once everything else has been restored. It may be given it again."""
+        """Called with that copy once everything else has been restored. The same copy may come again."""
 
     def stop(self, app: "App") -> None:
         """Called before any other subsystem stops."""

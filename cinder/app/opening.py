@@ -44,7 +44,7 @@ def compile_scene(
     pipeline: PathLike | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> CompiledScene:
-    """Compiles once what `App` would, for any number of Apps to start from. Faults raise `ManifestError`."""
+    """Compiles a scene and its project once, for any number of Apps to start from. Faults raise `ManifestError`."""
     given = GivenScene(scene, project=project, pipeline=pipeline, overrides=overrides)
     return given.open(given.overrides).shareable(Log(Level.WARNING))
 

@@ -61,20 +61,21 @@ class AssetStore(Protocol):
 
 
 class AssetSource:
-    """The file that an `AssetType` or an `Importer` is reading. What is read through it is watched for changes too."""
+    """The file that an `AssetType` or an `Importer` is reading. Hot reload watches every file read through it."""
 
     def __init__(self, path: Path, read: FileReader, store: AssetStore | None = None) -> None:
         """There is no `store` for a file that is being cooked."""
         self.path = path
+        """Where the file is."""
         self.read_file = read
         self._store = store
 
     def read_bytes(self, name: str | None = None) -> bytes:
-        """The file's content, or that of another, named relative to it."""
+        """Returns the file's content. With `name`, it reads another file, named relative to this one."""
         return self.read_file(self.path if name is None else self._beside(name))
 
     def load(self, name: str, type: "AssetType[T]") -> T:
-        """Another asset, named relative to this one. It stays loaded while this does."""
+        """Loads another asset, named relative to this one. That asset stays loaded for as long as this one does."""
         if self._store is None:
             raise AssetError(f"{display_path(self.path)} is cooked, so its importer reads `{name}` with `read_bytes`")
         return type.load_in(self._store, self._beside(name))
@@ -95,7 +96,11 @@ def reading_as(what: str, path: Path) -> Iterator[None]:
 
 
 class AssetType(Generic[T]):
-    """A game's own kind of file. `read` may run on another thread, and `placeholder` stands in until it has."""
+    """Declares a game's own kind of file.
+
+    `read` is given an `AssetSource` and returns the asset. It may run on another thread, and `placeholder` stands in
+    until it has returned.
+    """
 
     def __init__(self, name: str, read: Callable[[AssetSource], T], *, placeholder: T | None = None) -> None:
         self.name = name
@@ -103,7 +108,7 @@ class AssetType(Generic[T]):
         self.read = read
 
     def field(self, default: str = "", *, doc: str = "") -> fields.Asset:
-        """A component's field that names such a file. Compiling a scene reads it, and reports its faults."""
+        """Returns a component's field that names such a file. Compiling a scene reads the file and reports faults."""
         made = TypedField(default, doc=doc)
         made.asset_type = self
         return made
@@ -131,25 +136,27 @@ class AssetHandle(Generic[T]):
 
     @property
     def value(self) -> T | None:
-        """The last version that loaded or, until one has, the placeholder."""
+        """The asset, as it last loaded. Until it has loaded once, this is the placeholder."""
         shown = self._shown()
         return shown.value if shown and shown.successes else self._placeholder
 
     @property
     def version(self) -> int:
-        """0 until it has loaded. It rises with each reload."""
+        """0 until the asset has loaded. It rises with each reload."""
         return shown.successes if (shown := self._shown()) else 0
 
     @property
     def ready(self) -> bool:
+        """Whether the asset has loaded."""
         return self.version > 0
 
     @property
     def error(self) -> CinderError | None:
-        """Why the latest attempt to load it failed."""
+        """Why the latest attempt to load the asset failed, or None."""
         return shown.error if (shown := self._shown()) else None
 
     def release(self) -> None:
+        """Lets go of the asset, so that it can be unloaded once nothing else holds it."""
         if self._entry is not None:
             self._entry.handles.discard(self)
         self._entry = None

@@ -36,7 +36,10 @@ class Stager:
 
 
 class Assets(Service):
-    """Loads files in the background, reloads those that change, and unloads those that nothing holds."""
+    """Loads files in the background, reloads those that change, and unloads those that nothing holds.
+
+    A system has it as `ctx.assets`, and other code as `app.get(Assets)`.
+    """
 
     id = "assets"
 
@@ -65,7 +68,7 @@ class Assets(Service):
 
     @property
     def streaming(self) -> bool:
-        """While it is false, whatever is asked for is loaded on the spot, so that runs repeat exactly."""
+        """Whether files load in the background. While it is false they load at once, so that runs repeat exactly."""
         return self._server.stream is not None
 
     @streaming.setter
@@ -76,7 +79,7 @@ class Assets(Service):
 
     @property
     def pending(self) -> int:
-        """How many assets are on their way."""
+        """How many assets are still loading."""
         return self._pending
 
     @overload
@@ -86,7 +89,10 @@ class Assets(Service):
     def load(self, path: str | os.PathLike[str], type: AssetType[T]) -> AssetHandle[T]: ...
 
     def load(self, path: str | os.PathLike[str], type: AssetType[Any] | None = None) -> AssetHandle[Any]:
-        """The path is relative to the project. With no type, the ending of its name or its `kind` says what it is."""
+        """Starts loading a file, and returns its handle.
+
+        The path is relative to the project. With no `type`, the file's ending or its `kind` says what it is.
+        """
         server, reference = self._server, os.fspath(path)
         entry_at = server.entry_by_name if type is None else partial(type.entry_in, server)
         return server.request(reference, entry_at, self._context.log, placeholder=type and type.placeholder)
@@ -116,7 +122,7 @@ class Assets(Service):
         return self._add(name, checked_pixels(pixels))
 
     def remove(self, name: str) -> None:
-        """Frees what was added under this name, if anything was. What uses it then draws nothing."""
+        """Frees the mesh, line or texture that was added under this name, if any. What uses it then draws nothing."""
         self._add(name, None)
 
     def _add(self, name: str, made: Made | None) -> str:
@@ -135,14 +141,14 @@ class Assets(Service):
                 self._server.put(path, then.get(path), self._context.log)
 
     def wait(self) -> None:
-        """Returns once nothing is on its way."""
+        """Returns once no asset is still loading."""
         while self._pending:
             if not self._staging:
                 self._stage(*self._read.get())
             self._upload(math.inf)
 
     def unload_unused(self) -> None:
-        """Unloads now what would be unloaded later."""
+        """Unloads every asset that nothing holds, without the usual delay."""
         self.wait()
         self._server.unload(0, 0)
         self._forget_unloaded()

@@ -54,6 +54,7 @@ class ManualClock:
         return self._now
 
     def advance(self, seconds: float) -> None:
+        """Moves the clock on. Call it before each frame."""
         self._now += seconds
 
 

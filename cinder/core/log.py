@@ -25,7 +25,7 @@ class LogRecord:
 
 
 class Log:
-    """Keeps every record in `records`, and prints those at or above `console`."""
+    """The run's log. It keeps each message for the overlay, and prints warnings and errors."""
 
     def __init__(self, console: Level = Level.INFO, capacity: int = 4096) -> None:
         self.console = console
@@ -45,15 +45,19 @@ class Log:
             print(f"{level.name.lower()}: {message}" if labelled else message, file=sys.stderr)
 
     def debug(self, message: str) -> None:
+        """Logs a detail that only a developer needs."""
         self.write(Level.DEBUG, message)
 
     def info(self, message: str) -> None:
+        """Logs progress."""
         self.write(Level.INFO, message)
 
     def warning(self, message: str) -> None:
+        """Logs something that went wrong, but does not stop the game."""
         self.write(Level.WARNING, message)
 
     def error(self, message: str) -> None:
+        """Logs a failure. It raises nothing."""
         self.write(Level.ERROR, message)
 
     def once(self, message: str, level: Level = Level.WARNING) -> None:

@@ -54,7 +54,10 @@ class _Thread(threading.local):
 
 
 class Profiler:
-    """Any thread may use it. While it is not `enabled` it records nothing."""
+    """Times zones and graphs counters. It is `ctx.profiler` and `app.profiler`, and any thread may use it.
+
+    It records nothing while profiling is off.
+    """
 
     def __init__(self, enabled: bool = False, capacity: int = MOST_EVENTS, tracy: "Tracy | None" = None) -> None:
         self.enabled = enabled
@@ -82,7 +85,7 @@ class Profiler:
 
     @property
     def zones(self) -> list[Zone]:
-        """Those that are still kept, in the order that they closed."""
+        """The zones that are still kept, in the order in which they closed."""
         return [Zone(*event[1:]) for event in self._history() if event[0] == "zone"]
 
     def _log(self, record: LogRecord) -> None:

@@ -20,10 +20,12 @@ T = TypeVar("T")
 
 
 class Subsystem:
-    """Override what you need. A game's subsystem takes its `id` from its table in the project manifest."""
+    """The base class of a service that starts and stops with the App. Override what you need."""
 
     id: str = ""
+    """Its name. A game's subsystem takes it from its table in the project manifest."""
     dependencies: Sequence[str] = ()
+    """The ids of the subsystems that must start before it."""
     restartable: bool = True
     """Whether `App.restart` may call `shutdown`, and then `init` again."""
     restarts_with: Sequence[str] = ()
@@ -59,29 +61,29 @@ class Subsystem:
         """Before the world is saved, drawn or hashed between frames: does what the end of a frame would have done."""
 
     def saved_state(self) -> Mapping[str, Any]:
-        """What a save needs of it besides the world, as plain values."""
+        """Returns what a save needs of it besides the world, as plain values."""
         return {}
 
     def load_saved_state(self, state: Mapping[str, Any], ids: Any) -> None:
-        """After a save has replaced the world. `ids` is an array with the new id for each saved entity's index."""
+        """Called after a save has replaced the world. `ids` has the new id for each saved entity's index."""
 
     def take_snapshot(self) -> Any:
-        """A copy of the state that it keeps outside the world. Without this method, `saved_state` is used."""
+        """Returns a copy of the state that it keeps outside the world. The default uses `saved_state`."""
 
     def check_snapshot(self, snapshot: Any) -> None:
-        """Before a restore has changed anything. It may refuse by raising `SnapshotError`."""
+        """Called before a restore has changed anything. It may refuse by raising `SnapshotError`."""
 
     def restore_snapshot(self, snapshot: Any) -> None:
-        """After the world has been put back. It gets None if it had not started when the snapshot was taken.
+        """Called after the world has been put back. `snapshot` is None if it had not started when that was taken.
 
-        A snapshot may be restored again, and in another App, so this copies out of it.
+        A snapshot may be restored again, and in another App, so copy out of it.
         """
 
     def reset_game(self) -> None:
-        """The game is about to start afresh."""
+        """Called when the game is about to start afresh."""
 
     def project_reloaded(self) -> None:
-        """The project has been compiled anew, and with it each plug-in's plan."""
+        """Called when the project has been compiled anew, and with it each plug-in's plan."""
 
 
 class Service(Subsystem):
@@ -100,9 +102,13 @@ class SubsystemContext:
         self.config = config
         """This subsystem's table from the project manifest."""
         self.jobs = registry.jobs
+        """Runs work that releases the GIL, with `submit`, `wait` and `parallel_for`."""
         self.channels = registry.channels
+        """`channels.open(name, Class)` gives a bounded queue that any thread may use."""
         self.log = registry.log
+        """The App's log."""
         self.profiler = registry.profiler
+        """The App's profiler."""
         self.faults = registry.faults
         self.stopping = threading.Event()
         """Set just before `shutdown`. Threads should end when they see it."""
@@ -111,7 +117,7 @@ class SubsystemContext:
         self._threads: list[threading.Thread] = []
 
     def get(self, kind: type[T]) -> T:
-        """A running subsystem, or the `World` or `App`, by its class."""
+        """Returns a running subsystem, or the `World` or `App`, by its class."""
         return self._registry.get(kind, f"subsystem `{self._name}`")
 
     def find(self, kind: type[T]) -> T | None:

@@ -45,9 +45,10 @@ class _Command(NamedTuple):
 
 
 class Commands:
-    """The methods are the world's. A command on an entity that is gone by then is skipped; a child of one goes too.
+    """Queues changes to the world's structure, which are made in order when the stage ends.
 
-    A command that fails changes nothing. The others are applied, and then the first failure is raised.
+    A command on an entity that is gone by then is skipped, and a new child of such an entity goes too. A command that
+    fails changes nothing. The others are applied, and then the first failure is raised.
     """
 
     def __init__(self, world: "World") -> None:
@@ -62,7 +63,7 @@ class Commands:
         parent: SupportsIndex | None = None,
         prefab: PathLike | None = None,
     ) -> Entity:
-        """The entity can be named in further commands at once, and read once they have been applied."""
+        """Queues `World.spawn`. Further commands can use the entity at once; read it once they have been applied."""
         values, parents = values_of(components, 1), parents_of(parent, 1)
         shape, id = self._shape(values, prefab), self._world._reserve_one()
         self._push("spawn", shape, np.array([id]), values, parents, name)
@@ -71,23 +72,28 @@ class Commands:
     def spawn_many(
         self, count: int, *components: Component, parent: Entities | None = None, prefab: PathLike | None = None
     ) -> Array:
+        """Queues `World.spawn_many`, and returns the ids that the entities will have."""
         values, parents = values_of(components, count), parents_of(parent, count)
         shape, ids = self._shape(values, prefab), self._world.reserve_ids(count)
         self._push("spawn", shape, ids.copy(), values, parents)
         return ids
 
     def add(self, entities: Entities, *components: Component) -> None:
+        """Queues `World.add`, which adds components or replaces their values."""
         ids = as_ids(entities)
         values = values_of(components, len(ids))
         self._push("add", frozenset(values), ids, values)
 
     def remove(self, entities: Entities, *kinds: type[Component]) -> None:
+        """Queues `World.remove`, which removes components."""
         self._push("remove", kinds, as_ids(entities))
 
     def despawn(self, entities: Entities) -> None:
+        """Queues `World.despawn`, which removes entities with their descendants."""
         self._push("despawn", None, as_ids(entities))
 
     def set_parent(self, entities: Entities, parent: Entities | None) -> None:
+        """Queues `World.set_parent`."""
         ids = as_ids(entities)
         self._push("set_parent", None, ids, None, parents_of(parent, len(ids)))
 

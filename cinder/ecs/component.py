@@ -46,7 +46,7 @@ class Detached:
 
 
 class Record:
-    """A class of fields. Derive from it for the rows of a table."""
+    """A class of fields, and the base of `Component`, `Resource` and `Event`. Derive from it for a table's rows."""
 
     _fields: ClassVar[dict[str, Field]] = {}
     _source: Source
@@ -96,7 +96,7 @@ class Record:
 
 
 class Component(Record):
-    """Data on an entity. Declare fields from `cinder.fields`; with none it is a tag."""
+    """The base class of data on an entity. Declare its fields with `cinder.fields`. With none, it is a tag."""
 
     _derived: ClassVar[bool] = False
     _sealed: ClassVar[bool] = False
@@ -120,14 +120,14 @@ def _can_be_needed(kind: object) -> bool:
 
 
 class Resource(Record):
-    """Data of which a world has exactly one."""
+    """The base class of data that a world has exactly one of, such as a score."""
 
     _single: ClassVar[bool] = True
     """Tells type checkers that its fields are never columns."""
 
 
 class Event(Record):
-    """A message between systems."""
+    """The base class of a message between systems. Send and read it with `ctx.events`."""
 
 
 def fields_of(kind: type[Record]) -> dict[str, Field]:

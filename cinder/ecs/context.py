@@ -29,10 +29,13 @@ class SystemContext:
         self.alpha = 1.0
         """How far the display is from the last tick but one (0) to the last (1)."""
         self.entities: Array = NO_ENTITIES
-        """The ids of the rows in this call's views."""
+        """The id of each row in the columns that this call was given."""
         self.world = world
+        """The entities and resources. A system declares what it touches here in `access`."""
         self.commands = Commands(world)
+        """Spawns, despawns and changes entities when the stage ends."""
         self.events = Events(world)
+        """Sends and reads events."""
         self.subsystems = subsystems
 
     @property

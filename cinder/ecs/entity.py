@@ -21,35 +21,45 @@ C = TypeVar("C", bound=Component)
 
 
 class Entity:
-    """`entity[Transform].position` reads or writes one field. Using a despawned entity raises `StaleHandleError`."""
+    """One thing in the world. Using a despawned entity raises `StaleHandleError`.
+
+    `entity[Transform].position` reads or writes one field, and `Transform in entity` tests for a component.
+    """
 
     __slots__ = ("id", "world")
 
     def __init__(self, world: "World", id: int) -> None:
-        self.world, self.id = world, id
+        self.world = world
+        """The world that it is in."""
+        self.id = id
+        """The number that stands for it in arrays."""
 
     @property
     def alive(self) -> bool:
+        """False once the entity has been despawned."""
         return bool(self.world.directory.alive(np.array([self.id]))[0])
 
     @property
     def name(self) -> str | None:
+        """Its name, or None if it has none."""
         self.world.directory.index(self.id)
         return self.world.names.of(self.id)
 
     @property
     def parent(self) -> "Entity | None":
+        """Its parent, or None if it has none."""
         return self.world.entity_at(int(self.world.hierarchy.parents[self.world.directory.index(self.id)]))
 
     @property
     def children(self) -> "list[Entity]":
+        """The entities whose parent it is."""
         directory = self.world.directory
         self.world._complete(self.id)
         indices = self.world.hierarchy.children(directory.index(self.id))
         return [Entity(self.world, id) for id in directory.ids[indices].tolist()]
 
     def find(self, name: str) -> "Entity":
-        """An entity of this prefab instance or added scene, or a node of this model, by its name in that file."""
+        """Returns an entity of this prefab instance, added scene or model, by the name that it has in that file."""
         names = self.world.names
         self.world.directory.index(self.id)
         if id := self.world._find(name, self.id):

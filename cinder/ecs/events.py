@@ -95,9 +95,10 @@ class EventsSnapshot(NamedTuple):
 
 
 class Events:
-    """Each system reads each event once, in the order sent. An event's class is its channel.
+    """Carries events between systems. Each system reads each event once, in the order sent.
 
-    An event waits `waiting_ticks` for its readers. Frames do not count, so neither the frame rate nor a pause matters.
+    An event waits 60 ticks for its readers, or a second if that is longer. Frames do not count, so neither the frame
+    rate nor a pause matters.
     """
 
     def __init__(self, world: World) -> None:
@@ -118,6 +119,7 @@ class Events:
         self._identity = object()
 
     def send(self, event: object) -> None:
+        """Sends an event to every system that reads its class."""
         if isinstance(event, type):
             raise EcsError(f"expected an event, not its class; write `{event.__name__}()`")
         if isinstance(event, Event) and rows_in(event) == 0:

@@ -353,6 +353,8 @@ class Color(_Numeric[Vectors | str, Array, Array]):
 
 
 class Bool(Field[Truths, bool, Any]):
+    """True or false."""
+
     dtype = np.bool_
     expected = "true or false"
     computable = True

@@ -72,5 +72,5 @@ class Kernel:
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
-    """Marks a system, or a helper that one calls, for compiling. The manual lists what its `ctx` has."""
+    """A decorator that has numba compile a system, or a helper that one calls. Such a system runs on worker threads."""
     return Kernel(function)

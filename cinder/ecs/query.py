@@ -161,10 +161,12 @@ class Mark(NamedTuple):
 
 
 class Watcher:
-    """For subsystems that mirror components: which entities had any of them added, changed or removed.
+    """Finds the entities that had one of some components added, changed or removed, for code that mirrors them.
 
-    With `fields`, it reports nothing while only other fields change, to finite values.
+    Make one with `Watcher(world, *classes)`, and call `poll` whenever you need the changes.
     """
+
+    # With `fields`, it reports nothing while only other fields change, to finite values.
 
     def __init__(
         self, world: "World", *kinds: type[Record], removals: bool = True, fields: Collection[str] | None = None

@@ -50,7 +50,7 @@ class _Placed:
         self.rotation = math3d.quat_from_euler(_EULER.coerce(degrees))
 
     def to_world(self, points: fields.Vectors) -> Array:
-        """Points of its own space, in the space that it stands in: for a `Transform`, that is its parent's."""
+        """Converts points from its own space to the space around it. For a `Transform`, that is the parent's."""
         moved = np.einsum("...ij,...j->...i", self._linear(), _POINTS.coerce(points))
         return np.asarray(moved + np.asarray(self.position))
 
@@ -108,7 +108,7 @@ _ROTATION.label = "a rotation"
 
 
 def slerp(start: fields.Vectors, end: fields.Vectors, share: fields.Numbers) -> Array:
-    """The quaternion that is this share of the shortest way between two rotations. Each argument is one or many."""
+    """Returns the quaternion that is `share` of the shortest way between two rotations. Each may be one or many."""
     first, last = (_ROTATION.coerce(each).astype(float) for each in (start, end))
     return math3d.quat_slerp(first, last, np.asarray(share, float))
 

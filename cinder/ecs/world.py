@@ -54,9 +54,9 @@ def _parsed(parse: Callable[[str, Registry], QuerySpec], text: str, registry: Re
 
 
 class World:
-    """Wherever a method takes `entities`, it takes one `Entity` or id, or a sequence or array of them.
+    """All the entities and resources. It is `ctx.world` and `app.world`.
 
-    The members that the manual does not show are for the engine and its plug-ins.
+    Wherever a method takes `entities`, it takes one `Entity` or id, or a sequence or array of them.
     """
 
     def __init__(self, kinds: Iterable[type[Record]] = (), *, interpolate: bool = False) -> None:
@@ -137,7 +137,11 @@ class World:
         return Entity(self, archetypes[0].ids.item())
 
     def query(self, text: str) -> Matches:
-        """`changed` and `added` mean since the same system last ran the same query."""
+        """Returns the entities that match, such as "mut Transform, Health".
+
+        Iterate over the result for a tuple of column views for each archetype. It also has `count` and `entities`.
+        `changed` and `added` mean since the same system last ran the same query.
+        """
         if self.registry.contested:  # a plug-in's Python means its own classes, whoever has called it
             text = self.registry.respelt(text, sys._getframe(1).f_globals.get("__name__", ""))
         key = (self.running_system[0] if self.running_system else "", text)
@@ -193,7 +197,7 @@ class World:
         return known or self._remember(key, bulk.Holders(self, field))
 
     def has(self, entities: Entities, *kinds: type[Component]) -> Array:
-        """For each, whether it is alive and has all these components."""
+        """Returns, for each entity, whether it is alive and has all these components."""
         has = self.directory.alive(ids := as_ids(entities))
         for kind in kinds:
             if not (isinstance(kind, type) and issubclass(kind, Component)):
@@ -211,7 +215,7 @@ class World:
         return self._index_of(query).nearest(points, within, exclude)
 
     def within(self, point: Any, distance: float, query: str = "") -> Array:
-        """The ids of those that match and are at most so far from the point, nearest first."""
+        """Returns the ids of the entities that match and are at most `distance` from the point, nearest first."""
         return self._index_of(query).within(point, distance)
 
     def pairs(self, distance: float, query: str = "", other: str | None = None) -> tuple[Array, Array]:
@@ -238,17 +242,17 @@ class World:
         return self._pickings[key]
 
     def parents(self, entities: Entities) -> Array:
-        """The id of each one's parent, or 0."""
+        """Returns the id of each entity's parent, or 0."""
         parents = self.hierarchy.parents[self.directory.indices(as_ids(entities))]
         return np.where(parents != 0, self.directory.ids[parents], 0)
 
     def with_descendants(self, entities: Entities) -> Array:
-        """Their ids and those of everything below them, each once."""
+        """Returns the ids of the entities and of everything below them, each once."""
         ids: Array = self.directory.ids[self.hierarchy.with_descendants(self.directory.indices(as_ids(entities)))]
         return ids
 
     def jump(self, entities: Entities) -> None:
-        """Has them drawn at once where this tick leaves them, and not on their way there."""
+        """Marks a teleport: the entities are drawn where this tick leaves them, with no interpolation on the way."""
         self.transforms.jump(self.directory.indices(as_ids(entities)))
 
     # Changing structure. Inside a system, `ctx.commands` has the same methods.
@@ -260,7 +264,10 @@ class World:
         parent: SupportsIndex | None = None,
         prefab: PathLike | None = None,
     ) -> Entity:
-        """With `prefab`, the entity is that file's root, and the fields given here override its own."""
+        """Makes one entity with these components, and returns it.
+
+        With `prefab`, the entity is that file's root, and the fields given here override the root's.
+        """
         self._check_structural("spawn")
         self._check_name(name)
         if parent is None and prefab is None:

@@ -111,9 +111,11 @@ class Actions:
         return (action, True) in self._now.edges or is_pressed(as_pair(self.value(action)), False)
 
     def just_pressed(self, action: str) -> bool:
+        """Whether the action was pressed since the last tick or, outside the fixed stages, since the last frame."""
         return (self._with_edges(action), True) in self._now.edges
 
     def just_released(self, action: str) -> bool:
+        """Whether the action was let go since the last tick or, outside the fixed stages, since the last frame."""
         return (self._with_edges(action), False) in self._now.edges
 
     @property
@@ -128,7 +130,7 @@ class Actions:
         return name
 
     def value(self, action: str) -> Any:
-        """A float, or (x, y) for an action with two axes, where up is +y. The strongest binding wins."""
+        """Returns a float, or (x, y) for an action with two axes, where up is +y. The strongest binding wins."""
         values = self._now.values
         if action not in values:
             values[action] = self._value(action)

@@ -90,7 +90,7 @@ class PlayerInput(Actions):
 
 
 class Input(Actions, Service):
-    """The actions as every device together drives them, and everything else about input."""
+    """Reads actions from every device together, and manages bindings. It is `ctx.input` and `app.input`."""
 
     id = "input"
 
@@ -187,14 +187,17 @@ class Input(Actions, Service):
     # Contexts
 
     def enable(self, context: str) -> None:
+        """Switches on an input context, which is a named group of actions."""
         self.switch_context(context, True)
         self._just_switched.add(context)
 
     def disable(self, context: str) -> None:
+        """Switches off an input context."""
         self.switch_context(context, False)
         self._just_switched.add(context)
 
     def is_enabled(self, context: str) -> bool:
+        """Whether an input context is switched on."""
         if context not in self._keymap.active:
             raise InputError(f"there is no input context `{context}`; {suggest(context, self._keymap.active)}")
         return self._keymap.active[context]
@@ -245,7 +248,7 @@ class Input(Actions, Service):
     # Devices and players
 
     def player(self, number: int) -> PlayerInput:
-        """Players count from 0. One with no device reads as idle."""
+        """Returns one player's input. Players count from 0, and one with no device reads as idle."""
         if not (isinstance(number, int | Integral) and 0 <= number < MAX_PLAYERS):
             raise InputError(f"a player is a whole number from 0 to {MAX_PLAYERS - 1}, not {number!r}")
         if number not in self.players:
@@ -312,16 +315,18 @@ class Input(Actions, Service):
         self._set_typing(True)
 
     def stop_text(self) -> str:
+        """Ends the editing that `start_text` began, and returns the line."""
         self._set_typing(False)
         return self._text
 
     @property
     def text(self) -> str:
-        """The line as it stands."""
+        """The line that the user has typed so far."""
         return self._text
 
     @property
     def typing(self) -> bool:
+        """Whether the user is editing text."""
         return self._typing
 
     def inject_text(self, text: str) -> None:
@@ -336,10 +341,11 @@ class Input(Actions, Service):
     # Rebinding. `context` is needed only for an action that is in several.
 
     def bindings(self, action: str, *, context: str | None = None) -> list[str]:
+        """Returns the action's present bindings, as they are written in a manifest."""
         return [str(binding) for binding in self.bound(self._slot(action, context))]
 
     def label(self, binding: str) -> str:
-        """A binding as the user would call it, with the letters on this keyboard: `Ctrl + Z`."""
+        """Returns a binding as the user would call it, with the letters on this keyboard: `Ctrl + Z`."""
         return label_of(self._keymap.parse(binding), self._labels)
 
     def rebind(self, action: str, bindings: str | Iterable[str], *, context: str | None = None) -> list[Conflict]:
@@ -360,9 +366,9 @@ class Input(Actions, Service):
         context: str | None = None,
         player: int | None = None,
     ) -> Rebinding:
-        """Makes the next control pressed the action's binding number `index`, or a new one. Escape cancels.
+        """Waits for the next control that is pressed, and makes it the action's binding number `index`, or a new one.
 
-        Only the old binding's kind of device is heard, and only one player: by default whoever asked for it.
+        Escape cancels. Only the old binding's kind of device is heard, and only one player: by default whoever asked.
         """
         return self._listen(self._slot(action, context), index, part, player, None)
 
@@ -383,7 +389,7 @@ class Input(Actions, Service):
         return rebinding
 
     def reset_bindings(self, action: str | None = None) -> None:
-        """Goes back to the manifest's bindings, for one action or for all. That is for every player."""
+        """Puts back the manifest's bindings for every player, for one action or for all."""
         self._reset(action, None)
 
     def _reset(self, action: str | None, owner: int | None) -> None:
@@ -393,7 +399,7 @@ class Input(Actions, Service):
         self._rebuild()
 
     def save_bindings(self) -> None:
-        """Writes this run's changes to the user's file, if it has one. If that fails, it is tried again later."""
+        """Writes this run's changes to the user's file, if there is one. A write that fails is tried again later."""
         self._keymap.save()
 
     def _listeners(self, player: int | None, for_pad: bool | None) -> Listeners:

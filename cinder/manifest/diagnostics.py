@@ -11,7 +11,7 @@ from cinder.core.files import display_path
 
 
 class Code(Enum):
-    """Each code with its entry in the manual. Codes that start with W are warnings, and those with N are notes."""
+    """The code of a diagnostic. Codes that start with W are warnings, and those with N are notes."""
 
     UNREADABLE = "E001", "The file cannot be read, is not UTF-8 text, or is a damaged binary scene."
     SYNTAX = "E002", "The file is not valid TOML or YAML."
@@ -110,10 +110,11 @@ def printable(text: str) -> str:
 
 
 class ManifestError(CinderError):
-    """Content has faults. `diagnostics` holds them all."""
+    """Content has faults."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         self.diagnostics = diagnostics
+        """Every fault, each with its place in a file."""
         super().__init__("\n".join(map(str, diagnostics)))
 
 

@@ -28,7 +28,7 @@ def merge(base: Any, override: Any) -> Any:
 
 
 class Manifest:
-    """`layers` runs from the furthest base to the file itself. Faults go to `report`."""
+    """A manifest that has been read and merged with those that it extends."""
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class Manifest:
         self.folders = folders
         self.root = folders.root
         self.data: dict[str, Any] = {}
+        """Its content, as dictionaries and lists."""
         self.complete = True
         """False if a base could not be read. Names may then be missing through no fault of this file."""
         self.choices: Mapping[str, Sequence[Any]] = {}
@@ -81,6 +82,7 @@ class Manifest:
     def fault(
         self, code: Code, keys: Keys, message: str, hint: str = "", *, at_key: bool = False, inside: int | None = None
     ) -> None:
+        """Reports a fault at the line of a value. `keys` is a tuple that leads to the value."""
         self.report.add(Diagnostic(code, message, self.locate(keys, at_key=at_key, inside=inside), hint))
 
     def unknown(self, keys: Keys, what: str, name: str, known: Any) -> None:

@@ -45,7 +45,10 @@ class Variables(dict[str, Any]):
 
 
 class Settings(MutableMapping[str, Any]):
-    """By dotted name, such as `render.taa`. A setting keeps the type that its manifest gave it."""
+    """The game's settings, as a dictionary by dotted name, such as `ctx.settings["render.taa"]`.
+
+    A setting keeps the type that its manifest gave it.
+    """
 
     def __init__(self, variables: Variables, choices: Mapping[str, list[Any]] | None = None) -> None:
         """It keeps its values in `variables`."""
@@ -71,7 +74,7 @@ class Settings(MutableMapping[str, Any]):
         self.update({name: value})
 
     def update(self, other: Any = (), /, **named: Any) -> None:
-        """Changes them all or, after raising `SettingError`, none."""
+        """Changes several settings together. If one value is wrong, it raises `SettingError` and changes none."""
         changes = self._store(dict(other, **named))
         for name in changes:
             self._replaced.pop(name, None)

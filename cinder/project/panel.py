@@ -15,7 +15,7 @@ Place = Literal["left", "right", "bottom", "bar", "view"]
 
 
 class PanelTools:
-    """Shared by an App's panels. It outlives them: they are made anew when the renderer restarts."""
+    """What a `Panel` has as `self.tools`. All of an App's panels share it, and it outlives them."""
 
     def __init__(self, context: SubsystemContext) -> None:
         self.context = context
@@ -27,7 +27,7 @@ class PanelTools:
         self._shared: dict[Any, Any] = {}
 
     def get(self, kind: type[T]) -> T:
-        """A running subsystem, a plug-in's plan or a service of the engine, by its class."""
+        """Returns a running subsystem, a plug-in's plan or a service of the engine, by its class."""
         return self.context.get(kind)
 
     def find(self, kind: type[T]) -> T | None:
@@ -53,19 +53,21 @@ class Panel:
     """A part of the debug overlay. It is made when it is first seen, and anew when its plug-in's code is reloaded."""
 
     name: ClassVar[str] = ""
-    """For `--debug-ui NAME`."""
+    """Its name for `--debug-ui NAME`."""
     title: ClassVar[str] = ""
-    """On its tab. The default is its name."""
+    """The text on its tab. The default is its name."""
     place: ClassVar[Place] = "bottom"
     """A side to dock its window at; or, with no window and never closed, the menu bar or the scene."""
     subsystem: ClassVar[str] = ""
-    """The id of one without which the panel is left out."""
+    """A subsystem's id. If that subsystem is not running, the panel is left out."""
 
     def __init__(self, tools: PanelTools) -> None:
         self.tools = tools
+        """Finds subsystems for the panel."""
 
     @property
     def world(self) -> World:
+        """The game's world."""
         return self.tools.get(World)
 
     def draw(self) -> None:

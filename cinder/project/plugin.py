@@ -24,10 +24,11 @@ from cinder.scene.content import EntityEntry, Reader
 
 
 class ManifestKind(AssetType[Any]):
-    """A kind of manifest that a plug-in adds, and the type of asset that such a file is.
+    """Adds a kind of manifest. It is also the `AssetType` of such files.
 
-    `schema` is a JSON Schema, beside the plug-in's module. A file's value is its data, or what `compile` makes of a
-    manifest that fits the schema. `read` is for a plug-in that loads its files by itself: `validate` calls it instead.
+    `schema` names a JSON Schema, beside the plug-in's module. A file's value is its data, or what `compile` returns
+    when it is given a `Manifest` that fits the schema. `read` is for a plug-in that loads its files by itself:
+    `validate` calls it instead.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class ProjectSource:
     """What a plug-in's `compile` is given. It reports faults with `manifest.fault`."""
 
     manifest: Manifest
-    """The project's own."""
+    """The project's own manifest."""
     code: ProjectCode
     registry: Registry
     variables: Mapping[str, Any]
@@ -77,7 +78,7 @@ class ProjectSource:
 
 @dataclass(frozen=True, kw_only=True)
 class PackNeeds:
-    """What a plug-in's `pack` returns. Patterns are globs, with forward slashes."""
+    """What `cinder pack` must take for a plug-in. The plug-in's `pack` returns it. Patterns are globs with `/`."""
 
     files: Sequence[str] = ()
     """Patterns of its own files that nothing names, relative to its module."""
@@ -102,14 +103,19 @@ class Plugin:
     components: Sequence[type] = ()
     """Its components, resources and events."""
     subsystems: Sequence[type[Subsystem]] = ()
-    """Each has an `id`, and is made with no arguments, once for each simulation."""
+    """Its subsystems' classes. Each has an `id`, and is made with no arguments, once for each simulation."""
     schedule: str | None = None
+    """A file that adds systems to the project's schedule."""
     pipeline: str | None = None
+    """A file that adds passes and resources to the project's pipeline."""
     pass_types: Sequence[PassType] = ()
+    """The types of pass that it adds."""
     extractors: Sequence[type[Extractor]] = ()
     """Each reads the world for the renderer: `scene.` variables, resources' values, and its pass types' draws."""
     kinds: Sequence[ManifestKind] = ()
+    """The kinds of manifest that it adds."""
     importers: Sequence[Importer] = ()
+    """The file formats that it adds."""
     project_schema: str | None = None
     """A JSON Schema of the keys that it adds to the project, and to the tables of its subsystems."""
     compile: Callable[[ProjectSource], Any] | None = None
@@ -117,16 +123,17 @@ class Plugin:
     readers: Mapping[Field, Reader] = field(default_factory=dict)
     """For each of its asset fields, so that a scene's files are checked when it is compiled."""
     check_entity: Callable[[EntityEntry], None] | None = None
+    """A function that checks one entity of a scene. It is given an `EntityEntry`."""
     check_scene: Callable[[CompiledScene], None] | None = None
-    """For what spans entities. It is given each scene and prefab that has no other error."""
+    """A function that checks what spans entities. It is given each scene and prefab that has no other error."""
     kernels: Sequence[str] = ()
     """Modules that are slow to import. A game in a window imports them before its first frame."""
     panels: Sequence[type[Panel]] = ()
-    """For the debug overlay."""
+    """The panels that it adds to the debug overlay."""
     icons: Mapping[type, Icon] = field(default_factory=dict)
-    """By component, for the editor."""
+    """The editor's icon for each of its components."""
     previews: Mapping[type, Callable[[Any], Preview]] = field(default_factory=dict)
-    """By the class of an asset's value, for the overlay."""
+    """For each class of asset, a function that describes one to the overlay."""
     replay_notes: Callable[[Mapping[str, Mapping[str, Any]]], Mapping[str, str]] | None = None
     """Is given the project's `subsystems` table, and names what else its results depend on, such as a library's
     version. A recording holds these, and a replay that diverges lists those that have changed."""

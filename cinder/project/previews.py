@@ -9,11 +9,12 @@ from cinder.core.arrays import Array
 
 @dataclass(frozen=True)
 class Icon:
-    """For a component that has a place and no surface to click. The editor shows it in the scene and in the tree."""
+    """Marks a component that has a place but no surface to click. The editor shows it in the scene and in the tree."""
 
     glyph: str
-    """A character of Font Awesome's solid set, or a letter."""
+    """The character to show."""
     color: str = "#e6e3df"
+    """Its colour, such as "#ffcc00"."""
 
     @property
     def is_valid(self) -> bool:
@@ -23,9 +24,9 @@ class Icon:
 
 @dataclass(frozen=True, kw_only=True)
 class Preview:
-    """What the overlay's list of assets shows of one."""
+    """What the overlay's list of assets shows of one asset."""
 
     facts: Mapping[str, object] = field(default_factory=dict)
-    """By label."""
+    """Text to show, by label."""
     wave: Array | None = None
     """A row of samples between -1 and 1."""

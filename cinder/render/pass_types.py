@@ -21,12 +21,15 @@ _BUFFERS = {
 
 @dataclass(frozen=True, kw_only=True)
 class PassType:
-    """Its passes run the draws, or the dispatches, that the plug-in's extractors ask for in each frame."""
+    """Adds a type of pass. Such a pass runs the draws or dispatches that the plug-in's extractors ask for."""
 
     name: str
+    """What a pipeline calls the type."""
     runs: Literal["draw", "overlay", "compute"] = "draw"
-    """A pass has `type = NAME` to draw for each camera, or as an overlay on the finished frame. It has
-    `type = "compute"` and `threads = NAME` for the third."""
+    """"draw" runs for each camera, and "overlay" on the finished frame. A pass of either has `type = NAME`.
+
+    For "compute", a pass has `type = "compute"` and `threads = NAME`.
+    """
     shader: str | None = None
     """WGSL beside the plug-in's module, which goes before each pass's own. To draw, it has a `@vertex` function."""
     wgsl: str = ""
@@ -39,6 +42,7 @@ class PassType:
     finish: str = ""
     """A function of its `shader`, which takes the varyings and a pass's colour, and returns the one to draw."""
     topology: str = "triangle-list"
+    """How vertices join up: as a list or a strip of triangles or of lines, or as points."""
     may_write_depth: bool = True
     threads: str = ""
     """For `compute`: WGSL for the number of threads in a dispatch, since the GPU rounds it up."""

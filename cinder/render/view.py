@@ -20,8 +20,11 @@ from cinder.render.extract.component_cache import in_range
 
 
 class View:
-    """A camera as it was when this was asked for. Pixels are the frame's, as in `mouse.position`: (0, 0) is its top
-    left corner. For a camera that draws a texture, they are that texture's."""
+    """Converts between pixels and the world, for a camera as it was when `ctx.view()` was called.
+
+    Pixels are the frame's, as in `mouse.position`: (0, 0) is its top left corner. For a camera that draws a texture,
+    they are that texture's.
+    """
 
     def __init__(self, world: World, camera: CameraView) -> None:
         self._world, self._camera = world, camera
@@ -49,7 +52,7 @@ class View:
         return np.vstack([np.column_stack([axes, -axes @ self._camera.position]), (0, 0, 0, 1)])
 
     def ray(self, pixel: ArrayLike) -> tuple[Array, Array]:
-        """The origin and the unit direction of what a pixel shows. For (n, 2) pixels, each is (n, 3)."""
+        """Returns the origin and unit direction of the ray through a pixel. For (n, 2) pixels, each is (n, 3)."""
         camera, across = self._camera, (_rows("pixel", pixel, 2) - self._centre) / self._scale
         sideways, ahead = across @ camera.rotation[:, :2].T, -camera.rotation[:, 2]
         if camera.orthographic:
@@ -58,7 +61,7 @@ class View:
         return camera.position + 0 * sideways, directions / np.linalg.norm(directions, axis=-1, keepdims=True)
 
     def project(self, points: ArrayLike) -> Array:
-        """For a point, or (n, 3): x and y in pixels, and metres along the view axis, which are negative behind it."""
+        """Returns where one point or (n, 3) are seen: x and y in pixels, then metres ahead (negative behind)."""
         local = (_rows("points", points, 3) - self._camera.position) @ self._camera.rotation
         metres = -local[..., 2:]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -73,7 +76,7 @@ class View:
         return np.asarray(origins + directions * np.where(np.isfinite(metres) & (metres >= 0), metres, np.nan))
 
     def select(self, corner: ArrayLike, opposite: ArrayLike, query: str = "") -> Array:
-        """The ids of the entities that match, and whose origins are seen within a rectangle. Nothing hides them."""
+        """Returns the ids of the matching entities whose origins are seen within a rectangle, even behind others."""
         corners = np.array([_rows("corner", corner, 2, one=True), _rows("opposite", opposite, 2, one=True)])
         ids, places = self._seen(query, sys._getframe(1))
         return np.asarray(

@@ -39,8 +39,10 @@ class EntityEntry:
     """One entry of a scene, for checks that span its components. A field that had a fault of its own is absent."""
 
     values: Values
+    """By class, the fields that the scene gives, as arrays."""
     content: "Content"
     fault: FieldFault
+    """`fault(Glow.power, Code.RANGE, "message")` reports an error at that field's line."""
     is_node: bool
     """Whether it is an override of a model's node."""
 

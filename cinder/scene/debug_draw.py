@@ -34,7 +34,7 @@ LinesSnapshot = tuple[list[Array], list[Array]]
 
 
 class DebugDraw:
-    """`ctx.draw` and `app.draw`. Every argument is one value or an array of them.
+    """Draws lines and shapes for debugging. Every argument is one value or an array of them.
 
     What a fixed stage draws is shown until the next tick; anything else is shown for one frame.
     """
@@ -45,20 +45,23 @@ class DebugDraw:
         self._in_tick = False
 
     def line(self, start: ArrayLike, end: ArrayLike, color: Any = "#ffffff") -> None:
+        """Draws a straight line."""
         starts, ends, colors = _together((_POINT, start), (_POINT, end), (_COLOR, color))
         self._add(np.stack([starts, ends], axis=1)[:, None], colors)
 
     def box(
         self, center: ArrayLike, size: ArrayLike = 1.0, color: Any = "#ffffff", *, rotation: ArrayLike = _UPRIGHT
     ) -> None:
+        """Draws the edges of a box."""
         self.segments(_BOX, *_together((_POINT, center), (_ROTATION, rotation), (_SIZE, size), (_COLOR, color)))
 
     def sphere(self, center: ArrayLike, radius: ArrayLike = 0.5, color: Any = "#ffffff") -> None:
+        """Draws the outline of a sphere."""
         centers, radii, colors = _together((_POINT, center), (_NUMBER, radius), (_COLOR, color))
         self._add(centers[:, None, None] + _SPHERE * radii[:, None, None, None], colors)
 
     def axes(self, origin: ArrayLike, size: ArrayLike = 1.0, *, rotation: ArrayLike = _UPRIGHT) -> None:
-        """X in red, Y in green and Z in blue."""
+        """Draws three axes: X in red, Y in green and Z in blue."""
         for axis in np.eye(3):
             placed = _together((_POINT, origin), (_ROTATION, rotation), (_NUMBER, size), (_COLOR, axis))
             self.segments(np.array([[0 * axis, axis]]), *placed)
@@ -74,7 +77,7 @@ class DebugDraw:
         near: float = 0.1,
         far: float = 10.0,
     ) -> None:
-        """What a camera with this transform sees."""
+        """Draws the edges of what a camera with this transform sees."""
         distance = np.where(_BOX[..., 2:] > 0, near, far)
         across = _BOX[..., :2] * (aspect, 1) * 2 * math.tan(math.radians(fov) / 2) * distance
         placed = _together((_POINT, origin), (_ROTATION, rotation), (_SIZE, 1), (_COLOR, color))

@@ -50,6 +50,7 @@ class SaveFailed:
     name: str
     """The name or the path that the system gave."""
     message: str
+    """What went wrong."""
 
 
 class Run(Protocol):
@@ -70,8 +71,10 @@ class ScenesSnapshot(NamedTuple):
 
 
 class Scenes:
-    """Paths are relative to the project. A file is read and checked at once, so a fault raises `ManifestError` and
-    changes nothing. The world changes at once too or, in a system that must use `ctx.commands`, when its stage ends.
+    """Changes the scene. It is `ctx.scenes` and `app.scenes`, and its paths are relative to the project.
+
+    A file is read and checked during the call, so a fault raises `ManifestError` and changes nothing. The world changes
+    at once or, in a system without `mut World`, when the stage ends.
     """
 
     def __init__(

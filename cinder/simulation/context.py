@@ -46,9 +46,13 @@ class SimulationContext(SystemContext):
     ) -> None:
         super().__init__(world, subsystems)
         self.settings = settings
+        """The game's settings, by dotted name. They can be set."""
         self.draw = DebugDraw()
+        """Draws lines and shapes for debugging."""
         self.log = subsystems.log
+        """Writes messages to the log."""
         self.profiler = subsystems.profiler
+        """Times your own zones, and graphs your own counters."""
         self.randomness = randomness
         self.states = states
         states.on_idle = self.events.idle
@@ -56,7 +60,7 @@ class SimulationContext(SystemContext):
         self.quitting = False
 
     def get(self, kind: type[T]) -> T:
-        """A running subsystem, by its class."""
+        """Returns a running subsystem, by its class."""
         if (found := self.subsystems.find(kind)) is not None:
             return found
         return self.subsystems.get(kind, self.world.running_system and f"system `{self.world.running_system[0]}`")
@@ -70,24 +74,27 @@ class SimulationContext(SystemContext):
 
     @property
     def input(self) -> Input:
+        """Reads the players' actions."""
         return self.get(Input)
 
     @property
     def random(self) -> "np.random.Generator":
-        """Seeded, repeated by a replay, and carried on by a save."""
+        """A seeded numpy `Generator`. Replays repeat its numbers, and saves continue them."""
         return self.randomness.generator()
 
     @property
     def scenes(self) -> Scenes:
+        """Loads, adds and unloads scenes."""
         return self.get(Scenes)
 
     @property
     def saves(self) -> Saves:
+        """Writes and loads saved games by name."""
         return self.get(Saves)
 
     @property
     def state(self) -> str:
-        """What `state` is in `when` expressions."""
+        """The game's state, such as "playing". Set it to change state."""
         return self.states.name
 
     @state.setter
@@ -106,7 +113,7 @@ class SimulationContext(SystemContext):
 
     @property
     def paused(self) -> bool:
-        """Whether this is a state in which no ticks run."""
+        """Whether the game is in a state in which no ticks run."""
         return self.states.paused
 
     @property
@@ -129,7 +136,7 @@ class SimulationContext(SystemContext):
         variables.update({TIME_SCALE: float(scale), TIME_SCALE_LEFT: float(seconds), TIME_SCALE_AFTER: after})
 
     def translate(self, text: str, plural: str | None = None, count: float | None = None, **values: object) -> str:
-        """A message in the player's language. `{name}` in it stands for one of the `values`, or for `count`."""
+        """Returns a message in the player's language. `{name}` in it stands for one of the `values`, or for `count`."""
         catalog = catalog_of(self.get(Content), self.get(Variables))
         given = values if count is None else {"count": count, **values}
         return filled(catalog.translated(text, plural, 1 if count is None else count), given)

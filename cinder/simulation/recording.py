@@ -45,12 +45,14 @@ Size = tuple[int, int]
 
 
 class ReplayError(CinderError):
-    """A recording cannot be played, or the game has diverged from it. Then `tick` and `component` say where."""
+    """A recording cannot be played, or the game has diverged from it."""
 
     def __init__(self, message: str, tick: int | None = None, component: str | None = None) -> None:
         super().__init__(message)
         self.tick = tick
+        """The tick at which the game diverged, if it did."""
         self.component = component
+        """The component that differed, if that is known."""
 
 
 class Header(NamedTuple):

@@ -17,7 +17,10 @@ _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)\w(?:[\w -]{0,58}\w)?",
 
 
 class Saves:
-    """Like `Scenes.save` and `Scenes.load`, a change happens at once or, in a system, when its stage ends."""
+    """Saved games by name. It is `ctx.saves` and `app.saves`, and `name in saves` tests for one.
+
+    A change happens at once or, in a system without `mut World`, when the stage ends.
+    """
 
     def __init__(self, scenes: Scenes, user_folder: UserFolder) -> None:
         self._scenes = scenes
@@ -40,7 +43,7 @@ class Saves:
         self._scenes.load_table(self._scenes.read_with(lambda reading: reading.scene(self._path(name)))[0])
 
     def delete(self, name: str) -> None:
-        """Does nothing if there is no such save."""
+        """Deletes a save. It does nothing if there is no such save."""
         path = self._path(name)
 
         def delete() -> None:
@@ -52,7 +55,7 @@ class Saves:
         self._scenes.change_file(name, delete)
 
     def names(self) -> list[str]:
-        """The newest first."""
+        """Returns the names of the saves, the newest first."""
         ages = []
         for path in _files(self.folder):
             with suppress(OSError):  # another run has just deleted it

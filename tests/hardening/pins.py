@@ -17,7 +17,7 @@ from cinder.ecs.fields import Field
 from cinder.input.language import WIDTHS
 from cinder.manifest.diagnostics import Code
 from cinder.manifest.functions import FUNCTIONS
-from tests.reference import COMMANDS
+from tests.reference import COMMANDS, write_pages
 from tests.support import ROOT
 
 PINS = Path(__file__).with_name("pins.txt")
@@ -30,6 +30,8 @@ _WIDENED = {
 }
 """By a pin's last word: the changes that break nothing. Any other pin must stay as it is."""
 
+_NOT_PROMISES = {"api", "coming_from"}
+"""One page is made from the pins, and the other shows other engines' names."""
 _HOOKS = {"take_snapshot", "restore_snapshot", "check_snapshot", "saved_state", "load_saved_state", "begin_tick"}
 _HOOKS |= {"end_tick", "reset_game", "project_reloaded", "follows_config", "runs_while_held", "stops_with_game"}
 """The engine calls these. Only the classes that a game derives from promise them."""
@@ -65,7 +67,8 @@ def code_words(*pages):
 
 
 def _manual(*names):
-    return code_words(*(ROOT / "docs" / f"{name}.md" for name in names) if names else ROOT.glob("docs/*.md"))
+    pages = [ROOT / "docs" / f"{name}.md" for name in names] or ROOT.glob("docs/*.md")
+    return code_words(*(page for page in pages if page.stem not in _NOT_PROMISES))
 
 
 def _shown(pins, words):
@@ -238,4 +241,5 @@ def updated(pins, now, announced=()):
 if __name__ == "__main__":
     pins = updated(pinned(), now := current(), code_words(ROOT / "CHANGELOG.md"))
     PINS.write_text("".join(f"{name} = {value}".rstrip() + "\n" for name, value in sorted(pins.items())))
+    write_pages()  # the Python reference shows what is pinned
     raise SystemExit("\n".join(broken(pins, now)) or 0)

@@ -82,5 +82,8 @@ class AnimationEvent:
     """Sent when a graph plays across one of the moments under its `events`."""
 
     entity: Entity
+    """The entity that has the `Animator`."""
     name: str
+    """The event's name in the graph."""
     clip: str
+    """The clip that was playing."""

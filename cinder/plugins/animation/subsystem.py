@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Animation(Service):
-    """`app.get(Animation)`, or `ctx.animation`."""
+    """Steers animation graphs. A system has it as `ctx.animation`, and other code as `app.get(Animation)`."""
 
     id = "animation"
     dependencies = ("models",)
@@ -79,7 +79,7 @@ class Animation(Service):
         return True
 
     def get(self, entity: SupportsIndex, parameter: str) -> float | bool:
-        """A parameter as the graph sees it: what was last set or, if it has `smoothing`, how far it has got."""
+        """Returns a graph's parameter. For one with `smoothing`, this is the smoothed value so far."""
         ((graph, store, rows, _),) = self._by_graph(as_ids([entity]))
         record = parameters.stored(store)[rows[0], parameters.position_of(graph, parameter)]
         declared = graph.parameters[parameter]
@@ -87,7 +87,7 @@ class Animation(Service):
         return bool(value) if isinstance(declared.default, bool) else value
 
     def state(self, entity: SupportsIndex, layer: str = BASE) -> str:
-        """The current state of one of the graph's layers."""
+        """Returns the name of the state that one of the graph's layers is in."""
         ((graph, store, rows, _),) = self._by_graph(as_ids([entity]))
         names = [each.name for each in graph.layers]
         if layer not in names:

@@ -49,13 +49,16 @@ def _like(name: str) -> fields.Float:
 
 
 class Bus:
-    """`volume` multiplies the samples, and `low_pass` is a cut-off in hertz, or 0 for none."""
+    """A group of sounds in the mixer. `Audio.bus` returns one, and its attributes can be set."""
 
     __slots__ = ("_changed", "_values")
 
     volume = _Setting(_like("volume"))
+    """Multiplies the samples."""
     mute = _Setting(fields.Bool())
+    """Whether the bus is silent."""
     low_pass = _Setting(fields.Float(min=0, max=20_000))
+    """A cut-off in hertz, or 0 for none."""
 
     def __init__(self, plan: BusPlan, changed: Callable[[], None]) -> None:
         self._values = {"volume": float(plan.volume), "mute": plan.mute, "low_pass": float(plan.low_pass)}
@@ -63,14 +66,21 @@ class Bus:
 
 
 class Voice:
-    """One playing of a sound. Letting go of it does not stop it, and changing one that has ended does nothing."""
+    """One playing of a sound, which `Audio.play` returns. Its attributes can be set.
+
+    Dropping it does not stop the sound. Changing a voice that has ended does nothing.
+    """
 
     __slots__ = ("_fade_out", "_send", "_values")
 
     volume = _Setting(_like("volume"))
+    """Multiplies the samples."""
     pitch = _Setting(_like("pitch"))
+    """Multiplies the speed of playing: 2 is an octave higher."""
     loop = _Setting(fields.Bool())
+    """Whether the sound starts again at its end."""
     paused = _Setting(fields.Bool())
+    """Whether the sound is held where it is."""
 
     def __init__(self, volume: float, pitch: float, loop: bool, paused: bool) -> None:
         self._values = {"volume": volume, "pitch": pitch, "loop": loop, "paused": paused}
@@ -78,7 +88,7 @@ class Voice:
         self._send: Callable[[Voice], None] | None = None
 
     def stop(self, fade: float = 0.0) -> None:
-        """Fades it out over so many seconds, or as fast as is free of clicks."""
+        """Fades the sound out over so many seconds. With 0, it stops as fast as it can without a click."""
         self._fade_out = check_fade(fade)
         self._changed()
 

@@ -38,7 +38,10 @@ class _Snapshot(NamedTuple):
 
 
 class Audio(Service):
-    """`ctx.audio` or `app.audio`. With audio switched off it still checks its arguments, and plays nothing."""
+    """Plays sounds and music. It is `ctx.audio` and `app.audio`.
+
+    With audio switched off, it still checks its arguments but plays nothing.
+    """
 
     id = "audio"
     follows_config = True
@@ -165,12 +168,14 @@ class Audio(Service):
         return voice
 
     def stop_music(self, fade: float = 1.0) -> None:
+        """Fades the music out over `fade` seconds."""
         check_fade(fade)
         if self._music is not None:
             self._music.stop(fade)
         self._music = None
 
     def bus(self, name: str) -> Bus:
+        """Returns one of the mixer's buses, by name."""
         if name not in self._buses:
             raise EcsError(f"the mixer has no bus `{name}`; {suggest(str(name), self._buses)}")
         return self._buses[name]
@@ -185,7 +190,7 @@ class Audio(Service):
         return loaded.frames / loaded.rate
 
     def record(self) -> Recording:
-        """From now on, mixes in step with the game's clock into the recording, and not to a device."""
+        """Sends the mix to a recording in place of the device, in step with the game's clock, and returns that."""
         if self._context is None:
             raise SubsystemError("audio is switched off, so there is nothing to record")
         self.recording = Recording()

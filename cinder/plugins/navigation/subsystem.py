@@ -18,7 +18,7 @@ _SIZES = ("agent_radius", "agent_height", "step_height", "max_slope")
 
 
 class Navigation(Service):
-    """The modules with kernels are imported with the first mesh, since checking a project does without them."""
+    """Finds paths on the scene's `NavMesh`. A system has it as `ctx.navigation`."""
 
     id = "navigation"
     dependencies = ("physics",)
@@ -33,7 +33,7 @@ class Navigation(Service):
         self._link_indices, self._links, self._since = np.zeros(0, np.int64), np.zeros((0, 2, 3)), 0
 
     def path(self, start: ArrayLike, end: ArrayLike) -> Array | None:
-        """The corners of a short way, as (n, 3) with both ends, or None where there is none.
+        """Returns the corners of a short path as (n, 3), with both ends, or None if there is no path.
 
         A point that is a little beside walkable ground, or above it, stands for the nearest place on it.
         """
@@ -41,13 +41,13 @@ class Navigation(Service):
         return found[0] if found else None
 
     def path_with_jumps(self, start: ArrayLike, end: ArrayLike) -> tuple[Array, Array] | None:
-        """As `path`, and for each corner whether a `NavLink` leads to it."""
+        """Returns what `path` does, and for each corner whether a `NavLink` leads to it."""
         from cinder.plugins.navigation.paths import find_path
 
         return find_path(self._needed(), _points("start", start, one=True), _points("end", end, one=True))
 
     def nearest(self, points: ArrayLike) -> Array:
-        """The places on walkable ground that one point or (n, 3) stand for, with NaN where none is near."""
+        """Returns the nearest place on walkable ground to one point or to each of (n, 3), or NaN if none is near."""
         from cinder.plugins.navigation.portals import locate_all
 
         mesh, given = self._needed(), _points("points", points, one=False)

@@ -32,7 +32,7 @@ class _Snapshot(NamedTuple):
 
 
 class Particles(Service):
-    """`ctx.particles`."""
+    """Releases particles with no entity. A system has it as `ctx.particles`."""
 
     id = "particles"
 

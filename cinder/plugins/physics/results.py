@@ -12,27 +12,34 @@ class PhysicsError(CinderError):
 
 @dataclass(frozen=True)
 class TriggerEnter:
-    """`other` has begun to overlap `trigger`."""
+    """An event: `other` has begun to overlap `trigger`."""
 
     trigger: Entity
+    """The entity whose collider is a trigger."""
     other: Entity
+    """What has entered it."""
 
 
 @dataclass(frozen=True)
 class TriggerExit:
-    """`other` no longer overlaps `trigger`. Either may have been despawned."""
+    """An event: `other` no longer overlaps `trigger`. Either may have been despawned."""
 
     trigger: Entity
+    """The entity whose collider is a trigger."""
     other: Entity
+    """What has left it."""
 
 
 @dataclass(frozen=True, eq=False)
 class CollisionEnter:
-    """`entity`, which asked for `events`, has begun to touch `other`."""
+    """An event: `entity` has begun to touch `other`."""
 
     entity: Entity
+    """The collider or character that has `events`."""
     other: Entity
+    """What it touches."""
     point: Array
+    """Where they touch, in the world."""
     normal: Array
     """Points from `other` towards `entity`."""
     speed: float
@@ -41,10 +48,12 @@ class CollisionEnter:
 
 @dataclass(frozen=True)
 class CollisionExit:
-    """`entity` no longer touches `other`. Either may have been despawned."""
+    """An event: `entity` no longer touches `other`. Either may have been despawned."""
 
     entity: Entity
+    """The collider or character that has `events`."""
     other: Entity
+    """What it was touching."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +61,24 @@ class Hit:
     """The first thing that a ray or a cast shape meets."""
 
     entity: Entity
+    """The entity that was met."""
     point: Array
+    """Where it was met, in the world."""
     normal: Array
+    """The direction that its surface faces there."""
     distance: float
     """How far the ray or the shape had gone."""
 
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """A row for each ray. A miss has the entity id 0, an infinite distance, the ray's end and a zero normal."""
+    """What `Physics.raycast_many` returns: arrays with a row for each ray."""
 
     entities: Array
+    """The id of the entity that each ray met, or 0 for a miss."""
     points: Array
+    """Where each ray met it. For a miss, this is the ray's end."""
     normals: Array
+    """The direction that the surface faces there, or zeros for a miss."""
     distances: Array
+    """How far each ray went, or infinity for a miss."""

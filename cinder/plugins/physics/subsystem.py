@@ -66,10 +66,10 @@ _ARGUMENTS = _named(
 
 
 class Physics(Service):
-    """`app.get(Physics)`, or `ctx.physics`.
+    """Casts rays and shapes, and pushes bodies. A system has it as `ctx.physics`, and other code as `app.get(Physics)`.
 
-    Queries see the world as it is now. `layers` is one name or several, `ignore` is one entity or several, each with
-    the colliders that belong to its body, and `triggers` lets a query find those too.
+    Queries see the world as it is now, and share three arguments. `layers` is one name or several. `ignore` is one
+    entity or several, each with the colliders that belong to its body. `triggers` lets the query find triggers too.
     """
 
     id = "physics"
@@ -99,7 +99,7 @@ class Physics(Service):
 
     @property
     def gravity(self) -> Sequence[float]:
-        """Metres per second squared."""
+        """A vector, in metres per second squared. It can be set."""
         return self._gravity
 
     @gravity.setter
@@ -111,15 +111,15 @@ class Physics(Service):
             self._stepper.table.backend.set_gravity(self._gravity)
 
     def add_impulse(self, entities: Entities, impulse: ArrayLike, *, point: ArrayLike | None = None) -> None:
-        """Changes the velocity at once, by newton seconds at a point in the world or else at the centre of mass."""
+        """Changes the velocity at once. The impulse is in newton seconds, at a world `point` or the centre of mass."""
         self._kick(entities, "impulse", impulse, point, 1.0)
 
     def add_force(self, entities: Entities, force: ArrayLike, *, point: ArrayLike | None = None) -> None:
-        """Newtons, for the length of one tick. Call it on each tick that the force lasts."""
+        """Applies a force, in newtons, for one tick. Call it on each tick that the force lasts."""
         self._kick(entities, "force", force, point, self._dt)
 
     def add_torque(self, entities: Entities, torque: ArrayLike) -> None:
-        """Newton metres about the world's axes, for the length of one tick."""
+        """Applies a torque, in newton metres about the world's axes, for one tick."""
         self._kick(entities, "torque", torque, None, self._dt)
 
     def raycast(
@@ -132,7 +132,7 @@ class Physics(Service):
         ignore: Entities | None = None,
         triggers: bool = False,
     ) -> Hit | None:
-        """The first thing on a ray. A ray does not meet a convex collider that it starts in."""
+        """Returns the first thing on a ray, or None. A ray does not meet a convex collider that it starts in."""
         ray = _one("origin", origin), _one("direction", direction), _one("distance", distance)
         hits = self.raycast_many(*ray, layers=layers, ignore=ignore, triggers=triggers)
         if not hits.entities[0]:
@@ -150,7 +150,7 @@ class Physics(Service):
         ignore: Entities | None = None,
         triggers: bool = False,
     ) -> Hits:
-        """Any number of rays. Each of the first three arguments is one value, or one for each ray."""
+        """Casts any number of rays. Each of the first three arguments is one value, or one for each ray."""
         starts, ways, limits = _rows(origin=origins, direction=directions, distance=distance)
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
         table = stepper.table if stepper else None
@@ -169,7 +169,7 @@ class Physics(Service):
         ignore: Entities | None = None,
         triggers: bool = False,
     ) -> Hit | None:
-        """The first thing that a box, sphere, capsule or cylinder, sized like a `Collider`, meets as it moves."""
+        """Moves a box, sphere, capsule or cylinder, sized like a `Collider`, and returns the first thing it meets."""
         placed = _shape(shape, size), _one("origin", origin).tolist(), _one("rotation", rotation).tolist()
         way, limit = _unit(*_one("direction", direction).tolist()), min(float(_one("distance", distance)), _FURTHEST)
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
@@ -186,13 +186,13 @@ class Physics(Service):
         ignore: Entities | None = None,
         triggers: bool = False,
     ) -> list[Entity]:
-        """Everything that a box, sphere, capsule or cylinder, sized like a `Collider`, touches, in order of id."""
+        """Returns all that a box, sphere, capsule or cylinder, sized like a `Collider`, touches, in order of id."""
         placed = _shape(shape, size), _one("position", position).tolist(), _one("rotation", rotation).tolist()
         wanted, stepper = self._filter(layers, ignore, triggers), self._synced()
         return queries.overlapping(stepper.table, *placed, wanted) if stepper else []
 
     def touching(self, entity: SupportsIndex) -> list[Entity]:
-        """The entities with which this one has had an enter event and no exit yet, in order of id."""
+        """Returns the entities with which this one has had an enter event and no exit yet, in order of id."""
         id, stepper = self._world.entity(entity).id, self._synced()
         found = [Entity(self._world, other) for other in stepper.contacts.touching(id)] if stepper else []
         return [other for other in found if other.alive]

@@ -29,29 +29,35 @@ from cinder.plugins.tweens.events import TweenFinished
 from cinder.plugins.tweens.lanes import HAS_START, IS_BY, NEVER, YOYO, Lane
 
 Tweened: TypeAlias = Entities | type[Resource]
+"""The type of what a tween moves: one entity, many, or a resource's class."""
 _LONGEST = 1e9  # seconds
 
 
 class TweenOptions(TypedDict, total=False):
-    """`to`, `by`, `start`, `seconds` and `delay` are one value, or one for each entity."""
+    """The keywords of `ctx.tween`. `to`, `by`, `start`, `seconds` and `delay` take one value, or one per entity."""
 
     to: Any
+    """The value at the end."""
     by: Any
     """In place of `to`: a change. For a rotation it is degrees about X, Y and Z, and may be many turns."""
     start: Any
-    """By default, the field's value when the tween begins."""
+    """The value at the start. The default is the field's value when the tween begins."""
     seconds: Any
+    """How long it takes, rounded to whole ticks."""
     ease: str
+    """The easing, such as "in_out" or "out_back". The default is "linear"."""
     delay: Any
+    """Seconds to wait before it begins."""
     repeat: float
     """How many times it runs in all; `math.inf` for ever."""
     yoyo: bool
     """Whether every other run goes back."""
     name: str
+    """A word that its `TweenFinished` event carries."""
 
 
 class Tween:
-    """What `ctx.tween` returns."""
+    """A change that is under way, as `ctx.tween` returns it."""
 
     def __init__(self, owner: "Tweens", id: int, entities: Tweened, field: Field, ends: Array, first: int) -> None:
         self.id = id
@@ -59,7 +65,7 @@ class Tween:
         self._owner, self._entities, self._field, self._ends, self._first = owner, entities, field, ends, first
 
     def then(self, entities: Tweened | None = None, field: Field | None = None, **how: Unpack[TweenOptions]) -> "Tween":
-        """Another, which begins when this one ends. By default it has the same entities and the same field."""
+        """Adds a tween that begins when this one ends. By default it has the same entities and the same field."""
         if (self._ends >= NEVER).any():
             raise EcsError("nothing can follow a tween that repeats for ever")
         after = self._ends if entities is None else self._ends.max(initial=0)
@@ -68,11 +74,11 @@ class Tween:
 
     @property
     def running(self) -> bool:
-        """Whether any of its sequence has yet to finish."""
+        """Whether any step of its sequence has yet to finish."""
         return any(self._rows(lane).any() for lane in self._owner.lanes.values())
 
     def cancel(self) -> None:
-        """Stops it where it is, with the rest of its sequence."""
+        """Stops the tween where it is, and drops the rest of its sequence."""
         for lane in self._owner.lanes.values():
             lane.keep(~self._rows(lane))
 

@@ -29,7 +29,7 @@ class _Snapshot(NamedTuple):
 
 
 class Ui(Service):
-    """`ctx.ui` or `app.ui`. What it answers is up to date with the game's values, with or without rendering."""
+    """The game's HUD and menus. It is `ctx.ui` and `app.ui`. Its answers are current, with or without rendering."""
 
     id = "ui"
     dependencies = ("input",)
@@ -101,12 +101,12 @@ class Ui(Service):
 
     @property
     def menu(self) -> str | None:
-        """The menu that has the keys of the keyboard's player."""
+        """The name of the menu that takes the keyboard's input."""
         return self.menu_of(self._host.input.keyboard_player)
 
     @property
     def focus(self) -> str | None:
-        """The control that has the focus there. It can be set to another of an open menu."""
+        """The name of the control that has the focus in that menu. It can be set to another of an open menu."""
         return self.focus_of(self._host.input.keyboard_player)
 
     @focus.setter
@@ -119,18 +119,21 @@ class Ui(Service):
         raise UiError(f"`{name}` cannot take the focus: it is no control, or is hidden, disabled or behind a menu")
 
     def menu_of(self, player: int) -> str | None:
-        """The menu that has this player's keys."""
+        """Returns the name of the menu that takes this player's input."""
         return self._fresh().seat_of(player).menu if self._session else None
 
     def focus_of(self, player: int) -> str | None:
-        """A repeat has its number, as in `slot[2]`. A row of a list's `items` has the list's name."""
+        """Returns the name of the control that has this player's focus.
+
+        A repeat has its number, as in `slot[2]`. A row of a list's `items` has the list's name.
+        """
         if (key := self._fresh().seat_of(player).focus if self._session else None) is None:
             return None
         return spelt((key[0], key[1][:-1]) if "items" in self._fresh().plan.elements[key[0]].fixed else key)
 
     @property
     def tooltip(self) -> str | None:
-        """The text of the one that is shown."""
+        """The text of the tooltip that is shown."""
         keys = self._devices.tooltips() if self._session and self._fresh() else ()
         return str(self._node(spelt(keys[0]))["tooltip"]) if keys else None
 

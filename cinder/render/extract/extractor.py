@@ -28,7 +28,10 @@ _NARROWER = {"f": np.float32, "i": np.int32, "u": np.uint32, "b": np.uint32}
 
 
 class Extractor:
-    """Override what you need. It is made with no arguments when its plug-in is first drawn. It only reads."""
+    """The base class of a plug-in's code that reads the world for the renderer. It must not change the world.
+
+    Override what you need. The engine makes it with no arguments when its plug-in is first drawn.
+    """
 
     variables: Mapping[str, Any] = {}
     """What it tells a pipeline's expressions as `scene.NAME`, each with its value for an empty world."""
@@ -38,17 +41,17 @@ class Extractor:
     """The pipeline's resources that are textures of its own, which `supply` gives."""
 
     def init(self, context: SubsystemContext, device: "Device") -> None:
-        """Before its first frame."""
+        """Called before its first frame."""
 
     def extract(self, world: World, frame: "Extraction") -> None:
-        """Once for each frame that is drawn, before any pass."""
+        """Called once for each frame that is drawn, before any pass."""
 
     def supply(self, name: str) -> "Texture":
         """For each camera whose passes read it, once the renderer has taken in this frame's meshes."""
         raise NotImplementedError
 
     def shutdown(self) -> None:
-        """Frees what it has made on the device."""
+        """Called at the end, to free what it has made on the device."""
 
     def preview(self, world: World, content: Content, frame: "Extraction") -> None:
         """Sets its variables for `cinder graph frame`, which starts nothing and so does not call `init`."""
@@ -119,7 +122,7 @@ _UNSEEN = Viewing()
 
 
 class Extraction:
-    """One plug-in's part in one frame. Arrays are copied as they are given."""
+    """What an `Extractor` is given in each frame, to tell the pipeline what to draw. It copies the arrays it gets."""
 
     def __init__(self, drawing: PluginDrawing, *, size: tuple[int, int], time: float, viewing: Viewing = _UNSEEN):
         self.size = size
@@ -134,8 +137,10 @@ class Extraction:
         self._drawing = drawing
 
     def set(self, variable: str, value: Any, *, camera: int | None = None) -> None:
-        """`scene.VARIABLE` for this frame, or for the passes of one camera in it, by that camera's id. One that is not
-        set has its value for an empty world."""
+        """Sets `scene.VARIABLE` for this frame. With `camera`, an id, only that camera's passes see the value.
+
+        A variable that is not set has its value for an empty world.
+        """
         known = self._drawing.variables
         if variable not in known:
             raise ValueError(f"`{variable}` is not in the `variables` of an extractor; {suggest(variable, known)}")
@@ -147,8 +152,10 @@ class Extraction:
         (self.variables if camera is None else self.camera_variables.setdefault(camera, {}))[variable] = plain
 
     def fill(self, resource: str, values: Any) -> None:
-        """A buffer's first elements, with zeros after them, or a texture's (height, width, channels). They stay until
-        it is filled again."""
+        """Fills a `keep` resource, which holds the values until it is filled again.
+
+        A buffer takes its first elements, and the rest are zeros. A texture takes (height, width, channels).
+        """
         if resource not in (known := self._drawing.resources):
             raise ValueError(f"`{resource}` is not in the `resources` of an extractor; {suggest(resource, known)}")
         if (array := np.array(values)).dtype.kind not in _NARROWER:
@@ -156,19 +163,24 @@ class Extraction:
         self.fills[resource] = array
 
     def unseen_by(self, ids: Array) -> Array | None:
-        """For each entity, a number that says which cameras leave it out, to give to `draw`. It is -1 for one that is
-        hidden. The result is None while all cameras show everything."""
+        """Returns a number for each entity that says which cameras leave it out. Give that to `draw`.
+
+        The number is -1 for a hidden entity. The result is None while all cameras show everything.
+        """
         return self.viewing.unseen_by(ids & INDEX)
 
     def draw(
         self, pass_type: str, vertices: int, instances: int = 1, /, *, unseen_by: int | None = None, **bindings: Any
     ) -> None:
-        """Each pass of the type draws this. A buffer's value is an array or a `Buffer`, and a texture's is an image,
-        a `Texture` or None. An array of textures takes a tuple of images."""
+        """Adds a draw to each pass of this type. The keywords give the values of the type's `bindings`.
+
+        A buffer takes an array or a `Buffer`. A texture takes an image, a `Texture` or None, and an array of textures
+        takes a tuple of images.
+        """
         self._add(pass_type, False, (vertices, instances), bindings, unseen_by)
 
     def dispatch(self, pass_type: str, threads: int, /, **bindings: Any) -> None:
-        """Each compute pass with `threads = PASS_TYPE` runs on this."""
+        """Adds a dispatch to each compute pass that has `threads = PASS_TYPE`."""
         self._add(pass_type, True, (threads,), bindings, None)
 
     def _add(

@@ -71,8 +71,10 @@ class Table(Mapping[str, R], Generic[R]):
         return self._numbers[name]
 
     def gather(self, names: Sequence[str] | Array, field: Field, *, default: Any = None) -> Array:
-        """One field of many rows, such as those that a `Row` column names. A name that has no row gets `default`, and
-        without one is an error."""
+        """Returns one field of many rows, such as those that a `Row` column names.
+
+        A name that has no row gets `default`. Without a default, it is an error.
+        """
         if not isinstance(field, Field) or field.name not in fields_of(self.kind):
             raise EcsError(f"expected a field of {self.kind.__name__}, not {getattr(field, 'label', field)}")
         given = np.asarray(names, object)
