@@ -43,6 +43,7 @@ nav:
   - Getting started:
       - Installing: install.md
       - Tutorial: tutorial.md
+      - Coming from Ursina, Panda3D or Godot: coming_from.md
       - The sample game: sample_game.md
       - Gallery: gallery.md
   - Guides:
