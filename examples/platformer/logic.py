@@ -82,7 +82,7 @@ def patrol(ctx: Context, transform: Transform, sprite: Sprite, slime: Slime) -> 
 
 
 def collect(ctx: Context) -> None:
-    chest = ctx.world.single(Hero)[Transform].position + (0, 0.5, 0)
+    chest = ctx.world.single(Hero)[Transform].to_world((0, 0.5, 0))
     if len(coins := ctx.world.within(chest, 0.8, "with Coin")):
         ctx.world.resource(Score).coins += len(coins)
         ctx.commands.despawn(coins)

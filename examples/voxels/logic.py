@@ -118,7 +118,7 @@ def walk(ctx: Context, body: CharacterController) -> None:
 
 def collect(ctx: Context, transform: Transform) -> None:
     transform.rotate((0, 1, 0), 90 * ctx.dt)
-    chest = ctx.world.entity("player")[Transform].position + (0, 0.9, 0)
+    chest = ctx.world.entity("player")[Transform].to_world((0, 0.9, 0))
     if len(near := ctx.entities[np.linalg.norm(transform.position - chest, axis=1) < 1.3]):
         progress = ctx.world.resource(Progress)
         progress.stars += len(near)
