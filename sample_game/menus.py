@@ -36,6 +36,8 @@ def press(ctx: Context, action: str) -> None:
     match action:
         case "begin":
             ctx.scenes.load("opening.toml")
+        case "hall":
+            ctx.scenes.load("hall.toml")
         case "title":
             ctx.scenes.load("title.toml")
         case "save":

@@ -147,7 +147,9 @@ class Material(Component):
     base_color: fields.Color = fields.Color((0.8, 0.8, 0.8), doc="An alpha below 1 makes it translucent.")
     metallic: fields.Float = fields.Float(0.0, min=0, max=1)
     roughness: fields.Float = fields.Float(0.5, min=0, max=1)
-    emissive: fields.Color = fields.Color((0, 0, 0), doc="Radiance that it gives off. It lights nothing else.")
+    emissive: fields.Color = fields.Color(
+        (0, 0, 0), doc="Radiance that it gives off. It lights other things only with `render.gi`."
+    )
     emissive_strength: fields.Float = fields.Float(1.0, min=0, doc="Multiplies `emissive`.")
     unlit: fields.Bool = fields.Bool(False, doc="Its radiance is its base colour plus `emissive`, whatever the lights.")
     double_sided: fields.Bool = fields.Bool(False)

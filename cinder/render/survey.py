@@ -1,5 +1,6 @@
 """What a world's meshes and materials tell a pipeline, found without a GPU."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -9,7 +10,8 @@ from cinder.assets.mesh import MeshData
 from cinder.core.arrays import Array
 from cinder.core.log import Log
 from cinder.ecs.world import World
-from cinder.render.execute.batches import Batch, resources_read_by
+from cinder.render.execute.batches import Batch, are_glossy, resources_read_by
+from cinder.render.execute.kernels import GLOSSY
 from cinder.render.execute.scene_variables import mesh_variables
 from cinder.render.extract.appearances import Appearances
 from cinder.render.extract.drawables import Drawables
@@ -26,6 +28,7 @@ class _Tally:
     def __init__(self) -> None:
         self.batches: list[Batch] = []
         self.counts: list[int] = []
+        self.has_gloss = False
 
     def add(self, entities: Array, mesh: MeshData, look: Look, *_: Any) -> Array:
         first = sum(self.counts)
@@ -36,10 +39,13 @@ class _Tally:
     def slots_on(self, indices: Array) -> Array:
         return indices[:0]
 
-    def set_factors(self, *_: Any) -> None:
-        """No variable depends on an instance's numbers."""
+    def set_factors(self, slots: Array, factors: Mapping[str, Any]) -> None:
+        self.has_gloss |= bool(are_glossy(np.asarray(factors["roughness"]), np.asarray(factors["metallic"])).any())
 
-    set_fields = set_weights = set_factors
+    def set_fields(self, *_: Any) -> None:
+        """No variable depends on these."""
+
+    set_weights = set_fields
 
 
 def survey_meshes(world: World, models: Models, content: Content) -> dict[str, Any]:
@@ -48,7 +54,7 @@ def survey_meshes(world: World, models: Models, content: Content) -> dict[str, A
     instances = cast("Instances", tally)
     Drawables(world, instances, models=models, appearances=Appearances(world), content=content, log=Log()).sync(0)
     return mesh_variables(
-        flags=np.array([each.flags for each in tally.batches], np.int64),
+        flags=np.array([each.flags | GLOSSY * tally.has_gloss for each in tally.batches], np.int64),
         counts=np.array(tally.counts, np.int64),
         triangles=np.array([len(each.data.lods[0].indices) // 3 for each in tally.batches], np.int64),
         reads=resources_read_by(each.look for each in tally.batches),

@@ -91,6 +91,8 @@ PICTURES = {
     "auto_exposure": with_setting("lamp_shadows", "render.auto_exposure", True, False),
     "navigation": Picture("navigation", before=lambda app: app.step(420)),
     "lines": Picture("lines", before=spiral_and_comet),
+    "gi": with_setting("room", "render.gi", True, False, frames=8),
+    "reflections": with_setting("room", "render.reflections", True, False, ("render.gi", True), frames=8),
     "gtao": with_setting("occlusion", "gtao", True, False),
     "bloom": with_setting("glow", "bloom", True, False),
     **{curve: with_setting("shapes", "render.tonemap", curve, "none") for curve in ("neutral", "agx", "aces")},

@@ -38,3 +38,29 @@ def error_of(app, name, region):
     if name == "room":
         got, truth, mask = shrunk(got, 2), shrunk(truth, 2), shrunk(mask, 2)[..., 0] == 1
     return error_between(got, truth, mask)
+
+
+CASES = {  # the region, the target, and the settings that it needs
+    "cornell": ("all", 0.15, {"gi": True}),
+    "room": ("indoors", 0.25, {"gi": True}),
+    "sealed": ("all", 0.005, {"gi": True}),
+    "metal_floor": ("reflection", 0.15, {"reflections": True}),
+    "glass": ("centre", 0.25, {}),
+    "soft_shadow": ("far", 0.15, {}),
+}
+
+
+def measured(name, frames, **options):
+    with open_reference(name, **options) as app:
+        if name == "soft_shadow":
+            app.world.entity("sun")[cinder.DirectionalLight].angle = 3
+        app.run(frames)
+        return error_of(app, name, CASES[name][0])
+
+
+if __name__ == "__main__":
+    for name, (region, target, settings) in CASES.items():
+        traced = measured(name, 256, times=1, pipeline="cinder:pathtrace")
+        print(
+            f"{name}, {region}: forward {measured(name, 64, **settings):.4f} (target {target}), pathtrace {traced:.4f}"
+        )

@@ -50,7 +50,7 @@ fn gather(start: Ray, patience: f32) -> Gathered {
         }
         found.light += carried / chance * (glow_of(met) + albedo / PI * lux);
         carried *= albedo;
-        chance = min(chance, 1.5 * largest(carried));
+        chance = min(chance, largest(carried));
         ray.direction = diffuse_direction(met.facing, random_pair());
         ray.origin = leaving(met, ray.direction);
     }

@@ -4,11 +4,23 @@
 #include "probe_history.wgsl"
 #include "probe_paths.wgsl"
 
-const YOUNG = 5.0;  // frames, in which a probe sends more rays
+const YOUNG = 4.0;  // frames
 const YOUNG_RAYS = 3u;
 const MOST_RAYS = 16u;
 const MOVER_MEMORY = 0.2;
-const PATIENCE_BLOCK = vec2u(4u, 4u);
+const BLOCK = 4;  // probes a side, which a GPU runs in step
+
+// Whether the block's light is all but unknown, as after a cut. It then sends more rays. A probe that is young by
+// itself leans on its neighbours, since its rays would keep all the block waiting.
+fn is_block_young(texel: vec2i, layer: u32) -> bool {
+    var oldest = 0.0;
+    for (var corner = 0; corner < 2 && oldest < YOUNG; corner++) {
+        let other = in_grid(texel / BLOCK * BLOCK + corner * (BLOCK - 1));
+        let probe = probe_at(other, layer);
+        oldest = select(YOUNG, history_of(other, layer, probe, max(params.frames, YOUNG)).notes.x, probe.exists);
+    }
+    return oldest < YOUNG;
+}
 
 fn fragment(uv: vec2f) -> Targets {
     let texel = vec2i(uv * output.size);
@@ -21,11 +33,11 @@ fn fragment(uv: vec2f) -> Targets {
     let history = history_of(texel, layer, probe, max(params.frames, 1.0));
     let age = history.notes.x;
     let usual = clamp(u32(params.rays), 1u, MOST_RAYS);
-    let count = usual * select(1u, YOUNG_RAYS, age < YOUNG);
+    let count = usual * select(1u, YOUNG_RAYS, is_block_young(texel, layer));
     let sky = luminance(diffuse_sky(probe.normal));
     let spacing = probe_spacing(probe.position);
     let place = hilbert_index(vec2u(texel));
-    let block = hilbert_index(vec2u(texel) / PATIENCE_BLOCK);
+    let block = hilbert_index(vec2u(texel / BLOCK));
     seed_random(vec2u(texel) + layer * 65536u, frame_constants.index);
     var fresh: History;
     for (var number = 0u; number < count; number++) {

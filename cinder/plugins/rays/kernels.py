@@ -123,6 +123,13 @@ def build_tree(boxes: Floats2, order: Ints, spans: Ints2, bins: Floats2, sums: D
                 waiting += 1
 
 
+@inline
+def _span(words: Bits2, node: int, axis: int) -> tuple[Any, Any]:
+    """The first and the last cell of a node that has been written."""
+    one, other = np.int64(words[node, axis]), np.int64(words[node + 1, axis])
+    return min(one & 0xFFFF, other & 0xFFFF), max(one >> 16, other >> 16)
+
+
 @helper
 def _write_tree(
     words: Bits2, floats: Floats2, start: int, children: Ints2, boxes: Floats2, leaves: Ints, kind: int, base: int
@@ -145,8 +152,7 @@ def _write_tree(
             words[at + part, 3] = ((target - at) * 4 + (NODE if child >= 0 else kind)) & 0xFFFFFFFF
             for axis in range(3):
                 if child >= 0:
-                    one, other = np.int64(words[target, axis]), np.int64(words[target + 1, axis])
-                    least, most = min(one & 0xFFFF, other & 0xFFFF), max(one >> 16, other >> 16)
+                    least, most = _span(words, target, axis)
                 else:
                     origin, scale = np.float64(floats[start, axis]), floats[start, 3]
                     least = max(int((boxes[-1 - child, axis] - origin) * scale - 0.1), 0)
@@ -274,8 +280,7 @@ def _place(words: Bits2, floats: Floats2, at: int, mesh: int, matrix: Doubles, b
             inverse = _cofactor(matrix, column, row) / determinant
             floats[at + row, column] = inverse * scale
             shift += inverse * matrix[4 * column + 3]
-            one, other = np.int64(words[mesh + 1, column]), np.int64(words[mesh + 2, column])
-            least, most = min(one & 0xFFFF, other & 0xFFFF), max(one >> 16, other >> 16)
+            least, most = _span(words, mesh + 1, column)
             middle += matrix[4 * row + column] * (floats[mesh, column] + (least + most) / 2 / scale)
             reach += abs(matrix[4 * row + column]) * (most - least) / 2 / scale
         floats[at + row, 3] = -shift * scale

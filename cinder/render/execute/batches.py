@@ -22,6 +22,13 @@ from cinder.render.execute.variant import STANDARD, Variant
 
 _ENDLESS = 1e30  # a GPU need not know infinity
 
+_LASTING_FLAGS = kernels.HAS_MIRRORED | kernels.WAITING | kernels.GLOSSY
+
+
+def are_glossy(roughness: Array, metallic: Array) -> Array:
+    """Whether reflections are traced for each, as finish.wgsl has it."""
+    return np.asarray((roughness < 0.7) | (metallic > 0.25))
+
 
 class Batch:
     mesh: GpuMesh
@@ -42,11 +49,13 @@ class Batch:
     @property
     def flags(self) -> int:
         look = self.look
-        lit = kernels.LIT_BLENDED * (self.variant.is_blended and not self.variant.unlit)
+        finish = kernels.LIT_BLENDED * (self.variant.is_blended and not self.variant.unlit)
+        has_map = any(name == "metallic_roughness" for name, _ in look.textures)
+        finish |= kernels.GLOSSY * bool(has_map or look.shader or "clearcoat" in look.effects)
         if look.is_flat:
-            return kernels.FLAT | lit if look.alpha == "blend" else kernels.PROJECTED
+            return kernels.FLAT | finish if look.alpha == "blend" else kernels.PROJECTED
         is_blended = self.variant.is_blended
-        flags = kernels.TRANSPARENT | kernels.GLASS * look.is_glass | lit if is_blended else kernels.OPAQUE
+        flags = kernels.TRANSPARENT | kernels.GLASS * look.is_glass | finish if is_blended else kernels.OPAQUE | finish
         # What a blended material reads may be the camera's picture, of which a light knows nothing.
         casts = look.casts_shadows and self.data.topology == TRIANGLES and not (is_blended and look.reads)
         is_cut = look.alpha == "mask" or (is_blended and casts)
@@ -124,7 +133,7 @@ class Batches:
 
     def _describe(self, number: int, batch: Batch, *, is_prepared: bool = False) -> None:
         data = batch.data
-        self.flags[number] = batch.flags | self.flags[number] & (kernels.HAS_MIRRORED | kernels.WAITING)
+        self.flags[number] = batch.flags | self.flags[number] & _LASTING_FLAGS
         self.triangles[number] = len(data.lods[0].indices) // 3
         self._measure(number, batch)
         self.lod_errors[number] = [*(lod.error for lod in data.lods), *[np.inf] * MAX_LODS][:MAX_LODS]

@@ -15,7 +15,7 @@ from cinder.gfx.device import Device
 from cinder.gfx.resources import Buffer
 from cinder.render.entity_fields import floats_in
 from cinder.render.execute import bound_kernels, kernels
-from cinder.render.execute.batches import Batches
+from cinder.render.execute.batches import Batches, are_glossy
 from cinder.render.execute.inputs import Poses
 from cinder.render.execute.kernels import BATCH, CHUNK, CHUNK_SHIFT, LATELY, MOVING, USED
 from cinder.render.execute.mirrors import Table, Transforms
@@ -93,7 +93,7 @@ class Instances:
         self._records.reserve(CHUNK)
         self._deformations.touched.append(self._deformations.take(1, WEIGHTS) + np.arange(WEIGHTS))  # for none
         self._joints.take(1, 1)
-        self.set_factors(np.zeros(1, np.int64), {"base_color": 1, "roughness": 0.5})
+        self.set_factors(np.zeros(1, np.int64), {"base_color": 1, "roughness": 1})
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:
@@ -212,6 +212,11 @@ class Instances:
             self._records.rows[name][slots] = values
         self.factors_revision += 1
         self._records.touched.append(slots)
+        rows, flags = self._records.rows, self._batches.flags
+        glossy = slots[are_glossy(rows["roughness"][slots], rows["metallic"][slots])]
+        if len(glossy) and not (flags[batches := self.chunks[glossy >> CHUNK_SHIFT, BATCH]] & kernels.GLOSSY).all():
+            flags[batches] |= kernels.GLOSSY
+            self._batches.note_flags()
 
     def recolor(self, slots: Array, factors: Mapping[str, Any]) -> None:
         """`set_factors` for instances that have been drawn. Their alpha may decide what a mask cuts."""

@@ -25,6 +25,8 @@ CASTS_SHADOWS, RESTLESS, SKINNED, MASKED, HAS_MIRRORED, WAITING = (1 << bit for 
 The alpha of a `MASKED` one decides some pass's depth."""
 GLASS, LIT_BLENDED = 1 << 10, 1 << 11
 """A `TRANSPARENT` one that has transmission; one that is blended or glass, and not unlit."""
+GLOSSY = 1 << 12
+"""One that may mirror the scene: by its look, or since any of its instances has been smooth or metal."""
 
 MOVED, CASTER_MOVED, STILL_CHANGED, MASKS_CHANGED, FLAGS_CHANGED = (1 << bit for bit in range(5))
 """What a kernel has found."""

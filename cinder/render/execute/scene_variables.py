@@ -55,5 +55,6 @@ def mesh_variables(*, flags: Array, counts: Array, triangles: Array, reads: obje
         "scene.blended_surfaces": bool(counts[is_blended].any()),
         "scene.glass_surfaces": bool(counts[flags & kernels.GLASS != 0].any()),
         "scene.lit_blended_surfaces": bool(counts[flags & kernels.LIT_BLENDED != 0].any()),
+        "scene.glossy_surfaces": bool(counts[flags & kernels.GLOSSY != 0].any()),
         MATERIAL_READS: reads,
     }

@@ -48,6 +48,7 @@ SCENE_VARIABLES = {
     "scene.blended_surfaces": False,
     "scene.glass_surfaces": False,
     "scene.lit_blended_surfaces": False,
+    "scene.glossy_surfaces": False,
     "camera.clears": True,
     "camera.auto_exposure": False,
 }
