@@ -4,22 +4,27 @@
 #include "probe_history.wgsl"
 #include "probe_paths.wgsl"
 
-const YOUNG = 4.0;  // frames
-const YOUNG_RAYS = 3u;
 const MOST_RAYS = 16u;
 const MOVER_MEMORY = 0.2;
-const BLOCK = 4;  // probes a side, which a GPU runs in step
+const BLOCK = 4;  // probes a side, which a GPU runs in step, and which therefore all send as many rays
+const YOUNG = 1.5;  // frames
+const YOUNG_EFFORT = 3.0;
+const SETTLED = 7.0;  // frames
+const CALM = 1.0 / 64.0;  // the variance of a tile's mean, over its square, where one ray is as uncertain as it is bright
 
-// Whether the block's light is all but unknown, as after a cut. It then sends more rays. A probe that is young by
-// itself leans on its neighbours, since its rays would keep all the block waiting.
-fn is_block_young(texel: vec2i, layer: u32) -> bool {
-    var oldest = 0.0;
-    for (var corner = 0; corner < 2 && oldest < YOUNG; corner++) {
+// How many frames' worth of rays the block sends: more while its light is unknown, and half where that has little noise,
+// as in the open. A probe that is young by itself leans on its neighbours.
+fn effort_of(texel: vec2i, layer: u32) -> f32 {
+    var ages = vec2f(1e9, 0.0);  // the least and the greatest
+    for (var corner = 0; corner < 2; corner++) {
         let other = in_grid(texel / BLOCK * BLOCK + corner * (BLOCK - 1));
         let probe = probe_at(other, layer);
-        oldest = select(YOUNG, history_of(other, layer, probe, max(params.frames, YOUNG)).notes.x, probe.exists);
+        let age = select(SETTLED, history_of(other, layer, probe, max(params.frames, SETTLED)).notes.x, probe.exists);
+        ages = vec2f(min(ages.x, age), max(ages.y, age));
     }
-    return oldest < YOUNG;
+    let tiles = vec2f(textureDimensions(previous_light_changes));
+    let tile = textureLoad(previous_light_changes, vec2i(vec2f(texel / BLOCK * BLOCK) / probe_grid() * tiles), layer, 0);
+    return select(select(1.0, 0.5, ages.x >= SETTLED && tile.w < CALM * tile.z * tile.z), YOUNG_EFFORT, ages.y < YOUNG);
 }
 
 fn fragment(uv: vec2f) -> Targets {
@@ -33,7 +38,9 @@ fn fragment(uv: vec2f) -> Targets {
     let history = history_of(texel, layer, probe, max(params.frames, 1.0));
     let age = history.notes.x;
     let usual = clamp(u32(params.rays), 1u, MOST_RAYS);
-    let count = usual * select(1u, YOUNG_RAYS, is_block_young(texel, layer));
+    let effort = effort_of(texel, layer);
+    let is_resting = effort < 1.0 && age > 0.0 && ((u32(texel.x / BLOCK + texel.y / BLOCK) + frame_constants.index) & 1u) == 0u;
+    let count = select(usual * u32(ceil(effort)), 0u, is_resting);
     let sky = luminance(diffuse_sky(probe.normal));
     let spacing = probe_spacing(probe.position);
     let place = hilbert_index(vec2u(texel));
@@ -50,16 +57,18 @@ fn fragment(uv: vec2f) -> Targets {
         fresh.lean += vec4f(direction * luminance(light), weight * (1.0 - found.open));
         fresh.notes += vec4f(0.0, min(spacing / found.metres, 1.0), f32(found.is_moving), 0.0);
     }
-    let scale = 1.0 / f32(count);
-    let share = 1.0 / (age + 1.0);
+    // A block that rests every other frame counts its rays twice, so that it follows a change as quickly.
+    let worth = select(select(effort, 2.0, effort < 1.0), 0.0, is_resting);
+    let scale = 1.0 / f32(max(count, 1u));
+    let share = worth / (age + worth);
     let surprise = fresh.light * scale - history.light;
     targets.probe_light = history.light + surprise * share;
     targets.probe_lean = mix(history.lean, fresh.lean * scale, share);
     targets.probe_notes = vec4f(
-        age + 1.0,
+        age + select(effort, 1.0, effort < 1.0),
         mix(history.notes.y, fresh.notes.y * scale, share),
-        mix(history.notes.z, fresh.notes.z * scale, MOVER_MEMORY),
-        (luminance(surprise.rgb) + surprise.a * sky) * f32(age > 0.0),
+        mix(history.notes.z, fresh.notes.z * scale, MOVER_MEMORY * f32(!is_resting)),
+        (luminance(surprise.rgb) + surprise.a * sky) * f32(age > 0.0 && !is_resting),
     );
     return targets;
 }
