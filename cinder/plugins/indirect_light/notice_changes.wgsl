@@ -5,7 +5,6 @@
 #include "cinder:surroundings.wgsl"
 #include "probes.wgsl"
 
-const TILE = 8;
 const RECENT = 0.35;  // the share of the newest frame in the first figure
 const LASTING = 0.1;  // and in the last, which rare bright rays would else make jump
 
@@ -20,9 +19,9 @@ fn fragment(uv: vec2f) -> vec4f {
         let surprise = textureLoad(probe_notes, texel, layer, 0).w;
         sum += vec3f(surprise, surprise * surprise, luminance(light.rgb) + light.a * luminance(diffuse_sky(probe.normal)));
     }
-    let means = sum / f32(TILE * TILE);
+    let means = sum / TILE_PROBES;
     let before = textureLoad(previous_light_changes, vec2i(uv * output.size), layer, 0);
-    let own = max(means.y - means.x * means.x, 0.0) / f32(TILE * TILE);
+    let own = max(means.y - means.x * means.x, 0.0) / TILE_PROBES;
     let variance = mix(before.w, own, select(LASTING, 1.0, before.w == 0.0));
     return vec4f(mix(before.x, means.x, RECENT), max(variance, RECENT * own) * RECENT / (2.0 - RECENT), means.z, variance);
 }

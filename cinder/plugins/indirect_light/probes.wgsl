@@ -9,6 +9,9 @@
 #library
 #include "seen_surfaces.wgsl"
 
+const TILE = 8;  // probes a side, for each texel of `light_changes`
+const TILE_PROBES = 64.0;
+
 struct Probe {
     exists: bool,
     position: vec3f,

@@ -10,7 +10,6 @@ const BLOCK = 4;  // probes a side, which a GPU runs in step, and which therefor
 const YOUNG = 1.5;  // frames
 const YOUNG_EFFORT = 3.0;
 const SETTLED = 7.0;  // frames
-const CALM = 1.0 / 64.0;  // the variance of a tile's mean, over its square, where one ray is as uncertain as it is bright
 
 // How many frames' worth of rays the block sends: more while its light is unknown, and half where that has little noise,
 // as in the open. A probe that is young by itself leans on its neighbours.
@@ -24,7 +23,7 @@ fn effort_of(texel: vec2i, layer: u32) -> f32 {
     }
     let tiles = vec2f(textureDimensions(previous_light_changes));
     let tile = textureLoad(previous_light_changes, vec2i(vec2f(texel / BLOCK * BLOCK) / probe_grid() * tiles), layer, 0);
-    return select(select(1.0, 0.5, ages.x >= SETTLED && tile.w < CALM * tile.z * tile.z), YOUNG_EFFORT, ages.y < YOUNG);
+    return select(select(1.0, 0.5, ages.x >= SETTLED && tile.w * TILE_PROBES < tile.z * tile.z), YOUNG_EFFORT, ages.y < YOUNG);
 }
 
 fn fragment(uv: vec2f) -> Targets {
