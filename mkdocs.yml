@@ -78,6 +78,7 @@ nav:
           - Cameras: cameras.md
           - Materials: materials.md
           - Shadows and fog: shadows.md
+          - Bounced light and reflections: light.md
           - Particles: particles.md
           - Sprites and tilemaps: sprites.md
           - Text and fonts: text.md
