@@ -8,6 +8,7 @@ exclude_docs: |
   __pycache__/
 hooks: [docs/site_hooks.py]
 plugins: [search]
+extra_css: [site.css]
 
 theme:
   name: material

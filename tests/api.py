@@ -190,7 +190,15 @@ def _signature(name, function, pinned_as):
     result = _annotation(function.returns) if function.returns else "None"
     text = re.sub(r"(?<=[\w\]])=", " = ", ast.unparse(arguments)).replace("'", '"')
     text = re.sub(r"= (\w+\.)?[A-Z_]{2,}\b", "= ...", text)  # a default that is one of the engine's constants
-    return f"`{name}({text}){'' if result == 'None' else f' -> {result}'}`"
+    return _call(name, text, "" if result == "None" else f" -> {result}")
+
+
+def _call(name, arguments, result=""):
+    """A long signature has a line for each argument."""
+    if len(line := f"{name}({arguments}){result}") <= 120:
+        return f"`{line}`"
+    each_on_a_line = re.sub(r", (?=\*|\w+[:=])", ",\n    ", arguments)
+    return f"```text\n{name}(\n    {each_on_a_line},\n){result}\n```"
 
 
 def _constructor(name, kind):
@@ -203,7 +211,7 @@ def _constructor(name, kind):
         shown = {each.name for each in members(name, kind)}
         given = [each for each in inspect.signature(kind).parameters.values() if each.name in shown]
         bare = [each.replace(annotation=each.empty) for each in given]
-        return f"`{name}{inspect.Signature(bare)}`".replace("'", '"').replace("<factory>", "{}")
+        return _call(name, str(inspect.Signature(bare))[1:-1].replace("'", '"').replace("<factory>", "{}"))
     return _signature(name, _all_members(kind)["__init__"].function, short)
 
 
