@@ -78,8 +78,8 @@ nav:
           - Rendering: rendering.md
           - Cameras: cameras.md
           - Materials: materials.md
+          - Light: light.md
           - Shadows and fog: shadows.md
-          - Bounced light and reflections: light.md
           - Particles: particles.md
           - Sprites and tilemaps: sprites.md
           - Text and fonts: text.md
