@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cinder.core.errors import FileError
 from cinder.core.files import read_text
-from cinder.input.language import PARTS, Binding, parse_binding
+from cinder.input.language import PARTS, WIDTHS, Binding, parse_binding, unknown_control
 from cinder.manifest.diagnostics import Code, Diagnostic, Location
 from cinder.manifest.document import MAX_BYTES, Keys
 from cinder.manifest.grammar import TextError
@@ -31,6 +31,8 @@ class InputMap:
     relative_mouse: bool = False
     pad_mappings: tuple[str, ...] = ()
     has_reactions: bool = False
+    key_owners: Mapping[str, int] = field(default_factory=dict)
+    """The player of each key that `split_keyboard` gives away."""
 
 
 def compile_input(manifest: Manifest) -> InputMap:
@@ -61,7 +63,22 @@ def compile_input(manifest: Manifest) -> InputMap:
         relative_mouse=data.get("relative_mouse", False),
         pad_mappings=tuple(_pad_mappings(manifest)),
         has_reactions=bool(data.get("on")),
+        key_owners=_key_owners(manifest),
     )
+
+
+def _key_owners(manifest: Manifest) -> dict[str, int]:
+    owners: dict[str, int] = {}
+    for number, share in enumerate(manifest.data.get("split_keyboard", [])):
+        for index, name in enumerate(share["keys"]):
+            keys: Keys = ("split_keyboard", number, "keys", index)
+            if name not in WIDTHS:
+                manifest.fault(Code.BINDING, keys, *unknown_control(name))
+            elif not name.startswith("key."):
+                manifest.fault(Code.BINDING, keys, f"`{name}` is not a key")
+            elif any(owners.setdefault(part, int(share["player"])) != share["player"] for part in PARTS[name]):
+                manifest.fault(Code.BINDING, keys, f"`{name}` is given to two players")
+    return owners
 
 
 def compile_action(manifest: Manifest, slot: Slot, widths: dict[str, int]) -> dict[Keys, Binding]:

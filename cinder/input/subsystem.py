@@ -7,11 +7,14 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from numpy.typing import ArrayLike
+
 from cinder.core.arrays import Array
 from cinder.core.errors import InputError, suggest
 from cinder.core.subsystems import Service, SubsystemContext
 from cinder.input.actions import Actions, as_pair
 from cinder.input.bindings import InputMap, Slot
+from cinder.input.columns import InputColumns
 from cinder.input.controls import Held, is_pressed
 from cinder.input.keymap import AllChoices, Keymap, KeymapSnapshot
 from cinder.input.labels import control_label, label_of
@@ -43,6 +46,7 @@ from cinder.platform.window import Window
 
 _LONGEST_RUMBLE = 60.0
 _KEYBOARD = 0  # and the mouse. Pads count up from 1, and what is injected for each player counts down from -1.
+_SPLIT = 1 << 40  # plus a player's number: their part of a split keyboard
 _TYPING = frozenset(TYPING_KEYS.values())
 
 
@@ -219,6 +223,8 @@ class Input(Actions, Service):
     def use_map(self, input_map: InputMap) -> None:
         """The user's bindings stay where they still fit, and contexts stay as the game has switched them."""
         old = self.input_map
+        if input_map.key_owners != old.key_owners:  # or else a key that changes hands would never be let go
+            self._handle(DeviceLost(_KEYBOARD))
         self._keymap.use_map(input_map)
         self._cancel_rebindings()
         if input_map.relative_mouse != old.relative_mouse:
@@ -255,6 +261,10 @@ class Input(Actions, Service):
             self.players[int(number)] = PlayerInput(self, int(number))
             self._views = [self, *self.players.values()]
         return self.players[number]
+
+    def each(self, players: ArrayLike) -> InputColumns:
+        """For a column of players' numbers: `each(pilot.player).value("move")` has a row for each."""
+        return InputColumns(self, self.player, players)
 
     @property
     def pads(self) -> dict[int, str]:
@@ -424,18 +434,27 @@ class Input(Actions, Service):
 
     def caption(self, action: str, index: int, part: str | None, context: str | None, player: int | None = None) -> str:
         """The label of one binding, or of one of its parts, or "" if there is none. With -1 it is the first binding,
-        or the first on a pad for a player who has no keyboard."""
+        or for a player the first that their keys or their pad can press."""
         slot = next(each for each in self.input_map.bindings if each[1] == action and context in (None, each[0]))
         bound = self.bound(slot, player)
         if index < 0:
-            on_pads = [at for at, each in enumerate(bound) if each.controls[0].startswith("pad.")]
-            index = on_pads[0] if on_pads and player not in (None, self._keyboard_player) else 0
+            index = 0 if player is None else self._first_within_reach(bound, player)
         for binding in bound[index : index + 1]:
             parts = dict(zip(COMPOSITES.get(binding.composite or "", ()), binding.controls, strict=False))
             if part and part in parts:
                 return control_label(parts[part], self._labels)
             return label_of(binding, self._labels)
         return ""
+
+    def _first_within_reach(self, bound: Sequence[Binding], player: int) -> int:
+        owners = self.input_map.key_owners
+        has_keys = player == self._keyboard_player or (player in owners.values() and player not in self._pads)
+        for index, binding in enumerate(bound):
+            owner = owners.get(min(binding.parts, default=""), self._keyboard_player)
+            if (not has_keys) if binding.controls[0].startswith("pad.") else (has_keys and owner == player):
+                return index
+        on_pads = (index for index, binding in enumerate(bound) if binding.controls[0].startswith("pad."))
+        return 0 if player == self._keyboard_player else next(on_pads, 0)
 
     # The frame
 
@@ -467,6 +486,8 @@ class Input(Actions, Service):
         return self._views
 
     def _player_of(self, device: int) -> int | None:
+        if device >= _SPLIT:
+            return device - _SPLIT
         if device > _KEYBOARD:
             return next((player for player, pad in self._pads.items() if pad.device == device), None)
         return self._keyboard_player if device == _KEYBOARD else -1 - device
@@ -480,6 +501,13 @@ class Input(Actions, Service):
         return [self] if player is None else [self, self.player(player)]
 
     def _handle(self, event: DeviceEvent) -> None:
+        owners = self.input_map.key_owners
+        if isinstance(event, ControlChanged) and event.control in owners:
+            owner = owners[event.control]
+            event = ControlChanged(event.control, event.value, -1 - owner if event.device < 0 else _SPLIT + owner)
+        elif isinstance(event, DeviceLost) and event.device == _KEYBOARD:
+            for owner in sorted(set(owners.values())):
+                self._handle(DeviceLost(_SPLIT + owner))
         if isinstance(event, ControlChanged) and self._swallow(event):
             return
         if self.interceptor and self.interceptor(event):

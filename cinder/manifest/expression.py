@@ -35,7 +35,7 @@ _GRAMMAR = Grammar(
     ?product: unary (TIMES unary)*
     ?unary: power | (PLUS | MINUS) unary -> signed
     ?power: postfix (POWER unary)?
-    ?postfix: atom | postfix "." NAME -> member | postfix "[" NUMBER "]" -> item
+    ?postfix: atom | postfix "." NAME -> member | postfix "[" choice "]" -> item
     ?atom: NUMBER -> number | STRING -> string | NAME -> name | "(" choice ")" -> group
          | NAME "(" (choice ("," choice)*)? ")" -> call | "[" choice ("," choice)* "]" -> vector
     COMPARE: "==" | "!=" | "<=" | ">=" | "<" | ">"
@@ -346,15 +346,27 @@ class _Compiler:
         if name in self._variables or (name and not any(".".join(parts[:n]) in self._variables for n in range(1, 9))):
             return self._name(node, depth)
         index = max("xyzw".find(member), "rgba".find(member)) if len(member) == 1 else -1
-        return self._component(node, index, depth)
+        return self._component(node, index, member, _start(member), depth)
 
     def _item(self, node: Any, depth: int) -> _Term:
-        return self._component(node, int(node.children[1]) if node.children[1].isdigit() else -1, depth)
+        at = node.children[1]
+        literal = at.children[1] if at.data == "signed" else at
+        if literal.data == "number":
+            text = "".join([*at.children[:-1], literal.children[0]])
+            return self._component(node, int(text) if text.isdigit() else -1, text, _start(at), depth)
+        vector, index = self._typed(node.children[0], depth, NUMERIC[1:]), self._typed(at, depth, [Kind.NUMBER])
 
-    def _component(self, node: Any, index: int, depth: int) -> _Term:
+        def run(values: Values) -> Any:
+            items, wanted = vector.run(values), index.run(values)
+            places = range(vector.kind.width)
+            return np.select([np.equal(wanted, n) for n in places], [items[..., n] for n in places], np.nan)[()]
+
+        return _Term(Kind.NUMBER, run)
+
+    def _component(self, node: Any, index: int, written: str, offset: int, depth: int) -> _Term:
         vector = self._typed(node.children[0], depth, NUMERIC[1:])
         if not 0 <= index < vector.kind.width:
-            raise TextError(f"{vector.kind.value} has no component `{node.children[1]}`", _start(node.children[1]))
+            raise TextError(f"{vector.kind.value} has no component `{written}`", offset)
         return _Term(Kind.NUMBER, lambda values: vector.run(values)[..., index])
 
     def _signed(self, node: Any, depth: int) -> _Term:

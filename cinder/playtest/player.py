@@ -28,6 +28,7 @@ from cinder.playtest.steering import Target, position_of
 DRAWN_TICKS = 6
 """The last of a step with a picture, for passes that blend frames."""
 _RED = np.array([255, 0, 0], np.uint8)
+_RIGS = ("OrbitCamera", "FollowCamera", "FirstPersonCamera", "TopDownCamera")
 _AT_A_CORNER = 0.15  # metres
 
 
@@ -69,6 +70,8 @@ class Player:
         self._random = random
         self._step, self._passed, self._input = step, 0, self.app.input.player(step.player or 0)
         pictured = bool(step.screenshot or step.compare)
+        if step.point_at is not None and not self.app.frames and any(map(self._has_any, _RIGS)):
+            self.app.run_frame()  # a rig first places its camera at the end of a frame
         for number, target in enumerate(step.route, 1):
             self._go_to(target, number == len(step.route))
         if step.until and not step.route:
@@ -125,10 +128,13 @@ class Player:
                     self._steering.controls(app.world, app.input, self._next_corner(here, there) - here, step.player)
                 )
 
+    def _has_any(self, component: str) -> bool:
+        held = self.app.world.registry.held(f"{ENGINE_SCOPE}:{component}")
+        return bool(held and self.app.world.matching((held,)))
+
     def _next_corner(self, here: Array, there: Array) -> Array:
         """Round what is in the way, where the world has a navigation mesh with a way."""
-        meshes = self.app.world.registry.held(f"{ENGINE_SCOPE}:NavMesh")
-        if not (meshes and self.app.world.matching((meshes,))):
+        if not self._has_any("NavMesh"):
             return there
         path = self.app.simulation.ctx.navigation.path(here, there)  # type: ignore[attr-defined]
         ahead = [] if path is None else [each for each in path[1:-1] if math.hypot(*(each - here)[::2]) > _AT_A_CORNER]

@@ -101,10 +101,12 @@ def plain(value: Any) -> Any:
 
 
 def kind_of_field(field: Field) -> Kind | None:
-    """An entity reads as its name."""
+    """An entity reads as its name, and an array of two to four numbers as a vector."""
     if isinstance(field, fields.Entity):
         return Kind.STRING
-    return None if isinstance(field, fields.FixedArray) else kind_of(plain(field.default))
+    if isinstance(field, fields.FixedArray) and not field.item.computable:
+        return None
+    return kind_of(plain(field.default))
 
 
 class Names(Mapping[str, Kind]):

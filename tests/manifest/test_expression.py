@@ -24,6 +24,7 @@ def evaluate(text, **more):
         ("1 < i <= 7 and not state == 'paused'", True),
         ("vec3(i % 3, 0, 1) * 2 if settings.fog else vec3(0)", [2, 0, 2]),
         ("length(vec2(3, 4)) + settings.wind.z", 8),
+        ("settings.wind[i - 6] + [10, 20][i % 2]", 22),
         ("clamp(settings.wind, 1.5, 2.5)", [1.5, 2, 2.5]),
         ("min(3, i, 5) + sin(pi / 6)", 3 + math.sin(math.pi / 6)),
     ],
@@ -94,3 +95,13 @@ def test_pinned_random_draws_the_same_numbers_under_another_seed():
     values = {"i": np.arange(5.0)}
     assert evaluate(pinned(text, 7), **values, **{SEED: 8}) == evaluate(text, **values, **{SEED: 7})
     assert unpinned(pinned(text, 7)) == text
+
+
+def test_an_index_may_differ_for_each_repeat_and_gives_nan_past_the_end():
+    np.testing.assert_equal(evaluate("vec3(i, 5, -i)[i]", i=np.arange(4)), [0, 5, -2, math.nan])
+
+
+@pytest.mark.parametrize("index", ["3", "-1", "0.5"])
+def test_a_written_index_must_be_a_component(index):
+    with pytest.raises(TextError, match=f"has no component `{index}`"):
+        evaluate(f"settings.wind[{index}]")

@@ -77,5 +77,7 @@ def test_playtest_clicks_on_the_world(write, cli):
     step = f'{{ point_at = [3, 0, -2], press = "mouse.left", expect = "{there}" }}'
     write("click.toml", f'kind = "playtest"\nscene = "level.toml"\nsteps = [{step}]')
     assert (result := cli("playtest")).status == 0, result
+    write("level.toml", 'kind = "scene"\nentities = { eye.TopDownCamera = {}, it = { Transform = {}, Mesh = {} } }')
+    assert (result := cli("playtest")).status == 0, result  # a rig has not placed its camera before the first frame
     write("click.toml", 'kind = "playtest"\nscene = "level.toml"\nsteps = [{ point_at = [0, 0, 99] }]')
     assert (result := cli("playtest")).status == 1 and "out of view" in result.out + result.err

@@ -22,6 +22,7 @@ class Item(Component):
 
 class Bag(Component):
     slots = fields.Array(fields.Row("kinds.toml"), 3, ["gem", "", "ore"])
+    counts = fields.Array(fields.Int(), 2, [4, 7])
 
 class Kind(__import__("cinder").Record):
     price = fields.Int()
@@ -384,3 +385,11 @@ def test_fault_in_a_template_is_reported_in_the_template(data):
         starts=False,
     )
     assert "hero.Health.curent" in only_fault().message and only_fault().location.line == 3
+
+
+def test_a_repeat_reads_its_own_item_of_an_array_of_numbers(data):
+    app = data('row = { type = "text", each = "kinds.toml", text = "{it}: {holder.Bag.counts[index]}" }')
+    holder = app.world.spawn(app.Bag(), name="holder")
+    assert texts(run(app), "row") == ["gem: 4", "ore: 7"]
+    holder[app.Bag].counts = (4, 6)
+    assert texts(run(app), "row") == ["gem: 4", "ore: 6"]
