@@ -113,8 +113,8 @@ def use_items(ctx: Context, transform: Transform, fighter: Fighter, bag: Bag) ->
     bag.counts[users, used] -= used > 0
     bag.wait[users] = items.reload[used]
     fighter.health[users] = np.minimum(fighter.health[users] + items.heal[used], HEALTH)
-    muzzles = transform.to_world((0, 0.95, -0.8))
-    ctx.particles.burst("sparks.yaml", muzzles[users], scale=0.4, tint=items.color[used])
+    muzzles = transform.to_world((0, 0.95, -0.5))  # inside the fighter, so never inside a wall that it touches
+    ctx.particles.burst("sparks.yaml", transform.to_world((0, 0.95, -1.2))[users], scale=0.4, tint=items.color[used])
     ctx.audio.play("art/shot.ogg", volume=0.5, pitch=0.25 / items.reload[used[0]], pitch_variation=0.08)
 
     # From here on there is a row for each bullet.
