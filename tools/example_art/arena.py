@@ -81,7 +81,7 @@ def main() -> None:
         * synth.envelope(0.7, 0.003, 0.16),
         "pickup": synth.arrange(0.5, [(0, synth.bell("E5", 0.3)), (0.07, synth.bell("B5", 0.4))]),
     }
-    files = {f"{name}.glb": encode_glb(model) for name, model in models.items()}
+    files = {f"{name}.glb": encode_glb(model) for name, model in models.items() if name != "blaster"}
     files |= {f"{name}.png": encode_png(icon(model)) for name, model in items.items()}
     files |= {f"{name}.ogg": synth.encode_ogg(synth.levelled(sound, 0.5)) for name, sound in sounds.items()}
     FOLDER.mkdir(exist_ok=True)
