@@ -96,7 +96,7 @@ class SceneVectorEnv(VectorEnv[Any, Any, Any]):
         return spaces.joined(episodes.observe()), rewards, terminated, truncated, self._info(self._begun) | info
 
     def _info(self, mask: Array) -> dict[str, Any]:
-        info = {}
+        info: dict[str, Any] = {}
         for name, rows in self._episodes.info().items():
             rows[~mask] = 0
             info |= {name: rows, f"_{name}": mask.copy()}
