@@ -148,7 +148,12 @@ if TYPE_CHECKING:
     from cinder.gfx.subsystem import Gpu as Gpu
     from cinder.gfx.wgsl import words_in as words_in
     from cinder.input.actions import Actions as Actions, as_pair as as_pair
-    from cinder.input.language import COMPOSITES as COMPOSITES, parse_binding as parse_binding
+    from cinder.input.language import (
+        COMPOSITES as COMPOSITES,
+        WIDTHS as WIDTHS,
+        parse_binding as parse_binding,
+        unknown_control as unknown_control,
+    )
     from cinder.manifest.diagnostics import (
         Code as Code,
         Diagnostic as Diagnostic,
@@ -240,7 +245,7 @@ if TYPE_CHECKING:
     from cinder.project.origin import existing as existing
     from cinder.project.plugin import ProjectSource as ProjectSource
     from cinder.project.references import GameExpression as GameExpression
-    from cinder.project.scene_names import SceneNames as SceneNames, Target as Target
+    from cinder.project.scene_names import Awaited as Awaited, SceneNames as SceneNames, Target as Target
     from cinder.render.copy_pictures import CopyPictures as CopyPictures, DrawnApart as DrawnApart
     from cinder.render.execute.batches import Batch as Batch
     from cinder.render.execute.gpu_scene import GpuScene as GpuScene

@@ -1,10 +1,14 @@
-"""A data set on disk. A sample's labels are written last, so one that has them is whole."""
+"""A data set on disk. A sample's labels are written last, and every file is written whole or not at all."""
 
 import hashlib
+import itertools
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cinder.core.content_files import DATASET_DESCRIPTION
 from cinder.core.errors import FileError
@@ -17,6 +21,7 @@ from cinder.manifest.paths import is_engine_file
 FORMAT = 1
 ANNOTATIONS = "annotations.json"
 _ENDINGS = {"color": ".png", "depth": ".npy", "normals": ".npy", "masks": ".png", "labels": ".json"}
+_END_OF_PNG = b"IEND\xaeB`\x82"
 _DIFFERENCES = {"seed": "with the seed {}", "cinder": "by Cinder {}", "content": "from other manifests, code or assets"}
 
 
@@ -52,8 +57,17 @@ class Folder:
 
     def missing(self, count: int) -> list[int]:
         """The indices of the samples that have yet to be drawn."""
-        names = {f"{output}/{path.name}" for output in self._outputs for path in (self.path / output).glob("*")}
-        return [index for index in range(count) if any(file_name(each, index) not in names for each in self._outputs)]
+        return [index for index in range(count) if not self._has(index)]
+
+    def extent(self, count: int) -> int:
+        """`count`, and the samples that an earlier run drew after those, up to the first gap."""
+        return next(index for index in itertools.count(count) if not self._has(index))
+
+    def pictures_from(self, first: int) -> int:
+        return sum(path.stem.isdecimal() and int(path.stem) >= first for path in self.path.glob("color/*.png"))
+
+    def _has(self, index: int) -> bool:
+        return all(_is_whole(self.path / file_name(output, index)) for output in self._outputs)
 
     def write_sample(self, index: int, files: Mapping[str, bytes]) -> None:
         if not (self.path / DATASET_DESCRIPTION).is_file():
@@ -74,6 +88,22 @@ class Folder:
             return dict(json.loads(read_text(path)))
         except (ValueError, TypeError) as error:
             raise FileError(f"{display_path(path)} is damaged; remove it") from error
+
+
+def _is_whole(path: Path) -> bool:
+    """A power cut or a stopped copy can leave a file short. No pixels are read, since a set may be huge."""
+    try:
+        if path.suffix == ".npy":
+            np.load(path, mmap_mode="r")
+        elif path.suffix == ".json":
+            json.loads(path.read_bytes())
+        else:
+            with path.open("rb") as file:
+                file.seek(-len(_END_OF_PNG), os.SEEK_END)
+                return file.read() == _END_OF_PNG
+    except (OSError, ValueError, EOFError):
+        return False
+    return True
 
 
 def _fingerprint(dataset: Dataset) -> str:

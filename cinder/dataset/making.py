@@ -1,5 +1,6 @@
 """Has workers draw the samples that a folder lacks."""
 
+import sys
 from pathlib import Path
 
 from cinder.batch.progress import Progress
@@ -34,5 +35,10 @@ def make_dataset(
                 progress.pass_on(result.printed)
                 folder.write_sample(index, result.value)
                 progress.done += 1
-    folder.write_annotations(count)
-    return len(missing), count - len(missing)
+    folder.write_annotations(total := folder.extent(count))
+    if total > count:
+        print(f"cinder: the set has {total} samples, more than the {count} asked for; all stay in it", file=sys.stderr)
+    if later := folder.pictures_from(total):
+        hint = "a larger --samples takes them in"
+        print(f"cinder: sample {total} is missing, so {later} from there on are not annotated; {hint}", file=sys.stderr)
+    return len(missing), total - len(missing)

@@ -43,6 +43,15 @@ def game_traceback(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(cause), cause, frames)) if frames else ""
 
 
+def game_place(error: BaseException, root: Path) -> str:
+    """The game's last line before the exception behind an error, as in `logic.py:14`, from the project's folder."""
+    frames = traceback.extract_tb((error.__cause__ or error).__traceback__)
+    if (last := next((each for each in reversed(frames) if not is_library(each.filename)), None)) is None:
+        return ""
+    path = Path(last.filename)
+    return f"{(path.relative_to(root) if path.is_relative_to(root) else path).as_posix()}:{last.lineno}"
+
+
 def callers_names() -> Mapping[str, object]:
     """The names of the program that has called the engine, the nearest caller's first."""
     frames = [frame for frame, _ in traceback.walk_stack(None)]

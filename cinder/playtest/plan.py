@@ -69,6 +69,8 @@ class Step:
 class Playtest:
     name: str
     scene: Path
+    root: Path
+    """The project's folder."""
     options: Mapping[str, Any]
     """For the App."""
     tick_rate: int
@@ -97,6 +99,7 @@ def compile_playtest(manifest: Manifest, project_of: Callable[[Path], Workspace]
     return Playtest(
         name=name,
         scene=scene,
+        root=project_of(scene).project.root,
         options=options | {"overrides": setting_overrides(manifest, project_of(scene).settings)},
         tick_rate=project_of(scene).project.tick_rate,
         steering=steering,

@@ -17,7 +17,7 @@ from cinder.core.files import absolute, display_path, read_bytes, read_text, wri
 from cinder.core.outputs import check_output
 from cinder.manifest.diagnostics import Location, ManifestError, Report, printable
 from cinder.manifest.loader import BINARY, Loader
-from cinder.manifest.python_code import game_traceback
+from cinder.manifest.python_code import game_place, game_traceback
 from cinder.platform.processes import as_typed
 from cinder.playtest.plan import DIFFERENCE, FAILURE, Playtest, Step, compile_playtest
 from cinder.playtest.player import Player, QuitAtRandom, StepFailed
@@ -221,6 +221,8 @@ class _Run:
 
     def _fail(self, error: CinderError, where: Location) -> None:
         first, *rest = str(error).splitlines() or [""]
+        if isinstance(error, GameError | AccessError) and (place := game_place(error, self._playtest.root)):
+            first += f" (at {place})"
         details = [*rest, *(error.details if isinstance(error, StepFailed) else ())]
         keepers = {"recording": self._keep_recording}
         if self._player:
@@ -235,6 +237,7 @@ class _Run:
         lines = [f"{where}: failed: {first}", f"{where.line:>5} | {where.text.strip()[:200]}"]
         lines += [f"      = {detail}" for detail in details]
         self._outcome.fail(error, where, "\n".join(map(printable, lines)))
+        self._outcome.error = first or "error"
 
     def _keep_screenshot(self) -> str:
         assert self._player

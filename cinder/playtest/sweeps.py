@@ -58,6 +58,8 @@ class Sweep:
     def run(self, *, jobs: int, cluster: str | None, update: bool) -> Generator[tuple[Outcome, str]]:
         """Each outcome with what its run printed, by playtest and then by seed."""
         yield from ((outcome, "") for outcome in self._faulty)
+        if not self._playtests:
+            return
         plays = (
             _Play(path, seed, self._folders[path] / ("" if seed is None else f"seed-{seed}"))
             for path in self._playtests

@@ -22,7 +22,7 @@ from cinder.manifest.expression import constant, expression_at, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.loader import SUFFIXES, Loader
 from cinder.manifest.manifest import Manifest
-from cinder.manifest.paths import Folders
+from cinder.manifest.paths import Folders, is_engine_file
 from cinder.manifest.python_code import ProjectCode
 from cinder.manifest.schema import check_schema
 from cinder.manifest.settings import RESERVED, SETTINGS_PREFIX, Settings, Variables, flattened
@@ -149,7 +149,7 @@ def compile_project(
         choices=source.choices,
         actions=input_map.widths,
         has_entity=Mentions(root, code).has,
-        has_code=_has_code(data),
+        has_code=_has_code(data, schedule),
     )
     content.is_translated = "locales" in data
     plugins.compile(source, drawing_names, names)
@@ -210,9 +210,12 @@ def project_assets(
     return AssetServer(manifest.folders, importers=plugins.importers)
 
 
-def _has_code(data: Mapping[str, Any]) -> bool:
+def _has_code(data: Mapping[str, Any], schedule: Manifest | None) -> bool:
     has_subsystems = any("run" in table for table in data.get("subsystems", {}).values())
-    has_systems = data.get("schedule", _DEFAULTS["schedule"]) != _DEFAULTS["schedule"]
+    has_systems = schedule is None or any(
+        "run" in table and not is_engine_file(schedule.origin(("systems", name, "run")).path)
+        for name, table in schedule.data.get("systems", {}).items()
+    )
     return has_systems or has_subsystems or "game" in data or bool(data.get("plugins"))
 
 

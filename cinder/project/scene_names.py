@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,15 @@ class Target:
     choices: Sequence[Any] = ()
 
 
+class Awaited(NamedTuple):
+    """A component that the scene does not give an entity, and that the game's Python may add."""
+
+    entity: str
+    component: str
+    keys: Keys
+    where: Location
+
+
 class SceneNames:
     """Faults go to the manifest's report, and give None. In a game that has Python of its own, an entity or a component
     that the scene lacks may still be spawned or added, so only a name that is written nowhere is refused."""
@@ -57,6 +66,7 @@ class SceneNames:
         self.manifest, self.content, self.project = manifest, content, content.plan(ProjectNames)
         self.table: SpawnTable | None = None
         """None if the scene is missing or has a fault. Any name then passes."""
+        self.awaited: list[Awaited] = []
         try:
             self.table = content.compile_scene(scene) if scene else None
         except ManifestError as error:
@@ -90,27 +100,33 @@ class SceneNames:
     def _hint(self, name: str) -> str | None:
         if self.table is None or name in self.numbers or self._is_node(name):
             return None
+        if name in self._repeats:
+            return f"it is repeated, so write `{name}[0]`"
         if self.project.has_code and self.project.has_entity(re.split(r"[/\[]", name)[0]):
             return None
-        return f"it is repeated, so write `{name}[0]`" if name in self._repeats else suggest(name, self.numbers)
+        return suggest(name, self.numbers)
 
-    def _check(self, name: str, component: str, offset: int) -> None:
+    def _check(self, name: str, component: str, keys: Keys, offset: int = 0) -> None:
         """Raises `TextError`."""
         if hint := self._hint(name):
             raise TextError(f"unknown entity `{name}`", offset, hint, Code.UNKNOWN_NAME)
         kind = self.project.registry.get(component) if component else None
-        if kind is None or self.project.has_code or name not in self.numbers or self._is_node(name):
+        if kind is None or name not in self.numbers or self._is_node(name):
             return
         own = self.components_of(name)
-        if (Transform if kind is WorldTransform else kind) not in own:
-            hint = f"it has {', '.join(sorted(each.__name__ for each in own)) or 'no components'}"
+        if (needed := Transform if kind is WorldTransform else kind) in own:
+            return
+        if not self.project.has_code:
+            has = ", ".join(sorted(each.__name__ for each in own)) or "no components"
+            hint = f"it has {has}; to give it one, write `{needed.__name__} = {{}}` on it in the scene"
             raise TextError(f"`{name}` has no {kind.__name__}", offset, hint, Code.UNKNOWN_COMPONENT)
+        self.awaited.append(Awaited(name, component, keys, self.manifest.locate(keys)))
 
     def entity(self, keys: Keys, name: str, *components: str) -> str | None:
         """A name, of an entity that must have these components."""
         try:
             for component in components or [""]:
-                self._check(name, component, 0)
+                self._check(name, component, keys)
         except TextError as error:
             self.manifest.fault(error.code or Code.UNKNOWN_NAME, keys, str(error), error.hint)
             return None
@@ -128,7 +144,7 @@ class SceneNames:
             compiled = self._compile(_text_of(given), wanted, more)
             for reference in compiled.references.values():
                 if reference.name and reference.form == "field":
-                    self._check(reference.name, reference.record, reference.offset)
+                    self._check(reference.name, reference.record, keys, reference.offset)
         except TextError as error:
             inside = error.offset if isinstance(given, str) else None
             self.manifest.fault(error.code or Code.EXPRESSION, keys, str(error), error.hint, inside=inside)
@@ -150,12 +166,12 @@ class SceneNames:
 
     def target(self, keys: Keys, text: str, *, at_key: bool = False) -> Target | None:
         try:
-            return self._target(text, self.manifest.locate(keys, at_key=at_key))
+            return self._target(text, keys, self.manifest.locate(keys, at_key=at_key))
         except TextError as error:
             self.manifest.fault(error.code or Code.UNKNOWN_NAME, keys, str(error), error.hint, at_key=at_key)
             return None
 
-    def _target(self, text: str, where: Location) -> Target:
+    def _target(self, text: str, keys: Keys, where: Location) -> Target:
         variables = kinds_of(self.project.variables)
         if text in variables and (text == "state" or text.startswith(SETTINGS_PREFIX)):
             return Target(text=text, kind=variables[text], where=where, choices=self.project.choices.get(text, ()))
@@ -169,7 +185,7 @@ class SceneNames:
         name, record = found[0].name, found[0].record
         entities = tuple(self._repeats.get(name, [name])) if name else ()
         for entity in entities[:1]:
-            self._check(entity, record, 0)
+            self._check(entity, record, keys)
         target = Target(
             text=text,
             kind=Kind.NUMBER if rest else found[0].kind,

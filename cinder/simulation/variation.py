@@ -24,6 +24,7 @@ from cinder.simulation.scene_values import ALL, Rows, SceneValues
 _OWN_NAMES = {"i": Kind.NUMBER, "count": Kind.NUMBER}
 _SEED_BITS = 48  # that `random` has room for
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")
+_TAKES_TEXT = re.compile(r"(?:[=!]=|\b(?:entity|exists)\()\s*$")
 
 
 class Entry(NamedTuple):
@@ -49,7 +50,9 @@ class Variation:
             shape = (len(seeds), count, *[width] * (width > 1))
             if drawn is None or not values.set(target, np.broadcast_to(drawn, shape), rows=rows):
                 message = f"`{target.text}` cannot be set, since an entity or a component that it names is absent"
-                raise ManifestError(Diagnostic(Code.UNKNOWN_NAME, message, target.where))
+                hint = f"to give an entity the component, write `{target.record} = {{}}` on it in the scene"
+                hint *= drawn is not None
+                raise ManifestError(Diagnostic(Code.UNKNOWN_NAME, message, target.where, hint))
 
 
 def compile_variation(names: SceneNames, keys: Keys, table: Mapping[str, Any]) -> Variation:
@@ -68,6 +71,12 @@ def _value(names: SceneNames, keys: Keys, target: Target, given: Any) -> GameExp
         wanted = [Kind.VEC3, Kind.VEC4]
     if isinstance(field, fields.Color) and is_color_text(given):
         given = field.coerce(given).tolist()
+    elif isinstance(field, fields.Color) and isinstance(given, str):
+        try:
+            given = _with_colors(given, field)
+        except fields.FieldError as error:
+            names.manifest.fault(error.code, keys, error.message, error.hint)
+            return None
     if target.kind is Kind.STRING and isinstance(given, str) and not _QUOTED.search(given):
         given = f"'{given}'"
     if target.kind.width > 1 and len(wanted) == 1:
@@ -79,6 +88,18 @@ def _value(names: SceneNames, keys: Keys, target: Target, given: Any) -> GameExp
     if value:
         _check_constants(names, keys, target, value)
     return value
+
+
+def _with_colors(text: str, field: fields.Color) -> str:
+    """Each string gives way to the colour that it names, unless it is compared or names an entity."""
+
+    def numbers(match: re.Match[str]) -> str:
+        if _TAKES_TEXT.search(text[: match.start()]) or text[match.end() :].lstrip().startswith(("==", "!=")):
+            return match[0]
+        color = field.coerce(match[2]).tolist()
+        return str(color[:3] if "vec3" in text and color[3:] == [1] else color)
+
+    return _QUOTED.sub(numbers, text)
 
 
 def _check_constants(names: SceneNames, keys: Keys, target: Target, value: GameExpression) -> None:

@@ -14,6 +14,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from cinder.dataset import coco
+from cinder.dataset.folder import Folder
 from cinder.dataset.plan import load_dataset
 from cinder.dataset.sampling import draw_sample
 from tests.batch.clusters import Cluster, written
@@ -112,6 +113,13 @@ def test_pycocotools_reads_labels_that_fit_the_pictures_and_an_interrupted_set_r
     for name in ("labels/000002.json", "depth/000001.npy", "annotations.json"):
         Path("out", name).unlink()
     assert "2 drawn, 1 there" in cli("dataset", "set.toml", "--out", "out").out and written("out") == whole
+    fewer = cli("dataset", "set.toml", "--out", "out", "--samples", 2)
+    assert "has 3 samples" in fewer.err and written("out") == whole
+    folder = Folder(Path("out"), load_dataset(Path("set.toml").absolute()), seed=0)
+    for name in (name for name in whole if "000001" in name):
+        for length in (0, 20, len(whole[name]) - 2, None):
+            Path("out", name).write_bytes(whole[name][:length])
+            assert folder.missing(3) == [1] * (length is not None), name
     assert "with the seed 0" in cli("dataset", "set.toml", "--out", "out", "--seed", 1).err
     dataset(scene=SCENE.replace("red", "pink"))
     assert "other manifests" in cli("dataset", "set.toml", "--out", "out").err and written("out") == whole

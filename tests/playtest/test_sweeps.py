@@ -81,6 +81,21 @@ def test_seed_that_crashes_fails_alone_and_leaves_a_recording(hunt, cli, setting
     assert replay.returncode == -6 if setting == "aborts" else words.encode() in replay.stderr
 
 
+def test_exception_is_reported_with_its_place_in_the_project(hunt, cli):
+    hunt("ticks = 1", more=f"settings.cannot_start = {lucks(1)[0]}")
+    lines = Path("game/logic.py").read_text().splitlines()
+    place = f"(at logic.py:{next(number for number, line in enumerate(lines, 1) if 'no level' in line)})"
+    assert place in cli("playtest", "--seeds", 1, "--junit", "report.xml").out
+    error = ElementTree.parse("report.xml").find("*/testcase/error")
+    assert place in error.get("message") and place in error.text
+
+
+def test_no_workers_are_sought_for_nothing(hunt, cli, monkeypatch):
+    hunt('hold = "key.nothing"')
+    monkeypatch.setattr("cinder.playtest.sweeps.start_workers", lambda **_: pytest.fail("it sought workers"))
+    assert cli("playtest", "--seeds", 2).out.endswith("0 passed, 1 failed\n")
+
+
 def test_faulty_playtest_is_reported_once(hunt, cli):
     hunt('hold = "key.nothing"')
     result = cli("playtest", "--seeds", 5)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cinder import fields
-from cinder.extend import Code, FieldError, Keys, Kind, SceneNames, Target, describe, kind_of
+from cinder.extend import WIDTHS, Code, FieldError, Keys, Kind, SceneNames, Target, describe, kind_of, unknown_control
 from cinder.plugins.environments.plan import Action
 from cinder.plugins.environments.tables import form_of, range_of
 from cinder.plugins.physics.components import RigidBody
@@ -15,6 +15,11 @@ from cinder.plugins.physics.components import RigidBody
 _VALUES = ("low", "high", "choices")
 _FORMS = {"sets": _VALUES, "input": (*_VALUES, "player"), "force": _VALUES, "torque": _VALUES}
 _BY_WIDTH = {1: Kind.NUMBER, 2: Kind.VEC2, 3: Kind.VEC3}
+_ANALOG: dict[str, tuple[Any, Any]] = {  # the controls that are not buttons, with their ranges
+    **dict.fromkeys(("pad.left_trigger", "pad.right_trigger"), (0, 1)),
+    **dict.fromkeys(("pad.left_stick", "pad.right_stick", "mouse.wheel"), (-1, 1)),
+    **dict.fromkeys(("mouse.delta", "mouse.position"), (None, None)),
+}
 
 
 def compile_action(names: SceneNames, keys: Keys, table: Mapping[str, Any]) -> Action | None:
@@ -86,6 +91,8 @@ def _check_values(names: SceneNames, keys: Keys, action: Action, target: Target)
 
 def _input(names: SceneNames, keys: Keys, table: Mapping[str, Any], action: Action) -> Action | None:
     project, action = names.project, replace(action, player=int(table["player"]) if "player" in table else None)
+    if action.name not in project.actions and "." in action.name:
+        return _control(names, keys, table, replace(action, name=action.name.lower(), is_control=True))
     if action.name not in project.actions:
         names.manifest.unknown((*keys, "input"), "input action", action.name, project.actions)
         return None
@@ -94,6 +101,17 @@ def _input(names: SceneNames, keys: Keys, table: Mapping[str, Any], action: Acti
         table = {"choices": [0, 1]}
     action = replace(action, is_stick=is_plain and width == 2)
     return _with_values(names, keys, table, action, _BY_WIDTH[width], (-1, 1))
+
+
+def _control(names: SceneNames, keys: Keys, table: Mapping[str, Any], action: Action) -> Action | None:
+    if (width := WIDTHS.get(action.name)) is None:
+        names.manifest.fault(Code.BINDING, (*keys, "input"), *unknown_control(action.name))
+        return None
+    is_plain, default = table.keys().isdisjoint(_VALUES), _ANALOG.get(action.name)
+    if default is None and is_plain:
+        table = {"choices": [0, 1]}
+    action = replace(action, is_stick=is_plain and width == 2)
+    return _with_values(names, keys, table, action, _BY_WIDTH[width], default or (0, 1))
 
 
 def _push(names: SceneNames, keys: Keys, table: Mapping[str, Any], action: Action) -> Action | None:

@@ -51,6 +51,7 @@ def _compile(content: Content, manifest: Manifest) -> EnvironmentPlan:
         info=entries("info", partial(SceneNames.expression, wanted=NUMBERS)),
         reset=compile_variation(names, ("reset",), data.get("reset", {})),
         size=(int((_SIZE | data)["width"]), int((_SIZE | data)["height"])),
+        awaited=tuple(names.awaited),
     )
     _check_rivals(manifest, plan)
     return plan

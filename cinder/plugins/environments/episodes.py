@@ -30,6 +30,7 @@ class Episodes:
         self._seeds = np.uint64(secrets.randbits(63)) + np.arange(copies, dtype=np.uint64)
         self._numbers = np.zeros(copies, np.uint64)  # of the next episode since the seed was given
         self._scores = np.zeros(copies)
+        self._unread = list(self.plan.awaited)
         try:
             self._open(source)
         except BaseException:
@@ -83,6 +84,7 @@ class Episodes:
                 self.stages[row].step({name: values[row : row + 1] for name, values in actions.items()})
         elif going.any():
             self.stages[0].step(actions)
+        self._warn_of_absent()
         rewards = self._evaluate(plan.reward).astype(np.float64)
         if plan.score:
             scores = self._each(lambda stage: stage.evaluate(plan.score, absent=np.nan)).astype(np.float64)
@@ -101,7 +103,19 @@ class Episodes:
                 f"the reward is {rewards[fits.argmin()]}, which no agent can learn from; it comes from {text}"
             )
 
+    def _warn_of_absent(self, only: str = "") -> None:
+        """Of the components that the game's Python was trusted to add, when each is first wanted."""
+        app = self.stages[0].app
+        for each in [each for each in self._unread if only in ("", each.keys[0])]:
+            self._unread.remove(each)
+            id, kind = app.world.names.find(each.entity), app.world.registry.get(each.component)
+            if id and kind and kind not in app.world.place_of(id)[0].stores:
+                effect = "has no effect" if each.keys[0] == "actions" else "gives 0 or false"
+                lack = f"`{each.entity}` has no {kind.__name__}"
+                app.log.warning(f"{each.where}: {lack}, so this {effect} until the game adds one")
+
     def observe(self) -> dict[str, Array]:
+        self._warn_of_absent("observations")
         each = [stage.observe() for stage in self.stages]
         return {name: np.concatenate([own[name] for own in each]) for name in each[0]} if each[1:] else each[0]
 

@@ -1,6 +1,7 @@
 """`cinder.make_env`. It imports Gymnasium only when it is called."""
 
 import os
+import reprlib
 from collections.abc import Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, overload
@@ -49,6 +50,9 @@ def make_env(
     from cinder.plugins.environments.single import SceneEnv
     from cinder.plugins.environments.vector import SceneVectorEnv
 
+    if not isinstance(path, str | os.PathLike):
+        hint = "; write the keys to a TOML or YAML file, where `extends` can vary another" * isinstance(path, Mapping)
+        raise WrongValue(f"`make_env` takes the path of an `environment` manifest, not {reprlib.repr(path)}{hint}")
     if render_mode not in (None, *SceneEnv.metadata["render_modes"]):
         hint = "; for a window, wrap it in `gymnasium.wrappers.HumanRendering`" * (render_mode == "human")
         raise WrongValue(f"`render_mode` is 'rgb_array' or None, not {render_mode!r}{hint}")

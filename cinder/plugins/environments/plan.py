@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cinder.extend import Array, GameExpression, Location, Target, Variation
+from cinder.extend import Array, Awaited, GameExpression, Location, Target, Variation
 
 
 class Range(NamedTuple):
@@ -28,6 +28,8 @@ class Action:
     """In place of `range`: the value for each whole number."""
     is_stick: bool = False
     """Whether a diagonal is cut to length 1, as a player's is."""
+    is_control: bool = False
+    """Whether an `input` names a control, such as `key.space`."""
     player: int | None = None
 
 
@@ -79,6 +81,7 @@ class EnvironmentPlan:
     reset: Variation
     size: tuple[int, int]
     """Of what `render` returns."""
+    awaited: Sequence[Awaited]
 
     @property
     def pictures(self) -> dict[str, Picture]:

@@ -70,6 +70,9 @@ class Stage:
     def _drive(self, action: Action, value: Any) -> None:
         """As a device does, it drives its player's actions and everyone's."""
         controls, value = self.app.input, tuple(value) if isinstance(value, list) else value
+        if action.is_control:
+            (controls if action.player is None else controls.player(action.player)).inject(action.name, value)
+            return
         for view in (controls, controls.player(action.player or 0)):
             view.drive(action.name, value, source=action.player or 0)
 

@@ -3,7 +3,7 @@
 import pytest
 
 import cinder
-from tests.plugins.environments.tasks import BALL, FLOOR, GOAL, PLACE, PUSH, write_task
+from tests.plugins.environments.tasks import BALL, FLOOR, GOAL, PLACE, PUSH, still, write_system, write_task
 from tests.support import diagnostics, faults
 
 CAMERA = "camera = { Transform = {}, Camera = {} }\nrows = { repeat = 2, Transform = {} }\n"
@@ -29,6 +29,9 @@ FAULTS = [
     ('actions.a = { sets = "camera.Camera.active", input = "jump" }', "E106", "together"),
     ('actions.a = { sets = "camera.Camera.active", player = 1 }', "E106", "no meaning"),
     ('actions.a = { input = "jump" }', "E202", "unknown input action"),
+    ('actions.a = { input = "key.spcae" }', "E501", "key.space"),
+    ('actions.a = { input = "mouse.delta" }', "E102", "`low`"),
+    ('reset."goal.Appearance.visible" = true', "E301", "`Appearance = {}`"),
     ('actions.a = { force = "floor", low = 0, high = 1 }', "E301", "has no RigidBody"),
     ('observations.a = "goal.Mesh.shape"', "E204", "a string"),
     ('observations.a = ["tick", "rows.Transform.position"]', "E202", "`rows[0]`"),
@@ -44,6 +47,8 @@ FAULTS = [
 
 
 def test_each_fault_is_found_at_its_line_by_validate_and_by_make_env(write):
+    write("cinder.toml", 'kind = "project"\nschedule = "schedule.toml"')  # a schedule alone is no Python
+    write("schedule.toml", 'kind = "schedule"\nextends = "cinder:schedule"')
     good = write_task(write, FLOOR + BALL + GOAL + CAMERA, PUSH + PLACE).read_text()
     for number, (line, _, _) in enumerate(FAULTS):
         write(f"{number}.toml", good + line)
@@ -77,3 +82,33 @@ def test_it_belongs_to_its_scenes_project_and_can_be_yaml_that_extends(write, ma
     env = make("tasks/env.yaml")
     env.reset()
     assert env.step([0, 0, 0])[0] == pytest.approx([3, 3, 0.02])
+
+
+def test_with_game_code_an_absent_component_is_warned_of_once_and_a_bare_repeat_is_refused(write, make, capsys):
+    write_system(write, "def work(ctx, transform):\n    pass\n")
+    lines = 'observations.a = "goal.RigidBody.velocity"\nobservations.b.joints = "agent"\nreward = "goal.Camera.fov"\n'
+    write_task(write, FLOOR + BALL + GOAL + CAMERA, PUSH + lines)
+    env = make(copies=2)
+    env.reset()
+    said = capsys.readouterr().err
+    assert "env.toml:4:18: `goal` has no RigidBody" in said and "`agent` has no Joint" in said and "Camera" not in said
+    env.step(still(env)), env.step(still(env))
+    assert (said := capsys.readouterr().err).count("has no") == 1 and "`goal` has no Camera" in said
+    write_task(write, FLOOR + BALL + CAMERA, PUSH + 'observations.a = "rows.Transform.position"')
+    assert faults() == ["env.toml:4 E202"]
+
+
+def test_a_reset_chooses_among_named_colours(write, make):
+    text = PUSH + 'observations.a = "goal.Material.base_color"\nreset."goal.Material.base_color" = "{}"'
+    scene = BALL + "goal = { Mesh = {}, Material = {} }"
+    for blue in ("'#0000ff'", "vec3(0, 0, 1)"):
+        chosen = f"'red' if random() < 0.5 and goal.Mesh.shape == 'cube' else {blue}"
+        write_task(write, scene, text.replace('"{}"', f'"{chosen}"'))
+        assert set(map(tuple, make(copies=16).reset(seed=0)[0].tolist())) == {(1, 0, 0, 1), (0, 0, 1, 1)}
+    write_task(write, scene, text.replace('"{}"', "\"'redd' if random() < 0.5 else 'blue'\""))
+    assert "redd" in str(*diagnostics())
+
+
+def test_make_env_says_that_it_takes_a_path():
+    with pytest.raises(cinder.EnvError, match="takes the path of an `environment` manifest"):
+        cinder.make_env({"kind": "environment"})

@@ -111,3 +111,16 @@ def test_a_pipeline_that_builds_on_earlier_frames_starts_each_episode_afresh(wri
     together, pairs = runs_side_by_side(make, copies=2, steps=2)
     assert_alike(pairs)
     assert (together.reset(seed=7)[0] == pairs[0][0][0]).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "project", ["settings.render.gi = true", "settings.render.reflections = true", 'pipeline = "cinder:pathtrace"']
+)
+def test_rays_of_one_copy_meet_no_other(write, make, project):
+    write("cinder.toml", f'kind = "project"\n{project}')
+    mirror = FLOOR.replace("Mesh = {}", "Mesh = {}, Material = { metallic = 0.5, roughness = 0.1 }")
+    write_task(write, STAGE.replace(FLOOR, mirror) + SUN, PUSH + EYE + SCATTER)
+    together, pairs = runs_side_by_side(make, copies=2, steps=1)
+    assert together.why_drawn_apart.startswith("the pipeline")
+    assert_alike(pairs)

@@ -204,6 +204,20 @@ def test_input_actions_drive_the_games_own_systems(write, make):
             assert rows[:, 4] == pytest.approx(app.random.random(5))
 
 
+def test_controls_stand_for_actions(write, make):
+    write_system(write, GAME, 'stage = "fixed_update", access = "mut Seen"')
+    write("cinder.toml", 'kind = "project"\nschedule = "schedule.toml"\ncode = ["logic"]\ninput = "input.toml"')
+    write("input.toml", 'kind = "input"\ncontexts.play = { jump = "key.space", move = "pad.left_stick" }')
+    actions = 'actions = { jump.input = "key.space", move.input = "pad.left_stick" }'
+    write_task(write, FLOATING, f'{actions}\nobservations.seen = ["Seen.presses", "Seen.move"]')
+    env = make()
+    assert env.action_space == Dict(jump=Discrete(2), move=Box(-1, 1, (2,)))
+    for _ in range(2):  # the key is still down when the first episode ends
+        env.reset(seed=3)
+        rows = [env.step({"jump": jump, "move": (jump, 0)})[0].tolist() for jump in (1, 1, 0, 1)]
+        assert rows == [[1, 1, 0], [1, 1, 0], [1, 0, 0], [2, 1, 0]]
+
+
 def test_a_startup_system_draws_from_each_episodes_seed(write, make):
     write_system(
         write,
