@@ -1,4 +1,4 @@
-"""Learns to reach by random search (Mania, Guy and Recht, 2018), and writes policy.toml."""
+"""Learns to reach by random search, and writes policy.toml."""
 
 from collections.abc import Callable
 from functools import partial
