@@ -32,7 +32,7 @@ def unused_plugins(contents: Contents, *, hot_reload: bool) -> set[str]:
     for name in (each for each in exported if takes_all or each.lower() in words):
         words.update(getattr(getattr(cinder, name), "__module__", "").split("."))  # importing it imports its plug-in
     unused = set()
-    for entry in (each for each in BUILTIN if not each.tool):
+    for entry in (each for each in BUILTIN if not (each.tool or each.supplies)):  # a setting can call for supplies
         folder = entry.module.rpartition(".")[2]
         names = {folder, *entry.words, *entry.subsystems, *entry.kinds, *(end[1:] for end in entry.endings)}
         if words.isdisjoint(map(str.lower, names)) and suffixes.isdisjoint(entry.endings):

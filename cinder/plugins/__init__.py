@@ -60,7 +60,11 @@ BUILTIN = (
         pass_types=["particles", "particle_sorting"],
         variables={"particles": False, "particle_revision": 0},
     ),
-    Builtin(module="cinder.plugins.rays", supplies=["ray_scene", "ray_textures"]),
+    Builtin(
+        module="cinder.plugins.rays",
+        supplies=["ray_scene", "ray_textures"],
+        hints=["gi", "reflections", "ultra", "pathtrace"],
+    ),
     Builtin(module="cinder.plugins.indirect_light", requires=["rays"]),
     Builtin(module="cinder.plugins.pathtrace", requires=["rays"]),
     Builtin(module="cinder.plugins.locales", keys=["locales", "language"]),

@@ -174,6 +174,8 @@ class Builtin:
     """As its extractors have them. These and the pass types let a pipeline be planned while it is dormant."""
     supplies: Sequence[str] = ()
     """As its extractors have them. A pass that reads one wakes it."""
+    hints: Sequence[str] = ()
+    """Words of the settings and pipelines that switch such a pass on."""
     panels: Sequence[str] = ()
     """Showing the overlay wakes it."""
     backends: Mapping[str, str] = field(default_factory=dict)
@@ -195,4 +197,4 @@ class Builtin:
     @property
     def words(self) -> list[str]:
         """Those by which a game's files show that they use it."""
-        return [*self.classes, *self.subsystems, *self.methods]
+        return [*self.classes, *self.subsystems, *self.methods, *self.hints]

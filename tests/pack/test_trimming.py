@@ -73,6 +73,10 @@ def test_plugin_goes_in_if_the_game_imports_any_of_its_names(game, collected, wr
     assert kept.isdisjoint(unused_plugins(collected(), hot_reload=False))
 
 
+def test_rays_go_in_since_a_setting_can_call_for_them(game, collected):
+    assert "rays" not in unused_plugins(collected(), hot_reload=False)
+
+
 def test_icon_that_is_no_image_is_refused(game, write):
     write("icon.png", "text")
     assert faults() == ["cinder.toml:3 E205"]

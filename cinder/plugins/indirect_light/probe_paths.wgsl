@@ -7,7 +7,7 @@
 
 const MOST_BOUNCES = 16;
 const SKY_BLUR = 0.4;  // a roughness; a sun in the map would be hit too rarely
-const NEAREST_LAMP = 0.15;  // metres; so would the bright spot behind a lamp on a wall
+const NEAREST_LAMP = 0.015;  // of a ray's length; so would the bright spot behind a lamp on a wall
 const MATT_SHINE = 0.025;  // what a rough non-metal reflects specularly
 
 struct Gathered {
@@ -45,7 +45,7 @@ fn gather(start: Ray, patience: f32) -> Gathered {
         let picks = picks_of_light();
         var lux = vec3f(0.0);
         for (var pick = picks.x; pick < picks.y; pick++) {
-            let light = light_at(met, pick, largest(lux), 0.0, NEAREST_LAMP);
+            let light = light_at(met, pick, largest(lux), 0.0, NEAREST_LAMP * arrival.metres);
             lux += light.lux * saturate(dot(met.surface.normal, light.towards));
         }
         found.light += carried / chance * (glow_of(met) + albedo / PI * lux);

@@ -8,6 +8,8 @@
 
 const MOST_MIRRORS = 2;  // as in place_probes.wgsl
 const MIRROR_ROUGHNESS = 0.3;
+const TRUSTED_AGE = 16.0;  // frames; the few probes on a small, new image may all have missed the light
+const LAST_RESORT = 0.015;
 const FURTHEST = 1000.0;  // metres, for the sky
 
 // The bounced light and the share of the sky where a ray from this place in the picture has hit. It comes from the
@@ -25,7 +27,8 @@ fn surroundings_of(met: Met, uv: vec2f, layer: u32) -> vec4f {
         let own = select(layer, SEEN_LAYERS, is_near);
         let probe = probe_at(texel, own);
         let shares = saturate(1.5 - abs(vec2f(texel) - at));
-        let fit = select(0.0, fit_of(probe, met.position, met.facing, tolerance), is_near) + select(1e-6, 1e-4, is_near);
+        let trust = saturate(textureLoad(probe_notes, texel, own, 0).x / TRUSTED_AGE);
+        let fit = select(LAST_RESORT, fit_of(probe, met.position, met.facing, tolerance) * trust * trust, is_near);
         let weight = fit * shares.x * shares.y * f32(probe.exists);
         let light = textureLoad(even_light, texel, own, 0);
         sum += weight * vec4f(light.rgb, sky_share(light, textureLoad(even_lean, texel, own, 0)));

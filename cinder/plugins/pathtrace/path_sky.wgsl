@@ -4,8 +4,6 @@
 #include "cinder:cube.wgsl"
 #include "cinder:ray_random.wgsl"
 
-const FINEST_LEVEL = 2u;  // of the map's mips, down to which a direction is chosen by brightness
-
 fn map_radiance(direction: vec3f) -> vec3f {
 #if has.environment_cube
     return textureSampleLevel(environment_cube, linear_clamp, direction, 0.0).rgb * frame_constants.map_intensity;
@@ -25,11 +23,11 @@ fn backdrop(direction: vec3f) -> vec3f {
 
 #if has.environment_cube
 fn map_brightness(direction: vec3f, level: u32) -> f32 {
-    return luminance(textureSampleLevel(environment_cube, nearest_clamp, direction, f32(level)).rgb) + 1e-20;
+    return textureSampleLevel(map_weights, nearest_clamp, direction, f32(level)).r + 1e-20;
 }
 
 fn face_brightness(face: u32) -> f32 {
-    return map_brightness(cube_direction(face, vec2f(0.5)), textureNumLevels(environment_cube) - 1u);
+    return map_brightness(cube_direction(face, vec2f(0.5)), textureNumLevels(map_weights) - 1u);
 }
 
 fn quarter_brightness(face: u32, corner: vec2f, side: f32, level: u32) -> vec4f {
@@ -50,7 +48,7 @@ fn map_direction() -> vec3f {
     }
     var corner = vec2f(0.0);
     var side = 1.0;
-    for (var level = textureNumLevels(environment_cube) - 1u; level > FINEST_LEVEL; level--) {
+    for (var level = textureNumLevels(map_weights) - 1u; level > 0u; level--) {
         side /= 2.0;
         let parts = quarter_brightness(face, corner, side, level - 1u);
         let lot = random() * dot(parts, vec4f(1.0));
@@ -65,24 +63,11 @@ fn map_direction() -> vec3f {
 fn map_density(direction: vec3f) -> f32 {
 #if has.environment_cube
     let away = 1.0 / largest(abs(direction));
-    var face = 0u;
     var total = 0.0;
-    for (var other = 0u; other < 6u; other++) {
-        total += face_brightness(other);
-        face = select(face, other, dot(cube_direction(other, vec2f(0.5)), direction) * away > 0.99999);
+    for (var face = 0u; face < 6u; face++) {
+        total += face_brightness(face);
     }
-    let first = cube_direction(face, vec2f(0.0));
-    let axes = mat2x3f(cube_direction(face, vec2f(1.0, 0.0)) - first, cube_direction(face, vec2f(0.0, 1.0)) - first);
-    let uv = clamp((direction * away - first) * axes / 4.0, vec2f(0.0), vec2f(0.99999));
-    var density = face_brightness(face) / total / 4.0 * away * away * away;
-    var side = 1.0;
-    for (var level = textureNumLevels(environment_cube) - 1u; level > FINEST_LEVEL; level--) {
-        let parts = quarter_brightness(face, floor(uv / side) * side, side / 2.0, level - 1u);
-        side /= 2.0;
-        let quarter = vec2u(uv / side) & vec2u(1u);
-        density *= 4.0 * parts[quarter.x + 2u * quarter.y] / dot(parts, vec4f(1.0));
-    }
-    return density;
+    return map_brightness(direction, 0u) / (4.0 * total) * away * away * away;
 #else
     return 0.0;
 #endif

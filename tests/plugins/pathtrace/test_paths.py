@@ -67,6 +67,17 @@ def test_a_small_bright_part_of_the_map_is_found_and_casts_a_shadow(overhead, wr
     assert lit[:, 20:].mean() == pytest.approx(200 * np.sin(np.pi / 32) ** 2, rel=0.12) and lit[:, :6].mean() < 0.01
 
 
+def test_a_sun_of_one_texel_gives_little_noise(overhead, write):
+    rows = np.full((256, 512, 4), (128, 128, 128, 126), np.uint8)
+    rows[70, 200] = 200, 200, 200, 143
+    write("sun.hdr", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 256 +X 512\n" + rows.tobytes())
+    app = overhead(size=32, pipeline="cinder:pathtrace", material=Material(base_color="white", roughness=1))
+    app.world.spawn(Environment(map="sun.hdr"))
+    lit, tilt = radiance(app, 8), 70.5 * np.pi / 256
+    lux = 200 * 2**7 * (np.pi / 256) ** 2 * np.sin(tilt) * np.cos(tilt)
+    assert lit.mean() == pytest.approx(0.125 + lux / np.pi, rel=0.1) and lit.std() < 0.2 * lit.mean()
+
+
 def test_any_change_starts_it_again_and_nothing_else_does(start):
     app = start(**PATHTRACE)
     camera = app.world.spawn(Transform(position=(0, 0, 4)), Camera())
