@@ -45,6 +45,7 @@ nav:
       - Installing: install.md
       - Tutorial: tutorial.md
       - Coming from Ursina, Panda3D or Godot: coming_from.md
+      - Example games: examples.md
       - The sample game: sample_game.md
       - Gallery: gallery.md
   - Guides:

@@ -9,10 +9,10 @@
 fn from_surroundings(in: Fragment, it: Reflector, unoccluded: f32) -> vec3f {
     let diffuse = diffuse_around(in, it.normal) * unoccluded;
     let mirrored = mirrored_around(in, mirroring_normal(it), it.towards_eye, it.roughness);
-    var sum = returned(it, diffuse, mirrored * open_to_mirroring(it.roughness, unoccluded));
+    var sum = returned(it, diffuse, mirrored * open_to_mirroring(it.normal, it.roughness, unoccluded));
 #if look.clearcoat
     let in_coat = mirrored_around(in, it.coat_normal, it.towards_eye, it.coat_roughness);
-    sum += it.coat * in_coat * open_to_mirroring(it.coat_roughness, unoccluded);
+    sum += it.coat * in_coat * open_to_mirroring(it.normal, it.coat_roughness, unoccluded);
 #endif
     return sum;
 }

@@ -62,7 +62,7 @@ fn mirrored_around(in: Fragment, normal: vec3f, towards_eye: vec3f, roughness: f
 #endif
 
 // How much of a specular lobe is open. The occlusion of a hemisphere says nothing of one direction in it, so a mirror
-// has none, and a lobe has more of it the wider it is.
-fn open_to_mirroring(roughness: f32, unoccluded: f32) -> f32 {
-    return mix(1.0, unoccluded, smoothstep(0.15, 0.85, roughness));
+// has none, and a lobe has more of it the wider it is. But what shades an underside is the ground, which it mirrors too.
+fn open_to_mirroring(normal: vec3f, roughness: f32, unoccluded: f32) -> f32 {
+    return mix(1.0, unoccluded, max(smoothstep(0.15, 0.85, roughness), smoothstep(0.05, 0.4, -normal.y)));
 }

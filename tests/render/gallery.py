@@ -123,6 +123,19 @@ def draw_recipe(name):
             return run(app, RECIPES[name]).read_frame()[..., :3]
 
 
+def draw_hall():
+    """The README's picture, which takes minutes without a GPU, and so is drawn only when `hall` is named."""
+    overrides = {"settings.quality": "high", "settings.render.taa": True}
+    with cinder.App(ROOT / "content" / "hall.toml", headless=True, width=1280, height=720, overrides=overrides) as app:
+        orbit = app.world.entity("camera")[cinder.OrbitCamera]
+        orbit.pitch, orbit.yaw, orbit.distance, orbit.offset = 3, 15, 4.6, (-0.75, 1.45, 0)
+        app.world.entity("player")[cinder.Transform].position = (1.3, 0, -0.9)
+        app.step(300)
+        for _ in range(48):
+            picture = app.render()
+    Image.fromarray(picture[..., :3]).save(ROOT / "docs" / "hall.jpg", quality=90)
+
+
 def open_app(picture, **settings):
     overrides = {f"settings.{name}": value for name, value in (dict(picture.settings) | settings).items()}
     return cinder.App(FOLDER / f"{picture.scene}.toml", headless=True, overrides=overrides)
@@ -162,6 +175,9 @@ if __name__ == "__main__":
     make_assets(FOLDER / "assets")
     make_art(FOLDER / "assets")
     for name in sys.argv[1:] or [*PICTURES, *(f"recipe_{each}" for each in RECIPES)]:
+        if name == "hall":
+            draw_hall()
+            continue
         if name in PICTURES:
             with open_app(PICTURES[name]) as app:
                 pixels = draw(app, PICTURES[name])
