@@ -37,10 +37,10 @@ fn fog_light_before(point: vec3f, opacity: f32) -> vec3f {
 // What reaches `origin` of a colour that is so many metres along a ray. In a pass that reads `fog_light`, the ray must be
 // one of the camera's.
 fn fogged(color: vec3f, origin: vec3f, direction: vec3f, metres: f32) -> vec3f {
-    let depth = optical_depth(origin, direction, metres);
-    var result = mix(frame_constants.fog_color, color, exp(-depth));
+    let thickness = optical_depth(origin, direction, metres);
+    var result = mix(frame_constants.fog_color, color, exp(-thickness));
 #if has.fog_light
-    result += fog_light_before(origin + direction * metres, opacity_of(depth));
+    result += fog_light_before(origin + direction * metres, opacity_of(thickness));
 #endif
     return result;
 }

@@ -17,6 +17,6 @@ fn optical_depth(origin: vec3f, direction: vec3f, metres: f32) -> f32 {
 }
 
 // 1 - exp(-depth), with its digits kept where the fog is thin.
-fn opacity_of(depth: f32) -> f32 {
-    return select(1.0 - exp(-depth), depth * (1.0 - depth / 2.0), depth < 0.01);
+fn opacity_of(thickness: f32) -> f32 {
+    return select(1.0 - exp(-thickness), thickness * (1.0 - thickness / 2.0), thickness < 0.01);
 }

@@ -36,10 +36,10 @@ fn glazed(in: Fragment, shaded: Surface, own: vec3f, haze: vec3f) -> vec4f {
 #if look.volume
     passing *= exp(-absorption_of(shaded.attenuation_color, shaded.attenuation_distance) * shaded.thickness * in.scale);
 #endif
-#if has.hdr
+#if BEHIND_GLASS
     // Blending lets the same share of each colour through. The rest is taken from the opaque picture.
     let even = min(min(passing.r, passing.g), min(passing.b, 1.0 - LEAST_COVER));
-    let rest = (passing - even) * finite(textureLoad(hdr, vec2i(in.pixel), 0).rgb);
+    let rest = (passing - even) * opaque_color(in.pixel);
 #else
     let even = min(luminance(passing), 1.0 - LEAST_COVER);
     let rest = vec3f(0.0);

@@ -99,9 +99,9 @@ fn sun_penumbra(it: Receiver, reach: f32, spread: f32) -> f32 {
     for (var number = 0; number < SEARCH_TAPS; number++) {
         let metres = on_search(number) * reach;
         let tap = floor(clamp(it.at + heading * metres / it.texel, vec2f(0.0), last));
-        let depth = textureLoad(sun_shadows, vec2i(tap), it.layer, 0);
-        let radius = (depth - it.depth) / it.depth_per_metre * spread;
-        found += select(vec2f(0.0), vec2f(radius, 1.0) * weight_of(radius, metres), depth > depth_to_beat(it, tap + 0.5));
+        let stored = textureLoad(sun_shadows, vec2i(tap), it.layer, 0);
+        let radius = (stored - it.own_depth) / it.depth_per_metre * spread;
+        found += select(vec2f(0.0), vec2f(radius, 1.0) * weight_of(radius, metres), stored > depth_to_beat(it, tap + 0.5));
         heading = GOLDEN_TURN * heading;
     }
     return found.x / max(found.y, 1e-6);
@@ -114,7 +114,7 @@ fn sunlit_over(it: Receiver, radius: f32) -> f32 {
         for (var number = 0; number < RING_TAPS; number++) {
             var beside = it;
             beside.at += on_ring(number, radius / it.texel);
-            beside.depth = depth_to_beat(it, beside.at);
+            beside.own_depth = depth_to_beat(it, beside.at);
             sum += sharply_sunlit(beside);
         }
         return sum / f32(RING_TAPS);

@@ -55,7 +55,7 @@ fn cascade_of(position: vec3f) -> f32 {
 struct Receiver {
     layer: u32,
     at: vec2f,
-    depth: f32,
+    own_depth: f32,
     slope: vec2f,  // the depth that the surface's own plane gains in a texel
     texel: f32,  // metres
     depth_per_metre: f32,
@@ -86,7 +86,7 @@ fn receiver_in(sun: u32, index: u32, position: vec3f, normal: vec3f, footprint: 
 
 // Each tap is compared with the depth that the receiver's own plane has there, so a wide filter needs no wide bias.
 fn depth_to_beat(it: Receiver, tap: vec2f) -> f32 {
-    return it.depth + max(dot(it.slope, tap - it.at), 0.0);
+    return it.own_depth + max(dot(it.slope, tap - it.at), 0.0);
 }
 
 fn sunlit_at(it: Receiver, tap: vec2f) -> f32 {

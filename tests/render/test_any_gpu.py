@@ -125,3 +125,10 @@ def test_rendering_breaks_no_rule_of_vulkan(flags):
     assert done.returncode == 0, done.stdout[-6000:]
     errors = [line[-900:] for line in done.stdout.splitlines() if "Validation Error" in line]
     assert [each for each in errors if not READ_ONLY_DEPTH.search(each)][:5] == []
+
+
+def test_a_plain_frame_copies_no_picture(facing):
+    app = facing()
+    app.world.spawn(Transform(), Mesh())
+    app.world.spawn(Transform(), DirectionalLight(shadows=True))
+    assert [name for name in run(app).stats()["gpu_ms"] if name.startswith("copy")] == []

@@ -27,7 +27,7 @@ _AS_HALF = """fn cinder_as_half(value: vec4f) -> vec4f {
 """
 _ALL_EFFECTS = "ALL_EFFECTS"  # for a pass that learns only as it runs which material it has
 _LIGHTING_DEFAULTS = {  # so that any pass can include the lighting
-    **dict.fromkeys(("SOFT_SHADOWS", "BLENDED_SHADOWS", "WIDE_LAMPS", "FOG", "FINISH"), False),
+    **dict.fromkeys(("SOFT_SHADOWS", "BLENDED_SHADOWS", "WIDE_LAMPS", "FOG", "FINISH", "BEHIND_GLASS"), False),
     **{"SUNS": 2, "SUN_SHADOWS": True},
 }
 
