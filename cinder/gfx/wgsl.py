@@ -15,7 +15,7 @@ from cinder.manifest.diagnostics import Code, Diagnostic, Location, ManifestErro
 from cinder.manifest.expression import Expression, compile_expression, kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
-from cinder.manifest.paths import BUILTIN_FOLDER, Folders, MissingFile
+from cinder.manifest.paths import BUILTIN_FOLDER, Folders, MissingFile, is_engine_file
 
 MAX_BYTES = 2**20
 MAX_NESTING = 64
@@ -42,6 +42,7 @@ _DECLARATION = re.compile(r"[{}]|\b(?:fn|const|override|struct|alias|var(?:\s*+<
 _STRUCTURE = re.compile(r"\belse\b|[-+*/%&|^!~.<>(){}\[\];,]")
 _TOKEN = re.compile(r"@\s*+(?:builtin|interpolate)\s*+\([^)]*\)|[@.]\s*+\w+|(\w+)(\s*+:)?|[{}]")
 
+_ENGINE_OUTLINES: dict[Path, str] = {}  # every project has these shaders, which need no checking and do not change
 _Included = dict[Path, bool]
 """Real paths, each with whether it is a library."""
 
@@ -122,6 +123,11 @@ class ShaderFiles:
 
     def outline(self, path: Path) -> str:
         """The code of a file and of all it may include, whatever the defines."""
+        if path not in self._outlines and is_engine_file(path):
+            if path not in _ENGINE_OUTLINES:
+                self._expand(path, None, own := list[Line](), {})
+                _ENGINE_OUTLINES[path] = "\n".join(line.code for line in own)
+            self._outlines[path] = _ENGINE_OUTLINES[path]
         if path not in self._outlines:
             lines: list[Line] = []
             self._expand(path, None, lines, {})
@@ -231,7 +237,7 @@ class ShaderFiles:
 
 
 # Every project, and every reload of one, goes through the same built-in shaders.
-_remembered = lru_cache(maxsize=64)
+_remembered = lru_cache(maxsize=256)
 
 
 @_remembered

@@ -1,7 +1,8 @@
 """What the small languages (expressions, queries, bindings) share: a lark parser and one kind of fault."""
 
 import unicodedata
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from typing import Any
 
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
@@ -10,6 +11,7 @@ from cinder.manifest.diagnostics import Code
 from cinder.manifest.typos import DECIMAL, POINT
 
 MAX_LENGTH = 4096
+_KEPT_TREES = 512
 
 
 class TextError(Exception):
@@ -29,14 +31,16 @@ class Grammar:
         self._example = example
 
     @cached_property
-    def _parser(self) -> Lark:
-        return Lark(self._rules, parser="lalr", propagate_positions=True, maybe_placeholders=False)
+    def _tree_of(self) -> Callable[[str], Any]:
+        """Trees are only read, so every project shares those of the engine's manifests."""
+        parser = Lark(self._rules, parser="lalr", propagate_positions=True, maybe_placeholders=False)
+        return lru_cache(maxsize=_KEPT_TREES)(parser.parse)
 
     def parse(self, text: str) -> Any:
         if len(text) > MAX_LENGTH:
             raise TextError(f"the {self._noun} is longer than the limit of {MAX_LENGTH} characters", code=Code.LIMIT)
         try:
-            return self._parser.parse(text)
+            return self._tree_of(text)
         except UnexpectedInput as error:
             if isinstance(error, UnexpectedCharacters):
                 found, offset = error.char, error.pos_in_stream
