@@ -84,7 +84,9 @@ def test_only_the_plugins_that_a_game_uses_are_imported(game, used):
     assert (statuses, imported) == ([0, 0], used), printed
 
 
-@pytest.mark.parametrize("off", NAMES)
+@pytest.mark.parametrize(
+    "off", [pytest.param(name, marks=() if name in (*ENTITIES, "ui", "rays") else pytest.mark.slow) for name in NAMES]
+)
 def test_the_others_work_with_one_off_the_list(game, off):
     game(used := [name for name in [*ENTITIES, "ui"] if name != off])
     plays = [f"{PLAY} --record run.replay --save saved.toml", f"{PLAY} --replay run.replay"]
