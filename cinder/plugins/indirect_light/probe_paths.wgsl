@@ -50,7 +50,7 @@ fn gather(start: Ray, patience: f32) -> Gathered {
         }
         found.light += carried / chance * (glow_of(met) + albedo / PI * lux);
         carried *= albedo;
-        chance = min(chance, largest(carried));
+        chance = min(chance, largest(carried) * (1.0 + 0.25 * f32(bounce)));  // a long path is rare, and must not count for much
         ray.direction = diffuse_direction(met.facing, random_pair());
         ray.origin = leaving(met, ray.direction);
     }

@@ -4,6 +4,7 @@
 #include "probe_history.wgsl"
 #include "probe_paths.wgsl"
 
+const GOLDEN_STEP = 2654435769u;  // the golden ratio in fixed point, which keeps clear of the directions' steps
 const MOST_RAYS = 16u;
 const MOVER_MEMORY = 0.2;
 const BLOCK = 4;  // probes a side, which a GPU runs in step, and which therefore all send as many rays
@@ -49,7 +50,7 @@ fn fragment(uv: vec2f) -> Targets {
     for (var number = 0u; number < count; number++) {
         let turn = frame_constants.index * usual + number % usual + number / usual * 7919u;
         let direction = diffuse_direction(probe.normal, spread_pair(place, turn));
-        let found = gather(Ray(probe.position, direction), spread_pair(block * 7u, turn * 5u).x);
+        let found = gather(Ray(probe.position, direction), fract(spread_pair(block, 0u).x + unit_of(turn * GOLDEN_STEP)));
         let light = finite(found.light);
         let weight = (luminance(blurred_sky(direction, SKY_BLUR)) + 1e-12) / (sky + 1e-12);
         fresh.light += vec4f(light, weight * found.open);
