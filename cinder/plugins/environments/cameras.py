@@ -16,6 +16,7 @@ _USUAL = ("cinder:forward", "cinder:fast")
 class Cameras:
     def __init__(self, app: App, pictures: Mapping[str, Picture]) -> None:
         self.app, self._pictures = app, pictures
+        self._observed_at: float | None = None
 
     @cached_property
     def _pipeline(self) -> str:
@@ -60,11 +61,12 @@ class Cameras:
         return found
 
     def observe(self, time: float) -> dict[str, Array]:
-        """The picture of an absent camera is blank."""
+        """The picture of an absent camera is blank. Observing one moment twice steps the passes only once."""
         rendering, found = self.rendering(), {}
         self.app.simulation.settle()
+        is_new, self._observed_at = time != self._observed_at, time
         if watches := self._watches():
-            rendering.draw(time, 0.0, is_exact=True, watches=tuple(watches.values()))
+            rendering.draw(time, 0.0, is_live=is_new, is_exact=True, watches=tuple(watches.values()))
         for name, picture in self._pictures.items():
             if watch := watches.get((picture.entity, picture.size)):
                 texels = _read(rendering, watch, picture.resource, len(watches))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cinder import App, Collider, Game, Transform
+from cinder import App, Camera, Collider, Game, Transform
 from cinder.extend import ENGINE_SCOPE, SystemPlan, fields_of, is_derived
 from cinder.plugins.environments.plan import EnvironmentPlan
 from cinder.plugins.environments.row_wise import is_row_wise
@@ -38,9 +38,19 @@ def obstacle_to_sharing(app: App, plan: EnvironmentPlan) -> str:
             if not _is_plain(app, each)
         ),
         *(f"it has an entity with `{kind.__name__}`" for kind in _components(app) if _keeps_state(app, kind)),
+        *(f"the pass `{name}` keeps what it draws" for name in _keeping_passes(app) if plan.pictures),
         obstacle_to_copies(app.world, project.config.get("physics", {})),
     )
     return reasons[0]
+
+
+def _keeping_passes(app: App) -> list[str]:
+    """Copies in one world share a renderer, which can remember only one of them."""
+    content, world = app.simulation.workspace.content, app.world
+    files = sorted({*world.gather(world.ids_with((Camera,)), Camera.pipeline).tolist()} - {""})
+    pipelines = [content.read_field(Camera.pipeline, content.assets.path_of(file)).pipeline for file in files]
+    pipelines += filter(None, [app.simulation.project.pipeline])
+    return [each.name for pipeline in pipelines for each in pipeline.passes if each.keeps]
 
 
 def _is_structural(target: Any) -> bool:

@@ -70,6 +70,10 @@ class ReadyPlan:
         ]
         self._live = [step.update for step in self._in_turn if step.is_live]
 
+    @property
+    def has_history(self) -> bool:
+        return bool(self.plan.histories) or any(each.step.declared.keeps for each in self.steps)
+
     def _connect(self) -> None:
         lists = set()
         for each in self.steps:

@@ -94,14 +94,13 @@ class Renderer:
     @property
     def has_history(self) -> bool:
         """Whether a frame builds on those before it, so that a still picture takes several to settle."""
-        plans = [camera.current for camera in self._cameras.values()]
-        return any(ready.plan.histories or any(step.step.declared.keeps for step in ready.steps) for ready in plans)
+        return any(camera.current.has_history for camera in self._cameras.values())
 
     @property
     def builds_on_the_past(self) -> bool:
         """Whether the next frame would depend on those before it."""
         has_lods = self.gpu_scene.batches.has_lods
-        return any(plan.plan.histories or (plan.has_occluders and has_lods) for plan in self._plans())
+        return any(plan.has_history or (plan.has_occluders and has_lods) for plan in self._plans())
 
     def camera(self, id: int) -> tuple[CameraRenderer, CameraView]:
         """One of the last frame."""

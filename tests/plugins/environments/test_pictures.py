@@ -113,6 +113,29 @@ def test_a_pipeline_that_builds_on_earlier_frames_starts_each_episode_afresh(wri
     assert (together.reset(seed=7)[0] == pairs[0][0][0]).all()
 
 
+TALLY = """kind = "pipeline"
+extends = "cinder:fast"
+resources.tally = { format = "r32float", size = 1, keep = true }
+passes.count = { type = "fullscreen", shader = "count.wgsl", before = "opaque", modifies = "tally" }
+passes.show = { type = "fullscreen", shader = "show.wgsl", after = "transparent", reads = "tally", writes = "hdr" }
+"""
+
+
+@pytest.mark.parametrize("owner", ["project", "camera"])
+def test_a_kept_resource_is_stepped_by_each_picture_of_its_own_episode(write, make, owner):
+    write("tally.toml", TALLY)
+    write("count.wgsl", "fn fragment(uv: vec2f) -> vec4f { return textureLoad(tally, vec2i(0), 0) + 1.0; }")
+    write("show.wgsl", "fn fragment(uv: vec2f) -> vec4f { return vec4f(textureLoad(tally, vec2i(0), 0).r); }")
+    write("cinder.toml", 'kind = "project"\n' + 'pipeline = "tally.toml"' * (owner == "project"))
+    camera = CAMERA.replace("Camera = {}", 'Camera.pipeline = "tally.toml"') if owner == "camera" else CAMERA
+    write_task(write, BALL + camera, PUSH + 'observations.eye = { camera = "camera", resource = "hdr", size = [8, 8] }')
+    env = make(copies=2)
+    for _ in range(2):
+        seen = [env.reset()[0], env.step(still(env))[0], env.step(still(env))[0]]
+        assert [each[:, 4, 4, 0].tolist() for each in seen] == [[1, 1], [2, 2], [3, 3]]
+    assert env.reset(options={"reset_mask": np.array([True, False])})[0][:, 4, 4, 0].tolist() == [1, 3]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "project", ["settings.render.gi = true", "settings.render.reflections = true", 'pipeline = "cinder:pathtrace"']
