@@ -32,6 +32,13 @@ def open_project(
     return origin.open(report), source
 
 
+def open_sound_project(scene: Path, pipeline: Path | None = None) -> Workspace:
+    """A scene's project. Any fault in it raises `ManifestError`."""
+    workspace, _ = open_project(scene, pipeline=pipeline)
+    workspace.loader.report.raise_errors()
+    return workspace
+
+
 def folders_around(path: Path, report: Report) -> Folders:
     """What a manifest is loaded with, before the project of the scene that it names is known."""
     return project_folders(find_project(path.parent, report), engine=ENGINE, folder=path.parent)

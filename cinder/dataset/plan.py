@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cinder.app.opening import folders_around, open_project
+from cinder.app.opening import folders_around, open_sound_project
 from cinder.ecs.terms import parse_picking
 from cinder.manifest.diagnostics import Code, Report
 from cinder.manifest.document import Keys
@@ -51,15 +51,9 @@ class Dataset:
 
 def load_dataset(path: Path) -> Dataset:
     """Raises `ManifestError`."""
-
-    def project_of(scene: Path, pipeline: Path | None) -> Workspace:
-        workspace, _ = open_project(scene, pipeline=pipeline)
-        workspace.loader.report.raise_errors()
-        return workspace
-
     folders = folders_around(path, report := Report())
     manifest = Loader(report).load(path, "dataset", folders)
-    dataset = compile_dataset(manifest, project_of) if manifest else None
+    dataset = compile_dataset(manifest, open_sound_project) if manifest else None
     report.add(*dataset.workspace.loader.report if dataset else ())
     report.raise_errors()
     assert dataset is not None

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from cinder.app.app import App
-from cinder.app.opening import folders_around, open_project
+from cinder.app.opening import folders_around, open_sound_project
 from cinder.app.output_files import PICTURE
 from cinder.core.errors import AccessError, CinderError, FileError, GameError
 from cinder.core.files import absolute, display_path, read_bytes, read_text, write_atomic
@@ -24,7 +24,6 @@ from cinder.playtest.player import Player, QuitAtRandom, StepFailed
 from cinder.playtest.random_play import RandomPlayer
 from cinder.project.manifest_search import find_manifests
 from cinder.project.origin import PathLike
-from cinder.project.workspace import Workspace
 from cinder.scene.save_files import SAVE
 from cinder.simulation.recording import RECORDING, Header, Writer
 from cinder.simulation.saves import copy_recorded_saves
@@ -95,18 +94,11 @@ def run_playtests(paths: Sequence[PathLike], artifacts: Path, *, update: bool = 
 
 def load_playtest(path: Path, loader: Loader | None = None) -> Playtest:
     """Raises `ManifestError`."""
-
-    @cache
-    def project_of(scene: Path) -> Workspace:
-        workspace, _ = open_project(scene)
-        workspace.loader.report.raise_errors()
-        return workspace
-
     loader = loader or Loader(Report())
     report = loader.report
     folders = folders_around(path, report)
     manifest = loader.load(path, "playtest", folders)
-    playtest = compile_playtest(manifest, project_of) if manifest else None
+    playtest = compile_playtest(manifest, cache(open_sound_project)) if manifest else None
     report.raise_errors()
     assert playtest is not None
     return playtest

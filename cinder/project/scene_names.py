@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cinder.core.errors import SettingError, suggest
+from cinder.core.errors import suggest
 from cinder.ecs import fields
 from cinder.ecs.component import Record, fields_of, is_derived
 from cinder.ecs.fields import Field
@@ -21,8 +21,9 @@ from cinder.manifest.expression import kinds_of
 from cinder.manifest.functions import Kind
 from cinder.manifest.grammar import TextError
 from cinder.manifest.manifest import Manifest
-from cinder.manifest.settings import SETTINGS_PREFIX, Settings, Variables, flattened
+from cinder.manifest.settings import SETTINGS_PREFIX, Settings, Variables
 from cinder.project.live_names import ProjectNames
+from cinder.project.overrides import setting_overrides
 from cinder.project.references import GameExpression, NameCheck, compile_game_expression
 from cinder.scene.content import Content
 from cinder.scene.model_components import Model
@@ -212,17 +213,10 @@ class SceneNames:
             hint = "give three angles, as in `vec3(0, 90, 0)`"
             raise TextError("a rotation is set as a whole", 0, hint, Code.CONFLICT)
 
-    def check_settings(self, keys: Keys, table: Mapping[str, Any]) -> None:
-        """For a table of overrides of the project's settings."""
-        choices = {name.removeprefix(SETTINGS_PREFIX): each for name, each in self.project.choices.items()}
-        settings = Settings(Variables(self.project.variables), {name: list(each) for name, each in choices.items()})
-        for name, own, value in flattened(table):
-            try:
-                problem = settings.problem_with(name, value)
-            except SettingError:
-                problem = Code.UNKNOWN_NAME, f"unknown setting `{name}`", suggest(name, settings)
-            if problem:
-                self.manifest.fault(problem[0], (*keys, *own), *problem[1:])
+    def check_settings(self) -> None:
+        """The manifest's table `settings`, as overrides of the project's."""
+        choices = {name.removeprefix(SETTINGS_PREFIX): list(each) for name, each in self.project.choices.items()}
+        setting_overrides(self.manifest, Settings(Variables(self.project.variables), choices))
 
     def field_of(self, target: Target) -> Field | None:
         """None for a setting, the state and `look_at`."""

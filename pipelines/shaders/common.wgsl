@@ -64,6 +64,12 @@ fn uv_of_clip(clip: vec4f) -> vec2f {
     return clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5;
 }
 
+// How far a point has crossed the picture since the last frame, in uv, as `motion` has it.
+fn motion_between(position: vec3f, previous_position: vec3f) -> vec2f {
+    let now = uv_of_clip(frame_constants.steady_view_projection * vec4f(position, 1.0));
+    return now - uv_of_clip(frame_constants.previous_view_projection * vec4f(previous_position, 1.0));
+}
+
 // What `motion` would be for a surface that stands still at this distance.
 fn camera_motion(uv: vec2f, metres: f32) -> vec2f {
     let position = frame_constants.inverse_view * vec4f(view_position(uv, metres), 1.0);

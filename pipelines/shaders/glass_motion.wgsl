@@ -8,7 +8,5 @@ fn fragment(in: Fragment, shaded: Surface) -> vec4f {
         discard;
     }
 #endif
-    let now = uv_of_clip(frame_constants.steady_view_projection * vec4f(in.position, 1.0));
-    let before = uv_of_clip(frame_constants.previous_view_projection * vec4f(in.previous_position, 1.0));
-    return vec4f(now - before, 0.0, 0.0);
+    return vec4f(motion_between(in.position, in.previous_position), 0.0, 0.0);
 }

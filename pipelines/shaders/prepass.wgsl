@@ -10,9 +10,7 @@ fn fragment(in: Fragment, shaded: Surface) -> Targets {
     targets.normals = finish_of(shaded);
 #endif
 #if wanted.motion
-    let now = uv_of_clip(frame_constants.steady_view_projection * vec4f(in.position, 1.0));
-    let before = uv_of_clip(frame_constants.previous_view_projection * vec4f(in.previous_position, 1.0));
-    targets.motion = vec4f(now - before, 0.0, 0.0);
+    targets.motion = vec4f(motion_between(in.position, in.previous_position), 0.0, 0.0);
 #endif
     targets.entity_id = vec4u(in.entity);
     return targets;

@@ -31,7 +31,7 @@ def _compile(content: Content, manifest: Manifest) -> EnvironmentPlan:
     """If there is a fault, the plan is good for nothing."""
     data, scene = manifest.data, scene_of(manifest)
     names = SceneNames(manifest, content, scene)
-    names.check_settings(("settings",), data.get("settings", {}))
+    names.check_settings()
 
     def expression(key: str, wanted: Sequence[Kind]) -> Any:
         return names.expression((key,), data[key], wanted) if key in data else None

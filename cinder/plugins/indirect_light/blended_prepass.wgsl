@@ -14,8 +14,6 @@ fn fragment(in: Fragment, shaded: Surface) -> Targets {
     }
     var targets: Targets;
     targets.blended_normals = finish;
-    let now = uv_of_clip(frame_constants.steady_view_projection * vec4f(in.position, 1.0));
-    let before = uv_of_clip(frame_constants.previous_view_projection * vec4f(in.previous_position, 1.0));
-    targets.blended_motion = vec4f(now - before, 0.0, 0.0);
+    targets.blended_motion = vec4f(motion_between(in.position, in.previous_position), 0.0, 0.0);
     return targets;
 }

@@ -3,9 +3,6 @@
 #include "cinder:ray_surfaces.wgsl"
 #include "probes.wgsl"
 
-const MOST_MIRRORS = 2;  // as in trace_reflections.wgsl
-const MIRROR_ROUGHNESS = 0.3;
-
 fn fragment(uv: vec2f) -> vec4u {
     let pixel = pixel_of(vec2i(uv * output.size), output.size);
     let is_mirrored = own_layer() == SEEN_LAYERS;

@@ -11,6 +11,8 @@
 
 const TILE = 8;  // probes a side, for each texel of `light_changes`
 const TILE_PROBES = 64.0;
+const MOST_MIRRORS = 2;  // that a reflection follows, and so do the probes that stand where it ends
+const MIRROR_ROUGHNESS = 0.3;
 
 struct Probe {
     exists: bool,

@@ -67,8 +67,7 @@ fn motion_at(pixel: vec2i, layer: u32) -> vec2f {
 
 // How far a point that stood still has crossed the picture since the last frame, in uv.
 fn motion_of_still(position: vec3f) -> vec2f {
-    let now = uv_of_clip(frame_constants.steady_view_projection * vec4f(position, 1.0));
-    return now - uv_of_clip(frame_constants.previous_view_projection * vec4f(position, 1.0));
+    return motion_between(position, position);
 }
 #endif
 

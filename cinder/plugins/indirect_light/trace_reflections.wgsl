@@ -6,8 +6,6 @@
 #include "cinder:surroundings.wgsl"
 #include "probes.wgsl"
 
-const MOST_MIRRORS = 2;  // as in place_probes.wgsl
-const MIRROR_ROUGHNESS = 0.3;
 const TRUSTED_AGE = 16.0;  // frames; the few probes on a small, new image may all have missed the light
 const LAST_RESORT = 0.015;
 const FURTHEST = 1000.0;  // metres, for the sky

@@ -49,7 +49,7 @@ BUCKETS_PER_BATCH = 8
 DIGIT_BITS = 11
 _SAME_DEPTH = 1e-5  # by which rounding may part the two ends of a flat box
 _LEAST_ORDER = 2**25  # so that no key is negative
-LOD_SHIFT, _COARSER_BELOW = 30, 0.7  # as in the culling shaders
+LOD_SHIFT, COARSER_BELOW = 30, 0.7  # as in the culling shaders
 
 
 @inline
@@ -278,7 +278,7 @@ def find_in_view(
         worth, lod = detail * abs(bounds[slot, 6]) / (max(math.sqrt(squared), 1e-6) if perspective else 1.0), 0
         for level in range(1, lod_errors.shape[1] if detail > 0 else 0):
             error = lod_errors[batch, level] * worth
-            lod = level if error < _COARSER_BELOW or (level <= last and error <= 1) else lod
+            lod = level if error < COARSER_BELOW or (level <= last and error <= 1) else lod
         lods[slot], keys[count] = lod * is_in_view, _key(0, along)
         found[count, 0], found[count, 1] = slot | lod << LOD_SHIFT, batch * BUCKETS_PER_BATCH + lod * 2
         found[count, 1] += bounds[slot, 6] < 0

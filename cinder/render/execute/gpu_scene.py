@@ -119,38 +119,24 @@ class GpuScene:
         self._sent = sending
 
     def shared_groups(self, frame: Buffer, output: dict[str, Any], *, for_geometry: bool) -> tuple[Any, Any]:
-        """Bind group 0, in the order of `SHARED_BINDINGS`, for each of the instances' turns."""
-        first, second, *rest = (each.binding() for each in (*self.instances.buffers, self._lights.buffer, self._tiles))
-        start = [frame.binding(), frame.binding(), output, *self._samplers]
-        rest += [] if for_geometry else [self.textures.environment.view()]
-        layout = self.programs.geometry_layout if for_geometry else self.programs.shared_layout
+        """Bind group 0, for each of the instances' turns."""
+        first, second, instances = (each.binding() for each in self.instances.buffers[:3])
+        own = {"frame": frame.binding(), "output": output, "instances": instances}
         even, odd = (
-            self.device.bind_group(layout, [*start, *turn, *rest]) for turn in ((first, second), (second, first))
+            self.group_with(**own, transforms=turn, lights=self._lights.buffer.binding(), for_geometry=for_geometry)
+            for turn in ((first, second), (second, first))
         )
         return even, odd
 
     def group_with(
-        self, *, frame: Any, output: Any, transforms: Any, instances: Any, lights: Any, for_geometry: bool
+        self, *, frame: Any, output: Any, transforms: tuple[Any, Any], instances: Any, lights: Any, for_geometry: bool
     ) -> Any:
-        """`shared_groups` for a copy of the world that has these bindings of its own, and no last frame."""
+        """Bind group 0, in the order of `SHARED_BINDINGS`. `transforms` are this frame's and the last one's."""
         joints, deformations, tiles = (each.binding() for each in (*self.instances.buffers[3:], self._tiles))
-        own = [
-            frame,
-            frame,
-            output,
-            *self._samplers,
-            transforms,
-            transforms,
-            instances,
-            joints,
-            deformations,
-            lights,
-            tiles,
-        ]
+        own = [frame, frame, output, *self._samplers, *transforms, instances, joints, deformations, lights, tiles]
         own += [] if for_geometry else [self.textures.environment.view()]
-        return self.device.bind_group(
-            self.programs.geometry_layout if for_geometry else self.programs.shared_layout, own
-        )
+        layout = self.programs.geometry_layout if for_geometry else self.programs.shared_layout
+        return self.device.bind_group(layout, own)
 
     def close(self) -> None:
         self.forget_candidates(())

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cinder.core.arrays import Array
+from cinder.render.execute.bound_kernels import COARSER_BELOW
 from cinder.render.execute.views import View
 
-_COARSER_BELOW = 0.7  # as in the shader
 _INDEX_COUNT, _INSTANCES, _FIRST_INDEX, _FIRST_INSTANCE = 2, 3, 4, 6  # in the row of a draw
 
 
@@ -44,7 +44,7 @@ def set_levels(
         gaps = np.maximum(np.abs(centres - eyes[:, None]) - halves, 0)
         worth /= np.maximum(np.linalg.norm(gaps, axis=2), 1e-6)
     with np.errstate(invalid="ignore"):
-        is_fine = meshes.errors * worth[..., None] < _COARSER_BELOW
+        is_fine = meshes.errors * worth[..., None] < COARSER_BELOW
     levels, own = (is_fine * np.arange(is_fine.shape[2])).max(axis=2), np.arange(len(meshes.entities))
     sides = np.concatenate([matrices[..., 3:] + matrices[..., :2], matrices[..., 3:] - matrices[..., :2]], axis=2)
     room = centres @ sides[:, :3] + sides[:, 3:] + 1.001 * halves @ np.abs(sides[:, :3])

@@ -177,8 +177,9 @@ class Tiles:
             for buffer, stride in zip(self._buffers, self._strides, strict=True)
         )
         output = self._output_buffer.binding(OUTPUT.dtype.itemsize) | {"offset": number * self._outputs[0].nbytes}
-        own = {"frame": frame, "output": output, "transforms": transforms, "instances": instances, "lights": lamps}
-        return {each: self._gpu_scene.group_with(**own, for_geometry=each) for each in (False, True)}
+        own = {"frame": frame, "output": output, "instances": instances, "lights": lamps}
+        turn = (transforms, transforms)  # a copy has no last frame
+        return {each: self._gpu_scene.group_with(**own, transforms=turn, for_geometry=each) for each in (False, True)}
 
     # Recording
 
